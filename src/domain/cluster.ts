@@ -1,0 +1,156 @@
+import type { Role } from './plan.ts';
+
+/**
+ * A cluster as its API shows it. Every call is bounded in time, and none retries an outage: it throws a
+ * BelayError of kind `unreachable` or `denied`, and the caller decides how long to wait.
+ */
+export interface Cluster {
+  identify(): Promise<ClusterIdentity>;
+  /** Undefined where kubeadm did not set the cluster up. */
+  kubeadmSettings(): Promise<KubeadmSettings | undefined>;
+  nodes: Nodes;
+  pods: Pods;
+  canaries: Canaries;
+  lease: UpgradeLeases;
+}
+
+export interface ClusterIdentity {
+  /** The UID of kube-system. It pins the cluster and names its task queue. */
+  uid: string;
+  name: string;
+}
+
+export interface KubeadmSettings {
+  /** The version in the kubeadm-config ConfigMap. */
+  version: string;
+  /** Which addons exist now, whatever the configuration says. */
+  addons: { coreDns: boolean; kubeProxy: boolean };
+  /** The fields of ClusterConfiguration that decide image names, and no others. */
+  imageConfig: Record<string, unknown>;
+}
+
+export interface Nodes {
+  list(): Promise<ClusterNode[]>;
+  /** Throws `blocked` if there is no such Node. */
+  get(name: string): Promise<ClusterNode>;
+  /** When the node's kubelet last renewed its lease, by the node's clock. */
+  leaseRenewedAtMs(name: string): Promise<number | undefined>;
+  /** Cordons and marks the Node in one write. It remembers a cordon that was there before any mark. */
+  cordon(name: string, upgradeId: string): Promise<void>;
+  /** Removes this upgrade's mark, and the cordon unless it was there before. Leaves any other Node alone. */
+  uncordon(name: string, upgradeId: string): Promise<void>;
+  /** Volumes still attached to the node that none of these pods uses. */
+  lingeringVolumes(name: string, staying: Pod[]): Promise<string[]>;
+}
+
+export interface ClusterNode {
+  name: string;
+  /** InternalIP, else ExternalIP, else a DNS name. */
+  address: string;
+  role: Role;
+  os: string;
+  /** Empty where the kubelet reports none. */
+  machineId: string;
+  kubeletVersion: string;
+  ready: boolean;
+  /** Why it is not ready, in the kubelet's words. */
+  notReadyReason?: string;
+  /** When the kubelet last posted its status, by the node's clock. */
+  statusPostedAtMs?: number;
+  unschedulable: boolean;
+  /** The upgrade whose mark the Node bears. */
+  markedBy?: string;
+}
+
+export interface Pods {
+  /** Every pod that is bound to a node. */
+  list(): Promise<Pod[]>;
+  onNode(name: string): Promise<Pod[]>;
+  evict(pod: Pod): Promise<Eviction>;
+  /** The PodDisruptionBudgets that select this pod. */
+  budgetsOf(pod: Pod): Promise<Budget[]>;
+  daemonSetExists(namespace: string, name: string): Promise<boolean>;
+}
+
+export interface Pod {
+  namespace: string;
+  name: string;
+  uid: string;
+  node: string;
+  labels: Record<string, string>;
+  controller?: { kind: string; name: string };
+  /** A kubelet's copy of a static pod. */
+  mirror: boolean;
+  /** One of belay's own. */
+  canary: boolean;
+  /** Succeeded or Failed. */
+  finished: boolean;
+  ready: boolean;
+  /** Why it is not ready, such as `CrashLoopBackOff: back-off 10s`. */
+  notReadyReason?: string;
+  terminating: boolean;
+  finalizers: string[];
+  usesEmptyDir: boolean;
+  /** The names of its PersistentVolumeClaims. */
+  claims: string[];
+  /** Its running containers, as bare CRI ids. */
+  containerIds: string[];
+}
+
+export type Eviction =
+  /** Also when the pod is already gone, or another pod has taken its name. */
+  | { outcome: 'accepted' }
+  /** A budget, throttling or a terminating namespace: ask again. */
+  | { outcome: 'later'; reason: string }
+  /** Asking again will not help, as with overlapping budgets. */
+  | { outcome: 'refused'; reason: string };
+
+export interface Budget {
+  name: string;
+  disruptionsAllowed: number;
+  healthy: number;
+  desiredHealthy: number;
+}
+
+export const CANARY_CLASSES = ['BestEffort', 'Burstable'] as const;
+
+export interface Canary {
+  node: string;
+  qosClass: (typeof CANARY_CLASSES)[number];
+  image: string;
+}
+
+/** Short-lived pods that prove a node. `Pods.onNode` shows them. */
+export interface Canaries {
+  /** Throws `blocked` if the API would refuse this canary. Creates nothing. */
+  admit(canary: Canary): Promise<void>;
+  /** Starts a new pod under a fresh name. Throws `blocked` if the API refuses it. */
+  start(canary: Canary): Promise<Pod>;
+  /** Asks the kubelet to stop it: the pod disappears only once the kubelet has. */
+  stop(pod: Pod): Promise<void>;
+  /** Removes every canary of the node from the API at once, whatever its kubelet does. */
+  discard(node: string): Promise<void>;
+  /** The latest warning events of a pod, as evidence. */
+  warnings(pod: Pod): Promise<string[]>;
+}
+
+/** The Lease that names a cluster's one open upgrade. Writes are compare-and-swap: false means a lost race. */
+export interface UpgradeLeases {
+  read(): Promise<StoredLease | undefined>;
+  create(lease: UpgradeLease): Promise<boolean>;
+  replace(lease: StoredLease): Promise<boolean>;
+  remove(lease: StoredLease): Promise<boolean>;
+}
+
+export interface UpgradeLease {
+  upgradeId: string;
+  to: string;
+  /** `user@machine` */
+  startedBy: string;
+  /** Nodes that have passed the gate and are not cordoned yet, in the order in which they passed. */
+  reserved: string[];
+}
+
+export interface StoredLease extends UpgradeLease {
+  revision: string;
+}

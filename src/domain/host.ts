@@ -1,0 +1,174 @@
+import type { KubeadmSettings } from './cluster.ts';
+import type { Artifact, Program } from './downloads.ts';
+import type { KubeadmOptions } from './spec.ts';
+
+/**
+ * One machine. Calls are bounded in time and throw a BelayError of kind `unreachable` or `denied` when they
+ * cannot look. A call that takes a Job starts that job or attaches to it, and tells how far it is.
+ */
+export interface Host {
+  facts(): Promise<HostFacts>;
+  workspace: Workspace;
+  staging: Staging;
+  snapshot: Snapshot;
+  kubelet: Kubelet;
+  runtime: Runtime;
+  controlPlane: ControlPlane;
+  etcd: Etcd;
+}
+
+/** A change on a node. However often it is asked for, it runs once. */
+export interface Job {
+  upgradeId: string;
+  /** A node refuses a round older than one it has seen. */
+  round: number;
+  step: string;
+  /** Judged on the node. */
+  timeoutMs: number;
+}
+
+export interface JobState {
+  state: 'running' | 'succeeded' | 'failed' | 'timed-out';
+  /** Its last lines. */
+  output: string[];
+}
+
+/** Which files a node should run: the new version's, or those of its snapshot. */
+export type FileSet = 'target' | 'snapshot';
+
+export interface HostFacts {
+  machineId: string;
+  /** As release URLs spell it: amd64, arm64. */
+  arch: string;
+  layout: Layout;
+  /** Programs that belay needs on the node and did not find. */
+  missingTools: string[];
+  /** Which of Kubernetes' programs are installed. */
+  programs: Program[];
+}
+
+/** The independent ways in which hosts differ, as detected on the running system. */
+export interface Layout {
+  runtime: 'containerd' | 'cri-o' | 'docker' | 'unknown';
+  installer: 'binaries' | 'apt' | 'dnf';
+  supervisor: 'systemd' | 'unknown';
+  controlPlane: 'kubeadm' | 'kubespray' | 'unknown';
+  etcd: 'static-pod' | 'external' | 'none';
+}
+
+/** The folder on the node where an upgrade keeps its jobs. */
+export interface Workspace {
+  /** Makes this upgrade the only one whose jobs the node accepts. */
+  claim(upgradeId: string): Promise<void>;
+  /** Removes all of the upgrade's files but its snapshot. False while a job or the guard is at work. */
+  release(upgradeId: string, options: { pruneOlderSnapshots: boolean }): Promise<boolean>;
+}
+
+export interface Staging {
+  /** Puts the file beside its destination, unless it is there, and checks its checksum on the node. */
+  place(program: Program, artifact: Artifact): Promise<void>;
+  /** Runs the staged file, and returns the version that it reports. */
+  versionOf(program: Program): Promise<string | undefined>;
+  /** The images that the staged kubeadm would use, by component: kube-apiserver, etcd, pause and so on. */
+  images(settings: KubeadmSettings, version: string): Promise<{ component: string; image: string }[]>;
+}
+
+/** What worked on a node before belay changed it. */
+export interface Baseline {
+  kubeletVersion: string;
+  runtimeStale: boolean;
+  /** The image that canaries run. */
+  sandboxImage: string;
+  /** Its ready DaemonSet and static pods. */
+  residents: Resident[];
+}
+
+export interface Resident {
+  kind: 'DaemonSet' | 'static pod';
+  namespace: string;
+  name: string;
+}
+
+export interface Snapshot {
+  /** Keeps the running binaries, the units and the configs, with the baseline beside them. */
+  take(job: Job, baseline: Baseline): Promise<JobState>;
+  /** Makes another upgrade's snapshot this one's too, for a node which that upgrade left half done. */
+  adopt(job: Job, fromUpgradeId: string): Promise<JobState>;
+  /** Undefined where the upgrade has no whole snapshot here. */
+  baseline(upgradeId: string): Promise<Baseline | undefined>;
+}
+
+export interface Kubelet {
+  /** Undefined while no kubelet process runs. */
+  inspect(): Promise<KubeletProcess | undefined>;
+  /** Arms the guard, which starts the kubelet again after this much silence, and stops the kubelet. */
+  stop(job: Job, guardMs: number): Promise<JobState>;
+  /** Tells the guard that the worker is alive. Asking after a job does so too. */
+  reassureGuard(): Promise<void>;
+  /** Installs one consistent set of files, starts the kubelet without waiting for it, and disarms the guard. */
+  start(job: Job, files: FileSet): Promise<JobState>;
+  recentLog(): Promise<string[]>;
+}
+
+export interface KubeletProcess {
+  /** Of the running process, not of the file on disk. */
+  version: string | undefined;
+  /** Changes with every start. */
+  instance: string;
+  /** By the node's clock, rounded down to a second. */
+  startedAtMs: number;
+  /** Whether it passes its own health check. */
+  healthy: boolean;
+}
+
+export interface Runtime {
+  inspect(): Promise<RuntimeProcess>;
+  /** Throws `blocked` if the runtime does not say. */
+  sandboxImage(): Promise<string>;
+  /** Pulls the image unless the node has it. Throws `blocked` if it cannot. */
+  pull(image: string): Promise<void>;
+  /** Restarts it on these files without waiting, unless it already runs them. */
+  refresh(job: Job, files: FileSet): Promise<JobState>;
+  recentLog(): Promise<string[]>;
+}
+
+export interface RuntimeProcess {
+  name: string;
+  /** From a real CRI answer; undefined if there was none. */
+  version: string | undefined;
+  versionOnDisk: string | undefined;
+  /** The process is older than its file. */
+  stale: boolean;
+}
+
+export interface KubeadmRun extends KubeadmOptions {
+  command: 'apply' | 'node';
+  version: string;
+  addons: KubeadmSettings['addons'];
+}
+
+export interface ControlPlane {
+  /**
+   * Runs the staged kubeadm. The kubelet configuration that it writes joins the `target` files, and the
+   * running kubelet keeps its own: a reboot at any moment finds files that belong together.
+   */
+  upgrade(job: Job, run: KubeadmRun): Promise<JobState>;
+  /** This node's own API server, scheduler, controller manager and etcd member, as far as it has them. */
+  components(): Promise<Component[]>;
+}
+
+export interface Component {
+  name: string;
+  /** Undefined while it has no running container. */
+  containerId: string | undefined;
+  version: string | undefined;
+  healthy: boolean;
+}
+
+export interface Etcd {
+  /** Asks every member of the cluster. */
+  members(): Promise<{ endpoint: string; healthy: boolean }[]>;
+  saveSnapshot(job: Job): Promise<JobState>;
+  /** Copies what that job saved to the worker's state folder, verifies the copy, and returns its path. */
+  fetchSnapshot(job: Job): Promise<string>;
+}

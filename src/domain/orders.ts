@@ -1,0 +1,79 @@
+import type { Visit } from './plan.ts';
+import { canBePutBack, halts, isEnding, type Rollout } from './rollout.ts';
+
+export const UPGRADE_VERBS = ['pause', 'resume', 'abort'] as const;
+export const NODE_VERBS = ['retry', 'skip', 'rollback'] as const;
+
+export type NodeVerb = (typeof NODE_VERBS)[number];
+export type Verb = (typeof UPGRADE_VERBS)[number] | NodeVerb;
+
+/** What a person tells an upgrade to do. */
+export interface Order {
+  verb: Verb;
+  node?: string;
+  by?: string;
+}
+
+const RECEIPTS_KEPT = 10;
+const LONGEST_NAME = 253;
+
+/** Anyone may send a signal with any payload. It should be a node's name, or `{node, by}`. */
+export function orderFromSignal(verb: Verb, payload: unknown): Order {
+  const fields: { node?: unknown; by?: unknown } =
+    typeof payload === 'object' && payload !== null ? payload : { node: payload };
+  const text = (value: unknown): string | undefined =>
+    typeof value === 'string' || typeof value === 'number' ? String(value).slice(0, LONGEST_NAME) : undefined;
+  return { verb, node: isNodeVerb(verb) ? text(fields.node) : undefined, by: text(fields.by) };
+}
+
+/** Why an order cannot be carried out now, if it cannot. */
+export function refusalOf(order: Order, visits: Visit[], rollout: Rollout): string | undefined {
+  if (rollout.stage === 'ended') return 'the upgrade has ended';
+  if (order.verb === 'resume' || order.verb === 'abort') return undefined;
+  if (rollout.stage === 'cleaning' || isEnding(rollout)) return 'the upgrade is ending';
+  if (!isNodeVerb(order.verb)) return undefined;
+
+  if (order.node === undefined) return `${order.verb} needs a node's name, or {"node": NAME}`;
+  const visit = visitMeant(order, visits);
+  if (!visit) return `the plan has no node named ${order.node}`;
+  const state = rollout.states[visit.index];
+  switch (order.verb) {
+    case 'retry':
+      return halts(state) || state === 'skipped' ? undefined : `${order.node} has not failed: it is ${state}`;
+    case 'skip':
+      if (visit.profile.role === 'control-plane') {
+        return `${order.node} is a control-plane node: workers must not get ahead of it`;
+      }
+      return state === 'active' || state === 'done' ? `${order.node} is ${state} already` : undefined;
+    case 'rollback':
+      return canBePutBack(rollout, visit.index) ? undefined : `${order.node} already runs its old kubelet`;
+  }
+}
+
+/** Records what the person wants. The workflow acts on it at its next safe point. */
+export function applyOrder(order: Order, visits: Visit[], rollout: Rollout): void {
+  const refusal = refusalOf(order, visits, rollout);
+  const number = (rollout.orders.at(-1)?.number ?? 0) + 1;
+  rollout.orders = [...rollout.orders, { number, ...order, refusal }].slice(-RECEIPTS_KEPT);
+  if (refusal) return;
+
+  if (order.verb === 'pause' || order.verb === 'resume') rollout.paused = order.verb === 'pause';
+  // Once the clean-up has begun, the upgrade's result stands.
+  if (order.verb === 'abort' && rollout.stage !== 'cleaning') rollout.aborted = true;
+
+  const index = visitMeant(order, visits)?.index;
+  if (index === undefined) return;
+  rollout.rollbacks = rollout.rollbacks.filter((asked) => asked !== index);
+  // Staging again comes first, so a mended download is checked before any further node is touched.
+  if (order.verb === 'retry') rollout.states[index] = 'unstaged';
+  if (order.verb === 'skip') rollout.states[index] = 'skipped';
+  if (order.verb === 'rollback') rollout.rollbacks.push(index);
+}
+
+function isNodeVerb(verb: Verb): verb is NodeVerb {
+  return NODE_VERBS.includes(verb as NodeVerb);
+}
+
+function visitMeant(order: Order, visits: Visit[]): Visit | undefined {
+  return visits.find((visit) => visit.node.name === order.node);
+}

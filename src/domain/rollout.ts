@@ -1,0 +1,178 @@
+import type { Visit } from './plan.ts';
+import { ROUNDS_PER_VISIT, type Failure, type Goal, type Outcome, type Report } from './visit.ts';
+
+/** `failed` and `rolled-back` halt the rollout until a person retries or skips the node. */
+export type VisitState = 'unstaged' | 'waiting' | 'active' | 'done' | 'failed' | 'rolled-back' | 'skipped';
+
+/** All that the cluster workflow remembers. Plain JSON, as it crosses continue-as-new and fills the memo. */
+export interface Rollout {
+  stage: 'claiming' | 'rolling' | 'cleaning' | 'ended';
+  paused: boolean;
+  aborted: boolean;
+  /** Why the upgrade ended by itself: it was refused the cluster, or lost it to another. */
+  lost?: string;
+  /** By the visit's index. */
+  states: VisitState[];
+  /** By the visit's index. A visit that went well at the first try has none, which keeps this small. */
+  records: Record<number, VisitRecord>;
+  /** Visits that a person asked to have put back. */
+  rollbacks: number[];
+  nextRound: number;
+  /** How long finished visits took, by phase. */
+  pace: Record<string, { visits: number; totalMs: number }>;
+  /** How many visits' hosts have been cleaned up. */
+  cleaned: number;
+  /** What the clean-up had to leave. */
+  remains: string[];
+  /** The latest orders, oldest first. */
+  orders: OrderReceipt[];
+}
+
+export interface VisitRecord {
+  tries: number;
+  inFlight?: InFlight;
+  outcome?: Outcome;
+}
+
+export interface InFlight {
+  workflowId: string;
+  goal: Goal;
+  round: number;
+  startedAtMs: number;
+}
+
+export interface OrderReceipt {
+  /** Counts up from 1. */
+  number: number;
+  verb: string;
+  node?: string;
+  by?: string;
+  /** Why it was not carried out. */
+  refusal?: string;
+}
+
+export function newRollout(visitCount: number): Rollout {
+  return {
+    stage: 'claiming',
+    paused: false,
+    aborted: false,
+    states: Array<VisitState>(visitCount).fill('unstaged'),
+    records: {},
+    rollbacks: [],
+    nextRound: 1,
+    pace: {},
+    cleaned: 0,
+    remains: [],
+    orders: [],
+  };
+}
+
+export function visitsInFlight(rollout: Rollout): (InFlight & { index: number })[] {
+  return Object.entries(rollout.records).flatMap(([index, { inFlight }]) =>
+    inFlight ? [{ ...inFlight, index: Number(index) }] : [],
+  );
+}
+
+export function halts(state: VisitState | undefined): boolean {
+  return state === 'failed' || state === 'rolled-back';
+}
+
+export function isEnding(rollout: Rollout): boolean {
+  return rollout.aborted || rollout.lost !== undefined;
+}
+
+/** Whether no further node may start. */
+export function isHolding(rollout: Rollout): boolean {
+  return rollout.paused || isEnding(rollout) || rollout.states.some(halts);
+}
+
+export function recordStaging(rollout: Rollout, index: number, failure: Failure | undefined): void {
+  // An order may have skipped the node while it was being staged.
+  if (rollout.states[index] !== 'unstaged') return;
+  rollout.states[index] = failure ? 'failed' : 'waiting';
+  if (!failure) return;
+  const tries = rollout.records[index]?.tries ?? 0;
+  rollout.records[index] = { tries, outcome: { result: 'failed', failure, left: 'serving' } };
+  noteLostCluster(rollout, failure);
+}
+
+export function recordStart(
+  rollout: Rollout,
+  upgradeId: string,
+  visit: Visit,
+  goal: Goal,
+  nowMs: number,
+): InFlight {
+  const before = rollout.records[visit.index];
+  const tries = (before?.tries ?? (rollout.states[visit.index] === 'done' ? 1 : 0)) + 1;
+  const suffix = goal === 'rollback' ? `/rollback-${tries}` : tries > 1 ? `/try-${tries}` : '';
+  const workflowId = `${upgradeId}/${visit.phase}/${visit.node.name}${suffix}`;
+  const inFlight = { workflowId, goal, round: rollout.nextRound, startedAtMs: nowMs };
+
+  rollout.nextRound += ROUNDS_PER_VISIT;
+  rollout.states[visit.index] = 'active';
+  rollout.records[visit.index] = { ...before, tries, inFlight };
+  rollout.rollbacks = rollout.rollbacks.filter((index) => index !== visit.index);
+  return inFlight;
+}
+
+const STATE_AFTER: Record<Outcome['result'], VisitState> = {
+  upgraded: 'done',
+  deferred: 'waiting',
+  'rolled-back': 'rolled-back',
+  failed: 'failed',
+};
+
+/** A report may come twice, by signal and by reconciling; only the first counts. */
+export function recordReport(rollout: Rollout, visit: Visit, report: Report, nowMs: number): void {
+  const { index, outcome } = report;
+  const record = rollout.records[index];
+  if (record?.inFlight?.round !== report.round) return;
+
+  rollout.states[index] = STATE_AFTER[outcome.result];
+  if (outcome.result === 'upgraded') {
+    const pace = (rollout.pace[visit.phase] ??= { visits: 0, totalMs: 0 });
+    pace.visits += 1;
+    pace.totalMs += nowMs - record.inFlight.startedAtMs;
+  }
+  if (outcome.result === 'failed') noteLostCluster(rollout, outcome.failure);
+
+  if (outcome.result === 'upgraded' && record.tries === 1) Reflect.deleteProperty(rollout.records, index);
+  else rollout.records[index] = { tries: record.tries, outcome };
+  if (!canBePutBack(rollout, index)) rollout.rollbacks = rollout.rollbacks.filter((asked) => asked !== index);
+}
+
+/** Whether the node may be running anything but what it had before. */
+export function canBePutBack(rollout: Rollout, index: number): boolean {
+  const outcome = rollout.records[index]?.outcome;
+  const state = rollout.states[index];
+  return (
+    state === 'done' || state === 'active' || (outcome?.result === 'failed' && outcome.left === 'unproved')
+  );
+}
+
+function noteLostCluster(rollout: Rollout, failure: Failure): void {
+  if (failure.kind === 'superseded') rollout.lost ??= failure.message;
+}
+
+/** Visits run roughly in order, so runs of equal states keep this short at any node count. */
+export interface PackedRollout extends Omit<Rollout, 'states'> {
+  states: [state: VisitState, length: number][];
+}
+
+export function pack(rollout: Rollout): PackedRollout {
+  const states: PackedRollout['states'] = [];
+  for (const state of rollout.states) {
+    const run = states.at(-1);
+    if (run?.[0] === state) run[1] += 1;
+    else states.push([state, 1]);
+  }
+  return { ...rollout, states };
+}
+
+export function unpack(packed: PackedRollout): Rollout {
+  return {
+    ...packed,
+    states: packed.states.flatMap(([state, length]) => Array<VisitState>(length).fill(state)),
+  };
+}

@@ -1,0 +1,39 @@
+import type { Visit } from './plan.ts';
+import { isEnding, isHolding, visitsInFlight, type Rollout } from './rollout.ts';
+import type { Goal } from './visit.ts';
+
+export type Move =
+  | { kind: 'stage'; visits: Visit[] }
+  | { kind: 'start'; visit: Visit; goal: Goal }
+  | { kind: 'wait' }
+  | { kind: 'finish' };
+
+/** How many hosts one activity stages or cleans up. */
+export const BATCH_SIZE = 25;
+
+/** Chooses what a rollout does next. */
+export function nextMove(visits: Visit[], rollout: Rollout, maxUnavailable: number): Move {
+  const { states } = rollout;
+  const active = visitsInFlight(rollout).flatMap(({ index }) => visits[index] ?? []);
+  const hasRoomFor = (visit: Visit): boolean =>
+    active.length === 0 ||
+    (active.length < maxUnavailable && ![visit, ...active].some(({ serial }) => serial));
+
+  // A rollback goes ahead in a pause, a halt or an abort: that is when people ask for one.
+  const [rollback] = rollout.rollbacks.flatMap((index) => visits[index] ?? []);
+  if (rollback && rollout.lost === undefined) {
+    const canStart = states[rollback.index] !== 'active' && hasRoomFor(rollback);
+    return canStart ? { kind: 'start', visit: rollback, goal: 'rollback' } : { kind: 'wait' };
+  }
+
+  const allSettled = states.every((state) => state === 'done' || state === 'skipped');
+  if (isEnding(rollout) || allSettled) return { kind: active.length === 0 ? 'finish' : 'wait' };
+  if (isHolding(rollout)) return { kind: 'wait' };
+
+  const unstaged = visits.filter(({ index }) => states[index] === 'unstaged');
+  if (unstaged.length > 0) return { kind: 'stage', visits: unstaged.slice(0, BATCH_SIZE) };
+
+  const next = visits[states.indexOf('waiting')];
+  const canStart = next && hasRoomFor(next) && active.every(({ phase }) => phase === next.phase);
+  return canStart ? { kind: 'start', visit: next, goal: 'upgrade' } : { kind: 'wait' };
+}

@@ -1,0 +1,74 @@
+import type { Step } from './steps.ts';
+
+/** What to do, and how patiently. It travels in workflow histories. */
+export interface Spec {
+  /** The target Kubernetes version, with no leading `v`. */
+  to: string;
+  maxUnavailable: number;
+  drain: { deleteUnmanagedPods: boolean };
+  kubeadm: KubeadmOptions;
+  deadlinesMs: Record<Deadline, number>;
+  pollIntervalMs: number;
+  /** How long a control plane must stay well, in the same containers, to count as proved. */
+  settleMs: number;
+}
+
+export interface KubeadmOptions {
+  /** A folder of kubeadm patches on each node. */
+  patches?: string;
+  ignorePreflightErrors: string[];
+}
+
+export type Deadline =
+  | Step
+  | 'etcdSnapshot'
+  | 'cleanup'
+  /** How long one step waits in all for an API or node that gives no answer. Its own clock stops meanwhile. */
+  | 'unreachable'
+  /** How long a node with a stopped kubelet waits for a silent worker before it starts the kubelet itself. */
+  | 'guard';
+
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+
+export const DEFAULT_SPEC: Omit<Spec, 'to'> = {
+  maxUnavailable: 1,
+  drain: { deleteUnmanagedPods: false },
+  kubeadm: { ignorePreflightErrors: [] },
+  deadlinesMs: {
+    stage: 15 * MINUTE,
+    gate: 15 * MINUTE,
+    baseline: 5 * MINUTE,
+    etcdSnapshot: 10 * MINUTE,
+    // kubeadm itself waits up to 5 minutes for each of 4 components, and then rolls back.
+    kubeadm: 30 * MINUTE,
+    drain: 15 * MINUTE,
+    stopKubelet: 2 * MINUTE,
+    runtime: MINUTE,
+    startKubelet: 2 * MINUTE,
+    prove: 5 * MINUTE,
+    uncordon: MINUTE,
+    cleanup: MINUTE,
+    unreachable: 5 * MINUTE,
+    guard: 3 * MINUTE,
+  },
+  pollIntervalMs: SECOND / 2,
+  settleMs: 10 * SECOND,
+};
+
+/**
+ * How to reach a cluster. References only (absolute paths and names), never their content: the worker
+ * resolves them. Whatever is left out falls back to the worker's environment.
+ */
+export interface Access {
+  /** One path, or several joined as in KUBECONFIG. */
+  kubeconfig?: string;
+  context?: string;
+  sshUser?: string;
+  sshPort?: number;
+  /** With no key file: the agent, then the usual files in ~/.ssh. */
+  sshKey?: string;
+  knownHosts?: string;
+  /** A folder or URL that holds each official URL as HOST/PATH. */
+  mirror?: string;
+}

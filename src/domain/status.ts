@@ -1,0 +1,134 @@
+import type { Role, Visit } from './plan.ts';
+import { halts, isEnding, type Rollout, type VisitState } from './rollout.ts';
+import type { Goal, Outcome } from './visit.ts';
+import { count, listSome } from './words.ts';
+
+/** `pausing`, `halting` and `aborting` wait for the nodes in flight. `incomplete` ended with nodes skipped. */
+export type UpgradeState =
+  | 'starting'
+  | 'running'
+  | 'pausing'
+  | 'paused'
+  | 'halting'
+  | 'halted'
+  | 'aborting'
+  | 'done'
+  | 'incomplete'
+  | 'aborted'
+  | 'failed';
+
+/** The answer to the status query, and the core of `belay status`. */
+export interface Status {
+  state: UpgradeState;
+  /** What it is doing, or what it waits for. */
+  reason: string;
+  done: number;
+  total: number;
+  /** An estimate of the work that is left; absent once it has ended. */
+  leftMs?: number;
+  nodes: NodeStatus[];
+  remains: string[];
+}
+
+export interface NodeStatus {
+  name: string;
+  role: Role;
+  state: VisitState;
+  kubeletFrom: string;
+  /** While it is active. */
+  visit?: { workflowId: string; goal: Goal; startedAtMs: number };
+  /** Of its last visit, where that did not end well. */
+  outcome?: Outcome;
+}
+
+export function stateOf(rollout: Rollout): UpgradeState {
+  const busy = rollout.states.includes('active') || rollout.rollbacks.length > 0;
+  if (rollout.stage === 'ended') {
+    if (rollout.lost !== undefined) return 'failed';
+    if (rollout.aborted) return 'aborted';
+    return rollout.states.includes('skipped') ? 'incomplete' : 'done';
+  }
+  if (isEnding(rollout)) return 'aborting';
+  if (rollout.stage === 'claiming') return 'starting';
+  if (rollout.stage === 'cleaning') return 'running';
+  if (rollout.states.some(halts)) return busy ? 'halting' : 'halted';
+  if (rollout.paused) return busy ? 'pausing' : 'paused';
+  return 'running';
+}
+
+export function reasonOf(visits: Visit[], rollout: Rollout): string {
+  const named = (test: (state: VisitState | undefined) => boolean): string =>
+    listSome(visits.filter(({ index }) => test(rollout.states[index])).map(({ node }) => node.name));
+  const active = named((state) => state === 'active') || 'a rollback';
+
+  if (rollout.stage === 'cleaning') return 'cleaning up';
+  switch (stateOf(rollout)) {
+    case 'starting':
+      return "taking the cluster's Lease";
+    case 'running':
+      if (rollout.states.includes('unstaged')) return `staging ${named((state) => state === 'unstaged')}`;
+      return rollout.states.includes('active') ? `at work on ${active}` : 'choosing the next node';
+    case 'pausing':
+    case 'halting':
+      return `waiting for ${active} to finish`;
+    case 'aborting':
+      return rollout.states.includes('active') ? `waiting for ${active} to finish or go back` : 'ending';
+    case 'paused':
+      return 'waiting for resume';
+    case 'halted':
+      return `waiting for a decision on ${named(halts)}`;
+    case 'done':
+      return `${count(visits.length, 'node')} upgraded and proved`;
+    case 'incomplete':
+      return `skipped ${named((state) => state === 'skipped')}`;
+    case 'aborted':
+      return rollout.states.every((state) => state === 'done')
+        ? 'every node had been upgraded'
+        : `not upgraded: ${named((state) => state !== 'done')}`;
+    case 'failed':
+      return rollout.lost ?? '';
+  }
+}
+
+/** Guesses until a phase has a finished visit to go by. */
+const USUAL_VISIT_MS: Record<Role, number> = { 'control-plane': 240_000, worker: 45_000 };
+
+function estimateLeftMs(visits: Visit[], rollout: Rollout, maxUnavailable: number, nowMs: number): number {
+  let leftMs = 0;
+  for (const { index, phase, serial, profile } of visits) {
+    if (rollout.states[index] === 'done' || rollout.states[index] === 'skipped') continue;
+    const pace = rollout.pace[phase];
+    const usualMs = pace ? pace.totalMs / pace.visits : USUAL_VISIT_MS[profile.role];
+    const spentMs = nowMs - (rollout.records[index]?.inFlight?.startedAtMs ?? nowMs);
+    leftMs += Math.max(usualMs - spentMs, usualMs / 10) / (serial ? 1 : maxUnavailable);
+  }
+  return Math.round(leftMs);
+}
+
+export function statusOf(visits: Visit[], rollout: Rollout, maxUnavailable: number, nowMs: number): Status {
+  const nodes = visits.map(({ index, node, profile }): NodeStatus => {
+    const state = rollout.states[index] ?? 'unstaged';
+    const { inFlight, outcome } = rollout.records[index] ?? {};
+    return {
+      name: node.name,
+      role: profile.role,
+      state,
+      kubeletFrom: profile.kubeletFrom,
+      visit: inFlight && {
+        workflowId: inFlight.workflowId,
+        goal: inFlight.goal,
+        startedAtMs: inFlight.startedAtMs,
+      },
+      outcome: halts(state) || state === 'skipped' ? outcome : undefined,
+    };
+  });
+  return {
+    state: stateOf(rollout),
+    reason: reasonOf(visits, rollout),
+    done: nodes.filter(({ state }) => state === 'done').length,
+    total: nodes.length,
+    leftMs: rollout.stage === 'ended' ? undefined : estimateLeftMs(visits, rollout, maxUnavailable, nowMs),
+    nodes,
+    remains: rollout.remains,
+  };
+}

@@ -1,0 +1,76 @@
+import type { ClusterIdentity } from './cluster.ts';
+import type { Plan } from './plan.ts';
+import type { PackedRollout } from './rollout.ts';
+import type { Access, Spec } from './spec.ts';
+import type { VisitProgress } from './visit.ts';
+
+/** The version of workflow inputs, memos and results. */
+export const HISTORY_FORMAT = 1;
+
+export const WORKFLOW_TYPES = {
+  cluster: 'clusterUpgrade',
+  upgrade: 'nodeUpgrade',
+  rollback: 'nodeRollback',
+} as const;
+
+/** All are keywords. */
+export const SEARCH_ATTRIBUTES = {
+  cluster: 'BelayCluster',
+  upgrade: 'BelayUpgrade',
+  node: 'BelayNode',
+  state: 'BelayState',
+} as const;
+
+export const STATUS_QUERY = 'status';
+
+/** The cluster workflow's input. Its workflow id is the upgrade's id. */
+export interface UpgradeRequest {
+  format: typeof HISTORY_FORMAT;
+  plan: Plan;
+  spec: Spec;
+  /** `user@machine` */
+  startedBy: string;
+  /** The open upgrade whose Lease this one may replace. */
+  takeOverFrom?: string;
+  /** Set by continue-as-new. */
+  rollout?: PackedRollout;
+}
+
+/** The cluster workflow's memo: enough to list, serve and show an upgrade with no worker alive. */
+export interface UpgradeMemo {
+  /** Written by whoever starts the workflow. */
+  upgrade: UpgradeHeader;
+  /** Written by the workflow whenever something changes; absent until a worker has first run it. */
+  progress?: { atMs: number; rollout: PackedRollout };
+}
+
+export interface UpgradeHeader {
+  format: typeof HISTORY_FORMAT;
+  cluster: ClusterIdentity;
+  from: string;
+  to: string;
+  startedBy: string;
+  startedAtMs: number;
+  /** Absent for the demo's simulated cluster, which only the demo's own worker can serve. */
+  access?: Access;
+}
+
+/** A node workflow's memo. */
+export interface VisitMemo {
+  progress?: VisitProgress;
+}
+
+export function taskQueueOf(cluster: Pick<ClusterIdentity, 'uid'>): string {
+  return `belay-${cluster.uid}`;
+}
+
+/** An upgrade's id also names folders on nodes, so it holds nothing that a path or a shell would mind. */
+export function upgradeIdFor(plan: Plan, now: Date, nonce: string): string {
+  const name = plan.cluster.name
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, '-')
+    .slice(0, 30)
+    .replace(/^-|-$/g, '');
+  const day = now.toISOString().slice(0, 10).replaceAll('-', '');
+  return `${name || 'cluster'}-${plan.to}-${day}-${nonce}`;
+}

@@ -1,0 +1,22 @@
+import semver from 'semver';
+
+/** Finds the version in a program's words: `Kubernetes v1.34.3`, `containerd://1.7.24~ds1`. */
+export function versionIn(text: string): string | undefined {
+  return /\d+\.\d+\.\d+/.exec(text)?.[0];
+}
+
+export function compareVersions(a: string, b: string): number {
+  return semver.compare(a, b);
+}
+
+export function majorOf(version: string): number {
+  return semver.major(version);
+}
+
+export function minorOf(version: string): number {
+  return semver.minor(version);
+}
+
+export function oldest(versions: string[]): string | undefined {
+  return [...versions].sort(compareVersions)[0];
+}

@@ -1,0 +1,81 @@
+import type { ErrorDetails, ErrorKind } from './errors.ts';
+import type { Profile } from './plan.ts';
+import type { Spec } from './spec.ts';
+import type { Step } from './steps.ts';
+import type { NodeRef } from './world.ts';
+
+/** What a node's workflow and each of its activities are told. */
+export interface Assignment {
+  upgradeId: string;
+  /** The visit's place in the plan. */
+  index: number;
+  /** Fences the node's jobs. A visit owns this round, and the next for putting the node back. */
+  round: number;
+  node: NodeRef;
+  profile: Profile;
+  spec: Spec;
+}
+
+export const ROUNDS_PER_VISIT = 2;
+
+export type Goal = 'upgrade' | 'rollback';
+
+export interface Failure extends Omit<ErrorDetails, 'id'> {
+  step: Step;
+  kind: ErrorKind;
+  message: string;
+}
+
+export type Outcome =
+  | { result: 'upgraded' }
+  /** It stood down before it had changed its kubelet, and serves as before. */
+  | { result: 'deferred' }
+  /** Proved healthy on its snapshot, and in service. With no failure, a person asked for that. */
+  | { result: 'rolled-back'; kubeletVersion: string; failure?: Failure }
+  | {
+      result: 'failed';
+      failure: Failure;
+      /** `unproved`: belay cannot vouch for the node, and any cordon stays. */
+      left: 'serving' | 'unproved';
+      /** Why it could not be put back. */
+      recoveryFailure?: Failure;
+    };
+
+/** A node's workflow sends this to the cluster's as its last act. */
+export interface Report {
+  index: number;
+  round: number;
+  outcome: Outcome;
+}
+
+/** Where a visit is. Kept in its workflow's memo, so that it can be read with no worker alive. */
+export interface VisitProgress {
+  step: Step;
+  /** Whether this step is part of putting the node back. */
+  goingBack: boolean;
+  sinceMs: number;
+}
+
+/** What an activity is waiting for, as its heartbeats tell. */
+export interface StepNote {
+  note: string;
+  /** Until its deadline. */
+  leftMs: number;
+}
+
+/** What became of the node, for the `done` line of a failure. */
+export function describeOutcome(node: string, outcome: Outcome): string {
+  switch (outcome.result) {
+    case 'upgraded':
+      return `${node} is upgraded, proved and in service`;
+    case 'deferred':
+      return `${node} stood down and is in service`;
+    case 'rolled-back':
+      return `rolled back to kubelet ${outcome.kubeletVersion}; ${node} is healthy and in service`;
+    case 'failed':
+      if (outcome.left === 'serving') return `${node} keeps its kubelet and is as it was`;
+      return outcome.recoveryFailure
+        ? `could not be put back (${outcome.recoveryFailure.message}); ${node} is unproved and any cordon stays`
+        : `not put back, as its state is unknown; ${node} is unproved and any cordon stays`;
+  }
+}

@@ -1,0 +1,26 @@
+import type { Readable, Writable } from 'node:stream';
+
+/** Runs programs on one machine, as root. */
+export interface Shell {
+  /**
+   * Each argument reaches the program as it is. An exit status is returned, whatever it is. No status, as
+   * when the link is cut or the time runs out, throws a BelayError of kind `unreachable`; a refused key,
+   * host key or sudo throws one of kind `denied`.
+   */
+  run(argv: readonly string[], options: RunOptions): Promise<RunResult>;
+}
+
+export interface RunOptions {
+  signal: AbortSignal;
+  /** The longest time with no byte sent or received, so that a large transfer may take as long as it needs. */
+  idleTimeoutMs: number;
+  stdin?: string | Readable;
+  /** Takes standard output in place of the result, with no limit on its size. It is not ended. */
+  stdout?: Writable;
+}
+
+export interface RunResult {
+  exitCode: number;
+  stdout: string;
+  stderr: string;
+}
