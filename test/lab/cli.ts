@@ -1,0 +1,68 @@
+import type { ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { constants } from 'node:os';
+import { Command } from 'commander';
+import { Lab, type Shape } from './lab.ts';
+
+const program = new Command('npm run lab --')
+  .description('A real kubeadm cluster on this machine, to try belay on. See docs/lab.md.')
+  .enablePositionalOptions();
+
+program
+  .command('up')
+  .description('bring up a fresh cluster, in place of any earlier one')
+  .option('--workers <count>', 'number of workers (default: 2)', Number)
+  .option('--control-planes <count>', 'number of control-plane nodes (default: 1)', Number)
+  .action(async (shape: Partial<Shape>) => console.log(welcome(await Lab.up(shape))));
+
+program
+  .command('down')
+  .description('remove the cluster and keep the cache')
+  .action(() => Lab.down());
+
+program
+  .command('ssh <node> [command...]')
+  .description('log in to a node as root')
+  .passThroughOptions()
+  .action(async (name: string, command: string[]) => {
+    const lab = await Lab.attach();
+    const settings = [`UserKnownHostsFile=${lab.knownHosts}`, 'IdentitiesOnly=yes', 'ConnectTimeout=10'];
+    const options = ['-F', 'none', '-i', lab.sshKey, ...settings.flatMap((setting) => ['-o', setting])];
+    await follow(
+      lab.spawn('ssh', [...options, `root@${lab.node(name).address}`, ...command], { stdio: 'inherit' }),
+    );
+  });
+
+program
+  .command('run <command> [args...]')
+  .description("run a program on the operator's machine, with KUBECONFIG set and kubectl on PATH")
+  .passThroughOptions()
+  .action(async (command: string, args: string[]) => {
+    const lab = await Lab.attach();
+    await follow(lab.spawn(command, args, { stdio: 'inherit' }));
+  });
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(`lab: ${error instanceof Error ? error.message : String(error)}`);
+  process.exitCode = 1;
+}
+
+function welcome(lab: Lab): string {
+  const access = `--kubeconfig ${lab.kubeconfig} --ssh-user root --ssh-key ${lab.sshKey} --known-hosts ${lab.knownHosts}`;
+  return [
+    `Kubernetes ${lab.shape.version} is up on ${lab.nodes.map((node) => node.name).join(', ')}. To upgrade it:`,
+    '',
+    `npm run lab -- run node dist/client/main.js upgrade ${access} --mirror ${lab.mirror} --to ${lab.shape.targets[0]}`,
+  ].join('\n');
+}
+
+/** Stays until the child ends, and takes on its status. */
+async function follow(child: ChildProcess): Promise<void> {
+  // The terminal sends Ctrl-C to the child too, which decides what it means.
+  process.on('SIGINT', () => {});
+  process.on('SIGTERM', () => child.kill('SIGTERM'));
+  const [status, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
+  process.exitCode = status ?? 128 + constants.signals[signal];
+}

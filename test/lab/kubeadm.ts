@@ -1,0 +1,73 @@
+import { randomBytes } from 'node:crypto';
+import { writeFile } from 'node:fs/promises';
+import { ETCD_TAG } from './cache/supplies.ts';
+import { paths } from './layout.ts';
+import type { LabNode } from './node.ts';
+import { step } from './progress.ts';
+import { settleAll } from './settle.ts';
+import { REGISTRY } from './shape.ts';
+
+const PATIENT = { timeoutMs: 360_000 };
+const API_VERSION = 'kubeadm.k8s.io/v1beta4';
+
+/** Makes a cluster of booted nodes, and writes the administrator's kubeconfig. */
+export async function formCluster(first: LabNode, others: LabNode[], version: string): Promise<void> {
+  const certificateKey = randomBytes(32).toString('hex');
+  const controlPlanes = others.filter((node) => node.role === 'control-plane');
+  const workers = others.filter((node) => node.role === 'worker');
+
+  await step(`kubeadm init on ${first.name}`, async () => {
+    const documents = configuration(first, version, certificateKey).map((each) =>
+      JSON.stringify(each, null, 2),
+    );
+    await first.run('cat >/root/kubeadm.yaml', { stdin: documents.map((each) => `---\n${each}\n`).join('') });
+    const upload = controlPlanes.length > 0 ? '--upload-certs' : '';
+    await first.run(`kubeadm init --config /root/kubeadm.yaml ${upload}`, PATIENT);
+    await writeFile(paths.kubeconfig, `${await first.run('cat /etc/kubernetes/admin.conf')}\n`, {
+      mode: 0o600,
+    });
+  });
+  if (others.length === 0) return;
+
+  await step(`kubeadm join on ${others.map((node) => node.name).join(', ')}`, async () => {
+    const join = await first.run('kubeadm token create --print-join-command');
+    const joinControlPlanes = async () => {
+      // etcd admits one new member at a time.
+      for (const node of controlPlanes) {
+        const flags = `--certificate-key ${certificateKey} --apiserver-advertise-address ${node.address}`;
+        await node.run(`${join} --control-plane ${flags}`, PATIENT);
+      }
+    };
+    await settleAll([joinControlPlanes(), ...workers.map((node) => node.run(join, PATIENT))]);
+  });
+}
+
+function configuration(first: LabNode, version: string, certificateKey: string): object[] {
+  return [
+    {
+      apiVersion: API_VERSION,
+      kind: 'InitConfiguration',
+      localAPIEndpoint: { advertiseAddress: first.address },
+      certificateKey,
+    },
+    {
+      apiVersion: API_VERSION,
+      kind: 'ClusterConfiguration',
+      kubernetesVersion: `v${version}`,
+      controlPlaneEndpoint: `${first.address}:6443`,
+      imageRepository: REGISTRY,
+      etcd: { local: { imageTag: ETCD_TAG } },
+      dns: { disabled: true },
+      proxy: { disabled: true },
+    },
+    {
+      apiVersion: 'kubelet.config.k8s.io/v1beta1',
+      kind: 'KubeletConfiguration',
+      cgroupDriver: 'systemd',
+      // Swap and disk are the host's, and how full they are must not decide a test.
+      failSwapOn: false,
+      imageGCHighThresholdPercent: 100,
+      evictionHard: { 'imagefs.available': '0%', 'nodefs.available': '0%', 'nodefs.inodesFree': '0%' },
+    },
+  ];
+}

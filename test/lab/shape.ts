@@ -1,0 +1,50 @@
+export interface Shape {
+  controlPlanes: number;
+  workers: number;
+  /** The Kubernetes version that the cluster starts on. */
+  version: string;
+  /** Further versions to put in the mirror and the image registry. */
+  targets: string[];
+}
+
+export interface NodeSpec {
+  name: string;
+  role: 'control-plane' | 'worker';
+  address: string;
+  podSubnet: string;
+}
+
+export const OPERATOR_ADDRESS = '10.77.0.1';
+export const REGISTRY_PORT = 5000;
+export const REGISTRY = `${OPERATOR_ADDRESS}:${REGISTRY_PORT}`;
+
+export function completeShape(wanted: Partial<Shape>): Shape {
+  const { controlPlanes = 1, workers = 2, version = '1.33.4', targets = ['1.34.3'] } = wanted;
+  requireCount('control planes', controlPlanes, 1, 9);
+  requireCount('workers', workers, 0, 200);
+  for (const each of [version, ...targets]) {
+    if (!/^\d+\.\d+\.\d+$/.test(each)) throw new Error(`"${each}" is not a version such as 1.33.4.`);
+  }
+  return { controlPlanes, workers, version, targets };
+}
+
+/** cp1, cp2, … from 10.77.0.11, then w1, w2, … from 10.77.0.21. */
+export function nodesOf(shape: Shape): NodeSpec[] {
+  const series = (count: number, prefix: string, role: NodeSpec['role'], firstOctet: number) =>
+    Array.from({ length: count }, (_, index) => ({
+      name: `${prefix}${index + 1}`,
+      role,
+      address: `10.77.0.${firstOctet + index}`,
+      podSubnet: `10.78.${firstOctet + index}.0/24`,
+    }));
+  return [
+    ...series(shape.controlPlanes, 'cp', 'control-plane', 11),
+    ...series(shape.workers, 'w', 'worker', 21),
+  ];
+}
+
+function requireCount(what: string, count: number, least: number, most: number): void {
+  if (!Number.isInteger(count) || count < least || count > most) {
+    throw new Error(`The number of ${what} must be a whole number from ${least} to ${most}.`);
+  }
+}
