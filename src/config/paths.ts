@@ -1,0 +1,13 @@
+import { homedir } from 'node:os';
+import { delimiter, join, resolve } from 'node:path';
+
+/** The worker that opens a path runs in another folder, and no shell has expanded a `~` in a file. */
+export function absolutePath(path: string, base: string): string {
+  return resolve(base, path === '~' || path.startsWith('~/') ? join(homedir(), path.slice(1)) : path);
+}
+
+/** The distinct paths of a list that is joined as in KUBECONFIG. */
+export function absolutePaths(list: string, base: string): string[] {
+  const paths = list.split(delimiter).filter((path) => path !== '');
+  return [...new Set(paths.map((path) => absolutePath(path, base)))];
+}

@@ -1,0 +1,95 @@
+import { z } from 'zod';
+
+import { type Deadline, DEFAULT_SPEC } from '../domain/spec.ts';
+import { nearest } from './nearest.ts';
+import { type Problem, quote } from './problems.ts';
+import * as values from './values.ts';
+import type { KeyPath } from './yaml-file.ts';
+
+/** The settings that one source gives. What it leaves out or leaves empty has no key here. */
+export interface Given {
+  to?: string;
+  kubeconfig?: string;
+  context?: string;
+  ssh?: { user?: string; port?: number; key?: string; knownHosts?: string };
+  mirror?: string;
+  maxUnavailable?: number;
+  drain?: { deleteUnmanagedPods?: boolean };
+  kubeadm?: { patches?: string; ignorePreflightErrors?: string[] };
+  deadlines?: Partial<Record<Deadline, number>>;
+  pollInterval?: number;
+  settle?: number;
+}
+
+export type KeyProblem = Omit<Problem, 'where'> & { keys: KeyPath };
+
+type Shape = Record<string, z.ZodType>;
+
+/** Every key of belay.yaml. Relative paths start from `base`. */
+function schemaFor(base: string): z.ZodType<Given> {
+  const deadlines = Object.keys(DEFAULT_SPEC.deadlinesMs).map((key) => [key, values.durationMs] as const);
+  return section({
+    version: values.formatVersion,
+    to: values.kubernetesVersion,
+    kubeconfig: values.localPaths(base),
+    context: values.contextName,
+    ssh: section({
+      user: values.userName,
+      port: values.wholeNumber(1, 65535),
+      key: values.localPath(base),
+      knownHosts: values.localPath(base),
+    }),
+    mirror: values.folderOrUrl(base),
+    maxUnavailable: values.wholeNumber(1, 1000),
+    drain: section({ deleteUnmanagedPods: values.yesOrNo }),
+    kubeadm: section({ patches: values.pathOnNode, ignorePreflightErrors: listOf(values.preflightCheck) }),
+    deadlines: section(Object.fromEntries(deadlines)),
+    pollInterval: values.durationMs,
+    settle: values.durationMs,
+  });
+}
+
+/** Checks a tree of text that is laid out as belay.yaml is. With any problem, nothing counts as given. */
+export function checkSettings(tree: unknown, base: string): { given: Given; problems: KeyProblem[] } {
+  const result = schemaFor(base).safeParse(tree);
+  if (result.success) return { given: result.data, problems: [] };
+  const problems = result.error.issues.map((issue) => ({
+    keys: issue.path,
+    cause: issue.message,
+    remedy: issue.code === 'custom' ? String(issue.params?.remedy) : 'Correct it.',
+  }));
+  return { given: {}, problems };
+}
+
+function section<S extends Shape>(shape: S): z.ZodType<{ [K in keyof S]?: z.output<S[K]> }> {
+  const known = Object.keys(shape);
+  const keysHere = `The keys here are ${known.join(', ')}.`;
+
+  return z.unknown().transform((input, context) => {
+    const refuse = (path: string[], message: string, remedy: string): void =>
+      context.addIssue({ code: 'custom', path, message, params: { remedy } });
+    if (typeof input !== 'object' || input === null || Array.isArray(input)) {
+      refuse([], 'must hold lines of the form "key: value"', keysHere);
+      return z.NEVER;
+    }
+
+    const output: Record<string, unknown> = {};
+    for (const [key, entry] of Object.entries(input)) {
+      const schema = known.includes(key) ? shape[key] : undefined;
+      if (!schema) {
+        const meant = nearest(key, known);
+        refuse([key], 'unknown key', meant ? `Did you mean ${meant}, not ${quote(key)}?` : keysHere);
+      } else if (entry !== null && entry !== undefined) {
+        const result = schema.safeParse(entry);
+        result.error?.issues.forEach((issue) => context.addIssue({ ...issue, path: [key, ...issue.path] }));
+        output[key] = result.data;
+      }
+    }
+    return output as { [K in keyof S]?: z.output<S[K]> };
+  });
+}
+
+/** A lone value is a list of one. */
+function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
+  return z.preprocess((input): unknown => (Array.isArray(input) ? input : [input]), z.array(item));
+}

@@ -1,0 +1,86 @@
+/** The two places that settings come from. Both are checked alike, and each names a key in its own way. */
+import { dirname } from 'node:path';
+
+import { absolutePath } from './paths.ts';
+import { badInput, type Problem, quote } from './problems.ts';
+import { checkSettings, type Given } from './schema.ts';
+import { FORMAT_VERSION } from './values.ts';
+import { type KeyPath, readYamlFile, type YamlKind } from './yaml-file.ts';
+
+/** Raw strings from the command line. */
+export interface SettingFlags {
+  file?: string;
+  to?: string;
+  maxUnavailable?: string;
+  kubeconfig?: string;
+  context?: string;
+  sshUser?: string;
+  sshPort?: string;
+  sshKey?: string;
+  knownHosts?: string;
+  mirror?: string;
+}
+
+export interface Source {
+  given: Given;
+  problems: Problem[];
+  /** Whether it tries to set this key, rightly or not. */
+  mentions(key: keyof Given): boolean;
+  where(keys: KeyPath): string;
+}
+
+const SETTINGS_FILE: YamlKind = {
+  maxMiB: 1,
+  remedy: 'Give -f the path of a belay.yaml.',
+  scalars: 'text',
+  secret: false,
+};
+
+export function fromFlags(flags: SettingFlags): Source {
+  const { to, maxUnavailable, kubeconfig, context, mirror } = flags;
+  const ssh = { user: flags.sshUser, port: flags.sshPort, key: flags.sshKey, knownHosts: flags.knownHosts };
+  const tree = { to, maxUnavailable, kubeconfig, context, mirror, ssh };
+  return sourceOf(tree, process.cwd(), flagFor);
+}
+
+export function fromFile(file: string): Source {
+  if (file === '') throw badInput([{ where: '-f', cause: 'is empty', remedy: SETTINGS_FILE.remedy }]);
+  const path = absolutePath(file, process.cwd());
+  const yaml = readYamlFile(path, SETTINGS_FILE);
+  const where = (keys: KeyPath): string =>
+    [`${path}:${yaml.lineOf(keys)}`, dotted(keys)].filter((part) => part !== '').join(': ');
+
+  // A newer format has keys that we do not know: complaints about them would only mislead.
+  const version = valueAt(yaml.content, 'version');
+  if (typeof version === 'string' && /^\d+$/.test(version) && Number(version) > FORMAT_VERSION) {
+    const cause = `format ${version} is newer than this belay, which reads format ${FORMAT_VERSION}`;
+    throw badInput([{ where: where(['version']), cause, remedy: 'Update belay.' }]);
+  }
+  return sourceOf(yaml.content ?? {}, dirname(path), where);
+}
+
+function sourceOf(tree: unknown, base: string, where: Source['where']): Source {
+  const { given, problems } = checkSettings(tree, base);
+  return {
+    given,
+    problems: problems.map(({ keys, ...problem }) => ({ where: where(keys), ...problem })),
+    mentions: (key) => valueAt(tree, key) !== undefined,
+    where,
+  };
+}
+
+function valueAt(tree: unknown, key: string): unknown {
+  return (tree as Record<string, unknown> | null)?.[key] ?? undefined;
+}
+
+function flagFor(keys: KeyPath): string {
+  const words = keys.includes('knownHosts') ? 'knownHosts' : keys.join('-');
+  return `--${words.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+}
+
+function dotted(keys: KeyPath): string {
+  return keys
+    .filter((key) => typeof key === 'string')
+    .map((key) => (/^[\w.-]{1,40}$/.test(key) ? key : quote(key)))
+    .join('.');
+}

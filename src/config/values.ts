@@ -1,0 +1,115 @@
+/** The kinds of value that a setting can have. Each reads text, so that a flag and a key mean the same. */
+import { delimiter, posix } from 'node:path';
+
+import parseDuration from 'parse-duration';
+import semver from 'semver';
+import { z } from 'zod';
+
+import { absolutePath, absolutePaths } from './paths.ts';
+import { quote } from './problems.ts';
+
+type Refuse = (cause: string, remedy?: string) => never;
+
+function value<T>(expected: string, read: (text: string, refuse: Refuse) => T): z.ZodType<T> {
+  return z.unknown().transform((input, context) => {
+    const refuse: Refuse = (message, remedy = `Give ${expected}.`) => {
+      context.addIssue({ code: 'custom', message, params: { remedy } });
+      return z.NEVER;
+    };
+    if (typeof input !== 'string') return refuse('is not a single value');
+    const text = input.trim();
+    if (text === '') return refuse('is empty');
+    if (/\p{Cc}/u.test(text)) return refuse('has a line break or a control character in it');
+    return read(text, refuse);
+  });
+}
+
+export function wholeNumber(min: number, max: number): z.ZodType<number> {
+  const expected = `a whole number from ${min} to ${max}`;
+  return value(expected, (text, refuse) => {
+    const number = /^\d+$/.test(text) ? Number(text) : NaN;
+    return number >= min && number <= max ? number : refuse(`${quote(text)} is not ${expected}`);
+  });
+}
+
+export const yesOrNo = value('true or false', (text, refuse) => {
+  if (/^(true|yes|on)$/i.test(text)) return true;
+  if (/^(false|no|off)$/i.test(text)) return false;
+  return refuse(`${quote(text)} is neither true nor false`);
+});
+
+export const FORMAT_VERSION = 1;
+
+export const formatVersion = value(
+  `${FORMAT_VERSION}; the Kubernetes version goes in "to"`,
+  (text, refuse) =>
+    Number(text) === FORMAT_VERSION ? FORMAT_VERSION : refuse(`${quote(text)} is no format of this file`),
+);
+
+export const contextName = value('the name of a context', (text) => text);
+
+export const userName = value('a user name, such as root', (text, refuse) =>
+  /^[^\s:-][^\s:]*$/.test(text) ? text : refuse('is not a user name'),
+);
+
+export const kubernetesVersion = value('a full version, such as 1.34.3', (text, refuse) => {
+  const bare = text.replace(/^v/i, '');
+  if (/^\d+\.\d+$/.test(bare)) {
+    return refuse(`${quote(text)} has no patch number`, `Name the patch release too, such as ${bare}.3.`);
+  }
+  return /^\d+\.\d+\.\d+$/.test(bare) && semver.valid(bare)
+    ? bare
+    : refuse(`${quote(text)} is not a version of the form MAJOR.MINOR.PATCH`);
+});
+
+// parse-duration skips what it does not understand, so it sees only what has passed this.
+const DURATION = /^(\d+(\.\d+)? ?(ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?) ?)+$/;
+const MAX_DURATION_MS = 7 * 24 * 60 * 60 * 1000;
+
+export const durationMs = value('a duration from 1ms to 7d, such as 90s, 15m or 1h30m', (text, refuse) => {
+  if (/^\d+(\.\d+)?$/.test(text)) return refuse(`${quote(text)} has no unit`);
+  if (!DURATION.test(text)) return refuse(`${quote(text)} is not a duration`);
+  const ms = Math.round(parseDuration(text) ?? 0);
+  if (ms < 1) return refuse(`${quote(text)} is no time at all`);
+  return ms <= MAX_DURATION_MS ? ms : refuse(`${quote(text)} is longer than 7 days`);
+});
+
+export const preflightCheck = value("one check's name an item, such as [Swap, NumCPU]", (text, refuse) => {
+  if (text.toLowerCase() === 'all') {
+    return refuse('"all" would switch off every check of kubeadm', 'Name each check to ignore.');
+  }
+  return /^[a-z][\w.-]*$/i.test(text) ? text : refuse(`${quote(text)} is not the name of a check`);
+});
+
+export const pathOnNode = value('an absolute path, such as /etc/kubernetes/patches', (text, refuse) =>
+  posix.isAbsolute(text) ? text : refuse(`${quote(text)} is a path on the nodes, so it must be absolute`),
+);
+
+export function localPath(base: string): z.ZodType<string> {
+  return value('the path of a file', (text, refuse) =>
+    text.includes('PRIVATE KEY') ? refuse('holds a key, not its path') : absolutePath(text, base),
+  );
+}
+
+export function localPaths(base: string): z.ZodType<string> {
+  return value(
+    `a path, or several joined by "${delimiter}"`,
+    (text, refuse) => absolutePaths(text, base).join(delimiter) || refuse('names no file'),
+  );
+}
+
+/** No refusal quotes the URL, which may hold the very password that it is refused for. */
+export function folderOrUrl(base: string): z.ZodType<string> {
+  return value('a folder, or an http or https URL', (text, refuse) => {
+    if (!/:\/\/|^https?:|:.*@/i.test(text)) return absolutePath(text, base);
+    const url = /^https?:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
+    if (!url) return refuse('is not a valid http or https URL');
+    if (url.username || url.password || url.search || url.hash) {
+      return refuse(
+        `has ${url.username || url.password ? 'a user name or password' : 'a query or fragment'} in its URL`,
+        'Give a plain URL or a folder: settings are recorded in workflow histories, so they hold no secret.',
+      );
+    }
+    return `${url.origin}${url.pathname}`.replace(/\/+$/, '');
+  });
+}

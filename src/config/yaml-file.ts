@@ -1,0 +1,140 @@
+import {
+  Document,
+  type ErrorCode,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseAllDocuments,
+  visit,
+} from 'yaml';
+
+import { badInput, type Problem, quote } from './problems.ts';
+import { type FileKind, readTextFile } from './text-file.ts';
+
+export interface YamlKind extends FileKind {
+  /** As `text`, a scalar stays as it was typed: `1.30` does not become 1.3. Null is null either way. */
+  scalars: 'text' | 'typed';
+  /** Whether even a key's name must stay out of messages. */
+  secret: boolean;
+}
+
+export type KeyPath = readonly PropertyKey[];
+
+export interface YamlFile {
+  /** Null if the file is empty. */
+  content: unknown;
+  /** The line of this key, or else of the nearest one above it that exists. */
+  lineOf(keys: KeyPath): number;
+}
+
+type Fault = Omit<Problem, 'where'> & { offset: number };
+
+const MAX_ALIASES = 100;
+
+const NOT_YAML = {
+  cause: 'is not valid YAML',
+  remedy: 'Check the indentation, colons and quotes on that line and the one before.',
+};
+
+// In our own words, because the parser's messages quote the file.
+const SYNTAX_ERRORS: Partial<Record<ErrorCode, Omit<Problem, 'where'>>> = {
+  TAB_AS_INDENT: { cause: 'is indented with a tab', remedy: 'Indent with spaces.' },
+  BAD_INDENT: { ...NOT_YAML, cause: 'is not valid YAML: the indentation is off or a bracket is open' },
+  MISSING_CHAR: { ...NOT_YAML, cause: 'is not valid YAML: a colon, comma, dash or quote is missing' },
+  BAD_DQ_ESCAPE: { cause: 'has an unknown backslash escape', remedy: 'Use single quotes around it.' },
+  TAG_RESOLVE_FAILED: { cause: 'has a tag that belay cannot read', remedy: 'Remove the tag.' },
+};
+
+/** Reads a file of one YAML document. No error quotes a value. */
+export function readYamlFile(path: string, kind: YamlKind): YamlFile {
+  const lineCounter = new LineCounter();
+  const lineAt = (offset: number): number => Math.max(1, lineCounter.linePos(offset).line);
+  const documents = parseAllDocuments(readTextFile(path, kind), {
+    ...(kind.scalars === 'text' && { schema: 'failsafe', customTags: ['null'] }),
+    lineCounter,
+    logLevel: 'silent',
+    merge: true,
+    prettyErrors: false,
+    uniqueKeys: false,
+  });
+  const [document = new Document(null), second] = documents.filter((each) => !isBlank(each));
+
+  // Whatever follows a syntax error is mostly its echo.
+  const [syntaxError] = documents.flatMap((each) => each.errors);
+  const faults: Fault[] = syntaxError
+    ? [{ offset: syntaxError.pos[0], ...(SYNTAX_ERRORS[syntaxError.code] ?? NOT_YAML) }]
+    : duplicateKeys(document, kind, lineAt);
+  if (second) {
+    const remedy = 'Keep one document: remove the --- between them.';
+    faults.push({ offset: offsetOf(second) ?? 0, cause: 'starts a second YAML document', remedy });
+  }
+  if (faults.length > 0) {
+    throw badInput(faults.map(({ offset, ...fault }) => ({ where: `${path}:${lineAt(offset)}`, ...fault })));
+  }
+
+  try {
+    const content: unknown = document.toJS({ maxAliasCount: MAX_ALIASES });
+    return { content, lineOf: (keys) => lineAt(offsetOfKey(document, keys)) };
+  } catch {
+    throw badInput([
+      {
+        where: `${path}:${lineAt(offsetOfFirstAlias(document))}`,
+        cause: 'has aliases that lead nowhere or expand too far',
+        remedy: 'Write the values out, and quote any that starts with *.',
+      },
+    ]);
+  }
+}
+
+function isBlank({ contents }: Document): boolean {
+  return contents === null || (isScalar(contents) && contents.value === null);
+}
+
+function duplicateKeys(document: Document, kind: YamlKind, lineAt: (offset: number) => number): Fault[] {
+  const faults: Fault[] = [];
+  visit(document, {
+    Map(_, map) {
+      const firstOffsets = new Map<string, number>();
+      for (const key of map.items.map((pair) => pair.key).filter(isScalar)) {
+        const name = String(key.value);
+        const offset = offsetOf(key) ?? 0;
+        const first = firstOffsets.get(name);
+        if (first === undefined) {
+          firstOffsets.set(name, offset);
+          continue;
+        }
+        const cause = `${kind.secret ? 'this key' : quote(name)} is already set on line ${lineAt(first)}`;
+        faults.push({ offset, cause, remedy: 'Set each key once.' });
+      }
+    },
+  });
+  return faults;
+}
+
+function offsetOfKey(document: Document, keys: KeyPath): number {
+  let node: unknown = document.contents;
+  let offset = offsetOf(node) ?? 0;
+  for (const key of keys) {
+    const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && item.key.value === key) : null;
+    node = isSeq(node) ? node.items[Number(key)] : pair?.value;
+    offset = offsetOf(pair?.key ?? node) ?? offset;
+  }
+  return offset;
+}
+
+function offsetOfFirstAlias(document: Document): number {
+  let offset = 0;
+  visit(document, {
+    Alias(_, alias) {
+      offset = offsetOf(alias) ?? 0;
+      return visit.BREAK;
+    },
+  });
+  return offset;
+}
+
+function offsetOf(node: unknown): number | undefined {
+  return isNode(node) || node instanceof Document ? node.range?.[0] : undefined;
+}
