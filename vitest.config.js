@@ -1,0 +1,11 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['test/**/*.test.ts'],
+    globalSetup: ['test/support/temporal-setup.ts'],
+    // Generous, because these only end a test that hangs, and many start real processes on a busy machine.
+    testTimeout: 90_000,
+    hookTimeout: 90_000,
+  },
+});
