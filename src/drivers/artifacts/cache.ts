@@ -1,0 +1,105 @@
+import { buffer } from 'node:stream/consumers';
+import type { Artifact, Artifacts, Download } from '../../domain/downloads.ts';
+import { readChecksum } from './checksum-file.ts';
+import { DEFAULT_LIMITS, type DownloadLimits } from './limits.ts';
+import { sourceFor } from './mirror.ts';
+import { SharedWork } from './shared-work.ts';
+import { DownloadError, fileNameOf, type Source } from './source.ts';
+import { Store } from './store.ts';
+import { Transfer } from './transfer.ts';
+
+export interface CacheOptions {
+  directory: string;
+  /** A folder or an http(s) URL that holds each official URL as HOST/PATH. */
+  mirror?: string;
+}
+
+/** Downloads, checked against their checksums and kept on disk. */
+export class ArtifactCache {
+  readonly #source: Source;
+  readonly #store: Store;
+  readonly #limits: DownloadLimits;
+  readonly #closing = new AbortController();
+  readonly #fetches = new Map<string, SharedWork<Artifact>>();
+  readonly #recent = new Map<string, { artifact: Artifact; untilMs: number }>();
+
+  /** Throws `bad-input` for a mirror that is neither a path nor an http(s) URL. Touches nothing. */
+  constructor(options: CacheOptions, limits: Partial<DownloadLimits> = {}) {
+    this.#source = sourceFor(options.mirror);
+    this.#store = new Store(options.directory);
+    this.#limits = { ...DEFAULT_LIMITS, ...limits };
+  }
+
+  /** Its fetches throw the signal's reason when it fires. A transfer goes on while others wait for it. */
+  artifacts(signal: AbortSignal): Artifacts {
+    return { fetch: (download) => this.#fetch(download, AbortSignal.any([signal, this.#closing.signal])) };
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort(new DownloadError('download-failed', 'belay stopped its downloads', 'run it again'));
+    await this.#source.close();
+    await Promise.all([...this.#fetches.values()].map((work) => work.settled()));
+  }
+
+  async #fetch(download: Download, signal: AbortSignal): Promise<Artifact> {
+    signal.throwIfAborted();
+    const id = `${download.url} ${download.checksumUrl}`;
+    const recent = this.#recent.get(id);
+    if (recent && performance.now() < recent.untilMs) return recent.artifact;
+
+    let work = this.#fetches.get(id);
+    if (!work?.joinable) {
+      work = new SharedWork(async (unwanted) => {
+        const sha256 = await this.#obtain(download, unwanted);
+        const artifact = { path: this.#store.pathOf(sha256), sha256 };
+        this.#recent.set(id, { artifact, untilMs: performance.now() + this.#limits.freshMs });
+        return artifact;
+      });
+      this.#fetches.set(id, work);
+    }
+    return work.join(signal);
+  }
+
+  /** Leaves the file in the store and returns its hash. The source is the authority whenever it answers. */
+  async #obtain(download: Download, signal: AbortSignal): Promise<string> {
+    const { url, checksumUrl } = download;
+    const { maxChecksumBytes, maxFileBytes } = this.#limits;
+    const transfer = new Transfer(this.#source, this.#limits, signal);
+    const location = this.#source.locate(url);
+
+    let checksumFile: Buffer;
+    try {
+      checksumFile = await transfer.read(checksumUrl, maxChecksumBytes, buffer);
+    } catch (error) {
+      if (!(error instanceof DownloadError) || error.outlook !== 'unreachable') throw error;
+      signal.throwIfAborted();
+      const remembered = await this.#store.recallChecksum(location);
+      if (remembered && (await this.#store.has(remembered, signal))) return remembered;
+      throw error;
+    }
+
+    const sha256 = readChecksum(checksumFile, fileNameOf(url), this.#source.locate(checksumUrl));
+    // Before the transfer, so that an outage cannot bring back a file that the source has since replaced.
+    await this.#store.rememberChecksum(location, sha256);
+    if (await this.#store.has(sha256, signal)) {
+      await transfer.confirm(url);
+    } else {
+      await transfer.read(url, maxFileBytes, (chunks) =>
+        this.#store.add(sha256, chunks, (actual) => this.#corrupt(download, sha256, actual)),
+      );
+    }
+    signal.throwIfAborted();
+    return sha256;
+  }
+
+  #corrupt({ url, checksumUrl }: Download, expected: string, actual: string): DownloadError {
+    const location = this.#source.locate(url);
+    return new DownloadError(
+      'download-corrupt',
+      `${location} has the SHA-256 ${actual}, but ${this.#source.locate(checksumUrl)} says ${expected}`,
+      location === url
+        ? 'try again, and if it persists, check what a proxy on the way does to the file'
+        : `copy both files into the mirror again, from ${url} and ${checksumUrl}`,
+    );
+  }
+}

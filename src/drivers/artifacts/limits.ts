@@ -1,0 +1,19 @@
+export interface DownloadLimits {
+  /** The longest time with no byte from the source. */
+  stallTimeoutMs: number;
+  /** One pause for each further attempt after a failure that may pass. */
+  retryDelaysMs: readonly number[];
+  /** How long the source's last word on a file stands before it is asked again. */
+  freshMs: number;
+  maxChecksumBytes: number;
+  /** Keeps a source that never stops from filling the disk. */
+  maxFileBytes: number;
+}
+
+export const DEFAULT_LIMITS: DownloadLimits = {
+  stallTimeoutMs: 30_000,
+  retryDelaysMs: [500, 2000],
+  freshMs: 5000,
+  maxChecksumBytes: 2 ** 20,
+  maxFileBytes: 2 ** 31,
+};

@@ -1,0 +1,36 @@
+import { BelayError } from '../../domain/errors.ts';
+
+/** Where downloads come from. Files are asked for by their official URL, wherever they are kept. */
+export interface Source {
+  /** The path or URL that is really read, with no credentials. */
+  locate(url: string): string;
+  /** One attempt. Throws a DownloadError, at the start or midway. */
+  read(url: string, signal: AbortSignal): AsyncIterable<Buffer>;
+  /** Throws if the source says that it lacks the file, and transfers nothing. */
+  confirm(url: string, signal: AbortSignal): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** What a failure says about the next attempt. An unreachable source is worth another try too. */
+export type Outlook = 'lasting' | 'passing' | 'unreachable';
+
+export class DownloadError extends BelayError {
+  constructor(
+    id: 'download-missing' | 'download-corrupt' | 'download-failed',
+    message: string,
+    remedy: string,
+    readonly outlook: Outlook = 'lasting',
+  ) {
+    super('blocked', message, { id, remedy });
+  }
+}
+
+/** Where a mirror keeps an official URL: HOST/PATH. */
+export function mirrorPathOf(url: string): string {
+  const { host, pathname } = new URL(url);
+  return `${host}${pathname}`;
+}
+
+export function fileNameOf(url: string): string {
+  return new URL(url).pathname.split('/').at(-1) ?? '';
+}

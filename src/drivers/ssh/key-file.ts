@@ -1,0 +1,59 @@
+import { createPrivateKey } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import ssh2, { type ParsedKey } from 'ssh2';
+import { whyUnreadable } from './file-errors.ts';
+import { parsePublicKey, publicHalfOf, type PublicKey } from './public-key.ts';
+
+export type KeyFile =
+  | { state: 'ready'; key: ParsedKey }
+  | { state: 'locked'; publicKey: PublicKey | undefined }
+  | { state: 'public' }
+  | { state: 'unusable'; reason: string };
+
+/** Parsers' messages can quote what they read, so none is passed on. */
+export function readKeyFile(path: string): KeyFile {
+  let text: string;
+  try {
+    text = readFileSync(path, 'utf8');
+  } catch (error) {
+    return { state: 'unusable', reason: whyUnreadable(error) };
+  }
+
+  const key = parse(text);
+  if (key instanceof Error) {
+    if (/no passphrase given/.test(key.message) || text.includes('-----BEGIN ENCRYPTED PRIVATE KEY-----')) {
+      return { state: 'locked', publicKey: publicHalfOf(text) ?? readPublicKey(`${path}.pub`) };
+    }
+    if (parsePublicKey(text) || /BEGIN (RSA )?PUBLIC KEY/.test(text)) return { state: 'public' };
+    return {
+      state: 'unusable',
+      reason: "is not an Ed25519, ECDSA or RSA private key in OpenSSH's or PEM format",
+    };
+  }
+  return key.isPrivateKey() ? { state: 'ready', key } : { state: 'public' };
+}
+
+function parse(text: string): ParsedKey | Error {
+  try {
+    // A well-formed file that holds no key gives neither a key nor an error.
+    const key = ssh2.utils.parseKey(withoutPkcs8(text)) as ParsedKey | Error | undefined;
+    return key ?? new Error('no key');
+  } catch {
+    return new Error('malformed key');
+  }
+}
+
+/** OpenSSL and cloud consoles write PKCS #8, which ssh reads and ssh2 does not. */
+function withoutPkcs8(text: string): string {
+  if (!text.includes('-----BEGIN PRIVATE KEY-----')) return text;
+  const key = createPrivateKey(text);
+  return key.export({ format: 'pem', type: key.asymmetricKeyType === 'rsa' ? 'pkcs1' : 'sec1' }).toString();
+}
+
+function readPublicKey(path: string): PublicKey | undefined {
+  try {
+    return parsePublicKey(readFileSync(path, 'utf8'));
+  } catch {
+    return undefined;
+  }
+}
