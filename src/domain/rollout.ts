@@ -92,7 +92,8 @@ export function recordStaging(rollout: Rollout, index: number, failure: Failure 
   rollout.states[index] = failure ? 'failed' : 'waiting';
   if (!failure) return;
   const tries = rollout.records[index]?.tries ?? 0;
-  rollout.records[index] = { tries, outcome: { result: 'failed', failure, left: 'serving' } };
+  const left = leftAs(rollout, index) ?? 'serving';
+  rollout.records[index] = { tries, outcome: { result: 'failed', failure, left } };
   noteLostCluster(rollout, failure);
 }
 
@@ -138,17 +139,34 @@ export function recordReport(rollout: Rollout, visit: Visit, report: Report, now
   if (outcome.result === 'failed') noteLostCluster(rollout, outcome.failure);
 
   if (outcome.result === 'upgraded' && record.tries === 1) Reflect.deleteProperty(rollout.records, index);
-  else rollout.records[index] = { tries: record.tries, outcome };
+  else
+    rollout.records[index] = {
+      tries: record.tries,
+      outcome: outcome.result === 'deferred' ? record.outcome : outcome,
+    };
   if (!canBePutBack(rollout, index)) rollout.rollbacks = rollout.rollbacks.filter((asked) => asked !== index);
+}
+
+/** How its last visit left a node, if that visit failed. */
+export function leftAs(
+  rollout: Rollout,
+  index: number,
+): Extract<Outcome, { result: 'failed' }>['left'] | undefined {
+  const outcome = rollout.records[index]?.outcome;
+  return outcome?.result === 'failed' ? outcome.left : undefined;
 }
 
 /** Whether the node may be running anything but what it had before. */
 export function canBePutBack(rollout: Rollout, index: number): boolean {
-  const outcome = rollout.records[index]?.outcome;
   const state = rollout.states[index];
-  return (
-    state === 'done' || state === 'active' || (outcome?.result === 'failed' && outcome.left === 'unproved')
-  );
+  return state === 'done' || state === 'active' || (leftAs(rollout, index) ?? 'serving') !== 'serving';
+}
+
+const MOST_REMAINS = 50;
+
+export function recordRemains(rollout: Rollout, remnant: string): void {
+  if (rollout.remains.length < MOST_REMAINS) rollout.remains.push(remnant);
+  else rollout.remains[MOST_REMAINS] = 'and more, which the history of the workflow lists';
 }
 
 function noteLostCluster(rollout: Rollout, failure: Failure): void {

@@ -4,26 +4,42 @@ import type { Spec } from './spec.ts';
 import type { Step } from './steps.ts';
 import type { NodeRef } from './world.ts';
 
-/** What a node's workflow and each of its activities are told. */
-export interface Assignment {
+/** What every activity is told. */
+export interface UpgradeTask {
   upgradeId: string;
+  spec: Spec;
+}
+
+export interface NodeTask extends UpgradeTask {
+  node: NodeRef;
+  profile: Profile;
+}
+
+/** What a node's workflow and each of its activities are told. */
+export interface Assignment extends NodeTask {
   /** The visit's place in the plan. */
   index: number;
   /** Fences the node's jobs. A visit owns this round, and the next for putting the node back. */
   round: number;
-  node: NodeRef;
-  profile: Profile;
-  spec: Spec;
+  /** An earlier visit left the node without proof. */
+  unproved: boolean;
 }
+
+/** The cluster workflow's word to a visit: `hold` stops it at the gate, `abort` also ends a drain. */
+export type StandDown = 'hold' | 'abort';
 
 export const ROUNDS_PER_VISIT = 2;
 
 export type Goal = 'upgrade' | 'rollback';
 
-export interface Failure extends Omit<ErrorDetails, 'id'> {
-  step: Step;
+/** A BelayError as a history keeps it. */
+export interface Trouble extends Omit<ErrorDetails, 'id'> {
   kind: ErrorKind;
   message: string;
+}
+
+export interface Failure extends Trouble {
+  step: Step;
 }
 
 export type Outcome =
@@ -35,8 +51,8 @@ export type Outcome =
   | {
       result: 'failed';
       failure: Failure;
-      /** `unproved`: belay cannot vouch for the node, and any cordon stays. */
-      left: 'serving' | 'unproved';
+      /** `serving` on its old kubelet; still `upgraded`, after a rollback that could not begin; or `unproved`. */
+      left: 'serving' | 'upgraded' | 'unproved';
       /** Why it could not be put back. */
       recoveryFailure?: Failure;
     };
@@ -73,7 +89,7 @@ export function describeOutcome(node: string, outcome: Outcome): string {
     case 'rolled-back':
       return `rolled back to kubelet ${outcome.kubeletVersion}; ${node} is healthy and in service`;
     case 'failed':
-      if (outcome.left === 'serving') return `${node} keeps its kubelet and is as it was`;
+      if (outcome.left !== 'unproved') return `${node} keeps its kubelet and is as it was`;
       return outcome.recoveryFailure
         ? `could not be put back (${outcome.recoveryFailure.message}); ${node} is unproved and any cordon stays`
         : `not put back, as its state is unknown; ${node} is unproved and any cordon stays`;

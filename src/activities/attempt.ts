@@ -1,0 +1,116 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BelayError, isOutage, type ErrorKind } from '../domain/errors.ts';
+import type { Objection } from '../domain/evidence.ts';
+import type { Deadline, Spec } from '../domain/spec.ts';
+import type { StepNote } from '../domain/visit.ts';
+import { formatDuration } from '../domain/words.ts';
+import type { OpenWorld, World } from '../domain/world.ts';
+
+/** How long past its deadline a single call, such as an upload, may go on. */
+const OVERRUN_MS = 90_000;
+const WATCHDOG_INTERVAL_MS = 1000;
+
+/**
+ * One try at one step, and its clock. The clock starts with the attempt and stops during outages, so neither
+ * a dead worker nor a silent API can run a node's deadline down.
+ */
+export class Attempt {
+  readonly world: World;
+  private readonly signal: AbortSignal;
+  private readonly overrun = new AbortController();
+  private readonly limitMs: number;
+  private endsAt: number;
+  private lastAnswerAt = performance.now();
+  private outageMs = 0;
+  private doing = 'starting';
+
+  constructor(
+    open: OpenWorld,
+    private readonly spec: Spec,
+    deadline: Deadline,
+    cancelled: AbortSignal,
+  ) {
+    this.signal = AbortSignal.any([cancelled, this.overrun.signal]);
+    this.world = open(this.signal);
+    this.limitMs = spec.deadlinesMs[deadline];
+    this.endsAt = performance.now() + this.limitMs;
+  }
+
+  /** Runs the work, and after an outage runs it again from the top. All work here is safe to repeat. */
+  async run<Result>(work: (attempt: Attempt) => Promise<Result>): Promise<Result> {
+    const watchdog = setInterval(() => this.cutOffIfOverrun(), WATCHDOG_INTERVAL_MS);
+    try {
+      for (;;) {
+        try {
+          return await work(this);
+        } catch (error) {
+          this.signal.throwIfAborted();
+          if (!isOutage(error)) throw error;
+          await this.sitOut(error);
+        }
+      }
+    } finally {
+      clearInterval(watchdog);
+    }
+  }
+
+  /** Looks until there is no objection. Only a look that began after the deadline can fail the step. */
+  async until(kind: ErrorKind, look: () => Promise<Objection | undefined>, graceMs = 0): Promise<void> {
+    for (;;) {
+      const wasOverdue = this.leftMs + graceMs <= 0;
+      const objection = await look();
+      if (!objection) return;
+      const { message, ...details } = objection;
+      if (wasOverdue && this.leftMs <= 0) {
+        throw new BelayError(kind, `${message} (gave up after ${formatDuration(this.limitMs)})`, details);
+      }
+      this.note(message);
+      await this.pause(this.spec.pollIntervalMs);
+    }
+  }
+
+  /** Says what is going on, for whoever watches. */
+  note(doing: string): void {
+    this.doing = doing;
+    this.lastAnswerAt = performance.now();
+  }
+
+  restartClock(): void {
+    this.endsAt = performance.now() + this.limitMs;
+  }
+
+  get status(): StepNote {
+    return { note: this.doing, leftMs: Math.max(0, Math.round(this.leftMs)) };
+  }
+
+  private get leftMs(): number {
+    return this.endsAt - performance.now();
+  }
+
+  private async sitOut(outage: BelayError): Promise<void> {
+    const patienceMs = this.spec.deadlinesMs.unreachable;
+    if (this.outageMs >= patienceMs) {
+      throw new BelayError(
+        outage.kind,
+        `${outage.message} (gave up after ${formatDuration(patienceMs)})`,
+        outage.details,
+      );
+    }
+    this.doing = `waiting: ${outage.message}`;
+    await this.pause(2 * this.spec.pollIntervalMs);
+    const lostMs = performance.now() - this.lastAnswerAt;
+    this.outageMs += lostMs;
+    this.endsAt += lostMs;
+    this.lastAnswerAt += lostMs;
+  }
+
+  private async pause(ms: number): Promise<void> {
+    await sleep(ms, undefined, { signal: this.signal }).catch(() => this.signal.throwIfAborted());
+  }
+
+  private cutOffIfOverrun(): void {
+    if (this.leftMs > -OVERRUN_MS) return;
+    const message = `not finished after ${formatDuration(this.limitMs)}: ${this.doing}`;
+    this.overrun.abort(new BelayError('undecided', message, { remedy: 'raise this deadline in belay.yaml' }));
+  }
+}

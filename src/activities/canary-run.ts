@@ -1,0 +1,66 @@
+import { CANARY_CLASSES, type Cluster, type Pod } from '../domain/cluster.ts';
+import { BelayError } from '../domain/errors.ts';
+import type { Objection } from '../domain/evidence.ts';
+
+/** Starts one canary of each class on a node, sees them run, stops them, and sees them gone. */
+export class CanaryRun {
+  private phase: 'new' | 'starting' | 'stopping' = 'new';
+  private started: { qosClass: string; pod: Pod }[] = [];
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly node: string,
+    private readonly image: string,
+  ) {}
+
+  /** Takes the run one step on, given the pods that are on the node now. */
+  async advance(pods: Pod[]): Promise<Objection | undefined> {
+    if (this.phase === 'new') return this.start();
+    const canaries = this.started.map(({ qosClass, pod }) => ({
+      title: `the ${qosClass} canary pod`,
+      pod,
+      now: pods.find(({ uid }) => uid === pod.uid),
+    }));
+
+    if (this.phase === 'stopping') {
+      const lingering = canaries.find(({ now }) => now);
+      return lingering && this.objection(`${lingering.title} has not stopped`, lingering.pod);
+    }
+
+    const late = canaries.find(({ now }) => !now?.ready);
+    if (late) {
+      // One that was rejected or deleted will never start; a kubelet that is still warming up rejects some.
+      if (!late.now || late.now.finished) this.phase = 'new';
+      return this.objection(
+        `${late.title} has not started: ${late.now?.notReadyReason ?? 'it is gone'}`,
+        late.pod,
+      );
+    }
+    await Promise.all(canaries.map(({ pod }) => this.cluster.canaries.stop(pod)));
+    this.phase = 'stopping';
+    return { message: 'the canary pods have not stopped' };
+  }
+
+  private async start(): Promise<Objection> {
+    const { cluster, node, image } = this;
+    await cluster.canaries.discard(node);
+    try {
+      this.started = await Promise.all(
+        CANARY_CLASSES.map(async (qosClass) => ({
+          qosClass,
+          pod: await cluster.canaries.start({ node, qosClass, image }),
+        })),
+      );
+    } catch (error) {
+      if (!(error instanceof BelayError) || error.kind !== 'blocked') throw error;
+      // Admission has said no, perhaps as its webhook is moving. That is no verdict on the node.
+      throw new BelayError('denied', error.message, error.details);
+    }
+    this.phase = 'starting';
+    return { message: 'the canary pods have not started' };
+  }
+
+  private async objection(message: string, pod: Pod): Promise<Objection> {
+    return { message, seen: await this.cluster.canaries.warnings(pod) };
+  }
+}

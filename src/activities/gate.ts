@@ -1,0 +1,66 @@
+import { allowanceObjection } from '../domain/allowance.ts';
+import type { Objection } from '../domain/evidence.ts';
+import type { Assignment } from '../domain/visit.ts';
+import type { Attempt } from './attempt.ts';
+import { LOST_RACE, ourLease } from './lease.ts';
+
+/**
+ * Waits until the cluster can spare the node, and reserves its place. The reservation is a compare-and-swap on
+ * the Lease, so two visits that look at the same moment cannot both take the last place.
+ */
+export async function passGate(attempt: Attempt, assignment: Assignment): Promise<void> {
+  const { upgradeId, node, spec } = assignment;
+  const { cluster } = attempt.world;
+  let waitingFor: string | undefined;
+
+  await attempt.until('blocked', async () => {
+    // Lease first: a place is given up only after its cordon, so one of the two reads shows it.
+    const lease = await ourLease(cluster, upgradeId);
+    const objection =
+      allowanceObjection(node.name, await cluster.nodes.list(), lease.reserved, spec.maxUnavailable) ??
+      (await quorumObjection(attempt, assignment));
+    // A queue that moves is no reason to give up.
+    if (objection?.message !== waitingFor) attempt.restartClock();
+    waitingFor = objection?.message;
+
+    if (objection || lease.reserved.includes(node.name)) return objection;
+    const reserved = await cluster.lease.replace({ ...lease, reserved: [...lease.reserved, node.name] });
+    return reserved ? undefined : LOST_RACE;
+  });
+}
+
+/** Looks once more, as a control plane's kubeadm has run since the gate. */
+export async function cordon(attempt: Attempt, assignment: Assignment): Promise<void> {
+  await passGate(attempt, assignment);
+  await attempt.world.cluster.nodes.cordon(assignment.node.name, assignment.upgradeId);
+  await leaveGate(attempt, assignment);
+}
+
+export async function uncordon(attempt: Attempt, assignment: Assignment): Promise<void> {
+  await leaveGate(attempt, assignment);
+  await attempt.world.cluster.nodes.uncordon(assignment.node.name, assignment.upgradeId);
+}
+
+export async function leaveGate(attempt: Attempt, { upgradeId, node }: Assignment): Promise<void> {
+  const { cluster } = attempt.world;
+  await attempt.until('undecided', async () => {
+    const lease = await ourLease(cluster, upgradeId);
+    if (!lease.reserved.includes(node.name)) return undefined;
+    const reserved = lease.reserved.filter((name) => name !== node.name);
+    return (await cluster.lease.replace({ ...lease, reserved })) ? undefined : LOST_RACE;
+  });
+}
+
+async function quorumObjection(
+  attempt: Attempt,
+  { node, profile }: Assignment,
+): Promise<Objection | undefined> {
+  if (profile.role !== 'control-plane') return undefined;
+  const members = await attempt.world.host(node).etcd.members();
+  const unwell = members.filter(({ healthy }) => !healthy).map(({ endpoint }) => endpoint);
+  if (unwell.length === 0) return undefined;
+  return {
+    message: `etcd is not healthy at ${unwell.sort().join(', ')}`,
+    remedy: 'mend every member first: restarting one more could cost the quorum',
+  };
+}

@@ -1,0 +1,40 @@
+import type { OpenWorld } from '../domain/world.ts';
+import { takeBaseline } from './baseline.ts';
+import { cleanHost, releaseCluster } from './clean-up.ts';
+import { runKubeadm, snapshotEtcd } from './control-plane.ts';
+import { drain } from './drain.ts';
+import { cordon, leaveGate, passGate, uncordon } from './gate.ts';
+import { claimCluster } from './lease.ts';
+import { prove } from './prove.ts';
+import { reportsOfClosedVisits } from './reconcile.ts';
+import { startKubelet, startRuntime, stopKubelet } from './services.ts';
+import { stage } from './stage.ts';
+import { activity, batchActivity } from './wrapper.ts';
+
+export type Activities = ReturnType<typeof createActivities>;
+
+/** Every activity, with the deadline that it runs under. */
+// eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- this table defines the type
+export function createActivities(open: OpenWorld) {
+  return {
+    claimCluster: activity(open, 'gate', claimCluster),
+    stageNodes: batchActivity(open, 'stage', stage),
+    reportsOfClosedVisits,
+    cleanHosts: batchActivity(open, 'cleanup', cleanHost),
+    releaseCluster: activity(open, 'cleanup', releaseCluster),
+
+    stage: activity(open, 'stage', stage),
+    passGate: activity(open, 'gate', passGate),
+    takeBaseline: activity(open, 'baseline', takeBaseline),
+    snapshotEtcd: activity(open, 'etcdSnapshot', snapshotEtcd),
+    runKubeadm: activity(open, 'kubeadm', runKubeadm),
+    cordon: activity(open, 'gate', cordon),
+    drain: activity(open, 'drain', drain),
+    stopKubelet: activity(open, 'stopKubelet', stopKubelet),
+    startRuntime: activity(open, 'runtime', startRuntime),
+    startKubelet: activity(open, 'startKubelet', startKubelet),
+    prove: activity(open, 'prove', prove),
+    uncordon: activity(open, 'uncordon', uncordon),
+    leaveGate: activity(open, 'uncordon', leaveGate),
+  };
+}

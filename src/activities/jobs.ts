@@ -1,0 +1,51 @@
+import { BelayError } from '../domain/errors.ts';
+import { tellingLines } from '../domain/evidence.ts';
+import type { Job, JobState } from '../domain/host.ts';
+import type { Deadline } from '../domain/spec.ts';
+import type { Assignment } from '../domain/visit.ts';
+import { formatDuration } from '../domain/words.ts';
+import type { Attempt } from './attempt.ts';
+
+/** The node ends an overdue job itself. This lets its verdict arrive before ours. */
+const VERDICT_GRACE_MS = 20_000;
+
+export function jobFor({ upgradeId, round, spec }: Assignment, step: string, deadline: Deadline): Job {
+  return { upgradeId, round, step, timeoutMs: spec.deadlinesMs[deadline] };
+}
+
+/** Starts the job, or attaches to it, and waits for it to succeed. */
+export async function finish(
+  attempt: Attempt,
+  what: string,
+  job: Job,
+  ask: (job: Job) => Promise<JobState>,
+): Promise<void> {
+  attempt.note(what);
+  await attempt.until(
+    'undecided',
+    async () => {
+      const { state, output } = await ask(job);
+      if (state === 'succeeded') return undefined;
+      const seen = tellingLines(output);
+      if (state === 'running') {
+        const remedy = 'it was not interrupted: let it end on the node, then retry';
+        return { message: [what, ...output.slice(-1)].join(': '), seen, remedy };
+      }
+      const how = state === 'failed' ? 'failed' : `did not end within ${formatDuration(job.timeoutMs)}`;
+      throw new BelayError('node-failed', `${what} ${how}`, { seen });
+    },
+    VERDICT_GRACE_MS,
+  );
+}
+
+/** Adds a service's log to a verdict against the node. A log that cannot be had must not hide the verdict. */
+export async function withLog(readLog: () => Promise<string[]>, work: () => Promise<void>): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    if (!(error instanceof BelayError) || error.kind !== 'node-failed' || error.details.seen?.length)
+      throw error;
+    const log = await readLog().catch(() => []);
+    throw new BelayError(error.kind, error.message, { ...error.details, seen: tellingLines(log) });
+  }
+}

@@ -1,0 +1,38 @@
+import type { Cluster, StoredLease } from '../domain/cluster.ts';
+import { BelayError } from '../domain/errors.ts';
+import type { UpgradeTask } from '../domain/visit.ts';
+import type { Attempt } from './attempt.ts';
+
+export const LOST_RACE = { message: "someone else keeps writing to the cluster's Lease" };
+
+export interface Claim extends UpgradeTask {
+  startedBy: string;
+  takeOverFrom?: string;
+}
+
+export async function claimCluster(
+  attempt: Attempt,
+  { upgradeId, spec, startedBy, takeOverFrom }: Claim,
+): Promise<void> {
+  const { lease } = attempt.world.cluster;
+  const ours = { upgradeId, to: spec.to, startedBy, reserved: [] };
+  await attempt.until('undecided', async () => {
+    const held = await lease.read();
+    if (held?.upgradeId === upgradeId) return undefined;
+    if (held && held.upgradeId !== takeOverFrom) throw heldBy(held);
+    const won = held ? await lease.replace({ ...ours, revision: held.revision }) : await lease.create(ours);
+    return won ? undefined : LOST_RACE;
+  });
+}
+
+/** Throws `superseded` once the cluster is no longer this upgrade's to change. */
+export async function ourLease(cluster: Cluster, upgradeId: string): Promise<StoredLease> {
+  const held = await cluster.lease.read();
+  if (!held) throw new BelayError('superseded', "someone has deleted the upgrade's Lease");
+  if (held.upgradeId !== upgradeId) throw heldBy(held);
+  return held;
+}
+
+function heldBy({ upgradeId, startedBy }: StoredLease): BelayError {
+  return new BelayError('superseded', `the cluster is held by upgrade ${upgradeId}, started by ${startedBy}`);
+}

@@ -1,0 +1,91 @@
+import { ApplicationFailure, Context } from '@temporalio/activity';
+import { BelayError } from '../domain/errors.ts';
+import { asEvidence } from '../domain/evidence.ts';
+import type { Deadline } from '../domain/spec.ts';
+import type { NodeTask, StepNote, Trouble, UpgradeTask } from '../domain/visit.ts';
+import type { OpenWorld } from '../domain/world.ts';
+import { Attempt } from './attempt.ts';
+
+const HEARTBEAT_INTERVAL_MS = 500;
+
+type Work<Task, Rest extends unknown[], Result> = (
+  attempt: Attempt,
+  task: Task,
+  ...rest: Rest
+) => Promise<Result>;
+
+/**
+ * Makes an activity of a plain function. A BelayError is a verdict and ends the activity for good; Temporal
+ * tries again after anything else, such as a dead worker.
+ */
+export function activity<Task extends UpgradeTask, Rest extends unknown[], Result>(
+  open: OpenWorld,
+  deadline: Deadline,
+  work: Work<Task, Rest, Result>,
+): (task: Task, ...rest: Rest) => Promise<Result> {
+  return async (task, ...rest) => {
+    const attempt = new Attempt(open, task.spec, deadline, Context.current().cancellationSignal);
+    try {
+      return await heartbeating(
+        () => attempt.status,
+        attempt.run(() => work(attempt, task, ...rest)),
+      );
+    } catch (error) {
+      const { kind, message, ...details } = troubleFrom(error);
+      throw ApplicationFailure.nonRetryable(message, kind, details);
+    }
+  };
+}
+
+/** The same work on several nodes at once, each with its own clock. Returns each one's trouble, or null. */
+export function batchActivity<Rest extends unknown[]>(
+  open: OpenWorld,
+  deadline: Deadline,
+  work: Work<NodeTask, Rest, unknown>,
+): (
+  task: UpgradeTask,
+  nodes: Pick<NodeTask, 'node' | 'profile'>[],
+  ...rest: Rest
+) => Promise<(Trouble | null)[]> {
+  return (task, nodes, ...rest) => {
+    const busy = new Map<string, Attempt>();
+    const results = nodes.map(async (member) => {
+      const attempt = new Attempt(open, task.spec, deadline, Context.current().cancellationSignal);
+      busy.set(member.node.name, attempt);
+      try {
+        await attempt.run(() => work(attempt, { ...task, ...member }, ...rest));
+        return null;
+      } catch (error) {
+        return troubleFrom(error);
+      } finally {
+        busy.delete(member.node.name);
+      }
+    });
+    return heartbeating(() => {
+      const [first] = busy;
+      return first && { ...first[1].status, note: `${first[0]}: ${first[1].status.note}` };
+    }, Promise.all(results));
+  };
+}
+
+async function heartbeating<Result>(
+  status: () => StepNote | undefined,
+  work: Promise<Result>,
+): Promise<Result> {
+  const context = Context.current();
+  const timer = setInterval(() => {
+    const now = status();
+    context.heartbeat(now && { ...now, note: asEvidence(now.note) });
+  }, HEARTBEAT_INTERVAL_MS);
+  try {
+    return await work;
+  } finally {
+    clearInterval(timer);
+  }
+}
+
+function troubleFrom(error: unknown): Trouble {
+  if (!(error instanceof BelayError)) throw error;
+  const { seen, remedy } = error.details;
+  return { kind: error.kind, message: asEvidence(error.message), seen: seen?.map(asEvidence), remedy };
+}

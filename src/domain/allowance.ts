@@ -1,0 +1,43 @@
+import type { ClusterNode } from './cluster.ts';
+import type { Objection } from './evidence.ts';
+import { listSome } from './words.ts';
+
+export function bearsOurCordon(node: ClusterNode): boolean {
+  return node.unschedulable && node.markedBy !== undefined;
+}
+
+/** A ready node that its operator has cordoned still serves its pods, so it is not out. */
+export function isOut(node: ClusterNode): boolean {
+  return !node.ready || bearsOurCordon(node);
+}
+
+/** Why this node may not be taken out now. `reserved` are the nodes that have passed the gate, in order. */
+export function allowanceObjection(
+  name: string,
+  nodes: ClusterNode[],
+  reserved: string[],
+  maxUnavailable: number,
+): Objection | undefined {
+  const self = nodes.find((node) => node.name === name);
+  if (self && isOut(self)) return undefined;
+
+  const ahead = reserved.includes(name) ? reserved.slice(0, reserved.indexOf(name)) : reserved;
+  const out = nodes.filter((node) => node !== self && (isOut(node) || ahead.includes(node.name)));
+  const controlPlanes = self?.role === 'control-plane' ? out.filter(({ role }) => role === self.role) : [];
+  if (controlPlanes.length > 0) {
+    return {
+      message: `another control-plane node is out: ${listSome(controlPlanes.map(describeOut))}`,
+      remedy: 'bring it back first; belay takes out one control-plane node at a time',
+    };
+  }
+  if (out.length < maxUnavailable) return undefined;
+  return {
+    message: `the allowance of ${maxUnavailable} is used up by ${listSome(out.map(describeOut))}`,
+    remedy: 'bring those nodes back, or abort and upgrade again with a higher --max-unavailable',
+  };
+}
+
+function describeOut(node: ClusterNode): string {
+  if (bearsOurCordon(node)) return `${node.name} (cordoned by belay)`;
+  return `${node.name} (${node.ready ? 'about to be cordoned' : 'not ready'})`;
+}

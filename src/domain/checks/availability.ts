@@ -1,0 +1,41 @@
+import { bearsOurCordon, isOut } from '../allowance.ts';
+import type { Finding } from '../plan.ts';
+import { nodesToVisit, type Survey } from '../survey.ts';
+import { listSome } from '../words.ts';
+
+/** What the upgrade cannot avoid, and what already counts against its allowance. */
+export function checkAvailability(survey: Survey): Finding[] {
+  const toVisit = new Set(nodesToVisit(survey));
+  if (toVisit.size === 0) return [];
+  const findings: Finding[] = [];
+
+  const controlPlanes = survey.nodes.filter(({ role }) => role === 'control-plane');
+  if (controlPlanes.length < 3 && controlPlanes.some((node) => toVisit.has(node))) {
+    const cause =
+      controlPlanes.length === 1 ? 'with one control-plane node' : 'as two etcd members need each other';
+    findings.push({
+      id: 'api-gap',
+      severity: 'warning',
+      message: `${cause}, the API is down while etcd and the API server restart; running pods go on`,
+      remedy: 'choose a quiet time; only three control-plane nodes avoid the gap',
+    });
+  }
+
+  const down = survey.nodes.filter((node) => isOut(node) && !toVisit.has(node)).map(({ name }) => name);
+  if (down.length > 0) {
+    findings.push({
+      id: 'nodes-out',
+      severity: down.length >= survey.spec.maxUnavailable ? 'blocker' : 'warning',
+      message: `${listSome(down)} not ready, which counts against the allowance of ${survey.spec.maxUnavailable}`,
+      remedy: 'bring them back, or raise --max-unavailable',
+    });
+  }
+
+  for (const node of [...toVisit].filter(({ unschedulable }) => unschedulable)) {
+    const [id, message] = bearsOurCordon(node)
+      ? ['node-unfinished', `upgrade ${node.markedBy} left it half done, so it goes first`]
+      : ['node-cordoned', 'it is cordoned already, and stays so'];
+    findings.push({ id, severity: 'info', node: node.name, message, remedy: 'none needed' });
+  }
+  return findings;
+}

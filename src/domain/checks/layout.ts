@@ -1,0 +1,66 @@
+import type { Layout } from '../host.ts';
+import type { Finding } from '../plan.ts';
+import { nodesToVisit, type Survey, type SurveyedNode } from '../survey.ts';
+
+/** The values that have a driver. */
+const SUPPORTED: { [Axis in keyof Layout]: { title: string; values: Layout[Axis][] } } = {
+  runtime: { title: 'container runtime', values: ['containerd'] },
+  installer: { title: "kubelet's source", values: ['binaries'] },
+  supervisor: { title: "kubelet's supervisor", values: ['systemd'] },
+  controlPlane: { title: 'layout', values: ['kubeadm'] },
+  etcd: { title: 'etcd', values: ['static-pod', 'none'] },
+};
+
+const WHAT_WORKS =
+  'belay upgrades kubeadm clusters with stacked etcd, containerd, and plain binaries under systemd';
+
+export function checkLayout(survey: Survey): Finding[] {
+  const findings = nodesToVisit(survey).flatMap(checkNode);
+  if (!survey.kubeadm) {
+    const message = 'the cluster has no kubeadm-config ConfigMap, so kubeadm cannot upgrade it';
+    findings.push({ id: 'layout-unsupported', severity: 'blocker', message, remedy: WHAT_WORKS });
+  }
+  if (!survey.nodes.some(({ role }) => role === 'control-plane')) {
+    const remedy = 'label them: kubectl label node NAME node-role.kubernetes.io/control-plane=';
+    findings.push({
+      id: 'no-control-plane',
+      severity: 'blocker',
+      message: 'no Node is labelled as a control plane',
+      remedy,
+    });
+  }
+  for (const { name, os } of survey.nodes.filter((node) => node.os !== 'linux')) {
+    const message = `a ${os} node is left alone`;
+    findings.push({
+      id: 'node-not-linux',
+      severity: 'info',
+      node: name,
+      message,
+      remedy: 'upgrade it by hand afterwards',
+    });
+  }
+  return findings;
+}
+
+function checkNode({ name: node, host }: SurveyedNode): Finding[] {
+  if (!host) return [];
+  const { layout, missingTools } = host.facts;
+  const findings: Finding[] = [];
+  for (const axis of Object.keys(SUPPORTED) as (keyof Layout)[]) {
+    const { title, values } = SUPPORTED[axis];
+    if ((values as string[]).includes(layout[axis])) continue;
+    const message = `its ${title} is ${layout[axis]}, for which belay has no driver`;
+    findings.push({ id: 'layout-unsupported', severity: 'blocker', node, message, remedy: WHAT_WORKS });
+  }
+  if (missingTools.length > 0) {
+    const message = `it lacks ${missingTools.join(', ')}`;
+    findings.push({
+      id: 'tools-missing',
+      severity: 'blocker',
+      node,
+      message,
+      remedy: 'install them on the node',
+    });
+  }
+  return findings;
+}

@@ -1,0 +1,23 @@
+import type { Finding } from '../plan.ts';
+import type { Survey } from '../survey.ts';
+
+export function checkOpenUpgrade({ lease, takeOver }: Survey): Finding[] {
+  if (!lease) return [];
+  const open = `upgrade ${lease.upgradeId} to ${lease.to}, started by ${lease.startedBy}`;
+  return [
+    takeOver
+      ? {
+          id: 'upgrade-taken-over',
+          severity: 'warning',
+          message: `this takes the cluster from ${open}`,
+          remedy: 'tell whoever runs that upgrade: it ends at its next step',
+        }
+      : {
+          id: 'upgrade-open',
+          severity: 'blocker',
+          message: `the cluster is held by ${open}`,
+          remedy:
+            'finish it (belay resume) or end it (belay abort) where it runs; if that is gone, add --take-over',
+        },
+  ];
+}

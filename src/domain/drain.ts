@@ -1,0 +1,52 @@
+import type { Budget, Pod } from './cluster.ts';
+import type { Objection } from './evidence.ts';
+import { count, listSome } from './words.ts';
+
+/** kubectl's rules with --ignore-daemonsets and --delete-emptydir-data; the plan confirms that loss. */
+export type DrainVerdict = 'stays' | 'evict' | 'unmanaged';
+
+export function drainVerdict(pod: Pod, ownerIsGone = false): DrainVerdict {
+  if (pod.mirror || pod.canary) return 'stays';
+  if (pod.finished || pod.terminating) return 'evict';
+  if (!pod.controller || ownerIsGone) return 'unmanaged';
+  return pod.controller.kind === 'DaemonSet' ? 'stays' : 'evict';
+}
+
+export function podName(pod: Pod): string {
+  return `${pod.namespace}/${pod.name}`;
+}
+
+export function unmanagedObjection(pods: Pod[]): Required<Omit<Objection, 'seen'>> {
+  return {
+    message: `no controller would bring back ${listSome(pods.map(podName))}`,
+    remedy: 'move or delete such pods, or set drain.deleteUnmanagedPods in belay.yaml',
+  };
+}
+
+export function budgetObjection(pod: Pod, budgets: Budget[], reason: string): Objection {
+  if (budgets.length === 0) return { message: `${podName(pod)} cannot be evicted: ${reason}` };
+  const names = budgets.map(({ name }) => `${pod.namespace}/${name}`).join(' and ');
+  return {
+    message: `${podName(pod)} is held by PodDisruptionBudget ${names}`,
+    seen: [
+      reason,
+      ...budgets.map(
+        ({ name, disruptionsAllowed, healthy, desiredHealthy }) =>
+          `${name} allows ${count(disruptionsAllowed, 'disruption')}: ${healthy} healthy, ${desiredHealthy} needed`,
+      ),
+    ],
+    remedy:
+      budgets.length > 1
+        ? 'Kubernetes evicts no pod that two budgets select: narrow one of them'
+        : `add a ready replica or loosen the budget: kubectl -n ${pod.namespace} describe pdb ${budgets[0]?.name}`,
+  };
+}
+
+export function terminatingObjection(pods: Pod[]): Objection {
+  const held = pods.find(({ finalizers }) => finalizers.length > 0);
+  if (!held) return { message: `${listSome(pods.map(podName))} still terminating` };
+  return {
+    message: `${podName(held)} is kept from terminating by finalizer ${held.finalizers.join(', ')}`,
+    remedy: 'see to the controller that owns the finalizer; belay never removes one',
+  };
+}

@@ -1,0 +1,36 @@
+/** Why something is not as it should be, or not yet. */
+export interface Objection {
+  message: string;
+  seen?: string[];
+  remedy?: string;
+}
+
+const MOST_LINES = 8;
+const LONGEST_LINE = 400;
+const TROUBLE = /error|fail|fatal|panic|refus|denied|unknown flag|timed out|\bE\d{4} /i;
+const SECRETS = [
+  /-----BEGIN [A-Z ]*PRIVATE KEY-----.*/gs,
+  /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g, // a JSON web token
+  /\b[a-z0-9]{6}\.[a-z0-9]{16}\b/g, // a bootstrap token
+  /(?<=:\/\/)[^\s/@:]+:[^\s/@]+(?=@)/g, // a password in a URL
+  /[A-Za-z0-9+]{20}[A-Za-z0-9+/]{100,}={0,2}/g, // base64, as in a kubeconfig
+];
+
+/** Makes a line from a node or an API fit to be kept in a history. */
+export function asEvidence(line: string): string {
+  const clean = SECRETS.reduce((text, secret) => text.replace(secret, '[redacted]'), line.trim());
+  return clean.length > LONGEST_LINE ? `${clean.slice(0, LONGEST_LINE)}…` : clean;
+}
+
+/** The last lines that speak of trouble, or else the last lines. A line repeated by a crash loop counts once. */
+export function tellingLines(log: string[]): string[] {
+  const lines = log.filter((line) => line.trim() !== '');
+  const troubled = lines.filter((line) => TROUBLE.test(line));
+  const byWording = new Map<string, string>();
+  for (const line of troubled.length > 0 ? troubled : lines) {
+    const wording = line.replace(/\d+/g, '');
+    byWording.delete(wording);
+    byWording.set(wording, line);
+  }
+  return [...byWording.values()].slice(-MOST_LINES).map(asEvidence);
+}

@@ -1,0 +1,80 @@
+import type { ClusterNode, Pod } from './cluster.ts';
+import type { Objection } from './evidence.ts';
+import type { Component, KubeletProcess, Resident, RuntimeProcess } from './host.ts';
+
+// Each rule judges one look at the running system. None trusts an exit status, a unit's state or Ready alone.
+
+export function kubeletObjection(
+  kubelet: KubeletProcess | undefined,
+  version: string,
+): Objection | undefined {
+  if (!kubelet) return { message: 'the kubelet is not running' };
+  if (kubelet.version !== version) {
+    return { message: `the running kubelet is ${kubelet.version ?? 'of no known version'}, not ${version}` };
+  }
+  return kubelet.healthy ? undefined : { message: 'the kubelet fails its health check' };
+}
+
+export function runtimeObjection(runtime: RuntimeProcess, mayBeStale: boolean): Objection | undefined {
+  if (runtime.version === undefined) return { message: `${runtime.name} gives no CRI answer` };
+  if (runtime.stale && !mayBeStale) return { message: `the running ${runtime.name} is older than its file` };
+  return undefined;
+}
+
+/** With no version given, any will do: belay never takes a control plane back. */
+export function componentsObjection(components: Component[], version?: string): Objection | undefined {
+  for (const component of components) {
+    const { name } = component;
+    if (component.containerId === undefined) return { message: `${name} has no running container` };
+    if (version !== undefined && name !== 'etcd' && component.version !== version) {
+      return {
+        message: `the running ${name} is ${component.version ?? 'of no known version'}, not ${version}`,
+      };
+    }
+    if (!component.healthy) return { message: `${name} fails its health check` };
+  }
+  return undefined;
+}
+
+/** Ready outlives the kubelet that posted it, so status and lease must be newer than the running one. */
+export function reportObjection(
+  node: ClusterNode,
+  leaseRenewedAtMs: number | undefined,
+  kubelet: KubeletProcess,
+): Objection | undefined {
+  if ((node.statusPostedAtMs ?? 0) < kubelet.startedAtMs || node.kubeletVersion !== kubelet.version) {
+    return { message: 'the kubelet has posted no status since it started' };
+  }
+  if ((leaseRenewedAtMs ?? 0) < kubelet.startedAtMs) {
+    return { message: 'the kubelet has not renewed its lease since it started' };
+  }
+  return node.ready
+    ? undefined
+    : { message: `the node is not ready: ${node.notReadyReason ?? 'no reason given'}` };
+}
+
+/** Pods that a drain leaves on the node, by the name that outlasts their restarts. */
+export function residentOf(pod: Pod): Resident | undefined {
+  if (pod.mirror) return { kind: 'static pod', namespace: pod.namespace, name: pod.name };
+  if (pod.controller?.kind !== 'DaemonSet') return undefined;
+  return { kind: 'DaemonSet', namespace: pod.namespace, name: pod.controller.name };
+}
+
+export function residentObjection(resident: Resident, pods: Pod[]): Objection | undefined {
+  const own = pods.filter((pod) => {
+    const other = residentOf(pod);
+    return (
+      other?.kind === resident.kind && other.namespace === resident.namespace && other.name === resident.name
+    );
+  });
+  if (own.some((pod) => pod.ready && !pod.terminating)) return undefined;
+  const now = own[0] ? `is not now: ${own[0].notReadyReason ?? 'no reason given'}` : 'has no pod here now';
+  return { message: `${resident.kind} ${resident.namespace}/${resident.name} was ready before, and ${now}` };
+}
+
+/** The kubelet has synced a component once its mirror pod names the very container that runs. */
+export function syncObjection(components: Component[], pods: Pod[]): Objection | undefined {
+  const synced = new Set(pods.filter((pod) => pod.mirror && pod.ready).flatMap((pod) => pod.containerIds));
+  const late = components.find(({ containerId }) => containerId === undefined || !synced.has(containerId));
+  return late && { message: `the kubelet has not reported the running ${late.name} as ready` };
+}

@@ -1,0 +1,51 @@
+import {
+  ActivityCancellationType,
+  ActivityFailure,
+  ApplicationFailure,
+  isCancellation,
+  proxyActivities,
+  rootCause,
+  TemporalFailure,
+} from '@temporalio/workflow';
+import type { Activities } from '../activities/index.ts';
+import { isErrorKind } from '../domain/errors.ts';
+import type { Deadline, Spec } from '../domain/spec.ts';
+import type { Trouble } from '../domain/visit.ts';
+
+/** Longer than an attempt may overrun its own deadline, so that it gets to give its verdict. */
+const SLACK_MS = 3 * 60_000;
+
+/**
+ * Temporal's timeouts only find a dead worker or a hung call, and lead to another attempt. There is no
+ * schedule-to-close timeout: it would run out while no worker is alive, and judge a node that nobody looked at.
+ */
+export function activitiesFor(spec: Spec, deadline: Deadline, summary: string): Activities {
+  return proxyActivities<Activities>({
+    summary,
+    heartbeatTimeout: '10s',
+    startToCloseTimeout: spec.deadlinesMs[deadline] + spec.deadlinesMs.unreachable + SLACK_MS,
+    retry: { initialInterval: '1s', backoffCoefficient: 1, maximumAttempts: 30 },
+    cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+  });
+}
+
+/** Any other error is a fault in the workflow's own code. Thrown on, it holds the workflow until that is mended. */
+export function troubleOf(error: unknown): Trouble {
+  if (isCancellation(error)) return { kind: 'blocked', message: 'it was told to stop' };
+  if (!(error instanceof ActivityFailure)) throw error;
+  const { cause } = error;
+  if (cause instanceof ApplicationFailure && isErrorKind(cause.type)) {
+    const [details] = (cause.details ?? []) as Pick<Trouble, 'seen' | 'remedy'>[];
+    return { kind: cause.type, message: cause.message, ...details };
+  }
+  return {
+    kind: 'undecided',
+    message: `no attempt came to an end: ${rootCause(error) ?? error.message}`,
+    remedy: "see the worker's log",
+  };
+}
+
+/** For calls whose failure changes nothing. A fault in our own code still surfaces. */
+export function ignoreFailure(error: unknown): undefined {
+  if (!(error instanceof TemporalFailure)) throw error;
+}

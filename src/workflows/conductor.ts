@@ -1,0 +1,227 @@
+import {
+  CancellationScope,
+  condition,
+  defineSignal,
+  getExternalWorkflowHandle,
+  ParentClosePolicy,
+  setHandler,
+  startChild,
+  workflowInfo,
+} from '@temporalio/workflow';
+import { applyOrder, NODE_VERBS, orderFromSignal, UPGRADE_VERBS, type Order } from '../domain/orders.ts';
+import { describeChanges, visitsOf, type Visit } from '../domain/plan.ts';
+import {
+  isEnding,
+  isHolding,
+  leftAs,
+  newRollout,
+  recordRemains,
+  recordReport,
+  recordStaging,
+  recordStart,
+  unpack,
+  visitsInFlight,
+  type Rollout,
+} from '../domain/rollout.ts';
+import { BATCH_SIZE } from '../domain/schedule.ts';
+import { stateOf, statusOf, type Status } from '../domain/status.ts';
+import { WORKFLOW_TYPES, type UpgradeRequest } from '../domain/upgrade.ts';
+import type { Assignment, Goal, NodeTask, Report, StandDown, Trouble, UpgradeTask } from '../domain/visit.ts';
+import { listSome } from '../domain/words.ts';
+import { activitiesFor, ignoreFailure, troubleOf } from './activities.ts';
+import { reportSignal, standDownSignal, statusQuery } from './messages.ts';
+import { publisher } from './show-upgrade.ts';
+import { asText, searchAttribute } from './web-ui.ts';
+
+/** How long visits may be silent before we ask whether their workflows still run. */
+const RECONCILE_AFTER_MS = 30_000;
+
+/** Carries out the moves of a rollout, and records what comes back. cluster-upgrade.ts puts them in order. */
+export class Conductor {
+  readonly visits: Visit[];
+  readonly rollout: Rollout;
+
+  private readonly task: UpgradeTask;
+  private readonly publish: () => void;
+  private news = false;
+  private staging?: CancellationScope;
+  /** By round: what each visit in flight has been told. */
+  private readonly told = new Map<number, StandDown>();
+  private tellings = 0;
+  /** A visit whose workflow cannot be signalled yet. */
+  private starting?: string;
+
+  constructor(private readonly request: UpgradeRequest) {
+    this.visits = visitsOf(request.plan);
+    this.rollout = request.rollout ? unpack(request.rollout) : newRollout(this.visits.length);
+    this.task = { upgradeId: workflowInfo().workflowId, spec: request.spec };
+    this.publish = publisher(this.visits, this.rollout);
+  }
+
+  listen(): void {
+    setHandler(statusQuery, () => this.status(), {
+      description: 'The state of the upgrade and of each node',
+    });
+    setHandler(reportSignal, (report) => this.takeReport(report), { description: "For belay's own use" });
+    for (const verb of [...UPGRADE_VERBS, ...NODE_VERBS]) {
+      setHandler(defineSignal<[unknown]>(verb), (payload) => this.takeOrder(orderFromSignal(verb, payload)));
+    }
+    CancellationScope.current().cancelRequested.catch(() =>
+      this.takeOrder({ verb: 'abort', by: 'cancellation' }),
+    );
+    this.announce();
+  }
+
+  status(): Status {
+    return statusOf(this.visits, this.rollout, this.request.spec.maxUnavailable, Date.now());
+  }
+
+  async claimCluster(): Promise<void> {
+    const { spec, startedBy, takeOverFrom } = this.request;
+    const activities = activitiesFor(spec, 'gate', "Take the cluster's Lease");
+    try {
+      await activities.claimCluster({ ...this.task, startedBy, takeOverFrom });
+      this.rollout.stage = 'rolling';
+    } catch (error) {
+      this.rollout.lost = troubleOf(error).message;
+      this.rollout.stage = 'ended';
+    }
+  }
+
+  async stage(visits: Visit[]): Promise<void> {
+    const scope = (this.staging = new CancellationScope());
+    const troubles = await scope.run(() =>
+      forEach(visits, (nodes, names) =>
+        activitiesFor(this.task.spec, 'stage', `Stage ${names}`).stageNodes(this.task, nodes),
+      ),
+    );
+    if (scope.consideredCancelled) return;
+    visits.forEach(({ index }, position) => {
+      const trouble = troubles[position];
+      recordStaging(this.rollout, index, trouble ? { step: 'stage', ...trouble } : undefined);
+    });
+  }
+
+  async start(visit: Visit, goal: Goal): Promise<void> {
+    const { index, node, profile } = visit;
+    const { plan } = this.request;
+    const unproved = leftAs(this.rollout, index) === 'unproved';
+    const { workflowId, round } = recordStart(this.rollout, this.task.upgradeId, visit, goal, Date.now());
+    const changes =
+      goal === 'upgrade' ? describeChanges(profile, plan.to).join(', ') : 'back to its snapshot';
+    const assignment: Assignment = { ...this.task, node, profile, index, round, unproved };
+
+    this.starting = workflowId;
+    // Should it fail to start, reconciling finds that.
+    await startChild(WORKFLOW_TYPES[goal], {
+      workflowId,
+      args: [assignment],
+      parentClosePolicy: ParentClosePolicy.ABANDON,
+      staticSummary: asText(`${node.name}: ${changes}`).slice(0, 300),
+      typedSearchAttributes: [
+        searchAttribute('cluster', plan.cluster.name),
+        searchAttribute('upgrade', this.task.upgradeId),
+        searchAttribute('node', node.name),
+        searchAttribute('state', 'running'),
+      ],
+    }).catch(ignoreFailure);
+    this.starting = undefined;
+  }
+
+  async waitForNews(): Promise<void> {
+    this.news = false;
+    const inFlight = visitsInFlight(this.rollout);
+    if (inFlight.length === 0) return condition(() => this.news);
+    if (await condition(() => this.news, RECONCILE_AFTER_MS)) return;
+
+    const activities = activitiesFor(
+      this.task.spec,
+      'cleanup',
+      'Check that the nodes in flight still have a workflow',
+    );
+    const reports = await activities.reportsOfClosedVisits(inFlight).catch(ignoreFailure);
+    for (const report of reports ?? []) this.takeReport(report);
+  }
+
+  /** Cleans one batch of hosts; when none is left, the cluster. */
+  async cleanUp(): Promise<void> {
+    const { rollout, task } = this;
+    const visits = this.visits.slice(rollout.cleaned, rollout.cleaned + BATCH_SIZE);
+    if (visits.length > 0) {
+      const succeeded = stateOf({ ...rollout, stage: 'ended' }) === 'done';
+      const troubles = await forEach(visits, (nodes, names) =>
+        activitiesFor(task.spec, 'cleanup', `Clean up ${names}`).cleanHosts(task, nodes, succeeded),
+      );
+      visits.forEach(({ node }, position) => {
+        const trouble = troubles[position];
+        if (trouble) recordRemains(rollout, `belay's working files on ${node.name}: ${trouble.message}`);
+      });
+      rollout.cleaned += visits.length;
+      return;
+    }
+
+    try {
+      const cordoned = await activitiesFor(
+        task.spec,
+        'cleanup',
+        'Remove our marks and the Lease',
+      ).releaseCluster(task);
+      for (const name of cordoned)
+        recordRemains(rollout, `the cordon of ${name}, which is unproved; the next upgrade takes it up`);
+    } catch (error) {
+      recordRemains(
+        rollout,
+        `the Lease kube-system/belay-upgrade, and any marks: ${troubleOf(error).message}`,
+      );
+    }
+    rollout.stage = 'ended';
+  }
+
+  /** Lets everyone know how things stand: those who watch, and visits that should go no further. */
+  announce(): void {
+    this.publish();
+    if (!isHolding(this.rollout)) return;
+    const order = isEnding(this.rollout) ? 'abort' : 'hold';
+    if (order === 'abort') this.staging?.cancel();
+    for (const { workflowId, round } of visitsInFlight(this.rollout)) {
+      if (this.told.get(round) !== order && workflowId !== this.starting) this.tell(workflowId, round, order);
+    }
+  }
+
+  async finishTelling(): Promise<void> {
+    await condition(() => this.tellings === 0);
+  }
+
+  private tell(workflowId: string, round: number, order: StandDown): void {
+    this.told.set(round, order);
+    this.tellings += 1;
+    void CancellationScope.nonCancellable(() =>
+      getExternalWorkflowHandle(workflowId).signal(standDownSignal, order),
+    )
+      .catch(ignoreFailure)
+      .finally(() => (this.tellings -= 1));
+  }
+
+  private takeOrder(order: Order): void {
+    applyOrder(order, this.visits, this.rollout);
+    this.news = true;
+    this.announce();
+  }
+
+  private takeReport(report: Report): void {
+    const visit = this.visits[report.index];
+    if (visit) recordReport(this.rollout, visit, report, Date.now());
+    this.news = true;
+    this.announce();
+  }
+}
+
+/** Runs a batch activity. If it fails as a whole, that is the trouble of each of its nodes. */
+async function forEach(
+  visits: Visit[],
+  run: (nodes: Pick<NodeTask, 'node' | 'profile'>[], names: string) => Promise<(Trouble | null)[]>,
+): Promise<(Trouble | null)[]> {
+  const nodes = visits.map(({ node, profile }) => ({ node, profile }));
+  const names = asText(listSome(visits.map(({ node }) => node.name))).slice(0, 300);
+  return run(nodes, names).catch((error: unknown) => visits.map(() => troubleOf(error)));
+}

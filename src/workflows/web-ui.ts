@@ -1,0 +1,26 @@
+import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
+import { SEARCH_ATTRIBUTES } from '../domain/upgrade.ts';
+import { STEP_TITLES } from '../domain/steps.ts';
+import { describeOutcome, type Outcome } from '../domain/visit.ts';
+
+export function searchAttribute(name: keyof typeof SEARCH_ATTRIBUTES, value: string): SearchAttributePair {
+  return { key: defineSearchAttributeKey(SEARCH_ATTRIBUTES[name], 'KEYWORD'), value };
+}
+
+/** The Web UI renders Markdown, and text from a cluster has to stay text in it. */
+export function asText(text: string): string {
+  return text.replace(/\s+/g, ' ').replace(/[\\`*_[\]<>&|~!#]/g, '\\$&');
+}
+
+export function outcomeAsMarkdown(node: string, outcome: Outcome): string {
+  const failure = 'failure' in outcome ? outcome.failure : undefined;
+  const done = asText(describeOutcome(node, outcome));
+  if (!failure) return done;
+  return [
+    `**${asText(node)}: ${STEP_TITLES[failure.step]}:** ${asText(failure.message)}`,
+    '',
+    ...(failure.seen ?? []).slice(-3).map((line) => `- seen: ${asText(line)}`),
+    `- done: ${done}`,
+    ...(failure.remedy ? [`- remedy: ${asText(failure.remedy)}`] : []),
+  ].join('\n');
+}
