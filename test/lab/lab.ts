@@ -96,8 +96,9 @@ export class Lab {
 
   /** Returns kubectl's output, and throws if it fails. Options such as `{ stdin }` go last. */
   async kubectl(...words: string[] | [...string[], CommandOptions]): Promise<string> {
-    const args = words.flatMap((word) => (typeof word === 'string' ? [word] : []));
-    const options = words.find((word) => typeof word !== 'string');
+    const all: (string | CommandOptions)[] = words;
+    const args = all.filter((word) => typeof word === 'string');
+    const options = all.find((word) => typeof word !== 'string');
     return requireSuccess(`kubectl ${args.join(' ')}`, await this.exec('kubectl', args, options));
   }
 

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt, type CommandOptions, type Outcome, requireSuccess } from './command.ts';
 import { labId, paths, source } from './layout.ts';
@@ -8,6 +8,8 @@ import { waitFor } from './wait.ts';
 
 export type ScriptOptions = Pick<CommandOptions, 'stdin' | 'timeoutMs'>;
 
+/** SIGRTMIN+5, for which Node has no name. */
+const SYSTEMD_REBOOT_SIGNAL = 39;
 const ENV = ['HOME=/root', 'PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin'];
 
 /** One machine of the lab. Scripts enter its namespaces directly, so they run even while SSH is cut. */
@@ -39,8 +41,8 @@ export class LabNode implements NodeSpec {
   /** Restarts the machine, cleanly or as by its reset button. Returns once sshd and containerd run again. */
   async reboot({ hard = false } = {}): Promise<void> {
     const before = this.initPid();
-    // systemd takes real-time signal 5 (39) as the order to reboot.
-    process.kill(before, hard ? 'SIGKILL' : 39);
+    if (hard) writeFileSync(join(paths.node(this.name), 'reset'), '');
+    process.kill(before, hard ? 'SIGKILL' : SYSTEMD_REBOOT_SIGNAL);
     await waitFor(`${this.name} to restart`, () => this.initPid() !== before, { timeoutMs: 180_000 });
     await this.waitUntilBooted();
   }

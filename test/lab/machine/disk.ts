@@ -79,7 +79,10 @@ function runtimeConfiguration(node: NodeSpec): Files {
     'etc/cni/net.d/10-lab.conflist': [
       JSON.stringify({ cniVersion: '1.0.0', name: 'lab', plugins: [bridge] }),
     ],
-    [`etc/containerd/certs.d/${REGISTRY}/hosts.toml`]: [`[host."http://${REGISTRY}"]`],
+    [`etc/containerd/certs.d/${REGISTRY}/hosts.toml`]: [
+      `server = "http://${REGISTRY}"`,
+      `[host."http://${REGISTRY}"]`,
+    ],
     'etc/containerd/config.toml': [
       'version = 2',
       `[${cri}]`,
