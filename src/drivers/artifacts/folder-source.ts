@@ -16,7 +16,7 @@ export class FolderSource implements Source {
     return join(this.#root, mirrorPathOf(url));
   }
 
-  async *read(url: string, signal: AbortSignal): AsyncIterable<Buffer> {
+  async *read(url: string, signal: AbortSignal): AsyncGenerator<Buffer, void> {
     try {
       yield* createReadStream(this.locate(url), { signal });
     } catch (error) {

@@ -26,7 +26,7 @@ export class HttpSource implements Source {
     return `${origin}${pathname}`;
   }
 
-  async *read(url: string, signal: AbortSignal): AsyncIterable<Buffer> {
+  async *read(url: string, signal: AbortSignal): AsyncGenerator<Buffer, void> {
     try {
       const { statusCode, body } = await this.#follow('GET', url, signal);
       if (statusCode !== 200) {

@@ -5,7 +5,7 @@ export interface Source {
   /** The path or URL that is really read, with no credentials. */
   locate(url: string): string;
   /** One attempt. Throws a DownloadError, at the start or midway. */
-  read(url: string, signal: AbortSignal): AsyncIterable<Buffer>;
+  read(url: string, signal: AbortSignal): AsyncGenerator<Buffer, void>;
   /** Throws if the source says that it lacks the file, and transfers nothing. */
   confirm(url: string, signal: AbortSignal): Promise<void>;
   close(): Promise<void>;

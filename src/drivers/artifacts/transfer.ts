@@ -45,9 +45,7 @@ export class Transfer {
 
   async *#chunks(url: string, maxBytes: number): AsyncIterable<Buffer> {
     const attempt = new AbortController();
-    const chunks = this.#source
-      .read(url, AbortSignal.any([this.#signal, attempt.signal]))
-      [Symbol.asyncIterator]();
+    const chunks = this.#source.read(url, AbortSignal.any([this.#signal, attempt.signal]));
     try {
       for (let bytes = 0; ;) {
         const next = await this.#unlessStalled(url, chunks.next());

@@ -5,6 +5,8 @@ import { abortable } from './abortable.ts';
 import type { Connection } from './connection.ts';
 import type { SshLimits } from './limits.ts';
 
+const ignore = (): void => undefined;
+
 /** Runs programs on one node, over a connection that it makes when first needed and again after any loss. */
 export class NodeShell implements Shell {
   readonly #connect: () => Promise<Connection>;
@@ -64,8 +66,4 @@ export class NodeShell implements Shell {
       throw error;
     }
   }
-}
-
-function ignore(): void {
-  // See the caller for why.
 }

@@ -95,7 +95,10 @@ export class Session {
   #exec(line: string): Promise<ClientChannel> {
     return new Promise((resolve, reject) => {
       this.#link.client.exec(line, (error, channel) => {
-        if (error) return reject(error);
+        if (error) {
+          reject(error);
+          return;
+        }
         // Writing to a program that has ended is the only error, and its exit status tells that story.
         channel.on('error', () => undefined);
         this.#channel = channel;

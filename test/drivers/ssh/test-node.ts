@@ -1,0 +1,173 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createServer, type AddressInfo, type Socket } from 'node:net';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import ssh2, { type ServerChannel } from 'ssh2';
+import { expect, onTestFinished } from 'vitest';
+import { BelayError } from '../../../src/domain/errors.ts';
+import type { RunOptions, RunResult } from '../../../src/drivers/shell.ts';
+import type { SshLimits } from '../../../src/drivers/ssh/limits.ts';
+import { SshPool, type SshOptions } from '../../../src/drivers/ssh/pool.ts';
+import { bytesOf, newKey, type KeyPair } from './keys.ts';
+
+export const NODE = { name: 'w1', address: '127.0.0.1' };
+
+export type Run = (argv: string[], options?: Partial<RunOptions>) => Promise<RunResult>;
+
+/** An SSH server on loopback that hands commands to /bin/sh, as sshd does. It lasts for one test. */
+export class TestNode {
+  readonly folder = mkdtempSync(join(tmpdir(), 'belay-ssh-'));
+  readonly userKey = newKey();
+  readonly keyFile = this.write('key', this.userKey.private);
+  readonly knownHostsFile = join(this.folder, 'known_hosts');
+  readonly sockets = new Set<Socket>();
+  readonly commands: string[] = [];
+  readonly offeredKeys: Buffer[] = [];
+  port = 0;
+  connections = 0;
+  sessions = 0;
+  refusedSessions = 0;
+
+  authorizedKey: Buffer = bytesOf(this.userKey.public);
+  maxSessions = 10;
+  /** What the login shell runs first, as .bashrc would. */
+  profile = '';
+  /** Accepts connections and says nothing. */
+  mute = false;
+  /** Answers in place of /bin/sh. */
+  script: ((channel: ServerChannel) => void) | undefined;
+
+  private constructor(readonly hostKeys: KeyPair[]) {}
+
+  static async start(hostKeys = [newKey()]): Promise<TestNode> {
+    const node = new TestNode(hostKeys);
+    // A PATH of its own, so that the machine's real sudo is out of reach.
+    mkdirSync(join(node.folder, 'bin'));
+    symlinkSync('/bin/cat', join(node.folder, 'bin/cat'));
+    symlinkSync('/bin/sh', join(node.folder, 'bin/sh'));
+    symlinkSync(process.execPath, join(node.folder, 'bin/node'));
+    node.install('id', 'echo 0');
+    await node.#listen();
+    node.write('known_hosts', node.entry(hostKeys[0]!));
+    return node;
+  }
+
+  write(name: string, content: string): string {
+    const path = join(this.folder, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, content, { mode: 0o700 });
+    return path;
+  }
+
+  install(program: string, script: string): void {
+    this.write(`bin/${program}`, `#!/bin/sh\n${script}\n`);
+  }
+
+  entry(key: KeyPair, host = NODE.address): string {
+    return `[${host}]:${this.port} ${key.public}\n`;
+  }
+
+  pool(options: SshOptions = {}, limits: Partial<SshLimits> = {}): SshPool {
+    const { port, keyFile, knownHostsFile } = this;
+    const pool = new SshPool({ user: 'ops', port, keyFile, knownHostsFile, ...options }, limits);
+    onTestFinished(() => pool.close());
+    return pool;
+  }
+
+  runner(options: SshOptions = {}, limits: Partial<SshLimits> = {}): Run {
+    return runnerOf(this.pool(options, limits));
+  }
+
+  cutLinks(): void {
+    for (const socket of this.sockets) socket.destroy();
+  }
+
+  async #listen(): Promise<void> {
+    const ssh = new ssh2.Server({ hostKeys: this.hostKeys.map((key) => key.private) }, (client) =>
+      this.#serve(client),
+    );
+    const server = createServer({ noDelay: true }, (socket) => {
+      this.connections += 1;
+      this.sockets.add(socket);
+      socket.on('error', () => undefined).on('close', () => this.sockets.delete(socket));
+      if (this.mute) socket.resume();
+      else ssh.injectSocket(socket);
+    });
+    await once(server.listen(0, NODE.address), 'listening');
+    this.port = (server.address() as AddressInfo).port;
+    onTestFinished(() => {
+      server.close();
+      this.cutLinks();
+      rmSync(this.folder, { recursive: true, force: true });
+    });
+  }
+
+  #serve(client: ssh2.Connection): void {
+    client.on('error', () => undefined);
+    client.on('authentication', (attempt) => {
+      if (attempt.method !== 'publickey') return attempt.reject(['publickey']);
+      if (!attempt.signature) this.offeredKeys.push(attempt.key.data);
+      return attempt.key.data.equals(this.authorizedKey) ? attempt.accept() : attempt.reject(['publickey']);
+    });
+    client.on('session', (accept, reject) => {
+      if (this.sessions >= this.maxSessions) {
+        this.refusedSessions += 1;
+        return reject();
+      }
+      this.sessions += 1;
+      accept().on('exec', (acceptExec, _reject, { command }) => {
+        this.commands.push(command);
+        if (this.script) this.script(acceptExec());
+        else this.#execute(command, acceptExec(), client);
+      });
+    });
+  }
+
+  #execute(command: string, channel: ServerChannel, client: ssh2.Connection): void {
+    const env = { PATH: join(this.folder, 'bin') };
+    const child = spawn('/bin/sh', ['-c', `${this.profile}\n${command}`], { env, cwd: this.folder });
+    const kill = (): void => void child.kill('SIGKILL');
+    client.setMaxListeners(0).once('close', kill);
+    channel.on('error', () => undefined).pipe(child.stdin.on('error', () => channel.resume()));
+
+    // One write at a time: the two streams of ssh2's server overwrite each other's wait for the window.
+    let sent = Promise.resolve();
+    for (const [from, to] of [
+      [child.stdout, channel],
+      [child.stderr, channel.stderr],
+    ] as const) {
+      from.on('data', (chunk) => {
+        from.pause();
+        sent = sent.then(() => new Promise((done) => to.write(chunk, () => done(void from.resume()))));
+      });
+    }
+    child.on('close', async (code, signal) => {
+      client.off('close', kill);
+      await sent;
+      this.sessions -= 1;
+      if (signal) channel.exit(signal);
+      else channel.exit(code ?? 0);
+      channel.end();
+    });
+  }
+}
+
+export function runnerOf(pool: SshPool, node = NODE): Run {
+  const signal = new AbortController().signal;
+  return (argv, options) => pool.shell(node).run(argv, { signal, idleTimeoutMs: 60_000, ...options });
+}
+
+export async function failureOf(work: Promise<unknown> | (() => unknown)): Promise<BelayError> {
+  const outcome = await Promise.resolve()
+    .then(() => (typeof work === 'function' ? work() : work))
+    .catch((error: unknown) => error);
+  expect(outcome).toBeInstanceOf(BelayError);
+  return outcome as BelayError;
+}
+
+/** Waits for a condition, for longer than any busy machine needs. */
+export function until(condition: () => boolean): Promise<void> {
+  return expect.poll(condition, { timeout: 30_000, interval: 10 }).toBe(true);
+}
