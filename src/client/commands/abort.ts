@@ -1,0 +1,44 @@
+import { EXIT } from '../exit.ts';
+import type { OrderFlags } from '../flags.ts';
+import { upgradeDocument } from '../render/documents.ts';
+import { Output } from '../render/screen.ts';
+import { conclusionLines } from '../render/status.ts';
+import { isDeadDemo, withUpgrade } from '../upgrades/catalogue.ts';
+import { discardDemo } from '../upgrades/discard.ts';
+import { announce, conclude, deliver } from '../upgrades/order.ts';
+import type { UpgradeReader } from '../upgrades/reader.ts';
+import { pollUntil } from '../upgrades/temporal.ts';
+
+/** Enough for the clean-up. A node in flight may take far longer, and --watch waits for that. */
+const END_TIMEOUT_MS = 60_000;
+
+const CONSEQUENCE =
+  "Aborting: no new node starts, started ones finish or go back, and belay's marks and Lease are removed.";
+
+export function run(id: string | undefined, flags: OrderFlags): Promise<number> {
+  const output = new Output(flags);
+  return withUpgrade({ id }, async (reader) => {
+    if (isDeadDemo(await reader.read())) return clearAway(reader, output);
+    const delivery = await deliver(reader, { verb: 'abort' });
+    announce(delivery, () => CONSEQUENCE, output);
+    if (delivery.acknowledged && !flags.watch) await awaitEnd(reader, output);
+    return conclude(reader, delivery, flags, output);
+  });
+}
+
+async function awaitEnd(reader: UpgradeReader, { screen }: Output): Promise<void> {
+  const view = await pollUntil(
+    () => reader.read(),
+    ({ open }) => !open,
+    END_TIMEOUT_MS,
+  );
+  if (view.open) screen.say(`Still ${view.status.reason}. To see it end: belay watch ${view.id}`);
+  else screen.print([[], ...conclusionLines(view, screen.width, Date.now())]);
+}
+
+async function clearAway(reader: UpgradeReader, output: Output): Promise<number> {
+  await discardDemo(reader);
+  output.screen.say(`Cleared away ${reader.id}, whose simulated cluster died with its demo.`);
+  output.result(upgradeDocument(await reader.read()));
+  return EXIT.done;
+}

@@ -1,0 +1,122 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { planUpgrade } from '../../activities/survey.ts';
+import { hasBlockers } from '../../domain/plan.ts';
+import { halts } from '../../domain/rollout.ts';
+import { simulate } from '../../worker/simulation.ts';
+import { EXIT } from '../exit.ts';
+import type { DemoFlags } from '../flags.ts';
+import { catchInterruption, interruptedStatus, isPipeClosed } from '../interruption.ts';
+import { planDocument, upgradeDocument } from '../render/documents.ts';
+import { failureLines } from '../render/failure.ts';
+import { planLines } from '../render/plan.ts';
+import { Output, type Screen } from '../render/screen.ts';
+import { referenceLines } from '../render/status.ts';
+import { bold, labelled } from '../render/text.ts';
+import { discardDemo } from '../upgrades/discard.ts';
+import { exitStatusOf, follow, printConclusion } from '../upgrades/follow.ts';
+import { deliver } from '../upgrades/order.ts';
+import type { UpgradeReader } from '../upgrades/reader.ts';
+import { startUpgrade } from '../upgrades/start.ts';
+import { withTemporal } from '../upgrades/temporal.ts';
+import type { UpgradeView } from '../upgrades/view.ts';
+
+type Simulation = ReturnType<typeof simulate>;
+
+const SURVEY_TIMEOUT_MS = 60_000;
+/** For a person to read a failure before the demo goes on. */
+const READING_TIME_MS = 3000;
+
+export async function run(flags: DemoFlags): Promise<number> {
+  const output = new Output(flags);
+  const { screen, progress } = output;
+  screen.say(bold('This cluster is simulated: no real machine is touched.'));
+  screen.say('The plan, the workflows and the Temporal server are the real ones.');
+
+  const simulation = simulate({ nodes: flags.nodes, seed: flags.seed, faults: flags.faults });
+  const { open, spec } = simulation;
+  const world = open(AbortSignal.timeout(SURVEY_TIMEOUT_MS));
+  const report = await planUpgrade(world, spec, { takeOver: false, onProgress: () => undefined });
+  screen.print([[], ...planLines(report, spec, 'simulated', screen.width), []]);
+  if (hasBlockers(report)) {
+    output.result(planDocument(report, spec));
+    return EXIT.blocked;
+  }
+
+  progress.busy('Starting Temporal and a worker');
+  return withTemporal(async (temporal) => {
+    await temporal.service.registerSearchAttributes();
+    const worker = await temporal.service.serve(report.plan.cluster, open);
+    progress.erase();
+    try {
+      const interruption = catchInterruption();
+      const reader = await startUpgrade(temporal, { plan: report.plan, spec });
+      return await perform(reader, simulation, interruption, output);
+    } finally {
+      await worker.stop();
+    }
+  }).finally(() => {
+    progress.erase();
+  });
+}
+
+async function perform(
+  reader: UpgradeReader,
+  simulation: Simulation,
+  interruption: AbortSignal,
+  output: Output,
+): Promise<number> {
+  const { screen } = output;
+  let view: UpgradeView;
+  try {
+    screen.print([...referenceLines(await reader.read(), screen.width), []]);
+    // Every halt uses up a fault, and there are only so many.
+    do view = await follow(reader, screen, interruption);
+    while (
+      view.status.state === 'halted' &&
+      (await mendAndRetry(reader, view, simulation, interruption, screen))
+    );
+  } finally {
+    // Whatever is still open now could never be served again.
+    await discardDemo(reader);
+  }
+
+  if (view.open && interruption.aborted) {
+    if (!isPipeClosed(interruption))
+      output.progress.say('The demo is over, and its simulated cluster with it.');
+    output.result(upgradeDocument(await reader.read()));
+    return interruptedStatus(interruption);
+  }
+  view = await reader.read();
+  printConclusion(view, screen);
+  screen.print([[]]);
+  screen.say('That cluster was simulated. To check a real one, changing nothing: belay plan --to VERSION');
+  output.result(upgradeDocument(view));
+  return exitStatusOf(view);
+}
+
+/** Plays the operator's part. False if there is nothing to mend, as a retry would then only fail again. */
+async function mendAndRetry(
+  reader: UpgradeReader,
+  view: UpgradeView,
+  simulation: Simulation,
+  interruption: AbortSignal,
+  screen: Screen,
+): Promise<boolean> {
+  screen.print([...(screen.live ? [] : [[]]), ...failureLines(view, screen.width), []]);
+  if (screen.live) await sleep(READING_TIME_MS, undefined, { signal: interruption }).catch(() => undefined);
+  if (interruption.aborted) return false;
+
+  // Someone at another terminal may have answered the halt meanwhile.
+  const { status } = await reader.read();
+  let goesOn = status.state !== 'halted';
+  for (const node of goesOn ? [] : status.nodes.filter(({ state }) => halts(state))) {
+    const mended = simulation.mend(node.name);
+    const wasAskedFor = node.outcome?.result === 'rolled-back' && !node.outcome.failure;
+    if (mended === undefined && !wasAskedFor) continue;
+    const retry = `The demo now does what belay retry ${node.name} does.`;
+    screen.print([...labelled('demo', [...(mended ? [mended] : []), retry], screen.width), []]);
+    await deliver(reader, { verb: 'retry', node: node.name });
+    goesOn = true;
+  }
+  return goesOn;
+}

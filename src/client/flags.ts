@@ -1,0 +1,70 @@
+import { InvalidArgumentError, Option } from 'commander';
+import type { SettingFlags } from '../config/settings.ts';
+
+export interface OutputFlags {
+  output: 'text' | 'json';
+}
+
+export type AccessFlags = Omit<SettingFlags, 'to' | 'maxUnavailable'>;
+
+export interface PlanFlags extends SettingFlags, OutputFlags {
+  takeOver?: boolean;
+}
+
+export interface UpgradeFlags extends PlanFlags {
+  yes?: boolean;
+  detach?: boolean;
+}
+
+export interface OrderFlags extends OutputFlags {
+  watch?: boolean;
+}
+
+export interface DemoFlags extends OutputFlags {
+  nodes: number;
+  seed: number;
+  faults: 'none' | 'one' | 'all';
+}
+
+export const outputOption = new Option('-o, --output <format>', 'with json, progress goes to standard error')
+  .choices(['text', 'json'])
+  .default('text');
+
+export const accessOptions = [
+  new Option('-f, --file <file>', 'a belay.yaml; flags override it'),
+  new Option('--kubeconfig <file>', 'default: $KUBECONFIG, then ~/.kube/config'),
+  new Option('--context <name>', "default: the kubeconfig's current context"),
+  new Option('--ssh-user <user>', 'root, or a user with passwordless sudo'),
+  new Option('--ssh-port <port>', 'default: 22'),
+  new Option('--ssh-key <file>', 'default: the agent, then the usual keys in ~/.ssh'),
+  new Option('--known-hosts <file>', 'default: ~/.ssh/known_hosts'),
+  new Option('--mirror <dir|url>', 'download from here; it holds each official URL as HOST/PATH'),
+].map((option) => option.helpGroup('Reaching the cluster:'));
+
+export const planOptions = [
+  new Option('--to <version>', 'the Kubernetes version to reach, such as 1.34.3'),
+  new Option('--max-unavailable <count>', 'how many nodes may be out at once (default: 1)'),
+  new Option('--take-over', "replace the upgrade that holds the cluster's Lease"),
+];
+
+export const upgradeOptions = [
+  new Option('-y, --yes', 'do not ask before starting'),
+  new Option('-d, --detach', 'return once the upgrade is under way'),
+];
+
+export const orderOptions = [new Option('-w, --watch', 'follow the upgrade afterwards'), outputOption];
+
+export const demoOptions = [
+  new Option('--nodes <count>', 'the size of the simulated cluster').argParser(integerIn(2, 5000)).default(6),
+  new Option('--seed <number>', 'the same seed plants the same faults')
+    .argParser(integerIn(0, 2 ** 32 - 1))
+    .default(1),
+  new Option('--faults <which>', 'what goes wrong').choices(['none', 'one', 'all']).default('one'),
+];
+
+function integerIn(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+  };
+}

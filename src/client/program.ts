@@ -1,0 +1,165 @@
+import { createRequire } from 'node:module';
+import { Argument, Command, type Option } from 'commander';
+import {
+  accessOptions,
+  demoOptions,
+  orderOptions,
+  outputOption,
+  planOptions,
+  upgradeOptions,
+} from './flags.ts';
+
+interface CommandEntry {
+  name: string;
+  summary: string;
+  operands?: Argument[];
+  options: Option[];
+  /** Lazy, so that help is instant and no command pays for another's libraries. */
+  load(): Promise<{
+    /** Takes the operands, then the flags, and returns the exit status. */
+    run: (...inputs: never[]) => Promise<number>;
+  }>;
+}
+
+const node = new Argument('<node>', "the node's name");
+const openId = new Argument('[id]', 'default: the one open upgrade');
+const anyId = new Argument('[id]', 'default: the open upgrade, or else the latest');
+
+const COMMANDS: Record<string, CommandEntry[]> = {
+  'Upgrade a cluster:': [
+    {
+      name: 'plan',
+      summary: 'check the cluster and show what would change; changes nothing',
+      options: [...planOptions, outputOption, ...accessOptions],
+      load: () => import('./commands/plan.ts'),
+    },
+    {
+      name: 'upgrade',
+      summary: 'show the plan, ask, then upgrade node by node',
+      options: [...planOptions, ...upgradeOptions, outputOption, ...accessOptions],
+      load: () => import('./commands/upgrade.ts'),
+    },
+  ],
+  'See how it goes:': [
+    {
+      name: 'status',
+      summary: 'show where an upgrade stands',
+      operands: [anyId],
+      options: [outputOption],
+      load: () => import('./commands/status.ts'),
+    },
+    {
+      name: 'watch',
+      summary: 'follow an upgrade until it ends or halts',
+      operands: [anyId],
+      options: [outputOption],
+      load: () => import('./commands/watch.ts'),
+    },
+    {
+      name: 'list',
+      summary: 'list upgrades, newest first',
+      options: [outputOption],
+      load: () => import('./commands/list.ts'),
+    },
+  ],
+  'Steer it:': [
+    {
+      name: 'pause',
+      summary: 'start no new node; started ones finish',
+      operands: [openId],
+      options: orderOptions,
+      load: () => import('./commands/pause.ts'),
+    },
+    {
+      name: 'resume',
+      summary: 'undo a pause, and restart the worker',
+      operands: [openId],
+      options: [...orderOptions, ...accessOptions],
+      load: () => import('./commands/resume.ts'),
+    },
+    {
+      name: 'abort',
+      summary: 'let started nodes finish or go back, then end',
+      operands: [openId],
+      options: orderOptions,
+      load: () => import('./commands/abort.ts'),
+    },
+    {
+      name: 'retry',
+      summary: 'visit a failed node again',
+      operands: [node, openId],
+      options: orderOptions,
+      load: () => import('./commands/retry.ts'),
+    },
+    {
+      name: 'skip',
+      summary: 'go on without a worker node',
+      operands: [node, openId],
+      options: orderOptions,
+      load: () => import('./commands/skip.ts'),
+    },
+    {
+      name: 'rollback',
+      summary: "put a node's kubelet and runtime back",
+      operands: [node, openId],
+      options: orderOptions,
+      load: () => import('./commands/rollback.ts'),
+    },
+  ],
+  'More:': [
+    {
+      name: 'demo',
+      summary: 'upgrade a simulated cluster, with a failure on the way',
+      options: [...demoOptions, outputOption],
+      load: () => import('./commands/demo.ts'),
+    },
+    {
+      name: 'worker',
+      summary: "run the workers for a team's Temporal service",
+      options: accessOptions,
+      load: () => import('./commands/worker.ts'),
+    },
+  ],
+};
+
+const EPILOGUE = `
+Examples:
+  belay demo
+  belay plan --to 1.34.3
+  belay upgrade --to 1.34.3 --ssh-user admin --max-unavailable 3
+
+Exit status:
+  0 done   1 failed or aborted   2 bad usage or input   3 blockers found
+  4 halted, waiting for a person`;
+
+export function buildProgram(onStatus: (status: number) => void): Command {
+  const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
+  const program = new Command('belay')
+    .description('Upgrades a self-managed Kubernetes cluster in place, node by node.')
+    .version(version, '-V, --version', "show belay's version")
+    .helpOption('-h, --help', 'show this help')
+    .configureHelp({ subcommandTerm: (command) => command.name() + command.usage().replace('[options]', '') })
+    .addHelpText('after', EPILOGUE)
+    // Otherwise `belay upgrade --version 1.34.3` would print belay's version and exit 0.
+    .enablePositionalOptions()
+    .exitOverride();
+
+  for (const [heading, entries] of Object.entries(COMMANDS)) {
+    program.commandsGroup(heading);
+    for (const entry of entries) addCommand(program, entry, onStatus);
+  }
+  return program.helpCommand('help [command]', "show a command's flags");
+}
+
+function addCommand(program: Command, entry: CommandEntry, onStatus: (status: number) => void): void {
+  const command = program
+    .command(entry.name)
+    .description(entry.summary)
+    .showHelpAfterError(`See belay ${entry.name} --help`);
+  for (const operand of entry.operands ?? []) command.addArgument(operand);
+  for (const option of entry.options) command.addOption(option);
+  command.action(async (...inputs: unknown[]) => {
+    const { run } = await entry.load();
+    onStatus(await run(...(inputs as never[])));
+  });
+}

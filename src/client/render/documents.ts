@@ -1,0 +1,123 @@
+// What `-o json` prints. Scripts rely on these shapes, so each is spelled out here, and none is a domain
+// type passed through: fields may be added, but never renamed or removed. docs/commands.md describes them.
+import { describeChanges, visitsOf, type Finding, type PlanReport } from '../../domain/plan.ts';
+import { halts } from '../../domain/rollout.ts';
+import type { Spec } from '../../domain/spec.ts';
+import type { NodeStatus } from '../../domain/status.ts';
+import type { UpgradeHeader } from '../../domain/upgrade.ts';
+import { describeOutcome, type Failure } from '../../domain/visit.ts';
+import type { UpgradeSummary, UpgradeView } from '../upgrades/view.ts';
+import { nextCommands } from './failure.ts';
+import { failureOf, kubeletOf, stepNumber } from './vocabulary.ts';
+
+export function findingsDocument(findings: Finding[]): object {
+  return {
+    findings: findings.map(({ id, severity, node, message, remedy }) => ({
+      id,
+      severity,
+      node,
+      message,
+      remedy,
+    })),
+  };
+}
+
+export function planDocument(report: PlanReport, spec: Spec): object {
+  const { plan } = report;
+  return {
+    cluster: { name: plan.cluster.name, uid: plan.cluster.uid },
+    from: plan.from,
+    to: plan.to,
+    maxUnavailable: spec.maxUnavailable,
+    ...findingsDocument(report.findings),
+    nodes: visitsOf(plan).map(({ node, phase, profile }) => ({
+      name: node.name,
+      address: node.address,
+      role: profile.role,
+      phase,
+      kubeletVersion: profile.kubeletFrom,
+      changes: describeChanges(profile, plan.to),
+    })),
+    finished: report.finished,
+    openUpgradeId: report.openUpgradeId,
+  };
+}
+
+export function listDocument(upgrades: UpgradeSummary[]): object {
+  return {
+    upgrades: upgrades.map(({ id, header, state, done, total, endedAtMs, workerAlive }) => ({
+      id,
+      state,
+      ...headerFields(header),
+      endedAt: timestamp(endedAtMs),
+      done,
+      total,
+      workerAlive,
+    })),
+  };
+}
+
+export function upgradeDocument(view: UpgradeView): object {
+  const { status } = view;
+  return {
+    id: view.id,
+    state: status.state,
+    reason: status.reason,
+    note: view.note?.text,
+    ...headerFields(view.header),
+    updatedAt: timestamp(view.asOfMs),
+    endedAt: view.open ? undefined : timestamp(view.asOfMs),
+    done: status.done,
+    total: status.total,
+    secondsLeft: status.leftMs === undefined ? undefined : Math.round(status.leftMs / 1000),
+    workerAlive: view.open ? view.contact === 'live' : undefined,
+    webUi: view.uiUrl,
+    nodes: status.nodes.map((node) => nodeFields(node, view)),
+    remains: status.remains,
+  };
+}
+
+function headerFields({ cluster, from, to, access, startedBy, startedAtMs }: UpgradeHeader): object {
+  return {
+    cluster: { name: cluster.name, uid: cluster.uid },
+    from,
+    to,
+    simulated: access === undefined,
+    startedBy,
+    startedAt: timestamp(startedAtMs),
+  };
+}
+
+function nodeFields(node: NodeStatus, view: UpgradeView): object {
+  const { name, role, state, outcome } = node;
+  const { progress, note } = view.visits.get(name) ?? {};
+  return {
+    name,
+    role,
+    state,
+    kubeletVersion: kubeletOf(node, view),
+    workflowId: node.visit?.workflowId,
+    step: progress && {
+      name: progress.step,
+      number: stepNumber(progress.step, role),
+      goingBack: progress.goingBack,
+      startedAt: timestamp(progress.sinceMs),
+      deadlineAt: timestamp(note?.deadlineAtMs),
+      note: note?.text,
+    },
+    failure: failureFields(failureOf(node)),
+    rollbackFailure: failureFields(outcome?.result === 'failed' ? outcome.recoveryFailure : undefined),
+    outcome: outcome && describeOutcome(name, outcome),
+    next: halts(state) ? nextCommands(name, view) : undefined,
+  };
+}
+
+function failureFields(failure: Failure | undefined): object | undefined {
+  if (!failure) return undefined;
+  const { step, kind, message, seen = [], remedy } = failure;
+  return { step, kind, message, seen, remedy };
+}
+
+function timestamp(ms: number | undefined): string | undefined {
+  return ms === undefined ? undefined : new Date(ms).toISOString();
+}

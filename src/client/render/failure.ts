@@ -1,0 +1,52 @@
+import { NODE_VERBS, refusalOf } from '../../domain/orders.ts';
+import { halts } from '../../domain/rollout.ts';
+import type { NodeStatus } from '../../domain/status.ts';
+import { describeOutcome } from '../../domain/visit.ts';
+import { listSome } from '../../domain/words.ts';
+import type { UpgradeView } from '../upgrades/view.ts';
+import { blocks, bold, labelled, paragraph, toned, type Line } from './text.ts';
+import { describeFailure, failureOf } from './vocabulary.ts';
+
+const FAILURES_SHOWN = 3;
+
+/** Each node that halts the rollout: the step, the evidence, what belay did, and what a person can do. */
+export function failureLines(view: UpgradeView, width: number): Line[] {
+  const halted = view.status.nodes.filter(({ state }) => halts(state));
+  const others = halted.slice(FAILURES_SHOWN).map(({ name }) => name);
+  return blocks(
+    ...halted.slice(0, FAILURES_SHOWN).map((node) => nodeFailureLines(node, view, width)),
+    others.length > 0
+      ? paragraph([], `Also failed: ${listSome(others)}. See belay status -o json.`, width)
+      : [],
+  );
+}
+
+/** The commands that the upgrade would accept for this node now. */
+export function nextCommands(node: string, { plannedVisits, rollout }: UpgradeView): string[] {
+  return [...NODE_VERBS, 'abort' as const]
+    .filter((verb) => refusalOf({ verb, node }, plannedVisits, rollout) === undefined)
+    .map((verb) => (verb === 'abort' ? 'belay abort' : `belay ${verb} ${node}`));
+}
+
+function nodeFailureLines(node: NodeStatus, view: UpgradeView, width: number): Line[] {
+  const { name, outcome } = node;
+  const failure = failureOf(node);
+  const recovery = outcome?.result === 'failed' ? outcome.recoveryFailure : undefined;
+  const { state } = view.status;
+  const done = [
+    ...(outcome ? [describeOutcome(name, outcome)] : []),
+    ...(state === 'halted' || state === 'halting' ? [`rollout ${state}`] : []),
+  ];
+  const remedies = new Set([failure?.remedy, recovery?.remedy].flatMap((remedy) => remedy ?? []));
+  const commands = nextCommands(name, view);
+  const oneLine = labelled('next', [commands.join(' | ')], width).length === 1;
+  const choices = oneLine && commands.length > 0 ? [commands.join(' | ')] : commands;
+  const headline = `${name}: ${failure ? describeFailure(failure) : 'rolled back on request'}`;
+
+  return [
+    ...paragraph([], toned(failure ? 'bad' : 'warn', headline), width),
+    ...labelled('seen', [...(failure?.seen ?? []), ...(recovery?.seen ?? [])], width),
+    ...labelled('done', [done.join('; ')], width),
+    ...labelled('next', [...remedies, ...choices.map(bold)], width),
+  ];
+}

@@ -1,0 +1,56 @@
+import type { Finding } from '../../domain/plan.ts';
+import { listSome } from '../../domain/words.ts';
+import { dim, fit, paragraph, toned, type Line, type Tone } from './text.ts';
+
+/** Gravest first. */
+const SEVERITY_TONES: Record<Finding['severity'], Tone> = { blocker: 'bad', warning: 'warn', info: 'busy' };
+const SEVERITIES = Object.keys(SEVERITY_TONES);
+const SEVERITY_WIDTH = 9;
+const NODES_NAMED = 5;
+const WORDINGS_SHOWN = 5;
+
+/** Findings of one kind share a block, and nodes with the same words share a line of it. */
+export function findingLines(findings: Finding[], width: number): Line[] {
+  const sorted = findings.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+  return groupBy(sorted, ({ severity, id }) => `${severity} ${id}`).flatMap((kind) => kindLines(kind, width));
+}
+
+function kindLines(kind: Group<Finding>, width: number): Line[] {
+  const { severity } = kind[0];
+  const label = ['  ', ...fit([toned(SEVERITY_TONES[severity], severity)], SEVERITY_WIDTH)];
+  const indent = [' '.repeat(2 + SEVERITY_WIDTH)];
+  const wordings = groupBy(kind, ({ message, remedy }) => `${message}\n${remedy}`);
+  const shown = wordings.slice(0, WORDINGS_SHOWN);
+  const hidden = wordings.slice(WORDINGS_SHOWN).flat();
+
+  const lines = shown.flatMap((same, index) => {
+    const { message, remedy } = same[0];
+    const nodes = listSome(nodesOf(same), NODES_NAMED);
+    const sharesNextRemedy = shown[index + 1]?.[0].remedy === remedy;
+    return [
+      ...paragraph(index === 0 ? label : indent, nodes ? `${nodes}: ${message}` : message, width),
+      ...(sharesNextRemedy || remedy === '' ? [] : paragraph([...indent, dim('→ ')], dim(remedy), width)),
+    ];
+  });
+  if (hidden.length === 0) return lines;
+  const where = listSome(nodesOf(hidden), NODES_NAMED);
+  const more = `${hidden.length} more like this${where && `, on ${where}`}; -o json has them all`;
+  return [...lines, ...paragraph(indent, dim(more), width)];
+}
+
+function nodesOf(findings: Finding[]): string[] {
+  return [...new Set(findings.flatMap(({ node }) => node ?? []))];
+}
+
+type Group<T> = [T, ...T[]];
+
+/** In order of first appearance. Node 20 has no Map.groupBy. */
+export function groupBy<T>(items: T[], keyOf: (item: T) => unknown): Group<T>[] {
+  const groups = new Map<unknown, Group<T>>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item));
+    if (group) group.push(item);
+    else groups.set(keyOf(item), [item]);
+  }
+  return [...groups.values()];
+}

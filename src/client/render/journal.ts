@@ -1,0 +1,76 @@
+import { halts } from '../../domain/rollout.ts';
+import type { NodeStatus } from '../../domain/status.ts';
+import { describeOutcome } from '../../domain/visit.ts';
+import type { UpgradeView } from '../upgrades/view.ts';
+import type { Display } from './live.ts';
+import type { Screen } from './screen.ts';
+import { describeSilence } from './status.ts';
+import type { Line } from './text.ts';
+import { describeFailure, describeStep, failureOf } from './vocabulary.ts';
+
+/** For pipes and logs: a timestamped line for each change, and nothing else. */
+export function journalDisplay(screen: Screen): Display {
+  const journal = new Journal();
+  return {
+    show(view): void {
+      const now = new Date();
+      screen.print(journal.news(view, now.getTime()).map((entry) => stamped(entry, now)));
+    },
+    close: () => undefined,
+  };
+}
+
+export function stamped(entry: string, at: Date): Line {
+  return [`${at.toISOString().replace(/\.\d+/, '')}  ${entry}`];
+}
+
+export class Journal {
+  private previous?: UpgradeView;
+  private lastHeadline?: string;
+  private readonly lastEntries = new Map<string, string>();
+
+  /** What has changed since the last view. */
+  news(view: UpgradeView, nowMs: number): string[] {
+    const nodeNews = view.status.nodes.flatMap((node) => this.nodeNews(node, view));
+    const headline = this.headlineNews(view);
+    const news = this.previous ? [...nodeNews, ...headline] : [...headline, ...nodeNews];
+    if (view.contact !== (this.previous?.contact ?? 'live')) {
+      news.push(describeSilence(view, nowMs) ?? 'In touch again.');
+    }
+    this.previous = view;
+    return news;
+  }
+
+  private headlineNews({ status, rollout, note }: UpgradeView): string[] {
+    // While it merely rolls, the nodes' own lines say it all.
+    const rolling = status.state === 'running' && rollout.stage === 'rolling';
+    const routine = rolling && !rollout.states.includes('unstaged');
+    if (routine && this.previous?.status.state === 'running') return [];
+    const headline = `${status.state}: ${status.reason}${note ? ` · ${note.text}` : ''}`;
+    if (headline === this.lastHeadline) return [];
+    this.lastHeadline = headline;
+    return [headline];
+  }
+
+  private nodeNews(node: NodeStatus, view: UpgradeView): string[] {
+    const entry = entryOf(node, view);
+    const last = this.lastEntries.get(node.name);
+    // Between two activities of a step there is no note, which is no news.
+    if (entry === undefined || last === entry || last?.startsWith(`${entry} · `)) return [];
+    this.lastEntries.set(node.name, entry);
+    const finishedBeforeWeLooked = !this.previous && node.state === 'done';
+    return finishedBeforeWeLooked ? [] : [`${node.name}: ${entry}`];
+  }
+}
+
+function entryOf(node: NodeStatus, view: UpgradeView): string | undefined {
+  if (node.state === 'done') return `upgraded to ${view.header.to} and proved`;
+  if (node.state === 'skipped') return 'skipped';
+  if (halts(node.state)) {
+    const failure = failureOf(node);
+    if (failure) return `failed at ${describeFailure(failure)}`;
+    return node.outcome && describeOutcome(node.name, node.outcome);
+  }
+  const { progress, note } = view.visits.get(node.name) ?? {};
+  return progress && `${describeStep(progress, node.role)}${note ? ` · ${note.text}` : ''}`;
+}

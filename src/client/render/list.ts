@@ -1,0 +1,33 @@
+import { formatDuration } from '../../domain/words.ts';
+import type { UpgradeSummary } from '../upgrades/view.ts';
+import { dim, table, toned, widthOf, type Line, type Span } from './text.ts';
+import { STATE_TONES } from './vocabulary.ts';
+
+/** Where the window is too narrow, these go, in this order. The id never does: it is there to be copied. */
+const EXPENDABLE = ['BY', 'VERSION', 'CLUSTER', 'STARTED'];
+
+export function listLines(upgrades: UpgradeSummary[], width: number, nowMs: number): Line[] {
+  if (upgrades.length === 0) return [['No upgrades yet. To see one: belay demo']];
+  const columns: Record<string, (upgrade: UpgradeSummary) => Span> = {
+    ID: ({ id }) => id,
+    CLUSTER: ({ header }) => header.cluster.name,
+    VERSION: ({ header }) => `${header.from} → ${header.to}`,
+    STATE: ({ state, workerAlive }) =>
+      workerAlive === false ? toned('warn', `${state} (no worker)`) : toned(STATE_TONES[state], state),
+    NODES: ({ done, total }) => (total === undefined ? '-' : `${done}/${total}`),
+    STARTED: ({ header }) => `${formatDuration(nowMs - header.startedAtMs)} ago`,
+    BY: ({ header }) => header.startedBy,
+  };
+  const without = (dropped: string[]): Line[] => {
+    const kept = Object.entries(columns).filter(([heading]) => !dropped.includes(heading));
+    return table([
+      kept.map(([heading]) => dim(heading)),
+      ...upgrades.map((upgrade) => kept.map(([, cell]) => cell(upgrade))),
+    ]);
+  };
+  for (let dropped = 0; dropped < EXPENDABLE.length; dropped++) {
+    const lines = without(EXPENDABLE.slice(0, dropped));
+    if (lines.every((line) => widthOf(line) <= width)) return lines;
+  }
+  return without(EXPENDABLE);
+}

@@ -1,0 +1,51 @@
+import type { UpgradeView } from '../upgrades/view.ts';
+import { boardLines } from './board.ts';
+import type { Screen, Size } from './screen.ts';
+import { silenceLines } from './status.ts';
+import { blocks, clip, dim, type Line } from './text.ts';
+
+const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
+const FRAME_MS = 125;
+/** In a window this small, every line goes to the board. */
+const SMALLEST_BOARD = 7;
+
+/** Shows an upgrade as it moves. */
+export interface Display {
+  show(view: UpgradeView): void;
+  close(): void;
+}
+
+/** Redraws on its own clock, so that times keep running while a look at the upgrade is slow. */
+export function liveDisplay(screen: Screen): Display {
+  let latest: UpgradeView | undefined;
+  const timer = setInterval(() => {
+    if (latest) screen.draw(frameLines(latest, screen, Date.now()));
+  }, FRAME_MS);
+  return {
+    show(view): void {
+      latest = view;
+    },
+    close(): void {
+      clearInterval(timer);
+      screen.erase();
+    },
+  };
+}
+
+export function frameLines(view: UpgradeView, { width, height }: Size, nowMs: number): Line[] {
+  // The cursor rests on a line of its own.
+  const room = height - 1;
+  const silence = silenceLines(view, width, nowMs);
+  const hint = room >= SMALLEST_BOARD + 2 ? [[dim(hintFor(view))]] : [];
+  const footer = silence.length > 0 ? silence : hint;
+  const boardHeight = Math.max(1, footer.length > 0 ? room - footer.length - 1 : room);
+  const spinner = SPINNER[Math.floor(nowMs / FRAME_MS) % SPINNER.length];
+  return blocks(boardLines(view, { width, height: boardHeight }, { nowMs, spinner }), footer)
+    .slice(0, room)
+    .map((line) => clip(line, width));
+}
+
+function hintFor({ header, status }: UpgradeView): string {
+  if (status.state === 'paused') return 'To go on: belay resume';
+  return header.access ? 'Ctrl-C detaches; the upgrade goes on.' : 'No real machine is touched.';
+}

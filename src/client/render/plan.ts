@@ -1,0 +1,79 @@
+import { describeChanges, type Finding, type Phase, type Plan, type PlanReport } from '../../domain/plan.ts';
+import type { Spec } from '../../domain/spec.ts';
+import { count, listSome } from '../../domain/words.ts';
+import { findingLines, groupBy } from './findings.ts';
+import { blocks, bold, dim, fit, paragraph, toned, widthOf, type Line } from './text.ts';
+
+const NODES_NAMED = 6;
+/** With less room than this beside the names, the changes go below them. */
+const NARROWEST_CHANGES = 32;
+
+export function planLines(report: PlanReport, spec: Spec, server: string, width: number): Line[] {
+  const { plan, findings, finished } = report;
+  const leftAlone = `Already on ${plan.to} and left alone: ${listSome(finished, NODES_NAMED)}`;
+  const phases = plan.phases.filter(({ rows }) => rows.length > 0);
+  return blocks(
+    [[bold(plan.cluster.name), `  ${plan.from} → ${plan.to}  `, dim(server)]],
+    ...phases.map((phase, index) => phaseLines(plan, phase, index + 1, spec, width)),
+    finished.length > 0 ? paragraph([], dim(leftAlone), width) : [],
+    findingsBlock(findings, width),
+    verdictLines(findings, countVisits(plan), width),
+  );
+}
+
+/** For a cluster of which no plan could be made. */
+export function blockerLines(blocker: Finding, width: number): Line[] {
+  return blocks(findingsBlock([blocker], width), verdictLines([blocker], 0, width));
+}
+
+export function countVisits(plan: Plan): number {
+  return plan.phases.reduce((sum, { rows }) => sum + rows.length, 0);
+}
+
+function phaseLines(plan: Plan, phase: Phase, number: number, spec: Spec, width: number): Line[] {
+  const atOnce = phase.serial ? 1 : Math.min(spec.maxUnavailable, phase.rows.length);
+  const pace = phase.rows.length === 1 ? '' : `, ${atOnce === 1 ? 'one' : atOnce} at a time`;
+  const groups = groupBy(phase.rows, ([, , profile]) => profile).map((rows) => {
+    const profile = plan.profiles[rows[0][2]];
+    return {
+      names: listSome(
+        rows.map(([name]) => name),
+        NODES_NAMED,
+      ),
+      changes: profile ? describeChanges(profile, plan.to) : [],
+    };
+  });
+  const namesWidth = Math.max(...groups.map(({ names }) => widthOf([names]))) + 2;
+  const sideBySide = 3 + namesWidth + NARROWEST_CHANGES <= width;
+
+  return [
+    [bold(`${number}. ${phase.name}`), dim(`  ${count(phase.rows.length, 'node')}${pace}`)],
+    ...groups.flatMap(({ names, changes }) =>
+      sideBySide
+        ? changes.map((change, index) => ['   ', ...fit([index === 0 ? names : ''], namesWidth), change])
+        : [
+            ...paragraph(['   '], names, width),
+            ...changes.flatMap((one) => paragraph(['     '], one, width)),
+          ],
+    ),
+  ];
+}
+
+function findingsBlock(findings: Finding[], width: number): Line[] {
+  return findings.length === 0 ? [] : [[bold('Findings')], ...findingLines(findings, width)];
+}
+
+function verdictLines(findings: Finding[], visitCount: number, width: number): Line[] {
+  const counted = (wanted: Finding['severity']): number =>
+    findings.filter(({ severity }) => severity === wanted).length;
+  if (counted('blocker') > 0) {
+    const verdict = `${count(counted('blocker'), 'blocker')} in the way. No node has been changed.`;
+    return paragraph([toned('bad', '✗ ')], verdict, width);
+  }
+  const warnings = counted('warning') > 0 ? `, with ${count(counted('warning'), 'warning')}` : '';
+  const verdict =
+    visitCount === 0
+      ? 'No node needs upgrading.'
+      : `Ready to upgrade ${count(visitCount, 'node')}${warnings}.`;
+  return paragraph([toned('good', '✓ ')], verdict, width);
+}

@@ -1,0 +1,97 @@
+import { count, formatDuration } from '../../domain/words.ts';
+import type { UpgradeView } from '../upgrades/view.ts';
+import { boardLines } from './board.ts';
+import { failureLines } from './failure.ts';
+import { blocks, bold, labelled, paragraph, toned, type Line } from './text.ts';
+
+/** A board that stays in the scrollback may be taller than the window, but not 5,000 lines. */
+const TALLEST_BOARD = 30;
+
+export function statusLines(view: UpgradeView, width: number, nowMs: number): Line[] {
+  const { startedAtMs, startedBy } = view.header;
+  const started = `${formatDuration(nowMs - startedAtMs)} ago by ${startedBy}`;
+  return blocks(
+    stillBoardLines(view, width, nowMs),
+    [...referenceLines(view, width), ...labelled('started', [started], width)],
+    conclusionLines(view, width, nowMs),
+  );
+}
+
+export function stillBoardLines(view: UpgradeView, width: number, nowMs: number): Line[] {
+  return boardLines(view, { width, height: TALLEST_BOARD }, { nowMs });
+}
+
+/** How to find an upgrade again. */
+export function referenceLines({ id, uiUrl }: Pick<UpgradeView, 'id' | 'uiUrl'>, width: number): Line[] {
+  return [...labelled('id', [bold(id)], width), ...labelled('Web UI', uiUrl ? [uiUrl] : [], width)];
+}
+
+/** What a person needs to know, or to do, with the upgrade as it stands. */
+export function conclusionLines(view: UpgradeView, width: number, nowMs: number): Line[] {
+  return blocks(
+    failureLines(view, width),
+    view.open ? silenceLines(view, width, nowMs) : endingLines(view, width),
+  );
+}
+
+export function detachedLines({ id }: UpgradeView, width: number): Line[] {
+  return [
+    [],
+    ...paragraph([], 'Detached. That does not stop the upgrade.', width),
+    ...labelled('follow', [bold(`belay watch ${id}`)], width),
+    ...labelled('stop', [`belay pause ${id}`, `belay abort ${id}`], width),
+  ];
+}
+
+export function silenceLines(view: UpgradeView, width: number, nowMs: number): Line[] {
+  const silence = describeSilence(view, nowMs);
+  return silence ? paragraph([toned('warn', '! ')], silence, width) : [];
+}
+
+/** Why nothing moves, how old the news is, and the way on. */
+export function describeSilence(view: UpgradeView, nowMs: number): string | undefined {
+  if (view.contact === 'live') return undefined;
+  const what = view.contact === 'no-temporal' ? 'Temporal does not answer' : 'No worker is alive';
+  return `${what}, so this is how things stood ${formatDuration(nowMs - view.asOfMs)} ago. ${wayOn(view)}`;
+}
+
+export function wayOn({ id, header, embedded, contact }: UpgradeView): string {
+  if (!header.access) return `Its simulated cluster died with its demo; belay abort ${id} clears it away.`;
+  if (embedded) return 'To go on: belay resume';
+  return contact === 'no-temporal' ? 'It goes on once Temporal is back.' : 'To go on: belay worker';
+}
+
+function endingLines(view: UpgradeView, width: number): Line[] {
+  const { status, header } = view;
+  const took = formatDuration(view.asOfMs - header.startedAtMs);
+  const headline =
+    status.state === 'done'
+      ? paragraph(
+          [toned('good', '✓ ')],
+          `${header.cluster.name} runs ${header.to}: ${count(status.total, 'node')} upgraded and proved in ${took}.`,
+          width,
+        )
+      : paragraph(
+          [toned('bad', '✗ ')],
+          `The upgrade ${ENDINGS[status.state] ?? 'failed'} with ${status.done} of ${count(status.total, 'node')} done: ${status.reason}`,
+          width,
+        );
+  return [
+    ...headline,
+    ...labelled('remains', status.remains, width),
+    ...labelled('next', afterEnd(view), width),
+  ];
+}
+
+const ENDINGS: Partial<Record<UpgradeView['status']['state'], string>> = {
+  aborted: 'was aborted',
+  incomplete: 'ended',
+};
+
+function afterEnd({ status, header, cutShort }: UpgradeView): string[] {
+  if (!header.access) return [];
+  const again = `belay upgrade --to ${header.to}`;
+  if (cutShort) return [`Its Lease and cordons may remain. ${again} --take-over finishes the job.`];
+  const leftNodes = status.state !== 'failed' && status.done < status.total;
+  return leftNodes ? [`${again} visits the nodes that are left.`] : [];
+}

@@ -1,0 +1,104 @@
+import type { WorkflowExecutionInfo } from '@temporalio/client';
+import { BelayError } from '../../domain/errors.ts';
+import { newRollout, unpack } from '../../domain/rollout.ts';
+import { stateOf } from '../../domain/status.ts';
+import { WORKFLOW_TYPES, type UpgradeMemo } from '../../domain/upgrade.ts';
+import { hasTemporalState } from '../../worker/service.ts';
+import { isOpen, UpgradeReader } from './reader.ts';
+import { withTemporal, type Temporal } from './temporal.ts';
+import type { UpgradeSummary, UpgradeView } from './view.ts';
+
+const MOST_LISTED = 1000;
+/** An upgrade is a chain of runs, of which only the last has not continued as new. */
+const LAST_RUNS = `WorkflowType = '${WORKFLOW_TYPES.cluster}' AND ExecutionStatus != 'ContinuedAsNew'`;
+
+/** Which upgrade a command is about. */
+export interface Wanted {
+  id: string | undefined;
+  /** With none open, whether the latest will do. */
+  orLatest?: boolean;
+  /** Of several open ones, the one that has this node. */
+  node?: string;
+}
+
+export async function withUpgrade<T>(
+  wanted: Wanted,
+  work: (reader: UpgradeReader) => Promise<T>,
+): Promise<T> {
+  // No server is started just to learn that it is empty.
+  if (!hasTemporalState()) throw noneFound(wanted);
+  return withTemporal(async (temporal) =>
+    work(new UpgradeReader(temporal, wanted.id ?? (await chooseId(temporal, wanted)))),
+  );
+}
+
+/** Newest first. */
+export async function listUpgrades(temporal: Temporal): Promise<UpgradeSummary[]> {
+  const upgrades = new Map<string, UpgradeSummary>();
+  await temporal.call(async (client) => {
+    for await (const run of client.workflow.list({ query: LAST_RUNS })) {
+      // The listing lags, and may show a run beside the one that follows it. The later comes first.
+      const summary = upgrades.has(run.workflowId) ? undefined : summaryOf(run);
+      if (summary) upgrades.set(summary.id, summary);
+      if (upgrades.size >= MOST_LISTED) break;
+    }
+  });
+  for (const upgrade of upgrades.values()) {
+    if (upgrade.endedAtMs !== undefined) continue;
+    upgrade.workerAlive = await temporal.call(() => temporal.service.workerAlive(upgrade.header.cluster));
+  }
+  return [...upgrades.values()].sort((a, b) => b.header.startedAtMs - a.header.startedAtMs);
+}
+
+/** Each is looked at afresh, as the listing may still show one that has just ended. */
+export async function openUpgrades(temporal: Temporal, clusterUid?: string): Promise<UpgradeView[]> {
+  const listed = await temporal.call(() => temporal.service.openUpgrades());
+  const views = await Promise.all(
+    listed
+      .filter(({ header }) => clusterUid === undefined || header.cluster.uid === clusterUid)
+      .map(({ id }) => new UpgradeReader(temporal, id).read()),
+  );
+  return views.filter(({ open }) => open);
+}
+
+/** A simulated cluster lives in its demo's process, so nothing can ever serve this upgrade again. */
+export function isDeadDemo({ header, contact }: UpgradeView): boolean {
+  return header.access === undefined && contact === 'no-worker';
+}
+
+async function chooseId(temporal: Temporal, wanted: Wanted): Promise<string> {
+  const open = (await openUpgrades(temporal)).filter((view) => !isDeadDemo(view));
+  const withNode = open.filter(({ status }) => status.nodes.some(({ name }) => name === wanted.node));
+  const candidates = withNode.length > 0 ? withNode : open;
+  if (candidates.length > 1) {
+    throw new BelayError('bad-input', `${candidates.length} upgrades are open`, {
+      seen: candidates.map(({ id, header, status }) => `${id} (${header.cluster.name}, ${status.state})`),
+      remedy: 'Add the id of the one that you mean to the command.',
+    });
+  }
+  const chosen = candidates[0] ?? (wanted.orLatest ? (await listUpgrades(temporal))[0] : undefined);
+  if (!chosen) throw noneFound(wanted);
+  return chosen.id;
+}
+
+function noneFound({ id, orLatest }: Wanted): BelayError {
+  const none = orLatest ? 'there is no upgrade yet' : 'no upgrade is open';
+  return new BelayError('bad-input', id === undefined ? none : `there is no upgrade with the id ${id}`, {
+    remedy:
+      'belay list shows those begun with this BELAY_HOME or Temporal service; belay upgrade starts one.',
+  });
+}
+
+function summaryOf(run: WorkflowExecutionInfo): UpgradeSummary | undefined {
+  const { upgrade: header, progress } = (run.memo ?? {}) as Partial<UpgradeMemo>;
+  if (!header) return undefined;
+  const rollout = progress ? unpack(progress.rollout) : newRollout(0);
+  return {
+    id: run.workflowId,
+    header,
+    state: isOpen(run) || rollout.stage === 'ended' ? stateOf(rollout) : 'failed',
+    done: rollout.states.filter((state) => state === 'done').length,
+    total: progress && rollout.states.length,
+    endedAtMs: run.closeTime?.getTime(),
+  };
+}

@@ -1,0 +1,105 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isOutage } from '../../domain/errors.ts';
+import { EXIT } from '../exit.ts';
+import { catchInterruption, interruptedStatus, isPipeClosed } from '../interruption.ts';
+import { upgradeDocument } from '../render/documents.ts';
+import { journalDisplay } from '../render/journal.ts';
+import { liveDisplay } from '../render/live.ts';
+import type { Output, Screen } from '../render/screen.ts';
+import { conclusionLines, detachedLines, stillBoardLines } from '../render/status.ts';
+import { blocks } from '../render/text.ts';
+import type { UpgradeReader } from './reader.ts';
+import type { UpgradeView } from './view.ts';
+
+const LOOK_INTERVAL_MS = 400;
+/** How long to follow an upgrade that no worker serves, or whose Temporal does not answer. */
+const PATIENCE_MS = 60_000;
+const MOST_VISITS_SHOWN = 50;
+
+/** Follows an upgrade as far as it goes by itself, says how it stands, and returns the exit status. */
+export async function followAndReport(
+  reader: UpgradeReader,
+  output: Output,
+  options: { interruption?: AbortSignal; fields?: object } = {},
+): Promise<number> {
+  const { interruption = catchInterruption(), fields } = options;
+  const { screen } = output;
+  const view = await follow(reader, screen, interruption);
+  const detached = interruption.aborted && !hasStopped(view);
+  printConclusion(view, screen);
+  if (detached && !isPipeClosed(interruption))
+    output.progress.print(detachedLines(view, output.progress.width));
+  output.result({ ...upgradeDocument(view), ...fields });
+  return detached ? interruptedStatus(interruption) : exitStatusOf(view);
+}
+
+/** Shows an upgrade until it ends or halts, nothing has served it for too long, or the signal fires. */
+export async function follow(
+  reader: UpgradeReader,
+  screen: Screen,
+  interruption: AbortSignal,
+  patienceMs = PATIENCE_MS,
+): Promise<UpgradeView> {
+  let view = await reader.read(MOST_VISITS_SHOWN);
+  let inTouchAtMs = performance.now();
+  const display = screen.live ? liveDisplay(screen) : journalDisplay(screen);
+  try {
+    display.show(view);
+    while (!hasStopped(view) && !interruption.aborted && performance.now() - inTouchAtMs < patienceMs) {
+      view = (await unlessInterrupted(lookAgain(reader, view), interruption)) ?? view;
+      if (view.contact === 'live') inTouchAtMs = performance.now();
+      display.show(view);
+    }
+    return view;
+  } finally {
+    display.close();
+  }
+}
+
+export function printConclusion(view: UpgradeView, screen: Screen): void {
+  const nowMs = Date.now();
+  const conclusion = conclusionLines(view, screen.width, nowMs);
+  // In a pipe the journal has told the story already.
+  if (screen.live) screen.print(blocks(stillBoardLines(view, screen.width, nowMs), conclusion));
+  else if (conclusion.length > 0) screen.print([[], ...conclusion]);
+}
+
+/** An open upgrade is only ever left because it needs a person: for a decision, or to bring back a worker. */
+export function exitStatusOf(view: UpgradeView): number {
+  if (view.open) return EXIT.halted;
+  if (wasRefused(view)) return EXIT.blocked;
+  return view.status.state === 'done' ? EXIT.done : EXIT.failed;
+}
+
+/** It never had the cluster's Lease, and so touched no node. */
+function wasRefused({ rollout, cutShort }: UpgradeView): boolean {
+  return !cutShort && rollout.lost !== undefined && rollout.states.every((state) => state === 'unstaged');
+}
+
+function hasStopped({ open, status }: UpgradeView): boolean {
+  return !open || status.state === 'halted';
+}
+
+async function lookAgain(reader: UpgradeReader, last: UpgradeView): Promise<UpgradeView> {
+  await sleep(LOOK_INTERVAL_MS);
+  // Should this fail, so does the look, which says what there is to say.
+  if (last.contact === 'no-temporal') await reader.temporal.reconnect().catch(() => undefined);
+  try {
+    return await reader.read(MOST_VISITS_SHOWN);
+  } catch (error) {
+    if (isOutage(error)) return { ...last, contact: 'no-temporal' };
+    throw error;
+  }
+}
+
+function unlessInterrupted<T>(work: Promise<T>, interruption: AbortSignal): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const giveUp = (): void => {
+      resolve(undefined);
+    };
+    interruption.addEventListener('abort', giveUp);
+    void work.then(resolve, reject).finally(() => {
+      interruption.removeEventListener('abort', giveUp);
+    });
+  });
+}

@@ -1,0 +1,125 @@
+import { WorkflowNotFoundError } from '@temporalio/client';
+import { BelayError } from '../../domain/errors.ts';
+import { refusalOf, type Order } from '../../domain/orders.ts';
+import { halts, type OrderReceipt } from '../../domain/rollout.ts';
+import { listSome } from '../../domain/words.ts';
+import { EXIT } from '../exit.ts';
+import type { OrderFlags } from '../flags.ts';
+import { operator } from '../operator.ts';
+import { upgradeDocument } from '../render/documents.ts';
+import { Output } from '../render/screen.ts';
+import { wayOn } from '../render/status.ts';
+import { isDeadDemo, withUpgrade } from './catalogue.ts';
+import { followAndReport } from './follow.ts';
+import type { UpgradeReader } from './reader.ts';
+import { pollUntil, type Temporal } from './temporal.ts';
+import type { UpgradeView } from './view.ts';
+
+/** Longer than Temporal takes to hand a dead worker's task to a new one. */
+const RECEIPT_TIMEOUT_MS = 30_000;
+
+export interface Delivery {
+  order: Order;
+  /** Whether the workflow has taken the order in. If not, Temporal keeps it for the next worker. */
+  acknowledged: boolean;
+  view: UpgradeView;
+}
+
+/** The whole of a command that gives an order, and says what comes of it. */
+export function runOrder(
+  order: Order,
+  id: string | undefined,
+  flags: OrderFlags,
+  consequence: (view: UpgradeView) => string,
+): Promise<number> {
+  const output = new Output(flags);
+  return withUpgrade({ id, node: order.node }, async (reader) => {
+    const delivery = await deliver(reader, order);
+    announce(delivery, consequence, output);
+    return conclude(reader, delivery, flags, output);
+  });
+}
+
+/** Signals the order and waits for its receipt, so that whatever looks next sees its effect. */
+export async function deliver(reader: UpgradeReader, unsigned: Order): Promise<Delivery> {
+  const order = { ...unsigned, by: operator() };
+  const before = await reader.read();
+  checkOrder(order, before);
+  await signalOrder(reader.temporal, reader.id, order);
+
+  // After the signal, so that a new worker sees an abort before it starts another node.
+  const { cluster, access } = before.header;
+  const wakesWorker = before.contact === 'no-worker' && order.verb !== 'pause' && access !== undefined;
+  if (wakesWorker) await reader.temporal.service.startWorker(cluster, access, { restart: false });
+  const served = before.contact === 'live' || (wakesWorker && before.embedded);
+
+  const lastNumber = before.rollout.orders.at(-1)?.number ?? 0;
+  const receiptIn = ({ rollout }: UpgradeView): OrderReceipt | undefined =>
+    rollout.orders.find(
+      ({ number, verb, node, by }) =>
+        number > lastNumber && verb === order.verb && node === order.node && by === order.by,
+    );
+  const view = await pollUntil(
+    () => reader.read(),
+    (seen) => receiptIn(seen) !== undefined || !seen.open,
+    served ? RECEIPT_TIMEOUT_MS : 0,
+  );
+  const receipt = receiptIn(view);
+  if (receipt?.refusal) throw refused(order, receipt.refusal);
+  if (!receipt && !view.open) throw refused(order, 'the upgrade has ended');
+  return { order, acknowledged: receipt !== undefined, view };
+}
+
+export function checkOrder(order: Order, view: UpgradeView): void {
+  const refusal = refusalOf(order, view.plannedVisits, view.rollout);
+  if (refusal) throw refused(order, refusal);
+  if (isDeadDemo(view)) throw refused(order, 'no worker is alive', wayOn(view));
+}
+
+export function announce(
+  { order, acknowledged, view }: Delivery,
+  consequence: (view: UpgradeView) => string,
+  { screen }: Output,
+): void {
+  if (acknowledged) screen.say(consequence(view));
+  else
+    screen.say(
+      `The order to ${wordsOf(order)} is recorded, but no worker has taken it in yet. ${wayOn(view)}`,
+    );
+}
+
+export async function conclude(
+  reader: UpgradeReader,
+  { order, acknowledged }: Delivery,
+  flags: OrderFlags,
+  output: Output,
+): Promise<number> {
+  const fields = { order: { verb: order.verb, node: order.node, by: order.by, acknowledged } };
+  if (flags.watch) return followAndReport(reader, output, { fields });
+  if (output.json) output.result({ ...upgradeDocument(await reader.read(Infinity)), ...fields });
+  return EXIT.done;
+}
+
+/** What still keeps new nodes from starting, as a sentence. */
+export function describeHold({ status, rollout }: UpgradeView): string | undefined {
+  const halted = status.nodes.filter(({ state }) => halts(state)).map(({ name }) => name);
+  if (halted.length > 0) return `The upgrade is still halted: retry or skip ${listSome(halted)}, or abort.`;
+  return rollout.paused ? 'The upgrade is still paused: belay resume lets it go on.' : undefined;
+}
+
+/** Sends the signal and no more. An upgrade that has ended meanwhile has no use for it. */
+export async function signalOrder(temporal: Temporal, id: string, { verb, node, by }: Order): Promise<void> {
+  try {
+    await temporal.call((client) => client.workflow.getHandle(id).signal(verb, { node, by }));
+  } catch (error) {
+    if (!(error instanceof WorkflowNotFoundError)) throw error;
+  }
+}
+
+function refused(order: Order, reason: string, remedy = 'belay status shows where it stands.'): BelayError {
+  return new BelayError('bad-input', `cannot ${wordsOf(order)}: ${reason}`, { remedy });
+}
+
+function wordsOf({ verb, node }: Order): string {
+  return node === undefined ? verb : `${verb} ${node}`;
+}

@@ -1,0 +1,153 @@
+import { WorkflowNotFoundError, type WorkflowExecutionDescription } from '@temporalio/client';
+import pLimit from 'p-limit';
+import { BelayError } from '../../domain/errors.ts';
+import { visitsOf, type Visit } from '../../domain/plan.ts';
+import { newRollout, unpack, type Rollout } from '../../domain/rollout.ts';
+import { statusOf, type NodeStatus } from '../../domain/status.ts';
+import {
+  HISTORY_FORMAT,
+  WORKFLOW_TYPES,
+  type UpgradeMemo,
+  type UpgradeRequest,
+  type VisitMemo,
+} from '../../domain/upgrade.ts';
+import type { StepNote } from '../../domain/visit.ts';
+import type { Temporal } from './temporal.ts';
+import type { Note, UpgradeView, VisitView } from './view.ts';
+
+const CALLS_AT_ONCE = 8;
+
+/** Reads an upgrade from what Temporal has stored. It sends no query, so it needs no worker. */
+export class UpgradeReader {
+  private start?: { request: UpgradeRequest; plannedVisits: Visit[] };
+  private progress: UpgradeMemo['progress'];
+
+  constructor(
+    readonly temporal: Temporal,
+    readonly id: string,
+  ) {}
+
+  /** Each visit in flight costs a call, so a caller says how many it has use for. */
+  async read(mostVisits = 0): Promise<UpgradeView> {
+    const description = await this.describe(this.id);
+    const { upgrade: header, progress } = this.memoOf(description);
+    const { request, plannedVisits } = (this.start ??= await this.readStart());
+    // A run that has just continued as new may not have caught its memo up yet.
+    if (progress && progress.atMs >= (this.progress?.atMs ?? 0)) this.progress = progress;
+
+    const open = isOpen(description);
+    const packed = this.progress?.rollout ?? request.rollout;
+    const recorded = packed ? unpack(packed) : newRollout(plannedVisits.length);
+    const cutShort = !open && recorded.stage !== 'ended';
+    const rollout = cutShort ? endedFromOutside(recorded, description) : recorded;
+    const status = statusOf(plannedVisits, rollout, request.spec.maxUnavailable, Date.now());
+
+    const { service } = this.temporal;
+    const [visits, served] = await Promise.all([
+      this.readVisits(open ? status.nodes : [], mostVisits),
+      !open || this.temporal.call(() => service.workerAlive(header.cluster)),
+    ]);
+    const note = open ? this.noteOf(description) : undefined;
+    const newsAtMs = [...visits.values()].flatMap((visit) => [visit.progress?.sinceMs, visit.note?.atMs]);
+    const lastNewsMs = Math.max(
+      ...[header.startedAtMs, this.progress?.atMs, note?.atMs, ...newsAtMs].map((atMs) => atMs ?? 0),
+    );
+
+    return {
+      id: this.id,
+      header,
+      uiUrl: service.uiUrl(this.id),
+      embedded: service.embedded,
+      open,
+      cutShort,
+      contact: served ? 'live' : 'no-worker',
+      asOfMs: (open ? undefined : description?.closeTime?.getTime()) ?? lastNewsMs,
+      plannedVisits,
+      rollout,
+      status,
+      note,
+      visits,
+    };
+  }
+
+  private async describe(workflowId: string): Promise<WorkflowExecutionDescription | undefined> {
+    try {
+      return await this.temporal.call((client) => client.workflow.getHandle(workflowId).describe());
+    } catch (error) {
+      if (error instanceof WorkflowNotFoundError) return undefined;
+      throw error;
+    }
+  }
+
+  private memoOf(description: WorkflowExecutionDescription | undefined): UpgradeMemo {
+    const { upgrade, progress } = (description?.memo ?? {}) as Partial<UpgradeMemo>;
+    if (description?.type !== WORKFLOW_TYPES.cluster || !upgrade) {
+      throw new BelayError('bad-input', `there is no upgrade with the id ${this.id}`, {
+        remedy: 'belay list shows every upgrade.',
+      });
+    }
+    const format: number = upgrade.format;
+    if (format !== HISTORY_FORMAT) {
+      throw new BelayError(
+        'blocked',
+        `${this.id} is in format ${format}, and this belay reads ${HISTORY_FORMAT}`,
+        {
+          remedy: 'Use the version of belay that started it.',
+        },
+      );
+    }
+    return { upgrade, progress };
+  }
+
+  /** The plan is too large for a memo, but never changes: one look at the workflow's input is enough. */
+  private async readStart(): Promise<{ request: UpgradeRequest; plannedVisits: Visit[] }> {
+    const { history } = await this.temporal.call((client) =>
+      client.workflowService.getWorkflowExecutionHistory({
+        namespace: client.options.namespace,
+        execution: { workflowId: this.id },
+        maximumPageSize: 1,
+      }),
+    );
+    const input = history?.events?.[0]?.workflowExecutionStartedEventAttributes?.input?.payloads?.[0];
+    if (!input) throw new Error(`the history of ${this.id} does not begin with its plan`);
+    const { payloadConverter } = this.temporal.service.client.options.loadedDataConverter;
+    const request = payloadConverter.fromPayload<UpgradeRequest>(input);
+    return { request, plannedVisits: visitsOf(request.plan) };
+  }
+
+  private async readVisits(nodes: NodeStatus[], most: number): Promise<Map<string, VisitView>> {
+    const inFlight = nodes.flatMap(({ name, visit }) => (visit ? [{ name, ...visit }] : [])).slice(0, most);
+    const limit = pLimit(CALLS_AT_ONCE);
+    const entries = inFlight.map(async ({ name, workflowId }) => {
+      const description = await limit(() => this.describe(workflowId));
+      const { progress } = (description?.memo ?? {}) as VisitMemo;
+      return [name, { progress, note: this.noteOf(description) }] as const;
+    });
+    return new Map(await Promise.all(entries));
+  }
+
+  private noteOf(description: WorkflowExecutionDescription | undefined): Note | undefined {
+    const { payloadConverter } = this.temporal.service.client.options.loadedDataConverter;
+    for (const { heartbeatDetails, lastHeartbeatTime } of description?.raw.pendingActivities ?? []) {
+      const payload = heartbeatDetails?.payloads?.[0];
+      const said = payload && payloadConverter.fromPayload<Partial<StepNote> | undefined>(payload);
+      if (!said?.note || typeof said.leftMs !== 'number' || !lastHeartbeatTime) continue;
+      const atMs =
+        Number(lastHeartbeatTime.seconds) * 1000 + Math.round((lastHeartbeatTime.nanos ?? 0) / 1e6);
+      return { text: said.note, atMs, deadlineAtMs: atMs + said.leftMs };
+    }
+    return undefined;
+  }
+}
+
+export function isOpen(execution: Pick<WorkflowExecutionDescription, 'status'> | undefined): boolean {
+  return execution?.status.name === 'RUNNING' || execution?.status.name === 'CONTINUED_AS_NEW';
+}
+
+function endedFromOutside(rollout: Rollout, description: WorkflowExecutionDescription | undefined): Rollout {
+  const lost =
+    description?.status.name === 'TERMINATED'
+      ? 'its workflow was terminated'
+      : 'its workflow ended unexpectedly, and its history in the Web UI says why';
+  return { ...rollout, stage: 'ended', lost };
+}

@@ -1,0 +1,75 @@
+import { randomBytes } from 'node:crypto';
+import { defineSearchAttributeKey } from '@temporalio/common';
+import type { Plan } from '../../domain/plan.ts';
+import type { Access, Spec } from '../../domain/spec.ts';
+import {
+  HISTORY_FORMAT,
+  SEARCH_ATTRIBUTES,
+  WORKFLOW_TYPES,
+  taskQueueOf,
+  upgradeIdFor,
+  type UpgradeMemo,
+  type UpgradeRequest,
+} from '../../domain/upgrade.ts';
+import { operator } from '../operator.ts';
+import { planLines } from '../render/plan.ts';
+import { paint } from '../render/text.ts';
+import { UpgradeReader } from './reader.ts';
+import type { Temporal } from './temporal.ts';
+
+/** Temporal allows a summary 400 bytes and the details 20 KB. */
+const LONGEST_NAME = 60;
+const MOST_DETAIL_LINES = 40;
+
+export interface Launch {
+  plan: Plan;
+  spec: Spec;
+  /** Absent for a simulated cluster. */
+  access?: Access;
+  takeOverFrom?: string;
+}
+
+export async function startUpgrade(temporal: Temporal, launch: Launch): Promise<UpgradeReader> {
+  const { plan, spec, access, takeOverFrom } = launch;
+  const { cluster, from, to } = plan;
+  const now = new Date();
+  const id = upgradeIdFor(plan, now, randomBytes(3).toString('hex'));
+  const startedBy = operator();
+  const request: UpgradeRequest = { format: HISTORY_FORMAT, plan, spec, startedBy, takeOverFrom };
+  const memo: UpgradeMemo = {
+    upgrade: { format: HISTORY_FORMAT, cluster, from, to, startedBy, startedAtMs: now.getTime(), access },
+  };
+  const keywords = [
+    [SEARCH_ATTRIBUTES.cluster, cluster.name],
+    [SEARCH_ATTRIBUTES.upgrade, id],
+    [SEARCH_ATTRIBUTES.state, 'starting'],
+  ] as const;
+
+  await temporal.call((client) =>
+    client.workflow.start(WORKFLOW_TYPES.cluster, {
+      workflowId: id,
+      taskQueue: taskQueueOf(cluster),
+      args: [request],
+      memo: { ...memo },
+      typedSearchAttributes: keywords.map(([name, value]) => ({
+        key: defineSearchAttributeKey(name, 'KEYWORD'),
+        value,
+      })),
+      staticSummary: `Upgrade ${cluster.name.slice(0, LONGEST_NAME)} from ${from} to ${to}`,
+      staticDetails: detailsOf(launch, startedBy),
+    }),
+  );
+  return new UpgradeReader(temporal, id);
+}
+
+/** Markdown, for whoever meets the upgrade in the Web UI. */
+function detailsOf({ plan, spec, access }: Launch, startedBy: string): string {
+  const lines = planLines({ plan, findings: [], finished: [] }, spec, '', 100).slice(0, -2);
+  return [
+    `Started by \`${startedBy}\`${access ? '' : ', on a **simulated** cluster'}.`,
+    '',
+    ...lines.slice(0, MOST_DETAIL_LINES).map((line) => `    ${paint(line, false)}`),
+    '',
+    'Signals: `pause`, `resume` and `abort` take no payload; `retry`, `skip` and `rollback` take `"NODE"`.',
+  ].join('\n');
+}

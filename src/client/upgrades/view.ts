@@ -1,0 +1,55 @@
+import type { Visit } from '../../domain/plan.ts';
+import type { Rollout } from '../../domain/rollout.ts';
+import type { Status, UpgradeState } from '../../domain/status.ts';
+import type { UpgradeHeader } from '../../domain/upgrade.ts';
+import type { VisitProgress } from '../../domain/visit.ts';
+
+/** One look at an upgrade: all that is needed to show it, or to judge an order. */
+export interface UpgradeView {
+  id: string;
+  header: UpgradeHeader;
+  uiUrl?: string;
+  /** Whether it runs on belay's own Temporal server. */
+  embedded: boolean;
+  /** Whether its workflow still runs. */
+  open: boolean;
+  /** Its workflow was ended from outside, or failed, and so has not cleaned up. */
+  cutShort: boolean;
+  /** Why an open upgrade cannot move, or cannot be seen to. */
+  contact: 'live' | 'no-worker' | 'no-temporal';
+  /** When it last gave news, or ended. */
+  asOfMs: number;
+  plannedVisits: Visit[];
+  rollout: Rollout;
+  status: Status;
+  /** Of the cluster workflow's own work: the Lease, staging, the clean-up. */
+  note?: Note;
+  /** The visits in flight, by node. */
+  visits: Map<string, VisitView>;
+}
+
+export interface VisitView {
+  progress?: VisitProgress;
+  note?: Note;
+}
+
+/** What an activity said in its last heartbeat. */
+export interface Note {
+  text: string;
+  atMs: number;
+  deadlineAtMs: number;
+}
+
+/** What a memo alone tells. */
+export interface UpgradeSummary {
+  id: string;
+  header: UpgradeHeader;
+  state: UpgradeState;
+  done: number;
+  /** Unknown until a worker has first run it. */
+  total?: number;
+  /** Absent while it is open. */
+  endedAtMs?: number;
+  /** Absent once it has ended. */
+  workerAlive?: boolean;
+}
