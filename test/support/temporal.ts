@@ -1,7 +1,7 @@
 import { Client, Connection } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime } from '@temporalio/worker';
 import { afterAll, inject } from 'vitest';
-import { WORKFLOW_BUNDLE_PATH } from '../../src/worker/temporal/bundle.ts';
+import { WORKFLOW_BUNDLE_PATH } from '../../src/worker/built.ts';
 
 /** For `Worker.create` and `Worker.runReplayHistory`: the workflows as they ship. */
 export const workflowBundle = { codePath: WORKFLOW_BUNDLE_PATH };

@@ -2,6 +2,17 @@ import { SEARCH_ATTRIBUTES } from '../../domain/upgrade.ts';
 
 export const LOOPBACK = '127.0.0.1';
 
+const SETTINGS = {
+  // One worker polls each queue. With the default of four partitions, a task can wait on one that it is not polling.
+  'matching.numTaskqueueReadPartitions': 1,
+  'matching.numTaskqueueWritePartitions': 1,
+  // Or the server reports to Temporal's makers once a day.
+  'frontend.enableServerVersionCheck': false,
+};
+
+// One sync for each commit, where a rollback journal takes several, and as safe in a power cut.
+const PRAGMAS = ['journal_mode=WAL', 'synchronous=FULL'];
+
 export interface DevServerOptions {
   port: number;
   /** With none, there is no Web UI. */
@@ -13,9 +24,12 @@ export interface DevServerOptions {
 /** The arguments that make `temporal` the server that belay needs. */
 export function devServerArguments({ port, uiPort, database }: DevServerOptions): string[] {
   return [
-    ...['server', 'start-dev', '--ip', LOOPBACK, '--port', String(port), '--log-level', 'warn'],
-    ...(uiPort === undefined ? ['--headless'] : ['--ui-ip', LOOPBACK, '--ui-port', String(uiPort)]),
-    ...(database === undefined ? [] : ['--db-filename', database]),
-    ...Object.values(SEARCH_ATTRIBUTES).flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
+    ...['server', 'start-dev', `--ip=${LOOPBACK}`, `--port=${port}`],
+    ...(uiPort === undefined ? ['--headless'] : [`--ui-ip=${LOOPBACK}`, `--ui-port=${uiPort}`]),
+    ...(database === undefined
+      ? []
+      : [`--db-filename=${database}`, ...PRAGMAS.map((pragma) => `--sqlite-pragma=${pragma}`)]),
+    ...Object.values(SEARCH_ATTRIBUTES).map((name) => `--search-attribute=${name}=Keyword`),
+    ...Object.entries(SETTINGS).map(([key, value]) => `--dynamic-config-value=${key}=${String(value)}`),
   ];
 }

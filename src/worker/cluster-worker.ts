@@ -1,0 +1,84 @@
+import { hostname } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker';
+import { createActivities } from '../activities/index.ts';
+import type { ClusterIdentity } from '../domain/cluster.ts';
+import { taskQueueOf } from '../domain/upgrade.ts';
+import type { OpenWorld } from '../domain/world.ts';
+import { WORKFLOW_BUNDLE_PATH } from './built.ts';
+import { servingFolder, workerLogPath } from './embedded/layout.ts';
+import { announce } from './local/presence.ts';
+import { installRuntime } from './sdk-log.ts';
+import type { Endpoint } from './temporal/endpoint.ts';
+
+const STOP_TIMEOUT_MS = 10_000;
+
+const TUNING = {
+  // A node in flight holds a slot, and mostly waits. The spec limits how many there are, not the worker.
+  maxConcurrentActivityTaskExecutions: 1_000,
+  maxCachedWorkflows: 1_200,
+  // Heartbeats carry the progress that `watch` shows, and bring back cancellation.
+  maxHeartbeatThrottleInterval: '1s',
+  defaultHeartbeatThrottleInterval: '1s',
+  // How long a workflow waits for the dead worker that had it cached.
+  stickyQueueScheduleToStartTimeout: '2s',
+  // Activities are cancelled at once, since the next attempt attaches to their jobs. This is for one that hangs.
+  shutdownForceTime: '5s',
+} satisfies Partial<WorkerOptions>;
+
+export interface ClusterWorker {
+  /** As the service lists it among the pollers. */
+  identity: string;
+  /** Polls until stopped. Rejects if the worker fails. */
+  run(): Promise<void>;
+  /** Returns once `run` has ended. */
+  stop(): Promise<void>;
+}
+
+/** Makes a worker for one cluster's task queue. It takes no task until it is run. */
+export async function createClusterWorker(
+  endpoint: Endpoint,
+  cluster: ClusterIdentity,
+  open: OpenWorld,
+): Promise<ClusterWorker> {
+  installRuntime(workerLogPath());
+  const identity = `belay-${process.pid}@${hostname()}`;
+  const connection = await NativeConnection.connect(endpoint.options);
+  const worker = await Worker.create({
+    ...TUNING,
+    connection,
+    identity,
+    namespace: endpoint.namespace,
+    taskQueue: taskQueueOf(cluster),
+    workflowBundle: { codePath: WORKFLOW_BUNDLE_PATH },
+    activities: createActivities(open),
+  }).catch(async (error: unknown) => {
+    await connection.close();
+    throw error;
+  });
+
+  async function poll(): Promise<void> {
+    const withdraw = endpoint.embedded ? announce(servingFolder(cluster)) : undefined;
+    try {
+      await worker.run();
+    } finally {
+      withdraw?.();
+      // After a forced shutdown the worker still holds the connection, and closing it fails.
+      await connection.close().catch(() => undefined);
+    }
+  }
+
+  let running: Promise<void> | undefined;
+  return {
+    identity,
+    run: () => (running ??= poll()),
+    async stop() {
+      if (worker.getState() === 'RUNNING') worker.shutdown();
+      // A failure is for the caller of `run` to report. With its service gone, a worker can be slow to notice.
+      await Promise.race([
+        running?.catch(() => undefined),
+        sleep(STOP_TIMEOUT_MS, undefined, { ref: false }),
+      ]);
+    },
+  };
+}

@@ -1,0 +1,119 @@
+// Starts and ends the background workers, one for each cluster. worker-main.ts is their side.
+import { type ChildProcess, fork } from 'node:child_process';
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import type { Client } from '@temporalio/client';
+import { belayHome } from '../../config/home.ts';
+import type { ClusterIdentity } from '../../domain/cluster.ts';
+import { BelayError } from '../../domain/errors.ts';
+import { builtPath } from '../built.ts';
+import { withLock } from '../local/lock.ts';
+import { lastLinesOf, withLog } from '../local/log-file.ts';
+import { type ProcessId, endProcess, identify, isRunning } from '../local/process.ts';
+import { RecordFile } from '../local/record.ts';
+import { waitFor } from '../local/wait.ts';
+import { hasOpenWork, recentPollers } from '../temporal/lookups.ts';
+import { type Assignment, GO, type Readiness } from './handshake.ts';
+import { type WorkerRecord, workerLockFolder, workerLogPath, workerRecord, workersFolder } from './layout.ts';
+
+const START_TIMEOUT_MS = 45_000;
+/** Time to hand back its activities, which spares the next worker their heartbeat timeout. */
+const WORKER_GRACE_MS = 2_000;
+
+export function backgroundWorkerOf(cluster: ClusterIdentity): WorkerRecord | undefined {
+  const worker = workerRecord(cluster).read();
+  return worker && isRunning(worker) ? worker : undefined;
+}
+
+/** Returns once the cluster has a background worker that polls. */
+export function ensureBackgroundWorker(
+  client: Client,
+  assignment: Assignment,
+  restart: boolean,
+): Promise<void> {
+  const { cluster, access } = assignment;
+  // A worker takes the same lock to decide that it is no longer wanted.
+  return withLock(workerLockFolder(cluster), async () => {
+    const current = backgroundWorkerOf(cluster);
+    if (current && !restart) {
+      // One that lingers after its upgrade must not bring that upgrade's credentials to the next.
+      const sameAccess = isDeepStrictEqual(current.access, JSON.parse(JSON.stringify(access)));
+      if (sameAccess || (await hasOpenWork(client, cluster))) {
+        workerRecord(cluster).write({ ...current, wantedAtMs: Date.now() });
+        return;
+      }
+    }
+    await replace(client, current, assignment);
+  });
+}
+
+export async function killBackgroundWorkers(): Promise<void> {
+  const folder = workersFolder();
+  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith('.json')) : [];
+  for (const name of names) {
+    const worker = new RecordFile<WorkerRecord>(join(folder, name)).read();
+    if (worker) await endProcess(worker, 0);
+  }
+}
+
+/** The old worker goes only once the new one is ready, so that a mistyped path costs an upgrade nothing. */
+async function replace(client: Client, old: ProcessId | undefined, assignment: Assignment): Promise<void> {
+  const { cluster, access } = assignment;
+  const child = launchWorker();
+  try {
+    const worker = identify(child.pid);
+    const identity = await prepare(child, assignment);
+    if (old) await endProcess(old, WORKER_GRACE_MS);
+    workerRecord(cluster).write({ ...worker, cluster, access, wantedAtMs: Date.now() });
+    child.send(GO);
+    await untilStarted(child, async () => (await recentPollers(client, cluster)).includes(identity));
+  } catch (error) {
+    child.kill('SIGKILL');
+    throw error;
+  } finally {
+    if (child.connected) child.disconnect();
+    child.unref();
+  }
+}
+
+function launchWorker(): ChildProcess {
+  const child = withLog(workerLogPath(), (log) =>
+    fork(builtPath('worker/embedded/worker-main.js'), {
+      env: { ...process.env, BELAY_HOME: belayHome() },
+      execArgv: [],
+      detached: true,
+      stdio: ['ignore', log, log, 'ipc'],
+    }),
+  );
+  // A message fails only if the worker has died, which `untilStarted` reports.
+  return child.on('error', () => undefined);
+}
+
+/** Gives the worker's identity, or throws what it found wrong. */
+async function prepare(child: ChildProcess, assignment: Assignment): Promise<string> {
+  let answer: Readiness | undefined;
+  child.once('message', (message) => (answer = message as Readiness));
+  child.send(assignment);
+  const readiness = await untilStarted(child, () => answer);
+  if (!readiness.ready) throw new BelayError(readiness.kind, readiness.message, readiness.details);
+  return readiness.identity;
+}
+
+async function untilStarted<T>(
+  child: ChildProcess,
+  look: () => T | undefined | Promise<T | false>,
+): Promise<T> {
+  const failure = (what: string): BelayError =>
+    new BelayError('blocked', `the background worker ${what}`, {
+      seen: lastLinesOf(workerLogPath()),
+      remedy: `Its log is ${workerLogPath()}.`,
+    });
+  const answer = await waitFor<T>(START_TIMEOUT_MS, async () => {
+    const found = await look();
+    if (!found && !child.connected) throw failure('ended as it started');
+    return found;
+  });
+  if (!answer) throw failure(`did not start in ${START_TIMEOUT_MS / 1000} s`);
+  return answer;
+}

@@ -1,0 +1,47 @@
+// What the embedded server and its workers keep in the state folder. docs/temporal.md describes it for people.
+import { homePath } from '../../config/home.ts';
+import type { ClusterIdentity } from '../../domain/cluster.ts';
+import type { Access } from '../../domain/spec.ts';
+import type { ProcessId } from '../local/process.ts';
+import { RecordFile } from '../local/record.ts';
+
+/** It outlives its server, so that the next one can have the same ports. */
+export interface ServerRecord extends ProcessId {
+  address: string;
+  ui: string;
+  program: string;
+  /** Tells this server from another on the same address. Absent until it has been set up. */
+  namespaceId?: string;
+  janitor?: ProcessId;
+}
+
+export interface WorkerRecord extends ProcessId {
+  cluster: ClusterIdentity;
+  access: Access;
+  /** When a command last asked for this worker, perhaps for an upgrade that it had yet to start. */
+  wantedAtMs: number;
+}
+
+type ClusterKey = Pick<ClusterIdentity, 'uid'>;
+
+export const serverRecord = (): RecordFile<ServerRecord> => new RecordFile(homePath('server.json'));
+export const serverLogPath = (): string => homePath('logs', 'server.log');
+export const serverLockFolder = (): string => homePath('run', 'server-lock');
+/** What the server prints once it has its ports. */
+export const serverBannerPath = (): string => homePath('run', 'server-banner');
+/** Who is connected to the server. */
+export const clientsFolder = (): string => homePath('run', 'clients');
+
+export const workersFolder = (): string => homePath('workers');
+export const workerRecord = (cluster: ClusterKey): RecordFile<WorkerRecord> =>
+  new RecordFile(homePath('workers', `${fileNameOf(cluster)}.json`));
+export const workerLogPath = (): string => homePath('logs', 'worker.log');
+export const workerLockFolder = (cluster: ClusterKey): string =>
+  homePath('run', `worker-lock-${fileNameOf(cluster)}`);
+/** Who polls for the cluster, in the background or not. */
+export const servingFolder = (cluster: ClusterKey): string =>
+  homePath('run', `serving-${fileNameOf(cluster)}`);
+
+function fileNameOf({ uid }: ClusterKey): string {
+  return encodeURIComponent(uid);
+}

@@ -1,0 +1,29 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { type ProcessId, identify, isRunning } from './process.ts';
+
+/**
+ * Puts this process's name in a folder, and returns the way to take it out. The name counts only while the
+ * process runs, so a kill leaves nothing that would need to expire.
+ */
+export function announce(folder: string): () => void {
+  const { pid, birth } = identify(process.pid);
+  const path = join(folder, [pid, birth, randomUUID()].join('_'));
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(path, '');
+  return () => rmSync(path, { force: true });
+}
+
+/** One entry for each standing announcement. Sweeps up after the dead. */
+export function presentIn(folder: string): ProcessId[] {
+  if (!existsSync(folder)) return [];
+  return readdirSync(folder).flatMap((name) => {
+    const [pid, birth] = name.split('_');
+    if (birth === undefined) return [];
+    const id = { pid: Number(pid), birth };
+    if (isRunning(id)) return [id];
+    rmSync(join(folder, name), { force: true });
+    return [];
+  });
+}

@@ -1,0 +1,77 @@
+import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { BelayError } from '../../domain/errors.ts';
+import { waitFor } from './wait.ts';
+
+const KILL_TIMEOUT_MS = 10_000;
+
+/** Names one process for good. A pid alone does not: after a reboot it is another program's. */
+export interface ProcessId {
+  pid: number;
+  /** When the process began, in the system's own terms. */
+  birth: string;
+}
+
+export function identify(pid: number | undefined): ProcessId {
+  const birth = pid === undefined ? undefined : birthOf(pid);
+  if (pid === undefined || birth === undefined) throw new Error('the process ended as soon as it began');
+  return { pid, birth };
+}
+
+export function isRunning({ pid, birth }: ProcessId): boolean {
+  return birthOf(pid) === birth;
+}
+
+/** Asks the process to end, insists after the grace period, and returns once it is gone. */
+export async function endProcess(id: ProcessId, graceMs: number): Promise<void> {
+  const isGone = (): boolean => !isRunning(id);
+  if (graceMs > 0) {
+    signal(id, 'SIGTERM');
+    if (await waitFor(graceMs, isGone)) return;
+  }
+  signal(id, 'SIGKILL');
+  if (await waitFor(KILL_TIMEOUT_MS, isGone)) return;
+  throw new BelayError('blocked', `process ${id.pid} has outlived SIGKILL`, {
+    remedy: 'It may be stuck on the disk that holds the state folder. Try again once it has gone.',
+  });
+}
+
+function signal(id: ProcessId, name: NodeJS.Signals): void {
+  try {
+    if (isRunning(id)) process.kill(id.pid, name);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
+  }
+}
+
+function birthOf(pid: number): string | undefined {
+  return process.platform === 'linux' ? birthFromProc(pid) : birthFromPs(pid);
+}
+
+function birthFromProc(pid: number): string | undefined {
+  let stat;
+  try {
+    stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'ENOENT' || code === 'ESRCH') return undefined;
+    throw error;
+  }
+  // The program's name, in brackets, may hold anything. See proc(5) for the fields after it.
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const [state, threads, startTicks = ''] = [fields[0], fields[17], fields[19]];
+  // A zombie holds its ports and files until its last thread has ended, and nothing after that.
+  if (state === 'X' || (state === 'Z' && Number(threads) <= 1)) return undefined;
+  return `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()}+${startTicks}`;
+}
+
+function birthFromPs(pid: number): string | undefined {
+  const { stdout, error } = spawnSync('/bin/ps', ['-o', 'state=', '-o', 'lstart=', '-p', String(pid)], {
+    encoding: 'utf8',
+    env: { LC_ALL: 'C', TZ: 'UTC' },
+    timeout: KILL_TIMEOUT_MS,
+  });
+  if (error) throw error;
+  const [state, ...start] = stdout.trim().split(/\s+/);
+  return !state || state.startsWith('Z') ? undefined : start.join('-');
+}

@@ -1,0 +1,30 @@
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { BelayError, messageOf } from '../../domain/errors.ts';
+
+/** A JSON file that people may read. Whenever its writer dies, it holds the old value or the new. */
+export class RecordFile<T> {
+  constructor(readonly path: string) {}
+
+  read(): T | undefined {
+    try {
+      return JSON.parse(readFileSync(this.path, 'utf8')) as T;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+      throw new BelayError('bad-input', `cannot read ${this.path}: ${messageOf(error)}`, {
+        remedy: "End belay's background processes, and remove the file. It holds no upgrade's state.",
+      });
+    }
+  }
+
+  write(value: T): void {
+    const draft = `${this.path}.${process.pid}`;
+    mkdirSync(dirname(this.path), { recursive: true });
+    writeFileSync(draft, `${JSON.stringify(value, null, 2)}\n`, { flush: true });
+    renameSync(draft, this.path);
+  }
+
+  remove(): void {
+    rmSync(this.path, { force: true });
+  }
+}

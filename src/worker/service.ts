@@ -1,0 +1,83 @@
+import type { Client } from '@temporalio/client';
+import type { ClusterIdentity } from '../domain/cluster.ts';
+import type { Access } from '../domain/spec.ts';
+import type { OpenWorld } from '../domain/world.ts';
+import { ensureBackgroundWorker } from './embedded/background.ts';
+import { hasDatabase } from './embedded/database.ts';
+import { servingFolder } from './embedded/layout.ts';
+import { openLink } from './link.ts';
+import { presentIn } from './local/presence.ts';
+import { explain } from './temporal/connection.ts';
+import { configuredEndpoint, uiUrlOf } from './temporal/endpoint.ts';
+import { type OpenUpgrade, openUpgrades, recentPollers } from './temporal/lookups.ts';
+import { registerSearchAttributes } from './temporal/search-attributes.ts';
+
+/** Temporal as a command sees it, wherever it runs. */
+export interface TemporalService {
+  /** Its calls give up after 30 s, unless the caller sets a deadline. */
+  client: Client;
+  embedded: boolean;
+  address: string;
+  /** Undefined where the Web UI's address is not known. */
+  uiUrl(workflowId?: string): string | undefined;
+  registerSearchAttributes(): Promise<void>;
+  openUpgrades(): Promise<OpenUpgrade[]>;
+  /** Exact for the embedded server. Another service takes over a minute to miss a worker. */
+  workerAlive(cluster: ClusterIdentity): Promise<boolean>;
+  /**
+   * Sees that the cluster has a background worker, with this process's environment, and returns once it polls.
+   * Does nothing on a configured service, whose workers `belay worker` runs.
+   */
+  startWorker(cluster: ClusterIdentity, access: Access, options: { restart: boolean }): Promise<void>;
+  /** Runs a worker in this process. `stop` throws if the worker has failed. */
+  serve(cluster: ClusterIdentity, open: OpenWorld): Promise<{ stop(): Promise<void> }>;
+  close(): Promise<void>;
+}
+
+/** False where there can be no upgrade to show, so that a reading command need not start a server. */
+export function hasTemporalState(): boolean {
+  return configuredEndpoint() !== undefined || hasDatabase();
+}
+
+/** The configured service, or else the embedded server, started if need be. It never starts a worker. */
+export async function connectTemporal(): Promise<TemporalService> {
+  const link = await openLink();
+  const { endpoint, client, server } = link;
+  const explained = <T>(call: Promise<T>): Promise<T> =>
+    call.catch((error: unknown) => Promise.reject(explain(endpoint, error)));
+
+  return {
+    client,
+    embedded: endpoint.embedded,
+    address: endpoint.options.address,
+    uiUrl: (workflowId) => uiUrlOf(endpoint, workflowId),
+    registerSearchAttributes: () => explained(registerSearchAttributes(client)),
+    openUpgrades: () => explained(openUpgrades(client)),
+
+    async workerAlive(cluster) {
+      if (server) return presentIn(servingFolder(cluster)).length > 0;
+      return (await explained(recentPollers(client, cluster))).length > 0;
+    },
+
+    async startWorker(cluster, access, { restart }) {
+      if (server) await ensureBackgroundWorker(client, { server, cluster, access }, restart);
+    },
+
+    async serve(cluster, open) {
+      // Loaded late, because the SDK's worker is slow to load and most commands never need it.
+      const { createClusterWorker } = await import('./cluster-worker.ts');
+      const worker = await createClusterWorker(endpoint, cluster, open);
+      let failure: Error | undefined;
+      worker.run().catch((error: unknown) => (failure = error as Error));
+      return {
+        async stop() {
+          const earlierFailure = failure;
+          await worker.stop();
+          if (earlierFailure) throw earlierFailure;
+        },
+      };
+    },
+
+    close: () => link.close(),
+  };
+}

@@ -1,0 +1,92 @@
+import { type Interceptor, status } from '@grpc/grpc-js';
+import {
+  Client,
+  Connection,
+  defaultGrpcRetryOptions,
+  isGrpcServiceError,
+  makeGrpcRetryInterceptor,
+} from '@temporalio/client';
+import { BelayError, messageOf } from '../../domain/errors.ts';
+import type { Endpoint } from './endpoint.ts';
+
+/** Retries included. Longer than the 20 s for which the server holds a long poll of a history. */
+const CALL_TIMEOUT_MS = 30_000;
+const PROBE_TIMEOUT_MS = 5_000;
+
+/** A client whose every call has a deadline. Close its connection after use. */
+export function openClient(endpoint: Endpoint): Client {
+  const retry = makeGrpcRetryInterceptor(defaultGrpcRetryOptions());
+  const retryUntilDeadline: Interceptor = (options, nextCall) =>
+    retry({ ...options, deadline: options.deadline ?? Date.now() + CALL_TIMEOUT_MS }, nextCall);
+  return new Client({ connection: open(endpoint, [retryUntilDeadline]), namespace: endpoint.namespace });
+}
+
+/**
+ * Asks once whether the service is there and lets us in, and gives the id of our namespace. A retry would
+ * replace the reason for a failure with "deadline exceeded".
+ */
+export async function probe(endpoint: Endpoint): Promise<string> {
+  const connection = open(endpoint, []);
+  try {
+    const { namespaceInfo } = await connection.withDeadline(Date.now() + PROBE_TIMEOUT_MS, () =>
+      connection.workflowService.describeNamespace({ namespace: endpoint.namespace }),
+    );
+    return namespaceInfo?.id ?? '';
+  } catch (error) {
+    throw explain(endpoint, error);
+  } finally {
+    await connection.close();
+  }
+}
+
+/** For a call that a loop will make again anyway, and that must not hold the loop up. */
+export function briefly<T>(client: Client, call: () => Promise<T>): Promise<T> {
+  return client.withDeadline(Date.now() + PROBE_TIMEOUT_MS, call);
+}
+
+/** Temporal's client wraps gRPC's error in some calls, and not in others. */
+export function grpcStatusOf(error: unknown): { code: status; details: string } | undefined {
+  if (isGrpcServiceError(error)) return error;
+  return error instanceof Error ? grpcStatusOf(error.cause) : undefined;
+}
+
+export function explain({ embedded, options, namespace }: Endpoint, error: unknown): BelayError {
+  if (error instanceof BelayError) return error;
+  const service = `the Temporal service at ${options.address}`;
+  const answer = grpcStatusOf(error);
+  const seen = [answer?.details ?? messageOf(error)];
+  switch (answer?.code) {
+    case status.NOT_FOUND:
+      return new BelayError('bad-input', `${service} has no namespace ${namespace}`, {
+        remedy: 'Create it with `temporal operator namespace create`, or set TEMPORAL_NAMESPACE.',
+      });
+    case status.UNAUTHENTICATED:
+    case status.PERMISSION_DENIED:
+      return new BelayError('denied', `${service} refused our credentials`, {
+        seen,
+        remedy: 'Check TEMPORAL_API_KEY, the TEMPORAL_TLS variables, or your Temporal profile.',
+      });
+    default:
+      return new BelayError('unreachable', `cannot reach ${service}`, {
+        seen,
+        remedy: embedded
+          ? '`belay resume` starts it again, and the upgrade goes on.'
+          : 'Check TEMPORAL_ADDRESS or your Temporal profile. With neither, belay runs its own server.',
+      });
+  }
+}
+
+function open(endpoint: Endpoint, interceptors: Interceptor[]): Connection {
+  return Connection.lazy({
+    ...endpoint.options,
+    interceptors,
+    channelArgs: {
+      // After a restart of the service, gRPC would by default stay away for up to two minutes.
+      'grpc.max_reconnect_backoff_ms': 2_000,
+      // A shared channel would pass that waiting on to a new connection.
+      'grpc.use_local_subchannel_pool': 1,
+      // gRPC sends even loopback traffic to an `https_proxy`.
+      'grpc.enable_http_proxy': endpoint.embedded ? 0 : 1,
+    },
+  });
+}

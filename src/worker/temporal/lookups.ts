@@ -1,0 +1,48 @@
+// What a service can tell with no worker alive.
+import type { Client } from '@temporalio/client';
+import proto from '@temporalio/proto';
+import type { ClusterIdentity } from '../../domain/cluster.ts';
+import { type UpgradeHeader, type UpgradeMemo, WORKFLOW_TYPES, taskQueueOf } from '../../domain/upgrade.ts';
+
+/** An idle worker is seen once for each long poll, which lasts a minute. */
+const POLLER_SILENCE_MS = 75_000;
+const { TASK_QUEUE_TYPE_WORKFLOW, TASK_QUEUE_TYPE_ACTIVITY } = proto.temporal.api.enums.v1.TaskQueueType;
+
+export interface OpenUpgrade {
+  id: string;
+  header: UpgradeHeader;
+}
+
+export async function openUpgrades(client: Client): Promise<OpenUpgrade[]> {
+  const query = `WorkflowType = '${WORKFLOW_TYPES.cluster}' AND ExecutionStatus = 'Running'`;
+  // By id, because two runs of one upgrade can be listed for a moment as it continues as new.
+  const upgrades = new Map<string, OpenUpgrade>();
+  for await (const { workflowId: id, memo } of client.workflow.list({ query })) {
+    const header = (memo as Partial<UpgradeMemo> | undefined)?.upgrade;
+    if (header) upgrades.set(id, { id, header });
+  }
+  return [...upgrades.values()];
+}
+
+/** Node workflows count too: those of a terminated upgrade must still finish their nodes. */
+export async function hasOpenWork(client: Client, cluster: ClusterIdentity): Promise<boolean> {
+  const query = `TaskQueue = ${JSON.stringify(taskQueueOf(cluster))} AND ExecutionStatus = 'Running'`;
+  return (await client.workflow.count(query)).count > 0;
+}
+
+/** The identities of the workers that have lately asked for the cluster's tasks. */
+export async function recentPollers(client: Client, cluster: ClusterIdentity): Promise<string[]> {
+  const queues = await Promise.all(
+    [TASK_QUEUE_TYPE_WORKFLOW, TASK_QUEUE_TYPE_ACTIVITY].map((taskQueueType) =>
+      client.workflowService.describeTaskQueue({
+        namespace: client.options.namespace,
+        taskQueue: { name: taskQueueOf(cluster) },
+        taskQueueType,
+      }),
+    ),
+  );
+  return queues
+    .flatMap(({ pollers }) => pollers)
+    .filter(({ lastAccessTime }) => Date.now() - Number(lastAccessTime?.seconds) * 1000 < POLLER_SILENCE_MS)
+    .map(({ identity }) => identity ?? '');
+}
