@@ -1,0 +1,142 @@
+import {
+  AppsV1Api,
+  CoordinationV1Api,
+  CoreV1Api,
+  createConfiguration,
+  PatchStrategy,
+  PolicyV1Api,
+  type RequestContext,
+  ResponseContext,
+  SelfDecodingBody,
+  ServerConfiguration,
+  setHeaderOptions,
+  type V1ListMeta,
+  wrapHttpLibrary,
+} from '@kubernetes/client-node';
+
+import { BelayError } from '../../domain/errors.ts';
+import { refusalOf, unreachable } from './wire/failures.ts';
+import type { Transport } from './wire/transport.ts';
+
+export interface Clients {
+  core: CoreV1Api;
+  apps: AppsV1Api;
+  coordination: CoordinationV1Api;
+  policy: PolicyV1Api;
+}
+
+export interface Timeouts {
+  requestMs: number;
+  pageMs: number;
+  pluginMs: number;
+}
+
+interface Paging {
+  limit: number;
+  _continue?: string;
+}
+
+interface Page<Item> {
+  items?: Item[];
+  metadata?: V1ListMeta;
+}
+
+export const KUBE_SYSTEM = 'kube-system';
+
+/** With `metadata.resourceVersion` in the patch, the write is a compare-and-swap. */
+export const MERGE_PATCH = setHeaderOptions('Content-Type', PatchStrategy.MergePatch);
+
+const PAGE_SIZE = 500;
+// Kubernetes supports 150,000 pods, which is 300 pages.
+const MAX_PAGES = 10_000;
+const MAX_LIST_RESTARTS = 3;
+const NOT_KUBERNETES = 'what answers there is not a Kubernetes API';
+
+/** client-node's typed clients over our transport, for one caller. */
+export class Api {
+  constructor(
+    private readonly transport: Transport,
+    private readonly timeouts: Timeouts,
+    private readonly signal: AbortSignal,
+    /** Awaited before each request. */
+    private readonly guard?: () => Promise<void>,
+  ) {}
+
+  call<T>(operation: string, request: (clients: Clients) => Promise<T>): Promise<T> {
+    return this.#call(operation, this.timeouts.requestMs, request);
+  }
+
+  /** Each page shrinks through `map` before the next is fetched: a big cluster's pods run to gigabytes. */
+  async list<Item, T>(
+    operation: string,
+    request: (clients: Clients, paging: Paging) => Promise<Page<Item>>,
+    map: (item: Item) => T,
+  ): Promise<T[]> {
+    let results: T[] = [];
+    let token: string | undefined;
+    let restarts = 0;
+    for (let pages = 0; pages < MAX_PAGES && restarts <= MAX_LIST_RESTARTS; pages++) {
+      try {
+        const paging = { limit: PAGE_SIZE, _continue: token };
+        const page = await this.#call(operation, this.timeouts.pageMs, (clients) => request(clients, paging));
+        if (!Array.isArray(page.items)) throw this.#notKubernetes(operation);
+        for (const item of page.items) results.push(map(item));
+        token = page.metadata?._continue;
+        if (!token) return results;
+      } catch (error) {
+        // etcd has compacted away the moment that the earlier pages showed.
+        if (refusalOf(error)?.code !== 410) throw error;
+        [results, token, restarts] = [[], undefined, restarts + 1];
+      }
+    }
+    throw new BelayError('unreachable', `${operation}: the list kept expiring, or never came to an end`, {
+      id: 'api-unreachable',
+      remedy: 'Check the load on the API server and etcd.',
+    });
+  }
+
+  async #call<T>(
+    operation: string,
+    timeoutMs: number,
+    request: (clients: Clients) => Promise<T>,
+  ): Promise<T> {
+    await this.guard?.();
+    const configuration = createConfiguration({
+      baseServer: new ServerConfiguration(this.transport.target.server, {}),
+      httpApi: wrapHttpLibrary({ send: (context) => this.#send(operation, timeoutMs, context) }),
+    });
+    try {
+      return await request({
+        core: new CoreV1Api(configuration),
+        apps: new AppsV1Api(configuration),
+        coordination: new CoordinationV1Api(configuration),
+        policy: new PolicyV1Api(configuration),
+      });
+    } catch (error) {
+      throw error instanceof SyntaxError ? this.#notKubernetes(operation) : error;
+    }
+  }
+
+  async #send(operation: string, timeoutMs: number, context: RequestContext): Promise<ResponseContext> {
+    const body = context.getBody();
+    const answer = await this.transport.send(
+      {
+        operation,
+        timeoutMs,
+        method: context.getHttpMethod(),
+        url: context.getUrl(),
+        headers: context.getHeaders(),
+        body: typeof body === 'string' ? body : undefined,
+      },
+      this.signal,
+    );
+    const isObject = answer.body.toString('utf8', 0, 1) === '{';
+    if (!answer.contentType.startsWith('application/json') || !isObject) throw this.#notKubernetes(operation);
+    const headers = { 'content-type': answer.contentType };
+    return new ResponseContext(answer.code, headers, new SelfDecodingBody(Promise.resolve(answer.body)));
+  }
+
+  #notKubernetes(operation: string): BelayError {
+    return unreachable(operation, this.transport.target.server, NOT_KUBERNETES);
+  }
+}

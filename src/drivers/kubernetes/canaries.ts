@@ -1,0 +1,93 @@
+import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
+
+import type { Canaries, Canary, Pod } from '../../domain/cluster.ts';
+import { BelayError } from '../../domain/errors.ts';
+import { type Api, KUBE_SYSTEM } from './api.ts';
+import { CANARY_LABEL, canaryManifest } from './canary-manifest.ts';
+import { timeMs } from './metadata.ts';
+import { toPod } from './pod-view.ts';
+import { isConflict, isNotFound, oneLine, type Refusal, refusalOf } from './wire/failures.ts';
+
+const MAX_WARNINGS = 5;
+
+// An API server that has just started answers 403 too, until its RBAC and admission caches have filled.
+const NOT_ABOUT_THE_POD = /User ".*" cannot |not yet ready to handle request/;
+
+export function canariesOf(api: Api): Canaries {
+  return {
+    async admit(canary) {
+      await create(api, canary, 'All');
+    },
+
+    start: async (canary) => toPod(await create(api, canary)),
+
+    stop: (pod) => remove(api, pod),
+
+    async discard(node) {
+      const selection = {
+        namespace: KUBE_SYSTEM,
+        labelSelector: `${CANARY_LABEL}=true`,
+        fieldSelector: `spec.nodeName=${node}`,
+      };
+      const canaries = await api.list(
+        `list the canaries on ${node}`,
+        ({ core }, paging) => core.listNamespacedPod({ ...paging, ...selection }),
+        toPod,
+      );
+      for (const pod of canaries) await remove(api, pod, 0);
+    },
+
+    async warnings({ namespace, name, uid }) {
+      const fieldSelector = `involvedObject.uid=${uid},type=Warning`;
+      const warnings = await api.list(
+        `list the events of pod ${namespace}/${name}`,
+        ({ core }, paging) => core.listNamespacedEvent({ ...paging, namespace, fieldSelector }),
+        toWarning,
+      );
+      return warnings
+        .sort((a, b) => a.atMs - b.atMs)
+        .slice(-MAX_WARNINGS)
+        .map(({ text }) => text);
+    },
+  };
+}
+
+async function create(api: Api, canary: Canary, dryRun?: 'All'): Promise<V1Pod> {
+  const what = `a ${canary.qosClass} canary pod on ${canary.node}`;
+  try {
+    return await api.call(`create ${what}`, ({ core }) =>
+      core.createNamespacedPod({ namespace: KUBE_SYSTEM, body: canaryManifest(canary), dryRun }),
+    );
+  } catch (error) {
+    const refusal = refusalOf(error);
+    if (!refusal || !isAboutThePod(refusal)) throw error;
+    throw new BelayError('blocked', `the API refuses ${what}: ${refusal.message}`, {
+      remedy: `Exempt pods labelled ${CANARY_LABEL}=true in ${KUBE_SYSTEM} from that policy or quota.`,
+    });
+  }
+}
+
+function isAboutThePod({ code, reason, message }: Refusal): boolean {
+  if (reason === undefined) return false;
+  // A webhook may answer with any code that it likes.
+  if (/denied (the )?request/.test(message)) return true;
+  return code === 403 && !NOT_ABOUT_THE_POD.test(message);
+}
+
+async function remove(api: Api, { namespace, name, uid }: Pod, gracePeriodSeconds?: number): Promise<void> {
+  const body = { preconditions: { uid }, gracePeriodSeconds };
+  try {
+    await api.call(`delete pod ${namespace}/${name}`, ({ core }) =>
+      core.deleteNamespacedPod({ namespace, name, body }),
+    );
+  } catch (error) {
+    if (!isNotFound(error) && !isConflict(error)) throw error;
+  }
+}
+
+function toWarning(event: CoreV1Event): { atMs: number; text: string } {
+  return {
+    atMs: timeMs(event.series?.lastObservedTime ?? event.lastTimestamp ?? event.eventTime) ?? 0,
+    text: oneLine([event.reason, event.message].filter(Boolean).join(': ')),
+  };
+}

@@ -1,0 +1,47 @@
+import type { V1Pod } from '@kubernetes/client-node';
+
+import type { Canary } from '../../domain/cluster.ts';
+import { KUBE_SYSTEM } from './api.ts';
+
+export const CANARY_LABEL = 'kube-belay/canary';
+
+const NOBODY = 65535;
+
+/** A pod that any cluster admits (the `restricted` level), that can do nothing, and that ends by itself. */
+export function canaryManifest({ node, qosClass, image }: Canary): V1Pod {
+  return {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { namespace: KUBE_SYSTEM, generateName: 'belay-canary-', labels: { [CANARY_LABEL]: 'true' } },
+    spec: {
+      // Past the scheduler, and so past the cordon.
+      nodeName: node,
+      tolerations: [{ operator: 'Exists' }],
+      automountServiceAccountToken: false,
+      enableServiceLinks: false,
+      restartPolicy: 'Never',
+      // Not 0: then the API would remove the pod without waiting for its kubelet, which proves nothing.
+      terminationGracePeriodSeconds: 5,
+      activeDeadlineSeconds: 3600,
+      securityContext: {
+        runAsNonRoot: true,
+        runAsUser: NOBODY,
+        runAsGroup: NOBODY,
+        seccompProfile: { type: 'RuntimeDefault' },
+      },
+      containers: [
+        {
+          name: 'canary',
+          image,
+          imagePullPolicy: 'IfNotPresent',
+          resources: qosClass === 'Burstable' ? { requests: { cpu: '1m', memory: '1Mi' } } : {},
+          securityContext: {
+            allowPrivilegeEscalation: false,
+            capabilities: { drop: ['ALL'] },
+            readOnlyRootFilesystem: true,
+          },
+        },
+      ],
+    },
+  };
+}

@@ -1,0 +1,53 @@
+import type { Cluster } from '../../domain/cluster.ts';
+import { Api, type Timeouts } from './api.ts';
+import { canariesOf } from './canaries.ts';
+import { pinnedTo, readClusterUid } from './identity.ts';
+import { readKubeadmSettings } from './kubeadm.ts';
+import { loadTarget } from './kubeconfig/load.ts';
+import { leasesOf } from './lease.ts';
+import { nodesOf } from './nodes.ts';
+import { podsOf } from './pods.ts';
+import { Transport } from './wire/transport.ts';
+
+export interface KubernetesOptions {
+  /** One path, or several joined as in KUBECONFIG. By default KUBECONFIG, ~/.kube/config, or our own pod's. */
+  kubeconfig?: string;
+  context?: string;
+  /** The UID of kube-system. A cluster with any other is asked nothing else. */
+  pinnedUid?: string;
+}
+
+export interface KubernetesConnection {
+  server: string;
+  context: string;
+  /** A cheap view whose calls end with this signal. All views share the same sockets. */
+  cluster(signal: AbortSignal): Cluster;
+  close(): void;
+}
+
+const TIMEOUTS: Timeouts = { requestMs: 15_000, pageMs: 60_000, pluginMs: 30_000 };
+
+/** Reads the kubeconfig, and throws `bad-input` if it is unfit. Makes no request. */
+export function connectKubernetes(options: KubernetesOptions, timeouts = TIMEOUTS): KubernetesConnection {
+  const target = loadTarget(options);
+  const transport = new Transport(target, timeouts.pluginMs);
+  const checkPin = pinnedTo(options.pinnedUid, target.server);
+
+  return {
+    server: target.server,
+    context: target.context,
+    cluster(signal) {
+      const unpinned = new Api(transport, timeouts, signal);
+      const api = new Api(transport, timeouts, signal, () => checkPin(unpinned));
+      return {
+        identify: async () => ({ uid: await readClusterUid(api), name: target.clusterName }),
+        kubeadmSettings: () => readKubeadmSettings(api),
+        nodes: nodesOf(api),
+        pods: podsOf(api),
+        canaries: canariesOf(api),
+        lease: leasesOf(api),
+      };
+    },
+    close: () => transport.close(),
+  };
+}

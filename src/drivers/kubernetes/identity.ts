@@ -1,0 +1,25 @@
+import { BelayError } from '../../domain/errors.ts';
+import { type Api, KUBE_SYSTEM } from './api.ts';
+import { metadataOf } from './metadata.ts';
+
+export async function readClusterUid(api: Api): Promise<string> {
+  const namespace = await api.call('identify the cluster', ({ core }) =>
+    core.readNamespace({ name: KUBE_SYSTEM }),
+  );
+  return metadataOf(namespace).uid;
+}
+
+/** A check that asks until it has once passed. A kubeconfig may be switched while an upgrade is open. */
+export function pinnedTo(pinnedUid: string | undefined, server: string): (api: Api) => Promise<void> {
+  let passed = false;
+  return async (api) => {
+    if (passed || pinnedUid === undefined) return;
+    const uid = await readClusterUid(api);
+    if (uid !== pinnedUid) {
+      const message = `${server} is another cluster: its kube-system has the UID ${uid}, not ${pinnedUid}`;
+      const remedy = 'Give the --kubeconfig and --context of the cluster that this upgrade began on.';
+      throw new BelayError('denied', message, { id: 'api-denied', remedy });
+    }
+    passed = true;
+  };
+}

@@ -1,0 +1,42 @@
+import { X509Certificate } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { createSecureContext } from 'node:tls';
+
+import { badKubeconfig, causeOfReadError, type Entry } from './file.ts';
+import type { ClientCertificate } from './target.ts';
+
+/** A kubeconfig gives PEM either in base64 under `FIELD-data`, or as a path under `FIELD`. */
+export function readPem<Field extends string>(
+  entry: Entry,
+  fields: Partial<Record<Field | `${NoInfer<Field>}-data`, string>>,
+  field: Field,
+): string | undefined {
+  const [data, file] = [fields[`${field}-data`], fields[field]];
+  if (data !== undefined) return Buffer.from(data, 'base64').toString();
+  if (file === undefined) return undefined;
+  try {
+    return readFileSync(resolve(dirname(entry.path), file), 'utf8');
+  } catch (error) {
+    // The path stays out: people paste the key itself here.
+    throw badKubeconfig(entry.path, `cannot read the file that ${field} names: ${causeOfReadError(error)}`);
+  }
+}
+
+export function isCertificate(pem: string): boolean {
+  try {
+    new X509Certificate(pem);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export function isMatchingPair(certificate: Partial<ClientCertificate>): certificate is ClientCertificate {
+  try {
+    createSecureContext(certificate);
+    return Boolean(certificate.cert && certificate.key);
+  } catch {
+    return false;
+  }
+}

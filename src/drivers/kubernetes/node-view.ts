@@ -1,0 +1,36 @@
+import type { V1Node, V1NodeCondition } from '@kubernetes/client-node';
+
+import type { ClusterNode } from '../../domain/cluster.ts';
+import { versionIn } from '../../domain/version.ts';
+import { MARK } from './cordon.ts';
+import { metadataOf, timeMs } from './metadata.ts';
+import { oneLine } from './wire/failures.ts';
+
+const CONTROL_PLANE_LABELS = ['node-role.kubernetes.io/control-plane', 'node-role.kubernetes.io/master'];
+const ADDRESS_TYPES = ['InternalIP', 'ExternalIP', 'InternalDNS', 'ExternalDNS', 'Hostname'];
+
+export function toClusterNode(node: V1Node): ClusterNode {
+  const { name, labels = {}, annotations = {} } = metadataOf(node);
+  const { addresses = [], conditions = [], nodeInfo } = node.status ?? {};
+  const [best] = ADDRESS_TYPES.flatMap((wanted) => addresses.filter(({ type }) => type === wanted));
+  const condition = conditions.find(({ type }) => type === 'Ready');
+  const ready = condition?.status === 'True';
+  return {
+    name,
+    address: best?.address ?? name,
+    role: CONTROL_PLANE_LABELS.some((label) => label in labels) ? 'control-plane' : 'worker',
+    os: nodeInfo?.operatingSystem ?? '',
+    machineId: nodeInfo?.machineID ?? '',
+    kubeletVersion: versionIn(nodeInfo?.kubeletVersion ?? '') ?? '',
+    ready,
+    notReadyReason: ready ? undefined : whyNotReady(condition),
+    statusPostedAtMs: timeMs(condition?.lastHeartbeatTime),
+    unschedulable: node.spec?.unschedulable ?? false,
+    markedBy: annotations[MARK] || undefined,
+  };
+}
+
+function whyNotReady(condition: V1NodeCondition | undefined): string {
+  const words = [condition?.reason, condition?.message].filter(Boolean).join(': ');
+  return oneLine(words) || 'the kubelet has not reported';
+}

@@ -1,0 +1,33 @@
+import type { Pod, Pods } from '../../domain/cluster.ts';
+import type { Api } from './api.ts';
+import { budgetsOf } from './budgets.ts';
+import { evict } from './eviction.ts';
+import { toPod } from './pod-view.ts';
+import { unlessMissing } from './wire/failures.ts';
+
+export function podsOf(api: Api): Pods {
+  return {
+    list: () => listPods(api, 'list pods', 'spec.nodeName!='),
+    onNode: (name) => listPods(api, `list the pods on ${name}`, `spec.nodeName=${name}`),
+    evict: (pod) => evict(api, pod),
+    budgetsOf: (pod) => budgetsOf(api, pod),
+    daemonSetExists: (namespace, name) => daemonSetExists(api, namespace, name),
+  };
+}
+
+export async function daemonSetExists(api: Api, namespace: string, name: string): Promise<boolean> {
+  const daemonSet = await unlessMissing(
+    api.call(`read DaemonSet ${namespace}/${name}`, ({ apps }) =>
+      apps.readNamespacedDaemonSet({ namespace, name }),
+    ),
+  );
+  return daemonSet !== undefined;
+}
+
+function listPods(api: Api, operation: string, fieldSelector: string): Promise<Pod[]> {
+  return api.list(
+    operation,
+    ({ core }, paging) => core.listPodForAllNamespaces({ ...paging, fieldSelector }),
+    toPod,
+  );
+}

@@ -1,0 +1,69 @@
+import { readFile } from 'node:fs/promises';
+
+import { BelayError } from '../../../domain/errors.ts';
+import { causeOfReadError } from '../kubeconfig/file.ts';
+import type { ExecPlugin, User } from '../kubeconfig/target.ts';
+import { tokenSchema } from '../kubeconfig/user.ts';
+import { type Grant, runPlugin } from './exec-plugin.ts';
+
+export type Credential = Pick<Grant, 'authorization' | 'certificate'>;
+
+/** What to present to the API right now. */
+export class Credentials {
+  readonly #closing = new AbortController();
+  #grant: Grant | undefined;
+  #running: Promise<Grant> | undefined;
+
+  constructor(
+    private readonly user: User,
+    private readonly pluginTimeoutMs: number,
+  ) {}
+
+  async current(signal: AbortSignal): Promise<Credential> {
+    const { authorization, certificate, plugin, tokenFile } = this.user;
+    if (tokenFile) return { authorization: `Bearer ${await readToken(tokenFile)}`, certificate };
+    if (authorization || certificate || !plugin) return { authorization, certificate };
+    if (this.#grant && this.#grant.expiresAtMs > Date.now()) return this.#grant;
+    return untilAborted(this.#renew(plugin), signal);
+  }
+
+  /** The API no longer takes it, whatever its expiry said. */
+  forget(credential: Credential): void {
+    if (credential === this.#grant) this.#grant = undefined;
+  }
+
+  close(): void {
+    this.#closing.abort();
+  }
+
+  /** All who ask meanwhile share one run, so no one caller's signal may end it. */
+  #renew(plugin: ExecPlugin): Promise<Grant> {
+    this.#running ??= runPlugin(plugin, this.pluginTimeoutMs, this.#closing.signal)
+      .then((grant) => (this.#grant = grant))
+      .finally(() => (this.#running = undefined));
+    return this.#running;
+  }
+}
+
+/** Read for each request, because the kubelet rotates a service account's token. */
+async function readToken(path: string): Promise<string> {
+  let cause = 'it holds no token';
+  try {
+    const token = tokenSchema.safeParse(await readFile(path, 'utf8')).data;
+    if (token) return token;
+  } catch (error) {
+    cause = causeOfReadError(error);
+  }
+  throw new BelayError('denied', `cannot read the tokenFile of the kubeconfig's user: ${cause}`, {
+    id: 'api-denied',
+    remedy: 'Put a valid token in that file.',
+  });
+}
+
+function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason as Error);
+    signal.addEventListener('abort', abort);
+    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}

@@ -1,0 +1,130 @@
+import http from 'node:http';
+import https from 'node:https';
+
+import { BelayError } from '../../../domain/errors.ts';
+import { formatDuration } from '../../../domain/words.ts';
+import type { Target } from '../kubeconfig/target.ts';
+import { Credentials } from './credentials.ts';
+import { type Answer, connectionFailure, readRefusal, RefusedError, unreachable } from './failures.ts';
+import { dropIdleSockets, Pool } from './pool.ts';
+
+export interface ApiRequest {
+  /** For messages: `cordon node w1`. */
+  operation: string;
+  method: string;
+  url: string;
+  headers: http.OutgoingHttpHeaders;
+  body?: string;
+  timeoutMs: number;
+}
+
+/** A kept-alive connection that the other side had closed before we wrote to it. */
+class DeadSocketError extends Error {}
+
+/** Carries one request to the API and brings back a successful answer in time, or throws a BelayError. */
+export class Transport {
+  readonly #credentials: Credentials;
+  readonly #pool: Pool;
+  #closed = false;
+
+  constructor(
+    readonly target: Target,
+    pluginTimeoutMs: number,
+  ) {
+    this.#credentials = new Credentials(target.user, pluginTimeoutMs);
+    this.#pool = new Pool(target);
+  }
+
+  async send(request: ApiRequest, callerSignal: AbortSignal): Promise<Answer> {
+    callerSignal.throwIfAborted();
+    this.#requireOpen(request);
+    // A signal of its own, so that a drain's many requests do not pile listeners on the caller's.
+    const credential = await this.#credentials.current(AbortSignal.any([callerSignal]));
+    const agent = await this.#pool.agentFor(credential.certificate);
+    this.#requireOpen(request);
+
+    const headers = {
+      ...request.headers,
+      ...this.target.user.impersonation,
+      ...(credential.authorization && { authorization: credential.authorization }),
+      ...(request.body && { 'content-length': Buffer.byteLength(request.body) }),
+      'user-agent': 'belay',
+    };
+    const answer = await this.#inTime({ ...request, headers }, agent, callerSignal);
+    if (answer.code >= 200 && answer.code < 300) return answer;
+
+    if (answer.code === 401) this.#credentials.forget(credential);
+    const secret = credential.authorization?.replace(/^\w+ /, '');
+    throw new RefusedError(request.operation, this.target.server, readRefusal(answer, secret));
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#credentials.close();
+    this.#pool.close();
+  }
+
+  async #inTime(request: ApiRequest, agent: http.Agent, callerSignal: AbortSignal): Promise<Answer> {
+    const { operation, timeoutMs } = request;
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(), timeoutMs);
+    const signal = AbortSignal.any([callerSignal, deadline.signal]);
+    try {
+      return await exchange(request, agent, signal).catch((error: unknown) => {
+        // A write may have arrived before the connection broke. Only a read is safe to repeat.
+        if (!(error instanceof DeadSocketError) || request.method !== 'GET' || this.#closed) throw error;
+        dropIdleSockets(agent);
+        return exchange(request, agent, signal);
+      });
+    } catch (error) {
+      callerSignal.throwIfAborted();
+      // The idle connections lead the same way, and each would cost a later request its whole deadline.
+      dropIdleSockets(agent);
+      throw deadline.signal.aborted
+        ? unreachable(operation, this.target.server, `timed out after ${formatDuration(timeoutMs)}`)
+        : connectionFailure(operation, this.target.server, error);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  #requireOpen({ operation }: ApiRequest): void {
+    if (!this.#closed) return;
+    throw new BelayError('unreachable', `${operation}: the connection to the API has been closed`, {
+      id: 'api-unreachable',
+      remedy: 'Try again.',
+    });
+  }
+}
+
+function exchange(request: ApiRequest, agent: http.Agent, signal: AbortSignal): Promise<Answer> {
+  const { url, method, headers, body } = request;
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const outgoing = (url.startsWith('https:') ? https : http).request(url, { method, headers, agent });
+
+    // Not left to the request's own `signal`, which says nothing until a proxy has handed over a socket.
+    const abort = (): void => {
+      reject(new Error('aborted'));
+      outgoing.destroy();
+    };
+    signal.addEventListener('abort', abort);
+    outgoing.on('close', () => signal.removeEventListener('abort', abort));
+
+    outgoing.on('error', (error: NodeJS.ErrnoException) => {
+      const dead = outgoing.reusedSocket && (error.code === 'ECONNRESET' || error.code === 'EPIPE');
+      reject(dead ? new DeadSocketError(error.message) : error);
+    });
+    outgoing.on('response', (incoming) => {
+      const {
+        statusCode: code = 0,
+        headers: { 'content-type': contentType = '' },
+      } = incoming;
+      const chunks: Buffer[] = [];
+      incoming.on('data', (chunk: Buffer) => chunks.push(chunk));
+      incoming.on('error', () => reject(new Error('the answer was cut off')));
+      incoming.on('end', () => resolve({ code, contentType, body: Buffer.concat(chunks) }));
+    });
+    outgoing.end(body);
+  });
+}
