@@ -1,0 +1,60 @@
+# shellcheck shell=sh disable=SC2034
+# A control plane of static pods, and kubelet files, as kubeadm lays them out.
+
+MANIFESTS=/etc/kubernetes/manifests
+KUBELET_CONFIG=/var/lib/kubelet/config.yaml
+KUBELET_FLAGS=/var/lib/kubelet/kubeadm-flags.env
+
+kubelet_config_files() {
+  printf '%s\n' "$KUBELET_CONFIG" "$KUBELET_FLAGS"
+}
+
+install_kubelet_config() {
+  [ -d "$1" ] || die "there is no kubelet configuration in $1"
+  for file in $(kubelet_config_files); do
+    [ ! -f "$1$file" ] || replace_file "$1$file" "$file"
+  done
+}
+
+# kubeadm_images CONFIG
+kubeadm_images() {
+  images=$(printf '%s\n' "$1" | timeout 20 "$(staged_path kubeadm)" config images list --config /dev/stdin)
+  echo "$images" | sed 's/^/image=/'
+}
+
+# run_kubeadm UPGRADE ARGUMENT... The kubelet configuration that kubeadm writes is set aside for the new
+# kubelet, and the running kubelet gets its own back: it could restart long before it is replaced.
+run_kubeadm() {
+  target=$RUN/jobs/$1/target before=$RUN/before-kubeadm
+  shift
+  if [ -d "$before" ]; then
+    install_kubelet_config "$before"
+  else
+    kubelet_config_files | keep_files "$before.new"
+    mv "$before.new" "$before"
+  fi
+
+  status=0
+  "$(staged_path kubeadm)" "$@" || status=$?
+  [ $status != 0 ] || kubelet_config_files | keep_files "$target"
+  install_kubelet_config "$before"
+  rm -rf "$before"
+  return $status
+}
+
+read_manifests() {
+  for component in etcd kube-apiserver kube-controller-manager kube-scheduler; do
+    [ ! -f "$MANIFESTS/$component.yaml" ] || echo "$component=$(base64 <"$MANIFESTS/$component.yaml" | tr -d '\n')"
+  done
+}
+
+which_answer() {
+  for url; do
+    if answers "$url"; then echo "answers=$url"; fi &
+  done
+  wait
+}
+
+version_of_process() {
+  echo "version=$(running_version "$1")"
+}

@@ -1,0 +1,30 @@
+import { z } from 'zod';
+import { PROGRAMS } from '../../domain/downloads.ts';
+import type { HostFacts } from '../../domain/host.ts';
+import type { Remote } from './remote.ts';
+import { lines, once, text } from './shapes.ts';
+
+const FACTS = z.object({
+  machineId: text,
+  machine: text,
+  runtime: once(z.enum(['containerd', 'cri-o', 'docker', 'unknown'])),
+  installer: once(z.enum(['binaries', 'apt', 'dnf'])),
+  supervisor: once(z.enum(['systemd', 'unknown'])),
+  controlPlane: once(z.enum(['kubeadm', 'kubespray', 'unknown'])),
+  etcd: once(z.enum(['static-pod', 'external', 'none'])),
+  program: z.array(z.enum(PROGRAMS)).default([]),
+  missing: lines,
+});
+
+const RELEASE_ARCH: Record<string, string> = { x86_64: 'amd64', aarch64: 'arm64' };
+
+export async function readFacts(remote: Remote): Promise<HostFacts> {
+  const { machineId, machine, program, missing, ...layout } = await remote.ask(['facts'], FACTS);
+  return {
+    machineId,
+    arch: RELEASE_ARCH[machine] ?? machine,
+    layout,
+    programs: program,
+    missingTools: program.includes('kubeadm') ? missing : [...missing, 'kubeadm'],
+  };
+}

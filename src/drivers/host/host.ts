@@ -1,0 +1,26 @@
+import type { Host } from '../../domain/host.ts';
+import type { Shell } from '../shell.ts';
+import { kubeadm } from './control-planes/kubeadm.ts';
+import { staticPodEtcd } from './etcd/static-pod.ts';
+import { readFacts } from './facts.ts';
+import { staging } from './installers/binaries.ts';
+import { workspace } from './jobs/jobs.ts';
+import { kubelet } from './kubelet.ts';
+import { Remote } from './remote.ts';
+import { containerd } from './runtimes/containerd.ts';
+import { snapshot } from './snapshot.ts';
+
+/** A real machine. `facts` works on any; the plan refuses a layout that the other parts have no driver for. */
+export function hostOver(shell: Shell, signal: AbortSignal, etcdSnapshotsFolder: string): Host {
+  const remote = new Remote(shell, signal);
+  return {
+    facts: () => readFacts(remote),
+    workspace: workspace(remote),
+    staging: staging(remote),
+    snapshot: snapshot(remote),
+    kubelet: kubelet(remote),
+    runtime: containerd(remote),
+    controlPlane: kubeadm(remote),
+    etcd: staticPodEtcd(remote, etcdSnapshotsFolder),
+  };
+}

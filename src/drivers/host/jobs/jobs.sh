@@ -1,0 +1,108 @@
+# shellcheck shell=sh disable=SC2154
+# A job is a function that runs detached from SSH, under the node's one lock. Its folder holds its program,
+# its arguments, its log and, once it has ended, its exit status.
+
+LOCK=$RUN/lock
+MOST_STARTS=3
+
+claim_node() {
+  private_folder "$RUN/jobs/$1"
+  [ "$(cat "$RUN/owner" 2>/dev/null)" = "$1" ] || echo "$1" | write_file "$RUN/owner"
+}
+
+# fence UPGRADE ROUND prints why the node refuses such a job, if it does.
+fence() {
+  owner=$(cat "$RUN/owner" 2>/dev/null) || owner=
+  if [ "$owner" != "$1" ]; then
+    echo "the node belongs to ${owner:-no upgrade} now"
+    return
+  fi
+  for other in "$RUN/jobs/$1"/*-*; do
+    other=${other##*/}
+    if [ "$other" != '*-*' ] && [ "${other%%-*}" -gt "$2" ]; then
+      echo "round ${other%%-*} has begun on the node"
+      return
+    fi
+  done
+}
+
+# job UPGRADE ROUND STEP SECONDS FUNCTION [ARGUMENT...] starts the job unless it runs or has run, and reports.
+job() {
+  folder=$RUN/jobs/$1/$2-$3
+  unit=belay-$1-$2-$3
+  refusal=$(fence "$1" "$2")
+  if [ -n "$refusal" ]; then
+    printf 'state=refused\nline=%s\n' "$refusal"
+    return
+  fi
+  reassure_guard
+
+  # Liveness first: a job that ends between the two tests has written its status by the second.
+  if ! is_detached "$unit" && [ ! -f "$folder/exit" ]; then launch_job "$@"; fi
+  for _ in 1 2 3 4 5 6 7 8 9 10; do
+    [ -f "$folder/exit" ] && break
+    sleep 0.1
+  done
+
+  echo "state=$(cat "$folder/exit" 2>/dev/null || echo running)"
+  tail -n 40 "$folder/log" 2>/dev/null | cut -c 1-1000 | sed 's/^/line=/'
+}
+
+# With no process and no status, the job is new or was interrupted. Jobs look before they change, so it can run again.
+launch_job() {
+  private_folder "$folder"
+  echo >>"$folder/starts"
+  if [ "$(wc -l <"$folder/starts")" -gt $MOST_STARTS ]; then
+    echo "interrupted $MOST_STARTS times" >>"$folder/log"
+    echo unsettled | write_file "$folder/exit"
+    return
+  fi
+  save_program "$folder/program"
+  printf '%s\n' "$@" | write_file "$folder/arguments"
+  detach "$unit" "$folder/program" run_job "$folder"
+}
+
+run_job() {
+  folder=$1
+  shift
+  while IFS= read -r argument; do set -- "$@" "$argument"; done <"$folder/arguments"
+  upgrade=$1 round=$2 seconds=$4
+  shift 4
+
+  # The kernel frees the lock when the last process of the job ends, however it ends.
+  exec >>"$folder/log" 2>&1 9>>"$LOCK"
+  if ! flock --wait "$seconds" 9; then
+    echo 'an earlier change is still running on the node'
+    state=unsettled
+  elif [ -f "$folder/exit" ]; then
+    return
+  elif fence "$upgrade" "$round" | grep .; then
+    state=refused
+  else
+    status=0
+    timeout --kill-after 10 "$seconds" sh "$0" "$@" || status=$?
+    case $status in 0) state=succeeded ;; 124) state=timed-out ;; *) state=failed ;; esac
+  fi
+  echo $state | write_file "$folder/exit"
+}
+
+# Saved with the job, so that an update of belay does not change a job under way.
+save_program() {
+  if [ "$0" != belay ]; then cat "$0"; else printf '%s\n' 'set -eu' "$program" '"$@"'; fi | write_file "$1"
+}
+
+# release_node UPGRADE prune|keep
+release_node() {
+  if [ "$(cat "$RUN/owner" 2>/dev/null)" = "$1" ]; then
+    exec 9>>"$LOCK"
+    if guard_is_armed || ! flock --nonblock 9; then
+      echo released=no
+      return
+    fi
+    unstage
+    if [ "$2" = prune ]; then prune_snapshots "$1"; fi
+    rm -rf "$RUN"
+    rmdir "$STATE" 2>/dev/null || true
+  fi
+  echo released=yes
+}

@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import { BelayError } from '../../../domain/errors.ts';
+import type { Job, JobState, Workspace } from '../../../domain/host.ts';
+import { seconds, type Remote } from '../remote.ts';
+import { flag, lines, once } from '../shapes.ts';
+
+const JOB = z.object({
+  state: once(z.enum(['running', 'succeeded', 'failed', 'timed-out', 'unsettled', 'refused'])),
+  line: lines,
+});
+
+/** Runs a shell function as this job, or attaches to it. */
+export async function runJob(remote: Remote, job: Job, argv: string[]): Promise<JobState> {
+  if (argv.some((argument) => argument.includes('\n'))) {
+    throw new BelayError('blocked', `an argument of ${job.step} holds a line break`);
+  }
+  const { upgradeId, round, step, timeoutMs } = job;
+  const { state, line } = await remote.ask(
+    ['job', safeId(upgradeId), String(round), step, seconds(timeoutMs), ...argv],
+    JOB,
+  );
+  if (state === 'refused') throw new BelayError('superseded', `the node refused ${step}: ${line.at(-1)}`);
+  if (state === 'unsettled') throw new BelayError('undecided', `${step} could not run: ${line.at(-1)}`);
+  return { state, output: line };
+}
+
+export function workspace(remote: Remote): Workspace {
+  return {
+    async claim(upgradeId) {
+      await remote.call(['claim_node', safeId(upgradeId)], { failsAs: 'blocked' });
+    },
+    async release(upgradeId, { pruneOlderSnapshots }) {
+      const snapshots = pruneOlderSnapshots ? 'prune' : 'keep';
+      return (await remote.ask(['release_node', safeId(upgradeId), snapshots], z.object({ released: flag })))
+        .released;
+    },
+  };
+}
+
+/** An id names folders and units as root, and may come from an annotation that anyone could have written. */
+export function safeId(upgradeId: string): string {
+  if (/^[a-z0-9][a-z0-9.-]{0,99}$/.test(upgradeId)) return upgradeId;
+  throw new BelayError('blocked', `${JSON.stringify(upgradeId)} is not the id of an upgrade`);
+}

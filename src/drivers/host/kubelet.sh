@@ -1,0 +1,48 @@
+# shellcheck shell=sh
+
+kubelet_flag() {
+  pid=$(kubelet_pid)
+  [ -z "$pid" ] || flag_of "$pid" "$1"
+}
+
+inspect_kubelet() {
+  pid=$(kubelet_pid)
+  [ -n "$pid" ] || return 0
+  kubelet_start_facts
+  echo "version=$(running_version "$pid")"
+
+  port=$(flag_of "$pid" healthz-port)
+  [ -n "$port" ] || port=$(yaml_value "$KUBELET_CONFIG" healthzPort)
+  address=$(yaml_value "$KUBELET_CONFIG" healthzBindAddress)
+  case $address in '') address=127.0.0.1 ;; *:*) address="[$address]" ;; esac
+  # Port 0 turns the check off. The lease, the status and the canaries still speak for such a kubelet.
+  if [ "$port" = 0 ] || answers "http://$address:${port:-10248}/healthz"; then echo healthy=yes; else echo healthy=no; fi
+}
+
+# stop_kubelet GUARD_SECONDS
+stop_kubelet() {
+  arm_guard "$1"
+  kubelet_stop
+}
+
+# start_kubelet UPGRADE target|snapshot
+start_kubelet() {
+  # The guard may have started it meanwhile.
+  kubelet_stop
+  install_files "$1" "$2"
+  kubelet_start
+  disarm_guard
+}
+
+# install_files UPGRADE target|snapshot. A note of what is under way lets the guard finish it.
+install_files() {
+  echo "$1 $2" | write_file "$RUN/installing"
+  if [ "$2" = target ]; then
+    install_staged_programs
+    install_kubelet_config "$RUN/jobs/$1/target"
+  else
+    install_programs_from "$(snapshot_of "$1")/bin"
+    install_kubelet_config "$(snapshot_of "$1")/files"
+  fi
+  rm -rf "$RUN/installing" "$RUN/before-kubeadm"
+}

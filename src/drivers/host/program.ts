@@ -1,0 +1,21 @@
+import { readFileSync } from 'node:fs';
+
+/** One file for each axis on which hosts differ, and the parts that all hosts share. */
+const FILES = [
+  'base.sh',
+  'facts.sh',
+  'kubelet.sh',
+  'guard.sh',
+  'snapshot.sh',
+  'cri/cri.sh',
+  'jobs/jobs.sh',
+  'jobs/systemd-run.sh',
+  'supervisors/systemd.sh',
+  'installers/binaries.sh',
+  'runtimes/containerd.sh',
+  'control-planes/kubeadm.sh',
+  'etcd/static-pod.sh',
+];
+
+/** The shell functions that run on nodes. Read once, so that an update of belay cannot mix two versions. */
+export const PROGRAM = FILES.map((file) => readFileSync(new URL(file, import.meta.url), 'utf8')).join('\n');

@@ -1,0 +1,87 @@
+import { createReadStream } from 'node:fs';
+import type { Writable } from 'node:stream';
+import { z } from 'zod';
+import { BelayError, type ErrorKind } from '../../domain/errors.ts';
+import { tellingLines } from '../../domain/evidence.ts';
+import type { RunOptions, RunResult, Shell } from '../shell.ts';
+import { PROGRAM } from './program.ts';
+
+/** The program comes on standard input, so sudo's log and the process list show only the function and its arguments. */
+const RUN_PROGRAM = ['sh', '-euc', 'program=$(cat); eval "$program"; "$@"', 'belay'];
+const IDLE_TIMEOUT_MS = 45_000;
+
+export interface CallOptions {
+  /** What it means if the function fails. By default, that we do not know. */
+  failsAs?: ErrorKind;
+  idleTimeoutMs?: number;
+  stdout?: Writable;
+}
+
+/** A function's `key=value` lines, by key. */
+export type Fields = Record<string, string[] | undefined>;
+
+/** Calls the shell functions of this folder on one node. */
+export class Remote {
+  constructor(
+    private readonly shell: Shell,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  async call(argv: [name: string, ...string[]], options: CallOptions = {}): Promise<RunResult> {
+    return this.run(argv[0], [...RUN_PROGRAM, ...argv], { ...options, stdin: PROGRAM });
+  }
+
+  /** Calls a function, and checks what it printed. */
+  async ask<Answer>(
+    argv: [name: string, ...string[]],
+    shape: z.ZodType<Answer>,
+    options?: CallOptions,
+  ): Promise<Answer> {
+    const { stdout } = await this.call(argv, options);
+    const answer = shape.safeParse(fieldsOf(stdout));
+    if (answer.success) return answer.data;
+    throw new BelayError('undecided', `cannot make sense of the node's answer to ${argv[0]}`, {
+      seen: z.prettifyError(answer.error).split('\n'),
+    });
+  }
+
+  async upload(localPath: string, remotePath: string): Promise<void> {
+    const stdin = createReadStream(localPath);
+    try {
+      await this.run(`writing ${remotePath}`, ['sh', '-c', 'cat >"$1"', 'belay', remotePath], {
+        stdin,
+        failsAs: 'blocked',
+      });
+    } finally {
+      stdin.destroy();
+    }
+  }
+
+  private async run(
+    what: string,
+    argv: string[],
+    options: CallOptions & Pick<RunOptions, 'stdin'>,
+  ): Promise<RunResult> {
+    const { failsAs = 'undecided', idleTimeoutMs = IDLE_TIMEOUT_MS, ...streams } = options;
+    const result = await this.shell.run(argv, { ...streams, idleTimeoutMs, signal: this.signal });
+    if (result.exitCode === 0) return result;
+    const seen = tellingLines(result.stderr.split('\n'));
+    throw new BelayError(
+      failsAs,
+      `${what.replaceAll('_', ' ')} failed on the node with status ${result.exitCode}`,
+      { seen },
+    );
+  }
+}
+
+function fieldsOf(output: string): Fields {
+  const fields = new Map<string, string[]>();
+  for (const [, key = '', value = ''] of output.matchAll(/^([\w-]+)=(.*)$/gm)) {
+    fields.set(key, [...(fields.get(key) ?? []), value]);
+  }
+  return Object.fromEntries(fields);
+}
+
+export function seconds(ms: number): string {
+  return String(Math.ceil(ms / 1000));
+}

@@ -1,0 +1,24 @@
+import { z } from 'zod';
+
+// Shapes for the `key=value` lines that a shell function prints. A key may come any number of times.
+
+export function once<Value>(shape: z.ZodType<Value, string>): z.ZodType<Value> {
+  return z.tuple([shape]).transform(([value]) => value);
+}
+
+export const text = once(z.string());
+export const lines = z.array(z.string()).default([]);
+export const flag = once(z.enum(['yes', 'no'])).transform((value) => value === 'yes');
+
+export function json<Value>(shape: z.ZodType<Value>): z.ZodType<Value> {
+  return text.transform(parseJson).pipe(shape);
+}
+
+/** Undefined for what is not JSON, which no shape accepts. */
+export function parseJson(content: string): unknown {
+  try {
+    return JSON.parse(content);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,65 @@
+# shellcheck shell=sh
+# A node's snapshot is what ran there before an upgrade. docs/nodes.md describes its layout.
+
+SNAPSHOTS=$STATE/snapshots
+SNAPSHOT_FORMAT=1
+
+snapshot_of() {
+  echo "$SNAPSHOTS/$1/node"
+}
+
+# keep_files FOLDER copies the files named on standard input to their own paths below the folder.
+keep_files() {
+  while IFS= read -r file; do
+    [ -f "$file" ] || continue
+    mkdir -p "$1${file%/*}"
+    cp -pL "$file" "$1$file"
+  done
+}
+
+# take_snapshot UPGRADE BASELINE
+take_snapshot() {
+  draft=$(begin_snapshot "$1")
+  mkdir "$draft/bin"
+  # From the processes: their files on disk may be newer, and untried.
+  cp -pL "/proc/$(kubelet_pid)/exe" "$draft/bin/kubelet"
+  keep_runtime "$draft"
+  for name in kubeadm kubectl; do
+    path=$(program_path $name)
+    [ -z "$path" ] || cp -p "$path" "$draft/bin/$name"
+  done
+  { kubelet_config_files && unit_files kubelet && runtime_files; } | keep_files "$draft/files"
+  printf '%s\n' "$2" >"$draft/baseline.json"
+  echo $SNAPSHOT_FORMAT >"$draft/format"
+  end_snapshot "$1"
+}
+
+# adopt_snapshot UPGRADE FROM
+adopt_snapshot() {
+  cp -al "$(snapshot_of "$2")/." "$(begin_snapshot "$1")"
+  end_snapshot "$1"
+}
+
+begin_snapshot() {
+  rm -rf "$(snapshot_of "$1").new"
+  private_folder "$(snapshot_of "$1").new"
+  echo "$(snapshot_of "$1").new"
+}
+
+end_snapshot() {
+  find "$(snapshot_of "$1").new" -type f -exec sync {} +
+  rm -rf "$(snapshot_of "$1")"
+  mv "$(snapshot_of "$1").new" "$(snapshot_of "$1")"
+}
+
+read_baseline() {
+  [ -d "$(snapshot_of "$1")" ] || return 0
+  echo "format=$(cat "$(snapshot_of "$1")/format")"
+  echo "baseline=$(cat "$(snapshot_of "$1")/baseline.json")"
+}
+
+prune_snapshots() {
+  for snapshot in "$SNAPSHOTS"/*/; do
+    [ "$snapshot" = "$SNAPSHOTS/$1/" ] || rm -rf "$snapshot"
+  done
+}

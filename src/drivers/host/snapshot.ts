@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import { BelayError } from '../../domain/errors.ts';
+import type { Baseline, Snapshot } from '../../domain/host.ts';
+import { runJob, safeId } from './jobs/jobs.ts';
+import type { Remote } from './remote.ts';
+import { json, text } from './shapes.ts';
+
+const SNAPSHOT_FORMAT = '1';
+
+const BASELINE: z.ZodType<Baseline> = z.object({
+  kubeletVersion: z.string(),
+  runtimeStale: z.boolean(),
+  sandboxImage: z.string(),
+  residents: z.array(
+    z.object({ kind: z.enum(['DaemonSet', 'static pod']), namespace: z.string(), name: z.string() }),
+  ),
+});
+
+const STORED = z.union([
+  z.object({ format: text.refine((format) => format === SNAPSHOT_FORMAT), baseline: json(BASELINE) }),
+  z.object({ format: text.refine((format) => format !== SNAPSHOT_FORMAT) }),
+  z.strictObject({}).transform(() => undefined),
+]);
+
+export function snapshot(remote: Remote): Snapshot {
+  return {
+    take: (job, baseline) => runJob(remote, job, ['take_snapshot', job.upgradeId, JSON.stringify(baseline)]),
+    adopt: (job, from) => runJob(remote, job, ['adopt_snapshot', job.upgradeId, safeId(from)]),
+    async baseline(upgradeId) {
+      const stored = await remote.ask(['read_baseline', safeId(upgradeId)], STORED);
+      if (!stored || 'baseline' in stored) return stored?.baseline;
+      throw new BelayError('undecided', `the snapshot of ${upgradeId} has format ${stored.format}`, {
+        remedy: 'use the newer belay that took it',
+      });
+    },
+  };
+}
