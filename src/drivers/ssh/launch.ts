@@ -12,10 +12,16 @@ export const START_MARK = Buffer.from('\x1ebelay\x1e');
 
 const LAUNCHER = String.raw`m="\036belay\036"; printf "$m"; printf "$m" >&2; exec "$@"`;
 
+/** sshd hands the login shell the whole line as one argument, and Linux takes none of this size. */
+const TOO_LONG_BYTES = 128 * 1024;
+
 /** `exec` leaves no login shell to print anything afterwards. */
 export function commandLine(argv: readonly string[], privilege: Privilege): string {
   const sudo = privilege === 'sudo' ? ['sudo', '-n'] : [];
-  return quote(['exec', ...sudo, '/bin/sh', '-c', LAUNCHER, 'sh', ...argv]);
+  const line = quote(['exec', ...sudo, '/bin/sh', '-c', LAUNCHER, 'sh', ...argv]);
+  if (Buffer.byteLength(line) >= TOO_LONG_BYTES)
+    throw new RangeError('a command line must be under 128 KiB; send the data on standard input');
+  return line;
 }
 
 /** Explains a session that ended before its program started, from what was printed instead. */

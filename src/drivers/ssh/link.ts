@@ -18,6 +18,7 @@ const SOCKET_ERRORS: Record<string, string> = {
 };
 
 const KEEPALIVES_UNTIL_DEAD = 5;
+const TICKS_UNTIL_DEAD = 15;
 
 /** One TCP connection that speaks SSH. Once lost, it stays lost. */
 export class Link {
@@ -111,8 +112,8 @@ export class Link {
     const watch = setInterval(() => {
       silentTicks = socket.bytesRead === bytesRead ? silentTicks + 1 : 0;
       bytesRead = socket.bytesRead;
-      if (silentTicks >= KEEPALIVES_UNTIL_DEAD) this.close(`the link was silent for ${deadLinkMs / 1000} s`);
-    }, deadLinkMs / KEEPALIVES_UNTIL_DEAD);
+      if (silentTicks >= TICKS_UNTIL_DEAD) this.close(`the link was silent for ${deadLinkMs / 1000} s`);
+    }, deadLinkMs / TICKS_UNTIL_DEAD);
     this.lost.addEventListener('abort', () => clearInterval(watch));
   }
 }

@@ -48,6 +48,12 @@ describe('a run', () => {
     expect(stdout).toBe(AWKWARD.map((word) => `<${word}>`).join(''));
   });
 
+  it('refuses a command line that Linux would, without blaming the login', async () => {
+    const run = (await TestNode.start()).runner();
+    await expect(run(['cat', 'x'.repeat(128 * 1024)])).rejects.toThrow(RangeError);
+    expect(await run(['cat'])).toMatchObject({ exitCode: 0 });
+  });
+
   it('quotes only what needs it, and refuses what no shell can carry', () => {
     expect(quote(['kubeadm', '--config=/etc/a.yaml', 'A=b', 'a b'])).toBe(
       "kubeadm --config=/etc/a.yaml 'A=b' 'a b'",

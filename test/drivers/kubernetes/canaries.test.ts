@@ -1,0 +1,91 @@
+import { describe, expect, it } from 'vitest';
+
+import type { Canary } from '../../../src/domain/cluster.ts';
+import { status } from './fake-api.ts';
+import { failureOf, putPod, start } from './harness.ts';
+
+const canary: Canary = { node: 'w1', qosClass: 'BestEffort', image: 'pause:3.10' };
+
+describe('a canary', () => {
+  it('is bound to its node, tolerates everything and meets the restricted level', async () => {
+    const { api, cluster } = await start();
+    expect(await cluster.canaries.start(canary)).toMatchObject({
+      namespace: 'kube-system',
+      name: expect.stringMatching(/^belay-canary-./),
+      node: 'w1',
+      canary: true,
+    });
+    expect(api.requests[0]?.body.spec).toMatchObject({
+      tolerations: [{ operator: 'Exists' }],
+      automountServiceAccountToken: false,
+      securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
+      containers: [{ securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } } }],
+    });
+  });
+
+  it('is Burstable by a request alone, and admitted without being created', async () => {
+    const { api, cluster } = await start();
+    await cluster.canaries.admit(canary);
+    await cluster.canaries.admit({ ...canary, qosClass: 'Burstable' });
+    const resources = api.requests.map(({ body }) => Object.keys(body.spec.containers[0].resources));
+    expect(resources).toEqual([[], ['requests']]);
+    expect(await cluster.pods.list()).toEqual([]);
+  });
+
+  it.each([
+    ['blocked', 403, 'pods "belay-canary-x" is forbidden: exceeded quota: pods'],
+    ['blocked', 400, 'admission webhook "policy.example.com" denied the request: unsigned image'],
+    ['blocked', 500, 'admission webhook "policy.example.com" denied the request: no'],
+    ['blocked', 422, "ValidatingAdmissionPolicy 'p' with binding 'b' denied request: no"],
+    [
+      'denied',
+      403,
+      'pods is forbidden: User "kubernetes-admin" cannot create resource "pods" in API group ""',
+    ],
+    ['denied', 403, 'pods "belay-canary-" is forbidden: not yet ready to handle request'],
+    ['unreachable', 500, 'Internal error occurred: failed calling webhook "policy.example.com"'],
+  ])('is %s by %i %s', async (kind, code, message) => {
+    const { api, cluster } = await start();
+    api.intercept = () => status(code, '', message);
+    const error = await failureOf(cluster.canaries.admit(canary));
+    expect(error).toMatchObject({ kind, message: expect.stringContaining(message) });
+  });
+
+  it('is stopped with its grace period, and stopping it again is fine', async () => {
+    const { api, cluster } = await start();
+    const pod = await cluster.canaries.start(canary);
+    await cluster.canaries.stop(pod);
+    await cluster.canaries.stop(pod);
+    expect(api.requests[1]?.body).toEqual({ preconditions: { uid: pod.uid } });
+  });
+
+  it('is discarded at once, and no other pod with it', async () => {
+    const { api, cluster } = await start();
+    await cluster.canaries.start(canary);
+    const elsewhere = await cluster.canaries.start({ ...canary, node: 'w2' });
+    putPod(api, 'kube-proxy', { metadata: { namespace: 'kube-system' } });
+    await cluster.canaries.discard('w1');
+    expect(api.requests.at(-1)?.body.gracePeriodSeconds).toBe(0);
+    expect((await cluster.pods.list()).map(({ name }) => name)).toEqual([elsewhere.name, 'kube-proxy']);
+  });
+
+  it('has its own warnings as evidence, the latest last', async () => {
+    const { api, cluster } = await start();
+    const pod = await cluster.canaries.start(canary);
+    const event = (reason: string, second: number, type = 'Warning', uid = pod.uid): void =>
+      api.put('/api/v1/namespaces/kube-system/events', {
+        metadata: { name: reason },
+        involvedObject: { uid },
+        type,
+        reason,
+        message: 'no\nnetwork',
+        eventTime: null,
+        lastTimestamp: `2026-01-02T03:04:0${second}Z`,
+      });
+    event('Second', 2);
+    event('First', 1);
+    event('Pulled', 3, 'Normal');
+    event('Foreign', 4, 'Warning', 'another');
+    expect(await cluster.canaries.warnings(pod)).toEqual(['First: no network', 'Second: no network']);
+  });
+});
