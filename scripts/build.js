@@ -42,7 +42,7 @@ await inTurn(join(WORK, 'turns'), async () => {
 function compile() {
   const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
   run(process.execPath, [tsc, '--noCheck', '--outDir', DRAFT]);
-  if (existsSync(join(DRAFT, 'client/main.js'))) chmodSync(join(DRAFT, 'client/main.js'), 0o755);
+  chmodSync(join(DRAFT, 'client/main.js'), 0o755);
 }
 
 function copyShellFiles() {
@@ -53,7 +53,6 @@ function copyShellFiles() {
 
 /** A bundle runs only on the SDK version that made it, which is why package.json pins that exactly. */
 async function bundleWorkflows() {
-  if (!existsSync(join(SRC, 'workflows/index.ts'))) return;
   const { DefaultLogger, bundleWorkflowCode } = await import('@temporalio/worker');
   const { code } = await bundleWorkflowCode({
     workflowsPath: join(SRC, 'workflows/index.ts'),

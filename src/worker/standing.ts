@@ -1,4 +1,6 @@
 // `belay worker`: serves every open upgrade whose cluster this machine can reach.
+import { writeFileSync } from 'node:fs';
+import { homePath } from '../config/home.ts';
 import { messageOf } from '../domain/errors.ts';
 import type { Access } from '../domain/spec.ts';
 import { type TemporalLink, openLink } from './link.ts';
@@ -14,6 +16,7 @@ const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
 /** Runs until SIGINT or SIGTERM. Only at the start is a service that gives no answer an error. */
 export async function runStandingWorker(overrides: Access, log: (line: string) => void): Promise<void> {
+  homePath(); // Snapshots land there, so a folder that cannot be made is an error now.
   let link: TemporalLink | undefined = await openLink();
 
   const stopping = new AbortController();
@@ -46,6 +49,8 @@ async function watch(shift: Shift): Promise<void> {
   while (!signal.aborted && (!server || isRunning(server))) {
     try {
       const upgrades = await briefly(client, () => openUpgrades(client));
+      // For a container's health check, which can go by the file's time.
+      writeFileSync(homePath('last-contact'), `${new Date().toISOString()}\n`);
       report(`watching for upgrades at ${endpoint.options.address}, namespace ${endpoint.namespace}`);
       for (const upgrade of upgrades) {
         if (attended.has(upgrade.id)) continue;
