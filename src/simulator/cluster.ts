@@ -1,0 +1,98 @@
+import type { Cluster, ClusterNode, Eviction, Pod, UpgradeLease } from '../domain/cluster.ts';
+import { BelayError } from '../domain/errors.ts';
+import { answering } from './answering.ts';
+import type { Machine } from './machine.ts';
+import type { Site } from './site.ts';
+
+export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
+  const call = answering(signal, () => {
+    if (Date.now() < site.apiDownUntilMs) throw new BelayError('unreachable', 'the API gives no answer');
+  });
+  const writeLease = (expected: string | undefined, lease: UpgradeLease | undefined): boolean => {
+    if (site.lease?.revision !== expected) return false;
+    site.lease = lease && { ...lease, revision: crypto.randomUUID() };
+    return true;
+  };
+
+  return {
+    identify: call(() => ({ uid: site.uid, name: 'demo' })),
+    kubeadmSettings: call(() => ({
+      version: site.kubeadmVersion,
+      addons: { coreDns: true, kubeProxy: true },
+      imageConfig: {},
+    })),
+    nodes: {
+      list: call(() => [...site.machines.values()].map(nodeOf)),
+      get: call((name) => nodeOf(site.machine(name))),
+      leaseRenewedAtMs: call((name) => site.machine(name).posted.atMs),
+      cordon: call((name, upgradeId) => cordon(site.machine(name), upgradeId)),
+      uncordon: call((name, upgradeId) => uncordon(site.machine(name), upgradeId)),
+      lingeringVolumes: call(() => []),
+    },
+    pods: {
+      list: call(() => [...site.machines.keys()].flatMap((name) => site.podsOn(name))),
+      onNode: call((name) => site.podsOn(name)),
+      evict: call((pod) => evict(site, pod)),
+      budgetsOf: call(() => [{ name: 'web', disruptionsAllowed: 0, healthy: 3, desiredHealthy: 3 }]),
+      daemonSetExists: call(() => true),
+    },
+    canaries: {
+      admit: call(() => undefined),
+      start: call(({ node }) => site.addPod(node, 'canary', { canary: true })),
+      stop: call((pod) => site.removePod(pod)),
+      discard: call((node) => {
+        for (const pod of site.podsOn(node)) if (pod.canary) site.removePod(pod);
+      }),
+      warnings: call(() => []),
+    },
+    lease: {
+      read: call(() => site.lease),
+      create: call((lease) => writeLease(undefined, lease)),
+      replace: call((lease) => writeLease(lease.revision, lease)),
+      remove: call((lease) => writeLease(lease.revision, undefined)),
+    },
+  };
+}
+
+function nodeOf(machine: Machine): ClusterNode {
+  const { name, address, role, posted, unschedulable, mark, works } = machine;
+  return {
+    name,
+    address,
+    role,
+    os: 'linux',
+    machineId: name,
+    kubeletVersion: posted.version,
+    ready: works,
+    notReadyReason: works ? undefined : 'the kubelet stopped posting its status',
+    statusPostedAtMs: posted.atMs,
+    unschedulable,
+    markedBy: mark?.upgradeId,
+  };
+}
+
+function cordon(machine: Machine, upgradeId: string): void {
+  machine.mark = { upgradeId, keepCordon: machine.mark?.keepCordon ?? machine.unschedulable };
+  machine.unschedulable = true;
+  machine.record('cordon');
+}
+
+function uncordon(machine: Machine, upgradeId: string): void {
+  if (machine.mark?.upgradeId !== upgradeId) return;
+  machine.unschedulable &&= machine.mark.keepCordon;
+  machine.mark = undefined;
+  machine.record('uncordon');
+}
+
+function evict(site: Site, pod: Pod): Eviction {
+  if (site.machine(pod.node).faults.has('drain-blocked')) {
+    return { outcome: 'later', reason: 'the disruption budget allows no eviction' };
+  }
+  site.removePod(pod);
+  for (const { name, role, unschedulable } of site.machines.values()) {
+    if (role !== 'worker' || unschedulable) continue;
+    site.addPod(name, 'web', { controller: pod.controller });
+    break;
+  }
+  return { outcome: 'accepted' };
+}

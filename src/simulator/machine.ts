@@ -1,0 +1,100 @@
+import type { Program } from '../domain/downloads.ts';
+import { BelayError } from '../domain/errors.ts';
+import type { Baseline, Job, JobState } from '../domain/host.ts';
+import type { Role } from '../domain/plan.ts';
+import type { Fault } from './faults.ts';
+
+export interface Kubelet {
+  version: string;
+  instance: number;
+  startedAtMs: number;
+  healthy: boolean;
+}
+
+interface RunningJob {
+  round: number;
+  endsAtMs: number;
+  ended?: JobState;
+}
+
+/** One simulated node: its processes and files, and what its Node object says. */
+export class Machine {
+  readonly faults = new Set<Fault>();
+  /** Jobs of these steps do not end until the step is removed. */
+  readonly heldSteps = new Set<string>();
+  unreachableUntilMs = 0;
+
+  kubelet: Kubelet | undefined;
+  runtime = { version: '1.7.24', answers: true, stale: false };
+  controlPlaneVersion: string | undefined;
+  readonly staged = new Map<Program, string>();
+  readonly snapshots = new Map<string, Baseline>();
+  owner: string | undefined;
+
+  /** What the last healthy kubelet posted, which outlives it. */
+  posted: { version: string; atMs: number };
+  unschedulable = false;
+  mark: { upgradeId: string; keepCordon: boolean } | undefined;
+
+  private readonly jobs = new Map<string, RunningJob>();
+  private starts = 0;
+
+  constructor(
+    readonly name: string,
+    readonly role: Role,
+    readonly address: string,
+    version: string,
+    /** Takes each change, for tests to judge. */
+    readonly record: (change: string) => void,
+  ) {
+    this.posted = { version, atMs: 0 };
+    this.controlPlaneVersion = role === 'control-plane' ? version : undefined;
+    this.startKubelet(version, true);
+  }
+
+  plant(fault: Fault): void {
+    this.faults.add(fault);
+    if (fault === 'runtime-hangs') this.runtime.stale = true;
+  }
+
+  startKubelet(version: string, healthy: boolean): void {
+    this.kubelet = { version, instance: ++this.starts, startedAtMs: Date.now(), healthy };
+    if (healthy) this.posted = { version, atMs: Date.now() };
+  }
+
+  get works(): boolean {
+    return this.runtime.answers && this.kubelet?.healthy === true;
+  }
+
+  get isBusy(): boolean {
+    return [...this.jobs.values()].some(({ ended }) => !ended);
+  }
+
+  /** Starts the job or attaches to it. Its effect comes once, at its end, and returns an error line if it failed. */
+  runJob(job: Job, durationMs: number, effect: () => string | undefined): JobState {
+    if (this.owner !== job.upgradeId) {
+      throw new BelayError('superseded', `the node belongs to ${this.owner ?? 'no upgrade'} now`);
+    }
+    if ([...this.jobs.values()].some(({ round }) => round > job.round)) {
+      throw new BelayError('superseded', 'a later round has begun on the node');
+    }
+
+    const name = `${job.round}-${job.step}`;
+    let running = this.jobs.get(name);
+    if (!running) {
+      running = { round: job.round, endsAtMs: Date.now() + durationMs };
+      this.jobs.set(name, running);
+      this.record(job.step);
+    }
+    if (!running.ended && Date.now() >= running.endsAtMs && !this.heldSteps.has(job.step)) {
+      const error = effect();
+      running.ended = error ? { state: 'failed', output: [error] } : { state: 'succeeded', output: [] };
+    }
+    return running.ended ?? { state: 'running', output: [] };
+  }
+
+  passTo(upgradeId: string | undefined): void {
+    if (this.owner !== upgradeId) this.jobs.clear();
+    this.owner = upgradeId;
+  }
+}

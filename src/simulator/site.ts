@@ -1,0 +1,82 @@
+import { randomUUID } from 'node:crypto';
+import type { Pod, StoredLease } from '../domain/cluster.ts';
+import { BelayError } from '../domain/errors.ts';
+import { Machine } from './machine.ts';
+
+export const COMPONENTS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
+
+export interface SiteShape {
+  controlPlanes: number;
+  workers: number;
+  version: string;
+  /** How long a short job on a node takes. */
+  beatMs: number;
+}
+
+/** The state of a simulated cluster, which its Hosts and its Cluster share. */
+export class Site {
+  readonly uid = randomUUID();
+  readonly beatMs: number;
+  readonly machines = new Map<string, Machine>();
+  /** Every change so far, in order, such as `w1 cordon`. */
+  readonly changes: string[] = [];
+  kubeadmVersion: string;
+  lease: StoredLease | undefined;
+  apiDownUntilMs = 0;
+
+  private readonly podsByNode = new Map<string, Map<string, Pod>>();
+  private podsMade = 0;
+
+  constructor({ controlPlanes, workers, version, beatMs }: SiteShape) {
+    this.beatMs = beatMs;
+    this.kubeadmVersion = version;
+    for (let index = 0; index < controlPlanes + workers; index++) {
+      const isWorker = index >= controlPlanes;
+      const name = isWorker ? `w${index - controlPlanes + 1}` : `cp${index + 1}`;
+      const record = (change: string): number => this.changes.push(`${name} ${change}`);
+      const role = isWorker ? 'worker' : 'control-plane';
+      this.machines.set(name, new Machine(name, role, `${name}.invalid`, version, record));
+      this.addPod(name, 'cni', { controller: { kind: 'DaemonSet', name: 'cni' } });
+      if (isWorker) this.addPod(name, 'web', { controller: { kind: 'ReplicaSet', name: 'web' } });
+      else for (const component of COMPONENTS) this.addPod(name, component, { mirror: true });
+    }
+  }
+
+  machine(name: string): Machine {
+    const machine = this.machines.get(name);
+    if (!machine) throw new BelayError('blocked', `there is no Node named ${name}`);
+    return machine;
+  }
+
+  addPod(node: string, app: string, fields: Partial<Pod>): Pod {
+    const name = `${app}-${fields.mirror ? node : ++this.podsMade}`;
+    const pod: Pod = {
+      namespace: app === 'web' ? 'shop' : 'kube-system',
+      name,
+      uid: name,
+      node,
+      labels: { app },
+      mirror: false,
+      canary: false,
+      finished: false,
+      ready: true,
+      terminating: false,
+      finalizers: [],
+      usesEmptyDir: false,
+      claims: [],
+      containerIds: [name],
+      ...fields,
+    };
+    this.podsByNode.set(node, (this.podsByNode.get(node) ?? new Map<string, Pod>()).set(pod.uid, pod));
+    return pod;
+  }
+
+  removePod({ node, uid }: Pod): void {
+    this.podsByNode.get(node)?.delete(uid);
+  }
+
+  podsOn(node: string): Pod[] {
+    const { works } = this.machine(node);
+    return [...(this.podsByNode.get(node)?.values() ?? [])].map((pod) => ({ ...pod, ready: works }));
+  }
+}

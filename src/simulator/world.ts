@@ -1,0 +1,13 @@
+import type { OpenWorld } from '../domain/world.ts';
+import { simulatedCluster } from './cluster.ts';
+import { simulatedHost } from './host.ts';
+import type { Site } from './site.ts';
+
+/** It stands at the Host and Cluster interfaces, so it can prove workflows and never drivers. */
+export function simulatedWorld(site: Site): OpenWorld {
+  return (signal) => ({
+    cluster: simulatedCluster(site, signal),
+    artifacts: { fetch: ({ url }) => Promise.resolve({ path: url, sha256: '' }) },
+    host: ({ name }) => simulatedHost(site, site.machine(name), signal),
+  });
+}

@@ -1,0 +1,47 @@
+import { DEFAULT_SPEC, type Spec } from '../domain/spec.ts';
+import type { OpenWorld } from '../domain/world.ts';
+import { dealFaults, FAULTS, type FaultChoice } from '../simulator/faults.ts';
+import { Site } from '../simulator/site.ts';
+import { simulatedWorld } from '../simulator/world.ts';
+
+export interface Simulation {
+  open: OpenWorld;
+  spec: Spec;
+  /** Removes a fault from the node as its operator would, and says how. Undefined where it has none. */
+  mend(node: string): string | undefined;
+}
+
+/** Short enough to sit through. */
+const SPEC: Spec = {
+  ...DEFAULT_SPEC,
+  to: '1.34.3',
+  deadlinesMs: { ...DEFAULT_SPEC.deadlinesMs, drain: 4000, runtime: 4000, prove: 4000 },
+  pollIntervalMs: 100,
+  settleMs: 500,
+};
+
+/** A small cluster is slowed down for the eye to follow. */
+const VISIBLE_BEAT_MS = 250;
+const MOST_NODES_TO_WATCH = 20;
+
+/** The demo's cluster. */
+export function simulate(options: { nodes: number; seed: number; faults: FaultChoice }): Simulation {
+  const { nodes, seed, faults } = options;
+  const isSmall = nodes <= MOST_NODES_TO_WATCH;
+  const controlPlanes = isSmall ? 1 : 3;
+  const beatMs = isSmall ? VISIBLE_BEAT_MS : 0;
+  const site = new Site({ controlPlanes, workers: nodes - controlPlanes, version: '1.33.4', beatMs });
+  const workers = [...site.machines.values()].filter(({ role }) => role === 'worker');
+  for (const [machine, fault] of dealFaults(faults, workers, seed)) machine.plant(fault);
+
+  return {
+    open: simulatedWorld(site),
+    spec: { ...SPEC, maxUnavailable: Math.ceil(nodes / MOST_NODES_TO_WATCH) },
+    mend(node) {
+      const planted = site.machine(node).faults;
+      const mended = [...planted].flatMap((fault) => FAULTS[fault] ?? []);
+      planted.clear();
+      return mended.length > 0 ? mended.join(' ') : undefined;
+    },
+  };
+}
