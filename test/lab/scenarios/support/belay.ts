@@ -1,0 +1,138 @@
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { stringify } from 'yaml';
+import type { upgradeDocument } from '../../../../src/client/render/documents.ts';
+import type { Finding } from '../../../../src/domain/plan.ts';
+import { findTemporalProgram } from '../../../../src/worker/temporal/program.ts';
+import { requireSuccess } from '../../command.ts';
+import { type Lab, type Outcome, waitFor } from '../../lab.ts';
+
+const MAIN = fileURLToPath(new URL('../../../../dist/client/main.js', import.meta.url));
+const UPGRADE_TIMEOUT_MS = 15 * 60_000;
+
+export type Upgrade = ReturnType<typeof upgradeDocument>;
+
+/** The built command on one operator's machine, with a state folder of its own. */
+export class Belay {
+  readonly home = mkdtempSync(join(tmpdir(), 'belay-lab-home-'));
+
+  private constructor(
+    private readonly lab: Lab,
+    private readonly temporalProgram: string,
+  ) {}
+
+  /** Temporal's program is found out here, as the operator's machine has no network to install it from. */
+  static async on(lab: Lab) {
+    return new Belay(lab, await findTemporalProgram());
+  }
+
+  run(...args: string[]): Promise<Outcome> {
+    const env = {
+      BELAY_HOME: this.home,
+      BELAY_TEMPORAL_CLI: this.temporalProgram,
+      TEMPORAL_ADDRESS: undefined,
+      TEMPORAL_CONFIG_FILE: '/dev/null',
+    };
+    return this.lab.exec(process.execPath, [MAIN, ...args], { env, timeoutMs: UPGRADE_TIMEOUT_MS });
+  }
+
+  async succeed(...args: string[]) {
+    return requireSuccess(`belay ${args.join(' ')}`, await this.run(...args));
+  }
+
+  /** The flags that name the lab's cluster. A later flag overrides an earlier one. */
+  get target() {
+    const { kubeconfig, sshKey, knownHosts } = this.lab;
+    return [
+      '--kubeconfig',
+      kubeconfig,
+      '--ssh-user',
+      'root',
+      '--ssh-key',
+      sshKey,
+      '--known-hosts',
+      knownHosts,
+    ];
+  }
+
+  upgrade(...flags: string[]) {
+    return this.run('upgrade', ...this.target, '--mirror', this.lab.mirror, '--yes', ...flags);
+  }
+
+  async plan(...flags: string[]) {
+    const outcome = await this.run(
+      'plan',
+      ...this.target,
+      '--mirror',
+      this.lab.mirror,
+      '-o',
+      'json',
+      ...flags,
+    );
+    const { findings } = JSON.parse(outcome.stdout) as { findings: Finding[] };
+    return { ...outcome, findings, blockers: findings.filter(({ severity }) => severity === 'blocker') };
+  }
+
+  /** Writes a belay.yaml, and returns the flags that name it. */
+  settings(settings: object) {
+    const path = join(this.home, 'belay.yaml');
+    writeFileSync(path, stringify(settings));
+    return ['--file', path];
+  }
+
+  async status() {
+    return JSON.parse(await this.succeed('status', '-o', 'json')) as Upgrade;
+  }
+
+  async statesOfNodes() {
+    return Object.fromEntries((await this.status()).nodes.map(({ name, state }) => [name, state]));
+  }
+
+  until(what: string, holds: (upgrade: Upgrade) => unknown, timeoutMs = 6 * 60_000) {
+    const look = async () => {
+      const upgrade = await this.status();
+      return holds(upgrade) ? upgrade : undefined;
+    };
+    return waitFor(what, look, { timeoutMs, intervalMs: 1500 }) as Promise<Upgrade>;
+  }
+
+  /** Temporal's own command line, against the embedded server. */
+  async temporal(...args: string[]) {
+    const { address } = this.record('server.json');
+    const outcome = await this.lab.exec(this.temporalProgram, [...args, '--address', address]);
+    return requireSuccess(`temporal ${args.join(' ')}`, outcome);
+  }
+
+  /** Every run of every workflow, as Temporal exports it. */
+  async histories() {
+    const runs = JSON.parse(await this.temporal('workflow', 'list', '--output', 'json')) as {
+      execution: { workflowId: string; runId: string };
+    }[];
+    const histories: string[] = [];
+    for (const { execution } of runs) {
+      const run = ['--workflow-id', execution.workflowId, '--run-id', execution.runId];
+      histories.push(await this.temporal('workflow', 'show', ...run, '--output', 'json'));
+    }
+    return histories;
+  }
+
+  killWorker() {
+    const [file] = readdirSync(join(this.home, 'workers'));
+    process.kill(this.record(`workers/${file}`).pid, 'SIGKILL');
+  }
+
+  killServer() {
+    process.kill(this.record('server.json').pid, 'SIGKILL');
+  }
+
+  /** Its processes end with the lab's network namespace. */
+  remove() {
+    if (existsSync(this.home)) rmSync(this.home, { recursive: true, maxRetries: 3 });
+  }
+
+  private record(path: string) {
+    return JSON.parse(readFileSync(join(this.home, path), 'utf8')) as { pid: number; address: string };
+  }
+}

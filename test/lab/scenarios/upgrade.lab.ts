@@ -1,0 +1,128 @@
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { V1Deployment } from '@kubernetes/client-node';
+import { describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { cutSsh } from '../faults.ts';
+import { expectNoMark, expectStatus, expectVersionEverywhere, invocationOf } from './support/checks.ts';
+import { TO, useCluster } from './support/scenario.ts';
+import { deployWorkloads } from './support/workloads.ts';
+
+const scenario = useCluster('upgrade');
+
+describe('bad input', () => {
+  it.each([
+    ['a downgrade', ['--to', '1.32.1'], 'downgrade'],
+    ['a skipped minor', ['--to', '1.35.0'], 'minor-skipped'],
+  ])('%s is a blocker', async (_, flags, id) => {
+    const { status, blockers } = await scenario.belay.plan(...flags);
+    expect({ status, ids: blockers.map((blocker) => blocker.id) }).toEqual({ status: 3, ids: [id] });
+  });
+
+  it('an unknown key in belay.yaml is named', async () => {
+    const { belay } = scenario;
+    const outcome = await belay.upgrade('--to', TO, ...belay.settings({ deadlines: { drian: '1m' } }));
+    expectStatus(outcome, 2);
+    expect(outcome.stderr).toMatch(/drian.*drain/s);
+  });
+
+  it('a user with no sudo is a blocker on every node, and one with sudo is none', async () => {
+    const { blockers } = await scenario.belay.plan('--to', TO, '--ssh-user', 'nosudo');
+    expect(blockers.map(({ node }) => node)).toEqual(['cp1', 'w1', 'w2']);
+    expect(blockers[0]?.message).toContain('sudo');
+    expectStatus(await scenario.belay.plan('--to', TO, '--ssh-user', 'ops'), 0);
+  });
+
+  it('an unknown host key is refused with its fingerprint', async () => {
+    const { belay, lab } = scenario;
+    const knownHosts = join(belay.home, 'known_hosts');
+    const known = readFileSync(lab.knownHosts, 'utf8').split('\n');
+    writeFileSync(knownHosts, known.filter((line) => !line.includes(lab.node('w2').address)).join('\n'));
+    const fingerprint = await lab.node('w2').run('ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key.pub');
+
+    const { blockers } = await belay.plan('--to', TO, '--known-hosts', knownHosts);
+    expect(blockers).toMatchObject([{ node: 'w2' }]);
+    expect(JSON.stringify(blockers)).toContain(fingerprint.split(' ')[1]);
+  });
+
+  it('an unreachable node is a blocker', async () => {
+    const heal = await cutSsh(scenario.lab.node('w1'));
+    const { blockers } = await scenario.belay.plan('--to', TO).finally(heal);
+    expect(blockers).toMatchObject([{ node: 'w1' }]);
+  });
+
+  it('a corrupt and a missing download stop the upgrade before any node is touched', async () => {
+    const { belay, lab } = scenario;
+    const mirror = join(belay.home, 'mirror');
+    const release = `dl.k8s.io/release/v${TO}/bin/linux/amd64`;
+    cpSync(join(lab.mirror, release), join(mirror, release), { recursive: true });
+    writeFileSync(join(mirror, release, 'kubelet'), 'half a download');
+    rmSync(join(mirror, release, 'kubectl'));
+    rmSync(join(belay.home, 'cache'), { recursive: true, force: true });
+
+    const outcome = await belay.upgrade('--to', TO, '--mirror', mirror);
+    expectStatus(outcome, 3);
+    expect(outcome.stdout).toMatch(/kubelet.*checksum.*kubectl/s);
+    await expectNoMark(lab);
+  });
+});
+
+describe('an upgrade under load', () => {
+  it('takes every process to the target', async () => {
+    const { belay, lab } = scenario;
+    await deployWorkloads(lab);
+    expectStatus(await belay.upgrade('--to', TO), 0);
+
+    await expectVersionEverywhere(lab, TO);
+    expect((await lab.get<V1Deployment>('deployment', 'web')).status?.readyReplicas).toBeGreaterThanOrEqual(
+      3,
+    );
+    await lab.kubectl('rollout', 'status', 'daemonset/agent');
+  });
+
+  it('adds neither CoreDNS nor kube-proxy', async () => {
+    expect(await scenario.lab.kubectl('get', 'deployments,daemonsets', '-n', 'kube-system', '-o=name')).toBe(
+      '',
+    );
+  });
+
+  it('leaves nothing but snapshots, among them one of etcd that etcd can read', async () => {
+    const { belay, lab } = scenario;
+    await expectNoMark(lab);
+    const { id } = await belay.status();
+    const kept = `/var/lib/belay/snapshots/${id}`;
+    expect(await lab.node('w1').run(`${kept}/node/bin/kubelet --version`)).toContain('1.33.4');
+
+    const [name = ''] = readdirSync(join(belay.home, 'snapshots', id));
+    const { stdout } = await lab.exec('sha256sum', [join(belay.home, 'snapshots', id, name)]);
+    expect(await lab.node('cp1').run(`sha256sum ${kept}/${name}`)).toContain(stdout.split(' ')[0]);
+    await lab.node('cp1').run(`etcdutl snapshot restore ${kept}/${name} --data-dir "$(mktemp -u)"`);
+  });
+
+  it('puts no key and no kubeconfig content into a history or a log', async () => {
+    const { belay, lab } = scenario;
+    const { users, clusters } = parse(readFileSync(lab.kubeconfig, 'utf8'));
+    const encoded = [...Object.values(users[0].user), clusters[0].cluster['certificate-authority-data']];
+    const pems = [readFileSync(lab.sshKey, 'utf8'), ...encoded.map((data) => atob(data))];
+    const secrets = [
+      ...encoded,
+      ...pems.flatMap((pem) => pem.split('\n').filter((line) => line.length > 60)),
+    ];
+
+    const histories = await belay.histories();
+    const payloads = [...histories.join().matchAll(/"data": ?"([^"]*)"/g)].map(([, data = '']) => atob(data));
+    const everything = [...histories, ...payloads, readFileSync(join(belay.home, 'logs/worker.log'))].join();
+    // The key's path is there, which shows that the payloads were read.
+    expect(everything).toContain(lab.sshKey);
+    expect(histories).toHaveLength(4);
+    expect(secrets.filter((secret) => everything.includes(secret.slice(0, 64)))).toEqual([]);
+  });
+
+  it('leaves finished nodes alone when run again', async () => {
+    const { belay, lab } = scenario;
+    const kubelets = () => Promise.all(lab.nodes.map((node) => invocationOf(node, 'kubelet')));
+    const before = await kubelets();
+    expectStatus(await belay.upgrade('--to', TO), 0);
+    expect(await kubelets()).toEqual(before);
+  });
+});
