@@ -36,12 +36,24 @@ export function uiUrlOf({ ui, namespace }: Endpoint, workflowId?: string): strin
 
 function loadSettings(): ClientConnectConfig {
   try {
-    return loadClientConnectConfig();
+    return loadProfile();
   } catch (error) {
     // A parser's further lines quote the file, which may hold an API key.
     const [reason = ''] = messageOf(error).split('\n');
     throw new BelayError('bad-input', `cannot load the Temporal settings: ${reason}`, {
       remedy: 'Check TEMPORAL_PROFILE, TEMPORAL_CONFIG_FILE and the other TEMPORAL_ variables.',
     });
+  }
+}
+
+/** The SDK trips over a temporal.toml that defines no profile, such as an empty one. */
+function loadProfile(): ClientConnectConfig {
+  try {
+    return loadClientConnectConfig();
+  } catch (error) {
+    const profile = process.env.TEMPORAL_PROFILE ?? 'default';
+    if (!(error instanceof TypeError && error.message.includes(`undefined (reading '${profile}')`)))
+      throw error;
+    return loadClientConnectConfig({ configSource: { data: '[profile]' } });
   }
 }
