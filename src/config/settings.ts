@@ -53,7 +53,7 @@ function problemsOf(sources: Source[]): Problem[] {
 
   // Only the mirror that will be used has to exist on this machine.
   const source = sources.findLast((each) => each.mentions('mirror'));
-  const mirror = source?.given.mirror;
+  const mirror = source?.mirror;
   if (source && mirror !== undefined && isAbsolute(mirror) && !isFolder(mirror)) {
     const remedy = 'Give a folder that exists, or a URL that starts with http:// or https://.';
     problems.push({ where: source.where(['mirror']), cause: `there is no folder ${mirror}`, remedy });

@@ -24,6 +24,8 @@ export interface SettingFlags {
 export interface Source {
   given: Given;
   problems: Problem[];
+  /** Read on its own, so that a missing folder is reported along with other problems. */
+  mirror: string | undefined;
   /** Whether it tries to set this key, rightly or not. */
   mentions(key: keyof Given): boolean;
   where(keys: KeyPath): string;
@@ -64,6 +66,7 @@ function sourceOf(tree: unknown, base: string, where: Source['where']): Source {
   return {
     given,
     problems: problems.map(({ keys, ...problem }) => ({ where: where(keys), ...problem })),
+    mirror: checkSettings({ mirror: valueAt(tree, 'mirror') }, base).given.mirror,
     mentions: (key) => valueAt(tree, key) !== undefined,
     where,
   };

@@ -51,7 +51,8 @@ const SYNTAX_ERRORS: Partial<Record<ErrorCode, Omit<Problem, 'where'>>> = {
 export function readYamlFile(path: string, kind: YamlKind): YamlFile {
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => Math.max(1, lineCounter.linePos(offset).line);
-  const documents = parseAllDocuments(readTextFile(path, kind), {
+  const text = readTextFile(path, kind);
+  const documents = parseAllDocuments(text, {
     ...(kind.scalars === 'text' && { schema: 'failsafe', customTags: ['null'] }),
     lineCounter,
     logLevel: 'silent',
@@ -64,7 +65,7 @@ export function readYamlFile(path: string, kind: YamlKind): YamlFile {
   // Whatever follows a syntax error is mostly its echo.
   const [syntaxError] = documents.flatMap((each) => each.errors);
   const faults: Fault[] = syntaxError
-    ? [{ offset: syntaxError.pos[0], ...(SYNTAX_ERRORS[syntaxError.code] ?? NOT_YAML) }]
+    ? [pastingFault(text) ?? { offset: syntaxError.pos[0], ...(SYNTAX_ERRORS[syntaxError.code] ?? NOT_YAML) }]
     : duplicateKeys(document, kind, lineAt);
   if (second) {
     const remedy = 'Keep one document: remove the --- between them.';
@@ -86,6 +87,15 @@ export function readYamlFile(path: string, kind: YamlKind): YamlFile {
       },
     ]);
   }
+}
+
+/** What copying from a web page or a chat leaves behind, and the parser's errors do not name. */
+function pastingFault(text: string): Fault | undefined {
+  const fence = text.search(/^```/m);
+  if (fence >= 0) return { offset: fence, cause: 'is a Markdown fence', remedy: 'Remove the ``` lines.' };
+  const offset = text.search(/^[^#\n]*\u00a0/m);
+  if (offset < 0) return undefined;
+  return { offset, cause: 'has a no-break space', remedy: 'Type the spaces on that line again.' };
 }
 
 function isBlank({ contents }: Document): boolean {

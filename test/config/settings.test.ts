@@ -157,6 +157,8 @@ describe('bad input', () => {
     ['settle: 1s\nsettle: 2s', '2: "settle" is already set on line 1'],
     ['ssh:\n\tuser: root', '2: is indented with a tab'],
     ['settle: 1s\n---\nsettle: 2s', '2: starts a second YAML document'],
+    ['```yaml\nsettle: 1s\n```', '1: is a Markdown fence'],
+    ['settle:\u00a01s\ncontext: a', '1: has a no-break space'],
     ['settle: "1s', '1: is not valid YAML'],
     [['k0: &k0 x', ...bomb].join('\n'), '2: has aliases that lead nowhere or expand too far'],
   ])('is refused with its file, line, key and cause (%#)', (content, message) => {
