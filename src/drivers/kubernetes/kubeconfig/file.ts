@@ -1,7 +1,7 @@
 /** Keys and tokens live in a kubeconfig, so no message here quotes one, nor passes on the YAML parser's words. */
 import { readFileSync, statSync } from 'node:fs';
 
-import { type ErrorCode, parseDocument } from 'yaml';
+import { type Document, type ErrorCode, isScalar, parseAllDocuments } from 'yaml';
 import { z } from 'zod';
 
 import { BelayError } from '../../../domain/errors.ts';
@@ -25,7 +25,6 @@ const MAX_MIB = 16;
 const SYNTAX_ERRORS: Partial<Record<ErrorCode, string>> = {
   TAB_AS_INDENT: 'is indented with a tab',
   DUPLICATE_KEY: 'repeats a key',
-  MULTIPLE_DOCS: 'starts a second YAML document',
 };
 
 /** YAML reads a name such as 2024 as a number. */
@@ -97,15 +96,21 @@ function readText(path: string): string {
 }
 
 function parseYaml(text: string, path: string): unknown {
-  const document = parseDocument(text, { logLevel: 'error', merge: true, prettyErrors: false });
-  const [error] = document.errors;
-  if (error) {
-    const line = text.slice(0, error.pos[0]).split('\n').length;
-    throw badKubeconfig(path, `line ${line} ${SYNTAX_ERRORS[error.code] ?? 'is not valid YAML'}`);
-  }
+  const refusal = (offset: number, cause: string): BelayError =>
+    badKubeconfig(path, `line ${text.slice(0, offset).split('\n').length} ${cause}`);
+
+  const documents = parseAllDocuments(text, { logLevel: 'error', merge: true, prettyErrors: false });
+  const [error] = documents.flatMap(({ errors }) => errors);
+  if (error) throw refusal(error.pos[0], SYNTAX_ERRORS[error.code] ?? 'is not valid YAML');
+  const [document, second] = documents.filter((each) => !isBlank(each));
+  if (second) throw refusal(second.range[0], 'starts a second YAML document');
   try {
-    return document.toJS();
+    return document?.toJS() ?? null;
   } catch {
     throw badKubeconfig(path, 'its aliases lead nowhere or expand too far');
   }
+}
+
+function isBlank({ contents }: Document): boolean {
+  return contents === null || (isScalar(contents) && contents.value === null);
 }
