@@ -1,3 +1,4 @@
+/* eslint-disable @typescript-eslint/no-unsafe-class-instance-assignment -- client-node's models are plain data */
 import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
 
 import type { Canaries, Canary, Pod } from '../../domain/cluster.ts';

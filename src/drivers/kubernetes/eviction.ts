@@ -1,3 +1,4 @@
+/* eslint-disable @typescript-eslint/no-unsafe-class-instance-assignment -- client-node's models are plain data */
 import type { Eviction, Pod } from '../../domain/cluster.ts';
 import type { Api } from './api.ts';
 import { type Refusal, refusalOf } from './wire/failures.ts';

@@ -1,3 +1,4 @@
+/* eslint-disable @typescript-eslint/no-unsafe-class-instance-assignment -- client-node's models are plain data */
 import type { V1Lease } from '@kubernetes/client-node';
 
 import type { StoredLease, UpgradeLease, UpgradeLeases } from '../../domain/cluster.ts';

@@ -1,3 +1,4 @@
+/* eslint-disable @typescript-eslint/no-unsafe-class-instance-assignment, @typescript-eslint/no-misused-spread -- client-node's models are plain data */
 import type { V1ObjectMeta } from '@kubernetes/client-node';
 
 import { BelayError } from '../../domain/errors.ts';

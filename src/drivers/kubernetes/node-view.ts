@@ -1,3 +1,4 @@
+/* eslint-disable @typescript-eslint/no-unsafe-class-instance-assignment -- client-node's models are plain data */
 import type { V1Node, V1NodeCondition } from '@kubernetes/client-node';
 
 import type { ClusterNode } from '../../domain/cluster.ts';

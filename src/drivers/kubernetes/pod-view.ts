@@ -1,3 +1,4 @@
+/* eslint-disable @typescript-eslint/no-unsafe-class-instance-assignment -- client-node's models are plain data */
 import type { V1Pod, V1PodStatus, V1Volume } from '@kubernetes/client-node';
 
 import type { Pod } from '../../domain/cluster.ts';
