@@ -14,7 +14,7 @@ export type KeyFile =
 export function readKeyFile(path: string): KeyFile {
   let text: string;
   try {
-    text = readFileSync(path, 'utf8');
+    text = tidied(readFileSync(path, 'utf8'));
   } catch (error) {
     return { state: 'unusable', reason: whyUnreadable(error) };
   }
@@ -31,6 +31,13 @@ export function readKeyFile(path: string): KeyFile {
     };
   }
   return key.isPrivateKey() ? { state: 'ready', key } : { state: 'public' };
+}
+
+/** A key that was pasted from a secret store or a YAML file has stray white space, which means nothing in PEM. */
+function tidied(text: string): string {
+  if (!text.includes('-----BEGIN ')) return text;
+  const lines = text.trim().split(/\r\n?|\n/);
+  return lines.map((line) => `${line.trim()}\n`).join('');
 }
 
 function parse(text: string): ParsedKey | Error {

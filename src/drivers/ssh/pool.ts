@@ -1,6 +1,4 @@
-import { userInfo } from 'node:os';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { BelayError } from '../../domain/errors.ts';
 import type { NodeRef } from '../../domain/world.ts';
 import type { Shell } from '../shell.ts';
 import { Connection } from './connection.ts';
@@ -12,7 +10,7 @@ import { NodeShell } from './node-shell.ts';
 import { unreachable, type Target } from './target.ts';
 
 export interface SshOptions {
-  /** By default the local user's name. */
+  /** By default root, never the local user: the worker may run under any account. */
   user?: string;
   port?: number;
   /** By default ssh-agent's keys, then ~/.ssh/id_*. */
@@ -36,7 +34,7 @@ export class SshPool {
 
   /** Throws `bad-input` if a named file cannot serve. Connects to no node. */
   constructor(options: SshOptions, limits: Partial<SshLimits> = {}) {
-    this.#login = { user: options.user ?? localUserName(), port: options.port ?? 22 };
+    this.#login = { user: options.user ?? 'root', port: options.port ?? 22 };
     this.#identities = loadIdentities(options.keyFile);
     this.#hostKeys = new HostKeys(options.knownHostsFile);
     this.#limits = { ...DEFAULT_LIMITS, ...limits };
@@ -77,17 +75,5 @@ export class SshPool {
       link.close('the login failed');
       throw error;
     }
-  }
-}
-
-function localUserName(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // As in a container that runs under a uid with no entry in /etc/passwd.
-    throw new BelayError('bad-input', 'the local user has no name to log in with', {
-      id: 'ssh-user-unknown',
-      remedy: 'name the user with --ssh-user',
-    });
   }
 }

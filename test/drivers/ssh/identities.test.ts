@@ -66,6 +66,18 @@ describe('a named key', () => {
     expect((await failureOf(() => node.pool({ keyFile: node.folder }))).message).toContain('is a folder');
   });
 
+  it.each([
+    ['trailing spaces', pair.private.replaceAll('\n', ' \n')],
+    ['indented lines', pair.private.replace(/^/gm, '    ')],
+    ['bare carriage returns', pair.private.replaceAll('\n', '\r')],
+  ])('may have %s', async (_, content) => {
+    const node = await startAlone();
+    node.authorizedKey = bytesOf(pair.public);
+    expect(await node.runner({ keyFile: node.write('named', content) })(['cat'])).toMatchObject({
+      stdout: '',
+    });
+  });
+
   it('may be in PKCS #8, with CRLF', async () => {
     const node = await startAlone();
     const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
