@@ -1,0 +1,70 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { builtPath } from '../../src/worker/built.ts';
+import { endProcess, isRunning } from '../../src/worker/local/process.ts';
+import { connectTemporal } from '../../src/worker/service.ts';
+import { silentAddress } from './silent.ts';
+import { PATIENTLY, StateFolder } from './state-folder.ts';
+
+function belayWorker() {
+  const child = spawn(process.execPath, [builtPath('client/main.js'), 'worker'], {
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
+  let log = '';
+  child.stderr.on('data', (chunk) => (log += chunk));
+  const status = once(child, 'close').then(([code]) => code as number | null);
+  onTestFinished(async () => {
+    child.kill('SIGKILL');
+    await status;
+  });
+  return { child, status, log: () => log.replace(/\s+/g, ' ') };
+}
+
+describe('belay worker', () => {
+  it('shares the embedded server, starts it again after kill -9, and exits 0 on SIGTERM', async () => {
+    const folder = new StateFolder();
+    const worker = belayWorker();
+    const watches = () => worker.log().split('watching for upgrades').length - 1;
+    await expect.poll(watches, PATIENTLY).toBe(1);
+    expect(existsSync(join(folder.home, 'last-contact'))).toBe(true);
+
+    const first = folder.server();
+    await (await connectTemporal()).close();
+    expect(folder.server()).toEqual(first);
+
+    await endProcess(first, 0);
+    await expect.poll(watches, PATIENTLY).toBe(2);
+    expect(isRunning(folder.server())).toBe(true);
+
+    worker.child.kill('SIGTERM');
+    expect(await worker.status).toBe(0);
+    await expect.poll(() => isRunning(first.janitor!), PATIENTLY).toBe(false);
+  });
+
+  it('names a TEMPORAL_ADDRESS that gives no answer, and starts no server in its place', async () => {
+    const folder = new StateFolder();
+    const address = await silentAddress();
+    vi.stubEnv('TEMPORAL_ADDRESS', address);
+
+    const worker = belayWorker();
+
+    expect(await worker.status).toBe(1);
+    expect(worker.log()).toContain(`cannot reach the Temporal service at ${address}`);
+    expect(worker.log()).toContain('Check TEMPORAL_ADDRESS');
+    expect(folder.server()).toBeUndefined();
+  });
+
+  it('refuses a state folder of a newer format', async () => {
+    const folder = new StateFolder();
+    mkdirSync(folder.home);
+    folder.write('home/format', '2\n');
+
+    const worker = belayWorker();
+
+    expect(await worker.status).toBe(2);
+    expect(worker.log()).toContain('has format "2", and this belay reads format 1');
+  });
+});
