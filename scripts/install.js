@@ -15,5 +15,7 @@ const isStale = Object.entries(packagesOf('package-lock.json')).some(
 if (isStale) {
   console.error('Installing dependencies');
   // No dependency needs its install script. Unlike `npm ci`, this leaves alone what is already right.
-  run('npm', ['install', '--no-save', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund']);
+  const options = ['--no-save', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'];
+  // A global install from a git URL passes its `--global` on to us.
+  run('npm', ['install', '--global=false', ...options]);
 }
