@@ -1,0 +1,80 @@
+import { describe, expect, it } from 'vitest';
+import { allowanceObjection } from '../../src/domain/allowance.ts';
+import { drainVerdict } from '../../src/domain/drain.ts';
+import { asEvidence, tellingLines } from '../../src/domain/evidence.ts';
+import { reportObjection, residentObjection, syncObjection } from '../../src/domain/proof.ts';
+import { node, pod } from './surveys.ts';
+
+describe('a drain', () => {
+  const daemon = { kind: 'DaemonSet', name: 'agent' };
+  it.each([
+    [{}, false, 'evict'],
+    [{ mirror: true }, false, 'stays'],
+    [{ controller: daemon }, false, 'stays'],
+    [{ controller: daemon }, true, 'unmanaged'],
+    [{ controller: undefined }, false, 'unmanaged'],
+    [{ controller: undefined, finished: true }, false, 'evict'],
+  ])("follows kubectl's rules for %j (owner gone: %s)", (fields, ownerIsGone, verdict) => {
+    expect(drainVerdict(pod('a', fields), ownerIsGone)).toBe(verdict);
+  });
+});
+
+describe('the allowance', () => {
+  const down = (name: string) => node(name, '1.33.4', { ready: false });
+
+  it('counts nodes that are down, and those ahead at the gate', () => {
+    const nodes = [node('w1'), node('w2'), down('w3')];
+    expect(allowanceObjection('w1', nodes, ['w1', 'w2'], 2)).toBeUndefined();
+    expect(allowanceObjection('w2', nodes, ['w1', 'w2'], 2)?.message).toMatch(/w1.*w3/);
+  });
+
+  it('costs nothing for a node that is out already', () => {
+    expect(allowanceObjection('w1', [down('w1'), down('w2')], [], 1)).toBeUndefined();
+  });
+
+  it('never covers a second control plane', () => {
+    expect(allowanceObjection('cp1', [node('cp1'), down('cp2')], [], 9)?.message).toContain('cp2');
+  });
+});
+
+describe('a proof', () => {
+  const kubelet = { version: '1.34.3', instance: '2', startedAtMs: 5000, healthy: true };
+
+  it('does not take a Ready that is older than the kubelet', () => {
+    const posted = (statusPostedAtMs: number) => node('w1', '1.34.3', { statusPostedAtMs });
+    expect(reportObjection(posted(4000), 6000, kubelet)?.message).toContain('no status');
+    expect(reportObjection(posted(6000), 4000, kubelet)?.message).toContain('lease');
+    expect(reportObjection(posted(6000), 6000, kubelet)).toBeUndefined();
+  });
+
+  it("follows a DaemonSet through its pod's replacement", () => {
+    const resident = { kind: 'DaemonSet', namespace: 'shop', name: 'agent' } as const;
+    const controller = { kind: 'DaemonSet', name: 'agent' };
+    const crashing = pod('agent-1', { controller, ready: false, notReadyReason: 'CrashLoopBackOff' });
+    expect(residentObjection(resident, [crashing])?.message).toContain('CrashLoopBackOff');
+    expect(residentObjection(resident, [crashing, pod('agent-2', { controller })])).toBeUndefined();
+  });
+
+  it('wants the very container that runs to be the one reported ready', () => {
+    const components = [{ name: 'etcd', containerId: 'new', version: '3.5.16', healthy: true }];
+    const mirror = (id: string) => [pod('etcd', { mirror: true, containerIds: [id] })];
+    expect(syncObjection(components, mirror('old'))).toBeDefined();
+    expect(syncObjection(components, mirror('new'))).toBeUndefined();
+  });
+});
+
+describe('evidence', () => {
+  it.each([
+    'token abcdef.0123456789abcdef refused',
+    'https://user:0123456789abcdef@mirror.invalid/x',
+    'bearer eyJ0123456789abcdef.0123456789abcdef.0123456789abcdef',
+    '-----BEGIN RSA PRIVATE KEY-----\n0123456789abcdef',
+  ])('holds no secret: %s', (line) => {
+    expect(asEvidence(line)).not.toContain('0123456789abcdef');
+  });
+
+  it('shows the line of a crash loop once, and no chatter', () => {
+    const log = ['starting', 'error: try 1 failed', 'starting', 'error: try 2 failed'];
+    expect(tellingLines(log)).toEqual(['error: try 2 failed']);
+  });
+});

@@ -1,0 +1,73 @@
+import type { Pod } from '../../src/domain/cluster.ts';
+import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
+import type { Survey, SurveyedNode } from '../../src/domain/survey.ts';
+
+export function node(name: string, version = '1.33.4', fields: Partial<SurveyedNode> = {}): SurveyedNode {
+  const role = name.startsWith('cp') ? 'control-plane' : 'worker';
+  return {
+    name,
+    address: `${name}.invalid`,
+    role,
+    os: 'linux',
+    machineId: name,
+    kubeletVersion: version,
+    ready: true,
+    unschedulable: false,
+    host: {
+      facts: {
+        machineId: name,
+        arch: 'amd64',
+        missingTools: [],
+        programs: ['kubeadm', 'kubelet'],
+        layout: {
+          runtime: 'containerd',
+          installer: 'binaries',
+          supervisor: 'systemd',
+          controlPlane: 'kubeadm',
+          etcd: 'none',
+        },
+      },
+      kubelet: { version, instance: '1', startedAtMs: 1000, healthy: true },
+      runtime: { name: 'containerd', version: '1.7.24', versionOnDisk: '1.7.24', stale: false },
+      components:
+        role === 'worker' ? [] : [{ name: 'kube-apiserver', containerId: 'a', version, healthy: true }],
+    },
+    ...fields,
+  };
+}
+
+export function pod(name: string, fields: Partial<Pod> = {}): Pod {
+  return {
+    namespace: 'shop',
+    name,
+    uid: name,
+    node: 'w1',
+    labels: {},
+    controller: { kind: 'ReplicaSet', name },
+    mirror: false,
+    canary: false,
+    finished: false,
+    ready: true,
+    terminating: false,
+    finalizers: [],
+    usesEmptyDir: false,
+    claims: [],
+    containerIds: [],
+    ...fields,
+  };
+}
+
+export function survey(to: string, nodes: SurveyedNode[], fields: Partial<Survey> = {}): Survey {
+  const version = nodes[0]?.kubeletVersion ?? to;
+  return {
+    spec: { ...DEFAULT_SPEC, to },
+    takeOver: false,
+    cluster: { uid: 'uid', name: 'test' },
+    kubeadm: { version, addons: { coreDns: true, kubeProxy: true }, imageConfig: {} },
+    lease: undefined,
+    nodes,
+    pods: [],
+    downloadErrors: [],
+    ...fields,
+  };
+}

@@ -1,0 +1,71 @@
+// What can be judged without a node. The driver itself is proved in the lab.
+import { createHash } from 'node:crypto';
+import { mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { kubeadmArguments } from '../../../src/drivers/host/control-planes/kubeadm.ts';
+import { probeUrl } from '../../../src/drivers/host/control-planes/static-pods.ts';
+import { readReply } from '../../../src/drivers/host/cri/cri.ts';
+import { receiveSnapshot } from '../../../src/drivers/host/etcd/snapshot-file.ts';
+import { safeId } from '../../../src/drivers/host/jobs/jobs.ts';
+
+describe('a CRI reply', () => {
+  const reply = (message: string, trailers: string) =>
+    Buffer.from(`HTTP/2 200\r\n\r\n\0\0\0\0${String.fromCharCode(message.length)}${message}${trailers}`);
+
+  it('counts only with a status of 0 after the whole message', () => {
+    expect(readReply(reply('abc', 'grpc-status: 0\r\n')).response?.toString()).toBe('abc');
+    expect(readReply(reply('\ngrpc-status: 0\r\n', '')).error).toBe('no whole answer');
+    expect(readReply(Buffer.alloc(0)).error).toBe('no whole answer');
+  });
+
+  it("gives the runtime's own words for an error", () => {
+    const refusal = 'HTTP/2 200\r\ngrpc-status: 12\r\ngrpc-message: unknown service%21\r\n\r\n';
+    expect(readReply(Buffer.from(refusal)).error).toBe('unknown service!');
+  });
+});
+
+describe('an etcd snapshot', () => {
+  const database = Buffer.alloc(4096, 7);
+  const digest = createHash('sha256').update(database).digest();
+
+  function receive(content: Buffer) {
+    const folder = mkdtempSync(join(tmpdir(), 'belay-'));
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    return { folder, done: receiveSnapshot(join(folder, 'etcd.db'), async (file) => file.write(content)) };
+  }
+
+  it('is kept for its owner alone', async () => {
+    const { folder, done } = receive(Buffer.concat([database, digest]));
+    await done;
+    expect(statSync(join(folder, 'etcd.db')).mode & 0o777).toBe(0o600);
+  });
+
+  it('that was cut short leaves no file', async () => {
+    const { folder, done } = receive(Buffer.concat([database.subarray(1), digest]));
+    await expect(done).rejects.toThrow('does not match its own checksum');
+    expect(readdirSync(folder)).toEqual([]);
+  });
+});
+
+it('kubeadm is kept from adding an addon that the cluster lacks', () => {
+  const run = { command: 'apply', version: '1.34.3', ignorePreflightErrors: [] } as const;
+  const argumentsWith = (kubeProxy: boolean) =>
+    kubeadmArguments({ ...run, ignorePreflightErrors: [], addons: { coreDns: true, kubeProxy } }).join(' ');
+  expect(argumentsWith(true)).toBe('upgrade apply v1.34.3 --yes');
+  expect(argumentsWith(false)).toBe('upgrade apply v1.34.3 --yes --skip-phases=addon/kube-proxy');
+});
+
+it("a component is asked at its manifest's probe, by a named port and over IPv6 too", () => {
+  const manifest = `spec:
+    containers:
+      - name: etcd
+        ports: [{ name: probe-port, containerPort: 2381 }]
+        readinessProbe: { httpGet: { host: '::1', port: probe-port, path: /readyz } }`;
+  expect(probeUrl('etcd', manifest)).toBe('http://[::1]:2381/readyz');
+});
+
+it.each(['../etc', 'a b', '', '-rf'])('%j never names a folder on a node', (id) => {
+  expect(() => safeId(id)).toThrow('is not the id of an upgrade');
+});

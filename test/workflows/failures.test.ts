@@ -1,0 +1,118 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe, expect, it } from 'vitest';
+import { client, FROM, Stage, TO } from './stage.ts';
+
+describe('a node that fails', () => {
+  it.each([
+    ['kubelet-unhealthy', 'prove'],
+    ['runtime-hangs', 'runtime'],
+  ] as const)('with %s is put back, halts the rollout, and finishes on retry', async (fault, step) => {
+    const stage = new Stage();
+    stage.node('w1').plant(fault);
+    const upgrade = await stage.start({ deadlinesMs: { [step]: 1000 } });
+
+    expect(await upgrade.haltsOn('w1')).toMatchObject({
+      result: 'rolled-back',
+      failure: { step, kind: 'node-failed', seen: [expect.any(String)] },
+    });
+    expect([stage.versions, stage.cordoned, stage.changesOn('w2')]).toEqual([[TO, FROM, FROM], [], []]);
+
+    stage.node('w1').faults.clear();
+    await upgrade.signal('retry', 'w1');
+    expect(await upgrade.ending()).toBe('done');
+    stage.expectNoMark();
+  });
+
+  it('and cannot be put back stays cordoned, also when it is skipped', async () => {
+    const stage = new Stage();
+    const w1 = stage.node('w1');
+    w1.heldSteps.add('start-kubelet');
+    const upgrade = await stage.start({ maxUnavailable: 2, deadlinesMs: { prove: 1000, runtime: 1000 } });
+    await stage.until('w1 start-kubelet');
+    Object.defineProperty(w1.runtime, 'answers', { get: () => false, set: () => undefined });
+    w1.heldSteps.clear();
+
+    expect(await upgrade.haltsOn('w1')).toMatchObject({
+      left: 'unproved',
+      recoveryFailure: { step: 'runtime' },
+    });
+    await upgrade.signal('skip', { node: 'w1', by: 'test' });
+    expect(await upgrade.handle.result()).toMatchObject({
+      state: 'incomplete',
+      remains: [expect.stringContaining('the cordon of w1')],
+    });
+    expect(stage.cordoned).toEqual(['w1']);
+  });
+
+  it('in its drain is uncordoned untouched, with the pod and the budget named', async () => {
+    const stage = new Stage();
+    stage.node('w1').plant('drain-blocked');
+    const upgrade = await stage.start({ deadlinesMs: { drain: 300 } });
+    expect(await upgrade.haltsOn('w1')).toMatchObject({
+      left: 'serving',
+      failure: { message: expect.stringMatching(/shop\/web-\d+ is held by PodDisruptionBudget shop\/web/) },
+    });
+    expect(stage.changesOn('w1')).toEqual(['snapshot', 'cordon', 'uncordon']);
+  });
+
+  it("in the control plane's kubeadm keeps its kubelet, and cannot be skipped", async () => {
+    const stage = new Stage();
+    stage.node('cp1').plant('kubeadm-fails');
+    const upgrade = await stage.start();
+    expect(await upgrade.haltsOn('cp1')).toMatchObject({ left: 'serving', failure: { step: 'kubeadm' } });
+    await upgrade.signal('skip', 'cp1');
+    expect((await upgrade.status()).state).toBe('halted');
+    expect(stage.changesOn('cp1')).not.toContain('stop-kubelet');
+  });
+});
+
+describe('where belay cannot look', () => {
+  it('an outage longer than the deadline fails no node', async () => {
+    const stage = new Stage();
+    stage.node('w1').heldSteps.add('start-kubelet');
+    const upgrade = await stage.start({ deadlinesMs: { prove: 1000 } });
+    await stage.until('w1 start-kubelet');
+    stage.site.apiDownUntilMs = Date.now() + 3000;
+    stage.node('w1').heldSteps.clear();
+    expect(await upgrade.ending()).toBe('done');
+  });
+
+  it('an outage that lasts halts the rollout with no rollback', async () => {
+    const stage = new Stage();
+    stage.node('w1').heldSteps.add('start-kubelet');
+    const upgrade = await stage.start({ deadlinesMs: { unreachable: 300 } });
+    await stage.until('w1 start-kubelet');
+    stage.site.apiDownUntilMs = Infinity;
+    stage.node('w1').heldSteps.clear();
+
+    expect(await upgrade.haltsOn('w1')).toMatchObject({ left: 'unproved', failure: { kind: 'unreachable' } });
+    expect([stage.node('w1').kubelet?.version, stage.cordoned]).toEqual([TO, ['w1']]);
+
+    stage.site.apiDownUntilMs = 0;
+    await upgrade.signal('retry', 'w1');
+    expect(await upgrade.ending()).toBe('done');
+    expect(stage.node('w1').snapshots.get(upgrade.id)?.kubeletVersion).toBe(FROM);
+  });
+
+  it('a worker that is away for longer than the deadline attaches to the same job', async () => {
+    const stage = new Stage();
+    stage.node('cp1').heldSteps.add('kubeadm');
+    const upgrade = await stage.start({ deadlinesMs: { kubeadm: 1000 } });
+    await stage.until('cp1 kubeadm');
+    await stage.stop();
+    await sleep(1500);
+    stage.node('cp1').heldSteps.clear();
+    await stage.serve();
+    expect(await upgrade.ending()).toBe('done');
+    expect(stage.changesOn('cp1').filter((change) => change === 'kubeadm')).toHaveLength(1);
+  });
+
+  it("a node's workflow that someone terminated is noticed, and its node counts as unproved", async () => {
+    const stage = new Stage();
+    stage.node('w1').heldSteps.add('stop-kubelet');
+    const upgrade = await stage.start();
+    await stage.until('w1 stop-kubelet');
+    await client.workflow.getHandle(`${upgrade.id}/workers/w1`).terminate();
+    expect(await upgrade.haltsOn('w1')).toMatchObject({ left: 'unproved', failure: { step: 'stopKubelet' } });
+  });
+});

@@ -1,0 +1,66 @@
+// An upgrade that is under way must survive an update of belay. `npm run record` writes the histories afresh.
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { historyFromJSON, historyToJSON } from '@temporalio/common/proto-utils';
+import { Worker } from '@temporalio/worker';
+import { expect, it } from 'vitest';
+import { HISTORY_FORMAT } from '../../src/domain/upgrade.ts';
+import { workflowBundle } from '../support/temporal.ts';
+import { client, Stage, type Upgrade } from './stage.ts';
+
+const HISTORIES = new URL('histories/', import.meta.url);
+
+/** Between them they take every branch of a visit. Each returns the visits whose histories are kept. */
+const STORIES: Record<string, (stage: Stage) => Promise<[Upgrade, string[]]>> = {
+  async 'failed-retried-rolled-back'(stage) {
+    stage.node('cp1').runtime.stale = true;
+    stage.node('w1').plant('kubelet-unhealthy');
+    const upgrade = await stage.start({ deadlinesMs: { prove: 1000 } });
+    await upgrade.haltsOn('w1');
+    await upgrade.signal('rollback', 'cp1');
+    await stage.until('cp1 uncordon');
+    await upgrade.haltsOn('cp1');
+    stage.node('w1').faults.clear();
+    for (const name of ['cp1', 'w1']) await upgrade.signal('retry', name);
+    return [upgrade, ['control-plane/cp1', 'control-plane/cp1/rollback-2', 'workers/w1', 'workers/w1/try-2']];
+  },
+  async 'paused-aborted'(stage) {
+    stage.node('w1').plant('drain-blocked');
+    const upgrade = await stage.start();
+    await stage.until('w1 cordon');
+    for (const verb of ['pause', 'resume', 'abort']) await upgrade.signal(verb);
+    return [upgrade, ['workers/w1']];
+  },
+};
+
+if (process.env.RECORD_HISTORIES) {
+  const folder = new URL(`format-${HISTORY_FORMAT}/`, HISTORIES);
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder, { recursive: true });
+
+  it.each(Object.entries(STORIES))('records %s', async (story, play) => {
+    const [upgrade, visits] = await play(new Stage());
+    expect(await upgrade.ending()).toMatch(/done|aborted/);
+    for (const visit of ['', ...visits.map((path) => `/${path}`)]) {
+      const workflowId = upgrade.id + visit;
+      const history = JSON.parse(historyToJSON(await client.workflow.getHandle(workflowId).fetchHistory()));
+      const anonymous = JSON.stringify({ workflowId, history })
+        .replaceAll(client.options.identity, 'test')
+        .replaceAll(process.cwd(), '.');
+      writeFileSync(new URL(`${story}${visit.replaceAll('/', '.')}.json.gz`, folder), gzipSync(anonymous));
+    }
+  });
+} else {
+  it('every recorded history replays', async () => {
+    const files = readdirSync(HISTORIES, { recursive: true, encoding: 'utf8' });
+    const recorded = files
+      .filter((file) => file.endsWith('.json.gz'))
+      .map((file) => JSON.parse(gunzipSync(readFileSync(new URL(file, HISTORIES))).toString()))
+      .map(({ workflowId, history }) => ({ workflowId, history: historyFromJSON(history) }));
+
+    const errors = [];
+    for await (const { error } of Worker.runReplayHistories({ workflowBundle }, recorded)) errors.push(error);
+    expect(errors.length).toBeGreaterThan(0);
+    expect(errors.filter(Boolean)).toEqual([]);
+  });
+}

@@ -1,0 +1,131 @@
+// The real workflows and activities, on a real Temporal server, against the simulator.
+import { randomUUID } from 'node:crypto';
+import { Worker } from '@temporalio/worker';
+import { expect, onTestFinished, vi } from 'vitest';
+import { createActivities } from '../../src/activities/index.ts';
+import { planUpgrade } from '../../src/activities/survey.ts';
+import { DEFAULT_SPEC, type Spec } from '../../src/domain/spec.ts';
+import type { Status, UpgradeState } from '../../src/domain/status.ts';
+import { HISTORY_FORMAT, STATUS_QUERY, taskQueueOf, WORKFLOW_TYPES } from '../../src/domain/upgrade.ts';
+import { Site, type SiteShape } from '../../src/simulator/site.ts';
+import { simulatedWorld } from '../../src/simulator/world.ts';
+import { useTemporal, workflowBundle } from '../support/temporal.ts';
+
+export const FROM = '1.33.4';
+export const TO = '1.34.3';
+
+export const { client, nativeConnection } = await useTemporal();
+
+type Tuning = Partial<Omit<Spec, 'deadlinesMs'>> & { deadlinesMs?: Partial<Spec['deadlinesMs']> };
+
+export function eventually<Result>(check: () => Result | Promise<Result>) {
+  return vi.waitFor(check, { timeout: 80_000, interval: 50 });
+}
+
+export class Stage {
+  readonly site: Site;
+  private stopWorker?: () => Promise<void>;
+
+  constructor(shape: Partial<SiteShape> = {}) {
+    this.site = new Site({ controlPlanes: 1, workers: 2, version: FROM, beatMs: 0, ...shape });
+    onTestFinished(() => this.stop());
+  }
+
+  node(name: string) {
+    return this.site.machine(name);
+  }
+
+  /** What was done to a node, in order. */
+  changesOn(name: string) {
+    return this.site.changes.flatMap((change) => (change.startsWith(`${name} `) ? change.split(' ')[1] : []));
+  }
+
+  get versions() {
+    return [...this.site.machines.values()].map(({ kubelet }) => kubelet?.version);
+  }
+
+  get cordoned() {
+    return [...this.site.machines.values()].filter((node) => node.unschedulable).map(({ name }) => name);
+  }
+
+  until(change: string) {
+    return eventually(() => expect(this.site.changes).toContain(change));
+  }
+
+  async serve() {
+    const worker = await Worker.create({
+      connection: nativeConnection,
+      taskQueue: taskQueueOf(this.site),
+      workflowBundle,
+      activities: createActivities(simulatedWorld(this.site)),
+      maxHeartbeatThrottleInterval: '100ms',
+      stickyQueueScheduleToStartTimeout: '1s',
+    });
+    const running = worker.run();
+    this.stopWorker = () => {
+      worker.shutdown();
+      return running;
+    };
+  }
+
+  async stop() {
+    await this.stopWorker?.();
+    this.stopWorker = undefined;
+  }
+
+  async start(tuning: Tuning = {}, takeOverFrom?: string) {
+    const deadlinesMs = { ...DEFAULT_SPEC.deadlinesMs, ...tuning.deadlinesMs };
+    const spec: Spec = { ...DEFAULT_SPEC, to: TO, pollIntervalMs: 20, settleMs: 0, ...tuning, deadlinesMs };
+    const world = simulatedWorld(this.site)(new AbortController().signal);
+    const { plan } = await planUpgrade(world, spec, { takeOver: true, onProgress: () => undefined });
+    if (!this.stopWorker) await this.serve();
+    const id = `test-${randomUUID()}`;
+    await client.workflow.start(WORKFLOW_TYPES.cluster, {
+      workflowId: id,
+      taskQueue: taskQueueOf(this.site),
+      args: [{ format: HISTORY_FORMAT, plan, spec, startedBy: 'test', takeOverFrom }],
+    });
+    return new Upgrade(id);
+  }
+
+  expectNoMark() {
+    expect(this.site.lease).toBeUndefined();
+    for (const { name, mark, owner, staged } of this.site.machines.values()) {
+      expect([name, mark, owner, staged.size]).toEqual([name, undefined, undefined, 0]);
+      expect(this.site.podsOn(name).filter(({ canary }) => canary)).toEqual([]);
+    }
+  }
+}
+
+export class Upgrade {
+  readonly handle;
+
+  constructor(readonly id: string) {
+    this.handle = client.workflow.getHandle(id);
+  }
+
+  status() {
+    return this.handle.query<Status>(STATUS_QUERY);
+  }
+
+  signal(verb: string, ...payload: unknown[]) {
+    return this.handle.signal(verb, ...payload);
+  }
+
+  reaches(state: UpgradeState) {
+    return eventually(async () => {
+      const status = await this.status();
+      expect(status.state).toBe(state);
+      return status;
+    });
+  }
+
+  /** Waits for the halt, and returns how the node's visit ended. */
+  async haltsOn(name: string) {
+    return (await this.reaches('halted')).nodes.find((node) => node.name === name)?.outcome;
+  }
+
+  async ending() {
+    return ((await this.handle.result()) as Status).state;
+  }
+}
