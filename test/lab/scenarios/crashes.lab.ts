@@ -75,7 +75,7 @@ it("the control plane's kubelet comes back by itself when the worker dies just a
   expect(await runningVersion(cp1, 'kubelet')).toBe(FROM);
   const log = await cp1.run('cat /var/lib/belay/run/jobs/*/*-kubeadm/log');
   expect(log.match(/SUCCESS!/g)).toHaveLength(1);
-  expect(await cp1.run("journalctl | grep -c 'Started belay-.*-kubeadm.service'")).toBe('1');
+  expect(await cp1.run("journalctl | grep -c 'Started belay-.*-kubeadm[.][0-9]*[.]service'")).toBe('1');
   await healSlowStop();
   await longEnough;
 

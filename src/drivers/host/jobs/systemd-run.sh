@@ -1,18 +1,17 @@
 # shellcheck shell=sh
 # Detaches a program from SSH as a transient unit.
 
-# detach NAME PROGRAM [ARGUMENT...]
+# detach NAME PROGRAM [ARGUMENT...]. Each start has a unit of its own, since systemd may keep an ended one loaded.
 detach() {
-  detached=$1
+  detached=$1.$$
   shift
-  # Two attempts may race to here, and the loser finds the winner's unit.
-  systemd-run --quiet --collect --unit "$detached" /bin/sh "$@" || is_detached "$detached"
+  systemd-run --quiet --collect --unit "$detached.service" /bin/sh "$@"
 }
 
 is_detached() {
-  case $(unit_property "$1.service" ActiveState) in active | activating | deactivating) ;; *) return 1 ;; esac
+  [ -n "$(systemctl list-units --no-legend --state active,activating,deactivating "$1.*.service")" ]
 }
 
 end_detached() {
-  if is_detached "$1"; then systemctl stop "$1.service" || ! is_detached "$1"; fi
+  if is_detached "$1"; then systemctl stop "$1.*.service" || ! is_detached "$1"; fi
 }
