@@ -6,11 +6,14 @@ GUARD=belay-guard
 arm_guard() {
   disarm_guard
   save_program "$RUN/guard"
+  touch "$RUN/armed"
   detach $GUARD "$RUN/guard" guard "$1"
 }
 
+# It leaves by itself: on cgroup v1, systemd can keep the unit of a killed one loaded for good.
 disarm_guard() {
-  end_detached $GUARD
+  rm -f "$RUN/armed"
+  while guard_is_armed; do sleep 0.1; done
 }
 
 guard_is_armed() {
@@ -21,18 +24,19 @@ reassure_guard() {
   [ ! -d "$RUN" ] || cat /proc/uptime >"$RUN/heard"
 }
 
-# Counts seconds rather than read the clock, which may be set at any time.
+# Counts ticks rather than read the clock, which may be set at any time.
 guard() {
   silence=0 last=
-  while [ $silence -lt "$1" ]; do
-    sleep 1
+  exec 9>>"$LOCK"
+  until [ $silence -ge $(($1 * 4)) ] && flock --nonblock 9; do
+    sleep 0.25
+    [ -f "$RUN/armed" ] || return 0
     heard=$(cat "$RUN/heard" 2>/dev/null) || heard=
     if [ "$heard" = "$last" ]; then silence=$((silence + 1)); else silence=0 last=$heard; fi
   done
 
+  [ -f "$RUN/armed" ] || return 0
   echo "belay's worker has been silent for $1 s: starting the runtime and the kubelet"
-  exec 9>>"$LOCK"
-  flock --wait 600 9 || die 'a change is still running'
   if [ -f "$RUN/installing" ]; then
     read -r upgrade files <"$RUN/installing"
     install_files "$upgrade" "$files"

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2153,SC2154
 # A job is a function that runs detached from SSH, under the node's one lock. Its folder holds its program,
 # its arguments, its log and, once it has ended, its exit status.
 

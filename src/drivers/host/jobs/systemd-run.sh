@@ -11,7 +11,3 @@ detach() {
 is_detached() {
   [ -n "$(systemctl list-units --no-legend --state active,activating,deactivating "$1.*.service")" ]
 }
-
-end_detached() {
-  if is_detached "$1"; then systemctl stop "$1.*.service" || ! is_detached "$1"; fi
-}
