@@ -62,7 +62,7 @@ describe('bad input', () => {
 
     const outcome = await belay.upgrade('--to', TO, '--mirror', mirror);
     expectStatus(outcome, 3);
-    expect(outcome.stdout).toMatch(/kubelet.*checksum.*kubectl/s);
+    expect(outcome.stdout).toMatch(/kubelet has the SHA-256 .* but .*has no file .*kubectl/s);
     await expectNoMark(lab);
   });
 });
