@@ -1,0 +1,21 @@
+import { LogReader } from './log-reader.ts';
+import type { Explanation } from './rule.ts';
+import { THE_FIVE } from './rules/index.ts';
+import type { Diagnosis } from './verdict.ts';
+
+export { LogReader, type LogReport } from './log-reader.ts';
+export type { Diagnosis, Explanation };
+
+export type FailureId = keyof typeof THE_FIVE;
+
+/** The known failures that these lines show and do not show to be over, most specific first. */
+export function diagnoseLines(lines: string[]): Diagnosis[] {
+  const reader = new LogReader();
+  for (const line of lines) reader.push(`${line}\n`);
+  return reader.end().findings;
+}
+
+/** The words for a failure that was found in other evidence than a log. */
+export function explain(id: FailureId, subject?: string): Explanation {
+  return THE_FIVE[id].explain(subject);
+}

@@ -1,0 +1,52 @@
+const QUOTE_MARKS = /^(?: {0,8}> ?){1,8}/;
+const COMPARED = 16;
+
+/**
+ * Rejoins the lines of an entry that were cut at a column. A break after a line that is not full stays:
+ * it is a wrap between words, or no wrap at all.
+ */
+export function unwrap(entry: string): string {
+  if (!entry.includes('\n')) return entry;
+  const lines = entry.split('\n');
+  const isQuoted = lines.every((line) => QUOTE_MARKS.test(line));
+  const bare = isQuoted ? lines.map((line) => line.replace(QUOTE_MARKS, '')) : lines;
+  const margin = indentOf(bare[0] ?? '');
+  const isCut = cutsAmong(lines);
+
+  const joined = bare.map((line, index) => {
+    const text = withoutIndent(line, margin);
+    const isYamlFold = line.endsWith('\\') && indentOf(bare[index + 1] ?? '') > margin + 1;
+    if (isYamlFold) return text.slice(0, -1);
+    return isCut(index) ? text : `${text}\n`;
+  });
+  return joined.join('');
+}
+
+/** Nothing marks a cut but the width that cut lines share. */
+function cutsAmong(lines: string[]): (index: number) => boolean {
+  const widest = lines.reduce((most, line) => Math.max(most, line.length), 0);
+  const widestIsShared = lines.filter((line) => line.length === widest).length > 1;
+  return (index) => {
+    const [above, line = '', below] = [lines[index - 1], lines[index], lines[index + 1]];
+    if (below === undefined || below.length > line.length) return false;
+    // A message that repeats makes lines of one width too.
+    if (line.length > COMPARED && below.startsWith(line.slice(0, COMPARED))) return false;
+    if (line.length === widest && (widestIsShared || index === 0)) return true;
+    return line.length === above?.length || line.length === below.length;
+  };
+}
+
+/** The text as it would be if every break were a cut: right where `unwrap` guessed wrong. */
+export function withoutBreaks(text: string): string {
+  return text.replace(/\n[ \t>]{0,200}/g, '');
+}
+
+/** One space beyond the margin is the space between two words. */
+function withoutIndent(line: string, margin: number): string {
+  const indent = indentOf(line);
+  return line.slice(indent === margin + 1 ? margin : indent);
+}
+
+function indentOf(line: string): number {
+  return line.length - line.trimStart().length;
+}

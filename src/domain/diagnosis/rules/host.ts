@@ -1,0 +1,61 @@
+import type { Rule } from '../rule.ts';
+
+export const HOST_RULES: Rule[] = [
+  {
+    id: 'glibc-too-old',
+    severity: 'blocker',
+    message: 'a new binary needs a newer C library',
+    explain: (version = 'a newer glibc') => ({
+      cause: `The binary was linked against ${version}, which this host does not have.`,
+      remedy:
+        "Install the release's static build or the distribution's own package, or upgrade the host first.",
+    }),
+    signs: [{ cue: 'version `GLIBC', pattern: /version `(?<subject>GLIBC_[\d.]{1,10})'{1,2} not found/ }],
+  },
+  {
+    id: 'read-only-destination',
+    severity: 'blocker',
+    message: 'a file is to be installed on a read-only file system',
+    explain: (path = 'The destination') => ({
+      cause: `${path} cannot be written. Systems such as Fedora CoreOS keep /usr read-only.`,
+      remedy: 'Install under /usr/local or /opt instead, and name the new paths in the configuration.',
+    }),
+    signs: [
+      {
+        cue: 'Read-only',
+        pattern: /\[Errno 30\] Read-only file system: b?'{1,2}(?<subject>\/[\w./-]{1,200})/,
+      },
+      {
+        cue: 'Read-only',
+        pattern:
+          /cannot create (?:directory|regular file) ['‘](?<subject>\/usr\/[\w./-]{1,200})['’]: Read-only/,
+      },
+    ],
+  },
+  {
+    id: 'sudo-needs-terminal',
+    severity: 'blocker',
+    message: 'sudo asks for a terminal or a password',
+    explain: () => ({
+      cause: 'sudo on this host does not run unattended for the SSH user.',
+      remedy:
+        'Give that user NOPASSWD and Defaults:USER !requiretty in sudoers, then check with sudo -n true.',
+    }),
+    signs: [
+      { cue: 'must have a tty', pattern: /you must have a tty to run sudo/ },
+      { cue: 'is required', pattern: /sudo: a (?:terminal|password) is required/ },
+      { cue: 'no tty present', pattern: /sudo: no tty present/ },
+      { cue: 'Missing sudo', pattern: /Missing sudo password/ },
+    ],
+  },
+  {
+    id: 'ssh-connection-lost',
+    severity: 'blocker',
+    message: 'the SSH connection was lost',
+    explain: () => ({
+      cause: 'The tool kept using a connection that a reboot or a break in the network had ended.',
+      remedy: 'See whether the last command is still running on the node, then run the tool again.',
+    }),
+    signs: [{ cue: 'ssh: new session', pattern: /ssh: new session\W{0,20}(?:EOF|$)/m }],
+  },
+];

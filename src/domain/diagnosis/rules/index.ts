@@ -1,0 +1,39 @@
+import type { Rule } from '../rule.ts';
+import { CGROUP_RULES, kubepodsSliceMissing } from './cgroups.ts';
+import { DRAIN_RULES } from './drain.ts';
+import { ETCD_RULES } from './etcd.ts';
+import { HOST_RULES } from './host.ts';
+import { KUBEADM_RULES } from './kubeadm.ts';
+import { KUBELET_RULES, kubeletBeforeRuntime } from './kubelet.ts';
+import { nodeLeftCordoned, runtimeNotRestarted } from './node-table.ts';
+import { ociRuntimeMissing, ociRuntimeSwitched } from './oci-runtime.ts';
+import { PACKAGE_RULES } from './packages.ts';
+import { RUNTIME_RULES } from './runtime.ts';
+
+/** The failures that belay also recognises without a log. */
+export const THE_FIVE = {
+  'oci-runtime-switched': ociRuntimeSwitched,
+  'oci-runtime-missing': ociRuntimeMissing,
+  'kubepods-slice-missing': kubepodsSliceMissing,
+  'runtime-not-restarted': runtimeNotRestarted,
+  'kubelet-before-runtime': kubeletBeforeRuntime,
+};
+
+/** Most specific first: a cause comes before what it may bring about. */
+export const RULES: Rule[] = [
+  ociRuntimeSwitched,
+  ociRuntimeMissing,
+  kubepodsSliceMissing,
+  runtimeNotRestarted,
+  ...HOST_RULES,
+  ...RUNTIME_RULES,
+  ...CGROUP_RULES,
+  ...KUBELET_RULES,
+  // Whatever keeps a runtime from starting ends in this one too.
+  kubeletBeforeRuntime,
+  ...PACKAGE_RULES,
+  ...ETCD_RULES,
+  ...KUBEADM_RULES,
+  ...DRAIN_RULES,
+  nodeLeftCordoned,
+];

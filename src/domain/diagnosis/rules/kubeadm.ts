@@ -1,0 +1,110 @@
+import type { Rule, Sign } from '../rule.ts';
+
+const UPGRADED: Sign = { cue: 'SUCCESS!', pattern: /\[upgrade(?:\/successful)?\] SUCCESS!/ };
+
+export const KUBEADM_RULES: Rule[] = [
+  {
+    id: 'etcd-swap-starves-kubelet',
+    severity: 'blocker',
+    message: "the kubelet cannot mount etcd's volumes while the API is down",
+    explain: () => ({
+      cause:
+        "Replacing the only etcd member takes the API down. The kubelet's calls to it then seem to hold up the volumes of the new etcd pod.",
+      remedy:
+        "Take an etcd snapshot, raise upgradeManifests under timeouts in kubeadm's UpgradeConfiguration, and try again.",
+    }),
+    signs: [
+      {
+        cue: 'unmounted volumes',
+        pattern: /unmounted volumes=\[[^\]]{0,60}?etcd-(?:certs|data).{0,240}?deadline exceeded/,
+      },
+    ],
+    endedBy: [UPGRADED],
+  },
+  {
+    id: 'static-pod-unchanged',
+    severity: 'blocker',
+    message: 'kubeadm waited in vain for a static pod to restart',
+    explain: (component = 'a component') => ({
+      cause: `kubeadm wrote a new manifest for ${component}, but the pod was not replaced. Either the kubelet sees no real difference, or it or its runtime is not working.`,
+      remedy:
+        "Read the kubelet's log on that node. If it is etcd and its version stays the same, pass --etcd-upgrade=false.",
+    }),
+    signs: [
+      {
+        cue: 'hash for component',
+        pattern:
+          /hash for component (?<subject>[a-z-]{1,40}?) on Node (?<node>[\w.-]{1,253}?) did not change after/,
+      },
+    ],
+    endedBy: [UPGRADED],
+  },
+  {
+    id: 'kubeadm-disk-full',
+    severity: 'blocker',
+    message: "kubeadm's backups have filled the disk",
+    explain: () => ({
+      cause:
+        "Each run of kubeadm copies etcd's data into /etc/kubernetes/tmp and leaves it there. No room is left.",
+      remedy: 'Move old kubeadm-backup-* folders off that file system, until it has room for one more copy.',
+    }),
+    signs: [
+      {
+        cue: 'space left on',
+        pattern: /(?:\/etc\/kubernetes\/tmp|back up etcd data).{0,400}?[Nn]o space left on device/,
+      },
+    ],
+    endedBy: [UPGRADED],
+  },
+  {
+    id: 'kubeadm-etcd-upgrade-failed',
+    severity: 'blocker',
+    message: 'kubeadm could not upgrade etcd',
+    explain: () => ({
+      cause: "kubeadm gave up at etcd. One known reason is a lack of room for its copy of etcd's data.",
+      remedy:
+        "Check the free space under /etc/kubernetes/tmp, where each attempt leaves a copy, then etcd's own log.",
+    }),
+    signs: [{ cue: '[upgrade/etcd]', pattern: /\[upgrade\/etcd\] Failed to upgrade etcd/ }],
+    endedBy: [UPGRADED],
+    yieldsTo: ['kubeadm-disk-full', 'static-pod-unchanged', 'etcd-swap-starves-kubelet'],
+  },
+  {
+    id: 'kubeadm-health-check-stuck',
+    severity: 'blocker',
+    message: "kubeadm's health-check Job did not finish",
+    explain: () => ({
+      cause:
+        'kubeadm first runs a pod as a check, and no node scheduled and finished it in time. Nothing has changed yet.',
+      remedy: 'See that some node is uncordoned and has the pause image, then run kubeadm again.',
+    }),
+    signs: [{ cue: 'ERROR CreateJob', pattern: /\[ERROR CreateJob\]/ }],
+    endedBy: [UPGRADED],
+  },
+  {
+    id: 'coredns-migration-failed',
+    severity: 'blocker',
+    message: "kubeadm cannot migrate CoreDNS's configuration",
+    explain: (version = 'this version') => ({
+      cause: `kubeadm does not know CoreDNS ${version}, so it cannot convert the Corefile.`,
+      remedy:
+        "Set CoreDNS's image to a tag of an official release and run kubeadm again, or skip its CoreDNS phase and upgrade that yourself.",
+    }),
+    signs: [
+      { cue: 'start version', pattern: /start version '{1,2}(?<subject>[\w.+-]{1,60})'{1,2} not supported/ },
+    ],
+    endedBy: [UPGRADED],
+  },
+  {
+    id: 'kubeadm-post-upgrade-failed',
+    severity: 'blocker',
+    message: 'kubeadm failed after it had upgraded the control plane',
+    explain: () => ({
+      cause: 'The control plane runs the new version, but a last step such as an add-on failed.',
+      remedy: 'Mend what the error names, and run kubeadm upgrade apply again with the same version.',
+    }),
+    signs: [{ cue: 'FATAL post-upgrade', pattern: /FATAL post-upgrade error/ }],
+    endedBy: [UPGRADED],
+    yieldsTo: ['coredns-migration-failed'],
+  },
+];

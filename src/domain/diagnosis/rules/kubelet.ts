@@ -1,0 +1,130 @@
+import type { Rule, Sign } from '../rule.ts';
+
+/** The kubelet's own word. systemd says "Started kubelet" before every crash too. */
+export const KUBELET_STARTED: Sign = {
+  cue: 'Started kubelet',
+  pattern: /(?:\.go:\d{1,5}\] "?|"msg":")Started kubelet/,
+};
+
+export const kubeletBeforeRuntime: Rule = {
+  id: 'kubelet-before-runtime',
+  severity: 'blocker',
+  message: 'the kubelet exited because its container runtime was not there',
+  explain: (socket = 'the CRI socket') => ({
+    cause: `Nothing answered on ${socket} when the kubelet started. A runtime listens only once it has recovered its containers, and the kubelet does not wait for that.`,
+    remedy:
+      'See that the runtime answers on that socket, then start the kubelet. Make it wait for a CRI answer at boot, and have its supervisor restart it when it exits.',
+  }),
+  // Only its last words count: a running kubelet misses the socket at every restart of the runtime.
+  signs: [
+    {
+      cue: 'run Kubelet',
+      pattern:
+        /failed to run Kubelet.{0,500}?dial unix (?<subject>\/[\w./-]{1,200}): connect: (?:no such file|connection refused)/,
+    },
+    {
+      cue: 'run Kubelet',
+      pattern:
+        /failed to run Kubelet.{0,200}?Cannot connect to the Docker daemon at unix:\/\/(?<subject>\/[\w./-]{1,200}?\.sock)/,
+    },
+    {
+      cue: 'run Kubelet',
+      pattern:
+        /failed to run Kubelet.{0,300}?(?:code = Unavailable|connection is unavailable|Cannot connect to the Docker daemon|(?:validate service connection|failed to connect).{0,200}?deadline exceeded)/,
+    },
+    {
+      cue: 'create kubelet',
+      pattern: /failed to create kubelet: .{0,100}?(?:code = Unavailable|connection is unavailable)/,
+    },
+    {
+      cue: 'Get runtime version',
+      pattern: /Get runtime version failed.{0,100}?(?:code = Unavailable|connection is unavailable)/,
+    },
+  ],
+  endedBy: [KUBELET_STARTED],
+};
+
+export const KUBELET_RULES: Rule[] = [
+  {
+    id: 'flag-removed',
+    severity: 'blocker',
+    message: 'the new version rejects an old flag',
+    explain: (flag = 'a flag') => ({
+      cause: `The program is still started with ${flag}, which this version no longer has.`,
+      remedy: `Remove ${flag}, then restart. The kubelet's flags are in /var/lib/kubelet/kubeadm-flags.env, /etc/default/kubelet or a drop-in of its unit; the control plane's are in its manifests.`,
+    }),
+    signs: [
+      {
+        cue: 'unknown flag',
+        pattern: /kubelet flag"?(?:: | err=")unknown flag: (?<subject>--[a-z0-9-]{1,80})/,
+      },
+      // With no program named, any other flag is more likely a slip at a prompt.
+      {
+        cue: 'unknown flag',
+        pattern:
+          /unknown flag: (?<subject>--(?:network-plugin|cni-(?:bin|conf)-dir|container-runtime(?!-)|pod-infra-container-image|insecure-(?:port|bind-address)))/,
+      },
+    ],
+    endedBy: [KUBELET_STARTED],
+  },
+  {
+    id: 'feature-gate-removed',
+    severity: 'blocker',
+    message: 'the new version rejects an old feature gate',
+    explain: (gate = 'a feature gate') => ({
+      cause: `The configuration still sets ${gate}, a gate that this version no longer has.`,
+      remedy: `Remove ${gate} from the kubelet's flags and configuration, the static pod manifests, and kubeadm's ConfigMaps.`,
+    }),
+    signs: [
+      {
+        cue: 'unrecognized',
+        // Some distributions only warn of it, and run on.
+        pattern: /(?<!feature_gate\.go:\d{1,5}\] )unrecognized feature gate: (?<subject>[A-Za-z0-9]{1,80})/,
+      },
+    ],
+  },
+  {
+    id: 'kubelet-checkpoint-rejected',
+    severity: 'blocker',
+    message: 'the kubelet rejects a checkpoint file',
+    explain: (file = 'a checkpoint file') => ({
+      cause: `The kubelet cannot read ${file}. Its format and checksum differ between versions, and a drain leaves it in place.`,
+      remedy: `Drain the node, move ${file} out of /var/lib/kubelet, and start the kubelet, which writes a new one.`,
+    }),
+    signs: [
+      {
+        cue: 'is corrupted',
+        pattern: /get checkpoint "?(?<subject>[\w.-]{1,80})"?: checkpoint is corrupted/,
+      },
+      {
+        cue: 'restore state from',
+        pattern: /could not restore state from checkpoint.{0,400}?(?<subject>(?:cpu|memory)_manager_state)/,
+      },
+      { cue: 'restore state from', pattern: /could not restore state from checkpoint/ },
+    ],
+    endedBy: [KUBELET_STARTED],
+  },
+  {
+    id: 'kubelet-certificate-expired',
+    severity: 'blocker',
+    message: "the kubelet's client certificate has expired",
+    explain: () => ({
+      cause: 'The certificate in kubelet.conf has expired, and the restart made the kubelet read it again.',
+      remedy:
+        'Point kubelet.conf at /var/lib/kubelet/pki/kubelet-client-current.pem if that is valid, or else issue a new one. Going back to the old version does not help.',
+    }),
+    signs: [{ cue: 'existing bootstrap', pattern: /[Pp]art of the existing bootstrap c/ }],
+    endedBy: [KUBELET_STARTED],
+  },
+  {
+    id: 'containers-restarted',
+    severity: 'warning',
+    message: 'the kubelet is restarting running containers',
+    explain: () => ({
+      cause:
+        'The kubelet takes running containers for changed. A new minor version does that to all of them when it hashes them differently.',
+      remedy: 'Drain each node before its kubelet changes minor version. Static pods restart even then.',
+    }),
+    signs: [{ cue: 'definition changed', pattern: /definition changed, will be restarted/, times: 5 }],
+  },
+];

@@ -1,0 +1,60 @@
+import type { Rule } from '../rule.ts';
+
+export const PACKAGE_RULES: Rule[] = [
+  {
+    id: 'package-held',
+    severity: 'blocker',
+    message: 'apt will not change a held package',
+    explain: () => ({
+      cause: 'The install has to change a package that is on hold.',
+      remedy:
+        'List the holds with apt-mark showhold, lift those of this upgrade, install, and set them again.',
+    }),
+    signs: [{ cue: 'Held packages were', pattern: /Held packages were changed and -y was used/ }],
+  },
+  {
+    id: 'package-manager-locked',
+    severity: 'blocker',
+    message: 'another process holds the package lock',
+    explain: (lock = 'the lock') => ({
+      cause: `Another process, often unattended-upgrades, holds ${lock}.`,
+      remedy:
+        'Let it finish: killing it or deleting the lock can leave packages half installed. apt waits if given -o DPkg::Lock::Timeout=600.',
+    }),
+    signs: [
+      {
+        cue: 'not get lock',
+        pattern: /Could not get lock (?<subject>\/var\/[a-z/]{1,40}\/lock(?:-frontend)?)/,
+      },
+    ],
+    endedBy: [{ cue: 'Setting up', pattern: /Setting up [a-z0-9][\w.+:-]{1,80} \(\d/ }],
+  },
+  {
+    id: 'repository-key-expired',
+    severity: 'blocker',
+    message: "a package repository's key has expired",
+    explain: (key) => ({
+      cause: `This host's copy of the signing key${key ? ` ${key}` : ''} has expired, so apt distrusts the repository.`,
+      remedy:
+        "Fetch the repository's current key into the keyring that its signed-by names, then run apt-get update.",
+    }),
+    signs: [{ cue: 'EXPKEYSIG', pattern: /EXPKEYSIG (?<subject>[0-9A-F]{16})/ }],
+  },
+  {
+    id: 'repository-gone',
+    severity: 'blocker',
+    message: 'a package repository is gone',
+    explain: (url = 'a repository') => ({
+      cause: `apt finds no release at ${url}.`,
+      remedy:
+        'Correct or remove that source. Kubernetes packages are at pkgs.k8s.io, one repository for each minor version.',
+    }),
+    signs: [
+      {
+        cue: 'Release file',
+        pattern:
+          /E: The repository '{1,2}(?<subject>[^\s']{1,200})[^']{0,80}'{1,2} (?:does not have|no longer has) a Release file/,
+      },
+    ],
+  },
+];

@@ -1,0 +1,93 @@
+import type { Rule } from '../rule.ts';
+import { KUBELET_STARTED } from './kubelet.ts';
+
+export const RUNTIME_RULES: Rule[] = [
+  {
+    id: 'containerd-config-rejected',
+    severity: 'blocker',
+    message: 'containerd rejects its old configuration',
+    explain: (setting = 'a setting') => ({
+      cause: `This containerd does not accept ${setting} as config.toml has it. Its unit may be active while it serves no CRI.`,
+      remedy:
+        'Move registry mirrors into hosts.toml files under config_path, and give plugins their full names, such as io.containerd.grpc.v1.cri. Or put the old binary and its config back together.',
+    }),
+    signs: [
+      {
+        cue: 'cannot be set when',
+        pattern: /`?(?<subject>mirrors|configs\.tls)`? cannot be set when `?config_path/,
+      },
+      { cue: 'plugin URI', pattern: /invalid (?:disabled |required )?plugin URI "(?<subject>[\w.-]{1,80})"/ },
+    ],
+    endedBy: [KUBELET_STARTED],
+  },
+  {
+    id: 'containerd-shim-mismatch',
+    severity: 'blocker',
+    message: 'containerd and its shim do not belong together',
+    explain: (shim) => ({
+      cause: shim
+        ? `containerd needs ${shim}, which is no longer installed.`
+        : 'The running containerd and the shim that it starts come from different releases.',
+      remedy:
+        'Stop containerd, install the daemon and its shims from one release, and start it. Across a major version, recreate the pods that were left running.',
+    }),
+    signs: [
+      { cue: 'shim version', pattern: /unsupported shim version \(\d{1,3}\)/ },
+      {
+        cue: 'file not found in $PATH',
+        pattern: /"(?<subject>containerd-shim[\w-]{0,40})": executable file not found in \$PATH/,
+      },
+      { cue: 'not installed', pattern: /binary not installed "(?<subject>containerd-shim[\w-]{0,40})"/ },
+      {
+        cue: 'fork/exec',
+        pattern: /fork\/exec (?<subject>\/[\w./-]{0,200}?containerd-shim[\w-]{0,40}): no such file/,
+      },
+    ],
+  },
+  {
+    id: 'cri-api-unsupported',
+    severity: 'blocker',
+    message: 'the runtime does not serve the CRI that is asked for',
+    explain: (service = 'the CRI') => ({
+      cause: `The runtime answers, but does not offer ${service}. Its CRI plugin is off or failed to load, or its version does not fit the kubelet's.`,
+      remedy:
+        "Take cri out of disabled_plugins and look for a plugin error in the runtime's log. Kubernetes 1.26 and later need containerd 1.6 or later.",
+    }),
+    signs: [
+      { cue: 'unknown service', pattern: /unknown service (?<subject>runtime\.v1\w{0,8}\.RuntimeService)/ },
+    ],
+    endedBy: [KUBELET_STARTED],
+    yieldsTo: ['containerd-config-rejected'],
+  },
+  {
+    id: 'docker-api-too-old',
+    severity: 'blocker',
+    message: 'Docker no longer speaks the API of its client',
+    explain: (version) => ({
+      cause: `Docker has dropped the API version${version ? ` ${version}` : ''} that its client, such as cri-dockerd, uses.`,
+      remedy: 'Upgrade the client, or go back to the earlier Docker release.',
+    }),
+    signs: [
+      {
+        cue: 'is too old',
+        pattern: /client version (?<subject>1\.\d{1,3}) is too old\. Minimum supported API/,
+      },
+    ],
+  },
+  {
+    id: 'docker-version-unsupported',
+    severity: 'blocker',
+    message: 'this Kubernetes release does not support the installed Docker',
+    explain: (version) => ({
+      cause: `Docker${version ? ` ${version}` : ''} is not among the versions that RKE accepts for this Kubernetes release.`,
+      remedy:
+        'Install one of the Docker versions that the message lists, or choose another Kubernetes release.',
+    }),
+    signs: [
+      {
+        cue: 'Unsupported Docker',
+        pattern: /Unsupported Docker version found \[(?<subject>[\w.+-]{1,40})\]/,
+      },
+    ],
+  },
+];

@@ -1,0 +1,29 @@
+import { tellingLines } from '../evidence.ts';
+import { excerpt } from './reading/excerpt.ts';
+
+/** Not `failed=0` in Ansible's recap, nor a setting such as `--fail-swap-on` or `ignore_errors`. */
+const TROUBLE =
+  /\b(?:error|fail(?:ed|ure)|fatal|panic|refused|denied|timed out|E\d{4} \d)(?![a-z_-]|=0|"?[=:] ?(?:false|null|"?<nil>))/i;
+const MOST_HELD = 64;
+const WORDING_LENGTH = 240;
+
+/** The latest entries that speak of trouble, for a log in which no rule knows the failure. */
+export class Trouble {
+  private readonly byWording = new Map<string, { text: string; at: number }>();
+
+  notice(text: string): void {
+    const at = text.search(TROUBLE);
+    if (at < 0) return;
+    // A crash loop must not push out the line that began it.
+    const wording = text.slice(at, at + WORDING_LENGTH).replace(/\d+/g, '');
+    this.byWording.delete(wording);
+    this.byWording.set(wording, { text, at });
+    if (this.byWording.size <= MOST_HELD) return;
+    const [oldest = ''] = this.byWording.keys();
+    this.byWording.delete(oldest);
+  }
+
+  lines(): string[] {
+    return tellingLines([...this.byWording.values()].map(({ text, at }) => excerpt(text, at, at + 1)));
+  }
+}
