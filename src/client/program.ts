@@ -108,6 +108,13 @@ const COMMANDS: Record<string, CommandEntry[]> = {
   ],
   'More:': [
     {
+      name: 'diagnose',
+      summary: 'name the known failures in a log',
+      operands: [new Argument('[file]', 'default: standard input')],
+      options: [outputOption],
+      load: () => import('./commands/diagnose.ts'),
+    },
+    {
       name: 'demo',
       summary: 'upgrade a simulated cluster, with a failure on the way',
       options: [...demoOptions, outputOption],
