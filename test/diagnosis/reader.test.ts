@@ -29,6 +29,11 @@ describe('the log reader', () => {
     expect(read(cutAt(33)(line).join('\n')).findings[0]?.seen).toEqual(line);
   });
 
+  it('takes an escaped line break for the end of a word', () => {
+    const log = ansible([OLD_FLAG, 'see the usage']).join('\n');
+    expect(read(log).findings[0]?.subject).toBe('--cni-cache-dir');
+  });
+
   it("forgets Ansible's host at the next task", () => {
     const log = [...ansible(ROUTINE), 'TASK [Next] ****', ...klog([OLD_FLAG])];
     expect(read(log.join('\n')).findings[0]).not.toHaveProperty('node');

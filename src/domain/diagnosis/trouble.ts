@@ -5,7 +5,9 @@ import { excerpt } from './reading/excerpt.ts';
 const TROUBLE =
   /\b(?:error|fail(?:ed|ure)|fatal|panic|refused|denied|timed out|E\d{4} \d)(?![a-z_-]|=0|"?[=:] ?(?:false|null|"?<nil>))/i;
 const MOST_HELD = 64;
-const WORDING_LENGTH = 240;
+const WORDING_LENGTH = 120;
+/** Times, counters and ids, which differ from one repeat to the next. */
+const VARYING = /[\da-f]{4,}|\d+/g;
 
 /** The latest entries that speak of trouble, for a log in which no rule knows the failure. */
 export class Trouble {
@@ -15,7 +17,10 @@ export class Trouble {
     const at = text.search(TROUBLE);
     if (at < 0) return;
     // A crash loop must not push out the line that began it.
-    const wording = text.slice(at, at + WORDING_LENGTH).replace(/\d+/g, '');
+    const wording = text
+      .slice(at, at + 4 * WORDING_LENGTH)
+      .replace(VARYING, '')
+      .slice(0, WORDING_LENGTH);
     this.byWording.delete(wording);
     this.byWording.set(wording, { text, at });
     if (this.byWording.size <= MOST_HELD) return;

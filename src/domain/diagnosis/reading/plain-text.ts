@@ -2,7 +2,7 @@ import { beginsEntry } from './heads.ts';
 import { unwrap } from './unwrap.ts';
 
 /** Parts the entries that one entry quotes. Unlike a line break, no sign reaches across it. */
-export const BOUNDARY = '\u2028';
+const BOUNDARY = '\u2028';
 
 /** Any run of backslashes is one escape, since each program that quotes a line doubles them. */
 const ESCAPE = /\\+(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(033|[^\\]))?/g;
@@ -17,11 +17,13 @@ const BETWEEN_STRINGS = /(?<!\\)"[,:] \[?"/g;
 
 /** An entry as its program wrote it: without the wrapping, escapes and colour that it gathered on its way. */
 export function plainText(entry: string): string {
-  let text = unwrap(entry).replace(MESSAGE_BYTES, (_, bytes: string) => `"${fromBytes(bytes)}"`);
+  let text = unwrap(entry, 'pasted').replace(MESSAGE_BYTES, (_, bytes: string) => `"${fromBytes(bytes)}"`);
   if (ANSIBLE_RESULT.test(text)) text = text.replace(BETWEEN_STRINGS, BOUNDARY);
   const quotesLines = text.includes('\\n');
   text = text.replace(ESCAPE, unescaped).replace(COLOUR, '').replaceAll('\u00a0', ' ');
-  return quotesLines ? text.split(BOUNDARY).flatMap(entriesIn).map(unwrap).join(BOUNDARY) : text;
+  if (!quotesLines) return text;
+  const quoted = text.split(BOUNDARY).flatMap(entriesIn);
+  return quoted.map((inner) => unwrap(inner, 'quoted')).join(BOUNDARY);
 }
 
 function unescaped(_: string, unicode?: string, byte?: string, character = ''): string {

@@ -3,15 +3,16 @@ const COMPARED = 16;
 
 /**
  * Rejoins the lines of an entry that were cut at a column. A break after a line that is not full stays:
- * it is a wrap between words, or no wrap at all.
+ * it is a wrap between words, or no wrap at all. In lines that a program quoted, a break is seldom a cut,
+ * so there a long first line is not enough.
  */
-export function unwrap(entry: string): string {
+export function unwrap(entry: string, source: 'pasted' | 'quoted'): string {
   if (!entry.includes('\n')) return entry;
   const lines = entry.split('\n');
   const isQuoted = lines.every((line) => QUOTE_MARKS.test(line));
   const bare = isQuoted ? lines.map((line) => line.replace(QUOTE_MARKS, '')) : lines;
   const margin = indentOf(bare[0] ?? '');
-  const isCut = cutsAmong(lines);
+  const isCut = cutsAmong(lines, source === 'pasted');
 
   const joined = bare.map((line, index) => {
     const text = withoutIndent(line, margin);
@@ -23,7 +24,7 @@ export function unwrap(entry: string): string {
 }
 
 /** Nothing marks a cut but the width that cut lines share. */
-function cutsAmong(lines: string[]): (index: number) => boolean {
+function cutsAmong(lines: string[], firstMayBeAlone: boolean): (index: number) => boolean {
   const widest = lines.reduce((most, line) => Math.max(most, line.length), 0);
   const widestIsShared = lines.filter((line) => line.length === widest).length > 1;
   return (index) => {
@@ -31,7 +32,7 @@ function cutsAmong(lines: string[]): (index: number) => boolean {
     if (below === undefined || below.length > line.length) return false;
     // A message that repeats makes lines of one width too.
     if (line.length > COMPARED && below.startsWith(line.slice(0, COMPARED))) return false;
-    if (line.length === widest && (widestIsShared || index === 0)) return true;
+    if (line.length === widest && (widestIsShared || (index === 0 && firstMayBeAlone))) return true;
     return line.length === above?.length || line.length === below.length;
   };
 }
