@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { constants } from 'node:os';
 import { Command } from 'commander';
 import { Lab, type Shape } from './lab.ts';
+import { parseRuntime } from './runtime/choice.ts';
 
 const program = new Command('npm run lab --')
   .description('A real kubeadm cluster on this machine, to try belay on. See docs/lab.md.')
@@ -13,6 +14,12 @@ program
   .description('bring up a fresh cluster, in place of any earlier one')
   .option('--workers <count>', 'number of workers (default: 2)', Number)
   .option('--control-planes <count>', 'number of control-plane nodes (default: 1)', Number)
+  .option(
+    '--runtime <runtime>',
+    "containerd[@VERSION] or cri-o[@VERSION][:runc|crun|built-in] (default: Debian's containerd)",
+    parseRuntime,
+  )
+  .option('--runtime-releases', 'put releases of containerd, runc and crun in the mirror')
   .action(async (shape: Partial<Shape>) => console.log(welcome(await Lab.up(shape))));
 
 program

@@ -18,6 +18,12 @@ const FROM_NODE = {
   'pod-logs.txt': 'find /var/log/pods -name "*.log" -exec tail --verbose --lines=300 {} +',
 };
 
+const ABOUT_RUNTIME = {
+  containerd:
+    'systemctl status --lines=0 containerd || true; tail --verbose --lines=+1 /etc/containerd/*.toml',
+  crio: 'systemctl status --lines=0 crio || true; tail --verbose --lines=+1 /etc/crio/crio.conf.d/*',
+};
+
 /** Saves what can be had. A source that is broken leaves its error in place of its answer. */
 export async function saveEvidence(name: string, nodes: LabNode[]): Promise<string> {
   const stamp = new Date().toISOString().replace(/\.\d+|:/g, '');
@@ -35,8 +41,8 @@ export async function saveEvidence(name: string, nodes: LabNode[]): Promise<stri
     }),
     ...nodes.flatMap((node) => [
       save(`${node.name}-console.txt`, readFile(node.consoleLog, 'utf8')),
-      ...Object.entries(FROM_NODE).map(([file, script]) =>
-        save(`${node.name}-${file}`, node.attempt(script, { timeoutMs }).then(both)),
+      ...Object.entries({ ...FROM_NODE, 'runtime.txt': ABOUT_RUNTIME[node.runtimeService] }).map(
+        ([file, script]) => save(`${node.name}-${file}`, node.attempt(script, { timeoutMs }).then(both)),
       ),
     ]),
   ]);

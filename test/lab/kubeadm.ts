@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
+import semver from 'semver';
 import { ETCD_TAG } from './cache/supplies.ts';
 import { paths } from './layout.ts';
 import type { LabNode } from './node.ts';
@@ -8,7 +9,6 @@ import { settleAll } from './settle.ts';
 import { REGISTRY } from './shape.ts';
 
 const PATIENT = { timeoutMs: 360_000 };
-const API_VERSION = 'kubeadm.k8s.io/v1beta4';
 
 /** Makes a cluster of booted nodes, and writes the administrator's kubeconfig. */
 export async function formCluster(first: LabNode, others: LabNode[], version: string): Promise<void> {
@@ -43,22 +43,24 @@ export async function formCluster(first: LabNode, others: LabNode[], version: st
 }
 
 function configuration(first: LabNode, version: string, certificateKey: string): object[] {
+  const isV1beta4 = semver.gte(version, '1.31.0');
+  const apiVersion = `kubeadm.k8s.io/${isV1beta4 ? 'v1beta4' : 'v1beta3'}`;
   return [
     {
-      apiVersion: API_VERSION,
+      apiVersion,
       kind: 'InitConfiguration',
       localAPIEndpoint: { advertiseAddress: first.address },
       certificateKey,
+      skipPhases: ['addon/coredns', 'addon/kube-proxy'],
     },
     {
-      apiVersion: API_VERSION,
+      apiVersion,
       kind: 'ClusterConfiguration',
       kubernetesVersion: `v${version}`,
       controlPlaneEndpoint: `${first.address}:6443`,
       imageRepository: REGISTRY,
       etcd: { local: { imageTag: ETCD_TAG } },
-      dns: { disabled: true },
-      proxy: { disabled: true },
+      ...(isV1beta4 && { dns: { disabled: true }, proxy: { disabled: true } }),
     },
     {
       apiVersion: 'kubelet.config.k8s.io/v1beta1',

@@ -2,7 +2,9 @@ import { type ChildProcess, spawn, type SpawnOptions } from 'node:child_process'
 import { existsSync } from 'node:fs';
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import type { V1Node, V1Pod } from '@kubernetes/client-node';
-import { gatherSupplies, PAUSE_TAG, type Supplies } from './cache/supplies.ts';
+import { hasCrioBundles, publishCrioBundles, requireCrioBundle } from './cache/bundles.ts';
+import { publishRuntimeReleases } from './cache/runtime-releases.ts';
+import { AGENT_TAG, gatherSupplies, PAUSE_TAG, type Supplies } from './cache/supplies.ts';
 import { attempt, type CommandOptions, type Outcome, requireSuccess } from './command.ts';
 import { saveEvidence } from './evidence.ts';
 import { installHostPackages, requireSuitableHost } from './host.ts';
@@ -13,12 +15,15 @@ import { prepareDisk } from './machine/disk.ts';
 import { LabNode } from './node.ts';
 import { asOperator, createOperator, operatorEnv, operatorExists, startRegistry } from './operator.ts';
 import { step } from './progress.ts';
+import { installRuntime } from './runtime/install.ts';
 import { settleAll } from './settle.ts';
 import { completeShape, nodesOf, REGISTRY, type Shape } from './shape.ts';
 import { tearDown } from './teardown.ts';
 import { waitFor } from './wait.ts';
 
-export { waitFor };
+export { releaseFiles } from './layout.ts';
+export { CONTAINERD, CRIO, CRUN, RUNC, type RuntimeChoice } from './runtime/choice.ts';
+export { hasCrioBundles, waitFor };
 export type { LabNode, Outcome, Shape };
 
 /** A real kubeadm cluster on this machine, and the operator's machine beside it. See docs/lab.md. */
@@ -28,6 +33,7 @@ export class Lab {
   readonly knownHosts = paths.knownHosts;
   readonly mirror = paths.mirror;
   readonly pauseImage = `${REGISTRY}/pause:${PAUSE_TAG}`;
+  readonly agentImage = `${REGISTRY}/agent:${AGENT_TAG}`;
   readonly shape: Shape;
   /** Control planes first. */
   readonly nodes: LabNode[];
@@ -40,13 +46,17 @@ export class Lab {
   /** Brings up a fresh cluster, in place of whatever an earlier run left. */
   static async up(wanted: Partial<Shape> = {}): Promise<Lab> {
     const lab = new Lab(completeShape(wanted));
-    const { version, targets } = lab.shape;
+    const { version, targets, runtime, runtimeReleases } = lab.shape;
     requireSuitableHost();
+    if (runtime.name === 'cri-o') requireCrioBundle(runtime.version);
     lockExclusively();
     try {
       await installHostPackages();
       await tearDown();
-      await lab.start(await gatherSupplies([...new Set([version, ...targets])]));
+      const supplies = await gatherSupplies([...new Set([version, ...targets])]);
+      if (runtimeReleases) await publishRuntimeReleases(supplies.debian);
+      if (runtime.name === 'cri-o') await publishCrioBundles();
+      await lab.start(supplies);
     } catch (error) {
       unlock();
       throw error;
@@ -129,6 +139,7 @@ export class Lab {
     const boot = async (node: LabNode) => {
       await prepareDisk(node, { debian, version: shape.version, nodes });
       await node.powerOn();
+      await installRuntime(node);
     };
     await createOperator(nodes, shape.version);
     try {

@@ -22,6 +22,19 @@ export const paths = {
   release: (version: string) => join(root, `mirror/dl.k8s.io/release/v${version}/bin/linux/amd64`),
 };
 
+const github = (project: string, tag: string, file: string) =>
+  join(paths.mirror, 'github.com', project, 'releases/download', tag, file);
+
+/** Where the mirror keeps each runtime's release, by its version. */
+export const releaseFiles = {
+  containerd: (version: string) =>
+    github('containerd/containerd', `v${version}`, `containerd-${version}-linux-amd64.tar.gz`),
+  runc: (version: string) => github('opencontainers/runc', `v${version}`, 'runc.amd64'),
+  crun: (version: string) => github('containers/crun', version, `crun-${version}-linux-amd64`),
+  crio: (version: string) =>
+    join(paths.mirror, `storage.googleapis.com/cri-o/artifacts/cri-o.amd64.v${version}.tar.gz`),
+};
+
 /**
  * Names the operator's network namespace and starts the name of each node's cgroup. Those are
  * host-wide, so the folder goes into the name: labs in different folders leave each other alone.

@@ -1,8 +1,11 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { copyFile, mkdtemp, rm } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import { attempt, type CommandOptions, type Outcome, requireSuccess } from './command.ts';
+import { type Files, textOf } from './files.ts';
 import { labId, paths, source } from './layout.ts';
 import { startDaemon } from './operator.ts';
+import { type RuntimeChoice, serviceOf } from './runtime/choice.ts';
 import type { NodeSpec } from './shape.ts';
 import { waitFor } from './wait.ts';
 
@@ -18,12 +21,17 @@ export class LabNode implements NodeSpec {
   readonly role: NodeSpec['role'];
   readonly address: string;
   readonly podSubnet: string;
+  /** What the node started on. An upgrade does not change this. */
+  readonly runtime: RuntimeChoice;
+  readonly runtimeService: 'containerd' | 'crio';
 
   constructor(spec: NodeSpec) {
     this.name = spec.name;
     this.role = spec.role;
     this.address = spec.address;
     this.podSubnet = spec.podSubnet;
+    this.runtime = spec.runtime;
+    this.runtimeService = serviceOf(spec.runtime);
   }
 
   /** Runs a bash script as root with `-e -o pipefail`, and returns its output. Throws if it fails. */
@@ -38,29 +46,46 @@ export class LabNode implements NodeSpec {
     return attempt(['nsenter', `--target=${this.initPid()}`, ...namespaces, '--', ...shell], options);
   }
 
-  /** Restarts the machine, cleanly or as by its reset button. Returns once sshd and containerd run again. */
+  async write(files: Files): Promise<void> {
+    for (const [path, lines] of Object.entries(files)) {
+      await this.run(`mkdir -p '${dirname(path)}'; cat >'${path}'`, { stdin: textOf(lines) });
+    }
+  }
+
+  /** Runs a script in a temporary folder of the node's that has a copy of a file of the host's. */
+  async withCopyOf(file: string, script: (name: string) => string): Promise<string> {
+    const folder = await mkdtemp(join(paths.node(this.name), 'var/tmp/lab-'));
+    try {
+      await copyFile(file, join(folder, basename(file)));
+      return await this.run(`cd /var/tmp/${basename(folder)}; ${script(basename(file))}`);
+    } finally {
+      await rm(folder, { recursive: true });
+    }
+  }
+
+  /** Restarts the machine, cleanly or as by its reset button. Returns once sshd and the runtime run again. */
   async reboot({ hard = false } = {}): Promise<void> {
     const before = this.initPid();
     if (hard) writeFileSync(join(paths.node(this.name), 'reset'), '');
     process.kill(before, hard ? 'SIGKILL' : SYSTEMD_REBOOT_SIGNAL);
     await waitFor(`${this.name} to restart`, () => this.initPid() !== before, { timeoutMs: 180_000 });
-    await this.waitUntilBooted();
+    await this.waitUntilBooted(['ssh', this.runtimeService]);
   }
 
   /** The first boot, which is `Lab.up`'s to call. */
   async powerOn(): Promise<void> {
     const power = source('machine/power.sh');
     startDaemon(['bash', power, paths.node(this.name), `${labId}-${this.name}`, labId], this.consoleLog);
-    await this.waitUntilBooted();
+    await this.waitUntilBooted(['ssh']);
   }
 
   get consoleLog(): string {
     return join(paths.node(this.name), 'console.log');
   }
 
-  private async waitUntilBooted(): Promise<void> {
+  private async waitUntilBooted(services: string[]): Promise<void> {
     await waitFor(`${this.name} to boot (see ${this.consoleLog})`, async () => {
-      await this.run('systemctl is-active ssh && systemctl is-active containerd');
+      await this.run(services.map((service) => `systemctl is-active ${service}`).join(' && '));
       return true;
     });
   }

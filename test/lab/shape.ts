@@ -1,3 +1,5 @@
+import { CONTAINERD, type RuntimeChoice } from './runtime/choice.ts';
+
 export interface Shape {
   controlPlanes: number;
   workers: number;
@@ -5,6 +7,10 @@ export interface Shape {
   version: string;
   /** Further versions to put in the mirror and the image registry. */
   targets: string[];
+  /** The container runtime that every node starts on. */
+  runtime: RuntimeChoice;
+  /** Whether the mirror gets containerd, runc and crun. It does anyway for containerd from release files. */
+  runtimeReleases: boolean;
 }
 
 export interface NodeSpec {
@@ -12,20 +18,34 @@ export interface NodeSpec {
   role: 'control-plane' | 'worker';
   address: string;
   podSubnet: string;
+  runtime: RuntimeChoice;
 }
 
 export const OPERATOR_ADDRESS = '10.77.0.1';
 export const REGISTRY_PORT = 5000;
 export const REGISTRY = `${OPERATOR_ADDRESS}:${REGISTRY_PORT}`;
 
+const KUBERNETES = {
+  containerd: { version: '1.33.4', targets: ['1.34.3'] },
+  // CRI-O follows the Kubernetes minor.
+  'cri-o': { version: '1.30.3', targets: ['1.31.4'] },
+};
+
 export function completeShape(wanted: Partial<Shape>): Shape {
-  const { controlPlanes = 1, workers = 2, version = '1.33.4', targets = ['1.34.3'] } = wanted;
+  const { controlPlanes = 1, workers = 2, runtime = { name: 'containerd' } } = wanted;
+  const { version = KUBERNETES[runtime.name].version, targets = KUBERNETES[runtime.name].targets } = wanted;
   requireCount('control planes', controlPlanes, 1, 9);
   requireCount('workers', workers, 0, 200);
   for (const each of [version, ...targets]) {
     if (!/^\d+\.\d+\.\d+$/.test(each)) throw new Error(`"${each}" is not a version such as 1.33.4.`);
   }
-  return { controlPlanes, workers, version, targets };
+  const containerd = runtime.name === 'containerd' ? runtime.version : undefined;
+  const known: string[] = Object.values(CONTAINERD);
+  if (containerd !== undefined && !known.includes(containerd)) {
+    throw new Error(`The lab has no containerd ${containerd}, only ${known.join(', ')}.`);
+  }
+  const runtimeReleases = containerd !== undefined || (wanted.runtimeReleases ?? false);
+  return { controlPlanes, workers, version, targets, runtime, runtimeReleases };
 }
 
 /** cp1, cp2, … from 10.77.0.11, then w1, w2, … from 10.77.0.21. */
@@ -36,6 +56,7 @@ export function nodesOf(shape: Shape): NodeSpec[] {
       role,
       address: `10.77.0.${firstOctet + index}`,
       podSubnet: `10.78.${firstOctet + index}.0/24`,
+      runtime: shape.runtime,
     }));
   return [
     ...series(shape.controlPlanes, 'cp', 'control-plane', 11),

@@ -8,6 +8,7 @@ packages=(
   ca-certificates curl procps kmod iproute2 iptables conntrack
   containerd runc containernetworking-plugins
   etcd-server etcd-client # packed into the etcd image
+  libglib2.0-0t64 libyajl2 # for conmon and crun, which unlike the official builds are linked dynamically
 )
 debootstrap --variant=minbase --include="$(IFS=, && echo "${packages[*]}")" trixie "$root"
 

@@ -10,6 +10,7 @@ export const NODE_BINARIES = ['kubeadm', 'kubelet', 'kubectl'];
 /** The version in Debian 13. kubeadm is pinned to it, so an upgrade asks for no other. */
 export const ETCD_TAG = '3.5.16-0';
 export const PAUSE_TAG = '3.10';
+export const AGENT_TAG = '1';
 
 const LOADER = 'ld-linux-x86-64.so.2';
 const IMAGE_RECIPES = ['cache/supplies.ts', 'cache/image.ts'];
@@ -54,27 +55,40 @@ function publishRelease(version: string): Promise<string> {
 }
 
 function baseImages(debian: string): Promise<string> {
-  return cached(entryFor('images-base', ...IMAGE_RECIPES, 'cache/pause.c'), async (store) => {
-    const pause = join(await scratchFolder(), 'pause');
-    await run(['gcc', '-static', '-Os', '-o', pause, source('cache/pause.c')]);
-    await writeImage(store, {
-      name: 'pause',
-      // Each kubeadm release pulls the tag that it was built with.
-      tags: ['3.9', PAUSE_TAG, '3.10.1'],
-      files: { '/pause': pause },
-      config: { Entrypoint: ['/pause'], User: '65535:65535' },
-    });
-    await writeImage(store, {
-      name: 'etcd',
-      tags: [ETCD_TAG],
-      files: {
-        '/usr/local/bin/etcd': join(debian, 'usr/bin/etcd'),
-        '/usr/local/bin/etcdctl': join(debian, 'usr/bin/etcdctl'),
-        '/usr/local/bin/etcdutl': join(debian, 'usr/bin/etcdutl'),
-        ...cLibrary(debian),
-      },
-    });
-  });
+  return cached(
+    entryFor('images-base', ...IMAGE_RECIPES, 'cache/pause.c', 'cache/agent.c'),
+    async (store) => {
+      await writeImage(store, {
+        name: 'pause',
+        // Each kubeadm release pulls the tag that it was built with.
+        tags: ['3.9', PAUSE_TAG, '3.10.1'],
+        files: { '/pause': await compile('pause') },
+        config: { Entrypoint: ['/pause'], User: '65535:65535' },
+      });
+      await writeImage(store, {
+        name: 'agent',
+        tags: [AGENT_TAG],
+        files: { '/agent': await compile('agent') },
+        config: { Entrypoint: ['/agent'], User: '65535:65535' },
+      });
+      await writeImage(store, {
+        name: 'etcd',
+        tags: [ETCD_TAG],
+        files: {
+          '/usr/local/bin/etcd': join(debian, 'usr/bin/etcd'),
+          '/usr/local/bin/etcdctl': join(debian, 'usr/bin/etcdctl'),
+          '/usr/local/bin/etcdutl': join(debian, 'usr/bin/etcdutl'),
+          ...cLibrary(debian),
+        },
+      });
+    },
+  );
+}
+
+async function compile(name: string): Promise<string> {
+  const program = join(await scratchFolder(), name);
+  await run(['gcc', '-static', '-Os', '-o', program, source(`cache/${name}.c`)]);
+  return program;
 }
 
 function controlPlaneImages(version: string, debian: string): Promise<string> {

@@ -3,10 +3,12 @@ import { existsSync } from 'node:fs';
 import { appendFile, copyFile, mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { release } from 'node:os';
 import { dirname, join } from 'node:path';
-import { NODE_BINARIES, PAUSE_TAG } from '../cache/supplies.ts';
+import { NODE_BINARIES } from '../cache/supplies.ts';
 import { run } from '../command.ts';
+import { type Files, textOf } from '../files.ts';
 import { paths, source } from '../layout.ts';
-import { type NodeSpec, REGISTRY } from '../shape.ts';
+import { CONTAINERD_FILES } from '../runtime/containerd.ts';
+import type { NodeSpec } from '../shape.ts';
 
 export interface DiskContents {
   debian: string;
@@ -37,7 +39,8 @@ export async function prepareDisk(node: NodeSpec, { debian, version, nodes }: Di
     'etc/machine-id': [randomBytes(16).toString('hex')],
     'etc/ssh/authorized_keys': [await readFile(`${paths.sshKey}.pub`, 'utf8')],
     'etc/default/kubelet': [`KUBELET_EXTRA_ARGS=--node-ip=${node.address}`],
-    ...runtimeConfiguration(node),
+    ...podNetwork(node),
+    ...CONTAINERD_FILES,
   });
 
   // kubeadm checks the kernel's options, and most distributions keep those only here.
@@ -52,8 +55,6 @@ export async function prepareDisk(node: NodeSpec, { debian, version, nodes }: Di
     `${node.address},${node.name} ${await readFile(`${hostKey}.pub`, 'utf8')}`,
   );
 }
-
-type Files = Record<string, string[]>;
 
 /** There is no default route: a node reaches the bridge and the other nodes' pods, and nothing else. */
 function wiring(node: NodeSpec, nodes: NodeSpec[]): Files {
@@ -70,35 +71,13 @@ function wiring(node: NodeSpec, nodes: NodeSpec[]): Files {
   };
 }
 
-function runtimeConfiguration(node: NodeSpec): Files {
-  const cri = 'plugins."io.containerd.grpc.v1.cri"';
+function podNetwork(node: NodeSpec): Files {
   // Leases are kept in /run so that a reboot frees them.
   const ipam = { type: 'host-local', subnet: node.podSubnet, dataDir: '/run/cni-leases' };
-  const bridge = { type: 'bridge', bridge: 'cni0', isDefaultGateway: true, ipam };
+  const bridge = { type: 'bridge', bridge: 'cni0', isDefaultGateway: true, hairpinMode: true, ipam };
   return {
     'etc/cni/net.d/10-lab.conflist': [
       JSON.stringify({ cniVersion: '1.0.0', name: 'lab', plugins: [bridge] }),
-    ],
-    [`etc/containerd/certs.d/${REGISTRY}/hosts.toml`]: [
-      `server = "http://${REGISTRY}"`,
-      `[host."http://${REGISTRY}"]`,
-    ],
-    'etc/containerd/config.toml': [
-      'version = 2',
-      `[${cri}]`,
-      `sandbox_image = "${REGISTRY}/pause:${PAUSE_TAG}"`,
-      // Lowering a score takes CAP_SYS_RESOURCE, which root in a sandboxed host may not have.
-      'restrict_oom_score_adj = true',
-      // A node shares the host's kernel, and must load no profile into it.
-      'disable_apparmor = true',
-      `[${cri}.cni]`,
-      'bin_dir = "/usr/lib/cni"',
-      `[${cri}.registry]`,
-      'config_path = "/etc/containerd/certs.d"',
-      `[${cri}.containerd.runtimes.runc]`,
-      'runtime_type = "io.containerd.runc.v2"',
-      `[${cri}.containerd.runtimes.runc.options]`,
-      'SystemdCgroup = true',
     ],
   };
 }
@@ -106,6 +85,6 @@ function runtimeConfiguration(node: NodeSpec): Files {
 async function writeFiles(folder: string, files: Files): Promise<void> {
   for (const [path, lines] of Object.entries(files)) {
     await mkdir(dirname(join(folder, path)), { recursive: true });
-    await writeFile(join(folder, path), lines.join('\n').trimEnd() + '\n');
+    await writeFile(join(folder, path), textOf(lines));
   }
 }

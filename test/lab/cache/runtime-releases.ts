@@ -1,0 +1,55 @@
+// Debian's and conda-forge's builds of the runtimes, published in the formats of the official releases.
+import { copyFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { run } from '../command.ts';
+import { releaseFiles, source } from '../layout.ts';
+import { CONTAINERD, CRUN, RUNC } from '../runtime/choice.ts';
+import { writeChecksum } from './checksum.ts';
+import { cached, runInstaller, scratchFolder } from './entry.ts';
+
+const SUITES = { [CONTAINERD.v1_6]: 'bookworm', [CONTAINERD.v1_7]: 'trixie', [CONTAINERD.v2]: 'sid' };
+
+/** `debian` is the nodes' root file system, whose keyring is newer than the host's may be. */
+export async function publishRuntimeReleases(debian: string): Promise<void> {
+  const unpack = async (suite: string, name: string, version: string) => {
+    const folder = await scratchFolder();
+    const keyring = join(debian, 'usr/share/keyrings/debian-archive-keyring.gpg');
+    await runInstaller(['bash', source('cache/unpack-deb.sh'), folder, keyring, suite, name, version]);
+    return join(folder, 'usr');
+  };
+
+  for (const [version, suite] of Object.entries(SUITES)) {
+    await publish(releaseFiles.containerd(version), async (archive) => {
+      const usr = await unpack(suite, 'containerd', version);
+      await run(['tar', '--create', '--use-compress-program=gzip -1', '--file', archive, '-C', usr, 'bin']);
+      await writeChecksum(archive);
+    });
+  }
+  for (const version of Object.values(RUNC)) {
+    await publish(releaseFiles.runc(version), async (binary) => {
+      const prefix = join(await scratchFolder(), 'env');
+      await runInstaller([
+        'micromamba',
+        'create',
+        '-y',
+        '-q',
+        '-p',
+        prefix,
+        '-c',
+        'conda-forge',
+        `runc==${version}`,
+      ]);
+      await copyFile(join(prefix, 'bin/runc'), binary);
+      await writeChecksum(binary, join(dirname(binary), 'runc.sha256sum'));
+    });
+  }
+  // conda-forge's crun lacks the systemd cgroup driver. Upstream publishes no checksum file for crun.
+  await publish(releaseFiles.crun(CRUN), async (binary) => {
+    await copyFile(join(await unpack('trixie', 'crun', CRUN), 'bin/crun'), binary);
+  });
+}
+
+/** Each release has a folder of its own, which appears whole or not at all. */
+function publish(file: string, build: (draftFile: string) => Promise<void>): Promise<string> {
+  return cached(dirname(file), (draft) => build(join(draft, basename(file))));
+}
