@@ -1,9 +1,11 @@
 // Each fault is planted on one node, and returns the function that removes it.
 import { readFile } from 'node:fs/promises';
+import { addDropIn, type Heal } from './faults/drop-in.ts';
 import { source } from './layout.ts';
 import type { LabNode } from './node.ts';
 
-export type Heal = () => Promise<void>;
+export * from './faults/five.ts';
+export type { Heal };
 
 /** Ends the node's SSH sessions, and drops packets to port 22. A reboot heals this too. */
 export async function cutSsh(node: LabNode): Promise<Heal> {
@@ -68,15 +70,5 @@ export async function hangContainerdStartOnce(node: LabNode): Promise<Heal> {
     const state = await node.run(`rm -f ${armed}; systemctl show --value -p SubState containerd`);
     if (state === 'start-pre') await node.run('systemctl restart containerd');
     await remove();
-  };
-}
-
-async function addDropIn(node: LabNode, service: string, fault: string, settings: string[]): Promise<Heal> {
-  const folder = `/etc/systemd/system/${service}.service.d`;
-  const file = `${folder}/lab-${fault}.conf`;
-  const stdin = ['[Service]', ...settings, ''].join('\n');
-  await node.run(`mkdir -p ${folder}; cat >${file}; systemctl daemon-reload`, { stdin });
-  return async () => {
-    await node.run(`rm -f ${file}; systemctl daemon-reload`);
   };
 }
