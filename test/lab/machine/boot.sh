@@ -89,6 +89,13 @@ mount_proc() {
   fake_sysctl kernel/random/boot_id "$(</proc/sys/kernel/random/uuid)"
 }
 
+# CRI-O sets limits for each controller that the kernel lists as enabled,
+# and crun fails on one that has no hierarchy.
+hide_unmounted_controllers() {
+  awk -v OFS='\t' '$2 == 0 { $4 = 0 } 1' /proc/cgroups >"$folder/cgroups"
+  mount --bind "$folder/cgroups" "$root/proc/cgroups"
+}
+
 mount_sys() {
   local top=$root/sys/fs/cgroup hierarchy controller
   mount -t sysfs -o ro sysfs "$root/sys"
@@ -96,6 +103,7 @@ mount_sys() {
     mount -t cgroup2 cgroup2 "$top"
     return
   fi
+  hide_unmounted_controllers
   mount -t tmpfs -o mode=755 tmpfs "$top"
   for hierarchy in $(v1_hierarchies); do
     [[ -d /sys/fs/cgroup/${hierarchy#name=} ]] || continue
