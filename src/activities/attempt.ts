@@ -22,7 +22,7 @@ export class Attempt {
   private endsAt: number;
   private lastAnswerAt = performance.now();
   private outageMs = 0;
-  private doing = 'starting';
+  private doing = '';
 
   constructor(
     open: OpenWorld,
@@ -110,7 +110,7 @@ export class Attempt {
 
   private cutOffIfOverrun(): void {
     if (this.leftMs > -OVERRUN_MS) return;
-    const message = `not finished after ${formatDuration(this.limitMs)}: ${this.doing}`;
+    const message = `not finished after ${formatDuration(this.limitMs)}${this.doing && `: ${this.doing}`}`;
     this.overrun.abort(new BelayError('undecided', message, { remedy: 'raise this deadline in belay.yaml' }));
   }
 }

@@ -1,53 +1,59 @@
 import { bearsOurCordon } from '../domain/allowance.ts';
 import { BelayError } from '../domain/errors.ts';
 import type { Baseline, Host } from '../domain/host.ts';
+import type { NetworkTarget } from '../domain/network.ts';
 import { residentOf, runtimeObjection } from '../domain/proof.ts';
 import type { Assignment } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
+import { CanaryRun } from './canary-run.ts';
 import { finish, jobFor } from './jobs.ts';
+import { likelyTargets } from './network.ts';
+import { Sentinel } from './sentinel.ts';
 
 export interface StartingPoint {
-  runtimeStale: boolean;
+  /** Stale, or giving no answer. */
+  runtimeNeedsMending: boolean;
   /** An earlier visit changed the node, so what runs now is not what a rollback aims at. */
   halfDone: boolean;
+  bearsOurCordon: boolean;
 }
+
+const MEND_FIRST = 'mend the node first (belay doctor --fix): there would be nothing to go back to';
 
 /** Notes what works, and keeps the files that make it work. A half-done node keeps its earlier snapshot. */
 export async function takeBaseline(attempt: Attempt, assignment: Assignment): Promise<StartingPoint> {
-  const { upgradeId } = assignment;
+  const { upgradeId, profile, unproved } = assignment;
   const host = attempt.world.host(assignment.node);
   const node = await attempt.world.cluster.nodes.get(assignment.node.name);
   const job = jobFor(assignment, 'snapshot', 'baseline');
 
-  const owner = node.markedBy ?? upgradeId;
-  const [earlier, kubelet] = await Promise.all([host.snapshot.baseline(owner), host.kubelet.inspect()]);
-  if (
-    earlier &&
-    (assignment.unproved || bearsOurCordon(node) || kubelet?.version !== earlier.kubeletVersion)
-  ) {
-    if (owner !== upgradeId) {
-      await finish(attempt, `adopting the snapshot of ${owner}`, job, () => host.snapshot.adopt(job, owner));
-    }
-    return { runtimeStale: (await host.runtime.inspect()).stale, halfDone: true };
+  // A repair takes a node as it finds it, and leaves an upgrade's snapshot to that upgrade.
+  const owner = profile.repair ? upgradeId : (node.markedBy ?? upgradeId);
+  const [earlier, kubelet, runtime] = await Promise.all([
+    host.snapshot.baseline(owner),
+    host.kubelet.inspect(),
+    host.runtime.inspect(),
+  ]);
+  const halfDone =
+    earlier !== undefined &&
+    (unproved || bearsOurCordon(node) || kubelet?.version !== earlier.kubeletVersion);
+  if (!halfDone) {
+    const baseline = await observe(attempt, host, assignment);
+    await finish(attempt, 'keeping the running files', job, () => host.snapshot.take(job, baseline));
+  } else if (owner !== upgradeId) {
+    await finish(attempt, `adopting the snapshot of ${owner}`, job, () => host.snapshot.adopt(job, owner));
   }
-
-  const baseline = await observe(attempt, host, assignment);
-  await finish(attempt, 'keeping the running files', job, () => host.snapshot.take(job, baseline));
-  return { runtimeStale: baseline.runtimeStale, halfDone: false };
+  const runtimeNeedsMending = runtimeObjection(runtime, false) !== undefined;
+  return { runtimeNeedsMending, halfDone, bearsOurCordon: bearsOurCordon(node) };
 }
 
-async function observe(attempt: Attempt, host: Host, { node }: Assignment): Promise<Baseline> {
+async function observe(attempt: Attempt, host: Host, assignment: Assignment): Promise<Baseline> {
+  const { node, profile } = assignment;
   const { cluster } = attempt.world;
   const [kubelet, runtime] = await Promise.all([host.kubelet.inspect(), host.runtime.inspect()]);
-  const trouble = runtimeObjection(runtime, true)?.message;
-  if (!kubelet?.version || trouble) {
-    throw new BelayError(
-      'blocked',
-      `${trouble ?? 'the kubelet is not running'}, before belay has changed anything`,
-      {
-        remedy: 'mend the node first: there would be nothing to go back to',
-      },
-    );
+  const trouble = kubelet?.version ? runtimeObjection(runtime, true)?.message : 'the kubelet is not running';
+  if (trouble && !profile.repair?.isBroken) {
+    throw new BelayError('blocked', `${trouble}, before belay has changed anything`, { remedy: MEND_FIRST });
   }
 
   const sandboxImage = await host.runtime.sandboxImage();
@@ -57,7 +63,43 @@ async function observe(attempt: Attempt, host: Host, { node }: Assignment): Prom
   const residents = pods
     .filter((pod) => pod.ready && !pod.terminating)
     .flatMap((pod) => residentOf(pod) ?? []);
-  return { kubeletVersion: kubelet.version, runtimeStale: runtime.stale, sandboxImage, residents };
+  // A daemon cannot always start pods with the helpers of another version.
+  const startsPods = !profile.repair?.isBroken && runtime.version === runtime.versionOnDisk;
+  return {
+    kubeletVersion: kubelet?.version ?? profile.kubeletFrom,
+    runtimeVersion: runtime.version ?? '',
+    runtimeStale: runtime.stale,
+    sandboxImage,
+    residents,
+    network: startsPods ? await reachedByCanary(attempt, assignment, sandboxImage) : [],
+  };
+}
+
+async function reachedByCanary(
+  attempt: Attempt,
+  { node, spec }: Assignment,
+  image: string,
+): Promise<NetworkTarget[]> {
+  const { cluster } = attempt.world;
+  const { machine } = attempt.world.host(node);
+  const targets = await likelyTargets(cluster, node.name);
+  const sentinel = new Sentinel(spec);
+  let reached: NetworkTarget[] = [];
+  const run = new CanaryRun(cluster, node.name, image, async (containerId) => {
+    reached = await machine.reach(containerId, targets);
+    return undefined;
+  });
+  try {
+    await attempt.until('blocked', async () => {
+      const objection = await run.advance(await cluster.pods.onNode(node.name));
+      return run.hasRun
+        ? undefined
+        : sentinel.watch(objection && { ...objection, remedy: MEND_FIRST }, 'blocked');
+    });
+  } finally {
+    await run.discard();
+  }
+  return reached;
 }
 
 export async function storedBaseline(host: Host, upgradeId: string): Promise<Baseline> {

@@ -1,6 +1,7 @@
 import { CANARY_CLASSES, type Cluster, type Pod } from '../domain/cluster.ts';
 import { BelayError } from '../domain/errors.ts';
 import type { Objection } from '../domain/evidence.ts';
+import { diagnosed } from './sentinel.ts';
 
 /** Starts one canary of each class on a node, sees them run, stops them, and sees them gone. */
 export class CanaryRun {
@@ -11,7 +12,18 @@ export class CanaryRun {
     private readonly cluster: Cluster,
     private readonly node: string,
     private readonly image: string,
+    /** A check that needs a running container. The canaries stay until it has no objection. */
+    private readonly whileRunning?: (containerId: string) => Promise<Objection | undefined>,
   ) {}
+
+  get hasRun(): boolean {
+    return this.phase === 'stopping';
+  }
+
+  /** The next run, or the clean-up, discards any that this misses. */
+  async discard(): Promise<void> {
+    await this.cluster.canaries.discard(this.node).catch(() => undefined);
+  }
 
   /** Takes the run one step on, given the pods that are on the node now. */
   async advance(pods: Pod[]): Promise<Objection | undefined> {
@@ -36,6 +48,8 @@ export class CanaryRun {
         late.pod,
       );
     }
+    const objection = await this.whileRunning?.(canaries[0]?.now?.containerIds[0] ?? '');
+    if (objection) return objection;
     await Promise.all(canaries.map(({ pod }) => this.cluster.canaries.stop(pod)));
     this.phase = 'stopping';
     return { message: 'the canary pods have not stopped' };
@@ -61,6 +75,6 @@ export class CanaryRun {
   }
 
   private async objection(message: string, pod: Pod): Promise<Objection> {
-    return { message, seen: await this.cluster.canaries.warnings(pod) };
+    return diagnosed({ message }, await this.cluster.canaries.warnings(pod));
   }
 }

@@ -20,7 +20,7 @@ export async function runKubeadm(
 ): Promise<void> {
   const { node, profile, spec } = assignment;
   const { controlPlane } = attempt.world.host(node);
-  const run = { ...spec.kubeadm, command: profile.kubeadm, version: spec.to, addons };
+  const run = { ...spec.kubeadm, command: profile.kubeadm ?? 'node', version: profile.kubeletTo, addons };
   await finish(attempt, `kubeadm upgrade ${run.command}`, jobFor(assignment, 'kubeadm', 'kubeadm'), (job) =>
     controlPlane.upgrade(job, run),
   );

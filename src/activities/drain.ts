@@ -46,6 +46,13 @@ export async function drain(attempt: Attempt, { node, spec }: Assignment): Promi
   });
 }
 
+/** For a node that may be broken: with its kubelet or its runtime down, no eviction would ever end. */
+export async function drainIfAble(attempt: Attempt, assignment: Assignment): Promise<void> {
+  const host = attempt.world.host(assignment.node);
+  const [kubelet, runtime] = await Promise.all([host.kubelet.inspect(), host.runtime.inspect()]);
+  if (kubelet?.healthy && runtime.version !== undefined) await drain(attempt, assignment);
+}
+
 async function judge(cluster: Cluster, pod: Pod): Promise<DrainVerdict> {
   const { controller, namespace } = pod;
   const orphaned =

@@ -36,6 +36,12 @@ export async function cordon(attempt: Attempt, assignment: Assignment): Promise<
   await leaveGate(attempt, assignment);
 }
 
+/** For a node that is broken, and so out already, whatever the allowance. */
+export async function quarantine(attempt: Attempt, assignment: Assignment): Promise<void> {
+  await leaveGate(attempt, assignment);
+  await attempt.world.cluster.nodes.cordon(assignment.node.name, assignment.upgradeId);
+}
+
 export async function uncordon(attempt: Attempt, assignment: Assignment): Promise<void> {
   await leaveGate(attempt, assignment);
   await attempt.world.cluster.nodes.uncordon(assignment.node.name, assignment.upgradeId);

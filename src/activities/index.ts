@@ -2,12 +2,14 @@ import type { OpenWorld } from '../domain/world.ts';
 import { takeBaseline } from './baseline.ts';
 import { cleanHost, releaseCluster } from './clean-up.ts';
 import { runKubeadm, snapshotEtcd } from './control-plane.ts';
-import { drain } from './drain.ts';
-import { cordon, leaveGate, passGate, uncordon } from './gate.ts';
+import { drain, drainIfAble } from './drain.ts';
+import { cordon, leaveGate, passGate, quarantine, uncordon } from './gate.ts';
+import { startKubelet, stopKubelet } from './kubelet.ts';
 import { claimCluster } from './lease.ts';
+import { applyEdit, proveBootOrder, reboot } from './machine.ts';
 import { prove } from './prove.ts';
 import { reportsOfClosedVisits } from './reconcile.ts';
-import { startKubelet, startRuntime, stopKubelet } from './services.ts';
+import { awaitRuntime, restartRuntime, swapRuntime } from './runtime.ts';
 import { stage } from './stage.ts';
 import { activity, batchActivity } from './wrapper.ts';
 
@@ -31,10 +33,19 @@ export function createActivities(open: OpenWorld) {
     cordon: activity(open, 'gate', cordon),
     drain: activity(open, 'drain', drain),
     stopKubelet: activity(open, 'stopKubelet', stopKubelet),
-    startRuntime: activity(open, 'runtime', startRuntime),
+    swapRuntime: activity(open, 'swapRuntime', swapRuntime),
+    awaitRuntime: activity(open, 'runtime', awaitRuntime),
     startKubelet: activity(open, 'startKubelet', startKubelet),
     prove: activity(open, 'prove', prove),
     uncordon: activity(open, 'uncordon', uncordon),
     leaveGate: activity(open, 'uncordon', leaveGate),
+
+    drainIfAble: activity(open, 'drain', drainIfAble),
+    applyEdit: activity(open, 'mend', applyEdit),
+    restartRuntime: activity(open, 'swapRuntime', restartRuntime),
+    reboot: activity(open, 'reboot', reboot),
+    proveBootOrder: activity(open, 'startKubelet', proveBootOrder),
+    proveMildRemedy: activity(open, 'mend', prove),
+    quarantine: activity(open, 'uncordon', quarantine),
   };
 }

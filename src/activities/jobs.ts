@@ -5,6 +5,7 @@ import type { Deadline } from '../domain/spec.ts';
 import type { Assignment } from '../domain/visit.ts';
 import { formatDuration } from '../domain/words.ts';
 import type { Attempt } from './attempt.ts';
+import { diagnosed } from './sentinel.ts';
 
 /** The node ends an overdue job itself. This lets its verdict arrive before ours. */
 const VERDICT_GRACE_MS = 20_000;
@@ -32,20 +33,9 @@ export async function finish(
         return { message: [what, ...output.slice(-1)].join(': '), seen, remedy };
       }
       const how = state === 'failed' ? 'failed' : `did not end within ${formatDuration(job.timeoutMs)}`;
-      throw new BelayError('node-failed', `${what} ${how}`, { seen });
+      const { message, ...details } = diagnosed({ message: `${what} ${how}` }, output);
+      throw new BelayError('node-failed', message, details);
     },
     VERDICT_GRACE_MS,
   );
-}
-
-/** Adds a service's log to a verdict against the node. A log that cannot be had must not hide the verdict. */
-export async function withLog(readLog: () => Promise<string[]>, work: () => Promise<void>): Promise<void> {
-  try {
-    await work();
-  } catch (error) {
-    if (!(error instanceof BelayError) || error.kind !== 'node-failed' || error.details.seen?.length)
-      throw error;
-    const log = await readLog().catch(() => []);
-    throw new BelayError(error.kind, error.message, { ...error.details, seen: tellingLines(log) });
-  }
 }

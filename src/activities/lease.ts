@@ -6,16 +6,17 @@ import type { Attempt } from './attempt.ts';
 export const LOST_RACE = { message: "someone else keeps writing to the cluster's Lease" };
 
 export interface Claim extends UpgradeTask {
+  to: string;
   startedBy: string;
   takeOverFrom?: string;
 }
 
 export async function claimCluster(
   attempt: Attempt,
-  { upgradeId, spec, startedBy, takeOverFrom }: Claim,
+  { upgradeId, to, startedBy, takeOverFrom }: Claim,
 ): Promise<void> {
   const { lease } = attempt.world.cluster;
-  const ours = { upgradeId, to: spec.to, startedBy, reserved: [] };
+  const ours = { upgradeId, to, startedBy, reserved: [] };
   await attempt.until('undecided', async () => {
     const held = await lease.read();
     if (held?.upgradeId === upgradeId) return undefined;

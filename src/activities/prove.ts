@@ -1,42 +1,54 @@
 import type { Cluster, Pod } from '../domain/cluster.ts';
 import type { Objection } from '../domain/evidence.ts';
 import type { Baseline, Component, FileSet, Host, KubeletProcess } from '../domain/host.ts';
+import { networkObjection } from '../domain/network.ts';
 import {
   componentsObjection,
   kubeletObjection,
+  ociObjection,
   reportObjection,
   residentObjection,
+  residentOf,
   runtimeObjection,
   syncObjection,
 } from '../domain/proof.ts';
+import { symptomsOf } from '../domain/symptoms.ts';
 import type { Assignment } from '../domain/visit.ts';
 import { formatDuration } from '../domain/words.ts';
 import type { Attempt } from './attempt.ts';
 import { storedBaseline } from './baseline.ts';
 import { CanaryRun } from './canary-run.ts';
-import { withLog } from './jobs.ts';
+import { examine } from './examine.ts';
+import { presentTargets } from './network.ts';
+import { diagnosed, Sentinel } from './sentinel.ts';
 
-/** Proves that the node works on these files, and returns the version of its kubelet. */
-export async function prove(attempt: Attempt, assignment: Assignment, files: FileSet): Promise<string> {
+/** What was proved to run. */
+export interface Proved {
+  kubeletVersion: string;
+  /** In words, such as `cri-o 1.30.10 with runc`. */
+  runtime: string;
+}
+
+/** Proves that the node works on these files. */
+export async function prove(attempt: Attempt, assignment: Assignment, files: FileSet): Promise<Proved> {
   const { cluster } = attempt.world;
   const host = attempt.world.host(assignment.node);
   const proof = new Proof(cluster, host, assignment, files, await storedBaseline(host, assignment.upgradeId));
+  const sentinel = new Sentinel(assignment.spec);
   try {
-    await withLog(
-      () => host.kubelet.recentLog(),
-      () => attempt.until('node-failed', () => proof.look()),
-    );
+    await attempt.until('node-failed', async () => sentinel.watch(await proof.look()));
   } catch (error) {
-    // The next proof, or the clean-up, discards any that this misses.
-    await cluster.canaries.discard(assignment.node.name).catch(() => undefined);
+    await proof.discardCanaries();
     throw error;
   }
-  return proof.kubeletVersion;
+  return proof.proved;
 }
 
 /** Every look checks everything again, most basic first, so the proof holds as a whole at one moment. */
 class Proof {
-  readonly kubeletVersion: string;
+  proved: Proved = { kubeletVersion: '', runtime: '' };
+  /** Where one is undefined, any version will do. */
+  private readonly expected: { kubelet?: string; runtime?: string; controlPlane?: string };
   private canaries?: { kubeletInstance: string; run: CanaryRun };
   private steady?: { containers: string; since: number };
 
@@ -47,57 +59,76 @@ class Proof {
     private readonly files: FileSet,
     private readonly baseline: Baseline,
   ) {
-    this.kubeletVersion = files === 'target' ? assignment.spec.to : baseline.kubeletVersion;
+    const { kubeletTo, runtime, kubeadm } = assignment.profile;
+    this.expected = {
+      target: { kubelet: kubeletTo, runtime: runtime?.to, controlPlane: kubeadm && kubeletTo },
+      snapshot: { kubelet: baseline.kubeletVersion, runtime: baseline.runtimeVersion },
+      current: {},
+    }[files];
   }
 
   async look(): Promise<Objection | undefined> {
-    const { host, files } = this;
+    const { host, files, expected } = this;
+    const { steady } = this;
+    this.steady = undefined;
     const [kubelet, runtime, components] = await Promise.all([
       host.kubelet.inspect(),
       host.runtime.inspect(),
       this.assignment.profile.role === 'control-plane' ? host.controlPlane.components() : [],
     ]);
-    // The node is asked before the API: an API server that this node has broken is a verdict, not an outage.
-    const objection =
-      runtimeObjection(runtime, files === 'snapshot') ??
-      kubeletObjection(kubelet, this.kubeletVersion) ??
-      componentsObjection(components, files === 'target' ? this.kubeletVersion : undefined) ??
-      (kubelet && (await this.clusterObjection(kubelet, components)));
-    if (objection) this.steady = undefined;
-    return objection ?? this.settleObjection(components);
-  }
 
-  private async clusterObjection(
-    kubelet: KubeletProcess,
-    components: Component[],
-  ): Promise<Objection | undefined> {
-    const { nodes } = this.cluster;
+    // The node is asked before the API: an API server that this node has broken is a verdict, not an outage.
+    const againstRuntime = runtimeObjection(runtime, files === 'snapshot', expected.runtime);
+    if (againstRuntime)
+      return againstRuntime.id ? againstRuntime : diagnosed(againstRuntime, await host.runtime.recentLog());
+    const againstKubelet =
+      kubeletObjection(kubelet, expected.kubelet) ?? componentsObjection(components, expected.controlPlane);
+    if (againstKubelet) return diagnosed(againstKubelet, await host.kubelet.recentLog());
+    if (!kubelet) throw new Error('a kubelet that is not running met no objection');
+
     const { name } = this.assignment.node;
     const [node, leaseRenewedAtMs, pods] = await Promise.all([
-      nodes.get(name),
-      nodes.leaseRenewedAtMs(name),
+      this.cluster.nodes.get(name),
+      this.cluster.nodes.leaseRenewedAtMs(name),
       this.cluster.pods.onNode(name),
     ]);
+    const againstReport = reportObjection(node, leaseRenewedAtMs, kubelet);
+    if (againstReport) return diagnosed(againstReport, await host.kubelet.recentLog());
     return (
-      reportObjection(node, leaseRenewedAtMs, kubelet) ??
       (await this.canariesOf(kubelet).advance(pods)) ??
       (await this.residentsObjection(pods)) ??
-      syncObjection(components, pods)
+      syncObjection(components, pods) ??
+      this.settleObjection(components, pods, steady) ??
+      (await this.symptomObjection())
     );
+  }
+
+  async discardCanaries(): Promise<void> {
+    await this.canaries?.run.discard();
   }
 
   /** Canaries vouch only for the kubelet process that ran them. */
   private canariesOf({ instance }: KubeletProcess): CanaryRun {
     if (this.canaries?.kubeletInstance !== instance) {
-      const run = new CanaryRun(this.cluster, this.assignment.node.name, this.baseline.sandboxImage);
+      const { cluster, host, baseline } = this;
+      const run = new CanaryRun(
+        cluster,
+        this.assignment.node.name,
+        baseline.sandboxImage,
+        async (container) => {
+          const targets = await presentTargets(cluster, baseline.network);
+          return networkObjection(targets, await host.machine.reach(container, targets));
+        },
+      );
       this.canaries = { kubeletInstance: instance, run };
     }
     return this.canaries.run;
   }
 
   private async residentsObjection(pods: Pod[]): Promise<Objection | undefined> {
+    const running = await this.host.runtime.running();
     for (const resident of this.baseline.residents) {
-      const objection = residentObjection(resident, pods);
+      const objection = residentObjection(resident, pods, running);
       if (!objection) continue;
       const { kind, namespace, name } = resident;
       if (kind === 'static pod' || (await this.cluster.pods.daemonSetExists(namespace, name)))
@@ -106,13 +137,46 @@ class Proof {
     return undefined;
   }
 
-  /** A new kubelet may restart the control plane a moment after it reports Ready. */
-  private settleObjection(components: Component[]): Objection | undefined {
-    if (components.length === 0) return undefined;
-    const { settleMs } = this.assignment.spec;
-    const containers = components.map(({ containerId }) => containerId).join();
-    if (this.steady?.containers !== containers) this.steady = { containers, since: performance.now() };
-    if (performance.now() - this.steady.since >= settleMs) return undefined;
-    return { message: `the control plane has not yet stayed well for ${formatDuration(settleMs)}` };
+  /** A new kubelet may restart the control plane just after it reports Ready, and a crashing agent is ready at first. */
+  private settleObjection(
+    components: Component[],
+    pods: Pod[],
+    before: Proof['steady'],
+  ): Objection | undefined {
+    const { spec, profile } = this.assignment;
+    const { runtime, staleRuntime, reboots, repair } = profile;
+    if (components.length === 0 && !runtime && !staleRuntime && !reboots && !repair) return undefined;
+
+    const wasReady = (pod: Pod): boolean =>
+      this.baseline.residents.some(({ name }) => name === residentOf(pod)?.name);
+    const containers = [
+      ...components.map(({ containerId }) => containerId),
+      ...pods.filter(wasReady).flatMap(({ containerIds }) => containerIds),
+    ].join();
+    this.steady = before?.containers === containers ? before : { containers, since: performance.now() };
+    if (performance.now() - this.steady.since >= spec.settleMs) return undefined;
+    const who = components.length > 0 ? 'the control plane has' : "the node's DaemonSet and static pods have";
+    return { message: `${who} not yet stayed well for ${formatDuration(spec.settleMs)}` };
+  }
+
+  /** Last, as it is the slowest. A repair must also be rid of what would only break later. */
+  private async symptomObjection(): Promise<Objection | undefined> {
+    const { runtime: change, repair } = this.assignment.profile;
+    const node = await examine(this.host);
+    const toMend = this.files === 'current' ? (repair?.failures ?? []) : [];
+    const symptom = symptomsOf(node).find(
+      ({ id, stage }) => stage === 'broken' || (toMend.includes(id) && id !== 'kubelet-half-upgraded'),
+    );
+    if (symptom) {
+      const { stage: _stage, ...objection } = symptom;
+      return objection;
+    }
+
+    const { kubelet, runtime, setup } = node;
+    this.proved = {
+      kubeletVersion: kubelet?.version ?? '',
+      runtime: `${runtime.name} ${runtime.version ?? ''} with ${setup.oci?.name ?? 'its OCI runtime'}`,
+    };
+    return change && this.files === 'target' ? ociObjection(setup, change) : undefined;
   }
 }

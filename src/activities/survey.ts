@@ -1,23 +1,40 @@
 import pLimit from 'p-limit';
-import { checkSkew } from '../domain/checks/skew.ts';
 import type { ClusterNode } from '../domain/cluster.ts';
-import { kubernetesDownload } from '../domain/downloads.ts';
+import { downloadsFor } from '../domain/downloads.ts';
 import { BelayError } from '../domain/errors.ts';
-import type { PlanReport } from '../domain/plan.ts';
+import type { Plan, PlanReport } from '../domain/plan.ts';
 import { reportOn } from '../domain/planner.ts';
 import type { Spec } from '../domain/spec.ts';
-import { isFinished, nodesToVisit, type Survey, type SurveyedNode } from '../domain/survey.ts';
+import { isPlainlyFinished, type Survey, type SurveyedNode } from '../domain/survey.ts';
 import { count } from '../domain/words.ts';
 import type { World } from '../domain/world.ts';
+import { examine } from './examine.ts';
 
 const HOSTS_AT_ONCE = 50;
+/** With one of these, the downloads are of a version that will never be installed. */
+const WRONG_VERSION = ['downgrade', 'minor-skipped', 'kubelet-too-old', 'runtime-unsupported'];
+
+export interface SurveyOptions {
+  takeOver: boolean;
+  onProgress: (line: string) => void;
+}
 
 /** Looks at the cluster and its nodes, changing nothing, and plans the upgrade. */
-export async function planUpgrade(
+export async function planUpgrade(world: World, spec: Spec, options: SurveyOptions): Promise<PlanReport> {
+  const survey = await surveyCluster(world, spec, options, (node) => !isPlainlyFinished(node, spec));
+  const report = reportOn(survey);
+  if (report.findings.some(({ id }) => WRONG_VERSION.includes(id))) return report;
+
+  options.onProgress('checking the downloads');
+  return reportOn({ ...survey, downloadErrors: await tryDownloads(world, report.plan, spec) });
+}
+
+export async function surveyCluster(
   world: World,
   spec: Spec,
-  { takeOver, onProgress }: { takeOver: boolean; onProgress: (line: string) => void },
-): Promise<PlanReport> {
+  { takeOver, onProgress }: SurveyOptions,
+  needsLogin: (node: ClusterNode) => boolean,
+): Promise<Survey> {
   onProgress('reading the cluster');
   const [cluster, kubeadm, lease, listed, pods] = await Promise.all([
     world.cluster.identify(),
@@ -28,38 +45,29 @@ export async function planUpgrade(
   ]);
 
   onProgress(`looking at ${count(listed.length, 'node')}`);
-  const nodes = await pLimit(HOSTS_AT_ONCE).map(listed, (node) => surveyNode(world, node, spec.to));
-  const survey: Survey = { spec, takeOver, cluster, kubeadm, lease, nodes, pods, downloadErrors: [] };
-  if (checkSkew(survey).length > 0) return reportOn(survey);
-
-  onProgress(`checking the downloads of ${spec.to}`);
-  return reportOn({ ...survey, downloadErrors: await tryDownloads(world, survey) });
+  const nodes = await pLimit(HOSTS_AT_ONCE).map(listed, (node) =>
+    node.os === 'linux' && needsLogin(node) ? surveyNode(world, node) : node,
+  );
+  return { spec, takeOver, cluster, kubeadm, lease, nodes, pods, downloadErrors: [] };
 }
 
-async function surveyNode(world: World, node: ClusterNode, to: string): Promise<SurveyedNode> {
-  // A control plane's versions are not on its Node, so it is always asked.
-  if (node.os !== 'linux' || (node.role === 'worker' && isFinished(node, to))) return node;
+async function surveyNode(world: World, node: ClusterNode): Promise<SurveyedNode> {
   const host = world.host(node);
   try {
-    const [facts, kubelet, runtime, components] = await Promise.all([
+    const [facts, examination, components] = await Promise.all([
       host.facts(),
-      host.kubelet.inspect(),
-      host.runtime.inspect(),
+      examine(host),
       node.role === 'control-plane' ? host.controlPlane.components() : [],
     ]);
-    return { ...node, host: { facts, kubelet, runtime, components } };
+    return { ...node, host: { ...examination, facts, components } };
   } catch (error) {
     return { ...node, error: expected(error) };
   }
 }
 
-async function tryDownloads(world: World, survey: Survey): Promise<BelayError[]> {
-  const downloads = nodesToVisit(survey).flatMap(({ host }) =>
-    (host?.facts.programs ?? []).map((program) =>
-      kubernetesDownload(program, survey.spec.to, host?.facts.arch ?? ''),
-    ),
-  );
-  const distinct = new Map(downloads.map((download) => [download.url, download]));
+async function tryDownloads(world: World, plan: Plan, spec: Spec): Promise<BelayError[]> {
+  const downloads = plan.profiles.flatMap((profile) => downloadsFor(profile, spec));
+  const distinct = new Map(downloads.map(([, download]) => [download.url, download]));
   const results = await Promise.allSettled(
     [...distinct.values()].map((download) => world.artifacts.fetch(download)),
   );

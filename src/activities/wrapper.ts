@@ -63,7 +63,8 @@ export function batchActivity<Rest extends unknown[]>(
     });
     return heartbeating(() => {
       const [first] = busy;
-      return first && { ...first[1].status, note: `${first[0]}: ${first[1].status.note}` };
+      const status = first?.[1].status;
+      return status?.note ? { ...status, note: `${first?.[0] ?? ''}: ${status.note}` } : status;
     }, Promise.all(results));
   };
 }
@@ -86,6 +87,11 @@ async function heartbeating<Result>(
 
 function troubleFrom(error: unknown): Trouble {
   if (!(error instanceof BelayError)) throw error;
-  const { seen, remedy } = error.details;
-  return { kind: error.kind, message: asEvidence(error.message), seen: seen?.map(asEvidence), remedy };
+  const { seen, ...explanation } = error.details;
+  return {
+    kind: error.kind,
+    message: asEvidence(error.message),
+    seen: seen?.map(asEvidence),
+    ...explanation,
+  };
 }

@@ -5,7 +5,10 @@ export interface OutputFlags {
   output: 'text' | 'json';
 }
 
-export type AccessFlags = Omit<SettingFlags, 'to' | 'maxUnavailable'>;
+export type AccessFlags = Omit<
+  SettingFlags,
+  'to' | 'runtimeVersion' | 'ociRuntime' | 'ociSha256' | 'reboot' | 'maxUnavailable'
+>;
 
 export interface PlanFlags extends SettingFlags, OutputFlags {
   takeOver?: boolean;
@@ -14,6 +17,10 @@ export interface PlanFlags extends SettingFlags, OutputFlags {
 export interface UpgradeFlags extends PlanFlags {
   yes?: boolean;
   detach?: boolean;
+}
+
+export interface DoctorFlags extends UpgradeFlags {
+  fix?: boolean;
 }
 
 export interface OrderFlags extends OutputFlags {
@@ -41,10 +48,27 @@ export const accessOptions = [
   new Option('--mirror <dir|url>', 'download from here; it holds each official URL as HOST/PATH'),
 ].map((option) => option.helpGroup('Reaching the cluster:'));
 
-export const planOptions = [
-  new Option('--to <version>', 'the Kubernetes version to reach, such as 1.34.3'),
+const rolloutOptions = [
+  new Option('--oci-sha256 <hash>', "the checksum of that release's file; crun publishes none"),
+  new Option('--reboot <when>', 'never (the default), if-needed as a last remedy, or always'),
   new Option('--max-unavailable <count>', 'how many nodes may be out at once (default: 1)'),
   new Option('--take-over', "replace the upgrade that holds the cluster's Lease"),
+];
+
+export const planOptions = [
+  new Option('--to <version>', 'the Kubernetes version to reach, such as 1.34.3'),
+  new Option(
+    '--runtime-version <version>',
+    "of containerd or CRI-O; CRI-O follows Kubernetes' minor by default",
+  ),
+  new Option('--oci-runtime <name[@version]>', 'runc or crun; by default each node keeps its own'),
+  ...rolloutOptions,
+];
+
+export const doctorOptions = [
+  new Option('--fix', 'mend what is found, as a durable workflow'),
+  new Option('--oci-runtime <name@version>', 'the release to fetch for a node that has lost its only one'),
+  ...rolloutOptions,
 ];
 
 export const upgradeOptions = [

@@ -3,6 +3,7 @@ import { Argument, Command, type Option } from 'commander';
 import {
   accessOptions,
   demoOptions,
+  doctorOptions,
   orderOptions,
   outputOption,
   planOptions,
@@ -106,7 +107,13 @@ const COMMANDS: Record<string, CommandEntry[]> = {
       load: () => import('./commands/rollback.ts'),
     },
   ],
-  'More:': [
+  'Find and mend what is broken:': [
+    {
+      name: 'doctor',
+      summary: 'find what an earlier upgrade left broken; --fix mends it',
+      options: [...doctorOptions, ...upgradeOptions, outputOption, ...accessOptions],
+      load: () => import('./commands/doctor.ts'),
+    },
     {
       name: 'diagnose',
       summary: 'name the known failures in a log',
@@ -114,6 +121,8 @@ const COMMANDS: Record<string, CommandEntry[]> = {
       options: [outputOption],
       load: () => import('./commands/diagnose.ts'),
     },
+  ],
+  'More:': [
     {
       name: 'demo',
       summary: 'upgrade a simulated cluster, with a failure on the way',

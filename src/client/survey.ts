@@ -1,8 +1,11 @@
-import { planUpgrade } from '../activities/survey.ts';
+import { examineCluster } from '../activities/doctor.ts';
+import { planUpgrade, type SurveyOptions } from '../activities/survey.ts';
 import { loadSettings } from '../config/settings.ts';
 import { isOutage, type BelayError } from '../domain/errors.ts';
 import type { Finding, PlanReport } from '../domain/plan.ts';
+import type { RepairReport } from '../domain/repair-planner.ts';
 import type { Access, Spec } from '../domain/spec.ts';
+import type { World } from '../domain/world.ts';
 import { connectWorld } from '../worker/wiring.ts';
 import type { PlanFlags } from './flags.ts';
 import type { Screen } from './render/screen.ts';
@@ -10,8 +13,8 @@ import type { Screen } from './render/screen.ts';
 /** Every call of a survey has its own deadline. This one is for their sum, over thousands of nodes. */
 const SURVEY_TIMEOUT_MS = 60 * 60_000;
 
-export interface Survey {
-  report: PlanReport;
+export interface Survey<Report = PlanReport> {
+  report: Report;
   spec: Spec;
   access: Access;
   /** The API's address. */
@@ -23,16 +26,31 @@ export interface NoSurvey {
   blocker: Finding;
 }
 
-/** Looks at the cluster that the flags name, and changes nothing. */
-export async function surveyCluster(flags: PlanFlags, progress: Screen): Promise<Survey | NoSurvey> {
-  const { spec, access } = loadSettings(flags);
+export function surveyForUpgrade(flags: PlanFlags, progress: Screen): Promise<Survey | NoSurvey> {
+  return surveyCluster(loadSettings(flags), planUpgrade, flags, progress);
+}
+
+export function surveyForRepair(
+  flags: PlanFlags,
+  progress: Screen,
+): Promise<Survey<RepairReport> | NoSurvey> {
+  const { spec, access } = loadSettings(flags, 'repair');
+  // The same belay.yaml may describe an upgrade, which a repair has no part in.
+  const repair = { ...spec, to: undefined, runtime: { oci: spec.runtime.oci } };
+  return surveyCluster({ spec: repair, access }, examineCluster, flags, progress);
+}
+
+async function surveyCluster<Report>(
+  { spec, access }: Pick<Survey, 'spec' | 'access'>,
+  look: (world: World, spec: Spec, options: SurveyOptions) => Promise<Report>,
+  flags: PlanFlags,
+  progress: Screen,
+): Promise<Survey<Report> | NoSurvey> {
   const connection = connectWorld(access);
   try {
-    const report = await planUpgrade(connection.open(AbortSignal.timeout(SURVEY_TIMEOUT_MS)), spec, {
+    const report = await look(connection.open(AbortSignal.timeout(SURVEY_TIMEOUT_MS)), spec, {
       takeOver: flags.takeOver ?? false,
-      onProgress: (line) => {
-        progress.busy(line);
-      },
+      onProgress: (line) => progress.busy(line),
     });
     // With the context recorded, a later `kubectl config use-context` changes nothing.
     return { report, spec, access: { ...access, context: connection.context }, server: connection.server };

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 
-import { type Deadline, DEFAULT_SPEC } from '../domain/spec.ts';
+import type { OciName } from '../domain/runtime.ts';
+import { type Deadline, DEFAULT_SPEC, type Spec } from '../domain/spec.ts';
 import { nearest } from './nearest.ts';
 import { type Problem, quote } from './problems.ts';
 import * as values from './values.ts';
@@ -9,6 +10,13 @@ import type { KeyPath } from './yaml-file.ts';
 /** The settings that one source gives. What it leaves out or leaves empty has no key here. */
 export interface Given {
   to?: string;
+  runtime?: {
+    version?: string;
+    static?: boolean;
+    oci?: { name: OciName; version?: string };
+    ociSha256?: string;
+  };
+  reboot?: Spec['reboot'];
   kubeconfig?: string;
   context?: string;
   ssh?: { user?: string; port?: number; key?: string; knownHosts?: string };
@@ -30,7 +38,14 @@ function schemaFor(base: string): z.ZodType<Given> {
   const deadlines = Object.keys(DEFAULT_SPEC.deadlinesMs).map((key) => [key, values.durationMs] as const);
   return section({
     version: values.formatVersion,
-    to: values.kubernetesVersion,
+    to: values.fullVersion('1.34.3'),
+    runtime: section({
+      version: values.fullVersion('2.1.4'),
+      static: values.yesOrNo,
+      oci: values.ociRuntime,
+      ociSha256: values.sha256,
+    }),
+    reboot: values.oneOf(['never', 'if-needed', 'always']),
     kubeconfig: values.localPaths(base),
     context: values.contextName,
     ssh: section({

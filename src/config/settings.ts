@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { delimiter, isAbsolute } from 'node:path';
 
+import type { Aim } from '../domain/plan.ts';
 import { type Access, DEFAULT_SPEC, type Spec } from '../domain/spec.ts';
 import { absolutePaths } from './paths.ts';
 import { badInput, type Problem } from './problems.ts';
@@ -12,20 +13,24 @@ export type { SettingFlags };
 const NO_TARGET: Problem = {
   where: '--to',
   cause: 'no target version is given',
-  remedy: 'Pass one, such as --to 1.34.3, or set "to" in belay.yaml.',
+  remedy:
+    'Pass one, such as --to 1.34.3, or set "to" in belay.yaml. To change only the runtime, pass --runtime-version or --oci-runtime.',
 };
 
 /** Everything that an upgrade needs. Flags override the file, which overrides the defaults. */
-export function loadSettings(flags: SettingFlags): { spec: Spec; access: Access } {
+export function loadSettings(
+  flags: SettingFlags,
+  purpose: Aim['purpose'] = 'upgrade',
+): { spec: Spec; access: Access } {
   const sources = sourcesOf(flags);
   const given = merge(sources);
   const problems = problemsOf(sources);
-  if (!sources.some((source) => source.mentions('to'))) problems.push(NO_TARGET);
-  if (problems.length > 0 || given.to === undefined) throw badInput(problems);
+  if (purpose === 'upgrade' && !sources.some(namesTarget)) problems.push(NO_TARGET);
+  if (problems.length > 0) throw badInput(problems);
 
   // The worker may be started again from a shell whose KUBECONFIG names another cluster.
   const kubeconfig = given.kubeconfig ?? kubeconfigOfEnvironment();
-  return { spec: specOf(given, given.to), access: accessOf({ ...given, kubeconfig }) };
+  return { spec: specOf(given), access: accessOf({ ...given, kubeconfig }) };
 }
 
 /** Only the references that were given, so that the result can be spread over stored ones. */
@@ -36,6 +41,10 @@ export function loadAccess(flags: SettingFlags): Access {
   return accessOf(merge(sources));
 }
 
+function namesTarget(source: Source): boolean {
+  return source.mentions('to') || source.mentions('runtime', 'version') || source.mentions('runtime', 'oci');
+}
+
 /** The later overrides the earlier. */
 function sourcesOf(flags: SettingFlags): Source[] {
   return flags.file === undefined ? [fromFlags(flags)] : [fromFile(flags.file), fromFlags(flags)];
@@ -43,7 +52,12 @@ function sourcesOf(flags: SettingFlags): Source[] {
 
 function merge(sources: Source[]): Given {
   return sources.reduce<Given>(
-    (merged, { given }) => ({ ...merged, ...given, ssh: { ...merged.ssh, ...given.ssh } }),
+    (merged, { given }) => ({
+      ...merged,
+      ...given,
+      ssh: { ...merged.ssh, ...given.ssh },
+      runtime: { ...merged.runtime, ...given.runtime },
+    }),
     {},
   );
 }
@@ -61,10 +75,13 @@ function problemsOf(sources: Source[]): Problem[] {
   return problems;
 }
 
-function specOf(given: Given, to: string): Spec {
+function specOf(given: Given): Spec {
+  const { oci, ociSha256, ...runtime } = given.runtime ?? {};
   const defaults = structuredClone(DEFAULT_SPEC);
   return {
-    to,
+    to: given.to,
+    runtime: { ...runtime, ...(oci && { oci: { ...oci, sha256: ociSha256 } }) },
+    reboot: given.reboot ?? defaults.reboot,
     maxUnavailable: given.maxUnavailable ?? defaults.maxUnavailable,
     drain: { ...defaults.drain, ...given.drain },
     kubeadm: { ...defaults.kubeadm, ...given.kubeadm },

@@ -11,6 +11,10 @@ import { type KeyPath, readYamlFile, type YamlKind } from './yaml-file.ts';
 export interface SettingFlags {
   file?: string;
   to?: string;
+  runtimeVersion?: string;
+  ociRuntime?: string;
+  ociSha256?: string;
+  reboot?: string;
   maxUnavailable?: string;
   kubeconfig?: string;
   context?: string;
@@ -27,7 +31,7 @@ export interface Source {
   /** Read on its own, so that a missing folder is reported along with other problems. */
   mirror: string | undefined;
   /** Whether it tries to set this key, rightly or not. */
-  mentions(key: keyof Given): boolean;
+  mentions(...keys: [keyof Given, ...string[]]): boolean;
   where(keys: KeyPath): string;
 }
 
@@ -38,10 +42,18 @@ const SETTINGS_FILE: YamlKind = {
   secret: false,
 };
 
+/** Flags that are not named after their keys. */
+const FLAG_WORDS: Record<string, string | undefined> = {
+  'ssh.knownHosts': 'knownHosts',
+  'runtime.oci': 'ociRuntime',
+  'runtime.ociSha256': 'ociSha256',
+};
+
 export function fromFlags(flags: SettingFlags): Source {
-  const { to, maxUnavailable, kubeconfig, context, mirror } = flags;
+  const { to, reboot, maxUnavailable, kubeconfig, context, mirror } = flags;
   const ssh = { user: flags.sshUser, port: flags.sshPort, key: flags.sshKey, knownHosts: flags.knownHosts };
-  const tree = { to, maxUnavailable, kubeconfig, context, mirror, ssh };
+  const runtime = { version: flags.runtimeVersion, oci: flags.ociRuntime, ociSha256: flags.ociSha256 };
+  const tree = { to, runtime, reboot, maxUnavailable, kubeconfig, context, mirror, ssh };
   return sourceOf(tree, process.cwd(), flagFor);
 }
 
@@ -67,7 +79,7 @@ function sourceOf(tree: unknown, base: string, where: Source['where']): Source {
     given,
     problems: problems.map(({ keys, ...problem }) => ({ where: where(keys), ...problem })),
     mirror: checkSettings({ mirror: valueAt(tree, 'mirror') }, base).given.mirror,
-    mentions: (key) => valueAt(tree, key) !== undefined,
+    mentions: (...keys) => keys.reduce(valueAt, tree) !== undefined,
     where,
   };
 }
@@ -77,7 +89,7 @@ function valueAt(tree: unknown, key: string): unknown {
 }
 
 function flagFor(keys: KeyPath): string {
-  const words = keys.includes('knownHosts') ? 'knownHosts' : keys.join('-');
+  const words = FLAG_WORDS[keys.join('.')] ?? keys.join('-');
   return `--${words.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
 }
 

@@ -5,6 +5,7 @@ import parseDuration from 'parse-duration';
 import semver from 'semver';
 import { z } from 'zod';
 
+import { OCI_NAMES } from '../domain/runtime.ts';
 import { absolutePath, absolutePaths } from './paths.ts';
 import { quote } from './problems.ts';
 
@@ -52,15 +53,37 @@ export const userName = value('a user name, such as root', (text, refuse) =>
   /^[^\s:-][^\s:]*$/.test(text) ? text : refuse('is not a user name'),
 );
 
-export const kubernetesVersion = value('a full version, such as 1.34.3', (text, refuse) => {
-  const bare = text.replace(/^v/i, '');
-  if (/^\d+\.\d+$/.test(bare)) {
-    return refuse(`${quote(text)} has no patch number`, `Name the patch release too, such as ${bare}.3.`);
-  }
-  return /^\d+\.\d+\.\d+$/.test(bare) && semver.valid(bare)
-    ? bare
-    : refuse(`${quote(text)} is not a version of the form MAJOR.MINOR.PATCH`);
+export function fullVersion(example: string): z.ZodType<string> {
+  return value(`a full version, such as ${example}`, (text, refuse) => {
+    const bare = text.replace(/^v/i, '');
+    if (/^\d+\.\d+$/.test(bare)) {
+      return refuse(`${quote(text)} has no patch number`, `Name the patch release too, such as ${bare}.3.`);
+    }
+    return /^\d+\.\d+\.\d+$/.test(bare) && semver.valid(bare)
+      ? bare
+      : refuse(`${quote(text)} is not a version of the form MAJOR.MINOR.PATCH`);
+  });
+}
+
+export function oneOf<const Word extends string>(words: Word[]): z.ZodType<Word> {
+  return value(`one of ${words.join(', ')}`, (text, refuse) => {
+    return (
+      words.find((word) => word === text.toLowerCase()) ?? refuse(`${quote(text)} is none of the choices`)
+    );
+  });
+}
+
+export const ociRuntime = value('runc or crun, or a release of one, such as runc@1.3.0', (text, refuse) => {
+  const [, given, version] = /^([a-z]+)(?:@v?(\d+\.\d+(?:\.\d+)?))?$/.exec(text.toLowerCase()) ?? [];
+  const name = OCI_NAMES.find((known) => known === given);
+  return name
+    ? { name, ...(version && { version }) }
+    : refuse(`${quote(text)} is no OCI runtime that belay knows`);
 });
+
+export const sha256 = value('64 hexadecimal digits', (text, refuse) =>
+  /^[\da-f]{64}$/i.test(text) ? text.toLowerCase() : refuse(`${quote(text)} is not a SHA-256`),
+);
 
 // parse-duration skips what it does not understand, so it sees only what has passed this.
 const DURATION = /^(\d+(\.\d+)? ?(ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?) ?)+$/;

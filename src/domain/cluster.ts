@@ -8,6 +8,8 @@ export interface Cluster {
   identify(): Promise<ClusterIdentity>;
   /** Undefined where kubeadm did not set the cluster up. */
   kubeadmSettings(): Promise<KubeadmSettings | undefined>;
+  /** The Service `kubernetes`, which every cluster has. */
+  apiService(): Promise<{ address: string; port: number } | undefined>;
   nodes: Nodes;
   pods: Pods;
   canaries: Canaries;
@@ -52,6 +54,8 @@ export interface ClusterNode {
   /** Empty where the kubelet reports none. */
   machineId: string;
   kubeletVersion: string;
+  /** As the kubelet reports it: `containerd://2.1.4`. */
+  runtime: string;
   ready: boolean;
   /** Why it is not ready, in the kubelet's words. */
   notReadyReason?: string;
@@ -77,6 +81,8 @@ export interface Pod {
   name: string;
   uid: string;
   node: string;
+  /** Undefined on the host's network, or while it has none. */
+  address?: string;
   labels: Record<string, string>;
   controller?: { kind: string; name: string };
   /** A kubelet's copy of a static pod. */

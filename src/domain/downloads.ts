@@ -1,11 +1,20 @@
+import type { Profile } from './plan.ts';
+import type { OciName, RuntimeName } from './runtime.ts';
+import type { RuntimeWishes, Spec } from './spec.ts';
+
 export const PROGRAMS = ['kubeadm', 'kubelet', 'kubectl'] as const;
 
 export type Program = (typeof PROGRAMS)[number];
+
+/** What a download is to a node. `release` is the runtime's archive. */
+export type Piece = Program | OciName | 'release';
 
 /** A file at its official address. */
 export interface Download {
   url: string;
   checksumUrl: string;
+  /** The user's own word, which makes the checksum file needless. */
+  sha256?: string;
 }
 
 /** A download on the worker's disk that matched its checksum. */
@@ -19,7 +28,43 @@ export interface Artifacts {
   fetch(download: Download): Promise<Artifact>;
 }
 
+const GITHUB = 'https://github.com';
+
+/** Everything that a visit of this profile needs on its node. */
+export function downloadsFor(profile: Profile, { runtime: wishes }: Spec): [Piece, Download][] {
+  const { programs, kubeletTo, runtime, repair, arch } = profile;
+  const downloads = programs.map((name): [Piece, Download] => [
+    name,
+    kubernetesDownload(name, kubeletTo, arch),
+  ]);
+  if (runtime?.installs) downloads.push(['release', runtimeDownload(runtime.name, runtime.to, arch, wishes)]);
+
+  const { name, version, sha256 } = wishes.oci ?? {};
+  const needsOci = runtime?.ociVersion !== undefined || repair?.failures.includes('oci-runtime-missing');
+  if (needsOci && name && version) downloads.push([name, { ...ociDownload(name, version, arch), sha256 }]);
+  return downloads;
+}
+
 export function kubernetesDownload(program: Program, version: string, arch: string): Download {
   const url = `https://dl.k8s.io/release/v${version}/bin/linux/${arch}/${program}`;
   return { url, checksumUrl: `${url}.sha256` };
+}
+
+function runtimeDownload(name: RuntimeName, version: string, arch: string, wishes: RuntimeWishes): Download {
+  const archive = `containerd${wishes.static ? '-static' : ''}-${version}-linux-${arch}.tar.gz`;
+  const url =
+    name === 'containerd'
+      ? `${GITHUB}/containerd/containerd/releases/download/v${version}/${archive}`
+      : `https://storage.googleapis.com/cri-o/artifacts/cri-o.${arch}.v${version}.tar.gz`;
+  return { url, checksumUrl: `${url}.sha256sum` };
+}
+
+function ociDownload(name: OciName, version: string, arch: string): Download {
+  if (name === 'runc') {
+    const release = `${GITHUB}/opencontainers/runc/releases/download/v${version}`;
+    return { url: `${release}/runc.${arch}`, checksumUrl: `${release}/runc.sha256sum` };
+  }
+  // crun publishes no checksum, so this file exists only where a mirror's keeper has made it.
+  const url = `${GITHUB}/containers/crun/releases/download/${version}/crun-${version}-linux-${arch}`;
+  return { url, checksumUrl: `${url}.sha256sum` };
 }

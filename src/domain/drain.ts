@@ -16,7 +16,7 @@ export function podName(pod: Pod): string {
   return `${pod.namespace}/${pod.name}`;
 }
 
-export function unmanagedObjection(pods: Pod[]): Required<Omit<Objection, 'seen'>> {
+export function unmanagedObjection(pods: Pod[]): { message: string; remedy: string } {
   return {
     message: `no controller would bring back ${listSome(pods.map(podName))}`,
     remedy: 'move or delete such pods, or set drain.deleteUnmanagedPods in belay.yaml',

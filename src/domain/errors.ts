@@ -19,8 +19,12 @@ export const ERROR_KINDS = [
 export type ErrorKind = (typeof ERROR_KINDS)[number];
 
 export interface ErrorDetails {
-  /** The id under which a plan reports this error. */
+  /** The id under which a plan reports this error, or of the known failure that it is. */
   id?: string;
+  /** Why it happened, where a diagnosis says. */
+  cause?: string;
+  /** The path, slice or file that the diagnosis is about. */
+  subject?: string;
   /** The most telling lines of evidence. */
   seen?: string[];
   /** What a person can do about it. */

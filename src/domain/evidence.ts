@@ -1,8 +1,8 @@
+import type { ErrorDetails } from './errors.ts';
+
 /** Why something is not as it should be, or not yet. */
-export interface Objection {
+export interface Objection extends ErrorDetails {
   message: string;
-  seen?: string[];
-  remedy?: string;
 }
 
 const MOST_LINES = 8;
@@ -33,4 +33,10 @@ export function tellingLines(log: string[]): string[] {
     byWording.set(wording, line);
   }
   return [...byWording.values()].slice(-MOST_LINES).map(asEvidence);
+}
+
+/** What a log says of work done, less the times and counters by which the repeats of a loop differ. */
+export function signsOfProgress(log: string[]): string[] {
+  const withoutNumbers = (line: string): string => line.replace(/([\da-f]{12,})|[\d.]+/g, '$1');
+  return log.filter((line) => !TROUBLE.test(line) && !/warn/i.test(line)).map(withoutNumbers);
 }

@@ -1,5 +1,8 @@
 import type { KubeadmSettings } from './cluster.ts';
-import type { Artifact, Program } from './downloads.ts';
+import type { Artifact, Piece, Program } from './downloads.ts';
+import type { NetworkTarget } from './network.ts';
+import type { Edit } from './remedies.ts';
+import type { RuntimeChange, RuntimeProcess, RuntimeSetup } from './runtime.ts';
 import type { KubeadmOptions } from './spec.ts';
 
 /**
@@ -15,6 +18,7 @@ export interface Host {
   runtime: Runtime;
   controlPlane: ControlPlane;
   etcd: Etcd;
+  machine: Machine;
 }
 
 /** A change on a node. However often it is asked for, it runs once. */
@@ -33,8 +37,8 @@ export interface JobState {
   output: string[];
 }
 
-/** Which files a node should run: the new version's, or those of its snapshot. */
-export type FileSet = 'target' | 'snapshot';
+/** Which files a node should run: the new version's, those of its snapshot, or those that are on its disk. */
+export type FileSet = 'target' | 'snapshot' | 'current';
 
 export interface HostFacts {
   machineId: string;
@@ -66,7 +70,7 @@ export interface Workspace {
 
 export interface Staging {
   /** Puts the file beside its destination, unless it is there, and checks its checksum on the node. */
-  place(program: Program, artifact: Artifact): Promise<void>;
+  place(piece: Piece, artifact: Artifact): Promise<void>;
   /** Runs the staged file, and returns the version that it reports. */
   versionOf(program: Program): Promise<string | undefined>;
   /** The images that the staged kubeadm would use, by component: kube-apiserver, etcd, pause and so on. */
@@ -76,11 +80,15 @@ export interface Staging {
 /** What worked on a node before belay changed it. */
 export interface Baseline {
   kubeletVersion: string;
+  /** Empty where it gave no answer, as on a node that is being repaired. */
+  runtimeVersion: string;
   runtimeStale: boolean;
   /** The image that canaries run. */
   sandboxImage: string;
   /** Its ready DaemonSet and static pods. */
   residents: Resident[];
+  /** What a pod on it reached. */
+  network: NetworkTarget[];
 }
 
 export interface Resident {
@@ -107,6 +115,7 @@ export interface Kubelet {
   reassureGuard(): Promise<void>;
   /** Installs one consistent set of files, starts the kubelet without waiting for it, and disarms the guard. */
   start(job: Job, files: FileSet): Promise<JobState>;
+  /** Since its latest start. */
   recentLog(): Promise<string[]>;
 }
 
@@ -119,26 +128,55 @@ export interface KubeletProcess {
   startedAtMs: number;
   /** Whether it passes its own health check. */
   healthy: boolean;
+  /** Set where its file has been replaced: that file's version, or empty if it does not run. */
+  replacedBy?: string;
 }
 
 export interface Runtime {
   inspect(): Promise<RuntimeProcess>;
+  /** A closer and slower look. */
+  examine(): Promise<RuntimeSetup>;
+  /** The ids of its running containers. */
+  running(): Promise<string[]>;
   /** Throws `blocked` if the runtime does not say. */
   sandboxImage(): Promise<string>;
   /** Pulls the image unless the node has it. Throws `blocked` if it cannot. */
   pull(image: string): Promise<void>;
-  /** Restarts it on these files without waiting, unless it already runs them. */
-  refresh(job: Job, files: FileSet): Promise<JobState>;
+  /**
+   * Makes the `target` files of what is staged, and tries them while the node serves. Throws `blocked` if they
+   * would not do as the change says. Returns the sandbox image that they will use.
+   */
+  prepare(upgradeId: string, change: RuntimeChange): Promise<string>;
+  /** Stops the kubelet and the runtime, installs these files, and starts the runtime without waiting for it. */
+  swap(job: Job, swap: Swap): Promise<JobState>;
+  /** Since its latest start. */
   recentLog(): Promise<string[]>;
 }
 
-export interface RuntimeProcess {
-  name: string;
-  /** From a real CRI answer; undefined if there was none. */
-  version: string | undefined;
-  versionOnDisk: string | undefined;
-  /** The process is older than its file. */
-  stale: boolean;
+export interface Swap {
+  /** `snapshot` undoes earlier swaps, and removes the pods if they did. With none to undo, it restarts nothing. */
+  files: FileSet;
+  /** Removes every pod sandbox first, through the runtime that made it. */
+  recreatePods: boolean;
+  guardMs: number;
+}
+
+export interface Machine {
+  inspect(): Promise<MachineState>;
+  /** `subject` is what the diagnosis named. */
+  edit(job: Job, edit: Edit, subject: string | undefined): Promise<JobState>;
+  /** Sees that the kubelet will start after the runtime, and asks for a reboot. */
+  reboot(job: Job): Promise<JobState>;
+  /** How the machine has come back from the reboot of that job's round. */
+  boot(job: Job): Promise<{ isNew: boolean; kubelet: 'not-started' | 'before-runtime' | 'after-runtime' }>;
+  /** Those of the targets that can be reached from this container's network. */
+  reach(containerId: string, targets: NetworkTarget[]): Promise<NetworkTarget[]>;
+}
+
+export interface MachineState {
+  /** It waits for its runtime, or is started again when it exits. */
+  kubeletOutlastsRuntime: boolean;
+  missingSlices: string[];
 }
 
 export interface KubeadmRun extends KubeadmOptions {

@@ -41,11 +41,12 @@ export function refusalOf(order: Order, visits: Visit[], rollout: Rollout): stri
     case 'retry':
       return halts(state) || state === 'skipped' ? undefined : `${order.node} has not failed: it is ${state}`;
     case 'skip':
-      if (visit.profile.role === 'control-plane') {
+      if (visit.profile.role === 'control-plane' && !visit.profile.repair) {
         return `${order.node} is a control-plane node: workers must not get ahead of it`;
       }
       return state === 'active' || state === 'done' ? `${order.node} is ${state} already` : undefined;
     case 'rollback':
+      if (visit.profile.repair) return 'a repair has no earlier state worth going back to';
       return canBePutBack(rollout, visit.index) ? undefined : `${order.node} already runs its old kubelet`;
   }
 }

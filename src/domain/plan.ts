@@ -1,15 +1,25 @@
 import type { ClusterIdentity } from './cluster.ts';
 import type { Program } from './downloads.ts';
+import { needsDrain, REMEDIES, type Remedy } from './remedies.ts';
+import type { RuntimeChange } from './runtime.ts';
 import type { NodeRef } from './world.ts';
 
 export type Role = 'control-plane' | 'worker';
 
-/** What `plan` prints is what the workflow runs. */
-export interface Plan {
-  cluster: ClusterIdentity;
+/** What a plan is for. */
+export interface Aim {
+  purpose: 'upgrade' | 'repair';
   /** The oldest version of any kubelet or API server. */
   from: string;
+  /** The same, where Kubernetes stays as it is. */
   to: string;
+  /** In words, such as `cri-o 1.31.0 with crun`. */
+  runtime?: string;
+}
+
+/** What `plan` prints is what the workflow runs. */
+export interface Plan extends Aim {
+  cluster: ClusterIdentity;
   /** Most nodes need the same changes, so rows share these. */
   profiles: Profile[];
   phases: Phase[];
@@ -20,11 +30,25 @@ export interface Profile {
   arch: string;
   programs: Program[];
   kubeletFrom: string;
+  kubeletTo: string;
   /** The version of its API server, on a control-plane node. */
   controlPlaneFrom?: string;
-  kubeadm: 'apply' | 'node';
+  /** Undefined where Kubernetes stays as it is. */
+  kubeadm?: 'apply' | 'node';
   snapshotsEtcd: boolean;
-  restartsRuntime: boolean;
+  runtime?: RuntimeChange;
+  /** What it takes to get a runtime that is older than its file onto that file. */
+  staleRuntime?: 'restart-runtime' | 'recreate-pods';
+  reboots: boolean;
+  repair?: Repair;
+}
+
+export interface Repair {
+  /** By id. */
+  failures: string[];
+  ladder: Remedy[];
+  /** A node that is broken already has no state worth going back to. */
+  isBroken: boolean;
 }
 
 /** A phase begins when the one before it has ended. */
@@ -57,14 +81,37 @@ export function visitsOf(plan: Plan): Visit[] {
   });
 }
 
+/** `1.33.4 → 1.34.3`, with the runtime if that changes too. */
+export function describeAim({ purpose, from, to, runtime }: Aim): string {
+  if (purpose === 'repair') return `${from}, repair`;
+  return [from === to ? to : `${from} → ${to}`, ...(runtime ? [runtime] : [])].join(', ');
+}
+
 /** A profile's changes in words, in the order in which they happen. */
-export function describeChanges(profile: Profile, to: string): string[] {
+export function describeChanges(profile: Profile): string[] {
+  const { repair, runtime, staleRuntime, controlPlaneFrom, kubeletFrom, kubeletTo } = profile;
+  if (repair) return describeLadder(repair.ladder);
+  const recreates = runtime?.recreatesPods === true || staleRuntime === 'recreate-pods';
+  const staying = profile.role === 'control-plane' ? 'static pods, etcd last' : 'static pods';
+  const oci = runtime && [runtime.ociTo, runtime.ociVersion].join(' ').trim();
   return [
-    ...(profile.snapshotsEtcd ? ['etcd snapshot'] : []),
-    ...(profile.controlPlaneFrom ? [`control plane ${profile.controlPlaneFrom} → ${to}`] : []),
-    ...(profile.restartsRuntime ? ['restart the stale runtime'] : []),
-    `kubelet ${profile.kubeletFrom} → ${to}`,
-  ];
+    profile.snapshotsEtcd && 'etcd snapshot',
+    controlPlaneFrom && `control plane ${controlPlaneFrom} → ${kubeletTo}`,
+    recreates && `recreate DaemonSet and ${staying}`,
+    staleRuntime && !runtime?.installs && 'restart the stale runtime',
+    runtime?.installs && `${runtime.name} ${runtime.from} → ${runtime.to}`,
+    runtime && (oci === runtime.ociFrom ? `keep ${oci}` : `${runtime.ociFrom} → ${oci ?? ''}`),
+    profile.kubeadm ? `kubelet ${kubeletFrom} → ${kubeletTo}` : 'restart the kubelet',
+    profile.reboots && 'reboot',
+  ].filter((change) => typeof change === 'string');
+}
+
+function describeLadder(ladder: Remedy[]): string[] {
+  if (ladder.length === 0) return ['prove and uncordon'];
+  return ladder.map((remedy, rung) => {
+    const drain = needsDrain(remedy) ? 'drain and ' : '';
+    return `${rung > 0 ? 'failing that, ' : ''}${drain}${REMEDIES[remedy].title}`;
+  });
 }
 
 export interface Finding {
@@ -72,6 +119,8 @@ export interface Finding {
   severity: 'blocker' | 'warning' | 'info';
   node?: string;
   message: string;
+  cause?: string;
+  seen?: string[];
   remedy: string;
 }
 

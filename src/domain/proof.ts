@@ -1,24 +1,41 @@
 import type { ClusterNode, Pod } from './cluster.ts';
 import type { Objection } from './evidence.ts';
-import type { Component, KubeletProcess, Resident, RuntimeProcess } from './host.ts';
+import type { Component, KubeletProcess, Resident } from './host.ts';
+import type { RuntimeChange, RuntimeProcess, RuntimeSetup } from './runtime.ts';
 
 // Each rule judges one look at the running system. None trusts an exit status, a unit's state or Ready alone.
 
 export function kubeletObjection(
   kubelet: KubeletProcess | undefined,
-  version: string,
+  version: string | undefined,
 ): Objection | undefined {
   if (!kubelet) return { message: 'the kubelet is not running' };
-  if (kubelet.version !== version) {
+  if (version !== undefined && kubelet.version !== version) {
     return { message: `the running kubelet is ${kubelet.version ?? 'of no known version'}, not ${version}` };
   }
   return kubelet.healthy ? undefined : { message: 'the kubelet fails its health check' };
 }
 
-export function runtimeObjection(runtime: RuntimeProcess, mayBeStale: boolean): Objection | undefined {
+export function runtimeObjection(
+  runtime: RuntimeProcess,
+  mayBeStale: boolean,
+  version?: string,
+): Objection | undefined {
   if (runtime.version === undefined) return { message: `${runtime.name} gives no CRI answer` };
-  if (runtime.stale && !mayBeStale) return { message: `the running ${runtime.name} is older than its file` };
-  return undefined;
+  if (version && runtime.version !== version) {
+    return { message: `the running ${runtime.name} is ${runtime.version}, not ${version}` };
+  }
+  if (!runtime.stale || mayBeStale) return undefined;
+  return { id: 'runtime-not-restarted', message: `the running ${runtime.name} is older than its file` };
+}
+
+export function ociObjection(
+  { oci }: RuntimeSetup,
+  { ociTo, ociVersion }: RuntimeChange,
+): Objection | undefined {
+  if (oci?.name === ociTo && (ociVersion ?? oci.version) === oci.version) return undefined;
+  const now = oci ? [oci.name, oci.version].join(' ') : 'no known OCI runtime';
+  return { message: `containers are made by ${now}, not ${[ociTo, ociVersion].join(' ').trim()}` };
 }
 
 /** With no version given, any will do: belay never takes a control plane back. */
@@ -60,15 +77,19 @@ export function residentOf(pod: Pod): Resident | undefined {
   return { kind: 'DaemonSet', namespace: pod.namespace, name: pod.controller.name };
 }
 
-export function residentObjection(resident: Resident, pods: Pod[]): Objection | undefined {
+/** A pod's status outlives its containers, so it counts only if it names those that run. */
+export function residentObjection(resident: Resident, pods: Pod[], running: string[]): Objection | undefined {
   const own = pods.filter((pod) => {
     const other = residentOf(pod);
     return (
       other?.kind === resident.kind && other.namespace === resident.namespace && other.name === resident.name
     );
   });
-  if (own.some((pod) => pod.ready && !pod.terminating)) return undefined;
-  const now = own[0] ? `is not now: ${own[0].notReadyReason ?? 'no reason given'}` : 'has no pod here now';
+  const isAlive = (pod: Pod): boolean => pod.containerIds.every((id) => running.includes(id));
+  if (own.some((pod) => pod.ready && !pod.terminating && isAlive(pod))) return undefined;
+  const now = own[0]
+    ? `is not now: ${own[0].notReadyReason ?? 'its containers have ended'}`
+    : 'has no pod here now';
   return { message: `${resident.kind} ${resident.namespace}/${resident.name} was ready before, and ${now}` };
 }
 

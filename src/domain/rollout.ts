@@ -138,7 +138,8 @@ export function recordReport(rollout: Rollout, visit: Visit, report: Report, now
   }
   if (outcome.result === 'failed') noteLostCluster(rollout, outcome.failure);
 
-  if (outcome.result === 'upgraded' && record.tries === 1) Reflect.deleteProperty(rollout.records, index);
+  if (outcome.result === 'upgraded' && record.tries === 1 && !outcome.mending)
+    Reflect.deleteProperty(rollout.records, index);
   else
     rollout.records[index] = {
       tries: record.tries,

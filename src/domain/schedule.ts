@@ -35,5 +35,7 @@ export function nextMove(visits: Visit[], rollout: Rollout, maxUnavailable: numb
 
   const next = visits[states.indexOf('waiting')];
   const canStart = next && hasRoomFor(next) && active.every(({ phase }) => phase === next.phase);
-  return canStart ? { kind: 'start', visit: next, goal: 'upgrade' } : { kind: 'wait' };
+  return canStart
+    ? { kind: 'start', visit: next, goal: next.profile.repair ? 'repair' : 'upgrade' }
+    : { kind: 'wait' };
 }

@@ -1,9 +1,13 @@
+import type { OciName } from './runtime.ts';
 import type { Step } from './steps.ts';
 
 /** What to do, and how patiently. It travels in workflow histories. */
 export interface Spec {
-  /** The target Kubernetes version, with no leading `v`. */
-  to: string;
+  /** The target Kubernetes version, with no leading `v`. Without one, Kubernetes stays as it is. */
+  to?: string;
+  runtime: RuntimeWishes;
+  /** `if-needed` allows it as the last remedy. */
+  reboot: 'never' | 'if-needed' | 'always';
   maxUnavailable: number;
   drain: { deleteUnmanagedPods: boolean };
   kubeadm: KubeadmOptions;
@@ -11,6 +15,14 @@ export interface Spec {
   pollIntervalMs: number;
   /** How long a control plane must stay well, in the same containers, to count as proved. */
   settleMs: number;
+}
+
+export interface RuntimeWishes {
+  version?: string;
+  /** containerd's build that needs no glibc. */
+  static?: boolean;
+  /** With no version, the one that the node or CRI-O's bundle has. */
+  oci?: { name: OciName; version?: string; sha256?: string };
 }
 
 export interface KubeadmOptions {
@@ -22,16 +34,25 @@ export interface KubeadmOptions {
 export type Deadline =
   | Step
   | 'etcdSnapshot'
+  /** Removing the pods that depend on the runtime, stopping it, and replacing its files. */
+  | 'swapRuntime'
+  /** How long `doctor` gives its canaries. */
+  | 'examine'
   | 'cleanup'
   /** How long one step waits in all for an API or node that gives no answer. Its own clock stops meanwhile. */
   | 'unreachable'
   /** How long a node with a stopped kubelet waits for a silent worker before it starts the kubelet itself. */
   | 'guard';
 
+/** A runtime that is visibly at work gets up to this many times its deadline. */
+export const MOST_EXTENSIONS = 10;
+
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
 
-export const DEFAULT_SPEC: Omit<Spec, 'to'> = {
+export const DEFAULT_SPEC: Spec = {
+  runtime: {},
+  reboot: 'never',
   maxUnavailable: 1,
   drain: { deleteUnmanagedPods: false },
   kubeadm: { ignorePreflightErrors: [] },
@@ -44,10 +65,14 @@ export const DEFAULT_SPEC: Omit<Spec, 'to'> = {
     kubeadm: 30 * MINUTE,
     drain: 15 * MINUTE,
     stopKubelet: 2 * MINUTE,
+    swapRuntime: 15 * MINUTE,
     runtime: MINUTE,
     startKubelet: 2 * MINUTE,
     prove: 5 * MINUTE,
     uncordon: MINUTE,
+    reboot: 15 * MINUTE,
+    mend: 90 * SECOND,
+    examine: 45 * SECOND,
     cleanup: MINUTE,
     unreachable: 5 * MINUTE,
     guard: 3 * MINUTE,

@@ -35,9 +35,10 @@ export interface NodeStatus {
   role: Role;
   state: VisitState;
   kubeletFrom: string;
+  kubeletTo: string;
   /** While it is active. */
   visit?: { workflowId: string; goal: Goal; startedAtMs: number };
-  /** Of its last visit, where that did not end well. */
+  /** Of its last visit, where that did not go as planned. */
   outcome?: Outcome;
 }
 
@@ -61,6 +62,7 @@ export function reasonOf(visits: Visit[], rollout: Rollout): string {
     listSome(visits.filter(({ index }) => test(rollout.states[index])).map(({ node }) => node.name));
   const active = named((state) => state === 'active') || 'a rollback';
 
+  const done = visits[0]?.profile.repair ? 'mended' : 'upgraded';
   if (rollout.stage === 'cleaning') return 'cleaning up';
   switch (stateOf(rollout)) {
     case 'starting':
@@ -78,13 +80,13 @@ export function reasonOf(visits: Visit[], rollout: Rollout): string {
     case 'halted':
       return `waiting for a decision on ${named(halts)}`;
     case 'done':
-      return `${count(visits.length, 'node')} upgraded and proved`;
+      return `${count(visits.length, 'node')} ${done} and proved`;
     case 'incomplete':
       return `skipped ${named((state) => state === 'skipped')}`;
     case 'aborted':
       return rollout.states.every((state) => state === 'done')
-        ? 'every node had been upgraded'
-        : `not upgraded: ${named((state) => state !== 'done')}`;
+        ? `every node had been ${done}`
+        : `not ${done}: ${named((state) => state !== 'done')}`;
     case 'failed':
       return rollout.lost ?? '';
   }
@@ -98,11 +100,17 @@ function estimateLeftMs(visits: Visit[], rollout: Rollout, maxUnavailable: numbe
   for (const { index, phase, serial, profile } of visits) {
     if (rollout.states[index] === 'done' || rollout.states[index] === 'skipped') continue;
     const pace = rollout.pace[phase];
-    const usualMs = pace ? pace.totalMs / pace.visits : USUAL_VISIT_MS[profile.role];
+    const usualMs = pace
+      ? pace.totalMs / pace.visits
+      : USUAL_VISIT_MS[profile.kubeadm ? profile.role : 'worker'];
     const spentMs = nowMs - (rollout.records[index]?.inFlight?.startedAtMs ?? nowMs);
     leftMs += Math.max(usualMs - spentMs, usualMs / 10) / (serial ? 1 : maxUnavailable);
   }
   return Math.round(leftMs);
+}
+
+function wasMended(outcome: Outcome | undefined): boolean {
+  return outcome?.result === 'upgraded' && outcome.mending !== undefined;
 }
 
 export function statusOf(visits: Visit[], rollout: Rollout, maxUnavailable: number, nowMs: number): Status {
@@ -114,12 +122,14 @@ export function statusOf(visits: Visit[], rollout: Rollout, maxUnavailable: numb
       role: profile.role,
       state,
       kubeletFrom: profile.kubeletFrom,
+      kubeletTo: profile.kubeletTo,
       visit: inFlight && {
         workflowId: inFlight.workflowId,
         goal: inFlight.goal,
         startedAtMs: inFlight.startedAtMs,
       },
-      outcome: halts(state) || state === 'skipped' ? outcome : undefined,
+      outcome:
+        halts(state) || state === 'skipped' || (state === 'done' && wasMended(outcome)) ? outcome : undefined,
     };
   });
   return {

@@ -10,8 +10,17 @@ export const STEP_TITLES = {
   startKubelet: 'start kubelet',
   prove: 'prove',
   uncordon: 'uncordon',
+  reboot: 'reboot',
+  mend: 'mend',
 } as const;
 
 export type Step = keyof typeof STEP_TITLES;
 
-export const STEPS = Object.keys(STEP_TITLES) as Step[];
+/** Few visits have these, so each takes the number of the step that it belongs to. */
+const OCCASIONAL: Partial<Record<Step, Step>> = { reboot: 'startKubelet', mend: 'prove' };
+
+export const STEPS = (Object.keys(STEP_TITLES) as Step[]).filter((step) => !OCCASIONAL[step]);
+
+export function numberOf(step: Step): number {
+  return STEPS.indexOf(OCCASIONAL[step] ?? step) + 1;
+}

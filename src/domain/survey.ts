@@ -1,8 +1,12 @@
 import { bearsOurCordon } from './allowance.ts';
 import type { ClusterIdentity, ClusterNode, KubeadmSettings, Pod, UpgradeLease } from './cluster.ts';
 import type { BelayError } from './errors.ts';
-import type { Component, HostFacts, KubeletProcess, RuntimeProcess } from './host.ts';
+import type { Component, HostFacts } from './host.ts';
+import { crioIsBehind, runtimeChangeFor } from './runtime-change.ts';
+import type { RuntimeChange } from './runtime.ts';
 import type { Spec } from './spec.ts';
+import type { Examination } from './symptoms.ts';
+import { versionIn } from './version.ts';
 
 /** All that a plan and its findings are made from. */
 export interface Survey {
@@ -22,10 +26,8 @@ export interface SurveyedNode extends ClusterNode {
   error?: BelayError;
 }
 
-export interface HostSurvey {
+export interface HostSurvey extends Examination {
   facts: HostFacts;
-  kubelet: KubeletProcess | undefined;
-  runtime: RuntimeProcess;
   components: Component[];
 }
 
@@ -37,11 +39,30 @@ export function componentVersions(node: SurveyedNode): string[] {
 }
 
 /** A node that bears our cordon is unfinished, whatever its version. */
-export function isFinished(node: SurveyedNode, to: string): boolean {
+export function needsKubernetes(node: SurveyedNode, to: string | undefined): boolean {
+  if (to === undefined) return false;
   const versions = [node.kubeletVersion, ...componentVersions(node)];
-  return !bearsOurCordon(node) && !node.error && versions.every((version) => version === to);
+  return bearsOurCordon(node) || node.error !== undefined || versions.some((version) => version !== to);
+}
+
+export function runtimeChangeOf({ host }: SurveyedNode, spec: Spec): RuntimeChange | undefined {
+  return host && runtimeChangeFor(spec, host.runtime, host.setup);
+}
+
+/** Whether the Node alone shows that there is nothing to do, so that nobody need log in to it. */
+export function isPlainlyFinished(node: ClusterNode, spec: Spec): boolean {
+  const crio = node.runtime.startsWith('cri-o') ? versionIn(node.runtime) : undefined;
+  if (spec.runtime.version ?? spec.runtime.oci ?? (crio && crioIsBehind(crio, spec.to))) return false;
+  return node.role === 'worker' && !needsKubernetes(node, spec.to);
+}
+
+export function isFinished(node: SurveyedNode, spec: Spec): boolean {
+  if (node.error || bearsOurCordon(node) || needsKubernetes(node, spec.to)) return false;
+  const isUnreadable = node.host && (node.host.runtime.version === undefined || !node.host.setup.oci);
+  const hasWishes = (spec.runtime.version ?? spec.runtime.oci) !== undefined;
+  return !(isUnreadable && hasWishes) && !runtimeChangeOf(node, spec);
 }
 
 export function nodesToVisit({ nodes, spec }: Pick<Survey, 'nodes' | 'spec'>): SurveyedNode[] {
-  return nodes.filter((node) => node.os === 'linux' && !isFinished(node, spec.to));
+  return nodes.filter((node) => node.os === 'linux' && !isFinished(node, spec));
 }

@@ -1,5 +1,5 @@
 import type { ClusterIdentity } from './cluster.ts';
-import type { Plan } from './plan.ts';
+import type { Aim, Plan } from './plan.ts';
 import type { PackedRollout } from './rollout.ts';
 import type { Access, Spec } from './spec.ts';
 import type { VisitProgress } from './visit.ts';
@@ -10,6 +10,7 @@ export const HISTORY_FORMAT = 1;
 export const WORKFLOW_TYPES = {
   cluster: 'clusterUpgrade',
   upgrade: 'nodeUpgrade',
+  repair: 'nodeRepair',
   rollback: 'nodeRollback',
 } as const;
 
@@ -44,11 +45,9 @@ export interface UpgradeMemo {
   progress?: { atMs: number; rollout: PackedRollout };
 }
 
-export interface UpgradeHeader {
+export interface UpgradeHeader extends Aim {
   format: typeof HISTORY_FORMAT;
   cluster: ClusterIdentity;
-  from: string;
-  to: string;
   startedBy: string;
   startedAtMs: number;
   /** Absent for the demo's simulated cluster, which only the demo's own worker can serve. */
@@ -72,5 +71,5 @@ export function upgradeIdFor(plan: Plan, now: Date, nonce: string): string {
     .slice(0, 30)
     .replace(/^-|-$/g, '');
   const day = now.toISOString().slice(0, 10).replaceAll('-', '');
-  return `${name || 'cluster'}-${plan.to}-${day}-${nonce}`;
+  return `${name || 'cluster'}-${plan.purpose === 'repair' ? 'repair' : plan.to}-${day}-${nonce}`;
 }

@@ -17,6 +17,10 @@ export function minorOf(version: string): number {
   return semver.minor(version);
 }
 
+export function sameMinor(a: string, b: string): boolean {
+  return majorOf(a) === majorOf(b) && minorOf(a) === minorOf(b);
+}
+
 export function oldest(versions: string[]): string | undefined {
-  return [...versions].sort(compareVersions)[0];
+  return versions.filter((version) => semver.valid(version)).sort(compareVersions)[0];
 }

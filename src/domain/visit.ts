@@ -1,5 +1,6 @@
 import type { ErrorDetails, ErrorKind } from './errors.ts';
 import type { Profile } from './plan.ts';
+import { describeMending, type Mending, type Remedy } from './remedies.ts';
 import type { Spec } from './spec.ts';
 import type { Step } from './steps.ts';
 import type { NodeRef } from './world.ts';
@@ -19,7 +20,7 @@ export interface NodeTask extends UpgradeTask {
 export interface Assignment extends NodeTask {
   /** The visit's place in the plan. */
   index: number;
-  /** Fences the node's jobs. A visit owns this round, and the next for putting the node back. */
+  /** Fences the node's jobs. A visit owns this round and the next few, for remedies and for going back. */
   round: number;
   /** An earlier visit left the node without proof. */
   unproved: boolean;
@@ -28,12 +29,12 @@ export interface Assignment extends NodeTask {
 /** The cluster workflow's word to a visit: `hold` stops it at the gate, `abort` also ends a drain. */
 export type StandDown = 'hold' | 'abort';
 
-export const ROUNDS_PER_VISIT = 2;
+export const ROUNDS_PER_VISIT = 100;
 
-export type Goal = 'upgrade' | 'rollback';
+export type Goal = 'upgrade' | 'repair' | 'rollback';
 
 /** A BelayError as a history keeps it. */
-export interface Trouble extends Omit<ErrorDetails, 'id'> {
+export interface Trouble extends ErrorDetails {
   kind: ErrorKind;
   message: string;
 }
@@ -43,11 +44,12 @@ export interface Failure extends Trouble {
 }
 
 export type Outcome =
-  | { result: 'upgraded' }
+  /** Or, for a repair, mended. */
+  | { result: 'upgraded'; mending?: Mending }
   /** It stood down before it had changed its kubelet, and serves as before. */
   | { result: 'deferred' }
   /** Proved healthy on its snapshot, and in service. With no failure, a person asked for that. */
-  | { result: 'rolled-back'; kubeletVersion: string; failure?: Failure }
+  | { result: 'rolled-back'; kubeletVersion: string; runtime?: string; failure?: Failure }
   | {
       result: 'failed';
       failure: Failure;
@@ -69,6 +71,8 @@ export interface VisitProgress {
   step: Step;
   /** Whether this step is part of putting the node back. */
   goingBack: boolean;
+  /** The remedy that this step is part of. */
+  remedy?: Remedy;
   sinceMs: number;
 }
 
@@ -83,15 +87,21 @@ export interface StepNote {
 export function describeOutcome(node: string, outcome: Outcome): string {
   switch (outcome.result) {
     case 'upgraded':
-      return `${node} is upgraded, proved and in service`;
+      return `${outcome.mending ? `mended ${describeMending(outcome.mending)}; ` : ''}${node} is proved and in service`;
     case 'deferred':
       return `${node} stood down and is in service`;
     case 'rolled-back':
-      return `rolled back to kubelet ${outcome.kubeletVersion}; ${node} is healthy and in service`;
+      return `rolled back to kubelet ${outcome.kubeletVersion}${outcome.runtime ? ` and ${outcome.runtime}` : ''}; ${node} is healthy and in service`;
     case 'failed':
       if (outcome.left !== 'unproved') return `${node} keeps its kubelet and is as it was`;
-      return outcome.recoveryFailure
-        ? `could not be put back (${outcome.recoveryFailure.message}); ${node} is unproved and any cordon stays`
-        : `not put back, as its state is unknown; ${node} is unproved and any cordon stays`;
+      return `${whyUnproved(outcome)}; ${node} is unproved and any cordon stays`;
   }
+}
+
+function whyUnproved({ failure, recoveryFailure }: Extract<Outcome, { result: 'failed' }>): string {
+  if (recoveryFailure) return `could not be put back (${recoveryFailure.message})`;
+  const isVerdict = failure.kind === 'node-failed' || failure.kind === 'blocked';
+  return isVerdict
+    ? 'not put back, as it has no working state to go to'
+    : 'not put back, as its state is unknown';
 }

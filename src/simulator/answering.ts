@@ -1,4 +1,5 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
+import type { Job, JobState } from '../domain/host.ts';
 
 /** Wraps a synchronous change of state as a call over a network. */
 export type Answering = <Inputs extends unknown[], Result>(
@@ -15,3 +16,9 @@ export function answering(signal: AbortSignal, requireLink: () => void): Answeri
       return answer(...inputs);
     };
 }
+
+/** Wraps a change as a job that takes so many beats. The change returns an error line if it fails. */
+export type Jobs = <Inputs extends unknown[]>(
+  effect: (job: Job, ...inputs: Inputs) => string | undefined,
+  beats?: number,
+) => (job: Job, ...inputs: Inputs) => Promise<JobState>;

@@ -21,6 +21,7 @@ export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
       addons: { coreDns: true, kubeProxy: true },
       imageConfig: {},
     })),
+    apiService: call(() => undefined),
     nodes: {
       list: call(() => [...site.machines.values()].map(nodeOf)),
       get: call((name) => nodeOf(site.machine(name))),
@@ -43,7 +44,7 @@ export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
       discard: call((node) => {
         for (const pod of site.podsOn(node)) if (pod.canary) site.removePod(pod);
       }),
-      warnings: call(() => []),
+      warnings: call(({ node }) => site.machine(node).podTrouble),
     },
     lease: {
       read: call(() => site.lease),
@@ -55,7 +56,7 @@ export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
 }
 
 function nodeOf(machine: Machine): ClusterNode {
-  const { name, address, role, posted, unschedulable, mark, works } = machine;
+  const { name, address, role, posted, unschedulable, mark, works, runtime } = machine;
   return {
     name,
     address,
@@ -63,6 +64,7 @@ function nodeOf(machine: Machine): ClusterNode {
     os: 'linux',
     machineId: name,
     kubeletVersion: posted.version,
+    runtime: `${runtime.name}://${runtime.version}`,
     ready: works,
     notReadyReason: works ? undefined : 'the kubelet stopped posting its status',
     statusPostedAtMs: posted.atMs,
@@ -74,14 +76,14 @@ function nodeOf(machine: Machine): ClusterNode {
 function cordon(machine: Machine, upgradeId: string): void {
   machine.mark = { upgradeId, keepCordon: machine.mark?.keepCordon ?? machine.unschedulable };
   machine.unschedulable = true;
-  machine.record('cordon');
+  machine.change('cordon');
 }
 
 function uncordon(machine: Machine, upgradeId: string): void {
   if (machine.mark?.upgradeId !== upgradeId) return;
   machine.unschedulable &&= machine.mark.keepCordon;
   machine.mark = undefined;
-  machine.record('uncordon');
+  machine.change('uncordon');
 }
 
 function evict(site: Site, pod: Pod): Eviction {

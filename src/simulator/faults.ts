@@ -1,22 +1,65 @@
-/** What can be wrong with a simulated node, and what an operator would do about it. */
-export const FAULTS = {
-  /** Its runtime is stale, and the file that replaced it never answers. */
-  'runtime-hangs': 'An operator replaces the runtime that hung with one that works.',
-  'kubelet-unhealthy': 'An operator removes the flag that the new kubelet rejects.',
-  'kubeadm-fails': 'An operator frees the disk that kubeadm filled.',
-  'drain-blocked': 'An operator adds the replica that the disruption budget asks for.',
-  /** Once, in the middle of a step. */
-  'ssh-drops': undefined,
-} as const;
+interface Trait {
+  /** What an operator does about it, where belay cannot. */
+  byHand?: string;
+  /** For one that strikes as the new kubelet starts: the change to the node that ends it. */
+  cure?: string;
+  /** What the log shows while it lasts. */
+  line?: string;
+}
 
-export type Fault = keyof typeof FAULTS;
+const CONTAINER = '0be0eb7e4c1d'.repeat(6).slice(0, 64);
+
+const TABLE = {
+  'oci-runtime-switched': {
+    byHand: 'An operator ends the container that survived the removal of its pod.',
+    cure: 'keep-oci-runtime',
+    line: `Killing container failed: \`/usr/bin/crun --root /run/crun kill ${CONTAINER} KILL\` failed: error opening file \`/run/crun/${CONTAINER}/status\`: No such file or directory`,
+  },
+  'runtime-not-restarted': {},
+  'oci-runtime-missing': {
+    cure: 'restore-oci-paths',
+    line: 'FailedCreatePodSandBox: fork/exec /usr/bin/runc: no such file or directory',
+  },
+  'kubepods-slice-missing': {
+    cure: 'unmask-slices',
+    line: 'FailedCreatePodContainer: Unit kubepods-besteffort.slice not found.',
+  },
+  'kubelet-before-runtime': {
+    cure: 'order-services',
+    line: 'failed to run Kubelet: dial unix /run/cri.sock: connect: no such file or directory',
+  },
+
+  /** Its runtime is stale, and the file that replaced it never answers. No rule knows why. */
+  'runtime-hangs': {
+    byHand: 'An operator replaces the runtime that hung with one that works.',
+    line: 'failed to recover state: context deadline exceeded',
+  },
+  'kubelet-unhealthy': { byHand: 'An operator mends the kubelet.', line: 'error: healthz check failed' },
+  'kubeadm-fails': { byHand: 'An operator frees the disk that kubeadm filled.' },
+  'drain-blocked': { byHand: 'An operator adds the replica that the disruption budget asks for.' },
+  /** Under any runtime but the node's first. */
+  'pod-network-lost': { byHand: 'An operator updates the CNI agent.' },
+  /** Once, in the middle of a step. */
+  'ssh-drops': {},
+} satisfies Record<string, Trait>;
+
+export type Fault = keyof typeof TABLE;
+
+/** What can be wrong with a simulated node. */
+export const FAULTS: Record<Fault, Trait> = TABLE;
 
 export type FaultChoice = 'none' | 'one' | 'all';
 
 const PLANTED: Record<FaultChoice, Fault[]> = {
   none: [],
   one: ['runtime-hangs'],
-  all: ['runtime-hangs', 'kubelet-unhealthy', 'drain-blocked', 'ssh-drops'],
+  all: [
+    'oci-runtime-switched',
+    'runtime-not-restarted',
+    'oci-runtime-missing',
+    'kubepods-slice-missing',
+    'kubelet-before-runtime',
+  ],
 };
 
 /** Deals the faults out to the nodes, beginning where the seed says. */

@@ -1,12 +1,14 @@
 import { PROGRAMS } from '../domain/downloads.ts';
 import { BelayError } from '../domain/errors.ts';
-import type { FileSet, Host, HostFacts, Job, JobState, KubeadmRun } from '../domain/host.ts';
+import type { FileSet, Host, HostFacts, KubeadmRun } from '../domain/host.ts';
 import { versionIn } from '../domain/version.ts';
-import { answering } from './answering.ts';
+import { answering, type Jobs } from './answering.ts';
+import { FAULTS } from './faults.ts';
 import type { Machine } from './machine.ts';
+import { simulatedRuntime } from './runtime.ts';
 import { COMPONENTS, type Site } from './site.ts';
 
-const RUNTIME_ON_DISK = '1.7.27';
+const STRIKE_AT_START = ['oci-runtime-missing', 'kubepods-slice-missing', 'kubelet-before-runtime'] as const;
 
 export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal): Host {
   const call = answering(signal, () => {
@@ -14,13 +16,8 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
       throw new BelayError('unreachable', `the SSH link to ${machine.name} was lost`);
     }
   });
-  const job = <Inputs extends unknown[]>(
-    effect: (job: Job, ...inputs: Inputs) => string | undefined,
-    beats = 1,
-  ): ((job: Job, ...inputs: Inputs) => Promise<JobState>) =>
-    call((asked: Job, ...inputs: Inputs) =>
-      machine.runJob(asked, beats * site.beatMs, () => effect(asked, ...inputs)),
-    );
+  const job: Jobs = (effect, beats = 1) =>
+    call((asked, ...inputs) => machine.runJob(asked, beats * site.beatMs, () => effect(asked, ...inputs)));
 
   return {
     facts: call(() => factsOf(machine)),
@@ -29,7 +26,7 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
       release: call((upgradeId) => release(machine, upgradeId)),
     },
     staging: {
-      place: call((program, { path }) => void machine.staged.set(program, versionIn(path) ?? '')),
+      place: call((piece, { path }) => void machine.staged.set(piece, versionIn(path) ?? '')),
       versionOf: call((program) => machine.staged.get(program)),
       images: call(() => [{ component: 'pause', image: 'pause:3.10' }]),
     },
@@ -53,19 +50,32 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
       reassureGuard: call(() => undefined),
       start: job(({ upgradeId }, files) => startKubelet(machine, upgradeId, files)),
       recentLog: call(() =>
-        machine.kubelet?.healthy ? [] : ['failed to parse kubelet flag: unknown flag: --cloud-config'],
+        machine.kubelet?.healthy === false
+          ? [FAULTS['kubelet-unhealthy'].line ?? '']
+          : machine.linesOf('kubelet-before-runtime'),
       ),
     },
-    runtime: {
-      inspect: call(() => {
-        const { version, answers, stale } = machine.runtime;
-        const versionOnDisk = stale ? RUNTIME_ON_DISK : version;
-        return { name: 'containerd', version: answers ? version : undefined, versionOnDisk, stale };
+    runtime: simulatedRuntime(site, machine, call, job),
+    machine: {
+      inspect: call(() => ({
+        kubeletOutlastsRuntime: true,
+        missingSlices: machine.afflictions.has('kubepods-slice-missing') ? ['kubepods-besteffort.slice'] : [],
+      })),
+      edit: job(() => undefined),
+      reboot: job(({ round }) => {
+        machine.rebootedInRounds.add(round);
+        machine.startKubelet(machine.installedKubelet, true);
+        return undefined;
       }),
-      sandboxImage: call(() => 'pause:3.10'),
-      pull: call(() => undefined),
-      refresh: job((_, files) => void refreshRuntime(machine, files)),
-      recentLog: call(() => ['failed to recover state: context deadline exceeded']),
+      boot: call(({ round }) => ({
+        isNew: machine.rebootedInRounds.has(round),
+        kubelet: 'after-runtime' as const,
+      })),
+      reach: call((_, targets) =>
+        machine.faults.has('pod-network-lost') && machine.runtime.version !== site.shape.runtime.version
+          ? []
+          : targets,
+      ),
     },
     controlPlane: {
       upgrade: job((_, run) => runKubeadm(site, machine, run), machine.role === 'worker' ? 1 : 6),
@@ -86,12 +96,12 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
   };
 }
 
-function factsOf({ name, role }: Machine): HostFacts {
+function factsOf({ name, role, runtime }: Machine): HostFacts {
   return {
     machineId: name,
     arch: 'amd64',
     layout: {
-      runtime: 'containerd',
+      runtime: runtime.name,
       installer: 'binaries',
       supervisor: 'systemd',
       controlPlane: 'kubeadm',
@@ -111,17 +121,16 @@ function release(machine: Machine, upgradeId: string): boolean {
 }
 
 function startKubelet(machine: Machine, upgradeId: string, files: FileSet): string | undefined {
-  const version =
-    files === 'target' ? machine.staged.get('kubelet') : machine.snapshots.get(upgradeId)?.kubeletVersion;
+  const version = {
+    target: machine.staged.get('kubelet'),
+    snapshot: machine.snapshots.get(upgradeId)?.kubeletVersion,
+    current: machine.installedKubelet,
+  }[files];
   if (version === undefined) return `there are no ${files} files`;
-  machine.startKubelet(version, files === 'snapshot' || !machine.faults.has('kubelet-unhealthy'));
+  const isNew = version === machine.staged.get('kubelet');
+  machine.startKubelet(version, !isNew || !machine.faults.has('kubelet-unhealthy'));
+  for (const fault of STRIKE_AT_START) if (machine.faults.has(fault)) machine.strike(fault);
   return undefined;
-}
-
-function refreshRuntime({ runtime, faults }: Machine, files: FileSet): void {
-  if (files === 'snapshot') runtime.answers = true;
-  else if (faults.has('runtime-hangs')) runtime.answers = false;
-  else if (runtime.stale) Object.assign(runtime, { version: RUNTIME_ON_DISK, stale: false });
 }
 
 function runKubeadm(site: Site, machine: Machine, { command, version }: KubeadmRun): string | undefined {

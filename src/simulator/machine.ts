@@ -1,8 +1,9 @@
-import type { Program } from '../domain/downloads.ts';
+import type { Piece } from '../domain/downloads.ts';
 import { BelayError } from '../domain/errors.ts';
 import type { Baseline, Job, JobState } from '../domain/host.ts';
 import type { Role } from '../domain/plan.ts';
-import type { Fault } from './faults.ts';
+import type { RuntimeChange, RuntimeName } from '../domain/runtime.ts';
+import { FAULTS, type Fault } from './faults.ts';
 
 export interface Kubelet {
   version: string;
@@ -20,14 +21,26 @@ interface RunningJob {
 /** One simulated node: its processes and files, and what its Node object says. */
 export class Machine {
   readonly faults = new Set<Fault>();
+  /** Faults that have struck, each with the change that cures it. */
+  readonly afflictions = new Map<Fault, string>();
   /** Jobs of these steps do not end until the step is removed. */
   readonly heldSteps = new Set<string>();
   unreachableUntilMs = 0;
 
   kubelet: Kubelet | undefined;
-  runtime = { version: '1.7.24', answers: true, stale: false };
+  installedKubelet = '';
+  readonly runtime: {
+    name: RuntimeName;
+    version: string;
+    versionOnDisk: string;
+    oci: string;
+    answers: boolean;
+  };
+  runtimeLog: () => string[] = () => [];
+  prepared: RuntimeChange | undefined;
+  readonly rebootedInRounds = new Set<number>();
   controlPlaneVersion: string | undefined;
-  readonly staged = new Map<Program, string>();
+  readonly staged = new Map<Piece, string>();
   readonly snapshots = new Map<string, Baseline>();
   owner: string | undefined;
 
@@ -43,10 +56,11 @@ export class Machine {
     readonly name: string,
     readonly role: Role,
     readonly address: string,
-    version: string,
+    { version, runtime }: { version: string; runtime: { name: RuntimeName; version: string } },
     /** Takes each change, for tests to judge. */
-    readonly record: (change: string) => void,
+    private readonly record: (change: string) => void,
   ) {
+    this.runtime = { ...runtime, versionOnDisk: runtime.version, oci: 'runc', answers: true };
     this.posted = { version, atMs: 0 };
     this.controlPlaneVersion = role === 'control-plane' ? version : undefined;
     this.startKubelet(version, true);
@@ -54,10 +68,38 @@ export class Machine {
 
   plant(fault: Fault): void {
     this.faults.add(fault);
-    if (fault === 'runtime-hangs') this.runtime.stale = true;
+    if (fault === 'runtime-hangs' || fault === 'runtime-not-restarted') {
+      this.runtime.versionOnDisk = this.runtime.version.replace(/\d+$/, (patch) => String(Number(patch) + 3));
+    }
+  }
+
+  /** Brings a failure about now. */
+  strike(fault: Fault, cure = FAULTS[fault].cure ?? ''): void {
+    this.faults.delete(fault);
+    this.afflictions.set(fault, cure);
+    if (fault === 'kubelet-before-runtime') this.kubelet = undefined;
+    if (fault !== 'oci-runtime-switched') return;
+    this.runtime.answers = false;
+    this.runtimeLog = () => this.linesOf(fault);
+  }
+
+  change(what: string): void {
+    this.record(what);
+    for (const [fault, cure] of this.afflictions) if (cure === what) this.afflictions.delete(fault);
+  }
+
+  /** What the log shows of those of these faults that have struck. */
+  linesOf(...faults: Fault[]): string[] {
+    return faults.flatMap((fault) => (this.afflictions.has(fault) ? (FAULTS[fault].line ?? []) : []));
+  }
+
+  /** Why no new pod starts, though the node is Ready. */
+  get podTrouble(): string[] {
+    return this.linesOf('oci-runtime-missing', 'kubepods-slice-missing');
   }
 
   startKubelet(version: string, healthy: boolean): void {
+    this.installedKubelet = version;
     this.kubelet = { version, instance: ++this.starts, startedAtMs: Date.now(), healthy };
     if (healthy) this.posted = { version, atMs: Date.now() };
   }
@@ -84,7 +126,7 @@ export class Machine {
     if (!running) {
       running = { round: job.round, endsAtMs: Date.now() + durationMs };
       this.jobs.set(name, running);
-      this.record(job.step);
+      this.change(job.step);
     }
     if (!running.ended && Date.now() >= running.endsAtMs && !this.heldSteps.has(job.step)) {
       const error = effect();

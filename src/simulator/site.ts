@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Pod, StoredLease } from '../domain/cluster.ts';
 import { BelayError } from '../domain/errors.ts';
+import type { RuntimeName } from '../domain/runtime.ts';
 import { Machine } from './machine.ts';
 
 export const COMPONENTS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
@@ -9,6 +10,7 @@ export interface SiteShape {
   controlPlanes: number;
   workers: number;
   version: string;
+  runtime: { name: RuntimeName; version: string };
   /** How long a short job on a node takes. */
   beatMs: number;
 }
@@ -27,7 +29,8 @@ export class Site {
   private readonly podsByNode = new Map<string, Map<string, Pod>>();
   private podsMade = 0;
 
-  constructor({ controlPlanes, workers, version, beatMs }: SiteShape) {
+  constructor(readonly shape: SiteShape) {
+    const { controlPlanes, workers, version, beatMs } = shape;
     this.beatMs = beatMs;
     this.kubeadmVersion = version;
     for (let index = 0; index < controlPlanes + workers; index++) {
@@ -35,7 +38,7 @@ export class Site {
       const name = isWorker ? `w${index - controlPlanes + 1}` : `cp${index + 1}`;
       const record = (change: string): number => this.changes.push(`${name} ${change}`);
       const role = isWorker ? 'worker' : 'control-plane';
-      this.machines.set(name, new Machine(name, role, `${name}.invalid`, version, record));
+      this.machines.set(name, new Machine(name, role, `${name}.invalid`, shape, record));
       this.addPod(name, 'cni', { controller: { kind: 'DaemonSet', name: 'cni' } });
       if (isWorker) this.addPod(name, 'web', { controller: { kind: 'ReplicaSet', name: 'web' } });
       else for (const component of COMPONENTS) this.addPod(name, component, { mirror: true });
@@ -55,6 +58,7 @@ export class Site {
       name,
       uid: name,
       node,
+      address: fields.mirror ? undefined : `${name}.invalid`,
       labels: { app },
       mirror: false,
       canary: false,
@@ -76,7 +80,8 @@ export class Site {
   }
 
   podsOn(node: string): Pod[] {
-    const { works } = this.machine(node);
-    return [...(this.podsByNode.get(node)?.values() ?? [])].map((pod) => ({ ...pod, ready: works }));
+    const { works, podTrouble } = this.machine(node);
+    const isReady = (pod: Pod): boolean => works && !(pod.canary && podTrouble.length > 0);
+    return [...(this.podsByNode.get(node)?.values() ?? [])].map((pod) => ({ ...pod, ready: isReady(pod) }));
   }
 }

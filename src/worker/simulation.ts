@@ -15,10 +15,13 @@ export interface Simulation {
 const SPEC: Spec = {
   ...DEFAULT_SPEC,
   to: '1.34.3',
-  deadlinesMs: { ...DEFAULT_SPEC.deadlinesMs, drain: 4000, runtime: 4000, prove: 4000 },
+  deadlinesMs: { ...DEFAULT_SPEC.deadlinesMs, drain: 4000, runtime: 4000, prove: 8000, mend: 8000 },
   pollIntervalMs: 100,
   settleMs: 500,
 };
+
+const CONTAINERD = { name: 'containerd', version: '1.7.24' } as const;
+const CRIO = { name: 'cri-o', version: '1.33.2' } as const;
 
 /** A small cluster is slowed down for the eye to follow. */
 const VISIBLE_BEAT_MS = 250;
@@ -30,7 +33,15 @@ export function simulate(options: { nodes: number; seed: number; faults: FaultCh
   const isSmall = nodes <= MOST_NODES_TO_WATCH;
   const controlPlanes = isSmall ? 1 : 3;
   const beatMs = isSmall ? VISIBLE_BEAT_MS : 0;
-  const site = new Site({ controlPlanes, workers: nodes - controlPlanes, version: '1.33.4', beatMs });
+  // Only CRI-O can have its OCI runtime switched under its containers.
+  const runtime = faults === 'all' ? CRIO : CONTAINERD;
+  const site = new Site({
+    controlPlanes,
+    workers: nodes - controlPlanes,
+    version: '1.33.4',
+    runtime,
+    beatMs,
+  });
   const workers = [...site.machines.values()].filter(({ role }) => role === 'worker');
   for (const [machine, fault] of dealFaults(faults, workers, seed)) machine.plant(fault);
 
@@ -39,8 +50,9 @@ export function simulate(options: { nodes: number; seed: number; faults: FaultCh
     spec: { ...SPEC, maxUnavailable: Math.ceil(nodes / MOST_NODES_TO_WATCH) },
     mend(node) {
       const planted = site.machine(node).faults;
-      const mended = [...planted].flatMap((fault) => FAULTS[fault] ?? []);
-      planted.clear();
+      const mended = [...planted].flatMap((fault) =>
+        FAULTS[fault].byHand && planted.delete(fault) ? FAULTS[fault].byHand : [],
+      );
       return mended.length > 0 ? mended.join(' ') : undefined;
     },
   };

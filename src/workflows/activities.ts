@@ -8,8 +8,8 @@ import {
   TemporalFailure,
 } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.ts';
-import { isErrorKind } from '../domain/errors.ts';
-import type { Deadline, Spec } from '../domain/spec.ts';
+import { isErrorKind, type ErrorDetails } from '../domain/errors.ts';
+import { MOST_EXTENSIONS, type Deadline, type Spec } from '../domain/spec.ts';
 import type { Trouble } from '../domain/visit.ts';
 
 /** Longer than an attempt may overrun its own deadline, so that it gets to give its verdict. */
@@ -20,10 +20,11 @@ const SLACK_MS = 3 * 60_000;
  * schedule-to-close timeout: it would run out while no worker is alive, and judge a node that nobody looked at.
  */
 export function activitiesFor(spec: Spec, deadline: Deadline, summary: string): Activities {
+  const longestMs = spec.deadlinesMs[deadline] * (deadline === 'runtime' ? MOST_EXTENSIONS : 1);
   return proxyActivities<Activities>({
     summary,
     heartbeatTimeout: '10s',
-    startToCloseTimeout: spec.deadlinesMs[deadline] + spec.deadlinesMs.unreachable + SLACK_MS,
+    startToCloseTimeout: longestMs + spec.deadlinesMs.unreachable + SLACK_MS,
     retry: { initialInterval: '1s', backoffCoefficient: 1, maximumAttempts: 30 },
     cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
   });
@@ -35,7 +36,7 @@ export function troubleOf(error: unknown): Trouble {
   if (!(error instanceof ActivityFailure)) throw error;
   const { cause } = error;
   if (cause instanceof ApplicationFailure && isErrorKind(cause.type)) {
-    const [details] = (cause.details ?? []) as Pick<Trouble, 'seen' | 'remedy'>[];
+    const [details] = (cause.details ?? []) as ErrorDetails[];
     return { kind: cause.type, message: cause.message, ...details };
   }
   return {

@@ -77,10 +77,10 @@ export class Conductor {
   }
 
   async claimCluster(): Promise<void> {
-    const { spec, startedBy, takeOverFrom } = this.request;
+    const { plan, spec, startedBy, takeOverFrom } = this.request;
     const activities = activitiesFor(spec, 'gate', "Take the cluster's Lease");
     try {
-      await activities.claimCluster({ ...this.task, startedBy, takeOverFrom });
+      await activities.claimCluster({ ...this.task, to: plan.to, startedBy, takeOverFrom });
       this.rollout.stage = 'rolling';
     } catch (error) {
       this.rollout.lost = troubleOf(error).message;
@@ -107,8 +107,7 @@ export class Conductor {
     const { plan } = this.request;
     const unproved = leftAs(this.rollout, index) === 'unproved';
     const { workflowId, round } = recordStart(this.rollout, this.task.upgradeId, visit, goal, Date.now());
-    const changes =
-      goal === 'upgrade' ? describeChanges(profile, plan.to).join(', ') : 'back to its snapshot';
+    const changes = goal === 'rollback' ? 'back to its snapshot' : describeChanges(profile).join(', ');
     const assignment: Assignment = { ...this.task, node, profile, index, round, unproved };
 
     this.starting = workflowId;
@@ -148,7 +147,9 @@ export class Conductor {
     const { rollout, task } = this;
     const visits = this.visits.slice(rollout.cleaned, rollout.cleaned + BATCH_SIZE);
     if (visits.length > 0) {
-      const succeeded = stateOf({ ...rollout, stage: 'ended' }) === 'done';
+      // A repair supersedes no upgrade, so it prunes no snapshot.
+      const succeeded =
+        this.request.plan.purpose === 'upgrade' && stateOf({ ...rollout, stage: 'ended' }) === 'done';
       const troubles = await forEach(visits, (nodes, names) =>
         activitiesFor(task.spec, 'cleanup', `Clean up ${names}`).cleanHosts(task, nodes, succeeded),
       );

@@ -1,2 +1,2 @@
 export { clusterUpgrade } from './cluster-upgrade.ts';
-export { nodeRollback, nodeUpgrade } from './node-upgrade.ts';
+export { nodeRepair, nodeRollback, nodeUpgrade } from './node-upgrade.ts';

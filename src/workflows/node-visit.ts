@@ -1,20 +1,18 @@
-import {
-  CancellationScope,
-  CancelledFailure,
-  getExternalWorkflowHandle,
-  setHandler,
-} from '@temporalio/workflow';
-import type { Activities } from '../activities/index.ts';
+import { CancellationScope, CancelledFailure, getExternalWorkflowHandle } from '@temporalio/workflow';
 import type { StartingPoint } from '../activities/baseline.ts';
+import type { Activities } from '../activities/index.ts';
+import type { Proved } from '../activities/prove.ts';
 import type { KubeadmSettings } from '../domain/cluster.ts';
 import type { FileSet } from '../domain/host.ts';
 import type { Profile } from '../domain/plan.ts';
+import { needsDrain, type Edit, type Mending, type Remedy } from '../domain/remedies.ts';
 import type { Deadline } from '../domain/spec.ts';
 import type { Step } from '../domain/steps.ts';
-import type { Assignment, Failure, Goal, Outcome, StandDown } from '../domain/visit.ts';
+import type { Assignment, Failure, Goal, Outcome } from '../domain/visit.ts';
 import { activitiesFor, ignoreFailure, troubleOf } from './activities.ts';
-import { reportSignal, standDownSignal } from './messages.ts';
+import { reportSignal } from './messages.ts';
 import { showOutcome, showStep } from './show-visit.ts';
+import { VisitControl } from './visit-control.ts';
 
 type Addons = KubeadmSettings['addons'];
 
@@ -25,22 +23,34 @@ export class NodeVisit {
   drained = false;
 
   private step: Step = 'stage';
-  private goingBack: boolean;
+  private remedy?: Remedy;
+  private readonly mended: Mending;
+  private readonly control: VisitControl;
   private mayHoldPlace = false;
-  private toldTo?: StandDown;
-  private cancelled = false;
-  private waiting?: { scope: CancellationScope; endsOn: StandDown[] };
 
   constructor(
     private assignment: Assignment,
     readonly goal: Goal,
   ) {
     this.exposure = assignment.unproved ? 'restarted' : 'none';
-    this.goingBack = goal === 'rollback';
+    this.control = new VisitControl(goal === 'rollback');
+    this.mended = { failures: [...(assignment.profile.repair?.failures ?? [])], remedies: [] };
   }
 
   get profile(): Profile {
     return this.assignment.profile;
+  }
+
+  get mayReboot(): boolean {
+    return this.assignment.spec.reboot !== 'never';
+  }
+
+  get canGoBack(): boolean {
+    return !this.control.goingBack && !this.profile.repair?.isBroken;
+  }
+
+  get mending(): Mending | undefined {
+    return this.mended.remedies.length > 0 ? this.mended : undefined;
   }
 
   /** Runs the visit to its end, whoever cancels it, and reports every outcome to the cluster's workflow. */
@@ -49,22 +59,17 @@ export class NodeVisit {
     recover: (node: NodeVisit, failure: Failure) => Promise<Outcome>,
   ): Promise<Outcome> {
     const { upgradeId, index, round } = this.assignment;
-    setHandler(standDownSignal, (order) => this.standDown(order));
-    CancellationScope.current().cancelRequested.catch(() => {
-      this.cancelled = true;
-      this.standDown('abort');
-    });
+    this.control.listen();
 
     return CancellationScope.nonCancellable(async () => {
       const outcome = await work(this).catch(async (error: unknown): Promise<Outcome> => {
         const failure = this.failureFrom(error);
-        this.goingBack = true;
-        this.assignment = { ...this.assignment, round: round + 1 };
+        this.control.goingBack = true;
+        this.nextRound();
         const recovered = await recover(this, failure);
         const unchanged = this.exposure === 'none' || this.assignment.unproved;
-        return error instanceof CancelledFailure && !this.cancelled && unchanged
-          ? { result: 'deferred' }
-          : recovered;
+        const stoodDown = error instanceof CancelledFailure && !this.control.cancelled;
+        return stoodDown && unchanged ? { result: 'deferred' } : recovered;
       });
       showOutcome(this.assignment, outcome);
       await getExternalWorkflowHandle(upgradeId)
@@ -78,14 +83,34 @@ export class NodeVisit {
     return { step: this.step, ...troubleOf(error) };
   }
 
+  noteFailure(id: string | undefined): void {
+    if (id !== undefined && !this.mended.failures.includes(id)) this.mended.failures.push(id);
+  }
+
+  /** A remedy repeats steps that the visit may have taken before, so it has a round of its own. */
+  async trying(remedy: Remedy, steps: () => Promise<boolean>): Promise<boolean> {
+    if (this.exposure === 'none') this.control.stopIfTold(['abort']);
+    this.nextRound();
+    this.remedy = remedy;
+    this.mended.remedies.push(remedy);
+    try {
+      const applied = await steps();
+      if (!applied) this.mended.remedies.pop();
+      return applied;
+    } finally {
+      this.remedy = undefined;
+      this.nextRound();
+    }
+  }
+
   async stage(): Promise<Addons> {
-    return this.unless(['abort'], () =>
+    return this.control.unless(['abort'], () =>
       this.begin('stage', 'Fetch, verify and try the new files').stage(this.assignment),
     );
   }
 
   async passGate(): Promise<void> {
-    await this.unless(['hold', 'abort'], () => {
+    await this.control.unless(['hold', 'abort'], () => {
       this.mayHoldPlace = true;
       return this.begin('gate', 'Wait until the cluster can spare the node').passGate(this.assignment);
     });
@@ -100,40 +125,32 @@ export class NodeVisit {
   }
 
   async snapshotEtcd(): Promise<void> {
-    await this.begin('baseline', 'Save, copy and verify an etcd snapshot', 'etcdSnapshot').snapshotEtcd(
-      this.assignment,
-    );
-  }
-
-  async mendRuntime(): Promise<void> {
-    if (this.exposure === 'none') this.stopIfTold(['abort']);
-    this.exposure = 'restarted';
-    await this.begin('baseline', 'Restart the stale runtime', 'runtime').startRuntime(
-      this.assignment,
-      'target',
-      'mend-runtime',
-    );
+    const activities = this.begin('baseline', 'Save, copy and verify an etcd snapshot', 'etcdSnapshot');
+    await activities.snapshotEtcd(this.assignment);
   }
 
   async runKubeadm(addons: Addons): Promise<void> {
     // The last moment at which an abort can keep a control plane on its version.
-    if (this.exposure === 'none') this.stopIfTold(['abort']);
+    if (this.exposure === 'none') this.control.stopIfTold(['abort']);
     this.touch();
-    await this.begin('kubeadm', `Run kubeadm upgrade ${this.profile.kubeadm}`).runKubeadm(
-      this.assignment,
-      addons,
-    );
+    await this.begin('kubeadm', 'Run kubeadm upgrade').runKubeadm(this.assignment, addons);
   }
 
   async cordonAndDrain(): Promise<void> {
+    const mayBeBroken = this.exposure === 'restarted' || this.profile.repair?.isBroken;
     // A node that has restarted can only finish or roll back, and needs the drain for both.
-    const endsOn: StandDown[] = this.exposure === 'restarted' ? [] : ['abort'];
-    await this.unless(endsOn, async () => {
+    await this.control.unless(this.exposure === 'restarted' ? [] : ['abort'], async () => {
       this.touch();
       await this.begin('drain', 'Cordon', 'gate').cordon(this.assignment);
-      await this.begin('drain', 'Evict pods and wait for their volumes').drain(this.assignment);
+      const activities = this.begin('drain', 'Evict pods and wait for their volumes');
+      await (mayBeBroken ? activities.drainIfAble(this.assignment) : activities.drain(this.assignment));
     });
     this.drained = true;
+  }
+
+  async quarantine(): Promise<void> {
+    this.touch();
+    await this.begin('drain', 'Cordon a node that is out already', 'uncordon').quarantine(this.assignment);
   }
 
   async stopKubelet(): Promise<void> {
@@ -141,39 +158,72 @@ export class NodeVisit {
     await this.begin('stopKubelet', 'Arm the guard and stop the kubelet').stopKubelet(this.assignment);
   }
 
-  async startRuntime(files: FileSet): Promise<void> {
-    const activities = this.begin('runtime', 'Restart the runtime if need be, and wait for a CRI answer');
-    await activities.startRuntime(this.assignment, files, 'start-runtime');
+  async swapRuntime(files: FileSet): Promise<void> {
+    const activities = this.begin('runtime', `Get the runtime onto the ${files} files`, 'swapRuntime');
+    await activities.swapRuntime(this.assignment, files);
+  }
+
+  /** False, with nothing done, where containers that must live would not. */
+  async restartRuntime(recreatePods: boolean): Promise<boolean> {
+    const before = this.exposure;
+    this.exposure = 'restarted';
+    const activities = this.begin('runtime', 'Stop the kubelet and restart the runtime', 'swapRuntime');
+    const restarted = await activities.restartRuntime(this.assignment, recreatePods);
+    if (!restarted) this.exposure = before;
+    return restarted;
+  }
+
+  async awaitRuntime(): Promise<void> {
+    await this.begin('runtime', 'Wait for a CRI answer').awaitRuntime(this.assignment);
   }
 
   async startKubelet(files: FileSet): Promise<void> {
-    await this.begin('startKubelet', `Install the ${files} files and start the kubelet`).startKubelet(
+    await this.begin('startKubelet', `Start the kubelet on the ${files} files`).startKubelet(
       this.assignment,
       files,
     );
   }
 
-  async prove(files: FileSet): Promise<string> {
-    return this.begin('prove', `Prove the node on the ${files} files`).prove(this.assignment, files);
+  async applyEdit(edit: Edit, subject: string | undefined): Promise<void> {
+    this.touch();
+    await this.begin('mend', `Apply ${edit}`).applyEdit(this.assignment, edit, subject ?? null);
   }
 
+  async reboot(): Promise<void> {
+    this.exposure = 'restarted';
+    await this.begin('reboot', 'Reboot, and wait for a new boot id').reboot(this.assignment);
+    await this.awaitRuntime();
+    const activities = this.begin('reboot', 'See that the kubelet started after the runtime', 'startKubelet');
+    await activities.proveBootOrder(this.assignment);
+  }
+
+  /** A remedy that stopped no container shows sooner whether it has worked. */
+  async prove(files: FileSet, after?: Remedy): Promise<Proved> {
+    const summary = `Prove the node on the ${files} files`;
+    return after && !needsDrain(after)
+      ? this.begin('prove', summary, 'mend').proveMildRemedy(this.assignment, files)
+      : this.begin('prove', summary).prove(this.assignment, files);
+  }
+
+  /** Callers come here only from a proof. */
   async uncordon(): Promise<void> {
     await this.begin('uncordon', 'Return the node to service').uncordon(this.assignment);
+    this.assignment = { ...this.assignment, unproved: false };
     this.exposure = 'none';
+    this.drained = false;
     this.mayHoldPlace = false;
   }
 
   /** A place that cannot be given up only makes the allowance count one node too many. */
   async leaveGate(): Promise<void> {
     if (!this.mayHoldPlace) return;
-    await this.begin('gate', 'Give up its place in the allowance', 'uncordon')
-      .leaveGate(this.assignment)
-      .catch(ignoreFailure);
+    const activities = this.begin('gate', 'Give up its place in the allowance', 'uncordon');
+    await activities.leaveGate(this.assignment).catch(ignoreFailure);
   }
 
   private begin(step: Step, summary: string, deadline: Deadline = step): Activities {
     this.step = step;
-    showStep({ step, goingBack: this.goingBack, sinceMs: Date.now() }, summary);
+    showStep({ step, goingBack: this.control.goingBack, remedy: this.remedy, sinceMs: Date.now() }, summary);
     return activitiesFor(this.assignment.spec, deadline, summary);
   }
 
@@ -181,29 +231,7 @@ export class NodeVisit {
     if (this.exposure === 'none') this.exposure = 'touched';
   }
 
-  private standDown(order: StandDown): void {
-    // Going back is what standing down comes to, so nothing interrupts that.
-    if (this.goingBack) return;
-    if (this.toldTo !== 'abort') this.toldTo = order;
-    if (this.waiting?.endsOn.includes(order)) this.waiting.scope.cancel();
-  }
-
-  private stopIfTold(orders: StandDown[]): void {
-    if (!this.goingBack && this.toldTo && orders.includes(this.toldTo))
-      throw new CancelledFailure('stood down');
-  }
-
-  /** Runs steps that are safe to cut short, unless the visit is told to stand down before or meanwhile. */
-  private async unless<Result>(endsOn: StandDown[], steps: () => Promise<Result>): Promise<Result> {
-    this.stopIfTold(endsOn);
-    const scope = new CancellationScope();
-    this.waiting = { scope, endsOn };
-    try {
-      return await scope.run(steps);
-    } catch (error) {
-      throw scope.consideredCancelled ? new CancelledFailure('stood down') : error;
-    } finally {
-      this.waiting = undefined;
-    }
+  private nextRound(): void {
+    this.assignment = { ...this.assignment, round: this.assignment.round + 1 };
   }
 }

@@ -19,6 +19,7 @@ export function outcomeAsMarkdown(node: string, outcome: Outcome): string {
   return [
     `**${asText(node)}: ${STEP_TITLES[failure.step]}:** ${asText(failure.message)}`,
     '',
+    ...(failure.cause ? [`- cause: ${asText(`${failure.id ?? ''}: ${failure.cause}`)}`] : []),
     ...(failure.seen ?? []).slice(-3).map((line) => `- seen: ${asText(line)}`),
     `- done: ${done}`,
     ...(failure.remedy ? [`- remedy: ${asText(failure.remedy)}`] : []),

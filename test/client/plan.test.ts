@@ -79,6 +79,7 @@ describe('a plan', () => {
   it('keeps its JSON shape', () => {
     expect(JSON.parse(toJson(planDocument(reportOf([gap], 1), spec)))).toEqual({
       cluster: { name: 'prod', uid: 'uid' },
+      purpose: 'upgrade',
       from: '1.33.4',
       to: '1.34.3',
       maxUnavailable: 3,

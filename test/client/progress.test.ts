@@ -42,9 +42,8 @@ describe('the live board', () => {
 
 describe('a failure', () => {
   it('names the node, the step, the evidence and the way on', () => {
-    expect(
-      textOf(failureLines(viewOf({ done: 2, outcomes: { 2: rolledBack } }), 100)),
-    ).toMatchInlineSnapshot(`
+    expect(textOf(failureLines(viewOf({ done: 2, outcomes: { 2: rolledBack } }), 100)))
+      .toMatchInlineSnapshot(`
       "w2: start runtime: containerd gave no CRI answer in 1m
         seen    failed to recover state
         done    rolled back to kubelet 1.33.4; w2 is healthy and in service; rollout halted

@@ -20,9 +20,10 @@ const WORKER: Profile = {
   arch: 'amd64',
   programs: ['kubeadm', 'kubelet'],
   kubeletFrom: '1.33.4',
+  kubeletTo: '1.34.3',
   kubeadm: 'node',
   snapshotsEtcd: false,
-  restartsRuntime: false,
+  reboots: false,
 };
 
 /** cp1, then w1, w2 and so on: a worker's number is its index. */
@@ -34,6 +35,7 @@ export function planOf(workers: number, prefix = 'w'): Plan {
   ]);
   return {
     cluster: { uid: 'uid', name: 'prod' },
+    purpose: 'upgrade',
     from: '1.33.4',
     to: '1.34.3',
     profiles: [
@@ -80,6 +82,7 @@ export function viewOf({ plan = planOf(3), done = 0, draining = 0, ...scene }: S
     id: 'prod-1',
     header: {
       format: 1,
+      purpose: 'upgrade',
       cluster,
       from,
       to,

@@ -57,11 +57,15 @@ describe('settings', () => {
       drain: { deleteUnmanagedPods: yes }
       kubeadm: { patches: /etc/patches, ignorePreflightErrors: [Swap, Port-6443] }
       deadlines: { drain: 1h30m, guard: 90s }
+      runtime: { version: v2.1.4, oci: crun@1.21, ociSha256: ${'A'.repeat(64)} }
+      reboot: if-needed
       pollInterval: 250ms
       settle: 1.5 minutes`);
     expect(loadSettings({ file })).toStrictEqual({
       spec: {
         to,
+        runtime: { version: '2.1.4', oci: { name: 'crun', version: '1.21', sha256: 'a'.repeat(64) } },
+        reboot: 'if-needed',
         maxUnavailable: 5,
         drain: { deleteUnmanagedPods: true },
         kubeadm: { patches: '/etc/patches', ignorePreflightErrors: ['Swap', 'Port-6443'] },

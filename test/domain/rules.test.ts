@@ -51,8 +51,15 @@ describe('a proof', () => {
     const resident = { kind: 'DaemonSet', namespace: 'shop', name: 'agent' } as const;
     const controller = { kind: 'DaemonSet', name: 'agent' };
     const crashing = pod('agent-1', { controller, ready: false, notReadyReason: 'CrashLoopBackOff' });
-    expect(residentObjection(resident, [crashing])?.message).toContain('CrashLoopBackOff');
-    expect(residentObjection(resident, [crashing, pod('agent-2', { controller })])).toBeUndefined();
+    expect(residentObjection(resident, [crashing], [])?.message).toContain('CrashLoopBackOff');
+    expect(residentObjection(resident, [crashing, pod('agent-2', { controller })], [])).toBeUndefined();
+  });
+
+  it('does not take a ready pod whose containers have been removed', () => {
+    const resident = { kind: 'static pod', namespace: 'shop', name: 'a' } as const;
+    const pods = [pod('a', { mirror: true, containerIds: ['old'] })];
+    expect(residentObjection(resident, pods, ['new'])).toBeDefined();
+    expect(residentObjection(resident, pods, ['old'])).toBeUndefined();
   });
 
   it('wants the very container that runs to be the one reported ready', () => {

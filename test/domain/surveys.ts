@@ -1,6 +1,25 @@
 import type { Pod } from '../../src/domain/cluster.ts';
+import type { OciRuntime, RuntimeSetup } from '../../src/domain/runtime.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
 import type { Survey, SurveyedNode } from '../../src/domain/survey.ts';
+
+export function oci(name: string, fields: Partial<OciRuntime> = {}): OciRuntime {
+  return { name, path: `/usr/bin/${name}`, root: `/run/${name}`, exists: true, ...fields };
+}
+
+export function setup(fields: Partial<RuntimeSetup> = {}): RuntimeSetup {
+  const runc = oci('runc');
+  const monitors = [{ version: '1.7.24', oci: runc }];
+  return {
+    processVersion: '1.7.24',
+    changedConfig: [],
+    oci: runc,
+    ociOnDisk: runc,
+    monitors,
+    orphans: [],
+    ...fields,
+  };
+}
 
 export function node(name: string, version = '1.33.4', fields: Partial<SurveyedNode> = {}): SurveyedNode {
   const role = name.startsWith('cp') ? 'control-plane' : 'worker';
@@ -11,6 +30,7 @@ export function node(name: string, version = '1.33.4', fields: Partial<SurveyedN
     os: 'linux',
     machineId: name,
     kubeletVersion: version,
+    runtime: 'containerd://1.7.24',
     ready: true,
     unschedulable: false,
     host: {
@@ -29,6 +49,8 @@ export function node(name: string, version = '1.33.4', fields: Partial<SurveyedN
       },
       kubelet: { version, instance: '1', startedAtMs: 1000, healthy: true },
       runtime: { name: 'containerd', version: '1.7.24', versionOnDisk: '1.7.24', stale: false },
+      setup: setup(),
+      machine: { kubeletOutlastsRuntime: true, missingSlices: [] },
       components:
         role === 'worker' ? [] : [{ name: 'kube-apiserver', containerId: 'a', version, healthy: true }],
     },

@@ -13,16 +13,28 @@ const HISTORIES = new URL('histories/', import.meta.url);
 /** Between them they take every branch of a visit. Each returns the visits whose histories are kept. */
 const STORIES: Record<string, (stage: Stage) => Promise<[Upgrade, string[]]>> = {
   async 'failed-retried-rolled-back'(stage) {
-    stage.node('cp1').runtime.stale = true;
+    stage.node('cp1').plant('runtime-not-restarted');
+    stage.node('w2').plant('kubepods-slice-missing');
     stage.node('w1').plant('kubelet-unhealthy');
-    const upgrade = await stage.start({ deadlinesMs: { prove: 1000 } });
+    const upgrade = await stage.start({
+      runtime: { version: '2.1.4' },
+      reboot: 'always',
+      deadlinesMs: { prove: 1000 },
+    });
     await upgrade.haltsOn('w1');
     await upgrade.signal('rollback', 'cp1');
     await stage.until('cp1 uncordon');
     await upgrade.haltsOn('cp1');
     stage.node('w1').faults.clear();
     for (const name of ['cp1', 'w1']) await upgrade.signal('retry', name);
-    return [upgrade, ['control-plane/cp1', 'control-plane/cp1/rollback-2', 'workers/w1', 'workers/w1/try-2']];
+    return [
+      upgrade,
+      ['control-plane/cp1', 'control-plane/cp1/rollback-2', 'workers/w1', 'workers/w1/try-2', 'workers/w2'],
+    ];
+  },
+  async repaired(stage) {
+    stage.node('w1').strike('kubepods-slice-missing', 'reboot');
+    return [await stage.repair({ reboot: 'if-needed' }), ['workers/w1']];
   },
   async 'paused-aborted'(stage) {
     stage.node('w1').plant('drain-blocked');

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { client, FROM, Stage, TO } from './stage.ts';
 
-const RESTART = ['stop-kubelet', 'start-runtime', 'start-kubelet', 'uncordon'];
+const RESTART = ['stop-kubelet', 'start-kubelet', 'uncordon'];
 
 /** The most nodes that were cordoned at one moment. */
 function peakOf(changes: string[]) {
@@ -87,9 +87,9 @@ describe('a second upgrade', () => {
 
   it('can take over, and then goes back to the snapshot of the first', async () => {
     const stage = new Stage();
-    stage.node('w1').heldSteps.add('start-runtime');
+    stage.node('w1').heldSteps.add('start-kubelet');
     const first = await stage.start();
-    await stage.until('w1 start-runtime');
+    await stage.until('w1 start-kubelet');
     stage.node('w1').plant('kubelet-unhealthy');
 
     const second = await stage.start({ deadlinesMs: { prove: 1000 } }, first.id);

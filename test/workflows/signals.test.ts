@@ -24,7 +24,7 @@ it('rollback puts a finished node back, and resume does not clear that halt', as
   const stage = new Stage();
   const upgrade = await pausedAfter(stage, 'w1');
   await upgrade.signal('rollback', { node: 'w1', by: 'test' });
-  expect(await upgrade.haltsOn('w1')).toEqual({ result: 'rolled-back', kubeletVersion: FROM });
+  expect(await upgrade.haltsOn('w1')).toMatchObject({ result: 'rolled-back', kubeletVersion: FROM });
   await upgrade.signal('resume');
   expect((await upgrade.status()).state).toBe('halted');
 

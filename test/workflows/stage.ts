@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { Worker } from '@temporalio/worker';
 import { expect, onTestFinished, vi } from 'vitest';
 import { createActivities } from '../../src/activities/index.ts';
+import { examineCluster } from '../../src/activities/doctor.ts';
 import { planUpgrade } from '../../src/activities/survey.ts';
 import { DEFAULT_SPEC, type Spec } from '../../src/domain/spec.ts';
 import type { Status, UpgradeState } from '../../src/domain/status.ts';
@@ -27,7 +28,14 @@ export class Stage {
   private stopWorker?: () => Promise<void>;
 
   constructor(shape: Partial<SiteShape> = {}) {
-    this.site = new Site({ controlPlanes: 1, workers: 2, version: FROM, beatMs: 0, ...shape });
+    this.site = new Site({
+      controlPlanes: 1,
+      workers: 2,
+      version: FROM,
+      runtime: { name: 'containerd', version: '1.7.24' },
+      beatMs: 0,
+      ...shape,
+    });
     onTestFinished(() => this.stop());
   }
 
@@ -73,11 +81,16 @@ export class Stage {
     this.stopWorker = undefined;
   }
 
-  async start(tuning: Tuning = {}, takeOverFrom?: string) {
+  /** What `doctor --fix` starts. */
+  repair(tuning: Tuning = {}) {
+    return this.start({ to: undefined, ...tuning }, undefined, examineCluster);
+  }
+
+  async start(tuning: Tuning = {}, takeOverFrom?: string, look = planUpgrade) {
     const deadlinesMs = { ...DEFAULT_SPEC.deadlinesMs, ...tuning.deadlinesMs };
     const spec: Spec = { ...DEFAULT_SPEC, to: TO, pollIntervalMs: 20, settleMs: 0, ...tuning, deadlinesMs };
     const world = simulatedWorld(this.site)(new AbortController().signal);
-    const { plan } = await planUpgrade(world, spec, { takeOver: true, onProgress: () => undefined });
+    const { plan } = await look(world, spec, { takeOver: true, onProgress: () => undefined });
     if (!this.stopWorker) await this.serve();
     const id = `test-${randomUUID()}`;
     await client.workflow.start(WORKFLOW_TYPES.cluster, {

@@ -1,46 +1,28 @@
-import { BelayError } from '../../domain/errors.ts';
-import { hasBlockers, type Finding, type PlanReport } from '../../domain/plan.ts';
-import { hasTemporalState } from '../../worker/service.ts';
+import { describeAim, hasBlockers, type PlanReport } from '../../domain/plan.ts';
 import { confirm } from '../confirm.ts';
 import { EXIT } from '../exit.ts';
 import type { UpgradeFlags } from '../flags.ts';
-import { catchInterruption, interruptedStatus } from '../interruption.ts';
-import { findingsDocument, planDocument, upgradeDocument } from '../render/documents.ts';
+import { findingsDocument, planDocument } from '../render/documents.ts';
 import { blockerLines, countVisits, planLines } from '../render/plan.ts';
 import { Output } from '../render/screen.ts';
-import { detachedLines, referenceLines, wayOn } from '../render/status.ts';
 import { printable } from '../render/text.ts';
-import { surveyCluster, type Survey } from '../survey.ts';
-import { openUpgrades } from '../upgrades/catalogue.ts';
-import { exitStatusOf, followAndReport, printConclusion } from '../upgrades/follow.ts';
-import { signalOrder } from '../upgrades/order.ts';
-import type { UpgradeReader } from '../upgrades/reader.ts';
-import { startUpgrade } from '../upgrades/start.ts';
-import { pollUntil, withTemporal, type Temporal } from '../upgrades/temporal.ts';
-import type { UpgradeView } from '../upgrades/view.ts';
-
-const LEASE_TIMEOUT_MS = 30_000;
-const LISTING_TIMEOUT_MS = 10_000;
+import { surveyForUpgrade } from '../survey.ts';
+import { launch, requireConfirmer, rivalFindings } from '../upgrades/launch.ts';
+import { withTemporal } from '../upgrades/temporal.ts';
 
 export async function run(flags: UpgradeFlags): Promise<number> {
-  if (!flags.yes && !process.stdin.isTTY) {
-    throw new BelayError('bad-input', 'there is no terminal to confirm the plan on', {
-      remedy: 'Read the plan with belay plan, then add --yes.',
-    });
-  }
+  requireConfirmer(flags, 'belay plan');
   const output = new Output(flags);
   const { screen } = output;
 
-  const survey = await surveyCluster(flags, output.progress);
+  const survey = await surveyForUpgrade(flags, output.progress);
   if ('blocker' in survey) {
     screen.print(blockerLines(survey.blocker, screen.width));
     output.result(findingsDocument([survey.blocker]));
     return EXIT.blocked;
   }
   const { report, spec, server } = survey;
-  if (!flags.takeOver && hasTemporalState()) {
-    report.findings.push(...(await withTemporal((temporal) => rivalFindings(temporal, report))));
-  }
+  report.findings.push(...(await rivalFindings(report, flags)));
   screen.print(planLines(report, spec, server, screen.width));
 
   const status = await reasonNotToStart(report, flags, output);
@@ -59,115 +41,8 @@ async function reasonNotToStart(
   if (hasBlockers(report)) return EXIT.blocked;
   // With no node left to visit, taking over is still the way to free the Lease.
   if (countVisits(plan) === 0 && !(flags.takeOver && openUpgradeId)) return EXIT.done;
-  if (flags.yes || (await confirm(`Upgrade ${printable(plan.cluster.name)} to ${plan.to}?`)))
+  if (flags.yes || (await confirm(`Upgrade ${printable(plan.cluster.name)}: ${describeAim(plan)}?`)))
     return undefined;
   screen.say('Not started. No node has been changed.');
   return EXIT.failed;
-}
-
-/** An upgrade that no worker has run yet holds no Lease, so only Temporal knows of it. */
-async function rivalFindings(temporal: Temporal, report: PlanReport): Promise<Finding[]> {
-  const rivals = await openUpgrades(temporal, report.plan.cluster.uid);
-  return rivals
-    .filter(({ id }) => id !== report.openUpgradeId)
-    .map(({ id, header, status }) => ({
-      id: 'upgrade-open',
-      severity: 'blocker',
-      message: `the upgrade ${id}, started by ${header.startedBy}, is still open (${status.state})`,
-      remedy: `Go on with belay resume ${id}, end it with belay abort ${id}, or replace it with --take-over.`,
-    }));
-}
-
-async function launch(
-  temporal: Temporal,
-  survey: Survey,
-  flags: UpgradeFlags,
-  output: Output,
-): Promise<number> {
-  const { report, spec, access } = survey;
-  const { plan } = report;
-  const { screen, progress } = output;
-  const { service } = temporal;
-
-  progress.busy('Starting the upgrade');
-  try {
-    await service.registerSearchAttributes();
-    // A worker that lingers from an earlier upgrade has that upgrade's credentials.
-    await service.startWorker(plan.cluster, access, { restart: true });
-  } finally {
-    progress.erase();
-  }
-  // From here on there may be an upgrade, and Ctrl-C must not leave without saying so.
-  const interruption = catchInterruption();
-  const takeOverFrom = flags.takeOver ? report.openUpgradeId : undefined;
-  const reader = await startUpgrade(temporal, { plan, spec, access, takeOverFrom });
-  screen.print([[], ...referenceLines({ id: reader.id, uiUrl: service.uiUrl(reader.id) }, screen.width), []]);
-
-  const fields = findingsDocument(report.findings);
-  if (flags.takeOver) await abortRivals(reader, await awaitLease(reader, interruption), output);
-  if (!flags.detach) return followAndReport(reader, output, { interruption, fields });
-
-  const view = await awaitLease(reader, interruption);
-  const status = await detach(reader, view, interruption, output);
-  output.result({ ...upgradeDocument(view), ...fields });
-  return status;
-}
-
-function awaitLease(reader: UpgradeReader, interruption: AbortSignal): Promise<UpgradeView> {
-  const isDecided = (view: UpgradeView): boolean => !view.open || wonLease(view);
-  return pollUntil(() => reader.read(), isDecided, LEASE_TIMEOUT_MS, interruption);
-}
-
-function wonLease({ rollout }: UpgradeView): boolean {
-  return rollout.stage !== 'claiming' && rollout.lost === undefined;
-}
-
-/** Only with the Lease in hand: an upgrade that ended sooner would free the cluster for anyone. */
-async function abortRivals(
-  { temporal }: UpgradeReader,
-  view: UpgradeView,
-  { screen }: Output,
-): Promise<void> {
-  const open = await openUpgrades(temporal, view.header.cluster.uid);
-  for (const { id } of open.filter((other) => other.id !== view.id)) {
-    if (wonLease(view)) {
-      await signalOrder(temporal, id, { verb: 'abort', by: view.header.startedBy });
-      screen.say(`Took over from ${id}, and told it to abort.`);
-    } else if (view.open) {
-      screen.say(`${id} is still open. Once the new upgrade is running: belay abort ${id}`);
-    }
-  }
-}
-
-async function detach(
-  { temporal }: UpgradeReader,
-  view: UpgradeView,
-  interruption: AbortSignal,
-  { screen }: Output,
-): Promise<number> {
-  if (!view.open) {
-    printConclusion(view, screen);
-    return exitStatusOf(view);
-  }
-  // The next command may leave out the id, and then finds the upgrade in the listing.
-  await pollUntil(
-    () => temporal.call(() => temporal.service.openUpgrades()),
-    (listed) => listed.some(({ id }) => id === view.id),
-    LISTING_TIMEOUT_MS,
-    interruption,
-  );
-  if (interruption.aborted) {
-    screen.print(detachedLines(view, screen.width));
-    return interruptedStatus(interruption);
-  }
-  if (wonLease(view)) {
-    screen.say(`Under way. To follow it: belay watch ${view.id}`);
-    return EXIT.done;
-  }
-  screen.say(
-    view.contact === 'live'
-      ? `The upgrade is recorded, but does not hold the cluster's Lease yet. See belay watch ${view.id}`
-      : `The upgrade is recorded, but no worker has taken it up. ${wayOn(view)}`,
-  );
-  return EXIT.halted;
 }

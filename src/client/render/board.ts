@@ -1,3 +1,4 @@
+import { describeAim } from '../../domain/plan.ts';
 import { halts, type VisitState } from '../../domain/rollout.ts';
 import type { NodeStatus } from '../../domain/status.ts';
 import { formatDuration } from '../../domain/words.ts';
@@ -5,7 +6,7 @@ import type { UpgradeView } from '../upgrades/view.ts';
 import { groupBy } from './findings.ts';
 import type { Size } from './screen.ts';
 import { bold, clip, dim, fit, toned, type Line, type Span, type Tone } from './text.ts';
-import { STATE_TONES, describeFailure, describeStep, failureOf, kubeletOf } from './vocabulary.ts';
+import { STATE_TONES, describeFailure, describeStep, failureOf, kubeletOf, mendingOf } from './vocabulary.ts';
 
 const LOOKS: Record<VisitState, { mark: string; tone: Tone; word: string }> = {
   unstaged: { mark: '·', tone: 'dim', word: 'to be staged' },
@@ -47,7 +48,7 @@ export function boardLines(view: UpgradeView, size: Size, moment: Moment): Line[
   const { header, status } = view;
   const note = view.note && view.contact === 'live' ? ` · ${view.note.text}` : '';
   const lines: Line[] = [
-    [bold(header.cluster.name), `  ${header.from} → ${header.to}`, dim(header.access ? '' : '  simulated')],
+    [bold(header.cluster.name), `  ${describeAim(header)}`, dim(header.access ? '' : '  simulated')],
     progressLine(view, size.width),
     [toned(STATE_TONES[status.state], status.state), `  ${status.reason}`, dim(note)],
     ...(status.total > 0 ? [[], ...tableLines(view, size, moment)] : []),
@@ -111,7 +112,7 @@ function columnsFor(view: UpgradeView, width: number, nowMs: number): Column[] {
 
   const name: Column = { heading: 'NODE', width: nameWidth, cell: (node) => node.name };
   const role: Column = { heading: 'ROLE', width: 13, cell: (node) => dim(node.role) };
-  const kubelet: Column = { heading: 'KUBELET', width: 7, cell: (node) => dim(kubeletOf(node, view) ?? '') };
+  const kubelet: Column = { heading: 'KUBELET', width: 7, cell: (node) => dim(kubeletOf(node) ?? '') };
   const step: Column = {
     heading: timed ? 'STEP' : 'STATE',
     width: Math.min(timed ? STEP_WIDTH : 12, width - MARK_WIDTH - nameWidth - GAP.length),
@@ -169,7 +170,9 @@ function wordFor(state: VisitState, open: boolean): string | undefined {
 
 function noteOf(node: NodeStatus, view: UpgradeView): Span {
   const failure = failureOf(node);
-  return failure ? describeFailure(failure) : dim(view.visits.get(node.name)?.note?.text ?? '');
+  return failure
+    ? describeFailure(failure)
+    : dim(view.visits.get(node.name)?.note?.text ?? mendingOf(node) ?? '');
 }
 
 /** Failures, then nodes at work, then those nearest to the front of the rollout; in the plan's order. */

@@ -12,11 +12,13 @@ import { failureOf, kubeletOf, stepNumber } from './vocabulary.ts';
 
 export function findingsDocument(findings: Finding[]): object {
   return {
-    findings: findings.map(({ id, severity, node, message, remedy }) => ({
+    findings: findings.map(({ id, severity, node, message, cause, seen, remedy }) => ({
       id,
       severity,
       node,
       message,
+      cause,
+      seen,
       remedy,
     })),
   };
@@ -26,8 +28,10 @@ export function planDocument(report: PlanReport, spec: Spec): object {
   const { plan } = report;
   return {
     cluster: { name: plan.cluster.name, uid: plan.cluster.uid },
+    purpose: plan.purpose,
     from: plan.from,
     to: plan.to,
+    runtime: plan.runtime,
     maxUnavailable: spec.maxUnavailable,
     ...findingsDocument(report.findings),
     nodes: visitsOf(plan).map(({ node, phase, profile }) => ({
@@ -36,7 +40,7 @@ export function planDocument(report: PlanReport, spec: Spec): object {
       role: profile.role,
       phase,
       kubeletVersion: profile.kubeletFrom,
-      changes: describeChanges(profile, plan.to),
+      changes: describeChanges(profile),
     })),
     finished: report.finished,
     openUpgradeId: report.openUpgradeId,
@@ -77,11 +81,14 @@ export function upgradeDocument(view: UpgradeView): object {
   };
 }
 
-function headerFields({ cluster, from, to, access, startedBy, startedAtMs }: UpgradeHeader): object {
+function headerFields(header: UpgradeHeader): object {
+  const { cluster, purpose, from, to, runtime, access, startedBy, startedAtMs } = header;
   return {
     cluster: { name: cluster.name, uid: cluster.uid },
+    purpose,
     from,
     to,
+    runtime,
     simulated: access === undefined,
     startedBy,
     startedAt: timestamp(startedAtMs),
@@ -95,12 +102,13 @@ function nodeFields(node: NodeStatus, view: UpgradeView): object {
     name,
     role,
     state,
-    kubeletVersion: kubeletOf(node, view),
+    kubeletVersion: kubeletOf(node),
     workflowId: node.visit?.workflowId,
     step: progress && {
       name: progress.step,
       number: stepNumber(progress.step, role),
       goingBack: progress.goingBack,
+      remedy: progress.remedy,
       startedAt: timestamp(progress.sinceMs),
       deadlineAt: timestamp(note?.deadlineAtMs),
       note: note?.text,
@@ -108,14 +116,18 @@ function nodeFields(node: NodeStatus, view: UpgradeView): object {
     failure: failureFields(failureOf(node)),
     rollbackFailure: failureFields(outcome?.result === 'failed' ? outcome.recoveryFailure : undefined),
     outcome: outcome && describeOutcome(name, outcome),
+    mended:
+      outcome?.result === 'upgraded' && outcome.mending
+        ? { failures: outcome.mending.failures, remedies: outcome.mending.remedies }
+        : undefined,
     next: halts(state) ? nextCommands(name, view) : undefined,
   };
 }
 
 function failureFields(failure: Failure | undefined): object | undefined {
   if (!failure) return undefined;
-  const { step, kind, message, seen = [], remedy } = failure;
-  return { step, kind, message, seen, remedy };
+  const { step, kind, id, message, cause, seen = [], remedy } = failure;
+  return { step, kind, id, message, cause, seen, remedy };
 }
 
 function timestamp(ms: number | undefined): string | undefined {

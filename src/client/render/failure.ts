@@ -45,6 +45,7 @@ function nodeFailureLines(node: NodeStatus, view: UpgradeView, width: number): L
 
   return [
     ...paragraph([], toned(failure ? 'bad' : 'warn', headline), width),
+    ...labelled('cause', failure?.cause ? [`${failure.cause} (${failure.id ?? ''})`] : [], width),
     ...labelled('seen', [...(failure?.seen ?? []), ...(recovery?.seen ?? [])], width),
     ...labelled('done', [done.join('; ')], width),
     ...labelled('next', [...remedies, ...choices.map(bold)], width),

@@ -24,11 +24,17 @@ function kindLines(kind: Group<Finding>, width: number): Line[] {
   const hidden = wordings.slice(WORDINGS_SHOWN).flat();
 
   const lines = shown.flatMap((same, index) => {
-    const { message, remedy } = same[0];
+    const { id, message, cause, remedy, seen = [] } = same[0];
     const nodes = listSome(nodesOf(same), NODES_NAMED);
     const sharesNextRemedy = shown[index + 1]?.[0].remedy === remedy;
     return [
-      ...paragraph(index === 0 ? label : indent, nodes ? `${nodes}: ${message}` : message, width),
+      ...paragraph(
+        index === 0 ? label : indent,
+        [nodes && `${nodes}: `, message, cause && ` (${id})`].join(''),
+        width,
+      ),
+      ...(cause ? paragraph(indent, cause, width) : []),
+      ...seen.slice(0, 1).flatMap((line) => paragraph([...indent, dim('seen ')], dim(line), width)),
       ...(sharesNextRemedy || remedy === '' ? [] : paragraph([...indent, dim('→ ')], dim(remedy), width)),
     ];
   });

@@ -6,7 +6,7 @@ import type { Display } from './live.ts';
 import type { Screen } from './screen.ts';
 import { describeSilence } from './status.ts';
 import type { Line } from './text.ts';
-import { describeFailure, describeStep, failureOf } from './vocabulary.ts';
+import { describeFailure, describeStep, describeTarget, failureOf, mendingOf } from './vocabulary.ts';
 
 /** For pipes and logs: a timestamped line for each change, and nothing else. */
 export function journalDisplay(screen: Screen): Display {
@@ -64,7 +64,12 @@ export class Journal {
 }
 
 function entryOf(node: NodeStatus, view: UpgradeView): string | undefined {
-  if (node.state === 'done') return `upgraded to ${view.header.to} and proved`;
+  if (node.state === 'done') {
+    const { purpose } = view.header;
+    const upgraded =
+      purpose === 'upgrade' ? `upgraded to ${describeTarget(view.header)} and proved` : 'proved';
+    return [mendingOf(node), upgraded].filter(Boolean).join('; ');
+  }
   if (node.state === 'skipped') return 'skipped';
   if (halts(node.state)) {
     const failure = failureOf(node);

@@ -1,4 +1,11 @@
-import { describeChanges, type Finding, type Phase, type Plan, type PlanReport } from '../../domain/plan.ts';
+import {
+  describeAim,
+  describeChanges,
+  type Finding,
+  type Phase,
+  type Plan,
+  type PlanReport,
+} from '../../domain/plan.ts';
 import type { Spec } from '../../domain/spec.ts';
 import { count, listSome } from '../../domain/words.ts';
 import { findingLines, groupBy } from './findings.ts';
@@ -10,11 +17,10 @@ const NARROWEST_CHANGES = 32;
 
 export function planLines(report: PlanReport, spec: Spec, server: string, width: number): Line[] {
   const { plan, findings, finished } = report;
-  const leftAlone = `Already on ${plan.to} and left alone: ${listSome(finished, NODES_NAMED)}`;
-  const phases = plan.phases.filter(({ rows }) => rows.length > 0);
+  const leftAlone = `Already ${plan.runtime ? 'as wanted' : `on ${plan.to}`} and left alone: ${listSome(finished, NODES_NAMED)}`;
   return blocks(
-    [[bold(plan.cluster.name), `  ${plan.from} → ${plan.to}  `, dim(server)]],
-    ...phases.map((phase, index) => phaseLines(plan, phase, index + 1, spec, width)),
+    [titleLine(plan, describeAim(plan), server)],
+    ...phasesBlocks(plan, spec, width),
     finished.length > 0 ? paragraph([], dim(leftAlone), width) : [],
     findingsBlock(findings, width),
     verdictLines(findings, countVisits(plan), width),
@@ -30,6 +36,15 @@ export function countVisits(plan: Plan): number {
   return plan.phases.reduce((sum, { rows }) => sum + rows.length, 0);
 }
 
+export function titleLine({ cluster }: Plan, aim: string, server: string): Line {
+  return [bold(cluster.name), `  ${aim}  `, dim(server)];
+}
+
+export function phasesBlocks(plan: Plan, spec: Spec, width: number): Line[][] {
+  const phases = plan.phases.filter(({ rows }) => rows.length > 0);
+  return phases.map((phase, index) => phaseLines(plan, phase, index + 1, spec, width));
+}
+
 function phaseLines(plan: Plan, phase: Phase, number: number, spec: Spec, width: number): Line[] {
   const atOnce = phase.serial ? 1 : Math.min(spec.maxUnavailable, phase.rows.length);
   const pace = phase.rows.length === 1 ? '' : `, ${atOnce === 1 ? 'one' : atOnce} at a time`;
@@ -40,7 +55,7 @@ function phaseLines(plan: Plan, phase: Phase, number: number, spec: Spec, width:
         rows.map(([name]) => name),
         NODES_NAMED,
       ),
-      changes: profile ? describeChanges(profile, plan.to) : [],
+      changes: profile ? describeChanges(profile) : [],
     };
   });
   const namesWidth = Math.max(...groups.map(({ names }) => widthOf([names]))) + 2;
@@ -59,7 +74,7 @@ function phaseLines(plan: Plan, phase: Phase, number: number, spec: Spec, width:
   ];
 }
 
-function findingsBlock(findings: Finding[], width: number): Line[] {
+export function findingsBlock(findings: Finding[], width: number): Line[] {
   return findings.length === 0 ? [] : [[bold('Findings')], ...findingLines(findings, width)];
 }
 

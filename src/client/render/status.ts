@@ -3,6 +3,7 @@ import type { UpgradeView } from '../upgrades/view.ts';
 import { boardLines } from './board.ts';
 import { failureLines } from './failure.ts';
 import { blocks, bold, labelled, paragraph, toned, type Line } from './text.ts';
+import { describeTarget } from './vocabulary.ts';
 
 /** A board that stays in the scrollback may be taller than the window, but not 5,000 lines. */
 const TALLEST_BOARD = 30;
@@ -68,12 +69,12 @@ function endingLines(view: UpgradeView, width: number): Line[] {
     status.state === 'done'
       ? paragraph(
           [toned('good', '✓ ')],
-          `${header.cluster.name} runs ${header.to}: ${count(status.total, 'node')} upgraded and proved in ${took}.`,
+          `${header.cluster.name}${header.purpose === 'upgrade' ? ` runs ${describeTarget(header)}` : ''}: ${status.reason} in ${took}.`,
           width,
         )
       : paragraph(
           [toned('bad', '✗ ')],
-          `The upgrade ${ENDINGS[status.state] ?? 'failed'} with ${status.done} of ${count(status.total, 'node')} done: ${status.reason}`,
+          `The ${header.purpose} ${ENDINGS[status.state] ?? 'failed'} with ${status.done} of ${count(status.total, 'node')} done: ${status.reason}`,
           width,
         );
   return [
@@ -90,7 +91,8 @@ const ENDINGS: Partial<Record<UpgradeView['status']['state'], string>> = {
 
 function afterEnd({ status, header, cutShort }: UpgradeView): string[] {
   if (!header.access) return [];
-  const again = `belay upgrade --to ${header.to}`;
+  const upgrade = header.runtime ? 'The same belay upgrade' : `belay upgrade --to ${header.to}`;
+  const again = header.purpose === 'repair' ? 'belay doctor --fix' : upgrade;
   if (cutShort) return [`Its Lease and cordons may remain. ${again} --take-over finishes the job.`];
   const leftNodes = status.state !== 'failed' && status.done < status.total;
   return leftNodes ? [`${again} visits the nodes that are left.`] : [];

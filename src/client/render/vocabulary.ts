@@ -1,8 +1,8 @@
-import type { Role } from '../../domain/plan.ts';
+import type { Aim, Role } from '../../domain/plan.ts';
+import { describeMending, REMEDIES } from '../../domain/remedies.ts';
 import type { NodeStatus, UpgradeState } from '../../domain/status.ts';
-import { STEPS, STEP_TITLES, type Step } from '../../domain/steps.ts';
+import { numberOf, STEPS, STEP_TITLES, type Step } from '../../domain/steps.ts';
 import type { Failure, VisitProgress } from '../../domain/visit.ts';
-import type { UpgradeView } from '../upgrades/view.ts';
 import type { Tone } from './text.ts';
 
 export const STATE_TONES: Record<UpgradeState, Tone> = {
@@ -23,11 +23,12 @@ export const STATE_TONES: Record<UpgradeState, Tone> = {
 const WORKER_SWAPS: Partial<Record<Step, Step>> = { kubeadm: 'drain', drain: 'kubeadm' };
 
 export function stepNumber(step: Step, role: Role): number {
-  return STEPS.indexOf((role === 'worker' ? WORKER_SWAPS[step] : undefined) ?? step) + 1;
+  return numberOf((role === 'worker' ? WORKER_SWAPS[step] : undefined) ?? step);
 }
 
 /** `5/10 cordon and drain`, or `back: start kubelet`. */
-export function describeStep({ step, goingBack }: VisitProgress, role: Role): string {
+export function describeStep({ step, goingBack, remedy }: VisitProgress, role: Role): string {
+  if (remedy) return `mend: ${REMEDIES[remedy].title}`;
   return `${goingBack ? 'back:' : `${stepNumber(step, role)}/${STEPS.length}`} ${STEP_TITLES[step]}`;
 }
 
@@ -35,14 +36,25 @@ export function failureOf({ outcome }: NodeStatus): Failure | undefined {
   return outcome && 'failure' in outcome ? outcome.failure : undefined;
 }
 
+/** `1.34.3 on containerd 2.1.4`. */
+export function describeTarget({ to, runtime }: Aim): string {
+  return runtime ? `${to} on ${runtime}` : to;
+}
+
+export function mendingOf({ outcome }: NodeStatus): string | undefined {
+  return outcome?.result === 'upgraded' && outcome.mending
+    ? `mended ${describeMending(outcome.mending)}`
+    : undefined;
+}
+
 export function describeFailure({ step, message }: Failure): string {
   return `${STEP_TITLES[step]}: ${message}`;
 }
 
 /** Undefined where belay cannot vouch for it. */
-export function kubeletOf(node: NodeStatus, { header }: UpgradeView): string | undefined {
+export function kubeletOf(node: NodeStatus): string | undefined {
   const { state, outcome } = node;
-  if (state === 'done') return header.to;
+  if (state === 'done') return node.kubeletTo;
   if (outcome?.result === 'rolled-back') return outcome.kubeletVersion;
   const unproved = outcome?.result === 'failed' && outcome.left === 'unproved';
   return state === 'active' || unproved ? undefined : node.kubeletFrom;

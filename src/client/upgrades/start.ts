@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { defineSearchAttributeKey } from '@temporalio/common';
-import type { Plan } from '../../domain/plan.ts';
+import { describeAim, type Plan } from '../../domain/plan.ts';
 import type { Access, Spec } from '../../domain/spec.ts';
 import {
   HISTORY_FORMAT,
@@ -31,13 +31,23 @@ export interface Launch {
 
 export async function startUpgrade(temporal: Temporal, launch: Launch): Promise<UpgradeReader> {
   const { plan, spec, access, takeOverFrom } = launch;
-  const { cluster, from, to } = plan;
+  const { cluster, purpose, from, to, runtime } = plan;
   const now = new Date();
   const id = upgradeIdFor(plan, now, randomBytes(3).toString('hex'));
   const startedBy = operator();
   const request: UpgradeRequest = { format: HISTORY_FORMAT, plan, spec, startedBy, takeOverFrom };
   const memo: UpgradeMemo = {
-    upgrade: { format: HISTORY_FORMAT, cluster, from, to, startedBy, startedAtMs: now.getTime(), access },
+    upgrade: {
+      format: HISTORY_FORMAT,
+      cluster,
+      purpose,
+      from,
+      to,
+      runtime,
+      startedBy,
+      startedAtMs: now.getTime(),
+      access,
+    },
   };
   const keywords = [
     [SEARCH_ATTRIBUTES.cluster, cluster.name],
@@ -55,7 +65,7 @@ export async function startUpgrade(temporal: Temporal, launch: Launch): Promise<
         key: defineSearchAttributeKey(name, 'KEYWORD'),
         value,
       })),
-      staticSummary: `Upgrade ${cluster.name.slice(0, LONGEST_NAME)} from ${from} to ${to}`,
+      staticSummary: `${cluster.name.slice(0, LONGEST_NAME)}: ${describeAim(plan)}`,
       staticDetails: detailsOf(launch, startedBy),
     }),
   );

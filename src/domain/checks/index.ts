@@ -6,6 +6,7 @@ import { checkLayout } from './layout.ts';
 import { checkOpenUpgrade } from './open-upgrade.ts';
 import { checkPods } from './pods.ts';
 import { checkReachability } from './reachability.ts';
+import { checkRuntime } from './runtime.ts';
 import { checkServices } from './services.ts';
 import { checkSkew } from './skew.ts';
 
@@ -15,6 +16,7 @@ const CHECKS: ((survey: Survey) => Finding[])[] = [
   checkReachability,
   checkLayout,
   checkServices,
+  checkRuntime,
   checkDownloads,
   checkAvailability,
   checkPods,

@@ -1,10 +1,10 @@
 import type { Layout } from '../host.ts';
 import type { Finding } from '../plan.ts';
-import { nodesToVisit, type Survey, type SurveyedNode } from '../survey.ts';
+import { needsKubernetes, nodesToVisit, type Survey, type SurveyedNode } from '../survey.ts';
 
 /** The values that have a driver. */
 const SUPPORTED: { [Axis in keyof Layout]: { title: string; values: Layout[Axis][] } } = {
-  runtime: { title: 'container runtime', values: ['containerd'] },
+  runtime: { title: 'container runtime', values: ['containerd', 'cri-o'] },
   installer: { title: "kubelet's source", values: ['binaries'] },
   supervisor: { title: "kubelet's supervisor", values: ['systemd'] },
   controlPlane: { title: 'layout', values: ['kubeadm'] },
@@ -12,10 +12,12 @@ const SUPPORTED: { [Axis in keyof Layout]: { title: string; values: Layout[Axis]
 };
 
 const WHAT_WORKS =
-  'belay upgrades kubeadm clusters with stacked etcd, containerd, and plain binaries under systemd';
+  'belay upgrades kubeadm clusters with stacked etcd, containerd or CRI-O, and plain binaries under systemd';
 
 export function checkLayout(survey: Survey): Finding[] {
-  const findings = nodesToVisit(survey).flatMap(checkNode);
+  const findings = nodesToVisit(survey).flatMap((node) =>
+    checkLayoutOf(node, needsKubernetes(node, survey.spec.to) ? 'kubernetes' : 'runtime'),
+  );
   if (!survey.kubeadm) {
     const message = 'the cluster has no kubeadm-config ConfigMap, so kubeadm cannot upgrade it';
     findings.push({ id: 'layout-unsupported', severity: 'blocker', message, remedy: WHAT_WORKS });
@@ -42,12 +44,17 @@ export function checkLayout(survey: Survey): Finding[] {
   return findings;
 }
 
-function checkNode({ name: node, host }: SurveyedNode): Finding[] {
+export function checkLayoutOf(
+  { name: node, host }: SurveyedNode,
+  work: 'kubernetes' | 'runtime' | 'repair',
+): Finding[] {
   if (!host) return [];
   const { layout, missingTools } = host.facts;
   const findings: Finding[] = [];
   for (const axis of Object.keys(SUPPORTED) as (keyof Layout)[]) {
     const { title, values } = SUPPORTED[axis];
+    // Where the kubelet came from matters only when it is replaced.
+    if (axis === 'installer' && work !== 'kubernetes') continue;
     if ((values as string[]).includes(layout[axis])) continue;
     const message = `its ${title} is ${layout[axis]}, for which belay has no driver`;
     findings.push({ id: 'layout-unsupported', severity: 'blocker', node, message, remedy: WHAT_WORKS });

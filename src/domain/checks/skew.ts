@@ -4,6 +4,7 @@ import { compareVersions, majorOf, minorOf, oldest } from '../version.ts';
 
 export function checkSkew(survey: Survey): Finding[] {
   const { to } = survey.spec;
+  if (to === undefined) return [];
   const controlPlane = [
     ...survey.nodes.flatMap(componentVersions),
     ...(survey.kubeadm ? [survey.kubeadm.version] : []),

@@ -4,7 +4,7 @@ import type { Explanation, Rule } from './rule.ts';
 import { RULES } from './rules/index.ts';
 import { MOST_SEEN, type Case, type Tally } from './tally.ts';
 
-export interface Diagnosis extends Finding, Explanation {
+export interface Diagnosis extends Omit<Finding, 'cause'>, Explanation {
   /** The first lines that show it, with secrets redacted. */
   seen: string[];
   /** The path, slice, flag or file that it is about. */

@@ -43,7 +43,7 @@ export class ArtifactCache {
 
   async #fetch(download: Download, signal: AbortSignal): Promise<Artifact> {
     signal.throwIfAborted();
-    const id = `${download.url} ${download.checksumUrl}`;
+    const id = `${download.url} ${download.sha256 ?? download.checksumUrl}`;
     const recent = this.#recent.get(id);
     if (recent && performance.now() < recent.untilMs) return recent.artifact;
 
@@ -66,10 +66,17 @@ export class ArtifactCache {
     const { maxChecksumBytes, maxFileBytes } = this.#limits;
     const transfer = new Transfer(this.#source, this.#limits, signal);
     const location = this.#source.locate(url);
+    if (download.sha256 && (await this.#store.has(download.sha256, signal))) return download.sha256;
 
-    let checksumFile: Buffer;
+    let sha256: string;
     try {
-      checksumFile = await transfer.read(checksumUrl, maxChecksumBytes, buffer);
+      sha256 =
+        download.sha256 ??
+        readChecksum(
+          await transfer.read(checksumUrl, maxChecksumBytes, buffer),
+          fileNameOf(url),
+          this.#source.locate(checksumUrl),
+        );
     } catch (error) {
       if (!(error instanceof DownloadError) || error.outlook !== 'unreachable') throw error;
       signal.throwIfAborted();
@@ -78,7 +85,6 @@ export class ArtifactCache {
       throw error;
     }
 
-    const sha256 = readChecksum(checksumFile, fileNameOf(url), this.#source.locate(checksumUrl));
     // Before the transfer, so that an outage cannot bring back a file that the source has since replaced.
     await this.#store.rememberChecksum(location, sha256);
     if (await this.#store.has(sha256, signal)) {
@@ -92,8 +98,12 @@ export class ArtifactCache {
     return sha256;
   }
 
-  #corrupt({ url, checksumUrl }: Download, expected: string, actual: string): DownloadError {
+  #corrupt({ url, checksumUrl, sha256 }: Download, expected: string, actual: string): DownloadError {
     const location = this.#source.locate(url);
+    if (sha256) {
+      const message = `${location} has the SHA-256 ${actual}, but the settings say ${expected}`;
+      return new DownloadError('download-corrupt', message, 'check runtime.ociSha256 against the release');
+    }
     return new DownloadError(
       'download-corrupt',
       `${location} has the SHA-256 ${actual}, but ${this.#source.locate(checksumUrl)} says ${expected}`,

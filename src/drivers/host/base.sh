@@ -30,12 +30,56 @@ write_file() {
   mv -f "$1.$$" "$1"
 }
 
-# replace_file FROM TO. A rename, which also works on a program that is running.
+# replace_file FROM TO [LIKE]. A rename, which also works on a program that is running.
 replace_file() {
   if cmp -s "$1" "$2"; then return; fi
-  cp -p "$1" "$2.belay-new"
-  sync "$2.belay-new"
-  mv -f "$2.belay-new" "$2"
+  mkdir -p "${2%/*}"
+  rm -f "$2.belay-new"
+  cp -pP "$1" "$2.belay-new"
+  [ -L "$2.belay-new" ] || sync "$2.belay-new"
+  label_and_rename "$2.belay-new" "$2" "${3:-}"
+}
+
+# Under SELinux a file takes the label of the one that it replaces. A new one takes that of LIKE, which did its job
+# at another path, since the policy may not know the new path; failing that, the policy's.
+label_and_rename() {
+  if ! have selinuxenabled || ! selinuxenabled || [ -L "$1" ]; then
+    mv -f "$1" "$2"
+  elif [ -e "$2" ] || [ -e "$3" ]; then
+    if [ -e "$2" ]; then chcon --reference "$2" "$1"; else chcon --reference "$3" "$1"; fi
+    mv -f "$1" "$2"
+  else
+    mv -f "$1" "$2"
+    restorecon -F "${2%/*}" "$2"
+  fi
+}
+
+is_packaged() {
+  dpkg-query --search "$1" >/dev/null 2>&1 || rpm --query --file "$1" >/dev/null 2>&1
+}
+
+# first_usable FILE... prints the folder of the first file that belay may write: no package's, and not read-only.
+first_usable() {
+  for candidate; do
+    ancestor=${candidate%/*}
+    while [ -n "$ancestor" ] && [ ! -d "$ancestor" ]; do ancestor=${ancestor%/*}; done
+    if [ -w "${ancestor:-/}" ] && ! is_packaged "$candidate"; then
+      echo "${candidate%/*}"
+      return
+    fi
+  done
+  die "none of these can be written: $*"
+}
+
+# encoded KEY prints standard input as one line.
+encoded() {
+  echo "$1=$(base64 | tr -d '\n')"
+}
+
+yes_if() {
+  key=$1
+  shift
+  if "$@"; then echo "$key=yes"; else echo "$key=no"; fi
 }
 
 # flag_of PID NAME prints the last value of --NAME=VALUE or --NAME VALUE.

@@ -11,7 +11,7 @@ facts() {
   for name in kubeadm kubelet kubectl; do
     if [ -n "$(program_path $name)" ]; then echo "program=$name"; fi
   done
-  for tool in base64 cmp curl flock sha256sum systemd-run timeout; do
+  for tool in base64 cmp curl flock gzip nsenter sha256sum systemd-run tar timeout unshare; do
     have $tool || echo "missing=$tool"
   done
   if have curl && ! curl -q --version | grep -q HTTP2; then echo 'missing=a curl that speaks HTTP/2'; fi

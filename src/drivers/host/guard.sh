@@ -38,13 +38,22 @@ guard() {
   [ -f "$RUN/armed" ] || return 0
   echo "belay's worker has been silent for $1 s: starting the runtime and the kubelet"
   if [ -f "$RUN/installing" ]; then
-    read -r upgrade files <"$RUN/installing"
-    install_files "$upgrade" "$files"
+    read -r installer upgrade files <"$RUN/installing"
+    "$installer" "$upgrade" "$files"
   fi
-  runtime_start
+  unit_start "$(runtime_unit)"
+  if ! runtime_comes_up; then
+    echo 'the runtime gives no answer: going back to the one in the snapshot'
+    restore_runtime "$(cat "$RUN/owner")"
+    runtime_comes_up || true
+  fi
+  kubelet_start
+}
+
+runtime_comes_up() {
   for _ in $(seq 60); do
-    cri_answers && break
+    if cri_answers; then return; fi
     sleep 1
   done
-  kubelet_start
+  return 1
 }

@@ -6,8 +6,9 @@ import { readFacts } from './facts.ts';
 import { staging } from './installers/binaries.ts';
 import { workspace } from './jobs/jobs.ts';
 import { kubelet } from './kubelet.ts';
+import { machine } from './machine.ts';
 import { Remote } from './remote.ts';
-import { containerd } from './runtimes/containerd.ts';
+import { runtime } from './runtimes/runtime.ts';
 import { snapshot } from './snapshot.ts';
 
 /** A real machine. `facts` works on any; the plan refuses a layout that the other parts have no driver for. */
@@ -19,7 +20,8 @@ export function hostOver(shell: Shell, signal: AbortSignal, etcdSnapshotsFolder:
     staging: staging(remote),
     snapshot: snapshot(remote),
     kubelet: kubelet(remote),
-    runtime: containerd(remote),
+    runtime: runtime(remote),
+    machine: machine(remote, runtime(remote)),
     controlPlane: kubeadm(remote),
     etcd: staticPodEtcd(remote, etcdSnapshotsFolder),
   };

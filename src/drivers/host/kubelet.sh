@@ -10,6 +10,7 @@ inspect_kubelet() {
   [ -n "$pid" ] || return 0
   kubelet_start_facts
   echo "version=$(running_version "$pid")"
+  if is_stale "$pid"; then echo "replacedBy=$(timeout 10 "$(program_path kubelet)" --version 2>/dev/null)"; fi
 
   port=$(flag_of "$pid" healthz-port)
   [ -n "$port" ] || port=$(yaml_value "$KUBELET_CONFIG" healthzPort)
@@ -25,18 +26,18 @@ stop_kubelet() {
   kubelet_stop
 }
 
-# start_kubelet UPGRADE target|snapshot
+# start_kubelet UPGRADE target|snapshot|current
 start_kubelet() {
   # The guard may have started it meanwhile.
   kubelet_stop
-  install_files "$1" "$2"
+  [ "$2" = current ] || install_files "$1" "$2"
   kubelet_start
   disarm_guard
 }
 
 # install_files UPGRADE target|snapshot. A note of what is under way lets the guard finish it.
 install_files() {
-  echo "$1 $2" | write_file "$RUN/installing"
+  echo "install_files $1 $2" | write_file "$RUN/installing"
   if [ "$2" = target ]; then
     install_staged_programs
     install_kubelet_config "$RUN/jobs/$1/target"

@@ -10,6 +10,7 @@ const RUNNING = z.object({
   startedAt: once(z.string().regex(/^\d+$/)),
   version: text,
   healthy: flag,
+  replacedBy: text.transform((words) => versionIn(words) ?? '').optional(),
 });
 const STOPPED = z.strictObject({}).transform(() => undefined);
 
@@ -18,8 +19,8 @@ export function kubelet(remote: Remote): Kubelet {
     async inspect() {
       const process = await remote.ask(['inspect_kubelet'], z.union([RUNNING, STOPPED]));
       if (!process) return undefined;
-      const { instance, startedAt, version, healthy } = process;
-      return { instance, startedAtMs: Number(startedAt) * 1000, version: versionIn(version), healthy };
+      const { instance, startedAt, version, ...state } = process;
+      return { instance, startedAtMs: Number(startedAt) * 1000, version: versionIn(version), ...state };
     },
     stop: (job, guardMs) => runJob(remote, job, ['stop_kubelet', seconds(guardMs)]),
     async reassureGuard() {

@@ -7,6 +7,8 @@ export function once<Value>(shape: z.ZodType<Value, string>): z.ZodType<Value> {
 }
 
 export const text = once(z.string());
+/** What the shell function `encoded` printed. */
+export const decoded = text.transform((base64) => Buffer.from(base64, 'base64').toString());
 export const lines = z.array(z.string()).default([]);
 export const flag = once(z.enum(['yes', 'no'])).transform((value) => value === 'yes');
 

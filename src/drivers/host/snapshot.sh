@@ -21,17 +21,23 @@ keep_files() {
 take_snapshot() {
   draft=$(begin_snapshot "$1")
   mkdir "$draft/bin"
-  # From the processes: their files on disk may be newer, and untried.
-  cp -pL "/proc/$(kubelet_pid)/exe" "$draft/bin/kubelet"
-  keep_runtime "$draft"
+  keep_program kubelet "$draft"
+  keep_program "$(runtime_unit)" "$draft"
+  "$(runtime_unit)_keep_helpers" "$draft"
   for name in kubeadm kubectl; do
     path=$(program_path $name)
     [ -z "$path" ] || cp -p "$path" "$draft/bin/$name"
   done
-  { kubelet_config_files && unit_files kubelet && runtime_files; } | keep_files "$draft/files"
+  { kubelet_config_files && unit_files kubelet && unit_files "$(runtime_unit)" && "$(runtime_unit)_config_files"; } | keep_files "$draft/files"
   printf '%s\n' "$2" >"$draft/baseline.json"
   echo $SNAPSHOT_FORMAT >"$draft/format"
   end_snapshot "$1"
+}
+
+# keep_program UNIT SNAPSHOT. From the process where there is one: its file on disk may be newer, and untried.
+keep_program() {
+  pid=$(unit_pid "$1")
+  if [ -n "$pid" ]; then cp -pL "/proc/$pid/exe" "$2/bin/$1"; else cp -pL "$(unit_program "$1")" "$2/bin/$1"; fi
 }
 
 # adopt_snapshot UPGRADE FROM

@@ -9,10 +9,18 @@ const SNAPSHOT_FORMAT = '1';
 
 const BASELINE: z.ZodType<Baseline> = z.object({
   kubeletVersion: z.string(),
+  runtimeVersion: z.string(),
   runtimeStale: z.boolean(),
   sandboxImage: z.string(),
   residents: z.array(
     z.object({ kind: z.enum(['DaemonSet', 'static pod']), namespace: z.string(), name: z.string() }),
+  ),
+  network: z.array(
+    z.discriminatedUnion('kind', [
+      z.object({ kind: z.literal('pod'), address: z.string(), node: z.string(), owner: z.string() }),
+      z.object({ kind: z.literal('service'), address: z.string(), port: z.number() }),
+      z.object({ kind: z.literal('dns') }),
+    ]),
   ),
 });
 

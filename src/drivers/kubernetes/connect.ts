@@ -7,6 +7,7 @@ import { loadTarget } from './kubeconfig/load.ts';
 import { leasesOf } from './lease.ts';
 import { nodesOf } from './nodes.ts';
 import { podsOf } from './pods.ts';
+import { readApiService } from './services.ts';
 import { Transport } from './wire/transport.ts';
 
 export interface KubernetesOptions {
@@ -42,6 +43,7 @@ export function connectKubernetes(options: KubernetesOptions, timeouts = TIMEOUT
       return {
         identify: async () => ({ uid: await readClusterUid(api), name: target.clusterName }),
         kubeadmSettings: () => readKubeadmSettings(api),
+        apiService: () => readApiService(api),
         nodes: nodesOf(api),
         pods: podsOf(api),
         canaries: canariesOf(api),

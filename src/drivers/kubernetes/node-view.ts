@@ -23,6 +23,7 @@ export function toClusterNode(node: V1Node): ClusterNode {
     os: nodeInfo?.operatingSystem ?? '',
     machineId: nodeInfo?.machineID ?? '',
     kubeletVersion: versionIn(nodeInfo?.kubeletVersion ?? '') ?? '',
+    runtime: nodeInfo?.containerRuntimeVersion ?? '',
     ready,
     notReadyReason: ready ? undefined : whyNotReady(condition),
     statusPostedAtMs: timeMs(condition?.lastHeartbeatTime),

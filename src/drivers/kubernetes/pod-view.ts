@@ -19,6 +19,7 @@ export function toPod(pod: V1Pod): Pod {
     name,
     uid: metadata.uid,
     node: pod.spec?.nodeName ?? '',
+    address: pod.spec?.hostNetwork ? undefined : status.podIP,
     labels,
     controller: owner && { kind: owner.kind, name: owner.name },
     mirror: metadata.annotations?.['kubernetes.io/config.mirror'] !== undefined,

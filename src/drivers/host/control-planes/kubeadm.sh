@@ -44,7 +44,7 @@ run_kubeadm() {
 
 read_manifests() {
   for component in etcd kube-apiserver kube-controller-manager kube-scheduler; do
-    [ ! -f "$MANIFESTS/$component.yaml" ] || echo "$component=$(base64 <"$MANIFESTS/$component.yaml" | tr -d '\n')"
+    [ ! -f "$MANIFESTS/$component.yaml" ] || encoded $component <"$MANIFESTS/$component.yaml"
   done
 }
 

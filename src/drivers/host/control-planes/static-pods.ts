@@ -4,10 +4,10 @@ import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
 import type { Component } from '../../../domain/host.ts';
 import { versionIn } from '../../../domain/version.ts';
-import { callCri } from '../cri/cri.ts';
+import { callCri, processOf } from '../cri/cri.ts';
 import { CONTAINER_RUNNING } from '../cri/messages.ts';
 import type { Remote } from '../remote.ts';
-import { lines, parseJson, text } from '../shapes.ts';
+import { decoded, lines, text } from '../shapes.ts';
 
 const PROBE = z.object({
   httpGet: z.object({
@@ -39,12 +39,12 @@ export function staticPods(remote: Remote): () => Promise<Component[]> {
 
   return async () => {
     const [manifests, containers] = await Promise.all([
-      remote.ask(['read_manifests'], z.record(z.string(), text)),
+      remote.ask(['read_manifests'], z.record(z.string(), decoded)),
       runningContainers(remote),
     ]);
-    const probes = Object.entries(manifests).map(([name, base64]) => ({
+    const probes = Object.entries(manifests).map(([name, manifest]) => ({
       name,
-      url: probeUrl(name, Buffer.from(base64, 'base64').toString()),
+      url: probeUrl(name, manifest),
     }));
     const { answers } = await remote.ask(
       ['which_answer', ...probes.map(({ url }) => url)],
@@ -77,14 +77,10 @@ async function runningContainers(remote: Remote): Promise<Map<string, string>> {
 }
 
 async function askVersion(remote: Remote, containerId: string): Promise<string | undefined> {
-  const { response } = await callCri(remote, 'RuntimeService/ContainerStatus', {
-    containerId,
-    verbose: true,
-  });
-  const info = z.object({ pid: z.int().positive() }).safeParse(parseJson(response?.info.info ?? ''));
-  if (!info.success) return undefined;
+  const pid = await processOf(remote, containerId);
+  if (pid === undefined) return undefined;
   return versionIn(
-    (await remote.ask(['version_of_process', String(info.data.pid)], z.object({ version: text }))).version,
+    (await remote.ask(['version_of_process', String(pid)], z.object({ version: text }))).version,
   );
 }
 

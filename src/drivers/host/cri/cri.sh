@@ -2,6 +2,10 @@
 # Speaks CRI with curl, as nodes often lack crictl. gRPC is HTTP/2 with a length before each message.
 
 cri_socket() {
+  if [ -n "${CRI_SOCKET:-}" ]; then
+    echo "$CRI_SOCKET"
+    return
+  fi
   socket=$(kubelet_flag container-runtime-endpoint)
   [ -n "$socket" ] || socket=$(sed -n 's/.*--container-runtime-endpoint=\([^ "]*\).*/\1/p' "$KUBELET_FLAGS" 2>/dev/null) || true
   [ -n "$socket" ] || socket=$(yaml_value "$KUBELET_CONFIG" containerRuntimeEndpoint)

@@ -1,5 +1,7 @@
 import { unescape } from 'node:querystring';
+import { z } from 'zod';
 import { seconds, type Remote } from '../remote.ts';
+import { parseJson } from '../shapes.ts';
 import { decodeResponse, encodeRequest, type Methods } from './messages.ts';
 
 const DEFAULT_TIMEOUT_MS = 5000;
@@ -17,16 +19,37 @@ export async function callCri<Method extends keyof Methods>(
   request: Methods[Method][0],
   timeoutMs = DEFAULT_TIMEOUT_MS,
 ): Promise<CriResult<Methods[Method][1]>> {
-  const message = encodeRequest(method, request);
-  const prefix = Buffer.alloc(PREFIX_BYTES);
-  prefix.writeUInt32BE(message.length, 1);
-  const body = Buffer.concat([prefix, message]).toString('base64');
-
+  const body = bodyOf(method, request);
   const { stdout, stderr } = await remote.call(['cri_call', method, body, seconds(timeoutMs)], {
     idleTimeoutMs: timeoutMs + SSH_ALLOWANCE_MS,
   });
   const { response, error } = readReply(Buffer.from(stdout, 'base64'));
   return response ? { response: decodeResponse(method, response) } : { error: stderr.trim() || error };
+}
+
+/** The arguments of the shell function `cri_request`, for a job that sends it by itself. */
+export function criRequest<Method extends keyof Methods>(
+  method: Method,
+  request: Methods[Method][0],
+  timeoutSeconds: number,
+): string {
+  return `${method} ${bodyOf(method, request)} ${timeoutSeconds}`;
+}
+
+/** A running container's first process. */
+export async function processOf(remote: Remote, containerId: string): Promise<number | undefined> {
+  const { response } = await callCri(remote, 'RuntimeService/ContainerStatus', {
+    containerId,
+    verbose: true,
+  });
+  return z.object({ pid: z.int().positive() }).safeParse(parseJson(response?.info.info ?? '')).data?.pid;
+}
+
+function bodyOf<Method extends keyof Methods>(method: Method, request: Methods[Method][0]): string {
+  const message = encodeRequest(method, request);
+  const prefix = Buffer.alloc(PREFIX_BYTES);
+  prefix.writeUInt32BE(message.length, 1);
+  return Buffer.concat([prefix, message]).toString('base64');
 }
 
 /** curl prints the headers, an empty line, the message if there is one, and the trailers. */

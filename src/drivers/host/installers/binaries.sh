@@ -9,7 +9,10 @@ program_path() {
 
 # Beside the destination: /tmp may be noexec, or cleaned, or open to other users.
 staged_path() {
-  destination=$(program_path "$1")
+  case $1 in
+  kube*) destination=$(program_path "$1") ;;
+  *) destination=$(runtime_folder)/$1 ;;
+  esac
   [ -n "$destination" ] || die "$1 is not installed"
   echo "${destination%/*}/.belay-staged/$1"
 }
@@ -63,4 +66,6 @@ unstage() {
     destination=$(program_path $name)
     [ -z "$destination" ] || rm -rf "${destination%/*}/.belay-staged" "$destination.belay-new"
   done
+  if bin=$(runtime_folder 2>/dev/null); then rm -rf "$bin/.belay-staged"; fi
+  rm -rf /usr/local/bin/.belay-staged /opt/bin/.belay-staged
 }

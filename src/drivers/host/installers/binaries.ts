@@ -12,13 +12,13 @@ const BLOCKS = { failsAs: 'blocked' } as const;
 
 export function staging(remote: Remote): Staging {
   return {
-    async place(program, artifact) {
-      const staged = await remote.ask(['inspect_staged', program], STAGED, BLOCKS);
+    async place(piece, artifact) {
+      const staged = await remote.ask(['inspect_staged', piece], STAGED, BLOCKS);
       if (staged.sha256 === artifact.sha256) return;
       // An attempt that has timed out may still be writing its own.
       const upload = `${staged.path}.${randomUUID()}`;
       await remote.upload(artifact.path, upload);
-      await remote.call(['accept_upload', program, upload, artifact.sha256], BLOCKS);
+      await remote.call(['accept_upload', piece, upload, artifact.sha256], BLOCKS);
     },
     async versionOf(program) {
       return versionIn(

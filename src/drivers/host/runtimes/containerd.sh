@@ -1,53 +1,81 @@
 # shellcheck shell=sh
 
-inspect_runtime() {
-  pid=$(unit_pid containerd)
-  echo "versionOnDisk=$(timeout 10 "$(unit_program containerd)" --version 2>/dev/null)"
-  if [ -n "$pid" ] && is_stale "$pid"; then echo stale=yes; else echo stale=no; fi
-}
-
-containerd_config() {
+containerd_config_files() {
   config=$(flag_of "$(unit_pid containerd)" config)
-  echo "${config:-/etc/containerd/config.toml}"
+  readlink -m "${config:-/etc/containerd/config.toml}"
 }
 
-# containerd 1 calls it sandbox_image, and 2 pinned_images.sandbox.
-sandbox_image() {
-  timeout 10 "/proc/$(unit_pid containerd)/exe" --config "$(containerd_config)" config dump |
-    sed -n "s/^ *sandbox\(_image\)\{0,1\} *= *[\"']\(.*\)[\"']\$/image=\2/p"
+# containerd_config PROGRAM [FILE] prints the settings that this program makes of the file.
+containerd_config() {
+  config=${2:-$(containerd_config_files)}
+  if [ -f "$config" ]; then timeout 10 "$1" --config "$config" config dump; else timeout 10 "$1" config default; fi
 }
 
-runtime_files() {
-  unit_files containerd
-  containerd_config
+# containerd notes each container's OCI runtime, so a restart loses none whatever the file says by then.
+containerd_running_config() {
+  containerd_config "/proc/$(unit_pid containerd)/exe"
 }
 
-keep_runtime() {
-  cp -pL "/proc/$(unit_pid containerd)/exe" "$1/bin/containerd"
+# Kubernetes' runc shims: not Docker's, nor those of gVisor or Kata, which have versions of their own.
+containerd_monitor_pids() {
+  for shim in $(processes_named containerd-shim); do
+    if tr '\0' ' ' <"/proc/$shim/cmdline" | grep -qE '^[^ ]*containerd-shim(-runc-v[12])? .*-namespace k8s\.io '; then
+      echo "$shim"
+    fi
+  done 2>/dev/null
 }
 
-runtime_start() {
-  unit_start containerd
+# Prints VERSION|OCI RUNTIME|ITS ROOT for each pod. A shim's folder is its bundle.
+containerd_monitors() {
+  for shim in $(containerd_monitor_pids); do
+    [ -d "/proc/$shim/cwd/" ] || continue
+    oci=$(cat "/proc/$shim/cwd/runtime" 2>/dev/null) || oci=
+    echo "$(stat -L -c %i "/proc/$shim/exe") ${oci:-runc} $shim"
+  done 2>/dev/null | sort -u -k 1,2 | while read -r _ oci shim; do
+    echo "$(timeout 10 "/proc/$shim/exe" -v 2>/dev/null | grep -i version: | head -n 1)|$oci|"
+  done
 }
 
-runtime_log() {
-  unit_log containerd
-}
-
-# refresh_runtime UPGRADE target|snapshot. Containers live on: the unit's KillMode spares their shims.
-refresh_runtime() {
-  snapshot=$(snapshot_of "$1")
-  pid=$(unit_pid containerd)
-  if [ "$2" = target ]; then
-    if [ -n "$pid" ] && ! is_stale "$pid"; then return; fi
-    touch "$snapshot/runtime-restarted"
-  elif [ -f "$snapshot/runtime-restarted" ]; then
-    # The file that failed is the operator's, so it is kept.
-    installed=$(readlink -f "$(unit_program containerd)")
-    cmp -s "$installed" "$snapshot/bin/containerd" || cp -p "$installed" "${snapshot%/*}/containerd.displaced"
-    replace_file "$snapshot/bin/containerd" "$installed"
-  elif cri_answers; then
-    return
+# A daemon that is older than its file needs its old shim too.
+containerd_keep_helpers() {
+  shim=$(containerd_monitor_pids | head -n 1)
+  if [ -n "$shim" ] && is_stale "$(unit_pid containerd)" && is_stale "$shim"; then
+    cp -pL "/proc/$shim/exe" "$1/bin/containerd-shim-runc-v2"
   fi
-  unit_restart containerd
+}
+
+containerd_settings() {
+  echo "path=$(containerd_config_files)"
+  read_file "$(containerd_config_files)"
+}
+
+dump_containerd_config() {
+  dump=$(containerd_config "$@")
+  echo "$dump" | encoded config
+}
+
+# try_containerd PROGRAM CONFIG starts it where it can change nothing: no device, no network, no writable file.
+try_containerd() {
+  save_program "$RUN/trial"
+  if systemd-run --quiet --wait --pipe --collect --unit "belay-trial.$$.service" --property RuntimeMaxSec=30 \
+    --property ProtectSystem=strict --property ProtectControlGroups=yes --property PrivateDevices=yes \
+    --property PrivateNetwork=yes --property TemporaryFileSystem=/run \
+    /bin/sh "$RUN/trial" containerd_trial "$1" "$2" </dev/null; then echo answers=yes; else echo answers=no; fi
+}
+
+containerd_trial() {
+  CRI_SOCKET=/run/trial.sock
+  if [ -f "$2" ]; then set -- "$1" --config "$2"; else set -- "$1"; fi
+  "$@" --root /run/trial/root --state /run/trial/state --address $CRI_SOCKET >/run/trial.log 2>&1 &
+  for _ in $(seq 60); do
+    if cri_answers; then
+      kill -KILL $!
+      return
+    fi
+    kill -0 $! 2>/dev/null || break
+    sleep 0.25
+  done
+  kill -KILL $! 2>/dev/null || true
+  grep -v level=info /run/trial.log | tail -n 40 | cut -c 1-1000 | sed 's/^/line=/'
+  return 1
 }

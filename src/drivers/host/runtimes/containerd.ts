@@ -1,44 +1,62 @@
+import { posix } from 'node:path';
 import { z } from 'zod';
+import { diagnoseLines } from '../../../domain/diagnosis/index.ts';
 import { BelayError } from '../../../domain/errors.ts';
-import type { Runtime } from '../../../domain/host.ts';
-import { versionIn } from '../../../domain/version.ts';
-import { callCri } from '../cri/cri.ts';
-import { runJob } from '../jobs/jobs.ts';
+import { tellingLines } from '../../../domain/evidence.ts';
+import type { RuntimeChange } from '../../../domain/runtime.ts';
 import type { Remote } from '../remote.ts';
-import { flag, lines, text } from '../shapes.ts';
+import { flag, lines } from '../shapes.ts';
+import { containerdSettings, withBinaryName } from './containerd-config.ts';
+import { dumpConfig, readOwnSettings, type Flavour, type RuntimeSettings } from './flavour.ts';
+import { findOnNode } from './oci.ts';
+import type { Release } from './release.ts';
 
-const PULL_TIMEOUT_MS = 10 * 60_000;
+const unit = 'containerd';
 
-export function containerd(remote: Remote): Runtime {
-  return {
-    async inspect() {
-      const [{ stale, versionOnDisk }, { response }] = await Promise.all([
-        remote.ask(['inspect_runtime'], z.object({ stale: flag, versionOnDisk: text })),
-        callCri(remote, 'RuntimeService/Version', {}),
-      ]);
-      return {
-        name: response?.runtimeName ?? 'containerd',
-        version: response && (versionIn(response.runtimeVersion) ?? response.runtimeVersion),
-        versionOnDisk: versionIn(versionOnDisk),
-        stale,
-      };
+export const containerd: Flavour = { unit, settingsIn: containerdSettings, prepare };
+
+async function prepare(remote: Remote, release: Release, change: RuntimeChange): Promise<RuntimeSettings> {
+  // Shims that a release lacks stay where they are.
+  for (const program of release.programs.filter((path) => !path.endsWith('-stress'))) {
+    const name = posix.basename(program);
+    release.install(program, `${release.bin}/${name}`, `${posix.dirname(release.installedDaemon)}/${name}`);
+  }
+
+  const { path, content } = await readOwnSettings(remote, unit);
+  let config = path;
+  if (change.ociVersion !== undefined || change.ociTo !== change.ociFrom) {
+    const oci = change.ociVersion ? `${release.bin}/${change.ociTo}` : await findOnNode(remote, change.ociTo);
+    config = await release.write(path, withBinaryName(content, oci, path));
+  }
+
+  const settings = containerdSettings(await dumpConfig(remote, unit, release.daemon, config));
+  if (!settings) throw new BelayError('blocked', `containerd ${change.to} would have no CRI plugin`);
+  await requireCri(remote, release, change, { trial: config, control: path });
+  return settings;
+}
+
+/** A file can be read and still keep the CRI plugin from loading, so the new containerd is started on it. */
+async function requireCri(
+  remote: Remote,
+  release: Release,
+  { to }: RuntimeChange,
+  configs: { trial: string; control: string },
+): Promise<void> {
+  const run = (program: string, config: string): Promise<{ answers: boolean; line: string[] }> =>
+    remote.ask(['try_containerd', program, config], z.object({ answers: flag, line: lines }));
+  const { answers, line } = await run(release.daemon, configs.trial);
+  // Some set-ups, such as devmapper's, cannot work shut off from the node. The trial then says nothing.
+  if (answers || !(await run(release.installedDaemon, configs.control)).answers) return;
+
+  const [known] = diagnoseLines(line);
+  throw new BelayError(
+    'blocked',
+    `in a trial with the node's configuration, containerd ${to} gives no CRI answer`,
+    {
+      id: known?.id,
+      cause: known?.cause,
+      seen: known?.seen ?? tellingLines(line),
+      remedy: known?.remedy ?? 'change the configuration so that both versions accept it',
     },
-    async sandboxImage() {
-      const [image] = (await remote.ask(['sandbox_image'], z.object({ image: lines }))).image;
-      if (!image) throw new BelayError('blocked', "containerd's configuration names no sandbox image");
-      return image;
-    },
-    async pull(image) {
-      const request = { image: { image } };
-      if ((await callCri(remote, 'ImageService/ImageStatus', request)).response?.image) return;
-      const { error } = await callCri(remote, 'ImageService/PullImage', request, PULL_TIMEOUT_MS);
-      if (error === undefined) return;
-      throw new BelayError('blocked', `cannot pull ${image}`, {
-        seen: [error],
-        remedy: 'put the image into that registry, or load it onto the node',
-      });
-    },
-    refresh: (job, files) => runJob(remote, job, ['refresh_runtime', job.upgradeId, files]),
-    recentLog: async () => (await remote.ask(['runtime_log'], z.object({ line: lines }))).line,
-  };
+  );
 }

@@ -21,29 +21,46 @@ unit_files() {
   unit_property "$1" EnvironmentFiles | sed 's/ (ignore_errors=.*//'
 }
 
+# Of its latest start alone, so that no failure that is over is taken for the present one.
 unit_log() {
-  journalctl --quiet --no-pager --output cat --lines 200 --since -15min --unit "$1" | cut -c 1-1000 | sed 's/^/line=/'
+  invocation=$(unit_property "$1" InvocationID)
+  if [ -n "$invocation" ]; then set -- "_SYSTEMD_INVOCATION_ID=$invocation"; else set -- --unit "$1"; fi
+  journalctl --quiet --no-pager --output cat --lines 200 "$@" | cut -c 1-2000 | sed 's/^/line=/'
+}
+
+unit_started_at() {
+  date -u -d "$(unit_property "$1" ExecMainStartTimestamp)" +%s
+}
+
+# unit_variable UNIT NAME, of its running process.
+unit_variable() {
+  tr '\0' '\n' <"/proc/$(unit_pid "$1")/environ" | sed -n "s/^$2=//p"
+} 2>/dev/null
+
+# unit_moved_to UNIT FOLDER prints a drop-in that runs the unit's program, and its helpers, from that folder.
+unit_moved_to() {
+  arguments=$(unit_property "$1" ExecStart | sed -n 's/.* argv\[\]=[^ ]*\([^;]*\) ; .*/\1/p' | sed 's/%/%%/g')
+  search=$(unit_variable "$1" PATH)
+  printf '%s\n' '# Written by belay, which installed a release beside a file that it may not replace.' '[Service]' \
+    ExecStart= "ExecStart=$2/$1$arguments" "Environment=PATH=$2:${search:-$PATH}"
+}
+
+# Only the main process is killed if it ignores SIGTERM: the rest of the unit may be containers.
+unit_stop() {
+  systemctl stop --no-block "$1"
+  waited=0
+  until unit_property "$1" ActiveState | grep -qx -e inactive -e failed; do
+    waited=$((waited + 1))
+    if [ $waited = 50 ]; then systemctl kill --kill-who main --signal KILL "$1" || true; fi
+    sleep 0.2
+  done
 }
 
 # Never blocks: a Type=notify unit with no start timeout would keep systemctl waiting forever.
 unit_start() {
-  systemctl reset-failed "$1" 2>/dev/null || true
-  systemctl start --no-block "$1"
-}
-
-# Returns once the old process has gone, so that no answer can come from that one.
-unit_restart() {
-  before=$(unit_property "$1" InvocationID)
   systemctl daemon-reload
   systemctl reset-failed "$1" 2>/dev/null || true
-  systemctl restart --no-block "$1"
-  waited=0
-  while [ "$(unit_property "$1" InvocationID)" = "$before" ]; do
-    waited=$((waited + 1))
-    # A hung process may ignore SIGTERM. Only the main one is killed: the rest of the unit may be containers.
-    if [ $waited = 50 ]; then systemctl kill --kill-who main --signal KILL "$1" || true; fi
-    sleep 0.2
-  done
+  systemctl start --no-block "$1"
 }
 
 kubelet_pid() {
@@ -52,7 +69,7 @@ kubelet_pid() {
 
 kubelet_start_facts() {
   echo "instance=$(unit_property kubelet InvocationID)"
-  echo "startedAt=$(date -u -d "$(unit_property kubelet ExecMainStartTimestamp)" +%s)"
+  echo "startedAt=$(unit_started_at kubelet)"
 }
 
 kubelet_stop() {
@@ -60,7 +77,6 @@ kubelet_stop() {
 }
 
 kubelet_start() {
-  systemctl daemon-reload
   unit_start kubelet
 }
 

@@ -75,6 +75,25 @@ export class Belay {
     return { ...outcome, findings, blockers: findings.filter(({ severity }) => severity === 'blocker') };
   }
 
+  /** `found` holds `NODE ID` for each finding. */
+  async doctor(...flags: string[]) {
+    const outcome = await this.run('doctor', ...this.target, '-o', 'json', ...flags);
+    const { findings } = JSON.parse(outcome.stdout) as { findings: Finding[] };
+    return { ...outcome, found: findings.map(({ node, id }) => `${node} ${id}`) };
+  }
+
+  fix(...flags: string[]) {
+    return this.run('doctor', ...this.target, '--fix', '--yes', ...flags);
+  }
+
+  /** The ids of the failures in a log. */
+  async diagnose(log: string) {
+    const path = join(this.home, 'pasted.log');
+    writeFileSync(path, log);
+    const { findings } = JSON.parse((await this.run('diagnose', path, '-o', 'json')).stdout);
+    return [...new Set((findings as Finding[]).map(({ id }) => id))];
+  }
+
   /** Writes a belay.yaml, and returns the flags that name it. */
   settings(settings: object) {
     const path = join(this.home, 'belay.yaml');

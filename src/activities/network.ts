@@ -1,0 +1,37 @@
+import { isOut } from '../domain/allowance.ts';
+import type { Cluster } from '../domain/cluster.ts';
+import { podTarget, type NetworkTarget } from '../domain/network.ts';
+
+const MOST_PEER_NODES = 3;
+const MOST_PODS_OF_A_PEER = 4;
+
+/** What a pod on this node might reach: pods on a few other nodes, a Service, and cluster DNS. */
+export async function likelyTargets(cluster: Cluster, node: string): Promise<NetworkTarget[]> {
+  const [nodes, service] = await Promise.all([cluster.nodes.list(), cluster.apiService()]);
+  const peers = nodes.filter((other) => other.name !== node && !isOut(other)).slice(0, MOST_PEER_NODES);
+  const pods = await Promise.all(peers.map(({ name }) => podTargetsOn(cluster, name)));
+  return [
+    ...pods.flatMap((targets) => targets.slice(0, MOST_PODS_OF_A_PEER)),
+    ...(service ? [{ kind: 'service', ...service } as const] : []),
+    { kind: 'dns' },
+  ];
+}
+
+/** The same targets at their present addresses. Pods that have left, or whose node is out, can prove nothing. */
+export async function presentTargets(cluster: Cluster, targets: NetworkTarget[]): Promise<NetworkTarget[]> {
+  const pods = targets.filter((target) => target.kind === 'pod');
+  const peers = pods.length > 0 ? await cluster.nodes.list() : [];
+  const serving = peers.filter((peer) => !isOut(peer) && pods.some(({ node }) => node === peer.name));
+  const present = await Promise.all(serving.map(({ name }) => podTargetsOn(cluster, name)));
+  return [
+    ...present.flat().filter((now) => now.kind === 'pod' && pods.some(({ owner }) => owner === now.owner)),
+    ...targets.filter(({ kind }) => kind !== 'pod'),
+  ];
+}
+
+/** A DaemonSet's come first, as they stay where they are. */
+async function podTargetsOn(cluster: Cluster, node: string): Promise<NetworkTarget[]> {
+  const pods = await cluster.pods.onNode(node);
+  const daemons = pods.filter(({ controller }) => controller?.kind === 'DaemonSet');
+  return [...new Set([...daemons, ...pods])].flatMap((pod) => podTarget(pod) ?? []);
+}

@@ -1,0 +1,67 @@
+import { signsOfProgress } from '../domain/evidence.ts';
+import type { FileSet, Swap } from '../domain/host.ts';
+import { runtimeObjection } from '../domain/proof.ts';
+import { restartStrands } from '../domain/runtime.ts';
+import { MOST_EXTENSIONS } from '../domain/spec.ts';
+import type { Assignment } from '../domain/visit.ts';
+import type { Attempt } from './attempt.ts';
+import { finish, jobFor } from './jobs.ts';
+import { diagnosed, Sentinel } from './sentinel.ts';
+
+/** Gets a drained node's runtime onto these files, if it is not on them. The running process decides that. */
+export async function swapRuntime(attempt: Attempt, assignment: Assignment, files: FileSet): Promise<void> {
+  if (files === 'snapshot') return swap(attempt, assignment, { files, recreatePods: false });
+
+  const { runtime } = attempt.world.host(assignment.node);
+  const change = assignment.profile.runtime;
+  const { name, version, versionOnDisk, stale } = await runtime.inspect();
+  if (!change && !stale && version !== undefined) return;
+  const recreatePods =
+    change?.recreatesPods === true ||
+    restartStrands(name, await runtime.examine(), change?.to ?? versionOnDisk);
+  await swap(attempt, assignment, { files: change ? 'target' : 'current', recreatePods });
+}
+
+/** Restarts it on the files that are there. False, with nothing done, if containers that must live would not. */
+export async function restartRuntime(
+  attempt: Attempt,
+  assignment: Assignment,
+  recreatePods: boolean,
+): Promise<boolean> {
+  const { runtime } = attempt.world.host(assignment.node);
+  if (!recreatePods) {
+    const [{ name, versionOnDisk }, setup] = await Promise.all([runtime.inspect(), runtime.examine()]);
+    if (restartStrands(name, setup, versionOnDisk)) return false;
+  }
+  await swap(attempt, assignment, { files: 'current', recreatePods });
+  return true;
+}
+
+/** Waits for a real CRI answer: longer while the log shows new work, and no longer once it shows a known failure. */
+export async function awaitRuntime(attempt: Attempt, { node, spec }: Assignment): Promise<void> {
+  const { runtime, kubelet } = attempt.world.host(node);
+  const sentinel = new Sentinel(spec);
+  const lastExtensionAt = performance.now() + (MOST_EXTENSIONS - 1) * spec.deadlinesMs.runtime;
+  const work = new Set<string>();
+
+  await attempt.until('node-failed', async () => {
+    await kubelet.reassureGuard();
+    const objection = runtimeObjection(await runtime.inspect(), true);
+    if (!objection) return undefined;
+
+    const log = await runtime.recentLog();
+    const workBefore = work.size;
+    for (const sign of signsOfProgress(log)) work.add(sign);
+    if (workBefore > 0 && work.size > workBefore && performance.now() < lastExtensionAt)
+      attempt.restartClock();
+    return sentinel.watch(diagnosed(objection, log));
+  });
+}
+
+async function swap(attempt: Attempt, assignment: Assignment, how: Omit<Swap, 'guardMs'>): Promise<void> {
+  const { runtime } = attempt.world.host(assignment.node);
+  const what = `${how.recreatePods ? 'removing every pod and ' : ''}restarting the runtime`;
+  await finish(attempt, what, jobFor(assignment, 'swap-runtime', 'swapRuntime'), (job) =>
+    runtime.swap(job, { ...how, guardMs: assignment.spec.deadlinesMs.guard }),
+  );
+}

@@ -1,0 +1,55 @@
+import { hasBlockers } from '../../domain/plan.ts';
+import type { RepairReport } from '../../domain/repair-planner.ts';
+import { count } from '../../domain/words.ts';
+import { confirm } from '../confirm.ts';
+import { EXIT } from '../exit.ts';
+import type { DoctorFlags } from '../flags.ts';
+import { doctorLines } from '../render/doctor.ts';
+import { findingsDocument, planDocument } from '../render/documents.ts';
+import { blockerLines, countVisits } from '../render/plan.ts';
+import { Output } from '../render/screen.ts';
+import { surveyForRepair } from '../survey.ts';
+import { launch, requireConfirmer, rivalFindings } from '../upgrades/launch.ts';
+import { withTemporal } from '../upgrades/temporal.ts';
+
+export async function run(flags: DoctorFlags): Promise<number> {
+  if (flags.fix) requireConfirmer(flags, 'belay doctor');
+  const output = new Output(flags);
+  const { screen } = output;
+
+  const survey = await surveyForRepair(flags, output.progress);
+  if ('blocker' in survey) {
+    output.result(findingsDocument([survey.blocker]), blockerLines(survey.blocker, screen.width));
+    return EXIT.blocked;
+  }
+  const { report, spec, server } = survey;
+  if (!flags.fix) {
+    output.result(planDocument(report, spec), doctorLines(report, spec, server, screen.width, 'advise'));
+    return hasBlockers(report) ? EXIT.blocked : EXIT.done;
+  }
+
+  const rivals = await rivalFindings(report, flags);
+  report.findings.push(...rivals);
+  report.obstacles.push(...rivals);
+  screen.print(doctorLines(report, spec, server, screen.width, 'fix'));
+  const refusal = await reasonNotToStart(report, flags);
+  if (refusal !== undefined) {
+    output.result(planDocument(report, spec));
+    return refusal;
+  }
+  const status = await withTemporal((temporal) => launch(temporal, survey, flags, output));
+  return status === EXIT.done && !flags.detach && leavesBlockers(report) ? EXIT.blocked : status;
+}
+
+async function reasonNotToStart(report: RepairReport, { yes }: DoctorFlags): Promise<number | undefined> {
+  const visits = countVisits(report.plan);
+  if (report.obstacles.length > 0) return EXIT.blocked;
+  if (visits === 0) return hasBlockers(report) ? EXIT.blocked : EXIT.done;
+  return yes === true || (await confirm(`Mend ${count(visits, 'node')}?`)) ? undefined : EXIT.failed;
+}
+
+/** Such as a node that cannot be reached, which keeps no other from being mended. */
+function leavesBlockers({ findings, plan }: RepairReport): boolean {
+  const visited = new Set(plan.phases.flatMap(({ rows }) => rows.map(([name]) => name)));
+  return findings.some(({ severity, node }) => severity === 'blocker' && !visited.has(node ?? ''));
+}

@@ -1,0 +1,42 @@
+import { hasBlockers } from '../../domain/plan.ts';
+import type { RepairReport } from '../../domain/repair-planner.ts';
+import type { Spec } from '../../domain/spec.ts';
+import { count, listSome } from '../../domain/words.ts';
+import { countVisits, findingsBlock, phasesBlocks, titleLine } from './plan.ts';
+import { blocks, dim, paragraph, toned, type Line } from './text.ts';
+
+const NODES_NAMED = 6;
+
+/** What is wrong comes first, then what mends it. */
+export function doctorLines(
+  report: RepairReport,
+  spec: Spec,
+  server: string,
+  width: number,
+  mode: 'advise' | 'fix',
+): Line[] {
+  const { plan, findings, finished } = report;
+  const well = `Nothing found on ${listSome(finished, NODES_NAMED)}`;
+  return blocks(
+    [titleLine(plan, plan.from, server)],
+    findingsBlock(findings, width),
+    ...phasesBlocks(plan, spec, width),
+    findings.length > 0 && finished.length > 0 ? paragraph([], dim(well), width) : [],
+    paragraph(
+      [hasBlockers(report) ? toned('bad', '✗ ') : toned('good', '✓ ')],
+      verdictOf(report, mode),
+      width,
+    ),
+  );
+}
+
+function verdictOf({ plan, findings, finished, obstacles }: RepairReport, mode: 'advise' | 'fix'): string {
+  const visits = countVisits(plan);
+  if (findings.length === 0)
+    return `Nothing found: ${count(finished.length, 'node')} started and stopped pods.`;
+  if (obstacles.length > 0) return 'Nothing can be mended while another upgrade is open.';
+  if (visits === 0) return 'belay has no remedy of its own for this. No node has been changed.';
+  return mode === 'fix'
+    ? `${count(visits, 'node')} to mend. Each remedy is tried once, and proved.`
+    : `${count(visits, 'node')} to mend: belay doctor --fix. No node has been changed.`;
+}

@@ -1,0 +1,136 @@
+import { BelayError } from '../../domain/errors.ts';
+import type { Finding, PlanReport } from '../../domain/plan.ts';
+import { hasTemporalState } from '../../worker/service.ts';
+import { EXIT } from '../exit.ts';
+import type { UpgradeFlags } from '../flags.ts';
+import { catchInterruption, interruptedStatus } from '../interruption.ts';
+import { findingsDocument, upgradeDocument } from '../render/documents.ts';
+import type { Output } from '../render/screen.ts';
+import { detachedLines, referenceLines, wayOn } from '../render/status.ts';
+import type { Survey } from '../survey.ts';
+import { openUpgrades } from './catalogue.ts';
+import { exitStatusOf, followAndReport, printConclusion } from './follow.ts';
+import { signalOrder } from './order.ts';
+import type { UpgradeReader } from './reader.ts';
+import { startUpgrade } from './start.ts';
+import { pollUntil, withTemporal, type Temporal } from './temporal.ts';
+import type { UpgradeView } from './view.ts';
+
+const LEASE_TIMEOUT_MS = 30_000;
+const LISTING_TIMEOUT_MS = 10_000;
+
+export function requireConfirmer({ yes }: UpgradeFlags, readOnlyCommand: string): void {
+  if (yes === true || process.stdin.isTTY) return;
+  throw new BelayError('bad-input', 'there is no terminal to confirm the plan on', {
+    remedy: `Read the plan with ${readOnlyCommand}, then add --yes.`,
+  });
+}
+
+/** An upgrade that no worker has run yet holds no Lease, so only Temporal knows of it. */
+export async function rivalFindings(report: PlanReport, { takeOver }: UpgradeFlags): Promise<Finding[]> {
+  if (takeOver === true || !hasTemporalState()) return [];
+  const rivals = await withTemporal((temporal) => openUpgrades(temporal, report.plan.cluster.uid));
+  return rivals
+    .filter(({ id }) => id !== report.openUpgradeId)
+    .map(({ id, header, status }) => ({
+      id: 'upgrade-open',
+      severity: 'blocker',
+      message: `the upgrade ${id}, started by ${header.startedBy}, is still open (${status.state})`,
+      remedy: `Go on with belay resume ${id}, end it with belay abort ${id}, or replace it with --take-over.`,
+    }));
+}
+
+/** Starts the plan as a workflow, follows it unless told not to, and returns the exit status. */
+export async function launch(
+  temporal: Temporal,
+  survey: Survey,
+  flags: UpgradeFlags,
+  output: Output,
+): Promise<number> {
+  const { report, spec, access } = survey;
+  const { plan } = report;
+  const { screen, progress } = output;
+  const { service } = temporal;
+
+  progress.busy(`Starting the ${plan.purpose}`);
+  try {
+    await service.registerSearchAttributes();
+    // A worker that lingers from an earlier upgrade has that upgrade's credentials.
+    await service.startWorker(plan.cluster, access, { restart: true });
+  } finally {
+    progress.erase();
+  }
+  // From here on there may be an upgrade, and Ctrl-C must not leave without saying so.
+  const interruption = catchInterruption();
+  const takeOverFrom = flags.takeOver ? report.openUpgradeId : undefined;
+  const reader = await startUpgrade(temporal, { plan, spec, access, takeOverFrom });
+  screen.print([[], ...referenceLines({ id: reader.id, uiUrl: service.uiUrl(reader.id) }, screen.width), []]);
+
+  const fields = findingsDocument(report.findings);
+  if (flags.takeOver) await abortRivals(reader, await awaitLease(reader, interruption), output);
+  if (!flags.detach) return followAndReport(reader, output, { interruption, fields });
+
+  const view = await awaitLease(reader, interruption);
+  const status = await detach(reader, view, interruption, output);
+  output.result({ ...upgradeDocument(view), ...fields });
+  return status;
+}
+
+function awaitLease(reader: UpgradeReader, interruption: AbortSignal): Promise<UpgradeView> {
+  const isDecided = (view: UpgradeView): boolean => !view.open || wonLease(view);
+  return pollUntil(() => reader.read(), isDecided, LEASE_TIMEOUT_MS, interruption);
+}
+
+function wonLease({ rollout }: UpgradeView): boolean {
+  return rollout.stage !== 'claiming' && rollout.lost === undefined;
+}
+
+/** Only with the Lease in hand: an upgrade that ended sooner would free the cluster for anyone. */
+async function abortRivals(
+  { temporal }: UpgradeReader,
+  view: UpgradeView,
+  { screen }: Output,
+): Promise<void> {
+  const open = await openUpgrades(temporal, view.header.cluster.uid);
+  for (const { id } of open.filter((other) => other.id !== view.id)) {
+    if (wonLease(view)) {
+      await signalOrder(temporal, id, { verb: 'abort', by: view.header.startedBy });
+      screen.say(`Took over from ${id}, and told it to abort.`);
+    } else if (view.open) {
+      screen.say(`${id} is still open. Once the new upgrade is running: belay abort ${id}`);
+    }
+  }
+}
+
+async function detach(
+  { temporal }: UpgradeReader,
+  view: UpgradeView,
+  interruption: AbortSignal,
+  { screen }: Output,
+): Promise<number> {
+  if (!view.open) {
+    printConclusion(view, screen);
+    return exitStatusOf(view);
+  }
+  // The next command may leave out the id, and then finds the upgrade in the listing.
+  await pollUntil(
+    () => temporal.call(() => temporal.service.openUpgrades()),
+    (listed) => listed.some(({ id }) => id === view.id),
+    LISTING_TIMEOUT_MS,
+    interruption,
+  );
+  if (interruption.aborted) {
+    screen.print(detachedLines(view, screen.width));
+    return interruptedStatus(interruption);
+  }
+  if (wonLease(view)) {
+    screen.say(`Under way. To follow it: belay watch ${view.id}`);
+    return EXIT.done;
+  }
+  screen.say(
+    view.contact === 'live'
+      ? `The upgrade is recorded, but does not hold the cluster's Lease yet. See belay watch ${view.id}`
+      : `The upgrade is recorded, but no worker has taken it up. ${wayOn(view)}`,
+  );
+  return EXIT.halted;
+}

@@ -1,0 +1,49 @@
+import type { Finding } from '../plan.ts';
+import type { RuntimeChange, RuntimeName } from '../runtime.ts';
+import { runtimeChangeOf, type Survey } from '../survey.ts';
+import { compareVersions, sameMinor } from '../version.ts';
+
+/** From the first release with CRI v1, to the first that belay does not know. */
+const KNOWN: Record<RuntimeName, [from: string, below: string]> = {
+  containerd: ['1.6.0', '3.0.0'],
+  'cri-o': ['1.26.0', '2.0.0'],
+};
+
+/** containerd's 1.x ended with 1.7, so a later 1.x is a version of CRI-O given by mistake. */
+const NO_SUCH_CONTAINERD: [from: string, below: string] = ['1.8.0', '2.0.0'];
+
+export function checkRuntime({ nodes, spec }: Survey): Finding[] {
+  return nodes.flatMap((node): Finding[] => {
+    const change = runtimeChangeOf(node, spec);
+    if (!change?.installs) return [];
+    const { name, to } = change;
+    const about = (id: string, severity: Finding['severity'], message: string, remedy: string): Finding[] => [
+      { id, severity, node: node.name, message, remedy },
+    ];
+    if (!isKnown(change)) {
+      const remedy = `give --runtime-version a release of ${name}, from ${KNOWN[name][0]} on`;
+      return about(
+        'runtime-unsupported',
+        'blocker',
+        `it runs ${name}, of which belay knows no ${to}`,
+        remedy,
+      );
+    }
+    if (name !== 'cri-o') return [];
+    const kubernetes = spec.to ?? node.kubeletVersion;
+    if (!sameMinor(to, kubernetes)) {
+      const message = `CRI-O ${to} is made for another minor version than Kubernetes ${kubernetes}`;
+      return about('runtime-skew', 'warning', message, 'bring both to the same minor version');
+    }
+    const remedy = 'to choose the patch release, add --runtime-version';
+    return spec.runtime.version
+      ? []
+      : about('runtime-follows', 'info', `CRI-O follows Kubernetes to ${to}`, remedy);
+  });
+}
+
+function isKnown({ name, to }: RuntimeChange): boolean {
+  const isIn = ([from, below]: [string, string]): boolean =>
+    compareVersions(to, from) >= 0 && compareVersions(to, below) < 0;
+  return isIn(KNOWN[name]) && !(name === 'containerd' && isIn(NO_SUCH_CONTAINERD));
+}

@@ -1,0 +1,105 @@
+import { bearsOurCordon, isOut } from './allowance.ts';
+import { checkLayoutOf } from './checks/layout.ts';
+import { checkOpenUpgrade } from './checks/open-upgrade.ts';
+import { checkReachability } from './checks/reachability.ts';
+import { byName, PlanRows } from './plan-rows.ts';
+import type { Finding, Phase, PlanReport, Profile } from './plan.ts';
+import { ladderFor, needsDrain, REMEDIES, type Remedy } from './remedies.ts';
+import { restartStrands } from './runtime.ts';
+import type { Spec } from './spec.ts';
+import type { Survey, SurveyedNode } from './survey.ts';
+import type { Symptom } from './symptoms.ts';
+import { oldest } from './version.ts';
+
+export interface Patient extends SurveyedNode {
+  symptoms: Symptom[];
+}
+
+export interface RepairReport extends PlanReport {
+  /** What keeps the plan from running. They are among the findings too. */
+  obstacles: Finding[];
+}
+
+const SEVERITY: Record<Symptom['stage'], Finding['severity']> = {
+  broken: 'blocker',
+  armed: 'blocker',
+  fragile: 'warning',
+};
+
+/** What `doctor` says, and what `--fix` would do about it. */
+export function repairReportOn(survey: Survey, patients: Patient[]): RepairReport {
+  const { spec, cluster, lease } = survey;
+  const unfit = [...checkReachability(survey), ...patients.flatMap((node) => checkLayoutOf(node, 'repair'))];
+  const known = patients.filter(({ name }) => !unfit.some(({ node }) => node === name));
+  const obstacles = checkOpenUpgrade(survey);
+  const version = oldest(patients.map(({ kubeletVersion }) => kubeletVersion)) ?? '';
+
+  const rows = new PlanRows();
+  const visits = known
+    .sort((a, b) => Number(isOut(b)) - Number(isOut(a)) || byName(a, b))
+    .map((node) => ({ node, profile: profileOf(node, spec) }))
+    .filter(({ node, profile }) => profile.repair.ladder.length > 0 || isMerelyCordoned(node));
+  const phase = (name: string, role: Profile['role'], drains: boolean): Phase => ({
+    name,
+    serial: role === 'control-plane',
+    rows: visits
+      .filter(
+        ({ node, profile }) => node.role === role && costsBudget(node, profile.repair.ladder) === drains,
+      )
+      .map(({ node, profile }) => rows.rowFor(node, profile)),
+  });
+  // What costs no budget goes first, and so makes room for the drains.
+  const phases = [
+    phase('control-plane', 'control-plane', false),
+    phase('workers', 'worker', false),
+    phase('drained-control-plane', 'control-plane', true),
+    phase('drained-workers', 'worker', true),
+  ].filter((each) => each.rows.length > 0);
+
+  return {
+    plan: { cluster, purpose: 'repair', from: version, to: version, profiles: rows.profiles, phases },
+    findings: [...obstacles, ...unfit, ...known.flatMap(findingsOn)],
+    finished: known.filter((node) => findingsOn(node).length === 0).map(({ name }) => name),
+    openUpgradeId: lease?.upgradeId,
+    obstacles: obstacles.filter(({ severity }) => severity === 'blocker'),
+  };
+}
+
+function findingsOn(node: Patient): Finding[] {
+  const findings = node.symptoms.map(({ id, stage, message, cause, remedy, seen }): Finding => {
+    return { id, severity: SEVERITY[stage], node: node.name, message, cause, remedy, seen };
+  });
+  if (!bearsOurCordon(node)) return findings;
+  const message = `${node.markedBy} has left it cordoned, for want of proof`;
+  const remedy = 'belay doctor --fix uncordons it once it is proved.';
+  return [...findings, { id: 'node-left-cordoned', severity: 'warning', node: node.name, message, remedy }];
+}
+
+function isMerelyCordoned(node: Patient): boolean {
+  return bearsOurCordon(node) && node.symptoms.every(({ stage }) => stage !== 'broken');
+}
+
+function costsBudget(node: Patient, [first]: Remedy[]): boolean {
+  return first !== undefined && needsDrain(first) && !isOut(node);
+}
+
+function profileOf(node: Patient, spec: Spec): Profile & Required<Pick<Profile, 'repair'>> {
+  const { host, role, kubeletVersion, symptoms } = node;
+  const failures = [...new Set(symptoms.map(({ id }) => id))];
+  // New files are taken as they are, and a restart onto them cannot keep the containers.
+  const mustRecreate =
+    host?.runtime.stale && restartStrands(host.runtime.name, host.setup, host.runtime.versionOnDisk);
+  const ladder = ladderFor(failures, spec.reboot !== 'never').filter(
+    (remedy) => !mustRecreate || REMEDIES[remedy].restarts !== 'runtime',
+  );
+  return {
+    role,
+    arch: host?.facts.arch ?? 'unknown',
+    programs: [],
+    kubeletFrom: kubeletVersion,
+    kubeletTo: kubeletVersion,
+    snapshotsEtcd: false,
+    reboots: false,
+    repair: { failures, ladder, isBroken: symptoms.some(({ stage }) => stage === 'broken') },
+  };
+}

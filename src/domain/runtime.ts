@@ -1,0 +1,104 @@
+import { majorOf, sameMinor } from './version.ts';
+
+export type RuntimeName = 'containerd' | 'cri-o';
+
+export const OCI_NAMES = ['runc', 'crun'] as const;
+
+export type OciName = (typeof OCI_NAMES)[number];
+
+export interface RuntimeProcess {
+  name: RuntimeName;
+  /** From a real CRI answer; undefined if there was none. */
+  version: string | undefined;
+  versionOnDisk: string | undefined;
+  /** The process is older than its file. */
+  stale: boolean;
+}
+
+/** A program that makes containers for the runtime. */
+export interface OciRuntime {
+  /** runc, crun, or the name of its file. */
+  name: string;
+  /** As it is configured: a bare name is looked up in PATH. */
+  path: string;
+  /** Where it keeps its records of containers. Empty where the runtime decides that. */
+  root: string;
+  exists: boolean;
+  version?: string;
+}
+
+/** A shim or a conmon. It outlives its runtime, and goes on calling the OCI runtime that it began with. */
+export interface Monitor {
+  /** A shim's; conmon's does not matter. */
+  version?: string;
+  oci: OciRuntime;
+}
+
+/** What a runtime's containers depend on. It is read from processes, so a hung runtime has one too. */
+export interface RuntimeSetup {
+  processVersion: string | undefined;
+  /** Files that are newer than the process. */
+  changedConfig: string[];
+  /** What makes new containers now, and what would after a restart. Undefined where that cannot be read. */
+  oci: OciRuntime | undefined;
+  ociOnDisk: OciRuntime | undefined;
+  /** One for each kind that is alive. */
+  monitors: Monitor[];
+  /** Containers whose processes live, though the runtime says that they do not. */
+  orphans: string[];
+}
+
+/** What an upgrade does to a node's runtime. */
+export interface RuntimeChange {
+  name: RuntimeName;
+  from: string;
+  to: string;
+  ociFrom: string;
+  ociTo: string;
+  /** Set where a release of the OCI runtime is installed. */
+  ociVersion?: string;
+  /** Whether a release of the runtime is installed. */
+  installs: boolean;
+  /** Whether DaemonSet and static pods are removed first, as they depend on what changes. */
+  recreatesPods: boolean;
+}
+
+export function ociNameOf(path: string): string {
+  const file = path.split('/').at(-1) ?? path;
+  return OCI_NAMES.find((name) => new RegExp(`(^|[-.])${name}($|[-.])`).test(file)) ?? file;
+}
+
+/** Two copies of one program can see to each other's containers, if they keep the same records. */
+export function sharesContainers(a: OciRuntime, b: OciRuntime): boolean {
+  return a.name === b.name && a.root === b.root;
+}
+
+/** Whether live containers would be lost to a runtime of this version, started on the files as they are. */
+export function restartStrands(name: RuntimeName, setup: RuntimeSetup, version: string | undefined): boolean {
+  const { monitors, processVersion } = setup;
+  if (monitors.length === 0) return false;
+  if (version === undefined || monitors.some(({ oci }) => !oci.exists)) return true;
+  if (name === 'containerd') {
+    return monitors.some((shim) => shim.version === undefined || majorOf(shim.version) !== majorOf(version));
+  }
+  // CRI-O stops every container when it finds its minor version changed.
+  return (
+    (processVersion !== undefined && !sameMinor(processVersion, version)) || forgottenOci(setup) !== undefined
+  );
+}
+
+/** CRI-O asks its present default about every container. This is what made them, if a restart would ask another. */
+export function forgottenOci({ oci, ociOnDisk, monitors }: RuntimeSetup): OciRuntime | undefined {
+  if (!ociOnDisk) return undefined;
+  const makers = monitors.map((monitor) => monitor.oci);
+  // Others may belong to a RuntimeClass. A hung CRI-O does not say which its default was.
+  const maker =
+    makers.find((each) => sharesContainers(each, oci ?? ociOnDisk)) ?? (oci ? undefined : makers[0]);
+  return maker && !sharesContainers(maker, ociOnDisk) ? maker : undefined;
+}
+
+export function missingOciRuntimes({ oci, ociOnDisk, monitors }: RuntimeSetup): OciRuntime[] {
+  const used = [...monitors.map((monitor) => monitor.oci), oci, ociOnDisk];
+  const missing = used.flatMap((each) => (each && !each.exists ? [[each.path, each] as const] : []));
+  return [...new Map(missing).values()];
+}

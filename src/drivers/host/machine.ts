@@ -1,0 +1,54 @@
+import { isIPv6 } from 'node:net';
+import { z } from 'zod';
+import type { Machine, Runtime } from '../../domain/host.ts';
+import type { NetworkTarget } from '../../domain/network.ts';
+import { processOf } from './cri/cri.ts';
+import { runJob, safeId } from './jobs/jobs.ts';
+import type { Remote } from './remote.ts';
+import { EDITS } from './repairs.ts';
+import { flag, lines, text } from './shapes.ts';
+
+/** Microseconds since the boot, or 0 for never. */
+const MOMENT = text.transform(Number);
+/** Nothing listens there, so no workload is disturbed. */
+const DISCARD_PORT = 9;
+
+export function machine(remote: Remote, runtime: Runtime): Machine {
+  return {
+    async inspect() {
+      const state = await remote.ask(
+        ['inspect_machine'],
+        z.object({ kubeletOutlastsRuntime: flag, missingSlice: lines }),
+      );
+      return { kubeletOutlastsRuntime: state.kubeletOutlastsRuntime, missingSlices: state.missingSlice };
+    },
+    edit: async (job, edit, subject) =>
+      runJob(remote, job, await EDITS[edit]({ remote, runtime, job, subject })),
+    reboot: (job) => runJob(remote, job, ['reboot_node', job.upgradeId, String(job.round)]),
+    async boot({ upgradeId, round }) {
+      const { isNew, runtimeReadyAt, kubeletStartedAt } = await remote.ask(
+        ['inspect_boot', safeId(upgradeId), String(round)],
+        z.object({ isNew: flag, runtimeReadyAt: MOMENT, kubeletStartedAt: MOMENT }),
+      );
+      if (kubeletStartedAt === 0 || runtimeReadyAt === 0) return { isNew, kubelet: 'not-started' };
+      return { isNew, kubelet: kubeletStartedAt >= runtimeReadyAt ? 'after-runtime' : 'before-runtime' };
+    },
+    async reach(containerId, targets) {
+      const pid = targets.length > 0 ? await processOf(remote, containerId) : undefined;
+      if (pid === undefined) return [];
+      const { reached } = await remote.ask(
+        ['probe_network', String(pid), ...targets.map(probeOf)],
+        z.object({ reached: lines }),
+      );
+      return targets.filter((target) => reached.includes(probeOf(target)));
+    },
+  };
+}
+
+function probeOf(target: NetworkTarget): string {
+  if (target.kind === 'dns') return 'dns';
+  const host = isIPv6(target.address) ? `[${target.address}]` : target.address;
+  return target.kind === 'pod'
+    ? `pod=http://${host}:${DISCARD_PORT}`
+    : `service=https://${host}:${target.port}/livez`;
+}

@@ -1,0 +1,56 @@
+import { z } from 'zod';
+import type { Job, Runtime } from '../../domain/host.ts';
+import type { Edit } from '../../domain/remedies.ts';
+import { forgottenOci, missingOciRuntimes } from '../../domain/runtime.ts';
+import { safeId } from './jobs/jobs.ts';
+import type { Remote } from './remote.ts';
+import { dropInFor } from './runtimes/cri-o.ts';
+import { text } from './shapes.ts';
+
+/** The name comes from a log, so it counts only if it is one of these. */
+const CHECKPOINTS = [
+  'cpu_manager_state',
+  'memory_manager_state',
+  'dra_manager_state',
+  'pod_status_manager_state',
+  'allocated_pods_state',
+  'actuated_pods_state',
+];
+
+interface Occasion {
+  remote: Remote;
+  runtime: Runtime;
+  job: Job;
+  subject: string | undefined;
+}
+
+/** The shell function and arguments that make each edit, from a fresh look at the node. */
+export const EDITS: Record<Edit, (occasion: Occasion) => Promise<string[]> | string[]> = {
+  async 'restore-oci-paths'({ runtime }) {
+    const missing = missingOciRuntimes(await runtime.examine());
+    return [
+      'restore_oci_paths',
+      ...missing.map(({ name, path }) => `${name}=${path.startsWith('/') ? path : ''}`),
+    ];
+  },
+
+  async 'keep-oci-runtime'({ remote, runtime, job }) {
+    const [{ name }, setup] = await Promise.all([runtime.inspect(), runtime.examine()]);
+    const maker = name === 'cri-o' ? forgottenOci(setup) : undefined;
+    if (!maker) return ['true'];
+    const { path, content } = await dropInFor(remote, maker);
+    const { folder } = await remote.ask(['drafts_folder', safeId(job.upgradeId)], z.object({ folder: text }));
+    await remote.write(`${folder}/keep-oci-runtime`, content, path);
+    return ['replace_file', `${folder}/keep-oci-runtime`, path];
+  },
+
+  'unmask-slices': () => ['unmask_slices'],
+
+  'order-services': () => ['order_services'],
+
+  'set-checkpoints-aside': ({ job, subject }) => [
+    'set_checkpoints_aside',
+    job.upgradeId,
+    ...(subject !== undefined && CHECKPOINTS.includes(subject) ? [subject] : CHECKPOINTS.slice(0, 2)),
+  ],
+};

@@ -1,0 +1,85 @@
+import { isDeepStrictEqual } from 'node:util';
+import { stringify } from 'smol-toml';
+import { BelayError } from '../../../domain/errors.ts';
+import { parseToml, tableAt, textAt, type RuntimeSettings, type Table } from './flavour.ts';
+
+/** The CRI plugin was split in two with version 3 of the file. */
+const OLD_PLUGIN = 'io.containerd.grpc.v1.cri';
+const RUNTIME_PLUGIN = 'io.containerd.cri.v1.runtime';
+const IMAGES_PLUGIN = 'io.containerd.cri.v1.images';
+
+export function containerdSettings(dump: string): RuntimeSettings | undefined {
+  const config = parseToml(dump, "containerd's configuration");
+  const sandboxImage =
+    textAt(tableAt(config, 'plugins', IMAGES_PLUGIN, 'pinned_images'), 'sandbox') ??
+    textAt(tableAt(config, 'plugins', OLD_PLUGIN), 'sandbox_image');
+  if (sandboxImage === undefined) return undefined;
+  const path = textAt(tableAt(config, ...optionsKeys(config)), 'BinaryName') ?? 'runc';
+  return { oci: { path, root: '' }, sandboxImage };
+}
+
+/**
+ * The file with this OCI runtime as the default's. An import cannot do that, as containerd 1 replaces a plugin's
+ * whole section with it. The file keeps its version, so that the old containerd can still read it.
+ */
+export function withBinaryName(content: string, path: string, what: string): string {
+  const source = content.trim() === '' ? 'version = 2\n' : content;
+  const config = parseToml(source, what);
+  if (Number(config.version ?? 1) < 2) {
+    throw new BelayError('blocked', `${what} is in version 1 of its format, which belay does not edit`, {
+      remedy: 'convert it to version 2',
+    });
+  }
+  const keys = optionsKeys(config);
+  const handler = ensureTable(config, keys.slice(0, -1));
+  const handlerIsNew = Object.keys(handler).length === 0;
+  if (handlerIsNew) handler.runtime_type = 'io.containerd.runc.v2';
+  ensureTable(config, keys).BinaryName = path;
+
+  // Comments and layout are kept wherever a small edit comes to the same settings.
+  const setting = `BinaryName = ${JSON.stringify(path)}`;
+  const handlerLines = handlerIsNew
+    ? `\n${header(keys.slice(0, -1))}\n  runtime_type = "io.containerd.runc.v2"`
+    : '';
+  const edits = [
+    ...replacements(source, /BinaryName[ \t]*=[ \t]*(?:"[^"\n]*"|'[^'\n]*')/g, () => setting),
+    ...replacements(source, /^([ \t]*)\[.*\.options[ \t]*\].*?(\r?)$/gm, ([line, indent = '', cr = '']) => {
+      return `${line}\n${indent}  ${setting}${cr}`;
+    }),
+    `${source}${handlerLines}\n${header(keys)}\n  ${setting}\n`,
+  ];
+  return edits.find((edit) => means(edit, config)) ?? `${stringify(config)}\n`;
+}
+
+function optionsKeys(config: Table): string[] {
+  const section = ['plugins', Number(config.version) >= 3 ? RUNTIME_PLUGIN : OLD_PLUGIN, 'containerd'];
+  return [
+    ...section,
+    'runtimes',
+    textAt(tableAt(config, ...section), 'default_runtime_name') ?? 'runc',
+    'options',
+  ];
+}
+
+function ensureTable(root: Table, keys: string[]): Table {
+  return keys.reduce((table, key) => (table[key] ??= {}) as Table, root);
+}
+
+function header(keys: string[]): string {
+  return `[${keys.map((key) => (/^[\w-]+$/.test(key) ? key : JSON.stringify(key))).join('.')}]`;
+}
+
+/** The text once for each match, with that one replaced. */
+function replacements(source: string, pattern: RegExp, by: (match: RegExpExecArray) => string): string[] {
+  return [...source.matchAll(pattern)].map(
+    (match) => source.slice(0, match.index) + by(match) + source.slice(match.index + match[0].length),
+  );
+}
+
+function means(content: string, config: Table): boolean {
+  try {
+    return isDeepStrictEqual(structuredClone(parseToml(content, '')), structuredClone(config));
+  } catch {
+    return false;
+  }
+}

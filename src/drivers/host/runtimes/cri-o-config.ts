@@ -1,0 +1,55 @@
+import { stringify } from 'smol-toml';
+import { parseToml, tableAt, textAt, type RuntimeSettings, type Table } from './flavour.ts';
+
+export interface CrioConfig {
+  defaultHandler: string;
+  /** By name, each as its table in `crio.runtime.runtimes`. */
+  handlers: Record<string, Table | undefined>;
+  sandboxImage: string;
+}
+
+/** Reads what the daemon reports, and the output of `crio config`, which comments out whatever is a default. */
+export function readCrioConfig(dump: string): CrioConfig | undefined {
+  const config = parseToml(dump, "CRI-O's configuration");
+  const setting = (section: string, key: string): string | undefined =>
+    textAt(tableAt(config, 'crio', section), key) ?? new RegExp(`^# ${key} = "(.+)"$`, 'm').exec(dump)?.[1];
+  const defaultHandler = setting('runtime', 'default_runtime');
+  const sandboxImage = setting('image', 'pause_image');
+  if (defaultHandler === undefined || sandboxImage === undefined) return undefined;
+  return { defaultHandler, handlers: handlersIn(config), sandboxImage };
+}
+
+export function crioSettings(dump: string): RuntimeSettings | undefined {
+  const config = readCrioConfig(dump);
+  return config && { oci: ociOf(config, config.defaultHandler), sandboxImage: config.sandboxImage };
+}
+
+export function ociOf({ handlers }: CrioConfig, name: string): RuntimeSettings['oci'] {
+  const handler = handlers[name];
+  return {
+    path: textAt(handler, 'runtime_path') ?? name,
+    root: textAt(handler, 'runtime_root') ?? `/run/${name}`,
+  };
+}
+
+/** belay's drop-in, which keeps what an earlier one set. A handler is written whole, as CRI-O does not merge them. */
+export function crioDropIn(earlier: string, defaultHandler: string, handlers: Record<string, Table>): string {
+  const isSet = ([, value]: [string, unknown]): boolean =>
+    value !== '' && !(Array.isArray(value) && !value.length);
+  const runtimes = Object.entries({
+    ...handlersIn(parseToml(earlier, "belay's drop-in for CRI-O")),
+    ...handlers,
+  }).map(([name, handler]) => [name, Object.fromEntries(Object.entries(handler).filter(isSet))] as const);
+  return [
+    '# Written by belay. It keeps the OCI runtime from changing with the version, and names where the helpers are.',
+    stringify({
+      crio: { runtime: { default_runtime: defaultHandler, runtimes: Object.fromEntries(runtimes) } },
+    }),
+    '',
+  ].join('\n');
+}
+
+function handlersIn(config: Table): Record<string, Table> {
+  const runtimes = tableAt(config, 'crio', 'runtime', 'runtimes') ?? {};
+  return Object.fromEntries(Object.keys(runtimes).map((name) => [name, tableAt(runtimes, name) ?? {}]));
+}

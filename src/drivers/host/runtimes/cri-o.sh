@@ -1,0 +1,72 @@
+# shellcheck shell=sh
+
+crio_drop_ins() {
+  folder=$(flag_of "$(unit_pid crio)" config-dir)
+  echo "${folder:-/etc/crio/crio.conf.d}"
+}
+
+crio_config_files() {
+  config=$(flag_of "$(unit_pid crio)" config)
+  echo "${config:-/etc/crio/crio.conf}"
+  find "$(crio_drop_ins)/" ! -type d 2>/dev/null || true
+}
+
+# crio_config PROGRAM [FLAG...] prints what this program would load, with the running one's flags and variables.
+crio_config() {
+  daemon=/proc/$(unit_pid crio)
+  {
+    tr '\0' '\n' <"$daemon/environ" 2>/dev/null | grep ^CONTAINER_ || true
+    echo "$1"
+    tr '\0' '\n' <"$daemon/cmdline" 2>/dev/null | tail -n +2
+    shift
+    printf '%s\n' "$@" config
+  } 2>/dev/null | tr '\n' '\0' | timeout 10 xargs -0 env
+}
+
+crio_running_config() {
+  local_curl --fail --max-time 3 --unix-socket "$(cri_socket)" http://localhost/config
+}
+
+# podman uses conmon too, but names no container so.
+crio_monitor_pids() {
+  for monitor in $(processes_named '\(crio-\)\{0,1\}conmon'); do
+    if tr '\0' '\n' <"/proc/$monitor/cmdline" | grep -q '^k8s_'; then echo "$monitor"; fi
+  done 2>/dev/null
+}
+
+# Prints VERSION|OCI RUNTIME|ITS ROOT for each container. conmon's version does not matter.
+crio_monitors() {
+  for monitor in $(crio_monitor_pids); do
+    words=$(tr '\0' '\n' <"/proc/$monitor/cmdline") || continue
+    oci=$(echo "$words" | sed -n '/^-r$/{n;p;}')
+    [ -z "$oci" ] || echo "|$oci|$(echo "$words" | sed -n 's/^--root=//p')"
+  done 2>/dev/null
+}
+
+# CRI-O's helpers work with any version of it.
+crio_keep_helpers() {
+  :
+}
+
+crio_settings() {
+  echo "path=$(crio_drop_ins)/99-belay.conf"
+  read_file "$(crio_drop_ins)/99-belay.conf"
+}
+
+crio_helpers_folder() {
+  helpers=$(first_usable /usr/libexec/crio/conmon /usr/local/libexec/crio/conmon /opt/libexec/crio/conmon)
+  echo "folder=$helpers"
+}
+
+# dump_crio_config PROGRAM [DRAFT], where the draft stands in for belay's drop-in.
+dump_crio_config() {
+  if [ $# = 2 ]; then
+    rm -rf "$2.d"
+    private_folder "$2.d"
+    [ ! -d "$(crio_drop_ins)" ] || cp -RL "$(crio_drop_ins)/." "$2.d"
+    cp "$2" "$2.d/99-belay.conf"
+    set -- "$1" --config-dir "$2.d"
+  fi
+  dump=$(crio_config "$@")
+  echo "$dump" | encoded config
+}

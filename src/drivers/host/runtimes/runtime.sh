@@ -1,0 +1,97 @@
+# shellcheck shell=sh
+# What containerd and CRI-O have in common. Where they differ, the function is named after the unit.
+
+runtime_unit() {
+  if [ "$(runtime_kind)" = cri-o ]; then echo crio; else echo containerd; fi
+}
+
+runtime_program() {
+  readlink -f "$(unit_program "$(runtime_unit)")"
+}
+
+# Where a release goes: over the running one, unless that is a package's or read-only.
+runtime_folder() {
+  first_usable "$(runtime_program)" "/usr/local/bin/$(runtime_unit)" "/opt/bin/$(runtime_unit)"
+}
+
+runtime_log() {
+  unit_log "$(runtime_unit)"
+}
+
+inspect_runtime() {
+  pid=$(unit_pid "$(runtime_unit)")
+  echo "name=$(runtime_kind)"
+  echo "versionOnDisk=$(timeout 10 "$(runtime_program)" --version 2>/dev/null | head -n 1)"
+  yes_if stale is_stale "${pid:-0}"
+}
+
+examine_runtime() {
+  unit=$(runtime_unit)
+  pid=$(unit_pid "$unit")
+  echo "name=$(runtime_kind)"
+  if [ -n "$pid" ]; then
+    echo "processVersion=$(running_version "$pid")"
+    started=$(unit_started_at "$unit")
+    "${unit}_config_files" | while IFS= read -r file; do
+      if [ -f "$file" ] && [ "$(stat -L -c %Y "$file")" -gt "$started" ]; then echo "changedConfig=$file"; fi
+    done
+    "${unit}_running_config" 2>/dev/null | encoded runningConfig
+  fi
+  "${unit}_config" "$(runtime_program)" 2>/dev/null | encoded configOnDisk
+  "${unit}_monitors" | sort -u | sed 's/^/monitor=/'
+}
+
+# find_programs NAME... prints where the runtime would find each, and its version.
+find_programs() {
+  search=$(unit_variable "$(runtime_unit)" PATH)
+  for name; do
+    found=$(PATH=${search:-$PATH} command -v "$name") || found=
+    if [ -x "$found" ]; then
+      echo "program=$found|$(timeout 10 "$found" --version 2>/dev/null | head -n 1)"
+    else
+      echo 'program=|'
+    fi
+  done
+}
+
+processes_named() {
+  grep -lx "$1" /proc/[0-9]*/comm 2>/dev/null | cut -d / -f 3
+}
+
+# Whatever the runtime believes, a process's cgroup names the container that it is in.
+live_containers() {
+  grep -h kubepods /proc/[0-9]*/cgroup 2>/dev/null | grep -oE '[0-9a-f]{64}.*' | cut -c 1-64 | sort -u | sed 's/^/id=/'
+}
+
+container_processes() {
+  grep -lE 'kubepods.*[0-9a-f]{64}' /proc/[0-9]*/cgroup 2>/dev/null | cut -d / -f 3
+}
+
+# open_release UPGRADE VERSION unpacks the staged release, if a version is given, and says where things belong.
+open_release() {
+  unit=$(runtime_unit) bin=$(runtime_folder) release=$(staged_path release)
+  program=$(runtime_program)
+  private_folder "$RUN/jobs/$1/runtime"
+  if [ -n "$2" ]; then
+    if [ "$(cat "$release.unpacked/sha256" 2>/dev/null)" != "$(sha256sum <"$release")" ]; then
+      rm -rf "$release.unpacked"
+      private_folder "$release.unpacked"
+      tar -x -z --no-same-owner --no-same-permissions -f "$release" -C "$release.unpacked"
+      sha256sum <"$release" >"$release.unpacked/sha256"
+    fi
+    find "$release.unpacked" -type f -path '*.unpacked*/bin/*' | sed 's/^/file=/'
+    [ "$bin" = "${program%/*}" ] || unit_moved_to "$unit" "$bin" | encoded dropIn
+  fi
+  echo "program=$program"
+  echo "bin=$bin"
+  echo "drafts=$RUN/jobs/$1/runtime"
+}
+
+version_of_file() {
+  version=$(timeout 20 "$1" --version)
+  echo "version=$version" | head -n 1
+}
+
+read_file() {
+  [ ! -f "$1" ] || encoded content <"$1"
+}

@@ -1,0 +1,80 @@
+import { z } from 'zod';
+import { BelayError } from '../../../domain/errors.ts';
+import type { Runtime } from '../../../domain/host.ts';
+import { ociNameOf, type RuntimeName } from '../../../domain/runtime.ts';
+import { versionIn } from '../../../domain/version.ts';
+import { callCri } from '../cri/cri.ts';
+import { CONTAINER_RUNNING } from '../cri/messages.ts';
+import { runJob } from '../jobs/jobs.ts';
+import { seconds, type Remote } from '../remote.ts';
+import { flag, lines, text } from '../shapes.ts';
+import { containerd } from './containerd.ts';
+import { crio } from './cri-o.ts';
+import type { Flavour } from './flavour.ts';
+import { Release } from './release.ts';
+import { examineRuntime, readConfigs, RUNTIME_NAME } from './setup.ts';
+import { listSandboxes, teardownRequests } from './teardown.ts';
+
+const FLAVOURS: Record<RuntimeName, Flavour> = { containerd, 'cri-o': crio };
+const PULL_TIMEOUT_MS = 10 * 60_000;
+
+export function runtime(remote: Remote): Runtime {
+  // Listed once: asking after a job that runs does not change it.
+  let teardown: string[] | undefined;
+
+  return {
+    async inspect() {
+      const [{ name, stale, versionOnDisk }, { response }] = await Promise.all([
+        remote.ask(['inspect_runtime'], z.object({ name: RUNTIME_NAME, stale: flag, versionOnDisk: text })),
+        callCri(remote, 'RuntimeService/Version', {}),
+      ]);
+      const version = response && (versionIn(response.runtimeVersion) ?? '0.0.0');
+      return { name, version, versionOnDisk: versionIn(versionOnDisk), stale };
+    },
+    examine: () => examineRuntime(remote, FLAVOURS),
+    async running() {
+      const filter = { state: { state: CONTAINER_RUNNING } };
+      const { response } = await callCri(remote, 'RuntimeService/ListContainers', { filter });
+      return response?.containers.map(({ id }) => id) ?? [];
+    },
+    async sandboxImage() {
+      const { name, running, onDisk } = await readConfigs(remote);
+      const settings = FLAVOURS[name].settingsIn(running) ?? FLAVOURS[name].settingsIn(onDisk);
+      if (!settings) throw new BelayError('blocked', `the configuration of ${name} names no sandbox image`);
+      return settings.sandboxImage;
+    },
+    async pull(image) {
+      const request = { image: { image } };
+      if ((await callCri(remote, 'ImageService/ImageStatus', request)).response?.image) return;
+      const { error } = await callCri(remote, 'ImageService/PullImage', request, PULL_TIMEOUT_MS);
+      if (error === undefined) return;
+      throw new BelayError('blocked', `cannot pull ${image}`, {
+        seen: [error],
+        remedy: 'put the image into that registry, or load it onto the node',
+      });
+    },
+    async prepare(upgradeId, change) {
+      const flavour = FLAVOURS[change.name];
+      const release = await Release.open(remote, upgradeId, flavour.unit, change);
+      const { oci, sandboxImage } = await flavour.prepare(remote, release, change);
+      if (ociNameOf(oci.path) !== change.ociTo) {
+        throw new BelayError(
+          'blocked',
+          `${change.name} ${change.to} would use ${oci.path}, not ${change.ociTo}`,
+          {
+            remedy: 'remove the flag, import or later drop-in that chooses it',
+          },
+        );
+      }
+      await release.seal();
+      return sandboxImage;
+    },
+    async swap(job, { files, recreatePods, guardMs }) {
+      const mayRemovePods = recreatePods || files === 'snapshot';
+      teardown ??= mayRemovePods ? teardownRequests(await listSandboxes(remote), job.timeoutMs) : [];
+      const pods = recreatePods ? 'recreate' : 'keep';
+      return runJob(remote, job, ['swap_runtime', job.upgradeId, files, pods, seconds(guardMs), ...teardown]);
+    },
+    recentLog: async () => (await remote.ask(['runtime_log'], z.object({ line: lines }))).line,
+  };
+}

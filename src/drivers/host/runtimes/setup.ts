@@ -1,0 +1,81 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import type { RuntimeName, RuntimeSetup } from '../../../domain/runtime.ts';
+import { versionIn } from '../../../domain/version.ts';
+import { callCri } from '../cri/cri.ts';
+import { CONTAINER_EXITED, SANDBOX_READY } from '../cri/messages.ts';
+import type { Remote } from '../remote.ts';
+import { decoded, lines, text } from '../shapes.ts';
+import type { Flavour } from './flavour.ts';
+import { describeOci } from './oci.ts';
+
+/** The plan refuses any other runtime, so nothing relies on what is said of one. */
+export const RUNTIME_NAME = text.transform((name): RuntimeName => (name === 'cri-o' ? name : 'containerd'));
+
+const EXAMINED = z.object({
+  name: RUNTIME_NAME,
+  processVersion: text.optional(),
+  changedConfig: lines,
+  runningConfig: decoded.default(''),
+  configOnDisk: decoded,
+  monitor: lines,
+});
+
+/** Longer than a container that is starting or ending has processes which its runtime does not list. */
+const SECOND_LOOK_MS = 2000;
+
+export async function readConfigs(
+  remote: Remote,
+): Promise<{ name: RuntimeName; running: string; onDisk: string }> {
+  const { name, runningConfig, configOnDisk } = await remote.ask(['examine_runtime'], EXAMINED);
+  return { name, running: runningConfig, onDisk: configOnDisk };
+}
+
+export async function examineRuntime(
+  remote: Remote,
+  flavours: Record<RuntimeName, Flavour>,
+): Promise<RuntimeSetup> {
+  const [seen, orphans] = await Promise.all([remote.ask(['examine_runtime'], EXAMINED), findOrphans(remote)]);
+  const flavour = flavours[seen.name];
+  const running = flavour.settingsIn(seen.runningConfig)?.oci;
+  const onDisk = flavour.settingsIn(seen.configOnDisk)?.oci;
+  const monitors = seen.monitor.map((line) => {
+    const [version = '', path = '', root = ''] = line.split('|');
+    return { version: versionIn(version), path, root };
+  });
+
+  const configured = [...monitors, running, onDisk].filter((each) => each !== undefined);
+  const described = (await describeOci(remote, configured)).map(({ found: _found, ...oci }) => oci);
+  return {
+    processVersion: versionIn(seen.processVersion ?? ''),
+    changedConfig: seen.changedConfig,
+    oci: running && described[configured.indexOf(running)],
+    ociOnDisk: onDisk && described[configured.indexOf(onDisk)],
+    monitors: described
+      .slice(0, monitors.length)
+      .map((oci, index) => ({ version: monitors[index]?.version, oci })),
+    orphans,
+  };
+}
+
+async function findOrphans(remote: Remote): Promise<string[]> {
+  const suspects = await unlisted(remote);
+  if (suspects.length === 0) return [];
+  await sleep(SECOND_LOOK_MS);
+  return (await unlisted(remote)).filter((id) => suspects.includes(id));
+}
+
+/** A runtime that gives no answer says nothing of its containers, and so has no orphans. */
+async function unlisted(remote: Remote): Promise<string[]> {
+  const [alive, containers, sandboxes] = await Promise.all([
+    remote.ask(['live_containers'], z.object({ id: lines })),
+    callCri(remote, 'RuntimeService/ListContainers', { filter: {} }),
+    callCri(remote, 'RuntimeService/ListPodSandbox', {}),
+  ]);
+  if (!containers.response || !sandboxes.response) return [];
+  const listed = [
+    ...containers.response.containers.filter(({ state }) => state < CONTAINER_EXITED),
+    ...sandboxes.response.items.filter(({ state }) => state === SANDBOX_READY),
+  ];
+  return alive.id.filter((id) => !listed.some((each) => each.id === id));
+}

@@ -1,0 +1,110 @@
+# shellcheck shell=sh
+# Changes the runtime under a stopped kubelet. What it does is noted in the snapshot first, so that it can be undone.
+
+# swap_runtime UPGRADE target|snapshot|current keep|recreate GUARD_SECONDS [REQUEST...]
+# The requests remove every pod sandbox. They are sent only where pods are to be recreated.
+swap_runtime() {
+  upgrade=$1 files=$2 pods=$3
+  # The guard may have started it meanwhile.
+  stop_kubelet "$4"
+  shift 4
+  if [ "$files" = snapshot ]; then
+    restore_runtime "$upgrade" "$@"
+    return
+  fi
+
+  journal=$(snapshot_of "$upgrade")/runtime
+  private_folder "$journal"
+  touch "$journal/changes"
+  if [ "$pods" = recreate ]; then
+    touch "$journal/recreated"
+    remove_pods "$@"
+  fi
+  unit_stop "$(runtime_unit)"
+  [ "$files" = current ] || install_runtime "$upgrade" target
+  unit_start "$(runtime_unit)"
+}
+
+# restore_runtime UPGRADE [REQUEST...]. Pods go with the runtime that made them, on the way back too.
+restore_runtime() {
+  upgrade=$1 journal=$(snapshot_of "$1")/runtime
+  shift
+  if [ ! -d "$journal" ] && cri_answers; then return; fi
+  if [ -f "$journal/recreated" ] || [ -s "$journal/added" ]; then remove_pods "$@"; fi
+  unit_stop "$(runtime_unit)"
+  [ ! -d "$journal" ] || install_runtime "$upgrade" snapshot
+  unit_start "$(runtime_unit)"
+}
+
+# install_runtime UPGRADE target|snapshot. A note of what is under way lets the guard finish it.
+install_runtime() {
+  snapshot=$(snapshot_of "$1")
+  echo "install_runtime $1 $2" | write_file "$RUN/installing"
+  if [ "$2" = target ]; then
+    while IFS='|' read -r from to like; do change_file "$from" "$to" "$like"; done <"$RUN/jobs/$1/runtime/files"
+  else
+    undo_changes
+    systemctl daemon-reload
+    reinstate "$(runtime_unit)" "$(runtime_program)"
+    reinstate containerd-shim-runc-v2 "$(command -v containerd-shim-runc-v2 || true)"
+  fi
+  rm "$RUN/installing"
+}
+
+change_file() {
+  journal=$snapshot/runtime
+  if ! grep -qxF "$2" "$journal/changes" && ! cmp -s "$1" "$2"; then
+    if [ -e "$2" ] || [ -L "$2" ]; then
+      mkdir -p "$journal/replaced${2%/*}"
+      cp -pP "$2" "$journal/replaced$2"
+    else
+      echo "$2" >>"$journal/added"
+    fi
+    echo "$2" >>"$journal/changes"
+    find "$journal" -type f -exec sync {} +
+  fi
+  replace_file "$@"
+}
+
+undo_changes() {
+  journal=$snapshot/runtime
+  while IFS= read -r file; do
+    if grep -qsxF "$file" "$journal/added"; then rm -f "$file"; else replace_file "$journal/replaced$file" "$file"; fi
+  done <"$journal/changes"
+}
+
+# reinstate NAME PATH puts back a program that ran from a file since replaced. That file is the operator's, and is kept.
+reinstate() {
+  if [ ! -f "$snapshot/bin/$1" ] || [ -z "$2" ] || cmp -s "$snapshot/bin/$1" "$2"; then return; fi
+  cp -p "$2" "${snapshot%/*}/$1.displaced"
+  replace_file "$snapshot/bin/$1" "$2"
+}
+
+# remove_pods [REQUEST...]. Each is `METHOD BASE64 SECONDS`; those between two `wait`s are sent together.
+remove_pods() {
+  for request; do
+    # shellcheck disable=SC2086 # three words
+    if [ "$request" = wait ]; then wait; else cri_request $request >/dev/null & fi
+  done
+  wait
+  kill_leftovers
+}
+
+# For a runtime that is hung, or has lost track of its containers. etcd goes last here too.
+kill_leftovers() {
+  etcd=$(etcd_pid)
+  end_processes TERM "${etcd:-0}"
+  end_processes TERM 0
+  end_processes KILL 0
+  [ -z "$(container_processes)" ] || die "containers' processes outlive SIGKILL: $(container_processes | xargs)"
+  "$(runtime_unit)_monitor_pids" | xargs -r kill -KILL 2>/dev/null || true
+}
+
+# end_processes SIGNAL SPARED_PID gives them 10 s.
+end_processes() {
+  container_processes | grep -vx "$2" | xargs -r kill "-$1" 2>/dev/null || true
+  for _ in $(seq 50); do
+    container_processes | grep -qvx "$2" || break
+    sleep 0.2
+  done
+}

@@ -1,0 +1,72 @@
+import type { Proved } from '../activities/prove.ts';
+import type { FileSet } from '../domain/host.ts';
+import { ladderFor, needsDrain, REMEDIES, type Remedy } from '../domain/remedies.ts';
+import type { NodeVisit } from './node-visit.ts';
+
+/**
+ * Proves the node. While that fails for a known cause, tries its remedies, mildest first, each once and each
+ * followed by the proof. `known` are the remedies for what was found before.
+ */
+export async function proveOrMend(node: NodeVisit, files: FileSet, known: Remedy[] = []): Promise<Proved> {
+  const untried = [...known];
+  const tried = new Set<Remedy>();
+  let subject: string | undefined;
+
+  for (;;) {
+    try {
+      const remedy = await applyFirst(node, untried, tried, subject);
+      return await node.prove(files, remedy);
+    } catch (error) {
+      const failure = node.failureFrom(error);
+      // Climbing on from a runtime that will not start would stop containers that a rollback can keep.
+      if (failure.kind !== 'node-failed' || (failure.step === 'runtime' && node.canGoBack)) throw error;
+      const further = ladderFor(failure.id ? [failure.id] : [], node.mayReboot);
+      const ladder = new Set([...untried, ...further.filter((remedy) => !tried.has(remedy))]);
+      untried.splice(
+        0,
+        Infinity,
+        ...(Object.keys(REMEDIES) as Remedy[]).filter((remedy) => ladder.has(remedy)),
+      );
+      if (untried.length === 0) throw error;
+      node.noteFailure(failure.id);
+      subject = failure.subject;
+    }
+  }
+}
+
+/** Takes remedies off the ladder until one applies. */
+async function applyFirst(
+  node: NodeVisit,
+  untried: Remedy[],
+  tried: Set<Remedy>,
+  subject: string | undefined,
+): Promise<Remedy | undefined> {
+  for (let remedy = untried.shift(); remedy; remedy = untried.shift()) {
+    tried.add(remedy);
+    if (await node.trying(remedy, () => apply(node, remedy, subject))) return remedy;
+  }
+  return undefined;
+}
+
+/** False where the runtime cannot be restarted under its containers. */
+async function apply(node: NodeVisit, remedy: Remedy, subject: string | undefined): Promise<boolean> {
+  const { edit, restarts } = REMEDIES[remedy];
+  if (needsDrain(remedy) && !node.drained) await node.cordonAndDrain();
+  if (edit) await node.applyEdit(edit, subject);
+  switch (restarts) {
+    case undefined:
+      return true;
+    case 'machine':
+      await node.reboot();
+      return true;
+    case 'kubelet':
+      await node.stopKubelet();
+      break;
+    case 'runtime':
+    case 'pods':
+      if (!(await node.restartRuntime(restarts === 'pods'))) return false;
+  }
+  await node.awaitRuntime();
+  await node.startKubelet('current');
+  return true;
+}

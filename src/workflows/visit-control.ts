@@ -1,0 +1,48 @@
+import { CancellationScope, CancelledFailure, setHandler } from '@temporalio/workflow';
+import type { StandDown } from '../domain/visit.ts';
+import { standDownSignal } from './messages.ts';
+
+/** Hears that a visit should stand down, and ends it where that is safe. */
+export class VisitControl {
+  /** By Temporal's cancel, rather than by the cluster's workflow. */
+  cancelled = false;
+
+  private toldTo?: StandDown;
+  private waiting?: { scope: CancellationScope; endsOn: StandDown[] };
+
+  /** Going back is what standing down comes to, so nothing interrupts that. */
+  constructor(public goingBack: boolean) {}
+
+  listen(): void {
+    setHandler(standDownSignal, (order) => this.standDown(order));
+    CancellationScope.current().cancelRequested.catch(() => {
+      this.cancelled = true;
+      this.standDown('abort');
+    });
+  }
+
+  stopIfTold(orders: StandDown[]): void {
+    if (!this.goingBack && this.toldTo && orders.includes(this.toldTo))
+      throw new CancelledFailure('stood down');
+  }
+
+  /** Runs steps that are safe to cut short, unless the visit is told to stand down before or meanwhile. */
+  async unless<Result>(endsOn: StandDown[], steps: () => Promise<Result>): Promise<Result> {
+    this.stopIfTold(endsOn);
+    const scope = new CancellationScope();
+    this.waiting = { scope, endsOn };
+    try {
+      return await scope.run(steps);
+    } catch (error) {
+      throw scope.consideredCancelled ? new CancelledFailure('stood down') : error;
+    } finally {
+      this.waiting = undefined;
+    }
+  }
+
+  private standDown(order: StandDown): void {
+    if (this.goingBack) return;
+    if (this.toldTo !== 'abort') this.toldTo = order;
+    if (this.waiting?.endsOn.includes(order)) this.waiting.scope.cancel();
+  }
+}

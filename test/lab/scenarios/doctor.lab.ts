@@ -1,0 +1,124 @@
+// What other tools leave behind on containerd. cri-o.lab.ts has what only CRI-O suffers.
+import { expect, it } from 'vitest';
+import {
+  loseKubepodsSlice,
+  removeOciRuntime,
+  replaceRuntimeWithoutRestart,
+  startKubeletBeforeRuntime,
+} from '../faults.ts';
+import { CONTAINERD, waitFor } from '../lab.ts';
+import { expectNoMark, expectStatus, invocationOf, isCordoned } from './support/checks.ts';
+import { expectNoOrphan, expectRuntime } from './support/runtimes.ts';
+import { useCluster } from './support/scenario.ts';
+import { deployWorkloads, setBudget } from './support/workloads.ts';
+
+const scenario = useCluster('doctor', { runtime: { name: 'containerd', version: CONTAINERD.v1_7 } });
+
+const webPods = () => scenario.lab.kubectl('get', 'pods', '--selector=app=web', '-o=name');
+
+it('a healthy cluster gives no finding, and is left as it was', async () => {
+  const { belay, lab } = scenario;
+  await deployWorkloads(lab);
+  expect(await belay.doctor()).toMatchObject({ status: 0, found: [] });
+  await expectNoMark(lab);
+  for (const node of lab.nodes) expect(await node.run('ls /var/lib')).not.toContain('belay');
+});
+
+it('with every node broken and no pod to be evicted, it names each failure and changes nothing', async () => {
+  const { belay, lab } = scenario;
+  await setBudget(lab, 4);
+  await loseKubepodsSlice(lab, lab.node('cp1'));
+  await Promise.all([removeOciRuntime(lab, lab.node('w1')), startKubeletBeforeRuntime(lab.node('w2'))]);
+  const kubelets = () => Promise.all(lab.nodes.map((node) => invocationOf(node, 'kubelet')));
+  const before = await kubelets();
+
+  expect(await belay.doctor('--ssh-user', 'ops')).toMatchObject({
+    status: 3,
+    found: expect.arrayContaining([
+      'cp1 kubepods-slice-missing',
+      'w1 oci-runtime-missing',
+      'w2 kubelet-before-runtime',
+    ]),
+  });
+  expect(await kubelets()).toEqual(before);
+});
+
+it('belay diagnose names the same failures from the journals', async () => {
+  const { belay, lab } = scenario;
+  const expected = { cp1: 'kubepods-slice-missing', w1: 'oci-runtime-missing', w2: 'kubelet-before-runtime' };
+  for (const [name, id] of Object.entries(expected)) {
+    expect(await belay.diagnose(await lab.node(name).run('journalctl'))).toEqual([id]);
+  }
+});
+
+it('--fix mends them all with no drain', async () => {
+  const { belay, lab } = scenario;
+  const before = await webPods();
+  expectStatus(await belay.fix(), 0);
+  expect(await webPods()).toBe(before);
+  expect(await belay.doctor()).toMatchObject({ status: 0, found: [] });
+  await lab.kubectl('delete', 'pods', '--selector=app=witness');
+  await expectNoMark(lab);
+});
+
+it('the kubelet that was mended also stays up after a reboot', async () => {
+  const { belay, lab } = scenario;
+  await lab.node('w2').reboot();
+  await lab.waitUntilReady();
+  expect(await lab.node('w2').run('systemctl show --value --property NRestarts kubelet')).toBe('0');
+  expect(await belay.doctor()).toMatchObject({ status: 0, found: [] });
+});
+
+it('a runtime that is a major version older than its files is restarted only once it is drained', async () => {
+  const { belay, lab } = scenario;
+  await replaceRuntimeWithoutRestart(lab.node('w1'), { daemonOnly: true });
+  expect(await belay.doctor()).toMatchObject({ status: 3, found: ['w1 runtime-not-restarted'] });
+  await replaceRuntimeWithoutRestart(lab.node('w1'));
+  await lab.kubectl(
+    'delete',
+    'pods',
+    '--selector=app=web',
+    '--field-selector=spec.nodeName=w2',
+    '--wait=false',
+  );
+
+  const outcome = await belay.fix(...belay.settings({ deadlines: { drain: '10s' } }));
+  expectStatus(outcome, 4);
+  expect(outcome.stdout).toContain('held by PodDisruptionBudget default/web');
+  await setBudget(lab, 1);
+  expectStatus(await belay.run('retry', 'w1', '--watch'), 0);
+  await expectRuntime(lab, lab.node('w1'), CONTAINERD.v2, /runc$/);
+});
+
+it('containers that a restart has orphaned are ended', async () => {
+  const { belay, lab } = scenario;
+  const w2 = lab.node('w2');
+  await removeOciRuntime(lab, w2);
+  await w2.run('systemctl restart containerd');
+  await waitFor('the node to be broken', async () =>
+    (await belay.doctor()).found.includes('w2 oci-runtime-missing'),
+  );
+  expectStatus(await belay.fix(), 0);
+  await expectNoOrphan(lab, w2);
+});
+
+it('the ladder ends in a reboot, if that is allowed', async () => {
+  const { belay, lab } = scenario;
+  // Pods' slices cannot be started, until a reboot empties /run.
+  const w1 = lab.node('w1');
+  await w1.write({
+    '/run/systemd/system/kubepods-besteffort-.slice.d/lab.conf': ['[Unit]', 'Requires=lost.service'],
+  });
+  await w1.run('systemctl daemon-reload');
+  const hurry = belay.settings({ deadlines: { mend: '20s', examine: '15s' } });
+
+  expectStatus(await belay.fix(...hurry), 4);
+  expect(await isCordoned(lab, 'w1')).toBe(true);
+  expectStatus(await belay.fix(...hurry, '--reboot', 'if-needed', '--take-over'), 0);
+  expect((await belay.status()).nodes[0]?.mended?.remedies).toEqual([
+    'restart-kubelet',
+    'restart-runtime',
+    'reboot',
+  ]);
+  await expectNoMark(lab);
+});
