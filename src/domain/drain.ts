@@ -38,7 +38,7 @@ export function budgetObjection(pod: Pod, budgets: Budget[], reason: string): Ob
     remedy:
       budgets.length > 1
         ? 'Kubernetes evicts no pod that two budgets select: narrow one of them'
-        : `add a ready replica or loosen the budget: kubectl -n ${pod.namespace} describe pdb ${budgets[0]?.name}`,
+        : `add a ready replica or loosen the budget: kubectl -n ${pod.namespace} describe pdb ${budgets[0]?.name ?? ''}`,
   };
 }
 

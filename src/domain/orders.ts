@@ -36,7 +36,7 @@ export function refusalOf(order: Order, visits: Visit[], rollout: Rollout): stri
   if (order.node === undefined) return `${order.verb} needs a node's name, or {"node": NAME}`;
   const visit = visitMeant(order, visits);
   if (!visit) return `the plan has no node named ${order.node}`;
-  const state = rollout.states[visit.index];
+  const state = rollout.states[visit.index] ?? 'unstaged';
   switch (order.verb) {
     case 'retry':
       return halts(state) || state === 'skipped' ? undefined : `${order.node} has not failed: it is ${state}`;

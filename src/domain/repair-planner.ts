@@ -70,7 +70,7 @@ function findingsOn(node: Patient): Finding[] {
     return { id, severity: SEVERITY[stage], node: node.name, message, cause, remedy, seen };
   });
   if (!bearsOurCordon(node)) return findings;
-  const message = `${node.markedBy} has left it cordoned, for want of proof`;
+  const message = `${node.markedBy ?? 'belay'} has left it cordoned, for want of proof`;
   const remedy = 'belay doctor --fix uncordons it once it is proved.';
   return [...findings, { id: 'node-left-cordoned', severity: 'warning', node: node.name, message, remedy }];
 }

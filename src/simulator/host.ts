@@ -62,10 +62,9 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
         missingSlices: machine.afflictions.has('kubepods-slice-missing') ? ['kubepods-besteffort.slice'] : [],
       })),
       edit: job(() => undefined),
-      reboot: job(({ round }) => {
+      reboot: job(({ upgradeId, round }) => {
         machine.rebootedInRounds.add(round);
-        machine.startKubelet(machine.installedKubelet, true);
-        return undefined;
+        return startKubelet(machine, upgradeId, 'current');
       }),
       boot: call(({ round }) => ({
         isNew: machine.rebootedInRounds.has(round),

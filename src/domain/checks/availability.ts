@@ -33,7 +33,7 @@ export function checkAvailability(survey: Survey): Finding[] {
 
   for (const node of [...toVisit].filter(({ unschedulable }) => unschedulable)) {
     const [id, message] = bearsOurCordon(node)
-      ? ['node-unfinished', `upgrade ${node.markedBy} left it half done, so it goes first`]
+      ? ['node-unfinished', `upgrade ${node.markedBy ?? ''} left it half done, so it goes first`]
       : ['node-cordoned', 'it is cordoned already, and stays so'];
     findings.push({ id, severity: 'info', node: node.name, message, remedy: 'none needed' });
   }

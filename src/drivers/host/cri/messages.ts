@@ -90,5 +90,5 @@ export function decodeResponse<Method extends keyof Methods>(
 }
 
 function typeOf(method: keyof Methods, side: 'Request' | 'Response'): protobuf.Type {
-  return root.lookupType(`${method.split('/')[1]}${side}`);
+  return root.lookupType(method.replace(/^\w+\//, '') + side);
 }

@@ -19,8 +19,9 @@ export async function runJob(remote: Remote, job: Job, argv: string[]): Promise<
     ['job', safeId(upgradeId), String(round), step, seconds(timeoutMs), ...argv],
     JOB,
   );
-  if (state === 'refused') throw new BelayError('superseded', `the node refused ${step}: ${line.at(-1)}`);
-  if (state === 'unsettled') throw new BelayError('undecided', `${step} could not run: ${line.at(-1)}`);
+  const reason = line.at(-1) ?? 'no reason given';
+  if (state === 'refused') throw new BelayError('superseded', `the node refused ${step}: ${reason}`);
+  if (state === 'unsettled') throw new BelayError('undecided', `${step} could not run: ${reason}`);
   return { state, output: line };
 }
 
