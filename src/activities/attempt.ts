@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BelayError, isOutage, type ErrorKind } from '../domain/errors.ts';
 import type { Objection } from '../domain/evidence.ts';
-import type { Deadline, Spec } from '../domain/spec.ts';
+import { MOST_EXTENSIONS, type Deadline, type Spec } from '../domain/spec.ts';
 import type { StepNote } from '../domain/visit.ts';
 import { formatDuration } from '../domain/words.ts';
 import type { OpenWorld, World } from '../domain/world.ts';
@@ -19,6 +19,7 @@ export class Attempt {
   private readonly signal: AbortSignal;
   private readonly overrun = new AbortController();
   private readonly limitMs: number;
+  private readonly startedAt = performance.now();
   private endsAt: number;
   private lastAnswerAt = performance.now();
   private outageMs = 0;
@@ -75,8 +76,10 @@ export class Attempt {
     this.lastAnswerAt = performance.now();
   }
 
+  /** For a wait that is getting somewhere. Even that one ends. */
   restartClock(): void {
-    this.endsAt = performance.now() + this.limitMs;
+    const latest = this.startedAt + this.outageMs + MOST_EXTENSIONS * this.limitMs;
+    this.endsAt = Math.min(performance.now() + this.limitMs, latest);
   }
 
   get status(): StepNote {
@@ -104,7 +107,7 @@ export class Attempt {
     this.lastAnswerAt += lostMs;
   }
 
-  private async pause(ms: number): Promise<void> {
+  async pause(ms: number): Promise<void> {
     await sleep(ms, undefined, { signal: this.signal }).catch(() => this.signal.throwIfAborted());
   }
 

@@ -5,7 +5,7 @@ import type { NetworkTarget } from '../domain/network.ts';
 import { residentOf, runtimeObjection } from '../domain/proof.ts';
 import type { Assignment } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
-import { CanaryRun } from './canary-run.ts';
+import { CanaryRun, NODE_FULL } from './canary-run.ts';
 import { finish, jobFor } from './jobs.ts';
 import { likelyTargets } from './network.ts';
 import { Sentinel } from './sentinel.ts';
@@ -22,13 +22,12 @@ const MEND_FIRST = 'mend the node first (belay doctor --fix): there would be not
 
 /** Notes what works, and keeps the files that make it work. A half-done node keeps its earlier snapshot. */
 export async function takeBaseline(attempt: Attempt, assignment: Assignment): Promise<StartingPoint> {
-  const { upgradeId, profile, unproved } = assignment;
+  const { upgradeId, leftAs } = assignment;
   const host = attempt.world.host(assignment.node);
   const node = await attempt.world.cluster.nodes.get(assignment.node.name);
   const job = jobFor(assignment, 'snapshot', 'baseline');
 
-  // A repair takes a node as it finds it, and leaves an upgrade's snapshot to that upgrade.
-  const owner = profile.repair ? upgradeId : (node.markedBy ?? upgradeId);
+  const owner = node.markedBy ?? upgradeId;
   const [earlier, kubelet, runtime] = await Promise.all([
     host.snapshot.baseline(owner),
     host.kubelet.inspect(),
@@ -36,7 +35,7 @@ export async function takeBaseline(attempt: Attempt, assignment: Assignment): Pr
   ]);
   const halfDone =
     earlier !== undefined &&
-    (unproved || bearsOurCordon(node) || kubelet?.version !== earlier.kubeletVersion);
+    (leftAs !== 'serving' || bearsOurCordon(node) || kubelet?.version !== earlier.kubeletVersion);
   if (!halfDone) {
     const baseline = await observe(attempt, host, assignment);
     await finish(attempt, 'keeping the running files', job, () => host.snapshot.take(job, baseline));
@@ -92,7 +91,8 @@ async function reachedByCanary(
   try {
     await attempt.until('blocked', async () => {
       const objection = await run.advance(await cluster.pods.onNode(node.name));
-      return run.hasRun
+      // On a full node there is nothing to learn. The drain makes room for the proof.
+      return run.hasRun || objection?.id === NODE_FULL
         ? undefined
         : sentinel.watch(objection && { ...objection, remedy: MEND_FIRST }, 'blocked');
     });

@@ -3,9 +3,13 @@ import { BelayError } from '../domain/errors.ts';
 import type { Objection } from '../domain/evidence.ts';
 import { diagnosed } from './sentinel.ts';
 
+/** The id of the objection that the node has no room for a canary, which says nothing against it. */
+export const NODE_FULL = 'node-full';
+
 /** Starts one canary of each class on a node, sees them run, stops them, and sees them gone. */
 export class CanaryRun {
   private phase: 'new' | 'starting' | 'stopping' = 'new';
+  private noRoom?: string;
   private started: { qosClass: string; pod: Pod }[] = [];
 
   constructor(
@@ -27,6 +31,16 @@ export class CanaryRun {
 
   /** Takes the run one step on, given the pods that are on the node now. */
   async advance(pods: Pod[]): Promise<Objection | undefined> {
+    const objection = await this.step(pods);
+    if (this.noRoom === undefined || this.hasRun) return objection;
+    return {
+      id: NODE_FULL,
+      message: `the node has no room for a canary pod: ${this.noRoom}`,
+      remedy: 'move a pod off it',
+    };
+  }
+
+  private async step(pods: Pod[]): Promise<Objection | undefined> {
     if (this.phase === 'new') return this.start();
     const canaries = this.started.map(({ qosClass, pod }) => ({
       title: `the ${qosClass} canary pod`,
@@ -40,9 +54,14 @@ export class CanaryRun {
     }
 
     const late = canaries.find(({ now }) => !now?.ready);
+    const rejection = canaries
+      .map(({ now }) => now?.notReadyReason)
+      .find((reason) => reason?.startsWith('OutOf'));
+    // A pod that is still Pending has not been judged yet.
+    if (rejection !== undefined || late?.now?.notReadyReason !== 'Pending') this.noRoom = rejection;
     if (late) {
       // One that was rejected or deleted will never start; a kubelet that is still warming up rejects some.
-      if (!late.now || late.now.finished) this.phase = 'new';
+      if (!late.now || late.now.finished || rejection) this.phase = 'new';
       return this.objection(
         `${late.title} has not started: ${late.now?.notReadyReason ?? 'it is gone'}`,
         late.pod,

@@ -8,7 +8,7 @@ import type { SurveyedNode } from '../domain/survey.ts';
 import { symptomsOf, type Symptom } from '../domain/symptoms.ts';
 import type { World } from '../domain/world.ts';
 import { Attempt } from './attempt.ts';
-import { CanaryRun } from './canary-run.ts';
+import { CanaryRun, NODE_FULL } from './canary-run.ts';
 import { diagnosed, Sentinel } from './sentinel.ts';
 import { surveyCluster, type SurveyOptions } from './survey.ts';
 
@@ -88,7 +88,8 @@ async function podFailure(world: World, spec: Spec, node: SurveyedNode): Promise
     );
     return undefined;
   } catch (error) {
-    if (!(error instanceof BelayError) || error.kind !== 'node-failed') throw error;
+    if (!(error instanceof BelayError) || error.kind !== 'node-failed' || error.details.id === NODE_FULL)
+      throw error;
     return broken('pods-cannot-start', { message: error.message, ...error.details });
   } finally {
     await run.discard();

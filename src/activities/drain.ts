@@ -7,13 +7,14 @@ import {
   unmanagedObjection,
   type DrainVerdict,
 } from '../domain/drain.ts';
-import { BelayError } from '../domain/errors.ts';
+import { BelayError, isOutage } from '../domain/errors.ts';
 import type { Objection } from '../domain/evidence.ts';
 import type { Assignment } from '../domain/visit.ts';
 import { listSome } from '../domain/words.ts';
 import type { Attempt } from './attempt.ts';
 
 const EVICTIONS_AT_ONCE = 10;
+const LOOKS_TO_BE_SURE = 3;
 /** A refused eviction is asked for again after this many polls. */
 const POLLS_BETWEEN_EVICTIONS = 4;
 
@@ -46,11 +47,25 @@ export async function drain(attempt: Attempt, { node, spec }: Assignment): Promi
   });
 }
 
-/** For a node that may be broken: with its kubelet or its runtime down, no eviction would ever end. */
-export async function drainIfAble(attempt: Attempt, assignment: Assignment): Promise<void> {
+/** For a node that may be broken. False where its kubelet or its runtime is down, so that no eviction would end. */
+export async function drainIfAble(attempt: Attempt, assignment: Assignment): Promise<boolean> {
   const host = attempt.world.host(assignment.node);
-  const [kubelet, runtime] = await Promise.all([host.kubelet.inspect(), host.runtime.inspect()]);
-  if (kubelet?.healthy && runtime.version !== undefined) await drain(attempt, assignment);
+  for (let look = 1; look <= LOOKS_TO_BE_SURE; look++) {
+    const [kubelet, runtime] = await Promise.all([host.kubelet.inspect(), host.runtime.inspect()]);
+    if (kubelet?.healthy && runtime.version !== undefined) {
+      await drain(attempt, assignment);
+      return true;
+    }
+    await attempt.pause(POLLS_BETWEEN_EVICTIONS * assignment.spec.pollIntervalMs);
+  }
+  return false;
+}
+
+/** Whether the API is down along with this node's API server. Then nothing can be cordoned, nor scheduled. */
+export async function hasApiDown({ world }: Attempt, { node }: Assignment): Promise<boolean> {
+  const components = await world.host(node).controlPlane.components();
+  if (components.some(({ name, healthy }) => name === 'kube-apiserver' && healthy)) return false;
+  return world.cluster.nodes.get(node.name).then(() => false, isOutage);
 }
 
 async function judge(cluster: Cluster, pod: Pod): Promise<DrainVerdict> {

@@ -18,7 +18,7 @@ export async function passGate(attempt: Attempt, assignment: Assignment): Promis
     const lease = await ourLease(cluster, upgradeId);
     const objection =
       allowanceObjection(node.name, await cluster.nodes.list(), lease.reserved, spec.maxUnavailable) ??
-      (await quorumObjection(attempt, assignment));
+      (await quorumObjection(attempt, assignment, false));
     // A queue that moves is no reason to give up.
     if (objection?.message !== waitingFor) attempt.restartClock();
     waitingFor = objection?.message;
@@ -57,16 +57,26 @@ export async function leaveGate(attempt: Attempt, { upgradeId, node }: Assignmen
   });
 }
 
+/** A drain or a dead worker may have taken any time since the gate, so this is asked just before etcd is stopped. */
+export async function awaitQuorumWithout(attempt: Attempt, assignment: Assignment): Promise<void> {
+  await attempt.until('blocked', () => quorumObjection(attempt, assignment, true));
+  attempt.restartClock();
+}
+
 async function quorumObjection(
   attempt: Attempt,
   { node, profile }: Assignment,
+  mayBeUnwell: boolean,
 ): Promise<Objection | undefined> {
   if (profile.role !== 'control-plane') return undefined;
-  const members = await attempt.world.host(node).etcd.members();
-  const unwell = members.filter(({ healthy }) => !healthy).map(({ endpoint }) => endpoint);
-  if (unwell.length === 0) return undefined;
+  const unwell = (await attempt.world.host(node).etcd.members()).filter(({ healthy }) => !healthy);
+  // A member that is unwell already has no vote to lose.
+  if (unwell.length === 0 || (mayBeUnwell && unwell.some(({ isOwn }) => isOwn))) return undefined;
   return {
-    message: `etcd is not healthy at ${unwell.sort().join(', ')}`,
+    message: `etcd is not healthy at ${unwell
+      .map(({ endpoint }) => endpoint)
+      .sort()
+      .join(', ')}`,
     remedy: 'mend every member first: restarting one more could cost the quorum',
   };
 }

@@ -2,7 +2,7 @@ import type { OpenWorld } from '../domain/world.ts';
 import { takeBaseline } from './baseline.ts';
 import { cleanHost, releaseCluster } from './clean-up.ts';
 import { runKubeadm, snapshotEtcd } from './control-plane.ts';
-import { drain, drainIfAble } from './drain.ts';
+import { drain, drainIfAble, hasApiDown } from './drain.ts';
 import { cordon, leaveGate, passGate, quarantine, uncordon } from './gate.ts';
 import { startKubelet, stopKubelet } from './kubelet.ts';
 import { claimCluster } from './lease.ts';
@@ -41,6 +41,7 @@ export function createActivities(open: OpenWorld) {
     leaveGate: activity(open, 'uncordon', leaveGate),
 
     drainIfAble: activity(open, 'drain', drainIfAble),
+    hasApiDown: activity(open, 'drain', hasApiDown),
     applyEdit: activity(open, 'mend', applyEdit),
     restartRuntime: activity(open, 'swapRuntime', restartRuntime),
     reboot: activity(open, 'reboot', reboot),

@@ -12,8 +12,8 @@ export async function stopKubelet(attempt: Attempt, assignment: Assignment): Pro
 
 export async function startKubelet(attempt: Attempt, assignment: Assignment, files: FileSet): Promise<void> {
   const { kubelet } = attempt.world.host(assignment.node);
-  // Where Kubernetes stays as it is, there is nothing to install or to put back.
-  const installed = assignment.profile.kubeadm ? files : 'current';
+  // Where Kubernetes stays as it is, there is nothing new to install.
+  const installed = files === 'target' && !assignment.profile.kubeadm ? 'current' : files;
   await finish(attempt, 'starting the kubelet', jobFor(assignment, 'start-kubelet', 'startKubelet'), (job) =>
     kubelet.start(job, installed),
   );

@@ -2,6 +2,7 @@ import { BelayError } from '../domain/errors.ts';
 import type { Edit } from '../domain/remedies.ts';
 import type { Assignment } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
+import { awaitQuorumWithout } from './gate.ts';
 import { finish, jobFor } from './jobs.ts';
 
 export async function applyEdit(
@@ -20,6 +21,7 @@ export async function applyEdit(
 export async function reboot(attempt: Attempt, assignment: Assignment): Promise<void> {
   const { machine } = attempt.world.host(assignment.node);
   const job = jobFor(assignment, 'reboot', 'reboot');
+  await awaitQuorumWithout(attempt, assignment);
   await finish(attempt, 'asking for a reboot', job, () => machine.reboot(job));
   await attempt.until('undecided', async () => {
     try {

@@ -23,9 +23,11 @@ export async function presentTargets(cluster: Cluster, targets: NetworkTarget[])
   const peers = pods.length > 0 ? await cluster.nodes.list() : [];
   const serving = peers.filter((peer) => !isOut(peer) && pods.some(({ node }) => node === peer.name));
   const present = await Promise.all(serving.map(({ name }) => podTargetsOn(cluster, name)));
+  // The drain may have evicted the only DNS pods, which can come back only after the uncordon.
+  const dnsIsDown = targets.some(({ kind }) => kind === 'dns') && (await cluster.pods.dnsIsDown());
   return [
     ...present.flat().filter((now) => now.kind === 'pod' && pods.some(({ owner }) => owner === now.owner)),
-    ...targets.filter(({ kind }) => kind !== 'pod'),
+    ...targets.filter(({ kind }) => kind === 'service' || (kind === 'dns' && !dnsIsDown)),
   ];
 }
 

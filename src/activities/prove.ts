@@ -1,5 +1,6 @@
 import type { Cluster, Pod } from '../domain/cluster.ts';
-import type { Objection } from '../domain/evidence.ts';
+import { BelayError } from '../domain/errors.ts';
+import { tellingLines, type Objection } from '../domain/evidence.ts';
 import type { Baseline, Component, FileSet, Host, KubeletProcess } from '../domain/host.ts';
 import { networkObjection } from '../domain/network.ts';
 import {
@@ -17,7 +18,7 @@ import type { Assignment } from '../domain/visit.ts';
 import { formatDuration } from '../domain/words.ts';
 import type { Attempt } from './attempt.ts';
 import { storedBaseline } from './baseline.ts';
-import { CanaryRun } from './canary-run.ts';
+import { CanaryRun, NODE_FULL } from './canary-run.ts';
 import { examine } from './examine.ts';
 import { presentTargets } from './network.ts';
 import { diagnosed, Sentinel } from './sentinel.ts';
@@ -39,7 +40,8 @@ export async function prove(attempt: Attempt, assignment: Assignment, files: Fil
     await attempt.until('node-failed', async () => sentinel.watch(await proof.look()));
   } catch (error) {
     await proof.discardCanaries();
-    throw error;
+    const isFull = error instanceof BelayError && error.details.id === NODE_FULL;
+    throw isFull ? new BelayError('undecided', error.message, error.details) : error;
   }
   return proof.proved;
 }
@@ -50,6 +52,7 @@ class Proof {
   /** Where one is undefined, any version will do. */
   private readonly expected: { kubelet?: string; runtime?: string; controlPlane?: string };
   private canaries?: { kubeletInstance: string; run: CanaryRun };
+  private readonly linesRead = new Set<string>();
   private steady?: { containers: string; since: number };
 
   constructor(
@@ -81,9 +84,10 @@ class Proof {
     const againstRuntime = runtimeObjection(runtime, files === 'snapshot', expected.runtime);
     if (againstRuntime)
       return againstRuntime.id ? againstRuntime : diagnosed(againstRuntime, await host.runtime.recentLog());
-    const againstKubelet =
-      kubeletObjection(kubelet, expected.kubelet) ?? componentsObjection(components, expected.controlPlane);
+    const againstKubelet = kubeletObjection(kubelet, expected.kubelet);
     if (againstKubelet) return diagnosed(againstKubelet, await host.kubelet.recentLog());
+    const againstComponents = componentsObjection(components, expected.controlPlane);
+    if (againstComponents) return this.withFreshLog(againstComponents);
     if (!kubelet) throw new Error('a kubelet that is not running met no objection');
 
     const { name } = this.assignment.node;
@@ -93,7 +97,7 @@ class Proof {
       this.cluster.pods.onNode(name),
     ]);
     const againstReport = reportObjection(node, leaseRenewedAtMs, kubelet);
-    if (againstReport) return diagnosed(againstReport, await host.kubelet.recentLog());
+    if (againstReport) return this.withFreshLog(againstReport);
     return (
       (await this.canariesOf(kubelet).advance(pods)) ??
       (await this.residentsObjection(pods)) ??
@@ -105,6 +109,17 @@ class Proof {
 
   async discardCanaries(): Promise<void> {
     await this.canaries?.run.discard();
+  }
+
+  /** A kubelet that is well may have got over what it once logged, so only what it logs again counts. */
+  private async withFreshLog(objection: Objection): Promise<Objection> {
+    const log = await this.host.kubelet.recentLog();
+    const fresh = diagnosed(
+      objection,
+      log.filter((line) => !this.linesRead.has(line)),
+    );
+    for (const line of log) this.linesRead.add(line);
+    return fresh.id ? fresh : { ...objection, seen: tellingLines(log) };
   }
 
   /** Canaries vouch only for the kubelet process that ran them. */

@@ -2,9 +2,9 @@ import { signsOfProgress } from '../domain/evidence.ts';
 import type { FileSet, Swap } from '../domain/host.ts';
 import { runtimeObjection } from '../domain/proof.ts';
 import { restartStrands } from '../domain/runtime.ts';
-import { MOST_EXTENSIONS } from '../domain/spec.ts';
 import type { Assignment } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
+import { awaitQuorumWithout } from './gate.ts';
 import { finish, jobFor } from './jobs.ts';
 import { diagnosed, Sentinel } from './sentinel.ts';
 
@@ -41,7 +41,6 @@ export async function restartRuntime(
 export async function awaitRuntime(attempt: Attempt, { node, spec }: Assignment): Promise<void> {
   const { runtime, kubelet } = attempt.world.host(node);
   const sentinel = new Sentinel(spec);
-  const lastExtensionAt = performance.now() + (MOST_EXTENSIONS - 1) * spec.deadlinesMs.runtime;
   const work = new Set<string>();
 
   await attempt.until('node-failed', async () => {
@@ -52,14 +51,16 @@ export async function awaitRuntime(attempt: Attempt, { node, spec }: Assignment)
     const log = await runtime.recentLog();
     const workBefore = work.size;
     for (const sign of signsOfProgress(log)) work.add(sign);
-    if (workBefore > 0 && work.size > workBefore && performance.now() < lastExtensionAt)
-      attempt.restartClock();
+    if (workBefore > 0 && work.size > workBefore) attempt.restartClock();
     return sentinel.watch(diagnosed(objection, log));
   });
 }
 
 async function swap(attempt: Attempt, assignment: Assignment, how: Omit<Swap, 'guardMs'>): Promise<void> {
   const { runtime } = attempt.world.host(assignment.node);
+  if (how.recreatePods || (how.files === 'snapshot' && assignment.profile.runtime?.recreatesPods)) {
+    await awaitQuorumWithout(attempt, assignment);
+  }
   const what = `${how.recreatePods ? 'removing every pod and ' : ''}restarting the runtime`;
   await finish(attempt, what, jobFor(assignment, 'swap-runtime', 'swapRuntime'), (job) =>
     runtime.swap(job, { ...how, guardMs: assignment.spec.deadlinesMs.guard }),

@@ -70,6 +70,8 @@ export interface Pods {
   /** Every pod that is bound to a node. */
   list(): Promise<Pod[]>;
   onNode(name: string): Promise<Pod[]>;
+  /** Whether the cluster has DNS pods, and none of them is ready. */
+  dnsIsDown(): Promise<boolean>;
   evict(pod: Pod): Promise<Eviction>;
   /** The PodDisruptionBudgets that select this pod. */
   budgetsOf(pod: Pod): Promise<Budget[]>;

@@ -205,7 +205,7 @@ export interface Component {
 
 export interface Etcd {
   /** Asks every member of the cluster. */
-  members(): Promise<{ endpoint: string; healthy: boolean }[]>;
+  members(): Promise<{ endpoint: string; healthy: boolean; isOwn: boolean }[]>;
   saveSnapshot(job: Job): Promise<JobState>;
   /** Copies what that job saved to the worker's state folder, verifies the copy, and returns its path. */
   fetchSnapshot(job: Job): Promise<string>;

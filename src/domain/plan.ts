@@ -49,6 +49,8 @@ export interface Repair {
   ladder: Remedy[];
   /** A node that is broken already has no state worth going back to. */
   isBroken: boolean;
+  /** Its kubelet's file is of another minor version, which no restart may bring in. */
+  keepsKubelet: boolean;
 }
 
 /** A phase begins when the one before it has ended. */

@@ -89,9 +89,11 @@ function profileOf(node: Patient, spec: Spec): Profile & Required<Pick<Profile, 
   // New files are taken as they are, and a restart onto them cannot keep the containers.
   const mustRecreate =
     host?.runtime.stale && restartStrands(host.runtime.name, host.setup, host.runtime.versionOnDisk);
-  const ladder = ladderFor(failures, spec.reboot !== 'never').filter(
-    (remedy) => !mustRecreate || REMEDIES[remedy].restarts !== 'runtime',
-  );
+  const keepsKubelet = failures.includes('kubelet-half-upgraded');
+  const ladder = ladderFor(failures, spec.reboot !== 'never').filter((remedy) => {
+    const { restarts } = REMEDIES[remedy];
+    return !(keepsKubelet && restarts) && !(mustRecreate && restarts === 'runtime');
+  });
   return {
     role,
     arch: host?.facts.arch ?? 'unknown',
@@ -100,6 +102,6 @@ function profileOf(node: Patient, spec: Spec): Profile & Required<Pick<Profile, 
     kubeletTo: kubeletVersion,
     snapshotsEtcd: false,
     reboots: false,
-    repair: { failures, ladder, isBroken: symptoms.some(({ stage }) => stage === 'broken') },
+    repair: { failures, ladder, keepsKubelet, isBroken: symptoms.some(({ stage }) => stage === 'broken') },
   };
 }

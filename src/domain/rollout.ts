@@ -1,5 +1,5 @@
 import type { Visit } from './plan.ts';
-import { ROUNDS_PER_VISIT, type Failure, type Goal, type Outcome, type Report } from './visit.ts';
+import { ROUNDS_PER_VISIT, type Failure, type Goal, type Left, type Outcome, type Report } from './visit.ts';
 
 /** `failed` and `rolled-back` halt the rollout until a person retries or skips the node. */
 export type VisitState = 'unstaged' | 'waiting' | 'active' | 'done' | 'failed' | 'rolled-back' | 'skipped';
@@ -149,10 +149,7 @@ export function recordReport(rollout: Rollout, visit: Visit, report: Report, now
 }
 
 /** How its last visit left a node, if that visit failed. */
-export function leftAs(
-  rollout: Rollout,
-  index: number,
-): Extract<Outcome, { result: 'failed' }>['left'] | undefined {
+export function leftAs(rollout: Rollout, index: number): Left | undefined {
   const outcome = rollout.records[index]?.outcome;
   return outcome?.result === 'failed' ? outcome.left : undefined;
 }

@@ -1,4 +1,10 @@
-import { restartStrands, type RuntimeChange, type RuntimeProcess, type RuntimeSetup } from './runtime.ts';
+import {
+  isPlainOci,
+  restartStrands,
+  type RuntimeChange,
+  type RuntimeProcess,
+  type RuntimeSetup,
+} from './runtime.ts';
 import type { Spec } from './spec.ts';
 import { compareVersions, majorOf, minorOf, sameMinor } from './version.ts';
 
@@ -8,14 +14,17 @@ export function runtimeChangeFor(
   runtime: RuntimeProcess,
   setup: RuntimeSetup,
 ): RuntimeChange | undefined {
-  const { name, version: from } = runtime;
-  const { oci } = setup;
+  const { name } = runtime;
+  // A half-done node's runtime may be down, and must still get its change.
+  const from = runtime.version ?? setup.processVersion ?? runtime.versionOnDisk;
+  const oci = setup.oci ?? setup.ociOnDisk;
   if (from === undefined || !oci) return undefined;
 
   const wanted = spec.runtime.version ?? (name === 'cri-o' ? crioFor(spec.to, from, runtime) : undefined);
-  const installs = wanted !== undefined && (wanted !== from || runtime.stale);
-  const ociTo = spec.runtime.oci?.name ?? oci.name;
-  const hasOci = ociTo === oci.name && (spec.runtime.oci?.version ?? oci.version) === oci.version;
+  const installs = wanted !== undefined && (wanted !== runtime.version || runtime.stale);
+  const wish = isPlainOci(oci) ? spec.runtime.oci : undefined;
+  const ociTo = wish?.name ?? oci.name;
+  const hasOci = ociTo === oci.name && (wish?.version ?? oci.version) === oci.version;
   if (!installs && hasOci) return undefined;
 
   const to = wanted ?? runtime.versionOnDisk ?? from;
@@ -27,7 +36,7 @@ export function runtimeChangeFor(
     to,
     ociFrom: oci.name,
     ociTo,
-    ociVersion: hasOci ? undefined : spec.runtime.oci?.version,
+    ociVersion: hasOci ? undefined : wish?.version,
     installs,
     recreatesPods: replacesOci || restartStrands(name, setup, to),
   };

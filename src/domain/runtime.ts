@@ -68,6 +68,11 @@ export function ociNameOf(path: string): string {
   return OCI_NAMES.find((name) => new RegExp(`(^|[-.])${name}($|[-.])`).test(file)) ?? file;
 }
 
+/** Any other, such as NVIDIA's, does more than runc or crun could in its place. */
+export function isPlainOci({ name }: OciRuntime): boolean {
+  return OCI_NAMES.some((plain) => plain === name);
+}
+
 /** Two copies of one program can see to each other's containers, if they keep the same records. */
 export function sharesContainers(a: OciRuntime, b: OciRuntime): boolean {
   return a.name === b.name && a.root === b.root;

@@ -44,7 +44,7 @@ export type Deadline =
   /** How long a node with a stopped kubelet waits for a silent worker before it starts the kubelet itself. */
   | 'guard';
 
-/** A runtime that is visibly at work gets up to this many times its deadline. */
+/** A wait that is visibly getting somewhere gets up to this many times its deadline. */
 export const MOST_EXTENSIONS = 10;
 
 const SECOND = 1000;

@@ -22,8 +22,8 @@ export interface Assignment extends NodeTask {
   index: number;
   /** Fences the node's jobs. A visit owns this round and the next few, for remedies and for going back. */
   round: number;
-  /** An earlier visit left the node without proof. */
-  unproved: boolean;
+  /** How the last visit left the node. */
+  leftAs: Left;
 }
 
 /** The cluster workflow's word to a visit: `hold` stops it at the gate, `abort` also ends a drain. */
@@ -43,6 +43,9 @@ export interface Failure extends Trouble {
   step: Step;
 }
 
+/** `serving` on its old files; still `upgraded`, after a rollback that could not begin; or `unproved`. */
+export type Left = 'serving' | 'upgraded' | 'unproved';
+
 export type Outcome =
   /** Or, for a repair, mended. */
   | { result: 'upgraded'; mending?: Mending }
@@ -53,8 +56,7 @@ export type Outcome =
   | {
       result: 'failed';
       failure: Failure;
-      /** `serving` on its old kubelet; still `upgraded`, after a rollback that could not begin; or `unproved`. */
-      left: 'serving' | 'upgraded' | 'unproved';
+      left: Left;
       /** Why it could not be put back. */
       recoveryFailure?: Failure;
     };

@@ -33,6 +33,7 @@ export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
     pods: {
       list: call(() => [...site.machines.keys()].flatMap((name) => site.podsOn(name))),
       onNode: call((name) => site.podsOn(name)),
+      dnsIsDown: call(() => false),
       evict: call((pod) => evict(site, pod)),
       budgetsOf: call(() => [{ name: 'web', disruptionsAllowed: 0, healthy: 3, desiredHealthy: 3 }]),
       daemonSetExists: call(() => true),

@@ -88,7 +88,15 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
       ),
     },
     etcd: {
-      members: call(() => [{ endpoint: machine.address, healthy: true }]),
+      members: call(() =>
+        [...site.machines.values()]
+          .filter(({ role }) => role === 'control-plane')
+          .map((member) => ({
+            endpoint: member.address,
+            healthy: member.etcdIsHealthy,
+            isOwn: member === machine,
+          })),
+      ),
       saveSnapshot: job(() => undefined),
       fetchSnapshot: call(() => 'nowhere: the cluster is simulated'),
     },

@@ -40,6 +40,7 @@ export class Machine {
   prepared: RuntimeChange | undefined;
   readonly rebootedInRounds = new Set<number>();
   controlPlaneVersion: string | undefined;
+  etcdIsHealthy = true;
   readonly staged = new Map<Piece, string>();
   readonly snapshots = new Map<string, Baseline>();
   owner: string | undefined;

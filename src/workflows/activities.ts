@@ -15,12 +15,15 @@ import type { Trouble } from '../domain/visit.ts';
 /** Longer than an attempt may overrun its own deadline, so that it gets to give its verdict. */
 const SLACK_MS = 3 * 60_000;
 
+/** Those whose clock may be restarted. */
+const EXTENSIBLE: Deadline[] = ['gate', 'runtime', 'swapRuntime', 'reboot'];
+
 /**
  * Temporal's timeouts only find a dead worker or a hung call, and lead to another attempt. There is no
  * schedule-to-close timeout: it would run out while no worker is alive, and judge a node that nobody looked at.
  */
 export function activitiesFor(spec: Spec, deadline: Deadline, summary: string): Activities {
-  const longestMs = spec.deadlinesMs[deadline] * (deadline === 'runtime' ? MOST_EXTENSIONS : 1);
+  const longestMs = spec.deadlinesMs[deadline] * (EXTENSIBLE.includes(deadline) ? MOST_EXTENSIONS : 1);
   return proxyActivities<Activities>({
     summary,
     heartbeatTimeout: '10s',

@@ -105,10 +105,10 @@ export class Conductor {
   async start(visit: Visit, goal: Goal): Promise<void> {
     const { index, node, profile } = visit;
     const { plan } = this.request;
-    const unproved = leftAs(this.rollout, index) === 'unproved';
+    const left = leftAs(this.rollout, index) ?? 'serving';
     const { workflowId, round } = recordStart(this.rollout, this.task.upgradeId, visit, goal, Date.now());
     const changes = goal === 'rollback' ? 'back to its snapshot' : describeChanges(profile).join(', ');
-    const assignment: Assignment = { ...this.task, node, profile, index, round, unproved };
+    const assignment: Assignment = { ...this.task, node, profile, index, round, leftAs: left };
 
     this.starting = workflowId;
     // Should it fail to start, reconciling finds that.

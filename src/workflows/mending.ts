@@ -1,6 +1,6 @@
 import type { Proved } from '../activities/prove.ts';
 import type { FileSet } from '../domain/host.ts';
-import { ladderFor, needsDrain, REMEDIES, type Remedy } from '../domain/remedies.ts';
+import { needsDrain, REMEDIES, type Remedy } from '../domain/remedies.ts';
 import type { NodeVisit } from './node-visit.ts';
 
 /**
@@ -11,6 +11,7 @@ export async function proveOrMend(node: NodeVisit, files: FileSet, known: Remedy
   const untried = [...known];
   const tried = new Set<Remedy>();
   let subject: string | undefined;
+  let verdict: Error | undefined;
 
   for (;;) {
     try {
@@ -18,9 +19,11 @@ export async function proveOrMend(node: NodeVisit, files: FileSet, known: Remedy
       return await node.prove(files, remedy);
     } catch (error) {
       const failure = node.failureFrom(error);
+      // A remedy that cannot be tried leaves the last verdict standing.
+      if (failure.kind === 'blocked' && node.canGoBack) throw verdict ?? error;
       // Climbing on from a runtime that will not start would stop containers that a rollback can keep.
       if (failure.kind !== 'node-failed' || (failure.step === 'runtime' && node.canGoBack)) throw error;
-      const further = ladderFor(failure.id ? [failure.id] : [], node.mayReboot);
+      const further = node.ladderFor(failure.id ?? '');
       const ladder = new Set([...untried, ...further.filter((remedy) => !tried.has(remedy))]);
       untried.splice(
         0,
@@ -30,6 +33,7 @@ export async function proveOrMend(node: NodeVisit, files: FileSet, known: Remedy
       if (untried.length === 0) throw error;
       node.noteFailure(failure.id);
       subject = failure.subject;
+      verdict = error as Error;
     }
   }
 }

@@ -1,6 +1,6 @@
 import type { FileSet } from '../domain/host.ts';
-import { ladderFor } from '../domain/remedies.ts';
 import type { Assignment, Failure, Outcome } from '../domain/visit.ts';
+import { ignoreFailure } from './activities.ts';
 import { proveOrMend } from './mending.ts';
 import { NodeVisit } from './node-visit.ts';
 
@@ -42,8 +42,8 @@ async function upgrade(node: NodeVisit): Promise<Outcome> {
 
 /** The same steps as going forward, aimed at the snapshot. */
 async function rollBack(node: NodeVisit, failure?: Failure): Promise<Outcome> {
-  // A node that is still drained needs no API to go back, which matters when it has broken the API.
-  if (!node.drained) await node.cordonAndDrain();
+  // Going back needs no API, which matters when the node has broken it.
+  if (!node.drained && !(await node.hasApiDown())) await node.cordonAndDrain();
   await restartOn(node, 'snapshot');
   const proved = await proveOrMend(node, 'snapshot');
   await node.uncordon();
@@ -70,7 +70,7 @@ async function restartOn(node: NodeVisit, files: FileSet): Promise<void> {
 /** The mended node is then what a rollback aims at. */
 async function mendRuntime(node: NodeVisit): Promise<void> {
   node.noteFailure('runtime-not-restarted');
-  await proveOrMend(node, 'current', ladderFor(['runtime-not-restarted'], false));
+  await proveOrMend(node, 'current', node.ladderFor('runtime-not-restarted'));
   await node.uncordon();
   await node.passGate();
   await node.takeBaseline();
@@ -82,7 +82,8 @@ async function recover(node: NodeVisit, failure: Failure): Promise<Outcome> {
   const isVerdict = failure.kind === 'node-failed' || failure.kind === 'blocked';
   try {
     if (node.profile.repair?.isBroken) {
-      if (isVerdict && node.exposure !== 'none') await node.quarantine();
+      const hasFailed = failure.kind === 'node-failed' || (isVerdict && node.exposure === 'restarted');
+      if (hasFailed && node.exposure !== 'none') await node.quarantine();
     } else if (node.exposure === 'restarted' && failure.kind === 'node-failed' && forward) {
       return await rollBack(node, failure);
     } else if (node.exposure === 'touched' && isVerdict) {
@@ -90,7 +91,10 @@ async function recover(node: NodeVisit, failure: Failure): Promise<Outcome> {
       await node.uncordon();
     }
   } catch (error) {
-    return { result: 'failed', failure, left: 'unproved', recoveryFailure: node.failureFrom(error) };
+    const recoveryFailure = node.failureFrom(error);
+    // It has failed its proof, so it takes no new pod even where the gate would not let it be drained.
+    if (recoveryFailure.kind === 'blocked') await node.quarantine().catch(ignoreFailure);
+    return { result: 'failed', failure, left: 'unproved', recoveryFailure };
   }
 
   if (node.exposure !== 'none') return { result: 'failed', failure, left: 'unproved' };

@@ -5,7 +5,7 @@ import type { Proved } from '../activities/prove.ts';
 import type { KubeadmSettings } from '../domain/cluster.ts';
 import type { FileSet } from '../domain/host.ts';
 import type { Profile } from '../domain/plan.ts';
-import { needsDrain, type Edit, type Mending, type Remedy } from '../domain/remedies.ts';
+import { ladderFor, needsDrain, REMEDIES, type Edit, type Mending, type Remedy } from '../domain/remedies.ts';
 import type { Deadline } from '../domain/spec.ts';
 import type { Step } from '../domain/steps.ts';
 import type { Assignment, Failure, Goal, Outcome } from '../domain/visit.ts';
@@ -25,6 +25,7 @@ export class NodeVisit {
   private step: Step = 'stage';
   private remedy?: Remedy;
   private readonly mended: Mending;
+  private readonly failures = new Map<unknown, Failure>();
   private readonly control: VisitControl;
   private mayHoldPlace = false;
 
@@ -32,7 +33,7 @@ export class NodeVisit {
     private assignment: Assignment,
     readonly goal: Goal,
   ) {
-    this.exposure = assignment.unproved ? 'restarted' : 'none';
+    this.exposure = assignment.leftAs === 'unproved' ? 'restarted' : 'none';
     this.control = new VisitControl(goal === 'rollback');
     this.mended = { failures: [...(assignment.profile.repair?.failures ?? [])], remedies: [] };
   }
@@ -41,8 +42,11 @@ export class NodeVisit {
     return this.assignment.profile;
   }
 
-  get mayReboot(): boolean {
-    return this.assignment.spec.reboot !== 'never';
+  /** The remedies for a failure that this node may be given. */
+  ladderFor(failureId: string): Remedy[] {
+    const { spec, profile } = this.assignment;
+    const ladder = ladderFor([failureId], spec.reboot !== 'never');
+    return ladder.filter((remedy) => !profile.repair?.keepsKubelet || !REMEDIES[remedy].restarts);
   }
 
   get canGoBack(): boolean {
@@ -67,7 +71,7 @@ export class NodeVisit {
         this.control.goingBack = true;
         this.nextRound();
         const recovered = await recover(this, failure);
-        const unchanged = this.exposure === 'none' || this.assignment.unproved;
+        const unchanged = this.exposure === 'none' || this.assignment.leftAs === 'unproved';
         const stoodDown = error instanceof CancelledFailure && !this.control.cancelled;
         return stoodDown && unchanged ? { result: 'deferred' } : recovered;
       });
@@ -79,8 +83,11 @@ export class NodeVisit {
     });
   }
 
+  /** An error belongs to the step in which it was first seen. */
   failureFrom(error: unknown): Failure {
-    return { step: this.step, ...troubleOf(error) };
+    const failure = this.failures.get(error) ?? { step: this.step, ...troubleOf(error) };
+    this.failures.set(error, failure);
+    return failure;
   }
 
   noteFailure(id: string | undefined): void {
@@ -110,10 +117,7 @@ export class NodeVisit {
   }
 
   async passGate(): Promise<void> {
-    await this.control.unless(['hold', 'abort'], () => {
-      this.mayHoldPlace = true;
-      return this.begin('gate', 'Wait until the cluster can spare the node').passGate(this.assignment);
-    });
+    await this.control.unless(['hold', 'abort'], () => this.waitAtGate());
   }
 
   async takeBaseline(): Promise<StartingPoint> {
@@ -139,13 +143,20 @@ export class NodeVisit {
   async cordonAndDrain(): Promise<void> {
     const mayBeBroken = this.exposure === 'restarted' || this.profile.repair?.isBroken;
     // A node that has restarted can only finish or roll back, and needs the drain for both.
-    await this.control.unless(this.exposure === 'restarted' ? [] : ['abort'], async () => {
+    this.drained = await this.control.unless(this.exposure === 'restarted' ? [] : ['abort'], async () => {
+      if (!this.mayHoldPlace) await this.waitAtGate();
       this.touch();
       await this.begin('drain', 'Cordon', 'gate').cordon(this.assignment);
       const activities = this.begin('drain', 'Evict pods and wait for their volumes');
-      await (mayBeBroken ? activities.drainIfAble(this.assignment) : activities.drain(this.assignment));
+      if (mayBeBroken) return activities.drainIfAble(this.assignment);
+      await activities.drain(this.assignment);
+      return true;
     });
-    this.drained = true;
+  }
+
+  async hasApiDown(): Promise<boolean> {
+    if (this.profile.role !== 'control-plane' || this.exposure !== 'restarted') return false;
+    return this.begin('drain', 'See whether there is an API to drain by').hasApiDown(this.assignment);
   }
 
   async quarantine(): Promise<void> {
@@ -208,7 +219,7 @@ export class NodeVisit {
   /** Callers come here only from a proof. */
   async uncordon(): Promise<void> {
     await this.begin('uncordon', 'Return the node to service').uncordon(this.assignment);
-    this.assignment = { ...this.assignment, unproved: false };
+    this.assignment = { ...this.assignment, leftAs: 'serving' };
     this.exposure = 'none';
     this.drained = false;
     this.mayHoldPlace = false;
@@ -219,6 +230,11 @@ export class NodeVisit {
     if (!this.mayHoldPlace) return;
     const activities = this.begin('gate', 'Give up its place in the allowance', 'uncordon');
     await activities.leaveGate(this.assignment).catch(ignoreFailure);
+  }
+
+  private async waitAtGate(): Promise<void> {
+    this.mayHoldPlace = true;
+    await this.begin('gate', 'Wait until the cluster can spare the node').passGate(this.assignment);
   }
 
   private begin(step: Step, summary: string, deadline: Deadline = step): Activities {

@@ -38,6 +38,22 @@ describe('a change of runtime', () => {
     expect(changeOf('cri-o', '1.32.0', { to: '1.31.4' })).toBeUndefined();
   });
 
+  it("leaves a wrapper such as NVIDIA's alone", () => {
+    const spec = { ...DEFAULT_SPEC, runtime: { oci: { name: 'runc', version: '1.3.0' } } } as const;
+    expect(
+      runtimeChangeFor(spec, running('containerd', '1.7.24'), setup({ oci: oci('nvidia') })),
+    ).toBeUndefined();
+  });
+
+  it('is still made on a node whose runtime is down', () => {
+    const down = { ...running('containerd', '2.1.4'), version: undefined };
+    const spec = { ...DEFAULT_SPEC, runtime: { version: '2.1.4' } };
+    expect(runtimeChangeFor(spec, down, setup({ oci: undefined }))).toMatchObject({
+      installs: true,
+      ociTo: 'runc',
+    });
+  });
+
   it.each<[Spec['runtime'], boolean]>([
     [{ version: '1.7.27' }, false],
     [{ version: '1.6.20' }, false],

@@ -65,6 +65,19 @@ describe('an upgrade', () => {
     },
   );
 
+  it('does not stop etcd when another member has died since the gate', async () => {
+    const stage = new Stage({ controlPlanes: 3, workers: 0 });
+    stage.node('cp1').heldSteps.add('stop-kubelet');
+    const upgrade = await stage.start({ runtime: { version: '2.1.4' }, deadlinesMs: { swapRuntime: 300 } });
+    await stage.until('cp1 stop-kubelet');
+    stage.node('cp2').etcdIsHealthy = false;
+    stage.node('cp1').heldSteps.clear();
+    expect(await upgrade.haltsOn('cp1')).toMatchObject({
+      failure: { message: expect.stringContaining('cp2') },
+    });
+    expect(stage.changesOn('cp1')).not.toContain('swap-runtime');
+  });
+
   it('puts a node back whose pods have lost the network', async () => {
     const stage = new Stage({ workers: 1 });
     stage.node('w1').plant('pod-network-lost');

@@ -1,6 +1,6 @@
 import { bearsOurCordon, isOut } from '../allowance.ts';
 import type { Finding } from '../plan.ts';
-import { nodesToVisit, type Survey } from '../survey.ts';
+import { nodesToVisit, type Survey, type SurveyedNode } from '../survey.ts';
 import { listSome } from '../words.ts';
 
 /** What the upgrade cannot avoid, and what already counts against its allowance. */
@@ -21,19 +21,24 @@ export function checkAvailability(survey: Survey): Finding[] {
     });
   }
 
-  const down = survey.nodes.filter((node) => isOut(node) && !toVisit.has(node)).map(({ name }) => name);
+  // A worker that is out is visited only after the control plane, which has to pass the gate meanwhile.
+  const waitsItsTurn = (node: SurveyedNode): boolean =>
+    node.role === 'worker' && controlPlanes.some((other) => toVisit.has(other) && !isOut(other));
+  const down = survey.nodes
+    .filter((node) => isOut(node) && (!toVisit.has(node) || waitsItsTurn(node)))
+    .map(({ name }) => name);
   if (down.length > 0) {
     findings.push({
       id: 'nodes-out',
       severity: down.length >= survey.spec.maxUnavailable ? 'blocker' : 'warning',
-      message: `${listSome(down)} not ready, which counts against the allowance of ${survey.spec.maxUnavailable}`,
-      remedy: 'bring them back, or raise --max-unavailable',
+      message: `${listSome(down)} not ready or left cordoned, which counts against the allowance of ${survey.spec.maxUnavailable}`,
+      remedy: 'bring them back (belay doctor --fix), or raise --max-unavailable',
     });
   }
 
   for (const node of [...toVisit].filter(({ unschedulable }) => unschedulable)) {
     const [id, message] = bearsOurCordon(node)
-      ? ['node-unfinished', `upgrade ${node.markedBy ?? ''} left it half done, so it goes first`]
+      ? ['node-unfinished', `upgrade ${node.markedBy ?? ''} left it half done, so it goes first in its phase`]
       : ['node-cordoned', 'it is cordoned already, and stays so'];
     findings.push({ id, severity: 'info', node: node.name, message, remedy: 'none needed' });
   }

@@ -1,5 +1,5 @@
 import type { Finding } from '../plan.ts';
-import type { RuntimeChange, RuntimeName } from '../runtime.ts';
+import { isPlainOci, type RuntimeChange, type RuntimeName } from '../runtime.ts';
 import { runtimeChangeOf, type Survey } from '../survey.ts';
 import { compareVersions, sameMinor } from '../version.ts';
 
@@ -12,7 +12,28 @@ const KNOWN: Record<RuntimeName, [from: string, below: string]> = {
 /** containerd's 1.x ended with 1.7, so a later 1.x is a version of CRI-O given by mistake. */
 const NO_SUCH_CONTAINERD: [from: string, below: string] = ['1.8.0', '2.0.0'];
 
-export function checkRuntime({ nodes, spec }: Survey): Finding[] {
+export function checkRuntime(survey: Survey): Finding[] {
+  return [...checkVersions(survey), ...checkWrappers(survey)];
+}
+
+function checkWrappers({ nodes, spec }: Survey): Finding[] {
+  return nodes.flatMap(({ name: node, host }): Finding[] => {
+    const oci = host?.setup.oci;
+    if (!spec.runtime.oci || !oci || isPlainOci(oci)) return [];
+    const message = `its default OCI runtime is ${oci.name}, which belay leaves as it is`;
+    return [
+      {
+        id: 'oci-runtime-kept',
+        severity: 'warning',
+        node,
+        message,
+        remedy: `change what ${oci.name} calls in its own settings`,
+      },
+    ];
+  });
+}
+
+function checkVersions({ nodes, spec }: Survey): Finding[] {
   return nodes.flatMap((node): Finding[] => {
     const change = runtimeChangeOf(node, spec);
     if (!change?.installs) return [];

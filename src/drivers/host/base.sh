@@ -54,6 +54,10 @@ label_and_rename() {
   fi
 }
 
+is_same_file() {
+  [ "$(stat -L -c %d:%i "$1" 2>/dev/null)" = "$(stat -L -c %d:%i "$2")" ]
+}
+
 is_packaged() {
   dpkg-query --search "$1" >/dev/null 2>&1 || rpm --query --file "$1" >/dev/null 2>&1
 }

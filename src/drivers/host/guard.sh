@@ -37,14 +37,15 @@ guard() {
 
   [ -f "$RUN/armed" ] || return 0
   echo "belay's worker has been silent for $1 s: starting the runtime and the kubelet"
+  # Each in a shell of its own, so that none can keep the kubelet from being started.
   if [ -f "$RUN/installing" ]; then
     read -r installer upgrade files <"$RUN/installing"
-    "$installer" "$upgrade" "$files"
+    sh "$0" "$installer" "$upgrade" "$files" || sh "$0" "$installer" "$upgrade" snapshot || true
   fi
-  unit_start "$(runtime_unit)"
+  unit_start "$(runtime_unit)" || true
   if ! runtime_comes_up; then
     echo 'the runtime gives no answer: going back to the one in the snapshot'
-    restore_runtime "$(cat "$RUN/owner")"
+    sh "$0" restore_runtime "$(cat "$RUN/owner")" || true
     runtime_comes_up || true
   fi
   kubelet_start

@@ -59,7 +59,8 @@ export class Remote {
 
   /** For text that may hold a secret, and so is no argument. It gets the owner and mode of `like`, if that exists. */
   async write(remotePath: string, content: string, like = ''): Promise<void> {
-    const script = 'if [ -f "$2" ]; then cp -p "$2" "$1.$$"; fi; cat >"$1.$$"; mv -f "$1.$$" "$1"';
+    const script =
+      'if [ -f "$2" ]; then cp -p "$2" "$1.$$"; fi; cat >"$1.$$"; sync "$1.$$"; mv -f "$1.$$" "$1"';
     await this.run(`writing ${remotePath}`, ['sh', '-ec', script, 'belay', remotePath, like], {
       stdin: content,
       failsAs: 'blocked',

@@ -14,6 +14,7 @@ keep_files() {
     [ -f "$file" ] || continue
     mkdir -p "$1${file%/*}"
     cp -pL "$file" "$1$file"
+    sync "$1$file"
   done
 }
 

@@ -1,5 +1,5 @@
 import type { Pod, Pods } from '../../domain/cluster.ts';
-import type { Api } from './api.ts';
+import { type Api, KUBE_SYSTEM } from './api.ts';
 import { budgetsOf } from './budgets.ts';
 import { evict } from './eviction.ts';
 import { toPod } from './pod-view.ts';
@@ -9,6 +9,16 @@ export function podsOf(api: Api): Pods {
   return {
     list: () => listPods(api, 'list pods', 'spec.nodeName!='),
     onNode: (name) => listPods(api, `list the pods on ${name}`, `spec.nodeName=${name}`),
+    async dnsIsDown() {
+      const selection = { namespace: KUBE_SYSTEM, labelSelector: 'k8s-app=kube-dns' };
+      const pods = await api.list(
+        "list the cluster's DNS pods",
+        ({ core }, paging) => core.listNamespacedPod({ ...paging, ...selection }),
+        toPod,
+      );
+      return pods.length > 0 && !pods.some(({ ready, terminating }) => ready && !terminating);
+    },
+
     evict: (pod) => evict(api, pod),
     budgetsOf: (pod) => budgetsOf(api, pod),
     daemonSetExists: (namespace, name) => daemonSetExists(api, namespace, name),

@@ -55,6 +55,14 @@ describe("CRI-O's configuration", () => {
     });
   });
 
+  it.each([
+    ['1.30.3', '/run/runc'],
+    ['1.31.0', '/run/crun'],
+  ])('of %s puts a handler with no root at %s', (version, root) => {
+    const dump = `# crio version ${version}\n# default_runtime = "a"\n# pause_image = "b"\n[crio.runtime.runtimes.a]\n`;
+    expect(crioSettings(dump)?.oci.root).toBe(root);
+  });
+
   it('keeps the handlers of an earlier drop-in', () => {
     const earlier = crioDropIn('', 'runc', { runc: { runtime_path: '/a/runc', runtime_type: '' } });
     expect(parse(crioDropIn(earlier, 'crun', { crun: { runtime_path: '/a/crun' } })).crio).toEqual({

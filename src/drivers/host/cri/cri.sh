@@ -7,6 +7,8 @@ cri_socket() {
     return
   fi
   socket=$(kubelet_flag container-runtime-endpoint)
+  # Only the running kubelet shows a flag wherever it is set, so an upgrade notes it for when that is stopped.
+  [ -n "$socket" ] || socket=$(cat "$RUN/socket" 2>/dev/null) || true
   [ -n "$socket" ] || socket=$(sed -n 's/.*--container-runtime-endpoint=\([^ "]*\).*/\1/p' "$KUBELET_FLAGS" 2>/dev/null) || true
   [ -n "$socket" ] || socket=$(yaml_value "$KUBELET_CONFIG" containerRuntimeEndpoint)
   socket=${socket:-/run/containerd/containerd.sock}

@@ -5,12 +5,13 @@ etcd_flag() {
   sed -n "s/^ *- [\"']\{0,1\}--$1=\([^\"']*\).*/\1/p" "$MANIFESTS/etcd.yaml" 2>/dev/null | tail -n 1
 }
 
-# Pods may run an etcd of their own; ours is in the node's network, and listens where the manifest says.
+# Pods may run an etcd of their own; ours has the node's data folder, and listens where the manifest says.
 etcd_pid() {
   urls=$(etcd_flag listen-client-urls) || return 0
+  data=$(etcd_flag data-dir)
+  [ -d "$data" ] || return 0
   grep -lx etcd /proc/[0-9]*/comm 2>/dev/null | cut -d / -f 3 | while read -r pid; do
-    if [ "$(readlink "/proc/$pid/ns/net")" = "$(readlink /proc/1/ns/net)" ] &&
-      [ "$(flag_of "$pid" listen-client-urls)" = "$urls" ]; then
+    if is_same_file "/proc/$pid/root$data" "$data" && [ "$(flag_of "$pid" listen-client-urls)" = "$urls" ]; then
       echo "$pid"
       break
     fi
@@ -29,6 +30,7 @@ etcdctl() {
 
 # It exits with 1 where a member is unwell, and still prints them all.
 etcd_health() {
+  etcd_flag advertise-client-urls | tr , '\n' | sed 's/^/own=/'
   [ -z "$(etcd_pid)" ] || echo "health=$(etcdctl endpoint health --cluster --command-timeout 5s --write-out json)"
 }
 

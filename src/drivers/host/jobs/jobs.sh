@@ -7,6 +7,7 @@ MOST_STARTS=3
 
 claim_node() {
   private_folder "$RUN/jobs/$1"
+  [ -z "$(kubelet_flag container-runtime-endpoint)" ] || cri_socket | write_file "$RUN/socket"
   [ "$(cat "$RUN/owner" 2>/dev/null)" = "$1" ] || echo "$1" | write_file "$RUN/owner"
 }
 

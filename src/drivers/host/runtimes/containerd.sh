@@ -8,7 +8,9 @@ containerd_config_files() {
 # containerd_config PROGRAM [FILE] prints the settings that this program makes of the file.
 containerd_config() {
   config=${2:-$(containerd_config_files)}
-  if [ -f "$config" ]; then timeout 10 "$1" --config "$config" config dump; else timeout 10 "$1" config default; fi
+  # Early releases of 2.0 dump an old file's plugins unconverted. `migrate` converts them, and only prints too.
+  if timeout 10 "$1" --version | grep -q ' v\{0,1\}2\.0\.'; then verb=migrate; else verb=dump; fi
+  if [ -f "$config" ]; then timeout 10 "$1" --config "$config" config $verb; else timeout 10 "$1" config default; fi
 }
 
 # containerd notes each container's OCI runtime, so a restart loses none whatever the file says by then.
@@ -54,28 +56,32 @@ dump_containerd_config() {
   echo "$dump" | encoded config
 }
 
-# try_containerd PROGRAM CONFIG starts it where it can change nothing: no device, no network, no writable file.
+# try_containerd PROGRAM CONFIG starts it where it can change nothing: no device, no network, no writable file but
+# its log. That is a file, as SELinux may refuse to hand SSH's pipes to a unit.
 try_containerd() {
-  save_program "$RUN/trial"
-  if systemd-run --quiet --wait --pipe --collect --unit "belay-trial.$$.service" --property RuntimeMaxSec=30 \
+  trial=$RUN/trial.$$
+  private_folder "$trial"
+  save_program "$trial/program"
+  yes_if answers systemd-run --quiet --wait --collect --unit "belay-trial.$$.service" --property RuntimeMaxSec=30 \
     --property ProtectSystem=strict --property ProtectControlGroups=yes --property PrivateDevices=yes \
-    --property PrivateNetwork=yes --property TemporaryFileSystem=/run \
-    /bin/sh "$RUN/trial" containerd_trial "$1" "$2" </dev/null; then echo answers=yes; else echo answers=no; fi
+    --property PrivateNetwork=yes --property TemporaryFileSystem=/run --property "ReadWritePaths=$trial" \
+    /bin/sh "$trial/program" containerd_trial "$trial/log" "$1" "$2"
+  grep -sv level=info "$trial/log" | tail -n 40 | cut -c 1-1000 | sed 's/^/line=/'
+  rm -rf "$trial"
 }
 
+# containerd_trial LOG PROGRAM CONFIG
 containerd_trial() {
-  CRI_SOCKET=/run/trial.sock
-  if [ -f "$2" ]; then set -- "$1" --config "$2"; else set -- "$1"; fi
-  "$@" --root /run/trial/root --state /run/trial/state --address $CRI_SOCKET >/run/trial.log 2>&1 &
+  CRI_SOCKET=/run/trial.sock log=$1
+  if [ -f "$3" ]; then set -- "$2" --config "$3"; else set -- "$2"; fi
+  "$@" --root /run/trial/root --state /run/trial/state --address $CRI_SOCKET >"$log" 2>&1 &
+  status=1
   for _ in $(seq 60); do
-    if cri_answers; then
-      kill -KILL $!
-      return
-    fi
-    kill -0 $! 2>/dev/null || break
+    if cri_answers; then status=0; fi
+    if [ $status = 0 ] || ! kill -0 $! 2>/dev/null; then break; fi
     sleep 0.25
   done
   kill -KILL $! 2>/dev/null || true
-  grep -v level=info /run/trial.log | tail -n 40 | cut -c 1-1000 | sed 's/^/line=/'
-  return 1
+  wait
+  return $status
 }

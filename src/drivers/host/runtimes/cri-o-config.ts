@@ -6,6 +6,8 @@ export interface CrioConfig {
   /** By name, each as its table in `crio.runtime.runtimes`. */
   handlers: Record<string, Table | undefined>;
   sandboxImage: string;
+  /** For a handler that names no root, whichever OCI runtime it has. */
+  defaultRoot: string;
 }
 
 /** Reads what the daemon reports, and the output of `crio config`, which comments out whatever is a default. */
@@ -16,7 +18,9 @@ export function readCrioConfig(dump: string): CrioConfig | undefined {
   const defaultHandler = setting('runtime', 'default_runtime');
   const sandboxImage = setting('image', 'pause_image');
   if (defaultHandler === undefined || sandboxImage === undefined) return undefined;
-  return { defaultHandler, handlers: handlersIn(config), sandboxImage };
+  const minor = Number(/^# crio version 1\.(\d+)/.exec(dump)?.[1]);
+  const defaultRoot = minor <= 30 ? '/run/runc' : '/run/crun';
+  return { defaultHandler, handlers: handlersIn(config), sandboxImage, defaultRoot };
 }
 
 export function crioSettings(dump: string): RuntimeSettings | undefined {
@@ -24,11 +28,11 @@ export function crioSettings(dump: string): RuntimeSettings | undefined {
   return config && { oci: ociOf(config, config.defaultHandler), sandboxImage: config.sandboxImage };
 }
 
-export function ociOf({ handlers }: CrioConfig, name: string): RuntimeSettings['oci'] {
+export function ociOf({ handlers, defaultRoot }: CrioConfig, name: string): RuntimeSettings['oci'] {
   const handler = handlers[name];
   return {
     path: textAt(handler, 'runtime_path') ?? name,
-    root: textAt(handler, 'runtime_root') ?? `/run/${name}`,
+    root: textAt(handler, 'runtime_root') ?? (handler ? defaultRoot : `/run/${name}`),
   };
 }
 

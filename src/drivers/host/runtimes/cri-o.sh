@@ -14,6 +14,7 @@ crio_config_files() {
 # crio_config PROGRAM [FLAG...] prints what this program would load, with the running one's flags and variables.
 crio_config() {
   daemon=/proc/$(unit_pid crio)
+  crio_version_comment "$1"
   {
     tr '\0' '\n' <"$daemon/environ" 2>/dev/null | grep ^CONTAINER_ || true
     echo "$1"
@@ -24,7 +25,13 @@ crio_config() {
 }
 
 crio_running_config() {
+  crio_version_comment "/proc/$(unit_pid crio)/exe"
   local_curl --fail --max-time 3 --unix-socket "$(cri_socket)" http://localhost/config
+}
+
+# What a setting that is left empty means depends on the version.
+crio_version_comment() {
+  timeout 10 "$1" --version 2>/dev/null | sed -n '1s/^/# /p'
 }
 
 # podman uses conmon too, but names no container so.

@@ -82,7 +82,10 @@ export async function dropInFor(
   maker: OciRuntime,
 ): Promise<{ path: string; content: string }> {
   const config = required(readCrioConfig((await readConfigs(remote)).onDisk));
-  const known = Object.keys(config.handlers).find((name) => ociOf(config, name).root === maker.root);
+  const known = Object.keys(config.handlers).find((name) => {
+    const { path, root } = ociOf(config, name);
+    return root === maker.root && ociNameOf(path) === maker.name;
+  });
   const monitor = textAt(config.handlers[config.defaultHandler], 'monitor_path');
   const handler = { runtime_path: maker.path, runtime_root: maker.root, monitor_path: monitor ?? '' };
   const { path, content } = await readOwnSettings(remote, unit);

@@ -54,17 +54,28 @@ find_programs() {
   done
 }
 
+# A pod can give its processes any name, and belay runs the programs that these name. So only the node's own count.
 processes_named() {
-  grep -lx "$1" /proc/[0-9]*/comm 2>/dev/null | cut -d / -f 3
+  grep -lx "$1" /proc/[0-9]*/comm 2>/dev/null | cut -d / -f 3 | while read -r named; do
+    if is_same_file "/proc/$named/root" / && [ "$(stat -c %u "/proc/$named" 2>/dev/null)" = 0 ]; then echo "$named"; fi
+  done
 }
 
-# Whatever the runtime believes, a process's cgroup names the container that it is in.
+# Prints PID CONTAINER. Whatever the runtime believes, a process's cgroup names its container. Zombies do not count,
+# nor does a cluster inside a container, such as kind's.
+pod_processes() {
+  grep -H kubepods /proc/[0-9]*/cgroup 2>/dev/null | grep -vE '[0-9a-f]{64}.*kubepods' |
+    sed -nE 's|^/proc/([0-9]+)/|\1 |; s|[0-9a-f]{64}| & |p' | cut -d ' ' -f 1,3 | uniq | while read -r process container; do
+    if [ -e "/proc/$process/cwd" ]; then echo "$process $container"; fi
+  done
+}
+
 live_containers() {
-  grep -h kubepods /proc/[0-9]*/cgroup 2>/dev/null | grep -oE '[0-9a-f]{64}.*' | cut -c 1-64 | sort -u | sed 's/^/id=/'
+  pod_processes | cut -d ' ' -f 2 | sort -u | sed 's/^/id=/'
 }
 
 container_processes() {
-  grep -lE 'kubepods.*[0-9a-f]{64}' /proc/[0-9]*/cgroup 2>/dev/null | cut -d / -f 3
+  pod_processes | cut -d ' ' -f 1
 }
 
 # open_release UPGRADE VERSION unpacks the staged release, if a version is given, and says where things belong.
@@ -77,6 +88,7 @@ open_release() {
       rm -rf "$release.unpacked"
       private_folder "$release.unpacked"
       tar -x -z --no-same-owner --no-same-permissions -f "$release" -C "$release.unpacked"
+      find "$release.unpacked" -type f -exec sync {} +
       sha256sum <"$release" >"$release.unpacked/sha256"
     fi
     find "$release.unpacked" -type f -path '*.unpacked*/bin/*' | sed 's/^/file=/'

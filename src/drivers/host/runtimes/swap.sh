@@ -20,20 +20,31 @@ swap_runtime() {
     touch "$journal/recreated"
     remove_pods "$@"
   fi
-  unit_stop "$(runtime_unit)"
+  stop_runtime
   [ "$files" = current ] || install_runtime "$upgrade" target
   unit_start "$(runtime_unit)"
 }
 
 # restore_runtime UPGRADE [REQUEST...]. Pods go with the runtime that made them, on the way back too.
+# One that will not go does not keep the old runtime away; the proof finds it.
 restore_runtime() {
   upgrade=$1 journal=$(snapshot_of "$1")/runtime
   shift
   if [ ! -d "$journal" ] && cri_answers; then return; fi
-  if [ -f "$journal/recreated" ] || [ -s "$journal/added" ]; then remove_pods "$@"; fi
-  unit_stop "$(runtime_unit)"
+  if [ -f "$journal/recreated" ] || monitors_use "$journal/added"; then remove_pods "$@" || true; fi
+  stop_runtime
   [ ! -d "$journal" ] || install_runtime "$upgrade" snapshot
   unit_start "$(runtime_unit)"
+}
+
+# monitors_use LIST: whether a live shim or conmon runs one of these files.
+monitors_use() {
+  [ -s "$1" ] && "$(runtime_unit)_monitor_pids" | while read -r monitor; do readlink "/proc/$monitor/exe"; done | grep -qxFf "$1"
+}
+
+# A runtime that works may need long to leave its store clean. A hung one is not waited for.
+stop_runtime() {
+  if cri_answers; then unit_stop "$(runtime_unit)" 90; else unit_stop "$(runtime_unit)" 10; fi
 }
 
 # install_runtime UPGRADE target|snapshot. A note of what is under way lets the guard finish it.
@@ -96,8 +107,10 @@ kill_leftovers() {
   end_processes TERM "${etcd:-0}"
   end_processes TERM 0
   end_processes KILL 0
-  [ -z "$(container_processes)" ] || die "containers' processes outlive SIGKILL: $(container_processes | xargs)"
   "$(runtime_unit)_monitor_pids" | xargs -r kill -KILL 2>/dev/null || true
+  [ -n "$(container_processes)" ] || return 0
+  echo "error: processes outlive SIGKILL, as on a dead mount: $(container_processes | xargs)" >&2
+  return 1
 }
 
 # end_processes SIGNAL SPARED_PID gives them 10 s.

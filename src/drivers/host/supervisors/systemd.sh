@@ -45,13 +45,13 @@ unit_moved_to() {
     ExecStart= "ExecStart=$2/$1$arguments" "Environment=PATH=$2:${search:-$PATH}"
 }
 
-# Only the main process is killed if it ignores SIGTERM: the rest of the unit may be containers.
+# unit_stop UNIT SECONDS. After that only the main process is killed: the rest of the unit may be containers.
 unit_stop() {
   systemctl stop --no-block "$1"
   waited=0
   until unit_property "$1" ActiveState | grep -qx -e inactive -e failed; do
     waited=$((waited + 1))
-    if [ $waited = 50 ]; then systemctl kill --kill-who main --signal KILL "$1" || true; fi
+    if [ $waited = $(($2 * 5)) ]; then systemctl kill --kill-who main --signal KILL "$1" || true; fi
     sleep 0.2
   done
 }
