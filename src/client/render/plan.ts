@@ -48,16 +48,14 @@ export function phasesBlocks(plan: Plan, spec: Spec, width: number): Line[][] {
 function phaseLines(plan: Plan, phase: Phase, number: number, spec: Spec, width: number): Line[] {
   const atOnce = phase.serial ? 1 : Math.min(spec.maxUnavailable, phase.rows.length);
   const pace = phase.rows.length === 1 ? '' : `, ${atOnce === 1 ? 'one' : atOnce} at a time`;
-  const groups = groupBy(phase.rows, ([, , profile]) => profile).map((rows) => {
-    const profile = plan.profiles[rows[0][2]];
-    return {
-      names: listSome(
-        rows.map(([name]) => name),
-        NODES_NAMED,
-      ),
-      changes: profile ? describeChanges(profile) : [],
-    };
-  });
+  const changesByProfile = plan.profiles.map(describeChanges);
+  const groups = groupBy(phase.rows, ([, , profile]) => changesByProfile[profile]?.join()).map((rows) => ({
+    names: listSome(
+      rows.map(([name]) => name),
+      NODES_NAMED,
+    ),
+    changes: changesByProfile[rows[0][2]] ?? [],
+  }));
   const namesWidth = Math.max(...groups.map(({ names }) => widthOf([names]))) + 2;
   const sideBySide = 3 + namesWidth + NARROWEST_CHANGES <= width;
 

@@ -54,7 +54,9 @@ it('kubeadm is kept from adding an addon that the cluster lacks', () => {
   const argumentsWith = (kubeProxy: boolean) =>
     kubeadmArguments({ ...run, ignorePreflightErrors: [], addons: { coreDns: true, kubeProxy } }).join(' ');
   expect(argumentsWith(true)).toBe('upgrade apply v1.34.3 --yes');
-  expect(argumentsWith(false)).toBe('upgrade apply v1.34.3 --yes --skip-phases=addon/kube-proxy');
+  expect(argumentsWith(false)).toBe(
+    'upgrade apply v1.34.3 --yes --skip-phases=addon/kube-proxy --ignore-preflight-errors=ImagePull',
+  );
 });
 
 it("a component is asked at its manifest's probe, by a named port and over IPv6 too", () => {

@@ -29,9 +29,11 @@ export function kubeadmArguments({
     ...(addons.kubeProxy ? [] : ['addon/kube-proxy']),
   ];
   const skipped = minorOf(version) >= 32 ? absent : [];
-  // These two fail where there is no CoreDNS to read a version from.
   const ignored = [
     ...ignorePreflightErrors,
+    // kubeadm would pull an absent addon's image too. Staging has pulled all that the node needs.
+    ...(absent.length > 0 ? ['ImagePull'] : []),
+    // These two fail where there is no CoreDNS to read a version from.
     ...(addons.coreDns ? [] : ['CoreDNSUnsupportedPlugins', 'CoreDNSMigration']),
   ];
   return [
