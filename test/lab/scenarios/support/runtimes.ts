@@ -5,12 +5,13 @@ import { type Lab, type LabNode, waitFor } from '../../lab.ts';
 import { startCniAgent } from '../../workloads/daemon-sets.ts';
 import { routeService, startClusterDns } from '../../workloads/services.ts';
 import { runningVersion } from './checks.ts';
-import { deployWorkloads } from './workloads.ts';
+import { deployWorkloads, setBudget } from './workloads.ts';
 
 /** Pods that a drain leaves, on both networks, with a Service and cluster DNS for canaries to reach. */
 export async function deployNetwork(lab: Lab, failsUnder?: string) {
   await Promise.all([
-    deployWorkloads(lab),
+    // With one worker, evicted pods have nowhere to go.
+    deployWorkloads(lab).then(() => setBudget(lab, 0)),
     startCniAgent(lab, { failsUnder }),
     startClusterDns(lab).then(() => routeService(lab, 'kubernetes')),
   ]);
