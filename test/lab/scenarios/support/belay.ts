@@ -17,10 +17,12 @@ export type Upgrade = ReturnType<typeof upgradeDocument>;
 /** The built command on one operator's machine, with a state folder of its own. */
 export class Belay {
   readonly home = mkdtempSync(join(tmpdir(), 'belay-lab-home-'));
+  /** Of a service to use in place of the embedded server. */
+  temporalAddress?: string;
 
   private constructor(
     private readonly lab: Lab,
-    private readonly temporalProgram: string,
+    readonly temporalProgram: string,
   ) {}
 
   /** Temporal's program is found out here, as the operator's machine has no network to install it from. */
@@ -29,13 +31,11 @@ export class Belay {
   }
 
   run(...args: string[]): Promise<Outcome> {
-    const env = {
-      BELAY_HOME: this.home,
-      BELAY_TEMPORAL_CLI: this.temporalProgram,
-      TEMPORAL_ADDRESS: undefined,
-      TEMPORAL_CONFIG_FILE: '/dev/null',
-    };
-    return this.lab.exec(process.execPath, [MAIN, ...args], { env, timeoutMs: UPGRADE_TIMEOUT_MS });
+    return this.lab.exec(process.execPath, [MAIN, ...args], { env: this.env, timeoutMs: UPGRADE_TIMEOUT_MS });
+  }
+
+  start(...args: string[]) {
+    return this.lab.spawn(process.execPath, [MAIN, ...args], { env: this.env, stdio: 'ignore' });
   }
 
   async succeed(...args: string[]) {
@@ -149,6 +149,15 @@ export class Belay {
   /** Its processes end with the lab's network namespace. */
   remove() {
     if (existsSync(this.home)) rmSync(this.home, { recursive: true, maxRetries: 3 });
+  }
+
+  private get env() {
+    return {
+      BELAY_HOME: this.home,
+      BELAY_TEMPORAL_CLI: this.temporalProgram,
+      TEMPORAL_ADDRESS: this.temporalAddress,
+      TEMPORAL_CONFIG_FILE: '/dev/null',
+    };
   }
 
   private record(path: string) {
