@@ -30,6 +30,7 @@ describe('a node', () => {
       name: 'cp1',
       address: '192.0.2.1',
       role: 'control-plane',
+      runtime: '',
       os: 'linux',
       machineId: 'abc',
       kubeletVersion: '1.33.4',
