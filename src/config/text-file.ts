@@ -8,7 +8,8 @@ export interface FileKind {
   remedy: string;
 }
 
-const MIB = 1024 * 1024;
+export const MIB = 1024 * 1024;
+const CHUNK_BYTES = 64 * 1024;
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'no such file',
@@ -37,17 +38,19 @@ export function readTextFile(path: string, kind: FileKind): string {
 }
 
 /** Counts what it reads, since a pipe has no size to ask for. */
-function readAtMost(path: string, maxBytes: number): Buffer {
+export function readAtMost(path: string, maxBytes: number): Buffer {
   const descriptor = openSync(path, 'r');
   try {
-    const buffer = Buffer.alloc(maxBytes);
+    const chunks: Buffer[] = [];
     let length = 0;
     while (length < maxBytes) {
-      const read = readSync(descriptor, buffer, length, maxBytes - length, null);
+      const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, maxBytes - length));
+      const read = readSync(descriptor, chunk);
       if (read === 0) break;
+      chunks.push(chunk.subarray(0, read));
       length += read;
     }
-    return buffer.subarray(0, length);
+    return Buffer.concat(chunks);
   } finally {
     closeSync(descriptor);
   }

@@ -18,6 +18,10 @@ export interface YamlKind extends FileKind {
   scalars: 'text' | 'typed';
   /** Whether even a key's name must stay out of messages. */
   secret: boolean;
+  /** For another tool's file, where that tool lets the last of two equal keys win. */
+  lastKeyWins?: boolean;
+  /** How often one anchor may be used. */
+  maxAliases?: number;
 }
 
 export type KeyPath = readonly PropertyKey[];
@@ -49,9 +53,12 @@ const SYNTAX_ERRORS: Partial<Record<ErrorCode, Omit<Problem, 'where'>>> = {
 
 /** Reads a file of one YAML document. No error quotes a value. */
 export function readYamlFile(path: string, kind: YamlKind): YamlFile {
+  return parseYaml(readTextFile(path, kind), path, kind);
+}
+
+export function parseYaml(text: string, path: string, kind: YamlKind): YamlFile {
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => Math.max(1, lineCounter.linePos(offset).line);
-  const text = readTextFile(path, kind);
   const documents = parseAllDocuments(text, {
     ...(kind.scalars === 'text' && { schema: 'failsafe', customTags: ['null'] }),
     lineCounter,
@@ -76,7 +83,7 @@ export function readYamlFile(path: string, kind: YamlKind): YamlFile {
   }
 
   try {
-    const content: unknown = document.toJS({ maxAliasCount: MAX_ALIASES });
+    const content: unknown = document.toJS({ maxAliasCount: kind.maxAliases ?? MAX_ALIASES });
     return { content, lineOf: (keys) => lineAt(offsetOfKey(document, keys)) };
   } catch {
     throw badInput([
@@ -103,6 +110,7 @@ function isBlank({ contents }: Document): boolean {
 }
 
 function duplicateKeys(document: Document, kind: YamlKind, lineAt: (offset: number) => number): Fault[] {
+  if (kind.lastKeyWins) return [];
   const faults: Fault[] = [];
   visit(document, {
     Map(_, map) {
