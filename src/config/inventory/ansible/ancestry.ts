@@ -1,0 +1,72 @@
+import { quote } from '../../problems.ts';
+import { refuse } from '../flaw.ts';
+import { byName } from '../hosts.ts';
+import { LIMITS } from '../limits.ts';
+import type { Graph, Group, Host } from './graph.ts';
+import { lookUp } from './variables.ts';
+
+interface Lineage {
+  /** The longest way up to `all`. */
+  depth: number;
+  /** The group itself, and all above it. */
+  groups: Set<Group>;
+}
+
+/** Which groups hold which, directly or not. Making one checks that the groups are defined, and form no circle. */
+export class Ancestry {
+  private readonly lineages = new Map<Group, Lineage>();
+
+  constructor(private readonly graph: Graph) {
+    for (const group of graph.groups.values()) {
+      if (!group.declared) {
+        const remedy = 'Check its spelling, or give it a section of its own, which may be empty.';
+        refuse(group.place, `no section defines the group ${quote(group.name)}`, remedy);
+      }
+      this.lineageOf(group);
+    }
+  }
+
+  /** Every group that a host is in, in the order that Ansible applies their variables: the last one wins. */
+  groupsOf(host: Host): Group[] {
+    const direct = host.groups.size > 0 ? [...host.groups] : [this.graph.ungrouped];
+    const groups = new Set(direct.flatMap((group) => [...this.lineageOf(group).groups]));
+    return [...groups].sort(
+      (a, b) =>
+        this.lineageOf(a).depth - this.lineageOf(b).depth || priorityOf(a) - priorityOf(b) || byName(a, b),
+    );
+  }
+
+  private lineageOf(group: Group, below: Group[] = []): Lineage {
+    const known = this.lineages.get(group);
+    if (known) return known;
+    if (below.length > LIMITS.groupDepth) refuseDepth(group);
+
+    const { all } = this.graph;
+    const trail = [...below, group];
+    const lineage = { depth: group === all ? 0 : 1, groups: new Set([all, group]) };
+    for (const [parent, place] of group.parents) {
+      if (group === all || trail.includes(parent)) {
+        refuse(
+          place,
+          `the group ${quote(group.name)} would contain itself`,
+          'Take it out of these children.',
+        );
+      }
+      const above = this.lineageOf(parent, trail);
+      lineage.depth = Math.max(lineage.depth, above.depth + 1);
+      for (const ancestor of above.groups) lineage.groups.add(ancestor);
+    }
+    if (lineage.depth > LIMITS.groupDepth) refuseDepth(group);
+    this.lineages.set(group, lineage);
+    return lineage;
+  }
+}
+
+function priorityOf({ variables }: Group): number {
+  const priority = Number(lookUp(variables, 'priority')?.value);
+  return Number.isNaN(priority) ? 1 : priority;
+}
+
+function refuseDepth({ place }: Group): never {
+  return refuse(place, `groups are nested more than ${LIMITS.groupDepth} deep`, 'Flatten them.');
+}

@@ -1,0 +1,74 @@
+import { type Flaw, type Place, refuse } from '../flaw.ts';
+import { LIMITS } from '../limits.ts';
+import { expandPattern } from './host-pattern.ts';
+import { type Variables, variablesFrom } from './variables.ts';
+
+export interface Group {
+  name: string;
+  /** Where it is first named. */
+  place: Place;
+  /** False while only a `:children` or `:vars` section has named it. */
+  declared: boolean;
+  variables: Variables;
+  /** Each with the place that makes it a parent. */
+  parents: Map<Group, Place>;
+}
+
+export interface Host {
+  name: string;
+  place: Place;
+  variables: Variables;
+  /** Those that list it themselves. */
+  groups: Set<Group>;
+}
+
+const TOO_MANY = "Check the ranges, and list one cluster's machines only.";
+
+/** Ansible's hosts and groups, which every format and every file of a folder adds to. */
+export class Graph {
+  readonly hosts = new Map<string, Host>();
+  readonly groups = new Map<string, Group>();
+  readonly warnings: Flaw[] = [];
+  readonly all = this.declareGroup('all', () => 'all');
+  readonly ungrouped = this.declareGroup('ungrouped', () => 'ungrouped');
+  private mentions = 0;
+
+  mentionGroup(name: string, place: Place): Group {
+    const group = this.groups.get(name) ?? {
+      name,
+      place,
+      declared: false,
+      variables: {},
+      parents: new Map(),
+    };
+    this.groups.set(name, group);
+    return group;
+  }
+
+  declareGroup(name: string, place: Place): Group {
+    return Object.assign(this.mentionGroup(name, place), { declared: true });
+  }
+
+  /** Adds the hosts that a pattern such as `node[01:20]:2222` stands for. */
+  addPattern(group: Group, pattern: string, variables: Variables, place: Place): void {
+    const { names, port } = expandPattern(pattern, place);
+    const fromPattern = variablesFrom(port === undefined ? [] : [['ansible_port', port]], place);
+    for (const name of names) {
+      // Ansible heeds such a port only where a host is first named.
+      const ownVariables = this.hosts.has(name) ? variables : { ...fromPattern, ...variables };
+      this.addHost(group, name, ownVariables, place);
+    }
+  }
+
+  addHost(group: Group, name: string, variables: Variables, place: Place): void {
+    const host = this.hosts.get(name) ?? { name, place, variables: {}, groups: new Set() };
+    this.hosts.set(name, host);
+    Object.assign(host.variables, variables);
+    if (group !== this.all && group !== this.ungrouped) host.groups.add(group);
+
+    if (this.hosts.size > LIMITS.hosts) refuse(place, `makes more than ${LIMITS.hosts} hosts`, TOO_MANY);
+    if (++this.mentions > LIMITS.mentions) {
+      refuse(place, `hosts are named more than ${LIMITS.mentions} times`, TOO_MANY);
+    }
+  }
+}

@@ -1,0 +1,27 @@
+import { badInput } from '../problems.ts';
+import { Flaw, type Place } from './flaw.ts';
+import type { Access, InventoryHost, Role } from './inventory.ts';
+
+/** A member of the cluster, before its values are insisted on. */
+export interface Candidate extends Access {
+  name: string;
+  roles: Role[];
+}
+
+/** Sorts the members, or fails with every flaw in an address, a port or a user. */
+export function settleHosts(candidates: Candidate[]): InventoryHost[] {
+  // By place, so that a group's variable is reported once and not for each of its hosts.
+  const flaws = new Map<Place, Flaw>();
+  for (const { address, port, user } of candidates) {
+    for (const value of [address, port, user]) {
+      if (value instanceof Flaw) flaws.set(value.place, value);
+    }
+  }
+  if (flaws.size > 0) throw badInput([...flaws.values()]);
+  return (candidates as InventoryHost[]).toSorted(byName);
+}
+
+/** By code unit, so that no locale changes the order. */
+export function byName(a: { name: string }, b: { name: string }): number {
+  return Number(a.name > b.name) - Number(a.name < b.name);
+}

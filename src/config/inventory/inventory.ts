@@ -1,0 +1,37 @@
+import type { Problem } from '../problems.ts';
+import type { Flaw } from './flaw.ts';
+
+export const ROLES = ['control-plane', 'etcd', 'worker'] as const;
+
+export type Role = (typeof ROLES)[number];
+
+/** A value, or why there is none to be had. That is an error only for whoever comes to need it. */
+export type Deferred<T> = T | Flaw;
+
+/** How to reach a machine. What the inventory does not say is left undefined. */
+export interface Access {
+  address: Deferred<string>;
+  port?: Deferred<number>;
+  user?: Deferred<string>;
+  /** As written: it may be relative, or start with `~`. */
+  keyFile?: Deferred<string>;
+  /** `ansible_ssh_common_args`, not yet split into words. */
+  sshArgs?: Deferred<string>;
+}
+
+export interface InventoryHost extends Access {
+  name: string;
+  address: string;
+  port?: number;
+  user?: string;
+  /** At least one, in the order of ROLES. */
+  roles: Role[];
+}
+
+export interface Inventory {
+  /** The cluster's members, sorted by name. */
+  hosts: InventoryHost[];
+  bastion?: Access;
+  /** What was passed over, and might have changed the result. */
+  warnings: Problem[];
+}

@@ -1,0 +1,67 @@
+/** RKE1's cluster.yml. */
+import { badInput, quote } from '../problems.ts';
+import { Flaw, refuse } from './flaw.ts';
+import { type Candidate, settleHosts } from './hosts.ts';
+import { type Access, type Inventory, type Role, ROLES } from './inventory.ts';
+import { LIMITS } from './limits.ts';
+import type { Tree } from './tree.ts';
+import { readAddress, readHostName, readPath, readPort, readUser, type Variable } from './values.ts';
+
+const RKE_ROLES: Record<Role, string> = { 'control-plane': 'controlplane', etcd: 'etcd', worker: 'worker' };
+
+export function readRke(cluster: Tree): Inventory {
+  const list = cluster.at('nodes');
+  const nodes = list.items('nodes');
+  if (nodes.length === 0) refuse(list.place, 'nodes is empty', "List the cluster's machines there.");
+  if (nodes.length > LIMITS.hosts) {
+    refuse(list.place, `has more than ${LIMITS.hosts} nodes`, "List one cluster's machines only.");
+  }
+
+  const members = new Map<string, Candidate>();
+  for (const node of nodes) {
+    const member = memberOf(node, cluster);
+    if (members.has(member.name)) {
+      const remedy = 'Give each node its own address and hostname_override.';
+      refuse(node.place, `a second node is named ${quote(member.name)}`, remedy);
+    }
+    members.set(member.name, member);
+  }
+  const bastion = accessOf(cluster.at('bastion_host'), cluster);
+  return { hosts: settleHosts([...members.values()]), bastion, warnings: [] };
+}
+
+function memberOf(node: Tree, cluster: Tree): Candidate {
+  const access = accessOf(node, cluster) ?? refuse(node.place, 'this node has no address', 'Give it one.');
+  const name = readHostName(field(node, 'hostname_override')) ?? access.address;
+  if (name instanceof Flaw) throw badInput([name]);
+  return { name, ...access, roles: rolesOf(node.at('role')) };
+}
+
+function accessOf(machine: Tree, cluster: Tree): Access | undefined {
+  const address = readAddress(field(machine, 'address'));
+  if (address === undefined) return undefined;
+  return {
+    address,
+    port: readPort(field(machine, 'port')),
+    user: readUser(field(machine, 'user')),
+    keyFile: readPath(field(machine, 'ssh_key_path')) ?? readPath(field(cluster, 'ssh_key_path')),
+  };
+}
+
+function rolesOf(list: Tree): Role[] {
+  const remedy = 'Give each node one or more of controlplane, etcd and worker.';
+  const given = list
+    .items('role')
+    .map(
+      ({ value, place }) =>
+        ROLES.find((role) => RKE_ROLES[role] === value) ??
+        refuse(place, "this role is none of RKE1's", remedy),
+    );
+  if (given.length === 0) refuse(list.place, 'this node has no role', remedy);
+  return ROLES.filter((role) => given.includes(role));
+}
+
+function field(tree: Tree, name: string): Variable {
+  const { value, place } = tree.at(name);
+  return { name, value, place };
+}

@@ -1,0 +1,41 @@
+/** Opens one file of an inventory, and tells its format by its content. */
+import { readTextFile } from '../text-file.ts';
+import { isProgram, runProgram } from './ansible/program.ts';
+import { refuse } from './flaw.ts';
+import { INVENTORY_FILE, isVaultText, looksLikeJson, parseTree } from './parse.ts';
+import { isMapping, type Tree } from './tree.ts';
+
+export type Source = { format: 'ini'; text: string } | { format: 'yaml' | 'list' | 'rke'; tree: Tree };
+
+const FIRST_STATEMENT = /^[^\S\n]*([^\s#;].*)/m;
+/** A brace, a directive, a document marker, a list item or a key. No line of INI starts so. */
+const YAML_START = /^(?:[{%]|---|-\s|[^\s=]+\s*:(?:\s|$))/;
+
+const EXPORT_IT = 'Save what `ansible-inventory -i FILE --list` prints, and give that to -i.';
+
+export async function openSource(path: string): Promise<Source> {
+  if (isProgram(path)) return { format: 'list', tree: await runProgram(path) };
+
+  const text = readTextFile(path, INVENTORY_FILE);
+  if (isVaultText(text)) refuse(() => path, 'is encrypted with ansible-vault', EXPORT_IT);
+  if (/^#! ?\/(?!.*ansible)/.test(text)) {
+    refuse(() => path, 'is a script, but not executable', 'Run `chmod +x` on it, if belay is to run it.');
+  }
+  if (!YAML_START.test(FIRST_STATEMENT.exec(text)?.[1] ?? '')) return { format: 'ini', text };
+
+  const tree = parseTree(text, path);
+  const { nodes, plugin } = tree.mapping('an inventory');
+  if (typeof plugin === 'string') {
+    refuse(tree.at('plugin').place, 'configures an inventory plugin, which only Ansible can run', EXPORT_IT);
+  }
+  if (Array.isArray(nodes)) return { format: 'rke', tree };
+  return { format: isListing(tree, text) ? 'list' : 'yaml', tree };
+}
+
+/** A listing has lists of names where a YAML inventory has mappings. */
+function isListing(tree: Tree, text: string): boolean {
+  const groups = tree.mapping('an inventory');
+  const hasLists = (group: unknown): boolean =>
+    (isMapping(group) ? [group.hosts, group.children] : [group]).some(Array.isArray);
+  return '_meta' in groups || (looksLikeJson(text) && Object.values(groups).some(hasLists));
+}

@@ -1,0 +1,48 @@
+import type { KeyPath } from '../yaml-file.ts';
+import { type Place, refuse } from './flaw.ts';
+
+/** A value from YAML or JSON that knows where it stands. */
+export class Tree {
+  constructor(
+    readonly value: unknown,
+    private readonly locate: (keys: KeyPath) => string,
+    private readonly keys: KeyPath = [],
+  ) {}
+
+  readonly place: Place = () => this.locate(this.keys);
+
+  get isEmpty(): boolean {
+    return this.value === null || this.value === undefined || this.value === '';
+  }
+
+  at(key: string | number): Tree {
+    const { value } = this;
+    const has = typeof value === 'object' && value !== null && Object.hasOwn(value, key);
+    return new Tree(has ? Reflect.get(value, key) : undefined, this.locate, [...this.keys, key]);
+  }
+
+  /** `what` names this value in the error, if it is neither a mapping nor empty. */
+  mapping(what: string): Record<string, unknown> {
+    if (this.isEmpty) return {};
+    if (isMapping(this.value)) return this.value;
+    return refuse(
+      this.place,
+      `${what} must be a mapping`,
+      'Write one "name:" a line, with no dash before it.',
+    );
+  }
+
+  entries(what: string): [string, Tree][] {
+    return Object.keys(this.mapping(what)).map((key) => [key, this.at(key)]);
+  }
+
+  items(what: string): Tree[] {
+    if (this.isEmpty) return [];
+    if (Array.isArray(this.value)) return this.value.map((_, index) => this.at(index));
+    return refuse(this.place, `${what} must be a list`, 'Write it as [first, second].');
+  }
+}
+
+export function isMapping(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
