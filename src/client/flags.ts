@@ -27,6 +27,10 @@ export interface OrderFlags extends OutputFlags {
   watch?: boolean;
 }
 
+export interface InventoryFlags extends OutputFlags {
+  inventory: string;
+}
+
 export interface DemoFlags extends OutputFlags {
   nodes: number;
   seed: number;
@@ -77,6 +81,11 @@ export const upgradeOptions = [
 ];
 
 export const orderOptions = [new Option('-w, --watch', 'follow the upgrade afterwards'), outputOption];
+
+export const inventoryOption = new Option(
+  '-i, --inventory <file>',
+  "an Ansible inventory (a file, a folder or a program), or RKE1's cluster.yml",
+).makeOptionMandatory();
 
 export const demoOptions = [
   new Option('--nodes <count>', 'the size of the simulated cluster').argParser(integerIn(2, 5000)).default(6),

@@ -4,6 +4,7 @@ import {
   accessOptions,
   demoOptions,
   doctorOptions,
+  inventoryOption,
   orderOptions,
   outputOption,
   planOptions,
@@ -123,6 +124,12 @@ const COMMANDS: Record<string, CommandEntry[]> = {
     },
   ],
   'More:': [
+    {
+      name: 'inventory',
+      summary: "show an inventory's hosts as belay reads them; connects to nothing",
+      options: [inventoryOption, outputOption],
+      load: () => import('./commands/inventory.ts'),
+    },
     {
       name: 'demo',
       summary: 'upgrade a simulated cluster, with a failure on the way',
