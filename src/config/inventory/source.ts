@@ -8,8 +8,8 @@ import { isMapping, type Tree } from './tree.ts';
 export type Source = { format: 'ini'; text: string } | { format: 'yaml' | 'list' | 'rke'; tree: Tree };
 
 const FIRST_STATEMENT = /^[^\S\n]*([^\s#;].*)/m;
-/** A brace, a directive, a document marker, a list item or a key. No line of INI starts so. */
-const YAML_START = /^(?:[{%]|---|-\s|[^\s=]+\s*:(?:\s|$))/;
+/** A brace, a directive, a document marker, a list item, a key, or a fence pasted with them. */
+const YAML_START = /^(?:[{%]|---|```|-\s|[^\s=]+\s*:(?:\s|$))/;
 
 const EXPORT_IT = 'Save what `ansible-inventory -i FILE --list` prints, and give that to -i.';
 
@@ -17,10 +17,7 @@ export async function openSource(path: string): Promise<Source> {
   if (isProgram(path)) return { format: 'list', tree: await runProgram(path) };
 
   const text = readTextFile(path, INVENTORY_FILE);
-  if (isVaultText(text)) refuse(() => path, 'is encrypted with ansible-vault', EXPORT_IT);
-  if (/^#! ?\/(?!.*ansible)/.test(text)) {
-    refuse(() => path, 'is a script, but not executable', 'Run `chmod +x` on it, if belay is to run it.');
-  }
+  refuseLookalikes(text, path);
   if (!YAML_START.test(FIRST_STATEMENT.exec(text)?.[1] ?? '')) return { format: 'ini', text };
 
   const tree = parseTree(text, path);
@@ -30,6 +27,15 @@ export async function openSource(path: string): Promise<Source> {
   }
   if (Array.isArray(nodes)) return { format: 'rke', tree };
   return { format: isListing(tree, text) ? 'list' : 'yaml', tree };
+}
+
+/** What would otherwise pass for INI, and get an error that misleads. */
+function refuseLookalikes(text: string, path: string): void {
+  if (isVaultText(text)) refuse(() => path, 'is encrypted with ansible-vault', EXPORT_IT);
+  if (text.startsWith('//')) refuse(() => `${path}:1`, 'is a comment, which JSON forbids', 'Remove it.');
+  if (/^#! ?\//.test(text)) {
+    refuse(() => path, 'is a script, but not executable', 'Run `chmod +x` on it, if belay is to run it.');
+  }
 }
 
 /** A listing has lists of names where a YAML inventory has mappings. */

@@ -28,9 +28,10 @@ export function readCluster(graph: Graph, files: VarsFiles, path: string): Inven
     members.push({ name: host.name, ...access, roles });
   }
   if (members.length === 0) {
-    const cause = 'has no host in kube_control_plane, kube_node or etcd';
+    const cause =
+      graph.hosts.size === 0 ? 'names no host' : 'has no host in kube_control_plane, kube_node or etcd';
     const remedy =
-      "Put the cluster's machines in those groups, or their own groups among those groups' children.";
+      "List the cluster's machines, or their groups, under kube_control_plane, kube_node and etcd.";
     throw badInput([{ where: path, cause, remedy }, ...graph.warnings]);
   }
 
