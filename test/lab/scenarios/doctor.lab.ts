@@ -6,7 +6,7 @@ import {
   replaceRuntimeWithoutRestart,
   startKubeletBeforeRuntime,
 } from '../faults.ts';
-import { CONTAINERD, waitFor } from '../lab.ts';
+import { CONTAINERD, RUNC, waitFor } from '../lab.ts';
 import { expectNoMark, expectStatus, invocationOf, isCordoned } from './support/checks.ts';
 import { expectNoOrphan, expectRuntime } from './support/runtimes.ts';
 import { useCluster } from './support/scenario.ts';
@@ -100,6 +100,24 @@ it('containers that a restart has orphaned are ended', async () => {
   );
   expectStatus(await belay.fix(), 0);
   await expectNoOrphan(lab, w2);
+});
+
+it('a node that has lost its only runc gets a release, and a rejected checkpoint is set aside', async () => {
+  const { belay, lab } = scenario;
+  await lab.node('w1').run('rm -f /usr/bin/runc /usr/local/bin/runc');
+  await lab.node('w2').run(`
+    systemctl stop kubelet
+    sed -i 's/"checksum":[0-9]*/"checksum":1/' /var/lib/kubelet/cpu_manager_state
+    systemctl start kubelet`);
+  const expected = ['w1 oci-runtime-missing', 'w2 kubelet-checkpoint-rejected'];
+  await waitFor('both to show', async () => {
+    const { found } = await belay.doctor();
+    return expected.every((finding) => found.includes(finding));
+  });
+
+  expectStatus(await belay.fix('--oci-runtime', `runc@${RUNC.newer}`, '--mirror', lab.mirror), 0);
+  expect(await lab.node('w1').run('runc --version')).toContain(RUNC.newer);
+  await lab.node('w2').run('test -f /var/lib/belay/snapshots/*/checkpoints/cpu_manager_state');
 });
 
 it('the ladder ends in a reboot, if that is allowed', async () => {
