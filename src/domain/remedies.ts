@@ -34,8 +34,9 @@ const TABLE = {
 
 export type Remedy = keyof typeof TABLE;
 
-/** Mildest first. */
 export const REMEDIES: Record<Remedy, Procedure> = TABLE;
+
+const MILDEST_FIRST = Object.keys(TABLE) as Remedy[];
 
 /** By the id of a failure. */
 const LADDERS: Record<string, Remedy[] | undefined> = {
@@ -57,8 +58,27 @@ const LADDERS: Record<string, Remedy[] | undefined> = {
 /** The remedies for all of these failures, mildest first. */
 export function ladderFor(failureIds: string[], mayReboot: boolean): Remedy[] {
   const known = failureIds.flatMap((id) => (Object.hasOwn(LADDERS, id) ? (LADDERS[id] ?? []) : []));
-  const all = Object.keys(REMEDIES) as Remedy[];
-  return all.filter((remedy) => known.includes(remedy) && (mayReboot || remedy !== 'reboot'));
+  return MILDEST_FIRST.filter((remedy) => known.includes(remedy) && (mayReboot || remedy !== 'reboot'));
+}
+
+/** Hands out remedies mildest first, each once. More may be added as further failures show. */
+export class Ladder {
+  private readonly known = new Set<Remedy>();
+  private readonly taken = new Set<Remedy>();
+
+  add(remedies: Remedy[]): void {
+    for (const remedy of remedies) this.known.add(remedy);
+  }
+
+  get isSpent(): boolean {
+    return this.taken.size === this.known.size;
+  }
+
+  take(): Remedy | undefined {
+    const next = MILDEST_FIRST.find((remedy) => this.known.has(remedy) && !this.taken.has(remedy));
+    if (next) this.taken.add(next);
+    return next;
+  }
 }
 
 /** A checkpoint records what running pods were given, so it may go only once they have. */

@@ -1,6 +1,6 @@
 import type { Proved } from '../activities/prove.ts';
 import type { FileSet } from '../domain/host.ts';
-import { needsDrain, REMEDIES, type Remedy } from '../domain/remedies.ts';
+import { Ladder, needsDrain, REMEDIES, type Remedy } from '../domain/remedies.ts';
 import type { NodeVisit } from './node-visit.ts';
 
 /**
@@ -8,14 +8,14 @@ import type { NodeVisit } from './node-visit.ts';
  * followed by the proof. `known` are the remedies for what was found before.
  */
 export async function proveOrMend(node: NodeVisit, files: FileSet, known: Remedy[] = []): Promise<Proved> {
-  const untried = [...known];
-  const tried = new Set<Remedy>();
+  const ladder = new Ladder();
+  ladder.add(known);
   let subject: string | undefined;
   let verdict: Error | undefined;
 
   for (;;) {
     try {
-      const remedy = await applyFirst(node, untried, tried, subject);
+      const remedy = await applyFirst(node, ladder, subject);
       return await node.prove(files, remedy);
     } catch (error) {
       const failure = node.failureFrom(error);
@@ -23,14 +23,8 @@ export async function proveOrMend(node: NodeVisit, files: FileSet, known: Remedy
       if (failure.kind === 'blocked' && node.canGoBack) throw verdict ?? error;
       // Climbing on from a runtime that will not start would stop containers that a rollback can keep.
       if (failure.kind !== 'node-failed' || (failure.step === 'runtime' && node.canGoBack)) throw error;
-      const further = node.ladderFor(failure.id ?? '');
-      const ladder = new Set([...untried, ...further.filter((remedy) => !tried.has(remedy))]);
-      untried.splice(
-        0,
-        Infinity,
-        ...(Object.keys(REMEDIES) as Remedy[]).filter((remedy) => ladder.has(remedy)),
-      );
-      if (untried.length === 0) throw error;
+      ladder.add(node.ladderFor(failure.id ?? ''));
+      if (ladder.isSpent) throw error;
       node.noteFailure(failure.id);
       subject = failure.subject;
       verdict = error as Error;
@@ -41,12 +35,10 @@ export async function proveOrMend(node: NodeVisit, files: FileSet, known: Remedy
 /** Takes remedies off the ladder until one applies. */
 async function applyFirst(
   node: NodeVisit,
-  untried: Remedy[],
-  tried: Set<Remedy>,
+  ladder: Ladder,
   subject: string | undefined,
 ): Promise<Remedy | undefined> {
-  for (let remedy = untried.shift(); remedy; remedy = untried.shift()) {
-    tried.add(remedy);
+  for (let remedy = ladder.take(); remedy; remedy = ladder.take()) {
     if (await node.trying(remedy, () => apply(node, remedy, subject))) return remedy;
   }
   return undefined;
