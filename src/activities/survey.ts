@@ -2,12 +2,13 @@ import pLimit from 'p-limit';
 import type { ClusterNode } from '../domain/cluster.ts';
 import { downloadsFor } from '../domain/downloads.ts';
 import { BelayError } from '../domain/errors.ts';
+import { pairUp, warningOf, type SeenHost } from '../domain/pairing.ts';
 import type { Plan, PlanReport } from '../domain/plan.ts';
 import { reportOn } from '../domain/planner.ts';
 import type { Spec } from '../domain/spec.ts';
 import { isPlainlyFinished, type Survey, type SurveyedNode } from '../domain/survey.ts';
 import { count } from '../domain/words.ts';
-import type { World } from '../domain/world.ts';
+import type { ListedHost, World } from '../domain/world.ts';
 import { examine } from './examine.ts';
 
 const HOSTS_AT_ONCE = 50;
@@ -45,10 +46,27 @@ export async function surveyCluster(
   ]);
 
   onProgress(`looking at ${count(listed.length, 'node')}`);
-  const nodes = await pLimit(HOSTS_AT_ONCE).map(listed, (node) =>
-    node.os === 'linux' && needsLogin(node) ? surveyNode(world, node) : node,
-  );
-  return { spec, takeOver, cluster, kubeadm, lease, nodes, pods, downloadErrors: [] };
+  const pairing = world.listedHosts && pairUp(listed, await seeHosts(world, world.listedHosts));
+  const unpaired = pairing?.findings ?? [];
+  const nodes = await pLimit(HOSTS_AT_ONCE).map(listed, (node): SurveyedNode | Promise<SurveyedNode> => {
+    const partner = pairing?.partners.get(node.name) ?? node.address;
+    const isWanted = node.os === 'linux' && needsLogin(node);
+    if (typeof partner === 'string')
+      return isWanted ? surveyNode(world, { ...node, address: partner }) : node;
+    if (!isWanted) unpaired.push(warningOf(node.name, partner));
+    return isWanted ? { ...node, error: partner } : node;
+  });
+  return { spec, takeOver, cluster, kubeadm, lease, nodes, pods, unpaired, downloadErrors: [] };
+}
+
+function seeHosts(world: World, hosts: ListedHost[]): Promise<SeenHost[]> {
+  return pLimit(HOSTS_AT_ONCE).map(hosts, async (host): Promise<SeenHost> => {
+    try {
+      return { ...host, ids: await world.host({ name: host.name, address: host.name }).facts() };
+    } catch (error) {
+      return { ...host, error: expected(error) };
+    }
+  });
 }
 
 async function surveyNode(world: World, node: ClusterNode): Promise<SurveyedNode> {

@@ -41,13 +41,21 @@ export const outputOption = new Option('-o, --output <format>', 'with json, prog
   .choices(['text', 'json'])
   .default('text');
 
+const INVENTORY = "an Ansible inventory (a file, a folder or a program), or RKE1's cluster.yml";
+
 export const accessOptions = [
   new Option('-f, --file <file>', 'a belay.yaml; flags override it'),
   new Option('--kubeconfig <file>', 'default: $KUBECONFIG, then ~/.kube/config'),
   new Option('--context <name>', "default: the kubeconfig's current context"),
-  new Option('--ssh-user <user>', 'root, or a user with passwordless sudo'),
+  new Option('-i, --inventory <file>', `${INVENTORY}; with no kubeconfig, the API is reached through SSH`),
+  new Option('--ssh-user <user>', 'root, or a user with sudo'),
   new Option('--ssh-port <port>', 'default: 22'),
   new Option('--ssh-key <file>', 'default: the agent, then the usual keys in ~/.ssh'),
+  new Option('--ssh-passphrase-env <name>', "the variable that holds the key's passphrase"),
+  new Option('--ssh-passphrase-file <file>', 'or the file that does'),
+  new Option('--sudo-password-env <name>', "the variable that holds sudo's password"),
+  new Option('--sudo-password-file <file>', 'or the file that does'),
+  new Option('--ssh-config <file|none>', 'default: ~/.ssh/config'),
   new Option('--known-hosts <file>', 'default: ~/.ssh/known_hosts'),
   new Option('--mirror <dir|url>', 'download from here; it holds each official URL as HOST/PATH'),
 ].map((option) => option.helpGroup('Reaching the cluster:'));
@@ -82,10 +90,7 @@ export const upgradeOptions = [
 
 export const orderOptions = [new Option('-w, --watch', 'follow the upgrade afterwards'), outputOption];
 
-export const inventoryOption = new Option(
-  '-i, --inventory <file>',
-  "an Ansible inventory (a file, a folder or a program), or RKE1's cluster.yml",
-).makeOptionMandatory();
+export const inventoryOption = new Option('-i, --inventory <file>', INVENTORY).makeOptionMandatory();
 
 export const demoOptions = [
   new Option('--nodes <count>', 'the size of the simulated cluster').argParser(integerIn(2, 5000)).default(6),

@@ -8,6 +8,7 @@ import type { Access, Spec } from '../domain/spec.ts';
 import type { World } from '../domain/world.ts';
 import { connectWorld } from '../worker/wiring.ts';
 import type { PlanFlags } from './flags.ts';
+import { warningLines } from './render/inventory.ts';
 import type { Screen } from './render/screen.ts';
 
 /** Every call of a survey has its own deadline. This one is for their sum, over thousands of nodes. */
@@ -46,7 +47,8 @@ async function surveyCluster<Report>(
   flags: PlanFlags,
   progress: Screen,
 ): Promise<Survey<Report> | NoSurvey> {
-  const connection = connectWorld(access);
+  const connection = await connectWorld(access);
+  progress.print(warningLines(connection.warnings, progress.width));
   try {
     const report = await look(connection.open(AbortSignal.timeout(SURVEY_TIMEOUT_MS)), spec, {
       takeOver: flags.takeOver ?? false,

@@ -19,7 +19,17 @@ export interface Given {
   reboot?: Spec['reboot'];
   kubeconfig?: string;
   context?: string;
-  ssh?: { user?: string; port?: number; key?: string; knownHosts?: string };
+  inventory?: string;
+  ssh?: {
+    user?: string;
+    port?: number;
+    key?: string;
+    passphraseEnv?: string;
+    passphraseFile?: string;
+    config?: string;
+    knownHosts?: string;
+  };
+  sudo?: { passwordEnv?: string; passwordFile?: string };
   mirror?: string;
   maxUnavailable?: number;
   drain?: { deleteUnmanagedPods?: boolean };
@@ -48,12 +58,17 @@ function schemaFor(base: string): z.ZodType<Given> {
     reboot: values.oneOf(['never', 'if-needed', 'always']),
     kubeconfig: values.localPaths(base),
     context: values.contextName,
+    inventory: values.localPath(base),
     ssh: section({
       user: values.userName,
       port: values.wholeNumber(1, 65535),
       key: values.localPath(base),
+      passphraseEnv: values.variableName,
+      passphraseFile: values.localPath(base),
+      config: values.localPathOrNone(base),
       knownHosts: values.localPath(base),
     }),
+    sudo: section({ passwordEnv: values.variableName, passwordFile: values.localPath(base) }),
     mirror: values.folderOrUrl(base),
     maxUnavailable: values.wholeNumber(1, 1000),
     drain: section({ deleteUnmanagedPods: values.yesOrNo }),

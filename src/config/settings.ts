@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { delimiter, isAbsolute } from 'node:path';
 
 import type { Aim } from '../domain/plan.ts';
-import { type Access, DEFAULT_SPEC, type Spec } from '../domain/spec.ts';
+import { type Access, DEFAULT_SPEC, type SecretSource, type Spec } from '../domain/spec.ts';
 import { absolutePaths } from './paths.ts';
 import { badInput, type Problem } from './problems.ts';
 import type { Given } from './schema.ts';
@@ -23,14 +23,16 @@ export function loadSettings(
   purpose: Aim['purpose'] = 'upgrade',
 ): { spec: Spec; access: Access } {
   const sources = sourcesOf(flags);
-  const given = merge(sources);
   const problems = problemsOf(sources);
   if (purpose === 'upgrade' && !sources.some(namesTarget)) problems.push(NO_TARGET);
   if (problems.length > 0) throw badInput(problems);
 
   // The worker may be started again from a shell whose KUBECONFIG names another cluster.
-  const kubeconfig = given.kubeconfig ?? kubeconfigOfEnvironment();
-  return { spec: specOf(given), access: accessOf({ ...given, kubeconfig }) };
+  const kubeconfig = kubeconfigOfEnvironment();
+  return {
+    spec: specOf(merge(sources)),
+    access: { ...(kubeconfig && { kubeconfig }), ...accessOf(sources) },
+  };
 }
 
 /** Only the references that were given, so that the result can be spread over stored ones. */
@@ -38,7 +40,7 @@ export function loadAccess(flags: SettingFlags): Access {
   const sources = sourcesOf(flags);
   const problems = problemsOf(sources);
   if (problems.length > 0) throw badInput(problems);
-  return accessOf(merge(sources));
+  return accessOf(sources);
 }
 
 function namesTarget(source: Source): boolean {
@@ -55,7 +57,6 @@ function merge(sources: Source[]): Given {
     (merged, { given }) => ({
       ...merged,
       ...given,
-      ssh: { ...merged.ssh, ...given.ssh },
       runtime: { ...merged.runtime, ...given.runtime },
     }),
     {},
@@ -63,7 +64,7 @@ function merge(sources: Source[]): Given {
 }
 
 function problemsOf(sources: Source[]): Problem[] {
-  const problems = sources.flatMap((source) => source.problems);
+  const problems = sources.flatMap((source) => [...source.problems, ...secretsGivenTwice(source)]);
 
   // Only the mirror that will be used has to exist on this machine.
   const source = sources.findLast((each) => each.mentions('mirror'));
@@ -91,17 +92,46 @@ function specOf(given: Given): Spec {
   };
 }
 
-function accessOf({ kubeconfig, context, ssh, mirror }: Given): Access {
-  const access: Access = {
-    kubeconfig,
-    context,
-    sshUser: ssh?.user,
-    sshPort: ssh?.port,
-    sshKey: ssh?.key,
-    knownHosts: ssh?.knownHosts,
-    mirror,
-  };
-  return Object.fromEntries(Object.entries(access).filter(([, value]) => value !== undefined));
+/** Source by source, so that a flag's variable overrides the file's file. */
+function accessOf(sources: Source[]): Access {
+  const entries = sources.flatMap(({ given: { kubeconfig, context, inventory, ssh, sudo, mirror } }) =>
+    Object.entries<unknown>({
+      kubeconfig,
+      context,
+      inventory: inventory === undefined ? undefined : { path: inventory, workingFolder: process.cwd() },
+      sshUser: ssh?.user,
+      sshPort: ssh?.port,
+      sshKey: ssh?.key,
+      sshPassphrase: secretSource(ssh?.passphraseEnv, ssh?.passphraseFile),
+      sshConfig: ssh?.config,
+      knownHosts: ssh?.knownHosts,
+      sudoPassword: secretSource(sudo?.passwordEnv, sudo?.passwordFile),
+      mirror,
+    } satisfies Access),
+  );
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+function secretSource(variable: string | undefined, file: string | undefined): SecretSource | undefined {
+  if (variable !== undefined) return { variable };
+  return file === undefined ? undefined : { file };
+}
+
+function secretsGivenTwice(source: Source): Problem[] {
+  return (
+    [
+      ['ssh', 'passphrase'],
+      ['sudo', 'password'],
+    ] as const
+  )
+    .filter(
+      ([section, name]) => source.mentions(section, `${name}Env`) && source.mentions(section, `${name}File`),
+    )
+    .map(([section, name]) => ({
+      where: source.where([section, `${name}File`]),
+      cause: `a variable is named for the ${name} too`,
+      remedy: 'Name either a variable or a file.',
+    }));
 }
 
 function kubeconfigOfEnvironment(): string | undefined {

@@ -18,10 +18,16 @@ export interface SettingFlags {
   maxUnavailable?: string;
   kubeconfig?: string;
   context?: string;
+  inventory?: string;
   sshUser?: string;
   sshPort?: string;
   sshKey?: string;
+  sshPassphraseEnv?: string;
+  sshPassphraseFile?: string;
+  sshConfig?: string;
   knownHosts?: string;
+  sudoPasswordEnv?: string;
+  sudoPasswordFile?: string;
   mirror?: string;
 }
 
@@ -50,10 +56,19 @@ const FLAG_WORDS: Record<string, string | undefined> = {
 };
 
 export function fromFlags(flags: SettingFlags): Source {
-  const { to, reboot, maxUnavailable, kubeconfig, context, mirror } = flags;
-  const ssh = { user: flags.sshUser, port: flags.sshPort, key: flags.sshKey, knownHosts: flags.knownHosts };
+  const { to, reboot, maxUnavailable, kubeconfig, context, inventory, mirror } = flags;
+  const ssh = {
+    user: flags.sshUser,
+    port: flags.sshPort,
+    key: flags.sshKey,
+    passphraseEnv: flags.sshPassphraseEnv,
+    passphraseFile: flags.sshPassphraseFile,
+    config: flags.sshConfig,
+    knownHosts: flags.knownHosts,
+  };
+  const sudo = { passwordEnv: flags.sudoPasswordEnv, passwordFile: flags.sudoPasswordFile };
   const runtime = { version: flags.runtimeVersion, oci: flags.ociRuntime, ociSha256: flags.ociSha256 };
-  const tree = { to, runtime, reboot, maxUnavailable, kubeconfig, context, mirror, ssh };
+  const tree = { to, runtime, reboot, maxUnavailable, kubeconfig, context, inventory, mirror, ssh, sudo };
   return sourceOf(tree, process.cwd(), flagFor);
 }
 

@@ -114,6 +114,15 @@ export function localPath(base: string): z.ZodType<string> {
   );
 }
 
+export function localPathOrNone(base: string): z.ZodType<string> {
+  return value('the path of a file, or none', (text) => (text === 'none' ? text : absolutePath(text, base)));
+}
+
+/** Not quoted: it may be the secret that the variable was to hold. */
+export const variableName = value('the name of an environment variable, without a $', (text, refuse) =>
+  /^[A-Za-z_]\w*$/.test(text) ? text : refuse('is not the name of a variable'),
+);
+
 export function localPaths(base: string): z.ZodType<string> {
   return value(
     `a path, or several joined by "${delimiter}"`,

@@ -1,3 +1,4 @@
+import type { MachineIds } from './machine-ids.ts';
 import type { Role } from './plan.ts';
 
 /**
@@ -45,14 +46,12 @@ export interface Nodes {
   lingeringVolumes(name: string, staying: Pod[]): Promise<string[]>;
 }
 
-export interface ClusterNode {
+export interface ClusterNode extends MachineIds {
   name: string;
   /** InternalIP, else ExternalIP, else a DNS name. */
   address: string;
   role: Role;
   os: string;
-  /** Empty where the kubelet reports none. */
-  machineId: string;
   kubeletVersion: string;
   /** As the kubelet reports it: `containerd://2.1.4`. */
   runtime: string;

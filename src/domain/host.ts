@@ -1,5 +1,6 @@
 import type { KubeadmSettings } from './cluster.ts';
 import type { Artifact, Piece, Program } from './downloads.ts';
+import type { MachineIds } from './machine-ids.ts';
 import type { NetworkTarget } from './network.ts';
 import type { Edit } from './remedies.ts';
 import type { RuntimeChange, RuntimeProcess, RuntimeSetup } from './runtime.ts';
@@ -40,8 +41,7 @@ export interface JobState {
 /** Which files a node should run: the new version's, those of its snapshot, or those that are on its disk. */
 export type FileSet = 'target' | 'snapshot' | 'current';
 
-export interface HostFacts {
-  machineId: string;
+export interface HostFacts extends MachineIds {
   /** As release URLs spell it: amd64, arm64. */
   arch: string;
   layout: Layout;

@@ -30,7 +30,9 @@ const SEVERITY: Record<Symptom['stage'], Finding['severity']> = {
 export function repairReportOn(survey: Survey, patients: Patient[]): RepairReport {
   const { spec, cluster, lease } = survey;
   const unfit = [...checkReachability(survey), ...patients.flatMap((node) => checkLayoutOf(node, 'repair'))];
-  const known = patients.filter(({ name }) => !unfit.some(({ node }) => node === name));
+  const known = patients.filter(
+    ({ name }) => !unfit.some((finding) => finding.node === name && !survey.unpaired.includes(finding)),
+  );
   const obstacles = checkOpenUpgrade(survey);
   const version = oldest(patients.map(({ kubeletVersion }) => kubeletVersion)) ?? '';
 

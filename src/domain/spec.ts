@@ -81,6 +81,8 @@ export const DEFAULT_SPEC: Spec = {
   settleMs: 10 * SECOND,
 };
 
+export type SecretSource = { variable: string } | { file: string };
+
 /**
  * How to reach a cluster. References only (absolute paths and names), never their content: the worker
  * resolves them. Whatever is left out falls back to the worker's environment.
@@ -89,11 +91,17 @@ export interface Access {
   /** One path, or several joined as in KUBECONFIG. */
   kubeconfig?: string;
   context?: string;
+  /** Its relative paths start from the folder in which it was named, as they do for Ansible. */
+  inventory?: { path: string; workingFolder: string };
   sshUser?: string;
   sshPort?: number;
   /** With no key file: the agent, then the usual files in ~/.ssh. */
   sshKey?: string;
+  sshPassphrase?: SecretSource;
+  /** A path, or `none`. */
+  sshConfig?: string;
   knownHosts?: string;
+  sudoPassword?: SecretSource;
   /** A folder or URL that holds each official URL as HOST/PATH. */
   mirror?: string;
 }

@@ -2,6 +2,7 @@ import { bearsOurCordon } from './allowance.ts';
 import type { ClusterIdentity, ClusterNode, KubeadmSettings, Pod, UpgradeLease } from './cluster.ts';
 import type { BelayError } from './errors.ts';
 import type { Component, HostFacts } from './host.ts';
+import type { Finding } from './plan.ts';
 import { crioIsBehind, runtimeChangeFor } from './runtime-change.ts';
 import type { RuntimeChange } from './runtime.ts';
 import type { Spec } from './spec.ts';
@@ -17,6 +18,8 @@ export interface Survey {
   lease: UpgradeLease | undefined;
   nodes: SurveyedNode[];
   pods: Pod[];
+  /** Warnings about hosts and Nodes that have no partner, and need none for this plan. */
+  unpaired: Finding[];
   downloadErrors: BelayError[];
 }
 

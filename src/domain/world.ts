@@ -4,13 +4,24 @@ import type { Host } from './host.ts';
 
 export interface NodeRef {
   name: string;
+  /** With an inventory, the name of the node's host there. */
   address: string;
+}
+
+/** A member of the cluster, as an inventory has it. */
+export interface ListedHost {
+  name: string;
+  address: string;
+  /** So it need not be a Node. */
+  isEtcdOnly: boolean;
 }
 
 /** All that an activity can touch. It cannot tell real machines from simulated ones. */
 export interface World {
   cluster: Cluster;
   artifacts: Artifacts;
+  /** Undefined where there is no inventory, and Nodes are reached at their own addresses. */
+  listedHosts?: ListedHost[];
   host(node: NodeRef): Host;
 }
 

@@ -1,4 +1,4 @@
-import type { Readable, Writable } from 'node:stream';
+import type { Duplex, Readable, Writable } from 'node:stream';
 
 /** Runs programs on one machine, as root. */
 export interface Shell {
@@ -8,6 +8,12 @@ export interface Shell {
    * host key or sudo throws one of kind `denied`.
    */
   run(argv: readonly string[], options: RunOptions): Promise<RunResult>;
+}
+
+/** Makes TCP connections from one machine. It fails as a Shell does. */
+export interface Tunnel {
+  /** The signal ends the attempt, not the connection. */
+  connect(host: string, port: number, signal: AbortSignal): Promise<Duplex>;
 }
 
 export interface RunOptions {

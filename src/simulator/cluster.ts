@@ -64,6 +64,7 @@ function nodeOf(machine: Machine): ClusterNode {
     role,
     os: 'linux',
     machineId: name,
+    bootId: '',
     kubeletVersion: posted.version,
     runtime: `${runtime.name}://${runtime.version}`,
     ready: works,

@@ -106,6 +106,7 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
 function factsOf({ name, role, runtime }: Machine): HostFacts {
   return {
     machineId: name,
+    bootId: '',
     arch: 'amd64',
     layout: {
       runtime: runtime.name,

@@ -1,40 +1,90 @@
 import { homePath } from '../config/home.ts';
+import { type Inventory, readInventory } from '../config/inventory/index.ts';
+import type { Problem } from '../config/problems.ts';
+import { readSecret } from '../config/secrets.ts';
+import { Router } from '../config/ssh/router.ts';
+import { BelayError } from '../domain/errors.ts';
 import type { Access } from '../domain/spec.ts';
-import type { OpenWorld } from '../domain/world.ts';
+import type { ListedHost, NodeRef, OpenWorld } from '../domain/world.ts';
 import { ArtifactCache } from '../drivers/artifacts/cache.ts';
+import type { Gateway } from '../drivers/gateway.ts';
+import { gatewayOver } from '../drivers/host/gateway.ts';
 import { hostOver } from '../drivers/host/host.ts';
-import { connectKubernetes } from '../drivers/kubernetes/connect.ts';
+import { connectKubernetes, connectThrough } from '../drivers/kubernetes/connect.ts';
+import type { Shell, Tunnel } from '../drivers/shell.ts';
 import { SshPool } from '../drivers/ssh/pool.ts';
 
 export interface ConnectedWorld {
   open: OpenWorld;
-  /** The API server's address. */
+  /** Where the API is reached. */
   server: string;
-  /** The kubeconfig context in use. */
-  context: string;
+  /** The kubeconfig context in use, if a kubeconfig is. */
+  context: string | undefined;
+  /** What was passed over in the inventory. */
+  warnings: Problem[];
   close(): Promise<void>;
 }
 
-/** Resolves the references to real drivers. It reads local files, and makes no request. */
-export function connectWorld(access: Access, pinnedUid?: string): ConnectedWorld {
-  const { kubeconfig, context, sshUser, sshPort, sshKey, knownHosts, mirror } = access;
-  const kubernetes = connectKubernetes({ kubeconfig, context, pinnedUid });
-  const ssh = new SshPool({ user: sshUser, port: sshPort, keyFile: sshKey, knownHostsFile: knownHosts });
+/** Resolves the references to real drivers. It reads local files and the inventory, and makes no request. */
+export async function connectWorld(access: Access, pinnedUid?: string): Promise<ConnectedWorld> {
+  const { kubeconfig, context, mirror } = access;
+  const inventory = access.inventory && (await readInventory(access.inventory.path));
+  const router = new Router(access, inventory);
+  const ssh = sshPoolFor(access);
+  const shellOf = (node: NodeRef): Shell & Tunnel => ssh.shell(router.routeTo(node));
+  // A key that the inventory names and that cannot serve is an error now, not when its node's turn comes.
+  for (const { name } of inventory?.hosts ?? []) shellOf({ name, address: name });
+
+  const kubernetes =
+    inventory && (kubeconfig ?? context) === undefined
+      ? connectThrough(gatewaysOf(inventory, shellOf), pinnedUid)
+      : connectKubernetes({ kubeconfig, context, pinnedUid });
   const downloads = new ArtifactCache({ directory: homePath('cache', 'downloads'), mirror });
   const snapshots = homePath('snapshots');
+  const listedHosts = inventory && listedHostsOf(inventory);
 
   return {
     open: (signal) => ({
       cluster: kubernetes.cluster(signal),
       artifacts: downloads.artifacts(signal),
-      host: (node) => hostOver(ssh.shell(node), signal, snapshots),
+      listedHosts,
+      host: (node) => hostOver(shellOf(node), signal, snapshots),
     }),
     server: kubernetes.server,
     context: kubernetes.context,
+    warnings: inventory?.warnings ?? [],
     async close() {
       kubernetes.close();
       ssh.close();
       await downloads.close();
     },
   };
+}
+
+function sshPoolFor({ sshKey, sshPassphrase, sudoPassword, knownHosts }: Access): SshPool {
+  const pool = new SshPool({
+    knownHostsFile: knownHosts,
+    passphrase: readSecret(sshPassphrase, '--ssh-passphrase'),
+    sudoPassword: readSecret(sudoPassword, '--sudo-password'),
+  });
+  if (sshKey !== undefined) pool.keyring.require(sshKey);
+  return pool;
+}
+
+function gatewaysOf({ hosts }: Inventory, shellOf: (node: NodeRef) => Shell & Tunnel): Gateway[] {
+  const controlPlanes = hosts.filter(({ roles }) => roles.includes('control-plane'));
+  if (controlPlanes.length === 0) {
+    throw new BelayError('bad-input', 'the inventory has no control-plane host to reach the API through', {
+      remedy: 'List the control-plane machines too, or pass --kubeconfig as well.',
+    });
+  }
+  return controlPlanes.map(({ name }) => gatewayOver(name, shellOf({ name, address: name })));
+}
+
+function listedHostsOf({ hosts }: Inventory): ListedHost[] {
+  return hosts.map(({ name, address, roles }) => ({
+    name,
+    address,
+    isEtcdOnly: roles.every((role) => role === 'etcd'),
+  }));
 }

@@ -201,7 +201,10 @@ describe('bad input', () => {
   it.each([
     ['max_unavailable: 2', 'Did you mean maxUnavailable'],
     ['deadlines: { dran: 1m }', 'Did you mean drain'],
-    ['ssh: { password: x }', 'The keys here are user, port, key, knownHosts.'],
+    [
+      'ssh: { password: x }',
+      'The keys here are user, port, key, passphraseEnv, passphraseFile, config, knownHosts.',
+    ],
   ])('suggests what was meant by %s', (content, remedy) => {
     expect(refusalOf({ to, file: write(content) }).details.remedy).toContain(remedy);
   });

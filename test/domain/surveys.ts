@@ -89,6 +89,7 @@ export function survey(to: string, nodes: SurveyedNode[], fields: Partial<Survey
     lease: undefined,
     nodes,
     pods: [],
+    unpaired: [],
     downloadErrors: [],
     ...fields,
   };

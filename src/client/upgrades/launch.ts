@@ -1,5 +1,7 @@
+import { statSync } from 'node:fs';
 import { BelayError } from '../../domain/errors.ts';
 import type { Finding, PlanReport } from '../../domain/plan.ts';
+import type { Access } from '../../domain/spec.ts';
 import { hasTemporalState } from '../../worker/service.ts';
 import { EXIT } from '../exit.ts';
 import type { UpgradeFlags } from '../flags.ts';
@@ -24,6 +26,19 @@ export function requireConfirmer({ yes }: UpgradeFlags, readOnlyCommand: string)
   throw new BelayError('bad-input', 'there is no terminal to confirm the plan on', {
     remedy: `Read the plan with ${readOnlyCommand}, then add --yes.`,
   });
+}
+
+/** The worker reads the inventory again, later and in another process. */
+function requireLastingInventory({ inventory }: Access): void {
+  const stats = inventory && statSync(inventory.path);
+  if (!stats || stats.isFile() || stats.isDirectory()) return;
+  throw new BelayError(
+    'bad-input',
+    `the inventory ${inventory.path} is a pipe, which the worker cannot read again`,
+    {
+      remedy: 'Give -i a file, or an executable script that prints the inventory. No node has been changed.',
+    },
+  );
 }
 
 /** An upgrade that no worker has run yet holds no Lease, so only Temporal knows of it. */
@@ -52,6 +67,7 @@ export async function launch(
   const { screen, progress } = output;
   const { service } = temporal;
 
+  requireLastingInventory(access);
   progress.busy(`Starting the ${plan.purpose}`);
   try {
     await service.registerSearchAttributes();

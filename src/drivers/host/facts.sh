@@ -2,6 +2,7 @@
 
 facts() {
   echo "machineId=$(cat /etc/machine-id 2>/dev/null)"
+  echo "bootId=$(cat "$BOOT_ID")"
   echo "machine=$(uname -m)"
   echo "runtime=$(runtime_kind)"
   echo "installer=$(installer_kind)"

@@ -6,6 +6,7 @@ import { lines, once, text } from './shapes.ts';
 
 const FACTS = z.object({
   machineId: text,
+  bootId: text,
   machine: text,
   runtime: once(z.enum(['containerd', 'cri-o', 'docker', 'unknown'])),
   installer: once(z.enum(['binaries', 'apt', 'dnf'])),
@@ -19,9 +20,10 @@ const FACTS = z.object({
 const RELEASE_ARCH: Record<string, string> = { x86_64: 'amd64', aarch64: 'arm64' };
 
 export async function readFacts(remote: Remote): Promise<HostFacts> {
-  const { machineId, machine, program, missing, ...layout } = await remote.ask(['facts'], FACTS);
+  const { machineId, bootId, machine, program, missing, ...layout } = await remote.ask(['facts'], FACTS);
   return {
     machineId,
+    bootId,
     arch: RELEASE_ARCH[machine] ?? machine,
     layout,
     programs: program,

@@ -102,7 +102,7 @@ export class Api {
   ): Promise<T> {
     await this.guard?.();
     const configuration = createConfiguration({
-      baseServer: new ServerConfiguration(this.transport.target.server, {}),
+      baseServer: new ServerConfiguration(this.transport.target.url, {}),
       httpApi: wrapHttpLibrary({ send: (context) => this.#send(operation, timeoutMs, context) }),
     });
     try {

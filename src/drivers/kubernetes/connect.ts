@@ -1,4 +1,6 @@
 import type { Cluster } from '../../domain/cluster.ts';
+import { listSome } from '../../domain/words.ts';
+import type { Gateway } from '../gateway.ts';
 import { Api, type Timeouts } from './api.ts';
 import { canariesOf } from './canaries.ts';
 import { pinnedTo, readClusterUid } from './identity.ts';
@@ -8,7 +10,9 @@ import { leasesOf } from './lease.ts';
 import { nodesOf } from './nodes.ts';
 import { podsOf } from './pods.ts';
 import { readApiService } from './services.ts';
-import { Transport } from './wire/transport.ts';
+import { Pool } from './wire/pool.ts';
+import { type Destination, Transport } from './wire/transport.ts';
+import { API_NAME, Tunnels } from './wire/tunnels.ts';
 
 export interface KubernetesOptions {
   /** One path, or several joined as in KUBECONFIG. By default KUBECONFIG, ~/.kube/config, or our own pod's. */
@@ -20,7 +24,7 @@ export interface KubernetesOptions {
 
 export interface KubernetesConnection {
   server: string;
-  context: string;
+  context?: string;
   /** A cheap view whose calls end with this signal. All views share the same sockets. */
   cluster(signal: AbortSignal): Cluster;
   close(): void;
@@ -31,17 +35,42 @@ const TIMEOUTS: Timeouts = { requestMs: 15_000, pageMs: 60_000, pluginMs: 30_000
 /** Reads the kubeconfig, and throws `bad-input` if it is unfit. Makes no request. */
 export function connectKubernetes(options: KubernetesOptions, timeouts = TIMEOUTS): KubernetesConnection {
   const target = loadTarget(options);
-  const transport = new Transport(target, timeouts.pluginMs);
-  const checkPin = pinnedTo(options.pinnedUid, target.server);
+  const destination = { ...target, url: target.server, agents: new Pool(target) };
+  const connection = connectTo(destination, () => target.clusterName, options.pinnedUid, timeouts);
+  return { ...connection, context: target.context };
+}
+
+/** As the administrator whose kubeconfig these machines hold, through whichever of them answers. */
+export function connectThrough(
+  gateways: Gateway[],
+  pinnedUid?: string,
+  timeouts = TIMEOUTS,
+): KubernetesConnection {
+  const agents = new Tunnels(gateways);
+  const server = `the API on ${listSome(
+    gateways.map(({ name }) => name),
+    3,
+  )}`;
+  const destination = { url: `https://${API_NAME}`, server, user: {}, agents };
+  return connectTo(destination, () => agents.clusterName ?? '', pinnedUid, timeouts);
+}
+
+function connectTo(
+  destination: Destination,
+  clusterName: () => string,
+  pinnedUid: string | undefined,
+  timeouts: Timeouts,
+): KubernetesConnection {
+  const transport = new Transport(destination, timeouts.pluginMs);
+  const checkPin = pinnedTo(pinnedUid, destination.server);
 
   return {
-    server: target.server,
-    context: target.context,
+    server: destination.server,
     cluster(signal) {
       const unpinned = new Api(transport, timeouts, signal);
       const api = new Api(transport, timeouts, signal, () => checkPin(unpinned));
       return {
-        identify: async () => ({ uid: await readClusterUid(api), name: target.clusterName }),
+        identify: async () => ({ uid: await readClusterUid(api), name: clusterName() }),
         kubeadmSettings: () => readKubeadmSettings(api),
         apiService: () => readApiService(api),
         nodes: nodesOf(api),

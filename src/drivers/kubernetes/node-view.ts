@@ -22,6 +22,7 @@ export function toClusterNode(node: V1Node): ClusterNode {
     role: CONTROL_PLANE_LABELS.some((label) => label in labels) ? 'control-plane' : 'worker',
     os: nodeInfo?.operatingSystem ?? '',
     machineId: nodeInfo?.machineID ?? '',
+    bootId: nodeInfo?.bootID ?? '',
     kubeletVersion: versionIn(nodeInfo?.kubeletVersion ?? '') ?? '',
     runtime: nodeInfo?.containerRuntimeVersion ?? '',
     ready,

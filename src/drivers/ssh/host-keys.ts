@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { ServerHostKeyAlgorithm } from 'ssh2';
 import { BelayError } from '../../domain/errors.ts';
+import type { Route } from '../../domain/route.ts';
 import { whyUnreadable } from './file-errors.ts';
 import {
   findKnownKeys,
@@ -14,7 +15,7 @@ import {
 } from './known-hosts.ts';
 import { fingerprintOf, formatPublicKey, typeOf, type PublicKey } from './public-key.ts';
 import { quote } from './quote.ts';
-import { labelOf, type Target } from './target.ts';
+import { labelOf } from './labels.ts';
 
 /** In order of preference, each with the type of key that it uses. */
 const ALGORITHMS: readonly (readonly [ServerHostKeyAlgorithm, string])[] = [
@@ -36,11 +37,9 @@ export interface HostKeyCheck {
 /** Decides which host keys to trust. It never writes to known_hosts: a person does. */
 export class HostKeys {
   readonly #namedFile: string | undefined;
-  readonly #userFile: string;
 
   constructor(namedFile?: string) {
     this.#namedFile = namedFile;
-    this.#userFile = namedFile ?? join(homedir(), '.ssh', 'known_hosts');
     if (namedFile === undefined) return;
     try {
       readFileSync(namedFile);
@@ -53,21 +52,21 @@ export class HostKeys {
   }
 
   /** Reads the files afresh, so that a key accepted during an upgrade counts. */
-  async checkFor(target: Target): Promise<HostKeyCheck> {
-    const known = findKnownKeys(await this.#read(target), target);
+  async checkFor(route: Route): Promise<HostKeyCheck> {
+    const known = findKnownKeys(await this.#read(route), route);
     return {
       algorithms: algorithmsFor(known),
-      objectionTo: (key) => objectionTo(key, known, target, this.#userFile),
+      objectionTo: (key) => objectionTo(key, known, route, this.#namedFile ?? userFilesOf(route)[0]),
     };
   }
 
-  async #read(target: Target): Promise<KnownHostsFile[]> {
+  async #read(route: Route): Promise<KnownHostsFile[]> {
     const read = async (path: string): Promise<KnownHostsFile> => ({
       path,
       text: await readFile(path, 'utf8'),
     });
     if (this.#namedFile === undefined) {
-      const results = await Promise.allSettled([this.#userFile, '/etc/ssh/ssh_known_hosts'].map(read));
+      const results = await Promise.allSettled([...userFilesOf(route), '/etc/ssh/ssh_known_hosts'].map(read));
       return results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
     }
     try {
@@ -75,11 +74,16 @@ export class HostKeys {
     } catch (error) {
       throw new BelayError(
         'denied',
-        `cannot check the host key of ${labelOf(target)}: ${this.#namedFile} ${whyUnreadable(error)}`,
+        `cannot check the host key of ${labelOf(route)}: ${this.#namedFile} ${whyUnreadable(error)}`,
         { id: 'ssh-host-key-unknown', remedy: `put ${this.#namedFile} back` },
       );
     }
   }
+}
+
+function userFilesOf({ knownHostsFiles = [] }: Route): [string, ...string[]] {
+  const [first = join(homedir(), '.ssh', 'known_hosts'), ...others] = knownHostsFiles;
+  return [first, ...others];
 }
 
 /**
@@ -96,13 +100,13 @@ function algorithmsFor({ trusted, revoked }: KnownKeys): ServerHostKeyAlgorithm[
 function objectionTo(
   key: PublicKey,
   known: KnownKeys,
-  target: Target,
+  route: Route,
   userFile: string,
 ): BelayError | undefined {
   const refuse = (id: string, verdict: string, remedy: string): BelayError =>
     new BelayError(
       'denied',
-      `the host key of ${labelOf(target)} (${typeOf(key)} ${fingerprintOf(key)}) ${verdict}`,
+      `the host key of ${labelOf(route)} (${typeOf(key)} ${fingerprintOf(key)}) ${verdict}`,
       { id, remedy },
     );
 
@@ -114,7 +118,7 @@ function objectionTo(
   if (known.trusted.some((entry) => entry.key.equals(key))) return undefined;
 
   const check = `check that \`${fingerprintCommand(key)}\` on the machine's console prints this fingerprint`;
-  const accept = acceptCommand(key, target, userFile);
+  const accept = acceptCommand(key, route, userFile);
   const [previous] = known.trusted;
   if (previous) {
     const forget = quote(['ssh-keygen', '-R', previous.host, '-f', previous.path]);
@@ -141,8 +145,8 @@ function fingerprintCommand(key: PublicKey): string {
 }
 
 /** Adds the very key whose fingerprint was checked, where ssh-keyscan would ask the network again. */
-function acceptCommand(key: PublicKey, { address, port }: Target, file: string): string {
-  const entry = `${spellHost(address, port)} ${formatPublicKey(key)}`;
+function acceptCommand(key: PublicKey, route: Route, file: string): string {
+  const entry = `${spellHost(route)} ${formatPublicKey(key)}`;
   // The first newline is for a file whose last line has none.
   const append = `printf '\\n%s\\n' ${quote([entry])} >> ${quote([file])}`;
   return existsSync(dirname(file)) ? append : `${quote(['mkdir', '-m', '700', dirname(file)])} && ${append}`;

@@ -3,8 +3,9 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { BaseAgent, ParsedKey } from 'ssh2';
 import { BelayError } from '../../domain/errors.ts';
+import type { Route } from '../../domain/route.ts';
 import { agentMayHold, SingleKeyAgent } from './agent.ts';
-import { readKeyFile } from './key-file.ts';
+import { readKeyFile, type KeyFile } from './key-file.ts';
 import { quote } from './quote.ts';
 
 /** One way to log in, with a label that is safe to show. */
@@ -13,43 +14,78 @@ export interface Identity {
   method: { type: 'publickey'; key: ParsedKey } | { type: 'agent'; agent: BaseAgent | string };
 }
 
-/** In the order in which to offer them. A named key is the only one. */
-export function loadIdentities(keyFile?: string): Identity[] {
-  const agentSocket = process.env.SSH_AUTH_SOCK;
-  if (keyFile !== undefined) return [namedIdentity(keyFile, agentSocket)];
-  const agent: Identity[] = agentSocket
-    ? [{ label: "ssh-agent's keys", method: { type: 'agent', agent: agentSocket } }]
-    : [];
-  return [...agent, ...usualIdentities()];
-}
+/** Reads each key once: thousands of nodes share it, and a passphrase is slow by design. */
+export class Keyring {
+  readonly #passphrase: string | undefined;
+  readonly #agentSocket = process.env.SSH_AUTH_SOCK || undefined;
+  readonly #keys = new Map<string, { file: KeyFile; identity: Identity | undefined }>();
+  readonly #usualPaths = usualPaths();
 
-function namedIdentity(path: string, agentSocket: string | undefined): Identity {
-  const unusable = (reason: string, remedy: string): BelayError =>
-    new BelayError('bad-input', `the SSH key ${path} ${reason}`, { id: 'ssh-key-unusable', remedy });
+  constructor(passphrase?: string) {
+    this.#passphrase = passphrase;
+  }
 
-  const file = readKeyFile(path);
-  switch (file.state) {
-    case 'ready':
-      return { label: path, method: { type: 'publickey', key: file.key } };
-    case 'locked': {
-      if (!agentSocket || !agentMayHold(file.publicKey)) {
-        const add = `${agentSocket ? '' : 'eval "$(ssh-agent)" && '}${quote(['ssh-add', path])}`;
-        throw unusable('has a passphrase, and no ssh-agent holds it', `run: ${add}`);
-      }
-      const agent = file.publicKey ? new SingleKeyAgent(agentSocket, file.publicKey) : agentSocket;
-      return { label: `${path} through ssh-agent`, method: { type: 'agent', agent } };
+  /** In the order in which to offer them. */
+  identitiesFor({ namedKey, keyFiles, keyFilesOnly }: Route): Identity[] {
+    if (namedKey !== undefined) return [this.require(namedKey)];
+    const listed = keyFiles.flatMap((path) => this.#open(path).identity ?? []);
+    if (keyFilesOnly && keyFiles.length > 0) return listed;
+
+    const socket = this.#agentSocket;
+    const agent: Identity[] = socket
+      ? [{ label: "ssh-agent's keys", method: { type: 'agent', agent: socket } }]
+      : [];
+    const usual = this.#usualPaths
+      .flatMap((path) => this.#open(path).identity ?? [])
+      .filter(({ method }) => method.type === 'publickey');
+    return [...new Set([...listed, ...agent, ...usual])];
+  }
+
+  /** Throws `bad-input` if the key cannot serve. */
+  require(path: string): Identity {
+    const { file, identity } = this.#open(path);
+    if (identity) return identity;
+    const [reason, remedy] = this.#explain(path, file);
+    throw new BelayError('bad-input', `the SSH key ${path} ${reason}`, { id: 'ssh-key-unusable', remedy });
+  }
+
+  #open(path: string): { file: KeyFile; identity: Identity | undefined } {
+    let key = this.#keys.get(path);
+    if (!key) {
+      const file = readKeyFile(path, this.#passphrase);
+      key = { file, identity: this.#identityOf(path, file) };
+      this.#keys.set(path, key);
     }
-    case 'public': {
+    return key;
+  }
+
+  #identityOf(path: string, file: KeyFile): Identity | undefined {
+    if (file.state === 'ready') return { label: path, method: { type: 'publickey', key: file.key } };
+    const socket = this.#agentSocket;
+    if (file.state !== 'locked' || !socket || !agentMayHold(file.publicKey)) return undefined;
+    const agent = file.publicKey ? new SingleKeyAgent(socket, file.publicKey) : socket;
+    return { label: `${path} through ssh-agent`, method: { type: 'agent', agent } };
+  }
+
+  #explain(path: string, file: KeyFile): [reason: string, remedy: string] {
+    if (file.state === 'unusable') {
+      return [file.reason, 'give --ssh-key a readable private key, or leave it out to use ssh-agent'];
+    }
+    if (file.state === 'public') {
       const guess = path.endsWith('.pub') ? `, probably ${path.replace(/(-cert)?\.pub$/, '')}` : '';
-      throw unusable('is a public key', `give --ssh-key the private key${guess}`);
+      return ['is a public key', `give --ssh-key the private key${guess}`];
     }
-    case 'unusable':
-      throw unusable(file.reason, 'give --ssh-key a readable private key, or leave it out to use ssh-agent');
+    const add = `${this.#agentSocket ? '' : 'eval "$(ssh-agent)" && '}${quote(['ssh-add', path])}`;
+    return this.#passphrase === undefined
+      ? [
+          'has a passphrase, and no ssh-agent holds it',
+          `give it with --ssh-passphrase-env or --ssh-passphrase-file, or run: ${add}`,
+        ]
+      : ['does not open with the passphrase given', `correct the passphrase, or run: ${add}`];
   }
 }
 
-/** Keys under a passphrase are left to the agent. */
-function usualIdentities(): Identity[] {
+function usualPaths(): string[] {
   const folder = join(homedir(), '.ssh');
   let names: string[];
   try {
@@ -62,9 +98,5 @@ function usualIdentities(): Identity[] {
   return names
     .filter((name) => name.startsWith('id_') && !name.endsWith('.pub'))
     .sort((a, b) => rank(a) - rank(b) || a.localeCompare(b))
-    .flatMap((name): Identity[] => {
-      const path = join(folder, name);
-      const file = readKeyFile(path);
-      return file.state === 'ready' ? [{ label: path, method: { type: 'publickey', key: file.key } }] : [];
-    });
+    .map((name) => join(folder, name));
 }

@@ -11,7 +11,7 @@ export type KeyFile =
   | { state: 'unusable'; reason: string };
 
 /** Parsers' messages can quote what they read, so none is passed on. */
-export function readKeyFile(path: string): KeyFile {
+export function readKeyFile(path: string, passphrase?: string): KeyFile {
   let text: string;
   try {
     text = tidied(readFileSync(path, 'utf8'));
@@ -22,6 +22,8 @@ export function readKeyFile(path: string): KeyFile {
   const key = parse(text);
   if (key instanceof Error) {
     if (/no passphrase given/.test(key.message) || text.includes('-----BEGIN ENCRYPTED PRIVATE KEY-----')) {
+      const opened = passphrase === undefined ? key : parse(text, passphrase);
+      if (!(opened instanceof Error)) return { state: 'ready', key: opened };
       return { state: 'locked', publicKey: publicHalfOf(text) ?? readPublicKey(`${path}.pub`) };
     }
     if (parsePublicKey(text) || /BEGIN (RSA )?PUBLIC KEY/.test(text)) return { state: 'public' };
@@ -40,10 +42,11 @@ function tidied(text: string): string {
   return lines.map((line) => `${line.trim()}\n`).join('');
 }
 
-function parse(text: string): ParsedKey | Error {
+function parse(text: string, passphrase?: string): ParsedKey | Error {
   try {
     // A well-formed file that holds no key gives neither a key nor an error.
-    const key = ssh2.utils.parseKey(withoutPkcs8(text)) as ParsedKey | Error | undefined;
+    const key = ssh2.utils.parseKey(withoutPkcs8(text, passphrase), passphrase) as
+      ParsedKey | Error | undefined;
     return key ?? new Error('no key');
   } catch {
     return new Error('malformed key');
@@ -51,9 +54,9 @@ function parse(text: string): ParsedKey | Error {
 }
 
 /** OpenSSL and cloud consoles write PKCS #8, which ssh reads and ssh2 does not. */
-function withoutPkcs8(text: string): string {
-  if (!text.includes('-----BEGIN PRIVATE KEY-----')) return text;
-  const key = createPrivateKey(text);
+function withoutPkcs8(text: string, passphrase = ''): string {
+  if (!/-----BEGIN (ENCRYPTED )?PRIVATE KEY-----/.test(text)) return text;
+  const key = createPrivateKey({ key: text, passphrase });
   return key.export({ format: 'pem', type: key.asymmetricKeyType === 'rsa' ? 'pkcs1' : 'sec1' }).toString();
 }
 

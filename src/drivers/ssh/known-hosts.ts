@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
+import { matchHostPatterns } from '../../domain/host-patterns.ts';
+import type { Route } from '../../domain/route.ts';
 import { parsePublicKey, type PublicKey } from './public-key.ts';
-import type { Target } from './target.ts';
 
 export interface KnownHostsFile {
   path: string;
@@ -24,17 +25,16 @@ export interface KnownKeys {
 
 const ENTRY = /^(?:(?<marker>@\S+)\s+)?(?<hosts>[^#\s]\S*)\s+(?<key>.+)$/;
 
-export function spellHost(host: string, port: number): string {
-  return (port === 22 ? host : `[${host}]:${port}`).toLowerCase();
+type Machine = Pick<Route, 'name' | 'address' | 'port' | 'hostKeyAlias'>;
+
+export function spellHost({ address, port, hostKeyAlias }: Machine): string {
+  return (hostKeyAlias ?? (port === 22 ? address : `[${address}]:${port}`)).toLowerCase();
 }
 
 /** Lines that cannot be read are passed over, as OpenSSH does. */
-export function findKnownKeys(
-  files: readonly KnownHostsFile[],
-  target: Pick<Target, 'name' | 'address' | 'port'>,
-): KnownKeys {
-  const address = spellHost(target.address, target.port);
-  const spellings = [...new Set([address, spellHost(target.name, target.port)])];
+export function findKnownKeys(files: readonly KnownHostsFile[], machine: Machine): KnownKeys {
+  const address = spellHost(machine);
+  const spellings = [...new Set([address, spellHost({ ...machine, address: machine.name })])];
   const found: KnownKeys = { trusted: [], revoked: [], authorities: [] };
 
   for (const { path, text } of files) {
@@ -56,28 +56,14 @@ export function findKnownKeys(
   return byAddress.length > 0 ? { ...found, trusted: byAddress } : found;
 }
 
-/** The first spelling that the field matches. A negation of either spelling excludes the machine. */
+/** The first spelling that the field matches. */
 function matchHosts(field: string, spellings: readonly string[]): string | undefined {
   if (field.startsWith('|')) return spellings.find((host) => matchesHash(field, host));
-  const patterns = field.toLowerCase().split(',');
-  const excluded = patterns.some(
-    (pattern) => pattern.startsWith('!') && spellings.some((host) => matchesPattern(pattern.slice(1), host)),
-  );
-  if (excluded) return undefined;
-  return spellings.find((host) => patterns.some((pattern) => matchesPattern(pattern, host)));
+  return matchHostPatterns(field.toLowerCase().split(','), spellings);
 }
 
 function matchesHash(field: string, host: string): boolean {
   const [, version, salt = '', hash] = field.split('|');
   if (version !== '1') return false;
   return createHmac('sha1', Buffer.from(salt, 'base64')).update(host).digest('base64') === hash;
-}
-
-function matchesPattern(pattern: string, host: string): boolean {
-  if (!/[*?]/.test(pattern)) return pattern === host;
-  const expression = pattern
-    .replace(/[.+^${}()|[\]\\]/g, '\\$&')
-    .replace(/\*+/g, '.*')
-    .replaceAll('?', '.');
-  return new RegExp(`^${expression}$`).test(host);
 }

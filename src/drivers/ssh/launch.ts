@@ -1,8 +1,10 @@
 import { BelayError } from '../../domain/errors.ts';
 import { quote } from './quote.ts';
-import { labelOf, sshCommandFor, type Target } from './target.ts';
+import type { Route } from '../../domain/route.ts';
+import { labelOf, sshCommandFor } from './labels.ts';
+import { PROMPT_FORMAT, type SudoPassword } from './sudo-password.ts';
 
-export type Privilege = 'login' | 'sudo';
+export type Privilege = 'login' | 'sudo' | SudoPassword;
 
 /**
  * Printed on both streams just before the program starts. What comes earlier is from the login shell or
@@ -12,30 +14,44 @@ export const START_MARK = Buffer.from('\x1ebelay\x1e');
 
 const LAUNCHER = String.raw`m="\036belay\036"; printf "$m"; printf "$m" >&2; exec "$@"`;
 
+/** No way to quote a line break suits both sh and csh. The dot keeps one at the end of a word. */
+const UNESCAPE = 'for w; do w=$(printf %b. "$w"); shift; set -- "$@" "${w%.}"; done';
+
 /** sshd hands the login shell the whole line as one argument, and Linux takes none of this size. */
 const TOO_LONG_BYTES = 128 * 1024;
 
 /** `exec` leaves no login shell to print anything afterwards. */
 export function commandLine(argv: readonly string[], privilege: Privilege): string {
-  const sudo = privilege === 'sudo' ? ['sudo', '-n'] : [];
-  const line = quote(['exec', ...sudo, '/bin/sh', '-c', LAUNCHER, 'sh', ...argv]);
+  const launch = argv.some((word) => word.includes('\n'))
+    ? [`${UNESCAPE}; ${LAUNCHER}`, 'sh', ...argv.map(escapeLineBreaks)]
+    : [LAUNCHER, 'sh', ...argv];
+  const line = quote(['exec', ...sudoFor(privilege), '/bin/sh', '-c', ...launch]);
   if (Buffer.byteLength(line) >= TOO_LONG_BYTES)
     throw new RangeError('a command line must be under 128 KiB; send the data on standard input');
   return line;
 }
 
+function sudoFor(privilege: Privilege): string[] {
+  if (privilege === 'login') return [];
+  return privilege === 'sudo' ? ['sudo', '-n'] : ['sudo', '-S', '-p', PROMPT_FORMAT];
+}
+
+function escapeLineBreaks(word: string): string {
+  return word.replaceAll('\\', '\\\\').replaceAll('\n', '\\n');
+}
+
 /** Explains a session that ended before its program started, from what was printed instead. */
-export function launchRefused(target: Target, privilege: Privilege, printed: string): BelayError {
+export function launchRefused(route: Route, privilege: Privilege, printed: string): BelayError {
   const seen = lastLines(printed);
   if (privilege === 'login') {
-    return new BelayError('denied', `the login ${labelOf(target)} does not run commands`, {
+    return new BelayError('denied', `the login ${labelOf(route)} does not run commands`, {
       id: 'ssh-login-refused',
       seen,
-      remedy: `give --ssh-user an account with a shell and no forced command; check it with: ${sshCommandFor(target)} id`,
+      remedy: `give --ssh-user an account with a shell and no forced command; check it with: ${sshCommandFor(route)} id`,
     });
   }
-  const { cause, remedy } = diagnoseSudo(target.user, printed);
-  return new BelayError('denied', `cannot become root as ${labelOf(target)}: ${cause}`, {
+  const { cause, remedy } = diagnoseSudo(route.user, printed);
+  return new BelayError('denied', `cannot become root as ${labelOf(route)}: ${cause}`, {
     id: 'sudo-refused',
     seen,
     remedy: `log in with --ssh-user root, or ${remedy}`,
@@ -51,7 +67,8 @@ function diagnoseSudo(user: string, printed: string): { cause: string; remedy: s
     return { cause: 'sudo wants a terminal', remedy: add(`Defaults:${user} !requiretty`) };
   }
   if (/(password|authentication) is required/i.test(printed)) {
-    return { cause: 'sudo wants a password', remedy: allow };
+    const remedy = `give it with --sudo-password-env or --sudo-password-file, or ${allow}`;
+    return { cause: 'sudo wants a password', remedy };
   }
   if (/sudo: (command )?not found|(not found|unknown command): sudo/i.test(printed)) {
     return { cause: 'sudo is not installed', remedy: `install sudo and ${allow}` };
@@ -60,7 +77,7 @@ function diagnoseSudo(user: string, printed: string): { cause: string; remedy: s
 }
 
 /** Without control characters, since these reach the operator's terminal. */
-function lastLines(text: string): string[] {
+export function lastLines(text: string): string[] {
   const lines = text.split('\n').map((line) => line.replace(/\p{Cc}/gu, '').trim());
   return lines
     .filter(Boolean)

@@ -11,6 +11,8 @@ export interface SshLimits {
   rememberRefusalMs: number;
   /** Over all nodes. Key exchange runs on the main thread, and the agent signs one login at a time. */
   maxHandshakes: number;
+  /** A ProxyCommand is mostly a login at a bastion, whose MaxStartups drops connections from the tenth on. */
+  maxProxyHandshakes: number;
   /** On one node. sshd's MaxSessions is 10 by default. */
   maxSessions: number;
   /** For each of standard output and standard error. */
@@ -24,6 +26,7 @@ export const DEFAULT_LIMITS: SshLimits = {
   unusedConnectionMs: 180_000,
   rememberRefusalMs: 15_000,
   maxHandshakes: 32,
+  maxProxyHandshakes: 6,
   maxSessions: 8,
   maxCapturedBytes: 8 * 1024 * 1024,
 };

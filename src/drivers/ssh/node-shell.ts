@@ -1,24 +1,21 @@
+import type { Duplex } from 'node:stream';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { BelayError } from '../../domain/errors.ts';
-import type { RunOptions, RunResult, Shell } from '../shell.ts';
+import type { RunOptions, RunResult, Shell, Tunnel } from '../shell.ts';
 import { abortable } from './abortable.ts';
 import type { Connection } from './connection.ts';
+import { forward } from './forward.ts';
 import type { SshLimits } from './limits.ts';
+import { Redial } from './redial.ts';
 
 const ignore = (): void => undefined;
 
-/** Runs programs on one node, over a connection that it makes when first needed and again after any loss. */
-export class NodeShell implements Shell {
-  readonly #connect: () => Promise<Connection>;
-  readonly #limits: SshLimits;
+/** Runs programs on one node and connects from it, all over one connection. */
+export class NodeShell implements Shell, Tunnel {
+  readonly #redial: Redial<Connection>;
   readonly #sessions: LimitFunction;
-  #connection: Connection | undefined;
-  #connecting: Promise<Connection> | undefined;
-  #refusal: { error: BelayError; untilMs: number } | undefined;
 
   constructor(connect: () => Promise<Connection>, limits: SshLimits) {
-    this.#connect = connect;
-    this.#limits = limits;
+    this.#redial = new Redial(connect, limits.rememberRefusalMs);
     this.#sessions = pLimit(limits.maxSessions);
   }
 
@@ -32,38 +29,17 @@ export class NodeShell implements Shell {
     try {
       return await abortable(
         signal,
-        this.#sessions(() => this.#runNow(argv, { ...options, signal })),
+        this.#sessions(async () => {
+          const connection = await this.#redial.connection(signal);
+          return this.#redial.notingRefusal(connection.run(argv, { ...options, signal }));
+        }),
       );
     } finally {
       stdin?.destroy();
     }
   }
 
-  async #runNow(argv: readonly string[], options: RunOptions): Promise<RunResult> {
-    options.signal.throwIfAborted();
-    if (this.#refusal && performance.now() < this.#refusal.untilMs) throw this.#refusal.error;
-    const connection = this.#connection?.takesRuns
-      ? this.#connection
-      : await abortable(options.signal, this.#reconnect());
-    return this.#notingRefusal(connection.run(argv, options));
-  }
-
-  /** The attempt belongs to no one run, so that one caller's abort does not fail the others. */
-  #reconnect(): Promise<Connection> {
-    this.#connecting ??= this.#notingRefusal(this.#connect())
-      .then((connection) => (this.#connection = connection))
-      .finally(() => (this.#connecting = undefined));
-    return this.#connecting;
-  }
-
-  async #notingRefusal<T>(work: Promise<T>): Promise<T> {
-    try {
-      return await work;
-    } catch (error) {
-      if (error instanceof BelayError && error.kind === 'denied') {
-        this.#refusal = { error, untilMs: performance.now() + this.#limits.rememberRefusalMs };
-      }
-      throw error;
-    }
+  async connect(host: string, port: number, signal: AbortSignal): Promise<Duplex> {
+    return forward((await this.#redial.connection(signal)).link, host, port, signal);
   }
 }

@@ -1,54 +1,55 @@
 import pLimit, { type LimitFunction } from 'p-limit';
-import type { NodeRef } from '../../domain/world.ts';
-import type { Shell } from '../shell.ts';
+import type { Route } from '../../domain/route.ts';
+import type { Shell, Tunnel } from '../shell.ts';
 import { Connection } from './connection.ts';
+import { forward } from './forward.ts';
 import { HostKeys } from './host-keys.ts';
-import { loadIdentities, type Identity } from './identities.ts';
+import { Keyring } from './identities.ts';
+import { chainTo, unreachable } from './labels.ts';
 import { DEFAULT_LIMITS, type SshLimits } from './limits.ts';
 import { Link } from './link.ts';
 import { NodeShell } from './node-shell.ts';
-import { unreachable, type Target } from './target.ts';
+import { Redial } from './redial.ts';
+import { SudoPassword } from './sudo-password.ts';
 
 export interface SshOptions {
-  /** By default root, never the local user: the worker may run under any account. */
-  user?: string;
-  port?: number;
-  /** By default ssh-agent's keys, then ~/.ssh/id_*. */
-  keyFile?: string;
-  /** By default ~/.ssh/known_hosts and /etc/ssh/ssh_known_hosts. */
+  /** In place of every other known_hosts. */
   knownHostsFile?: string;
+  passphrase?: string;
+  sudoPassword?: string;
 }
 
 const CLOSING = 'belay closed its connections';
 
-/** Root shells on any number of nodes, over one SSH connection each. */
+/** Root shells on any number of nodes, over one SSH connection each, and one to each jump host. */
 export class SshPool {
-  readonly #login: Pick<Target, 'user' | 'port'>;
-  readonly #identities: readonly Identity[];
+  readonly keyring: Keyring;
   readonly #hostKeys: HostKeys;
+  readonly #sudoPassword: SudoPassword | undefined;
   readonly #limits: SshLimits;
   readonly #handshakes: LimitFunction;
-  readonly #shells = new Map<string, Shell>();
+  readonly #proxyHandshakes: LimitFunction;
+  readonly #shells = new Map<string, NodeShell>();
+  readonly #jumpHosts = new Map<string, Redial<Link>>();
   readonly #links = new Set<Link>();
   #closed = false;
 
   /** Throws `bad-input` if a named file cannot serve. Connects to no node. */
-  constructor(options: SshOptions, limits: Partial<SshLimits> = {}) {
-    this.#login = { user: options.user ?? 'root', port: options.port ?? 22 };
-    this.#identities = loadIdentities(options.keyFile);
-    this.#hostKeys = new HostKeys(options.knownHostsFile);
+  constructor({ knownHostsFile, passphrase, sudoPassword }: SshOptions, limits: Partial<SshLimits> = {}) {
+    this.keyring = new Keyring(passphrase);
+    this.#hostKeys = new HostKeys(knownHostsFile);
+    this.#sudoPassword = sudoPassword === undefined ? undefined : new SudoPassword(sudoPassword);
     this.#limits = { ...DEFAULT_LIMITS, ...limits };
     this.#handshakes = pLimit(this.#limits.maxHandshakes);
+    this.#proxyHandshakes = pLimit(this.#limits.maxProxyHandshakes);
   }
 
-  shell({ name, address }: NodeRef): Shell {
-    const id = `${name} ${address}`;
-    let shell = this.#shells.get(id);
-    if (!shell) {
-      shell = new NodeShell(() => this.#connect({ name, address, ...this.#login }), this.#limits);
-      this.#shells.set(id, shell);
-    }
-    return shell;
+  /** Throws `bad-input` if a key that the route names cannot serve. */
+  shell(route: Route): Shell & Tunnel {
+    return keptFor(route, this.#shells, () => {
+      for (const { namedKey } of chainTo(route)) if (namedKey) this.keyring.require(namedKey);
+      return new NodeShell(() => this.#connect(route), this.#limits);
+    });
   }
 
   /** Runs under way, and later ones, throw `unreachable`. */
@@ -57,23 +58,56 @@ export class SshPool {
     for (const link of this.#links) link.close(CLOSING);
   }
 
-  async #connect(target: Target): Promise<Connection> {
-    if (this.#closed) throw unreachable(target, CLOSING);
-    // Node would take an empty address for this machine.
-    if (!target.address) throw unreachable(target, 'the node has no address');
-
-    const link = new Link(target, this.#limits);
-    this.#links.add(link);
-    link.lost.addEventListener('abort', () => this.#links.delete(link));
+  async #connect(route: Route): Promise<Connection> {
+    const link = await this.#logIn(route);
     try {
-      await this.#handshakes(async () => {
-        link.lost.throwIfAborted();
-        await link.logIn(await this.#hostKeys.checkFor(target), this.#identities);
-      });
-      return await Connection.over(link, this.#limits);
+      return await Connection.over(link, this.#limits, this.#sudoPassword);
     } catch (error) {
       link.close('the login failed');
       throw error;
     }
   }
+
+  async #logIn(route: Route): Promise<Link> {
+    if (this.#closed) throw unreachable(route, CLOSING);
+    // Node would take an empty address for this machine.
+    if (!route.address) throw unreachable(route, 'the node has no address');
+
+    const link = new Link(route, this.#limits);
+    this.#links.add(link);
+    link.lost.addEventListener('abort', () => this.#links.delete(link));
+    let releaseJumpHost: (() => void) | undefined;
+    try {
+      // Before taking a place among the handshakes, since the jump host's own login needs one.
+      const jumpHost = route.jumpHost && (await this.#jumpHost(route.jumpHost).connection(link.lost));
+      releaseJumpHost = jumpHost?.hold();
+      await (route.proxy ? this.#proxyHandshakes : this.#handshakes)(async () => {
+        link.lost.throwIfAborted();
+        await link.logIn(
+          await this.#hostKeys.checkFor(route),
+          this.keyring.identitiesFor(route),
+          jumpHost && ((signal) => forward(jumpHost, route.address, route.port, signal)),
+        );
+      });
+      return link;
+    } catch (error) {
+      link.close('the login failed');
+      throw error;
+    } finally {
+      releaseJumpHost?.();
+    }
+  }
+
+  /** It is asked to run nothing, so its account needs no shell and no sudo. */
+  #jumpHost(route: Route): Redial<Link> {
+    const { rememberRefusalMs } = this.#limits;
+    return keptFor(route, this.#jumpHosts, () => new Redial(() => this.#logIn(route), rememberRefusalMs));
+  }
+}
+
+function keptFor<T>(route: Route, kept: Map<string, T>, make: () => T): T {
+  const id = JSON.stringify(route);
+  const value = kept.get(id) ?? make();
+  kept.set(id, value);
+  return value;
 }

@@ -9,6 +9,6 @@ export function quote(argv: readonly string[]): string {
 function quoteWord(word: string): string {
   if (word.includes('\0')) throw new TypeError('an argument cannot hold a NUL character');
   if (PLAIN_WORD.test(word) && !ASSIGNMENT.test(word)) return word;
-  // Backslashes go outside the quotes too: fish, which may be the login shell, reads them inside.
-  return `'${word.replace(/['\\]/g, "'\\$&'")}'`;
+  // The login shell may be fish, which reads a backslash inside quotes, or csh, which reads a `!` there.
+  return `'${word.replace(/['\\!]/g, "'\\$&'")}'`;
 }

@@ -8,7 +8,7 @@ import { abortable } from './abortable.ts';
 import { commandLine, launchRefused, type Privilege } from './launch.ts';
 import type { Link } from './link.ts';
 import { MarkedOutput } from './output.ts';
-import { labelOf, unreachable } from './target.ts';
+import { labelOf, unreachable } from './labels.ts';
 
 const INPUT_SLICE_BYTES = 64 * 1024;
 const FIRST_REOPEN_DELAY_MS = 20;
@@ -42,7 +42,7 @@ export class Session {
     this.#link.lost.throwIfAborted();
 
     this.#idleTimer = setTimeout(() => {
-      this.#ending.abort(unreachable(this.#link.target, `${this.#silence} for ${idleTimeoutMs / 1000} s`));
+      this.#ending.abort(unreachable(this.#link.route, `${this.#silence} for ${idleTimeoutMs / 1000} s`));
     }, idleTimeoutMs);
     try {
       return await abortable(stopped, this.#converse(stopped));
@@ -60,19 +60,24 @@ export class Session {
     this.#silence = `${this.#program} was silent`;
     this.#idleTimer?.refresh();
 
-    // Not awaited: a program may finish without reading all of its input.
-    this.#send(stdin ?? '', channel).catch((error: unknown) => this.#ending.abort(error));
+    const { route } = this.#link;
+    const answerSudo = typeof privilege === 'object' ? privilege.dialogueOn(route, channel) : undefined;
     const output = new MarkedOutput();
-    const errors = new MarkedOutput();
+    const errors = new MarkedOutput(answerSudo);
+    // sudo would take the program's input for its password.
+    const isInputOurs = answerSudo ? output.start : Promise.resolve();
+    // Not awaited: a program may finish without reading all of its input.
+    isInputOurs
+      .then(() => this.#send(stdin ?? '', channel))
+      .catch((error: unknown) => this.#ending.abort(error));
     const [exitCode, stdout, stderr] = await Promise.all([
       exitCodeOf(channel),
       this.#receive(channel, output, sink),
       this.#receive(channel.stderr, errors),
     ]);
 
-    const { target } = this.#link;
-    if (exitCode === undefined) throw unreachable(target, `${this.#program} ended with no exit status`);
-    if (!output.started) throw launchRefused(target, privilege, `${output.preamble}\n${errors.preamble}`);
+    if (exitCode === undefined) throw unreachable(route, `${this.#program} ended with no exit status`);
+    if (!output.started) throw launchRefused(route, privilege, `${output.preamble}\n${errors.preamble}`);
     return { exitCode, stdout, stderr };
   }
 
@@ -86,7 +91,7 @@ export class Session {
         return await this.#exec(line);
       } catch (error) {
         const channelRefused = typeof (error as { reason?: unknown }).reason === 'number';
-        if (!channelRefused) throw unreachable(this.#link.target, messageOf(error));
+        if (!channelRefused) throw unreachable(this.#link.route, messageOf(error));
       }
       await sleep(delayMs, undefined, { signal: stopped });
     }
@@ -149,7 +154,7 @@ export class Session {
     const limitMiB = this.#command.maxCapturedBytes / 2 ** 20;
     return new BelayError(
       'undecided',
-      `the output of ${this.#program} on ${labelOf(this.#link.target)} passed the limit of ${limitMiB} MiB`,
+      `the output of ${this.#program} on ${labelOf(this.#link.route)} passed the limit of ${limitMiB} MiB`,
       { id: 'ssh-output-too-large', remedy: `find out on the node why ${this.#program} prints so much` },
     );
   }

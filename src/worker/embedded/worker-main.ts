@@ -49,7 +49,7 @@ async function main(): Promise<void> {
 async function prepare({ server, cluster, access }: Assignment): Promise<ClusterWorker | undefined> {
   const tell = (readiness: Readiness): unknown => process.send?.(readiness);
   try {
-    const { open } = connectWorld(access, cluster.uid);
+    const { open } = await connectWorld(access, cluster.uid);
     const worker = await createClusterWorker(embeddedEndpoint(server), cluster, open);
     tell({ ready: true, identity: worker.identity });
     return worker;

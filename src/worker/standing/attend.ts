@@ -10,7 +10,7 @@ import { pause } from '../local/wait.ts';
 import { briefly } from '../temporal/connection.ts';
 import { type OpenUpgrade, hasOpenWork, openUpgrades } from '../temporal/lookups.ts';
 import { connectWorld } from '../wiring.ts';
-import { watchReach } from './reach.ts';
+import { Reach } from './reach.ts';
 import { withoutRepeats } from './repeats.ts';
 
 const LOOK_INTERVAL_MS = 2_000;
@@ -31,7 +31,7 @@ export async function attend(shift: Shift, upgrade: OpenUpgrade, served: Set<str
   const { cluster, access: references, format } = upgrade.header;
   const access = { ...references, ...shift.overrides };
   const say = withoutRepeats((line) => shift.log(`${upgrade.id}: ${line}`));
-  const obstacle = watchReach(cluster, access);
+  const reach = new Reach(cluster, access);
 
   const isWanted = async (): Promise<boolean> => !signal.aborted && (await isUnfinished(link, upgrade));
 
@@ -40,7 +40,7 @@ export async function attend(shift: Shift, upgrade: OpenUpgrade, served: Set<str
     if (!references) return 'it is a demo';
     if ((format as number) !== HISTORY_FORMAT) return 'another version of belay started it';
     if (link.server && backgroundWorkerOf(cluster)) return 'a background worker serves it';
-    return obstacle();
+    return reach.obstacle();
   }
 
   async function serve(): Promise<void> {
@@ -64,6 +64,7 @@ export async function attend(shift: Shift, upgrade: OpenUpgrade, served: Set<str
     }
     await pause(LOOK_INTERVAL_MS, signal);
   }
+  await reach.close();
 }
 
 async function serveWhile(
@@ -72,7 +73,7 @@ async function serveWhile(
   access: Access,
   goesOn: () => Promise<boolean>,
 ): Promise<void> {
-  const world = connectWorld(access, cluster.uid);
+  const world = await connectWorld(access, cluster.uid);
   try {
     const worker = await createClusterWorker(link.endpoint, cluster, world.open);
     const running = worker.run();

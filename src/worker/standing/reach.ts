@@ -1,41 +1,46 @@
 import type { ClusterIdentity } from '../../domain/cluster.ts';
 import { isOutage, messageOf } from '../../domain/errors.ts';
 import type { Access } from '../../domain/spec.ts';
-import { connectWorld } from '../wiring.ts';
+import { type ConnectedWorld, connectWorld } from '../wiring.ts';
 
 const IDENTIFY_TIMEOUT_MS = 3_000;
 
-/**
- * Gives a function that says why these references do not lead from this machine to the cluster, if they do not.
- * It looks afresh until the cluster has shown its UID, since files may yet appear.
- */
-export function watchReach(cluster: ClusterIdentity, access: Access): () => Promise<string | undefined> {
-  let confirmed = false;
-  let mismatch: string | undefined;
+/** Finds out whether some references lead from this machine to a cluster. */
+export class Reach {
+  #confirmed = false;
+  #mismatch: string | undefined;
+  /** Kept through an outage, as it remembers a refused key or password and does not hammer the nodes with it. */
+  #world: ConnectedWorld | undefined;
 
-  return async () => {
-    if (confirmed) return undefined;
-    const timeout = AbortSignal.timeout(IDENTIFY_TIMEOUT_MS);
+  constructor(
+    private readonly cluster: ClusterIdentity,
+    private readonly access: Access,
+  ) {}
+
+  /** Why they do not, if they do not. It looks until the cluster has shown its UID, since files may yet appear. */
+  async obstacle(): Promise<string | undefined> {
+    if (this.#confirmed) return undefined;
+    let timeout: AbortSignal | undefined;
     try {
-      const { server, uid } = await identify(access, timeout);
-      confirmed = uid === cluster.uid;
-      mismatch = confirmed
+      const world = (this.#world ??= await connectWorld(this.access));
+      timeout = AbortSignal.timeout(IDENTIFY_TIMEOUT_MS);
+      const { uid } = await world.open(timeout).cluster.identify();
+      this.#confirmed = uid === this.cluster.uid;
+      this.#mismatch = this.#confirmed
         ? undefined
-        : `${server} is another cluster: its UID is ${uid}, not ${cluster.uid}`;
+        : `${world.server} is another cluster: its UID is ${uid}, not ${this.cluster.uid}`;
     } catch (error) {
       // An API that is down may be waiting for this very upgrade. The worker's pin keeps it off a wrong cluster.
-      if (!isOutage(error) && !timeout.aborted) return messageOf(error);
+      if (isOutage(error) || timeout?.aborted) return this.#mismatch;
+      await this.close();
+      return messageOf(error);
     }
-    return mismatch;
-  };
-}
+    await this.close();
+    return this.#mismatch;
+  }
 
-async function identify(access: Access, signal: AbortSignal): Promise<{ server: string; uid: string }> {
-  const world = connectWorld(access);
-  try {
-    const { uid } = await world.open(signal).cluster.identify();
-    return { server: world.server, uid };
-  } finally {
-    await world.close();
+  async close(): Promise<void> {
+    await this.#world?.close();
+    this.#world = undefined;
   }
 }

@@ -19,7 +19,12 @@ describe('a node', () => {
           { type: 'ExternalIP', address: '203.0.113.1' },
           { type: 'InternalIP', address: '192.0.2.1' },
         ],
-        nodeInfo: { operatingSystem: 'linux', machineID: 'abc', kubeletVersion: 'v1.33.4+rke2r1' },
+        nodeInfo: {
+          operatingSystem: 'linux',
+          machineID: 'abc',
+          bootID: 'def',
+          kubeletVersion: 'v1.33.4+rke2r1',
+        },
         conditions: [
           { type: 'DiskPressure', status: 'True' },
           { type: 'Ready', status: 'False', reason: 'KubeletNotReady', message: 'no CNI', lastHeartbeatTime },
@@ -33,6 +38,7 @@ describe('a node', () => {
       runtime: '',
       os: 'linux',
       machineId: 'abc',
+      bootId: 'def',
       kubeletVersion: '1.33.4',
       ready: false,
       notReadyReason: 'KubeletNotReady: no CNI',

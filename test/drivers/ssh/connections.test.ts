@@ -2,7 +2,7 @@ import { PassThrough } from 'node:stream';
 import { describe, expect, it } from 'vitest';
 import { START_MARK } from '../../../src/drivers/ssh/launch.ts';
 import { bytesOf, newKey } from './keys.ts';
-import { failureOf, NODE, runnerOf, TestNode, until } from './test-node.ts';
+import { failureOf, runnerOf, TestNode, until } from './test-node.ts';
 
 const UNREACHABLE = { kind: 'unreachable', details: { id: 'ssh-unreachable', remedy: expect.any(String) } };
 
@@ -72,7 +72,7 @@ describe('a connection', () => {
     const node = await TestNode.start();
     node.mute = true;
     const pool = node.pool({}, { connectTimeoutMs: 200, maxHandshakes: 1 });
-    const runs = ['a', 'b', 'c'].map((name) => failureOf(runnerOf(pool, { ...NODE, name })(['cat'])));
+    const runs = ['a', 'b', 'c'].map((name) => failureOf(runnerOf(pool, node.route({ name }))(['cat'])));
     expect(await runs[0]).toMatchObject({ ...UNREACHABLE, message: expect.stringContaining('in 0.2 s') });
     expect(node.connections).toBeLessThan(3);
     await Promise.all(runs);
@@ -89,11 +89,11 @@ describe('a connection', () => {
   it('ends with the pool, which makes no more', async () => {
     const node = await TestNode.start();
     const pool = node.pool();
-    const running = failureOf(runnerOf(pool)(['cat'], { stdin: new PassThrough() }));
+    const running = failureOf(runnerOf(pool, node.route())(['cat'], { stdin: new PassThrough() }));
     await until(() => node.commands.length === 2);
     pool.close();
     expect(await running).toMatchObject(UNREACHABLE);
-    expect(await failureOf(runnerOf(pool)(['cat']))).toMatchObject(UNREACHABLE);
+    expect(await failureOf(runnerOf(pool, node.route())(['cat']))).toMatchObject(UNREACHABLE);
     expect(node.connections).toBe(1);
   });
 });

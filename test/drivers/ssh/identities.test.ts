@@ -51,7 +51,7 @@ describe('a named key', () => {
     ['is not an Ed25519', ''],
   ])('is bad input, and not quoted, when it %s', async (reason, content) => {
     const node = await startAlone();
-    const error = await failureOf(() => node.pool({ keyFile: node.write('named', content) }));
+    const error = await failureOf(() => node.runner({ namedKey: node.write('named', content) }));
     expect(error).toMatchObject({ kind: 'bad-input', message: expect.stringContaining(reason) });
     const told = JSON.stringify([error.message, error.details]);
     for (const word of content.match(/\S{20,}/g) ?? []) expect(told).not.toContain(word);
@@ -60,10 +60,10 @@ describe('a named key', () => {
   it('is bad input when it is missing or a folder', async () => {
     const node = await startAlone();
     const absent = join(node.folder, 'absent');
-    expect((await failureOf(() => node.pool({ keyFile: absent }))).message).toContain(
+    expect((await failureOf(() => node.runner({ namedKey: absent }))).message).toContain(
       `${absent} does not exist`,
     );
-    expect((await failureOf(() => node.pool({ keyFile: node.folder }))).message).toContain('is a folder');
+    expect((await failureOf(() => node.runner({ namedKey: node.folder }))).message).toContain('is a folder');
   });
 
   it.each([
@@ -73,7 +73,7 @@ describe('a named key', () => {
   ])('may have %s', async (_, content) => {
     const node = await startAlone();
     node.authorizedKey = bytesOf(pair.public);
-    expect(await node.runner({ keyFile: node.write('named', content) })(['cat'])).toMatchObject({
+    expect(await node.runner({ namedKey: node.write('named', content) })(['cat'])).toMatchObject({
       stdout: '',
     });
   });
@@ -84,7 +84,7 @@ describe('a named key', () => {
     const sec1 = privateKey.export({ type: 'sec1', format: 'pem' });
     node.authorizedKey = (ssh2.utils.parseKey(sec1) as ParsedKey).getPublicSSH();
     const pkcs8 = privateKey.export({ type: 'pkcs8', format: 'pem' }).toString().replaceAll('\n', '\r\n');
-    expect(await node.runner({ keyFile: node.write('named', pkcs8) })(['cat'])).toMatchObject({
+    expect(await node.runner({ namedKey: node.write('named', pkcs8) })(['cat'])).toMatchObject({
       exitCode: 0,
     });
   });
@@ -94,7 +94,7 @@ describe('a named key', () => {
     const locked = newKey('ed25519', PASSPHRASE);
     node.authorizedKey = bytesOf(locked.public);
     await startAgent(node, [newKey(), locked]);
-    await node.runner({ keyFile: node.write('named', locked.private) })(['cat']);
+    await node.runner({ namedKey: node.write('named', locked.private) })(['cat']);
     expect(node.offeredKeys).toEqual([bytesOf(locked.public)]);
   });
 
@@ -102,12 +102,14 @@ describe('a named key', () => {
     const node = await startAlone();
     await startAgent(node, [newKey()]);
     const keyFile = node.write('named', newKey('ed25519', PASSPHRASE).private);
-    expect((await failureOf(() => node.pool({ keyFile }))).details.remedy).toBe(`run: ssh-add ${keyFile}`);
+    expect((await failureOf(() => node.runner({ namedKey: keyFile }))).details.remedy).toBe(
+      `give it with --ssh-passphrase-env or --ssh-passphrase-file, or run: ssh-add ${keyFile}`,
+    );
   });
 });
 
 describe('with no files named', () => {
-  const unnamed = { keyFile: undefined, knownHostsFile: undefined };
+  const unnamed = { namedKey: undefined, knownHostsFile: undefined };
 
   async function startAtHome(): Promise<TestNode> {
     const node = await startAlone();
@@ -137,5 +139,50 @@ describe('with no files named', () => {
     expect((await failureOf(node.runner(unnamed)(['cat']))).message).toContain(
       'there is no ssh-agent, and no key',
     );
+  });
+});
+
+describe('a key with a passphrase', () => {
+  const locked = newKey('ed25519', PASSPHRASE);
+
+  it.each([
+    ["OpenSSH's format", undefined],
+    ['PKCS #8', 'pkcs8'],
+    ['traditional PEM', 'sec1'],
+  ] as const)('opens with it, in %s', async (_, type) => {
+    const node = await startAlone();
+    const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'prime256v1' });
+    const plain = ssh2.utils.parseKey(privateKey.export({ format: 'pem', type: 'sec1' })) as ParsedKey;
+    const lock = { format: 'pem', cipher: 'aes-128-cbc', passphrase: PASSPHRASE } as const;
+    const namedKey = node.write(
+      'named',
+      type ? privateKey.export({ ...lock, type }).toString() : locked.private,
+    );
+    node.authorizedKey = type ? plain.getPublicSSH() : bytesOf(locked.public);
+
+    expect(await node.runner({ namedKey, passphrase: PASSPHRASE })(['cat'])).toMatchObject({ exitCode: 0 });
+    const error = await failureOf(() => node.runner({ namedKey, passphrase: 'wrong horse' }));
+    expect(error.message).toBe(`the SSH key ${namedKey} does not open with the passphrase given`);
+  });
+});
+
+describe("ssh_config's keys", () => {
+  it('go first, and a missing one is passed over', async () => {
+    const node = await startAlone();
+    node.write('.ssh/id_ed25519', newKey().private);
+    await node.runner({ namedKey: undefined, keyFiles: [join(node.folder, 'absent'), node.keyFile] })([
+      'cat',
+    ]);
+    expect(node.offeredKeys).toEqual([node.authorizedKey]);
+  });
+
+  it('are the only ones under IdentitiesOnly', async () => {
+    const node = await startAlone();
+    node.write('.ssh/id_ed25519', node.userKey.private);
+    const route = { namedKey: undefined, keyFiles: [node.write('other', newKey().private)] };
+    expect(await node.runner(route)(['cat'])).toMatchObject({ exitCode: 0 });
+    expect(await failureOf(node.runner({ ...route, keyFilesOnly: true })(['cat']))).toMatchObject({
+      kind: 'denied',
+    });
   });
 });

@@ -1,12 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { createServer, type AddressInfo, type Socket } from 'node:net';
+import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import ssh2, { type ServerChannel } from 'ssh2';
 import { expect, onTestFinished } from 'vitest';
 import { BelayError } from '../../../src/domain/errors.ts';
+import type { Route } from '../../../src/domain/route.ts';
 import type { RunOptions, RunResult } from '../../../src/drivers/shell.ts';
 import type { SshLimits } from '../../../src/drivers/ssh/limits.ts';
 import { SshPool, type SshOptions } from '../../../src/drivers/ssh/pool.ts';
@@ -29,9 +30,13 @@ export class TestNode {
   connections = 0;
   sessions = 0;
   refusedSessions = 0;
+  /** Connections that it has made for a client, and that are still open. */
+  forwards = 0;
 
   authorizedKey: Buffer = bytesOf(this.userKey.public);
   maxSessions = 10;
+  allowsForwarding = true;
+  loginShell = '/bin/sh';
   /** What the login shell runs first, as .bashrc would. */
   profile = '';
   /** Accepts connections and says nothing. */
@@ -69,15 +74,19 @@ export class TestNode {
     return `[${host}]:${this.port} ${key.public}\n`;
   }
 
+  route(fields: Partial<Route> = {}): Route {
+    const { port, keyFile } = this;
+    return { ...NODE, port, user: 'ops', namedKey: keyFile, keyFiles: [], keyFilesOnly: false, ...fields };
+  }
+
   pool(options: SshOptions = {}, limits: Partial<SshLimits> = {}): SshPool {
-    const { port, keyFile, knownHostsFile } = this;
-    const pool = new SshPool({ user: 'ops', port, keyFile, knownHostsFile, ...options }, limits);
+    const pool = new SshPool({ knownHostsFile: this.knownHostsFile, ...options }, limits);
     onTestFinished(() => pool.close());
     return pool;
   }
 
-  runner(options: SshOptions = {}, limits: Partial<SshLimits> = {}): Run {
-    return runnerOf(this.pool(options, limits));
+  runner(options: SshOptions & Partial<Route> = {}, limits: Partial<SshLimits> = {}): Run {
+    return runnerOf(this.pool(options, limits), this.route(options));
   }
 
   cutLinks(): void {
@@ -111,6 +120,19 @@ export class TestNode {
       if (!attempt.signature) this.offeredKeys.push(attempt.key.data);
       return attempt.key.data.equals(this.authorizedKey) ? attempt.accept() : attempt.reject(['publickey']);
     });
+    if (this.allowsForwarding) {
+      client.on('tcpip', (accept, reject, { destIP, destPort }) => {
+        const socket = connect(destPort, destIP).once('error', reject);
+        socket.once('connect', () => {
+          const channel = accept();
+          this.forwards += 1;
+          socket.off('error', reject).on('error', () => undefined);
+          socket.on('close', () => ((this.forwards -= 1), channel.close()));
+          channel.on('error', () => undefined).on('close', () => socket.destroy());
+          socket.pipe(channel).pipe(socket);
+        });
+      });
+    }
     client.on('session', (accept, reject) => {
       if (this.sessions >= this.maxSessions) {
         this.refusedSessions += 1;
@@ -126,8 +148,8 @@ export class TestNode {
   }
 
   #execute(command: string, channel: ServerChannel, client: ssh2.Connection): void {
-    const env = { PATH: join(this.folder, 'bin') };
-    const child = spawn('/bin/sh', ['-c', `${this.profile}\n${command}`], { env, cwd: this.folder });
+    const env = { PATH: join(this.folder, 'bin'), HOME: this.folder };
+    const child = spawn(this.loginShell, ['-c', `${this.profile}\n${command}`], { env, cwd: this.folder });
     const kill = (): void => void child.kill('SIGKILL');
     client.setMaxListeners(0).once('close', kill);
     channel.on('error', () => undefined).pipe(child.stdin.on('error', () => channel.resume()));
@@ -154,9 +176,10 @@ export class TestNode {
   }
 }
 
-export function runnerOf(pool: SshPool, node = NODE): Run {
+export function runnerOf(pool: SshPool, route: Route): Run {
+  const shell = pool.shell(route);
   const signal = new AbortController().signal;
-  return (argv, options) => pool.shell(node).run(argv, { signal, idleTimeoutMs: 60_000, ...options });
+  return (argv, options) => shell.run(argv, { signal, idleTimeoutMs: 60_000, ...options });
 }
 
 export async function failureOf(work: Promise<unknown> | (() => unknown)): Promise<BelayError> {

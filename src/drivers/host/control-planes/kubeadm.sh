@@ -48,6 +48,14 @@ read_manifests() {
   done
 }
 
+read_api_access() {
+  for file in /etc/kubernetes/admin.conf "$MANIFESTS/kube-apiserver.yaml"; do
+    [ -f "$file" ] || die "cannot find $file"
+  done
+  encoded kubeconfig </etc/kubernetes/admin.conf
+  encoded manifest <"$MANIFESTS/kube-apiserver.yaml"
+}
+
 which_answer() {
   for url; do
     if answers "$url"; then echo "answers=$url"; fi &

@@ -90,6 +90,8 @@ export function readRefusal({ code, contentType, body }: Answer, secret: string 
 }
 
 export function connectionFailure(operation: string, server: string, error: unknown): BelayError {
+  if (error instanceof BelayError)
+    return new BelayError(error.kind, `${operation}: ${error.message}`, error.details);
   const { code = '' } = error as NodeJS.ErrnoException;
   // A name with several addresses fails with a code and no message.
   const cause = oneLine(messageOf(error)) || code;

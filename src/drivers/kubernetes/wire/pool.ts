@@ -6,10 +6,18 @@ import { KubeConfig } from '@kubernetes/client-node';
 import type { ClientCertificate, Target } from '../kubeconfig/target.ts';
 
 // Below the 50 s and 60 s after which common load balancers drop an idle connection.
-const IDLE_TIMEOUT_MS = 30_000;
+export const IDLE_TIMEOUT_MS = 30_000;
+
+/** Where requests get their connections. */
+export interface Agents {
+  agentFor(certificate: ClientCertificate | undefined): Promise<Agent>;
+  /** A request went badly, in a way that another API server might not share. */
+  distrust?(agent: Agent): void;
+  close(): void;
+}
 
 /** One keep-alive agent for all requests. Left alone, client-node shakes hands anew for each. */
-export class Pool {
+export class Pool implements Agents {
   #current: { cert: string | undefined; agent: Promise<Agent> } | undefined;
 
   constructor(private readonly target: Target) {}
@@ -33,7 +41,7 @@ export function dropIdleSockets(agent: Agent): void {
 }
 
 /** Lets its requests finish, and keeps none of their connections. */
-function retire(agent: Agent): void {
+export function retire(agent: Agent): void {
   agent.maxFreeSockets = 0;
   dropIdleSockets(agent);
 }

@@ -3,10 +3,10 @@ import https from 'node:https';
 
 import { BelayError } from '../../../domain/errors.ts';
 import { formatDuration } from '../../../domain/words.ts';
-import type { Target } from '../kubeconfig/target.ts';
+import type { User } from '../kubeconfig/target.ts';
 import { Credentials } from './credentials.ts';
 import { type Answer, connectionFailure, readRefusal, RefusedError, unreachable } from './failures.ts';
-import { dropIdleSockets, Pool } from './pool.ts';
+import { type Agents, dropIdleSockets } from './pool.ts';
 
 export interface ApiRequest {
   /** For messages: `cordon node w1`. */
@@ -18,21 +18,27 @@ export interface ApiRequest {
   timeoutMs: number;
 }
 
+export interface Destination {
+  url: string;
+  /** For messages. */
+  server: string;
+  user: User;
+  agents: Agents;
+}
+
 /** A kept-alive connection that the other side had closed before we wrote to it. */
 class DeadSocketError extends Error {}
 
 /** Carries one request to the API and brings back a successful answer in time, or throws a BelayError. */
 export class Transport {
   readonly #credentials: Credentials;
-  readonly #pool: Pool;
   #closed = false;
 
   constructor(
-    readonly target: Target,
+    readonly target: Destination,
     pluginTimeoutMs: number,
   ) {
     this.#credentials = new Credentials(target.user, pluginTimeoutMs);
-    this.#pool = new Pool(target);
   }
 
   async send(request: ApiRequest, callerSignal: AbortSignal): Promise<Answer> {
@@ -40,7 +46,7 @@ export class Transport {
     this.#requireOpen(request);
     // A signal of its own, so that a drain's many requests do not pile listeners on the caller's.
     const credential = await this.#credentials.current(AbortSignal.any([callerSignal]));
-    const agent = await this.#pool.agentFor(credential.certificate);
+    const agent = await this.target.agents.agentFor(credential.certificate);
     this.#requireOpen(request);
 
     const headers = {
@@ -53,6 +59,8 @@ export class Transport {
     const answer = await this.#inTime({ ...request, headers }, agent, callerSignal);
     if (answer.code >= 200 && answer.code < 300) return answer;
 
+    if (answer.code >= 500 || answer.code === 401 || answer.code === 403)
+      this.target.agents.distrust?.(agent);
     if (answer.code === 401) this.#credentials.forget(credential);
     const secret = credential.authorization?.replace(/^\w+ /, '');
     throw new RefusedError(request.operation, this.target.server, readRefusal(answer, secret));
@@ -61,7 +69,7 @@ export class Transport {
   close(): void {
     this.#closed = true;
     this.#credentials.close();
-    this.#pool.close();
+    this.target.agents.close();
   }
 
   async #inTime(request: ApiRequest, agent: http.Agent, callerSignal: AbortSignal): Promise<Answer> {
@@ -80,6 +88,7 @@ export class Transport {
       callerSignal.throwIfAborted();
       // The idle connections lead the same way, and each would cost a later request its whole deadline.
       dropIdleSockets(agent);
+      this.target.agents.distrust?.(agent);
       throw deadline.signal.aborted
         ? unreachable(operation, this.target.server, `timed out after ${formatDuration(timeoutMs)}`)
         : connectionFailure(operation, this.target.server, error);

@@ -19,11 +19,26 @@ export class Belay {
   readonly home = mkdtempSync(join(tmpdir(), 'belay-lab-home-'));
   /** Of a service to use in place of the embedded server. */
   temporalAddress?: string;
+  /** The flags that name the lab's cluster. A later flag overrides an earlier one. */
+  target: string[];
+  variables: NodeJS.ProcessEnv = {};
 
   private constructor(
     private readonly lab: Lab,
     readonly temporalProgram: string,
-  ) {}
+  ) {
+    const { kubeconfig, sshKey, knownHosts } = lab;
+    this.target = [
+      '--kubeconfig',
+      kubeconfig,
+      '--ssh-user',
+      'root',
+      '--ssh-key',
+      sshKey,
+      '--known-hosts',
+      knownHosts,
+    ];
+  }
 
   /** Temporal's program is found out here, as the operator's machine has no network to install it from. */
   static async on(lab: Lab) {
@@ -40,21 +55,6 @@ export class Belay {
 
   async succeed(...args: string[]) {
     return requireSuccess(`belay ${args.join(' ')}`, await this.run(...args));
-  }
-
-  /** The flags that name the lab's cluster. A later flag overrides an earlier one. */
-  get target() {
-    const { kubeconfig, sshKey, knownHosts } = this.lab;
-    return [
-      '--kubeconfig',
-      kubeconfig,
-      '--ssh-user',
-      'root',
-      '--ssh-key',
-      sshKey,
-      '--known-hosts',
-      knownHosts,
-    ];
   }
 
   upgrade(...flags: string[]) {
@@ -157,6 +157,9 @@ export class Belay {
       BELAY_TEMPORAL_CLI: this.temporalProgram,
       TEMPORAL_ADDRESS: this.temporalAddress,
       TEMPORAL_CONFIG_FILE: '/dev/null',
+      // So that the ~/.ssh/config of whoever runs the lab has no say.
+      HOME: this.home,
+      ...this.variables,
     };
   }
 

@@ -1,0 +1,38 @@
+/** Reads ssh's command-line options, as `ansible_ssh_common_args` holds them. */
+import { type Keyword, optionOf, refuseAt, type SshOption, statementOf, wordsOf } from './options.ts';
+
+export interface SshArguments {
+  options: SshOption[];
+  /** What `-F` names, as written. */
+  configFile?: string;
+}
+
+const SHORT_FORMS: Record<string, Keyword | undefined> = {
+  i: 'identityfile',
+  J: 'proxyjump',
+  l: 'user',
+  p: 'port',
+};
+
+/** Switches, then perhaps a letter that takes a value, and that value if it is in the same word. */
+const FLAGS = /^-[46AaCfGgKkMNnqsTtVvXxYy]*(?:([BbcDEeFIiJLlmOoPpQRSWw])(.*))?$/s;
+
+export function readSshArguments(text: string, where: string): SshArguments {
+  const words = wordsOf(text, where);
+  const result: SshArguments = { options: [] };
+  for (let word = words.shift(); word !== undefined; word = words.shift()) {
+    const [, letter, attached] =
+      FLAGS.exec(word) ??
+      refuseAt(where, 'has a word that is no option of ssh', 'Quote a value that has spaces in it.');
+    if (letter === undefined) continue;
+    const value = attached || words.shift() || refuseAt(where, `-${letter} has no value`, 'Give it one.');
+
+    const keyword = SHORT_FORMS[letter];
+    if (keyword) result.options.push({ keyword, values: [value], where });
+    if (letter === 'F') result.configFile = value;
+    const statement = letter === 'o' ? statementOf(value, where) : undefined;
+    const option = statement && optionOf(statement);
+    if (option) result.options.push(option);
+  }
+  return result;
+}

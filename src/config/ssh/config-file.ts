@@ -1,0 +1,101 @@
+/** Reads ssh_config. The package ssh-config has no Include and no line numbers, and rewrites a ProxyCommand. */
+import { existsSync, readdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+
+import { matchesWildcards } from '../../domain/host-patterns.ts';
+import { absolutePath } from '../paths.ts';
+import { type FileKind, readTextFile } from '../text-file.ts';
+import { optionOf, refuseAt, type SshOption, type Statement, statementOf, valuesOf } from './options.ts';
+
+/** What a `Host` or `Match` line asks. */
+export interface Criterion {
+  /** In lower case, such as `host` or `exec`. The patterns of a `Host` line are its `originalhost`. */
+  subject: string;
+  negated: boolean;
+  patterns: string[];
+}
+
+/** The lines that count if all its criteria hold. An included file is a block within the including one. */
+export interface Block {
+  criteria: Criterion[];
+  content: (SshOption | Block)[];
+}
+
+const SSH_CONFIG: FileKind = { maxMiB: 4, remedy: 'Give --ssh-config a file that you can read, or none.' };
+/** As in OpenSSH. It also ends a file that includes itself. */
+const MAX_INCLUDE_DEPTH = 16;
+const TAKE_NO_PATTERNS = ['all', 'canonical', 'final'];
+
+/** With no path, ~/.ssh/config if there is one. */
+export function readSshConfig(path: string | undefined): Block {
+  const usual = join(homedir(), '.ssh', 'config');
+  const isAbsent = path === 'none' || (path === undefined && !existsSync(usual));
+  return isAbsent ? { criteria: [], content: [] } : readFile(path ?? usual, 0);
+}
+
+function readFile(path: string, depth: number): Block {
+  const file: Block = { criteria: [], content: [] };
+  let block = file;
+  for (const [index, line] of readTextFile(path, SSH_CONFIG).split('\n').entries()) {
+    const statement = statementOf(line, `${path}:${index + 1}`);
+    if (!statement) continue;
+    if (statement.keyword === 'host' || statement.keyword === 'match') {
+      block = { criteria: criteriaOf(statement), content: [] };
+      file.content.push(block);
+    } else if (statement.keyword === 'include') {
+      block.content.push(...readIncluded(statement, depth + 1));
+    } else {
+      const option = optionOf(statement);
+      if (option) block.content.push(option);
+    }
+  }
+  return file;
+}
+
+function criteriaOf(statement: Statement): Criterion[] {
+  const values = valuesOf(statement);
+  if (statement.keyword === 'host') return [{ subject: 'originalhost', negated: false, patterns: values }];
+
+  const words = values.flatMap((word) => /^(!?\w+)=(.+)$/.exec(word)?.slice(1) ?? [word]);
+  const criteria: Criterion[] = [];
+  for (let word = words.shift(); word !== undefined; word = words.shift()) {
+    const subject = word.replace(/^!/, '').toLowerCase();
+    const patterns = TAKE_NO_PATTERNS.includes(subject) ? [] : words.shift()?.split(',');
+    if (!patterns) refuseAt(statement.where, 'the last criterion of Match has no value', 'Give it one.');
+    criteria.push({ subject, negated: word.startsWith('!'), patterns });
+  }
+  return criteria;
+}
+
+function readIncluded(statement: Statement, depth: number): Block[] {
+  if (depth > MAX_INCLUDE_DEPTH) {
+    const cause = `Include nests more than ${MAX_INCLUDE_DEPTH} files deep`;
+    refuseAt(statement.where, cause, 'Check that no file includes itself.');
+  }
+  return valuesOf(statement)
+    .flatMap((pattern) => pathsMatching(absolutePath(pattern, join(homedir(), '.ssh'))))
+    .filter((path) => namesIn(path) === undefined)
+    .map((path) => readFile(path, depth));
+}
+
+function pathsMatching(pattern: string): string[] {
+  if (!/[*?]/.test(pattern)) return existsSync(pattern) ? [pattern] : [];
+  const last = basename(pattern);
+  return pathsMatching(dirname(pattern)).flatMap((folder) =>
+    (namesIn(folder) ?? [])
+      .filter((name) => matchesWildcards(last, name) && (last.startsWith('.') || !name.startsWith('.')))
+      .sort()
+      .map((name) => join(folder, name))
+      .filter((path) => existsSync(path)),
+  );
+}
+
+/** Undefined for what is no folder. */
+function namesIn(path: string): string[] | undefined {
+  try {
+    return readdirSync(path);
+  } catch {
+    return undefined;
+  }
+}

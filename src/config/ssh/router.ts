@@ -1,0 +1,104 @@
+import { BelayError } from '../../domain/errors.ts';
+import type { Route } from '../../domain/route.ts';
+import type { Access } from '../../domain/spec.ts';
+import type { NodeRef } from '../../domain/world.ts';
+import { type Access as Login, type Deferred, Flaw, type Inventory } from '../inventory/index.ts';
+import { absolutePath } from '../paths.ts';
+import { badInput } from '../problems.ts';
+import { readSshArguments } from './arguments.ts';
+import { type Block, readSshConfig } from './config-file.ts';
+import { HostOptions } from './look-up.ts';
+import type { SshOption } from './options.ts';
+import { type Destination, loginOptions, routeTo, type Surroundings } from './route.ts';
+
+/** Never the local user: the worker may run under any account. */
+const DEFAULT_USER = 'root';
+
+/** Finds the way to each node. Flags beat the inventory, which beats ssh_config. */
+export class Router {
+  readonly #access: Access;
+  readonly #flags: SshOption[];
+  readonly #folder: string;
+  readonly #configs = new Map<string | undefined, Block>();
+  readonly #listed: Map<string, Route> | undefined;
+
+  /** Throws `bad-input` for any fault in ssh_config, or in the way to a host of the inventory. */
+  constructor(access: Access, inventory?: Inventory) {
+    this.#access = access;
+    this.#flags = loginOptions({ user: access.sshUser, port: access.sshPort }, 'the flags');
+    this.#folder = access.inventory?.workingFolder ?? process.cwd();
+    this.#surroundings();
+    this.#listed =
+      inventory && new Map(inventory.hosts.map((host) => [host.name, this.#toHost(host, inventory.bastion)]));
+  }
+
+  /** With an inventory, a node's address is the name of its host there. */
+  routeTo({ name, address }: NodeRef): Route {
+    if (!this.#listed) return this.#toNode(name, address);
+    const route = this.#listed.get(address);
+    if (route) return route;
+    throw new BelayError('denied', `the inventory has no host named ${address}`, {
+      id: 'host-not-in-inventory',
+      remedy: 'Give belay resume or belay worker the inventory that the upgrade began with.',
+    });
+  }
+
+  #toNode(name: string, address: string): Route {
+    const surroundings = this.#surroundings();
+    const isAlias = new HostOptions(surroundings.config, [name], this.#flags).first('hostname') !== undefined;
+    const names = isAlias ? ([name] as const) : ([address, name] as const);
+    const namedKey = this.#access.sshKey;
+    return routeTo({ names, given: this.#flags, defaultUser: DEFAULT_USER, namedKey }, surroundings);
+  }
+
+  #toHost(host: Inventory['hosts'][number], bastion: Login | undefined): Route {
+    const [destination, surroundings] = this.#read(host.name, host, this.#flags);
+    destination.namedKey = this.#access.sshKey ?? this.#pathOf(host.keyFile);
+    const route = routeTo(destination, surroundings);
+    if (!bastion) return { ...route, name: host.name };
+
+    const [toBastion, atBastion] = this.#read('bastion', bastion, []);
+    const jumpHost = routeTo(
+      {
+        ...toBastion,
+        // A proxy for `all` reaches the bastion's variables too, and would lead it through itself.
+        given: toBastion.given.filter(({ keyword }) => !keyword.startsWith('proxy')),
+        defaultUser: route.user,
+        spareKey: destination.namedKey,
+        namedKey: bastion.keyFile === host.keyFile ? undefined : this.#pathOf(bastion.keyFile),
+      },
+      atBastion,
+    );
+    return { ...routeTo({ ...destination, jumpHost }, surroundings), name: host.name };
+  }
+
+  #read(name: string, login: Login, flags: SshOption[]): [Destination, Surroundings] {
+    const where = `ansible_ssh_common_args of ${name}`;
+    const { options, configFile } = readSshArguments(settled(login.sshArgs) ?? '', where);
+    const stated = loginOptions({ user: settled(login.user), port: settled(login.port) }, name);
+    return [
+      {
+        names: [settled(login.address)],
+        given: [...flags, ...stated, ...options],
+        defaultUser: DEFAULT_USER,
+      },
+      this.#surroundings(configFile === 'none' ? configFile : this.#pathOf(configFile)),
+    ];
+  }
+
+  #surroundings(configOfHost?: string): Surroundings {
+    const path = this.#access.sshConfig ?? configOfHost;
+    const config = this.#configs.get(path) ?? readSshConfig(path);
+    this.#configs.set(path, config);
+    return { config, folder: this.#folder };
+  }
+
+  #pathOf(path: Deferred<string> | undefined): string | undefined {
+    return path === undefined ? undefined : absolutePath(settled(path), this.#folder);
+  }
+}
+
+function settled<T>(value: Deferred<T>): T {
+  if (value instanceof Flaw) throw badInput([value]);
+  return value;
+}

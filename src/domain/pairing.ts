@@ -1,0 +1,85 @@
+/** Finds each Node's host in an inventory by what the machine says of itself. Names are often not the same. */
+import type { ClusterNode } from './cluster.ts';
+import { BelayError } from './errors.ts';
+import type { MachineIds } from './machine-ids.ts';
+import type { Finding } from './plan.ts';
+import type { ListedHost } from './world.ts';
+
+export type SeenHost = ListedHost & ({ ids: MachineIds; error?: never } | { ids?: never; error: BelayError });
+
+export interface Pairing {
+  /** For each Node, by name: the name of its host, or why it has none. */
+  partners: Map<string, string | BelayError>;
+  /** About the hosts that are left over. */
+  findings: Finding[];
+}
+
+export function pairUp(nodes: ClusterNode[], hosts: SeenHost[]): Pairing {
+  const hostsById = groupBy(hosts, ({ ids }) => ids?.machineId);
+  const nodesById = groupBy(nodes, ({ machineId }) => machineId);
+  const failed = hosts.filter(({ error }) => error);
+  const failedByName = new Map(failed.flatMap((host) => [[host.address, host] as const, [host.name, host]]));
+
+  const partners: Pairing['partners'] = new Map();
+  const accountedFor = new Set<SeenHost | undefined>();
+  for (const node of nodes) {
+    const candidates = hostsById.get(node.machineId) ?? [];
+    const alike = nodesById.get(node.machineId) ?? [];
+    const twin = alike.find((other) => other !== node && other.bootId === node.bootId);
+    const isUnique = node.machineId !== '' && alike.length === 1 && candidates.length === 1;
+    const host = candidates.find(
+      ({ ids }) => isUnique || (node.bootId !== '' && ids?.bootId === node.bootId),
+    );
+    // A name proves nothing, but where no host answered for the Node it shows whose silence matters.
+    const namesake = host ? undefined : (failedByName.get(node.name) ?? failedByName.get(node.address));
+
+    accountedFor.add(host ?? namesake);
+    if (host) partners.set(node.name, twin ? oneMachine(twin) : host.name);
+    else partners.set(node.name, namesake?.error ?? noHost(node));
+  }
+  return { partners, findings: hosts.filter((host) => !accountedFor.has(host)).flatMap(leftOver) };
+}
+
+export function warningOf(node: string, { message, details }: BelayError): Finding {
+  const { id = 'host-unreadable', remedy = 'Log in to it and look.', seen } = details;
+  return { id, severity: 'warning', node, message, seen, remedy };
+}
+
+function oneMachine(twin: ClusterNode): BelayError {
+  return new BelayError('blocked', `the Node ${twin.name} reports the same machine`, {
+    id: 'node-ambiguous',
+    remedy: 'Delete the Node that is out of date, with kubectl delete node.',
+  });
+}
+
+function noHost({ machineId }: ClusterNode): BelayError {
+  const id = machineId ? `, whose machine id is ${machineId}` : '';
+  return new BelayError('blocked', `no host of the inventory is this Node's machine${id}`, {
+    id: 'node-without-host',
+    remedy: "Add its machine to the inventory, or check that the inventory is this cluster's.",
+  });
+}
+
+function leftOver({ name, isEtcdOnly, error }: SeenHost): Finding[] {
+  if (error) return [warningOf(name, error)];
+  if (isEtcdOnly) return [];
+  return [
+    {
+      id: 'host-without-node',
+      severity: 'warning',
+      node: name,
+      message: 'this host of the inventory is paired with no Node, and is left alone',
+      remedy: 'If it is listed twice or has left the cluster, take it out of the inventory.',
+    },
+  ];
+}
+
+function groupBy<Item>(items: Item[], keyOf: (item: Item) => string | undefined): Map<unknown, Item[]> {
+  const groups = new Map<unknown, Item[]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item)) ?? [];
+    group.push(item);
+    groups.set(keyOf(item), group);
+  }
+  return groups;
+}

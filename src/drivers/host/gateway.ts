@@ -1,0 +1,21 @@
+import { z } from 'zod';
+import type { Gateway } from '../gateway.ts';
+import type { Shell, Tunnel } from '../shell.ts';
+import { probeUrl } from './control-planes/static-pods.ts';
+import { Remote } from './remote.ts';
+import { decoded } from './shapes.ts';
+
+const API_ACCESS = z.object({ kubeconfig: decoded, manifest: decoded });
+
+export function gatewayOver(name: string, node: Shell & Tunnel): Gateway {
+  return {
+    name,
+    connect: (host, port, signal) => node.connect(host, port, signal),
+    async readApiAccess(signal) {
+      const remote = new Remote(node, signal);
+      const { kubeconfig, manifest } = await remote.ask(['read_api_access'], API_ACCESS);
+      const { hostname, port } = new URL(probeUrl('kube-apiserver', manifest));
+      return { kubeconfig, host: hostname.replace(/^\[|\]$/g, ''), port: Number(port || 443) };
+    },
+  };
+}

@@ -1,0 +1,136 @@
+/** Reaches the API through the control-plane machines, for an operator who has SSH and no kubeconfig. */
+import { once } from 'node:events';
+import { Agent } from 'node:https';
+import type { Duplex } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { connect, type TLSSocket } from 'node:tls';
+
+import { BelayError } from '../../../domain/errors.ts';
+import type { ApiAccess, Gateway } from '../../gateway.ts';
+import { type Administrator, administratorIn } from '../kubeconfig/admin.ts';
+import { connectionFailure } from './failures.ts';
+import { type Agents, IDLE_TIMEOUT_MS, retire } from './pool.ts';
+
+/** Every API server's certificate has this name, for the Service through which pods reach it. */
+export const API_NAME = 'kubernetes.default.svc';
+
+/** A machine that is down says nothing, so the next is tried beside it after this long. */
+const HEAD_START_MS = 2_000;
+const DIAL_TIMEOUT_MS = 60_000;
+
+type Login = Omit<ApiAccess, 'kubeconfig'> & Administrator;
+
+export class Tunnels implements Agents {
+  /** Known once a connection has been made. */
+  clusterName: string | undefined;
+  /** The one that answered last comes first. */
+  #gateways: Gateway[];
+  #agent: Agent;
+  readonly #logins = new Map<Gateway, Login>();
+  readonly #closing = new AbortController();
+
+  constructor(gateways: Gateway[]) {
+    this.#gateways = gateways;
+    this.#agent = this.#createAgent();
+  }
+
+  agentFor(): Promise<Agent> {
+    return Promise.resolve(this.#agent);
+  }
+
+  /** An API server that is starting or stopping takes connections and serves badly. Many requests find that out at once. */
+  distrust(agent: unknown): void {
+    const [current, ...others] = this.#gateways;
+    if (agent !== this.#agent || !current) return;
+    retire(this.#agent);
+    this.#agent = this.#createAgent();
+    this.#gateways = [...others, current];
+    this.#logins.delete(current);
+  }
+
+  close(): void {
+    this.#closing.abort();
+    this.#agent.destroy();
+  }
+
+  #createAgent(): Agent {
+    const createConnection = (_: unknown, done: (error: unknown, socket?: Duplex) => void): void => {
+      this.#dialAny().then((socket) => done(null, socket), done);
+    };
+    return Object.assign(new Agent({ keepAlive: true, timeout: IDLE_TIMEOUT_MS }), { createConnection });
+  }
+
+  async #dialAny(): Promise<TLSSocket> {
+    const decided = new AbortController();
+    const deadline = setTimeout(() => decided.abort(), DIAL_TIMEOUT_MS);
+    const signal = AbortSignal.any([decided.signal, this.#closing.signal]);
+
+    let turn: Promise<unknown> = Promise.resolve();
+    const attempts = this.#gateways.map((gateway) => {
+      const attempt = turn.then(() => this.#dial(gateway, signal)).then((socket) => ({ gateway, socket }));
+      const headStart = turn.then(() => sleep(HEAD_START_MS, undefined, { signal }));
+      // The next begins when this one has failed, or has had its head start.
+      turn = Promise.race([attempt.then(() => headStart), headStart]).catch(() => undefined);
+      return attempt;
+    });
+    try {
+      const winner = await Promise.any(attempts);
+      this.#gateways = [winner.gateway, ...this.#gateways.filter((gateway) => gateway !== winner.gateway)];
+      for (const attempt of attempts) {
+        attempt.then(({ socket }) => socket === winner.socket || socket.destroy()).catch(() => undefined);
+      }
+      return winner.socket;
+    } catch (error) {
+      throw noWayIn((error as AggregateError).errors as BelayError[]);
+    } finally {
+      clearTimeout(deadline);
+      decided.abort();
+    }
+  }
+
+  async #dial(gateway: Gateway, signal: AbortSignal): Promise<TLSSocket> {
+    let stream: Duplex | undefined;
+    try {
+      signal.throwIfAborted();
+      const { host, port, clusterName, ...pems } =
+        this.#logins.get(gateway) ?? (await this.#logIn(gateway, signal));
+      stream = await gateway.connect(host, port, signal);
+      const socket = connect({ ...pems, socket: stream, servername: API_NAME, rejectUnauthorized: true });
+      // It may lose the race, or fail, with no request there to listen.
+      await once(
+        socket.on('error', () => undefined),
+        'secureConnect',
+        { signal },
+      );
+      this.clusterName ??= clusterName;
+      return socket;
+    } catch (error) {
+      stream?.destroy();
+      const { kind, message, details } =
+        error instanceof BelayError ? error : connectionFailure('connect', 'its API server', error);
+      // kubeadm may be rewriting the very files that were to be read, so no failure here is a verdict.
+      throw new BelayError(kind === 'denied' ? kind : 'unreachable', `${gateway.name}: ${message}`, details);
+    }
+  }
+
+  async #logIn(gateway: Gateway, signal: AbortSignal): Promise<Login> {
+    const { kubeconfig, ...address } = await gateway.readApiAccess(signal);
+    const login = { ...address, ...administratorIn(kubeconfig) };
+    this.#logins.set(gateway, login);
+    return login;
+  }
+}
+
+/** A refusal leads, since a person can act on it. */
+function noWayIn(failures: BelayError[]): BelayError {
+  const lead = failures.find(({ kind }) => kind === 'denied') ?? failures[0];
+  const others = failures.filter((failure) => failure !== lead).map(({ message }) => message);
+  return new BelayError(
+    lead?.kind ?? 'unreachable',
+    `no way to the API through SSH: ${lead?.message ?? ''}`,
+    {
+      ...lead?.details,
+      seen: [...(lead?.details.seen ?? []), ...others],
+    },
+  );
+}

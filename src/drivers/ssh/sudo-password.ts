@@ -1,0 +1,53 @@
+import type { Writable } from 'node:stream';
+import pLimit from 'p-limit';
+import { BelayError } from '../../domain/errors.ts';
+import type { Route } from '../../domain/route.ts';
+import { labelOf } from './labels.ts';
+
+/** For sudo's -p. It prints `%%` as `%`, so a shell that traces the command line does not seem to prompt. */
+export const PROMPT_FORMAT = 'belay%%password';
+const PROMPT = PROMPT_FORMAT.replace('%%', '%');
+
+/** The one password for sudo on every node. A few wrong tries lock an account, so a refusal is final. */
+export class SudoPassword {
+  readonly #text: string;
+  readonly #oneAtATime = pLimit(1);
+  readonly #refusals = new Map<string, BelayError>();
+  #isProved = false;
+
+  constructor(text: string) {
+    this.#text = text;
+  }
+
+  /** Until one node has taken it, nodes are tried in turn, and none after a refusal: they may share the account. */
+  async tryOn(route: Route, useSudo: () => Promise<unknown>): Promise<void> {
+    const attempt = async (): Promise<void> => {
+      const [first] = this.#refusals.values();
+      const refusal = this.#isProved ? this.#refusals.get(labelOf(route)) : first;
+      if (refusal) throw refusal;
+      await useSudo();
+      this.#isProved = true;
+    };
+    await (this.#isProved ? attempt() : this.#oneAtATime(attempt));
+  }
+
+  /** Gives a function that takes all that sudo has printed so far. The password is sent once, and only if asked for. */
+  dialogueOn(route: Route, input: Writable): (printed: string) => void {
+    let isSent = false;
+    return (printed) => {
+      const prompts = printed.split(PROMPT).length - 1;
+      if (prompts > 1) throw this.#refusedBy(route);
+      if (prompts === 1 && !isSent) input.write(`${this.#text}\n`);
+      isSent ||= prompts === 1;
+    };
+  }
+
+  #refusedBy(route: Route): BelayError {
+    const refusal = new BelayError('denied', `sudo refused the password of ${labelOf(route)}`, {
+      id: 'sudo-password-wrong',
+      remedy: 'correct the password, and run the command or belay resume again; belay does not try it twice',
+    });
+    this.#refusals.set(labelOf(route), refusal);
+    return refusal;
+  }
+}

@@ -1,0 +1,229 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir, userInfo } from 'node:os';
+import { dirname, join } from 'node:path';
+import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+import { readInventory } from '../../../src/config/inventory/index.ts';
+import { readSecret } from '../../../src/config/secrets.ts';
+import { loadAccess } from '../../../src/config/settings.ts';
+import { Router } from '../../../src/config/ssh/router.ts';
+import type { Access } from '../../../src/domain/spec.ts';
+
+let home: string;
+
+beforeEach(() => {
+  home = mkdtempSync(join(tmpdir(), 'belay-routes-'));
+  vi.stubEnv('HOME', home);
+});
+afterEach(() => {
+  vi.unstubAllEnvs();
+  rmSync(home, { recursive: true });
+});
+
+function write(name: string, content: string | Buffer) {
+  const path = join(home, name);
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content, { mode: 0o600 });
+  return path;
+}
+
+function toNode(config: string | Buffer, access: Access = {}, node = { name: 'w1', address: '192.0.2.21' }) {
+  write('.ssh/config', config);
+  return new Router(access).routeTo(node);
+}
+
+async function toHost(ini: string, access: Access = {}) {
+  const path = write('inventory/hosts.ini', `[kube_node]\n${ini}\n`);
+  const router = new Router(
+    { ...access, inventory: { path, workingFolder: home } },
+    await readInventory(path),
+  );
+  return router.routeTo({ name: 'the-node', address: 'w1' });
+}
+
+describe('ssh_config', () => {
+  const CONFIG = `# comment
+Include FOLDER/conf.d/*.conf FOLDER/absent
+Host w? !w2
+  HostName=%h.example.test
+  Port = 2201 # the usual one
+Host "w2" other
+  user ops
+  Include FOLDER/nested
+Match host *.example.test !user ops,first
+  HostKeyAlias matched
+Match !originalhost w*,other
+  Port 2299
+Host *
+  User root
+  Port 22
+  ServerAliveInterval 10
+`;
+  const writeConfig = () => {
+    write('conf.d/b.conf', 'Host w3\nUser second\n');
+    write('conf.d/a.conf', 'Host w3\nUser first\n');
+    write('conf.d/.hidden.conf', 'User hidden\n');
+    write('nested', 'Port 2202\nHost w1 w2\nHostName nested.example.test\nUser nested\n');
+    return write('.ssh/config', CONFIG.replaceAll('FOLDER', home));
+  };
+  const loginOf = (name: string) => {
+    const { address, port, user, hostKeyAlias } = new Router({}).routeTo({ name, address: name });
+    return [address, port, user, hostKeyAlias];
+  };
+  const LOGINS = {
+    w1: ['w1.example.test', 2201, 'root', 'matched'],
+    w2: ['nested.example.test', 2202, 'ops', undefined],
+    w3: ['w3.example.test', 2201, 'first', undefined],
+    other: ['other', 2202, 'ops', undefined],
+    db: ['db', 2299, 'root', undefined],
+  };
+
+  it('has patterns, negation, Match and Include, and the first value wins', () => {
+    writeConfig();
+    expect(Object.keys(LOGINS).map(loginOf)).toEqual(Object.values(LOGINS));
+  });
+
+  it.runIf(spawnSync('ssh', ['-V']).status === 0)('is read as OpenSSH reads it', () => {
+    const path = writeConfig();
+    for (const name of Object.keys(LOGINS)) {
+      const printed = execFileSync('ssh', ['-G', '-F', path, name], { stdio: 'pipe' }).toString();
+      const value = (key: string) => new RegExp(`^${key} (.*)`, 'm').exec(printed)?.[1];
+      expect(loginOf(name)).toEqual([
+        value('hostname'),
+        Number(value('port')),
+        value('user'),
+        value('hostkeyalias'),
+      ]);
+    }
+  });
+
+  it('reads alike with CRLF, tabs and a byte order mark, in UTF-8 or UTF-16', () => {
+    const text = '\uFEFFHost 192.0.2.*\r\n\tUser\tops  \r\n\tIdentityFile "~/my keys/%r"\r\n';
+    for (const encoding of ['utf8', 'utf16le'] as const) {
+      expect(toNode(Buffer.from(text, encoding))).toMatchObject({
+        user: 'ops',
+        keyFiles: [`${home}/my keys/ops`],
+      });
+    }
+  });
+
+  it("applies by a Node's name or address, and flags override it", () => {
+    expect(toNode('Host w1\nUser ops')).toMatchObject({ name: 'w1', address: '192.0.2.21', user: 'ops' });
+    expect(toNode('Host w1\nHostName 198.51.100.7')).toMatchObject({ address: '198.51.100.7', user: 'root' });
+    expect(toNode('User ops\nPort 2', { sshUser: 'admin', sshPort: 3 })).toMatchObject({
+      user: 'admin',
+      port: 3,
+    });
+    expect(toNode('User ops', { sshConfig: 'none' }).user).toBe('root');
+  });
+
+  it('chains jump hosts, each with its own block and the key of the node', () => {
+    const config =
+      'Host 192.0.2.*\nProxyJump outer,me@[2001:db8::1]:2222\nHost outer\nHostName o.test\nPort 9';
+    expect(toNode(config, { sshKey: '/key' }).jumpHost).toMatchObject({
+      ...{ address: '2001:db8::1', port: 2222, user: 'me', keyFiles: ['/key'] },
+      jumpHost: { address: 'o.test', port: 9, user: userInfo().username, keyFiles: ['/key'] },
+    });
+  });
+
+  it("keeps a ProxyCommand's quotes, and takes the first of it and ProxyJump", () => {
+    const route = toNode(`ProxyCommand sh -c "relay --to=%h:%p '%r' 100%%" # x\nProxyJump b`);
+    expect(route.proxy?.line).toBe(`sh -c "relay --to=192.0.2.21:22 'root' 100%" # x`);
+    expect(route.jumpHost).toBeUndefined();
+    expect(toNode('ProxyJump none\nProxyCommand relay').proxy).toBeUndefined();
+  });
+
+  it('hands no shell an address that is not one', () => {
+    for (const address of ['$(reboot)', 'a;b', '-oProxyCommand=x', 'a b']) {
+      expect(() => toNode('ProxyCommand relay %h', {}, { name: 'w1', address })).toThrow(
+        /would hand .* to a shell/,
+      );
+    }
+  });
+
+  it.each([
+    ['\nPort many', 'config:2: is no port'],
+    ['Host "w1', 'config:1: a quote is never closed'],
+    ['User', 'config:1: user has no value'],
+    ['Match host', 'config:1: the last criterion of Match has no value'],
+    ['Include config', 'config:1: Include nests more than 16 files deep'],
+    ['Host *\nProxyJump bastion', 'config:2: ProxyJump goes round in a circle'],
+    ['IdentityFile %C', 'config:1: belay does not know the token "%C"'],
+  ])('refuses %j', (config, message) => expect(() => toNode(config)).toThrow(message));
+});
+
+describe('an inventory', () => {
+  it('beats ssh_config, and flags beat it', async () => {
+    write('.ssh/config', 'Host 192.0.2.21\nUser file\nPort 1\nHostKeyAlias kept');
+    const host = 'w1 ansible_host=192.0.2.21 ansible_user=ops ansible_port=2 ansible_private_key_file=keys/k';
+    expect(await toHost(host)).toMatchObject({
+      name: 'w1',
+      user: 'ops',
+      port: 2,
+      namedKey: `${home}/keys/k`,
+      hostKeyAlias: 'kept',
+    });
+    expect(await toHost(host, { sshUser: 'admin', sshKey: '/k' })).toMatchObject({
+      user: 'admin',
+      namedKey: '/k',
+    });
+  });
+
+  it("leads through its bastion, by default as the host's user and with its key", async () => {
+    const route = await toHost('w1 ansible_user=ops\n[bastion]\nbastion ansible_host=192.0.2.1', {
+      sshKey: '/k',
+    });
+    expect(route.jumpHost).toMatchObject({ address: '192.0.2.1', user: 'ops', keyFiles: ['/k'] });
+  });
+
+  it('has options of ssh in ansible_ssh_common_args, but cannot switch host keys off', async () => {
+    write('own.conf', 'Port 7');
+    const args = `-C -F own.conf -i k -o StrictHostKeyChecking=no -oUserKnownHostsFile=/dev/null -o ProxyCommand="ssh -W %h:%p -q b"`;
+    expect(await toHost(`w1\n[all:vars]\nansible_ssh_common_args='${args}'`)).toMatchObject({
+      port: 7,
+      keyFiles: [`${home}/k`],
+      knownHostsFiles: undefined,
+      proxy: { line: 'ssh -W w1:7 -q b', folder: home },
+    });
+    expect((await toHost('w1 ansible_ssh_common_args="-J me@b"')).jumpHost).toMatchObject({
+      user: 'me',
+      address: 'b',
+    });
+  });
+
+  it('names what it cannot evaluate, but only if that is needed', async () => {
+    const host = 'w1 ansible_private_key_file="{{ key }}"';
+    await expect(toHost(host)).rejects.toThrow('hosts.ini:2: ansible_private_key_file is a Jinja expression');
+    expect((await toHost(host, { sshKey: '/k' })).namedKey).toBe('/k');
+  });
+
+  it('that has lost a host does not send belay to a machine of that name', async () => {
+    await expect(toHost('w2')).rejects.toThrow('the inventory has no host named w1');
+  });
+});
+
+describe('a secret', () => {
+  it('comes from a variable or a file, without its line ending', () => {
+    vi.stubEnv('SECRET', ' two words ');
+    expect(readSecret({ variable: 'SECRET' }, '--x')).toBe(' two words ');
+    expect(readSecret({ file: write('secret', '\uFEFFword\r\n') }, '--x')).toBe('word');
+  });
+
+  it('that is given in place of its name is not shown', () => {
+    expect(() => readSecret({ variable: 'hunter2' }, '--x')).toThrow(/^--x-env: the variable is not set$/);
+    expect(() => readSecret({ file: join(home, 'hunter2') }, '--x')).toThrow(
+      /^--x-file: the file cannot be read$/,
+    );
+    expect(() => loadAccess({ sudoPasswordEnv: 'hunter 2' })).toThrow(
+      /^--sudo-password-env: is not the name of a variable$/,
+    );
+  });
+
+  it("has one source, and a flag's replaces the file's", () => {
+    const file = write('belay.yaml', 'sudo:\n  passwordEnv: SECRET');
+    expect(loadAccess({ file, sudoPasswordFile: '/p' })).toEqual({ sudoPassword: { file: '/p' } });
+    expect(() => loadAccess({ sshPassphraseEnv: 'A', sshPassphraseFile: '/p' })).toThrow(
+      'a variable is named',
+    );
+  });
+});

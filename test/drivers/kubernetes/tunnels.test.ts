@@ -1,0 +1,94 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { expect, it, onTestFinished } from 'vitest';
+import { stringify } from 'yaml';
+import { BelayError } from '../../../src/domain/errors.ts';
+import type { Gateway } from '../../../src/drivers/gateway.ts';
+import { connectThrough } from '../../../src/drivers/kubernetes/connect.ts';
+import { base64, selfSigned } from './certificates.ts';
+import { FakeApi, type Json, status } from './fake-api.ts';
+import { failureOf, kubeconfigOf } from './harness.ts';
+
+const SERVER = selfSigned('api', 'DNS:kubernetes.default.svc');
+const ADMIN = selfSigned('kubernetes-admin');
+const INLINE = { 'client-certificate-data': base64(ADMIN.cert), 'client-key-data': base64(ADMIN.key) };
+
+async function controlPlane(name: string, { identity = SERVER, user = INLINE as Json } = {}) {
+  const api = new FakeApi(identity);
+  const port = Number(new URL(await api.listen()).port);
+  onTestFinished(() => api.close());
+  const cluster = { server: 'https://balancer.invalid', 'certificate-authority-data': base64(SERVER.cert) };
+  const kubeconfig = stringify(kubeconfigOf('prod', cluster, user));
+  const gateway: Gateway = {
+    name,
+    readApiAccess: async () => ({ kubeconfig, host: '127.0.0.1', port }),
+    async connect(host, port) {
+      const socket = connect(port, host);
+      await once(socket, 'connect');
+      return socket;
+    },
+  };
+  return { api, gateway };
+}
+
+function clusterBehind(...machines: { gateway: Gateway }[]) {
+  const connection = connectThrough(machines.map(({ gateway }) => gateway));
+  onTestFinished(() => connection.close());
+  return connection.cluster(new AbortController().signal);
+}
+
+it("uses the first machine's own API server, as its administrator, over one connection", async () => {
+  const cp1 = await controlPlane('cp1');
+  const cluster = clusterBehind(cp1, await controlPlane('cp2'));
+  expect(await cluster.identify()).toEqual({ uid: 'cluster-uid', name: 'prod' });
+  await cluster.nodes.list();
+  expect(cp1.api.requests.map(({ client }) => client)).toEqual(['kubernetes-admin', 'kubernetes-admin']);
+  expect(cp1.api.connections).toBe(1);
+});
+
+it('moves to another machine when an API server stops, and no read fails', async () => {
+  const [cp1, cp2] = [await controlPlane('cp1'), await controlPlane('cp2')];
+  const cluster = clusterBehind(cp1, cp2);
+  await cluster.identify();
+  cp1.api.close();
+  await cluster.identify();
+  expect([cp1.api.requests.length, cp2.api.requests.length]).toEqual([1, 1]);
+});
+
+it('does not wait for a machine that says nothing', async () => {
+  const [cp1, cp2] = [await controlPlane('cp1'), await controlPlane('cp2')];
+  cp1.gateway.readApiAccess = () => new Promise(() => undefined);
+  await clusterBehind(cp1, cp2).identify();
+  expect(cp2.api.requests).toHaveLength(1);
+});
+
+it('leaves an API server that is not ready, once for all who found it so', async () => {
+  const [cp1, cp2] = [await controlPlane('cp1'), await controlPlane('cp2')];
+  cp1.api.intercept = () => status(503, 'ServiceUnavailable', 'starting');
+  const cluster = clusterBehind(cp1, cp2);
+  await Promise.all([failureOf(cluster.identify()), failureOf(cluster.identify())]);
+  expect((await cluster.identify()).uid).toBe('cluster-uid');
+});
+
+it("sends nothing to a server that the cluster's CA has not signed", async () => {
+  const cp1 = await controlPlane('cp1', { identity: selfSigned('other', 'DNS:kubernetes.default.svc') });
+  expect(await failureOf(clusterBehind(cp1).identify())).toMatchObject({ kind: 'denied' });
+  expect(cp1.api.requests).toEqual([]);
+});
+
+it("follows no plugin or path in a machine's kubeconfig", async () => {
+  const user = { exec: { apiVersion: 'v1', command: 'true' }, 'client-key': '/etc/hostname' };
+  const error = await failureOf(clusterBehind(await controlPlane('cp1', { user })).identify());
+  expect(error.message).toContain('cp1: its admin.conf does not hold a CA, a certificate and its key inline');
+});
+
+it('with no way in, leads with a refusal and lists the rest', async () => {
+  const [cp1, cp2] = [await controlPlane('cp1'), await controlPlane('cp2')];
+  cp1.api.close();
+  cp2.gateway.connect = () => Promise.reject(new BelayError('denied', 'not allowed', { id: 'refused' }));
+  expect(await failureOf(clusterBehind(cp1, cp2).identify())).toMatchObject({
+    kind: 'denied',
+    message: 'identify the cluster: no way to the API through SSH: cp2: not allowed',
+    details: { id: 'refused', seen: [expect.stringMatching(/^cp1: .*ECONNREFUSED/)] },
+  });
+});
