@@ -6,6 +6,7 @@ import { residentOf, runtimeObjection } from '../domain/proof.ts';
 import type { Assignment } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
 import { CanaryRun, NODE_FULL } from './canary-run.ts';
+import { confirmMachine } from './identity.ts';
 import { finish, jobFor } from './jobs.ts';
 import { likelyTargets } from './network.ts';
 import { Sentinel } from './sentinel.ts';
@@ -23,6 +24,7 @@ const MEND_FIRST = 'mend the node first (belay doctor --fix): there would be not
 /** Notes what works, and keeps the files that make it work. A half-done node keeps its earlier snapshot. */
 export async function takeBaseline(attempt: Attempt, assignment: Assignment): Promise<StartingPoint> {
   const { upgradeId, leftAs } = assignment;
+  await confirmMachine(attempt.world, assignment.node);
   const host = attempt.world.host(assignment.node);
   const node = await attempt.world.cluster.nodes.get(assignment.node.name);
   const job = jobFor(assignment, 'snapshot', 'baseline');

@@ -4,6 +4,7 @@ import { BelayError } from '../domain/errors.ts';
 import type { Role } from '../domain/plan.ts';
 import type { NodeTask } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
+import { confirmMachine } from './identity.ts';
 import { ourLease } from './lease.ts';
 
 /** Brings all that the visit needs onto the node, while it serves. Returns the addons that the cluster has. */
@@ -12,6 +13,7 @@ export async function stage(attempt: Attempt, task: NodeTask): Promise<KubeadmSe
   const { cluster, artifacts } = attempt.world;
   const host = attempt.world.host(node);
   await ourLease(cluster, upgradeId);
+  await confirmMachine(attempt.world, node);
   await host.workspace.claim(upgradeId);
 
   for (const [piece, download] of downloadsFor(profile, spec)) {

@@ -27,8 +27,10 @@ export function pairUp(nodes: ClusterNode[], hosts: SeenHost[]): Pairing {
     const alike = nodesById.get(node.machineId) ?? [];
     const twin = alike.find((other) => other !== node && other.bootId === node.bootId);
     const isUnique = node.machineId !== '' && alike.length === 1 && candidates.length === 1;
+    // Another boot id is either a reboot that the kubelet has not reported, or a clone of a host that is silent.
+    const mayHaveRebooted = node.bootId === '' || (!node.ready && failed.length === 0);
     const host = candidates.find(
-      ({ ids }) => isUnique || (node.bootId !== '' && ids?.bootId === node.bootId),
+      ({ ids }) => (isUnique && mayHaveRebooted) || (node.bootId !== '' && ids?.bootId === node.bootId),
     );
     // A name proves nothing, but where no host answered for the Node it shows whose silence matters.
     const namesake = host ? undefined : (failedByName.get(node.name) ?? failedByName.get(node.address));

@@ -103,9 +103,9 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
   };
 }
 
-function factsOf({ name, role, runtime }: Machine): HostFacts {
+function factsOf({ name, standIn, role, runtime }: Machine): HostFacts {
   return {
-    machineId: name,
+    machineId: standIn ?? name,
     bootId: '',
     arch: 'amd64',
     layout: {

@@ -26,6 +26,8 @@ export class Machine {
   /** Jobs of these steps do not end until the step is removed. */
   readonly heldSteps = new Set<string>();
   unreachableUntilMs = 0;
+  /** The machine that answers at its address, if that is another. */
+  standIn: string | undefined;
 
   kubelet: Kubelet | undefined;
   installedKubelet = '';

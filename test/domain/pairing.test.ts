@@ -29,9 +29,12 @@ function outcome(...args: Parameters<typeof pairUp>) {
   ];
 }
 
-it('goes by the machine, even where the names say the opposite and the node has rebooted', () => {
+it('goes by the machine, even where the names say the opposite and a kubelet is down since a reboot', () => {
   const hosts = [host('w1', 'b', 'new boot'), host('w2', 'a', 'boot of w1')];
-  expect(outcome([nodeOn('w1', 'a'), nodeOn('w2', 'b')], hosts)).toEqual(['w1: w2', 'w2: w1']);
+  expect(outcome([nodeOn('w1', 'a'), { ...nodeOn('w2', 'b'), ready: false }], hosts)).toEqual([
+    'w1: w2',
+    'w2: w1',
+  ]);
 });
 
 it.each(['cloned', ''])('tells machines whose id is %j apart by their boot', (id) => {
@@ -42,6 +45,11 @@ it.each(['cloned', ''])('tells machines whose id is %j apart by their boot', (id
 it("does not give a clone's Node the only clone that answers", () => {
   const nodes = [nodeOn('w1', 'cloned'), nodeOn('w2', 'cloned')];
   expect(outcome(nodes, [host('x', 'cloned', 'boot of w2')])).toEqual(['w1: node-without-host', 'w2: x']);
+});
+
+it.each([true, false])('does not take a clone that is no Node for a silent host (Ready: %s)', (ready) => {
+  const hosts = [host('etcd1', 'cloned', 'its own boot', true), silent('cp1', '192.0.2.9')];
+  expect(outcome([{ ...nodeOn('cp1', 'cloned'), ready }], hosts)).toEqual(['cp1: ssh-unreachable']);
 });
 
 it('pairs nothing on no evidence', () => {

@@ -116,3 +116,17 @@ describe('where belay cannot look', () => {
     expect(await upgrade.haltsOn('w1')).toMatchObject({ left: 'unproved', failure: { step: 'stopKubelet' } });
   });
 });
+
+it('a node whose address has come to lead to another machine is not touched', async () => {
+  const stage = new Stage();
+  stage.node('cp1').heldSteps.add('start-kubelet');
+  const upgrade = await stage.start();
+  await stage.until('cp1 start-kubelet');
+  stage.node('w1').standIn = 'another';
+  stage.node('cp1').heldSteps.clear();
+
+  expect(await upgrade.haltsOn('w1')).toMatchObject({
+    failure: { kind: 'blocked', message: expect.stringContaining('answers with machine id another') },
+  });
+  expect([stage.versions, stage.cordoned, stage.changesOn('w1')]).toEqual([[TO, FROM, FROM], [], []]);
+});

@@ -40,11 +40,16 @@ function memberOf(node: Tree, cluster: Tree): Candidate {
 function accessOf(machine: Tree, cluster: Tree): Access | undefined {
   const address = readAddress(field(machine, 'address'));
   if (address === undefined) return undefined;
+  const usesAgent = [machine, cluster].some((tree) =>
+    /^(true|yes)$/i.test(String(tree.at('ssh_agent_auth').value)),
+  );
   return {
     address,
     port: readPort(field(machine, 'port')),
     user: readUser(field(machine, 'user')),
-    keyFile: readPath(field(machine, 'ssh_key_path')) ?? readPath(field(cluster, 'ssh_key_path')),
+    keyFile: usesAgent
+      ? undefined
+      : (readPath(field(machine, 'ssh_key_path')) ?? readPath(field(cluster, 'ssh_key_path'))),
   };
 }
 

@@ -46,6 +46,7 @@ export class HostOptions {
       (matchHostPatterns(patterns, names) !== undefined) !== negated;
     switch (subject) {
       case 'all':
+      case 'final':
         return !negated;
       case 'originalhost':
         return matches(...this.#names);
@@ -56,7 +57,7 @@ export class HostOptions {
       case 'localuser':
         return matches(localUser());
       default:
-        // `exec` would run a program for each of thousands of nodes, and the rest belong to ssh's own passes.
+        // `exec` would run a program for each of thousands of nodes, and belay has no tags or canonical names.
         return false;
     }
   }

@@ -48,7 +48,9 @@ export function optionOf(statement: Statement): SshOption | undefined {
 
 export function valuesOf({ keyword, rest, where }: Statement): [string, ...string[]] {
   const uncommented = rest.replace(/("[^"]*"|'[^']*')|(?:^|\s)#.*/g, '$1');
-  const [first, ...others] = wordsOf(uncommented, where);
+  // Unlike a shell, ssh keeps a backslash that escapes nothing, as in DOMAIN\user.
+  const escaped = uncommented.replace(/'[^']*'|\\["'\\ ]?/g, (text) => (text === '\\' ? '\\\\' : text));
+  const [first, ...others] = wordsOf(escaped, where);
   return first
     ? [first, ...others]
     : refuseAt(where, `${keyword} has no value`, 'Give it one, or remove it.');

@@ -1,12 +1,10 @@
 /** Turns ssh's options for one machine into the way there. */
-import { homedir } from 'node:os';
-
 import type { Route } from '../../domain/route.ts';
 import { absolutePath } from '../paths.ts';
-import { quote } from '../problems.ts';
 import type { Block } from './config-file.ts';
 import { HostOptions, localUser } from './look-up.ts';
 import { refuseAt, type SshOption } from './options.ts';
+import { expand, expandPath, localTokens, shellLine } from './tokens.ts';
 
 export interface Destination {
   /** The name to dial, then any other that a `Host` line may use. */
@@ -16,7 +14,7 @@ export interface Destination {
   defaultUser: string;
   namedKey?: string;
   /** Offered after its own. A jump host gets the key of the machine behind it. */
-  spareKey?: string;
+  spareKeys?: string[];
   /** Stronger than a ProxyJump or ProxyCommand of the file, but not than one of `given`. */
   jumpHost?: Route;
 }
@@ -29,31 +27,37 @@ export interface Surroundings {
 
 const MAX_JUMPS = 8;
 const JUMP = /^(?:ssh:\/\/)?(?:(?<user>.+)@)?(?:\[(?<bracketed>[^\]]+)\]|(?<host>[^:@]+))(?::(?<port>\d+))?$/;
-/** A name comes from an inventory or a Node, and a ProxyCommand hands it to a shell. */
-const SHELL_SAFE = /^[\p{L}\p{N}_:][\p{L}\p{N}_.:%@-]*$/u;
 
 export function routeTo(destination: Destination, surroundings: Surroundings, jumps = 0): Route {
-  const { names, given, namedKey, spareKey } = destination;
+  const { names, given, namedKey, spareKeys = [] } = destination;
   const options = new HostOptions(surroundings.config, names, given);
   const login = {
     address: options.hostName,
     port: portOf(options.first('port')),
     user: options.value('user') ?? destination.defaultUser,
   };
-  const tokens = { h: login.address, n: names[0], p: String(login.port), r: login.user, u: localUser() };
-  const pathsIn = ({ values, where }: SshOption): string[] =>
+  const hostKeyAlias = options.value('hostkeyalias');
+  const tokens = {
+    ...localTokens(),
+    h: login.address,
+    k: hostKeyAlias ?? names[0],
+    n: names[0],
+    p: String(login.port),
+    r: login.user,
+  };
+  const pathsIn = ({ values }: SshOption): string[] =>
     values
       .filter((path) => path !== 'none' && path !== '/dev/null')
-      .map((path) => absolutePath(expand(path, { ...tokens, d: homedir() }, where), surroundings.folder));
+      .map((path) => absolutePath(expandPath(path, tokens), surroundings.folder));
   const knownHostsFiles = options.all('userknownhostsfile').slice(0, 1).flatMap(pathsIn);
 
   const route: Route = {
     name: names.at(-1) ?? names[0],
     ...login,
     namedKey,
-    keyFiles: [...options.all('identityfile').flatMap(pathsIn), ...(spareKey ? [spareKey] : [])],
+    keyFiles: [...options.all('identityfile').flatMap(pathsIn), ...spareKeys],
     keyFilesOnly: /^(yes|true)$/i.test(options.value('identitiesonly') ?? ''),
-    hostKeyAlias: options.value('hostkeyalias'),
+    hostKeyAlias,
     knownHostsFiles: knownHostsFiles.length > 0 ? knownHostsFiles : undefined,
   };
 
@@ -71,7 +75,11 @@ export function routeTo(destination: Destination, surroundings: Surroundings, ju
       const remedy = 'Give the jump host a Host block of its own that says ProxyJump none.';
       refuseAt(proxy.where, 'ProxyJump goes round in a circle', remedy);
     }
-    const next = { ...hopOf(hop, proxy.where), spareKey: namedKey ?? spareKey, jumpHost: previous };
+    const next = {
+      ...hopOf(hop, proxy.where),
+      spareKeys: namedKey ? [namedKey] : spareKeys,
+      jumpHost: previous,
+    };
     return routeTo(next, surroundings, jumps + 1);
   }, undefined);
   return { ...route, jumpHost };
@@ -96,21 +104,4 @@ function portOf(option: SshOption | undefined): number {
   return port >= 1 && port <= 65535
     ? port
     : refuseAt(option.where, 'is no port', 'Give one from 1 to 65535.');
-}
-
-function shellLine({ values: [line], where }: SshOption, tokens: Record<string, string>): string {
-  for (const [letter, value] of Object.entries(tokens)) {
-    if (line.includes(`%${letter}`) && !SHELL_SAFE.test(value)) {
-      const cause = `ProxyCommand would hand ${quote(value)} to a shell`;
-      refuseAt(where, cause, 'Correct that name, or use ProxyJump, which needs no shell.');
-    }
-  }
-  return expand(line, tokens, where);
-}
-
-function expand(text: string, tokens: Record<string, string | undefined>, where: string): string {
-  return text.replace(/%(.?)/g, (token, letter: string) => {
-    const value = letter === '%' ? '%' : tokens[letter];
-    return value ?? refuseAt(where, `belay does not know the token ${quote(token)}`, 'Write its value out.');
-  });
 }

@@ -45,7 +45,7 @@ export class Router {
 
   #toNode(name: string, address: string): Route {
     const surroundings = this.#surroundings();
-    const isAlias = new HostOptions(surroundings.config, [name], this.#flags).first('hostname') !== undefined;
+    const isAlias = new HostOptions(surroundings.config, [name], this.#flags).hostName !== name;
     const names = isAlias ? ([name] as const) : ([address, name] as const);
     const namedKey = this.#access.sshKey;
     return routeTo({ names, given: this.#flags, defaultUser: DEFAULT_USER, namedKey }, surroundings);
@@ -58,14 +58,14 @@ export class Router {
     if (!bastion) return { ...route, name: host.name };
 
     const [toBastion, atBastion] = this.#read('bastion', bastion, []);
+    const ownKey = bastion.keyFile instanceof Flaw && this.#access.sshKey ? undefined : bastion.keyFile;
     const jumpHost = routeTo(
       {
         ...toBastion,
         // A proxy for `all` reaches the bastion's variables too, and would lead it through itself.
         given: toBastion.given.filter(({ keyword }) => !keyword.startsWith('proxy')),
         defaultUser: route.user,
-        spareKey: destination.namedKey,
-        namedKey: bastion.keyFile === host.keyFile ? undefined : this.#pathOf(bastion.keyFile),
+        spareKeys: [this.#pathOf(ownKey), destination.namedKey].filter((path) => path !== undefined),
       },
       atBastion,
     );

@@ -1,23 +1,26 @@
+import { BelayError } from '../errors.ts';
+import type { MachineIds } from '../machine-ids.ts';
 import type { Finding } from '../plan.ts';
 import type { Survey } from '../survey.ts';
 
 export function checkReachability({ nodes, unpaired }: Survey): Finding[] {
-  const ofNodes = nodes.flatMap(({ name, address, machineId, host, error }): Finding[] => {
-    if (error) {
-      const { id = 'node-unreadable', remedy = 'log in to the node and look', seen = [] } = error.details;
-      return [{ id, severity: 'blocker', node: name, message: [error.message, ...seen].join(': '), remedy }];
-    }
-    if (!host?.facts.machineId || !machineId || host.facts.machineId === machineId) return [];
+  const ofNodes = nodes.flatMap((node): Finding[] => {
+    const error = node.error ?? (node.host && wrongMachine(node.address, node, node.host.facts));
+    if (!error) return [];
+    const { id = 'node-unreadable', remedy = 'log in to the node and look', seen = [] } = error.details;
     return [
-      {
-        id: 'wrong-machine',
-        severity: 'blocker',
-        node: name,
-        message: `${address} answers with machine id ${host.facts.machineId}, but the Node has ${machineId}`,
-        remedy:
-          "check that the kubeconfig is this cluster's, and that the address, or a Host of its name in ssh_config, leads to this node",
-      },
+      { id, severity: 'blocker', node: node.name, message: [error.message, ...seen].join(': '), remedy },
     ];
   });
   return [...ofNodes, ...unpaired];
+}
+
+export function wrongMachine(address: string, node: MachineIds, host: MachineIds): BelayError | undefined {
+  if (!host.machineId || !node.machineId || host.machineId === node.machineId) return undefined;
+  const message = `${address} answers with machine id ${host.machineId}, but the Node has ${node.machineId}`;
+  return new BelayError('blocked', message, {
+    id: 'wrong-machine',
+    remedy:
+      "check that the kubeconfig is this cluster's, and where the inventory or ssh_config leads for this node",
+  });
 }

@@ -28,7 +28,9 @@ export class Keyring {
   /** In the order in which to offer them. */
   identitiesFor({ namedKey, keyFiles, keyFilesOnly }: Route): Identity[] {
     if (namedKey !== undefined) return [this.require(namedKey)];
-    const listed = keyFiles.flatMap((path) => this.#open(path).identity ?? []);
+    const listed = keyFiles.flatMap(
+      (path) => this.#open(path).identity ?? this.#open(`${path}.pub`).identity ?? [],
+    );
     if (keyFilesOnly && keyFiles.length > 0) return listed;
 
     const socket = this.#agentSocket;
@@ -44,7 +46,7 @@ export class Keyring {
   /** Throws `bad-input` if the key cannot serve. */
   require(path: string): Identity {
     const { file, identity } = this.#open(path);
-    if (identity) return identity;
+    if (identity && file.state !== 'public') return identity;
     const [reason, remedy] = this.#explain(path, file);
     throw new BelayError('bad-input', `the SSH key ${path} ${reason}`, { id: 'ssh-key-unusable', remedy });
   }
@@ -62,7 +64,8 @@ export class Keyring {
   #identityOf(path: string, file: KeyFile): Identity | undefined {
     if (file.state === 'ready') return { label: path, method: { type: 'publickey', key: file.key } };
     const socket = this.#agentSocket;
-    if (file.state !== 'locked' || !socket || !agentMayHold(file.publicKey)) return undefined;
+    // A public key picks one of the agent's, as it does for ssh.
+    if (file.state === 'unusable' || !socket || !agentMayHold(file.publicKey)) return undefined;
     const agent = file.publicKey ? new SingleKeyAgent(socket, file.publicKey) : socket;
     return { label: `${path} through ssh-agent`, method: { type: 'agent', agent } };
   }

@@ -7,7 +7,7 @@ import { parsePublicKey, publicHalfOf, type PublicKey } from './public-key.ts';
 export type KeyFile =
   | { state: 'ready'; key: ParsedKey }
   | { state: 'locked'; publicKey: PublicKey | undefined }
-  | { state: 'public' }
+  | { state: 'public'; publicKey: PublicKey | undefined }
   | { state: 'unusable'; reason: string };
 
 /** Parsers' messages can quote what they read, so none is passed on. */
@@ -26,13 +26,14 @@ export function readKeyFile(path: string, passphrase?: string): KeyFile {
       if (!(opened instanceof Error)) return { state: 'ready', key: opened };
       return { state: 'locked', publicKey: publicHalfOf(text) ?? readPublicKey(`${path}.pub`) };
     }
-    if (parsePublicKey(text) || /BEGIN (RSA )?PUBLIC KEY/.test(text)) return { state: 'public' };
+    if (parsePublicKey(text) || /BEGIN (RSA )?PUBLIC KEY/.test(text))
+      return { state: 'public', publicKey: parsePublicKey(text) };
     return {
       state: 'unusable',
       reason: "is not an Ed25519, ECDSA or RSA private key in OpenSSH's or PEM format",
     };
   }
-  return key.isPrivateKey() ? { state: 'ready', key } : { state: 'public' };
+  return key.isPrivateKey() ? { state: 'ready', key } : { state: 'public', publicKey: key.getPublicSSH() };
 }
 
 /** A key that was pasted from a secret store or a YAML file has stray white space, which means nothing in PEM. */

@@ -5,7 +5,7 @@ import type { ClientChannel } from 'ssh2';
 import { BelayError, messageOf } from '../../domain/errors.ts';
 import type { RunOptions, RunResult } from '../shell.ts';
 import { abortable } from './abortable.ts';
-import { commandLine, launchRefused, type Privilege } from './launch.ts';
+import { commandLine, lastLines, launchRefused, type Privilege } from './launch.ts';
 import type { Link } from './link.ts';
 import { MarkedOutput } from './output.ts';
 import { labelOf, unreachable } from './labels.ts';
@@ -61,11 +61,11 @@ export class Session {
     this.#idleTimer?.refresh();
 
     const { route } = this.#link;
-    const answerSudo = typeof privilege === 'object' ? privilege.dialogueOn(route, channel) : undefined;
+    const sudo = typeof privilege === 'object' ? privilege.dialogueOn(route, channel) : undefined;
     const output = new MarkedOutput();
-    const errors = new MarkedOutput(answerSudo);
+    const errors = new MarkedOutput((printed) => sudo?.hear(printed));
     // sudo would take the program's input for its password.
-    const isInputOurs = answerSudo ? output.start : Promise.resolve();
+    const isInputOurs = sudo ? output.start : Promise.resolve();
     // Not awaited: a program may finish without reading all of its input.
     isInputOurs
       .then(() => this.#send(stdin ?? '', channel))
@@ -77,6 +77,7 @@ export class Session {
     ]);
 
     if (exitCode === undefined) throw unreachable(route, `${this.#program} ended with no exit status`);
+    sudo?.end({ programStarted: output.started, seen: lastLines(errors.preamble) });
     if (!output.started) throw launchRefused(route, privilege, `${output.preamble}\n${errors.preamble}`);
     return { exitCode, stdout, stderr };
   }

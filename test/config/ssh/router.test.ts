@@ -117,6 +117,17 @@ Host *
     expect(toNode('User ops', { sshConfig: 'none' }).user).toBe('root');
   });
 
+  it('takes what ssh takes', () => {
+    const config =
+      'HostName %h\nUser DOM\\bob\nUserKnownHostsFile ${HOME}/%k %C\nMatch final host 192.*\nPort 9';
+    expect(toNode(config)).toMatchObject({
+      address: '192.0.2.21',
+      user: 'DOM\\bob',
+      port: 9,
+      knownHostsFiles: [`${home}/192.0.2.21`, expect.stringContaining('%C')],
+    });
+  });
+
   it('chains jump hosts, each with its own block and the key of the node', () => {
     const config =
       'Host 192.0.2.*\nProxyJump outer,me@[2001:db8::1]:2222\nHost outer\nHostName o.test\nPort 9';
@@ -148,7 +159,7 @@ Host *
     ['Match host', 'config:1: the last criterion of Match has no value'],
     ['Include config', 'config:1: Include nests more than 16 files deep'],
     ['Host *\nProxyJump bastion', 'config:2: ProxyJump goes round in a circle'],
-    ['IdentityFile %C', 'config:1: belay does not know the token "%C"'],
+    ['ProxyCommand relay %C', 'config:1: belay does not know the token "%C"'],
   ])('refuses %j', (config, message) => expect(() => toNode(config)).toThrow(message));
 });
 
@@ -174,6 +185,26 @@ describe('an inventory', () => {
       sshKey: '/k',
     });
     expect(route.jumpHost).toMatchObject({ address: '192.0.2.1', user: 'ops', keyFiles: ['/k'] });
+  });
+
+  it('may have a group for its bastion, whose own key goes first', async () => {
+    const route = await toHost('w1\n[bastion]\nbastion-0 ansible_private_key_file=/own', { sshKey: '/k' });
+    expect(route.jumpHost).toMatchObject({ address: 'bastion-0', keyFiles: ['/own', '/k'] });
+  });
+
+  it("may be RKE1's, with its bastion_host and ssh_agent_auth", async () => {
+    const routeOf = async (more: string) => {
+      const yaml = `nodes: [{ address: w1, user: u, role: [worker] }]\nssh_key_path: /k\n${more}`;
+      return new Router({}, await readInventory(write('cluster.yml', yaml))).routeTo({
+        name: '',
+        address: 'w1',
+      });
+    };
+    expect(await routeOf('bastion_host: { address: b, user: v }')).toMatchObject({
+      namedKey: '/k',
+      jumpHost: { address: 'b', user: 'v' },
+    });
+    expect((await routeOf('ssh_agent_auth: true')).namedKey).toBeUndefined();
   });
 
   it('has options of ssh in ansible_ssh_common_args, but cannot switch host keys off', async () => {

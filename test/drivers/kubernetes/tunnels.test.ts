@@ -13,11 +13,11 @@ const SERVER = selfSigned('api', 'DNS:kubernetes.default.svc');
 const ADMIN = selfSigned('kubernetes-admin');
 const INLINE = { 'client-certificate-data': base64(ADMIN.cert), 'client-key-data': base64(ADMIN.key) };
 
-async function controlPlane(name: string, { identity = SERVER, user = INLINE as Json } = {}) {
+async function controlPlane(name: string, { identity = SERVER, ca = SERVER, user = INLINE as Json } = {}) {
   const api = new FakeApi(identity);
   const port = Number(new URL(await api.listen()).port);
   onTestFinished(() => api.close());
-  const cluster = { server: 'https://balancer.invalid', 'certificate-authority-data': base64(SERVER.cert) };
+  const cluster = { server: 'https://balancer.invalid', 'certificate-authority-data': base64(ca.cert) };
   const kubeconfig = stringify(kubeconfigOf('prod', cluster, user));
   const gateway: Gateway = {
     name,
@@ -74,6 +74,19 @@ it("sends nothing to a server that the cluster's CA has not signed", async () =>
   const cp1 = await controlPlane('cp1', { identity: selfSigned('other', 'DNS:kubernetes.default.svc') });
   expect(await failureOf(clusterBehind(cp1).identify())).toMatchObject({ kind: 'denied' });
   expect(cp1.api.requests).toEqual([]);
+});
+
+it("never moves to another cluster's machine", async () => {
+  const other = selfSigned('other', 'DNS:kubernetes.default.svc');
+  const [cp1, stranger] = [
+    await controlPlane('cp1'),
+    await controlPlane('cp2', { identity: other, ca: other }),
+  ];
+  const cluster = clusterBehind(cp1, stranger);
+  await cluster.identify();
+  cp1.api.close();
+  expect((await failureOf(cluster.identify())).message).toContain('cp2: it belongs to another cluster');
+  expect(stranger.api.requests).toEqual([]);
 });
 
 it("follows no plugin or path in a machine's kubeconfig", async () => {

@@ -14,10 +14,10 @@ async function startWithSudo(): Promise<{ node: TestNode; answers: () => string[
     'sudo',
     `[ "$1" = -S ] || { echo 'sudo: a password is required' >&2; exit 1; }
      prompt=$3; shift 3
-     [ -e password ] || exec "$@"
      while printf "$prompt" >&2 && IFS= read -r answer; do
        printf '%s\\n' "$answer" >>answers
        [ "$answer" != "$(cat password)" ] || exec "$@"
+       [ ! -e one-try ] || exit 1
        echo 'Sorry, try again.' >&2
      done
      exit 1`,
@@ -46,9 +46,16 @@ describe('a sudo password', () => {
     expect(result.stdout).toBe('input\n');
   });
 
-  it('that is wrong is tried once, on one node', async () => {
+  it.each(['three-tries', 'one-try'])('that is wrong is tried once, on one node (%s)', async (policy) => {
     const { node, answers } = await startWithSudo();
+    const open = await TestNode.start(node.hostKeys);
+    open.install('id', 'echo 1000');
+    open.install('sudo', 'shift 3; exec "$@"');
+    node.write('known_hosts', node.entry(node.hostKeys[0]!) + open.entry(node.hostKeys[0]!));
+    node.write(policy, '');
     const pool = node.pool({ sudoPassword: 'hunter2' }, { rememberRefusalMs: 0 });
+    // A node that does not ask proves nothing about the password.
+    await runnerOf(pool, open.route())(['cat']);
     const runs = ['w1', 'w2', 'w3', 'w1'].map((name) => runnerOf(pool, node.route({ name })));
     const errors = await Promise.all(runs.map((run) => failureOf(run(['cat'], { stdin: 'input\n' }))));
     errors.push(await failureOf(runs[0]!(['cat'])));

@@ -176,6 +176,16 @@ describe("ssh_config's keys", () => {
     expect(node.offeredKeys).toEqual([node.authorizedKey]);
   });
 
+  it.each(['work.pub', 'work'])("pick one of the agent's by the public key alone, as %s", async (name) => {
+    const node = await startAlone();
+    await startAgent(node, [newKey(), node.userKey]);
+    node.write('work.pub', node.userKey.public);
+    await node.runner({ namedKey: undefined, keyFiles: [join(node.folder, name)], keyFilesOnly: true })([
+      'cat',
+    ]);
+    expect(node.offeredKeys).toEqual([node.authorizedKey]);
+  });
+
   it('are the only ones under IdentitiesOnly', async () => {
     const node = await startAlone();
     node.write('.ssh/id_ed25519', node.userKey.private);

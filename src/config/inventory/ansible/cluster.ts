@@ -35,12 +35,18 @@ export function readCluster(graph: Graph, files: VarsFiles, path: string): Inven
     throw badInput([{ where: path, cause, remedy }, ...graph.warnings]);
   }
 
-  const bastion = graph.hosts.get('bastion');
+  const bastion = bastionIn(graph);
   return {
     hosts: settleHosts(members),
     bastion: bastion && accessOf(bastion, ancestry.groupsOf(bastion), files),
     warnings: [...graph.warnings, ...files.warnings],
   };
+}
+
+/** Kubespray's is the host of that name. Its Terraform inventories have a group of that name instead. */
+function bastionIn({ hosts, groups }: Graph): Host | undefined {
+  const group = groups.get('bastion');
+  return hosts.get('bastion') ?? (group && [...hosts.values()].find((host) => host.groups.has(group)));
 }
 
 function accessOf(host: Host, groups: Group[], files: VarsFiles): Access {

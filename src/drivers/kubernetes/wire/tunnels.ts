@@ -1,4 +1,5 @@
 /** Reaches the API through the control-plane machines, for an operator who has SSH and no kubeconfig. */
+import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { Agent } from 'node:https';
 import type { Duplex } from 'node:stream';
@@ -26,6 +27,8 @@ export class Tunnels implements Agents {
   /** The one that answered last comes first. */
   #gateways: Gateway[];
   #agent: Agent;
+  /** The fingerprint of the first CA to prove itself. The cluster's UID is checked only once, so this must not change. */
+  #authority: string | undefined;
   readonly #logins = new Map<Gateway, Login>();
   readonly #closing = new AbortController();
 
@@ -102,6 +105,7 @@ export class Tunnels implements Agents {
         'secureConnect',
         { signal },
       );
+      this.#requireSameCluster(pems.ca);
       this.clusterName ??= clusterName;
       return socket;
     } catch (error) {
@@ -111,6 +115,16 @@ export class Tunnels implements Agents {
       // kubeadm may be rewriting the very files that were to be read, so no failure here is a verdict.
       throw new BelayError(kind === 'denied' ? kind : 'unreachable', `${gateway.name}: ${message}`, details);
     }
+  }
+
+  #requireSameCluster(ca: string): void {
+    const { fingerprint256 } = new X509Certificate(ca);
+    this.#authority ??= fingerprint256;
+    if (fingerprint256 === this.#authority) return;
+    throw new BelayError('denied', 'it belongs to another cluster, with another CA', {
+      id: 'api-denied',
+      remedy: "List only this cluster's machines in the inventory.",
+    });
   }
 
   async #logIn(gateway: Gateway, signal: AbortSignal): Promise<Login> {
