@@ -2,6 +2,7 @@ import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { V1ConfigMap } from '@kubernetes/client-node';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { waitFor } from '../lab.ts';
 import { expectNoMark, expectStatus, expectVersionEverywhere } from './support/checks.ts';
 import { TO, useCluster } from './support/scenario.ts';
 import { BASTION_PORT, hideBehind, requireSudoPassword } from './support/site.ts';
@@ -121,11 +122,8 @@ describe('an upgrade from the inventory alone', () => {
     const { belay, lab } = scenario;
     const writer = startWriter(lab);
     expectStatus(await belay.upgrade('--to', TO, ...inventory(), '--detach'), 0);
-    await belay.until(
-      'kubeadm on cp2',
-      ({ nodes }) => nodes.some(({ name, step }) => name === 'cp2' && step === 'kubeadm'),
-      12 * 60_000,
-    );
+    const kubeadmOnCp2 = () => lab.node('cp2').run("pgrep --full '[k]ubeadm upgrade node'");
+    await waitFor('kubeadm on cp2', kubeadmOnCp2, { timeoutMs: 12 * 60_000, intervalMs: 3000 });
     belay.killWorker();
     expectStatus(await belay.run('resume', '--watch'), 0);
     const { acknowledged, refusedByAll, longestGapMs } = await writer.stop();
