@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BelayError, isOutage, type ErrorKind } from '../domain/errors.ts';
 import type { Objection } from '../domain/evidence.ts';
-import { MOST_EXTENSIONS, type Deadline, type Spec } from '../domain/spec.ts';
+import type { Minute, Minutes } from '../domain/minutes.ts';
+import { deadlineOf, MOST_EXTENSIONS, type Deadline, type Spec } from '../domain/spec.ts';
 import type { StepNote } from '../domain/visit.ts';
 import { formatDuration } from '../domain/words.ts';
 import type { OpenWorld, World } from '../domain/world.ts';
@@ -16,6 +17,7 @@ const WATCHDOG_INTERVAL_MS = 1000;
  */
 export class Attempt {
   readonly world: World;
+  readonly minutes: Minutes = { entries: [] };
   private readonly signal: AbortSignal;
   private readonly overrun = new AbortController();
   private readonly limitMs: number;
@@ -33,7 +35,7 @@ export class Attempt {
   ) {
     this.signal = AbortSignal.any([cancelled, this.overrun.signal]);
     this.world = open(this.signal);
-    this.limitMs = spec.deadlinesMs[deadline];
+    this.limitMs = deadlineOf(spec, deadline);
     this.endsAt = performance.now() + this.limitMs;
   }
 
@@ -76,6 +78,11 @@ export class Attempt {
     this.lastAnswerAt = performance.now();
   }
 
+  /** Takes the place of an earlier entry about the same thing. */
+  record(minute: Minute): void {
+    this.minutes.entries = [...this.minutes.entries.filter(({ what }) => what !== minute.what), minute];
+  }
+
   /** For a wait that is getting somewhere. Even that one ends. */
   restartClock(): void {
     const latest = this.startedAt + this.outageMs + MOST_EXTENSIONS * this.limitMs;
@@ -83,7 +90,7 @@ export class Attempt {
   }
 
   get status(): StepNote {
-    return { note: this.doing, leftMs: Math.max(0, Math.round(this.leftMs)) };
+    return { note: this.doing, leftMs: Math.max(0, Math.round(this.leftMs)), evicted: this.minutes.evicted };
   }
 
   private get leftMs(): number {

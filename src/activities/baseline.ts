@@ -4,7 +4,7 @@ import type { Baseline, Host } from '../domain/host.ts';
 import type { NetworkTarget } from '../domain/network.ts';
 import { residentOf, runtimeObjection } from '../domain/proof.ts';
 import type { RuntimeName } from '../domain/runtime.ts';
-import type { Assignment } from '../domain/visit.ts';
+import type { Assignment, Versions } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
 import { CanaryRun, NODE_FULL } from './canary-run.ts';
 import { confirmMachine } from './identity.ts';
@@ -19,6 +19,9 @@ export interface StartingPoint {
   /** An earlier visit changed the node, so what runs now is not what a rollback aims at. */
   halfDone: boolean;
   bearsOurCordon: boolean;
+  /** Only a drain would make room for the proof's canaries. */
+  isFull?: boolean;
+  versions?: Versions;
 }
 
 const MEND_FIRST = 'mend the node first (belay doctor --fix): there would be nothing to go back to';
@@ -40,18 +43,29 @@ export async function takeBaseline(attempt: Attempt, assignment: Assignment): Pr
   // A kubelet that has moved on from the snapshot's is whole only where an earlier hop was to take it there.
   const isWhole = [earlier?.kubeletVersion, assignment.profile.kubeletFrom].includes(kubelet?.version);
   const halfDone = earlier !== undefined && (leftAs !== 'serving' || bearsOurCordon(node) || !isWhole);
+  let isFull = false;
   if (!halfDone) {
     if (!assignment.profile.repair) await recheck(attempt, assignment);
-    const baseline = await observe(attempt, host, assignment);
+    const baseline = await observe(attempt, host, assignment, () => (isFull = true));
     await finish(attempt, 'keeping the running files', job, () => host.snapshot.take(job, baseline));
   } else if (owner !== upgradeId) {
     await finish(attempt, `adopting the snapshot of ${owner}`, job, () => host.snapshot.adopt(job, owner));
   }
   const runtimeNeedsMending = runtimeObjection(runtime, false) !== undefined;
-  return { runtimeNeedsMending, halfDone, bearsOurCordon: bearsOurCordon(node) };
+  const before = halfDone ? earlier : { kubeletVersion: kubelet?.version, runtimeVersion: runtime.version };
+  const versions = {
+    kubeletVersion: before.kubeletVersion ?? node.kubeletVersion,
+    runtime: `${runtime.name} ${before.runtimeVersion ?? ''}`.trim(),
+  };
+  return { runtimeNeedsMending, halfDone, bearsOurCordon: bearsOurCordon(node), isFull, versions };
 }
 
-async function observe(attempt: Attempt, host: Host, assignment: Assignment): Promise<Baseline> {
+async function observe(
+  attempt: Attempt,
+  host: Host,
+  assignment: Assignment,
+  onFull: () => void,
+): Promise<Baseline> {
   const { node, profile } = assignment;
   const { cluster } = attempt.world;
   const [kubelet, runtime] = await Promise.all([host.kubelet.inspect(), host.runtime.inspect()]);
@@ -76,7 +90,7 @@ async function observe(attempt: Attempt, host: Host, assignment: Assignment): Pr
     runtimeStale: runtime.stale,
     sandboxImage,
     residents,
-    network: startsPods ? await reachedByCanary(attempt, assignment, runtime.name, sandboxImage) : [],
+    network: startsPods ? await reachedByCanary(attempt, assignment, runtime.name, sandboxImage, onFull) : [],
   };
 }
 
@@ -85,6 +99,7 @@ async function reachedByCanary(
   { node, spec }: Assignment,
   runtime: RuntimeName,
   image: string,
+  onFull: () => void,
 ): Promise<NetworkTarget[]> {
   const { cluster } = attempt.world;
   const { machine } = attempt.world.host(node);
@@ -98,6 +113,7 @@ async function reachedByCanary(
   try {
     await attempt.until('blocked', async () => {
       const objection = await run.advance(await cluster.pods.onNode(node.name));
+      if (objection?.id === NODE_FULL) onFull();
       // On a full node there is nothing to learn. The drain makes room for the proof.
       return run.hasRun || objection?.id === NODE_FULL
         ? undefined

@@ -1,6 +1,9 @@
+import pLimit from 'p-limit';
 import type { NodeTask, UpgradeTask } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
 import { LOST_RACE } from './lease.ts';
+
+const WRITES_AT_ONCE = 20;
 
 export async function cleanHost(
   attempt: Attempt,
@@ -18,7 +21,16 @@ export async function cleanHost(
 /** Removes the upgrade's marks and its Lease. Returns the nodes that stay cordoned, for want of proof. */
 export async function releaseCluster(attempt: Attempt, { upgradeId }: UpgradeTask): Promise<string[]> {
   const { cluster } = attempt.world;
-  const marked = (await cluster.nodes.list()).filter(({ markedBy }) => markedBy === upgradeId);
+  const [nodes, held] = await Promise.all([cluster.nodes.list(), cluster.lease.read()]);
+  // The taint names no upgrade. It belongs to the one that holds the cluster, which so clears those of one taken over.
+  const avoided =
+    (held?.upgradeId ?? upgradeId) === upgradeId ? nodes.filter(({ isAvoided }) => isAvoided) : [];
+  await pLimit(WRITES_AT_ONCE).map(avoided, async ({ name }) => {
+    await cluster.nodes.setAvoided(name, false);
+    attempt.restartClock();
+  });
+
+  const marked = nodes.filter(({ markedBy }) => markedBy === upgradeId);
   for (const { name, unschedulable } of marked) {
     await cluster.canaries.discard(name);
     // Someone has uncordoned it by hand, so only the mark is left.

@@ -1,7 +1,5 @@
-import pLimit from 'p-limit';
 import type { Cluster, Pod } from '../domain/cluster.ts';
 import {
-  budgetObjection,
   drainVerdict,
   terminatingObjection,
   unmanagedObjection,
@@ -11,15 +9,15 @@ import { BelayError, isOutage } from '../domain/errors.ts';
 import type { Objection } from '../domain/evidence.ts';
 import type { Assignment } from '../domain/visit.ts';
 import { listSome } from '../domain/words.ts';
+import { workloadObjection, type Departure } from '../domain/workloads.ts';
 import type { Attempt } from './attempt.ts';
+import { Evictor } from './evictor.ts';
 
-const EVICTIONS_AT_ONCE = 10;
 const LOOKS_TO_BE_SURE = 3;
-/** A refused eviction is asked for again after this many polls. */
-const POLLS_BETWEEN_EVICTIONS = 4;
+const POLLS_BETWEEN_LOOKS = 4;
 
 /** Evicts all but the node's residents, and waits until those pods and their volumes have left. */
-export async function drain(attempt: Attempt, { node, spec }: Assignment): Promise<void> {
+export async function drain(attempt: Attempt, { node, spec }: Assignment, mayDefer = false): Promise<void> {
   const { cluster } = attempt.world;
   // Only pods seen at the start: one that tolerates the cordon would come back forever.
   const pods = await cluster.pods.onNode(node.name);
@@ -32,19 +30,34 @@ export async function drain(attempt: Attempt, { node, spec }: Assignment): Promi
   }
 
   const doomed = new Set(judged.filter(({ verdict }) => verdict !== 'stays').map(({ pod }) => pod.uid));
-  let refusal: Objection | undefined;
-  let polls = 0;
+  const evictor = new Evictor(attempt, spec, mayDefer);
   await attempt.until('blocked', async () => {
     const present = await cluster.pods.onNode(node.name);
     const leaving = present.filter(({ uid }) => doomed.has(uid));
     if (leaving.length === 0)
       return volumesObjection(await cluster.nodes.lingeringVolumes(node.name, present));
-
-    const unevicted = leaving.filter(({ terminating }) => !terminating);
-    if (unevicted.length === 0) return terminatingObjection(leaving);
-    if (polls++ % POLLS_BETWEEN_EVICTIONS === 0) refusal = await evictAll(cluster, unevicted);
-    return refusal ?? terminatingObjection(leaving);
+    return (
+      (await evictor.press(leaving.filter(({ terminating }) => !terminating))) ??
+      terminatingObjection(leaving)
+    );
   });
+}
+
+/** Waits until the workloads that lost pods to the drain have them back. */
+export async function awaitWorkloads(
+  attempt: Attempt,
+  { spec }: Assignment,
+  departure: Departure,
+): Promise<void> {
+  const { pods } = attempt.world.cluster;
+  for (const workload of departure.workloads) {
+    await attempt.until('blocked', async () => {
+      const objection = workloadObjection(departure, workload, await pods.ofWorkload(workload));
+      // A large workload is a long list.
+      if (objection) await attempt.pause(spec.pollIntervalMs);
+      return objection;
+    });
+  }
 }
 
 /** For a node that may be broken. False where its kubelet or its runtime is down, so that no eviction would end. */
@@ -56,7 +69,7 @@ export async function drainIfAble(attempt: Attempt, assignment: Assignment): Pro
       await drain(attempt, assignment);
       return true;
     }
-    await attempt.pause(POLLS_BETWEEN_EVICTIONS * assignment.spec.pollIntervalMs);
+    await attempt.pause(POLLS_BETWEEN_LOOKS * assignment.spec.pollIntervalMs);
   }
   return false;
 }
@@ -73,21 +86,6 @@ async function judge(cluster: Cluster, pod: Pod): Promise<DrainVerdict> {
   const orphaned =
     controller?.kind === 'DaemonSet' && !(await cluster.pods.daemonSetExists(namespace, controller.name));
   return drainVerdict(pod, orphaned);
-}
-
-/** Returns why the first pod that has to wait does. */
-async function evictAll(cluster: Cluster, pods: Pod[]): Promise<Objection | undefined> {
-  const evictions = await pLimit(EVICTIONS_AT_ONCE).map(pods, async (pod) => ({
-    pod,
-    ...(await cluster.pods.evict(pod)),
-  }));
-  const held = evictions.filter((eviction) => eviction.outcome !== 'accepted');
-  const worst = held.find(({ outcome }) => outcome === 'refused') ?? held[0];
-  if (!worst) return undefined;
-
-  const objection = budgetObjection(worst.pod, await cluster.pods.budgetsOf(worst.pod), worst.reason);
-  if (worst.outcome === 'refused') throw new BelayError('blocked', objection.message, objection);
-  return objection;
 }
 
 function volumesObjection(volumes: string[]): Objection | undefined {

@@ -1,6 +1,8 @@
 import { allowanceObjection } from '../domain/allowance.ts';
-import type { Assignment } from '../domain/visit.ts';
+import type { Assignment, Versions } from '../domain/visit.ts';
+import { departureFrom, type Departure } from '../domain/workloads.ts';
 import type { Attempt } from './attempt.ts';
+import { reportCordon, reportUncordon } from './events.ts';
 import { LOST_RACE, ourLease } from './lease.ts';
 import { quorumObjection } from './quorum.ts';
 
@@ -34,11 +36,15 @@ export async function passGate(attempt: Attempt, assignment: Assignment): Promis
   });
 }
 
-/** Looks once more, as a control plane's kubeadm has run since the gate. */
-export async function cordon(attempt: Attempt, assignment: Assignment): Promise<void> {
+/** Looks once more, as a control plane's kubeadm has run since the gate. Returns what the node serves. */
+export async function cordon(attempt: Attempt, assignment: Assignment): Promise<Departure> {
+  const { upgradeId, node } = assignment;
+  const { nodes, pods } = attempt.world.cluster;
   await passGate(attempt, assignment);
-  await attempt.world.cluster.nodes.cordon(assignment.node.name, assignment.upgradeId);
+  await nodes.cordon(node.name, upgradeId);
   await leaveGate(attempt, assignment);
+  await reportCordon(attempt, assignment);
+  return departureFrom(node.name, await pods.onNode(node.name), Date.now());
 }
 
 /** For a node that is broken, and so out already, whatever the allowance. */
@@ -47,9 +53,18 @@ export async function quarantine(attempt: Attempt, assignment: Assignment): Prom
   await attempt.world.cluster.nodes.cordon(assignment.node.name, assignment.upgradeId);
 }
 
-export async function uncordon(attempt: Attempt, assignment: Assignment): Promise<void> {
+/** `upgradedTo` is left out for a node that may have to go again, which is still avoided. */
+export async function uncordon(
+  attempt: Attempt,
+  assignment: Assignment,
+  upgradedTo?: Versions,
+): Promise<void> {
+  const { upgradeId, node } = assignment;
+  const { nodes } = attempt.world.cluster;
   await leaveGate(attempt, assignment);
-  await attempt.world.cluster.nodes.uncordon(assignment.node.name, assignment.upgradeId);
+  if (upgradedTo) await nodes.setAvoided(node.name, false);
+  await nodes.uncordon(node.name, upgradeId);
+  await reportUncordon(attempt, assignment, upgradedTo);
 }
 
 export async function leaveGate(attempt: Attempt, { upgradeId, node }: Assignment): Promise<void> {

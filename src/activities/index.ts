@@ -1,14 +1,20 @@
+import type { Minuted } from '../domain/minutes.ts';
 import type { OpenWorld } from '../domain/world.ts';
 import { takeBaseline } from './baseline.ts';
 import { cleanHost, releaseCluster } from './clean-up.ts';
 import { replaceControlPlane } from './containers.ts';
 import { runKubeadm } from './control-plane.ts';
-import { drain, drainIfAble, hasApiDown } from './drain.ts';
+import { awaitWorkloads, drain, drainIfAble, hasApiDown } from './drain.ts';
 import { passEtcdGate, proveMember, proveRestoredMember, swapEtcd } from './etcd.ts';
+import { reportSetback } from './events.ts';
 import { cordon, leaveGate, passGate, quarantine, uncordon } from './gate.ts';
+import { awaitHealth } from './health.ts';
+import { runHook } from './hooks.ts';
 import { awaitPackageLock, installAndStartKubelet, startKubelet, stopKubelet } from './kubelet.ts';
 import { claimCluster, claimIfAble, confirmLease, reclaimCluster } from './lease.ts';
 import { applyEdit, proveBootOrder, reboot, stageImage } from './machine.ts';
+import { findNewcomers } from './newcomers.ts';
+import { notify } from './notify.ts';
 import { prove } from './prove.ts';
 import { reportsOfClosedVisits } from './reconcile.ts';
 import { snapshotEtcd } from './restore-point.ts';
@@ -19,7 +25,14 @@ import { stage } from './stage.ts';
 import { chooseCompany, findWindow } from './turns.ts';
 import { activity, batchActivity } from './wrapper.ts';
 
-export type Activities = ReturnType<typeof createActivities>;
+type Table = ReturnType<typeof createActivities>;
+
+/** As workflows call them, with the minutes taken off their results. */
+export type Activities = {
+  [Name in keyof Table]: (
+    ...inputs: Parameters<Table[Name]>
+  ) => Promise<Exclude<Awaited<ReturnType<Table[Name]>>, Minuted<unknown>>>;
+};
 
 /** Every activity, with the deadline that it runs under. */
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- this table defines the type
@@ -30,6 +43,8 @@ export function createActivities(open: OpenWorld) {
     reportsOfClosedVisits,
     findWindow,
     chooseCompany: activity(open, 'cleanup', chooseCompany),
+    findNewcomers: activity(open, 'stage', findNewcomers),
+    notify: activity(open, 'cleanup', notify),
     cleanHosts: batchActivity(open, 'cleanup', cleanHost),
     releaseCluster: activity(open, 'cleanup', releaseCluster),
 
@@ -49,6 +64,10 @@ export function createActivities(open: OpenWorld) {
     leaveGate: activity(open, 'uncordon', leaveGate),
     confirmLease: activity(open, 'uncordon', confirmLease),
     soak: activity(open, 'prove', soak),
+    awaitHealth: activity(open, 'health', awaitHealth),
+    runHook: activity(open, 'hook', runHook),
+    awaitWorkloads: activity(open, 'workloads', awaitWorkloads),
+    reportSetback: activity(open, 'cleanup', reportSetback),
 
     drainIfAble: activity(open, 'drain', drainIfAble),
     hasApiDown: activity(open, 'drain', hasApiDown),

@@ -1,7 +1,7 @@
 import { BelayError } from '../domain/errors.ts';
 import { tellingLines } from '../domain/evidence.ts';
 import type { Job, JobState } from '../domain/host.ts';
-import type { Deadline } from '../domain/spec.ts';
+import { deadlineOf, type Deadline } from '../domain/spec.ts';
 import type { Assignment } from '../domain/visit.ts';
 import { formatDuration } from '../domain/words.ts';
 import type { Attempt } from './attempt.ts';
@@ -11,7 +11,7 @@ import { diagnosed } from './sentinel.ts';
 const VERDICT_GRACE_MS = 20_000;
 
 export function jobFor({ upgradeId, round, spec }: Assignment, step: string, deadline: Deadline): Job {
-  return { upgradeId, round, step, timeoutMs: spec.deadlinesMs[deadline] };
+  return { upgradeId, round, step, timeoutMs: deadlineOf(spec, deadline) };
 }
 
 /** Starts the job, or attaches to it, and waits for it to succeed. */
@@ -25,7 +25,8 @@ export async function finish(
   await attempt.until(
     'undecided',
     async () => {
-      const { state, output } = await ask(job);
+      const { state, output, log = output } = await ask(job);
+      attempt.record({ what, state, log });
       if (state === 'succeeded') return undefined;
       const seen = tellingLines(output);
       if (state === 'running') {

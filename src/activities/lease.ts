@@ -16,7 +16,7 @@ export async function claimCluster(
   { upgradeId, to, startedBy, takeOverFrom }: Claim,
 ): Promise<void> {
   const { lease } = attempt.world.cluster;
-  const ours = { upgradeId, to, startedBy, reserved: [] };
+  const ours = { upgradeId, to, startedBy, startedAtMs: Date.now(), reserved: [] };
   await attempt.until('undecided', async () => {
     const held = await lease.read();
     if (held?.upgradeId === upgradeId) return undefined;

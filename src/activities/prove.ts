@@ -17,7 +17,7 @@ import {
 import type { Container, RkeImages } from '../domain/rke/release.ts';
 import type { RuntimeName } from '../domain/runtime.ts';
 import { symptomsOf } from '../domain/symptoms.ts';
-import type { Assignment } from '../domain/visit.ts';
+import type { Assignment, Versions } from '../domain/visit.ts';
 import { formatDuration } from '../domain/words.ts';
 import type { Attempt } from './attempt.ts';
 import { storedBaseline } from './baseline.ts';
@@ -27,15 +27,8 @@ import { examine } from './examine.ts';
 import { presentTargets } from './network.ts';
 import { diagnosed, Sentinel } from './sentinel.ts';
 
-/** What was proved to run. */
-export interface Proved {
-  kubeletVersion: string;
-  /** In words, such as `cri-o 1.30.10 with runc`. */
-  runtime: string;
-}
-
 /** Proves that the node works on these files. */
-export async function prove(attempt: Attempt, assignment: Assignment, files: FileSet): Promise<Proved> {
+export async function prove(attempt: Attempt, assignment: Assignment, files: FileSet): Promise<Versions> {
   const { cluster } = attempt.world;
   const host = attempt.world.host(assignment.node);
   const proof = new Proof(cluster, host, assignment, files, await storedBaseline(host, assignment.upgradeId));
@@ -52,7 +45,7 @@ export async function prove(attempt: Attempt, assignment: Assignment, files: Fil
 
 /** Every look checks everything again, most basic first, so the proof holds as a whole at one moment. */
 class Proof {
-  proved: Proved = { kubeletVersion: '', runtime: '' };
+  proved: Versions = { kubeletVersion: '', runtime: '' };
   /** Where one is undefined, any version will do. */
   private readonly expected: {
     kubelet?: string;

@@ -2,26 +2,36 @@ import { getClient } from '@temporalio/activity';
 import { WorkflowNotFoundError } from '@temporalio/client';
 import type { InFlight } from '../domain/rollout.ts';
 import type { VisitMemo } from '../domain/upgrade.ts';
-import type { Outcome, Report } from '../domain/visit.ts';
+import type { Glimpse, Outcome, Report, StepNote } from '../domain/visit.ts';
 
-/** Reports for the visits whose workflows have closed, as when someone terminated one. */
-export async function reportsOfClosedVisits(visits: (InFlight & { index: number })[]): Promise<Report[]> {
-  const reports: Report[] = [];
+/** Reports for the visits whose workflows have closed, as when someone terminated one, and a glimpse of the others. */
+export async function reportsOfClosedVisits(
+  visits: (InFlight & { index: number })[],
+  mostGlimpses = 0,
+): Promise<(Report | Glimpse)[]> {
+  const news: (Report | Glimpse)[] = [];
   for (const { index, round, workflowId } of visits) {
-    const outcome = await outcomeOf(workflowId);
-    if (outcome) reports.push({ index, round, outcome });
+    const seen = await lookAt(workflowId);
+    if ('outcome' in seen || news.length < mostGlimpses) news.push({ index, round, ...seen });
   }
-  return reports;
+  return news;
 }
 
-async function outcomeOf(workflowId: string): Promise<Outcome | undefined> {
-  const handle = getClient().workflow.getHandle<() => Promise<Outcome>>(workflowId);
+async function lookAt(
+  workflowId: string,
+): Promise<{ outcome: Outcome } | Pick<Glimpse, 'progress' | 'note'>> {
+  const client = getClient();
+  const handle = client.workflow.getHandle<() => Promise<Outcome>>(workflowId);
   try {
-    const { status, memo } = await handle.describe();
-    if (status.name === 'RUNNING') return undefined;
-    return status.name === 'COMPLETED' ? await handle.result() : cutShort(status.name.toLowerCase(), memo);
+    const { status, memo, raw } = await handle.describe();
+    if (status.name === 'COMPLETED') return { outcome: await handle.result() };
+    if (status.name !== 'RUNNING') return { outcome: cutShort(status.name.toLowerCase(), memo) };
+    const heartbeat = raw.pendingActivities?.[0]?.heartbeatDetails?.payloads?.[0];
+    const { payloadConverter } = client.options.loadedDataConverter;
+    const said = heartbeat && payloadConverter.fromPayload<StepNote | undefined>(heartbeat);
+    return { progress: (memo as VisitMemo | undefined)?.progress, note: said?.note };
   } catch (error) {
-    if (error instanceof WorkflowNotFoundError) return cutShort('deleted');
+    if (error instanceof WorkflowNotFoundError) return { outcome: cutShort('deleted') };
     throw error;
   }
 }

@@ -65,6 +65,9 @@ export async function stage(attempt: Attempt, task: NodeTask): Promise<KubeadmSe
       await host.runtime.pull(image);
     }
   }
+  // So that a pod which is evicted from another node does not land here, only to move again.
+  if (spec.drain.steer !== false && !profile.repair && !profile.skipsDrain)
+    await cluster.nodes.setAvoided(node.name, true);
   return settings?.addons ?? NO_ADDONS;
 }
 

@@ -40,6 +40,8 @@ const NO_REHEARSAL = ['upgrade-open', 'wrong-machine', 'layout-unsupported'];
 
 export interface SurveyOptions {
   takeOver: boolean;
+  /** Narrows the spec's limit further, by name. */
+  only?: string[];
   onProgress: (line: string) => void;
 }
 
@@ -96,7 +98,7 @@ async function withStops(world: World, survey: Survey): Promise<Survey> {
 export async function surveyCluster(
   world: World,
   spec: Spec,
-  { takeOver, onProgress }: SurveyOptions,
+  { takeOver, only, onProgress }: SurveyOptions,
   purpose: 'upgrade' | 'repair',
 ): Promise<Survey> {
   onProgress('reading the cluster');
@@ -119,7 +121,7 @@ export async function surveyCluster(
       ...bare,
       inventoryNames: typeof partner === 'string' ? groups.get(partner) : undefined,
     };
-    node.isLeftOut = spec.limit && !isChosen(spec.limit, node);
+    node.isLeftOut = only?.includes(node.name) === false || (spec.limit && !isChosen(spec.limit, node));
     const needsLogin = node.isLeftOut
       ? node.role === 'control-plane'
       : purpose === 'repair' || !isPlainlyFinished(node, spec);

@@ -1,10 +1,12 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { BelayError } from '../domain/errors.ts';
 import { asEvidence } from '../domain/evidence.ts';
+import { fitForHistory, type Minuted } from '../domain/minutes.ts';
 import type { Deadline } from '../domain/spec.ts';
 import type { NodeTask, StepNote, Trouble, UpgradeTask } from '../domain/visit.ts';
 import type { OpenWorld } from '../domain/world.ts';
 import { Attempt } from './attempt.ts';
+import { unlessGone } from './identity.ts';
 
 const HEARTBEAT_INTERVAL_MS = 500;
 
@@ -22,17 +24,23 @@ export function activity<Task extends UpgradeTask, Rest extends unknown[], Resul
   open: OpenWorld,
   deadline: Deadline,
   work: Work<Task, Rest, Result>,
-): (task: Task, ...rest: Rest) => Promise<Result> {
+): (task: Task, ...rest: Rest) => Promise<Result | Minuted<Result>> {
   return async (task, ...rest) => {
-    const attempt = new Attempt(open, task.spec, deadline, Context.current().cancellationSignal);
+    const { cancellationSignal, info } = Context.current();
+    const attempt = new Attempt(open, task.spec, deadline, cancellationSignal);
+    const { minutes } = attempt;
+    minutes.evicted = (info.heartbeatDetails as StepNote | undefined)?.evicted;
     try {
-      return await heartbeating(
+      const result = await heartbeating(
         () => attempt.status,
-        attempt.run(() => work(attempt, task, ...rest)),
+        attempt.run(() => unlessGone(attempt.world, task, work(attempt, task, ...rest))),
       );
+      return (minutes.evicted ?? minutes.entries.length) > 0
+        ? { result, minutes: fitForHistory(minutes) }
+        : result;
     } catch (error) {
       const { kind, message, ...details } = troubleFrom(error);
-      throw ApplicationFailure.nonRetryable(message, kind, details);
+      throw ApplicationFailure.nonRetryable(message, kind, details, fitForHistory(minutes));
     }
   };
 }
@@ -53,7 +61,8 @@ export function batchActivity<Rest extends unknown[]>(
       const attempt = new Attempt(open, task.spec, deadline, Context.current().cancellationSignal);
       busy.set(member.node.name, attempt);
       try {
-        await attempt.run(() => work(attempt, { ...task, ...member }, ...rest));
+        const own = { ...task, ...member };
+        await attempt.run(() => unlessGone(attempt.world, own, work(attempt, own, ...rest)));
         return null;
       } catch (error) {
         return troubleFrom(error);

@@ -33,6 +33,9 @@ const NO_TARGET = {
   soakMs: undefined,
   windows: undefined,
   approval: undefined,
+  hooks: undefined,
+  gates: undefined,
+  newNodes: undefined,
 } satisfies Partial<Spec> & Record<keyof RolloutPolicy, undefined>;
 
 export interface Survey<Report = PlanReport> {
@@ -54,7 +57,9 @@ export async function surveyForUpgrade(flags: UpgradeFlags, progress: Screen): P
   // What runs is planned afresh from the saved settings, so the file is never trusted with a node's address.
   const saved = readSavedPlan(flags.plan);
   const { access } = loadSettings(flags, 'saved');
-  const survey = await surveyCluster({ spec: saved.spec, access }, planUpgrade, flags, progress);
+  // Nobody has reviewed a node that joins later.
+  const spec: Spec = { newNodes: 'leave', ...saved.spec };
+  const survey = await surveyCluster({ spec, access }, planUpgrade, flags, progress);
   if ('report' in survey) survey.report.findings.unshift(...driftFrom(saved, survey.report));
   return survey;
 }

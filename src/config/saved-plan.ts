@@ -5,6 +5,7 @@ import { z } from 'zod';
 
 import type { Reviewed } from '../domain/saved-plan.ts';
 import type { Spec } from '../domain/spec.ts';
+import { outsideSettings } from './outside.ts';
 import { badInput } from './problems.ts';
 import { checkSettings } from './schema.ts';
 import { specOf } from './settings.ts';
@@ -72,8 +73,11 @@ export function readSavedPlan(path: string): SavedPlan {
 function settingsOf(spec: Spec): unknown {
   const { to, rkeVersion, image, runtime, deadlinesMs, pollIntervalMs, settleMs, soakMs, ...same } = spec;
   const { oci, ...release } = runtime;
+  const { gracePeriodMs, ...drain } = spec.drain;
   const settings = {
     ...same,
+    ...outsideSettings(spec),
+    drain: { ...drain, gracePeriod: gracePeriodMs && `${gracePeriodMs}ms` },
     to: rkeVersion ?? to,
     image: image && { command: image.stage, backCommand: image.back },
     runtime: {

@@ -2,9 +2,10 @@ import { z } from 'zod';
 
 import type { OciName } from '../domain/runtime.ts';
 import { type Deadline, DEFAULT_SPEC, type RolloutPolicy, type Spec } from '../domain/spec.ts';
-import { described, partOf, type JsonSchema } from './json-schema.ts';
-import { nearest } from './nearest.ts';
-import { type Problem, quote } from './problems.ts';
+import { partOf, type JsonSchema } from './json-schema.ts';
+import { outsideKeys } from './outside.ts';
+import type { Problem } from './problems.ts';
+import { byLabel, listOf, section } from './shapes.ts';
 import * as values from './values.ts';
 import type { KeyPath } from './yaml-file.ts';
 
@@ -42,7 +43,8 @@ export interface Given extends Omit<RolloutPolicy, 'soakMs'> {
   maxUnavailable?: string;
   soak?: number;
   ignore?: string[];
-  drain?: { deleteUnmanagedPods?: boolean };
+  drain?: Partial<Omit<Spec['drain'], 'gracePeriodMs'>> & { gracePeriod?: number };
+  notify?: Spec['notify'];
   kubeadm?: { patches?: string; ignorePreflightErrors?: string[] };
   deadlines?: Partial<Record<Deadline, number>>;
   pollInterval?: number;
@@ -50,8 +52,6 @@ export interface Given extends Omit<RolloutPolicy, 'soakMs'> {
 }
 
 export type KeyProblem = Omit<Problem, 'where'> & { keys: KeyPath };
-
-type Shape = Record<string, z.ZodType>;
 
 /** Every key of belay.yaml. Relative paths start from `base`. */
 function schemaFor(base: string): z.ZodType<Given> {
@@ -96,8 +96,16 @@ function schemaFor(base: string): z.ZodType<Given> {
     soak: values.durationMs,
     windows: listOf(values.window),
     approval: section({ drain: approving, uncordon: approving }),
+    newNodes: values.oneOf(['upgrade', 'leave']),
+    ...outsideKeys(base),
     ignore: listOf(values.findingId),
-    drain: section({ deleteUnmanagedPods: values.yesOrNo }),
+    drain: section({
+      deleteUnmanagedPods: values.yesOrNo,
+      gracePeriod: values.durationMs,
+      whenBlocked: values.oneOf(['wait', 'defer', 'delete']),
+      skipForPatch: values.yesOrNo,
+      steer: values.yesOrNo,
+    }),
     kubeadm: section({ patches: values.pathOnNode, ignorePreflightErrors: listOf(values.preflightCheck) }),
     deadlines: section(Object.fromEntries(deadlines)),
     pollInterval: values.durationMs,
@@ -123,51 +131,4 @@ export function checkSettings(tree: unknown, base: string): { given: Given; prob
     remedy: issue.code === 'custom' ? String(issue.params?.remedy) : 'Correct it.',
   }));
   return { given: {}, problems };
-}
-
-function section<S extends Shape>(shape: S): z.ZodType<{ [K in keyof S]?: z.output<S[K]> }> {
-  const known = Object.keys(shape);
-  const keysHere = `The keys here are ${known.join(', ')}.`;
-
-  const reader = z.unknown().transform((input, context) => {
-    const refuse = (path: string[], message: string, remedy: string): void =>
-      context.addIssue({ code: 'custom', path, message, params: { remedy } });
-    if (typeof input !== 'object' || input === null || Array.isArray(input)) {
-      refuse([], 'must hold lines of the form "key: value"', keysHere);
-      return z.NEVER;
-    }
-
-    const output: Record<string, unknown> = {};
-    for (const [key, entry] of Object.entries(input)) {
-      const schema = known.includes(key) ? shape[key] : undefined;
-      if (!schema) {
-        const meant = nearest(key, known);
-        refuse([key], 'unknown key', meant ? `Did you mean ${meant}, not ${quote(key)}?` : keysHere);
-      } else if (entry !== null && entry !== undefined) {
-        const result = schema.safeParse(entry);
-        result.error?.issues.forEach((issue) => context.addIssue({ ...issue, path: [key, ...issue.path] }));
-        output[key] = result.data;
-      }
-    }
-    return output as { [K in keyof S]?: z.output<S[K]> };
-  });
-  const properties = Object.fromEntries(Object.entries(shape).map(([key, each]) => [key, partOf(each)]));
-  return described(reader, { type: 'object', additionalProperties: false, properties });
-}
-
-/** A lone value is a list of one. */
-function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
-  const reader = z.preprocess((input): unknown => (Array.isArray(input) ? input : [input]), z.array(item));
-  return described(reader, { anyOf: [{ type: 'array', items: partOf(item) }, partOf(item)] });
-}
-
-/** A section whose keys are those of Kubernetes' labels. */
-function byLabel<T>(item: z.ZodType<T>): z.ZodType<Record<string, T>> {
-  const reader = z.unknown().transform((input, context) => {
-    const keys = Object.keys(Object(input) as object).filter((key) => /^[a-z\d][\w./-]*$/i.test(key));
-    const result = section(Object.fromEntries(keys.map((key) => [key, item]))).safeParse(input);
-    result.error?.issues.forEach((issue) => context.addIssue({ ...issue }));
-    return result.data as Record<string, T>;
-  });
-  return described(reader, { type: 'object', additionalProperties: partOf(item) });
 }

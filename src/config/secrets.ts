@@ -1,14 +1,15 @@
 import { statSync } from 'node:fs';
 
-import type { SecretSource } from '../domain/spec.ts';
+import type { SecretSource } from '../domain/outside.ts';
+import type { Spec } from '../domain/spec.ts';
 import { badInput } from './problems.ts';
 import { readTextFile } from './text-file.ts';
 
 /** No message names the variable or the file: people pass the secret itself by mistake. */
-export function readSecret(source: SecretSource | undefined, flag: string): string | undefined {
-  if (!source) return undefined;
+export function readSecret(source: SecretSource, setting: string): string {
   const isVariable = 'variable' in source;
-  const where = `${flag}-${isVariable ? 'env' : 'file'}`;
+  const [forVariable, forFile] = setting.startsWith('--') ? ['-env', '-file'] : ['Env', 'File'];
+  const where = setting + (isVariable ? forVariable : forFile);
   const remedy = isVariable
     ? 'Give the name of an exported variable, without a $, and export it for belay resume and belay worker too.'
     : 'Give the path of a text file that you can read, with the secret as its only line.';
@@ -21,6 +22,22 @@ export function readSecret(source: SecretSource | undefined, flag: string): stri
   const secret = text.replace(/[\r\n]+$/, '');
   if (secret === '') return refuse('is empty');
   return /[\r\n]/.test(secret) ? refuse('has more than one line') : secret;
+}
+
+/** A webhook that cannot be told would otherwise fail in silence. */
+export function requireSecrets({ gates = [], notify = [] }: Spec): void {
+  for (const gate of gates) if (gate.kind !== 'command' && gate.token) readSecret(gate.token, 'gates.token');
+  for (const { url: source } of notify) {
+    const url = readSecret(source, 'notify.url').trim();
+    if (/^https?:\/\//i.test(url) && URL.canParse(url)) continue;
+    throw badInput([
+      {
+        where: 'notify',
+        cause: 'a variable or file does not hold an http or https URL',
+        remedy: "Put the webhook's whole URL into it.",
+      },
+    ]);
+  }
 }
 
 /** Not a pipe, since the worker opens the path again. */

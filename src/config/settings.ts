@@ -2,13 +2,8 @@ import { statSync } from 'node:fs';
 import { delimiter, isAbsolute } from 'node:path';
 
 import type { Aim } from '../domain/plan.ts';
-import {
-  type Access,
-  DEFAULT_SPEC,
-  type RolloutPolicy,
-  type SecretSource,
-  type Spec,
-} from '../domain/spec.ts';
+import { type Access, DEFAULT_SPEC, type RolloutPolicy, type Spec } from '../domain/spec.ts';
+import { secretSource } from './outside.ts';
 import { absolutePaths } from './paths.ts';
 import { badInput, type Problem } from './problems.ts';
 import type { Given } from './schema.ts';
@@ -117,6 +112,7 @@ export function specOf(given: Given): Spec {
   const { via, betweenHops, etcd = {}, downloadOnNodes, ignore } = given;
   const [to, ...rkeSuffix] = given.to?.split('-') ?? [];
   const { command, backCommand } = given.image ?? {};
+  const { gracePeriod, ...drain } = given.drain ?? {};
   const defaults = structuredClone(DEFAULT_SPEC);
   return {
     to,
@@ -131,7 +127,8 @@ export function specOf(given: Given): Spec {
     ...allowanceOf(given),
     ...policyOf(given),
     ...(ignore && { ignore }),
-    drain: { ...defaults.drain, ...given.drain },
+    drain: { ...defaults.drain, ...drain, ...(gracePeriod && { gracePeriodMs: gracePeriod }) },
+    ...(given.notify?.length && { notify: given.notify }),
     kubeadm: { ...defaults.kubeadm, ...given.kubeadm },
     deadlinesMs: { ...defaults.deadlinesMs, ...given.deadlines },
     pollIntervalMs: given.pollInterval ?? defaults.pollIntervalMs,
@@ -150,7 +147,19 @@ function allowanceOf({
 /** An empty list means the same as none. */
 function policyOf(given: Given): RolloutPolicy {
   const { maxUnavailablePer, maxFailures, limit, poolOrder, soak: soakMs, windows, approval } = given;
-  const policy = { maxUnavailablePer, maxFailures, limit, poolOrder, soakMs, windows, approval };
+  const { hooks, gates, newNodes } = given;
+  const policy = {
+    maxUnavailablePer,
+    maxFailures,
+    limit,
+    poolOrder,
+    soakMs,
+    windows,
+    approval,
+    hooks,
+    gates,
+    newNodes,
+  };
   return Object.fromEntries(
     Object.entries(policy).filter(([, value]) =>
       Array.isArray(value) ? value.length > 0 : value !== undefined,
@@ -177,11 +186,6 @@ function accessOf(sources: Source[]): Access {
     } satisfies Access),
   );
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
-}
-
-function secretSource(variable: string | undefined, file: string | undefined): SecretSource | undefined {
-  if (variable !== undefined) return { variable };
-  return file === undefined ? undefined : { file };
 }
 
 function secretsGivenTwice(source: Source): Problem[] {

@@ -102,6 +102,46 @@ export const formatVersion = value(
 
 export const commandLine = value('one line for the shell of a node', (text) => text);
 
+const LONGEST_SCRIPT = 4000;
+
+/** Unlike any other value, it may have several lines. */
+export const script = described(
+  z.unknown().transform((input, context) => {
+    const refuse = (message: string, remedy = 'Give a command, or lines for sh.'): never => {
+      context.addIssue({ code: 'custom', message, params: { remedy } });
+      return z.NEVER;
+    };
+    if (typeof input !== 'string') return refuse('is not a single value');
+    const text = input.replaceAll('\r\n', '\n').trim();
+    if (text === '') return refuse('is empty');
+    if (/[^\P{Cc}\n\t]/u.test(text)) return refuse('has a control character in it');
+    return text.length <= LONGEST_SCRIPT
+      ? text
+      : refuse(`is longer than ${LONGEST_SCRIPT} characters`, 'Put it in a file, and run that.');
+  }),
+  { type: 'string', description: 'A command, or lines for sh -e.' },
+);
+
+/** With `bool`, a comparison that is false still gives a series. */
+export const promQuery = described(
+  script.transform((text, context) => {
+    if (!/[=<>]\s*bool\b/.test(text)) return text;
+    const remedy = 'Leave out bool: the gate passes while the query matches any series.';
+    context.addIssue({ code: 'custom', message: 'would pass when it is false', params: { remedy } });
+    return z.NEVER;
+  }),
+  { type: 'string', description: 'PromQL that matches a series while all is well.' },
+);
+
+/** No refusal quotes it, as it may hold the very password that it is refused for. */
+export const openUrl = value('an http or https URL', (text, refuse) => {
+  const url = /^https?:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
+  if (!url) return refuse('is not a valid http or https URL');
+  const remedy =
+    'Give a token by tokenEnv or tokenFile: settings are recorded in histories, so they hold no secret.';
+  return url.username || url.password ? refuse('has a user name or password in its URL', remedy) : url.href;
+});
+
 export const findingId = value('the id of a finding, such as budget-allows-nothing', (text, refuse) => {
   if (text.toLowerCase() === 'all')
     return refuse('"all" would switch off every check', 'Name each blocker to override.');
@@ -198,6 +238,13 @@ export const pathOnNode = value('an absolute path, such as /etc/kubernetes/patch
 export function localPath(base: string): z.ZodType<string> {
   return value('the path of a file', (text, refuse) =>
     text.includes('PRIVATE KEY') ? refuse('holds a key, not its path') : absolutePath(text, base),
+  );
+}
+
+/** Not quoted: it may be the secret that the file was to hold. */
+export function secretPath(base: string): z.ZodType<string> {
+  return value('the path of a file that holds the URL', (text, refuse) =>
+    text.includes('://') ? refuse('holds a URL, not a path') : absolutePath(text, base),
   );
 }
 

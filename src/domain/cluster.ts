@@ -4,6 +4,7 @@ import type { Placement } from './placement.ts';
 import type { Role } from './plan.ts';
 import type { RuntimeName } from './runtime.ts';
 import type { Labels } from './selectors.ts';
+import type { Workload } from './workloads.ts';
 
 /**
  * A cluster as its API shows it. Every call is bounded in time, and none retries an outage: it throws a
@@ -47,6 +48,7 @@ export interface Nodes {
   list(): Promise<ClusterNode[]>;
   /** Throws `blocked` if there is no such Node. */
   get(name: string): Promise<ClusterNode>;
+  exists(name: string): Promise<boolean>;
   /** When the node's kubelet last renewed its lease, by the node's clock. */
   leaseRenewedAtMs(name: string): Promise<number | undefined>;
   /** Cordons and marks the Node in one write. It remembers a cordon that was there before any mark. */
@@ -55,6 +57,17 @@ export interface Nodes {
   uncordon(name: string, upgradeId: string): Promise<void>;
   /** Volumes still attached to the node that none of these pods uses. */
   lingeringVolumes(name: string, staying: Pod[]): Promise<string[]>;
+  /** Whether the scheduler is to put new pods elsewhere, where it can. A Node that is gone is no error. */
+  setAvoided(name: string, isAvoided: boolean): Promise<void>;
+  /** Makes a Kubernetes Event on the Node, unless one with this key is there. */
+  report(name: string, event: NodeEvent): Promise<void>;
+}
+
+export interface NodeEvent {
+  key: string;
+  reason: string;
+  message: string;
+  isWarning?: boolean;
 }
 
 export interface ClusterNode extends MachineIds {
@@ -75,6 +88,9 @@ export interface ClusterNode extends MachineIds {
   unschedulable: boolean;
   /** The upgrade whose mark the Node bears. */
   markedBy?: string;
+  isAvoided?: boolean;
+  /** By the API's clock. */
+  createdAtMs?: number;
 }
 
 export interface Pods {
@@ -83,7 +99,11 @@ export interface Pods {
   onNode(name: string): Promise<Pod[]>;
   /** Whether the cluster has DNS pods, and none of them is ready. */
   dnsIsDown(): Promise<boolean>;
-  evict(pod: Pod): Promise<Eviction>;
+  evict(pod: Pod, gracePeriodMs?: number): Promise<Eviction>;
+  /** Whatever its budgets say. */
+  delete(pod: Pod, gracePeriodMs?: number): Promise<void>;
+  /** With how many it is to have, where its kind is one that says. */
+  ofWorkload(workload: Workload): Promise<{ pods: Pod[]; wanted?: number }>;
   /** The PodDisruptionBudgets that select this pod. */
   budgetsOf(pod: Pod): Promise<Budget[]>;
   daemonSetExists(namespace: string, name: string): Promise<boolean>;
@@ -94,6 +114,8 @@ export interface Pod {
   name: string;
   uid: string;
   node: string;
+  /** By the API's clock, rounded down to a second. */
+  createdAtMs?: number;
   /** Undefined on the host's network, or while it has none. */
   address?: string;
   labels: Record<string, string>;
@@ -175,6 +197,7 @@ export interface UpgradeLease {
   to: string;
   /** `user@machine` */
   startedBy: string;
+  startedAtMs?: number;
   /** Nodes that have passed the gate and are not cordoned yet, in the order in which they passed. */
   reserved: string[];
 }

@@ -46,6 +46,8 @@ export interface JobState {
   state: 'running' | 'succeeded' | 'failed' | 'timed-out';
   /** Its last lines. */
   output: string[];
+  /** More of them, with a line that begins with `$` for each command that changed the node. */
+  log?: string[];
 }
 
 /** Which files a node should run: the new version's, those of its snapshot, or those that are on its disk. */
@@ -224,6 +226,8 @@ export interface Machine {
     command: string,
     variables: Record<string, string>,
   ): Promise<JobState>;
+  /** Runs the user's script with `sh -e`. */
+  runHook(job: Job, script: string, variables: Record<string, string>): Promise<JobState>;
   /** Those of the targets that can be reached from this container's network. */
   reach(containerId: string, targets: NetworkTarget[]): Promise<NetworkTarget[]>;
 }

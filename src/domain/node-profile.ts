@@ -7,6 +7,7 @@ import {
   needsContainers,
   needsKubernetes,
   runtimeChangeOf,
+  skipsDrain,
   type Aimed,
   type SurveyedNode,
 } from './survey.ts';
@@ -76,6 +77,7 @@ function inPlaceProfileOf(
     staleRuntime: host?.runtime.stale ? (strands ? 'recreate-pods' : 'restart-runtime') : undefined,
     restartStopsPods: restartStopsPods(node),
     reboots: spec.reboot === 'always',
+    skipsDrain: skipsDrain(node, spec) || undefined,
   };
 }
 

@@ -84,7 +84,9 @@ export function refusalOf(
       if (visit.leg !== visits.at(-1)?.leg) {
         return `the next hop would leave the kubelet of ${order.node} further behind than Kubernetes allows`;
       }
-      return state === 'active' || state === 'done' ? `${order.node} is ${state} already` : undefined;
+      return state === 'active' || state === 'done' || state === 'gone'
+        ? `${order.node} is ${state} already`
+        : undefined;
     case 'rollback':
       return objectionToRollback(visit, rollout, lastLegBegun(visits, rollout));
     case 'approve': {
@@ -181,5 +183,6 @@ function isNodeVerb(verb: Verb): verb is NodeVerb {
 function visitMeant({ verb, node }: Order, visits: Visit[], rollout: Rollout): Visit | undefined {
   const own = visits.filter((visit) => visit.node.name === node);
   if (verb === 'rollback') return own.findLast(({ index }) => hasBegun(rollout, index)) ?? own[0];
-  return own.find(({ index }) => rollout.states[index] !== 'done') ?? own.at(-1);
+  const isOver = ({ index }: Visit): boolean => ['done', 'gone'].includes(rollout.states[index] ?? '');
+  return own.find((visit) => !isOver(visit)) ?? own.at(-1);
 }

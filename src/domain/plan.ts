@@ -40,6 +40,8 @@ export interface Plan extends Aim {
   phases: Phase[];
   /** Whether the cluster has disruption budgets, by which nodes that go together are then chosen. */
   mindsBudgets?: boolean;
+  /** When the youngest Node was made. One that is younger has joined since. */
+  newestNodeAtMs?: number;
 }
 
 export interface Profile {
@@ -74,6 +76,8 @@ export interface Profile {
   /** Its runtime cannot be restarted under its containers. */
   restartStopsPods?: boolean;
   reboots: boolean;
+  /** Its pods stay through a patch of the kubelet. */
+  skipsDrain?: boolean;
   /** The first worker of its kind, which goes alone. */
   isCanary?: boolean;
   limits?: GroupLimit[];
@@ -204,6 +208,7 @@ export function describeChanges(profile: Profile): string[] {
   return [
     ...snapshot,
     controlPlane,
+    profile.skipsDrain && 'no drain',
     recreates && (profile.restartStopsPods ? 'restart every container' : `recreate DaemonSet and ${staying}`),
     staleRuntime && !runtime?.installs && 'restart the stale runtime',
     runtime?.installs && `${runtime.name} ${runtime.from} → ${runtime.to}`,

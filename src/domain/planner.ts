@@ -5,6 +5,7 @@ import { forecastOf } from './forecast.ts';
 import { keptEditsOf } from './hand-edits.ts';
 import { isTooFarBehind, legsOf, type Leg } from './hops.ts';
 import { withInventoryLines } from './kubespray.ts';
+import { newestOf } from './newcomers.ts';
 import { afterVisit, profileOf } from './node-profile.ts';
 import { orNone } from './outlook.ts';
 import { byName, PlanRows } from './plan-rows.ts';
@@ -81,6 +82,7 @@ function planFor(survey: Survey): Plan {
     profiles: rows.profiles,
     phases,
     mindsBudgets: orNone(survey.seen?.budgets).length > 0 || undefined,
+    newestNodeAtMs: newestOf(survey.nodes),
   };
 }
 

@@ -1,9 +1,19 @@
 import type { Visit } from './plan.ts';
-import { ROUNDS_PER_VISIT, type Failure, type Goal, type Left, type Outcome, type Report } from './visit.ts';
+import type { Step } from './steps.ts';
+import {
+  failureIn,
+  ROUNDS_PER_VISIT,
+  type Failure,
+  type Goal,
+  type Left,
+  type Outcome,
+  type Report,
+} from './visit.ts';
 import type { Opening } from './windows.ts';
 
 /** `failed` and `rolled-back` halt the rollout until a person retries or skips the node. */
-export type VisitState = 'unstaged' | 'waiting' | 'active' | 'done' | 'failed' | 'rolled-back' | 'skipped';
+export type VisitState =
+  'unstaged' | 'waiting' | 'active' | 'done' | 'failed' | 'rolled-back' | 'skipped' | 'gone';
 
 /** All that the cluster workflow remembers. Plain JSON, as it crosses continue-as-new and fills the memo. */
 export interface Rollout {
@@ -45,6 +55,16 @@ export interface Rollout {
   awaitsWindow?: boolean;
   /** The visit that the disruption budgets let start beside those in flight, or why none may. */
   cleared?: number | string;
+  /** Visits whose drain was held, and that go after the others of their phase. */
+  postponed?: number[];
+  /** How often it has found workers that joined meanwhile. */
+  welcomes?: number;
+  /** Whether its last look found none to add. */
+  hasAllNodes?: boolean;
+  /** Those that joined and could not be upgraded. */
+  missed?: string[];
+  /** How many notices webhooks have been sent, and the topics of those that still hold. */
+  notified?: { count: number; topics: string[] };
   /** The latest orders, oldest first. */
   orders: OrderReceipt[];
 }
@@ -103,7 +123,7 @@ export function halts(state: VisitState | undefined): boolean {
 }
 
 export function isSettled(state: VisitState | undefined): boolean {
-  return state === 'done' || state === 'skipped';
+  return state === 'done' || state === 'skipped' || state === 'gone';
 }
 
 export function hasBegun({ states, records }: Rollout, index: number): boolean {
@@ -125,7 +145,7 @@ export function currentVisits(visits: Visit[], { states }: Rollout): Visit[] {
   const byHost = new Map<string, Visit>();
   for (const visit of visits) {
     const earlier = byHost.get(visit.node.name);
-    const hasEnded = !earlier || states[earlier.index] === 'done';
+    const hasEnded = !earlier || states[earlier.index] === 'done' || states[earlier.index] === 'gone';
     if (hasEnded) byHost.set(visit.node.name, visit);
   }
   return [...byHost.values()];
@@ -143,8 +163,9 @@ export function isHolding(rollout: Rollout): boolean {
 export function recordStaging(rollout: Rollout, index: number, failure: Failure | undefined): void {
   // An order may have skipped the node while it was being staged.
   if (rollout.states[index] !== 'unstaged') return;
-  rollout.states[index] = failure ? 'failed' : 'waiting';
-  if (!failure) return;
+  const isGone = failure?.id === 'node-left';
+  rollout.states[index] = isGone ? 'gone' : failure ? 'failed' : 'waiting';
+  if (!failure || isGone) return;
   const tries = rollout.records[index]?.tries ?? 0;
   const left = leftAs(rollout, index) ?? 'serving';
   rollout.records[index] = { tries, outcome: { result: 'failed', failure, left } };
@@ -176,6 +197,7 @@ export function recordStart(
 const STATE_AFTER: Record<Outcome['result'], VisitState> = {
   upgraded: 'done',
   deferred: 'waiting',
+  gone: 'gone',
   'rolled-back': 'rolled-back',
   failed: 'failed',
 };
@@ -192,10 +214,11 @@ export function recordReport(rollout: Rollout, visit: Visit, report: Report, now
     pace.visits += 1;
     pace.totalMs += nowMs - record.inFlight.startedAtMs - (report.idleMs ?? 0);
   }
+  if (outcome.result === 'deferred' && outcome.isPostponed) (rollout.postponed ??= []).push(index);
   if (outcome.result === 'failed') noteLostCluster(rollout, outcome.failure);
   if (outcome.result === 'failed' && record.inFlight.goal === 'rollback') stopRollingBackAll(rollout);
 
-  if (outcome.result === 'upgraded' && record.tries === 1 && !outcome.mending)
+  if (outcome.result === 'gone' || (outcome.result === 'upgraded' && record.tries === 1 && !outcome.mending))
     Reflect.deleteProperty(rollout.records, index);
   else
     rollout.records[index] = {
@@ -218,17 +241,15 @@ export function forgetWaits(rollout: Rollout): void {
   rollout.unapproved = rollout.awaitsWindow = rollout.cleared = undefined;
 }
 
+/** What stops a node at one of these, or gives no answer, is as likely to be the cluster's trouble as its own. */
+const SHARED_STEPS: Step[] = ['gate', 'health', 'drain', 'workloads'];
+
 /** Skips a worker that has just failed, while the failure budget lasts. */
 export function passOver(rollout: Rollout, visit: Visit, lastLeg: number | undefined, maxFailures = 0): void {
   const { index, serial, leg, profile } = visit;
-  const outcome = rollout.records[index]?.outcome;
-  const failure =
-    halts(rollout.states[index]) && outcome && 'failure' in outcome ? outcome.failure : undefined;
-  // What stops a node at the gate or in its drain, or gives no answer, is as likely to be the cluster's trouble as its own.
+  const failure = halts(rollout.states[index]) ? failureIn(rollout.records[index]?.outcome) : undefined;
   const isItsOwn =
-    failure?.step !== 'gate' &&
-    failure?.step !== 'drain' &&
-    (failure?.kind === 'node-failed' || failure?.kind === 'blocked');
+    (failure?.kind === 'node-failed' || failure?.kind === 'blocked') && !SHARED_STEPS.includes(failure.step);
   const maySkip = profile.role === 'worker' && !serial && leg === lastLeg;
   if (!isItsOwn || !maySkip || (rollout.passedOver ?? 0) >= maxFailures) return;
   rollout.passedOver = (rollout.passedOver ?? 0) + 1;

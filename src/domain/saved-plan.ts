@@ -52,6 +52,7 @@ function effectsOf(profile: Profile): Effects {
     staleRuntime: profile.staleRuntime,
     recreatesPods: runtime?.recreatesPods && 'yes',
     packages: profile.packages?.manager,
+    skipsDrain: profile.skipsDrain && 'yes',
     machineImage: profile.image && 'yes',
     ...Object.fromEntries(
       Object.entries(containers?.images ?? {}).map(([key, image]) => [`images.${key}`, image]),

@@ -80,11 +80,20 @@ export function nextMove(visits: Visit[], rollout: Rollout, policy: Policy, nowM
 }
 
 /** Those that may be taken in the place of the next. None overtakes one that goes alone. */
-function inLine(visits: Visit[], { states }: Rollout, next: Visit): Visit[] {
+function inLine(visits: Visit[], { states, postponed = [] }: Rollout, next: Visit): Visit[] {
   if (next.serial) return [next];
   const waiting = visits.filter(({ index, phase }) => phase === next.phase && states[index] === 'waiting');
   const alone = waiting.findIndex(({ serial }) => serial);
-  return alone < 0 ? waiting : waiting.slice(0, alone);
+  const line = alone < 0 ? waiting : waiting.slice(0, alone);
+  const fresh = line.filter(({ index }) => !postponed.includes(index));
+  return fresh.length > 0 ? fresh : line;
+}
+
+/** Each is put off once, and only in favour of one that has not been. */
+export function mayBePostponed(visits: Visit[], rollout: Rollout, visit: Visit): boolean {
+  const isFresh = ({ index }: Visit): boolean => !rollout.postponed?.includes(index);
+  const hasOther = inLine(visits, rollout, visit).some((other) => other !== visit && isFresh(other));
+  return isFresh(visit) && hasOther;
 }
 
 function isWithinLimits({ profile }: Visit, active: Visit[]): boolean {

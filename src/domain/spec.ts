@@ -1,3 +1,4 @@
+import type { Gate, Hooks, SecretSource, Webhook } from './outside.ts';
 import type { OciName } from './runtime.ts';
 import type { Step } from './steps.ts';
 
@@ -24,7 +25,8 @@ export interface Spec extends RolloutPolicy {
   maxUnavailablePercent?: number;
   /** The ids of blockers that the user overrides. */
   ignore?: string[];
-  drain: { deleteUnmanagedPods: boolean };
+  drain: DrainPolicy;
+  notify?: Webhook[];
   kubeadm: KubeadmOptions;
   deadlinesMs: Record<Deadline, number>;
   pollIntervalMs: number;
@@ -46,6 +48,22 @@ export interface RolloutPolicy {
   /** As `parseWindow` reads them. */
   windows?: string[];
   approval?: { drain?: Approving; uncordon?: Approving };
+  hooks?: Hooks;
+  /** All must pass before each node. */
+  gates?: Gate[];
+  /** What becomes of workers that join meanwhile on an old version. By default, `upgrade`. */
+  newNodes?: 'upgrade' | 'leave';
+}
+
+export interface DrainPolicy {
+  deleteUnmanagedPods: boolean;
+  /** In place of each pod's own. */
+  gracePeriodMs?: number;
+  /** Once budgets have held a drain for the `budget` deadline. By default, `wait`. */
+  whenBlocked?: 'wait' | 'defer' | 'delete';
+  skipForPatch?: boolean;
+  /** Whether new pods are kept off the nodes that have yet to go. By default they are. */
+  steer?: boolean;
 }
 
 export type Approving = 'none' | 'canaries' | 'all';
@@ -82,6 +100,8 @@ export interface KubeadmOptions {
 export type Deadline =
   | Exclude<Step, 'approval' | 'soak'>
   | 'etcdSnapshot'
+  /** How long budgets may hold a drain still, where the policy is not to wait for them. */
+  | 'budget'
   /** Removing the pods that depend on the runtime, stopping it, and replacing its files. */
   | 'swapRuntime'
   /** How long `doctor` gives its canaries. */
@@ -112,12 +132,16 @@ export const DEFAULT_SPEC: Spec = {
     // kubeadm itself waits up to 5 minutes for each of 4 components, and then rolls back.
     kubeadm: 30 * MINUTE,
     drain: 15 * MINUTE,
+    budget: 5 * MINUTE,
     stopKubelet: 2 * MINUTE,
     swapRuntime: 15 * MINUTE,
     runtime: MINUTE,
     startKubelet: 2 * MINUTE,
     prove: 5 * MINUTE,
     uncordon: MINUTE,
+    workloads: 10 * MINUTE,
+    health: 15 * MINUTE,
+    hook: 5 * MINUTE,
     reboot: 15 * MINUTE,
     mend: 90 * SECOND,
     packages: 15 * MINUTE,
@@ -134,7 +158,14 @@ export const DEFAULT_SPEC: Spec = {
   settleMs: 10 * SECOND,
 };
 
-export type SecretSource = { variable: string } | { file: string };
+/** An upgrade that an earlier belay began has none for the steps that are newer. */
+export function deadlineOf({ deadlinesMs }: Spec, deadline: Deadline): number {
+  return { ...DEFAULT_SPEC.deadlinesMs, ...deadlinesMs }[deadline];
+}
+
+export function withDeadline(spec: Spec, deadline: Deadline, ms = deadlineOf(spec, deadline)): Spec {
+  return { ...spec, deadlinesMs: { ...spec.deadlinesMs, [deadline]: ms } };
+}
 
 /**
  * How to reach a cluster. References only (absolute paths and names), never their content: the worker

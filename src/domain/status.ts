@@ -5,6 +5,7 @@ import {
   halts,
   hasBegun,
   isEnding,
+  isSettled,
   visitsToStage,
   type Rollout,
   type VisitState,
@@ -13,7 +14,7 @@ import { expectedMs } from './schedule.ts';
 import type { Goal, Outcome } from './visit.ts';
 import { count, listSome } from './words.ts';
 
-/** `pausing`, `halting` and `aborting` wait for the nodes in flight. `incomplete` ended with nodes skipped. */
+/** `pausing`, `halting` and `aborting` wait for the nodes in flight. `incomplete` ended with nodes skipped or missed. */
 export type UpgradeState =
   | 'starting'
   | 'running'
@@ -64,7 +65,7 @@ export function stateOf(rollout: Rollout): UpgradeState {
   if (rollout.stage === 'ended') {
     if (rollout.lost !== undefined) return 'failed';
     if (rollout.aborted) return 'aborted';
-    return rollout.states.includes('skipped') ? 'incomplete' : 'done';
+    return rollout.states.includes('skipped') || rollout.missed ? 'incomplete' : 'done';
   }
   if (isEnding(rollout)) return 'aborting';
   if (rollout.stage === 'claiming') return 'starting';
@@ -111,13 +112,17 @@ export function reasonOf(visits: Visit[], rollout: Rollout): string {
     case 'halted':
       return `waiting for a decision on ${named(halts)}`;
     case 'done':
-      return `${count(currentVisits(visits, rollout).length, 'node')} ${done} and proved`;
-    case 'incomplete':
-      return `skipped ${named((state) => state === 'skipped')}`;
-    case 'aborted':
-      return rollout.states.every((state) => state === 'done')
-        ? `every node had been ${done}`
-        : `not ${done}: ${named((state) => state !== 'done')}`;
+      return `${count(tally(visits, rollout).total, 'node')} ${done} and proved`;
+    case 'incomplete': {
+      const [skipped, missed] = [named((state) => state === 'skipped'), listSome(rollout.missed ?? [])];
+      return [skipped && `skipped ${skipped}`, missed && `left ${missed}, which joined meanwhile`]
+        .filter(Boolean)
+        .join('; ');
+    }
+    case 'aborted': {
+      const left = named((state) => state !== 'done' && state !== 'gone');
+      return left ? `not ${done}: ${left}` : `every node had been ${done}`;
+    }
     case 'failed':
       return rollout.lost ?? '';
   }
@@ -143,7 +148,7 @@ function estimateLeftMs(visits: Visit[], rollout: Rollout, maxUnavailable: numbe
   let leftMs = 0;
   for (const visit of visits) {
     const { index, serial } = visit;
-    if (rollout.states[index] === 'done' || rollout.states[index] === 'skipped') continue;
+    if (isSettled(rollout.states[index])) continue;
     const usualMs = expectedMs(rollout, visit);
     const spentMs = nowMs - (rollout.records[index]?.inFlight?.startedAtMs ?? nowMs);
     leftMs +=
@@ -156,9 +161,9 @@ function wasMended(outcome: Outcome | undefined): boolean {
   return outcome?.result === 'upgraded' && outcome.mending !== undefined;
 }
 
-/** A host counts once, however often it is visited. */
+/** A host counts once, however often it is visited, and one that has left not at all. */
 export function tally(visits: Visit[], rollout: Rollout): Pick<Status, 'done' | 'total'> {
-  const hosts = currentVisits(visits, rollout);
+  const hosts = currentVisits(visits, rollout).filter(({ index }) => rollout.states[index] !== 'gone');
   return { done: hosts.filter(({ index }) => rollout.states[index] === 'done').length, total: hosts.length };
 }
 

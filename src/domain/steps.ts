@@ -19,6 +19,9 @@ export const STEP_TITLES = {
   restore: 'restore',
   approval: 'approval',
   soak: 'soak',
+  health: 'health gates',
+  hook: 'hook',
+  workloads: 'evicted workloads',
 } as const;
 
 export type Step = keyof typeof STEP_TITLES;
@@ -34,6 +37,9 @@ const OCCASIONAL: Partial<Record<Step, Step>> = {
   restore: 'runtime',
   approval: 'uncordon',
   soak: 'uncordon',
+  health: 'gate',
+  hook: 'uncordon',
+  workloads: 'uncordon',
 };
 
 export const STEPS = (Object.keys(STEP_TITLES) as Step[]).filter((step) => !OCCASIONAL[step]);

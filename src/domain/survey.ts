@@ -13,7 +13,7 @@ import { crioIsBehind, runtimeChangeFor } from './runtime-change.ts';
 import type { RuntimeChange } from './runtime.ts';
 import type { Spec } from './spec.ts';
 import type { Examination } from './symptoms.ts';
-import { versionIn } from './version.ts';
+import { sameMinor, versionIn } from './version.ts';
 import type { NodeRef } from './world.ts';
 
 /** All that a plan and its findings are made from. */
@@ -139,8 +139,20 @@ export function nodesToVisit(survey: Aimed & Pick<Survey, 'nodes'>): SurveyedNod
   return survey.nodes.filter((node) => node.os === 'linux' && !node.isLeftOut && !isFinished(node, survey));
 }
 
+/** Where that is asked for, and all that changes is the kubelet, within its minor version: that restarts no container. */
+export function skipsDrain(node: SurveyedNode, spec: Spec): boolean {
+  const { host, kubeletVersion } = node;
+  if (!spec.drain.skipForPatch || !host || !spec.to || !sameMinor(kubeletVersion, spec.to)) return false;
+  const restartsMore = spec.reboot === 'always' || getsImage(node, spec) || host.runtime.stale;
+  return !restartsMore && !bearsOurCordon(node) && !runtimeChangeOf(node, spec);
+}
+
+export function namesToDrain(survey: Survey): Set<string> {
+  return new Set(nodesToVisit(survey).flatMap((node) => (skipsDrain(node, survey.spec) ? [] : node.name)));
+}
+
 /** Those that the drains will evict. */
 export function podsToMove(survey: Survey): Pod[] {
-  const drained = new Set(nodesToVisit(survey).map(({ name }) => name));
+  const drained = namesToDrain(survey);
   return survey.pods.filter((pod) => drained.has(pod.node) && !pod.finished && drainVerdict(pod) !== 'stays');
 }

@@ -2,7 +2,7 @@ import type { ClusterIdentity } from './cluster.ts';
 import type { Aim, Plan } from './plan.ts';
 import type { PackedRollout } from './rollout.ts';
 import type { Access, Spec } from './spec.ts';
-import type { VisitProgress } from './visit.ts';
+import type { Journal, VisitProgress } from './visit.ts';
 
 /** The version of workflow inputs, memos and results. */
 export const HISTORY_FORMAT = 1;
@@ -13,6 +13,7 @@ export const WORKFLOW_TYPES = {
   repair: 'nodeRepair',
   rollback: 'nodeRollback',
   restore: 'nodeRestore',
+  notification: 'notification',
 } as const;
 
 /** All are keywords. */
@@ -58,6 +59,7 @@ export interface UpgradeHeader extends Aim {
 /** A node workflow's memo. */
 export interface VisitMemo {
   progress?: VisitProgress;
+  journal?: Journal;
 }
 
 export function taskQueueOf(cluster: Pick<ClusterIdentity, 'uid'>): string {

@@ -26,6 +26,12 @@ export interface Assignment extends NodeTask {
   leftAs: Left;
   /** Where there are maintenance windows: after this, a node that is still untouched waits for the next. */
   startByMs?: number;
+  /** Other nodes can go first, should budgets hold its drain. */
+  mayDefer?: boolean;
+  /** One rollback goes ahead whatever the health gates say. This one is among many. */
+  isOneOfMany?: boolean;
+  /** Absent from a visit that an earlier belay began, whose history has no place for the last entry. */
+  keepsJournal?: boolean;
 }
 
 /** The cluster workflow's word to a visit: `hold` stops it at the gate, `abort` also ends a drain. */
@@ -55,7 +61,9 @@ export type Outcome =
   /** Or, for a repair, mended. */
   | { result: 'upgraded'; mending?: Mending }
   /** It stood down before it had changed its kubelet, and serves as before. */
-  | { result: 'deferred' }
+  | { result: 'deferred'; isPostponed?: boolean }
+  /** Its Node was deleted. */
+  | { result: 'gone' }
   /** Proved healthy on its snapshot, and in service. With no failure, a person asked for that. */
   | { result: 'rolled-back'; kubeletVersion: string; runtime?: string; etcd?: string; failure?: Failure }
   | {
@@ -85,11 +93,38 @@ export interface VisitProgress {
   sinceMs: number;
 }
 
+export interface Versions {
+  kubeletVersion: string;
+  /** In words, such as `cri-o 1.30.10 with runc`. */
+  runtime: string;
+}
+
+/** A visit's account of itself, for `belay report`. It is in the memo too, so one listing gives all of them. */
+export interface Journal {
+  steps: VisitProgress[];
+  cordons: { fromMs: number; toMs?: number }[];
+  evicted: number;
+  /** Pods that were deleted in spite of their budgets. */
+  deleted: string[];
+  before?: Versions;
+  /** As last proved. */
+  after?: Versions;
+  outcome?: Outcome;
+}
+
+/** A visit in flight, as the cluster's workflow last saw it. */
+export interface Glimpse extends Pick<Report, 'index' | 'round'> {
+  progress?: VisitProgress;
+  note?: string;
+}
+
 /** What an activity is waiting for, as its heartbeats tell. */
 export interface StepNote {
   note: string;
   /** Until its deadline. */
   leftMs: number;
+  /** So that the next attempt counts on from here. */
+  evicted?: number;
 }
 
 /** What became of the node, for the `done` line of a failure. */
@@ -98,15 +133,21 @@ export function describeOutcome(node: string, outcome: Outcome): string {
     case 'upgraded':
       return `${outcome.mending ? `mended ${describeMending(outcome.mending)}; ` : ''}${node} is proved and in service`;
     case 'deferred':
-      return `${node} stood down and is in service`;
+      return `${node} ${outcome.isPostponed ? 'was put off, as budgets held its drain,' : 'stood down'} and is in service`;
+    case 'gone':
+      return `${node} has left the cluster`;
     case 'rolled-back':
       if (outcome.etcd) return `rolled back to etcd ${outcome.etcd}; the member on ${node} is healthy`;
       return `rolled back to kubelet ${outcome.kubeletVersion}${outcome.runtime ? ` and ${outcome.runtime}` : ''}; ${node} is healthy and in service`;
     case 'failed':
-      if (outcome.failure.step === 'soak') return `${node} stays upgraded and in service`;
-      if (outcome.left !== 'unproved') return `${node} is as it was`;
+      if (outcome.left === 'upgraded') return `${node} stays upgraded and in service`;
+      if (outcome.left === 'serving') return `${node} is as it was`;
       return `${whyUnproved(outcome)}; ${node} is unproved and any cordon stays`;
   }
+}
+
+export function failureIn(outcome: Outcome | undefined): Failure | undefined {
+  return outcome && 'failure' in outcome ? outcome.failure : undefined;
 }
 
 function whyUnproved({ failure, recoveryFailure }: Extract<Outcome, { result: 'failed' }>): string {

@@ -1,6 +1,7 @@
 import type { Cluster } from './cluster.ts';
 import type { Artifacts } from './downloads.ts';
 import type { Host } from './host.ts';
+import type { Outside } from './outside.ts';
 import type { RkeRelease, RkeSettings } from './rke/release.ts';
 
 export interface NodeRef {
@@ -31,6 +32,7 @@ export interface RkeSource {
 export interface World {
   cluster: Cluster;
   artifacts: Artifacts;
+  outside: Outside;
   /** Undefined where there is no inventory, and Nodes are reached at their own addresses. */
   listedHosts?: ListedHost[];
   rke?: RkeSource;

@@ -25,16 +25,23 @@ export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
     nodes: {
       list: call(() => [...site.machines.values()].map(nodeOf)),
       get: call((name) => nodeOf(site.machine(name))),
+      exists: call((name) => site.machines.has(name)),
       leaseRenewedAtMs: call((name) => site.machine(name).posted.atMs),
       cordon: call((name, upgradeId) => cordon(site.machine(name), upgradeId)),
       uncordon: call((name, upgradeId) => uncordon(site.machine(name), upgradeId)),
       lingeringVolumes: call(() => []),
+      setAvoided: call((name, isAvoided) => void Object.assign(site.machines.get(name) ?? {}, { isAvoided })),
+      report: call((name, { key, reason }) => void site.machines.get(name)?.events.set(key, reason)),
     },
     pods: {
-      list: call(() => [...site.machines.keys()].flatMap((name) => site.podsOn(name))),
+      list: call(() => site.pods),
       onNode: call((name) => site.podsOn(name)),
       dnsIsDown: call(() => false),
       evict: call((pod) => evict(site, pod)),
+      delete: call((pod) => site.replace(pod)),
+      ofWorkload: call(({ name }) => ({
+        pods: site.pods.filter(({ controller }) => controller?.name === name),
+      })),
       budgetsOf: call(() => [{ name: 'web', disruptionsAllowed: 0, healthy: 3, desiredHealthy: 3 }]),
       daemonSetExists: call(() => true),
     },
@@ -83,6 +90,8 @@ function nodeOf(machine: Machine): ClusterNode {
     statusPostedAtMs: posted.atMs,
     unschedulable,
     markedBy: mark?.upgradeId,
+    isAvoided: machine.isAvoided,
+    createdAtMs: machine.createdAtMs,
   };
 }
 
@@ -103,11 +112,6 @@ function evict(site: Site, pod: Pod): Eviction {
   if (site.machine(pod.node).faults.has('drain-blocked')) {
     return { outcome: 'later', reason: 'the disruption budget allows no eviction' };
   }
-  site.removePod(pod);
-  for (const { name, role, unschedulable } of site.machines.values()) {
-    if (role !== 'worker' || unschedulable) continue;
-    site.addPod(name, 'web', { controller: pod.controller });
-    break;
-  }
+  site.replace(pod);
   return { outcome: 'accepted' };
 }

@@ -106,6 +106,7 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
         machine.staged.set('kubelet', BELAY_TO ?? '');
         return undefined;
       }),
+      runHook: job((_, script) => (script === 'false' ? 'it said no' : undefined)),
       boot: call(({ round }) => ({
         isNew: machine.rebootedInRounds.has(round),
         kubelet: machine.nextImage && !machine.kubelet ? ('ended' as const) : ('after-runtime' as const),

@@ -55,6 +55,10 @@ export class Machine {
 
   /** What the last healthy kubelet posted, which outlives it. */
   posted: { version: string; atMs: number };
+  createdAtMs = 0;
+  isAvoided = false;
+  /** By key. */
+  readonly events = new Map<string, string>();
   unschedulable = false;
   mark: { upgradeId: string; keepCordon: boolean } | undefined;
 

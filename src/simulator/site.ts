@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Pod, StoredLease } from '../domain/cluster.ts';
 import { BelayError } from '../domain/errors.ts';
 import type { ListedBudget } from '../domain/outlook.ts';
+import type { Role } from '../domain/plan.ts';
 import type { RuntimeName } from '../domain/runtime.ts';
 import { Machine } from './machine.ts';
 
@@ -32,25 +33,52 @@ export class Site {
   lease: StoredLease | undefined;
   apiDownUntilMs = 0;
   etcdLeader: string;
+  /** While set, no pod that replaces an evicted one becomes ready. */
+  holdsReplacements = false;
 
   private readonly podsByNode = new Map<string, Map<string, Pod>>();
   private podsMade = 0;
+  private nodesMade = 0;
 
   constructor(readonly shape: SiteShape) {
     const { controlPlanes, workers, version, beatMs } = shape;
     this.beatMs = beatMs;
     this.kubeadmVersion = version;
     this.etcdLeader = `cp${controlPlanes}`;
-    for (let index = 0; index < controlPlanes + workers; index++) {
-      const isWorker = index >= controlPlanes;
-      const name = isWorker ? `w${index - controlPlanes + 1}` : `cp${index + 1}`;
-      const record = (change: string): number => this.changes.push(`${name} ${change}`);
-      const role = isWorker ? 'worker' : 'control-plane';
-      this.machines.set(name, new Machine(name, role, `${name}.invalid`, shape, record));
-      this.addPod(name, 'cni', { controller: { kind: 'DaemonSet', name: 'cni' } });
-      if (isWorker) this.addPod(name, 'web', { controller: { kind: 'ReplicaSet', name: 'web' } });
-      else for (const component of COMPONENTS) this.addPod(name, component, { mirror: true });
-    }
+    for (let number = 1; number <= controlPlanes; number++) this.join(`cp${number}`, 'control-plane');
+    for (let number = 1; number <= workers; number++) this.join(`w${number}`, 'worker');
+  }
+
+  /** On the version that the cluster began with. */
+  join(name: string, role: Role): Machine {
+    const record = (change: string): number => this.changes.push(`${name} ${change}`);
+    const machine = new Machine(name, role, `${name}.invalid`, this.shape, record);
+    machine.createdAtMs = ++this.nodesMade;
+    this.machines.set(name, machine);
+    this.addPod(name, 'cni', { controller: { kind: 'DaemonSet', name: 'cni' } });
+    if (role === 'worker') this.addPod(name, 'web', { controller: { kind: 'ReplicaSet', name: 'web' } });
+    else for (const component of COMPONENTS) this.addPod(name, component, { mirror: true });
+    return machine;
+  }
+
+  /** Its machine goes with its Node. */
+  leave(name: string): void {
+    this.machine(name).unreachableUntilMs = Infinity;
+    this.machines.delete(name);
+    this.podsByNode.delete(name);
+  }
+
+  /** Makes the pod's replacement, on the emptiest of the workers that the scheduler would prefer. */
+  replace(pod: Pod): void {
+    this.removePod(pod);
+    const load = ({ name, isAvoided }: Machine): number =>
+      (this.podsByNode.get(name)?.size ?? 0) + (isAvoided ? Number.MAX_SAFE_INTEGER / 2 : 0);
+    const open = [...this.machines.values()].filter(
+      (each) => each.role === 'worker' && !each.unschedulable && each.works,
+    );
+    const best = open.reduce<Machine | undefined>((a, b) => (a && load(a) <= load(b) ? a : b), undefined);
+    const fields = { controller: pod.controller, createdAtMs: Date.now() };
+    if (best) this.addPod(best.name, pod.labels.app ?? '', fields);
   }
 
   machine(name: string): Machine {
@@ -87,9 +115,14 @@ export class Site {
     this.podsByNode.get(node)?.delete(uid);
   }
 
+  get pods(): Pod[] {
+    return [...this.machines.keys()].flatMap((name) => this.podsOn(name));
+  }
+
   podsOn(node: string): Pod[] {
     const { works, podTrouble } = this.machine(node);
-    const isReady = (pod: Pod): boolean => works && !(pod.canary && podTrouble.length > 0);
+    const isReady = (pod: Pod): boolean =>
+      works && !(pod.canary && podTrouble.length > 0) && !(this.holdsReplacements && pod.createdAtMs);
     return [...(this.podsByNode.get(node)?.values() ?? [])].map((pod) => ({ ...pod, ready: isReady(pod) }));
   }
 }

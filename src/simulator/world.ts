@@ -1,3 +1,5 @@
+import { BelayError } from '../domain/errors.ts';
+import type { Outside } from '../domain/outside.ts';
 import { versionIn } from '../domain/version.ts';
 import type { OpenWorld } from '../domain/world.ts';
 import { simulatedCluster } from './cluster.ts';
@@ -5,14 +7,22 @@ import { hyperkubeOf } from './containers.ts';
 import { simulatedHost } from './host.ts';
 import type { Site } from './site.ts';
 
+const refuse = (): Promise<never> =>
+  Promise.reject(new BelayError('blocked', 'nothing is outside a simulated cluster'));
+const NO_OUTSIDE: Outside = { run: refuse, get: refuse, post: refuse };
+
 /** It stands at the Host and Cluster interfaces, so it can prove workflows and never drivers. */
-export function simulatedWorld(site: Site): OpenWorld {
+export function simulatedWorld(
+  site: Site,
+  outside: (signal: AbortSignal) => Outside = () => NO_OUTSIDE,
+): OpenWorld {
   return (signal) => ({
     cluster: simulatedCluster(site, signal),
     artifacts: {
       fetch: ({ url }) => Promise.resolve({ path: url, sha256: '' }),
       newestPatch: (series) => Promise.resolve(`${series}.9`),
     },
+    outside: outside(signal),
     rke: {
       release: (version) =>
         Promise.resolve({ version, images: { kubernetes: hyperkubeOf(versionIn(version)) } }),

@@ -12,6 +12,7 @@ import type { Gateway } from '../drivers/gateway.ts';
 import { gatewayOver } from '../drivers/host/gateway.ts';
 import { hostOver } from '../drivers/host/host.ts';
 import { connectKubernetes, connectThrough } from '../drivers/kubernetes/connect.ts';
+import { outsideOf, type OutsideOptions } from '../drivers/outside/outside.ts';
 import { rkeSource } from '../drivers/rke-program.ts';
 import type { Shell, Tunnel } from '../drivers/shell.ts';
 import { SshPool } from '../drivers/ssh/pool.ts';
@@ -46,11 +47,22 @@ export async function connectWorld(access: Access, pinnedUid?: string): Promise<
   const downloads = new ArtifactCache({ directory: homePath('cache', 'downloads'), mirror });
   const snapshots = homePath('snapshots');
   const listedHosts = inventory && listedHostsOf(inventory);
+  const outside: OutsideOptions = {
+    readSecret,
+    secrets: [access.sshPassphrase, access.sudoPassword, { variable: 'TEMPORAL_API_KEY' }].flatMap(
+      (each) => each ?? [],
+    ),
+    variables: {
+      ...(kubeconfig && { KUBECONFIG: kubeconfig }),
+      ...(kubernetes.context && { BELAY_CONTEXT: kubernetes.context }),
+    },
+  };
 
   return {
     open: (signal) => ({
       cluster: kubernetes.cluster(signal),
       artifacts: downloads.artifacts(signal),
+      outside: outsideOf(outside, signal),
       listedHosts,
       rke: rkeSource(access.rke, inventory?.rke),
       host: (node, use) => hostOver(shellOf(node), signal, snapshots, use === 'survey'),
@@ -74,8 +86,8 @@ function kubeconfigBeside(clusterYml: string): string {
 function sshPoolFor({ sshKey, sshPassphrase, sudoPassword, knownHosts }: Access): SshPool {
   const pool = new SshPool({
     knownHostsFile: knownHosts,
-    passphrase: readSecret(sshPassphrase, '--ssh-passphrase'),
-    sudoPassword: readSecret(sudoPassword, '--sudo-password'),
+    passphrase: sshPassphrase && readSecret(sshPassphrase, '--ssh-passphrase'),
+    sudoPassword: sudoPassword && readSecret(sudoPassword, '--sudo-password'),
   });
   if (sshKey !== undefined) pool.keyring.require(sshKey);
   return pool;

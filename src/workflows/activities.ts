@@ -9,7 +9,8 @@ import {
 } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.ts';
 import { isErrorKind, type ErrorDetails } from '../domain/errors.ts';
-import { MOST_EXTENSIONS, type Deadline, type Spec } from '../domain/spec.ts';
+import { isMinuted, type Minutes } from '../domain/minutes.ts';
+import { deadlineOf, MOST_EXTENSIONS, type Deadline, type Spec } from '../domain/spec.ts';
 import type { Trouble } from '../domain/visit.ts';
 
 /** Longer than an attempt may overrun its own deadline, so that it gets to give its verdict. */
@@ -22,14 +23,39 @@ const EXTENSIBLE: Deadline[] = ['gate', 'runtime', 'swapRuntime', 'reboot', 'etc
  * Temporal's timeouts only find a dead worker or a hung call, and lead to another attempt. There is no
  * schedule-to-close timeout: it would run out while no worker is alive, and judge a node that nobody looked at.
  */
-export function activitiesFor(spec: Spec, deadline: Deadline, summary: string): Activities {
-  const longestMs = spec.deadlinesMs[deadline] * (EXTENSIBLE.includes(deadline) ? MOST_EXTENSIONS : 1);
-  return proxyActivities<Activities>({
+export function activitiesFor(
+  spec: Spec,
+  deadline: Deadline,
+  summary: string,
+  onMinutes?: (minutes: Minutes) => void,
+): Activities {
+  const longestMs = deadlineOf(spec, deadline) * (EXTENSIBLE.includes(deadline) ? MOST_EXTENSIONS : 1);
+  const activities = proxyActivities({
     summary,
     heartbeatTimeout: '10s',
     startToCloseTimeout: longestMs + spec.deadlinesMs.unreachable + SLACK_MS,
     retry: { initialInterval: '1s', backoffCoefficient: 1, maximumAttempts: 30 },
     cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+  });
+  const call = async (name: string, inputs: unknown[]): Promise<unknown> => {
+    try {
+      const answer: unknown = await activities[name]?.(...inputs);
+      if (!isMinuted(answer)) return answer;
+      onMinutes?.(answer.minutes);
+      return answer.result;
+    } catch (error) {
+      const cause = error instanceof ActivityFailure ? error.cause : undefined;
+      const minutes =
+        cause instanceof ApplicationFailure ? (cause.details?.[1] as Minutes | undefined) : undefined;
+      if (minutes) onMinutes?.(minutes);
+      throw error;
+    }
+  };
+  return new Proxy({} as Activities, {
+    get:
+      (_, name: string) =>
+      (...inputs: unknown[]) =>
+        call(name, inputs),
   });
 }
 

@@ -4,7 +4,7 @@ import {
   makeContinueAsNewFunc,
   workflowInfo,
 } from '@temporalio/workflow';
-import { pack, recordLeg } from '../domain/rollout.ts';
+import { isEnding, pack, recordLeg } from '../domain/rollout.ts';
 import { nextMove } from '../domain/schedule.ts';
 import type { Status } from '../domain/status.ts';
 import type { UpgradeRequest } from '../domain/upgrade.ts';
@@ -25,6 +25,7 @@ export async function clusterUpgrade(request: UpgradeRequest): Promise<Ending> {
       await advance(conductor, request);
       conductor.announce();
     }
+    await conductor.finishNotifying();
     const { state, reason, remains } = conductor.status();
     if (state === 'failed') throw ApplicationFailure.nonRetryable(reason, 'superseded');
     return { state, reason, remains };
@@ -32,7 +33,8 @@ export async function clusterUpgrade(request: UpgradeRequest): Promise<Ending> {
 }
 
 /** Takes the Lease, stages every node, visits them, and cleans up: one small piece of that for each call. */
-async function advance(conductor: Conductor, { spec, plan }: UpgradeRequest): Promise<void> {
+async function advance(conductor: Conductor, request: UpgradeRequest): Promise<void> {
+  const { spec, plan } = request;
   const { visits, rollout } = conductor;
   if (rollout.stage === 'claiming') return conductor.claimCluster();
   if (rollout.stage === 'cleaning') return conductor.cleanUp();
@@ -53,9 +55,21 @@ async function advance(conductor: Conductor, { spec, plan }: UpgradeRequest): Pr
     case 'wait':
       return conductor.waitForNews(move.forApprovalOf, move.untilMs);
     case 'finish':
-      // What belongs to another upgrade by now is not ours to clean up.
-      rollout.stage = rollout.lost === undefined ? 'cleaning' : 'ended';
+      return finish(conductor, request);
   }
+}
+
+async function finish(conductor: Conductor, request: UpgradeRequest): Promise<void> {
+  const { rollout } = conductor;
+  const { newestNodeAtMs } = request.plan;
+  if (newestNodeAtMs !== undefined && !rollout.hasAllNodes && !isEnding(rollout)) {
+    // Readers find a plan in the input of a run, so one that has grown needs a new run.
+    const plan = await conductor.welcomeNewcomers(newestNodeAtMs);
+    if (plan) await continueAsNew({ ...request, plan }, conductor);
+    return;
+  }
+  // What belongs to another upgrade by now is not ours to clean up.
+  rollout.stage = rollout.lost === undefined ? 'cleaning' : 'ended';
 }
 
 function historyIsLong(): boolean {

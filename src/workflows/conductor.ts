@@ -7,8 +7,9 @@ import {
   startChild,
   workflowInfo,
 } from '@temporalio/workflow';
+import { extended, MOST_WELCOMES } from '../domain/newcomers.ts';
 import { applyOrder, NODE_VERBS, orderFromSignal, UPGRADE_VERBS, type Order } from '../domain/orders.ts';
-import { describeChanges, hostsOf, visitsOf, type Visit } from '../domain/plan.ts';
+import { describeChanges, hostsOf, visitsOf, type Plan, type Visit } from '../domain/plan.ts';
 import {
   isEnding,
   leftAs,
@@ -22,7 +23,7 @@ import {
   visitsInFlight,
   type Rollout,
 } from '../domain/rollout.ts';
-import { BATCH_SIZE, latestStartMs } from '../domain/schedule.ts';
+import { BATCH_SIZE, latestStartMs, mayBePostponed } from '../domain/schedule.ts';
 import { stateOf, statusOf, type Status } from '../domain/status.ts';
 import { WORKFLOW_TYPES, type UpgradeRequest } from '../domain/upgrade.ts';
 import type { Assignment, Goal, NodeTask, Report, Trouble, UpgradeTask } from '../domain/visit.ts';
@@ -30,11 +31,13 @@ import { listSome } from '../domain/words.ts';
 import { activitiesFor, ignoreFailure, troubleOf } from './activities.ts';
 import { Herald } from './herald.ts';
 import { askSignal, reportSignal, statusQuery } from './messages.ts';
-import { publisher } from './show-upgrade.ts';
+import { Crier } from './notification.ts';
+import { longestAtWork, MOST_NODES_SHOWN, UpgradeDisplay } from './show-upgrade.ts';
 import { asText, searchAttribute } from './web-ui.ts';
 
-/** How long visits may be silent before we ask whether their workflows still run. */
-const RECONCILE_AFTER_MS = 30_000;
+/** How often we look at the visits in flight: where they are, and whether their workflows still run. */
+const LOOK_EVERY_MS = 10_000;
+const LOOK_WHILE_IDLE_MS = 30_000;
 /** So that a window which is found still fits by the time that it is used. */
 const LEEWAY_MS = 5000;
 
@@ -44,8 +47,11 @@ export class Conductor {
   readonly rollout: Rollout;
 
   private readonly task: UpgradeTask;
-  private readonly publish: () => void;
+  private readonly display: UpgradeDisplay;
+  private readonly crier: Crier;
   private news = false;
+  private lookedAtMs = Date.now();
+  private reportedAtMs = 0;
   private staging?: CancellationScope;
   private readonly herald: Herald;
 
@@ -53,8 +59,12 @@ export class Conductor {
     this.visits = visitsOf(request.plan);
     this.rollout = request.rollout ? unpack(request.rollout) : newRollout(this.visits.length);
     this.task = { upgradeId: workflowInfo().workflowId, spec: request.spec };
-    this.herald = new Herald(this.rollout, request.spec.soakMs !== undefined);
-    this.publish = publisher(this.visits, this.rollout);
+    // The plan may have grown since the last run.
+    while (this.rollout.states.length < this.visits.length) this.rollout.states.push('unstaged');
+    const { spec, plan } = request;
+    this.herald = new Herald(this.rollout, spec.soakMs !== undefined || 'workloads' in spec.deadlinesMs);
+    this.display = new UpgradeDisplay(this.visits, this.rollout);
+    this.crier = new Crier(this.task, plan);
   }
 
   listen(): void {
@@ -108,6 +118,9 @@ export class Conductor {
     const { index, node, profile } = visit;
     const { plan } = this.request;
     const left = leftAs(this.rollout, index) ?? 'serving';
+    const defers = goal === 'upgrade' && this.task.spec.drain.whenBlocked === 'defer';
+    const mayDefer = defers && mayBePostponed(this.visits, this.rollout, visit);
+    const isOneOfMany = this.rollout.rollsBackAll;
     const inFlight = recordStart(this.rollout, this.task.upgradeId, visit, goal, Date.now());
     const { workflowId, round } = inFlight;
     const spec = {
@@ -125,6 +138,9 @@ export class Conductor {
       round,
       leftAs: left,
       startByMs,
+      mayDefer,
+      isOneOfMany,
+      keepsJournal: true,
     };
 
     this.herald.noteStart(inFlight);
@@ -180,28 +196,41 @@ export class Conductor {
     if (forApprovalOf ?? untilMs) this.announce();
 
     const inFlight = visitsInFlight(rollout);
-    const waitMs = Math.min(
-      inFlight.length > 0 ? RECONCILE_AFTER_MS : Infinity,
-      (untilMs ?? Infinity) - Date.now(),
-    );
+    const isIdle = inFlight.every(({ approval }) => approval === 'wanted');
+    const lookAtMs = this.lookedAtMs + (isIdle ? LOOK_WHILE_IDLE_MS : LOOK_EVERY_MS);
+    const waitMs = Math.min(inFlight.length > 0 ? lookAtMs : Infinity, untilMs ?? Infinity) - Date.now();
     if (waitMs === Infinity) return condition(() => this.news);
-    if ((await condition(() => this.news, waitMs)) || inFlight.length === 0) return;
+    if (!(await condition(() => this.news, Math.max(1, waitMs))) && inFlight.length > 0)
+      await this.lookAtVisits();
+  }
 
-    // Budgets recover with no news from any visit.
-    rollout.cleared = undefined;
-    const activities = activitiesFor(
-      this.task.spec,
-      'cleanup',
-      'Check that the nodes in flight still have a workflow',
-    );
-    const reports = await activities.reportsOfClosedVisits(inFlight).catch(ignoreFailure);
-    for (const report of reports ?? []) this.takeReport(report);
+  /** Returns the plan with the workers that have joined, if there are any to upgrade. */
+  async welcomeNewcomers(sinceMs: number): Promise<Plan | undefined> {
+    const { rollout, task } = this;
+    const { welcomes = 0 } = rollout;
+    const isWanted = task.spec.newNodes !== 'leave';
+    const tooMany = welcomes < MOST_WELCOMES ? null : 'nodes keep joining on the old version';
+    const activities = activitiesFor(task.spec, 'stage', 'Look for nodes that have joined');
+    const welcome = await activities
+      .findNewcomers(task, sinceMs, isWanted ? tooMany : 'it was not in the plan')
+      .catch((error: unknown) => {
+        recordRemains(rollout, `any node that has joined meanwhile: ${troubleOf(error).message}`);
+      });
+    for (const { name, reason } of welcome?.left ?? []) {
+      recordRemains(rollout, `${name}, which joined meanwhile and is not upgraded: ${reason}`);
+      if (isWanted) (rollout.missed ??= []).push(name);
+    }
+    rollout.hasAllNodes = !welcome || welcome.phases.length === 0;
+    if (!welcome || rollout.hasAllNodes) return undefined;
+    rollout.welcomes = welcomes + 1;
+    return extended(this.request.plan, welcome, rollout.welcomes);
   }
 
   /** Cleans one batch of hosts; when none is left, the cluster. */
   async cleanUp(): Promise<void> {
     const { rollout, task } = this;
-    const visits = hostsOf(this.visits).slice(rollout.cleaned, rollout.cleaned + BATCH_SIZE);
+    const present = this.visits.filter(({ index }) => rollout.states[index] !== 'gone');
+    const visits = hostsOf(present).slice(rollout.cleaned, rollout.cleaned + BATCH_SIZE);
     if (visits.length > 0) {
       // A repair or a restore supersedes no upgrade, so it prunes no snapshot.
       const succeeded =
@@ -211,7 +240,8 @@ export class Conductor {
       );
       visits.forEach(({ node }, position) => {
         const trouble = troubles[position];
-        if (trouble) recordRemains(rollout, `belay's working files on ${node.name}: ${trouble.message}`);
+        if (trouble && trouble.id !== 'node-left')
+          recordRemains(rollout, `belay's working files on ${node.name}: ${trouble.message}`);
       });
       rollout.cleaned += visits.length;
       return;
@@ -236,13 +266,36 @@ export class Conductor {
 
   /** Lets everyone know how things stand: those who watch, and visits that should go no further. */
   announce(): void {
-    this.publish();
+    this.crier.tell(this.visits, this.rollout);
+    this.display.publish();
     if (isEnding(this.rollout)) this.staging?.cancel();
     this.herald.tellAll(Date.now());
   }
 
   async finishTelling(): Promise<void> {
     await this.herald.finish();
+    await this.crier.finish();
+  }
+
+  /** For the last notice. What visits are told no longer matters. */
+  async finishNotifying(): Promise<void> {
+    await this.crier.finish();
+  }
+
+  /** While visits keep reporting, a look at the oldest is enough: one that is lost soon becomes that. */
+  private async lookAtVisits(): Promise<void> {
+    const { rollout } = this;
+    const oldest = longestAtWork(rollout);
+    const others = visitsInFlight(rollout).filter(({ round }) => round > (oldest.at(-1)?.round ?? 0));
+    const isSilent = Date.now() - this.reportedAtMs >= LOOK_WHILE_IDLE_MS;
+    // Budgets recover with no news from any visit.
+    rollout.cleared = undefined;
+    const news = await activitiesFor(this.task.spec, 'cleanup', 'Look at the nodes in flight')
+      .reportsOfClosedVisits(isSilent ? [...oldest, ...others] : oldest, MOST_NODES_SHOWN)
+      .catch(ignoreFailure);
+    this.lookedAtMs = Date.now();
+    this.display.showGlimpses((news ?? []).filter((each) => !('outcome' in each)));
+    for (const each of news ?? []) if ('outcome' in each) this.takeReport(each);
   }
 
   private hasNews(): boolean {
@@ -267,6 +320,7 @@ export class Conductor {
 
   private takeReport(report: Report): void {
     const visit = this.visits[report.index];
+    this.reportedAtMs = Date.now();
     const wasUpgrading = this.rollout.records[report.index]?.inFlight?.goal === 'upgrade';
     if (visit && recordReport(this.rollout, visit, report, Date.now()) && wasUpgrading) this.passOver(visit);
     this.news = true;

@@ -17,9 +17,10 @@ export class Herald {
   private readonly told = new Map<string, string>();
   private tellings = 0;
 
+  /** `lingers` is whether a visit may wait on once its node is in service. */
   constructor(
     private readonly rollout: Rollout,
-    private readonly soaks: boolean,
+    private readonly lingers: boolean,
   ) {}
 
   tellAll(nowMs: number): void {
@@ -31,7 +32,7 @@ export class Herald {
         this.tell(visit, 'order', standDownSignal, isEnding(rollout) ? 'abort' : 'hold');
       if (maxUnavailable !== undefined) this.tell(visit, 'allowance', wordSignal, { maxUnavailable });
       if (visit.approval === 'given') this.tell(visit, 'approval', wordSignal, { approved: true });
-      const mayBeIdle = visit.approval !== undefined || this.soaks;
+      const mayBeIdle = visit.approval !== undefined || this.lingers;
       if (mayBeIdle && rollbacks.includes(visit.index))
         this.tell(visit, 'recall', wordSignal, { approved: false });
     }

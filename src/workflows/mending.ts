@@ -1,13 +1,13 @@
-import type { Proved } from '../activities/prove.ts';
 import type { FileSet } from '../domain/host.ts';
 import { Ladder, needsDrain, REMEDIES, type Remedy } from '../domain/remedies.ts';
+import type { Versions } from '../domain/visit.ts';
 import type { NodeVisit } from './node-visit.ts';
 
 /**
  * Proves the node. While that fails for a known cause, tries its remedies, mildest first, each once and each
  * followed by the proof. `known` are the remedies for what was found before.
  */
-export async function proveOrMend(node: NodeVisit, files: FileSet, known: Remedy[] = []): Promise<Proved> {
+export async function proveOrMend(node: NodeVisit, files: FileSet, known: Remedy[] = []): Promise<Versions> {
   const ladder = new Ladder();
   ladder.add(known);
   let subject: string | undefined;

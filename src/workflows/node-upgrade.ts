@@ -4,6 +4,7 @@ import { recoverMember, upgradeMember } from './etcd-upgrade.ts';
 import { proveOrMend } from './mending.ts';
 import { NodeVisit } from './node-visit.ts';
 import { adoptKubelet, giveUp, restoreHost } from './restore.ts';
+import { settle } from './settling.ts';
 
 export async function nodeUpgrade(assignment: Assignment): Promise<Outcome> {
   const visit = new NodeVisit(assignment, 'upgrade');
@@ -19,7 +20,7 @@ export async function nodeRepair(assignment: Assignment): Promise<Outcome> {
 
 /** A rollback that a person asked for. */
 export async function nodeRollback(assignment: Assignment): Promise<Outcome> {
-  return new NodeVisit(assignment, 'rollback').conduct(rollBack, recover);
+  return new NodeVisit(assignment, 'rollback').conduct(rollBackOnRequest, recover);
 }
 
 /** One host's part in a phase of `belay restore`. */
@@ -31,40 +32,44 @@ export async function nodeRestore(assignment: Assignment): Promise<Outcome> {
 }
 
 async function upgrade(node: NodeVisit): Promise<Outcome> {
-  const { role, kubeadm, containers, packages, snapshotsEtcd, reboots } = node.profile;
+  const { role, kubeadm, containers, packages, snapshotsEtcd, skipsDrain, reboots } = node.profile;
 
   const addons = await node.stage();
   if (packages) await node.awaitPackageLock();
   await node.passGate();
-  const { runtimeNeedsMending } = await node.takeBaseline();
+  await node.awaitHealth();
+  const { runtimeNeedsMending, isFull } = await node.takeBaseline();
   if (snapshotsEtcd) await node.snapshotEtcd();
+  await node.hooks.beforeDrain();
   if (kubeadm && role === 'control-plane') {
     // kubeadm restarts the control plane through the runtime, and its health check needs a node in service.
     if (runtimeNeedsMending) await mendRuntime(node);
     await node.runKubeadm(addons);
   }
   if (containers && role === 'control-plane') await node.replaceControlPlane('target');
-  await node.cordonAndDrain();
+  await node.cordonAndDrain(skipsDrain && !isFull && !runtimeNeedsMending);
   // After the drain, so that a blocked drain leaves a worker as it was.
   if (kubeadm && role === 'worker') await node.runKubeadm(addons);
   if (packages) await node.awaitPackageLock();
   await restartOn(node, 'target');
   if (reboots) await node.reboot();
-  await proveOrMend(node, 'target');
-  if (node.needsApproval) {
-    if (!(await node.isApproved())) return rollBack(node.turnBack());
-    // It may have waited for days.
-    await proveOrMend(node, 'target');
-  }
-  await node.uncordon();
-  const failure = await node.soak();
+  let proved = await proveOrMend(node, 'target');
+  const ranHooks = await node.hooks.afterUpgrade();
+  if (node.needsApproval && !(await node.isApproved())) return rollBack(node.turnBack());
+  // A hook may have changed anything, and an approval may have taken days.
+  if (ranHooks || node.needsApproval) proved = await proveOrMend(node, 'target');
+  await node.uncordon(proved);
+  const failure = await settle(node, 'upgraded');
   return failure
     ? { result: 'failed', failure, left: 'upgraded' }
     : { result: 'upgraded', mending: node.mending };
 }
 
 /** The same steps as going forward, aimed at the snapshot. */
-async function rollBack(node: NodeVisit, failure?: Failure): Promise<Outcome> {
+async function rollBack(
+  node: NodeVisit,
+  failure?: Failure,
+): Promise<Extract<Outcome, { result: 'rolled-back' }>> {
   if (node.hasUnprovedControlPlane) await node.replaceControlPlane('snapshot');
   // Going back needs no API, which matters when the node has broken it.
   if (!node.drained && !(await node.hasApiDown())) await node.cordonAndDrain();
@@ -72,6 +77,12 @@ async function rollBack(node: NodeVisit, failure?: Failure): Promise<Outcome> {
   const proved = await proveOrMend(node, 'snapshot');
   await node.uncordon();
   return { result: 'rolled-back', ...proved, failure };
+}
+
+async function rollBackOnRequest(node: NodeVisit): Promise<Outcome> {
+  if (node.assignment.isOneOfMany) await node.awaitHealth();
+  await node.hooks.beforeDrain();
+  return { ...(await rollBack(node)), failure: await settle(node, 'rolled-back') };
 }
 
 async function restoreWorker(node: NodeVisit): Promise<Outcome> {
@@ -138,9 +149,5 @@ async function recover(node: NodeVisit, failure: Failure): Promise<Outcome> {
 
   if (node.exposure !== 'none') return { result: 'failed', failure, left: 'unproved' };
   await node.leaveGate();
-  return {
-    result: 'failed',
-    failure,
-    left: forward && node.assignment.leftAs !== 'upgraded' ? 'serving' : 'upgraded',
-  };
+  return { result: 'failed', failure, left: node.leftUntouched };
 }

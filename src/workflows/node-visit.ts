@@ -1,19 +1,21 @@
 import { CancellationScope, CancelledFailure, getExternalWorkflowHandle } from '@temporalio/workflow';
 import type { StartingPoint } from '../activities/baseline.ts';
 import type { Activities } from '../activities/index.ts';
-import type { Proved } from '../activities/prove.ts';
 import { needsApproval } from '../domain/approval.ts';
 import type { KubeadmSettings } from '../domain/cluster.ts';
 import type { FileSet } from '../domain/host.ts';
 import type { Profile } from '../domain/plan.ts';
 import { ladderFor, needsDrain, REMEDIES, type Edit, type Mending, type Remedy } from '../domain/remedies.ts';
-import type { Deadline } from '../domain/spec.ts';
+import type { Deadline, Spec } from '../domain/spec.ts';
 import type { Step } from '../domain/steps.ts';
-import type { Assignment, Failure, Goal, Outcome } from '../domain/visit.ts';
+import type { Assignment, Failure, Goal, Left, Outcome, Versions } from '../domain/visit.ts';
+import type { Departure } from '../domain/workloads.ts';
 import { activitiesFor, ignoreFailure, troubleOf } from './activities.ts';
+import { Hooks } from './hooks.ts';
 import { askSignal, reportSignal } from './messages.ts';
-import { showOutcome, showStep } from './show-visit.ts';
+import { VisitDisplay } from './show-visit.ts';
 import { VisitControl } from './visit-control.ts';
+import { asText } from './web-ui.ts';
 
 type Addons = KubeadmSettings['addons'];
 
@@ -24,12 +26,16 @@ export class NodeVisit {
   drained = false;
   /** Its control plane is in new containers, and the old ones are still the way back. */
   hasUnprovedControlPlane: boolean;
+  /** As of its first cordon. */
+  departure?: Departure;
+  readonly control: VisitControl;
+  readonly hooks = new Hooks(this);
 
   private step: Step = 'stage';
   private remedy?: Remedy;
   private readonly mended: Mending;
   private readonly failures = new Map<unknown, Failure>();
-  readonly control: VisitControl;
+  private readonly display = new VisitDisplay();
   private mayHoldPlace = false;
   private idleMs?: number;
   private readonly firstRound: number;
@@ -66,6 +72,12 @@ export class NodeVisit {
     return needsApproval(this.assignment.spec, 'uncordon', this.profile);
   }
 
+  /** How a visit that has changed nothing leaves the node. */
+  get leftUntouched(): Left {
+    const isForward = this.goal === 'upgrade' || this.goal === 'repair';
+    return isForward && this.assignment.leftAs !== 'upgraded' ? 'serving' : 'upgraded';
+  }
+
   get mending(): Mending | undefined {
     return this.mended.remedies.length > 0 ? this.mended : undefined;
   }
@@ -83,18 +95,25 @@ export class NodeVisit {
     });
 
     return CancellationScope.nonCancellable(async () => {
-      const outcome = await work(this).catch(async (error: unknown): Promise<Outcome> => {
+      const ending = await work(this).catch(async (error: unknown): Promise<Outcome> => {
         const failure = this.failureFrom(error);
+        if (failure.id === 'node-left') return this.leaveGate().then(() => ({ result: 'gone' }));
         this.turnBack();
         const recovered = await recover(this, failure);
         const unchanged = this.exposure === 'none' || this.assignment.leftAs === 'unproved';
+        if (failure.id === 'drain-deferred' && unchanged) return { result: 'deferred', isPostponed: true };
         const stoodDown = error instanceof CancelledFailure && !this.control.cancelled;
         return stoodDown && unchanged ? { result: 'deferred' } : recovered;
       });
-      showOutcome(this.assignment, outcome);
+      const outcome = await this.hooks.makeGood(asGone(ending));
+      this.display.showOutcome(this.assignment, outcome);
       await getExternalWorkflowHandle(upgradeId)
         .signal(reportSignal, { index, round, outcome, idleMs: this.idleMs })
         .catch(ignoreFailure);
+      if (this.assignment.keepsJournal && (outcome.result === 'failed' || outcome.result === 'rolled-back')) {
+        const activities = activitiesFor(this.assignment.spec, 'cleanup', 'Say so on the Node');
+        await activities.reportSetback(this.assignment, outcome).catch(ignoreFailure);
+      }
       return outcome;
     });
   }
@@ -142,6 +161,13 @@ export class NodeVisit {
     await this.control.unless(['hold', 'abort'], () => this.waitAtGate());
   }
 
+  async awaitHealth(): Promise<void> {
+    if (!this.assignment.spec.gates) return;
+    await this.control.unless(['hold', 'abort'], () =>
+      this.begin('health', 'Wait until the health gates pass').awaitHealth(this.assignment),
+    );
+  }
+
   async awaitPackageLock(): Promise<void> {
     await this.begin('packages', 'Wait until the package manager is free').awaitPackageLock(this.assignment);
   }
@@ -151,6 +177,8 @@ export class NodeVisit {
       this.assignment,
     );
     if (start.halfDone) this.exposure = 'restarted';
+    if (start.bearsOurCordon) this.display.noteCordon(true);
+    this.display.journal.before ??= start.versions;
     return start;
   }
 
@@ -161,32 +189,34 @@ export class NodeVisit {
 
   async runKubeadm(addons: Addons): Promise<void> {
     // The last moment at which an abort can keep a control plane on its version.
-    if (this.exposure === 'none') this.control.stopIfTold(['abort']);
-    this.stopIfLate();
+    this.stopIfUnwanted();
     this.touch();
     await this.begin('kubeadm', 'Run kubeadm upgrade').runKubeadm(this.assignment, addons);
   }
 
   async replaceControlPlane(files: 'target' | 'snapshot'): Promise<void> {
-    if (this.exposure === 'none') this.control.stopIfTold(['abort']);
-    this.stopIfLate();
+    this.stopIfUnwanted();
     this.touch();
     this.hasUnprovedControlPlane = files === 'target';
     const activities = this.begin('containers', `Start the control plane in the ${files} containers`);
     await activities.replaceControlPlane(this.assignment, files);
   }
 
-  async cordonAndDrain(): Promise<void> {
+  async cordonAndDrain(keepsPods = false): Promise<void> {
+    const mayDefer = this.assignment.mayDefer === true && this.exposure === 'none';
     const mayBeBroken = this.exposure === 'restarted' || this.profile.repair?.isBroken;
     // A node that has restarted can only finish or roll back, and needs the drain for both.
     this.drained = await this.control.unless(this.exposure === 'restarted' ? [] : ['abort'], async () => {
       if (!this.mayHoldPlace) await this.waitAtGate();
       this.stopIfLate();
       this.touch();
-      await this.begin('drain', 'Cordon', 'gate').cordon(this.assignment);
+      const departure = await this.begin('drain', 'Cordon', 'gate').cordon(this.assignment);
+      this.departure ??= departure;
+      this.display.noteCordon(true);
+      if (keepsPods && !mayBeBroken) return false;
       const activities = this.begin('drain', 'Evict pods and wait for their volumes');
       if (mayBeBroken) return activities.drainIfAble(this.assignment);
-      await activities.drain(this.assignment);
+      await activities.drain(this.assignment, mayDefer);
       return true;
     });
   }
@@ -199,6 +229,7 @@ export class NodeVisit {
   async quarantine(): Promise<void> {
     this.touch();
     await this.begin('drain', 'Cordon a node that is out already', 'uncordon').quarantine(this.assignment);
+    this.display.noteCordon(true);
   }
 
   async stopKubelet(): Promise<void> {
@@ -251,11 +282,11 @@ export class NodeVisit {
   }
 
   /** A remedy that stopped no container shows sooner whether it has worked. */
-  async prove(files: FileSet, after?: Remedy): Promise<Proved> {
+  async prove(files: FileSet, after?: Remedy): Promise<Versions> {
     const summary = `Prove the node on the ${files} files`;
-    return after && !needsDrain(after)
+    return (this.display.journal.after = await (after && !needsDrain(after)
       ? this.begin('prove', summary, 'mend').proveMildRemedy(this.assignment, files)
-      : this.begin('prove', summary).prove(this.assignment, files);
+      : this.begin('prove', summary).prove(this.assignment, files)));
   }
 
   /** False where a person has asked for a rollback instead. */
@@ -271,26 +302,10 @@ export class NodeVisit {
     return isApproved;
   }
 
-  /** Returns what went wrong meanwhile. */
-  async soak(): Promise<Failure | undefined> {
-    const { spec } = this.assignment;
-    if (!this.profile.isCanary || spec.soakMs === undefined) return undefined;
-    // Its deadline is its length.
-    const timed = { ...spec, deadlinesMs: { ...spec.deadlinesMs, prove: spec.soakMs } };
-    const summary = 'Watch the canary in service';
-    this.show('soak', summary);
-    const watch = (): Promise<void> =>
-      activitiesFor(timed, 'prove', summary).soak({ ...this.assignment, spec: timed });
-    return this.idling(() => this.control.unlessRecalled(watch)).then(
-      () => undefined,
-      (error: unknown) =>
-        error instanceof CancelledFailure && !this.control.cancelled ? undefined : this.failureFrom(error),
-    );
-  }
-
   /** Callers come here only from a proof. */
-  async uncordon(): Promise<void> {
-    await this.begin('uncordon', 'Return the node to service').uncordon(this.assignment);
+  async uncordon(upgradedTo?: Versions): Promise<void> {
+    await this.begin('uncordon', 'Return the node to service').uncordon(this.assignment, upgradedTo);
+    this.display.noteCordon(false);
     this.assignment = { ...this.assignment, leftAs: 'serving' };
     this.exposure = 'none';
     this.drained = false;
@@ -311,17 +326,27 @@ export class NodeVisit {
   }
 
   /** Shows the step, and gives the activities to take it with. */
-  begin(step: Step & Deadline, summary: string, deadline: Deadline = step): Activities {
+  begin(step: Step & Deadline, summary: string, deadline?: Deadline, spec?: Spec): Activities;
+  begin(step: Step, summary: string, deadline: Deadline, spec: Spec): Activities;
+  begin(step: Step, summary: string, deadline = step as Deadline, spec = this.assignment.spec): Activities {
     this.show(step, summary);
-    return activitiesFor(this.assignment.spec, deadline, summary);
+    return activitiesFor(spec, deadline, asText(summary), (minutes) => this.display.noteMinutes(minutes));
+  }
+
+  /** Before a node's first change. */
+  stopIfUnwanted(): void {
+    if (this.exposure === 'none') this.control.stopIfTold(['abort']);
+    this.stopIfLate();
   }
 
   private show(step: Step, summary: string): void {
     this.step = step;
-    showStep({ step, goingBack: this.control.goingBack, remedy: this.remedy, sinceMs: Date.now() }, summary);
+    const progress = { step, goingBack: this.control.goingBack, remedy: this.remedy, sinceMs: Date.now() };
+    this.display.showStep(progress, summary);
   }
 
-  private async idling<Result>(wait: () => Promise<Result>): Promise<Result> {
+  /** For a wait that says nothing of how long nodes take. */
+  async idling<Result>(wait: () => Promise<Result>): Promise<Result> {
     const sinceMs = Date.now();
     return wait().finally(() => (this.idleMs = (this.idleMs ?? 0) + Date.now() - sinceMs));
   }
@@ -340,4 +365,10 @@ export class NodeVisit {
   private nextRound(): void {
     this.assignment = { ...this.assignment, round: this.assignment.round + 1 };
   }
+}
+
+/** It may leave while it is put back, or once it is in service again. */
+function asGone(outcome: Outcome): Outcome {
+  const last = outcome.result === 'failed' ? (outcome.recoveryFailure ?? outcome.failure) : undefined;
+  return last?.id === 'node-left' ? { result: 'gone' } : outcome;
 }

@@ -1,55 +1,105 @@
-import { setCurrentDetails, upsertMemo, upsertSearchAttributes } from '@temporalio/workflow';
+import { setCurrentDetails, upsertMemo, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
 import { approvalsWanted } from '../domain/approval.ts';
 import type { Visit } from '../domain/plan.ts';
 import { halts, pack, visitsInFlight, type Rollout } from '../domain/rollout.ts';
 import { reasonOf, stateOf, tally } from '../domain/status.ts';
 import type { UpgradeMemo } from '../domain/upgrade.ts';
-import { asText, outcomeAsMarkdown, searchAttribute } from './web-ui.ts';
+import type { Glimpse } from '../domain/visit.ts';
+import { listSome } from '../domain/words.ts';
+import { asText, outcomeAsMarkdown, searchAttribute, stepInWords } from './web-ui.ts';
 
 /** The Web UI takes 20,000 bytes of details. */
-const MOST_NODES_SHOWN = 20;
-const MOST_FAILURES_SHOWN = 4;
+export const MOST_NODES_SHOWN = 12;
+const MOST_FAILURES_SHOWN = 3;
+const BAR_WIDTH = 20;
 
-/** Returns a function that publishes the rollout, if it has changed: for the CLI, for lists, and for the Web UI. */
-export function publisher(visits: Visit[], rollout: Rollout): () => void {
-  let shownRollout = '';
-  let shownState = '';
-  return () => {
+/** Publishes the rollout: for the CLI, for lists, and for the Web UI. */
+export class UpgradeDisplay {
+  private shownRollout = '';
+  private shownState = '';
+  private glimpses: Glimpse[] = [];
+
+  constructor(
+    private readonly visits: Visit[],
+    private readonly rollout: Rollout,
+  ) {}
+
+  /** Does nothing unless the rollout has changed. */
+  publish(): void {
+    const { visits, rollout } = this;
     const packed = pack(rollout);
     const content = JSON.stringify(packed);
-    if (content === shownRollout) return;
-    shownRollout = content;
+    if (content === this.shownRollout) return;
+    this.shownRollout = content;
     upsertMemo({
       progress: { atMs: Date.now(), rollout: packed, nodes: tally(visits, rollout) },
     } satisfies Partial<UpgradeMemo>);
-    setCurrentDetails(detailsOf(visits, rollout));
+    setCurrentDetails(this.details());
 
     const state = stateOf(rollout);
-    if (state !== shownState) upsertSearchAttributes([searchAttribute('state', state)]);
-    shownState = state;
-  };
+    if (state !== this.shownState) upsertSearchAttributes([searchAttribute('state', state)]);
+    this.shownState = state;
+  }
+
+  showGlimpses(glimpses: Glimpse[]): void {
+    this.glimpses = glimpses;
+    setCurrentDetails(this.details());
+  }
+
+  private details(): string {
+    const { visits, rollout } = this;
+    const { done, total } = tally(visits, rollout);
+    const filled = total === 0 ? BAR_WIDTH : Math.floor((BAR_WIDTH * done) / total);
+    const failures = visits.flatMap(({ index, node }) => {
+      const outcome = halts(rollout.states[index]) && rollout.records[index]?.outcome;
+      return outcome ? [outcomeAsMarkdown(node.name, outcome)] : [];
+    });
+    const refused = rollout.orders.at(-1);
+    const next = visits
+      .filter(({ index }) => rollout.states[index] === 'waiting')
+      .map(({ node }) => node.name);
+    const paragraphs = [
+      `**${stateOf(rollout)}**: ${asText(reasonOf(visits, rollout))}`,
+      `${'█'.repeat(filled)}${'░'.repeat(BAR_WIDTH - filled)} ${done} of ${total} nodes done`,
+      this.nodesAtWork().join('\n'),
+      ...failures.slice(0, MOST_FAILURES_SHOWN),
+      next.length > 0 && rollout.stage === 'rolling' ? `Still to go: ${asText(listSome(next, 5))}` : '',
+      adviceOn(rollout),
+      refused?.refusal ? `The last signal, ${refused.verb}, was refused: ${asText(refused.refusal)}.` : '',
+      rollout.remains
+        .slice(0, MOST_NODES_SHOWN)
+        .map((remnant) => `- remains: ${asText(remnant)}`)
+        .join('\n'),
+    ];
+    return paragraphs.filter((paragraph) => paragraph !== '').join('\n\n');
+  }
+
+  private nodesAtWork(): string[] {
+    const workflows = `/namespaces/${encodeURIComponent(workflowInfo().namespace)}/workflows`;
+    return longestAtWork(this.rollout).map(({ index, round, workflowId, approval }) => {
+      const { progress, note } = this.glimpses.find((each) => each.round === round) ?? {};
+      const name = `[${asText(this.visits[index]?.node.name ?? '')}](${workflows}/${encodeURIComponent(workflowId)})`;
+      if (approval === 'wanted') return `- ${name}: proved, and cordoned until it is approved`;
+      if (!progress) return `- ${name}: starting`;
+      const since = `since ${new Date(progress.sinceMs).toISOString().slice(11, 19)} UTC`;
+      return `- ${name}: **${stepInWords(progress)}**, ${since}${note ? `: ${asText(note.slice(0, 200))}` : ''}`;
+    });
+  }
 }
 
-function detailsOf(visits: Visit[], rollout: Rollout): string {
-  const { done, total } = tally(visits, rollout);
-  const failures = visits.flatMap(({ index, node }) => {
-    const outcome = halts(rollout.states[index]) && rollout.records[index]?.outcome;
-    return outcome ? [outcomeAsMarkdown(node.name, outcome)] : [];
-  });
-  const refused = rollout.orders.at(-1);
-  const paragraphs = [
-    `**${stateOf(rollout)}**: ${asText(reasonOf(visits, rollout))}. ${done} of ${total} nodes done.`,
-    visitsInFlight(rollout)
-      .slice(0, MOST_NODES_SHOWN)
-      .map(({ workflowId }) => `- in flight: ${asText(workflowId)}`)
-      .join('\n'),
-    ...failures.slice(0, MOST_FAILURES_SHOWN),
-    failures.length > 0 && rollout.stage === 'rolling'
-      ? 'Signal `retry` or `skip` with the name of the node, or `abort`.'
-      : '',
-    approvalsWanted(rollout).size > 0 ? 'Signal `approve` with the name of the node.' : '',
-    refused?.refusal ? `The last signal, ${refused.verb}, was refused: ${asText(refused.refusal)}.` : '',
-    rollout.remains.map((remnant) => `- remains: ${asText(remnant)}`).join('\n'),
+export function longestAtWork(rollout: Rollout): ReturnType<typeof visitsInFlight> {
+  return visitsInFlight(rollout)
+    .sort((a, b) => a.round - b.round)
+    .slice(0, MOST_NODES_SHOWN);
+}
+
+function adviceOn(rollout: Rollout): string {
+  if (rollout.stage !== 'rolling') return '';
+  const signals = [
+    rollout.states.some(halts) && '`retry` or `skip` with the data `"NODE"`',
+    approvalsWanted(rollout).size > 0 && '`approve` with the data `"NODE"`',
+    rollout.paused ? '`resume`' : '`pause`',
+    '`abort`',
   ];
-  return paragraphs.filter((paragraph) => paragraph !== '').join('\n\n');
+  return `To steer it, choose More Actions, then Send a Signal: ${signals.filter(Boolean).join('; ')}.`;
 }

@@ -1,20 +1,39 @@
 import { setCurrentDetails, upsertMemo, upsertSearchAttributes } from '@temporalio/workflow';
-import { REMEDIES } from '../domain/remedies.ts';
-import { numberOf, STEP_TITLES, STEPS } from '../domain/steps.ts';
+import type { Minutes } from '../domain/minutes.ts';
 import type { VisitMemo } from '../domain/upgrade.ts';
-import type { Assignment, Outcome, VisitProgress } from '../domain/visit.ts';
-import { outcomeAsMarkdown, searchAttribute } from './web-ui.ts';
+import type { Assignment, Journal, Outcome, VisitProgress } from '../domain/visit.ts';
+import { asText, outcomeAsMarkdown, searchAttribute, stepInWords } from './web-ui.ts';
 
-export function showStep(progress: VisitProgress, summary: string): void {
-  const { step, goingBack, remedy } = progress;
-  upsertMemo({ progress } satisfies VisitMemo);
-  const place = `${goingBack ? 'Going back, step' : 'Step'} ${numberOf(step)} of ${STEPS.length}`;
-  setCurrentDetails(
-    `**${remedy ? `Remedy: ${REMEDIES[remedy].title}` : place}: ${STEP_TITLES[step]}.** ${summary}.${step === 'approval' ? '' : ' Its pending activity says what it waits for.'}`,
-  );
-}
+const MOST_DELETED_NAMED = 100;
 
-export function showOutcome({ node }: Assignment, outcome: Outcome): void {
-  upsertSearchAttributes([searchAttribute('state', outcome.result)]);
-  setCurrentDetails(outcomeAsMarkdown(node.name, outcome));
+/** Publishes a visit: for the CLI, for reports, and for the Web UI. */
+export class VisitDisplay {
+  readonly journal: Journal = { steps: [], cordons: [], evicted: 0, deleted: [] };
+
+  showStep(progress: VisitProgress, summary: string): void {
+    const { journal } = this;
+    const last = journal.steps.at(-1);
+    const isSame = (key: keyof VisitProgress): boolean => last?.[key] === progress[key];
+    if (!isSame('step') || !isSame('goingBack') || !isSame('remedy')) journal.steps.push(progress);
+    upsertMemo({ progress, journal } satisfies VisitMemo);
+    const pointer = progress.step === 'approval' ? '' : ' Its pending activity says what it waits for.';
+    setCurrentDetails(`**${stepInWords(progress)}.** ${asText(summary)}.${pointer}`);
+  }
+
+  showOutcome({ node, keepsJournal }: Assignment, outcome: Outcome): void {
+    if (keepsJournal) upsertMemo({ journal: { ...this.journal, outcome } } satisfies VisitMemo);
+    upsertSearchAttributes([searchAttribute('state', outcome.result)]);
+    setCurrentDetails(outcomeAsMarkdown(node.name, outcome));
+  }
+
+  noteCordon(isCordoned: boolean): void {
+    const open = this.journal.cordons.find(({ toMs }) => toMs === undefined);
+    if (isCordoned && !open) this.journal.cordons.push({ fromMs: Date.now() });
+    if (!isCordoned && open) open.toMs = Date.now();
+  }
+
+  noteMinutes({ evicted = 0, deleted = [] }: Minutes): void {
+    this.journal.evicted += evicted;
+    this.journal.deleted = [...this.journal.deleted, ...deleted].slice(0, MOST_DELETED_NAMED);
+  }
 }

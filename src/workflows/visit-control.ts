@@ -9,7 +9,7 @@ export class VisitControl {
 
   private toldTo?: StandDown;
   private approved?: boolean;
-  private isSoaking = false;
+  private isInService = false;
   private waiting?: { scope: CancellationScope; endsOn: StandDown[] };
 
   /** Going back is what standing down comes to, so nothing interrupts that. */
@@ -35,10 +35,10 @@ export class VisitControl {
     return this.approved ?? !this.cancelled;
   }
 
-  /** For a soak, which a rollback ends too. */
-  async unlessRecalled(soak: () => Promise<void>): Promise<void> {
-    this.isSoaking = true;
-    if (this.approved !== false) await this.unless(['abort'], soak);
+  /** For a wait with the node in service, which a rollback ends too. */
+  async unlessRecalled(wait: () => Promise<void>): Promise<void> {
+    this.isInService = true;
+    if (this.approved !== false) await this.unless(['abort'], wait);
   }
 
   stopIfTold(orders: StandDown[]): void {
@@ -62,7 +62,7 @@ export class VisitControl {
 
   private takeAnswer(approved: boolean): void {
     if (this.approved !== false) this.approved = approved;
-    if (!approved && this.isSoaking) this.waiting?.scope.cancel();
+    if (!approved && this.isInService) this.waiting?.scope.cancel();
   }
 
   private standDown(order: StandDown): void {

@@ -1,7 +1,8 @@
 import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
 import { SEARCH_ATTRIBUTES } from '../domain/upgrade.ts';
+import { REMEDIES } from '../domain/remedies.ts';
 import { STEP_TITLES } from '../domain/steps.ts';
-import { describeOutcome, type Outcome } from '../domain/visit.ts';
+import { describeOutcome, failureIn, type Outcome, type VisitProgress } from '../domain/visit.ts';
 
 export function searchAttribute(name: keyof typeof SEARCH_ATTRIBUTES, value: string): SearchAttributePair {
   return { key: defineSearchAttributeKey(SEARCH_ATTRIBUTES[name], 'KEYWORD'), value };
@@ -12,8 +13,13 @@ export function asText(text: string): string {
   return text.replace(/\s+/g, ' ').replace(/[\\`*_[\]<>&|~!#]/g, '\\$&');
 }
 
+export function stepInWords({ step, goingBack, remedy }: VisitProgress): string {
+  const aim = remedy ? `Remedy (${REMEDIES[remedy].title})` : goingBack ? 'Going back' : 'Step';
+  return `${aim}: ${STEP_TITLES[step]}`;
+}
+
 export function outcomeAsMarkdown(node: string, outcome: Outcome): string {
-  const failure = 'failure' in outcome ? outcome.failure : undefined;
+  const failure = failureIn(outcome);
   const done = asText(describeOutcome(node, outcome));
   if (!failure) return done;
   return [

@@ -8,6 +8,8 @@ import { planUpgrade } from '../../src/activities/survey.ts';
 import { DEFAULT_SPEC, type Spec } from '../../src/domain/spec.ts';
 import type { Status, UpgradeState } from '../../src/domain/status.ts';
 import { HISTORY_FORMAT, STATUS_QUERY, taskQueueOf, WORKFLOW_TYPES } from '../../src/domain/upgrade.ts';
+import { readSecret } from '../../src/config/secrets.ts';
+import { outsideOf } from '../../src/drivers/outside/outside.ts';
 import { Site, type SiteShape } from '../../src/simulator/site.ts';
 import { simulatedWorld } from '../../src/simulator/world.ts';
 import { useTemporal, workflowBundle } from '../support/temporal.ts';
@@ -25,6 +27,9 @@ export const IMAGES = {
 } as const;
 
 export const { client, nativeConnection } = await useTemporal();
+
+/** Hooks, gates and webhooks are the real thing. */
+const outside = (signal: AbortSignal) => outsideOf({ readSecret, secrets: [], variables: {} }, signal);
 
 type Tuning = Partial<Omit<Spec, 'deadlinesMs'>> & { deadlinesMs?: Partial<Spec['deadlinesMs']> };
 
@@ -74,7 +79,7 @@ export class Stage {
       connection: nativeConnection,
       taskQueue: taskQueueOf(this.site),
       workflowBundle,
-      activities: createActivities(simulatedWorld(this.site)),
+      activities: createActivities(simulatedWorld(this.site, outside)),
       maxHeartbeatThrottleInterval: '100ms',
       stickyQueueScheduleToStartTimeout: '1s',
     });
@@ -112,8 +117,8 @@ export class Stage {
 
   expectNoMark() {
     expect(this.site.lease).toBeUndefined();
-    for (const { name, mark, owner, staged } of this.site.machines.values()) {
-      expect([name, mark, owner, staged.size]).toEqual([name, undefined, undefined, 0]);
+    for (const { name, mark, owner, staged, isAvoided } of this.site.machines.values()) {
+      expect([name, mark, owner, staged.size, isAvoided]).toEqual([name, undefined, undefined, 0, false]);
       expect(this.site.podsOn(name).filter(({ canary }) => canary)).toEqual([]);
     }
   }

@@ -1,5 +1,5 @@
 import { describeAim } from '../../domain/plan.ts';
-import { halts, type VisitState } from '../../domain/rollout.ts';
+import { halts, isSettled, type VisitState } from '../../domain/rollout.ts';
 import type { NodeStatus } from '../../domain/status.ts';
 import { formatDuration } from '../../domain/words.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
@@ -16,6 +16,7 @@ const LOOKS: Record<VisitState, { mark: string; tone: Tone; word: string }> = {
   failed: { mark: '✗', tone: 'bad', word: 'failed' },
   'rolled-back': { mark: '↺', tone: 'bad', word: 'rolled back' },
   skipped: { mark: '-', tone: 'warn', word: 'skipped' },
+  gone: { mark: '-', tone: 'dim', word: 'gone' },
 };
 
 const GAP = '  ';
@@ -177,7 +178,7 @@ function noteOf(node: NodeStatus, view: UpgradeView): Span {
 
 /** Failures, then nodes at work, then those nearest to the front of the rollout; in the plan's order. */
 function mostTelling(nodes: NodeStatus[], most: number): NodeStatus[] {
-  const firstUnsettled = nodes.findIndex(({ state }) => state !== 'done' && state !== 'skipped');
+  const firstUnsettled = nodes.findIndex(({ state }) => !isSettled(state));
   const front = firstUnsettled === -1 ? nodes.length : firstUnsettled;
   const rankOf = ({ state }: NodeStatus): number => {
     if (halts(state)) return 0;

@@ -45,7 +45,8 @@ export class Journal {
     // While it merely rolls, the nodes' own lines say it all.
     const rolling = status.state === 'running' && rollout.stage === 'rolling';
     const routine = rolling && visitsToStage(plannedVisits, rollout).length === 0;
-    if (routine && this.previous?.status.state === 'running') return [];
+    const waits = rollout.awaitsWindow ?? typeof rollout.cleared === 'string';
+    if (routine && !waits && this.previous?.status.state === 'running') return [];
     const headline = `${status.state}: ${status.reason}${note ? ` · ${note.text}` : ''}`;
     if (headline === this.lastHeadline) return [];
     this.lastHeadline = headline;
@@ -72,6 +73,7 @@ function entryOf(node: NodeStatus, view: UpgradeView): string | undefined {
     return [mendingOf(node), upgraded].filter(Boolean).join('; ');
   }
   if (node.state === 'skipped') return 'skipped';
+  if (node.state === 'gone') return 'has left the cluster';
   if (halts(node.state)) {
     const failure = failureOf(node);
     if (failure) return `failed at ${describeFailure(failure)}`;

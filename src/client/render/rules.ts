@@ -1,3 +1,4 @@
+import { describeGate, HOOK_POINTS, titleOf } from '../../domain/outside.ts';
 import { visitsOf, type Plan } from '../../domain/plan.ts';
 import type { Approving, Spec } from '../../domain/spec.ts';
 import { count, formatDuration, listSome } from '../../domain/words.ts';
@@ -29,9 +30,30 @@ export function rulesOf(plan: Plan, spec: Spec): [label: string, rules: string[]
     ['limits', Object.entries(maxUnavailablePer).map(([label, share]) => `${share} out for each ${label}`)],
     ['windows', windows],
     ['approve', approvals],
+    ['gates', (spec.gates ?? []).map(describeGate)],
+    [
+      'hooks',
+      HOOK_POINTS.flatMap((point) =>
+        (spec.hooks?.[point] ?? []).map((hook) => `${point}, on the ${hook.on}: ${titleOf(hook)}`),
+      ),
+    ],
+    ['drain', drainRules(spec)],
+    ['notify', spec.notify ? [count(spec.notify.length, 'webhook')] : []],
     ['failing', maxFailures > 0 ? [`up to ${count(maxFailures, 'worker')} may be passed over`] : []],
   ];
   return rules.filter(([, lines]) => lines.length > 0 && plan.phases.length > 0);
+}
+
+function drainRules({ drain: { gracePeriodMs, whenBlocked = 'wait' } }: Spec): string[] {
+  const ifBlocked = {
+    wait: [],
+    defer: ['a node whose drain is held goes after the others'],
+    delete: ['pods that a budget holds are deleted in spite of it'],
+  };
+  return [
+    ...(gracePeriodMs ? [`each pod has ${formatDuration(gracePeriodMs)} to stop`] : []),
+    ...ifBlocked[whenBlocked],
+  ];
 }
 
 export function rulesBlock(plan: Plan, spec: Spec, width: number): Line[] {

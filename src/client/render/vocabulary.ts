@@ -2,7 +2,7 @@ import type { Aim, VisitRole } from '../../domain/plan.ts';
 import { describeMending, REMEDIES } from '../../domain/remedies.ts';
 import type { NodeStatus, UpgradeState } from '../../domain/status.ts';
 import { numberOf, STEPS, STEP_TITLES, type Step } from '../../domain/steps.ts';
-import type { Failure, VisitProgress } from '../../domain/visit.ts';
+import { failureIn, type Failure, type VisitProgress } from '../../domain/visit.ts';
 import type { Tone } from './text.ts';
 
 export const STATE_TONES: Record<UpgradeState, Tone> = {
@@ -30,11 +30,13 @@ export function stepNumber(step: Step, role: VisitRole): number {
 /** `5/10 cordon and drain`, or `back: start kubelet`. */
 export function describeStep({ step, goingBack, remedy }: VisitProgress, role: VisitRole): string {
   if (remedy) return `mend: ${REMEDIES[remedy].title}`;
+  // Hooks run at three places in the order, so they have no number.
+  if (step === 'hook') return STEP_TITLES.hook;
   return `${goingBack ? 'back:' : `${stepNumber(step, role)}/${STEPS.length}`} ${STEP_TITLES[step]}`;
 }
 
 export function failureOf({ outcome }: NodeStatus): Failure | undefined {
-  return outcome && 'failure' in outcome ? outcome.failure : undefined;
+  return failureIn(outcome);
 }
 
 /** `1.34.3 on containerd 2.1.4`. */
@@ -60,5 +62,5 @@ export function kubeletOf(node: NodeStatus): string | undefined {
   if (state === 'done' || staysUpgraded) return node.kubeletTo;
   if (outcome?.result === 'rolled-back') return outcome.kubeletVersion;
   const unproved = outcome?.result === 'failed' && outcome.left === 'unproved';
-  return state === 'active' || unproved ? undefined : node.kubeletFrom;
+  return state === 'active' || state === 'gone' || unproved ? undefined : node.kubeletFrom;
 }

@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { requireSecrets } from '../../config/secrets.ts';
 import { BelayError } from '../../domain/errors.ts';
 import type { Finding, PlanReport } from '../../domain/plan.ts';
 import type { Access } from '../../domain/spec.ts';
@@ -68,6 +69,8 @@ export async function launch(
   const { service } = temporal;
 
   requireLastingInventory(access);
+  // The background worker gets this command's environment.
+  if (service.embedded) requireSecrets(spec);
   progress.busy(`Starting the ${plan.purpose}`);
   try {
     await service.registerSearchAttributes();

@@ -31,6 +31,8 @@ export class UpgradeReader {
   async read(mostVisits = 0): Promise<UpgradeView> {
     const description = await this.describe(this.id);
     const { upgrade: header, progress } = this.memoOf(description);
+    const visitCount = progress?.rollout.states.reduce((sum, [, length]) => sum + length, 0) ?? 0;
+    if (visitCount > (this.start?.plannedVisits.length ?? 0)) this.start = undefined;
     const { request, plannedVisits } = (this.start ??= await this.readStart());
     // A run that has just continued as new may not have caught its memo up yet.
     if (progress && progress.atMs >= (this.progress?.atMs ?? 0)) this.progress = progress;
@@ -100,7 +102,7 @@ export class UpgradeReader {
     return { upgrade, progress };
   }
 
-  /** The plan is too large for a memo, but never changes: one look at the workflow's input is enough. */
+  /** The plan is too large for a memo, and changes only when nodes join. It is in the workflow's input. */
   private async readStart(): Promise<{ request: UpgradeRequest; plannedVisits: Visit[] }> {
     const { history } = await this.temporal.call((client) =>
       client.workflowService.getWorkflowExecutionHistory({

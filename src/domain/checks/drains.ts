@@ -17,7 +17,7 @@ export function checkDrains(survey: Survey): Finding[] {
   const forGood = new Set(stranded.filter(({ reason }) => reason !== NO_ROOM).map(({ pod }) => pod));
   return [
     ...judging(budgets, 'disruption budgets', (listed) =>
-      checkBudgets(listed, pods, new Set(leaving), forGood),
+      checkBudgets(listed, pods, new Set(leaving), forGood).map((finding) => underPolicy(finding, survey)),
     ),
     ...judging(rooms, 'whether evicted pods fit elsewhere', () => withNowhereToGo(stranded)),
     ...judging(pinnedClaims, 'volumes that are tied to a node', () => []),
@@ -25,6 +25,13 @@ export function checkDrains(survey: Survey): Finding[] {
       checkWebhooks(listed, pods, new Set(leaving), forGood),
     ),
   ];
+}
+
+function underPolicy(finding: Finding, { spec }: Survey): Finding {
+  if (spec.drain.whenBlocked !== 'delete' || finding.severity === 'info' || finding.id === 'check-not-run')
+    return finding;
+  const remedy = `its pods are deleted in spite of it, as belay.yaml asks; or ${finding.remedy}`;
+  return { ...finding, severity: 'warning', remedy };
 }
 
 function withNowhereToGo(stranded: Stranded[]): Finding[] {

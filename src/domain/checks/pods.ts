@@ -1,13 +1,13 @@
 import type { Pod } from '../cluster.ts';
 import { drainVerdict, podName, terminatingObjection, unmanagedObjection } from '../drain.ts';
 import type { Finding } from '../plan.ts';
-import { nodesToVisit, podsToMove, type Survey } from '../survey.ts';
+import { namesToDrain, podsToMove, type Survey } from '../survey.ts';
 import { count, listSome } from '../words.ts';
 
 /** What the drains will cost, so that confirming the plan confirms that too. */
 export function checkPods(survey: Survey): Finding[] {
   const leaving = podsToMove(survey);
-  const drained = new Set(nodesToVisit(survey).map(({ name }) => name));
+  const drained = namesToDrain(survey);
   return [
     ...unmanaged(
       leaving.filter((pod) => drainVerdict(pod) === 'unmanaged'),

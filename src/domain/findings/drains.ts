@@ -4,17 +4,17 @@ export const DRAINS = {
   title: 'Drains and admission',
   entries: {
     'budget-allows-nothing': {
-      severities: ['blocker'],
+      severities: ['blocker', 'warning'],
       overridable: true,
-      when: 'A disruption budget covers a pod that must move, and needs all of its pods or cannot count them.',
+      when: 'A disruption budget covers a pod that must move, and needs all of its pods or cannot count them. This and the next two only warn with `drain.whenBlocked: delete`.',
     },
     'budgets-overlap': {
-      severities: ['blocker'],
+      severities: ['blocker', 'warning'],
       overridable: true,
       when: 'Two budgets select a pod that must move.',
     },
     'budget-deadlock': {
-      severities: ['blocker'],
+      severities: ['blocker', 'warning'],
       overridable: true,
       when: "More of a budget's pods on one node have nowhere to go than it can spare, for another reason than room.",
     },

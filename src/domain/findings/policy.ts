@@ -1,7 +1,7 @@
 import type { Topic } from './topic.ts';
 
 export const POLICY = {
-  title: 'Limits, windows and soaks',
+  title: 'Limits, windows, gates and hooks',
   note: '[Rollouts](rollouts.md) describes these settings.',
   entries: {
     'choice-matches-nothing': {
@@ -20,6 +20,17 @@ export const POLICY = {
       overridable: false,
       when: 'No maintenance window is as long as a node usually takes.',
     },
+    'gate-closed': { severities: [], when: 'A health gate did not pass within its deadline.' },
+    'hook-failed': { severities: [], when: 'A hook ended with a status other than 0, or not in time.' },
+    'drain-deferred': {
+      severities: [],
+      when: 'Budgets held a drain, and the node was put off. Nothing halts.',
+    },
+    'workload-not-back': {
+      severities: [],
+      when: 'The pods that took the place of evicted ones were not ready within their deadline.',
+    },
+    'node-left': { severities: [], when: "A worker's Node was deleted. The rollout goes on without it." },
     'soak-failed': {
       severities: [],
       when: 'During its soak, something on a canary restarted or lost its readiness.',

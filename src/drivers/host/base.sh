@@ -19,6 +19,12 @@ have() {
   command -v "$1" >/dev/null
 }
 
+# Runs a command that changes the node. A job's log then has it, for `belay logs`.
+shown() {
+  [ -z "${IN_JOB:-}" ] || printf '$ %s\n' "$*" >&2
+  "$@"
+}
+
 private_folder() {
   (umask 077 && mkdir -p "$@")
 }
@@ -44,12 +50,12 @@ replace_file() {
 # at another path, since the policy may not know the new path; failing that, the policy's.
 label_and_rename() {
   if ! have selinuxenabled || ! selinuxenabled || [ -L "$1" ]; then
-    mv -f "$1" "$2"
+    shown mv -f "$1" "$2"
   elif [ -e "$2" ] || [ -e "$3" ]; then
     if [ -e "$2" ]; then chcon --reference "$2" "$1"; else chcon --reference "$3" "$1"; fi
-    mv -f "$1" "$2"
+    shown mv -f "$1" "$2"
   else
-    mv -f "$1" "$2"
+    shown mv -f "$1" "$2"
     restorecon -F "${2%/*}" "$2"
   fi
 }

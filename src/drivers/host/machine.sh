@@ -31,6 +31,13 @@ stage_image() {
   sync
 }
 
+# run_hook BASE64 [NAME=VALUE...]. The script gets none of belay's locks.
+run_hook() {
+  script=$(echo "$1" | base64 -d)
+  shift
+  env "$@" sh -ec "$script" 8>&- 9>&- </dev/null
+}
+
 # reboot_node UPGRADE ROUND. A short delay lets this job write its status first.
 reboot_node() {
   note=$RUN/jobs/$1/boot.$2

@@ -28,10 +28,11 @@ export function machine(remote: Remote, runtime: Runtime): Machine {
         ['inspect_boot', safeId(upgradeId), String(round)],
         z.object({ isNew: flag, kubelet: once(z.enum(KUBELET_AT_BOOT)) }),
       ),
-    stageImage(job, files, command, variables) {
-      const assignments = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
-      return runJob(remote, job, ['stage_image', job.upgradeId, files, command, ...assignments]);
-    },
+    stageImage: (job, files, command, variables) =>
+      runJob(remote, job, ['stage_image', job.upgradeId, files, command, ...assignmentsOf(variables)]),
+    // A job's argument is one line.
+    runHook: (job, script, variables) =>
+      runJob(remote, job, ['run_hook', Buffer.from(script).toString('base64'), ...assignmentsOf(variables)]),
     async reach(containerId, targets) {
       const pid = targets.length > 0 ? await processOf(remote, containerId) : undefined;
       if (pid === undefined) return [];
@@ -42,6 +43,10 @@ export function machine(remote: Remote, runtime: Runtime): Machine {
       return targets.filter((target) => reached.includes(probeOf(target)));
     },
   };
+}
+
+function assignmentsOf(variables: Record<string, string>): string[] {
+  return Object.entries(variables).map(([name, value]) => `${name}=${value}`);
 }
 
 function probeOf(target: NetworkTarget): string {

@@ -21,8 +21,8 @@ restore_oci_paths() {
 unmask_slices() {
   for slice in $POD_SLICES; do
     if [ "$(unit_property "$slice" LoadState)" != masked ]; then continue; fi
-    systemctl unmask --runtime "$slice"
-    systemctl unmask "$slice"
+    shown systemctl unmask --runtime "$slice"
+    shown systemctl unmask "$slice"
   done
 }
 

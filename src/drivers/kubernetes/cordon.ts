@@ -1,13 +1,14 @@
-/** The cordon and its mark, as pure changes to a Node. Undefined means that there is nothing to write. */
-import type { V1Node } from '@kubernetes/client-node';
+/** The cordon, its mark and the taint, as pure changes to a Node. Undefined means that there is nothing to write. */
+import type { V1Node, V1Taint } from '@kubernetes/client-node';
 
 export const MARK = 'kube-belay/upgrade';
 const KEEP_CORDON = 'kube-belay/keep-cordon';
+const OUTDATED = { key: 'kube-belay/outdated', effect: 'PreferNoSchedule' };
 
 export interface NodeChange {
   /** Null removes one. */
-  annotations: Record<string, string | null>;
-  spec?: { unschedulable: boolean };
+  annotations?: Record<string, string | null>;
+  spec?: { unschedulable: boolean } | { taints: V1Taint[] };
 }
 
 export function cordoning(node: V1Node, upgradeId: string): NodeChange | undefined {
@@ -26,4 +27,14 @@ export function uncordoning(node: V1Node, upgradeId: string): NodeChange | undef
     annotations: { [MARK]: null, [KEEP_CORDON]: null },
     ...(annotations[KEEP_CORDON] !== 'true' && { spec: { unschedulable: false } }),
   };
+}
+
+export function isAvoided(node: V1Node): boolean {
+  return node.spec?.taints?.some(({ key }) => key === OUTDATED.key) ?? false;
+}
+
+export function avoiding(node: V1Node, isWanted: boolean): NodeChange | undefined {
+  if (isAvoided(node) === isWanted) return undefined;
+  const others = node.spec?.taints?.filter(({ key }) => key !== OUTDATED.key) ?? [];
+  return { spec: { taints: isWanted ? [...others, OUTDATED] : others } };
 }

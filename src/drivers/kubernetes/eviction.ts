@@ -1,15 +1,17 @@
 /* eslint-disable @typescript-eslint/no-unsafe-class-instance-assignment -- client-node's models are plain data */
+import type { V1DeleteOptions } from '@kubernetes/client-node';
+
 import type { Eviction, Pod } from '../../domain/cluster.ts';
 import type { Api } from './api.ts';
 import { type Refusal, refusalOf } from './wire/failures.ts';
 
-export async function evict(api: Api, { namespace, name, uid }: Pod): Promise<Eviction> {
+export async function evict(api: Api, pod: Pod, gracePeriodMs?: number): Promise<Eviction> {
+  const { namespace, name } = pod;
   const body = {
     apiVersion: 'policy/v1',
     kind: 'Eviction',
     metadata: { namespace, name },
-    // A StatefulSet's next pod has the same name, and may already serve on another node.
-    deleteOptions: { preconditions: { uid } },
+    deleteOptions: optionsFor(pod, gracePeriodMs),
   };
   try {
     await api.call(`evict pod ${namespace}/${name}`, ({ core }) =>
@@ -22,6 +24,27 @@ export async function evict(api: Api, { namespace, name, uid }: Pod): Promise<Ev
     if (eviction) return eviction;
     throw error;
   }
+}
+
+export async function deletePod(api: Api, pod: Pod, gracePeriodMs?: number): Promise<void> {
+  const { namespace, name } = pod;
+  try {
+    await api.call(`delete pod ${namespace}/${name}`, ({ core }) =>
+      core.deleteNamespacedPod({ namespace, name, body: optionsFor(pod, gracePeriodMs) }),
+    );
+  } catch (error) {
+    const refusal = refusalOf(error);
+    if (!refusal || meaningOf(refusal)?.outcome !== 'accepted') throw error;
+  }
+}
+
+function optionsFor({ uid }: Pod, gracePeriodMs: number | undefined): V1DeleteOptions {
+  return {
+    // A StatefulSet's next pod has the same name, and may already serve on another node.
+    preconditions: { uid },
+    // Rounded up, as 0 would remove the pod from the API while it still runs.
+    gracePeriodSeconds: gracePeriodMs && Math.ceil(gracePeriodMs / 1000),
+  };
 }
 
 /** Undefined where the refusal says nothing about this pod. */

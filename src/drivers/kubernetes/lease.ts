@@ -3,7 +3,7 @@ import type { V1Lease } from '@kubernetes/client-node';
 
 import type { StoredLease, UpgradeLease, UpgradeLeases } from '../../domain/cluster.ts';
 import { type Api, KUBE_SYSTEM, MERGE_PATCH } from './api.ts';
-import { metadataOf } from './metadata.ts';
+import { metadataOf, timeMs } from './metadata.ts';
 import { isConflict, isNotFound, unlessMissing } from './wire/failures.ts';
 
 const LEASE = { namespace: KUBE_SYSTEM, name: 'belay-upgrade' };
@@ -12,6 +12,7 @@ const TITLE = `Lease ${LEASE.namespace}/${LEASE.name}`;
 const FORMAT = 'kube-belay/format';
 const TO = 'kube-belay/to';
 const STARTED_BY = 'kube-belay/started-by';
+const STARTED_AT = 'kube-belay/started-at';
 const RESERVED = 'kube-belay/reserved';
 
 export function leasesOf(api: Api): UpgradeLeases {
@@ -69,6 +70,7 @@ function manifestOf(lease: UpgradeLease, resourceVersion?: string): V1Lease {
     [FORMAT]: '1',
     [TO]: lease.to,
     [STARTED_BY]: lease.startedBy,
+    ...(lease.startedAtMs !== undefined && { [STARTED_AT]: new Date(lease.startedAtMs).toISOString() }),
     [RESERVED]: lease.reserved.join(','),
   };
   return {
@@ -86,6 +88,7 @@ function toStoredLease(lease: V1Lease): StoredLease {
     upgradeId: lease.spec?.holderIdentity || 'unknown',
     to: annotations[TO] ?? 'unknown',
     startedBy: annotations[STARTED_BY] ?? 'unknown',
+    startedAtMs: timeMs(annotations[STARTED_AT]),
     reserved: (annotations[RESERVED] ?? '').split(/[\s,]+/).filter((name) => name !== ''),
     revision: resourceVersion,
   };

@@ -3,7 +3,7 @@ import type { V1Node, V1NodeCondition } from '@kubernetes/client-node';
 
 import type { ClusterNode } from '../../domain/cluster.ts';
 import { versionIn } from '../../domain/version.ts';
-import { MARK } from './cordon.ts';
+import { isAvoided, MARK } from './cordon.ts';
 import { metadataOf, timeMs } from './metadata.ts';
 import { oneLine } from './wire/failures.ts';
 
@@ -13,7 +13,7 @@ const CONTROL_PLANE_LABELS = ['control-plane', 'controlplane', 'master'].map(
 const ADDRESS_TYPES = ['InternalIP', 'ExternalIP', 'InternalDNS', 'ExternalDNS', 'Hostname'];
 
 export function toClusterNode(node: V1Node): ClusterNode {
-  const { name, labels = {}, annotations = {} } = metadataOf(node);
+  const { name, labels = {}, annotations = {}, creationTimestamp } = metadataOf(node);
   const { addresses = [], conditions = [], nodeInfo } = node.status ?? {};
   const [best] = ADDRESS_TYPES.flatMap((wanted) => addresses.filter(({ type }) => type === wanted));
   const condition = conditions.find(({ type }) => type === 'Ready');
@@ -33,6 +33,8 @@ export function toClusterNode(node: V1Node): ClusterNode {
     statusPostedAtMs: timeMs(condition?.lastHeartbeatTime),
     unschedulable: node.spec?.unschedulable ?? false,
     markedBy: annotations[MARK] || undefined,
+    isAvoided: isAvoided(node) || undefined,
+    createdAtMs: timeMs(creationTimestamp),
   };
 }
 

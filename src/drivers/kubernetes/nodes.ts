@@ -2,7 +2,8 @@ import type { V1Node } from '@kubernetes/client-node';
 
 import type { Nodes } from '../../domain/cluster.ts';
 import { type Api, MERGE_PATCH } from './api.ts';
-import { cordoning, type NodeChange, uncordoning } from './cordon.ts';
+import { avoiding, cordoning, type NodeChange, uncordoning } from './cordon.ts';
+import { createNodeEvent } from './events.ts';
 import { metadataOf, timeMs } from './metadata.ts';
 import { toClusterNode } from './node-view.ts';
 import { lingeringVolumes } from './volumes.ts';
@@ -16,6 +17,8 @@ export function nodesOf(api: Api): Nodes {
     list: () => api.list('list nodes', ({ core }, paging) => core.listNode(paging), toClusterNode),
 
     get: async (name) => toClusterNode(await readNode(api, name)),
+
+    exists: async (name) => (await unlessMissing(readNode(api, name))) !== undefined,
 
     async leaseRenewedAtMs(name) {
       const lease = await unlessMissing(
@@ -31,6 +34,13 @@ export function nodesOf(api: Api): Nodes {
     async uncordon(name, upgradeId) {
       await unlessMissing(updateNode(api, 'uncordon', name, (node) => uncordoning(node, upgradeId)));
     },
+
+    async setAvoided(name, isAvoided) {
+      const verb = isAvoided ? 'taint' : 'untaint';
+      await unlessMissing(updateNode(api, verb, name, (node) => avoiding(node, isAvoided)));
+    },
+
+    report: (name, event) => createNodeEvent(api, name, event),
 
     lingeringVolumes: async (name, staying) => lingeringVolumes(api, await readNode(api, name), staying),
   };

@@ -4,7 +4,7 @@ import type { V1Pod, V1PodStatus, V1Volume } from '@kubernetes/client-node';
 import type { Pod } from '../../domain/cluster.ts';
 import { KUBE_SYSTEM } from './api.ts';
 import { CANARY_LABEL } from './canary-manifest.ts';
-import { metadataOf } from './metadata.ts';
+import { metadataOf, timeMs } from './metadata.ts';
 import { oneLine } from './wire/failures.ts';
 
 export function toPod(pod: V1Pod): Pod {
@@ -19,6 +19,7 @@ export function toPod(pod: V1Pod): Pod {
     name,
     uid: metadata.uid,
     node: pod.spec?.nodeName ?? '',
+    createdAtMs: timeMs(metadata.creationTimestamp),
     address: pod.spec?.hostNetwork ? undefined : status.podIP,
     labels,
     controller: owner && { kind: owner.kind, name: owner.name },
@@ -56,7 +57,10 @@ function whyNotReady(status: V1PodStatus): string {
   );
   // A pod that its kubelet rejected or evicted says why itself; its containers are merely "unknown".
   const sources = status.phase === 'Failed' ? [status, ...states] : [...states, status];
-  const telling = sources.find((source) => source?.reason ?? source?.message);
+  const unscheduled = status.conditions?.find(
+    ({ type, status }) => type === 'PodScheduled' && status === 'False',
+  );
+  const telling = [unscheduled, ...sources].find((source) => source?.reason ?? source?.message);
   return (
     oneLine([telling?.reason, telling?.message].filter(Boolean).join(': ')) || (status.phase ?? 'Unknown')
   );

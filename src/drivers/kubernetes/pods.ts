@@ -3,10 +3,11 @@ import type { V1Pod } from '@kubernetes/client-node';
 import type { Pod, Pods } from '../../domain/cluster.ts';
 import { type Api, KUBE_SYSTEM } from './api.ts';
 import { budgetsOf } from './budgets.ts';
-import { evict } from './eviction.ts';
+import { deletePod, evict } from './eviction.ts';
 import { sharedPlacements } from './outlook/placement.ts';
 import { toPod } from './pod-view.ts';
 import { unlessMissing } from './wire/failures.ts';
+import { podsOfWorkload } from './workloads.ts';
 
 export function podsOf(api: Api): Pods {
   return {
@@ -28,7 +29,9 @@ export function podsOf(api: Api): Pods {
       return pods.length > 0 && !pods.some(({ ready, terminating }) => ready && !terminating);
     },
 
-    evict: (pod) => evict(api, pod),
+    evict: (pod, gracePeriodMs) => evict(api, pod, gracePeriodMs),
+    delete: (pod, gracePeriodMs) => deletePod(api, pod, gracePeriodMs),
+    ofWorkload: (workload) => podsOfWorkload(api, workload),
     budgetsOf: (pod) => budgetsOf(api, pod),
     daemonSetExists: (namespace, name) => daemonSetExists(api, namespace, name),
   };

@@ -64,6 +64,23 @@ it('finds nothing on a healthy cluster, and leaves it as it was', async () => {
   await expectNoMark(scenario.lab);
 });
 
+it('pulls an image that the registry shows only to the runtime, and removes it again', async () => {
+  const cp1 = scenario.lab.node('cp1');
+  const images = () => cp1.run('ctr --namespace k8s.io images list --quiet');
+  const before = await images();
+  // To belay this looks like a registry that wants a login.
+  await cp1.write({
+    '/usr/local/bin/curl': ['#!/bin/sh', 'case "$*" in */v2/*) exit 22 ;; esac', 'exec /usr/bin/curl "$@"'],
+  });
+  await cp1.run('chmod +x /usr/local/bin/curl');
+  expect(await found().finally(() => cp1.run('rm /usr/local/bin/curl'))).toEqual([]);
+
+  expect(await cp1.run('journalctl --unit containerd --output cat')).toMatch(
+    /PullImage \S*kube-apiserver:v1.32.3\S* returns/,
+  );
+  expect(await images()).toBe(before);
+});
+
 it('names every condition that is planted, and none once they are removed', async () => {
   const { lab, belay } = scenario;
   const onW1 = { nodeSelector: { 'kubernetes.io/hostname': 'w1' } };

@@ -77,7 +77,7 @@ apt_has() {
 apt_install() {
   export DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
   [ -z "$(ls /var/lib/dpkg/updates)" ] || dpkg --force-confold --configure --pending || true
-  apt-get -q -o Dir::Etc::SourceList=/dev/null -o Dir::Etc::SourceParts=- -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= \
+  shown apt-get -q -o Dir::Etc::SourceList=/dev/null -o Dir::Etc::SourceParts=- -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= \
     -o DPkg::Lock::Timeout=600 -o DPkg::Options::=--force-confdef -o DPkg::Options::=--force-confold \
     install --yes --reinstall --no-remove --no-install-recommends --allow-change-held-packages --allow-downgrades "$@"
 }

@@ -18,7 +18,7 @@ dnf_archive() {
 
 # Kubernetes' own instructions exclude its packages, so that no update takes them by accident.
 dnf_unhindered() {
-  dnf --assumeyes --setopt='disable_excludes=all,*' --setopt=install_weak_deps=0 --disableplugin=versionlock "$@"
+  shown dnf --assumeyes --setopt='disable_excludes=all,*' --setopt=install_weak_deps=0 --disableplugin=versionlock "$@"
 }
 
 # dnf_download VERSION MINORS NAMES. dnf checks the signatures of what it only downloads, too.

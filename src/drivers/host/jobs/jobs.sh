@@ -57,7 +57,8 @@ job() {
   done
 
   echo "state=$(cat "$folder/exit" 2>/dev/null || echo running)"
-  tail -n 40 "$folder/log" 2>/dev/null | cut -c 1-1000 | sed 's/^/line=/'
+  if [ -f "$folder/exit" ]; then most=300; else most=40; fi
+  tail -n $most "$folder/log" 2>/dev/null | cut -c 1-1000 | sed 's/^/line=/'
 }
 
 # With no process and no status, the job is new or was interrupted. Jobs look before they change, so it can run again.
@@ -91,6 +92,7 @@ run_job() {
     state=refused
   else
     status=0
+    export IN_JOB=yes
     launcher within "$seconds" sh "$0" "$@" || status=$?
     case $status in 0) state=succeeded ;; 124) state=timed-out ;; *) state=failed ;; esac
   fi

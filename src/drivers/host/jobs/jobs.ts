@@ -1,8 +1,11 @@
 import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
 import type { Job, JobState, Workspace } from '../../../domain/host.ts';
+import { withoutKeys } from '../../../domain/minutes.ts';
 import { seconds, type Remote } from '../remote.ts';
 import { flag, lines, once } from '../shapes.ts';
+
+const MOST_OUTPUT_LINES = 40;
 
 const JOB = z.object({
   state: once(z.enum(['running', 'succeeded', 'failed', 'timed-out', 'unsettled', 'refused'])),
@@ -22,7 +25,8 @@ export async function runJob(remote: Remote, job: Job, argv: string[]): Promise<
   const reason = line.at(-1) ?? 'no reason given';
   if (state === 'refused') throw new BelayError('superseded', `the node refused ${step}: ${reason}`);
   if (state === 'unsettled') throw new BelayError('undecided', `${step} could not run: ${reason}`);
-  return { state, output: line };
+  const log = withoutKeys(line);
+  return { state, log, output: log.filter((each) => !each.startsWith('$ ')).slice(-MOST_OUTPUT_LINES) };
 }
 
 export function workspace(remote: Remote): Workspace {

@@ -79,7 +79,7 @@ install_runtime() {
     while IFS='|' read -r from to like; do change_file "$from" "$to" "$like"; done <"$RUN/jobs/$1/runtime/files"
   else
     undo_changes
-    systemctl daemon-reload
+    shown systemctl daemon-reload
     reinstate "$(runtime_unit)" "$(runtime_program)"
     reinstate containerd-shim-runc-v2 "$(command -v containerd-shim-runc-v2 || true)"
   fi

@@ -23,7 +23,7 @@ container_kubelet_stop() {
 container_kubelet_start() {
   present=$(id_of kubelet)
   [ -n "$present" ] || take_back kubelet
-  docker start kubelet
+  shown docker start kubelet
 }
 
 container_kubelet_log() {
@@ -36,7 +36,7 @@ container_kubelet_outlasts_runtime() {
 }
 
 container_order_services() {
-  systemctl is-enabled --quiet docker || systemctl enable docker
+  systemctl is-enabled --quiet docker || shown systemctl enable docker
 }
 
 container_kubelet_at_boot() {

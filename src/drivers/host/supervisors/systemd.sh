@@ -58,20 +58,20 @@ unit_moved_to() {
 
 # unit_stop UNIT SECONDS. After that only the main process is killed: the rest of the unit may be containers.
 unit_stop() {
-  systemctl stop --no-block "$1"
+  shown systemctl stop --no-block "$1"
   waited=0
   until unit_property "$1" ActiveState | grep -qx -e inactive -e failed; do
     waited=$((waited + 1))
-    if [ $waited = $(($2 * 5)) ]; then systemctl kill --kill-who main --signal KILL "$1" || true; fi
+    if [ $waited = $(($2 * 5)) ]; then shown systemctl kill --kill-who main --signal KILL "$1" || true; fi
     sleep 0.2
   done
 }
 
 # Never blocks: a Type=notify unit with no start timeout would keep systemctl waiting forever.
 unit_start() {
-  systemctl daemon-reload
+  shown systemctl daemon-reload
   systemctl reset-failed "$1" 2>/dev/null || true
-  systemctl start --no-block "$1"
+  shown systemctl start --no-block "$1"
 }
 
 systemd_has_kubelet() {
@@ -88,7 +88,7 @@ systemd_kubelet_start_facts() {
 }
 
 systemd_kubelet_stop() {
-  systemctl stop kubelet
+  shown systemctl stop kubelet
 }
 
 KUBELET_HOLD=/run/systemd/system/kubelet.service.d/belay-hold.conf
@@ -97,7 +97,7 @@ KUBELET_HOLD=/run/systemd/system/kubelet.service.d/belay-hold.conf
 kubelet_hold() {
   mkdir -p "${KUBELET_HOLD%/*}"
   printf '%s\n' '[Unit]' "ConditionPathExists=!$KUBELET_HOLD" >$KUBELET_HOLD
-  systemctl daemon-reload
+  shown systemctl daemon-reload
 }
 
 systemd_kubelet_start() {
@@ -119,13 +119,13 @@ starts_after_runtime() {
 
 # The name sorts last, so that it overrides the drop-in that turned restarts off.
 systemd_order_services() {
-  systemctl is-enabled --quiet kubelet || systemctl enable kubelet
+  systemctl is-enabled --quiet kubelet || shown systemctl enable kubelet
   if starts_after_runtime && systemctl is-enabled --quiet "$(cri_unit)" &&
     [ "$(unit_property kubelet Restart)" = always ]; then return; fi
   printf '%s\n' '# Written by belay: a kubelet that finds no runtime exits.' \
     '[Unit]' "Wants=$(cri_unit).service" "After=$(cri_unit).service" '[Service]' Restart=always >"$RUN/order"
   replace_file "$RUN/order" /etc/systemd/system/kubelet.service.d/zz-belay-runtime-first.conf
-  systemctl daemon-reload
+  shown systemctl daemon-reload
 }
 
 systemd_kubelet_at_boot() {

@@ -23,7 +23,7 @@ task_stop() {
     [ "$(task_field "$1" 3)" = RUNNING ] || break
     sleep 0.2
   done
-  if has_task "$1"; then system_ctr tasks delete --force "$1"; fi
+  if has_task "$1"; then shown system_ctr tasks delete --force "$1"; fi
 }
 
 # A task that has ended keeps its name until it is deleted.
@@ -31,7 +31,7 @@ task_start() {
   if [ "$(task_field "$1" 3)" = RUNNING ]; then return; fi
   task_stop "$1" 1
   echo "$TASK_START_MARK" >>"/var/log/$1.log"
-  system_ctr tasks start --detach --log-uri "file:///var/log/$1.log" "$1"
+  shown system_ctr tasks start --detach --log-uri "file:///var/log/$1.log" "$1"
 }
 
 # Since belay last started it, or else all that the image's logger has written.
@@ -94,5 +94,5 @@ task_runtime_pid() {
 beside() {
   service=$1
   shift
-  if has_systemd; then "$@"; else nsenter -t "$service" -m -- "$@"; fi
+  if has_systemd; then shown "$@"; else shown nsenter -t "$service" -m -- "$@"; fi
 }

@@ -19,6 +19,8 @@ const NEEDS: Need[] = [
   { verbs: ['get'], resource: 'persistentvolumeclaims' },
   { verbs: ['get'], resource: 'persistentvolumes' },
   { verbs: ['get'], resource: 'daemonsets', group: 'apps' },
+  { verbs: ['get'], resource: 'replicasets', group: 'apps' },
+  { verbs: ['get'], resource: 'statefulsets', group: 'apps' },
   { verbs: ['list'], resource: 'poddisruptionbudgets', group: 'policy' },
   { verbs: ['get'], resource: 'leases', group: 'coordination.k8s.io', namespace: 'kube-node-lease' },
   {

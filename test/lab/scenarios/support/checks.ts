@@ -41,7 +41,11 @@ export async function expectNoMark(lab: Lab) {
   const { items } = await lab.get<{ items: (V1Node & V1Pod)[] }>('nodes,pods,leases', '--all-namespaces');
   const marked = items.filter(({ metadata, spec }) => {
     const { name, labels, annotations } = metadata ?? {};
-    const words = [name, ...Object.keys({ ...labels, ...annotations })];
+    const words = [
+      name,
+      ...Object.keys({ ...labels, ...annotations }),
+      ...(spec?.taints ?? []).map(({ key }) => key),
+    ];
     return spec?.unschedulable === true || words.some((word) => word?.includes('belay'));
   });
   expect(marked.map(({ kind, metadata }) => `${kind}/${metadata?.name}`)).toEqual([]);

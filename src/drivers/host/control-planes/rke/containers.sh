@@ -87,7 +87,7 @@ install_containers() {
     echo "$name" >&2
     if [ "$2" = target ]; then replace_container "$RUN/jobs/$1/containers/$name" "$name"; else take_back "$name"; fi
     present=$(id_of "$name")
-    if [ -n "$present" ] && [ "$name" != $SIDEKICK ]; then docker start "$name"; fi
+    if [ -n "$present" ] && [ "$name" != $SIDEKICK ]; then shown docker start "$name"; fi
   done >/dev/null
 }
 
@@ -104,11 +104,11 @@ replace_container() {
   if [ "$present" = "$(head -n 1 "$1")" ]; then
     stop_container "$2"
     # With an old one there already, this one was never proved.
-    if [ -n "$old" ]; then docker rm "$2"; else docker rename "$2" "$OLD$2"; fi
+    if [ -n "$old" ]; then docker rm "$2"; else shown docker rename "$2" "$OLD$2"; fi
     present=
   fi
   # Docker would start it again at its own next start, and may have done so.
-  docker update --restart no "$OLD$2"
+  shown docker update --restart no "$OLD$2"
   stop_container "$OLD$2"
   [ -n "$present" ] || create_container "$1" "$2"
 }
@@ -132,13 +132,13 @@ take_back() {
     stop_container "$1"
     docker rm --volumes "$1"
   fi
-  [ "$1" = $SIDEKICK ] || docker update --restart always "$OLD$1"
-  docker rename "$OLD$1" "$1"
+  [ "$1" = $SIDEKICK ] || shown docker update --restart always "$OLD$1"
+  shown docker rename "$OLD$1" "$1"
 }
 
 stop_container() {
   stopping=$(id_of "$1")
-  [ -z "$stopping" ] || docker stop -t 10 "$1"
+  [ -z "$stopping" ] || shown docker stop -t 10 "$1"
 }
 
 # retire_containers NAMES removes the old one of each that has a successor.

@@ -1,0 +1,42 @@
+/** Kubernetes Events on the Node, for whoever meets it with kubectl. */
+import type { NodeEvent } from '../domain/cluster.ts';
+import { expected } from '../domain/errors.ts';
+import { STEP_TITLES } from '../domain/steps.ts';
+import { describeOutcome, failureIn, type Assignment, type Outcome, type Versions } from '../domain/visit.ts';
+import type { Attempt } from './attempt.ts';
+
+export function reportCordon(attempt: Attempt, assignment: Assignment): Promise<void> {
+  return report(attempt, assignment, { reason: 'Cordoned', message: 'out of service until it is proved' });
+}
+
+export function reportUncordon(
+  attempt: Attempt,
+  assignment: Assignment,
+  upgradedTo?: Versions,
+): Promise<void> {
+  const on = upgradedTo ? ` on kubelet ${upgradedTo.kubeletVersion} and ${upgradedTo.runtime}` : '';
+  const reason = upgradedTo ? 'Upgraded' : 'Uncordoned';
+  return report(attempt, assignment, { reason, message: `proved${on}, and back in service` });
+}
+
+export function reportSetback(attempt: Attempt, assignment: Assignment, outcome: Outcome): Promise<void> {
+  const failure = failureIn(outcome);
+  const cause = failure ? `${STEP_TITLES[failure.step]}: ${failure.message}; ` : '';
+  return report(attempt, assignment, {
+    reason: outcome.result === 'rolled-back' ? 'RolledBack' : 'UpgradeFailed',
+    message: cause + describeOutcome(assignment.node.name, outcome),
+    isWarning: true,
+  });
+}
+
+/** No node waits for an Event, nor fails for want of one. */
+async function report(
+  { world }: Attempt,
+  { upgradeId, round, node }: Assignment,
+  event: Omit<NodeEvent, 'key'>,
+): Promise<void> {
+  const key = `${upgradeId} ${round} ${event.reason}`;
+  await world.cluster.nodes
+    .report(node.name, { ...event, key, message: `${upgradeId}: ${event.message}` })
+    .catch(expected);
+}

@@ -1,0 +1,56 @@
+/** Workers that join while an upgrade runs, as from an autoscaler whose image is still the old one. */
+import type { ClusterNode } from './cluster.ts';
+import type { Finding, Phase, Plan, PlanReport } from './plan.ts';
+
+/** An autoscaler can add old nodes for ever. */
+export const MOST_WELCOMES = 3;
+
+/** What a look for such nodes has found. */
+export interface Welcome extends Pick<Plan, 'profiles' | 'phases' | 'newestNodeAtMs'> {
+  /** Those that stay on their version. */
+  left: { name: string; reason: string }[];
+}
+
+export function newestOf(nodes: ClusterNode[]): number {
+  return nodes.reduce((newest, { createdAtMs = 0 }) => Math.max(newest, createdAtMs), 0);
+}
+
+/** Of a plan for these nodes alone, keeps the workers that nothing blocks. */
+export function admit({ plan, findings }: PlanReport, names: string[]): Omit<Welcome, 'newestNodeAtMs'> {
+  const blockerOf = (name: string): Finding | undefined =>
+    findings.find(({ severity, node = name }) => severity === 'blocker' && node === name);
+  const left = new Map<string, string>();
+  const phases = plan.phases.map((phase) => ({
+    ...phase,
+    rows: phase.rows.filter(([name, , index]) => {
+      const profile = plan.profiles[index];
+      const isPlainWorker = profile?.role === 'worker' && profile.etcdLayout === undefined;
+      const reason = isPlainWorker ? blockerOf(name)?.message : 'it is part of the control plane or of etcd';
+      if (reason !== undefined && names.includes(name)) left.set(name, reason);
+      return reason === undefined;
+    }),
+  }));
+  return {
+    profiles: plan.profiles,
+    phases: phases.filter(({ rows }) => rows.length > 0),
+    left: [...left].map(([name, reason]) => ({ name, reason })),
+  };
+}
+
+/** They go last, in the plan's last leg. */
+export function extended(plan: Plan, welcome: Welcome, number: number): Plan {
+  const { leg, inventoryLines } = plan.phases.at(-1) ?? {};
+  const phases = welcome.phases.map(({ name, serial, rows }): Phase => ({
+    name: `${name}-joined-${number}`,
+    serial,
+    leg,
+    inventoryLines,
+    rows: rows.map(([node, address, profile]) => [node, address, profile + plan.profiles.length]),
+  }));
+  return {
+    ...plan,
+    profiles: [...plan.profiles, ...welcome.profiles],
+    phases: [...plan.phases, ...phases],
+    newestNodeAtMs: welcome.newestNodeAtMs,
+  };
+}

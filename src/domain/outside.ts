@@ -1,0 +1,79 @@
+/** What a rollout does beyond its cluster: the operator's hooks, health gates and webhooks. */
+import type { JobState } from './host.ts';
+
+export type SecretSource = { variable: string } | { file: string };
+
+export const HOOK_POINTS = ['beforeDrain', 'afterUpgrade', 'afterUncordon'] as const;
+
+export type HookPoint = (typeof HOOK_POINTS)[number];
+
+export type Hooks = Partial<Record<HookPoint, Hook[]>>;
+
+/** Lines for `sh -e`. */
+export interface Script {
+  script: string;
+  /** Where it runs, on a worker that has this folder. */
+  folder?: string;
+}
+
+export interface Hook extends Script {
+  /** `worker` is belay's, not a worker node. */
+  on: 'node' | 'worker';
+  deadlineMs?: number;
+}
+
+export type Gate =
+  | ({ kind: 'command' } & Script)
+  | { kind: 'http'; url: string; token?: SecretSource }
+  | { kind: 'prometheus'; url: string; query: string; token?: SecretSource };
+
+export const NOTICE_EVENTS = ['started', 'halted', 'approval-needed', 'ended'] as const;
+
+export type NoticeEvent = (typeof NOTICE_EVENTS)[number];
+
+export interface Webhook {
+  url: SecretSource;
+  format: 'json' | 'slack';
+  /** By default, all. */
+  events?: NoticeEvent[];
+}
+
+export interface ScriptRun extends Script {
+  variables: Record<string, string>;
+  timeoutMs: number;
+  /** Struck from its output. */
+  secrets: SecretSource[];
+}
+
+/** The worker's own machine and network. A request that gets no answer throws `blocked`, and no error holds a secret. */
+export interface Outside {
+  /** Returns once it has ended. All that it started ends with it, or with the worker. */
+  run(run: ScriptRun): Promise<JobState>;
+  /** Follows no redirect, as a login page would pass for good health. */
+  get(url: string, token?: SecretSource): Promise<{ status: number; body: string }>;
+  /** Returns the HTTP status. */
+  post(url: SecretSource, body: object): Promise<number>;
+}
+
+export function secretsOf({
+  gates = [],
+  notify = [],
+}: {
+  gates?: Gate[];
+  notify?: Webhook[];
+}): SecretSource[] {
+  return [
+    ...gates.flatMap((gate) => (gate.kind === 'command' ? [] : (gate.token ?? []))),
+    ...notify.map(({ url }) => url),
+  ];
+}
+
+/** Its first line, for a message. */
+export function titleOf({ script }: Script): string {
+  const [first = '', ...rest] = script.split('\n');
+  return rest.length > 0 || first.length > 60 ? `${first.slice(0, 60)} …` : first;
+}
+
+export function describeGate(gate: Gate): string {
+  return gate.kind === 'command' ? titleOf(gate) : gate.kind === 'http' ? gate.url : gate.query;
+}

@@ -1,0 +1,60 @@
+/** Whether what a drain took away is back. */
+import type { Pod } from './cluster.ts';
+import { drainVerdict, podName } from './drain.ts';
+import type { Objection } from './evidence.ts';
+import { groupedBy } from './groups.ts';
+import { count } from './words.ts';
+
+/** The controller of some pods. */
+export interface Workload {
+  namespace: string;
+  kind: string;
+  name: string;
+}
+
+/** What a node served just before its drain. */
+export interface Departure {
+  node: string;
+  atMs: number;
+  workloads: (Workload & { readyPods: number })[];
+}
+
+/** A Job's pod is not replaced once the Job is done, and one that was not ready is no loss. */
+export function departureFrom(node: string, pods: Pod[], atMs: number): Departure {
+  const serving = pods.flatMap((pod): Workload[] => {
+    const { namespace, controller, ready, terminating } = pod;
+    const counts = controller && controller.kind !== 'Job' && ready && !terminating;
+    return counts && drainVerdict(pod) === 'evict' ? [{ namespace, ...controller }] : [];
+  });
+  const alike = groupedBy(serving, (workload) => JSON.stringify(workload));
+  return {
+    node,
+    atMs,
+    workloads: [...alike.values()].map((same) => ({ ...same[0], readyPods: same.length })),
+  };
+}
+
+/**
+ * It is enough that as many new pods are ready as left this node. To wait for all would starve a node while the
+ * drains of others keep the same workload short.
+ */
+export function workloadObjection(
+  { node, atMs }: Departure,
+  { namespace, kind, name, readyPods }: Departure['workloads'][number],
+  { pods, wanted }: { pods: Pod[]; wanted?: number },
+): Objection | undefined {
+  const live = pods.filter(({ finished, terminating }) => !finished && !terminating);
+  const ready = live.filter((pod) => pod.ready);
+  const sinceMs = Math.floor(atMs / 1000) * 1000;
+  const back = ready.filter((pod) => pod.node === node || (pod.createdAtMs ?? 0) >= sinceMs).length;
+  if (back >= readyPods || ready.length >= (wanted ?? live.length)) return undefined;
+  return {
+    id: 'workload-not-back',
+    message: `${kind} ${namespace}/${name} has ${back} of the ${count(readyPods, 'pod')} that it had here ready again`,
+    seen: live
+      .filter((pod) => !pod.ready)
+      .slice(0, 3)
+      .map((pod) => `${podName(pod)} on ${pod.node || 'no node'}: ${pod.notReadyReason ?? 'not ready'}`),
+    remedy: `see why: kubectl -n ${namespace} describe ${kind.toLowerCase()} ${name}`,
+  };
+}

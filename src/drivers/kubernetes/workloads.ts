@@ -1,0 +1,38 @@
+import type { V1LabelSelector } from '@kubernetes/client-node';
+
+import type { Pods } from '../../domain/cluster.ts';
+import type { Workload } from '../../domain/workloads.ts';
+import type { Api, Clients } from './api.ts';
+import { toPod } from './pod-view.ts';
+import { unlessMissing } from './wire/failures.ts';
+
+interface Scaled {
+  spec?: { replicas?: number; selector: V1LabelSelector };
+}
+
+type Reader = (clients: Clients, which: { namespace: string; name: string }) => Promise<Scaled>;
+
+const READERS = new Map<string, Reader>([
+  ['ReplicaSet', ({ apps }, which) => apps.readNamespacedReplicaSet(which)],
+  ['StatefulSet', ({ apps }, which) => apps.readNamespacedStatefulSet(which)],
+]);
+
+/** An operator may have a kind of the same name, so one that is not found is judged by its pods, like any other. */
+export async function podsOfWorkload(
+  api: Api,
+  { namespace, kind, name }: Workload,
+): ReturnType<Pods['ofWorkload']> {
+  const read = READERS.get(kind);
+  const title = `${kind} ${namespace}/${name}`;
+  const owner =
+    read && (await unlessMissing(api.call(`read ${title}`, (clients) => read(clients, { namespace, name }))));
+  const labelSelector = Object.entries(owner?.spec?.selector.matchLabels ?? {})
+    .map(([key, value]) => `${key}=${value}`)
+    .join(',');
+  const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods`;
+  const listed = await api.listAsSent(`list the pods of ${title}`, path, { labelSelector }, toPod);
+  return {
+    pods: listed.filter(({ controller }) => controller?.kind === kind && controller.name === name),
+    wanted: owner?.spec?.replicas,
+  };
+}

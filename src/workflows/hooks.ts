@@ -1,0 +1,59 @@
+import { titleOf, type HookPoint } from '../domain/outside.ts';
+import { withDeadline } from '../domain/spec.ts';
+import { failureIn, type Outcome } from '../domain/visit.ts';
+import type { NodeVisit } from './node-visit.ts';
+
+/** Runs the operator's hooks for one visit. What `beforeDrain` has begun, `afterUncordon` gets to undo. */
+export class Hooks {
+  private isOwed = false;
+
+  constructor(private readonly node: NodeVisit) {}
+
+  async beforeDrain(): Promise<void> {
+    // An earlier visit has taken this node out and run them. One that failed now would bar its way back.
+    const isOut = this.node.exposure !== 'none';
+    if (!isOut && this.has('beforeDrain')) this.node.stopIfUnwanted();
+    this.isOwed = true;
+    if (!isOut) await this.run('beforeDrain');
+  }
+
+  /** Returns whether there were any. */
+  async afterUpgrade(): Promise<boolean> {
+    await this.run('afterUpgrade');
+    return this.has('afterUpgrade');
+  }
+
+  async afterUncordon(result: string): Promise<void> {
+    this.isOwed = false;
+    await this.run('afterUncordon', result);
+  }
+
+  /** For a visit that has ended otherwise than planned, with its node in service. */
+  async makeGood(outcome: Outcome): Promise<Outcome> {
+    const { node } = this;
+    if (!this.isOwed || node.exposure !== 'none' || outcome.result === 'gone') return outcome;
+    try {
+      await this.afterUncordon(outcome.result === 'rolled-back' ? outcome.result : 'unchanged');
+      return outcome;
+    } catch (error) {
+      const [first, second] = [failureIn(outcome), node.failureFrom(error)];
+      const failure = first ? { ...first, seen: [...(first.seen ?? []), `then ${second.message}`] } : second;
+      return outcome.result === 'failed' || outcome.result === 'rolled-back'
+        ? { ...outcome, failure }
+        : { result: 'failed', failure, left: node.leftUntouched };
+    }
+  }
+
+  private has(point: HookPoint): boolean {
+    return (this.node.assignment.spec.hooks?.[point] ?? []).length > 0;
+  }
+
+  private async run(point: HookPoint, result?: string): Promise<void> {
+    const { node } = this;
+    for (const [place, hook] of (node.assignment.spec.hooks?.[point] ?? []).entries()) {
+      const spec = withDeadline(node.assignment.spec, 'hook', hook.deadlineMs);
+      const activities = node.begin('hook', `Run the ${point} hook ${titleOf(hook)}`, 'hook', spec);
+      await activities.runHook({ ...node.assignment, spec }, { point, place, hook, result });
+    }
+  }
+}
