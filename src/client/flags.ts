@@ -56,6 +56,10 @@ export interface FetchFlags extends SettingFlags, OutputFlags {
   source?: string;
 }
 
+export interface ReportFlags {
+  output: 'markdown' | 'json' | 'html';
+}
+
 export interface OrderFlags extends OutputFlags {
   watch?: boolean;
 }
@@ -193,6 +197,10 @@ export const doctorOptions = [
 export const upgradeOptions = [new Option('-y, --yes', 'do not ask before starting'), detachOption];
 
 export const orderOptions = [new Option('-w, --watch', 'follow the upgrade afterwards'), outputOption];
+
+export const reportOption = new Option('-o, --output <format>', 'html is one page that needs nothing else')
+  .choices(['markdown', 'json', 'html'])
+  .default('markdown');
 
 export const allOption = new Option('--all', 'every upgraded worker, within the allowance');
 

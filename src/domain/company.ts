@@ -19,3 +19,27 @@ export function budgetInTheWay(own: Pod[], theirs: Pod[], budgets: ListedBudget[
     return promised > 0 ? promised + needed > disruptionsAllowed : disruptionsAllowed === 0;
   });
 }
+
+/**
+ * By node, the budget that lets it and many others go only a few at a time. Were those left for last, the rollout
+ * would end with them alone at work.
+ */
+export function chainsAmong(
+  workers: string[],
+  pods: Pod[],
+  budgets: ListedBudget[],
+  width: number,
+): Map<string, string> {
+  const chains = new Map<string, string>();
+  if (width === 1 || budgets.length === 0) return chains;
+  const going = new Set(workers);
+  const find = finderOf(pods.filter((pod) => going.has(pod.node) && drainVerdict(pod) !== 'stays'));
+  const lengths = budgets.map(({ namespace, name, selector, disruptionsAllowed }) => {
+    const nodes = new Set(find(namespace, selector).map(({ node }) => node));
+    return { name: `${namespace}/${name}`, nodes, turns: nodes.size / Math.max(1, disruptionsAllowed) };
+  });
+  const long = lengths.filter(({ turns }) => turns >= Math.max(2, workers.length / width / 10));
+  for (const { name, nodes } of long.sort((a, b) => a.turns - b.turns))
+    for (const node of nodes) chains.set(node, name);
+  return chains;
+}

@@ -1,5 +1,6 @@
 import { bearsOurCordon } from './allowance.ts';
 import { findingsOf } from './checks/index.ts';
+import { chainsAmong } from './company.ts';
 import { etcdTargetOf, isRestorable, keepersOf, memberHostsOf, membersToUpgrade } from './etcd-survey.ts';
 import { forecastOf } from './forecast.ts';
 import { keptEditsOf } from './hand-edits.ts';
@@ -163,6 +164,12 @@ function phasesOf(leg: Leg, survey: Survey): Draft[] {
   );
   const canaries = canariesAmong(pools.flat());
   const limitsOf = limitsAmong(survey.nodes, spec);
+  const chains = chainsAmong(
+    workers.map(({ name }) => name),
+    survey.pods,
+    orNone(survey.seen?.budgets),
+    spec.maxUnavailable,
+  );
 
   const visit = (node: SurveyedNode): Draft['visits'][number] => {
     const turn = {
@@ -189,7 +196,7 @@ function phasesOf(leg: Leg, survey: Survey): Draft[] {
     ...pools.map((pool, index) => ({
       name: pools.length > 1 ? `workers-${index + 1}` : 'workers',
       serial: false,
-      visits: inTurn(pool, canaries, limitsOf).map(visit),
+      visits: inTurn(pool, canaries, (node) => [limitsOf(node), chains.get(node.name)]).map(visit),
     })),
   ].filter(({ visits }) => visits.length > 0);
 }

@@ -59,13 +59,13 @@ export function canariesAmong(workers: SurveyedNode[]): Set<SurveyedNode> {
   return new Set([...groupedBy(workers, kindOf).values()].map(([first]) => first));
 }
 
-/** Half-done nodes, canaries, and then each group at a pace at which all end together, so that no limit makes a tail. */
+/** Half-done nodes, canaries, and then each group at a pace at which all end together, so that no limit or budget makes a tail. */
 export function inTurn(
   workers: SurveyedNode[],
   canaries: Set<SurveyedNode>,
-  limitsOf: (node: ClusterNode) => GroupLimit[],
+  groupOf: (node: ClusterNode) => unknown,
 ): SurveyedNode[] {
-  const groups = groupedBy(workers, (node) => JSON.stringify(limitsOf(node)));
+  const groups = groupedBy(workers, (node) => JSON.stringify(groupOf(node)));
   const placed = [...groups.values()].flatMap((members) =>
     members.map((node, index) => {
       const place = bearsOurCordon(node) ? -2 : canaries.has(node) ? -1 : index / members.length;

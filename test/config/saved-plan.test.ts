@@ -28,7 +28,19 @@ soak: 5m
 windows: Sat 22:00-04:00 Europe/Berlin
 approval: { drain: all, uncordon: canaries }
 ignore: [pods-unmanaged]
-drain: { deleteUnmanagedPods: true }
+drain: { deleteUnmanagedPods: true, gracePeriod: 30s, whenBlocked: defer, skipForPatch: true, steer: false }
+newNodes: leave
+hooks:
+  beforeDrain: { onWorker: ./before.sh, deadline: 2m }
+  afterUncordon:
+    - onNode: |
+        echo one
+        echo two
+gates:
+  - command: test -e open
+  - { http: 'https://health.invalid/ready?verbose', tokenFile: token }
+  - { prometheus: 'http://prometheus.invalid/', query: up == 1, tokenEnv: TOKEN }
+notify: [{ urlEnv: SLACK, format: slack, events: [halted] }, { urlFile: hook-url }]
 kubeadm: { patches: /patches, ignorePreflightErrors: [Swap] }
 deadlines: { drain: 1h }
 settle: 3s`;

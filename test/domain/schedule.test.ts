@@ -9,6 +9,7 @@ import { newRollout, recordReport, recordStart } from '../../src/domain/rollout.
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
 import { stateOf } from '../../src/domain/status.ts';
 import { inspected } from './prospects.ts';
+import { race } from './race.ts';
 import { node, pod, survey } from './surveys.ts';
 import { companies, planOf, randomFrom, rollOut, ZONE } from './virtual-clock.ts';
 
@@ -48,18 +49,26 @@ it.each(Array.from({ length: 40 }, (_, seed) => seed))(
 describe('300 nodes in three zones', () => {
   const settings = { maxUnavailable: 10, maxUnavailablePer: { [ZONE]: '4' } };
 
-  it('with uneven times end within 10% of the lower bound', () => {
-    const random = randomFrom(1);
-    const stays = rollOut(planOf(threeZones(300), settings), () => (2 + 18 * random() ** 3) * MINUTE_MS);
-    const boundMs = stays.reduce((sum, { fromMs, toMs }) => sum + toMs - fromMs, 0) / settings.maxUnavailable;
-    expect(Math.max(...stays.map(({ toMs }) => toMs)) / boundMs).toBeLessThan(1.1);
-  });
+  it.each([0, 20, 45])(
+    'with uneven times and %i nodes of a database, come within 10% of the least time and evictions',
+    (databaseNodes) => {
+      const { belay, batches } = race({ width: 10, databaseNodes }, 1);
+      expect(belay.time).toBeLessThan(1.1);
+      expect(belay.evictions).toBeLessThan(1.1);
+      expect(batches.time).toBeGreaterThan(1.5);
+    },
+  );
 
   it('start and end inside their windows, across a change of the clocks', () => {
     const planned = planOf(threeZones(300), { ...settings, windows: ['01:30-03:30 Europe/Berlin'] });
     const stays = rollOut(planned, () => 13 * MINUTE_MS, Date.parse('2026-03-27T12:00:00Z'));
     const wall = (ms: number) => new Date(ms).toLocaleString('sv', { timeZone: 'Europe/Berlin' }).split(' ');
     expect(stays).toHaveLength(300);
+    for (const out of companies(stays)) {
+      expect(out.length).toBeLessThanOrEqual(10);
+      for (const zone of 'abc')
+        expect(out.filter((visit) => zoneOf(visit) === zone).length).toBeLessThanOrEqual(4);
+    }
     expect(new Set(stays.map(({ fromMs }) => wall(fromMs)[0])).size).toBeGreaterThan(3);
     expect(
       stays.filter(({ fromMs, toMs }) => wall(fromMs)[1] < '01:30' || wall(toMs)[1] > '03:30:00'),

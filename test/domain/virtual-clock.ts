@@ -4,6 +4,7 @@ import { reportOn } from '../../src/domain/planner.ts';
 import { newRollout, recordReport, recordStart } from '../../src/domain/rollout.ts';
 import { nextMove } from '../../src/domain/schedule.ts';
 import { DEFAULT_SPEC, type Spec } from '../../src/domain/spec.ts';
+import type { Survey } from '../../src/domain/survey.ts';
 import { nextOpening } from '../../src/domain/windows.ts';
 import { node, survey } from './surveys.ts';
 
@@ -22,10 +23,10 @@ export function randomFrom(seed: number) {
 }
 
 /** The control plane is on the target already. `zones` gives each worker's. */
-export function planOf(zones: string[], settings: Partial<Spec>) {
+export function planOf(zones: string[], settings: Partial<Spec>, fields: Partial<Survey> = {}) {
   const spec = { ...DEFAULT_SPEC, to: '1.34.3', ...settings };
   const workers = zones.map((zone, index) => node(`w${index + 1}`, '1.33.4', { labels: { [ZONE]: zone } }));
-  return { spec, ...reportOn(survey(spec.to, [node('cp1', spec.to), ...workers], { spec })) };
+  return { spec, ...reportOn(survey(spec.to, [node('cp1', spec.to), ...workers], { spec, ...fields })) };
 }
 
 /** `clash` says whether two nodes share a budget that cannot spare both. */

@@ -93,6 +93,22 @@ const STORIES: Record<string, (stage: Stage) => Promise<[Upgrade, string[]]>> = 
     await upgrade.signal('approve', 'w1');
     return [upgrade, ['workers/w1']];
   },
+  async 'hooked-and-joined'() {
+    const stage = new Stage({ workers: 3 });
+    stage.node('w2').plant('drain-blocked');
+    const hook = [{ on: 'node', script: 'true' }];
+    const upgrade = await stage.start({
+      hooks: { beforeDrain: hook, afterUpgrade: hook, afterUncordon: hook },
+      gates: [{ kind: 'command', script: 'true' }],
+      notify: [{ url: { variable: 'NOT_SET' }, format: 'json' }],
+      drain: { whenBlocked: 'defer' },
+      deadlinesMs: { budget: 100 },
+    });
+    await stage.until('w3 cordon');
+    stage.site.join('w4', 'worker');
+    stage.site.leave('w2');
+    return [upgrade, ['workers/w1', 'workers/w2', 'workers/w2/try-2', 'notice/1-started']];
+  },
   async 'paused-aborted'(stage) {
     stage.node('w1').plant('drain-blocked');
     const upgrade = await stage.start();

@@ -1,13 +1,51 @@
+import { isOutage } from '../../domain/errors.ts';
 import { EXIT } from '../exit.ts';
-import type { OutputFlags } from '../flags.ts';
+import type { AccessFlags, OutputFlags } from '../flags.ts';
+import { clusterRecordDocument, clusterRecordLines } from '../render/cluster-record.ts';
 import { upgradeDocument } from '../render/documents.ts';
 import { Output } from '../render/screen.ts';
 import { statusLines } from '../render/status.ts';
 import { withUpgrade } from '../upgrades/catalogue.ts';
+import { NoSuchUpgrade } from '../upgrades/reader.ts';
+import type { UpgradeView } from '../upgrades/view.ts';
 
-export async function run(id: string | undefined, flags: OutputFlags): Promise<number> {
+export async function run(id: string | undefined, flags: OutputFlags & AccessFlags): Promise<number> {
   const output = new Output(flags);
-  const view = await withUpgrade({ id, orLatest: true }, (reader) => reader.read(Infinity));
+  const namesCluster = (flags.kubeconfig ?? flags.context ?? flags.inventory ?? flags.file) !== undefined;
+  if (id === undefined && namesCluster) return showCluster(flags, output);
+  try {
+    return show(await viewOf(id), output);
+  } catch (error) {
+    // With no upgrade here at all, the cluster at hand is what the question is about.
+    if (id === undefined && process.env.KUBECONFIG && error instanceof NoSuchUpgrade)
+      return showCluster(flags, output);
+    throw error;
+  }
+}
+
+async function showCluster(flags: AccessFlags, output: Output): Promise<number> {
+  // Loaded late, as the drivers are slow to load and most uses of this command need none.
+  const [{ readClusterRecord }, { loadSettings }] = await Promise.all([
+    import('../cluster-record.ts'),
+    import('../../config/settings.ts'),
+  ]);
+  const record = await readClusterRecord(loadSettings(flags, 'saved').access);
+  const view =
+    record.lease &&
+    (await viewOf(record.lease.upgradeId).catch((error: unknown) => {
+      if (error instanceof NoSuchUpgrade || isOutage(error)) return undefined;
+      throw error;
+    }));
+  if (view) return show(view, output);
+  output.result(clusterRecordDocument(record), clusterRecordLines(record, output.screen.width, Date.now()));
+  return EXIT.done;
+}
+
+function viewOf(id: string | undefined): Promise<UpgradeView> {
+  return withUpgrade({ id, orLatest: true }, (reader) => reader.read(Infinity));
+}
+
+function show(view: UpgradeView, output: Output): number {
   output.result(upgradeDocument(view), statusLines(view, output.screen.width, Date.now()));
   return EXIT.done;
 }

@@ -106,7 +106,7 @@ export function upgradeDocument(view: UpgradeView): object {
   };
 }
 
-function headerFields(header: UpgradeHeader): object {
+export function headerFields(header: UpgradeHeader): object {
   const { cluster, purpose, from, to, runtime, etcd, image, ignored, access, startedBy, startedAtMs } =
     header;
   return {
@@ -154,12 +154,12 @@ function nodeFields(node: NodeStatus, view: UpgradeView): object {
   };
 }
 
-function failureFields(failure: Failure | undefined): object | undefined {
+export function failureFields(failure: Failure | undefined): object | undefined {
   if (!failure) return undefined;
   const { step, kind, id, message, cause, seen = [], remedy } = failure;
   return { step, kind, id, message, cause, seen, remedy };
 }
 
-function timestamp(ms: number | undefined): string | undefined {
+export function timestamp(ms: number | undefined): string | undefined {
   return ms === undefined ? undefined : new Date(ms).toISOString();
 }

@@ -8,6 +8,7 @@ import {
 } from '../../domain/plan.ts';
 import type { Spec } from '../../domain/spec.ts';
 import { count, formatDuration, listSome } from '../../domain/words.ts';
+import { linesOf, section, table, text } from './markup.ts';
 import { countHosts, inventoryHeading, paceOf, verdictOf } from './plan.ts';
 import { rulesOf } from './rules.ts';
 import { printable, type Line } from './text.ts';
@@ -110,27 +111,4 @@ function diffs(findings: Finding[]): string[] {
       ...diff.map((line) => `    ${printable(line)}`),
     ];
   });
-}
-
-function section(heading: string, body: string[]): string[] {
-  return body.length > 0 ? [`## ${heading}`, '', ...body] : [];
-}
-
-function table(heads: string[], rows: string[][]): string[] {
-  if (rows.length === 0) return [];
-  return [heads, heads.map(() => '---'), ...rows.map((cells) => cells.map(text))].map(
-    (cells) => `| ${cells.join(' | ')} |`,
-  );
-}
-
-/** Words from a cluster stay words: no markup, link, mention or cell of their own. */
-function text(words: string): string {
-  return printable(words).replace(/[\\`*_[\]<>|~#&@$]|:(?=\/\/)|(?<=www)\./g, '\\$&');
-}
-
-function linesOf(parts: string[][]): Line[] {
-  return parts
-    .filter((part) => part.length > 0)
-    .flatMap((part, index) => [...(index > 0 ? [''] : []), ...part])
-    .map((line) => [line]);
 }

@@ -4,7 +4,7 @@ import { newRollout, unpack } from '../../domain/rollout.ts';
 import { stateOf } from '../../domain/status.ts';
 import { WORKFLOW_TYPES, type UpgradeMemo } from '../../domain/upgrade.ts';
 import { hasTemporalState } from '../../worker/service.ts';
-import { isOpen, UpgradeReader } from './reader.ts';
+import { isOpen, NoSuchUpgrade, UpgradeReader } from './reader.ts';
 import { withTemporal, type Temporal } from './temporal.ts';
 import type { UpgradeSummary, UpgradeView } from './view.ts';
 
@@ -83,10 +83,7 @@ async function chooseId(temporal: Temporal, wanted: Wanted): Promise<string> {
 
 function noneFound({ id, orLatest }: Wanted): BelayError {
   const none = orLatest ? 'there is no upgrade yet' : 'no upgrade is open';
-  return new BelayError('bad-input', id === undefined ? none : `there is no upgrade with the id ${id}`, {
-    remedy:
-      'belay list shows those begun with this BELAY_HOME or Temporal service; belay upgrade starts one.',
-  });
+  return new NoSuchUpgrade(id === undefined ? none : `there is no upgrade with the id ${id}`);
 }
 
 function summaryOf(run: WorkflowExecutionInfo): UpgradeSummary | undefined {

@@ -124,7 +124,7 @@ function refused(order: Order, reason: string, remedy = 'belay status shows wher
   return new BelayError('bad-input', `cannot ${wordsOf(order)}: ${reason}`, { remedy });
 }
 
-function wordsOf({ verb, node, all, maxUnavailable }: Order): string {
+export function wordsOf({ verb, node, all, maxUnavailable }: Omit<OrderReceipt, 'number'>): string {
   return [verb, node, all && '--all', maxUnavailable && `max-unavailable ${maxUnavailable}`]
     .filter(Boolean)
     .join(' ');

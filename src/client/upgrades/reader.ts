@@ -12,10 +12,20 @@ import {
   type VisitMemo,
 } from '../../domain/upgrade.ts';
 import type { StepNote } from '../../domain/visit.ts';
+import { decode, millisecondsOf } from './archive.ts';
 import type { Temporal } from './temporal.ts';
 import type { Note, UpgradeView, VisitView } from './view.ts';
 
 const CALLS_AT_ONCE = 8;
+
+export class NoSuchUpgrade extends BelayError {
+  constructor(message: string) {
+    super('bad-input', message, {
+      remedy:
+        "belay list shows those begun with this BELAY_HOME or Temporal service, and belay status --kubeconfig FILE a cluster's own.",
+    });
+  }
+}
 
 /** Reads an upgrade from what Temporal has stored. It sends no query, so it needs no worker. */
 export class UpgradeReader {
@@ -65,6 +75,7 @@ export class UpgradeReader {
       contact: served ? 'live' : 'no-worker',
       asOfMs: (open ? undefined : description?.closeTime?.getTime()) ?? lastNewsMs,
       spec: request.spec,
+      tookOverFrom: request.takeOverFrom,
       plannedVisits,
       rollout,
       status,
@@ -85,9 +96,7 @@ export class UpgradeReader {
   private memoOf(description: WorkflowExecutionDescription | undefined): UpgradeMemo {
     const { upgrade, progress } = (description?.memo ?? {}) as Partial<UpgradeMemo>;
     if (description?.type !== WORKFLOW_TYPES.cluster || !upgrade) {
-      throw new BelayError('bad-input', `there is no upgrade with the id ${this.id}`, {
-        remedy: 'belay list shows every upgrade.',
-      });
+      throw new NoSuchUpgrade(`there is no upgrade with the id ${this.id}`);
     }
     const format: number = upgrade.format;
     if (format !== HISTORY_FORMAT) {
@@ -113,8 +122,7 @@ export class UpgradeReader {
     );
     const input = history?.events?.[0]?.workflowExecutionStartedEventAttributes?.input?.payloads?.[0];
     if (!input) throw new Error(`the history of ${this.id} does not begin with its plan`);
-    const { payloadConverter } = this.temporal.service.client.options.loadedDataConverter;
-    const request = payloadConverter.fromPayload<UpgradeRequest>(input);
+    const request = decode(this.temporal, input) as UpgradeRequest;
     return { request, plannedVisits: visitsOf(request.plan) };
   }
 
@@ -130,13 +138,10 @@ export class UpgradeReader {
   }
 
   private noteOf(description: WorkflowExecutionDescription | undefined): Note | undefined {
-    const { payloadConverter } = this.temporal.service.client.options.loadedDataConverter;
     for (const { heartbeatDetails, lastHeartbeatTime } of description?.raw.pendingActivities ?? []) {
-      const payload = heartbeatDetails?.payloads?.[0];
-      const said = payload && payloadConverter.fromPayload<Partial<StepNote> | undefined>(payload);
+      const said = decode(this.temporal, heartbeatDetails?.payloads?.[0]) as Partial<StepNote> | undefined;
       if (!said?.note || typeof said.leftMs !== 'number' || !lastHeartbeatTime) continue;
-      const atMs =
-        Number(lastHeartbeatTime.seconds) * 1000 + Math.round((lastHeartbeatTime.nanos ?? 0) / 1e6);
+      const atMs = millisecondsOf(lastHeartbeatTime);
       return { text: said.note, atMs, deadlineAtMs: atMs + said.leftMs };
     }
     return undefined;

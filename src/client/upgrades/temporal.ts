@@ -11,10 +11,10 @@ export class Temporal {
   constructor(public service: TemporalService) {}
 
   /** Throws `unreachable` if Temporal does not answer, or refuses. */
-  async call<T>(work: (client: Client) => Promise<T>): Promise<T> {
+  async call<T>(work: (client: Client) => Promise<T>, timeoutMs = CALL_TIMEOUT_MS): Promise<T> {
     const { client, address } = this.service;
     try {
-      return await client.withDeadline(Date.now() + CALL_TIMEOUT_MS, () => work(client));
+      return await client.withDeadline(Date.now() + timeoutMs, () => work(client));
     } catch (error) {
       if (!(error instanceof ServiceError) && !isGrpcServiceError(error)) throw error;
       throw new BelayError('unreachable', `a call to Temporal at ${address} failed`, {

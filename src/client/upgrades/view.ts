@@ -21,6 +21,7 @@ export interface UpgradeView {
   /** When it last gave news, or ended. */
   asOfMs: number;
   spec: Spec;
+  tookOverFrom?: string;
   plannedVisits: Visit[];
   rollout: Rollout;
   status: Status;

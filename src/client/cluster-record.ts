@@ -1,0 +1,23 @@
+/** What a cluster itself records of an upgrade, for a machine that does not have its workflow. */
+import type { ClusterIdentity, ClusterNode, UpgradeLease } from '../domain/cluster.ts';
+import type { Access } from '../domain/spec.ts';
+import { connectWorld } from '../worker/wiring.ts';
+
+export interface ClusterRecord {
+  cluster: ClusterIdentity;
+  lease: UpgradeLease | undefined;
+  nodes: ClusterNode[];
+}
+
+const READ_TIMEOUT_MS = 5 * 60_000;
+
+export async function readClusterRecord(access: Access): Promise<ClusterRecord> {
+  const connection = await connectWorld(access);
+  try {
+    const { cluster: api } = connection.open(AbortSignal.timeout(READ_TIMEOUT_MS));
+    const [cluster, lease, nodes] = await Promise.all([api.identify(), api.lease.read(), api.nodes.list()]);
+    return { cluster, lease, nodes };
+  } finally {
+    await connection.close();
+  }
+}

@@ -1,0 +1,99 @@
+import { bearsOurCordon } from '../../domain/allowance.ts';
+import type { ClusterNode } from '../../domain/cluster.ts';
+import { groupedBy } from '../../domain/groups.ts';
+import { byName } from '../../domain/plan-rows.ts';
+import { count, formatDuration, listSome } from '../../domain/words.ts';
+import type { ClusterRecord } from '../cluster-record.ts';
+import { timestamp } from './documents.ts';
+import { blocks, bold, clip, dim, labelled, paragraph, table, toned, type Line } from './text.ts';
+
+type Standing = 'half-done' | 'waiting' | 'on-target' | 'untouched';
+
+const WORDS: Record<Standing, string> = {
+  'half-done': 'half done: cordoned by belay',
+  waiting: 'waiting',
+  'on-target': 'on the target',
+  untouched: '',
+};
+
+/** Where only the runtime changes, nothing but its taint tells a node that waits from one that is done. */
+function standingOf(node: ClusterNode, { lease }: ClusterRecord): Standing {
+  if (bearsOurCordon(node)) return 'half-done';
+  if (!lease) return 'untouched';
+  return node.isAvoided || node.kubeletVersion !== lease.to ? 'waiting' : 'on-target';
+}
+
+export function clusterRecordLines(record: ClusterRecord, width: number, nowMs: number): Line[] {
+  const { cluster, lease, nodes } = record;
+  const alike = groupedBy(nodes.toSorted(byName), (node) =>
+    [node.role, node.kubeletVersion, node.runtime, node.ready, standingOf(node, record)].join(),
+  );
+  const rows = [...alike.values()].map((same) => {
+    const [node] = same;
+    const state = [WORDS[standingOf(node, record)], node.ready ? '' : 'not ready'].filter(Boolean).join(', ');
+    const isTrouble = bearsOurCordon(node) || !node.ready;
+    return [
+      listSome(same.map(({ name }) => name)),
+      dim(node.role),
+      node.kubeletVersion,
+      dim(node.runtime),
+      isTrouble ? toned('warn', state) : state,
+    ];
+  });
+  const heads = ['NODES', 'ROLE', 'KUBELET', 'RUNTIME', 'STATE'].map(dim);
+  const headline = lease ? `held by an upgrade to ${lease.to}` : 'no upgrade is open';
+  return blocks(
+    paragraph([bold(cluster.name), '  '], headline, width),
+    table([heads, ...rows]).map((line) => clip(line, width)),
+    adviceLines(record, width, nowMs),
+  );
+}
+
+function adviceLines({ lease, nodes }: ClusterRecord, width: number, nowMs: number): Line[] {
+  if (!lease) {
+    const left = nodes.filter(bearsOurCordon).length;
+    const advice = `belay upgrade or belay doctor --fix takes up the ${count(left, 'node')} that belay left cordoned.`;
+    return left > 0 ? labelled('next', [advice], width) : [];
+  }
+  const { upgradeId, startedBy, startedAtMs } = lease;
+  const when = startedAtMs === undefined ? '' : `${formatDuration(nowMs - startedAtMs)} ago `;
+  const takeOver = `belay upgrade --to ${lease.to} --take-over`;
+  return [
+    ...labelled('id', [bold(upgradeId)], width),
+    ...labelled('started', [`${when}by ${startedBy}`], width),
+    ...labelled(
+      'note',
+      ['This machine does not have its workflow, so it cannot tell whether that still runs.'],
+      width,
+    ),
+    ...labelled(
+      'next',
+      [
+        'Steer it where it was started. If that place is gone, give its flags and belay.yaml to:',
+        bold(takeOver),
+      ],
+      width,
+    ),
+  ];
+}
+
+/** Fields may be added, but never renamed or removed. */
+export function clusterRecordDocument(record: ClusterRecord): object {
+  const { cluster, lease, nodes } = record;
+  return {
+    id: lease?.upgradeId,
+    state: lease ? 'elsewhere' : 'none',
+    cluster: { name: cluster.name, uid: cluster.uid },
+    to: lease?.to,
+    startedBy: lease?.startedBy,
+    startedAt: timestamp(lease?.startedAtMs),
+    nodes: nodes.toSorted(byName).map((node) => ({
+      name: node.name,
+      role: node.role,
+      state: standingOf(node, record),
+      kubeletVersion: node.kubeletVersion,
+      runtime: node.runtime,
+      ready: node.ready,
+    })),
+  };
+}

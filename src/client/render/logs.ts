@@ -1,0 +1,58 @@
+import type { Minute } from '../../domain/minutes.ts';
+import { describeOutcome } from '../../domain/visit.ts';
+import { formatDuration } from '../../domain/words.ts';
+import type { PastVisit } from '../upgrades/archive.ts';
+import type { Act } from '../upgrades/transcript.ts';
+import { timestamp } from './documents.ts';
+import { stamped } from './journal.ts';
+import { blocks, bold, dim, toned, type Line } from './text.ts';
+
+export type LoggedVisit = PastVisit & { acts: Act[] };
+
+/** `note` is what the step that still runs has last said. */
+export function logLines(visits: LoggedVisit[], note: string | undefined): Line[] {
+  return blocks(
+    ...visits.map(({ workflowId, node, journal, acts }) => [
+      [bold(workflowId)],
+      ...acts.flatMap((act) => actLines(act, note)),
+      ...(journal?.outcome ? [[describeOutcome(node, journal.outcome)]] : []),
+    ]),
+  );
+}
+
+function actLines({ title, startedAtMs, endedAtMs, error, entries }: Act, note: string | undefined): Line[] {
+  const took =
+    endedAtMs === undefined ? `not ended${note ? `: ${note}` : ''}` : formatDuration(endedAtMs - startedAtMs);
+  return [
+    [...stamped(title, new Date(startedAtMs)), dim(`  (${took})`)],
+    ...entries.flatMap(entryLines),
+    ...(error ? [[toned('bad', `  ✗ ${error}`)]] : []),
+  ];
+}
+
+function entryLines({ what, state, log = [] }: Minute): Line[] {
+  return [
+    [`  ${what}`, dim(state ? `: ${state}` : '')],
+    ...log.map((line) => ['    ', line.startsWith('$ ') ? bold(line) : dim(line)]),
+  ];
+}
+
+/** Fields may be added, but never renamed or removed. */
+export function logsDocument(id: string, node: string, visits: LoggedVisit[]): object {
+  return {
+    id,
+    node,
+    visits: visits.map(({ workflowId, goal, journal, acts }) => ({
+      workflowId,
+      goal,
+      result: journal?.outcome?.result,
+      steps: acts.map(({ title, startedAtMs, endedAtMs, error, entries }) => ({
+        title,
+        startedAt: timestamp(startedAtMs),
+        endedAt: timestamp(endedAtMs),
+        error,
+        actions: entries.map(({ what, state, log = [] }) => ({ what, state, log })),
+      })),
+    })),
+  };
+}

@@ -1,0 +1,25 @@
+/** The parts of a Markdown document. */
+import { printable, type Line } from './text.ts';
+
+export function section(heading: string, body: string[]): string[] {
+  return body.length > 0 ? [`## ${heading}`, '', ...body] : [];
+}
+
+export function table(heads: string[], rows: string[][]): string[] {
+  if (rows.length === 0) return [];
+  return [heads, heads.map(() => '---'), ...rows.map((cells) => cells.map(text))].map(
+    (cells) => `| ${cells.join(' | ')} |`,
+  );
+}
+
+/** Words from a cluster stay words: no markup, link, mention or cell of their own. */
+export function text(words: string): string {
+  return printable(words).replace(/[\\`*_[\]<>|~#&@$]|:(?=\/\/)|(?<=www)\./g, '\\$&');
+}
+
+export function linesOf(parts: string[][]): Line[] {
+  return parts
+    .filter((part) => part.length > 0)
+    .flatMap((part, index) => [...(index > 0 ? [''] : []), ...part])
+    .map((line) => [line]);
+}

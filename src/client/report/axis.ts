@@ -1,0 +1,43 @@
+import { lengthOf, type Period } from './account.ts';
+
+/** The most that one lull takes up, as a share of all the time in which something was done. */
+const LULL_SHARE = 0.04;
+
+/** A time axis on which a wait of days, for a window or a person, does not squeeze the work out of sight. */
+export class Axis {
+  /** Those that are drawn shorter than they were. */
+  readonly lulls: Period[];
+  private readonly lullMs: number;
+  private readonly drawnMs: number;
+
+  constructor(
+    private readonly whole: Period,
+    work: Period[],
+  ) {
+    const gaps: Period[] = [];
+    let reachedMs = whole.fromMs;
+    for (const { fromMs, toMs } of [
+      ...work.toSorted((a, b) => a.fromMs - b.fromMs),
+      { ...whole, fromMs: whole.toMs },
+    ]) {
+      if (fromMs > reachedMs) gaps.push({ fromMs: reachedMs, toMs: fromMs });
+      reachedMs = Math.max(reachedMs, toMs);
+    }
+    const workMs = lengthOf([whole]) - lengthOf(gaps);
+    this.lullMs = Math.max(1000, (workMs * LULL_SHARE) / Math.max(1, Math.sqrt(gaps.length) / 3));
+    this.lulls = gaps.filter((gap) => lengthOf([gap]) > 2 * this.lullMs);
+    this.drawnMs = Math.max(1, this.offsetOf(whole.toMs));
+  }
+
+  /** From 0 to 100. */
+  percentOf(atMs: number): number {
+    return Math.min(100, Math.max(0, (100 * this.offsetOf(atMs)) / this.drawnMs));
+  }
+
+  private offsetOf(atMs: number): number {
+    return this.lulls.reduce((offsetMs, lull) => {
+      const passedMs = Math.max(0, Math.min(atMs, lull.toMs) - lull.fromMs);
+      return offsetMs - passedMs * (1 - this.lullMs / lengthOf([lull]));
+    }, atMs - this.whole.fromMs);
+  }
+}

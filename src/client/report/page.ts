@@ -1,0 +1,66 @@
+/** One page that needs nothing else: no script, no font, no request. */
+import { STATE_TONES } from '../render/vocabulary.ts';
+import type { Account, Setback } from './account.ts';
+import { html, type Markup } from './html.ts';
+import { STYLE } from './style.ts';
+import { decisionsTable, factsOf, nodesTable, setbackWords, titleOf, type Table } from './tables.ts';
+import { timelineOf } from './timeline.ts';
+
+export function reportPage(account: Account): string {
+  const { state } = account.view.status;
+  const decisions = decisionsTable(account);
+  return html`<!doctype html>
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'" />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <title>${titleOf(account)}</title>
+        ${STYLE}
+      </head>
+      <body>
+        <h1>${titleOf(account)} <span class="state ${STATE_TONES[state]}">${state}</span></h1>
+        ${listOf(factsOf(account))} ${section('Failures', account.setbacks.map(setbackOf))}
+        ${section('Decisions', decisions.rows.length > 0 ? [tableOf(decisions)] : [])}
+        ${section('Timeline', [timelineOf(account)])} ${section('Nodes', [tableOf(nodesTable(account))])}
+      </body>
+    </html>`.source;
+}
+
+function section(heading: string, body: Markup[]): Markup[] {
+  return body.length > 0 ? [html`<h2>${heading}</h2>`, ...body] : [];
+}
+
+function listOf(facts: [string, string][]): Markup {
+  return html`<dl>
+    ${facts.map(
+      ([label, words]) =>
+        html`<dt>${label}</dt>
+          <dd>${words}</dd>`,
+    )}
+  </dl>`;
+}
+
+function tableOf({ heads, rows }: Table): Markup {
+  return html`<div class="wide">
+    <table>
+      <tr>
+        ${heads.map((head) => html`<th>${head}</th>`)}
+      </tr>
+      ${rows.map(
+        (cells) =>
+          html`<tr>
+            ${cells.map((cell) => html`<td>${cell}</td>`)}
+          </tr>`,
+      )}
+    </table>
+  </div>`;
+}
+
+function setbackOf(setback: Setback): Markup {
+  const { headline, facts, evidence } = setbackWords(setback);
+  return html`<article>
+    <h3>${headline}</h3>
+    ${listOf(facts)} ${evidence.map((line) => html`<samp>${line}</samp>`)}
+  </article>`;
+}

@@ -1,0 +1,102 @@
+/** A report's words, for Markdown and HTML alike. Nothing here is escaped yet. */
+import { describeAim } from '../../domain/plan.ts';
+import type { Failure, Versions } from '../../domain/visit.ts';
+import { count, formatDuration } from '../../domain/words.ts';
+import { describeFailure } from '../render/vocabulary.ts';
+import { wordsOf } from '../upgrades/order.ts';
+import { lengthOf, type Account, type Setback } from './account.ts';
+
+export interface Table {
+  heads: string[];
+  rows: string[][];
+}
+
+/** `2026-03-01 22:14:05 UTC` */
+export function momentOf(ms: number): string {
+  return `${new Date(ms).toISOString().slice(0, 19).replace('T', ' ')} UTC`;
+}
+
+export function titleOf({ view: { header } }: Account): string {
+  return `${header.cluster.name}: ${describeAim(header)}`;
+}
+
+export function factsOf({ view, fromMs, toMs, nodes }: Account): [label: string, words: string][] {
+  const { id, header, status, open } = view;
+  const evicted = nodes.reduce((sum, node) => sum + node.evicted, 0);
+  return [
+    ['State', `${status.state}: ${status.reason}`],
+    ['Nodes', `${status.done} of ${status.total} done, with ${count(evicted, 'pod')} evicted`],
+    [
+      'Started',
+      `${momentOf(fromMs)} by ${header.startedBy}${header.access ? '' : ', on a simulated cluster'}`,
+    ],
+    [open ? 'As of' : 'Ended', `${momentOf(toMs)}, after ${formatDuration(toMs - fromMs)}`],
+    ['Id', id],
+    ...status.remains.map((remnant): [string, string] => ['Remains', remnant]),
+  ];
+}
+
+export function nodesTable({ nodes }: Account): Table {
+  const versions = ({ kubeletVersion, runtime }: Partial<Versions>): string =>
+    [kubeletVersion, runtime].filter(Boolean).join(', ') || 'unknown';
+  return {
+    heads: ['Node', 'Role', 'State', 'Before', 'After', 'Cordoned', 'Evicted'],
+    rows: nodes.map(({ name, role, state, before, after, cordons, evicted }) => [
+      name,
+      role,
+      state,
+      versions(before),
+      versions(after),
+      cordons.length > 0 ? formatDuration(lengthOf(cordons)) : '',
+      cordons.length > 0 ? String(evicted) : '',
+    ]),
+  };
+}
+
+export function decisionsTable({ view, fromMs, orders, nodes }: Account): Table {
+  const { header, tookOverFrom } = view;
+  const byStarter = (atMs: number, what: string): [number, string, string] => [atMs, header.startedBy, what];
+  const entries = [
+    ...(tookOverFrom ? [byStarter(fromMs, `took the cluster over from ${tookOverFrom}`)] : []),
+    ...(header.ignored ?? []).map((id) => byStarter(fromMs, `overrode the blocker ${id}`)),
+    ...nodes.flatMap(({ name, deleted, cordons }) =>
+      deleted.length > 0
+        ? [
+            byStarter(
+              cordons[0]?.fromMs ?? fromMs,
+              `had pods on ${name} deleted in spite of their budgets: ${deleted.join(', ')}`,
+            ),
+          ]
+        : [],
+    ),
+    ...orders.map((order): [number, string, string] => [
+      order.atMs,
+      order.by,
+      `${wordsOf(order)}${order.refusal ? `, which was refused: ${order.refusal}` : ''}`,
+    ]),
+  ];
+  return {
+    heads: ['When', 'Who', 'What'],
+    rows: entries.sort((a, b) => a[0] - b[0]).map(([atMs, who, what]) => [momentOf(atMs), who, what]),
+  };
+}
+
+export function setbackWords({ node, atMs, failure, recoveryFailure, done }: Setback): {
+  headline: string;
+  facts: [label: string, words: string][];
+  evidence: string[];
+} {
+  const known = (label: string, words: string | undefined): [string, string][] =>
+    words ? [[label, words]] : [];
+  const seenIn = (each: Failure | undefined): string[] => each?.seen ?? [];
+  return {
+    headline: `${node}: ${describeFailure(failure)}`,
+    facts: [
+      ['When', momentOf(atMs)],
+      ...known('Cause', [failure.id, failure.cause].filter(Boolean).join(': ')),
+      ...known('Done', done),
+      ...known('Remedy', failure.remedy),
+    ],
+    evidence: [...seenIn(failure), ...seenIn(recoveryFailure)],
+  };
+}

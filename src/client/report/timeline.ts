@@ -1,0 +1,85 @@
+import type { Step } from '../../domain/steps.ts';
+import { formatDuration } from '../../domain/words.ts';
+import {
+  lengthOf,
+  titleOfStep,
+  type Account,
+  type NodeAccount,
+  type Period,
+  type TakenStep,
+} from './account.ts';
+import { Axis } from './axis.ts';
+import { html, type Markup } from './html.ts';
+import { momentOf } from './tables.ts';
+
+/** Few enough to tell apart by colour. Each is a class of the page's style. */
+const KINDS = {
+  prepare: 'stage and snapshot',
+  wait: 'waiting',
+  hook: 'hook',
+  drain: 'drain',
+  change: 'change',
+  prove: 'prove and uncordon',
+  back: 'going back or mending',
+};
+
+const KIND_OF: Partial<Record<Step, keyof typeof KINDS>> = {
+  stage: 'prepare',
+  baseline: 'prepare',
+  gate: 'wait',
+  health: 'wait',
+  packages: 'wait',
+  approval: 'wait',
+  workloads: 'wait',
+  soak: 'wait',
+  hook: 'hook',
+  drain: 'drain',
+  prove: 'prove',
+  uncordon: 'prove',
+};
+
+export function timelineOf(account: Account): Markup {
+  const { fromMs, toMs, nodes } = account;
+  const steps = nodes.flatMap(({ visits }) => visits.flatMap((visit) => visit.steps));
+  const axis = new Axis(
+    account,
+    steps.filter(({ step }) => step !== 'approval' && step !== 'soak'),
+  );
+  const lulls = axis.lulls.map((lull) => bar(axis, lull, 'lull', 'nothing was done'));
+  const legend = [...Object.entries(KINDS), ['cordon', 'cordoned'], ['lull', 'a lull, drawn shorter']];
+  return html`<p class="legend">
+      ${legend.map(([kind = '', words = '']) => html`<span><i class="${kind}"></i>${words}</span>`)}
+    </p>
+    <div class="timeline">
+      <div class="lulls">${lulls}</div>
+      <div class="lane ends">
+        <b></b>
+        <div><span>${momentOf(fromMs)}</span><span>${momentOf(toMs)}</span></div>
+      </div>
+      ${nodes.map((node) => laneOf(node, axis))}
+    </div>`;
+}
+
+function laneOf({ name, visits, cordons }: NodeAccount, axis: Axis): Markup {
+  const kindOf = ({ step, goingBack, remedy }: TakenStep): string =>
+    goingBack || remedy ? 'back' : (KIND_OF[step] ?? 'change');
+  const bars = [
+    ...visits.flatMap(({ steps }) => steps.map((step) => bar(axis, step, kindOf(step), titleOfStep(step)))),
+    ...cordons.map((cordon) => bar(axis, cordon, 'cordon', 'cordoned')),
+  ];
+  return html`<div class="lane">
+    <b title="${name}">${name}</b>
+    <div>${bars}</div>
+  </div>`;
+}
+
+function bar(axis: Axis, period: Period, kind: string, what: string): Markup {
+  const [left, right] = [axis.percentOf(period.fromMs), axis.percentOf(period.toMs)];
+  const took = formatDuration(lengthOf([period]));
+  const place = `left:${left.toFixed(3)}%;width:${(right - left).toFixed(3)}%`;
+  // Only where it may fit, which also keeps the page of a large cluster small.
+  const label = kind === 'lull' ? took : kind !== 'cordon' && right - left > 0.7 * what.length ? what : '';
+  return html`<i class="${kind}" style="${place}" title="${what}: ${took} from ${momentOf(period.fromMs)}"
+    >${label}</i
+  >`;
+}

@@ -1,0 +1,79 @@
+/** What Temporal keeps of an upgrade's past. None of it needs a worker. */
+import type { WorkflowExecutionInfo } from '@temporalio/client';
+import type { Payload } from '@temporalio/common';
+import type { temporal as proto } from '@temporalio/proto';
+import pLimit from 'p-limit';
+import { SEARCH_ATTRIBUTES, WORKFLOW_TYPES, type VisitMemo } from '../../domain/upgrade.ts';
+import type { Goal, Journal } from '../../domain/visit.ts';
+import type { Temporal } from './temporal.ts';
+
+export type HistoryEvent = proto.api.history.v1.IHistoryEvent;
+
+const LONG_CALL_MS = 120_000;
+const PAGE_SIZE = 200;
+const CALLS_AT_ONCE = 8;
+const GOALS = ['upgrade', 'repair', 'rollback', 'restore'] as const;
+
+export interface PastVisit {
+  workflowId: string;
+  node: string;
+  goal: Goal;
+  startedAtMs: number;
+  /** Absent while it runs. */
+  endedAtMs?: number;
+  /** Absent until a worker has first run it. */
+  journal?: Journal;
+}
+
+/** Oldest first. */
+export async function visitsOfUpgrade(temporal: Temporal, id: string, node?: string): Promise<PastVisit[]> {
+  const ofNode = node === undefined ? '' : ` AND ${SEARCH_ATTRIBUTES.node} = ${JSON.stringify(node)}`;
+  const query = `${SEARCH_ATTRIBUTES.upgrade} = ${JSON.stringify(id)} AND WorkflowType != '${WORKFLOW_TYPES.cluster}'${ofNode}`;
+  // The listing lags behind those that still change.
+  const runs = await pLimit(CALLS_AT_ONCE).map(
+    await listRuns(temporal, query),
+    async (run): Promise<WorkflowExecutionInfo> =>
+      run.closeTime ? run : temporal.call((client) => client.workflow.getHandle(run.workflowId).describe()),
+  );
+  return runs.map(({ workflowId, type, typedSearchAttributes, startTime, closeTime, memo }) => ({
+    workflowId,
+    node: String(
+      typedSearchAttributes.getAll().find(({ key }) => key.name === SEARCH_ATTRIBUTES.node)?.value,
+    ),
+    goal: GOALS.find((goal) => WORKFLOW_TYPES[goal] === type) ?? 'upgrade',
+    startedAtMs: startTime.getTime(),
+    endedAtMs: closeTime?.getTime(),
+    journal: (memo as VisitMemo | undefined)?.journal,
+  }));
+}
+
+/** Oldest first. */
+export function listRuns(temporal: Temporal, query: string): Promise<WorkflowExecutionInfo[]> {
+  return temporal.call(async (client) => {
+    const runs: WorkflowExecutionInfo[] = [];
+    for await (const run of client.workflow.list({ query, pageSize: PAGE_SIZE })) runs.push(run);
+    return runs.sort((a, b) => a.startTime.getTime() - b.startTime.getTime());
+  }, LONG_CALL_MS);
+}
+
+export async function eventsOf(
+  temporal: Temporal,
+  workflowId: string,
+  runId?: string,
+): Promise<HistoryEvent[]> {
+  const history = await temporal.call(
+    (client) => client.workflow.getHandle(workflowId, runId).fetchHistory(),
+    LONG_CALL_MS,
+  );
+  return history.events ?? [];
+}
+
+export function decode({ service }: Temporal, payload: Payload | null | undefined): unknown {
+  return payload
+    ? service.client.options.loadedDataConverter.payloadConverter.fromPayload(payload)
+    : undefined;
+}
+
+export function millisecondsOf(time: HistoryEvent['eventTime']): number {
+  return Number(time?.seconds) * 1000 + Math.round((time?.nanos ?? 0) / 1e6);
+}

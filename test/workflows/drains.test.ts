@@ -1,0 +1,101 @@
+import { describe, expect, it } from 'vitest';
+import { client, eventually, FROM, Stage, TO } from './stage.ts';
+
+const avoided = ({ site }: Stage) =>
+  [...site.machines.values()].filter((node) => node.isAvoided).map(({ name }) => name);
+const journalOf = async (id: string) => (await client.workflow.getHandle(id).describe()).memo.journal;
+
+describe('a slot', () => {
+  it('stays taken until the evicted workloads are ready again', async () => {
+    const stage = new Stage();
+    stage.site.holdsReplacements = true;
+    const upgrade = await stage.start();
+    await eventually(async () =>
+      expect((await journalOf(`${upgrade.id}/workers/w1`)).steps.at(-1).step).toBe('workloads'),
+    );
+    expect([stage.cordoned, stage.changesOn('w2')]).toEqual([[], []]);
+    stage.site.holdsReplacements = false;
+    expect(await upgrade.ending()).toBe('done');
+  });
+
+  it('is not given to another if they never are, whatever the failure budget', async () => {
+    const stage = new Stage({ workers: 3 });
+    stage.node('w2').heldSteps.add('snapshot');
+    const upgrade = await stage.start({ deadlinesMs: { workloads: 300 }, maxFailures: 5 });
+    await stage.until('w2 snapshot');
+    stage.site.holdsReplacements = true;
+    stage.node('w2').heldSteps.clear();
+    expect(await upgrade.haltsOn('w2')).toMatchObject({
+      left: 'upgraded',
+      failure: { id: 'workload-not-back' },
+    });
+    expect(stage.versions).toEqual([TO, TO, TO, FROM]);
+  });
+});
+
+describe('evicted pods', () => {
+  it('are steered to upgraded nodes, so that only those of the first node move twice', async () => {
+    const stage = new Stage({ workers: 4 });
+    const upgrade = await stage.start();
+    await upgrade.ending();
+    const journals = await Promise.all(
+      [1, 2, 3, 4].map((number) => journalOf(`${upgrade.id}/workers/w${number}`)),
+    );
+    expect(journals.map(({ evicted }) => evicted)).toEqual([1, 2, 1, 1]);
+    expect([...stage.node('w1').events.values()]).toEqual(['Cordoned', 'Upgraded']);
+    stage.expectNoMark();
+  });
+
+  it('keep off a node that was put back, until the upgrade is aborted', async () => {
+    const stage = new Stage();
+    stage.node('w1').plant('kubelet-unhealthy');
+    const upgrade = await stage.start({ deadlinesMs: { prove: 1000 } });
+    await upgrade.haltsOn('w1');
+    expect(avoided(stage)).toEqual(['w1', 'w2']);
+    await eventually(() =>
+      expect([...stage.node('w1').events.values()]).toEqual(['Cordoned', 'Uncordoned', 'RolledBack']),
+    );
+    await upgrade.signal('abort');
+    await upgrade.ending();
+    expect(avoided(stage)).toEqual([]);
+  });
+
+  it('are not steered where that is switched off', async () => {
+    const stage = new Stage();
+    await (
+      await stage.start({ drain: { steer: false }, approval: { drain: 'all' } })
+    ).reaches('awaiting-approval');
+    expect(avoided(stage)).toEqual([]);
+  });
+});
+
+describe('a drain that a budget holds', () => {
+  it('may let the other nodes go first, once', async () => {
+    const stage = new Stage({ workers: 4 });
+    stage.node('w2').plant('drain-blocked');
+    const upgrade = await stage.start({
+      drain: { whenBlocked: 'defer' },
+      deadlinesMs: { budget: 100, drain: 2000 },
+    });
+    expect(await upgrade.haltsOn('w2')).toMatchObject({ left: 'serving', failure: { step: 'drain' } });
+    const cordons = stage.site.changes.filter((change) => change.endsWith(' cordon'));
+    expect(cordons.map((change) => change.split(' ')[0])).toEqual(['cp1', 'w1', 'w2', 'w3', 'w4', 'w2']);
+    expect([stage.versions, stage.cordoned]).toEqual([[TO, TO, FROM, TO, TO], []]);
+  });
+
+  it('may delete its pods, which is recorded', async () => {
+    const stage = new Stage();
+    stage.node('w1').plant('drain-blocked');
+    const [, web] = stage.site.podsOn('w1');
+    const upgrade = await stage.start({ drain: { whenBlocked: 'delete' }, deadlinesMs: { budget: 100 } });
+    expect(await upgrade.ending()).toBe('done');
+    expect((await journalOf(`${upgrade.id}/workers/w1`)).deleted).toEqual([`shop/${web.name}`]);
+  });
+});
+
+it('a patch may leave every pod where it is', async () => {
+  const stage = new Stage();
+  const before = stage.site.pods;
+  expect(await (await stage.start({ to: '1.33.5', drain: { skipForPatch: true } })).ending()).toBe('done');
+  expect([stage.versions, stage.site.pods]).toEqual([['1.33.5', '1.33.5', '1.33.5'], before]);
+});
