@@ -17,6 +17,7 @@ import {
   savedPlanOption,
   upgradeOptions,
 } from './flags.ts';
+import { workerOptions } from './worker-flags.ts';
 
 interface CommandEntry {
   name: string;
@@ -179,8 +180,15 @@ const COMMANDS: Record<string, CommandEntry[]> = {
     {
       name: 'worker',
       summary: "run the workers for a team's Temporal service",
-      options: accessOptions,
+      options: [...workerOptions, ...accessOptions],
       load: () => import('./commands/worker.ts'),
+    },
+    {
+      name: 'completion',
+      summary: 'print the script that makes a shell complete these commands',
+      operands: [new Argument('<shell>').choices(['bash', 'zsh', 'fish'])],
+      options: [],
+      load: () => import('./commands/completion.ts'),
     },
   ],
 };
