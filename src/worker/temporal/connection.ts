@@ -8,10 +8,15 @@ import {
 } from '@temporalio/client';
 import { BelayError, messageOf } from '../../domain/errors.ts';
 import type { Endpoint } from './endpoint.ts';
+import { withoutCredentials } from './redact.ts';
 
 /** Retries included. Longer than the 20 s for which the server holds a long poll of a history. */
 const CALL_TIMEOUT_MS = 30_000;
 const PROBE_TIMEOUT_MS = 5_000;
+/** gRPC gives a failed handshake no code of its own, only OpenSSL's words. */
+const TLS_TROUBLE = /certificate|SSL routines/;
+const TLS_VARIABLES =
+  'TEMPORAL_TLS_SERVER_CA_CERT_PATH, TEMPORAL_TLS_SERVER_NAME, TEMPORAL_TLS_CLIENT_CERT_PATH and TEMPORAL_TLS_CLIENT_KEY_PATH';
 
 /** A client whose every call has a deadline. Close its connection after use. */
 export function openClient(endpoint: Endpoint): Client {
@@ -50,11 +55,13 @@ export function grpcStatusOf(error: unknown): { code: status; details: string } 
   return error instanceof Error ? grpcStatusOf(error.cause) : undefined;
 }
 
-export function explain({ embedded, options, namespace }: Endpoint, error: unknown): BelayError {
+export function explain(endpoint: Endpoint, error: unknown): BelayError {
   if (error instanceof BelayError) return error;
+  const { embedded, options, namespace } = endpoint;
   const service = `the Temporal service at ${options.address}`;
   const answer = grpcStatusOf(error);
-  const seen = [answer?.details ?? messageOf(error)];
+  const reason = withoutCredentials(endpoint, answer?.details ?? messageOf(error));
+  const seen = [reason.replace(/\s*Resolution note: $/, '').replace(/\s+/g, ' ')];
   switch (answer?.code) {
     case status.NOT_FOUND:
       return new BelayError('bad-input', `${service} has no namespace ${namespace}`, {
@@ -67,11 +74,20 @@ export function explain({ embedded, options, namespace }: Endpoint, error: unkno
         remedy: 'Check TEMPORAL_API_KEY, the TEMPORAL_TLS variables, or your Temporal profile.',
       });
     default:
+      if (options.tls && TLS_TROUBLE.test(reason)) {
+        return new BelayError('denied', `cannot make a TLS connection to ${service}`, {
+          seen,
+          remedy: `Check ${TLS_VARIABLES}, or your Temporal profile.`,
+        });
+      }
       return new BelayError('unreachable', `cannot reach ${service}`, {
         seen,
         remedy: embedded
           ? '`belay resume` starts it again, and the upgrade goes on.'
-          : 'Check TEMPORAL_ADDRESS or your Temporal profile. With neither, belay runs its own server.',
+          : 'Check TEMPORAL_ADDRESS or your Temporal profile. With neither, belay runs its own server. ' +
+            (options.tls
+              ? `A service may also hang up on a client certificate: see TEMPORAL_TLS_CLIENT_CERT_PATH.`
+              : 'If the service speaks TLS, set TEMPORAL_TLS=true.'),
       });
   }
 }

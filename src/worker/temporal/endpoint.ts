@@ -1,5 +1,11 @@
-import { type ClientConnectConfig, loadClientConnectConfig } from '@temporalio/envconfig';
+import {
+  type ClientConfigProfile,
+  type ClientConnectConfig,
+  loadClientConfigProfile,
+} from '@temporalio/envconfig';
 import { BelayError, messageOf } from '../../domain/errors.ts';
+import { asEvidence } from '../../domain/evidence.ts';
+import { connectConfigOf } from './credentials.ts';
 
 /** Where a Temporal service is, and how to be let in. It may hold secrets. */
 export interface Endpoint {
@@ -36,24 +42,24 @@ export function uiUrlOf({ ui, namespace }: Endpoint, workflowId?: string): strin
 
 function loadSettings(): ClientConnectConfig {
   try {
-    return loadProfile();
+    return connectConfigOf(loadProfile());
   } catch (error) {
-    // A parser's further lines quote the file, which may hold an API key.
+    // A parser's further lines quote the file, which may hold an API key. A path may be a key given by mistake.
     const [reason = ''] = messageOf(error).split('\n');
-    throw new BelayError('bad-input', `cannot load the Temporal settings: ${reason}`, {
+    throw new BelayError('bad-input', `cannot load the Temporal settings: ${asEvidence(reason)}`, {
       remedy: 'Check TEMPORAL_PROFILE, TEMPORAL_CONFIG_FILE and the other TEMPORAL_ variables.',
     });
   }
 }
 
 /** The SDK trips over a temporal.toml that defines no profile, such as an empty one. */
-function loadProfile(): ClientConnectConfig {
+function loadProfile(): ClientConfigProfile {
   try {
-    return loadClientConnectConfig();
+    return loadClientConfigProfile();
   } catch (error) {
     const profile = process.env.TEMPORAL_PROFILE ?? 'default';
     if (!(error instanceof TypeError && error.message.includes(`undefined (reading '${profile}')`)))
       throw error;
-    return loadClientConnectConfig({ configSource: { data: '[profile]' } });
+    return loadClientConfigProfile({ configSource: { data: '[profile]' } });
   }
 }
