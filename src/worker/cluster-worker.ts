@@ -1,14 +1,19 @@
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker';
+import {
+  type ActivityInterceptorsFactory,
+  NativeConnection,
+  Worker,
+  type WorkerOptions,
+} from '@temporalio/worker';
 import { createActivities } from '../activities/index.ts';
 import type { ClusterIdentity } from '../domain/cluster.ts';
 import { taskQueueOf } from '../domain/upgrade.ts';
 import type { OpenWorld } from '../domain/world.ts';
 import { WORKFLOW_BUNDLE_PATH } from './built.ts';
-import { servingFolder, workerLogPath } from './embedded/layout.ts';
+import { servingFolder } from './embedded/layout.ts';
 import { announce } from './local/presence.ts';
-import { installRuntime } from './sdk-log.ts';
+import { appendToWorkerLog, installRuntime } from './sdk-log.ts';
 import type { Endpoint } from './temporal/endpoint.ts';
 
 const STOP_TIMEOUT_MS = 10_000;
@@ -26,6 +31,13 @@ const TUNING = {
   shutdownForceTime: '5s',
 } satisfies Partial<WorkerOptions>;
 
+export const WORKER_IDENTITY = `belay-${process.pid}@${hostname()}`;
+
+export interface ClusterWorkerOptions {
+  identity?: string;
+  stepWatcher?: ActivityInterceptorsFactory;
+}
+
 export interface ClusterWorker {
   /** As the service lists it among the pollers. */
   identity: string;
@@ -40,9 +52,9 @@ export async function createClusterWorker(
   endpoint: Endpoint,
   cluster: ClusterIdentity,
   open: OpenWorld,
+  { identity = WORKER_IDENTITY, stepWatcher }: ClusterWorkerOptions = {},
 ): Promise<ClusterWorker> {
-  installRuntime(workerLogPath());
-  const identity = `belay-${process.pid}@${hostname()}`;
+  installRuntime(appendToWorkerLog);
   const connection = await NativeConnection.connect(endpoint.options);
   const worker = await Worker.create({
     ...TUNING,
@@ -52,6 +64,7 @@ export async function createClusterWorker(
     taskQueue: taskQueueOf(cluster),
     workflowBundle: { codePath: WORKFLOW_BUNDLE_PATH },
     activities: createActivities(open),
+    interceptors: { activity: stepWatcher ? [stepWatcher] : [] },
   }).catch(async (error: unknown) => {
     await connection.close();
     throw error;

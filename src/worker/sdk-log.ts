@@ -1,16 +1,17 @@
 import { writeSync } from 'node:fs';
 import { IllegalStateError } from '@temporalio/common';
 import { DefaultLogger, type LogEntry, Runtime } from '@temporalio/worker';
+import { workerLogPath } from './embedded/layout.ts';
 import { withLog } from './local/log-file.ts';
 
 /** Only these are logged. The rest are task tokens and other noise. */
 const TELLING_FIELDS = ['taskQueue', 'workflowId', 'activityType', 'attempt', 'state', 'error'];
 
-/** Sends the SDK's logs to a file, and leaves signals to us. The first call in a process holds. */
-export function installRuntime(logPath: string): void {
+/** Sends the SDK's logs to the writer, and leaves signals to us. The first call in a process holds. */
+export function installRuntime(write: (entry: LogEntry) => void): void {
   try {
     Runtime.install({
-      logger: new DefaultLogger('INFO', (entry) => append(logPath, entry)),
+      logger: new DefaultLogger('INFO', write),
       telemetryOptions: { logging: { filter: { core: 'WARN', other: 'ERROR' }, forward: {} } },
       shutdownSignals: [],
     });
@@ -19,13 +20,17 @@ export function installRuntime(logPath: string): void {
   }
 }
 
-function append(path: string, { level, message, meta = {} }: LogEntry): void {
+export function describeEntry({ message, meta = {} }: LogEntry): string {
   const fields = TELLING_FIELDS.filter((name) => meta[name] !== undefined).map(
     (name) => `${name}=${JSON.stringify(String(meta[name]))}`,
   );
-  const line = [new Date().toISOString(), level, message, ...fields].join(' ');
+  return [message, ...fields].join(' ');
+}
+
+export function appendToWorkerLog(entry: LogEntry): void {
+  const line = [new Date().toISOString(), entry.level, describeEntry(entry)].join(' ');
   try {
-    withLog(path, (descriptor) => writeSync(descriptor, `${line}\n`));
+    withLog(workerLogPath(), (descriptor) => writeSync(descriptor, `${line}\n`));
   } catch {
     // A full disk is no reason to drop a node half way.
   }

@@ -3,20 +3,67 @@ import { writeFileSync } from 'node:fs';
 import { homePath } from '../config/home.ts';
 import { messageOf } from '../domain/errors.ts';
 import type { Access } from '../domain/spec.ts';
+import { asEvidence } from '../domain/evidence.ts';
 import { type TemporalLink, openLink } from './link.ts';
 import { isRunning } from './local/process.ts';
 import { pause } from './local/wait.ts';
+import { Health } from './monitoring/health.ts';
+import type { Log } from './monitoring/log.ts';
+import { Metrics } from './monitoring/metrics.ts';
+import { sdkWarningsTo } from './monitoring/sdk-warnings.ts';
+import { type ListenAddress, serveMonitoring } from './monitoring/server.ts';
+import { installRuntime } from './sdk-log.ts';
 import { type Shift, attend } from './standing/attend.ts';
 import { withoutRepeats } from './standing/repeats.ts';
 import { briefly, explain } from './temporal/connection.ts';
+import { configuredEndpoint } from './temporal/endpoint.ts';
 import { openUpgrades } from './temporal/lookups.ts';
+import { withoutCredentials } from './temporal/redact.ts';
 
 const LOOK_INTERVAL_MS = 2_000;
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
+export interface StandingOptions {
+  overrides: Access;
+  /** Where to serve /metrics and /healthz. */
+  listen?: ListenAddress;
+  log: Log;
+}
+
+/** The part of a shift that outlasts its link. */
+type Post = Omit<Shift, 'link' | 'signal'>;
+
 /** Runs until SIGINT or SIGTERM. Only at the start is a service that gives no answer an error. */
-export async function runStandingWorker(overrides: Access, log: (line: string) => void): Promise<void> {
+export async function runStandingWorker(options: StandingOptions): Promise<void> {
   homePath(); // Snapshots land there, so a folder that cannot be made is an error now.
+  const { overrides, listen } = options;
+  const log = withoutSecrets(options.log);
+  installRuntime(sdkWarningsTo(log));
+
+  const served = new Set<string>();
+  const health = new Health();
+  const metrics = new Metrics(health, served);
+  const server = listen && (await serveMonitoring(listen, health, metrics));
+  if (server) log({ level: 'info', message: `serving /metrics and /healthz at ${server.url}` });
+  try {
+    await work({ overrides, log, served, health, metrics });
+  } finally {
+    server?.close();
+  }
+}
+
+function withoutSecrets(log: Log): Log {
+  const endpoint = configuredEndpoint();
+  return ({ level, message, ...fields }) => {
+    log({
+      level,
+      message: asEvidence(endpoint ? withoutCredentials(endpoint, message) : message),
+      ...fields,
+    });
+  };
+}
+
+async function work(post: Post): Promise<void> {
   let link: TemporalLink | undefined = await openLink();
 
   const stopping = new AbortController();
@@ -24,11 +71,10 @@ export async function runStandingWorker(overrides: Access, log: (line: string) =
   // Once only, so that a second Ctrl-C ends the process at once.
   for (const name of STOP_SIGNALS) process.once(name, stop);
   try {
-    const logFailure = withoutRepeats(log);
     while (link) {
-      await watch({ link, overrides, log, signal: stopping.signal });
+      await watch({ ...post, link, signal: stopping.signal });
       await link.close();
-      link = await reopen(stopping.signal, logFailure);
+      link = await reopen(post, stopping.signal);
     }
   } finally {
     for (const name of STOP_SIGNALS) process.off(name, stop);
@@ -38,30 +84,34 @@ export async function runStandingWorker(overrides: Access, log: (line: string) =
 
 /** Returns when told to stop, or when an embedded server has ended. Any other service is waited for. */
 async function watch(shift: Shift): Promise<void> {
-  const { link, log } = shift;
+  const { link, log, health, metrics } = shift;
   const { endpoint, client, server } = link;
   const ending = new AbortController();
   const signal = AbortSignal.any([shift.signal, ending.signal]);
   const attended = new Map<string, Promise<unknown>>();
-  const served = new Set<string>();
   const report = withoutRepeats(log);
 
   while (!signal.aborted && (!server || isRunning(server))) {
     try {
       const upgrades = await briefly(client, () => openUpgrades(client));
+      health.noteAnswer();
+      metrics.noteUpgrades(upgrades);
       // For a container's health check, which can go by the file's time.
       writeFileSync(homePath('last-contact'), `${new Date().toISOString()}\n`);
-      report(`watching for upgrades at ${endpoint.options.address}, namespace ${endpoint.namespace}`);
+      const message = `watching for upgrades at ${endpoint.options.address}, namespace ${endpoint.namespace}`;
+      report({ level: 'info', message });
       for (const upgrade of upgrades) {
         if (attended.has(upgrade.id)) continue;
-        const attending = attend({ ...shift, signal }, upgrade, served);
+        const attending = attend({ ...shift, signal }, upgrade);
         attended.set(
           upgrade.id,
           attending.finally(() => attended.delete(upgrade.id)),
         );
       }
     } catch (error) {
-      report(`${explain(endpoint, error).message}; waiting for it`);
+      const { message } = explain(endpoint, error);
+      health.noteFailure(message);
+      report({ level: 'warn', message: `${message}; waiting for it` });
     }
     await pause(LOOK_INTERVAL_MS, signal);
   }
@@ -69,12 +119,14 @@ async function watch(shift: Shift): Promise<void> {
   await Promise.all(attended.values());
 }
 
-async function reopen(signal: AbortSignal, log: (line: string) => void): Promise<TemporalLink | undefined> {
+async function reopen({ log, health }: Post, signal: AbortSignal): Promise<TemporalLink | undefined> {
+  const report = withoutRepeats(log);
   while (!signal.aborted) {
     try {
       return await openLink();
     } catch (error) {
-      log(`${messageOf(error)}; trying again`);
+      health.noteFailure(messageOf(error));
+      report({ level: 'warn', message: `${messageOf(error)}; trying again` });
       await pause(LOOK_INTERVAL_MS, signal);
     }
   }

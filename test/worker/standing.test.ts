@@ -1,32 +1,16 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { builtPath } from '../../src/worker/built.ts';
+import { describe, expect, it, vi } from 'vitest';
 import { endProcess, isRunning } from '../../src/worker/local/process.ts';
 import { connectTemporal } from '../../src/worker/service.ts';
+import { belay } from './belay-process.ts';
 import { silentAddress } from './silent.ts';
 import { PATIENTLY, StateFolder } from './state-folder.ts';
-
-function belayWorker() {
-  const child = spawn(process.execPath, [builtPath('client/main.js'), 'worker'], {
-    stdio: ['ignore', 'ignore', 'pipe'],
-  });
-  let log = '';
-  child.stderr.on('data', (chunk) => (log += chunk));
-  const status = once(child, 'close').then(([code]) => code as number | null);
-  onTestFinished(async () => {
-    child.kill('SIGKILL');
-    await status;
-  });
-  return { child, status, log: () => log.replace(/\s+/g, ' ') };
-}
 
 describe('belay worker', () => {
   it('shares the embedded server, starts it again after kill -9, and exits 0 on SIGTERM', async () => {
     const folder = new StateFolder();
-    const worker = belayWorker();
+    const worker = belay('worker');
     const watches = () => worker.log().split('watching for upgrades').length - 1;
     await expect.poll(watches, PATIENTLY).toBe(1);
     expect(existsSync(join(folder.home, 'last-contact'))).toBe(true);
@@ -49,7 +33,7 @@ describe('belay worker', () => {
     const address = await silentAddress();
     vi.stubEnv('TEMPORAL_ADDRESS', address);
 
-    const worker = belayWorker();
+    const worker = belay('worker');
 
     expect(await worker.status).toBe(1);
     expect(worker.log()).toContain(`cannot reach the Temporal service at ${address}`);
@@ -62,9 +46,22 @@ describe('belay worker', () => {
     mkdirSync(folder.home);
     folder.write('home/format', '2\n');
 
-    const worker = belayWorker();
+    const worker = belay('worker');
 
     expect(await worker.status).toBe(2);
     expect(worker.log()).toContain('has format "2", and this belay reads format 1');
+  });
+
+  it('exits 2 on a port that is taken, with that in JSON, before it starts a server', async () => {
+    const folder = new StateFolder();
+    const address = await silentAddress();
+
+    const worker = belay('worker', '--listen', address, '--log-format', 'json');
+
+    expect(await worker.status).toBe(2);
+    expect(worker.entries()).toMatchObject([
+      { level: 'error', message: `cannot listen on ${address}: another program has that port` },
+    ]);
+    expect(folder.server()).toBeUndefined();
   });
 });

@@ -1,14 +1,27 @@
 import { loadAccess } from '../../config/settings.ts';
+import { BelayError, messageOf } from '../../domain/errors.ts';
+import type { Log } from '../../worker/monitoring/log.ts';
 import { runStandingWorker } from '../../worker/standing.ts';
 import { EXIT } from '../exit.ts';
-import type { AccessFlags } from '../flags.ts';
-import { stamped } from '../render/journal.ts';
-import { Screen } from '../render/screen.ts';
+import type { WorkerFlags } from '../worker-flags.ts';
+import { jsonLog, textLog } from '../worker-log.ts';
 
-export async function run(flags: AccessFlags): Promise<number> {
-  const log = new Screen(process.stderr);
-  await runStandingWorker(loadAccess(flags), (entry: string) => {
-    log.print([stamped(entry, new Date())]);
+export async function run(flags: WorkerFlags): Promise<number> {
+  if (flags.logFormat === 'text') return work(flags, textLog(process.stderr));
+
+  // Neither Node's warnings nor the error that ends the worker may put a line of prose among the JSON.
+  const log = jsonLog(process.stderr);
+  process.removeAllListeners('warning').on('warning', ({ message }) => log({ level: 'warn', message }));
+  return work(flags, log).catch((error: unknown) => {
+    const foreseen = error instanceof BelayError ? error : undefined;
+    const { seen, remedy } = foreseen?.details ?? {};
+    const stack = !foreseen && error instanceof Error ? error.stack : undefined;
+    log({ level: 'error', message: messageOf(error), seen, remedy, stack });
+    return foreseen?.kind === 'bad-input' ? EXIT.usage : EXIT.failed;
   });
+}
+
+async function work(flags: WorkerFlags, log: Log): Promise<number> {
+  await runStandingWorker({ overrides: loadAccess(flags), listen: flags.listen, log });
   return EXIT.done;
 }

@@ -3,35 +3,44 @@ import type { ClusterIdentity } from '../../domain/cluster.ts';
 import { messageOf } from '../../domain/errors.ts';
 import type { Access } from '../../domain/spec.ts';
 import { HISTORY_FORMAT } from '../../domain/upgrade.ts';
-import { createClusterWorker } from '../cluster-worker.ts';
+import { WORKER_IDENTITY, createClusterWorker } from '../cluster-worker.ts';
 import { backgroundWorkerOf } from '../embedded/background.ts';
 import type { TemporalLink } from '../link.ts';
 import { pause } from '../local/wait.ts';
+import type { Health } from '../monitoring/health.ts';
+import type { Log, LogEntry } from '../monitoring/log.ts';
+import type { Metrics } from '../monitoring/metrics.ts';
+import { stepWatcher } from '../monitoring/steps.ts';
 import { briefly } from '../temporal/connection.ts';
 import { type OpenUpgrade, hasOpenWork, openUpgrades } from '../temporal/lookups.ts';
 import { connectWorld } from '../wiring.ts';
 import { Reach } from './reach.ts';
 import { withoutRepeats } from './repeats.ts';
+import { STAND_IN_IDENTITY, objectionToStandingIn } from './stand-in.ts';
 
 const LOOK_INTERVAL_MS = 2_000;
 
 export interface Shift {
   link: TemporalLink;
   overrides: Access;
-  log: (line: string) => void;
+  /** The UIDs of the clusters that this process serves. Two upgrades of one cluster share a task queue. */
+  served: Set<string>;
+  log: Log;
+  health: Health;
+  metrics: Metrics;
   signal: AbortSignal;
 }
 
-/**
- * Serves one upgrade's cluster whenever that falls to this worker, until the upgrade is over. `served` holds the
- * UIDs of the clusters that this process serves, since two upgrades of one cluster share a task queue.
- */
-export async function attend(shift: Shift, upgrade: OpenUpgrade, served: Set<string>): Promise<void> {
-  const { link, signal } = shift;
+/** Serves one upgrade's cluster whenever that falls to this worker, until the upgrade is over. */
+export async function attend(shift: Shift, upgrade: OpenUpgrade): Promise<void> {
+  const { link, signal, served } = shift;
   const { cluster, access: references, format } = upgrade.header;
   const access = { ...references, ...shift.overrides };
-  const say = withoutRepeats((line) => shift.log(`${upgrade.id}: ${line}`));
+  const log = withoutRepeats(shift.log);
+  const say = (message: string, level: LogEntry['level'] = 'info'): void =>
+    log({ level, message, upgrade: upgrade.id });
   const reach = new Reach(cluster, access);
+  const noticedAtMs = performance.now();
 
   const isWanted = async (): Promise<boolean> => !signal.aborted && (await isUnfinished(link, upgrade));
 
@@ -40,14 +49,26 @@ export async function attend(shift: Shift, upgrade: OpenUpgrade, served: Set<str
     if (!references) return 'it is a demo';
     if ((format as number) !== HISTORY_FORMAT) return 'another version of belay started it';
     if (link.server && backgroundWorkerOf(cluster)) return 'a background worker serves it';
-    return reach.obstacle();
+    const obstacle = await reach.obstacle();
+    if (obstacle !== undefined || reach.confirmed) return obstacle;
+    return objectionToStandingIn(link, cluster, performance.now() - noticedAtMs);
   }
 
   async function serve(): Promise<void> {
+    const { confirmed } = reach;
+    // A stand-in that has found its cluster starts anew, under the identity that other stand-ins make way for.
+    const goesOn = async (): Promise<boolean> =>
+      (await isWanted()) && !(await objection()) && reach.confirmed === confirmed;
     served.add(cluster.uid);
-    say(`serving ${cluster.name}`);
+    say(
+      `serving ${cluster.name}${confirmed ? '' : ' as a stand-in, since no worker is known to reach its API'}`,
+    );
     try {
-      await serveWhile(shift, cluster, access, async () => (await isWanted()) && !(await objection()));
+      await serveWhile(
+        shift,
+        { cluster, access, identity: confirmed ? WORKER_IDENTITY : STAND_IN_IDENTITY },
+        goesOn,
+      );
     } finally {
       served.delete(cluster.uid);
     }
@@ -60,7 +81,7 @@ export async function attend(shift: Shift, upgrade: OpenUpgrade, served: Set<str
       if (reason !== undefined) say(`left to other workers: ${reason}`);
       else if (!served.has(cluster.uid)) await serve();
     } catch (error) {
-      say(`its worker failed, and will be started again: ${messageOf(error)}`);
+      say(`its worker failed, and will be started again: ${messageOf(error)}`, 'error');
     }
     await pause(LOOK_INTERVAL_MS, signal);
   }
@@ -68,14 +89,16 @@ export async function attend(shift: Shift, upgrade: OpenUpgrade, served: Set<str
 }
 
 async function serveWhile(
-  { link, signal }: Shift,
-  cluster: ClusterIdentity,
-  access: Access,
+  { link, signal, log, metrics }: Shift,
+  { cluster, access, identity }: { cluster: ClusterIdentity; access: Access; identity: string },
   goesOn: () => Promise<boolean>,
 ): Promise<void> {
   const world = await connectWorld(access, cluster.uid);
   try {
-    const worker = await createClusterWorker(link.endpoint, cluster, world.open);
+    const worker = await createClusterWorker(link.endpoint, cluster, world.open, {
+      identity,
+      stepWatcher: stepWatcher(log, metrics),
+    });
     const running = worker.run();
     try {
       do await Promise.race([running, pause(LOOK_INTERVAL_MS, signal)]);

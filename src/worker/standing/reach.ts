@@ -17,6 +17,11 @@ export class Reach {
     private readonly access: Access,
   ) {}
 
+  /** Whether the cluster has shown its UID. With no obstacle either, its API has yet to answer. */
+  get confirmed(): boolean {
+    return this.#confirmed;
+  }
+
   /** Why they do not, if they do not. It looks until the cluster has shown its UID, since files may yet appear. */
   async obstacle(): Promise<string | undefined> {
     if (this.#confirmed) return undefined;

@@ -8,18 +8,18 @@ import { type UpgradeHeader, type UpgradeMemo, WORKFLOW_TYPES, taskQueueOf } fro
 const POLLER_SILENCE_MS = 75_000;
 const { TASK_QUEUE_TYPE_WORKFLOW, TASK_QUEUE_TYPE_ACTIVITY } = proto.temporal.api.enums.v1.TaskQueueType;
 
-export interface OpenUpgrade {
+export interface OpenUpgrade extends Pick<UpgradeMemo, 'progress'> {
   id: string;
   header: UpgradeHeader;
 }
 
 export async function openUpgrades(client: Client): Promise<OpenUpgrade[]> {
   const query = `WorkflowType = '${WORKFLOW_TYPES.cluster}' AND ExecutionStatus = 'Running'`;
-  // By id, because two runs of one upgrade can be listed for a moment as it continues as new.
+  // By id, because two runs of one upgrade can be listed for a moment as it continues as new. The later comes first.
   const upgrades = new Map<string, OpenUpgrade>();
   for await (const { workflowId: id, memo } of client.workflow.list({ query })) {
-    const header = (memo as Partial<UpgradeMemo> | undefined)?.upgrade;
-    if (header) upgrades.set(id, { id, header });
+    const { upgrade: header, progress } = (memo ?? {}) as Partial<UpgradeMemo>;
+    if (header && !upgrades.has(id)) upgrades.set(id, { id, header, progress });
   }
   return [...upgrades.values()];
 }
