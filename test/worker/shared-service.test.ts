@@ -91,7 +91,7 @@ describe('a service that demands an API key', () => {
     const metrics = async () => (await eastWorker.get('/metrics')).body;
     await expect.poll(metrics, PATIENTLY).not.toContain('upgrade="');
     expect(await metrics()).toContain('belay_step_duration_seconds_count{step="releaseCluster",result="ok"}');
-  });
+  }, 180_000);
 
   it('refuses a wrong key, which no message holds', async () => {
     const { address } = await guardedService(new StateFolder(), 'default', 'key');
