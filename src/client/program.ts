@@ -13,6 +13,7 @@ import {
   outputOption,
   planOptions,
   planOutputOptions,
+  reportOption,
   restoreOptions,
   savedPlanOption,
   upgradeOptions,
@@ -53,9 +54,9 @@ const COMMANDS: Record<string, CommandEntry[]> = {
   'See how it goes:': [
     {
       name: 'status',
-      summary: 'show where an upgrade stands',
+      summary: "show where an upgrade stands; with --kubeconfig or -i, that cluster's",
       operands: [anyId],
-      options: [outputOption],
+      options: [outputOption, ...accessOptions],
       load: () => import('./commands/status.ts'),
     },
     {
@@ -70,6 +71,20 @@ const COMMANDS: Record<string, CommandEntry[]> = {
       summary: 'list upgrades, newest first',
       options: [outputOption],
       load: () => import('./commands/list.ts'),
+    },
+    {
+      name: 'report',
+      summary: 'print the timeline, the failures and who decided what',
+      operands: [anyId],
+      options: [reportOption],
+      load: () => import('./commands/report.ts'),
+    },
+    {
+      name: 'logs',
+      summary: 'show the commands that ran for a node, and their output',
+      operands: [node, anyId],
+      options: [outputOption],
+      load: () => import('./commands/logs.ts'),
     },
   ],
   'Steer it:': [
