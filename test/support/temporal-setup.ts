@@ -12,6 +12,7 @@ import { findTemporalProgram } from '../../src/worker/temporal/program.ts';
 declare module 'vitest' {
   interface ProvidedContext {
     temporalAddress: string;
+    temporalUi: string;
   }
 }
 
@@ -28,13 +29,15 @@ export default async function setup(project: TestProject) {
 
   const program = await findTemporalProgram();
   const port = await getPort({ host: LOOPBACK });
-  const server = spawn(program, devServerArguments({ port }), { stdio: 'ignore' });
+  const uiPort = await getPort({ host: LOOPBACK });
+  const server = spawn(program, devServerArguments({ port, uiPort }), { stdio: 'ignore' });
   const exited = once(server, 'exit');
   process.once('exit', () => server.kill('SIGKILL'));
 
   const address = `${LOOPBACK}:${port}`;
   await untilServing(address);
   project.provide('temporalAddress', address);
+  project.provide('temporalUi', `http://${LOOPBACK}:${uiPort}`);
 
   return async () => {
     server.kill('SIGKILL');

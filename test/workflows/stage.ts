@@ -8,6 +8,8 @@ import { planUpgrade } from '../../src/activities/survey.ts';
 import { DEFAULT_SPEC, type Spec } from '../../src/domain/spec.ts';
 import type { Status, UpgradeState } from '../../src/domain/status.ts';
 import { HISTORY_FORMAT, STATUS_QUERY, taskQueueOf, WORKFLOW_TYPES } from '../../src/domain/upgrade.ts';
+import { startUpgrade } from '../../src/client/upgrades/start.ts';
+import { withTemporal } from '../../src/client/upgrades/temporal.ts';
 import { readSecret } from '../../src/config/secrets.ts';
 import { outsideOf } from '../../src/drivers/outside/outside.ts';
 import { Site, type SiteShape } from '../../src/simulator/site.ts';
@@ -26,7 +28,7 @@ export const IMAGES = {
   spec: { image: { stage: 'stage', back: 'back' } },
 } as const;
 
-export const { client, nativeConnection } = await useTemporal();
+export const { address, client, nativeConnection } = await useTemporal();
 
 /** Hooks, gates and webhooks are the real thing. */
 const outside = (signal: AbortSignal) => outsideOf({ readSecret, secrets: [], variables: {} }, signal);
@@ -100,12 +102,25 @@ export class Stage {
     return this.start({ to: undefined, ...tuning }, undefined, examineCluster);
   }
 
-  async start(tuning: Tuning = {}, takeOverFrom?: string, look = planUpgrade) {
+  /** As the command line starts one, so that the command line can read it. */
+  async launch(tuning: Tuning = {}) {
+    const { plan, spec } = await this.prepare(tuning, planUpgrade);
+    vi.stubEnv('TEMPORAL_ADDRESS', address);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    return new Upgrade((await withTemporal((temporal) => startUpgrade(temporal, { plan, spec }))).id);
+  }
+
+  private async prepare(tuning: Tuning, look: typeof planUpgrade) {
     const deadlinesMs = { ...DEFAULT_SPEC.deadlinesMs, ...tuning.deadlinesMs };
     const spec: Spec = { ...DEFAULT_SPEC, to: TO, pollIntervalMs: 20, settleMs: 0, ...tuning, deadlinesMs };
     const world = simulatedWorld(this.site)(new AbortController().signal);
     const { plan } = await look(world, spec, { takeOver: true, onProgress: () => undefined });
     if (!this.stopWorker) await this.serve();
+    return { plan, spec };
+  }
+
+  async start(tuning: Tuning = {}, takeOverFrom?: string, look = planUpgrade) {
+    const { plan, spec } = await this.prepare(tuning, look);
     const id = `test-${randomUUID()}`;
     await client.workflow.start(WORKFLOW_TYPES.cluster, {
       workflowId: id,
