@@ -5,6 +5,7 @@ import {
   isNode,
   isScalar,
   isSeq,
+  Lexer,
   LineCounter,
   parseAllDocuments,
   visit,
@@ -22,6 +23,7 @@ export interface YamlKind extends FileKind {
   lastKeyWins?: boolean;
   /** How often one anchor may be used. */
   maxAliases?: number;
+  maxTokens?: number;
 }
 
 export type KeyPath = readonly PropertyKey[];
@@ -36,8 +38,10 @@ export interface YamlFile {
 type Fault = Omit<Problem, 'where'> & { offset: number };
 
 const MAX_ALIASES = 100;
+/** Words, signs and gaps. The parser takes up to a kilobyte of memory for each. */
+const MAX_TOKENS = 100_000;
 
-const NOT_YAML = {
+export const NOT_YAML = {
   cause: 'is not valid YAML',
   remedy: 'Check the indentation, colons and quotes on that line and the one before.',
 };
@@ -48,6 +52,7 @@ const SYNTAX_ERRORS: Partial<Record<ErrorCode, Omit<Problem, 'where'>>> = {
   BAD_INDENT: { ...NOT_YAML, cause: 'is not valid YAML: the indentation is off or a bracket is open' },
   MISSING_CHAR: { ...NOT_YAML, cause: 'is not valid YAML: a colon, comma, dash or quote is missing' },
   BAD_DQ_ESCAPE: { cause: 'has an unknown backslash escape', remedy: 'Use single quotes around it.' },
+  RESOURCE_EXHAUSTION: { cause: 'is nested too deep', remedy: 'Check its brackets.' },
   TAG_RESOLVE_FAILED: { cause: 'has a tag that belay cannot read', remedy: 'Remove the tag.' },
 };
 
@@ -57,6 +62,12 @@ export function readYamlFile(path: string, kind: YamlKind): YamlFile {
 }
 
 export function parseYaml(text: string, path: string, kind: YamlKind): YamlFile {
+  const { maxTokens = MAX_TOKENS } = kind;
+  if (hasTooManyTokens(text, maxTokens)) {
+    throw badInput([
+      { where: path, cause: `has more than ${maxTokens} tokens of YAML`, remedy: kind.remedy },
+    ]);
+  }
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => Math.max(1, lineCounter.linePos(offset).line);
   const documents = parseAllDocuments(text, {
@@ -94,6 +105,12 @@ export function parseYaml(text: string, path: string, kind: YamlKind): YamlFile 
       },
     ]);
   }
+}
+
+export function hasTooManyTokens(text: string, maxTokens = MAX_TOKENS): boolean {
+  const tokens = new Lexer().lex(text);
+  for (let count = 0; count <= maxTokens; count += 1) if (tokens.next().done) return false;
+  return true;
 }
 
 /** What copying from a web page or a chat leaves behind, and the parser's errors do not name. */

@@ -2,10 +2,24 @@
 export const LIMITS = {
   /** Of one file, or of what one run of a dynamic inventory prints. */
   sizeMiB: 16,
+  /** Of one line of INI. */
+  lineMiB: 1,
   hosts: 50_000,
+  /** Of one list or mapping of hosts or groups. */
+  items: 100_000,
   /** How often hosts may be named in all, since a line with a range names many. */
   mentions: 1_000_000,
+  /** Likewise, since an alias names many. */
+  groupMentions: 200_000,
+  /** Of hosts and groups in groups, counting the inherited ones. */
+  memberships: 2_000_000,
   groupDepth: 100,
+  /** Of YAML's mappings and lists. Each group takes two. */
+  nesting: 300,
+  /** That YAML's `<<` copies. */
+  mergedKeys: 1_000_000,
+  /** Of a file in which lines are looked up: about 13,000 hosts with four variables each. */
+  tokensForLines: 500_000,
   folderDepth: 8,
   /** For all runs of one dynamic inventory together. */
   programTimeoutMs: 60_000,

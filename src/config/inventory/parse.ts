@@ -1,7 +1,8 @@
 /** Turns YAML or JSON into a Tree. */
 import jsYaml from 'js-yaml';
 
-import { parseYaml, type YamlFile, type YamlKind } from '../yaml-file.ts';
+import { hasTooManyTokens, NOT_YAML, parseYaml, type YamlFile, type YamlKind } from '../yaml-file.ts';
+import { refuse } from './flaw.ts';
 import { LIMITS } from './limits.ts';
 import { Tree } from './tree.ts';
 
@@ -12,6 +13,7 @@ export const INVENTORY_FILE: YamlKind = {
   secret: true,
   lastKeyWins: true,
   maxAliases: LIMITS.mentions,
+  maxTokens: LIMITS.tokensForLines,
 };
 
 /** Reads as INVENTORY_FILE does: every scalar but null stays text. */
@@ -20,19 +22,43 @@ const TEXT_SCHEMA = jsYaml.FAILSAFE_SCHEMA.extend({
     scalarType('tag:yaml.org,2002:null', /^(?:~|null|Null|NULL|)$/, () => null),
     scalarType('tag:yaml.org,2002:merge', /^<<$/),
   ],
-  explicit: [scalarType('!vault', /^/), scalarType('!unsafe', /^/)],
+  // Any tag, such as !vault or !unsafe.
+  explicit: (['scalar', 'sequence', 'mapping'] as const).map(
+    (kind) => new jsYaml.Type('', { kind, multi: true }),
+  ),
 });
 
+const QUICK_OPTIONS = {
+  schema: TEXT_SCHEMA,
+  // With `json`, the last of two equal keys wins.
+  json: true,
+  maxDepth: LIMITS.nesting,
+  maxTotalMergeKeys: LIMITS.mergedKeys,
+};
+
+/** By how js-yaml's reason starts. */
+const EXCESSES: [reason: string, cause: string][] = [
+  ['nesting exceeded', `is nested more than ${LIMITS.nesting} deep`],
+  ['merge keys exceeded', `merges more than ${LIMITS.mergedKeys} keys with <<`],
+];
+
+const STRAY_TAB = /^ *\t[ \t]*[^\s#]/m;
+
 /**
- * parseYaml knows lines and words its errors well, but takes seconds over 10,000 hosts. So quicker parsers go
- * first, and it runs only once they fail or a line is asked for.
+ * parseYaml knows lines and words its errors well, but takes seconds over 10,000 hosts, and gigabytes over the
+ * largest files. So quicker parsers go first, and it runs only once they fail or a line is asked for.
  */
 export function parseTree(given: string, path: string): Tree {
   const text = expandTabs(given);
   let parsed: YamlFile | undefined;
+  let isTooLong: boolean | undefined;
   const thorough = (): YamlFile => (parsed ??= parseYaml(text, path, INVENTORY_FILE));
-  const content = parseJson(text) ?? parseYamlQuickly(text) ?? thorough().content;
-  return new Tree(content, (keys) => `${path}:${thorough().lineOf(keys)}`);
+  const content = parseJson(text) ?? parseYamlQuickly(text, path) ?? thorough().content;
+  return new Tree(content, (keys) => {
+    isTooLong ??= hasTooManyTokens(text, LIMITS.tokensForLines);
+    if (!isTooLong) return `${path}:${thorough().lineOf(keys)}`;
+    return keys.length > 0 ? `${path}: ${keys.map(String).join('.')}` : path;
+  });
 }
 
 export function parseJson(text: string): Record<string, unknown> | undefined {
@@ -52,14 +78,18 @@ export function isVaultText(text: string): boolean {
   return text.startsWith('$ANSIBLE_VAULT;');
 }
 
-function parseYamlQuickly(text: string): unknown {
-  // js-yaml lets some stray tabs pass.
-  if (/^ *\t[ \t]*[^\s#]/m.test(text)) return undefined;
+/** Undefined where parseYaml may read more, or say better what is wrong. */
+function parseYamlQuickly(text: string, path: string): unknown {
   try {
-    // With `json`, the last of two equal keys wins.
-    return jsYaml.load(text, { schema: TEXT_SCHEMA, json: true });
-  } catch {
-    return undefined;
+    const documents = jsYaml.loadAll(text, null, QUICK_OPTIONS).filter((document) => document !== null);
+    // js-yaml lets some stray tabs pass.
+    return documents.length > 1 || STRAY_TAB.test(text) ? undefined : documents[0];
+  } catch (error) {
+    const { reason = '', mark } = error as Partial<jsYaml.YAMLException>;
+    const place = (): string => `${path}:${(mark?.line ?? 0) + 1}`;
+    const excess = EXCESSES.find(([start]) => reason.startsWith(start));
+    if (excess) refuse(place, excess[1], 'Write it more plainly.');
+    return hasTooManyTokens(text) ? refuse(place, NOT_YAML.cause, NOT_YAML.remedy) : undefined;
   }
 }
 

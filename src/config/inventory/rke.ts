@@ -50,7 +50,7 @@ function imageAt({ value, isEmpty, place }: Tree): string | undefined {
 }
 
 function isTrue({ value }: Tree): boolean {
-  return /^(true|yes|on)$/i.test(String(value));
+  return value === true || (typeof value === 'string' && /^(true|yes|on)$/i.test(value));
 }
 
 function memberOf(node: Tree, cluster: Tree): Candidate {

@@ -1,5 +1,6 @@
 import type { KeyPath } from '../yaml-file.ts';
 import { type Place, refuse } from './flaw.ts';
+import { LIMITS } from './limits.ts';
 
 /** A value from YAML or JSON that knows where it stands. */
 export class Tree {
@@ -33,13 +34,23 @@ export class Tree {
   }
 
   entries(what: string): [string, Tree][] {
-    return Object.keys(this.mapping(what)).map((key) => [key, this.at(key)]);
+    return this.few(Object.keys(this.mapping(what)), what).map((key) => [key, this.at(key)]);
   }
 
   items(what: string): Tree[] {
     if (this.isEmpty) return [];
-    if (Array.isArray(this.value)) return this.value.map((_, index) => this.at(index));
+    if (Array.isArray(this.value)) return this.few(this.value, what).map((_, index) => this.at(index));
     return refuse(this.place, `${what} must be a list`, 'Write it as [first, second].');
+  }
+
+  /** Counted first, since a Tree takes a hundred times the room of a short item's text. */
+  private few<Item>(items: Item[], what: string): Item[] {
+    if (items.length <= LIMITS.items) return items;
+    return refuse(
+      this.place,
+      `${what} has more than ${LIMITS.items} items`,
+      "List one cluster's machines only.",
+    );
   }
 }
 

@@ -1,5 +1,5 @@
 import { quote } from '../../problems.ts';
-import { refuse } from '../flaw.ts';
+import { type Place, refuse } from '../flaw.ts';
 import { byName } from '../hosts.ts';
 import { LIMITS } from '../limits.ts';
 import type { Graph, Group, Host } from './graph.ts';
@@ -15,6 +15,7 @@ interface Lineage {
 /** Which groups hold which, directly or not. Making one checks that the groups are defined, and form no circle. */
 export class Ancestry {
   private readonly lineages = new Map<Group, Lineage>();
+  private memberships = 0;
 
   constructor(private readonly graph: Graph) {
     for (const group of graph.groups.values()) {
@@ -23,6 +24,9 @@ export class Ancestry {
         refuse(group.place, `no section defines the group ${quote(group.name)}`, remedy);
       }
       this.lineageOf(group);
+    }
+    for (const { groups, place } of graph.hosts.values()) {
+      for (const group of groups) this.count(this.lineageOf(group), place);
     }
   }
 
@@ -53,6 +57,7 @@ export class Ancestry {
         );
       }
       const above = this.lineageOf(parent, trail);
+      this.count(above, place);
       lineage.depth = Math.max(lineage.depth, above.depth + 1);
       for (const ancestor of above.groups) lineage.groups.add(ancestor);
     }
@@ -60,10 +65,18 @@ export class Ancestry {
     this.lineages.set(group, lineage);
     return lineage;
   }
+
+  private count({ groups }: Lineage, place: Place): void {
+    this.memberships += groups.size;
+    if (this.memberships <= LIMITS.memberships) return;
+    const remedy = "List one cluster's machines and groups only.";
+    refuse(place, `makes more than ${LIMITS.memberships} memberships of groups`, remedy);
+  }
 }
 
 function priorityOf({ variables }: Group): number {
-  const priority = Number(lookUp(variables, 'priority')?.value);
+  const value = lookUp(variables, 'priority')?.value;
+  const priority = typeof value === 'object' ? NaN : Number(value);
   return Number.isNaN(priority) ? 1 : priority;
 }
 

@@ -29,11 +29,15 @@ export class Graph {
   readonly hosts = new Map<string, Host>();
   readonly groups = new Map<string, Group>();
   readonly warnings: Flaw[] = [];
+  private groupMentions = 0;
   readonly all = this.declareGroup('all', () => 'all');
   readonly ungrouped = this.declareGroup('ungrouped', () => 'ungrouped');
   private mentions = 0;
 
   mentionGroup(name: string, place: Place): Group {
+    if (++this.groupMentions > LIMITS.groupMentions) {
+      refuse(place, `groups are named more than ${LIMITS.groupMentions} times`, TOO_MANY);
+    }
     const group = this.groups.get(name) ?? {
       name,
       place,

@@ -1,5 +1,7 @@
 /** Ansible's INI format. */
+import { MIB } from '../../text-file.ts';
 import { type Place, refuse } from '../flaw.ts';
+import { LIMITS } from '../limits.ts';
 import type { Graph, Group } from './graph.ts';
 import { literalOf, splitWords } from './ini-words.ts';
 import { variablesFrom } from './variables.ts';
@@ -25,6 +27,9 @@ export function addIni(graph: Graph, text: string, path: string): void {
     const line = rawLine.trim();
     if (line === '' || /^[#;]/.test(line)) continue;
     const place: Place = () => `${path}:${index + 1}`;
+    if (line.length > LIMITS.lineMiB * MIB) {
+      refuse(place, `is longer than ${LIMITS.lineMiB} MiB`, 'Move long values to group_vars or host_vars.');
+    }
 
     const [, name, kind = 'hosts'] = HEADING.exec(line) ?? [];
     if (name !== undefined) {
