@@ -13,9 +13,14 @@ export function matchHostPatterns(patterns: readonly string[], names: readonly s
 /** `*` is any text, and `?` any one character. */
 export function matchesWildcards(pattern: string, text: string): boolean {
   if (!/[*?]/.test(pattern)) return pattern === text;
-  const expression = pattern
-    .replace(/[.+^${}()|[\]\\]/g, '\\$&')
-    .replace(/\*+/g, '.*')
-    .replaceAll('?', '.');
-  return new RegExp(`^${expression}$`).test(text);
+  // Only the latest star ever takes more. A regular expression would try every split among all of them.
+  let [inPattern, inText, star, afterStar] = [0, 0, -1, 0];
+  while (inText < text.length) {
+    const wanted = pattern[inPattern];
+    if (wanted === '*') [star, afterStar] = [inPattern++, inText];
+    else if (wanted === '?' || wanted === text[inText]) [inPattern, inText] = [inPattern + 1, inText + 1];
+    else if (star >= 0) [inPattern, inText] = [star + 1, ++afterStar];
+    else return false;
+  }
+  return /^\**$/.test(pattern.slice(inPattern));
 }

@@ -18,14 +18,14 @@ const SHORT_FORMS: Record<string, Keyword | undefined> = {
 const FLAGS = /^-[46AaCfGgKkMNnqsTtVvXxYy]*(?:([BbcDEeFIiJLlmOoPpQRSWw])(.*))?$/s;
 
 export function readSshArguments(text: string, where: string): SshArguments {
-  const words = wordsOf(text, where);
+  const words = wordsOf(text, where).reverse();
   const result: SshArguments = { options: [] };
-  for (let word = words.shift(); word !== undefined; word = words.shift()) {
+  for (let word = words.pop(); word !== undefined; word = words.pop()) {
     const [, letter, attached] =
       FLAGS.exec(word) ??
       refuseAt(where, 'has a word that is no option of ssh', 'Quote a value that has spaces in it.');
     if (letter === undefined) continue;
-    const value = attached || words.shift() || refuseAt(where, `-${letter} has no value`, 'Give it one.');
+    const value = attached || words.pop() || refuseAt(where, `-${letter} has no value`, 'Give it one.');
 
     const keyword = SHORT_FORMS[letter];
     if (keyword) result.options.push({ keyword, values: [value], where });

@@ -10,7 +10,7 @@ import { optionOf, refuseAt, type SshOption, type Statement, statementOf, values
 
 /** What a `Host` or `Match` line asks. */
 export interface Criterion {
-  /** In lower case, such as `host` or `exec`. The patterns of a `Host` line are its `originalhost`. */
+  /** In lower case, such as `host` or `exec`; or else HOST_LINE. */
   subject: string;
   negated: boolean;
   patterns: string[];
@@ -22,19 +22,23 @@ export interface Block {
   content: (SshOption | Block)[];
 }
 
+export const HOST_LINE = 'Host';
+
 const SSH_CONFIG: FileKind = { maxMiB: 4, remedy: 'Give --ssh-config a file that you can read, or none.' };
 /** As in OpenSSH. It also ends a file that includes itself. */
 const MAX_INCLUDE_DEPTH = 16;
+/** Files that each include the next several times multiply. */
+const MAX_INCLUDED_FILES = 10_000;
 const TAKE_NO_PATTERNS = ['all', 'canonical', 'final'];
 
 /** With no path, ~/.ssh/config if there is one. */
 export function readSshConfig(path: string | undefined): Block {
   const usual = join(homedir(), '.ssh', 'config');
   const isAbsent = path === 'none' || (path === undefined && !existsSync(usual));
-  return isAbsent ? { criteria: [], content: [] } : readFile(path ?? usual, 0);
+  return isAbsent ? { criteria: [], content: [] } : readFile(path ?? usual, 0, { files: 0 });
 }
 
-function readFile(path: string, depth: number): Block {
+function readFile(path: string, depth: number, included: { files: number }): Block {
   const file: Block = { criteria: [], content: [] };
   let block = file;
   for (const [index, line] of readTextFile(path, SSH_CONFIG).split('\n').entries()) {
@@ -44,7 +48,7 @@ function readFile(path: string, depth: number): Block {
       block = { criteria: criteriaOf(statement), content: [] };
       file.content.push(block);
     } else if (statement.keyword === 'include') {
-      block.content.push(...readIncluded(statement, depth + 1));
+      block.content.push(...readIncluded(statement, depth + 1, included));
     } else {
       const option = optionOf(statement);
       if (option) block.content.push(option);
@@ -55,20 +59,20 @@ function readFile(path: string, depth: number): Block {
 
 function criteriaOf(statement: Statement): Criterion[] {
   const values = valuesOf(statement);
-  if (statement.keyword === 'host') return [{ subject: 'originalhost', negated: false, patterns: values }];
+  if (statement.keyword === 'host') return [{ subject: HOST_LINE, negated: false, patterns: values }];
 
-  const words = values.flatMap((word) => /^(!?\w+)=(.+)$/.exec(word)?.slice(1) ?? [word]);
+  const words = values.flatMap((word) => /^(!?\w+)=(.+)$/.exec(word)?.slice(1) ?? [word]).reverse();
   const criteria: Criterion[] = [];
-  for (let word = words.shift(); word !== undefined; word = words.shift()) {
+  for (let word = words.pop(); word !== undefined; word = words.pop()) {
     const subject = word.replace(/^!/, '').toLowerCase();
-    const patterns = TAKE_NO_PATTERNS.includes(subject) ? [] : words.shift()?.split(',');
+    const patterns = TAKE_NO_PATTERNS.includes(subject) ? [] : words.pop()?.split(',');
     if (!patterns) refuseAt(statement.where, 'the last criterion of Match has no value', 'Give it one.');
     criteria.push({ subject, negated: word.startsWith('!'), patterns });
   }
   return criteria;
 }
 
-function readIncluded(statement: Statement, depth: number): Block[] {
+function readIncluded(statement: Statement, depth: number, included: { files: number }): Block[] {
   if (depth > MAX_INCLUDE_DEPTH) {
     const cause = `Include nests more than ${MAX_INCLUDE_DEPTH} files deep`;
     refuseAt(statement.where, cause, 'Check that no file includes itself.');
@@ -76,7 +80,13 @@ function readIncluded(statement: Statement, depth: number): Block[] {
   return valuesOf(statement)
     .flatMap((pattern) => pathsMatching(absolutePath(pattern, join(homedir(), '.ssh'))))
     .filter((path) => namesIn(path) === undefined)
-    .map((path) => readFile(path, depth));
+    .map((path) => {
+      if (++included.files > MAX_INCLUDED_FILES) {
+        const cause = `Include reads more than ${MAX_INCLUDED_FILES} files in all`;
+        refuseAt(statement.where, cause, 'Include each file once.');
+      }
+      return readFile(path, depth, included);
+    });
 }
 
 function pathsMatching(pattern: string): string[] {

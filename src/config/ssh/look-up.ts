@@ -1,7 +1,7 @@
 import { userInfo } from 'node:os';
 
 import { matchHostPatterns } from '../../domain/host-patterns.ts';
-import type { Block, Criterion } from './config-file.ts';
+import { type Block, type Criterion, HOST_LINE } from './config-file.ts';
 import type { Keyword, SshOption } from './options.ts';
 
 /** The options that apply to one machine, strongest first. As in ssh, the first of a kind counts. */
@@ -44,14 +44,19 @@ export class HostOptions {
   #holds({ subject, negated, patterns }: Criterion): boolean {
     const matches = (...names: string[]): boolean =>
       (matchHostPatterns(patterns, names) !== undefined) !== negated;
+    // In OpenSSH, Match ignores the case of a host's name, and Host does not.
+    const matchesAnyCase = (...names: string[]): boolean =>
+      (matchHostPatterns(patterns.map(lowerCase), names.map(lowerCase)) !== undefined) !== negated;
     switch (subject) {
       case 'all':
       case 'final':
         return !negated;
-      case 'originalhost':
+      case HOST_LINE:
         return matches(...this.#names);
+      case 'originalhost':
+        return matchesAnyCase(...this.#names);
       case 'host':
-        return this.first('hostname') ? matches(this.hostName) : matches(...this.#names);
+        return this.first('hostname') ? matchesAnyCase(this.hostName) : matchesAnyCase(...this.#names);
       case 'user':
         return matches(this.value('user') ?? localUser());
       case 'localuser':
@@ -61,6 +66,10 @@ export class HostOptions {
         return false;
     }
   }
+}
+
+function lowerCase(text: string): string {
+  return text.toLowerCase();
 }
 
 export function localUser(): string {

@@ -46,11 +46,26 @@ export function optionOf(statement: Statement): SshOption | undefined {
   return { keyword, values: keyword === 'proxycommand' && rest ? [rest] : valuesOf(statement), where };
 }
 
+/** As OpenSSH splits them. Unlike a shell, it keeps a backslash that escapes nothing, as in DOMAIN\user. */
 export function valuesOf({ keyword, rest, where }: Statement): [string, ...string[]] {
-  const uncommented = rest.replace(/("[^"]*"|'[^']*')|(?:^|\s)#.*/g, '$1');
-  // Unlike a shell, ssh keeps a backslash that escapes nothing, as in DOMAIN\user.
-  const escaped = uncommented.replace(/'[^']*'|\\["'\\ ]?/g, (text) => (text === '\\' ? '\\\\' : text));
-  const [first, ...others] = wordsOf(escaped, where);
+  const words: string[] = [];
+  let word: string | undefined;
+  let openQuote: string | undefined;
+  for (const [piece] of `${rest} `.matchAll(/\\["'\\]|\\ (?!$)|[^\s"'\\]+|./gs)) {
+    if (word === undefined && piece.startsWith('#')) break;
+    if (openQuote === undefined && (piece === ' ' || piece === '\t')) {
+      if (word !== undefined) words.push(word);
+      word = undefined;
+    } else if (openQuote === undefined ? piece === '"' || piece === "'" : piece === openQuote) {
+      openQuote = openQuote ? undefined : piece;
+      word ??= '';
+    } else {
+      const isEscape = /^\\./.test(piece) && !(openQuote && piece === '\\ ');
+      word = (word ?? '') + (isEscape ? piece.slice(1) : piece);
+    }
+  }
+  if (openQuote) refuseOpenQuote(where);
+  const [first, ...others] = words;
   return first
     ? [first, ...others]
     : refuseAt(where, `${keyword} has no value`, 'Give it one, or remove it.');
@@ -60,8 +75,12 @@ export function wordsOf(text: string, where: string): string[] {
   try {
     return split(text);
   } catch {
-    return refuseAt(where, 'a quote is never closed', 'Close it.');
+    return refuseOpenQuote(where);
   }
+}
+
+function refuseOpenQuote(where: string): never {
+  return refuseAt(where, 'a quote is never closed', 'Close it.');
 }
 
 export function refuseAt(where: string, cause: string, remedy: string): never {

@@ -70,17 +70,21 @@ export function routeTo(destination: Destination, surroundings: Surroundings, ju
     return { ...route, proxy: { line: shellLine(proxy, tokens), folder: surroundings.folder } };
   }
   const hops = expand(proxy.values[0], tokens, proxy.where).split(',');
+  if (jumps + hops.length > MAX_JUMPS) {
+    const remedy = 'Name fewer, or give the jump host a Host block of its own that says ProxyJump none.';
+    refuseAt(
+      proxy.where,
+      `ProxyJump goes round in a circle, or through more than ${MAX_JUMPS} hosts`,
+      remedy,
+    );
+  }
   const jumpHost = hops.reduce<Route | undefined>((previous, hop) => {
-    if (jumps >= MAX_JUMPS) {
-      const remedy = 'Give the jump host a Host block of its own that says ProxyJump none.';
-      refuseAt(proxy.where, 'ProxyJump goes round in a circle', remedy);
-    }
     const next = {
       ...hopOf(hop, proxy.where),
       spareKeys: namedKey ? [namedKey] : spareKeys,
       jumpHost: previous,
     };
-    return routeTo(next, surroundings, jumps + 1);
+    return routeTo(next, surroundings, jumps + hops.length);
   }, undefined);
   return { ...route, jumpHost };
 }
