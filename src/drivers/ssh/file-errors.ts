@@ -1,3 +1,5 @@
+import { TooLargeError } from './small-file.ts';
+
 const REASONS: Record<string, string> = {
   ENOENT: 'does not exist',
   ENOTDIR: 'does not exist',
@@ -7,6 +9,7 @@ const REASONS: Record<string, string> = {
 
 /** Completes a sentence that starts with the file's name. */
 export function whyUnreadable(error: unknown): string {
+  if (error instanceof TooLargeError) return `is ${error.message}`;
   const { code = 'unknown error' } = error as NodeJS.ErrnoException;
   return REASONS[code] ?? `cannot be read (${code})`;
 }

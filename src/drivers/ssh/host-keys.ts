@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -15,6 +15,7 @@ import {
   type KnownKeys,
 } from './known-hosts.ts';
 import { fingerprintOf, formatPublicKey, typeOf, type PublicKey } from './public-key.ts';
+import { readSmallFile } from './small-file.ts';
 import { quote } from './quote.ts';
 import { labelOf } from './labels.ts';
 
@@ -28,6 +29,8 @@ const ALGORITHMS: readonly (readonly [ServerHostKeyAlgorithm, string])[] = [
   ['rsa-sha2-256', 'ssh-rsa'],
   ['ssh-rsa', 'ssh-rsa'],
 ];
+
+const MAX_FILE_MIB = 64;
 
 export interface HostKeyCheck {
   algorithms: ServerHostKeyAlgorithm[];
@@ -43,7 +46,7 @@ export class HostKeys {
     this.#namedFile = namedFile;
     if (namedFile === undefined) return;
     try {
-      readFileSync(namedFile);
+      readSmallFile(namedFile, MAX_FILE_MIB);
     } catch (error) {
       throw new BelayError('bad-input', `the known_hosts file ${namedFile} ${whyUnreadable(error)}`, {
         id: 'ssh-known-hosts-unusable',

@@ -1,8 +1,8 @@
 import { createPrivateKey } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import ssh2, { type ParsedKey } from 'ssh2';
 import { whyUnreadable } from './file-errors.ts';
 import { parsePublicKey, publicHalfOf, type PublicKey } from './public-key.ts';
+import { readSmallFile } from './small-file.ts';
 
 export type KeyFile =
   | { state: 'ready'; key: ParsedKey }
@@ -10,11 +10,13 @@ export type KeyFile =
   | { state: 'public'; publicKey: PublicKey | undefined }
   | { state: 'unusable'; reason: string };
 
+const MAX_MIB = 1;
+
 /** Parsers' messages can quote what they read, so none is passed on. */
 export function readKeyFile(path: string, passphrase?: string): KeyFile {
   let text: string;
   try {
-    text = tidied(readFileSync(path, 'utf8'));
+    text = tidied(readSmallFile(path, MAX_MIB).toString());
   } catch (error) {
     return { state: 'unusable', reason: whyUnreadable(error) };
   }
@@ -63,7 +65,7 @@ function withoutPkcs8(text: string, passphrase = ''): string {
 
 function readPublicKey(path: string): PublicKey | undefined {
   try {
-    return parsePublicKey(readFileSync(path, 'utf8'));
+    return parsePublicKey(readSmallFile(path, MAX_MIB).toString());
   } catch {
     return undefined;
   }

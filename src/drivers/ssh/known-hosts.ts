@@ -23,7 +23,7 @@ export interface KnownKeys {
   authorities: KnownKey[];
 }
 
-const ENTRY = /^(?:(?<marker>@\S+)\s+)?(?<hosts>[^#\s]\S*)\s+(?<key>.+)$/;
+const ENTRY = /^(?:(?<marker>@\S+)\s+)?(?<hosts>[^#\s]\S*)\s+(?<key>.+)$/s;
 
 type Machine = Pick<Route, 'name' | 'address' | 'port' | 'hostKeyAlias'>;
 

@@ -37,7 +37,7 @@ export function endpointOf(entry: Entry): Endpoint {
 
   return {
     clusterName: entry.name,
-    server: `${origin}${pathname}`.replace(/\/+$/, ''),
+    server: `${origin}${pathname}`.replace(/(?<!\/)\/+$/, ''),
     ca,
     tlsServerName: fields['tls-server-name'],
     skipTlsVerify,

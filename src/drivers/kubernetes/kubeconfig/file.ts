@@ -1,10 +1,11 @@
 /** Keys and tokens live in a kubeconfig, so no message here quotes one, nor passes on the YAML parser's words. */
 import { readFileSync, statSync } from 'node:fs';
 
-import { type Document, type ErrorCode, isScalar, parseAllDocuments } from 'yaml';
+import jsYaml from 'js-yaml';
 import { z } from 'zod';
 
 import { BelayError } from '../../../domain/errors.ts';
+import { TooLargeError } from '../../ssh/small-file.ts';
 
 /** A cluster, context or user. Its fields are checked only if it is used, as kubectl does. */
 export interface Entry {
@@ -20,12 +21,26 @@ export interface KubeconfigFile {
   entries: Entry[];
 }
 
-const MAX_MIB = 16;
+export const MAX_MIB = 16;
 
-const SYNTAX_ERRORS: Partial<Record<ErrorCode, string>> = {
-  TAB_AS_INDENT: 'is indented with a tab',
-  DUPLICATE_KEY: 'repeats a key',
-};
+/** A context takes about 20, with its cluster and its user. */
+const MAX_VALUES = 200_000;
+
+const MERGE_KEY = new jsYaml.Type('tag:yaml.org,2002:merge', {
+  kind: 'scalar',
+  resolve: (text) => text === '<<',
+});
+/** kubectl passes over a tag that it does not know, such as `!!python/unicode`. */
+const ANY_TAG = new jsYaml.Type('', { kind: 'scalar', multi: true });
+const SCHEMA = jsYaml.CORE_SCHEMA.extend({ implicit: [MERGE_KEY], explicit: [ANY_TAG] });
+
+/** By how js-yaml's reason starts. */
+const SYNTAX_ERRORS: [reason: string, cause: string][] = [
+  ['tab characters', 'is indented with a tab'],
+  ['duplicated mapping key', 'repeats a key'],
+  ['nesting exceeded', 'is nested too deep'],
+  ['unidentified alias', 'has aliases that lead nowhere'],
+];
 
 /** YAML reads a name such as 2024 as a number. */
 export const nameSchema = z.union([z.string(), z.number().transform(String)]);
@@ -65,6 +80,7 @@ export function badKubeconfig(
 
 /** Why a file could not be read, without its path. */
 export function causeOfReadError(error: unknown): string {
+  if (error instanceof TooLargeError) return `it is ${error.message}`;
   const { code = 'unknown error' } = error as NodeJS.ErrnoException;
   return { ENOENT: 'no such file', EACCES: 'permission denied', EISDIR: 'it is a folder' }[code] ?? code;
 }
@@ -95,22 +111,29 @@ function readText(path: string): string {
   return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
 }
 
+/** With js-yaml, since the package yaml takes gigabytes over a file of this size. */
 function parseYaml(text: string, path: string): unknown {
-  const refusal = (offset: number, cause: string): BelayError =>
-    badKubeconfig(path, `line ${text.slice(0, offset).split('\n').length} ${cause}`);
-
-  const documents = parseAllDocuments(text, { logLevel: 'error', merge: true, prettyErrors: false });
-  const [error] = documents.flatMap(({ errors }) => errors);
-  if (error) throw refusal(error.pos[0], SYNTAX_ERRORS[error.code] ?? 'is not valid YAML');
-  const [document, second] = documents.filter((each) => !isBlank(each));
-  if (second) throw refusal(second.range[0], 'starts a second YAML document');
+  let documents: unknown[];
   try {
-    return document?.toJS() ?? null;
-  } catch {
-    throw badKubeconfig(path, 'its aliases lead nowhere or expand too far');
+    documents = jsYaml.loadAll(text, null, { schema: SCHEMA }).filter((document) => document !== null);
+  } catch (error) {
+    if (!(error instanceof jsYaml.YAMLException)) throw error;
+    const cause = SYNTAX_ERRORS.find(([reason]) => error.reason.startsWith(reason))?.[1];
+    const line = (error.mark as jsYaml.Mark | undefined)?.line ?? 0;
+    throw badKubeconfig(path, `line ${line + 1} ${cause ?? 'is not valid YAML'}`);
   }
+  if (documents.length > 1) throw badKubeconfig(path, 'it holds a second YAML document');
+  if (hasTooManyValues(documents[0])) {
+    throw badKubeconfig(path, `it holds more than ${MAX_VALUES} values, with its aliases written out`);
+  }
+  return documents[0] ?? null;
 }
 
-function isBlank({ contents }: Document): boolean {
-  return contents === null || (isScalar(contents) && contents.value === null);
+function hasTooManyValues(document: unknown): boolean {
+  const values = [document];
+  for (const value of values) {
+    if (typeof value !== 'object' || value === null) continue;
+    for (const inner of Object.values(value)) if (values.push(inner) > MAX_VALUES) return true;
+  }
+  return false;
 }
