@@ -10,12 +10,21 @@ const LONGEST_LINE = 400;
 const TROUBLE = /error|fail|fatal|panic|refus|denied|unknown flag|timed out|\bE\d{4} /i;
 const SECRETS = [
   /-----BEGIN [A-Z ]*PRIVATE KEY-----.*/gs,
-  /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g, // a JSON web token
+  /\beyJ[\w-]{8}[\w.-]*/g, // a JSON web token, even one that is cut short
   /\b[a-z0-9]{6}\.[a-z0-9]{16}\b/g, // a bootstrap token
-  /(?<=:\/\/)[^\s/@:]+:[^\s/@]+(?=@)/g, // a password in a URL
+  /(?<=:\/\/)[^\s/:]*:[^\s/]+(?=@)/g, // a password in a URL
   /(?<="auth": ?")[^"]+/g, // a registry's login
-  /[A-Za-z0-9+]{20}[A-Za-z0-9+/]{100,}={0,2}/g, // base64, as in a kubeconfig
+  /[A-Za-z0-9+]{20}[A-Za-z0-9+/]{100}[A-Za-z0-9+/]*={0,2}/g, // base64, as in a kubeconfig
 ];
+
+/** Up to its end. Where that is missing: the rest of the line, and the lines of base64 below. */
+const PRIVATE_KEY =
+  /-----BEGIN [A-Z ]*PRIVATE KEY-----(?:(?:(?!-----)[^]){0,32768}-----END [A-Z ]*-----|.*(?:\r?\n.*[A-Za-z0-9+/]{60}$){0,200})/gm;
+
+/** For text that is yet to be cut into lines or excerpts, after which nothing tells a key's middle from other words. */
+export function withoutPrivateKeys(text: string): string {
+  return text.replace(PRIVATE_KEY, '[redacted]');
+}
 
 /** Makes a line from a node or an API fit to be kept in a history. */
 export function asEvidence(line: string): string {
@@ -25,7 +34,9 @@ export function asEvidence(line: string): string {
 
 /** The last lines that speak of trouble, or else the last lines. A line repeated by a crash loop counts once. */
 export function tellingLines(log: string[]): string[] {
-  const lines = log.filter((line) => line.trim() !== '');
+  const lines = withoutPrivateKeys(log.join('\n'))
+    .split('\n')
+    .filter((line) => line.trim() !== '');
   const troubled = lines.filter((line) => TROUBLE.test(line));
   const byWording = new Map<string, string>();
   for (const line of troubled.length > 0 ? troubled : lines) {

@@ -1,3 +1,4 @@
+import { withoutPrivateKeys } from '../evidence.ts';
 import { Entries } from './reading/entries.ts';
 import { ansibleHostAfter } from './reading/origin.ts';
 import { plainText } from './reading/plain-text.ts';
@@ -39,7 +40,7 @@ export class LogReader {
 
   private read(entry: string, repeated?: string): void {
     const { tally } = this;
-    const text = plainText(entry);
+    const text = withoutPrivateKeys(plainText(entry));
     this.isQuotation = this.isQuotation === undefined && text.length <= LONGEST_QUOTATION;
     this.ansibleHost = ansibleHostAfter(text, this.ansibleHost);
     this.trouble.notice(text);
@@ -47,7 +48,7 @@ export class LogReader {
     const sightings = sightingsIn(text, tally.isOpen);
     if (repeated && sightings.length > 0) {
       // These come again with the next part, and whole.
-      const early = sightingsIn(plainText(repeated), tally.isOpen).length;
+      const early = sightingsIn(withoutPrivateKeys(plainText(repeated)), tally.isOpen).length;
       sightings.length = Math.max(0, sightings.length - early);
     }
     for (const sighting of sightings) tally.add({ ...sighting, node: sighting.node ?? this.ansibleHost });
