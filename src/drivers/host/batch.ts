@@ -29,7 +29,7 @@ async function sendAll(send: Send, calls: Waiting[]): Promise<void> {
   // The last line is printed first.
   const lines = calls.map(({ argv }) => quote(argv)).reverse();
   const whole = await send(['together', ...lines], Math.max(...calls.map((call) => call.idleTimeoutMs)));
-  const answers = [...whole.stdout.matchAll(/^status=(\d+)\nstderr=(.*)\nstdout=(.*)$/gm)];
+  const answers = [...whole.stdout.matchAll(/^status=(\d+)\nstderr=(.*)\nstdout=(.*)\n/gm)];
   if (answers.length !== calls.length) {
     const message = `the node answered ${answers.length} of ${calls.length} calls`;
     throw new BelayError('undecided', message, { seen: whole.stderr.trim().split('\n').slice(-3) });

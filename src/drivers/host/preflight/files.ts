@@ -30,7 +30,11 @@ export function documentsIn(text: string): unknown[] {
   const documents = parseAllDocuments(text, { version: '1.1', uniqueKeys: false, logLevel: 'silent' });
   return documents.map((document): unknown => {
     try {
-      return document.errors.length > 0 ? undefined : (document.toJS() as unknown);
+      if (document.errors.length > 0) return undefined;
+      const content: unknown = document.toJS();
+      // This throws for a document that holds itself through an alias, which no walk would leave.
+      JSON.stringify(content);
+      return content;
     } catch {
       return undefined;
     }

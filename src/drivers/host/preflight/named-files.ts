@@ -75,13 +75,15 @@ export async function followFiles(
 
 /** A chain is as good as its first certificate, and a bundle of authorities as its latest. */
 export function certificateIn(pem: string, file: NamedFile): Certificate[] {
-  const all = (pem.match(/-----BEGIN CERTIFICATE[^]+?-----END CERTIFICATE-----/g) ?? []).flatMap((block) => {
-    try {
-      return [new X509Certificate(block)];
-    } catch {
-      return [];
-    }
-  });
+  const all = (pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).flatMap(
+    (block) => {
+      try {
+        return [new X509Certificate(block)];
+      } catch {
+        return [];
+      }
+    },
+  );
   const [chosen] = all[0]?.ca ? all.sort((a, b) => Date.parse(b.validTo) - Date.parse(a.validTo)) : all;
   if (!chosen) return [];
   const [validFromMs, validToMs] = [Date.parse(chosen.validFrom), Date.parse(chosen.validTo)];

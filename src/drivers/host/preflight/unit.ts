@@ -1,5 +1,6 @@
 /** Works out, as systemd would, the command line that a unit's files give its next start. */
 import { posix } from 'node:path';
+import { matchesWildcards } from '../../../domain/host-patterns.ts';
 import type { NamedFile } from '../../../domain/preflight.ts';
 import { flagsIn, type Flag } from '../../../domain/settings.ts';
 
@@ -35,12 +36,7 @@ export function startOf(units: File[], variableFiles: File[]): UnitStart {
       variables.set(name, { text: value.join('='), source });
   }
   for (const { text, source } of directives(ordered, 'EnvironmentFile')) {
-    const pattern = text
-      .replace(/^-/, '')
-      .replace(/[^\w/*?]/g, '\\$&')
-      .replaceAll('?', '.')
-      .replaceAll('*', '[^/]*');
-    const files = variableFiles.filter(({ path }) => new RegExp(`^${pattern}$`).test(path));
+    const files = variableFiles.filter(({ path }) => matchesGlob(text.replace(/^-/, ''), path));
     if (files.length === 0 && /^\/[^%]+$/.test(text)) missing.push({ path: text, namedBy: source });
     for (const { path, content } of files) {
       for (const [name, value] of assignmentsIn(content)) variables.set(name, { text: value, source: path });
@@ -60,11 +56,17 @@ export function startOf(units: File[], variableFiles: File[]): UnitStart {
     const variable = variables.get(name);
     return variable ? wordsIn(variable.text).map((each) => ({ text: each, source: variable.source })) : [];
   });
+  const sources = new Map(words.map((word) => [word.text, word.source]));
   const flags = flagsIn(words.map((word) => word.text)).map((flag) => ({
     ...flag,
-    source: words.findLast((word) => word.text === flag.words[0])?.source,
+    source: sources.get(flag.words[0] ?? ''),
   }));
   return { flags, missing };
+}
+
+/** No wildcard stands for a slash. */
+function matchesGlob(pattern: string, path: string): boolean {
+  return pattern.split('/').length === path.split('/').length && matchesWildcards(pattern, path);
 }
 
 /** An empty one clears those before it. */
@@ -77,25 +79,23 @@ function directives(files: File[], key: string): Sourced[] {
   return all.slice(all.findLastIndex(({ text }) => text === '') + 1);
 }
 
+/** Unlike a shell, systemd reads a backslash between single quotes too. */
 function wordsIn(text: string): string[] {
-  const words = text.match(/(?:"(?:[^"\\]|\\.)*"|'[^']*'|\\.|[^\s"'\\])+/gs) ?? [];
+  const words = text.match(/(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\\.|[^\s"'\\])+/gs) ?? [];
   return words.map((word) =>
     word.replace(
-      /"((?:[^"\\]|\\.)*)"|'([^']*)'|\\(.)/gs,
+      /"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|\\(.)/gs,
       (_, double?: string, single?: string, escaped?: string) =>
-        double === undefined ? (single ?? escaped ?? '') : unescaped(double),
+        escaped ?? (double ?? single ?? '').replace(/\\(["'\\$`])/g, '$1'),
     ),
   );
 }
 
 function assignmentsIn(content: string): [name: string, value: string][] {
-  const assignment = /^[ \t]*(\w+)[ \t]*=[ \t]*(?:"((?:[^"\\]|\\.)*)"|'([^']*)')?((?:[^\\\n]|\\.)*)/gms;
+  const assignment =
+    /^[ \t]*(\w+)[ \t]*=[ \t]*(?:"((?:[^"\\]|\\.)*)"|'([^']*)')?((?:[ \t]*(?:[^\\\s]|\\.))*)/gms;
   return [...content.matchAll(assignment)].map(([, name = '', double = '', single = '', bare = '']) => [
     name,
-    unescaped(double) + single + unescaped(bare).trimEnd(),
+    double.replace(/\\(?:\n|(["\\$`]))/g, '$1') + single + bare.replace(/\\(?:\n|(.))/g, '$1'),
   ]);
-}
-
-function unescaped(text: string): string {
-  return text.replace(/\\(?:\n|(["\\$`]))/g, '$1');
 }

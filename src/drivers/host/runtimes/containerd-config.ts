@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { stringify } from 'smol-toml';
 import { BelayError } from '../../../domain/errors.ts';
+import { isConfig } from '../../../domain/settings.ts';
 import { parseToml, tableAt, textAt, type RuntimeSettings, type Table } from './flavour.ts';
 
 /** The CRI plugin was split in two with version 3 of the file. */
@@ -37,10 +38,10 @@ export function withBinaryName(content: string, path: string, what: string): str
     });
   }
   const keys = optionsKeys(config);
-  const handler = ensureTable(config, keys.slice(0, -1));
+  const handler = ensureTable(config, keys.slice(0, -1), what);
   const handlerIsNew = Object.keys(handler).length === 0;
   if (handlerIsNew) handler.runtime_type = 'io.containerd.runc.v2';
-  ensureTable(config, keys).BinaryName = path;
+  ensureTable(config, keys, what).BinaryName = path;
 
   // Comments and layout are kept wherever a small edit comes to the same settings.
   const setting = `BinaryName = ${JSON.stringify(path)}`;
@@ -67,8 +68,12 @@ function optionsKeys(config: Table): string[] {
   ];
 }
 
-function ensureTable(root: Table, keys: string[]): Table {
-  return keys.reduce((table, key) => (table[key] ??= {}) as Table, root);
+function ensureTable(root: Table, keys: string[], what: string): Table {
+  return keys.reduce((table, key) => {
+    const inner = (table[key] ??= {});
+    if (isConfig(inner)) return inner;
+    throw new BelayError('blocked', `${key} in ${what} is no table`, { remedy: 'mend that file' });
+  }, root);
 }
 
 function header(keys: string[]): string {
