@@ -36,12 +36,16 @@ function meets({ key, operator, values }: Requirement, labels: Labels): boolean 
     case 'DoesNotExist':
       return value === undefined;
     case 'Gt':
-      return Number(value) > Number(values?.[0]);
+      return wholeNumber(value) > wholeNumber(values?.[0]);
     case 'Lt':
-      return Number(value) < Number(values?.[0]);
+      return wholeNumber(value) < wholeNumber(values?.[0]);
     default:
       return false;
   }
+}
+
+function wholeNumber(text = ''): number {
+  return /^[+-]?\d+$/.test(text) ? Number(text) : NaN;
 }
 
 function valueOf(labels: Labels, key: string): string | undefined {

@@ -5,7 +5,7 @@ const LOOSE = { loose: true };
 
 /** Finds the version in a program's words: `Kubernetes v1.34.3`, `containerd://1.7.24~ds1`. */
 export function versionIn(text: string): string | undefined {
-  return /\d+\.\d+\.\d+/.exec(text)?.[0];
+  return /(?<!\d)\d+\.\d+\.\d+/.exec(text)?.[0];
 }
 
 export function compareVersions(a: string, b: string): number {

@@ -15,7 +15,8 @@ export const bold = (text: string): Span => toned('bold', text);
 export const dim = (text: string): Span => toned('dim', text);
 
 /* eslint-disable no-control-regex -- control characters are what these are for */
-const CONTROL_STRING = /(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x9c]*(?:\x07|\x1b\\|\x9c)/g;
+const CONTROL_STRING =
+  /(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x90\x98\x9c-\x9f]*(?:\x07|\x1b\\|\x9c)/g;
 const ESCAPE_SEQUENCE = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[ -/]*[0-~]/g;
 /* eslint-enable no-control-regex */
 const BREAK = /[\t\n\r\u2028\u2029]+/g;

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { DownloadError } from './source.ts';
 
-const GNU_LINE = /^(?<sha256>[\da-f]{64})(?:\s+\*?(?<name>.+))?$/i;
-const BSD_LINE = /^SHA2?-?256 ?\((?<name>.+)\) ?= (?<sha256>[\da-f]{64})$/i;
+const GNU_LINE = /^(?<sha256>[\da-f]{64})(?:\s+\*?(?<name>.+))?$/is;
+const BSD_LINE = /^SHA2?-?256 ?\((?<name>.+)\) ?= (?<sha256>[\da-f]{64})$/is;
 
 /**
  * Finds a file's SHA-256 in a bare hash or in the output of sha256sum. Other lines, such as the signature
@@ -30,5 +30,6 @@ export function readChecksum(bytes: Buffer, fileName: string, location: string):
 
 /** Windows PowerShell's `>` writes UTF-16. The decoder drops any byte order mark. */
 function decode(bytes: Buffer): string {
-  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
+  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
+  return new TextDecoder(encoding).decode(bytes);
 }
