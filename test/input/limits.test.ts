@@ -61,10 +61,11 @@ describe('what a file holds', () => {
     ['inventory', 'hosts has more than 100000 items', () => `{"etcd": [${'1,'.repeat(MIB)}1]}`],
     ['inventory', 'hosts are named more than 1000000 times', () => 'h[1:1000]\n'.repeat(100_000)],
     ['inventory', 'groups are named more than 200000 times', () => `all: &a { children: {${times(1000, (n) => `c${n},`)}} }\n${times(1000, (n) => `g${n}: *a\n`)}`],
-    ['inventory', '2000000 memberships', () => `[etcd]\nh[1:9000]\n${times(9000, (n) => `[g${n}:children]\netcd\n`)}`],
+    ['inventory', '2000000 memberships', () => `[etcd]\nh[1:1500]\n${times(1500, (n) => `[g${n}:children]\netcd\n`)}`],
     ['inventory', 'nested more than 100 deep', () => nestedGroups(101)],
-    ['inventory', 'groups are nested more than 100', () => nestedGroups(20_000)],
+    ['inventory', 'groups are nested more than 100', () => nestedGroups(9000)],
     ['inventory', ':1: is nested more than 300 deep', () => `a: ${'['.repeat(15 * MIB)}`],
+    ['inventory', 'file: is nested more than 300 deep', () => `{"a": ${'['.repeat(7 * MIB)}${']'.repeat(7 * MIB)}}`],
     ['inventory', 'merges more than 1000000 keys', () => `a: &a {${times(9000, (n) => `k${n},`)}}\nb: [${'{<<: *a},'.repeat(9000)}]`],
     ['inventory', ':2: is longer than 1 MiB', () => `[etcd]\nh a="${'a'.repeat(15 * MIB)}"`],
     ['inventory', ':2: is not valid YAML', () => `a: b\n${']'.repeat(MIB)}`],
@@ -83,6 +84,7 @@ describe('what a file holds', () => {
   // prettier-ignore
   it.each<[Reader, string, () => string]>([
     ['inventory', '50,000 hosts', () => '[etcd]\nh[1:50000]'],
+    ['inventory', 'brackets in a string', () => JSON.stringify({ etcd: ['h'], all: { vars: { a: `"${'['.repeat(400)}` } } })],
     ['inventory', 'groups 100 deep', () => nestedGroups(100)],
     ['inventory', 'groups 100 deep in YAML', () => `${times(99, (n) => `{ g${n}: { children: `)}{ etcd: { hosts: h } }${' } }'.repeat(99)}`],
     ['inventory', 'aliases that nothing needs written out', () => `${ALIAS_BOMB}nodes: [{ address: a, role: [etcd] }]\nssh_agent_auth: *l20`],

@@ -14,7 +14,7 @@ export const LIMITS = {
   /** Of hosts and groups in groups, counting the inherited ones. */
   memberships: 2_000_000,
   groupDepth: 100,
-  /** Of YAML's mappings and lists. Each group takes two. */
+  /** Of YAML's and JSON's mappings and lists. Each group takes two. */
   nesting: 300,
   /** That YAML's `<<` copies. */
   mergedKeys: 1_000_000,

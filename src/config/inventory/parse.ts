@@ -3,6 +3,7 @@ import jsYaml from 'js-yaml';
 
 import { hasTooManyTokens, NOT_YAML, parseYaml, type YamlFile, type YamlKind } from '../yaml-file.ts';
 import { refuse } from './flaw.ts';
+import { isNestedDeeperThan } from './json-depth.ts';
 import { LIMITS } from './limits.ts';
 import { Tree } from './tree.ts';
 
@@ -36,9 +37,12 @@ const QUICK_OPTIONS = {
   maxTotalMergeKeys: LIMITS.mergedKeys,
 };
 
+const TOO_DEEP = `is nested more than ${LIMITS.nesting} deep`;
+const SIMPLIFY = 'Write it more plainly.';
+
 /** By how js-yaml's reason starts. */
 const EXCESSES: [reason: string, cause: string][] = [
-  ['nesting exceeded', `is nested more than ${LIMITS.nesting} deep`],
+  ['nesting exceeded', TOO_DEEP],
   ['merge keys exceeded', `merges more than ${LIMITS.mergedKeys} keys with <<`],
 ];
 
@@ -53,7 +57,7 @@ export function parseTree(given: string, path: string): Tree {
   let parsed: YamlFile | undefined;
   let isTooLong: boolean | undefined;
   const thorough = (): YamlFile => (parsed ??= parseYaml(text, path, INVENTORY_FILE));
-  const content = parseJson(text) ?? parseYamlQuickly(text, path) ?? thorough().content;
+  const content = parseJson(text, path) ?? parseYamlQuickly(text, path) ?? thorough().content;
   return new Tree(content, (keys) => {
     isTooLong ??= hasTooManyTokens(text, LIMITS.tokensForLines);
     if (!isTooLong) return `${path}:${thorough().lineOf(keys)}`;
@@ -61,8 +65,9 @@ export function parseTree(given: string, path: string): Tree {
   });
 }
 
-export function parseJson(text: string): Record<string, unknown> | undefined {
+export function parseJson(text: string, where: string): Record<string, unknown> | undefined {
   if (!looksLikeJson(text)) return undefined;
+  if (isNestedDeeperThan(text, LIMITS.nesting)) refuse(() => where, TOO_DEEP, SIMPLIFY);
   try {
     return JSON.parse(text) as Record<string, unknown>;
   } catch {
@@ -88,7 +93,7 @@ function parseYamlQuickly(text: string, path: string): unknown {
     const { reason = '', mark } = error as Partial<jsYaml.YAMLException>;
     const place = (): string => `${path}:${(mark?.line ?? 0) + 1}`;
     const excess = EXCESSES.find(([start]) => reason.startsWith(start));
-    if (excess) refuse(place, excess[1], 'Write it more plainly.');
+    if (excess) refuse(place, excess[1], SIMPLIFY);
     return hasTooManyTokens(text) ? refuse(place, NOT_YAML.cause, NOT_YAML.remedy) : undefined;
   }
 }

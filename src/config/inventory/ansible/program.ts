@@ -80,7 +80,7 @@ async function ask(
     // Nobody is there to answer a prompt.
     child.stdin?.end();
   });
-  return parseJson(output.trim()) ?? refuse(() => where, 'printed no JSON object', remedy);
+  return parseJson(output.trim(), where) ?? refuse(() => where, 'printed no JSON object', remedy);
 }
 
 function causeOf({ code, signal }: ExecFileException): string {
