@@ -90,7 +90,8 @@ export class Attempt {
   }
 
   get status(): StepNote {
-    return { note: this.doing, leftMs: Math.max(0, Math.round(this.leftMs)), evicted: this.minutes.evicted };
+    const { evicted, deleted } = this.minutes;
+    return { note: this.doing, leftMs: Math.max(0, Math.round(this.leftMs)), evicted, deleted };
   }
 
   private get leftMs(): number {

@@ -12,7 +12,7 @@ export async function confirmMachine(world: World, node: NodeRef): Promise<void>
 
 /** A worker that was scaled away fails every step in some way of its own. This names the one cause. */
 export async function unlessGone<Result>(
-  { cluster }: World,
+  world: World,
   { node, profile }: UpgradeTask & Partial<NodeTask>,
   work: Promise<Result>,
 ): Promise<Result> {
@@ -21,7 +21,15 @@ export async function unlessGone<Result>(
   } catch (error) {
     const mayLeave = node && profile?.role === 'worker' && !profile.etcdLayout && !profile.restore;
     if (!mayLeave || !(error instanceof BelayError) || error.kind === 'superseded') throw error;
-    if (await cluster.nodes.exists(node.name).catch(() => true)) throw error;
-    throw new BelayError('blocked', `${node.name} has left the cluster`, { id: 'node-left' });
+    if (await world.cluster.nodes.exists(node.name).catch(() => true)) throw error;
+    const answers = await world
+      .host(node)
+      .facts()
+      .then(
+        () => true,
+        () => false,
+      );
+    const cause = answers ? 'its Node was deleted, though its machine still answers' : undefined;
+    throw new BelayError('blocked', `${node.name} has left the cluster`, { id: 'node-left', cause });
   }
 }

@@ -1,5 +1,6 @@
 import type { Cluster, StoredLease } from '../domain/cluster.ts';
 import { BelayError, isOutage } from '../domain/errors.ts';
+import { LEASE_DELETED } from '../domain/upgrade.ts';
 import type { Assignment, UpgradeTask } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
 
@@ -45,7 +46,7 @@ export function reclaimCluster(attempt: Attempt, { upgradeId, spec, profile }: A
 /** Throws `superseded` once the cluster is no longer this upgrade's to change. */
 export async function ourLease(cluster: Cluster, upgradeId: string): Promise<StoredLease> {
   const held = await cluster.lease.read();
-  if (!held) throw new BelayError('superseded', "someone has deleted the upgrade's Lease");
+  if (!held) throw new BelayError('superseded', LEASE_DELETED);
   if (held.upgradeId !== upgradeId) throw heldBy(held);
   return held;
 }

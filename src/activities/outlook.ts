@@ -15,7 +15,7 @@ export async function withOutlook(world: World, survey: Survey): Promise<Survey>
 
   const look = async (name: keyof Sights): Promise<[string, unknown]> => [
     name,
-    await world.cluster.outlook[name]().catch(expected),
+    await world.cluster.outlook[name](survey.spec.drain).catch(expected),
   ];
   const [sights, canaryRefusal] = await Promise.all([Promise.all(names.map(look)), tryCanary(world, survey)]);
   const seen: Seen = Object.fromEntries(sights);

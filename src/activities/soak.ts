@@ -23,7 +23,7 @@ export async function soak(attempt: Attempt, { node, spec }: Assignment): Promis
     const isOver = attempt.status.leftMs === 0;
     const trouble = await look(attempt.world, node, memory);
     if (trouble) {
-      const remedy = `belay rollback ${node.name} takes it back; belay retry ${node.name} tries it again`;
+      const remedy = `belay rollback ${node.name} takes it back; belay retry ${node.name} watches it again`;
       throw new BelayError('blocked', trouble, { id: 'soak-failed', remedy });
     }
     if (isOver) return;

@@ -130,7 +130,7 @@ export async function surveyCluster(
     if (typeof partner === 'string')
       return isWanted
         ? surveyNode(world, { ...node, address: partner }, kubeadm, purpose === 'upgrade' && spec)
-        : node;
+        : { ...node, address: partner };
     if (!isWanted) unpaired.push(warningOf(node.name, partner));
     return isWanted ? { ...node, error: partner } : node;
   });

@@ -1,4 +1,4 @@
-import { ApplicationFailure, Context } from '@temporalio/activity';
+import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
 import { BelayError } from '../domain/errors.ts';
 import { asEvidence } from '../domain/evidence.ts';
 import { fitForHistory, type Minuted } from '../domain/minutes.ts';
@@ -29,7 +29,8 @@ export function activity<Task extends UpgradeTask, Rest extends unknown[], Resul
     const { cancellationSignal, info } = Context.current();
     const attempt = new Attempt(open, task.spec, deadline, cancellationSignal);
     const { minutes } = attempt;
-    minutes.evicted = (info.heartbeatDetails as StepNote | undefined)?.evicted;
+    const { evicted, deleted } = (info.heartbeatDetails ?? {}) as Partial<StepNote>;
+    Object.assign(minutes, { evicted, deleted });
     try {
       const result = await heartbeating(
         () => attempt.status,
@@ -39,6 +40,8 @@ export function activity<Task extends UpgradeTask, Rest extends unknown[], Resul
         ? { result, minutes: fitForHistory(minutes) }
         : result;
     } catch (error) {
+      if (error instanceof CancelledFailure)
+        throw new CancelledFailure(error.message, [{}, fitForHistory(minutes)]);
       const { kind, message, ...details } = troubleFrom(error);
       throw ApplicationFailure.nonRetryable(message, kind, details, fitForHistory(minutes));
     }

@@ -5,6 +5,7 @@ import { z } from 'zod';
 
 import type { Reviewed } from '../domain/saved-plan.ts';
 import type { Spec } from '../domain/spec.ts';
+import { isNestedDeeperThan } from './inventory/json-depth.ts';
 import { outsideSettings } from './outside.ts';
 import { badInput } from './problems.ts';
 import { checkSettings } from './schema.ts';
@@ -13,6 +14,7 @@ import { readTextFile } from './text-file.ts';
 
 export const SAVED_PLAN_FORMAT = 1;
 
+const DEEPEST = 100;
 const REMEDY = 'Give --plan a file that belay plan --out has written.';
 const texts = z.record(z.string(), z.string());
 
@@ -49,6 +51,7 @@ export function readSavedPlan(path: string): SavedPlan {
     throw badInput([{ where: path, cause, remedy }]);
   };
   const text = readTextFile(path, { maxMiB: 64, remedy: REMEDY });
+  if (isNestedDeeperThan(text, DEEPEST)) refuse(`is nested deeper than ${DEEPEST}`);
   let document: unknown;
   try {
     document = JSON.parse(text);

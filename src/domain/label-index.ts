@@ -12,7 +12,7 @@ export class LabelIndex<Item extends { labels: Labels }> {
     const choices = [
       ...Object.entries(selector.matchLabels ?? {}).map(([key, value]) => ({ key, values: [value] })),
       ...(selector.matchExpressions ?? []).filter(({ operator }) => operator === 'In'),
-    ].map(({ key, values }) => (values ?? []).map((value) => this.having(key, value)));
+    ].map(({ key, values }) => [...new Set(values)].map((value) => this.having(key, value)));
     const sizeOf = (lists: Item[][]): number => lists.reduce((sum, { length }) => sum + length, 0);
     const [fewest = [this.items]] = choices.sort((a, b) => sizeOf(a) - sizeOf(b));
     return fewest.flat().filter(({ labels }) => selects(selector, labels));

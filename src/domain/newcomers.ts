@@ -17,8 +17,11 @@ export function newestOf(nodes: ClusterNode[]): number {
 
 /** Of a plan for these nodes alone, keeps the workers that nothing blocks. */
 export function admit({ plan, findings }: PlanReport, names: string[]): Omit<Welcome, 'newestNodeAtMs'> {
-  const blockerOf = (name: string): Finding | undefined =>
-    findings.find(({ severity, node = name }) => severity === 'blocker' && node === name);
+  // A word that fitted a node when the upgrade began is no slip of the keyboard.
+  const blockers = findings.filter(
+    ({ severity, id }) => severity === 'blocker' && id !== 'choice-matches-nothing',
+  );
+  const blockerOf = (name: string): Finding | undefined => blockers.find(({ node = name }) => node === name);
   const left = new Map<string, string>();
   const phases = plan.phases.map((phase) => ({
     ...phase,

@@ -5,6 +5,7 @@ import type { NodeTerms, Room } from './placement.ts';
 import type { Finding } from './plan.ts';
 import type { Labels, Selector } from './selectors.ts';
 import type { Config } from './settings.ts';
+import type { DrainPolicy } from './spec.ts';
 
 export interface Sights {
   budgets: ListedBudget[];
@@ -27,7 +28,7 @@ export interface KubeadmConfigs {
 }
 
 /** Each may fail by itself, as for want of a permission. */
-export type Outlook = { [Name in keyof Sights]: () => Promise<Sights[Name]> };
+export type Outlook = { [Name in keyof Sights]: (drain?: DrainPolicy) => Promise<Sights[Name]> };
 
 export type Seen = { [Name in keyof Sights]?: Sights[Name] | BelayError };
 

@@ -42,6 +42,8 @@ export interface Plan extends Aim {
   mindsBudgets?: boolean;
   /** When the youngest Node was made. One that is younger has joined since. */
   newestNodeAtMs?: number;
+  /** Nodes with no visit, on which the upgrade that this one takes over may have left its working files. */
+  inherited?: [node: string, address: string][];
 }
 
 export interface Profile {
@@ -80,6 +82,8 @@ export interface Profile {
   skipsDrain?: boolean;
   /** The first worker of its kind, which goes alone. */
   isCanary?: boolean;
+  /** Of a worker's machine. */
+  kind?: string;
   limits?: GroupLimit[];
   repair?: Repair;
   restore?: Restoring;

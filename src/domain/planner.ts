@@ -11,7 +11,7 @@ import { afterVisit, profileOf } from './node-profile.ts';
 import { orNone } from './outlook.ts';
 import { byName, PlanRows } from './plan-rows.ts';
 import { bareProfile, type Phase, type Plan, type PlanReport, type Profile } from './plan.ts';
-import { canariesAmong, inTurn, limitsAmong, poolsOf } from './pools.ts';
+import { canariesAmong, inTurn, kindOf, limitsAmong, poolsOf } from './pools.ts';
 import { prospectOf } from './prospect.ts';
 import { clusterYmlLines } from './rke/cluster-yml.ts';
 import {
@@ -84,7 +84,18 @@ function planFor(survey: Survey): Plan {
     phases,
     mindsBudgets: orNone(survey.seen?.budgets).length > 0 || undefined,
     newestNodeAtMs: newestOf(survey.nodes),
+    inherited: survey.lease && inheritedIn(survey, nodes),
   };
+}
+
+function inheritedIn(survey: Survey, visited: SurveyedNode[]): Plan['inherited'] {
+  const own = new Set(visited);
+  return survey.nodes
+    .filter(
+      (node) =>
+        node.os === 'linux' && !own.has(node) && (node.isAvoided === true || isFinished(node, survey)),
+    )
+    .map(({ name, address }) => [name, address]);
 }
 
 function withKeptEdits(profile: Profile, node: SurveyedNode | undefined, survey: Survey): Profile {
@@ -181,6 +192,7 @@ function phasesOf(leg: Leg, survey: Survey): Draft[] {
     const limits = limitsOf(node);
     const turnOf = {
       ...(restartsEtcd(profile) && { etcdHeir }),
+      ...(node.role === 'worker' && !turn.hasMember && { kind: kindOf(node) }),
       ...(canaries.has(node) && { isCanary: true }),
       ...(limits.length > 0 && { limits }),
     };

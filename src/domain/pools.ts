@@ -50,12 +50,13 @@ export function limitsAmong(
     });
 }
 
+export function kindOf({ host }: SurveyedNode): string {
+  const system = host?.conditions instanceof BelayError ? undefined : host?.conditions?.system;
+  return [system, host?.facts.arch, host?.runtime.name].join();
+}
+
 /** The first of each kind of machine. */
 export function canariesAmong(workers: SurveyedNode[]): Set<SurveyedNode> {
-  const kindOf = ({ host }: SurveyedNode): string => {
-    const system = host?.conditions instanceof BelayError ? undefined : host?.conditions?.system;
-    return [system, host?.facts.arch, host?.runtime.name].join();
-  };
   return new Set([...groupedBy(workers, kindOf).values()].map(([first]) => first));
 }
 

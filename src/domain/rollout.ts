@@ -151,6 +151,20 @@ export function currentVisits(visits: Visit[], { states }: Rollout): Visit[] {
   return [...byHost.values()];
 }
 
+/** Where a canary has left or was skipped, makes one of the next visit of its kind. */
+export function replaceCanaries(visits: Visit[], { states }: Rollout): void {
+  const wanting = new Set<string>();
+  for (const visit of visits) {
+    const { index, leg, profile } = visit;
+    const kind = `${leg} ${profile.kind ?? ''}`;
+    const isMissed = states[index] === 'gone' || states[index] === 'skipped';
+    if (profile.kind === undefined || (isMissed && !profile.isCanary)) continue;
+    if (isMissed) wanting.add(kind);
+    else if (wanting.delete(kind))
+      Object.assign(visit, { serial: true, profile: { ...profile, isCanary: true } });
+  }
+}
+
 export function isEnding(rollout: Rollout): boolean {
   return rollout.aborted || rollout.lost !== undefined;
 }
@@ -216,7 +230,7 @@ export function recordReport(rollout: Rollout, visit: Visit, report: Report, now
   }
   if (outcome.result === 'deferred' && outcome.isPostponed) (rollout.postponed ??= []).push(index);
   if (outcome.result === 'failed') noteLostCluster(rollout, outcome.failure);
-  if (outcome.result === 'failed' && record.inFlight.goal === 'rollback') stopRollingBackAll(rollout);
+  if (failureIn(outcome) && record.inFlight.goal === 'rollback') stopRollingBackAll(rollout);
 
   if (outcome.result === 'gone' || (outcome.result === 'upgraded' && record.tries === 1 && !outcome.mending))
     Reflect.deleteProperty(rollout.records, index);
@@ -241,15 +255,15 @@ export function forgetWaits(rollout: Rollout): void {
   rollout.unapproved = rollout.awaitsWindow = rollout.cleared = undefined;
 }
 
-/** What stops a node at one of these, or gives no answer, is as likely to be the cluster's trouble as its own. */
-const SHARED_STEPS: Step[] = ['gate', 'health', 'drain', 'workloads'];
+/** What holds a node up at one of these, or gives no answer, is as likely to be the cluster's trouble as its own. */
+const SHARED_STEPS: Step[] = ['gate', 'health', 'hook', 'drain', 'workloads'];
 
 /** Skips a worker that has just failed, while the failure budget lasts. */
 export function passOver(rollout: Rollout, visit: Visit, lastLeg: number | undefined, maxFailures = 0): void {
   const { index, serial, leg, profile } = visit;
   const failure = halts(rollout.states[index]) ? failureIn(rollout.records[index]?.outcome) : undefined;
   const isItsOwn =
-    (failure?.kind === 'node-failed' || failure?.kind === 'blocked') && !SHARED_STEPS.includes(failure.step);
+    failure?.kind === 'node-failed' || (failure?.kind === 'blocked' && !SHARED_STEPS.includes(failure.step));
   const maySkip = profile.role === 'worker' && !serial && leg === lastLeg;
   if (!isItsOwn || !maySkip || (rollout.passedOver ?? 0) >= maxFailures) return;
   rollout.passedOver = (rollout.passedOver ?? 0) + 1;

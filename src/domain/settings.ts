@@ -25,7 +25,10 @@ export function flagsIn(words: string[], source?: string): Flag[] {
     const [, name, value = ''] = /^--?([a-z][^=]*)(?:=(.*))?$/is.exec(word) ?? [];
     const last = flags.at(-1);
     if (name) flags.push({ name, value, words: [word], source });
-    else if (last) Object.assign(last, { value: last.value || word, words: [...last.words, word] });
+    else if (last) {
+      last.value ||= word;
+      last.words.push(word);
+    }
   }
   return flags;
 }

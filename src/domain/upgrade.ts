@@ -24,6 +24,8 @@ export const SEARCH_ATTRIBUTES = {
   state: 'BelayState',
 } as const;
 
+export const LEASE_DELETED = "someone has deleted the upgrade's Lease";
+
 export const STATUS_QUERY = 'status';
 
 /** The cluster workflow's input. Its workflow id is the upgrade's id. */

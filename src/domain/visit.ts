@@ -1,8 +1,10 @@
 import type { ErrorDetails, ErrorKind } from './errors.ts';
+import type { Minutes } from './minutes.ts';
 import type { Profile } from './plan.ts';
 import { describeMending, type Mending, type Remedy } from './remedies.ts';
 import type { Spec } from './spec.ts';
 import type { Step } from './steps.ts';
+import type { Departure } from './workloads.ts';
 import type { NodeRef } from './world.ts';
 
 /** What every activity is told. */
@@ -30,6 +32,8 @@ export interface Assignment extends NodeTask {
   mayDefer?: boolean;
   /** One rollback goes ahead whatever the health gates say. This one is among many. */
   isOneOfMany?: boolean;
+  /** What an earlier visit's drain took away, and was not seen to come back. */
+  departure?: Departure;
   /** Absent from a visit that an earlier belay began, whose history has no place for the last entry. */
   keepsJournal?: boolean;
 }
@@ -72,6 +76,7 @@ export type Outcome =
       left: Left;
       /** Why it could not be put back. */
       recoveryFailure?: Failure;
+      departure?: Departure;
     };
 
 /** A node's workflow sends this to the cluster's as its last act. */
@@ -118,13 +123,11 @@ export interface Glimpse extends Pick<Report, 'index' | 'round'> {
   note?: string;
 }
 
-/** What an activity is waiting for, as its heartbeats tell. */
-export interface StepNote {
+/** What an activity is waiting for, as its heartbeats tell. The next attempt counts on from its figures. */
+export interface StepNote extends Pick<Minutes, 'evicted' | 'deleted'> {
   note: string;
   /** Until its deadline. */
   leftMs: number;
-  /** So that the next attempt counts on from here. */
-  evicted?: number;
 }
 
 /** What became of the node, for the `done` line of a failure. */

@@ -2,6 +2,7 @@ import {
   ActivityCancellationType,
   ActivityFailure,
   ApplicationFailure,
+  CancelledFailure,
   isCancellation,
   proxyActivities,
   rootCause,
@@ -11,7 +12,9 @@ import type { Activities } from '../activities/index.ts';
 import { isErrorKind, type ErrorDetails } from '../domain/errors.ts';
 import { isMinuted, type Minutes } from '../domain/minutes.ts';
 import { deadlineOf, MOST_EXTENSIONS, type Deadline, type Spec } from '../domain/spec.ts';
-import type { Trouble } from '../domain/visit.ts';
+import type { NodeTask, Trouble } from '../domain/visit.ts';
+import { listSome } from '../domain/words.ts';
+import { asText } from './web-ui.ts';
 
 /** Longer than an attempt may overrun its own deadline, so that it gets to give its verdict. */
 const SLACK_MS = 3 * 60_000;
@@ -45,8 +48,8 @@ export function activitiesFor(
       return answer.result;
     } catch (error) {
       const cause = error instanceof ActivityFailure ? error.cause : undefined;
-      const minutes =
-        cause instanceof ApplicationFailure ? (cause.details?.[1] as Minutes | undefined) : undefined;
+      const hasDetails = cause instanceof ApplicationFailure || cause instanceof CancelledFailure;
+      const minutes = hasDetails ? (cause.details?.[1] as Minutes | undefined) : undefined;
       if (minutes) onMinutes?.(minutes);
       throw error;
     }
@@ -78,4 +81,14 @@ export function troubleOf(error: unknown): Trouble {
 /** For calls whose failure changes nothing. A fault in our own code still surfaces. */
 export function ignoreFailure(error: unknown): undefined {
   if (!(error instanceof TemporalFailure)) throw error;
+}
+
+/** Runs a batch activity. If it fails as a whole, that is the trouble of each of its nodes. */
+export async function forEach(
+  visits: Pick<NodeTask, 'node' | 'profile'>[],
+  run: (nodes: Pick<NodeTask, 'node' | 'profile'>[], names: string) => Promise<(Trouble | null)[]>,
+): Promise<(Trouble | null)[]> {
+  const nodes = visits.map(({ node, profile }) => ({ node, profile }));
+  const names = asText(listSome(visits.map(({ node }) => node.name))).slice(0, 300);
+  return run(nodes, names).catch((error: unknown) => visits.map(() => troubleOf(error)));
 }

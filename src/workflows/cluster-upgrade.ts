@@ -7,7 +7,8 @@ import {
 import { isEnding, pack, recordLeg } from '../domain/rollout.ts';
 import { nextMove } from '../domain/schedule.ts';
 import type { Status } from '../domain/status.ts';
-import type { UpgradeRequest } from '../domain/upgrade.ts';
+import { LEASE_DELETED, type UpgradeRequest } from '../domain/upgrade.ts';
+import { cleanUp, releaseCluster } from './clean-up.ts';
 import { Conductor } from './conductor.ts';
 
 /** Far below Temporal's limits, so that a new worker replays a run in a moment. */
@@ -37,7 +38,7 @@ async function advance(conductor: Conductor, request: UpgradeRequest): Promise<v
   const { spec, plan } = request;
   const { visits, rollout } = conductor;
   if (rollout.stage === 'claiming') return conductor.claimCluster();
-  if (rollout.stage === 'cleaning') return conductor.cleanUp();
+  if (rollout.stage === 'cleaning') return cleanUp(conductor.task, request, visits, rollout);
 
   const move = nextMove(visits, rollout, { ...spec, mindsBudgets: plan.mindsBudgets }, Date.now());
   switch (move.kind) {
@@ -68,6 +69,9 @@ async function finish(conductor: Conductor, request: UpgradeRequest): Promise<vo
     if (plan) await continueAsNew({ ...request, plan }, conductor);
     return;
   }
+  // With its Lease deleted, no other upgrade is there to remove the taints.
+  if (rollout.lost === LEASE_DELETED && newestNodeAtMs !== undefined)
+    return releaseCluster(conductor.task, rollout);
   // What belongs to another upgrade by now is not ours to clean up.
   rollout.stage = rollout.lost === undefined ? 'cleaning' : 'ended';
 }

@@ -9,7 +9,7 @@ import {
 } from '@temporalio/workflow';
 import { extended, MOST_WELCOMES } from '../domain/newcomers.ts';
 import { applyOrder, NODE_VERBS, orderFromSignal, UPGRADE_VERBS, type Order } from '../domain/orders.ts';
-import { describeChanges, hostsOf, visitsOf, type Plan, type Visit } from '../domain/plan.ts';
+import { describeChanges, visitsOf, type Plan, type Visit } from '../domain/plan.ts';
 import {
   isEnding,
   leftAs,
@@ -19,16 +19,16 @@ import {
   recordReport,
   recordStaging,
   recordStart,
+  replaceCanaries,
   unpack,
   visitsInFlight,
   type Rollout,
 } from '../domain/rollout.ts';
-import { BATCH_SIZE, latestStartMs, mayBePostponed } from '../domain/schedule.ts';
-import { stateOf, statusOf, type Status } from '../domain/status.ts';
+import { latestStartMs, mayBePostponed } from '../domain/schedule.ts';
+import { statusOf, type Status } from '../domain/status.ts';
 import { WORKFLOW_TYPES, type UpgradeRequest } from '../domain/upgrade.ts';
-import type { Assignment, Goal, NodeTask, Report, Trouble, UpgradeTask } from '../domain/visit.ts';
-import { listSome } from '../domain/words.ts';
-import { activitiesFor, ignoreFailure, troubleOf } from './activities.ts';
+import type { Assignment, Goal, Report, UpgradeTask } from '../domain/visit.ts';
+import { activitiesFor, forEach, ignoreFailure, troubleOf } from './activities.ts';
 import { Herald } from './herald.ts';
 import { askSignal, reportSignal, statusQuery } from './messages.ts';
 import { Crier } from './notification.ts';
@@ -46,7 +46,7 @@ export class Conductor {
   readonly visits: Visit[];
   readonly rollout: Rollout;
 
-  private readonly task: UpgradeTask;
+  readonly task: UpgradeTask;
   private readonly display: UpgradeDisplay;
   private readonly crier: Crier;
   private news = false;
@@ -120,6 +120,7 @@ export class Conductor {
     const left = leftAs(this.rollout, index) ?? 'serving';
     const defers = goal === 'upgrade' && this.task.spec.drain.whenBlocked === 'defer';
     const mayDefer = defers && mayBePostponed(this.visits, this.rollout, visit);
+    const last = this.rollout.records[index]?.outcome;
     const isOneOfMany = this.rollout.rollsBackAll;
     const inFlight = recordStart(this.rollout, this.task.upgradeId, visit, goal, Date.now());
     const { workflowId, round } = inFlight;
@@ -140,6 +141,7 @@ export class Conductor {
       startByMs,
       mayDefer,
       isOneOfMany,
+      departure: last?.result === 'failed' ? last.departure : undefined,
       keepsJournal: true,
     };
 
@@ -215,6 +217,7 @@ export class Conductor {
       .findNewcomers(task, sinceMs, isWanted ? tooMany : 'it was not in the plan')
       .catch((error: unknown) => {
         recordRemains(rollout, `any node that has joined meanwhile: ${troubleOf(error).message}`);
+        if (isWanted) (rollout.missed ??= []).push('any node');
       });
     for (const { name, reason } of welcome?.left ?? []) {
       recordRemains(rollout, `${name}, which joined meanwhile and is not upgraded: ${reason}`);
@@ -226,46 +229,9 @@ export class Conductor {
     return extended(this.request.plan, welcome, rollout.welcomes);
   }
 
-  /** Cleans one batch of hosts; when none is left, the cluster. */
-  async cleanUp(): Promise<void> {
-    const { rollout, task } = this;
-    const present = this.visits.filter(({ index }) => rollout.states[index] !== 'gone');
-    const visits = hostsOf(present).slice(rollout.cleaned, rollout.cleaned + BATCH_SIZE);
-    if (visits.length > 0) {
-      // A repair or a restore supersedes no upgrade, so it prunes no snapshot.
-      const succeeded =
-        this.request.plan.purpose === 'upgrade' && stateOf({ ...rollout, stage: 'ended' }) === 'done';
-      const troubles = await forEach(visits, (nodes, names) =>
-        activitiesFor(task.spec, 'cleanup', `Clean up ${names}`).cleanHosts(task, nodes, succeeded),
-      );
-      visits.forEach(({ node }, position) => {
-        const trouble = troubles[position];
-        if (trouble && trouble.id !== 'node-left')
-          recordRemains(rollout, `belay's working files on ${node.name}: ${trouble.message}`);
-      });
-      rollout.cleaned += visits.length;
-      return;
-    }
-
-    try {
-      const cordoned = await activitiesFor(
-        task.spec,
-        'cleanup',
-        'Remove our marks and the Lease',
-      ).releaseCluster(task);
-      for (const name of cordoned)
-        recordRemains(rollout, `the cordon of ${name}, which is unproved; the next upgrade takes it up`);
-    } catch (error) {
-      recordRemains(
-        rollout,
-        `the Lease kube-system/belay-upgrade, and any marks: ${troubleOf(error).message}`,
-      );
-    }
-    rollout.stage = 'ended';
-  }
-
   /** Lets everyone know how things stand: those who watch, and visits that should go no further. */
   announce(): void {
+    replaceCanaries(this.visits, this.rollout);
     this.crier.tell(this.visits, this.rollout);
     this.display.publish();
     if (isEnding(this.rollout)) this.staging?.cancel();
@@ -326,14 +292,4 @@ export class Conductor {
     this.news = true;
     this.announce();
   }
-}
-
-/** Runs a batch activity. If it fails as a whole, that is the trouble of each of its nodes. */
-async function forEach(
-  visits: Pick<Visit, 'node' | 'profile'>[],
-  run: (nodes: Pick<NodeTask, 'node' | 'profile'>[], names: string) => Promise<(Trouble | null)[]>,
-): Promise<(Trouble | null)[]> {
-  const nodes = visits.map(({ node, profile }) => ({ node, profile }));
-  const names = asText(listSome(visits.map(({ node }) => node.name))).slice(0, 300);
-  return run(nodes, names).catch((error: unknown) => visits.map(() => troubleOf(error)));
 }

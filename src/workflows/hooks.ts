@@ -9,9 +9,8 @@ export class Hooks {
 
   constructor(private readonly node: NodeVisit) {}
 
-  async beforeDrain(): Promise<void> {
-    // An earlier visit has taken this node out and run them. One that failed now would bar its way back.
-    const isOut = this.node.exposure !== 'none';
+  /** For a node that `isOut`, an earlier visit has run them. One that failed now would bar its way back. */
+  async beforeDrain(isOut: boolean): Promise<void> {
     if (!isOut && this.has('beforeDrain')) this.node.stopIfUnwanted();
     this.isOwed = true;
     if (!isOut) await this.run('beforeDrain');
@@ -44,7 +43,7 @@ export class Hooks {
     }
   }
 
-  private has(point: HookPoint): boolean {
+  has(point: HookPoint): boolean {
     return (this.node.assignment.spec.hooks?.[point] ?? []).length > 0;
   }
 

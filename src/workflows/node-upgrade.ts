@@ -1,4 +1,4 @@
-import type { Assignment, Failure, Outcome } from '../domain/visit.ts';
+import type { Assignment, Failure, Outcome, Versions } from '../domain/visit.ts';
 import { ignoreFailure } from './activities.ts';
 import { recoverMember, upgradeMember } from './etcd-upgrade.ts';
 import { proveOrMend } from './mending.ts';
@@ -8,9 +8,11 @@ import { settle } from './settling.ts';
 
 export async function nodeUpgrade(assignment: Assignment): Promise<Outcome> {
   const visit = new NodeVisit(assignment, 'upgrade');
-  return assignment.profile.etcd
-    ? visit.conduct(upgradeMember, recoverMember)
-    : visit.conduct(upgrade, recover);
+  if (assignment.profile.etcd) return visit.conduct(upgradeMember, recoverMember);
+  return visit.conduct(
+    assignment.leftAs === 'upgraded' && assignment.keepsJournal ? proveAgain : upgrade,
+    recover,
+  );
 }
 
 /** What `doctor --fix` does to a node. */
@@ -38,9 +40,9 @@ async function upgrade(node: NodeVisit): Promise<Outcome> {
   if (packages) await node.awaitPackageLock();
   await node.passGate();
   await node.awaitHealth();
-  const { runtimeNeedsMending, isFull } = await node.takeBaseline();
+  const { runtimeNeedsMending, isFull, bearsOurCordon } = await node.takeBaseline();
   if (snapshotsEtcd) await node.snapshotEtcd();
-  await node.hooks.beforeDrain();
+  await node.hooks.beforeDrain(bearsOurCordon || node.assignment.leftAs === 'unproved');
   if (kubeadm && role === 'control-plane') {
     // kubeadm restarts the control plane through the runtime, and its health check needs a node in service.
     if (runtimeNeedsMending) await mendRuntime(node);
@@ -58,6 +60,16 @@ async function upgrade(node: NodeVisit): Promise<Outcome> {
   if (node.needsApproval && !(await node.isApproved())) return rollBack(node.turnBack());
   // A hook may have changed anything, and an approval may have taken days.
   if (ranHooks || node.needsApproval) proved = await proveOrMend(node, 'target');
+  return returnToService(node, proved);
+}
+
+/** A retry of a node that is upgraded and serves, as after a failed soak, takes nothing down again. */
+async function proveAgain(node: NodeVisit): Promise<Outcome> {
+  node.exposure = 'restarted';
+  return returnToService(node, await proveOrMend(node, 'target'));
+}
+
+async function returnToService(node: NodeVisit, proved: Versions): Promise<Outcome> {
   await node.uncordon(proved);
   const failure = await settle(node, 'upgraded');
   return failure
@@ -80,8 +92,8 @@ async function rollBack(
 }
 
 async function rollBackOnRequest(node: NodeVisit): Promise<Outcome> {
-  if (node.assignment.isOneOfMany) await node.awaitHealth();
-  await node.hooks.beforeDrain();
+  await node.awaitTurnToGoBack();
+  await node.hooks.beforeDrain(node.exposure !== 'none');
   return { ...(await rollBack(node)), failure: await settle(node, 'rolled-back') };
 }
 

@@ -45,6 +45,7 @@ export class NodeVisit {
     readonly goal: Goal,
   ) {
     this.firstRound = assignment.round;
+    this.departure = assignment.departure;
     this.exposure = assignment.leftAs === 'unproved' ? 'restarted' : 'none';
     const { containers, role } = assignment.profile;
     this.hasUnprovedControlPlane =
@@ -97,15 +98,16 @@ export class NodeVisit {
     return CancellationScope.nonCancellable(async () => {
       const ending = await work(this).catch(async (error: unknown): Promise<Outcome> => {
         const failure = this.failureFrom(error);
-        if (failure.id === 'node-left') return this.leaveGate().then(() => ({ result: 'gone' }));
+        if (this.hasLeft(failure)) return { result: 'failed', failure, left: 'unproved' };
         this.turnBack();
         const recovered = await recover(this, failure);
         const unchanged = this.exposure === 'none' || this.assignment.leftAs === 'unproved';
         if (failure.id === 'drain-deferred' && unchanged) return { result: 'deferred', isPostponed: true };
-        const stoodDown = error instanceof CancelledFailure && !this.control.cancelled;
+        const stoodDown =
+          error instanceof CancelledFailure && !this.control.cancelled && this.goal !== 'rollback';
         return stoodDown && unchanged ? { result: 'deferred' } : recovered;
       });
-      const outcome = await this.hooks.makeGood(asGone(ending));
+      const outcome = await this.hooks.makeGood(await this.concluded(ending));
       this.display.showOutcome(this.assignment, outcome);
       await getExternalWorkflowHandle(upgradeId)
         .signal(reportSignal, { index, round, outcome, idleMs: this.idleMs })
@@ -116,6 +118,20 @@ export class NodeVisit {
       }
       return outcome;
     });
+  }
+
+  private async concluded(outcome: Outcome): Promise<Outcome> {
+    if (outcome.result !== 'failed') return outcome;
+    if (!this.hasLeft(outcome.recoveryFailure ?? outcome.failure))
+      return outcome.left === 'serving' ? outcome : { ...outcome, departure: this.departure };
+    await this.leaveGate();
+    this.display.noteCordon(false);
+    return { result: 'gone' };
+  }
+
+  /** A machine that still answers would register again, unproved and with no cordon. */
+  private hasLeft({ id, cause }: Failure): boolean {
+    return id === 'node-left' && (cause === undefined || this.exposure !== 'restarted');
   }
 
   turnBack(): this {
@@ -162,10 +178,20 @@ export class NodeVisit {
   }
 
   async awaitHealth(): Promise<void> {
-    if (!this.assignment.spec.gates) return;
-    await this.control.unless(['hold', 'abort'], () =>
-      this.begin('health', 'Wait until the health gates pass').awaitHealth(this.assignment),
-    );
+    if (this.assignment.spec.gates) await this.control.unless(['hold', 'abort'], () => this.waitForHealth());
+  }
+
+  /** A rollback's hooks take its node out too. It goes ahead in a halt, and only one of many heeds the health gates. */
+  async awaitTurnToGoBack(): Promise<void> {
+    const { isOneOfMany, spec } = this.assignment;
+    const heedsHealth = isOneOfMany === true && spec.gates !== undefined;
+    if (this.exposure !== 'none' || !(heedsHealth || this.hooks.has('beforeDrain'))) return;
+    await this.waitAtGate();
+    if (heedsHealth) await this.control.unlessAborted(() => this.waitForHealth());
+  }
+
+  private async waitForHealth(): Promise<void> {
+    await this.begin('health', 'Wait until the health gates pass').awaitHealth(this.assignment);
   }
 
   async awaitPackageLock(): Promise<void> {
@@ -298,7 +324,12 @@ export class NodeVisit {
       .catch(ignoreFailure);
     const isApproved = await this.idling(() => this.control.awaitApproval());
     // What has ended the wait may be the abort that comes with a take-over.
-    await this.begin('uncordon', 'See that the cluster is still ours').confirmLease(this.assignment);
+    await this.begin(
+      'approval',
+      'See that the cluster is still ours',
+      'uncordon',
+      this.assignment.spec,
+    ).confirmLease(this.assignment);
     return isApproved;
   }
 
@@ -365,10 +396,4 @@ export class NodeVisit {
   private nextRound(): void {
     this.assignment = { ...this.assignment, round: this.assignment.round + 1 };
   }
-}
-
-/** It may leave while it is put back, or once it is in service again. */
-function asGone(outcome: Outcome): Outcome {
-  const last = outcome.result === 'failed' ? (outcome.recoveryFailure ?? outcome.failure) : undefined;
-  return last?.id === 'node-left' ? { result: 'gone' } : outcome;
 }

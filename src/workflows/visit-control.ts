@@ -41,6 +41,12 @@ export class VisitControl {
     if (this.approved !== false) await this.unless(['abort'], wait);
   }
 
+  /** For a rollback's wait while the node is still untouched. */
+  async unlessAborted(wait: () => Promise<void>): Promise<void> {
+    this.goingBack = false;
+    await this.unless(['abort'], wait).finally(() => (this.goingBack = true));
+  }
+
   stopIfTold(orders: StandDown[]): void {
     if (!this.goingBack && this.toldTo && orders.includes(this.toldTo))
       throw new CancelledFailure('stood down');

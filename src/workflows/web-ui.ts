@@ -10,12 +10,14 @@ export function searchAttribute(name: keyof typeof SEARCH_ATTRIBUTES, value: str
 
 /** The Web UI renders Markdown, and text from a cluster has to stay text in it. */
 export function asText(text: string): string {
-  return text.replace(/\s+/g, ' ').replace(/[\\`*_[\]<>&|~!#]/g, '\\$&');
+  return text
+    .replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ')
+    .replace(/[\\`*_[\]<>&|~!#@]|:(?=\/\/)|(?<=www)\./g, '\\$&');
 }
 
 export function stepInWords({ step, goingBack, remedy }: VisitProgress): string {
-  const aim = remedy ? `Remedy (${REMEDIES[remedy].title})` : goingBack ? 'Going back' : 'Step';
-  return `${aim}: ${STEP_TITLES[step]}`;
+  const aim = remedy ? `Remedy (${REMEDIES[remedy].title})` : goingBack && 'Going back';
+  return aim ? `${aim}: ${STEP_TITLES[step]}` : STEP_TITLES[step];
 }
 
 export function outcomeAsMarkdown(node: string, outcome: Outcome): string {

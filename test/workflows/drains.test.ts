@@ -30,6 +30,19 @@ describe('a slot', () => {
       failure: { id: 'workload-not-back' },
     });
     expect(stage.versions).toEqual([TO, TO, TO, FROM]);
+
+    const changes = [...stage.site.changes];
+    await upgrade.signal('retry', 'w2');
+    await eventually(async () =>
+      expect((await journalOf(`${upgrade.id}/workers/w2/try-2`)).outcome.failure.id).toBe(
+        'workload-not-back',
+      ),
+    );
+    expect(stage.site.changes).toEqual(changes);
+    await upgrade.reaches('halted');
+    stage.site.holdsReplacements = false;
+    await upgrade.signal('retry', 'w2');
+    expect(await upgrade.ending()).toBe('done');
   });
 });
 
@@ -57,6 +70,16 @@ describe('evicted pods', () => {
     );
     await upgrade.signal('abort');
     await upgrade.ending();
+    expect(avoided(stage)).toEqual([]);
+  });
+
+  it('are steered no more once someone has deleted the Lease', async () => {
+    const stage = new Stage();
+    const upgrade = await stage.start({ approval: { drain: 'all' } });
+    await upgrade.reaches('awaiting-approval');
+    stage.site.lease = undefined;
+    await upgrade.signal('approve', 'cp1');
+    await expect(upgrade.ending()).rejects.toThrow();
     expect(avoided(stage)).toEqual([]);
   });
 

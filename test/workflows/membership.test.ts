@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { FROM, Stage, TO } from './stage.ts';
+import { eventually, FROM, Stage, TO } from './stage.ts';
 
 async function pausedAtCanary(stage: Stage, tuning = {}) {
   const upgrade = await stage.start({ approval: { uncordon: 'canaries' }, ...tuning });
@@ -48,4 +48,24 @@ it.each([
     remains: [expect.stringMatching(`^w2, .*${reason}`)],
   });
   expect(stage.changesOn('w2')).toEqual([]);
+});
+
+it('a canary that leaves has an heir', async () => {
+  const stage = new Stage({ workers: 3 });
+  const upgrade = await stage.start({ approval: { drain: 'canaries' }, maxUnavailable: 3 });
+  await upgrade.reaches('awaiting-approval');
+  stage.site.leave('w1');
+  await upgrade.signal('approve', 'w1');
+  await eventually(async () =>
+    expect((await upgrade.status()).reason).toBe('waiting for approval to drain w2'),
+  );
+  expect(stage.versions).toEqual([TO, FROM, FROM]);
+});
+
+it("a take-over also removes the old upgrade's files from the nodes that it had finished", async () => {
+  const stage = new Stage();
+  const first = await pausedAtCanary(stage);
+  await first.handle.terminate();
+  expect(await (await stage.start({}, first.id)).ending()).toBe('done');
+  stage.expectNoMark();
 });

@@ -56,6 +56,20 @@ describe('hooks', () => {
     expect([stage.versions, stage.cordoned, lines()]).toEqual([[TO, version, FROM], [], ran]);
   });
 
+  it('that fail stop a rollback of all at its first node', async () => {
+    const stage = new Stage({ workers: 3 });
+    const upgrade = await stage.start({
+      hooks: { afterUncordon: onWorker('[ $BELAY_RESULT = upgraded ] && [ $BELAY_NODE != w3 ]') },
+      maxFailures: 5,
+    });
+    await upgrade.haltsOn('w3');
+    await upgrade.signal('rollback', { all: true });
+    await eventually(async () =>
+      expect(await upgrade.haltsOn('w3')).toMatchObject({ result: 'rolled-back' }),
+    );
+    expect(stage.versions).toEqual([TO, TO, TO, FROM]);
+  });
+
   it('have a deadline', async () => {
     const hooks = { beforeDrain: onWorker('sleep 600', { deadlineMs: 1000 }) };
     const upgrade = await new Stage().start({ hooks });
@@ -155,4 +169,20 @@ it('webhooks hear of the start, an approval, a halt and the end once each, while
   expect((await notice.describe()).status.name).toBe('RUNNING');
   const payloads = historyToJSON(await notice.fetchHistory()).match(/(?<="data": ?")[^"]+/g);
   expect(payloads.map((data) => atob(data)).join()).toMatch(/^(?!.*s3cret).*"file"/s);
+});
+
+it('an abort ends a rollback of all that waits at a health gate, with its node untouched', async () => {
+  const stage = new Stage();
+  const gate = await endpoint();
+  const upgrade = await stage.start({ gates: [{ kind: 'http', url: gate.url }], approval: { drain: 'all' } });
+  for (const name of ['cp1', 'w1']) await upgrade.signal('approve', name);
+  await eventually(async () =>
+    expect((await upgrade.status()).reason).toBe('waiting for approval to drain w2'),
+  );
+  gate.answer.status = 503;
+  await upgrade.signal('rollback', { all: true });
+  await eventually(() => expect(gate.requests.length).toBeGreaterThan(2));
+  await upgrade.signal('abort');
+  expect([await upgrade.ending(), stage.versions]).toEqual(['aborted', [TO, TO, FROM]]);
+  stage.expectNoMark();
 });

@@ -45,7 +45,7 @@ export function timelineOf(account: Account): Markup {
     account,
     steps.filter(({ step }) => step !== 'approval' && step !== 'soak'),
   );
-  const lulls = axis.lulls.map((lull) => bar(axis, lull, 'lull', 'nothing was done'));
+  const lulls = axis.lulls.map((lull) => bar(axis, lull, 'lull', 'no node was being changed'));
   const legend = [...Object.entries(KINDS), ['cordon', 'cordoned'], ['lull', 'a lull, drawn shorter']];
   return html`<p class="legend">
       ${legend.map(([kind = '', words = '']) => html`<span><i class="${kind}"></i>${words}</span>`)}

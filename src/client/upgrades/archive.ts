@@ -32,7 +32,7 @@ export async function visitsOfUpgrade(temporal: Temporal, id: string, node?: str
   // The listing lags behind those that still change.
   const runs = await pLimit(CALLS_AT_ONCE).map(
     await listRuns(temporal, query),
-    async (run): Promise<WorkflowExecutionInfo> =>
+    async (run): Promise<Omit<WorkflowExecutionInfo, 'raw'>> =>
       run.closeTime ? run : temporal.call((client) => client.workflow.getHandle(run.workflowId).describe()),
   );
   return runs.map(({ workflowId, type, typedSearchAttributes, startTime, closeTime, memo }) => ({

@@ -2,7 +2,7 @@ import { WorkflowNotFoundError, type WorkflowExecutionDescription } from '@tempo
 import pLimit from 'p-limit';
 import { BelayError } from '../../domain/errors.ts';
 import { visitsOf, type Visit } from '../../domain/plan.ts';
-import { newRollout, unpack, type Rollout } from '../../domain/rollout.ts';
+import { newRollout, replaceCanaries, unpack, type Rollout } from '../../domain/rollout.ts';
 import { statusOf, type NodeStatus } from '../../domain/status.ts';
 import {
   HISTORY_FORMAT,
@@ -52,6 +52,7 @@ export class UpgradeReader {
     const recorded = packed ? unpack(packed) : newRollout(plannedVisits.length);
     const cutShort = !open && recorded.stage !== 'ended';
     const rollout = cutShort ? endedFromOutside(recorded, description) : recorded;
+    replaceCanaries(plannedVisits, rollout);
     const status = statusOf(plannedVisits, rollout, request.spec.maxUnavailable, Date.now());
 
     const { service } = this.temporal;

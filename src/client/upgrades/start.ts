@@ -63,7 +63,8 @@ export async function startUpgrade(temporal: Temporal, launch: Launch): Promise<
     client.workflow.start(WORKFLOW_TYPES.cluster, {
       workflowId: id,
       taskQueue: taskQueueOf(cluster),
-      args: [request],
+      // The Web UI opens on the input, and no address leads to the other tab.
+      args: [{ readMe: 'For progress, waits and failures, open the tab User Metadata.', ...request }],
       memo: { ...memo },
       typedSearchAttributes: keywords.map(([name, value]) => ({
         key: defineSearchAttributeKey(name, 'KEYWORD'),

@@ -49,7 +49,11 @@ function endingOf(
     return { scheduledEventId, error: failure?.message ?? 'it failed', entries: minutes?.entries ?? [] };
   }
   const cancelled = event.activityTaskCanceledEventAttributes;
-  return cancelled
-    ? { scheduledEventId: cancelled.scheduledEventId, error: 'it was told to stop' }
-    : undefined;
+  if (!cancelled) return undefined;
+  const minutes = decode(temporal, cancelled.details?.payloads?.[1]) as Minutes | undefined;
+  return {
+    scheduledEventId: cancelled.scheduledEventId,
+    error: 'it was told to stop',
+    entries: minutes?.entries ?? [],
+  };
 }

@@ -145,7 +145,9 @@ function checked(what: string, result: RunResult, failsAs: ErrorKind = 'undecide
 function fieldsOf(output: string): Fields {
   const fields = new Map<string, string[]>();
   for (const [, key = '', value = ''] of output.matchAll(/^([\w-]+)=(.*)$/gm)) {
-    fields.set(key, [...(fields.get(key) ?? []), value]);
+    const values = fields.get(key) ?? [];
+    values.push(value);
+    fields.set(key, values);
   }
   return Object.fromEntries(fields);
 }

@@ -111,7 +111,7 @@ it('is found half done from another machine, and finished from there', async () 
   const seen = await json(other, 'status', ...other.target);
   expect(seen).toMatchObject({ id, state: 'elsewhere', to: TO });
   expect(seen.nodes.map(({ state }) => state)).toEqual(['on-target', 'on-target', 'half-done']);
-  console.log(await other.succeed('status', ...other.target));
+  expect(await other.succeed('status', ...other.target)).toMatch(/w2 .* half done.*--take-over/s);
 
   writeFileSync(inHome('taken-over'), '');
   other.variables = variables;
@@ -157,7 +157,6 @@ it('has left Events, a report and logs, and its secret in none', async () => {
     /evicted default\/web-.*\$ \S*kubeadm\S* upgrade node.*\$ systemctl stop kubelet.*w1 is w1/s,
   );
   const markdown = await belay.succeed('report');
-  console.log(logs, markdown);
 
   const payloads = (await belay.histories())
     .join()
@@ -198,28 +197,19 @@ it('goes on without a node that leaves, patches one under its pods, and takes up
 
   await w1.run('systemctl start kubelet');
   await reports('w1', FROM);
-  const onW1 = { nodeSelector: { 'kubernetes.io/hostname': 'w1' }, terminationGracePeriodSeconds: 600 };
-  const metadata = { name: 'held' };
-  await lab.apply([
-    {
-      apiVersion: 'apps/v1',
-      kind: 'Deployment',
-      metadata,
-      spec: podsOf('held', { image: lab.pauseImage }, onW1),
-    },
-    {
-      apiVersion: 'policy/v1',
-      kind: 'PodDisruptionBudget',
-      metadata,
-      spec: { minAvailable: 1, selector: { matchLabels: { app: 'held' } } },
-    },
-  ]);
-  for (const name of ['held', 'web']) await lab.kubectl('rollout', 'status', `deployment/${name}`);
+  const pinned = (name: string, node: string) => ({
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    metadata: { name },
+    spec: podsOf(name, { image: lab.pauseImage }, { nodeSelector: { 'kubernetes.io/hostname': node } }),
+  });
+  const spec = { minAvailable: 1, selector: { matchLabels: { app: 'held' } } };
+  const budget = { apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', metadata: { name: 'held' }, spec };
+  await lab.apply([pinned('held', 'w1'), pinned('staying', 'w2'), budget]);
+  for (const name of ['held', 'staying', 'web']) await lab.kubectl('rollout', 'status', `deployment/${name}`);
   const [held] = await podsOfApp('held');
   const containersOnW2 = async () =>
-    (await podsOfApp('web'))
-      .filter(({ spec }) => spec.nodeName === 'w2')
-      .map(({ status }) => status.containerStatuses?.[0].containerID);
+    (await podsOfApp('staying')).map(({ status }) => status.containerStatuses[0].containerID);
   const before = await containersOnW2();
 
   expectStatus(await belay.run('approve', 'w2', '--watch'), 4);

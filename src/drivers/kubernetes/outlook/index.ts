@@ -13,7 +13,7 @@ export function outlookOf(api: Api): Outlook {
     rooms: () => listRooms(api),
     pinnedClaims: () => listPinnedClaims(api),
     webhooks: () => listWebhooks(api),
-    forbidden: () => findForbidden(api),
+    forbidden: (drain) => findForbidden(api, drain?.whenBlocked === 'delete'),
     requestedApis: () => readRequestedApis(api),
     helmReleases: () => listHelmReleases(api),
     kubeadmConfigs: () => readKubeadmConfigs(api),

@@ -32,8 +32,9 @@ const NEEDS: Need[] = [
 ];
 
 /** A review stores nothing. */
-export async function findForbidden(api: Api): Promise<string[]> {
-  const reviews = NEEDS.flatMap(({ verbs, ...target }) =>
+export async function findForbidden(api: Api, deletesPods: boolean): Promise<string[]> {
+  const needs = deletesPods ? [...NEEDS, { verbs: ['delete'], resource: 'pods' }] : NEEDS;
+  const reviews = needs.flatMap(({ verbs, ...target }) =>
     verbs.map(async (verb) => {
       const { resource, subresource, namespace } = target;
       const what = `${verb} ${resource}${subresource ? `/${subresource}` : ''}${namespace ? ` in ${namespace}` : ''}`;

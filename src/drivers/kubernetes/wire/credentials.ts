@@ -1,6 +1,5 @@
-import { readFile } from 'node:fs/promises';
-
 import { BelayError } from '../../../domain/errors.ts';
+import { readSmallFile } from '../../ssh/small-file.ts';
 import { causeOfReadError } from '../kubeconfig/file.ts';
 import type { ExecPlugin, User } from '../kubeconfig/target.ts';
 import { tokenSchema } from '../kubeconfig/user.ts';
@@ -21,7 +20,7 @@ export class Credentials {
 
   async current(signal: AbortSignal): Promise<Credential> {
     const { authorization, certificate, plugin, tokenFile } = this.user;
-    if (tokenFile) return { authorization: `Bearer ${await readToken(tokenFile)}`, certificate };
+    if (tokenFile) return { authorization: `Bearer ${readToken(tokenFile)}`, certificate };
     if (authorization || certificate || !plugin) return { authorization, certificate };
     if (this.#grant && this.#grant.expiresAtMs > Date.now()) return this.#grant;
     return untilAborted(this.#renew(plugin), signal);
@@ -46,10 +45,10 @@ export class Credentials {
 }
 
 /** Read for each request, because the kubelet rotates a service account's token. */
-async function readToken(path: string): Promise<string> {
+function readToken(path: string): string {
   let cause = 'it holds no token';
   try {
-    const token = tokenSchema.safeParse(await readFile(path, 'utf8')).data;
+    const token = tokenSchema.safeParse(readSmallFile(path, 1).toString()).data;
     if (token) return token;
   } catch (error) {
     cause = causeOfReadError(error);

@@ -1,0 +1,96 @@
+// npm run test:browser. With SCREENSHOTS set to a folder, it leaves pictures there.
+import { execFileSync } from 'node:child_process';
+import { chromium, type Page } from 'playwright-core';
+import { afterAll, expect, inject, it } from 'vitest';
+import { belay } from '../support/belay.ts';
+import { Stage } from '../workflows/stage.ts';
+import { haltedStory, MARKUP } from './story.ts';
+
+const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
+const browser = await chromium.launch({ executablePath });
+afterAll(() => browser.close());
+
+async function newPage() {
+  const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
+  page.setDefaultTimeout(90_000);
+  await page.route(
+    ({ hostname }) => hostname !== '127.0.0.1',
+    (route) => route.abort(),
+  );
+  return page;
+}
+
+/** As someone would who has only the Web UI's address. */
+async function openCold(id: string) {
+  const page = await newPage();
+  await page.goto(inject('temporalUi'));
+  await page.getByRole('link', { name: id, exact: true }).first().click();
+  await page.getByText('open the tab User Metadata').waitFor();
+  await page.getByRole('tab', { name: 'User Metadata' }).click();
+  return page;
+}
+
+const details = (page: Page) => page.frameLocator('iframe >> nth=2').locator('body');
+
+function shows(page: Page, words: RegExp | string) {
+  const look = async () => (await page.keyboard.press('r'), details(page).innerText());
+  return expect.poll(look, { timeout: 90_000, interval: 2000 }).toMatch(words);
+}
+
+async function signal(page: Page, name: string, data?: string) {
+  await page.getByRole('button', { name: 'More Actions' }).click();
+  await page.getByRole('menuitem', { name: 'Send a Signal' }).click();
+  const dialog = page.locator('dialog[open]');
+  await dialog.getByRole('button', { name: 'Select a signal' }).click();
+  await dialog.getByRole('option', { name, exact: true }).click();
+  if (data) await dialog.locator('[contenteditable]').fill(data);
+  await dialog.getByRole('button', { name: 'Submit' }).click();
+  await dialog.waitFor({ state: 'detached' });
+  await page.reload();
+}
+
+async function keep(page: Page, name: string) {
+  if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
+}
+
+it("the Web UI shows progress, each node's step and why it waits, and can pause and resume", async () => {
+  const stage = new Stage({ workers: 11 });
+  stage.node('w5').plant('drain-blocked');
+  stage.node('w6').heldSteps.add('kubeadm');
+  stage.node('w7').heldSteps.add('start-kubelet');
+  const upgrade = await stage.launch({ maxUnavailable: 3 });
+  await stage.until('w7 start-kubelet');
+
+  const page = await openCold(upgrade.id);
+  await shows(
+    page,
+    /5 of 12 nodes done.*w5: cordon and drain.*held by PodDisruptionBudget shop\/web.*w7: start kubelet/s,
+  );
+  await keep(page, 'web-ui');
+  const link = await details(page).getByRole('link', { name: 'w5' }).getAttribute('href');
+  expect(decodeURIComponent(link)).toBe(`/namespaces/default/workflows/${upgrade.id}/workers/w5`);
+
+  await signal(page, 'pause');
+  await shows(page, 'pausing: waiting for w5, w6, w7');
+  stage.node('w5').faults.clear();
+  for (const name of ['w6', 'w7']) stage.node(name).heldSteps.clear();
+  await shows(page, /paused: waiting for resume.*8 of 12/s);
+  await signal(page, 'resume');
+  expect(await upgrade.ending()).toBe('done');
+});
+
+it("the Web UI and the report show a failure's cause as text, and the Web UI can retry", async () => {
+  const { upgrade } = await haltedStory();
+  const page = await openCold(upgrade.id);
+  await shows(page, /halted.*w2: hook: .*seen: error: <img src=x .*rolled back/s);
+  expect(await details(page).locator('img').count()).toBe(0);
+  await signal(page, 'retry', '"w2"');
+  expect(await upgrade.ending()).toBe('done');
+
+  const report = await newPage();
+  await report.setContent(await belay('report', upgrade.id, '-o', 'html'));
+  expect(await report.locator('samp').innerText()).toBe(`error: ${MARKUP}`);
+  expect(await report.locator('img, a, script, link').count()).toBe(0);
+  expect(await report.locator('.lane .back').first().isVisible()).toBe(true);
+  await keep(report, 'report');
+});
