@@ -26,6 +26,7 @@ export class Site {
   readonly uid = randomUUID();
   readonly beatMs: number;
   readonly machines = new Map<string, Machine>();
+  readonly departed = new Map<string, Machine>();
   /** Every change so far, in order, such as `w1 cordon`. */
   readonly changes: string[] = [];
   readonly budgets: ListedBudget[] = [];
@@ -64,6 +65,7 @@ export class Site {
   /** Its machine goes with its Node. */
   leave(name: string): void {
     this.machine(name).unreachableUntilMs = Infinity;
+    this.departed.set(name, this.machine(name));
     this.machines.delete(name);
     this.podsByNode.delete(name);
   }

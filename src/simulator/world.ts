@@ -27,6 +27,6 @@ export function simulatedWorld(
       release: (version) =>
         Promise.resolve({ version, images: { kubernetes: hyperkubeOf(versionIn(version)) } }),
     },
-    host: ({ name }) => simulatedHost(site, site.machine(name), signal),
+    host: ({ name }) => simulatedHost(site, site.departed.get(name) ?? site.machine(name), signal),
   });
 }

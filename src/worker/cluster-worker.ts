@@ -18,7 +18,7 @@ import type { Endpoint } from './temporal/endpoint.ts';
 
 const STOP_TIMEOUT_MS = 10_000;
 
-const TUNING = {
+export const TUNING = {
   // A node in flight holds a slot, and mostly waits. The spec limits how many there are, not the worker.
   maxConcurrentActivityTaskExecutions: 1_000,
   maxCachedWorkflows: 1_200,

@@ -52,10 +52,12 @@ describe('300 nodes in three zones', () => {
   it.each([0, 20, 45])(
     'with uneven times and %i nodes of a database, come within 10% of the least time and evictions',
     (databaseNodes) => {
-      const { belay, batches } = race({ width: 10, databaseNodes }, 1);
-      expect(belay.time).toBeLessThan(1.1);
-      expect(belay.evictions).toBeLessThan(1.1);
-      expect(batches.time).toBeGreaterThan(1.5);
+      const races = [1, 2, 3, 4, 5].map((seed) => race({ width: 10, databaseNodes }, seed));
+      const mean = (runner: string, figure: string) =>
+        races.reduce((sum, each) => sum + each[runner][figure], 0) / races.length;
+      expect(mean('belay', 'time')).toBeLessThan(1.1);
+      expect(mean('belay', 'evictions')).toBeLessThan(1.1);
+      expect(mean('batches', 'time')).toBeGreaterThan(1.5);
     },
   );
 

@@ -1,0 +1,152 @@
+// The promises, judged by what is true of the simulated cluster. This uses none of belay's own rules.
+import type { Site } from '../../src/simulator/site.ts';
+import type { Question } from './wire.ts';
+
+export type Promised =
+  | 'an end'
+  | 'proof'
+  | 'put back or cordoned'
+  | 'no spreading'
+  | 'allowance'
+  | 'drain first'
+  | 'skew'
+  | 'one change at a time'
+  | 'one upgrade at a time'
+  | 'clean end';
+
+export class Broken extends Error {
+  constructor(
+    readonly promise: Promised,
+    how: string,
+  ) {
+    super(`${promise}: ${how}`);
+  }
+}
+
+const RESTARTS = ['stop-kubelet', 'swap-runtime', 'start-kubelet', 'reboot'];
+
+export class Checkers {
+  /** The most that has been allowed at any time. */
+  allowance: number;
+  /** While set, the upgrade has been seen halted, and nobody has told it anything since. */
+  isHalted = false;
+  /** Those that chaos has ever harmed, of which belay may rightly have evicted nothing. */
+  readonly harmed = new Set<string>();
+
+  /** Nodes that belay has changed, and on which no canary has run and gone since. */
+  private readonly unproved = new Set<string>();
+  /** By node, the nodes that were down when its visit last listed them. It cannot know of one that fell since. */
+  private readonly knownDown = new Map<string, string[]>();
+  /** By a visit's workflow, its job that was running when it last asked. */
+  private readonly running = new Map<string, string>();
+
+  constructor(
+    private readonly site: Site,
+    private readonly target: string,
+  ) {}
+
+  /** `changes` are what the call did, such as `w1 cordon`; `wereOut` the nodes that bore belay's cordon before it. */
+  afterCall(question: Question, result: unknown, changes: string[], wereOut: string[]) {
+    const { asker, method, inputs } = question;
+    const [upgradeId, , visited] = asker.workflowId.split('/');
+    if (method === 'cluster.nodes.list' && visited && result)
+      this.knownDown.set(
+        visited,
+        this.machines.filter(({ works }) => !works).map(({ name }) => name),
+      );
+    if (method === 'cluster.canaries.stop' && this.site.machine(inputs[0].node).works)
+      this.unproved.delete(inputs[0].node);
+
+    for (const change of changes) {
+      const [name, what] = change.split(' ');
+      if (this.site.lease?.upgradeId !== upgradeId)
+        throw new Broken('one upgrade at a time', `${change} by ${upgradeId}, which does not hold the Lease`);
+      if (this.isHalted) throw new Broken('no spreading', `${change} while the upgrade is halted`);
+      if (what === 'cordon' && !wereOut.includes(name)) this.onCordon(name, wereOut);
+      if (what === 'uncordon') this.onUncordon(name);
+      if (RESTARTS.includes(what)) this.onRestart(name, change);
+      if (what === 'kubeadm') this.unproved.add(name);
+    }
+    this.trackJobs(question, result, changes);
+    this.checkSkew();
+  }
+
+  atHalt() {
+    const exposed = this.machines.find(
+      ({ kubelet, unschedulable, name }) => this.unproved.has(name) && !kubelet?.healthy && !unschedulable,
+    );
+    if (exposed && !this.harmed.has(exposed.name))
+      throw new Broken('put back or cordoned', `${exposed.name} is broken, and in service`);
+  }
+
+  /** What belay could not remove, it has to name. */
+  atEnd({ state, remains }: { state: string; remains: string[] }) {
+    const isNamed = (words: string) => remains.some((each) => each.includes(words));
+    const fail = (how: string) => {
+      throw new Broken('clean end', `it ended as ${state}, and ${how}`);
+    };
+    if (this.site.lease && !isNamed('the Lease')) fail('its Lease is still there');
+    for (const { name, mark, isAvoided, owner, installedKubelet, controlPlaneVersion = this.target } of this
+      .machines) {
+      if ((mark && !isNamed(`cordon of ${name}`)) || isAvoided)
+        if (!isNamed('any marks')) fail(`${name} is still marked`);
+      if (owner && !isNamed(`files on ${name}`)) fail(`its files are still on ${name}`);
+      const isUpgraded = installedKubelet === this.target && controlPlaneVersion === this.target && !mark;
+      if (state === 'done' && (!isUpgraded || this.unproved.has(name)))
+        fail(`${name} is not upgraded, proved and in service`);
+    }
+  }
+
+  private get machines() {
+    return [...this.site.machines.values()];
+  }
+
+  private onCordon(name: string, wereOut: string[]) {
+    const machine = this.site.machine(name);
+    const down = this.knownDown.get(name) ?? [];
+    if (!machine.works || down.includes(name)) return;
+    const out = new Set([...wereOut, ...down.filter((other) => !this.site.machine(other).works)]);
+    if (out.size >= this.allowance)
+      throw new Broken(
+        'allowance',
+        `${name} was cordoned with ${[...out]} out, and ${this.allowance} allowed`,
+      );
+    if (machine.role === 'control-plane' && [...out].some((other) => other.startsWith('cp')))
+      throw new Broken('allowance', `${name} was cordoned with another of the control plane out`);
+  }
+
+  private onUncordon(name: string) {
+    if (this.unproved.has(name))
+      throw new Broken('proof', `no canary has run on ${name} since its last change`);
+    if (this.site.machine(name).kubelet?.healthy === false && !this.harmed.has(name))
+      throw new Broken('proof', `${name} was returned to service with a sick kubelet`);
+  }
+
+  private onRestart(name: string, change: string) {
+    const { unschedulable, role } = this.site.machine(name);
+    this.unproved.add(name);
+    // A control plane goes back without a cordon while there is no API to make one.
+    if (role === 'worker' && !unschedulable) throw new Broken('drain first', `${change} with no cordon`);
+    const hasPods = this.site.podsOn(name).some(({ controller }) => controller?.kind === 'ReplicaSet');
+    if (hasPods && !this.harmed.has(name)) throw new Broken('drain first', `${change} under its pods`);
+  }
+
+  private trackJobs({ asker: { workflowId }, inputs: [job] }: Question, result, changes: string[]) {
+    if (!job?.step || !result?.state) return;
+    const [key, earlier] = [`${job.round}-${job.step}`, this.running.get(workflowId)];
+    if (changes.length > 0 && earlier && earlier !== key)
+      throw new Broken('one change at a time', `${changes} began while ${earlier} ran`);
+    if (result.state === 'running') this.running.set(workflowId, key);
+    else if (earlier === key) this.running.delete(workflowId);
+  }
+
+  private checkSkew() {
+    const behind = this.machines.find(
+      ({ controlPlaneVersion = this.target }) => controlPlaneVersion !== this.target,
+    );
+    const ahead = this.machines.find(
+      ({ role, kubelet }) => role === 'worker' && kubelet?.version === this.target,
+    );
+    if (behind && ahead) throw new Broken('skew', `${ahead.name} is ahead of ${behind.name}`);
+  }
+}

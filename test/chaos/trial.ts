@@ -1,0 +1,210 @@
+// One upgrade of one simulated cluster, with its mishaps and an operator who answers every halt.
+import type { ChildProcess } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { planUpgrade } from '../../src/activities/survey.ts';
+import { BelayError } from '../../src/domain/errors.ts';
+import { visitsOf } from '../../src/domain/plan.ts';
+import { unpack } from '../../src/domain/rollout.ts';
+import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
+import { statusOf } from '../../src/domain/status.ts';
+import { HISTORY_FORMAT, WORKFLOW_TYPES } from '../../src/domain/upgrade.ts';
+import { Site } from '../../src/simulator/site.ts';
+import { simulatedWorld } from '../../src/simulator/world.ts';
+import type { Arena } from './arena.ts';
+import { Broken, Checkers } from './checkers.ts';
+import { Harm } from './harm.ts';
+import type { Mishap, Story } from './mishaps.ts';
+import { TASK_QUEUE, type Question } from './wire.ts';
+
+const TO = '1.34.3';
+/** With no harm and no news for this long, it is stuck. */
+const STUCK_MS = 150_000;
+const MOST_HALTS = 25;
+const SHORT_DEADLINES = {
+  gate: 5000,
+  drain: 3000,
+  prove: 4000,
+  mend: 4000,
+  workloads: 3000,
+  unreachable: 5000,
+  cleanup: 5000,
+};
+
+export class Trial {
+  readonly site: Site;
+  readonly checkers: Checkers;
+  /** All that happened, for whoever looks into a failure. */
+  readonly log: string[] = [];
+  /** Kills the worker as each activity ends, before Temporal has its result. */
+  killsAtEveryBoundary = false;
+  readonly harm: Harm;
+
+  private readonly world;
+  private request;
+  private broken?: Error;
+  private readonly startedAtMs = Date.now();
+  private newsAtMs = Date.now();
+  private ordersSent = 0;
+  private readonly waiting: Mishap[];
+  /** By workflow and activity. */
+  private readonly activities = new Map<string, { number: number; calls: number; hasEnded?: boolean }>();
+
+  constructor(
+    readonly arena: Arena,
+    readonly id: string,
+    private readonly story: Story,
+  ) {
+    const { controlPlanes, workers, maxUnavailable, mishaps } = story;
+    const runtime = { name: 'containerd', version: '1.7.24' } as const;
+    this.site = new Site({ controlPlanes, workers, version: '1.33.4', runtime, beatMs: 30 });
+    this.world = simulatedWorld(this.site)(new AbortController().signal);
+    this.checkers = Object.assign(new Checkers(this.site, TO), { allowance: maxUnavailable });
+    this.harm = new Harm(this);
+    this.waiting = [...mishaps];
+  }
+
+  /** Returns the state in which the upgrade ended. Throws where a promise is broken. */
+  async run() {
+    const { maxUnavailable, changesRuntime } = this.story;
+    const spec = {
+      ...DEFAULT_SPEC,
+      to: TO,
+      runtime: changesRuntime ? { version: '2.1.4' } : {},
+      maxUnavailable,
+      pollIntervalMs: 100,
+      settleMs: 0,
+      deadlinesMs: { ...DEFAULT_SPEC.deadlinesMs, ...SHORT_DEADLINES },
+    };
+    const { plan } = await planUpgrade(this.world, spec, { takeOver: false, onProgress: () => undefined });
+    this.request = { format: HISTORY_FORMAT, plan, spec, startedBy: 'chaos' };
+    await this.start(this.id);
+    try {
+      return await this.operate();
+    } finally {
+      this.broken ??= new Error('the trial is over');
+    }
+  }
+
+  async start(workflowId: string) {
+    this.arena.answerers.set(workflowId, (question, worker) => this.answer(question, worker));
+    const options = {
+      workflowId,
+      taskQueue: TASK_QUEUE,
+      args: [this.request],
+      workflowIdConflictPolicy: 'USE_EXISTING',
+    } as const;
+    await this.arena.patiently((client) => client.workflow.start(WORKFLOW_TYPES.cluster, options));
+  }
+
+  async order(verb: string, payload?: unknown) {
+    this.note(`order: ${verb} ${JSON.stringify(payload) ?? ''}`);
+    this.checkers.isHalted = false;
+    this.ordersSent += 1;
+    await this.arena
+      .patiently((client) => client.workflow.getHandle(this.id).signal(verb, payload))
+      .catch((error) => this.note(`which came too late: ${error.message}`));
+  }
+
+  note(line: string) {
+    this.newsAtMs = Date.now();
+    this.log.push(`${((Date.now() - this.startedAtMs) / 1000).toFixed(2)} ${line}`);
+  }
+
+  private async operate() {
+    const visits = visitsOf(this.request.plan);
+    for (let halts = 0; ; await sleep(500)) {
+      const { memo, status: run } = await this.arena.patiently((client) =>
+        client.workflow.getHandle(this.id).describe(),
+      );
+      if (this.broken) throw this.broken;
+      if (Date.now() - Math.max(this.newsAtMs, this.arena.harmedUntilMs) > STUCK_MS)
+        throw new Broken(
+          'an end',
+          `nothing has happened for ${STUCK_MS / 1000} s. ${this.arena.faults.at(-1) ?? ''}`,
+        );
+      if (!memo?.progress) continue;
+
+      const rollout = unpack(memo.progress.rollout);
+      const status = statusOf(visits, rollout, 1, Date.now());
+      if (!['RUNNING', 'CONTINUED_AS_NEW'].includes(run.name)) return this.conclude(status);
+      const hasTakenAll = (rollout.orders.at(-1)?.number ?? 0) >= this.ordersSent;
+      if (!hasTakenAll || !['halted', 'paused'].includes(status.state)) continue;
+      if (++halts > MOST_HALTS) throw new Broken('an end', `it keeps halting: ${status.reason}`);
+      await this.answerHalt(status);
+    }
+  }
+
+  private async answerHalt({ state, nodes }) {
+    const failed = nodes.filter((node) => ['failed', 'rolled-back'].includes(node.state));
+    for (const { name, outcome } of failed) this.note(`halted: ${name}: ${JSON.stringify(outcome)}`);
+    this.checkers.atHalt();
+    this.checkers.isHalted = true;
+    await sleep(500);
+    this.harm.healAll();
+    if (state === 'paused') await this.order('resume');
+    for (const { name } of failed) await this.order('retry', name);
+    // A skipped node that stays cordoned uses the allowance up.
+    const isInTheWay = (node) => node.state === 'skipped' && this.site.machine(node.name).mark;
+    for (const { name } of nodes.filter(isInTheWay)) await this.order('retry', name);
+  }
+
+  /** A worker that wakes from a freeze may still have something to say. */
+  private async conclude(status) {
+    await sleep(Math.max(0, this.harm.frozenUntilMs + 2000 - Date.now()));
+    if (this.broken) throw this.broken;
+    this.note(`ended as ${status.state}: ${status.reason}; ${status.remains.join('; ')}`);
+    this.checkers.atEnd(status);
+    return status.state;
+  }
+
+  private async answer(question: Question, worker: ChildProcess) {
+    const { asker, method } = question;
+    if (this.broken) throw new BelayError('superseded', this.broken.message);
+    // Those of the cluster workflow's glances come by the clock, and would make a seed's story less sure.
+    if (asker.activityType === 'reportsOfClosedVisits') return undefined;
+    const key = `${asker.workflowId} ${asker.activityId}`;
+    const activity = this.activities.get(key) ?? { number: this.activities.size + 1, calls: 0 };
+    this.activities.set(key, activity);
+    if (method === 'begin') this.note(`${asker.activityType} of ${asker.workflowId} on worker ${worker.pid}`);
+    if (method === 'end' && this.killsAtEveryBoundary && !activity.hasEnded) {
+      activity.hasEnded = true;
+      this.waiting.push({ kind: 'worker killed', activity: activity.number, call: 0, ms: 0 });
+    }
+
+    const call = method === 'end' ? Infinity : activity.calls++;
+    const due = this.waiting.filter((each) => each.activity === activity.number && each.call <= call);
+    for (const mishap of due) this.waiting.splice(this.waiting.indexOf(mishap), 1);
+    const spoilers = due.map((mishap) => this.harm.strike(mishap, question, worker));
+    const result = method === 'begin' || method === 'end' ? undefined : await this.call(question);
+    for (const spoil of spoilers) spoil?.();
+    this.harm.afterCall(question);
+    return result;
+  }
+
+  /** One at a time, so that each change is known by its call. */
+  private calls: Promise<unknown> = Promise.resolve();
+
+  private call(question: Question) {
+    const called = this.calls.then(async () => {
+      const { method, node, inputs } = question;
+      const [first, ...path] = method.split('.');
+      const target = path.reduce(
+        (part, name) => part[name],
+        node ? this.world.host({ name: node }) : this.world[first],
+      );
+      const wereOut = [...this.site.machines.values()].filter(({ mark }) => mark).map(({ name }) => name);
+      const known = this.site.changes.length;
+      const result = await target(...inputs);
+      const changes = this.site.changes.slice(known);
+      for (const change of changes) this.note(`  ${change}`);
+      try {
+        this.checkers.afterCall(question, result, changes, wereOut);
+      } catch (error) {
+        this.broken ??= error;
+      }
+      return result;
+    });
+    this.calls = called.catch(() => undefined);
+    return called;
+  }
+}
