@@ -32,6 +32,11 @@ export class Attempt {
     private readonly spec: Spec,
     deadline: Deadline,
     cancelled: AbortSignal,
+    /**
+     * Throws if Temporal has given the step to another attempt, as after this worker was frozen or cut off. It comes
+     * before a change to the cluster. A node needs none, as it refuses a job of an earlier round.
+     */
+    readonly confirmCurrent: () => Promise<void> = () => Promise.resolve(),
   ) {
     this.signal = AbortSignal.any([cancelled, this.overrun.signal]);
     this.world = open(this.signal);

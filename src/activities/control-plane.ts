@@ -1,5 +1,6 @@
-import type { KubeadmSettings } from '../domain/cluster.ts';
-import type { Assignment } from '../domain/visit.ts';
+import { BelayError, isOutage } from '../domain/errors.ts';
+import type { KubeadmScope } from '../domain/host.ts';
+import type { Assignment, NodeTask } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
 import { finish, jobFor } from './jobs.ts';
 
@@ -7,7 +8,7 @@ import { finish, jobFor } from './jobs.ts';
 export async function runKubeadm(
   attempt: Attempt,
   assignment: Assignment,
-  addons: KubeadmSettings['addons'],
+  scope: KubeadmScope,
 ): Promise<void> {
   const { upgradeId, node, profile, spec } = assignment;
   const { controlPlane } = attempt.world.host(node);
@@ -16,8 +17,22 @@ export async function runKubeadm(
   const patches = profile.keeps
     ? await controlPlane.makePatches(upgradeId, profile.keeps, { version, patches: users })
     : users;
-  const run = { ...spec.kubeadm, patches, command, version, addons, role, kubespray, etcdLayout };
+  const run = { ...spec.kubeadm, patches, command, version, scope, role, kubespray, etcdLayout };
   await finish(attempt, `kubeadm upgrade ${run.command}`, jobFor(assignment, 'kubeadm', 'kubeadm'), (job) =>
     controlPlane.upgrade(job, run),
   );
+}
+
+/** Where that cannot be told, kubeadm restarts the member as it always does. */
+export async function canKeepEtcd({ world }: Attempt, { node, profile, spec }: NodeTask): Promise<boolean> {
+  const { kubeadm, role, kubespray, etcdLayout = 'static-pod', kubeletTo: version } = profile;
+  if (!kubeadm || role !== 'control-plane' || kubespray || etcdLayout !== 'static-pod') return false;
+  try {
+    const { cluster } = await world.cluster.outlook.kubeadmConfigs();
+    const run = { version, patches: spec.kubeadm.patches };
+    return cluster !== undefined && (await world.host(node).controlPlane.isEtcdCurrent(cluster, node.name, run));
+  } catch (error) {
+    if (!(error instanceof BelayError) || isOutage(error)) throw error;
+    return false;
+  }
 }

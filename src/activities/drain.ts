@@ -29,6 +29,7 @@ export async function drain(attempt: Attempt, { node, spec }: Assignment, mayDef
     throw new BelayError('blocked', message, { remedy });
   }
 
+  await attempt.confirmCurrent();
   const doomed = new Set(judged.filter(({ verdict }) => verdict !== 'stays').map(({ pod }) => pod.uid));
   const evictor = new Evictor(attempt, spec, mayDefer);
   await attempt.until('blocked', async () => {

@@ -6,6 +6,8 @@ import { reportCordon, reportUncordon } from './events.ts';
 import { LOST_RACE, ourLease } from './lease.ts';
 import { quorumObjection } from './quorum.ts';
 
+const TRIES_IN_A_ROW = 5;
+
 /**
  * Waits until the cluster can spare the node, and reserves its place. The reservation is a compare-and-swap on
  * the Lease, so two visits that look at the same moment cannot both take the last place.
@@ -31,8 +33,11 @@ export async function passGate(attempt: Attempt, assignment: Assignment): Promis
     waitingFor = objection?.message;
 
     if (objection || lease.reserved.includes(node.name)) return objection;
-    const reserved = await cluster.lease.replace({ ...lease, reserved: [...lease.reserved, node.name] });
-    return reserved ? undefined : LOST_RACE;
+    await attempt.confirmCurrent();
+    if (await cluster.lease.replace({ ...lease, reserved: [...lease.reserved, node.name] })) return undefined;
+    // Where a list takes seconds, the Lease has always changed meanwhile. The next look judges the place that it gets.
+    await amendReserved(attempt, upgradeId, (names) => (names.includes(node.name) ? names : [...names, node.name]));
+    return { message: 'other nodes have come to the gate at the same time' };
   });
 }
 
@@ -41,6 +46,7 @@ export async function cordon(attempt: Attempt, assignment: Assignment): Promise<
   const { upgradeId, node } = assignment;
   const { nodes, pods } = attempt.world.cluster;
   await passGate(attempt, assignment);
+  await attempt.confirmCurrent();
   await nodes.cordon(node.name, upgradeId);
   await leaveGate(attempt, assignment);
   await reportCordon(attempt, assignment);
@@ -50,6 +56,7 @@ export async function cordon(attempt: Attempt, assignment: Assignment): Promise<
 /** For a node that is broken, and so out already, whatever the allowance. */
 export async function quarantine(attempt: Attempt, assignment: Assignment): Promise<void> {
   await leaveGate(attempt, assignment);
+  await attempt.confirmCurrent();
   await attempt.world.cluster.nodes.cordon(assignment.node.name, assignment.upgradeId);
 }
 
@@ -63,16 +70,30 @@ export async function uncordon(
   const { nodes } = attempt.world.cluster;
   await leaveGate(attempt, assignment);
   if (upgradedTo) await nodes.setAvoided(node.name, false);
+  await attempt.confirmCurrent();
   await nodes.uncordon(node.name, upgradeId);
   await reportUncordon(attempt, assignment, upgradedTo);
 }
 
-export async function leaveGate(attempt: Attempt, { upgradeId, node }: Assignment): Promise<void> {
+export function leaveGate(attempt: Attempt, { upgradeId, node }: Assignment): Promise<void> {
+  return amendReserved(attempt, upgradeId, (names) => names.filter((name) => name !== node.name));
+}
+
+/** `amend` adds or removes a name. Each race that is lost is one that another visit has won, so it tries again at once. */
+async function amendReserved(
+  attempt: Attempt,
+  upgradeId: string,
+  amend: (names: string[]) => string[],
+): Promise<void> {
   const { cluster } = attempt.world;
   await attempt.until('undecided', async () => {
-    const lease = await ourLease(cluster, upgradeId);
-    if (!lease.reserved.includes(node.name)) return undefined;
-    const reserved = lease.reserved.filter((name) => name !== node.name);
-    return (await cluster.lease.replace({ ...lease, reserved })) ? undefined : LOST_RACE;
+    for (let tries = 0; tries < TRIES_IN_A_ROW; tries++) {
+      const lease = await ourLease(cluster, upgradeId);
+      const reserved = amend(lease.reserved);
+      if (reserved.length === lease.reserved.length) return undefined;
+      await attempt.confirmCurrent();
+      if (await cluster.lease.replace({ ...lease, reserved })) return undefined;
+    }
+    return LOST_RACE;
   });
 }

@@ -21,7 +21,7 @@ import { snapshotEtcd } from './restore-point.ts';
 import { adoptKubelet, startRestored, stopForRestore } from './restore.ts';
 import { awaitRuntime, restartRuntime, swapRuntime } from './runtime.ts';
 import { soak } from './soak.ts';
-import { stage } from './stage.ts';
+import { stage, stageForVisit } from './stage.ts';
 import { chooseCompany, findWindow } from './turns.ts';
 import { activity, batchActivity } from './wrapper.ts';
 
@@ -48,7 +48,7 @@ export function createActivities(open: OpenWorld) {
     cleanHosts: batchActivity(open, 'cleanup', cleanHost),
     releaseCluster: activity(open, 'cleanup', releaseCluster),
 
-    stage: activity(open, 'stage', stage),
+    stage: activity(open, 'stage', stageForVisit),
     passGate: activity(open, 'gate', passGate),
     takeBaseline: activity(open, 'baseline', takeBaseline),
     snapshotEtcd: activity(open, 'etcdSnapshot', snapshotEtcd),

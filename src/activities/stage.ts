@@ -1,16 +1,23 @@
 import type { KubeadmSettings } from '../domain/cluster.ts';
 import { downloadsFor, type Artifacts, type Download, type Piece } from '../domain/downloads.ts';
 import { BelayError } from '../domain/errors.ts';
-import type { Host } from '../domain/host.ts';
+import type { Host, KubeadmScope } from '../domain/host.ts';
 import type { Profile } from '../domain/plan.ts';
 import type { Spec } from '../domain/spec.ts';
 import type { NodeTask } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
+import { canKeepEtcd } from './control-plane.ts';
 import { confirmMachine } from './identity.ts';
 import { ourLease } from './lease.ts';
 import { stageRestore } from './restore.ts';
 
 const NO_ADDONS = { coreDns: false, kubeProxy: false };
+
+/** Stages once more, as days may have passed, and sees what there is for kubeadm to upgrade. */
+export async function stageForVisit(attempt: Attempt, task: NodeTask): Promise<KubeadmScope> {
+  const addons = await stage(attempt, task);
+  return (await canKeepEtcd(attempt, task)) ? { ...addons, keepsEtcd: true } : addons;
+}
 
 /** Brings all that the visit needs onto the node, while it serves. Returns the addons that the cluster has. */
 export async function stage(attempt: Attempt, task: NodeTask): Promise<KubeadmSettings['addons']> {
@@ -40,9 +47,11 @@ export async function stage(attempt: Attempt, task: NodeTask): Promise<KubeadmSe
     attempt.note(`downloading the packages with ${profile.packages.manager}`);
     await host.packages.stage(profile.kubeletTo);
   }
-  for (const program of profile.programs) {
-    requireVersion(program, await host.staging.versionOf(program), profile.kubeletTo);
-  }
+  await Promise.all(
+    profile.programs.map(async (program) =>
+      requireVersion(program, await host.staging.versionOf(program), profile.kubeletTo),
+    ),
+  );
 
   const images: string[] = [];
   if (profile.runtime) {

@@ -1,8 +1,9 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
+import { ActivityCancelledError } from '@temporalio/client';
 import { BelayError } from '../domain/errors.ts';
 import { asEvidence } from '../domain/evidence.ts';
 import { fitForHistory, type Minuted } from '../domain/minutes.ts';
-import type { Deadline } from '../domain/spec.ts';
+import { HEARTBEAT_TIMEOUT_MS, type Deadline } from '../domain/spec.ts';
 import type { NodeTask, StepNote, Trouble, UpgradeTask } from '../domain/visit.ts';
 import type { OpenWorld } from '../domain/world.ts';
 import { Attempt } from './attempt.ts';
@@ -27,7 +28,7 @@ export function activity<Task extends UpgradeTask, Rest extends unknown[], Resul
 ): (task: Task, ...rest: Rest) => Promise<Result | Minuted<Result>> {
   return async (task, ...rest) => {
     const { cancellationSignal, info } = Context.current();
-    const attempt = new Attempt(open, task.spec, deadline, cancellationSignal);
+    const attempt: Attempt = new Attempt(open, task.spec, deadline, cancellationSignal, fence(() => attempt.status));
     const { minutes } = attempt;
     const { evicted, deleted } = (info.heartbeatDetails ?? {}) as Partial<StepNote>;
     Object.assign(minutes, { evicted, deleted });
@@ -87,14 +88,33 @@ async function heartbeating<Result>(
 ): Promise<Result> {
   const context = Context.current();
   const timer = setInterval(() => {
-    const now = status();
-    context.heartbeat(now && { ...now, note: asEvidence(now.note) });
+    context.heartbeat(asHeartbeat(status()));
   }, HEARTBEAT_INTERVAL_MS);
   try {
     return await work;
   } finally {
     clearInterval(timer);
   }
+}
+
+function asHeartbeat(status: StepNote | undefined): StepNote | undefined {
+  return status && { ...status, note: asEvidence(status.note) };
+}
+
+/** The worker's own heartbeats fail silently. This one is sent as a client, which is told. */
+function fence(status: () => StepNote): () => Promise<void> {
+  const context = Context.current();
+  // By the wall clock, which runs on while a machine sleeps.
+  const beganAtMs = Date.now();
+  return async () => {
+    if (Date.now() - beganAtMs < HEARTBEAT_TIMEOUT_MS / 2) return;
+    const { client, info } = context;
+    await client
+      .withDeadline(Date.now() + HEARTBEAT_TIMEOUT_MS, () => client.activity.heartbeat(info.taskToken, asHeartbeat(status())))
+      .catch((error: unknown) => {
+        if (!(error instanceof ActivityCancelledError)) throw error;
+      });
+  };
 }
 
 function troubleFrom(error: unknown): Trouble {

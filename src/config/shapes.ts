@@ -77,7 +77,7 @@ export function fewOf<T>(most: number, item: z.ZodType<T>): z.ZodType<T[]> {
   const list = listOf(item);
   const params = { remedy: 'Join some of them.' };
   return described(
-    list.refine(({ length }) => length <= most, { message: `has more than ${most} entries`, params }),
+    list.refine(({ length }) => length <= most, { error: `has more than ${most} entries`, params }),
     partOf(list),
   );
 }

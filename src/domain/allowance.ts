@@ -35,8 +35,8 @@ export function allowanceObjection(
   const self = nodes.find((node) => node.name === name);
   if (self && isOut(self)) return undefined;
 
-  const ahead = reserved.includes(name) ? reserved.slice(0, reserved.indexOf(name)) : reserved;
-  const out = nodes.filter((node) => node !== self && (isOut(node) || ahead.includes(node.name)));
+  const ahead = new Set(reserved.includes(name) ? reserved.slice(0, reserved.indexOf(name)) : reserved);
+  const out = nodes.filter((node) => node !== self && (isOut(node) || ahead.has(node.name)));
   const controlPlanes = self?.role === 'control-plane' ? out.filter(({ role }) => role === self.role) : [];
   if (controlPlanes.length > 0) {
     return {

@@ -46,6 +46,8 @@ export type ComponentSettings = Record<string, string | undefined>;
 
 export interface Nodes {
   list(): Promise<ClusterNode[]>;
+  /** Costs the same in a cluster of any size. */
+  someUncordoned(most: number): Promise<ClusterNode[]>;
   /** Throws `blocked` if there is no such Node. */
   get(name: string): Promise<ClusterNode>;
   exists(name: string): Promise<boolean>;

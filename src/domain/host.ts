@@ -3,6 +3,7 @@ import type { Artifact, Piece, Program } from './downloads.ts';
 import type { EtcdMember, EtcdService } from './etcd.ts';
 import type { MachineIds } from './machine-ids.ts';
 import type { NetworkTarget } from './network.ts';
+import type { Config } from './settings.ts';
 import type { Profile } from './plan.ts';
 import type { Preflight } from './preflight.ts';
 import type { Edit } from './remedies.ts';
@@ -246,8 +247,14 @@ export interface MachineState {
 export interface KubeadmRun extends KubeadmOptions, Pick<Profile, 'role' | 'kubespray' | 'etcdLayout'> {
   command: 'apply' | 'node';
   version: string;
-  addons: KubeadmSettings['addons'];
+  scope: KubeadmScope;
 }
+
+/** What kubeadm is to upgrade, besides what it always does. */
+export type KubeadmScope = KubeadmSettings['addons'] & {
+  /** The new kubeadm would restart the node's etcd member with nothing changed, so it only renews its certificates. */
+  keepsEtcd?: boolean;
+};
 
 export interface ControlPlane {
   /**
@@ -261,6 +268,8 @@ export interface ControlPlane {
     keeps: string[],
     run: Pick<KubeadmRun, 'version' | 'patches'>,
   ): Promise<string>;
+  /** Whether the staged kubeadm, with this ClusterConfiguration, would run etcd just as it runs now. */
+  isEtcdCurrent(cluster: Config, node: string, run: Pick<KubeadmRun, 'version' | 'patches'>): Promise<boolean>;
   /** This node's own API server, scheduler, controller manager and etcd member, as far as it has them. */
   components(): Promise<Component[]>;
   /** `files` are looked for on the node. */

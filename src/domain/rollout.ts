@@ -82,6 +82,8 @@ export interface InFlight {
   startedAtMs: number;
   /** Of its uncordon, once it has asked. */
   approval?: 'wanted' | 'given';
+  /** Its node has failed, and is being put back. */
+  isFailing?: boolean;
 }
 
 export interface OrderReceipt {

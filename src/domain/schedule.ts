@@ -34,7 +34,8 @@ export interface Policy extends Pick<Spec, 'maxUnavailable' | 'windows' | 'appro
 /** Chooses what a rollout does next. A slot is refilled the moment it is free. */
 export function nextMove(visits: Visit[], rollout: Rollout, policy: Policy, nowMs: number): Move {
   const { states, maxUnavailable = policy.maxUnavailable } = rollout;
-  const active = visitsInFlight(rollout).flatMap(({ index }) => visits[index] ?? []);
+  const inFlight = visitsInFlight(rollout);
+  const active = inFlight.flatMap(({ index }) => visits[index] ?? []);
   const hasRoomFor = (visit: Visit): boolean =>
     active.length === 0 ||
     (active.length < maxUnavailable &&
@@ -51,7 +52,8 @@ export function nextMove(visits: Visit[], rollout: Rollout, policy: Policy, nowM
   const first = visits[states.findIndex((state) => !isSettled(state))];
   const goesOn = first !== undefined && hasStoppedEtcd(visits, first, rollout);
   if ((isEnding(rollout) && !goesOn) || !first) return { kind: active.length === 0 ? 'finish' : 'wait' };
-  if (isHolding(rollout) && !goesOn) return { kind: 'wait' };
+  const isFailing = inFlight.some((visit) => visit.isFailing);
+  if ((isHolding(rollout) || isFailing) && !goesOn) return { kind: 'wait' };
 
   if (first.leg !== (rollout.leg ?? 0)) return { kind: 'leg', first };
   const unstaged = visitsToStage(visits, rollout);

@@ -118,6 +118,9 @@ export const MOST_EXTENSIONS = 10;
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
 
+/** After this long with no word from a worker, Temporal gives its step to another attempt. */
+export const HEARTBEAT_TIMEOUT_MS = 10 * SECOND;
+
 export const DEFAULT_SPEC: Spec = {
   runtime: {},
   reboot: 'never',

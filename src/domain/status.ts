@@ -136,7 +136,9 @@ function waitsOf(visits: Visit[], rollout: Rollout): string[] {
     const names = namesOf(visits.filter(({ index }) => wanted.get(index) === act));
     return names && `waiting for approval to ${act} ${names}`;
   });
+  const failing = namesOf(visits.filter(({ index }) => rollout.records[index]?.inFlight?.isFailing));
   return [
+    failing && `starting no other, as ${failing} has failed`,
     ...approvals,
     awaitsWindow && typeof window === 'object' ? `waiting for the window that opens ${window.words}` : '',
     typeof cleared === 'string' ? cleared : '',

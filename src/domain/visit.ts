@@ -36,6 +36,8 @@ export interface Assignment extends NodeTask {
   departure?: Departure;
   /** Absent from a visit that an earlier belay began, whose history has no place for the last entry. */
   keepsJournal?: boolean;
+  /** Whether it tells of a failure before it puts the node back. Absent likewise. */
+  warnsEarly?: boolean;
 }
 
 /** The cluster workflow's word to a visit: `hold` stops it at the gate, `abort` also ends a drain. */

@@ -24,6 +24,9 @@ export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
     apiService: call(() => undefined),
     nodes: {
       list: call(() => [...site.machines.values()].map(nodeOf)),
+      someUncordoned: call((most) =>
+        [...site.machines.values()].filter(({ unschedulable }) => !unschedulable).slice(0, most).map(nodeOf),
+      ),
       get: call((name) => nodeOf(site.machine(name))),
       exists: call((name) => site.machines.has(name)),
       leaseRenewedAtMs: call((name) => site.machine(name).posted.atMs),
@@ -39,9 +42,7 @@ export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
       dnsIsDown: call(() => false),
       evict: call((pod) => evict(site, pod)),
       delete: call((pod) => site.replace(pod)),
-      ofWorkload: call(({ name }) => ({
-        pods: site.pods.filter(({ controller }) => controller?.name === name),
-      })),
+      ofWorkload: call(({ name }) => ({ pods: site.podsOf(name) })),
       budgetsOf: call(() => [{ name: 'web', disruptionsAllowed: 0, healthy: 3, desiredHealthy: 3 }]),
       daemonSetExists: call(() => true),
     },

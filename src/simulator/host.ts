@@ -120,6 +120,7 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
     controlPlane: {
       upgrade: job((_, run) => runKubeadm(site, machine, run), machine.role === 'worker' ? 1 : 6),
       makePatches: call(() => '/patches'),
+      isEtcdCurrent: call(() => false),
       components: call(() =>
         COMPONENTS.map((name) => ({
           name,

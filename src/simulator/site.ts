@@ -8,6 +8,8 @@ import { Machine } from './machine.ts';
 
 export const COMPONENTS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
 
+const LARGEST_WORKLOAD = 100;
+
 export interface SiteShape {
   controlPlanes: number;
   workers: number;
@@ -57,7 +59,9 @@ export class Site {
     machine.createdAtMs = ++this.nodesMade;
     this.machines.set(name, machine);
     this.addPod(name, 'cni', { controller: { kind: 'DaemonSet', name: 'cni' } });
-    if (role === 'worker') this.addPod(name, 'web', { controller: { kind: 'ReplicaSet', name: 'web' } });
+    const group = Math.floor(this.nodesMade / LARGEST_WORKLOAD);
+    const controller = { kind: 'ReplicaSet', name: group === 0 ? 'web' : `web-${group}` };
+    if (role === 'worker') this.addPod(name, 'web', { controller });
     else for (const component of COMPONENTS) this.addPod(name, component, { mirror: true });
     return machine;
   }
@@ -121,10 +125,21 @@ export class Site {
     return [...this.machines.keys()].flatMap((name) => this.podsOn(name));
   }
 
+  podsOf(controller: string): Pod[] {
+    const own: Pod[] = [];
+    for (const pods of this.podsByNode.values())
+      for (const pod of pods.values()) if (pod.controller?.name === controller) own.push(this.asSeen(pod));
+    return own;
+  }
+
   podsOn(node: string): Pod[] {
-    const { works, podTrouble } = this.machine(node);
-    const isReady = (pod: Pod): boolean =>
-      works && !(pod.canary && podTrouble.length > 0) && !(this.holdsReplacements && pod.createdAtMs);
-    return [...(this.podsByNode.get(node)?.values() ?? [])].map((pod) => ({ ...pod, ready: isReady(pod) }));
+    const { name } = this.machine(node);
+    return [...(this.podsByNode.get(name)?.values() ?? [])].map((pod) => this.asSeen(pod));
+  }
+
+  private asSeen(pod: Pod): Pod {
+    const { works, podTrouble } = this.machine(pod.node);
+    const isHeld = (pod.canary && podTrouble.length > 0) || (this.holdsReplacements && pod.createdAtMs);
+    return { ...pod, ready: works && !isHeld };
   }
 }

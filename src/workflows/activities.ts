@@ -11,7 +11,7 @@ import {
 import type { Activities } from '../activities/index.ts';
 import { isErrorKind, type ErrorDetails } from '../domain/errors.ts';
 import { isMinuted, type Minutes } from '../domain/minutes.ts';
-import { deadlineOf, MOST_EXTENSIONS, type Deadline, type Spec } from '../domain/spec.ts';
+import { deadlineOf, HEARTBEAT_TIMEOUT_MS, MOST_EXTENSIONS, type Deadline, type Spec } from '../domain/spec.ts';
 import type { NodeTask, Trouble } from '../domain/visit.ts';
 import { listSome } from '../domain/words.ts';
 import { asText } from './web-ui.ts';
@@ -35,7 +35,7 @@ export function activitiesFor(
   const longestMs = deadlineOf(spec, deadline) * (EXTENSIBLE.includes(deadline) ? MOST_EXTENSIONS : 1);
   const activities = proxyActivities({
     summary,
-    heartbeatTimeout: '10s',
+    heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
     startToCloseTimeout: longestMs + spec.deadlinesMs.unreachable + SLACK_MS,
     retry: { initialInterval: '1s', backoffCoefficient: 1, maximumAttempts: 30 },
     cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,

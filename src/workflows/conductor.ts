@@ -30,7 +30,7 @@ import { WORKFLOW_TYPES, type UpgradeRequest } from '../domain/upgrade.ts';
 import type { Assignment, Goal, Report, UpgradeTask } from '../domain/visit.ts';
 import { activitiesFor, forEach, ignoreFailure, troubleOf } from './activities.ts';
 import { Herald } from './herald.ts';
-import { askSignal, reportSignal, statusQuery } from './messages.ts';
+import { askSignal, reportSignal, statusQuery, warnSignal } from './messages.ts';
 import { Crier } from './notification.ts';
 import { longestAtWork, MOST_NODES_SHOWN, UpgradeDisplay } from './show-upgrade.ts';
 import { asText, searchAttribute } from './web-ui.ts';
@@ -73,6 +73,7 @@ export class Conductor {
     });
     setHandler(reportSignal, (report) => this.takeReport(report), { description: "For belay's own use" });
     setHandler(askSignal, (asker) => this.takeRequest(asker), { description: "For belay's own use" });
+    setHandler(warnSignal, (sender) => this.takeWarning(sender), { description: "For belay's own use" });
     for (const verb of [...UPGRADE_VERBS, ...NODE_VERBS]) {
       setHandler(defineSignal<[unknown]>(verb), (payload) => this.takeOrder(orderFromSignal(verb, payload)));
     }
@@ -143,6 +144,7 @@ export class Conductor {
       isOneOfMany,
       departure: last?.result === 'failed' ? last.departure : undefined,
       keepsJournal: true,
+      warnsEarly: true,
     };
 
     this.herald.noteStart(inFlight);
@@ -275,6 +277,12 @@ export class Conductor {
   private takeRequest({ index, round }: Pick<Report, 'index' | 'round'>): void {
     const inFlight = this.rollout.records[index]?.inFlight;
     if (inFlight?.round === round) inFlight.approval ??= 'wanted';
+    this.announce();
+  }
+
+  private takeWarning({ index, round }: Pick<Report, 'index' | 'round'>): void {
+    const inFlight = this.rollout.records[index]?.inFlight;
+    if (inFlight?.round === round) inFlight.isFailing = true;
     this.announce();
   }
 

@@ -10,3 +10,4 @@ export const reportSignal = defineSignal<[Report]>('internal:report');
 export const standDownSignal = defineSignal<[StandDown]>('internal:stand-down');
 export const wordSignal = defineSignal<[Word]>('internal:word');
 export const askSignal = defineSignal<[Pick<Report, 'index' | 'round'>]>('internal:ask-approval');
+export const warnSignal = defineSignal<[Pick<Report, 'index' | 'round'>]>('internal:failing');

@@ -36,7 +36,7 @@ export async function nodeRestore(assignment: Assignment): Promise<Outcome> {
 async function upgrade(node: NodeVisit): Promise<Outcome> {
   const { role, kubeadm, containers, packages, snapshotsEtcd, skipsDrain, reboots } = node.profile;
 
-  const addons = await node.stage();
+  const scope = await node.stage();
   if (packages) await node.awaitPackageLock();
   await node.passGate();
   await node.awaitHealth();
@@ -46,12 +46,12 @@ async function upgrade(node: NodeVisit): Promise<Outcome> {
   if (kubeadm && role === 'control-plane') {
     // kubeadm restarts the control plane through the runtime, and its health check needs a node in service.
     if (runtimeNeedsMending) await mendRuntime(node);
-    await node.runKubeadm(addons);
+    await node.runKubeadm(scope);
   }
   if (containers && role === 'control-plane') await node.replaceControlPlane('target');
   await node.cordonAndDrain(skipsDrain && !isFull && !runtimeNeedsMending);
   // After the drain, so that a blocked drain leaves a worker as it was.
-  if (kubeadm && role === 'worker') await node.runKubeadm(addons);
+  if (kubeadm && role === 'worker') await node.runKubeadm(scope);
   if (packages) await node.awaitPackageLock();
   await restartOn(node, 'target');
   if (reboots) await node.reboot();

@@ -2,8 +2,7 @@ import { CancellationScope, CancelledFailure, getExternalWorkflowHandle } from '
 import type { StartingPoint } from '../activities/baseline.ts';
 import type { Activities } from '../activities/index.ts';
 import { needsApproval } from '../domain/approval.ts';
-import type { KubeadmSettings } from '../domain/cluster.ts';
-import type { FileSet } from '../domain/host.ts';
+import type { FileSet, KubeadmScope } from '../domain/host.ts';
 import type { Profile } from '../domain/plan.ts';
 import { ladderFor, needsDrain, REMEDIES, type Edit, type Mending, type Remedy } from '../domain/remedies.ts';
 import type { Deadline, Spec } from '../domain/spec.ts';
@@ -12,12 +11,10 @@ import type { Assignment, Failure, Goal, Left, Outcome, Versions } from '../doma
 import type { Departure } from '../domain/workloads.ts';
 import { activitiesFor, ignoreFailure, troubleOf } from './activities.ts';
 import { Hooks } from './hooks.ts';
-import { askSignal, reportSignal } from './messages.ts';
+import { askSignal, reportSignal, warnSignal } from './messages.ts';
 import { VisitDisplay } from './show-visit.ts';
 import { VisitControl } from './visit-control.ts';
 import { asText } from './web-ui.ts';
-
-type Addons = KubeadmSettings['addons'];
 
 /** The steps of one visit, and what they have done to the node so far. node-upgrade.ts puts them in order. */
 export class NodeVisit {
@@ -100,6 +97,8 @@ export class NodeVisit {
         const failure = this.failureFrom(error);
         if (this.hasLeft(failure)) return { result: 'failed', failure, left: 'unproved' };
         this.turnBack();
+        if (this.assignment.warnsEarly && failure.kind === 'node-failed')
+          await getExternalWorkflowHandle(upgradeId).signal(warnSignal, { index, round }).catch(ignoreFailure);
         const recovered = await recover(this, failure);
         const unchanged = this.exposure === 'none' || this.assignment.leftAs === 'unproved';
         if (failure.id === 'drain-deferred' && unchanged) return { result: 'deferred', isPostponed: true };
@@ -167,7 +166,7 @@ export class NodeVisit {
     }
   }
 
-  async stage(): Promise<Addons> {
+  async stage(): Promise<KubeadmScope> {
     return this.control.unless(['abort'], () =>
       this.begin('stage', 'Fetch, verify and try the new files').stage(this.assignment),
     );
@@ -213,11 +212,11 @@ export class NodeVisit {
     await activities.snapshotEtcd(this.assignment);
   }
 
-  async runKubeadm(addons: Addons): Promise<void> {
+  async runKubeadm(scope: KubeadmScope): Promise<void> {
     // The last moment at which an abort can keep a control plane on its version.
     this.stopIfUnwanted();
     this.touch();
-    await this.begin('kubeadm', 'Run kubeadm upgrade').runKubeadm(this.assignment, addons);
+    await this.begin('kubeadm', 'Run kubeadm upgrade').runKubeadm(this.assignment, scope);
   }
 
   async replaceControlPlane(files: 'target' | 'snapshot'): Promise<void> {

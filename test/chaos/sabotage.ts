@@ -45,8 +45,8 @@ export const SABOTAGES: Record<string, Sabotage> = {
   'skip-the-drain': { activities: () => ({ drain: nothing }), mishaps: [], breaks: 'drain first' },
   'repeat-a-change': {
     activities: ({ runKubeadm }) => ({
-      runKubeadm: (task, addons) =>
-        Promise.all([0, 1].map((more) => runKubeadm({ ...task, round: task.round + more }, addons))),
+      runKubeadm: (task, scope) =>
+        Promise.all([0, 1].map((more) => runKubeadm({ ...task, round: task.round + more }, scope))),
     }),
     mishaps: [],
     breaks: 'one change at a time',

@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { addDropIn, type Heal } from './faults/drop-in.ts';
 import { source } from './layout.ts';
 import type { LabNode } from './node.ts';
+import { OPERATOR_ADDRESS } from './shape.ts';
 
 export * from './faults/five.ts';
 export type { Heal };
@@ -17,6 +18,15 @@ export async function cutSsh(node: LabNode): Promise<Heal> {
   if (pids.size > 0) await node.attempt(`kill -KILL ${[...pids].join(' ')}`);
   return async () => {
     await node.run(`if iptables --wait --check ${rule}; then iptables --wait --delete ${rule}; fi`);
+  };
+}
+
+/** Drops what the operator's machine sends to this node's API server. The nodes still reach it. */
+export async function cutApi(node: LabNode): Promise<Heal> {
+  const rule = `INPUT --protocol tcp --source ${OPERATOR_ADDRESS} --dport 6443 --jump DROP`;
+  await node.run(`iptables --wait --insert ${rule}`);
+  return async () => {
+    await node.run(`iptables --wait --delete ${rule}`);
   };
 }
 

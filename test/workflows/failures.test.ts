@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
-import { client, FROM, Stage, TO } from './stage.ts';
+import { client, eventually, FROM, Stage, TO } from './stage.ts';
 
 describe('a node that fails', () => {
   it.each([
@@ -21,6 +21,23 @@ describe('a node that fails', () => {
     await upgrade.signal('retry', 'w1');
     expect(await upgrade.ending()).toBe('done');
     stage.expectNoMark();
+  });
+
+  it('keeps a free slot empty while it is being put back', async () => {
+    const stage = new Stage({ workers: 4 });
+    const [w2, w3] = [stage.node('w2'), stage.node('w3')];
+    w2.plant('kubelet-unhealthy');
+    w3.heldSteps.add('start-kubelet');
+    const upgrade = await stage.start({ maxUnavailable: 2, deadlinesMs: { prove: 1500 } });
+    await stage.until('w2 start-kubelet');
+    w2.heldSteps.add('stop-kubelet');
+    await eventually(async () => expect((await upgrade.status()).reason).toContain('as w2 has failed'));
+
+    w3.heldSteps.clear();
+    await eventually(async () => expect((await upgrade.status()).done).toBe(3));
+    w2.heldSteps.clear();
+    expect(await upgrade.haltsOn('w2')).toMatchObject({ result: 'rolled-back' });
+    expect(stage.changesOn('w4')).toEqual([]);
   });
 
   it('and cannot be put back stays cordoned, also when it is skipped', async () => {

@@ -1,13 +1,15 @@
 import type { Cluster } from '../../domain/cluster.ts';
 import { listSome } from '../../domain/words.ts';
+import { abortable } from '../abortable.ts';
 import type { Gateway } from '../gateway.ts';
+import { sharedRead } from '../shared-read.ts';
 import { Api, type Timeouts } from './api.ts';
 import { canariesOf } from './canaries.ts';
 import { pinnedTo, readClusterUid } from './identity.ts';
 import { readKubeadmSettings } from './kubeadm.ts';
 import { loadTarget } from './kubeconfig/load.ts';
 import { leasesOf } from './lease.ts';
-import { nodesOf } from './nodes.ts';
+import { listNodes, nodesOf } from './nodes.ts';
 import { outlookOf } from './outlook/index.ts';
 import { podsOf } from './pods.ts';
 import { readApiService } from './services.ts';
@@ -64,23 +66,32 @@ function connectTo(
 ): KubernetesConnection {
   const transport = new Transport(destination, timeouts.pluginMs);
   const checkPin = pinnedTo(pinnedUid, destination.server);
+  const apiUntil = (signal: AbortSignal): Api => {
+    const unpinned = new Api(transport, timeouts, signal);
+    return new Api(transport, timeouts, signal, () => checkPin(unpinned));
+  };
+  // Every node at its gate lists all nodes, which in a large cluster is tens of megabytes.
+  const closing = new AbortController();
+  const listForAll = sharedRead(() => listNodes(apiUntil(closing.signal)));
 
   return {
     server: destination.server,
     cluster(signal) {
-      const unpinned = new Api(transport, timeouts, signal);
-      const api = new Api(transport, timeouts, signal, () => checkPin(unpinned));
+      const api = apiUntil(signal);
       return {
         identify: async () => ({ uid: await readClusterUid(api), name: clusterName() }),
         kubeadmSettings: () => readKubeadmSettings(api),
         apiService: () => readApiService(api),
-        nodes: nodesOf(api),
+        nodes: { ...nodesOf(api), list: async () => [...(await abortable(signal, listForAll()))] },
         pods: podsOf(api),
         canaries: canariesOf(api),
         lease: leasesOf(api),
         outlook: outlookOf(api),
       };
     },
-    close: () => transport.close(),
+    close() {
+ closing.abort();
+ transport.close();
+},
   };
 }

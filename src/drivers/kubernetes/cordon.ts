@@ -8,7 +8,7 @@ const OUTDATED = { key: 'kube-belay/outdated', effect: 'PreferNoSchedule' };
 export interface NodeChange {
   /** Null removes one. */
   annotations?: Record<string, string | null>;
-  spec?: { unschedulable: boolean } | { taints: V1Taint[] };
+  spec?: { unschedulable: boolean } | { taints: Pick<V1Taint, keyof V1Taint>[] };
 }
 
 export function cordoning(node: V1Node, upgradeId: string): NodeChange | undefined {

@@ -1,6 +1,6 @@
 import type { V1Node } from '@kubernetes/client-node';
 
-import type { Nodes } from '../../domain/cluster.ts';
+import type { ClusterNode, Nodes } from '../../domain/cluster.ts';
 import { type Api, MERGE_PATCH } from './api.ts';
 import { avoiding, cordoning, type NodeChange, uncordoning } from './cordon.ts';
 import { createNodeEvent } from './events.ts';
@@ -12,9 +12,17 @@ import { isConflict, unlessMissing } from './wire/failures.ts';
 // The kubelet and the node controller write to a Node too, most of all just after a restart.
 const MAX_WRITE_ATTEMPTS = 8;
 
-export function nodesOf(api: Api): Nodes {
+export function listNodes(api: Api): Promise<ClusterNode[]> {
+  return api.listAsSent('list nodes', '/api/v1/nodes', {}, toClusterNode);
+}
+
+export function nodesOf(api: Api): Omit<Nodes, 'list'> {
   return {
-    list: () => api.list('list nodes', ({ core }, paging) => core.listNode(paging), toClusterNode),
+    async someUncordoned(most) {
+      const selection = { fieldSelector: 'spec.unschedulable!=true', limit: most };
+      const { items } = await api.call('list some nodes', ({ core }) => core.listNode(selection));
+      return items.map(toClusterNode);
+    },
 
     get: async (name) => toClusterNode(await readNode(api, name)),
 

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { PassThrough } from 'node:stream';
 import type { BelayError } from '../../domain/errors.ts';
-import { abortable } from './abortable.ts';
+import { abortable } from '../abortable.ts';
 import { unreachable } from './labels.ts';
 import { lastLines } from './launch.ts';
 import type { SshLimits } from './limits.ts';

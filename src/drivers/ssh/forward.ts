@@ -2,7 +2,7 @@ import type { Duplex } from 'node:stream';
 import type { ClientCallback, ClientChannel } from 'ssh2';
 import { BelayError, messageOf } from '../../domain/errors.ts';
 import type { Endpoint } from '../shell.ts';
-import { abortable } from './abortable.ts';
+import { abortable } from '../abortable.ts';
 import { joined } from './carriers.ts';
 import { labelOf } from './labels.ts';
 import type { Link } from './link.ts';

@@ -4,7 +4,7 @@ import type { Duplex } from 'node:stream';
 import ssh2, { type AnyAuthMethod, type Client } from 'ssh2';
 import { BelayError } from '../../domain/errors.ts';
 import type { Route } from '../../domain/route.ts';
-import { abortable } from './abortable.ts';
+import { abortable } from '../abortable.ts';
 import { runProxy } from './carriers.ts';
 import type { HostKeyCheck } from './host-keys.ts';
 import type { Identity } from './identities.ts';

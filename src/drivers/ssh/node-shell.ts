@@ -2,7 +2,7 @@ import type { Duplex } from 'node:stream';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { BelayError } from '../../domain/errors.ts';
 import type { Endpoint, RunOptions, RunResult, Shell, Tunnel } from '../shell.ts';
-import { abortable } from './abortable.ts';
+import { abortable } from '../abortable.ts';
 import type { Connection } from './connection.ts';
 import { forward } from './forward.ts';
 import type { SshLimits } from './limits.ts';

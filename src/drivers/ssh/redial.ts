@@ -1,5 +1,5 @@
 import { BelayError } from '../../domain/errors.ts';
-import { abortable } from './abortable.ts';
+import { abortable } from '../abortable.ts';
 
 /** Keeps one connection: it is made when first needed, and again after any loss. */
 export class Redial<Connection extends { isUsable: boolean }> {

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClientChannel } from 'ssh2';
 import { BelayError, messageOf } from '../../domain/errors.ts';
 import type { RunOptions, RunResult } from '../shell.ts';
-import { abortable } from './abortable.ts';
+import { abortable } from '../abortable.ts';
 import { commandLine, lastLines, launchRefused, type Privilege } from './launch.ts';
 import type { Link } from './link.ts';
 import { MarkedOutput } from './output.ts';

@@ -52,7 +52,7 @@ describe('an etcd snapshot', () => {
 it('kubeadm is kept from adding an addon that the cluster lacks', () => {
   const run = { command: 'apply', version: '1.34.3', ignorePreflightErrors: [] } as const;
   const argumentsWith = (kubeProxy: boolean) =>
-    kubeadmArguments({ ...run, ignorePreflightErrors: [], addons: { coreDns: true, kubeProxy } }).join(' ');
+    kubeadmArguments({ ...run, ignorePreflightErrors: [], scope: { coreDns: true, kubeProxy } }).join(' ');
   expect(argumentsWith(true)).toBe('upgrade apply v1.34.3 --yes');
   expect(argumentsWith(false)).toBe(
     'upgrade apply v1.34.3 --yes --skip-phases=addon/kube-proxy --ignore-preflight-errors=ImagePull',
@@ -60,13 +60,13 @@ it('kubeadm is kept from adding an addon that the cluster lacks', () => {
 });
 
 it("kubeadm leaves Kubespray's addons and etcd alone, and gets its patches", () => {
-  const addons = { coreDns: true, kubeProxy: true };
+  const scope = { coreDns: true, kubeProxy: true };
   const kubespray = { patches: '/etc/kubernetes/patches', movesKubeProxy: false };
   const run = {
     command: 'node',
     version: '1.34.3',
     ignorePreflightErrors: ['SystemVerification'],
-    addons,
+    scope,
     kubespray,
   } as const;
   expect(kubeadmArguments({ ...run, etcdLayout: 'host-service' }).slice(2)).toEqual([

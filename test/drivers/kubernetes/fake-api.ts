@@ -134,7 +134,7 @@ export class FakeApi {
 function matches(selector: string | undefined, valueOf: (key: string) => unknown): boolean {
   return (selector?.split(',') ?? []).every((term) => {
     const [key = '', wanted] = term.split(/!?=/);
-    return ((valueOf(key) ?? '') === wanted) !== term.includes('!=');
+    return (String(valueOf(key) ?? '') === wanted) !== term.includes('!=');
   });
 }
 

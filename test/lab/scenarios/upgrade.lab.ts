@@ -90,12 +90,30 @@ describe('bad input', () => {
   });
 });
 
+/** The serial numbers of what kubeadm renews, and of what etcd serves to clients and to peers. */
+async function certificates() {
+  const { address } = scenario.lab.node('cp1');
+  const lines = await scenario.lab.node('cp1').run(`cd /etc/kubernetes
+    serial() { echo "$1 $(openssl x509 -noout -serial)"; }
+    for file in $(find pki -name '*.crt' ! -name '*ca.crt'); do serial $file <$file; done
+    for file in {admin,super-admin,controller-manager,scheduler}.conf; do
+      sed -n 's/.*client-certificate-data: //p' $file | base64 -d | serial $file
+    done
+    for port in 2379 2380; do { openssl s_client -connect ${address}:$port </dev/null 2>/dev/null || true; } | serial $port; done`);
+  return lines.split('\n');
+}
+
+const etcdProcess = () => scenario.lab.node('cp1').run('pgrep --exact etcd');
+
 describe('an upgrade under load', () => {
+  let before: { certificates: string[]; etcd: string };
+
   it('takes every process to the target', async () => {
     const { belay, lab } = scenario;
     await deployWorkloads(lab);
     await lab.node('w1').run(`echo '${KUBELET_EDIT}' >>/var/lib/kubelet/config.yaml`);
     await editScheduler();
+    before = { certificates: await certificates(), etcd: await etcdProcess() };
     const saved = join(belay.home, 'plan.json');
     expectStatus(await belay.plan('--to', TO, '--out', saved), 0);
     expectStatus(await belay.upgrade('--plan', saved), 0);
@@ -105,6 +123,13 @@ describe('an upgrade under load', () => {
       3,
     );
     await lab.kubectl('rollout', 'status', 'daemonset/agent');
+  });
+
+  it('has renewed every certificate, and etcd serves its new ones with no restart', async () => {
+    const now = await certificates();
+    expect(now).toHaveLength(13);
+    expect(now.filter((each) => before.certificates.includes(each))).toEqual([]);
+    expect(await etcdProcess()).toBe(before.etcd);
   });
 
   it('has kept the hand edits, and kept them out of the ConfigMaps', async () => {

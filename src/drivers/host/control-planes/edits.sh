@@ -1,19 +1,22 @@
 # shellcheck shell=sh
 # Hand edits to the files that kubeadm writes: finding them, and carrying them over.
 
-# intended_manifests PHASE..., with kubeadm's configuration in INPUT. A dry run writes only to the folder it is given.
+# intended_manifests installed|staged PHASE..., with kubeadm's configuration in INPUT. A dry run writes only to the
+# folder that it is given.
 intended_manifests() {
+  if [ "$1" = staged ]; then kubeadm=$(staged_path kubeadm); else kubeadm=kubeadm; fi
+  shift
   folder=$(mktemp -d)
   trap 'rm -rf "$folder"' EXIT
   printf '%s\n' "$INPUT" >"$folder/config"
   unset http_proxy https_proxy no_proxy HTTP_PROXY HTTPS_PROXY NO_PROXY
   for phase; do
     # shellcheck disable=SC2086 # two words
-    said=$(KUBEADM_INIT_DRYRUN_DIR=$folder timeout 30 kubeadm init phase $phase --config "$folder/config" --dry-run 2>&1 >/dev/null) ||
+    said=$(KUBEADM_INIT_DRYRUN_DIR=$folder timeout 30 "$kubeadm" init phase $phase --config "$folder/config" --dry-run 2>&1 >/dev/null) ||
       die "error: $(echo "$said" | grep -v 'stack trace' | tail -n 1)"
   done
   find "$folder" -name '*.yaml' | while IFS= read -r file; do show_file manifest "$file"; done
-  echo "version=$(kubeadm version --output short)"
+  echo "version=$("$kubeadm" version --output short)"
 }
 
 read_edited_files() {

@@ -9,10 +9,11 @@ import { safeId } from '../jobs/jobs.ts';
 import { documentsIn, shownFiles } from '../preflight/files.ts';
 import type { Remote } from '../remote.ts';
 import { text } from '../shapes.ts';
-import { manifestsOf, podsIn } from './manifests.ts';
+import { manifestsOf, podsIn, runsAlike, type StaticPod } from './manifests.ts';
 
 const ENDPOINT = 'kubeadm.kubernetes.io/kube-apiserver.advertise-address.endpoint';
 const EDITED = z.object({ manifest: shownFiles, config: shownFiles });
+const WRITTEN = z.object({ manifest: shownFiles, version: text.transform(versionIn) });
 
 export async function readIntended(
   remote: Remote,
@@ -21,13 +22,56 @@ export async function readIntended(
   patches: string | undefined,
 ): Promise<Intended> {
   const pods = podsIn((await remote.ask(['read_edited_files'], EDITED)).manifest);
+  const image = pods.find(({ metadata }) => metadata.name === 'kube-apiserver')?.spec.containers[0].image;
+  const running = versionIn(image?.split('@')[0]?.split(':').at(-1) ?? '');
+  const hasEtcd = pods.some(({ metadata }) => metadata.name === 'etcd');
+  const { manifest, version } = await dryRun(
+    remote,
+    ['installed', 'control-plane all', ...(hasEtcd ? ['etcd local'] : [])],
+    configurationFor(pods, cluster, node, running, patches),
+  );
+  const manifests = manifestsOf(podsIn(manifest));
+  if (!manifests['kube-apiserver']) throw new BelayError('undecided', "kubeadm's dry run wrote no manifests");
+  return {
+    manifests,
+    isExact: running !== undefined && version !== undefined && sameMinor(running, version),
+  };
+}
+
+export async function isEtcdCurrent(
+  remote: Remote,
+  cluster: Config,
+  node: string,
+  { version, patches }: Pick<KubeadmRun, 'version' | 'patches'>,
+): Promise<boolean> {
+  const live = (await remote.ask(['read_edited_files'], EDITED)).manifest;
+  const configuration = configurationFor(podsIn(live), cluster, node, version, patches);
+  const next = (await dryRun(remote, ['staged', 'etcd local'], configuration)).manifest;
+  const [now, then] = [live, next].map((files) => files.find(({ path }) => path.endsWith('/etcd.yaml')));
+  return now !== undefined && then !== undefined && runsAlike(now.content, then.content);
+}
+
+function dryRun(
+  remote: Remote,
+  what: [kubeadm: 'installed' | 'staged', ...phases: string[]],
+  input: string,
+): Promise<z.infer<typeof WRITTEN>> {
+  return remote.ask(['intended_manifests', ...what], WRITTEN, { input, what: "kubeadm's dry run" });
+}
+
+/** The documents by which `kubeadm init` would write this node's manifests. */
+function configurationFor(
+  pods: StaticPod[],
+  cluster: Config,
+  node: string,
+  version: string | undefined,
+  patches: string | undefined,
+): string {
   const server = pods.find(({ metadata }) => metadata.name === 'kube-apiserver');
   const [, address, port] =
     /^\[?(.+?)\]?:(\d+)$/.exec(String(server?.metadata.annotations?.[ENDPOINT])) ?? [];
   if (!address)
     throw new BelayError('undecided', `the API server's manifest lacks the annotation ${ENDPOINT}`);
-  const running = versionIn(server?.spec.containers[0].image.split('@')[0]?.split(':').at(-1) ?? '');
-
   const init = {
     apiVersion: cluster.apiVersion,
     kind: 'InitConfiguration',
@@ -36,22 +80,8 @@ export async function readIntended(
     nodeRegistration: { name: node, criSocket: 'unix:///dev/null' },
     patches: patches === undefined ? undefined : { directory: patches },
   };
-  const documents = [init, { ...cluster, ...(running && { kubernetesVersion: `v${running}` }) }];
-  const hasEtcd = pods.some(({ metadata }) => metadata.name === 'etcd');
-  const { manifest, version } = await remote.ask(
-    ['intended_manifests', 'control-plane all', ...(hasEtcd ? ['etcd local'] : [])],
-    z.object({ manifest: shownFiles, version: text.transform(versionIn) }),
-    {
-      input: documents.map((document) => JSON.stringify(document)).join('\n---\n'),
-      what: "kubeadm's dry run",
-    },
-  );
-  const manifests = manifestsOf(podsIn(manifest));
-  if (!manifests['kube-apiserver']) throw new BelayError('undecided', "kubeadm's dry run wrote no manifests");
-  return {
-    manifests,
-    isExact: running !== undefined && version !== undefined && sameMinor(running, version),
-  };
+  const documents = [init, { ...cluster, ...(version && { kubernetesVersion: `v${version}` }) }];
+  return documents.map((document) => JSON.stringify(document)).join('\n---\n');
 }
 
 /** A folder with the user's patches, and ours for the edits that are kept. Their values never leave the drivers. */

@@ -55,6 +55,14 @@ run_kubeadm() {
   return $status
 }
 
+# etcd reads its certificates anew for each connection, so it takes these up with no restart.
+run_kubeadm_beside_etcd() {
+  for certificate in etcd-server etcd-peer etcd-healthcheck-client; do
+    (unset http_proxy https_proxy HTTP_PROXY HTTPS_PROXY && beside "$(kubelet_pid)" "$(staged_path kubeadm)" certs renew $certificate)
+  done
+  run_kubeadm "$@"
+}
+
 read_manifests() {
   for component in $COMPONENTS; do
     [ ! -f "$MANIFESTS/$component.yaml" ] || encoded "$component" <"$MANIFESTS/$component.yaml"

@@ -3,7 +3,7 @@ import type { ControlPlane, KubeadmRun } from '../../../domain/host.ts';
 import { minorOf } from '../../../domain/version.ts';
 import { runJob } from '../jobs/jobs.ts';
 import type { Remote } from '../remote.ts';
-import { makePatches } from './edits.ts';
+import { isEtcdCurrent, makePatches } from './edits.ts';
 import { readDeclared } from './kubespray.ts';
 import { rkeComponents } from './rke/containers.ts';
 import { staticPods } from './static-pods.ts';
@@ -21,6 +21,7 @@ export function controlPlane(remote: Remote): ControlPlane {
       ]);
     },
     makePatches: (upgradeId, keeps, run) => makePatches(remote, upgradeId, keeps, run),
+    isEtcdCurrent: (cluster, node, run) => isEtcdCurrent(remote, cluster, node, run),
     components: async () => ((await remote.isRke()) ? rkeComponents(remote) : ofStaticPods()),
     declared: (files) => readDeclared(remote, files),
   };
@@ -31,7 +32,8 @@ function canSkipAddons(version: string): boolean {
   return minorOf(version) >= 32;
 }
 
-function runnerOf({ kubespray, version, role }: KubeadmRun): string[] {
+function runnerOf({ kubespray, version, role, scope }: KubeadmRun): string[] {
+  if (scope.keepsEtcd) return ['run_kubeadm_beside_etcd'];
   if (!kubespray || role !== 'control-plane') return ['run_kubeadm'];
   const addons = canSkipAddons(version) ? 'skips' : 'overwrites';
   return ['run_kubespray_kubeadm', version, addons, kubespray.movesKubeProxy ? 'moves' : 'stays'];
@@ -41,7 +43,7 @@ export function kubeadmArguments(run: KubeadmRun): string[] {
   const { command, version, kubespray, etcdLayout = 'static-pod', ignorePreflightErrors } = run;
   const patches = run.patches ?? kubespray?.patches;
   // Kubespray's addons are its own, so kubeadm is to act as if there were none.
-  const addons = kubespray ? { coreDns: false, kubeProxy: false } : run.addons;
+  const addons = kubespray ? { coreDns: false, kubeProxy: false } : run.scope;
   const absent = [
     ...(addons.coreDns ? [] : ['addon/coredns']),
     ...(addons.kubeProxy ? [] : ['addon/kube-proxy']),
@@ -59,7 +61,7 @@ export function kubeadmArguments(run: KubeadmRun): string[] {
     ...(command === 'apply' ? ['apply', `v${version}`, '--yes'] : ['node']),
     ...(skipped.length > 0 ? [`--skip-phases=${skipped.join()}`] : []),
     ...(ignored.length > 0 ? [`--ignore-preflight-errors=${ignored.join()}`] : []),
-    ...(etcdLayout === 'static-pod' ? [] : ['--etcd-upgrade=false']),
+    ...(etcdLayout === 'static-pod' && !run.scope.keepsEtcd ? [] : ['--etcd-upgrade=false']),
     ...(patches === undefined ? [] : [`--patches=${patches}`]),
   ];
 }

@@ -1,11 +1,12 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import { COMPONENT_PROGRAMS, type Manifest, type NamedFile } from '../../../domain/preflight.ts';
-import { flagsIn } from '../../../domain/settings.ts';
+import { flagsIn, isConfig } from '../../../domain/settings.ts';
 import { documentsIn } from '../preflight/files.ts';
 
 const COMPONENTS: string[] = ['etcd', ...COMPONENT_PROGRAMS];
 const NAMES_A_FILE = /^(?!log-file$).*(file|config|-client-certificate|-client-key)$/;
+const JOINING_FLAG = /^--initial-cluster(-state)?=/;
 
 function listOf<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
   return z
@@ -73,6 +74,23 @@ function manifestOf({ path, spec }: StaticPod): Manifest {
     flags: flagsIn([...command, ...args], path),
     parts: Object.fromEntries(parts.flatMap(([name, value]) => (value ? [[name, inOrder(value)]] : []))),
   };
+}
+
+/**
+ * Whether two manifests of etcd differ only in what has no effect on a running member: the flags with which it
+ * joined, and the names of ports. The port that is probed follows from a flag.
+ */
+export function runsAlike(one: string, other: string): boolean {
+  const [first, second] = [one, other].map((manifest) => {
+    const [pod] = documentsIn(manifest);
+    const spec = JSON.stringify(isConfig(pod) ? pod.spec : undefined, (key, value: unknown) => {
+      if (key === 'port' || key === 'ports') return undefined;
+      const isCommand = key === 'command' && Array.isArray(value);
+      return isCommand ? value.filter((word) => !JOINING_FLAG.test(String(word))) : value;
+    }) as string | undefined;
+    return spec && inOrder(JSON.parse(spec));
+  });
+  return first !== undefined && first === second;
 }
 
 /** JSON that does not depend on the order of keys. */
