@@ -30,7 +30,9 @@ export async function canKeepEtcd({ world }: Attempt, { node, profile, spec }: N
   try {
     const { cluster } = await world.cluster.outlook.kubeadmConfigs();
     const run = { version, patches: spec.kubeadm.patches };
-    return cluster !== undefined && (await world.host(node).controlPlane.isEtcdCurrent(cluster, node.name, run));
+    return (
+      cluster !== undefined && (await world.host(node).controlPlane.isEtcdCurrent(cluster, node.name, run))
+    );
   } catch (error) {
     if (!(error instanceof BelayError) || isOutage(error)) throw error;
     return false;

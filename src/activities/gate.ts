@@ -36,7 +36,9 @@ export async function passGate(attempt: Attempt, assignment: Assignment): Promis
     await attempt.confirmCurrent();
     if (await cluster.lease.replace({ ...lease, reserved: [...lease.reserved, node.name] })) return undefined;
     // Where a list takes seconds, the Lease has always changed meanwhile. The next look judges the place that it gets.
-    await amendReserved(attempt, upgradeId, (names) => (names.includes(node.name) ? names : [...names, node.name]));
+    await amendReserved(attempt, upgradeId, (names) =>
+      names.includes(node.name) ? names : [...names, node.name],
+    );
     return { message: 'other nodes have come to the gate at the same time' };
   });
 }

@@ -8,7 +8,10 @@ const MOST_PODS_OF_A_PEER = 4;
 
 /** What a pod on this node might reach: pods on a few other nodes, a Service, and cluster DNS. */
 export async function likelyTargets(cluster: Cluster, node: string): Promise<NetworkTarget[]> {
-  const [nodes, service] = await Promise.all([cluster.nodes.someUncordoned(NODES_TO_CHOOSE_FROM), cluster.apiService()]);
+  const [nodes, service] = await Promise.all([
+    cluster.nodes.someUncordoned(NODES_TO_CHOOSE_FROM),
+    cluster.apiService(),
+  ]);
   const peers = nodes.filter((other) => other.name !== node && !isOut(other)).slice(0, MOST_PEER_NODES);
   const pods = await Promise.all(peers.map(({ name }) => podTargetsOn(cluster, name)));
   return [

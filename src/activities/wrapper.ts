@@ -28,7 +28,13 @@ export function activity<Task extends UpgradeTask, Rest extends unknown[], Resul
 ): (task: Task, ...rest: Rest) => Promise<Result | Minuted<Result>> {
   return async (task, ...rest) => {
     const { cancellationSignal, info } = Context.current();
-    const attempt: Attempt = new Attempt(open, task.spec, deadline, cancellationSignal, fence(() => attempt.status));
+    const attempt: Attempt = new Attempt(
+      open,
+      task.spec,
+      deadline,
+      cancellationSignal,
+      fence(() => attempt.status),
+    );
     const { minutes } = attempt;
     const { evicted, deleted } = (info.heartbeatDetails ?? {}) as Partial<StepNote>;
     Object.assign(minutes, { evicted, deleted });
@@ -110,7 +116,9 @@ function fence(status: () => StepNote): () => Promise<void> {
     if (Date.now() - beganAtMs < HEARTBEAT_TIMEOUT_MS / 2) return;
     const { client, info } = context;
     await client
-      .withDeadline(Date.now() + HEARTBEAT_TIMEOUT_MS, () => client.activity.heartbeat(info.taskToken, asHeartbeat(status())))
+      .withDeadline(Date.now() + HEARTBEAT_TIMEOUT_MS, () =>
+        client.activity.heartbeat(info.taskToken, asHeartbeat(status())),
+      )
       .catch((error: unknown) => {
         if (!(error instanceof ActivityCancelledError)) throw error;
       });

@@ -269,7 +269,11 @@ export interface ControlPlane {
     run: Pick<KubeadmRun, 'version' | 'patches'>,
   ): Promise<string>;
   /** Whether the staged kubeadm, with this ClusterConfiguration, would run etcd just as it runs now. */
-  isEtcdCurrent(cluster: Config, node: string, run: Pick<KubeadmRun, 'version' | 'patches'>): Promise<boolean>;
+  isEtcdCurrent(
+    cluster: Config,
+    node: string,
+    run: Pick<KubeadmRun, 'version' | 'patches'>,
+  ): Promise<boolean>;
   /** This node's own API server, scheduler, controller manager and etcd member, as far as it has them. */
   components(): Promise<Component[]>;
   /** `files` are looked for on the node. */

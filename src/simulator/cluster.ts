@@ -25,7 +25,10 @@ export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
     nodes: {
       list: call(() => [...site.machines.values()].map(nodeOf)),
       someUncordoned: call((most) =>
-        [...site.machines.values()].filter(({ unschedulable }) => !unschedulable).slice(0, most).map(nodeOf),
+        [...site.machines.values()]
+          .filter(({ unschedulable }) => !unschedulable)
+          .slice(0, most)
+          .map(nodeOf),
       ),
       get: call((name) => nodeOf(site.machine(name))),
       exists: call((name) => site.machines.has(name)),

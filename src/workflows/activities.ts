@@ -11,7 +11,13 @@ import {
 import type { Activities } from '../activities/index.ts';
 import { isErrorKind, type ErrorDetails } from '../domain/errors.ts';
 import { isMinuted, type Minutes } from '../domain/minutes.ts';
-import { deadlineOf, HEARTBEAT_TIMEOUT_MS, MOST_EXTENSIONS, type Deadline, type Spec } from '../domain/spec.ts';
+import {
+  deadlineOf,
+  HEARTBEAT_TIMEOUT_MS,
+  MOST_EXTENSIONS,
+  type Deadline,
+  type Spec,
+} from '../domain/spec.ts';
 import type { NodeTask, Trouble } from '../domain/visit.ts';
 import { listSome } from '../domain/words.ts';
 import { asText } from './web-ui.ts';

@@ -98,7 +98,9 @@ export class NodeVisit {
         if (this.hasLeft(failure)) return { result: 'failed', failure, left: 'unproved' };
         this.turnBack();
         if (this.assignment.warnsEarly && failure.kind === 'node-failed')
-          await getExternalWorkflowHandle(upgradeId).signal(warnSignal, { index, round }).catch(ignoreFailure);
+          await getExternalWorkflowHandle(upgradeId)
+            .signal(warnSignal, { index, round })
+            .catch(ignoreFailure);
         const recovered = await recover(this, failure);
         const unchanged = this.exposure === 'none' || this.assignment.leftAs === 'unproved';
         if (failure.id === 'drain-deferred' && unchanged) return { result: 'deferred', isPostponed: true };

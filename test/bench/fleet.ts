@@ -16,7 +16,9 @@ const [cp1, bastion] = lab.nodes;
 
 async function createNodes() {
   // Or it would find that they have no kubelets, and mark each as down.
-  await cp1.run("sed -i 's/--controllers=\\*/&,-node-lifecycle-controller/' /etc/kubernetes/manifests/kube-controller-manager.yaml");
+  await cp1.run(
+    "sed -i 's/--controllers=\\*/&,-node-lifecycle-controller/' /etc/kubernetes/manifests/kube-controller-manager.yaml",
+  );
   const { nodeInfo } = (await lab.get<{ status }>('node', bastion.name)).status;
   const nodes = Array.from({ length: nodeCount - lab.nodes.length }, (_, index) => {
     const { metadata, status } = nodeAt(CONTROL_PLANES + index);
@@ -46,10 +48,16 @@ async function timePlan(limit: string) {
 }
 
 try {
-  const hostKeys = await bastion.run(`bash -s ${hostCount}`, { stdin: readFileSync(join(import.meta.dirname, 'fleet.sh'), 'utf8'), timeoutMs: 600_000 });
+  const hostKeys = await bastion.run(`bash -s ${hostCount}`, {
+    stdin: readFileSync(join(import.meta.dirname, 'fleet.sh'), 'utf8'),
+    timeoutMs: 600_000,
+  });
   const [knownHosts, sshConfig] = ['known_hosts', 'ssh_config'].map((name) => join(belay.home, name));
   writeFileSync(knownHosts, `${readFileSync(lab.knownHosts, 'utf8')}${hostKeys}\n`);
-  writeFileSync(sshConfig, `Host 10.90.0.*\n  ProxyJump root@${bastion.address}\nHost *\n  IdentityFile ${lab.sshKey}\n`);
+  writeFileSync(
+    sshConfig,
+    `Host 10.90.0.*\n  ProxyJump root@${bastion.address}\nHost *\n  IdentityFile ${lab.sshKey}\n`,
+  );
   belay.target.push('--known-hosts', knownHosts, '--ssh-config', sshConfig);
   await createNodes();
   await lab.waitUntilReady();

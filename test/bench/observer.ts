@@ -19,7 +19,9 @@ const url = `${config.getCurrentCluster().server}/api/v1/nodes`;
 
 async function listNodes() {
   const body = await new Promise<string>((resolve, reject) => {
-    const request = get(url, { ...options, signal: AbortSignal.timeout(1000) }, (answer) => resolve(text(answer)));
+    const request = get(url, { ...options, signal: AbortSignal.timeout(1000) }, (answer) =>
+      resolve(text(answer)),
+    );
     request.on('error', reject);
   });
   return JSON.parse(body).items;

@@ -23,7 +23,10 @@ const BELAY_TEMPORAL_CLI = await findTemporalProgram();
 /** The demo's process holds its worker, its simulated cluster and its display. */
 async function runDemo(nodes: number, env: NodeJS.ProcessEnv) {
   const beganMs = performance.now();
-  const demo = spawn(process.execPath, [MAIN, 'demo', `--nodes=${nodes}`, '--faults=none'], { env, stdio: ['ignore', 'ignore', 'inherit'] });
+  const demo = spawn(process.execPath, [MAIN, 'demo', `--nodes=${nodes}`, '--faults=none'], {
+    env,
+    stdio: ['ignore', 'ignore', 'inherit'],
+  });
   const ended = once(demo, 'exit').then(([status]) => ({ status, totalMs: performance.now() - beganMs }));
   const statusMs: number[] = [];
   let peakKiB = 0;
@@ -36,7 +39,9 @@ async function runDemo(nodes: number, env: NodeJS.ProcessEnv) {
     const askedMs = performance.now();
     const { stdout } = await promisify(execFile)(process.execPath, [MAIN, 'status'], { env });
     statusMs.push(performance.now() - askedMs);
-    process.stderr.write(`${/\d+\/\d+ nodes/.exec(stdout)?.[0]}, status in ${statusMs.at(-1).toFixed(0)} ms, ${peakKiB >> 10} MiB\n`);
+    process.stderr.write(
+      `${/\d+\/\d+ nodes/.exec(stdout)?.[0]}, status in ${statusMs.at(-1).toFixed(0)} ms, ${peakKiB >> 10} MiB\n`,
+    );
   }
   const { status, totalMs } = await ended;
   if (status !== 0) throw new Error(`the demo ended with status ${status}`);
@@ -53,9 +58,14 @@ async function measureHistories(client: Client) {
   const runs = [];
   for await (const run of client.workflow.list()) runs.push(run);
   let payloadBytes = 0;
-  for (const { workflowId, runId, historySize = MOST_PAYLOAD_BYTES } of runs.sort((a, b) => b.historySize - a.historySize)) {
+  for (const { workflowId, runId, historySize = MOST_PAYLOAD_BYTES } of runs.sort(
+    (a, b) => b.historySize - a.historySize,
+  )) {
     if (historySize <= payloadBytes) break;
-    payloadBytes = Math.max(payloadBytes, largestPayloadIn(await client.workflow.getHandle(workflowId, runId).fetchHistory()));
+    payloadBytes = Math.max(
+      payloadBytes,
+      largestPayloadIn(await client.workflow.getHandle(workflowId, runId).fetchHistory()),
+    );
   }
   return { events: Math.max(...runs.map(({ historyLength }) => historyLength)), payloadBytes };
 }
@@ -67,7 +77,11 @@ async function bareChildMs(client: Client, address: string) {
   const worker = await Worker.create({ ...TUNING, connection, taskQueue: 'bare', workflowsPath, activities });
   const tookMs = await worker.runUntil(async () => {
     const beganMs = performance.now();
-    await client.workflow.execute('bareParent', { workflowId: 'bare', taskQueue: 'bare', args: [BARE.children, BARE.atOnce] });
+    await client.workflow.execute('bareParent', {
+      workflowId: 'bare',
+      taskQueue: 'bare',
+      args: [BARE.children, BARE.atOnce],
+    });
     return performance.now() - beganMs;
   });
   await connection.close();
@@ -78,7 +92,13 @@ async function measure(nodes: number) {
   const home = mkdtempSync(join(tmpdir(), 'belay-scale-'));
   const server = () => JSON.parse(readFileSync(join(home, 'server.json'), 'utf8'));
   try {
-    const env = { ...process.env, BELAY_HOME: home, BELAY_TEMPORAL_CLI, TEMPORAL_ADDRESS: undefined, TEMPORAL_CONFIG_FILE: '/dev/null' };
+    const env = {
+      ...process.env,
+      BELAY_HOME: home,
+      BELAY_TEMPORAL_CLI,
+      TEMPORAL_ADDRESS: undefined,
+      TEMPORAL_CONFIG_FILE: '/dev/null',
+    };
     const { totalMs, peakKiB, statusMs } = await runDemo(nodes, env);
     const { address } = server();
     const client = new Client({ connection: await Connection.connect({ address }) });

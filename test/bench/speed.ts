@@ -21,7 +21,10 @@ const RUNNERS = {
     const nodes = lab.nodes.map(({ name, address }) => `${name}=${address}`);
     const env = { RELEASE: paths.release(TO), SSH_KEY: lab.sshKey, KNOWN_HOSTS: lab.knownHosts };
     const script = join(import.meta.dirname, 'by-hand.sh');
-    const said = requireSuccess('by-hand.sh', await lab.exec('bash', [script, TO, ...nodes], { env, timeoutMs: 1_200_000 }));
+    const said = requireSuccess(
+      'by-hand.sh',
+      await lab.exec('bash', [script, TO, ...nodes], { env, timeoutMs: 1_200_000 }),
+    );
     return async () => said;
   },
   async belay(lab: Lab, belay: Belay) {
@@ -30,7 +33,9 @@ const RUNNERS = {
     return async () => {
       const { nodes } = JSON.parse(await belay.succeed('report', '-o', 'json'));
       const steps = nodes.flatMap(({ name, visits }) =>
-        visits[0].steps.map((step) => `${seconds(Date.parse(step.startedAt) - beganMs)} s: ${step.name} on ${name}`),
+        visits[0].steps.map(
+          (step) => `${seconds(Date.parse(step.startedAt) - beganMs)} s: ${step.name} on ${name}`,
+        ),
       );
       return steps.join('\n');
     };
@@ -41,7 +46,11 @@ const RUNNERS = {
 async function awaitFinish(lab: Lab) {
   const isThrough = ({ spec, status }) => !spec.unschedulable && status.nodeInfo.kubeletVersion === `v${TO}`;
   const patience = { timeoutMs: 300_000, intervalMs: 500 };
-  await waitFor('every node', async () => (await lab.get<{ items }>('nodes')).items.every(isThrough), patience);
+  await waitFor(
+    'every node',
+    async () => (await lab.get<{ items }>('nodes')).items.every(isThrough),
+    patience,
+  );
   await lab.waitUntilReady();
   const spec = podsOf('finish', { image: lab.pauseImage });
   const deployment = { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name: 'finish' }, spec };
@@ -55,7 +64,9 @@ async function awaitFinish(lab: Lab) {
 /** Each pod of the Deployment, past its first four, took the place of one that was evicted. */
 async function countEvictions(lab: Lab) {
   const { items } = await lab.get<{ items }>('events', '--field-selector=reason=Started');
-  const pods = items.map(({ involvedObject }) => involvedObject.name).filter((name) => name.startsWith('web-'));
+  const pods = items
+    .map(({ involvedObject }) => involvedObject.name)
+    .filter((name) => name.startsWith('web-'));
   return new Set(pods).size - 4;
 }
 
@@ -78,7 +89,9 @@ async function race(runner: keyof typeof RUNNERS) {
     return {
       runner,
       'total s': seconds(totalMs),
-      ...Object.fromEntries(lab.nodes.map(({ name }) => [`${name} cordoned s`, seconds(cordonedMs[name] ?? 0)])),
+      ...Object.fromEntries(
+        lab.nodes.map(({ name }) => [`${name} cordoned s`, seconds(cordonedMs[name] ?? 0)]),
+      ),
       'longest API gap s': seconds(longestGapMs),
       'all API gaps s': seconds(gapsMs),
       evictions: await countEvictions(lab),
@@ -101,5 +114,7 @@ const results = [];
 for (let round = 0; round < flags.rounds; round++)
   for (const runner of flags.only ? [flags.only] : ['script', 'belay']) results.push(await race(runner));
 console.table(results);
-const totalOf = (wanted: string) => results.reduce((sum, each) => sum + (each.runner === wanted ? each['total s'] : 0), 0);
-if (!flags.only) console.log(`belay took ${(totalOf('belay') / totalOf('script')).toFixed(2)} of the script's time`);
+const totalOf = (wanted: string) =>
+  results.reduce((sum, each) => sum + (each.runner === wanted ? each['total s'] : 0), 0);
+if (!flags.only)
+  console.log(`belay took ${(totalOf('belay') / totalOf('script')).toFixed(2)} of the script's time`);

@@ -6,11 +6,9 @@ import { program } from 'commander';
 import pLimit from 'p-limit';
 import { integerIn } from '../../src/client/flags.ts';
 import { Arena } from './arena.ts';
-import { storyOf, type Story } from './mishaps.ts';
+import { CALM, storyOf } from './mishaps.ts';
 import { SABOTAGES } from './sabotage.ts';
 import { Trial } from './trial.ts';
-
-const CALM: Story = { controlPlanes: 1, workers: 2, maxUnavailable: 1, changesRuntime: false, mishaps: [] };
 
 const flags = program
   .option('--seed <number>', 'the first seed', integerIn(0, 2 ** 31), 1)

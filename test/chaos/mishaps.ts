@@ -47,6 +47,14 @@ export interface Story {
   mishaps: Mishap[];
 }
 
+export const CALM: Story = {
+  controlPlanes: 1,
+  workers: 2,
+  maxUnavailable: 1,
+  changesRuntime: false,
+  mishaps: [],
+};
+
 const ACTIVITIES_A_NODE = 14;
 
 export function storyOf(seed: number): Story {

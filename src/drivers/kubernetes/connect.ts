@@ -90,8 +90,8 @@ function connectTo(
       };
     },
     close() {
- closing.abort();
- transport.close();
-},
+      closing.abort();
+      transport.close();
+    },
   };
 }

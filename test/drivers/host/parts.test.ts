@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { kubeadmArguments } from '../../../src/drivers/host/control-planes/kubeadm.ts';
+import { runsAlike } from '../../../src/drivers/host/control-planes/manifests.ts';
 import { probeUrl } from '../../../src/drivers/host/control-planes/static-pods.ts';
 import { receiveSnapshot } from '../../../src/drivers/host/etcd/snapshot-file.ts';
 import { readReply } from '../../../src/drivers/host/grpc.ts';
@@ -75,6 +76,38 @@ it("kubeadm leaves Kubespray's addons and etcd alone, and gets its patches", () 
     '--etcd-upgrade=false',
     '--patches=/etc/kubernetes/patches',
   ]);
+});
+
+describe('stacked etcd', () => {
+  const manifest = `spec:
+  containers:
+    - command: [etcd, --data-dir=/var/lib/etcd, '--initial-cluster=cp1=a,cp2=b', --initial-cluster-state=existing]
+      image: etcd:3.5.16
+      readinessProbe: { httpGet: { port: 2381, path: /readyz } }`;
+
+  it('is kept where its next manifest differs only in how it joined and in the names of ports', () => {
+    const next = manifest
+      .replace(/'--initial.*existing/, '--initial-cluster=cp2=b')
+      .replace('2381', 'probe-port');
+    expect(runsAlike(manifest, `${next}\n      ports: [{ name: probe-port, containerPort: 2381 }]`)).toBe(
+      true,
+    );
+    const scope = { coreDns: true, kubeProxy: true, keepsEtcd: true } as const;
+    const run = { command: 'node', version: '1.34.3', ignorePreflightErrors: [], scope } as const;
+    expect(kubeadmArguments(run)).toEqual(['upgrade', 'node', '--etcd-upgrade=false']);
+  });
+
+  it.each([
+    ['an image', '3.5.16', '3.6.5'],
+    ['a flag', '[etcd,', '[etcd, --snapshot-count=1,'],
+    ['a probe', '/readyz', '/health'],
+  ])('is restarted for %s', (_, from, to) => {
+    expect(runsAlike(manifest, manifest.replace(from, to))).toBe(false);
+  });
+
+  it('is restarted where its manifests cannot be read', () => {
+    expect(runsAlike('', '')).toBe(false);
+  });
 });
 
 it("a component is asked at its manifest's probe, by a named port and over IPv6 too", () => {

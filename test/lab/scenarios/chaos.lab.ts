@@ -42,7 +42,10 @@ function mishapsOf(seed: number) {
 
 /** How many steps have begun. */
 function momentOf({ nodes }: Upgrade) {
-  return nodes.reduce((sum, { state, step }) => sum + (state === 'done' ? STEPS_A_NODE : (step?.number ?? 0)), 0);
+  return nodes.reduce(
+    (sum, { state, step }) => sum + (state === 'done' ? STEPS_A_NODE : (step?.number ?? 0)),
+    0,
+  );
 }
 
 describe.each(SEEDS)('seed %i', (seed) => {
@@ -55,7 +58,10 @@ describe.each(SEEDS)('seed %i', (seed) => {
     expectStatus(await belay.upgrade('--to', TO, '--detach'), 0);
 
     for (const { kind, moment, ms } of mishapsOf(seed)) {
-      const now = await belay.until(`moment ${moment}`, (upgrade) => momentOf(upgrade) >= moment || !/starting|running/.test(upgrade.state));
+      const now = await belay.until(
+        `moment ${moment}`,
+        (upgrade) => momentOf(upgrade) >= moment || !/starting|running/.test(upgrade.state),
+      );
       expect(now.state, now.reason).toMatch(/starting|running/);
       const { name, step } = now.nodes.find(({ state }) => state === 'active') ?? { name: 'cp1' };
       console.log(`seed ${seed}: ${kind} (${ms} ms) at ${step?.name ?? 'no step'} of ${name}`);
@@ -68,7 +74,9 @@ describe.each(SEEDS)('seed %i', (seed) => {
     const report = JSON.parse(await belay.succeed('report', '-o', 'json'));
     expect(report.failures).toEqual([]);
     for (const name of NODES) {
-      const started = await lab.node(name).run("journalctl | grep -oP 'Started belay-.*?-\\d+-\\K[a-z-]+(?=\\.\\d+\\.service)'");
+      const started = await lab
+        .node(name)
+        .run("journalctl | grep -oP 'Started belay-.*?-\\d+-\\K[a-z-]+(?=\\.\\d+\\.service)'");
       const changes = started.split('\n').filter((job) => /kubeadm|kubelet/.test(job));
       expect(changes, name).toEqual(['kubeadm', 'stop-kubelet', 'start-kubelet']);
     }

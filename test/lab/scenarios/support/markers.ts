@@ -13,11 +13,17 @@ const longLinesOf = (pem: string) => pem.split('\n').filter((line) => line.lengt
 
 export async function plantMarkers({ lab, belay }: Scenario) {
   const inHome = (name: string) => join(belay.home, name);
-  const [passphrase, password, webhook, gateToken] = Array.from({ length: 4 }, () => `marker-${randomUUID()}`);
+  const [passphrase, password, webhook, gateToken] = Array.from(
+    { length: 4 },
+    () => `marker-${randomUUID()}`,
+  );
 
   await Promise.all(lab.nodes.map((node) => requireSudoPassword(node, password)));
   copyFileSync(lab.sshKey, inHome('key'));
-  requireSuccess('ssh-keygen', await lab.exec('ssh-keygen', ['-p', '-P', '', '-N', passphrase, '-f', inHome('key')]));
+  requireSuccess(
+    'ssh-keygen',
+    await lab.exec('ssh-keygen', ['-p', '-P', '', '-N', passphrase, '-f', inHome('key')]),
+  );
 
   const kubeconfig = parse(readFileSync(lab.kubeconfig, 'utf8'));
   const { user } = kubeconfig.users[0];
@@ -26,16 +32,36 @@ export async function plantMarkers({ lab, belay }: Scenario) {
 
   const listener = `http://127.0.0.1:${LISTENER_PORT}`;
   const program = join(import.meta.dirname, 'listener.ts');
-  lab.spawn(process.execPath, ['--import=tsx', program, String(LISTENER_PORT), inHome('notices')], { stdio: 'ignore' });
-  belay.variables = { PASSPHRASE: passphrase, PASSWORD: password, GATE_TOKEN: gateToken, HOOK_URL: `${listener}/${webhook}` };
+  lab.spawn(process.execPath, ['--import=tsx', program, String(LISTENER_PORT), inHome('notices')], {
+    stdio: 'ignore',
+  });
+  belay.variables = {
+    PASSPHRASE: passphrase,
+    PASSWORD: password,
+    GATE_TOKEN: gateToken,
+    HOOK_URL: `${listener}/${webhook}`,
+  };
   belay.target = [
     ...['--kubeconfig', inHome('kubeconfig'), '--known-hosts', lab.knownHosts, '--ssh-user', 'ops'],
     ...['--ssh-key', inHome('key'), '--ssh-passphrase-env', 'PASSPHRASE', '--sudo-password-env', 'PASSWORD'],
-    ...belay.settings({ gates: [{ http: listener, tokenEnv: 'GATE_TOKEN' }], notify: [{ urlEnv: 'HOOK_URL' }] }),
+    ...belay.settings({
+      gates: [{ http: listener, tokenEnv: 'GATE_TOKEN' }],
+      notify: [{ urlEnv: 'HOOK_URL' }],
+    }),
   ];
 
-  const secrets = [passphrase, password, webhook, gateToken, user.token.slice(-60), user['client-key-data'].slice(100, 160)];
-  for (const pem of [atob(user['client-key-data']), ...[lab.sshKey, inHome('key')].map((path) => readFileSync(path, 'utf8'))])
+  const secrets = [
+    passphrase,
+    password,
+    webhook,
+    gateToken,
+    user.token.slice(-60),
+    user['client-key-data'].slice(100, 160),
+  ];
+  for (const pem of [
+    atob(user['client-key-data']),
+    ...[lab.sshKey, inHome('key')].map((path) => readFileSync(path, 'utf8')),
+  ])
     secrets.push(...longLinesOf(pem));
   const commandLines = watchProcesses();
 
@@ -45,9 +71,14 @@ export async function plantMarkers({ lab, belay }: Scenario) {
       const histories = (await belay.histories()).join();
       const all = async (texts: Promise<string>[]) => (await Promise.all(texts)).join('\n');
       return {
-        histories: [histories, ...[...histories.matchAll(/"data": ?"([^"]*)"/g)].map(([, data]) => atob(data))].join(),
+        histories: [
+          histories,
+          ...[...histories.matchAll(/"data": ?"([^"]*)"/g)].map(([, data]) => atob(data)),
+        ].join(),
         "the worker's log": readFileSync(inHome('logs/worker.log'), 'utf8'),
-        reports: await all(['markdown', 'json', 'html'].map((format) => belay.succeed('report', '-o', format))),
+        reports: await all(
+          ['markdown', 'json', 'html'].map((format) => belay.succeed('report', '-o', format)),
+        ),
         'belay logs': await all(lab.nodes.map(({ name }) => belay.succeed('logs', name))),
         notices: readFileSync(inHome('notices'), 'utf8'),
         Events: await lab.kubectl('get', 'events', '--all-namespaces', '-o=yaml'),
