@@ -103,17 +103,30 @@ async function certificates() {
   return lines.split('\n');
 }
 
-const etcdProcess = () => scenario.lab.node('cp1').run('pgrep --exact etcd');
+/** Notes etcd's process id and the serial number that it serves, until the kubelet is replaced: 1.34's restarts every static pod. */
+async function watchEtcd() {
+  const cp1 = scenario.lab.node('cp1');
+  await cp1.write({
+    '/run/watch-etcd': [
+      'kubelet=$(pgrep --exact kubelet)',
+      'while sleep 2 && kill -0 $kubelet; do',
+      `  echo $(pgrep --exact etcd) $(openssl s_client -connect ${cp1.address}:2380 </dev/null 2>/dev/null | openssl x509 -noout -serial)`,
+      'done >/run/etcd-seen',
+    ],
+  });
+  await cp1.run('systemd-run --unit=watch-etcd sh /run/watch-etcd');
+}
 
 describe('an upgrade under load', () => {
-  let before: { certificates: string[]; etcd: string };
+  let certificatesBefore: string[];
 
   it('takes every process to the target', async () => {
     const { belay, lab } = scenario;
     await deployWorkloads(lab);
     await lab.node('w1').run(`echo '${KUBELET_EDIT}' >>/var/lib/kubelet/config.yaml`);
     await editScheduler();
-    before = { certificates: await certificates(), etcd: await etcdProcess() };
+    certificatesBefore = await certificates();
+    await watchEtcd();
     const saved = join(belay.home, 'plan.json');
     expectStatus(await belay.plan('--to', TO, '--out', saved), 0);
     expectStatus(await belay.upgrade('--plan', saved), 0);
@@ -128,8 +141,11 @@ describe('an upgrade under load', () => {
   it('has renewed every certificate, and etcd serves its new ones with no restart', async () => {
     const now = await certificates();
     expect(now).toHaveLength(13);
-    expect(now.filter((each) => before.certificates.includes(each))).toEqual([]);
-    expect(await etcdProcess()).toBe(before.etcd);
+    expect(now.filter((each) => certificatesBefore.includes(each))).toEqual([]);
+    const seen = (await scenario.lab.node('cp1').run('uniq /run/etcd-seen')).split('\n');
+    const [processId] = seen[0].split(' ');
+    const renewed = now.at(-1).split(' ')[1];
+    expect(seen).toEqual([seen[0], `${processId} ${renewed}`]);
   });
 
   it('has kept the hand edits, and kept them out of the ConfigMaps', async () => {
