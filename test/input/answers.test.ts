@@ -1,12 +1,15 @@
 // What nodes, mirrors and the API send back.
+import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
+import { stringify } from 'yaml';
 import { LabelIndex } from '../../src/domain/label-index.ts';
 import { selects } from '../../src/domain/selectors.ts';
 import { readChecksum } from '../../src/drivers/artifacts/checksum-file.ts';
 import { bodyOf, readReply } from '../../src/drivers/host/grpc.ts';
+import { listHelmReleases, readRequestedApis } from '../../src/drivers/kubernetes/outlook/apis-in-use.ts';
 import { START_MARK } from '../../src/drivers/ssh/launch.ts';
 import { MarkedOutput } from '../../src/drivers/ssh/output.ts';
-import { commented, saved } from './support/files.ts';
+import { commented, MIB, saved } from './support/files.ts';
 import { type Dice, forAll } from './support/property.ts';
 
 describe('a gRPC reply', () => {
@@ -76,6 +79,73 @@ describe('a checksum file', () => {
       const twice = dice.shuffled([...others, [name, hash], [name, others[0][1]]]);
       expect(() => readChecksum(fileOf(dice, twice), name, 'here')).toThrow('more than one');
     }));
+});
+
+describe('a Helm release', () => {
+  const read = async (packed: Buffer) => {
+    const secret = {
+      metadata: { name: 'web.v1', uid: 'a', resourceVersion: '1' },
+      data: { release: btoa(packed.toString('base64')) },
+    };
+    const [release] = await listHelmReleases({ list: async (_, __, map) => [map(secret)] } as never);
+    return release;
+  };
+  const objectOf = (dice: Dice) => ({
+    apiVersion: dice.pick(['v1', 'batch/v1beta1', 'networking.k8s.io/v1']),
+    kind: dice.pick(['CronJob', 'Ingress', 'Secret']),
+    data: { kind: 'Inner', text: '---\napiVersion: v0\nkind: Quoted\n' },
+  });
+
+  it('gives the kinds of its objects, and none of those that they hold, however they are written', () =>
+    forAll(
+      100,
+      (dice) => dice.list(0, 5, () => objectOf(dice)),
+      async (objects, dice) => {
+        const documents = objects.map((object) =>
+          stringify(Object.fromEntries(dice.shuffled(Object.entries(object))), {
+            defaultStringType: dice.pick(['PLAIN', 'QUOTE_DOUBLE', 'QUOTE_SINGLE'] as const),
+            defaultKeyType: dice.pick(['PLAIN', 'QUOTE_DOUBLE'] as const),
+          }),
+        );
+        const manifest = documents
+          .map((each) => `---\n# kind: Remark\n${each}`)
+          .join('')
+          .replaceAll('\n', dice.pick(['\n', '\r\n']));
+        const { kinds } = await read(gzipSync(JSON.stringify({ name: 'web', manifest })));
+        expect(kinds).toEqual([...new Set(objects.map(({ apiVersion, kind }) => `${apiVersion} ${kind}`))]);
+      },
+    ));
+
+  it('counts as unread where it is cut short, or unpacks to more than 64 MiB', async () => {
+    const packedWith = (manifest: string) => gzipSync(JSON.stringify({ name: 'web', manifest }));
+    const whole = packedWith('apiVersion: v1\nkind: Secret');
+    expect((await read(whole)).kinds).toEqual(['v1 Secret']);
+    for (let length = 0; length < whole.length; length++)
+      expect((await read(whole.subarray(0, length))).kinds).toBeUndefined();
+    expect((await read(packedWith(' '.repeat(64 * MIB)))).kinds).toBeUndefined();
+  });
+});
+
+describe("the API server's metrics", () => {
+  it('give a requested API, whatever the order of its labels', () =>
+    forAll(
+      100,
+      (dice) => ({
+        group: dice.pick(['', 'batch']),
+        version: 'v1beta1',
+        resource: 'jobs',
+        subresource: dice.pick(['', 'status']),
+        removed_release: dice.pick(['', '1.35']),
+      }),
+      async (labels, dice) => {
+        const said = dice.shuffled(Object.entries(labels)).map(([name, value]) => `${name}="${value}"`);
+        const text = async () =>
+          `\napiserver_request_total{} 1\napiserver_requested_deprecated_apis{${said}} 1\n`;
+        expect(await readRequestedApis({ text } as never)).toEqual([
+          { name: `${labels.group && 'batch/'}v1beta1 jobs`, removedIn: labels.removed_release },
+        ]);
+      },
+    ));
 });
 
 describe('a label selector', () => {

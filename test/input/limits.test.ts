@@ -1,7 +1,11 @@
 // Each limit refuses in words, in a process whose heap is small.
+import { once } from 'node:events';
 import { symlinkSync, truncateSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { pipeline } from 'node:stream';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { TestNode } from '../drivers/ssh/test-node.ts';
 import { cappedReaders, type Reader } from './support/capped.ts';
 import { MIB, scratch, type Write } from './support/files.ts';
@@ -15,8 +19,8 @@ const times = (count: number, piece: (index: number) => string) =>
 /** Each list holds the one before it nine times. */
 const ALIAS_BOMB = `l0: &l0 [a]\n${times(20, (n) => `l${n + 1}: &l${n + 1} [${`*l${n},`.repeat(9)}]\n`)}`;
 
-const kubeconfigWith = (cluster: string) =>
-  `current-context: a\ncontexts: [{ name: a, context: { cluster: a } }]\nclusters: [{ name: a, cluster: { server: "https://127.0.0.1:1", ${cluster} } }]`;
+const kubeconfigWith = (cluster: string, server = 'https://127.0.0.1:1') =>
+  `current-context: a\ncontexts: [{ name: a, context: { cluster: a } }]\nclusters: [{ name: a, cluster: { server: "${server}", ${cluster} } }]`;
 
 describe('the size of a file', () => {
   /** It takes no room on the disk. */
@@ -132,5 +136,32 @@ describe('output with no end', () => {
     const order = { route: node.route(), knownHostsFile: node.knownHostsFile, script: endless(redirect) };
     const path = node.write('order.json', JSON.stringify(order));
     expect(await read('command', path)).toEqual(refusal('passed the limit of 8 MiB'));
+  });
+
+  async function endlessServer(): Promise<string> {
+    function* zeros() {
+      for (;;) yield Buffer.alloc(MIB);
+    }
+    const server = createServer((_, response) => pipeline(zeros, response, () => undefined));
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void server.close().closeAllConnections());
+    return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  }
+
+  it.each<Reader>(['checksum from a mirror', 'newest release in a mirror'])(
+    'is cut off for a %s',
+    async (reader) => {
+      expect(await read(reader, await endlessServer())).toEqual(refusal('larger than the limit of 1 MiB'));
+    },
+  );
+
+  it('is cut off from the API', async () => {
+    const path = scratch()('config', kubeconfigWith('insecure-skip-tls-verify: true', await endlessServer()));
+    expect(await read('API', path)).toEqual(refusal('larger than 256 MiB'));
+  });
+
+  it('is passed over from a gate or a hook, of which only the status counts', async () => {
+    expect(await read('HTTP gate', await endlessServer())).toBe('accepted');
+    expect(await read('hook', 'yes | head -c 300000000')).toBe('accepted');
   });
 });

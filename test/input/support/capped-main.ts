@@ -1,5 +1,6 @@
 // The process that capped.ts starts.
 import { readFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { readLog } from '../../../src/client/log-input.ts';
 import { printable } from '../../../src/client/render/text.ts';
 import { readInventory } from '../../../src/config/inventory/index.ts';
@@ -8,14 +9,18 @@ import { readSecret } from '../../../src/config/secrets.ts';
 import { fromFile } from '../../../src/config/sources.ts';
 import { Router } from '../../../src/config/ssh/router.ts';
 import { LogReader } from '../../../src/domain/diagnosis/index.ts';
+import { kubernetesDownload } from '../../../src/domain/downloads.ts';
 import { BelayError } from '../../../src/domain/errors.ts';
 import { tellingLines } from '../../../src/domain/evidence.ts';
 import { versionIn } from '../../../src/domain/version.ts';
 import { parseWindow } from '../../../src/domain/windows.ts';
+import { ArtifactCache } from '../../../src/drivers/artifacts/cache.ts';
 import { readChecksum } from '../../../src/drivers/artifacts/checksum-file.ts';
 import { certificateIn } from '../../../src/drivers/host/preflight/named-files.ts';
 import { startOf } from '../../../src/drivers/host/preflight/unit.ts';
+import { connectKubernetes } from '../../../src/drivers/kubernetes/connect.ts';
 import { loadTarget } from '../../../src/drivers/kubernetes/kubeconfig/load.ts';
+import { outsideOf } from '../../../src/drivers/outside/outside.ts';
 import { HostKeys } from '../../../src/drivers/ssh/host-keys.ts';
 import { readKeyFile } from '../../../src/drivers/ssh/key-file.ts';
 import { findKnownKeys } from '../../../src/drivers/ssh/known-hosts.ts';
@@ -24,6 +29,11 @@ import { SshPool } from '../../../src/drivers/ssh/pool.ts';
 const NODE = { name: 'w1', address: 'a'.repeat(60), port: 22 };
 
 const textOf = (path: string) => readFileSync(path, 'utf8');
+
+const NEVER = new AbortController().signal;
+const outside = outsideOf({ readSecret, secrets: [], variables: {} }, NEVER);
+const downloadsFrom = (mirror: string) =>
+  new ArtifactCache({ directory: `${tmpdir()}/belay-never-written`, mirror }).artifacts(NEVER);
 
 export const READERS = {
   inventory: (path: string) => readInventory(path),
@@ -51,11 +61,17 @@ export const READERS = {
     for await (const text of readLog(path)) reader.push(text);
     reader.end();
   },
+  'checksum from a mirror': (url: string) =>
+    downloadsFrom(url).fetch(kubernetesDownload('kubelet', '1.34.3', 'amd64')),
+  'newest release in a mirror': (url: string) => downloadsFrom(url).newestPatch('1.34'),
+  API: (kubeconfig: string) => connectKubernetes({ kubeconfig }).cluster(NEVER).nodes.list(),
+  'HTTP gate': (url: string) => outside.get(url, undefined),
+  hook: (script: string) => outside.run({ script, variables: {}, secrets: [], timeoutMs: 60_000 }),
   /** The file holds a route, the known_hosts to check it by, and a script. */
   command: async (path: string) => {
     const { route, knownHostsFile, script } = JSON.parse(textOf(path));
     const pool = new SshPool({ knownHostsFile });
-    const options = { signal: new AbortController().signal, idleTimeoutMs: 60_000 };
+    const options = { signal: NEVER, idleTimeoutMs: 60_000 };
     try {
       await pool.shell(route).run(['sh', '-c', script], options);
     } finally {

@@ -26,6 +26,9 @@ export interface Destination {
   agents: Agents;
 }
 
+/** Many times the largest page of a list, and the metrics of a large cluster. */
+const LARGEST_ANSWER_MIB = 256;
+
 /** A kept-alive connection that the other side had closed before we wrote to it. */
 class DeadSocketError extends Error {}
 
@@ -130,7 +133,14 @@ function exchange(request: ApiRequest, agent: http.Agent, signal: AbortSignal): 
         headers: { 'content-type': contentType = '' },
       } = incoming;
       const chunks: Buffer[] = [];
-      incoming.on('data', (chunk: Buffer) => chunks.push(chunk));
+      let bytes = 0;
+      incoming.on('data', (chunk: Buffer) => {
+        chunks.push(chunk);
+        if ((bytes += chunk.length) <= LARGEST_ANSWER_MIB * 2 ** 20) return;
+        const remedy = 'Check that what answers there is the Kubernetes API.';
+        reject(new BelayError('blocked', `the answer is larger than ${LARGEST_ANSWER_MIB} MiB`, { remedy }));
+        outgoing.destroy();
+      });
       incoming.on('error', () => reject(new Error('the answer was cut off')));
       incoming.on('end', () => resolve({ code, contentType, body: Buffer.concat(chunks) }));
     });
