@@ -5,11 +5,13 @@ import { proveOrMend } from './mending.ts';
 import { NodeVisit } from './node-visit.ts';
 import { adoptKubelet, giveUp, restoreHost } from './restore.ts';
 import { settle } from './settling.ts';
+import { conduct } from './visit-frame.ts';
 
 export async function nodeUpgrade(assignment: Assignment): Promise<Outcome> {
   const visit = new NodeVisit(assignment, 'upgrade');
-  if (assignment.profile.etcd) return visit.conduct(upgradeMember, recoverMember);
-  return visit.conduct(
+  if (assignment.profile.etcd) return conduct(visit, upgradeMember, recoverMember);
+  return conduct(
+    visit,
     assignment.leftAs === 'upgraded' && assignment.keepsJournal ? proveAgain : upgrade,
     recover,
   );
@@ -17,20 +19,20 @@ export async function nodeUpgrade(assignment: Assignment): Promise<Outcome> {
 
 /** What `doctor --fix` does to a node. */
 export async function nodeRepair(assignment: Assignment): Promise<Outcome> {
-  return new NodeVisit(assignment, 'repair').conduct(repair, recover);
+  return conduct(new NodeVisit(assignment, 'repair'), repair, recover);
 }
 
 /** A rollback that a person asked for. */
 export async function nodeRollback(assignment: Assignment): Promise<Outcome> {
-  return new NodeVisit(assignment, 'rollback').conduct(rollBackOnRequest, recover);
+  return conduct(new NodeVisit(assignment, 'rollback'), rollBackOnRequest, recover);
 }
 
 /** One host's part in a phase of `belay restore`. */
 export async function nodeRestore(assignment: Assignment): Promise<Outcome> {
   const visit = new NodeVisit(assignment, 'restore');
   return assignment.profile.restore?.act === 'drain'
-    ? visit.conduct(restoreWorker, recover)
-    : visit.conduct(restoreHost, giveUp);
+    ? conduct(visit, restoreWorker, recover)
+    : conduct(visit, restoreHost, giveUp);
 }
 
 async function upgrade(node: NodeVisit): Promise<Outcome> {

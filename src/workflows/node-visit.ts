@@ -1,4 +1,4 @@
-import { CancellationScope, CancelledFailure, getExternalWorkflowHandle } from '@temporalio/workflow';
+import { CancelledFailure, getExternalWorkflowHandle } from '@temporalio/workflow';
 import type { StartingPoint } from '../activities/baseline.ts';
 import type { Activities } from '../activities/index.ts';
 import { needsApproval } from '../domain/approval.ts';
@@ -7,11 +7,11 @@ import type { Profile } from '../domain/plan.ts';
 import { ladderFor, needsDrain, REMEDIES, type Edit, type Mending, type Remedy } from '../domain/remedies.ts';
 import type { Deadline, Spec } from '../domain/spec.ts';
 import type { Step } from '../domain/steps.ts';
-import type { Assignment, Failure, Goal, Left, Outcome, Versions } from '../domain/visit.ts';
+import type { Assignment, Failure, Goal, Left, Versions } from '../domain/visit.ts';
 import type { Departure } from '../domain/workloads.ts';
 import { activitiesFor, ignoreFailure, troubleOf } from './activities.ts';
 import { Hooks } from './hooks.ts';
-import { askSignal, reportSignal, warnSignal } from './messages.ts';
+import { askSignal } from './messages.ts';
 import { VisitDisplay } from './show-visit.ts';
 import { VisitControl } from './visit-control.ts';
 import { asText } from './web-ui.ts';
@@ -25,16 +25,16 @@ export class NodeVisit {
   hasUnprovedControlPlane: boolean;
   /** As of its first cordon. */
   departure?: Departure;
+  idleMs?: number;
   readonly control: VisitControl;
+  readonly display = new VisitDisplay();
   readonly hooks = new Hooks(this);
 
   private step: Step = 'stage';
   private remedy?: Remedy;
   private readonly mended: Mending;
   private readonly failures = new Map<unknown, Failure>();
-  private readonly display = new VisitDisplay();
   private mayHoldPlace = false;
-  private idleMs?: number;
   private readonly firstRound: number;
 
   constructor(
@@ -80,59 +80,12 @@ export class NodeVisit {
     return this.mended.remedies.length > 0 ? this.mended : undefined;
   }
 
-  /** Runs the visit to its end, whoever cancels it, and reports every outcome to the cluster's workflow. */
-  async conduct(
-    work: (node: NodeVisit) => Promise<Outcome>,
-    recover: (node: NodeVisit, failure: Failure) => Promise<Outcome>,
-  ): Promise<Outcome> {
-    const { upgradeId, index, round } = this.assignment;
+  listen(): void {
     this.control.listen((maxUnavailable) => {
       const { spec } = this.assignment;
       this.assignment = { ...this.assignment, spec: { ...spec, maxUnavailable } };
       return maxUnavailable !== spec.maxUnavailable && this.exposure === 'none';
     });
-
-    return CancellationScope.nonCancellable(async () => {
-      const ending = await work(this).catch(async (error: unknown): Promise<Outcome> => {
-        const failure = this.failureFrom(error);
-        if (this.hasLeft(failure)) return { result: 'failed', failure, left: 'unproved' };
-        this.turnBack();
-        if (this.assignment.warnsEarly && failure.kind === 'node-failed')
-          await getExternalWorkflowHandle(upgradeId)
-            .signal(warnSignal, { index, round })
-            .catch(ignoreFailure);
-        const recovered = await recover(this, failure);
-        const unchanged = this.exposure === 'none' || this.assignment.leftAs === 'unproved';
-        if (failure.id === 'drain-deferred' && unchanged) return { result: 'deferred', isPostponed: true };
-        const stoodDown =
-          error instanceof CancelledFailure && !this.control.cancelled && this.goal !== 'rollback';
-        return stoodDown && unchanged ? { result: 'deferred' } : recovered;
-      });
-      const outcome = await this.hooks.makeGood(await this.concluded(ending));
-      this.display.showOutcome(this.assignment, outcome);
-      await getExternalWorkflowHandle(upgradeId)
-        .signal(reportSignal, { index, round, outcome, idleMs: this.idleMs })
-        .catch(ignoreFailure);
-      if (this.assignment.keepsJournal && (outcome.result === 'failed' || outcome.result === 'rolled-back')) {
-        const activities = activitiesFor(this.assignment.spec, 'cleanup', 'Say so on the Node');
-        await activities.reportSetback(this.assignment, outcome).catch(ignoreFailure);
-      }
-      return outcome;
-    });
-  }
-
-  private async concluded(outcome: Outcome): Promise<Outcome> {
-    if (outcome.result !== 'failed') return outcome;
-    if (!this.hasLeft(outcome.recoveryFailure ?? outcome.failure))
-      return outcome.left === 'serving' ? outcome : { ...outcome, departure: this.departure };
-    await this.leaveGate();
-    this.display.noteCordon(false);
-    return { result: 'gone' };
-  }
-
-  /** A machine that still answers would register again, unproved and with no cordon. */
-  private hasLeft({ id, cause }: Failure): boolean {
-    return id === 'node-left' && (cause === undefined || this.exposure !== 'restarted');
   }
 
   turnBack(): this {

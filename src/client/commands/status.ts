@@ -4,7 +4,7 @@ import type { AccessFlags, OutputFlags } from '../flags.ts';
 import { clusterRecordDocument, clusterRecordLines } from '../render/cluster-record.ts';
 import { upgradeDocument } from '../render/documents.ts';
 import { Output } from '../render/screen.ts';
-import { statusLines } from '../render/status.ts';
+import { statusLines, TALLEST_BOARD } from '../render/status.ts';
 import { withUpgrade } from '../upgrades/catalogue.ts';
 import { NoSuchUpgrade } from '../upgrades/reader.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
@@ -14,7 +14,7 @@ export async function run(id: string | undefined, flags: OutputFlags & AccessFla
   const namesCluster = (flags.kubeconfig ?? flags.context ?? flags.inventory ?? flags.file) !== undefined;
   if (id === undefined && namesCluster) return showCluster(flags, output);
   try {
-    return show(await viewOf(id), output);
+    return show(await viewOf(id, flags), output);
   } catch (error) {
     // With no upgrade here at all, the cluster at hand is what the question is about.
     if (id === undefined && process.env.KUBECONFIG && error instanceof NoSuchUpgrade)
@@ -23,7 +23,7 @@ export async function run(id: string | undefined, flags: OutputFlags & AccessFla
   }
 }
 
-async function showCluster(flags: AccessFlags, output: Output): Promise<number> {
+async function showCluster(flags: OutputFlags & AccessFlags, output: Output): Promise<number> {
   // Loaded late, as the drivers are slow to load and most uses of this command need none.
   const [{ readClusterRecord }, { loadSettings }] = await Promise.all([
     import('../cluster-record.ts'),
@@ -32,7 +32,7 @@ async function showCluster(flags: AccessFlags, output: Output): Promise<number> 
   const record = await readClusterRecord(loadSettings(flags, 'saved').access);
   const view =
     record.lease &&
-    (await viewOf(record.lease.upgradeId).catch((error: unknown) => {
+    (await viewOf(record.lease.upgradeId, flags).catch((error: unknown) => {
       if (error instanceof NoSuchUpgrade || isOutage(error)) return undefined;
       throw error;
     }));
@@ -41,8 +41,9 @@ async function showCluster(flags: AccessFlags, output: Output): Promise<number> 
   return EXIT.done;
 }
 
-function viewOf(id: string | undefined): Promise<UpgradeView> {
-  return withUpgrade({ id, orLatest: true }, (reader) => reader.read(Infinity));
+function viewOf(id: string | undefined, { output }: OutputFlags): Promise<UpgradeView> {
+  const mostVisits = output === 'json' ? Infinity : TALLEST_BOARD;
+  return withUpgrade({ id, orLatest: true }, (reader) => reader.read(mostVisits));
 }
 
 function show(view: UpgradeView, output: Output): number {

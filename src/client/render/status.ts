@@ -8,7 +8,7 @@ import { blocks, bold, labelled, paragraph, toned, type Line } from './text.ts';
 import { describeTarget } from './vocabulary.ts';
 
 /** A board that stays in the scrollback may be taller than the window, but not 5,000 lines. */
-const TALLEST_BOARD = 30;
+export const TALLEST_BOARD = 30;
 const MOST_APPROVALS_SHOWN = 5;
 
 export function statusLines(view: UpgradeView, width: number, nowMs: number): Line[] {

@@ -12,6 +12,8 @@ import type { UpgradeReader } from './reader.ts';
 import type { UpgradeView } from './view.ts';
 
 const LOOK_INTERVAL_MS = 400;
+/** A look costs a call for each visit, and watchers must not slow down what they watch. */
+const LEAST_MS_A_CALL = 40;
 /** How long to follow an upgrade that no worker serves, or whose Temporal does not answer. */
 const PATIENCE_MS = 60_000;
 const MOST_VISITS_SHOWN = 50;
@@ -82,7 +84,7 @@ function hasStopped({ open, status, rollout }: UpgradeView): boolean {
 }
 
 async function lookAgain(reader: UpgradeReader, last: UpgradeView): Promise<UpgradeView> {
-  await sleep(LOOK_INTERVAL_MS);
+  await sleep(Math.max(LOOK_INTERVAL_MS, last.visits.size * LEAST_MS_A_CALL));
   // Should this fail, so does the look, which says what there is to say.
   if (last.contact === 'no-temporal') await reader.temporal.reconnect().catch(() => undefined);
   try {

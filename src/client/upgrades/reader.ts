@@ -16,7 +16,7 @@ import { decode, millisecondsOf } from './archive.ts';
 import type { Temporal } from './temporal.ts';
 import type { Note, UpgradeView, VisitView } from './view.ts';
 
-const CALLS_AT_ONCE = 8;
+const CALLS_AT_ONCE = 32;
 
 export class NoSuchUpgrade extends BelayError {
   constructor(message: string) {
