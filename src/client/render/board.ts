@@ -24,6 +24,7 @@ const MARK_WIDTH = 2;
 const WIDEST_BAR = 36;
 const NARROWEST_BAR = 6;
 const STEP_WIDTH = '3/10 baseline and snapshot'.length;
+const STATE_WIDTH = 'not upgraded'.length;
 const NARROWEST_NOTE = 12;
 /** A note says what a step waits for, which matters more than a node's role or version. */
 const ROOMY_NOTE = 40;
@@ -108,6 +109,7 @@ function spareWidth(columns: Column[], width: number): number {
 /** Widths depend on the window and the plan alone, so that nothing jumps as the upgrade moves. */
 function columnsFor(view: UpgradeView, width: number, nowMs: number): Column[] {
   const timed = view.open && !['halted', 'paused', 'awaiting-approval'].includes(view.status.state);
+  const showsSteps = timed || view.visits.size > 0;
   const longestName = Math.max('NODE'.length, ...view.status.nodes.map(({ name }) => name.length));
   const nameWidth = Math.min(longestName, Math.max(8, Math.floor(width * 0.4)));
 
@@ -116,7 +118,7 @@ function columnsFor(view: UpgradeView, width: number, nowMs: number): Column[] {
   const kubelet: Column = { heading: 'KUBELET', width: 7, cell: (node) => dim(kubeletOf(node) ?? '') };
   const step: Column = {
     heading: timed ? 'STEP' : 'STATE',
-    width: Math.min(timed ? STEP_WIDTH : 12, width - MARK_WIDTH - nameWidth - GAP.length),
+    width: Math.min(showsSteps ? STEP_WIDTH : STATE_WIDTH, width - MARK_WIDTH - nameWidth - GAP.length),
     cell: (node) => stepOf(node, view),
   };
   const time: Column = {
