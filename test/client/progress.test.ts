@@ -32,6 +32,13 @@ describe('the live board', () => {
     }
   });
 
+  it('shows the whole step of a node that waits for approval', () => {
+    const view = viewOf({ done: 1, draining: 1 });
+    view.status.state = 'awaiting-approval';
+    view.visits.get('w1').progress.step = 'approval';
+    expect(textOf(frameLines(view, { width: 130, height: 24 }, NOW_MS))).toMatch(/w1 .*\/10 approval/);
+  });
+
   it('keeps failed nodes and those at work in sight, and counts the rest', () => {
     const view = viewOf({ plan: planOf(4999), done: 2500, draining: 2, outcomes: { 7: rolledBack } });
     const text = textOf(frameLines(view, { width: 100, height: 14 }, NOW_MS));
