@@ -9,6 +9,8 @@ import type { OpenWorld, World } from '../domain/world.ts';
 
 /** How long past its deadline a single call, such as an upload, may go on. */
 const OVERRUN_MS = 90_000;
+/** No link takes longer to be found dead, so the time before that was work, such as a long upload. */
+const LONGEST_SILENCE_MS = 90_000;
 const WATCHDOG_INTERVAL_MS = 1000;
 
 /**
@@ -114,10 +116,10 @@ export class Attempt {
     }
     this.doing = `waiting: ${outage.message}`;
     await this.pause(2 * this.spec.pollIntervalMs);
-    const lostMs = performance.now() - this.lastAnswerAt;
+    const lostMs = Math.min(performance.now() - this.lastAnswerAt, LONGEST_SILENCE_MS);
     this.outageMs += lostMs;
     this.endsAt += lostMs;
-    this.lastAnswerAt += lostMs;
+    this.lastAnswerAt = performance.now();
   }
 
   async pause(ms: number): Promise<void> {

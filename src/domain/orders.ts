@@ -140,7 +140,9 @@ export function applyOrder(
 
   forgetWaits(rollout);
   if (order.verb === 'set') rollout.maxUnavailable = order.maxUnavailable;
-  if (order.verb === 'pause' || order.verb === 'abort') stopRollingBackAll(rollout);
+  if (order.verb === 'abort') stopRollingBackAll(rollout);
+  // A node at work has been told, and skips its soak. The rollout must not go on from that.
+  if (order.verb === 'pause') stopRollingBackAll(rollout, (index) => rollout.states[index] === 'active');
   if (order.all) {
     rollout.rollsBackAll = true;
     rollout.rollbacks = [...new Set([...rollout.rollbacks, ...workersToPutBack(visits, rollout)])];

@@ -247,8 +247,8 @@ export function recordReport(rollout: Rollout, visit: Visit, report: Report, now
   return true;
 }
 
-export function stopRollingBackAll(rollout: Rollout): void {
-  if (rollout.rollsBackAll) rollout.rollbacks = [];
+export function stopRollingBackAll(rollout: Rollout, keeps: (index: number) => boolean = () => false): void {
+  if (rollout.rollsBackAll) rollout.rollbacks = rollout.rollbacks.filter(keeps);
   rollout.rollsBackAll = undefined;
 }
 

@@ -42,7 +42,7 @@ export function nextMove(visits: Visit[], rollout: Rollout, policy: Policy, nowM
       ![visit, ...active].some(({ serial }) => serial) &&
       isWithinLimits(visit, active));
 
-  // A rollback goes ahead in a pause, a halt or an abort: that is when people ask for one.
+  // A rollback goes ahead in a pause or a halt, which is when people ask for one, and in an abort that came after it.
   const [rollback] = rollout.rollbacks.flatMap((index) => visits[index] ?? []);
   if (rollback && rollout.lost === undefined) {
     const canStart = states[rollback.index] !== 'active' && hasRoomFor(rollback);

@@ -79,6 +79,8 @@ export type Outcome =
       /** Why it could not be put back. */
       recoveryFailure?: Failure;
       departure?: Departure;
+      /** kubeadm has upgraded it, which no rollback undoes. */
+      hasNewControlPlane?: boolean;
     };
 
 /** A node's workflow sends this to the cluster's as its last act. */
@@ -146,7 +148,10 @@ export function describeOutcome(node: string, outcome: Outcome): string {
       return `rolled back to kubelet ${outcome.kubeletVersion}${outcome.runtime ? ` and ${outcome.runtime}` : ''}; ${node} is healthy and in service`;
     case 'failed':
       if (outcome.left === 'upgraded') return `${node} stays upgraded and in service`;
-      if (outcome.left === 'serving') return `${node} is as it was`;
+      if (outcome.left === 'serving')
+        return outcome.hasNewControlPlane
+          ? `${node} is in service on its old kubelet, and its control plane stays upgraded`
+          : `${node} is as it was`;
       return `${whyUnproved(outcome)}; ${node} is unproved and any cordon stays`;
   }
 }

@@ -44,7 +44,7 @@ async function upgrade(node: NodeVisit): Promise<Outcome> {
   await node.awaitHealth();
   const { runtimeNeedsMending, isFull, bearsOurCordon } = await node.takeBaseline();
   if (snapshotsEtcd) await node.snapshotEtcd();
-  await node.hooks.beforeDrain(bearsOurCordon || node.assignment.leftAs === 'unproved');
+  await node.hooks.beforeDrain(bearsOurCordon);
   if (kubeadm && role === 'control-plane') {
     // kubeadm restarts the control plane through the runtime, and its health check needs a node in service.
     if (runtimeNeedsMending) await mendRuntime(node);
@@ -65,10 +65,19 @@ async function upgrade(node: NodeVisit): Promise<Outcome> {
   return returnToService(node, proved);
 }
 
-/** A retry of a node that is upgraded and serves, as after a failed soak, takes nothing down again. */
+/** A retry of a node that is upgraded and serves, as after a failed soak, takes it down only if it fails its proof. */
 async function proveAgain(node: NodeVisit): Promise<Outcome> {
-  node.exposure = 'restarted';
-  return returnToService(node, await proveOrMend(node, 'target'));
+  const proved = await node.prove('target').catch(async (error: unknown) => {
+    const { kind, id = '' } = node.failureFrom(error);
+    if (kind !== 'node-failed') throw error;
+    await node.hooks.beforeDrain(false);
+    node.exposure = 'restarted';
+    const remedies = node.ladderFor(id);
+    if (remedies.length === 0) throw error;
+    node.noteFailure(id);
+    return proveOrMend(node, 'target', remedies);
+  });
+  return returnToService(node, proved);
 }
 
 async function returnToService(node: NodeVisit, proved: Versions): Promise<Outcome> {
@@ -163,5 +172,5 @@ async function recover(node: NodeVisit, failure: Failure): Promise<Outcome> {
 
   if (node.exposure !== 'none') return { result: 'failed', failure, left: 'unproved' };
   await node.leaveGate();
-  return { result: 'failed', failure, left: node.leftUntouched };
+  return { result: 'failed', failure, left: node.leftUntouched, hasNewControlPlane: node.hasNewControlPlane };
 }

@@ -23,6 +23,7 @@ export class NodeVisit {
   drained = false;
   /** Its control plane is in new containers, and the old ones are still the way back. */
   hasUnprovedControlPlane: boolean;
+  hasNewControlPlane?: boolean;
   /** As of its first cordon. */
   departure?: Departure;
   idleMs?: number;
@@ -172,6 +173,7 @@ export class NodeVisit {
     this.stopIfUnwanted();
     this.touch();
     await this.begin('kubeadm', 'Run kubeadm upgrade').runKubeadm(this.assignment, scope);
+    if (this.profile.role === 'control-plane') this.hasNewControlPlane = true;
   }
 
   async replaceControlPlane(files: 'target' | 'snapshot'): Promise<void> {
@@ -307,7 +309,9 @@ export class NodeVisit {
 
   private async waitAtGate(): Promise<void> {
     this.mayHoldPlace = true;
-    await this.begin('gate', 'Wait until the cluster can spare the node').passGate(this.assignment);
+    await this.control.atGate(() =>
+      this.begin('gate', 'Wait until the cluster can spare the node').passGate(this.assignment),
+    );
   }
 
   /** Shows the step, and gives the activities to take it with. */

@@ -10,6 +10,7 @@ export class VisitControl {
   private toldTo?: StandDown;
   private approved?: boolean;
   private isInService = false;
+  private rollbackAtGate?: CancellationScope;
   private waiting?: { scope: CancellationScope; endsOn: StandDown[] };
 
   /** Going back is what standing down comes to, so nothing interrupts that. */
@@ -18,9 +19,7 @@ export class VisitControl {
   listen(onAllowance: (maxUnavailable: number) => boolean): void {
     setHandler(wordSignal, (word) => {
       if ('approved' in word) this.takeAnswer(word.approved);
-      // One that waits at the gate under the old allowance stands down, and is started again under the new.
-      else if (onAllowance(word.maxUnavailable) && !this.goingBack && this.waiting?.endsOn.includes('hold'))
-        this.waiting.scope.cancel();
+      else if (onAllowance(word.maxUnavailable)) this.leaveOldAllowance();
     });
     setHandler(standDownSignal, (order) => this.standDown(order));
     CancellationScope.current().cancelRequested.catch(() => {
@@ -47,6 +46,16 @@ export class VisitControl {
     await this.unless(['abort'], wait).finally(() => (this.goingBack = true));
   }
 
+  /** A rollback cannot stand down, so its wait begins again whenever the allowance changes. */
+  async atGate(wait: () => Promise<void>): Promise<void> {
+    if (!this.goingBack) return wait();
+    const scope = (this.rollbackAtGate = new CancellationScope());
+    await scope.run(wait).catch((error: unknown) => {
+      if (!scope.consideredCancelled) throw error;
+      return this.atGate(wait);
+    });
+  }
+
   stopIfTold(orders: StandDown[]): void {
     if (!this.goingBack && this.toldTo && orders.includes(this.toldTo))
       throw new CancelledFailure('stood down');
@@ -66,14 +75,19 @@ export class VisitControl {
     }
   }
 
+  /** An upgrade that waits at the gate stands down, and is started again under the new one. */
+  private leaveOldAllowance(): void {
+    if (this.goingBack) this.rollbackAtGate?.cancel();
+    else if (this.waiting?.endsOn.includes('hold')) this.waiting.scope.cancel();
+  }
+
   private takeAnswer(approved: boolean): void {
     if (this.approved !== false) this.approved = approved;
     if (!approved && this.isInService) this.waiting?.scope.cancel();
   }
 
   private standDown(order: StandDown): void {
-    if (this.goingBack) return;
     if (this.toldTo !== 'abort') this.toldTo = order;
-    if (this.waiting?.endsOn.includes(order)) this.waiting.scope.cancel();
+    if (!this.goingBack && this.waiting?.endsOn.includes(order)) this.waiting.scope.cancel();
   }
 }

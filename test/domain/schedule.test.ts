@@ -101,7 +101,8 @@ describe('a rollout with two upgraded workers and one that waits for its uncordo
     const outcome = { result: 'failed', failure: { kind: 'node-failed' }, left: 'unproved' };
     if (verb === 'failure') recordReport(rollout, visits[1], { index: 1, round, outcome }, 0);
     else order({ verb });
-    expect(rollout.rollbacks).toEqual([]);
+    // After a pause the rollout may go on, which it must not from a node that was recalled at its work.
+    expect(rollout.rollbacks).toEqual(verb === 'pause' ? [2] : []);
   });
 });
 

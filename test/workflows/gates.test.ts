@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
-import { eventually, FROM, Stage, TO, type Upgrade } from './stage.ts';
+import { client, eventually, FROM, Stage, TO, type Upgrade } from './stage.ts';
 
 const says = (upgrade: Upgrade, words: string) =>
   eventually(async () => expect((await upgrade.status()).reason).toContain(words));
@@ -66,6 +66,22 @@ describe('a soak', () => {
     await stage.until('w1 uncordon');
     await upgrade.signal('rollback', 'w1');
     expect(await upgrade.haltsOn('w1')).toMatchObject({ result: 'rolled-back' });
+  });
+
+  it('is not passed by a rollback of all that a pause calls off', async () => {
+    const stage = new Stage();
+    stage.node('w1').heldSteps.add('start-kubelet');
+    const upgrade = await stage.start({ soakMs: 600_000 });
+    await stage.until('w1 start-kubelet');
+    await upgrade.signal('rollback', { all: true });
+    await eventually(async () => {
+      const { events } = await client.workflow.getHandle(`${upgrade.id}/workers/w1`).fetchHistory();
+      expect(events.some((event) => event.workflowExecutionSignaledEventAttributes)).toBe(true);
+    });
+    for (const verb of ['pause', 'resume']) await upgrade.signal(verb);
+    stage.node('w1').heldSteps.clear();
+    expect(await upgrade.haltsOn('w1')).toMatchObject({ result: 'rolled-back' });
+    expect(stage.changesOn('w2')).toEqual([]);
   });
 
   it('sees a restart of the kubelet that came with an outage', async () => {

@@ -70,6 +70,36 @@ describe('hooks', () => {
     expect(stage.versions).toEqual([TO, TO, TO, FROM]);
   });
 
+  it('run around the rollback of a node that serves, and fails its proof at a retry', async () => {
+    const stage = new Stage();
+    const { hooks, lines } = logged({ afterUncordon: '[ $BELAY_RESULT = rolled-back ]' });
+    const upgrade = await stage.start({ hooks, deadlinesMs: { prove: 1500 } });
+    expect(await upgrade.haltsOn('w1')).toMatchObject({ left: 'upgraded' });
+    stage.node('w1').kubelet.healthy = false;
+    await upgrade.signal('retry', 'w1');
+    await eventually(async () =>
+      expect(await upgrade.haltsOn('w1')).toMatchObject({ result: 'rolled-back' }),
+    );
+    expect(lines().slice(3)).toEqual(['beforeDrain', 'afterUncordon rolled-back']);
+  });
+
+  it('run before the drain of a node whose last visit was terminated before its cordon', async () => {
+    const stage = new Stage({ workers: 1 });
+    const { hooks, lines } = logged();
+    const open = written('');
+    const gates = [{ kind: 'command', script: onW1(`test -s ${open}`) }];
+    const upgrade = await stage.start({ hooks, gates });
+    await eventually(async () => {
+      const visit = client.workflow.getHandle(`${upgrade.id}/workers/w1`);
+      expect((await visit.describe()).memo.progress.step).toBe('health');
+      await visit.terminate();
+    });
+    expect(await upgrade.haltsOn('w1')).toMatchObject({ left: 'unproved' });
+    writeFileSync(open, 'yes');
+    await upgrade.signal('retry', 'w1');
+    expect([await upgrade.ending(), lines()[0]]).toEqual(['done', 'beforeDrain']);
+  });
+
   it('have a deadline', async () => {
     const hooks = { beforeDrain: onWorker('sleep 600', { deadlineMs: 1000 }) };
     const upgrade = await new Stage().start({ hooks });
@@ -185,4 +215,39 @@ it('an abort ends a rollback of all that waits at a health gate, with its node u
   await upgrade.signal('abort');
   expect([await upgrade.ending(), stage.versions]).toEqual(['aborted', [TO, TO, FROM]]);
   stage.expectNoMark();
+});
+
+describe('a rollback that waits for a node that is down', () => {
+  async function waiting(order: unknown) {
+    const stage = new Stage({ workers: 2 });
+    const gate = await endpoint();
+    const upgrade = await stage.start({
+      gates: [{ kind: 'http', url: gate.url }],
+      approval: { drain: 'all' },
+    });
+    for (const name of ['cp1', 'w1']) await upgrade.signal('approve', name);
+    await eventually(async () => expect((await upgrade.status()).reason).toMatch(/approval to drain w2/));
+    gate.answer.status = 503;
+    stage.node('w2').kubelet.healthy = false;
+    await upgrade.signal('rollback', order);
+    await eventually(async () => {
+      const { workflowId } = (await upgrade.status()).nodes[1].visit;
+      expect((await client.workflow.getHandle(workflowId).describe()).memo.progress.step).toBe('gate');
+    });
+    return { stage, upgrade };
+  }
+
+  it('goes ahead under a wider allowance', async () => {
+    const { upgrade } = await waiting('w1');
+    await upgrade.signal('set', { maxUnavailable: 2 });
+    expect(await upgrade.haltsOn('w1')).toMatchObject({ result: 'rolled-back' });
+  });
+
+  it('remembers an abort when it comes to a closed health gate', async () => {
+    const { stage, upgrade } = await waiting({ all: true });
+    await upgrade.signal('abort');
+    await upgrade.reaches('aborting');
+    stage.node('w2').kubelet.healthy = true;
+    expect([await upgrade.ending(), stage.versions]).toEqual(['aborted', [TO, TO, FROM]]);
+  });
 });

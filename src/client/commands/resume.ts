@@ -1,3 +1,4 @@
+import { requireSecrets } from '../../config/secrets.ts';
 import { loadAccess } from '../../config/settings.ts';
 import type { AccessFlags, OrderFlags } from '../flags.ts';
 import { Output } from '../render/screen.ts';
@@ -14,6 +15,8 @@ export async function run(id: string | undefined, flags: OrderFlags & AccessFlag
     checkOrder({ verb: 'resume' }, view);
     const { cluster, access } = view.header;
     if (access && view.embedded) {
+      // The new worker gets this command's environment.
+      requireSecrets(view.spec);
       await reader.temporal.service.startWorker(cluster, { ...access, ...given }, { restart: true });
     } else if (access && Object.keys(given).length > 0) {
       output.screen.say(

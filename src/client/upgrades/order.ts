@@ -1,5 +1,5 @@
 import { WorkflowNotFoundError } from '@temporalio/client';
-import { BelayError } from '../../domain/errors.ts';
+import { BelayError, expected } from '../../domain/errors.ts';
 import { refusalOf, type Order } from '../../domain/orders.ts';
 import { halts, type OrderReceipt } from '../../domain/rollout.ts';
 import { listSome } from '../../domain/words.ts';
@@ -50,7 +50,15 @@ export async function deliver(reader: UpgradeReader, unsigned: Order): Promise<D
   // After the signal, so that a new worker sees an abort before it starts another node.
   const { cluster, access } = before.header;
   const wakesWorker = before.contact === 'no-worker' && order.verb !== 'pause' && access !== undefined;
-  if (wakesWorker) await reader.temporal.service.startWorker(cluster, access, { restart: false });
+  if (wakesWorker) {
+    await reader.temporal.service
+      .startWorker(cluster, access, { restart: false })
+      .catch((thrown: unknown) => {
+        const { kind, message, details } = expected(thrown);
+        const recorded = `the order to ${wordsOf(order)} is recorded for belay resume, but no worker could start`;
+        throw new BelayError(kind, `${recorded}: ${message}`, details);
+      });
+  }
   const served = before.contact === 'live' || (wakesWorker && before.embedded);
 
   const lastNumber = before.rollout.orders.at(-1)?.number ?? 0;
