@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
+import { describeOutcome } from '../../src/domain/visit.ts';
 import { client, eventually, FROM, Stage, TO } from './stage.ts';
 
 describe('a node that fails', () => {
@@ -70,6 +71,16 @@ describe('a node that fails', () => {
       failure: { message: expect.stringMatching(/shop\/web-\d+ is held by PodDisruptionBudget shop\/web/) },
     });
     expect(stage.changesOn('w1')).toEqual(['snapshot', 'cordon', 'uncordon']);
+  });
+
+  it('in the drain of a control plane is not said to be as it was, as kubeadm has run', async () => {
+    const stage = new Stage();
+    stage.node('cp1').plant('drain-blocked');
+    stage.site.addPod('cp1', 'web', { controller: { kind: 'ReplicaSet', name: 'web' } });
+    const upgrade = await stage.start({ deadlinesMs: { drain: 300 } });
+    expect(describeOutcome('cp1', await upgrade.haltsOn('cp1'))).toBe(
+      'cp1 is in service on its old kubelet, and its control plane stays upgraded',
+    );
   });
 
   it('in the checks at its turn is left as it was, unless that blocker was overridden', async () => {

@@ -48,6 +48,21 @@ function momentOf({ nodes }: Upgrade) {
   );
 }
 
+/** As from a new terminal, in which nothing has been exported yet. */
+async function expectRefusalsWithoutSecrets({ belay }: Scenario) {
+  const { variables } = belay;
+  belay.killWorker();
+  belay.variables = { ...variables, HOOK_URL: undefined };
+  expect(await belay.run('resume')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('notify.urlEnv'),
+  });
+  belay.variables = { ...variables, PASSWORD: undefined };
+  expect((await belay.run('set', 'max-unavailable', '1')).stderr).toContain('is recorded for belay resume');
+  belay.variables = variables;
+  await belay.succeed('resume');
+}
+
 describe.each(SEEDS)('seed %i', (seed) => {
   const scenario = useCluster(`chaos-${seed}`);
 
@@ -56,6 +71,8 @@ describe.each(SEEDS)('seed %i', (seed) => {
     await deployWorkloads(lab);
     const markers = await plantMarkers(scenario);
     expectStatus(await belay.upgrade('--to', TO, '--detach'), 0);
+
+    await expectRefusalsWithoutSecrets(scenario);
 
     for (const { kind, moment, ms } of mishapsOf(seed)) {
       const now = await belay.until(
