@@ -38,6 +38,7 @@ export function activity<Task extends UpgradeTask, Rest extends unknown[], Resul
     const { minutes } = attempt;
     const { evicted, deleted } = (info.heartbeatDetails ?? {}) as Partial<StepNote>;
     Object.assign(minutes, { evicted, deleted });
+    await attempt.confirmCurrent();
     try {
       const result = await heartbeating(
         () => attempt.status,
@@ -65,7 +66,8 @@ export function batchActivity<Rest extends unknown[]>(
   nodes: Pick<NodeTask, 'node' | 'profile'>[],
   ...rest: Rest
 ) => Promise<(Trouble | null)[]> {
-  return (task, nodes, ...rest) => {
+  return async (task, nodes, ...rest) => {
+    await fence(() => undefined)();
     const busy = new Map<string, Attempt>();
     const results = nodes.map(async (member) => {
       const attempt = new Attempt(open, task.spec, deadline, Context.current().cancellationSignal);
@@ -108,12 +110,13 @@ function asHeartbeat(status: StepNote | undefined): StepNote | undefined {
 }
 
 /** The worker's own heartbeats fail silently. This one is sent as a client, which is told. */
-function fence(status: () => StepNote): () => Promise<void> {
+function fence(status: () => StepNote | undefined): () => Promise<void> {
   const context = Context.current();
-  // By the wall clock, which runs on while a machine sleeps.
-  const beganAtMs = Date.now();
+  // By wall clocks, which run on while a machine sleeps. A task may have lain in a frozen worker before it began, so
+  // the server's time counts too; and that may be ahead of ours.
+  const sinceMs = Math.min(Date.now(), context.info.currentAttemptScheduledTimestampMs);
   return async () => {
-    if (Date.now() - beganAtMs < HEARTBEAT_TIMEOUT_MS / 2) return;
+    if (Date.now() - sinceMs < HEARTBEAT_TIMEOUT_MS / 2) return;
     const { client, info } = context;
     await client
       .withDeadline(Date.now() + HEARTBEAT_TIMEOUT_MS, () =>

@@ -101,7 +101,11 @@ describe('a step', () => {
     const entries: LogEntry[] = [];
     const metrics = new Metrics(new Health(), new Set());
     const environment = new MockActivityEnvironment(
-      { activityType: 'drain', workflowExecution: { workflowId: 'u1/workers/w1', runId: '' } },
+      {
+        activityType: 'drain',
+        currentAttemptScheduledTimestampMs: Date.now(),
+        workflowExecution: { workflowId: 'u1/workers/w1', runId: '' },
+      },
       {
         interceptors: [stepWatcher((entry) => entries.push(entry), metrics)],
         logger: new DefaultLogger('ERROR'),
