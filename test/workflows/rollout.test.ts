@@ -57,6 +57,10 @@ describe('a healthy cluster', () => {
     const { status, historyLength } = await first.describe();
     expect(status.name).toBe('CONTINUED_AS_NEW');
     expect(historyLength).toBeLessThan(1500);
+    // Its last run still has the time that a plan of this size is given to replay.
+    const { seconds, nanos } = (await client.workflow.getHandle(upgrade.id).describe()).raw.executionConfig
+      .defaultWorkflowTaskTimeout;
+    expect([Number(seconds), nanos]).toEqual([10, 910_000_000]);
     expect(stage.site.changes.filter((change) => change.endsWith('kubeadm'))).toHaveLength(91);
     expect(peakOf(stage.site.changes)).toBeLessThanOrEqual(15);
   }, 200_000);

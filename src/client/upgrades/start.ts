@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { defineSearchAttributeKey } from '@temporalio/common';
-import { describeAim, type Plan } from '../../domain/plan.ts';
+import { describeAim, visitsOf, type Plan } from '../../domain/plan.ts';
 import type { Access, Spec } from '../../domain/spec.ts';
 import {
   HISTORY_FORMAT,
@@ -21,6 +21,8 @@ import type { Temporal } from './temporal.ts';
 /** Temporal allows a summary 400 bytes and the details 20 KB. */
 const LONGEST_NAME = 60;
 const MOST_DETAIL_LINES = 40;
+/** From Temporal's default to its limit. */
+const TASK_TIMEOUT_MS = { least: 10_000, aVisit: 10, most: 120_000 };
 
 export interface Launch {
   plan: Plan;
@@ -63,6 +65,7 @@ export async function startUpgrade(temporal: Temporal, launch: Launch): Promise<
     client.workflow.start(WORKFLOW_TYPES.cluster, {
       workflowId: id,
       taskQueue: taskQueueOf(cluster),
+      workflowTaskTimeout: taskTimeoutMs(plan),
       // The Web UI opens on the input, and no address leads to the other tab.
       args: [{ readMe: 'For progress, waits and failures, open the tab User Metadata.', ...request }],
       memo: { ...memo },
@@ -75,6 +78,14 @@ export async function startUpgrade(temporal: Temporal, launch: Launch): Promise<
     }),
   );
   return new UpgradeReader(temporal, id);
+}
+
+/** A task may have to replay its run, which takes longer the larger the plan. But a dead worker's task waits this long too. */
+function taskTimeoutMs(plan: Plan): number {
+  return Math.min(
+    TASK_TIMEOUT_MS.least + TASK_TIMEOUT_MS.aVisit * visitsOf(plan).length,
+    TASK_TIMEOUT_MS.most,
+  );
 }
 
 /** Markdown, for whoever meets the upgrade in the Web UI. */
