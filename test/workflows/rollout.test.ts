@@ -50,7 +50,7 @@ describe('a healthy cluster', () => {
 
   it('keeps each run of its history short, and loses no visit between runs', async () => {
     const stage = new Stage({ workers: 90 });
-    const upgrade = await stage.start({ maxUnavailable: 15 });
+    const upgrade = await stage.launch({ maxUnavailable: 15 });
     const first = client.workflow.getHandle(upgrade.id, (await upgrade.handle.describe()).runId);
     expect(await upgrade.ending()).toBe('done');
 
