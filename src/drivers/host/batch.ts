@@ -2,6 +2,9 @@ import { BelayError } from '../../domain/errors.ts';
 import type { RunResult } from '../shell.ts';
 import { quote } from '../ssh/quote.ts';
 
+/** The calls share the node's processors, so on a busy node each slows the others. */
+const MS_A_FURTHER_CALL = 5000;
+
 interface Waiting {
   argv: string[];
   idleTimeoutMs: number;
@@ -28,7 +31,8 @@ export function batched(send: Send): Send {
 async function sendAll(send: Send, calls: Waiting[]): Promise<void> {
   // The last line is printed first.
   const lines = calls.map(({ argv }) => quote(argv)).reverse();
-  const whole = await send(['together', ...lines], Math.max(...calls.map((call) => call.idleTimeoutMs)));
+  const slowestMs = Math.max(...calls.map((call) => call.idleTimeoutMs));
+  const whole = await send(['together', ...lines], slowestMs + MS_A_FURTHER_CALL * (calls.length - 1));
   const answers = [...whole.stdout.matchAll(/^status=(\d+)\nstderr=(.*)\nstdout=(.*)\n/gm)];
   if (answers.length !== calls.length) {
     const message = `the node answered ${answers.length} of ${calls.length} calls`;
