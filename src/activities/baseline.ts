@@ -12,6 +12,7 @@ import { finish, jobFor } from './jobs.ts';
 import { likelyTargets } from './network.ts';
 import { recheck } from './recheck.ts';
 import { Sentinel } from './sentinel.ts';
+import { settleAll } from './settle-all.ts';
 
 export interface StartingPoint {
   /** Stale, or giving no answer. */
@@ -45,8 +46,12 @@ export async function takeBaseline(attempt: Attempt, assignment: Assignment): Pr
   const halfDone = earlier !== undefined && (leftAs !== 'serving' || bearsOurCordon(node) || !isWhole);
   let isFull = false;
   if (!halfDone) {
-    if (!assignment.profile.repair) await recheck(attempt, assignment);
-    const baseline = await observe(attempt, host, assignment, () => (isFull = true));
+    const checks = assignment.profile.repair ? Promise.resolve() : recheck(attempt, assignment);
+    // The canaries start meanwhile. A failed check comes first, as it may be why they fail.
+    const [, baseline] = await settleAll([
+      checks,
+      observe(attempt, host, assignment, checks, () => (isFull = true)),
+    ]);
     await finish(attempt, 'keeping the running files', job, () => host.snapshot.take(job, baseline));
   } else if (owner !== upgradeId) {
     await finish(attempt, `adopting the snapshot of ${owner}`, job, () => host.snapshot.adopt(job, owner));
@@ -64,6 +69,7 @@ async function observe(
   attempt: Attempt,
   host: Host,
   assignment: Assignment,
+  checks: Promise<void>,
   onFull: () => void,
 ): Promise<Baseline> {
   const { node, profile } = assignment;
@@ -90,7 +96,9 @@ async function observe(
     runtimeStale: runtime.stale,
     sandboxImage,
     residents,
-    network: startsPods ? await reachedByCanary(attempt, assignment, runtime.name, sandboxImage, onFull) : [],
+    network: startsPods
+      ? await reachedByCanary(attempt, assignment, runtime.name, sandboxImage, checks, onFull)
+      : [],
   };
 }
 
@@ -99,6 +107,7 @@ async function reachedByCanary(
   { node, spec }: Assignment,
   runtime: RuntimeName,
   image: string,
+  checks: Promise<void>,
   onFull: () => void,
 ): Promise<NetworkTarget[]> {
   const { cluster } = attempt.world;
@@ -113,6 +122,8 @@ async function reachedByCanary(
   try {
     await attempt.until('blocked', async () => {
       const objection = await run.advance(await cluster.pods.onNode(node.name));
+      // Nothing is waited for on a node that has failed them.
+      await checks;
       if (objection?.id === NODE_FULL) onFull();
       // On a full node there is nothing to learn. The drain makes room for the proof.
       return run.hasRun || objection?.id === NODE_FULL

@@ -11,6 +11,7 @@ import { prospectsOf } from '../domain/prospect.ts';
 import { canRehearse, castsOf, trialsOf, type Cast, type Rehearsal } from '../domain/rehearsal.ts';
 import type { Survey } from '../domain/survey.ts';
 import type { World } from '../domain/world.ts';
+import { settleAll } from './settle-all.ts';
 import { placeAll, requireVersion, runsOn } from './stage.ts';
 
 const MOST_KINDS = 20;
@@ -35,12 +36,6 @@ export async function rehearse(world: World, survey: Survey, plan: Plan): Promis
     });
   });
   return rehearsal;
-}
-
-/** No upload may still be running when the scratch folder goes. */
-async function settleAll(work: Promise<void>[]): Promise<void> {
-  await Promise.allSettled(work);
-  await Promise.all(work);
 }
 
 function tooMany(limit: string): BelayError {
@@ -91,7 +86,7 @@ class Run {
     const programs = profile.programs.filter((program) => program !== 'kubectl');
     const stage = async (): Promise<void> => {
       const downloads = downloadsFor({ ...profile, programs, runtime: undefined }, spec);
-      await settleAll(downloads.map((download) => placeAll(this.world.artifacts, host, [download], spec)));
+      await placeAll(this.world.artifacts, host, downloads, spec);
       if (profile.packages) await host.packages.stage(profile.kubeletTo);
       const check = async (program: Program): Promise<void> =>
         requireVersion(program, await host.staging.versionOf(program), profile.kubeletTo);

@@ -10,6 +10,7 @@ import { canKeepEtcd } from './control-plane.ts';
 import { confirmMachine } from './identity.ts';
 import { ourLease } from './lease.ts';
 import { stageRestore } from './restore.ts';
+import { settleAll } from './settle-all.ts';
 
 const NO_ADDONS = { coreDns: false, kubeProxy: false };
 
@@ -32,7 +33,9 @@ export async function stage(attempt: Attempt, task: NodeTask): Promise<KubeadmSe
   }
   await host.workspace.claim(upgradeId);
 
-  await placeAll(artifacts, host, downloadsFor(profile, spec), spec, (doing) => attempt.note(doing));
+  const downloads = downloadsFor(profile, spec);
+  if (downloads.length > 0) attempt.note(`placing ${downloads.map(([piece]) => piece).join(', ')}`);
+  await placeAll(artifacts, host, downloads, spec);
   if (profile.etcd) {
     const { image, to } = profile.etcd;
     if (image) await host.containers.prepare(upgradeId, to, { etcd: image });
@@ -85,13 +88,13 @@ export async function placeAll(
   host: Host,
   downloads: [Piece, Download][],
   { downloadOnNodes }: Spec,
-  note: (doing: string) => void = () => undefined,
 ): Promise<void> {
-  for (const [piece, download] of downloads) {
-    note(`placing ${download.url.split('/').at(-1) ?? piece}`);
-    const artifact = await artifacts.fetch(download);
-    await host.staging.place(piece, downloadOnNodes === false ? { ...artifact, url: undefined } : artifact);
-  }
+  await settleAll(
+    downloads.map(async ([piece, download]) => {
+      const artifact = await artifacts.fetch(download);
+      await host.staging.place(piece, downloadOnNodes === false ? { ...artifact, url: undefined } : artifact);
+    }),
+  );
 }
 
 export function requireVersion(program: string, version: string | undefined, wanted: string): void {
