@@ -52,14 +52,14 @@ export interface NoSurvey {
 }
 
 export async function surveyForUpgrade(flags: UpgradeFlags, progress: Screen): Promise<Survey | NoSurvey> {
-  if (flags.plan === undefined) return surveyCluster(loadSettings(flags), planUpgrade, flags, progress);
+  if (flags.plan === undefined) return connectAndLook(loadSettings(flags), planUpgrade, flags, progress);
 
   // What runs is planned afresh from the saved settings, so the file is never trusted with a node's address.
   const saved = readSavedPlan(flags.plan);
   const { access } = loadSettings(flags, 'saved');
   // Nobody has reviewed a node that joins later.
   const spec: Spec = { newNodes: 'leave', ...saved.spec };
-  const survey = await surveyCluster({ spec, access }, planUpgrade, flags, progress);
+  const survey = await connectAndLook({ spec, access }, planUpgrade, flags, progress);
   if ('report' in survey) survey.report.findings.unshift(...driftFrom(saved, survey.report));
   return survey;
 }
@@ -70,7 +70,7 @@ export function surveyForRepair(
 ): Promise<Survey<RepairReport> | NoSurvey> {
   const { spec, access } = loadSettings(flags, 'repair');
   const repair = { ...spec, ...NO_TARGET, runtime: { oci: spec.runtime.oci } };
-  return surveyCluster({ spec: repair, access }, examineCluster, flags, progress);
+  return connectAndLook({ spec: repair, access }, examineCluster, flags, progress);
 }
 
 export function surveyForRestore(
@@ -80,7 +80,7 @@ export function surveyForRestore(
 ): Promise<Survey<RestoreReport> | NoSurvey> {
   const { spec, access } = loadSettings(flags, 'restore');
   const restore = { ...spec, ...NO_TARGET, runtime: {}, reboot: 'never' as const };
-  return surveyCluster(
+  return connectAndLook(
     { spec: restore, access },
     (world, _, options) => planRestore(world, id, options),
     flags,
@@ -88,7 +88,7 @@ export function surveyForRestore(
   );
 }
 
-async function surveyCluster<Report>(
+async function connectAndLook<Report>(
   { spec: asked, access }: Pick<Survey, 'spec' | 'access'>,
   look: (world: World, spec: Spec, options: SurveyOptions) => Promise<Report>,
   flags: PlanFlags,

@@ -4,7 +4,7 @@ import { isAbsolute, join, resolve } from 'node:path';
 import { BelayError, messageOf } from '../domain/errors.ts';
 
 /** The version of the state folder's layout. */
-export const HOME_FORMAT = 1;
+const HOME_FORMAT = 1;
 
 const FORMAT_FILE = 'format';
 

@@ -12,7 +12,7 @@ import { checkSettings } from './schema.ts';
 import { specOf } from './settings.ts';
 import { readTextFile } from './text-file.ts';
 
-export const SAVED_PLAN_FORMAT = 1;
+const SAVED_PLAN_FORMAT = 1;
 
 const DEEPEST = 100;
 const REMEDY = 'Give --plan a file that belay plan --out has written.';

@@ -13,7 +13,7 @@ export interface MemberHost extends NodeRef {
 }
 
 /** What a host etcd that is too old for the target becomes. etcd advises it as the last stop before 3.6. */
-export const FALLBACK_ETCD = '3.5.32';
+const FALLBACK_ETCD = '3.5.32';
 
 /** kubeadm's floor for an external etcd, as each minor was first released. */
 export function leastEtcdFor(kubernetes: string): string {

@@ -32,7 +32,7 @@ export function stopsOf(survey: Survey): Stop[] {
 }
 
 /** Of those that run, and those that were named. */
-export function newestIn(series: string, survey: Survey): string | undefined {
+function newestIn(series: string, survey: Survey): string | undefined {
   const known = [
     ...controlPlaneVersions(survey),
     ...survey.nodes.map(({ kubeletVersion }) => kubeletVersion),

@@ -78,7 +78,7 @@ export function isPlainOci({ name }: OciRuntime): boolean {
 }
 
 /** Two copies of one program can see to each other's containers, if they keep the same records. */
-export function sharesContainers(a: OciRuntime, b: OciRuntime): boolean {
+function sharesContainers(a: OciRuntime, b: OciRuntime): boolean {
   return a.name === b.name && a.root === b.root;
 }
 

@@ -89,6 +89,7 @@ describe('a node that fails', () => {
     const upgrade = await stage.start();
     expect(await upgrade.haltsOn('w1')).toMatchObject({ left: 'serving', failure: { id: 'disk-too-full' } });
     expect(stage.changesOn('w1')).toEqual([]);
+    expect(stage.site.podsOn('w1').filter(({ canary }) => canary)).toEqual([]);
 
     const despite = new Stage();
     despite.node('w1').plant('disk-fills');

@@ -8,7 +8,7 @@ import { tellingLines } from '../../domain/evidence.ts';
 const TIMEOUT_MS = 30_000;
 
 /** As release URLs spell it. */
-export const OWN_ARCH = process.arch === 'x64' ? 'amd64' : process.arch;
+const OWN_ARCH = process.arch === 'x64' ? 'amd64' : process.arch;
 
 /** Asks that release's own kubeadm, which runs on Linux only. */
 export async function imagesOf(artifacts: Artifacts, version: string): Promise<string[]> {

@@ -1,7 +1,7 @@
 import { closeSync, copyFileSync, mkdirSync, openSync, readFileSync, statSync, truncateSync } from 'node:fs';
 import { dirname } from 'node:path';
 
-export const LOG_LIMIT_BYTES = 5 * 1024 * 1024;
+const LOG_LIMIT_BYTES = 5 * 1024 * 1024;
 
 /** Lends a descriptor for appending, such as a child process can inherit. */
 export function withLog<T>(path: string, use: (descriptor: number) => T): T {
