@@ -1,11 +1,11 @@
 // npm run bench:scale -- [NODES...]: the demo with no faults, as a user runs it, on the embedded server.
-import { execFile, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { promisify } from 'node:util';
 import { Client, Connection } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { TUNING } from '../../src/worker/cluster-worker.ts';
@@ -19,6 +19,18 @@ const MOST_PAYLOAD_BYTES = 512 * 1024;
 
 Runtime.install({ logger: new DefaultLogger('ERROR') });
 const BELAY_TEMPORAL_CLI = await findTemporalProgram();
+
+/** In a session of its own, as from a second terminal: Linux shares the processors out by session. */
+async function askStatus(env: NodeJS.ProcessEnv) {
+  const command = spawn(process.execPath, [MAIN, 'status'], {
+    env,
+    detached: true,
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
+  const [stdout, [status]] = await Promise.all([text(command.stdout), once(command, 'close')]);
+  if (status !== 0) throw new Error(`belay status ended with status ${status}`);
+  return stdout;
+}
 
 /** The demo's process holds its worker, its simulated cluster and its display. */
 async function runDemo(nodes: number, env: NodeJS.ProcessEnv) {
@@ -37,7 +49,7 @@ async function runDemo(nodes: number, env: NodeJS.ProcessEnv) {
   demo.once('exit', () => clearInterval(watch));
   while (!(await Promise.race([ended, sleep(STATUS_EVERY_MS)]))) {
     const askedMs = performance.now();
-    const { stdout } = await promisify(execFile)(process.execPath, [MAIN, 'status'], { env });
+    const stdout = await askStatus(env);
     statusMs.push(performance.now() - askedMs);
     process.stderr.write(
       `${/\d+\/\d+ nodes/.exec(stdout)?.[0]}, status in ${statusMs.at(-1).toFixed(0)} ms, ${peakKiB >> 10} MiB\n`,
