@@ -28,7 +28,7 @@ export async function withUpgrade<T>(
   // No server is started just to learn that it is empty.
   if (!hasTemporalState()) throw noneFound(wanted);
   return withTemporal(async (temporal) =>
-    work(new UpgradeReader(temporal, wanted.id ?? (await chooseId(temporal, wanted)))),
+    work(wanted.id === undefined ? await choose(temporal, wanted) : new UpgradeReader(temporal, wanted.id)),
   );
 }
 
@@ -50,14 +50,20 @@ export async function listUpgrades(temporal: Temporal): Promise<UpgradeSummary[]
   return [...upgrades.values()].sort((a, b) => b.header.startedAtMs - a.header.startedAtMs);
 }
 
-/** Each is looked at afresh, as the listing may still show one that has just ended. */
-export async function openUpgrades(temporal: Temporal, clusterUid?: string): Promise<UpgradeView[]> {
+export async function openUpgrades(temporal: Temporal, clusterUid: string): Promise<UpgradeView[]> {
+  return stillOpen(await listedAsOpen(temporal, clusterUid));
+}
+
+async function listedAsOpen(temporal: Temporal, clusterUid?: string): Promise<UpgradeReader[]> {
   const listed = await temporal.call(() => temporal.service.openUpgrades());
-  const views = await Promise.all(
-    listed
-      .filter(({ header }) => clusterUid === undefined || header.cluster.uid === clusterUid)
-      .map(({ id }) => new UpgradeReader(temporal, id).read()),
-  );
+  return listed
+    .filter(({ header }) => clusterUid === undefined || header.cluster.uid === clusterUid)
+    .map(({ id }) => new UpgradeReader(temporal, id));
+}
+
+/** Each is looked at afresh, as the listing may still show one that has just ended. */
+async function stillOpen(readers: UpgradeReader[]): Promise<UpgradeView[]> {
+  const views = await Promise.all(readers.map((reader) => reader.read()));
   return views.filter(({ open }) => open);
 }
 
@@ -66,8 +72,9 @@ export function isDeadDemo({ header, contact }: UpgradeView): boolean {
   return header.access === undefined && contact === 'no-worker';
 }
 
-async function chooseId(temporal: Temporal, wanted: Wanted): Promise<string> {
-  const open = (await openUpgrades(temporal)).filter((view) => !isDeadDemo(view));
+async function choose(temporal: Temporal, wanted: Wanted): Promise<UpgradeReader> {
+  const readers = await listedAsOpen(temporal);
+  const open = (await stillOpen(readers)).filter((view) => !isDeadDemo(view));
   const withNode = open.filter(({ status }) => status.nodes.some(({ name }) => name === wanted.node));
   const candidates = withNode.length > 0 ? withNode : open;
   if (candidates.length > 1) {
@@ -78,7 +85,8 @@ async function chooseId(temporal: Temporal, wanted: Wanted): Promise<string> {
   }
   const chosen = candidates[0] ?? (wanted.orLatest ? (await listUpgrades(temporal))[0] : undefined);
   if (!chosen) throw noneFound(wanted);
-  return chosen.id;
+  // One that has read already has the plan, which is slow to fetch where there are thousands of nodes.
+  return readers.find(({ id }) => id === chosen.id) ?? new UpgradeReader(temporal, chosen.id);
 }
 
 function noneFound({ id, orLatest }: Wanted): BelayError {
