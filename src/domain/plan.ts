@@ -155,14 +155,20 @@ export interface Visit extends Pick<Phase, 'serial' | 'awaitsResume' | 'inventor
   leg: number;
   node: NodeRef;
   profile: Profile;
+  /** The indexes of all visits to its host, in order. */
+  visitsToHost: number[];
 }
 
 export function visitsOf(plan: Plan): Visit[] {
   const rows = plan.phases.flatMap((phase) => phase.rows.map((row) => ({ phase, row })));
+  const byHost = new Map<string, number[]>();
   return rows.map(({ phase, row: [name, address, profileIndex] }, index) => {
     const profile = plan.profiles[profileIndex];
     if (!profile) throw new Error(`the plan has no profile ${profileIndex} for ${name}`);
     const { serial, leg = 0, awaitsResume, inventoryLines } = phase;
+    const visitsToHost = byHost.get(name) ?? [];
+    byHost.set(name, visitsToHost);
+    visitsToHost.push(index);
     return {
       index,
       phase: phase.name,
@@ -172,6 +178,7 @@ export function visitsOf(plan: Plan): Visit[] {
       inventoryLines,
       node: { name, address },
       profile,
+      visitsToHost,
     };
   });
 }

@@ -144,17 +144,15 @@ export function recordLeg(rollout: Rollout, first: Visit): void {
 
 /** For each host, the visit that tells how it stands: its first that is not done, or else its last. */
 export function currentVisits(visits: Visit[], { states }: Rollout): Visit[] {
-  const byHost = new Map<string, Visit>();
-  for (const visit of visits) {
-    const earlier = byHost.get(visit.node.name);
-    const hasEnded = !earlier || states[earlier.index] === 'done' || states[earlier.index] === 'gone';
-    if (hasEnded) byHost.set(visit.node.name, visit);
-  }
-  return [...byHost.values()];
+  const isAhead = (index: number): boolean => states[index] !== 'done' && states[index] !== 'gone';
+  return visits
+    .filter(({ index, visitsToHost }) => visitsToHost[0] === index)
+    .map((first) => visits[first.visitsToHost.find(isAhead) ?? first.visitsToHost.at(-1) ?? -1] ?? first);
 }
 
 /** Where a canary has left or was skipped, makes one of the next visit of its kind. */
 export function replaceCanaries(visits: Visit[], { states }: Rollout): void {
+  if (!states.includes('gone') && !states.includes('skipped')) return;
   const wanting = new Set<string>();
   for (const visit of visits) {
     const { index, leg, profile } = visit;
@@ -311,8 +309,7 @@ export function pack(rollout: Rollout): PackedRollout {
 }
 
 export function unpack(packed: PackedRollout): Rollout {
-  return {
-    ...packed,
-    states: packed.states.flatMap(([state, length]) => Array<VisitState>(length).fill(state)),
-  };
+  const states: VisitState[] = [];
+  for (const [state, length] of packed.states) for (let left = length; left > 0; left--) states.push(state);
+  return { ...packed, states };
 }

@@ -6,6 +6,7 @@ import {
   hasBegun,
   isEnding,
   isSettled,
+  visitsInFlight,
   visitsToStage,
   type Rollout,
   type VisitState,
@@ -132,11 +133,14 @@ export function reasonOf(visits: Visit[], rollout: Rollout): string {
 function waitsOf(visits: Visit[], rollout: Rollout): string[] {
   const { window, awaitsWindow, cleared } = rollout;
   const wanted = approvalsWanted(rollout);
+  const held = wanted.size > 0 ? visits.filter(({ index }) => wanted.has(index)) : [];
   const approvals = (['uncordon', 'drain'] as const).map((act) => {
-    const names = namesOf(visits.filter(({ index }) => wanted.get(index) === act));
+    const names = namesOf(held.filter(({ index }) => wanted.get(index) === act));
     return names && `waiting for approval to ${act} ${names}`;
   });
-  const failing = namesOf(visits.filter(({ index }) => rollout.records[index]?.inFlight?.isFailing));
+  const failing = namesOf(
+    visitsInFlight(rollout).flatMap(({ index, isFailing }) => (isFailing ? (visits[index] ?? []) : [])),
+  );
   return [
     failing && `starting no other, as ${failing} has failed`,
     ...approvals,

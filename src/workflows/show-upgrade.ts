@@ -31,10 +31,9 @@ export class UpgradeDisplay {
     const content = JSON.stringify(packed);
     if (content === this.shownRollout) return;
     this.shownRollout = content;
-    upsertMemo({
-      progress: { atMs: Date.now(), rollout: packed, nodes: tally(visits, rollout) },
-    } satisfies Partial<UpgradeMemo>);
-    setCurrentDetails(this.details());
+    const nodes = tally(visits, rollout);
+    upsertMemo({ progress: { atMs: Date.now(), rollout: packed, nodes } } satisfies Partial<UpgradeMemo>);
+    setCurrentDetails(this.details(nodes));
 
     const state = stateOf(rollout);
     if (state !== this.shownState) upsertSearchAttributes([searchAttribute('state', state)]);
@@ -46,12 +45,12 @@ export class UpgradeDisplay {
     setCurrentDetails(this.details());
   }
 
-  private details(): string {
+  private details({ done, total } = tally(this.visits, this.rollout)): string {
     const { visits, rollout } = this;
-    const { done, total } = tally(visits, rollout);
     const filled = total === 0 ? BAR_WIDTH : Math.floor((BAR_WIDTH * done) / total);
-    const failures = visits.flatMap(({ index, node }) => {
-      const outcome = halts(rollout.states[index]) && rollout.records[index]?.outcome;
+    const halted = visits.filter(({ index }) => halts(rollout.states[index]));
+    const failures = halted.flatMap(({ index, node }) => {
+      const outcome = rollout.records[index]?.outcome;
       return outcome ? [outcomeAsMarkdown(node.name, outcome)] : [];
     });
     const refused = rollout.orders.at(-1);

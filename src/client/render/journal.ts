@@ -31,7 +31,10 @@ export class Journal {
 
   /** What has changed since the last view. */
   news(view: UpgradeView, nowMs: number): string[] {
-    const nodeNews = view.status.nodes.flatMap((node) => this.nodeNews(node, view));
+    const before = this.previous?.status.nodes ?? [];
+    const nodeNews = view.status.nodes
+      .filter((node, place) => !isAtRest(node, before[place]))
+      .flatMap((node) => this.nodeNews(node, view));
     const headline = this.headlineNews(view);
     const news = this.previous ? [...nodeNews, ...headline] : [...headline, ...nodeNews];
     if (view.contact !== (this.previous?.contact ?? 'live')) {
@@ -62,6 +65,11 @@ export class Journal {
     const finishedBeforeWeLooked = !this.previous && node.state === 'done';
     return finishedBeforeWeLooked ? [] : [`${node.name}: ${entry}`];
   }
+}
+
+/** True of nearly all of a large cluster, at every look. */
+function isAtRest({ name, state, outcome }: NodeStatus, before: NodeStatus | undefined): boolean {
+  return name === before?.name && state === before.state && state !== 'active' && !outcome;
 }
 
 function entryOf(node: NodeStatus, view: UpgradeView): string | undefined {
