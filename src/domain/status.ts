@@ -149,16 +149,23 @@ function waitsOf(visits: Visit[], rollout: Rollout): string[] {
   ].filter((wait) => wait !== '');
 }
 
+/** Zones, budgets or a busy Temporal may keep a rollout below its allowance. One slot may be between two nodes. */
+function widthInUse(visits: Visit[], rollout: Rollout, maxUnavailable: number): number {
+  const allowance = rollout.maxUnavailable ?? maxUnavailable;
+  const abreast = visitsInFlight(rollout).filter(({ index }) => !visits[index]?.serial).length;
+  return abreast > 0 ? Math.min(allowance, abreast + 1) : allowance;
+}
+
 /** Of work alone, with no wait for a window or a person. */
 function estimateLeftMs(visits: Visit[], rollout: Rollout, maxUnavailable: number, nowMs: number): number {
+  const width = widthInUse(visits, rollout, maxUnavailable);
   let leftMs = 0;
   for (const visit of visits) {
     const { index, serial } = visit;
     if (isSettled(rollout.states[index])) continue;
     const usualMs = expectedMs(rollout, visit);
     const spentMs = nowMs - (rollout.records[index]?.inFlight?.startedAtMs ?? nowMs);
-    leftMs +=
-      Math.max(usualMs - spentMs, usualMs / 10) / (serial ? 1 : (rollout.maxUnavailable ?? maxUnavailable));
+    leftMs += Math.max(usualMs - spentMs, usualMs / 10) / (serial ? 1 : width);
   }
   return Math.round(leftMs);
 }

@@ -1,0 +1,26 @@
+import { expect, it } from 'vitest';
+import { visitsOf } from '../../src/domain/plan.ts';
+import { newRollout, recordStart } from '../../src/domain/rollout.ts';
+import { statusOf } from '../../src/domain/status.ts';
+import { planOf } from './virtual-clock.ts';
+
+const MINUTE_MS = 60_000;
+
+/** Past the canary, with 120 workers to go at a minute each, of which some have just begun. */
+function minutesLeft(allowance: number, inFlight: number) {
+  const [canary, ...others] = visitsOf(planOf(Array(121).fill('a'), { maxUnavailable: allowance }).plan);
+  const rollout = { ...newRollout(121), stage: 'rolling' as const };
+  rollout.states.fill('waiting')[canary.index] = 'done';
+  rollout.pace[others[0].phase] = { visits: 1, totalMs: MINUTE_MS };
+  for (const visit of others.slice(0, inFlight)) recordStart(rollout, 'u', visit, 'upgrade', 0);
+  return statusOf([canary, ...others], rollout, allowance, 0).leftMs / MINUTE_MS;
+}
+
+it.each([
+  ['the allowance, where that is used', 10, 10, 12],
+  ['the allowance, while one slot is being refilled', 10, 9, 12],
+  ['the allowance, before any node shows otherwise', 10, 0, 12],
+  ['the nodes at work, where something else holds the rest back', 60, 3, 30],
+])('the time left goes by %s', (_, allowance, inFlight, minutes) => {
+  expect(minutesLeft(allowance, inFlight)).toBe(minutes);
+});
