@@ -5,6 +5,7 @@ import {
   halts,
   hasBegun,
   isEnding,
+  isHolding,
   isSettled,
   visitsInFlight,
   visitsToStage,
@@ -152,8 +153,15 @@ function waitsOf(visits: Visit[], rollout: Rollout): string[] {
 /** Zones, budgets or a busy Temporal may keep a rollout below its allowance. One slot may be between two nodes. */
 function widthInUse(visits: Visit[], rollout: Rollout, maxUnavailable: number): number {
   const allowance = rollout.maxUnavailable ?? maxUnavailable;
-  const abreast = visitsInFlight(rollout).filter(({ index }) => !visits[index]?.serial).length;
-  return abreast > 0 ? Math.min(allowance, abreast + 1) : allowance;
+  const next = visits[rollout.states.indexOf('waiting')];
+  const inFlight = visitsInFlight(rollout);
+  const abreast = inFlight.filter(
+    ({ index }) => visits[index]?.phase === next?.phase && !visits[index]?.serial,
+  );
+  // Where nodes run down for a reason that passes, their number says nothing of those to come.
+  const isHeld = isHolding(rollout) || rollout.awaitsWindow === true || rollout.unapproved !== undefined;
+  if (abreast.length === 0 || isHeld || inFlight.some(({ isFailing }) => isFailing)) return allowance;
+  return Math.min(allowance, abreast.length + 1);
 }
 
 /** Of work alone, with no wait for a window or a person. */

@@ -7,13 +7,13 @@ import { planOf } from './virtual-clock.ts';
 const MINUTE_MS = 60_000;
 
 /** Past the canary, with 120 workers to go at a minute each, of which some have just begun. */
-function minutesLeft(allowance: number, inFlight: number) {
+function minutesLeft(allowance: number, inFlight: number, fields = {}) {
   const [canary, ...others] = visitsOf(planOf(Array(121).fill('a'), { maxUnavailable: allowance }).plan);
   const rollout = { ...newRollout(121), stage: 'rolling' as const };
   rollout.states.fill('waiting')[canary.index] = 'done';
   rollout.pace[others[0].phase] = { visits: 1, totalMs: MINUTE_MS };
   for (const visit of others.slice(0, inFlight)) recordStart(rollout, 'u', visit, 'upgrade', 0);
-  return statusOf([canary, ...others], rollout, allowance, 0).leftMs / MINUTE_MS;
+  return statusOf([canary, ...others], { ...rollout, ...fields }, allowance, 0).leftMs / MINUTE_MS;
 }
 
 it.each([
@@ -23,4 +23,16 @@ it.each([
   ['the nodes at work, where something else holds the rest back', 60, 3, 30],
 ])('the time left goes by %s', (_, allowance, inFlight, minutes) => {
   expect(minutesLeft(allowance, inFlight)).toBe(minutes);
+});
+
+it.each([{ paused: true }, { awaitsWindow: true }, { unapproved: 5 }])(
+  'the time left does not swell as the nodes run down with %j',
+  (fields) => {
+    expect(minutesLeft(60, 3, fields)).toBe(2);
+  },
+);
+
+it('the time left does not swell as a phase runs out of nodes', () => {
+  const states = ['done', 'active', ...Array(119).fill('unstaged')];
+  expect(minutesLeft(60, 1, { states })).toBe(2);
 });
