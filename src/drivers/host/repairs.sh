@@ -18,9 +18,16 @@ restore_oci_paths() {
   done
 }
 
+# systemd may not know of a mask until the reload that comes with the kubelet's start, so the disk is asked too.
+is_masked() {
+  [ "$(unit_property "$1" LoadState)" = masked ] ||
+    [ "$(readlink "/run/systemd/system/$1")" = /dev/null ] ||
+    [ "$(readlink "/etc/systemd/system/$1")" = /dev/null ]
+}
+
 unmask_slices() {
   for slice in $POD_SLICES; do
-    if [ "$(unit_property "$slice" LoadState)" != masked ]; then continue; fi
+    is_masked "$slice" || continue
     shown systemctl unmask --runtime "$slice"
     shown systemctl unmask "$slice"
   done

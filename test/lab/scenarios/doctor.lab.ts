@@ -54,7 +54,15 @@ it('belay diagnose names the same failures from the journals', async () => {
 it('--fix mends them all with no drain', async () => {
   const { belay, lab } = scenario;
   const before = await webPods();
+  // A mask that systemd has not taken in.
+  const cp1 = lab.node('cp1');
+  await cp1.run('ln -s /dev/null /run/systemd/system/kubepods-burstable.slice');
+  expect(await cp1.run('systemctl show --value --property LoadState kubepods-burstable.slice')).toBe(
+    'loaded',
+  );
+
   expectStatus(await belay.fix(), 0);
+  expect(await cp1.run('ls /run/systemd/system')).not.toMatch(/^kubepods.*\.slice$/m);
   expect(await webPods()).toBe(before);
   expect(await belay.doctor()).toMatchObject({ status: 0, found: [] });
   await lab.kubectl('delete', 'pods', '--selector=app=witness');
