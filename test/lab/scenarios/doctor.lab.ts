@@ -125,7 +125,8 @@ it('a node that has lost its only runc gets a release, and a rejected checkpoint
 
   expectStatus(await belay.fix('--oci-runtime', `runc@${RUNC.newer}`, '--mirror', lab.mirror), 0);
   expect(await lab.node('w1').run('runc --version')).toContain(RUNC.newer);
-  await lab.node('w2').run('test -f /var/lib/belay/snapshots/*/checkpoints/cpu_manager_state');
+  const setAside = await lab.node('w2').run('cat /var/lib/belay/snapshots/*/checkpoints/cpu_manager_state.*');
+  expect(JSON.parse(setAside).checksum).toBe(1);
 });
 
 it('the ladder ends in a reboot, if that is allowed', async () => {
