@@ -13,11 +13,18 @@ import { workloadObjection, type Departure } from '../domain/workloads.ts';
 import type { Attempt } from './attempt.ts';
 import { Evictor } from './evictor.ts';
 
-const LOOKS_TO_BE_SURE = 3;
-const POLLS_BETWEEN_LOOKS = 4;
-
 /** Evicts all but the node's residents, and waits until those pods and their volumes have left. */
-export async function drain(attempt: Attempt, { node, spec }: Assignment, mayDefer = false): Promise<void> {
+export async function drain(attempt: Attempt, assignment: Assignment, mayDefer = false): Promise<void> {
+  await drainUnless(() => false, attempt, assignment, mayDefer);
+}
+
+/** False if it has stopped waiting for pods that are still there. */
+export async function drainUnless(
+  isInVain: (leaving: Pod[]) => boolean,
+  attempt: Attempt,
+  { node, spec }: Assignment,
+  mayDefer = false,
+): Promise<boolean> {
   const { cluster } = attempt.world;
   // Only pods seen at the start: one that tolerates the cordon would come back forever.
   const pods = await cluster.pods.onNode(node.name);
@@ -32,16 +39,19 @@ export async function drain(attempt: Attempt, { node, spec }: Assignment, mayDef
   await attempt.confirmCurrent();
   const doomed = new Set(judged.filter(({ verdict }) => verdict !== 'stays').map(({ pod }) => pod.uid));
   const evictor = new Evictor(attempt, spec, mayDefer);
+  let leaving: Pod[] = [];
   await attempt.until('blocked', async () => {
     const present = await cluster.pods.onNode(node.name);
-    const leaving = present.filter(({ uid }) => doomed.has(uid));
+    leaving = present.filter(({ uid }) => doomed.has(uid));
     if (leaving.length === 0)
       return volumesObjection(await cluster.nodes.lingeringVolumes(node.name, present));
+    if (isInVain(leaving)) return undefined;
     return (
       (await evictor.press(leaving.filter(({ terminating }) => !terminating))) ??
       terminatingObjection(leaving)
     );
   });
+  return leaving.length === 0;
 }
 
 /** Waits until the workloads that lost pods to the drain have them back. */
@@ -59,20 +69,6 @@ export async function awaitWorkloads(
       return objection;
     });
   }
-}
-
-/** For a node that may be broken. False where its kubelet or its runtime is down, so that no eviction would end. */
-export async function drainIfAble(attempt: Attempt, assignment: Assignment): Promise<boolean> {
-  const host = attempt.world.host(assignment.node);
-  for (let look = 1; look <= LOOKS_TO_BE_SURE; look++) {
-    const [kubelet, runtime] = await Promise.all([host.kubelet.inspect(), host.runtime.inspect()]);
-    if (kubelet?.healthy && runtime.version !== undefined) {
-      await drain(attempt, assignment);
-      return true;
-    }
-    await attempt.pause(POLLS_BETWEEN_LOOKS * assignment.spec.pollIntervalMs);
-  }
-  return false;
 }
 
 /** Whether the API is down along with this node's API server. Then nothing can be cordoned, nor scheduled. */

@@ -134,6 +134,8 @@ export interface Pod {
   /** Why it is not ready, such as `CrashLoopBackOff: back-off 10s`. */
   notReadyReason?: string;
   terminating: boolean;
+  /** How long a terminating pod was given to end. */
+  graceMs?: number;
   finalizers: string[];
   usesEmptyDir: boolean;
   /** The names of its PersistentVolumeClaims. */

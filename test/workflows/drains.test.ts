@@ -1,5 +1,7 @@
-import { describe, expect, it } from 'vitest';
-import { client, eventually, FROM, Stage, TO } from './stage.ts';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { withTemporal } from '../../src/client/upgrades/temporal.ts';
+import { transcriptOf } from '../../src/client/upgrades/transcript.ts';
+import { address, client, eventually, FROM, Stage, TO } from './stage.ts';
 
 const avoided = ({ site }: Stage) =>
   [...site.machines.values()].filter((node) => node.isAvoided).map(({ name }) => name);
@@ -113,6 +115,64 @@ describe('a drain that a budget holds', () => {
     const upgrade = await stage.start({ drain: { whenBlocked: 'delete' }, deadlinesMs: { budget: 100 } });
     expect(await upgrade.ending()).toBe('done');
     expect((await journalOf(`${upgrade.id}/workers/w1`)).deleted).toEqual([`shop/${web.name}`]);
+  });
+});
+
+describe('the drain of a broken node', () => {
+  const REBOOTS = { reboot: 'if-needed', deadlinesMs: { drain: 5000 } } as const;
+
+  function needingReboot() {
+    const stage = new Stage();
+    stage.node('w1').strike('kubepods-slice-missing', 'reboot');
+    return stage;
+  }
+
+  function addUndyingPod({ site }: Stage, graceMs: number) {
+    const controller = { kind: 'Job', name: 'batch' };
+    return site.addPod('w1', 'batch', { controller, terminating: true, graceMs });
+  }
+
+  it('is only a cordon where the kubelet is in a crash loop, though every look finds it healthy', async () => {
+    const stage = needingReboot();
+    const w1 = stage.node('w1');
+    const before = stage.site.podsOn('w1').map(({ name }) => name);
+    let { kubelet } = w1;
+    Object.defineProperty(w1, 'kubelet', {
+      get: () => {
+        const isLooping = kubelet && w1.unschedulable && w1.rebootedInRounds.size === 0;
+        return isLooping ? (kubelet = { ...kubelet, instance: kubelet.instance + 1 }) : kubelet;
+      },
+      set: (started) => void (kubelet = started),
+    });
+    expect(await (await stage.repair(REBOOTS)).ending()).toBe('done');
+    expect(stage.changesOn('w1').slice(-3)).toEqual(['cordon', 'reboot', 'uncordon']);
+    expect(stage.site.podsOn('w1').map(({ name }) => name)).toEqual(before);
+  });
+
+  it('stops waiting for pods that outlast their grace period, and says so', async () => {
+    const stage = needingReboot();
+    const { name } = addUndyingPod(stage, 100);
+    const repair = await stage.repair(REBOOTS);
+    expect(await repair.ending()).toBe('done');
+    expect(stage.changesOn('w1')).toContain('reboot');
+    vi.stubEnv('TEMPORAL_ADDRESS', address);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const acts = await withTemporal((temporal) => transcriptOf(temporal, `${repair.id}/workers/w1`));
+    expect(acts.flatMap(({ entries }) => entries)).toContainEqual({
+      what: `the node could not end kube-system/${name}`,
+    });
+  });
+
+  it.each([
+    ['is within its grace period', 3_600_000, 'still terminating'],
+    ['its budget holds', 0, 'held by PodDisruptionBudget'],
+  ])('never gives up on a pod that %s', async (_, graceMs, message) => {
+    const stage = needingReboot();
+    addUndyingPod(stage, graceMs);
+    if (graceMs === 0) stage.node('w1').plant('drain-blocked');
+    const outcome = await (await stage.repair(REBOOTS)).haltsOn('w1');
+    expect(outcome).toMatchObject({ failure: { step: 'drain', message: expect.stringContaining(message) } });
+    expect(stage.changesOn('w1')).not.toContain('reboot');
   });
 });
 

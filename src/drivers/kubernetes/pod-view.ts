@@ -9,7 +9,7 @@ import { oneLine } from './wire/failures.ts';
 
 export function toPod(pod: V1Pod): Pod {
   const metadata = metadataOf(pod);
-  const { name, namespace = '', labels = {} } = metadata;
+  const { name, namespace = '', labels = {}, deletionGracePeriodSeconds: graceSeconds } = metadata;
   const { status = {} } = pod;
   const volumes = pod.spec?.volumes ?? [];
   const owner = metadata.ownerReferences?.find(({ controller }) => controller);
@@ -30,6 +30,7 @@ export function toPod(pod: V1Pod): Pod {
     ready,
     notReadyReason: ready ? undefined : whyNotReady(status),
     terminating: Boolean(metadata.deletionTimestamp),
+    graceMs: graceSeconds && graceSeconds * 1000,
     finalizers: metadata.finalizers ?? [],
     usesEmptyDir: volumes.some(({ emptyDir }) => emptyDir),
     claims: volumes.flatMap((volume) => claimOf(volume, name) ?? []),

@@ -10,11 +10,25 @@ import { CONTAINERD, RUNC, waitFor } from '../lab.ts';
 import { expectNoMark, expectStatus, invocationOf, isCordoned } from './support/checks.ts';
 import { expectNoOrphan, expectRuntime } from './support/runtimes.ts';
 import { useCluster } from './support/scenario.ts';
-import { deployWorkloads, setBudget } from './support/workloads.ts';
+import { deployWorkloads, podsOf, setBudget } from './support/workloads.ts';
 
 const scenario = useCluster('doctor', { runtime: { name: 'containerd', version: CONTAINERD.v1_7 } });
 
 const webPods = () => scenario.lab.kubectl('get', 'pods', '--selector=app=web', '-o=name');
+
+/** Gives w2 a pod that a drain would evict, and returns its name. */
+async function lodgeOnW2() {
+  const { lab } = scenario;
+  const nodeSelector = { 'kubernetes.io/hostname': 'w2' };
+  await lab.apply({
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    metadata: { name: 'lodger' },
+    spec: podsOf('lodger', { image: lab.pauseImage }, { nodeSelector }),
+  });
+  await lab.kubectl('rollout', 'status', 'deployment/lodger');
+  return lab.kubectl('get', 'pods', '--selector=app=lodger', '-o=name');
+}
 
 it('a healthy cluster gives no finding, and is left as it was', async () => {
   const { belay, lab } = scenario;
@@ -112,6 +126,7 @@ it('containers that a restart has orphaned are ended', async () => {
 
 it('a node that has lost its only runc gets a release, and a rejected checkpoint is set aside', async () => {
   const { belay, lab } = scenario;
+  const lodger = await lodgeOnW2();
   await lab.node('w1').run('rm -f /usr/bin/runc /usr/local/bin/runc');
   await lab.node('w2').run(`
     systemctl stop kubelet
@@ -127,6 +142,26 @@ it('a node that has lost its only runc gets a release, and a rejected checkpoint
   expect(await lab.node('w1').run('runc --version')).toContain(RUNC.newer);
   const setAside = await lab.node('w2').run('cat /var/lib/belay/snapshots/*/checkpoints/cpu_manager_state.*');
   expect(JSON.parse(setAside).checksum).toBe(1);
+  expect(await lab.kubectl('get', 'pods', '--selector=app=lodger', '-o=name')).toBe(lodger);
+});
+
+it('a drain does not wait for pods that a kubelet, healthy but cut off from the API, cannot end', async () => {
+  const { belay, lab } = scenario;
+  await lodgeOnW2();
+  await lab.kubectl('delete', 'poddisruptionbudget', 'web');
+  // Until a reboot empties /run.
+  const w2 = lab.node('w2');
+  await w2.write({
+    '/run/systemd/system/kubelet.service.d/lab.conf': ['[Service]', 'Environment=HTTPS_PROXY=127.0.0.1:1'],
+  });
+  await w2.run('systemctl daemon-reload; systemctl restart kubelet');
+  await lab.kubectl('wait', 'node/w2', '--for=condition=Ready=Unknown', '--timeout=100s');
+
+  const hurry = belay.settings({ deadlines: { mend: '20s', drain: '3m' } });
+  expectStatus(await belay.fix(...hurry, '--reboot', 'if-needed'), 0);
+  expect((await belay.status()).nodes[0]?.mended?.remedies).toEqual(['restart-kubelet', 'reboot']);
+  expect(await belay.succeed('logs', 'w2')).toMatch(/the node could not end .*default\/lodger-/);
+  await expectNoMark(lab);
 });
 
 it('the ladder ends in a reboot, if that is allowed', async () => {
