@@ -30,8 +30,8 @@ export class Checkers {
   allowance: number;
   /** While set, the upgrade has been seen halted, and nobody has told it anything since. */
   isHalted = false;
-  /** Those that chaos has ever harmed, of which belay may rightly have evicted nothing. */
-  readonly harmed = new Set<string>();
+  /** Those that chaos has ever taken down, of which belay may rightly have evicted nothing. */
+  readonly takenDown = new Set<string>();
 
   /** Nodes that belay has changed, and on which no canary has run and gone since. */
   private readonly unproved = new Set<string>();
@@ -75,7 +75,7 @@ export class Checkers {
     const exposed = this.machines.find(
       ({ kubelet, unschedulable, name }) => this.unproved.has(name) && !kubelet?.healthy && !unschedulable,
     );
-    if (exposed && !this.harmed.has(exposed.name))
+    if (exposed && !this.takenDown.has(exposed.name))
       throw new Broken('put back or cordoned', `${exposed.name} is broken, and in service`);
   }
 
@@ -118,7 +118,7 @@ export class Checkers {
   private onUncordon(name: string) {
     if (this.unproved.has(name))
       throw new Broken('proof', `no canary has run on ${name} since its last change`);
-    if (this.site.machine(name).kubelet?.healthy === false && !this.harmed.has(name))
+    if (this.site.machine(name).kubelet?.healthy === false)
       throw new Broken('proof', `${name} was returned to service with a sick kubelet`);
   }
 
@@ -128,7 +128,7 @@ export class Checkers {
     // A control plane goes back without a cordon while there is no API to make one.
     if (role === 'worker' && !unschedulable) throw new Broken('drain first', `${change} with no cordon`);
     const hasPods = this.site.podsOn(name).some(({ controller }) => controller?.kind === 'ReplicaSet');
-    if (hasPods && !this.harmed.has(name)) throw new Broken('drain first', `${change} under its pods`);
+    if (hasPods && !this.takenDown.has(name)) throw new Broken('drain first', `${change} under its pods`);
   }
 
   private trackJobs({ asker: { workflowId }, inputs: [job] }: Question, result, changes: string[]) {

@@ -58,7 +58,6 @@ export class Harm {
       case 'node reboots':
         return void this.takeDown(machine, kind === 'node dies' ? 3 * ms : Math.min(ms, 1000));
       case 'bad kubelet and rollback':
-        checkers.harmed.add(name);
         this.failingRollbacks.add(name);
         return void machine.plant('kubelet-unhealthy');
       case 'bad kubelet':
@@ -93,7 +92,7 @@ export class Harm {
 
   /** It comes back on the kubelet that is on its disk. */
   private takeDown(machine: Machine, ms: number) {
-    this.trial.checkers.harmed.add(machine.name);
+    this.trial.checkers.takenDown.add(machine.name);
     const healthy = machine.kubelet?.healthy ?? true;
     Object.assign(machine, { kubelet: undefined, unreachableUntilMs: Infinity });
     this.forAWhile(ms, () => {
