@@ -102,6 +102,8 @@ export type Deadline =
   | 'etcdSnapshot'
   /** How long budgets may hold a drain still, where the policy is not to wait for them. */
   | 'budget'
+  /** How long pods may outlast their grace period on a node that may be broken. */
+  | 'overstay'
   /** Removing the pods that depend on the runtime, stopping it, and replacing its files. */
   | 'swapRuntime'
   /** How long `doctor` gives its canaries. */
@@ -136,6 +138,7 @@ export const DEFAULT_SPEC: Spec = {
     kubeadm: 30 * MINUTE,
     drain: 15 * MINUTE,
     budget: 5 * MINUTE,
+    overstay: MINUTE,
     stopKubelet: 2 * MINUTE,
     swapRuntime: 15 * MINUTE,
     runtime: MINUTE,

@@ -1,4 +1,4 @@
-import { CancelledFailure, getExternalWorkflowHandle } from '@temporalio/workflow';
+import { CancelledFailure, getExternalWorkflowHandle, patched } from '@temporalio/workflow';
 import type { StartingPoint } from '../activities/baseline.ts';
 import type { Activities } from '../activities/index.ts';
 import { needsApproval } from '../domain/approval.ts';
@@ -186,7 +186,11 @@ export class NodeVisit {
 
   async cordonAndDrain(keepsPods = false): Promise<void> {
     const mayDefer = this.assignment.mayDefer === true && this.exposure === 'none';
-    const mayBeBroken = this.exposure === 'restarted' || this.profile.repair?.isBroken;
+    const mayBeBroken =
+      this.exposure === 'restarted' ||
+      this.profile.repair?.isBroken ||
+      // That it has broken since its proof is the usual reason to take a node back.
+      (this.control.goingBack && patched('going-back-may-be-broken'));
     // A node that has restarted can only finish or roll back, and needs the drain for both.
     this.drained = await this.control.unless(this.exposure === 'restarted' ? [] : ['abort'], async () => {
       if (!this.mayHoldPlace) await this.waitAtGate();

@@ -1,6 +1,7 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { withTemporal } from '../../src/client/upgrades/temporal.ts';
 import { transcriptOf } from '../../src/client/upgrades/transcript.ts';
+import type { Kubelet, Machine } from '../../src/simulator/machine.ts';
 import { address, client, eventually, FROM, Stage, TO } from './stage.ts';
 
 const avoided = ({ site }: Stage) =>
@@ -119,7 +120,7 @@ describe('a drain that a budget holds', () => {
 });
 
 describe('the drain of a broken node', () => {
-  const REBOOTS = { reboot: 'if-needed', deadlinesMs: { drain: 5000 } } as const;
+  const REBOOTS = { reboot: 'if-needed', deadlinesMs: { drain: 3000, overstay: 200 } } as const;
 
   function needingReboot() {
     const stage = new Stage();
@@ -127,23 +128,30 @@ describe('the drain of a broken node', () => {
     return stage;
   }
 
-  function addUndyingPod({ site }: Stage, graceMs: number) {
+  function addUndyingPod({ site }: Stage, fields = {}) {
     const controller = { kind: 'Job', name: 'batch' };
-    return site.addPod('w1', 'batch', { controller, terminating: true, graceMs });
+    return site.addPod('w1', 'batch', { controller, terminating: true, graceMs: 100, ...fields });
+  }
+
+  /** From the cordon to the reboot. */
+  function disguiseKubelet(machine: Machine, disguise: (kubelet: Kubelet) => Kubelet) {
+    let { kubelet } = machine;
+    const isDraining = () => machine.unschedulable && machine.rebootedInRounds.size === 0;
+    Object.defineProperties(machine, {
+      works: { get: () => kubelet?.healthy === true },
+      kubelet: {
+        get: () => (kubelet && isDraining() ? disguise(kubelet) : kubelet),
+        set: (started) => void (kubelet = started),
+      },
+    });
   }
 
   it('is only a cordon where the kubelet is in a crash loop, though every look finds it healthy', async () => {
     const stage = needingReboot();
     const w1 = stage.node('w1');
     const before = stage.site.podsOn('w1').map(({ name }) => name);
-    let { kubelet } = w1;
-    Object.defineProperty(w1, 'kubelet', {
-      get: () => {
-        const isLooping = kubelet && w1.unschedulable && w1.rebootedInRounds.size === 0;
-        return isLooping ? (kubelet = { ...kubelet, instance: kubelet.instance + 1 }) : kubelet;
-      },
-      set: (started) => void (kubelet = started),
-    });
+    let starts = 100;
+    disguiseKubelet(w1, (kubelet) => ({ ...kubelet, instance: starts++ }));
     expect(await (await stage.repair(REBOOTS)).ending()).toBe('done');
     expect(stage.changesOn('w1').slice(-3)).toEqual(['cordon', 'reboot', 'uncordon']);
     expect(stage.site.podsOn('w1').map(({ name }) => name)).toEqual(before);
@@ -151,7 +159,7 @@ describe('the drain of a broken node', () => {
 
   it('stops waiting for pods that outlast their grace period, and says so', async () => {
     const stage = needingReboot();
-    const { name } = addUndyingPod(stage, 100);
+    const { name } = addUndyingPod(stage);
     const repair = await stage.repair(REBOOTS);
     expect(await repair.ending()).toBe('done');
     expect(stage.changesOn('w1')).toContain('reboot');
@@ -163,13 +171,39 @@ describe('the drain of a broken node', () => {
     });
   });
 
-  it.each([
-    ['is within its grace period', 3_600_000, 'still terminating'],
-    ['its budget holds', 0, 'held by PodDisruptionBudget'],
-  ])('never gives up on a pod that %s', async (_, graceMs, message) => {
+  it('is not skipped for a kubelet that misses every other look', async () => {
     const stage = needingReboot();
-    addUndyingPod(stage, graceMs);
-    if (graceMs === 0) stage.node('w1').plant('drain-blocked');
+    const w1 = stage.node('w1');
+    const [, web] = stage.site.podsOn('w1');
+    let looks = 0;
+    disguiseKubelet(w1, (kubelet) => ({ ...kubelet, healthy: looks++ % 2 === 0 }));
+    expect(await (await stage.repair(REBOOTS)).ending()).toBe('done');
+    expect(stage.site.pods.map(({ name }) => name)).not.toContain(web.name);
+  });
+
+  it('lets a node be rolled back whose kubelet has died since its proof', async () => {
+    const stage = new Stage();
+    const upgrade = await stage.start({ approval: { drain: 'all' }, deadlinesMs: { drain: 3000 } });
+    for (const name of ['cp1', 'w1']) {
+      await upgrade.reaches('awaiting-approval');
+      await upgrade.signal('approve', name);
+      await stage.until(`${name} uncordon`);
+    }
+    await upgrade.reaches('awaiting-approval');
+    addUndyingPod(stage);
+    stage.node('w1').kubelet = undefined;
+    await upgrade.signal('rollback', 'w1');
+    await eventually(() => expect([stage.versions, stage.cordoned]).toEqual([[TO, FROM, FROM], []]));
+  });
+
+  it.each([
+    ['is within its grace period', { graceMs: 3_600_000 }, 'still terminating'],
+    ['has ended, and awaits a finalizer', { finalizers: ['a/b'], containerIds: [] }, 'by finalizer a/b'],
+    ['its budget holds', undefined, 'held by PodDisruptionBudget'],
+  ])('never gives up on a pod that %s', async (_, fields, message) => {
+    const stage = needingReboot();
+    addUndyingPod(stage, fields);
+    if (!fields) stage.node('w1').plant('drain-blocked');
     const outcome = await (await stage.repair(REBOOTS)).haltsOn('w1');
     expect(outcome).toMatchObject({ failure: { step: 'drain', message: expect.stringContaining(message) } });
     expect(stage.changesOn('w1')).not.toContain('reboot');
