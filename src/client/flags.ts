@@ -65,7 +65,7 @@ export interface OrderFlags extends OutputFlags {
 }
 
 export interface InventoryFlags extends OutputFlags {
-  inventory: string;
+  inventory: [string, ...string[]];
 }
 
 export interface DemoFlags extends OutputFlags {
@@ -78,7 +78,8 @@ export const outputOption = new Option('-o, --output <format>', 'with json, prog
   .choices(['text', 'json'])
   .default('text');
 
-const INVENTORY = "an Ansible inventory (a file, a folder or a program), or RKE1's cluster.yml";
+const INVENTORY =
+  "an Ansible inventory (a file, a folder or a program), or RKE1's cluster.yml; may be repeated";
 
 const fileOption = (): Option => new Option('-f, --file <file>', 'a belay.yaml; flags override it');
 
@@ -86,7 +87,10 @@ export const accessOptions = [
   fileOption(),
   new Option('--kubeconfig <file>', 'default: $KUBECONFIG, then ~/.kube/config'),
   new Option('--context <name>', "default: the kubeconfig's current context"),
-  new Option('-i, --inventory <file>', `${INVENTORY}; with no kubeconfig, the API is reached through SSH`),
+  new Option(
+    '-i, --inventory <file>',
+    `${INVENTORY}; with no kubeconfig, the API is reached through SSH`,
+  ).argParser(repeated),
   new Option('--ssh-user <user>', "root, a user with sudo, or on RKE1 one with Docker's socket"),
   new Option('--ssh-port <port>', 'default: 22'),
   new Option('--ssh-key <file>', 'default: the agent, then the usual keys in ~/.ssh'),
@@ -147,7 +151,7 @@ export const planOptions = [
   new Option('--max-failures <count>', 'how many failed workers to pass over (default: 0)'),
   new Option('--soak <duration>', 'how long to watch the first worker of each kind'),
   new Option('--window <when>', 'such as "Sat 22:00-04:00 Europe/Berlin"; may be repeated').argParser(
-    (window, earlier: string[] | undefined) => [...(earlier ?? []), window],
+    repeated,
   ),
 ];
 
@@ -204,7 +208,9 @@ export const reportOption = new Option('-o, --output <format>', 'html is one pag
 
 export const allOption = new Option('--all', 'every upgraded worker, within the allowance');
 
-export const inventoryOption = new Option('-i, --inventory <file>', INVENTORY).makeOptionMandatory();
+export const inventoryOption = new Option('-i, --inventory <file>', INVENTORY)
+  .argParser(repeated)
+  .makeOptionMandatory();
 
 export const demoOptions = [
   new Option('--nodes <count>', 'the size of the simulated cluster').argParser(integerIn(2, 5000)).default(6),
@@ -213,6 +219,10 @@ export const demoOptions = [
     .default(1),
   new Option('--faults <which>', 'what goes wrong').choices(['none', 'one', 'all']).default('one'),
 ];
+
+function repeated(text: string, earlier: string[] | undefined): string[] {
+  return [...(earlier ?? []), text];
+}
 
 function commaList(words: string, earlier: string[] | undefined): string[] {
   return [...(earlier ?? []), ...words.split(',')];

@@ -5,7 +5,7 @@ import { type Deadline, DEFAULT_SPEC, type RolloutPolicy, type Spec } from '../d
 import { partOf, type JsonSchema } from './json-schema.ts';
 import { outsideKeys } from './outside.ts';
 import type { Problem } from './problems.ts';
-import { byLabel, listOf, section } from './shapes.ts';
+import { byLabel, listOf, oneOrMore, section } from './shapes.ts';
 import * as values from './values.ts';
 import type { KeyPath } from './yaml-file.ts';
 
@@ -28,7 +28,7 @@ export interface Given extends Omit<RolloutPolicy, 'soakMs'> {
   reboot?: Spec['reboot'];
   kubeconfig?: string;
   context?: string;
-  inventory?: string;
+  inventory?: string[];
   ssh?: {
     user?: string;
     port?: number;
@@ -75,7 +75,7 @@ function schemaFor(base: string): z.ZodType<Given> {
     reboot: values.oneOf(['never', 'if-needed', 'always']),
     kubeconfig: values.localPaths(base),
     context: values.contextName,
-    inventory: values.localPath(base),
+    inventory: oneOrMore(values.localPath(base), 'Name an inventory, or remove the key.'),
     ssh: section({
       user: values.userName,
       port: values.wholeNumber(1, 65535),

@@ -173,7 +173,7 @@ function accessOf(sources: Source[]): Access {
     Object.entries<unknown>({
       kubeconfig,
       context,
-      inventory: inventory === undefined ? undefined : { path: inventory, workingFolder: process.cwd() },
+      inventory: inventorySourcesOf(inventory),
       rke,
       sshUser: ssh?.user,
       sshPort: ssh?.port,
@@ -186,6 +186,11 @@ function accessOf(sources: Source[]): Access {
     } satisfies Access),
   );
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+function inventorySourcesOf([path, ...morePaths]: string[] = []): Access['inventory'] {
+  if (path === undefined) return undefined;
+  return { path, ...(morePaths.length > 0 && { morePaths }), workingFolder: process.cwd() };
 }
 
 function secretsGivenTwice(source: Source): Problem[] {

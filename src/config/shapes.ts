@@ -43,6 +43,12 @@ export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
   return described(reader, { anyOf: [{ type: 'array', items: partOf(item) }, partOf(item)] });
 }
 
+/** For a key whose absence means something else than "none", such as every node. */
+export function oneOrMore<T>(item: z.ZodType<T>, remedy: string): z.ZodType<T[]> {
+  const reader = listOf(item).refine(({ length }) => length > 0, { error: 'is empty', params: { remedy } });
+  return described(reader, { anyOf: [{ type: 'array', items: partOf(item), minItems: 1 }, partOf(item)] });
+}
+
 /** A section whose keys are those of Kubernetes' labels. */
 export function byLabel<T>(item: z.ZodType<T>): z.ZodType<Record<string, T>> {
   const reader = z.unknown().transform((input, context) => {

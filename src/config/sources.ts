@@ -30,7 +30,7 @@ export interface SettingFlags {
   ignore?: string[];
   kubeconfig?: string;
   context?: string;
-  inventory?: string;
+  inventory?: string[];
   sshUser?: string;
   sshPort?: string;
   sshKey?: string;

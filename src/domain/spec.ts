@@ -181,8 +181,7 @@ export interface Access {
   /** One path, or several joined as in KUBECONFIG. */
   kubeconfig?: string;
   context?: string;
-  /** Its relative paths start from the folder in which it was named, as they do for Ansible. */
-  inventory?: { path: string; workingFolder: string };
+  inventory?: InventorySources;
   /** RKE1's program. By default, `rke` on PATH. */
   rke?: string;
   sshUser?: string;
@@ -196,4 +195,17 @@ export interface Access {
   sudoPassword?: SecretSource;
   /** A folder or URL that holds each official URL as HOST/PATH. */
   mirror?: string;
+}
+
+export interface InventorySources {
+  path: string;
+  /** The sources that follow `path`, where `-i` was repeated. */
+  morePaths?: string[];
+  /** Where they were named. Relative paths in them start from there, as they do for Ansible. */
+  workingFolder: string;
+}
+
+/** In the order given: a later source overrides an earlier one. */
+export function inventoryPaths({ path, morePaths = [] }: InventorySources): [string, ...string[]] {
+  return [path, ...morePaths];
 }

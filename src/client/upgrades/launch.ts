@@ -1,8 +1,8 @@
-import { statSync } from 'node:fs';
+import { type Stats, statSync } from 'node:fs';
 import { requireSecrets } from '../../config/secrets.ts';
 import { BelayError } from '../../domain/errors.ts';
 import type { Finding, PlanReport } from '../../domain/plan.ts';
-import type { Access } from '../../domain/spec.ts';
+import { type Access, inventoryPaths } from '../../domain/spec.ts';
 import { hasTemporalState } from '../../worker/service.ts';
 import { EXIT } from '../exit.ts';
 import type { UpgradeFlags } from '../flags.ts';
@@ -31,15 +31,15 @@ export function requireConfirmer({ yes }: UpgradeFlags, readOnlyCommand: string)
 
 /** The worker reads the inventory again, later and in another process. */
 function requireLastingInventory({ inventory }: Access): void {
-  const stats = inventory && statSync(inventory.path);
-  if (!stats || stats.isFile() || stats.isDirectory()) return;
-  throw new BelayError(
-    'bad-input',
-    `the inventory ${inventory.path} is a pipe, which the worker cannot read again`,
-    {
-      remedy: 'Give -i a file, or an executable script that prints the inventory. No node has been changed.',
-    },
-  );
+  const pipe = inventory && inventoryPaths(inventory).find((path) => !isLasting(statSync(path)));
+  if (pipe === undefined) return;
+  throw new BelayError('bad-input', `the inventory ${pipe} is a pipe, which the worker cannot read again`, {
+    remedy: 'Give -i a file, or an executable script that prints the inventory. No node has been changed.',
+  });
+}
+
+function isLasting(stats: Stats): boolean {
+  return stats.isFile() || stats.isDirectory();
 }
 
 /** An upgrade that no worker has run yet holds no Lease, so only Temporal knows of it. */
