@@ -1,17 +1,40 @@
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+  type Stats,
+} from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { BelayError, messageOf } from '../domain/errors.ts';
+import { explainLocal, noHome } from '../domain/local-trouble.ts';
+import { pasteable } from '../domain/settings.ts';
 
 /** The version of the state folder's layout. */
 const HOME_FORMAT = 1;
 
 const FORMAT_FILE = 'format';
+const WRITABLE_BY_OTHERS = 0o022;
+const OPEN_TO_OTHERS = 0o077;
+const STICKY = 0o1000;
+/** A folder that holds more than these has other uses, which may need others to read it. */
+const OUR_ENTRIES = /^(format(\.\d+)?|server\.json|last-contact|cache|logs|run|snapshots|temporal|workers)$/;
 
-/** The state folder, which may not exist yet. Looking creates nothing. */
+const ANOTHER_HOME = 'Set BELAY_HOME to a folder of your own that you can write to.';
+
+/** The state folder, which may not exist yet. If it does, it is the caller's own. Looking creates nothing. */
 export function belayHome(): string {
   const home = resolve(process.env.BELAY_HOME || join(xdgFolder('XDG_STATE_HOME', '.local/state'), 'belay'));
-  const format = readFormat(home);
+  const format = inHome(home, () => {
+    const stats = statSync(home, { throwIfNoEntry: false });
+    if (stats) requireOwn(home, stats);
+    return readFormat(home);
+  });
   if (format !== undefined && format !== String(HOME_FORMAT)) {
     throw new BelayError(
       'bad-input',
@@ -19,13 +42,16 @@ export function belayHome(): string {
       { remedy: 'Use the newer belay that wrote it, or set BELAY_HOME to another folder.' },
     );
   }
+  if (format !== undefined) inHome(home, () => closeToOthers(home));
   return home;
 }
 
 /** A path to write to in the state folder. It creates the state folder, but nothing below it. */
 export function homePath(...parts: string[]): string {
   const home = belayHome();
-  if (readFormat(home) === undefined) createHome(home);
+  inHome(home, () => {
+    if (readFormat(home) === undefined) createHome(home);
+  });
   return join(home, ...parts);
 }
 
@@ -37,7 +63,10 @@ export function cachePath(...parts: string[]): string {
 function xdgFolder(variable: string, fallback: string): string {
   const folder = process.env[variable];
   // The XDG specification says to ignore a relative path.
-  return folder && isAbsolute(folder) ? folder : join(homedir(), fallback);
+  if (folder && isAbsolute(folder)) return folder;
+  // With an empty HOME, each working folder would get a state folder of its own.
+  if (!isAbsolute(homedir())) throw noHome();
+  return join(homedir(), fallback);
 }
 
 function readFormat(home: string): string | undefined {
@@ -45,24 +74,64 @@ function readFormat(home: string): string | undefined {
     return readFileSync(join(home, FORMAT_FILE), 'utf8').trim();
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
-    throw unusable(home, error);
+    throw error;
   }
 }
 
 function createHome(home: string): void {
-  try {
-    // Private, because etcd snapshots land here and hold every Secret of their cluster.
-    mkdirSync(home, { recursive: true, mode: 0o700 });
-    const draft = join(home, `${FORMAT_FILE}.${process.pid}`);
-    writeFileSync(draft, `${HOME_FORMAT}\n`, { flush: true });
-    renameSync(draft, join(home, FORMAT_FILE));
-  } catch (error) {
-    throw unusable(home, error);
+  // Private, because etcd snapshots land here and hold every Secret of their cluster.
+  mkdirSync(home, { recursive: true, mode: 0o700 });
+  // Another account may have made it since we looked.
+  requireOwn(home, statSync(home));
+  closeToOthers(home);
+  const draft = join(home, `${FORMAT_FILE}.${process.pid}`);
+  writeFileSync(draft, `${HOME_FORMAT}\n`, { flush: true });
+  renameSync(draft, join(home, FORMAT_FILE));
+}
+
+/** Whoever can write to the state folder can swap the keys in it, and the program that belay runs. */
+function requireOwn(home: string, { uid, mode }: Stats): void {
+  if (uid !== process.geteuid?.()) {
+    throw new BelayError('bad-input', `the state folder ${home} belongs to another account (uid ${uid})`, {
+      remedy: 'Run belay as that account, or set BELAY_HOME to a folder of your own.',
+    });
+  }
+  // Such a folder, as /tmp is, is shared on purpose.
+  if (mode & STICKY && mode & WRITABLE_BY_OTHERS) {
+    throw new BelayError('bad-input', `other accounts can write to the state folder ${home}`, {
+      remedy: `${ANOTHER_HOME} Or, if nobody else needs this one: chmod 700 ${pasteable(home)}`,
+    });
   }
 }
 
-function unusable(home: string, error: unknown): BelayError {
-  return new BelayError('bad-input', `cannot use the state folder ${home}: ${messageOf(error)}`, {
-    remedy: 'Set BELAY_HOME to a folder that you can write to.',
-  });
+/** A plain mkdir leaves a folder readable by all, and under a umask of 002 writable by its group. */
+function closeToOthers(home: string): void {
+  const { uid, mode } = statSync(home);
+  if (!(mode & OPEN_TO_OTHERS)) return;
+  const entries = readdirSync(home);
+  const ours = entries.filter((name) => OUR_ENTRIES.test(name));
+  for (const path of ours.map((name) => join(home, name))) {
+    const owner = lstatSync(path, { throwIfNoEntry: false })?.uid ?? uid;
+    if (owner === uid) continue;
+    throw new BelayError(
+      'bad-input',
+      `${path} in the state folder belongs to another account (uid ${owner})`,
+      {
+        remedy: `If you know why, take it over: chown -R ${uid} ${pasteable(path)}. If not, set BELAY_HOME to a new folder.`,
+      },
+    );
+  }
+  const unwanted = ours.length === entries.length ? OPEN_TO_OTHERS : WRITABLE_BY_OTHERS;
+  if (mode & unwanted) chmodSync(home, mode & 0o7777 & ~unwanted);
+}
+
+function inHome<Result>(home: string, work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    const name = `the state folder ${home}`;
+    const explained = explainLocal(error, { name, instead: ANOTHER_HOME });
+    if (explained instanceof BelayError) throw explained;
+    throw new BelayError('bad-input', `cannot use ${name}: ${messageOf(error)}`, { remedy: ANOTHER_HOME });
+  }
 }

@@ -1,0 +1,57 @@
+/** Words for what goes wrong on the machine that runs belay, in place of a system error and its stack. */
+import { BelayError, type ErrorKind } from './errors.ts';
+
+type Wording = [kind: ErrorKind, reason: string, remedy: string];
+
+const NO_PERMISSION: Wording = [
+  'bad-input',
+  'this account has no permission',
+  'Run belay as the account that owns it, or give this account access.',
+];
+
+const BY_CODE: Partial<Record<string, Wording>> = {
+  ENOSPC: ['blocked', 'its disk is full', 'Free some space on that disk, and try again.'],
+  EDQUOT: ['blocked', "this account's disk quota is used up", 'Free some space on that disk, and try again.'],
+  EFBIG: ['blocked', 'it has reached the limit on the size of a file', 'Raise `ulimit -f`, and try again.'],
+  EMFILE: ['blocked', 'too many files are open', 'Raise `ulimit -n`, and try again.'],
+  EIO: ['blocked', 'its disk gives I/O errors', 'See what `dmesg` says of that disk.'],
+  EROFS: ['bad-input', 'its file system is read-only', 'Mount it for writing, and try again.'],
+  ENOTDIR: [
+    'bad-input',
+    'a part of that path is a file, not a folder',
+    'Move that file away, and try again.',
+  ],
+  EISDIR: ['bad-input', 'it is a folder, not a file', 'Move that folder away, and try again.'],
+  EACCES: NO_PERMISSION,
+  EPERM: NO_PERMISSION,
+};
+
+export interface Place {
+  /** Such as `the state folder /var/lib/belay`. A failed write does not carry its path. */
+  name?: string;
+  /** How to have belay use another place. It is not advised for trouble that passes, such as a full disk. */
+  instead?: string;
+}
+
+/** The error in an operator's words if it is this machine's trouble, and otherwise the error itself. */
+export function explainLocal(error: unknown, place: Place = {}): unknown {
+  if (!(error instanceof Error)) return error;
+  const { code = '', syscall, path, dest } = error as Error & Partial<Record<string, string>>;
+  if (syscall === 'uv_os_homedir') return noHome();
+
+  const wording = BY_CODE[code];
+  const isFull = code === 'ENOSPC' || code === 'EDQUOT';
+  // The other codes come from sockets and signals too, which have no path.
+  const name = place.name ?? dest ?? path ?? (isFull ? 'a file on this machine' : undefined);
+  if (!wording || name === undefined) return error;
+  const [kind, reason, remedy] = wording;
+  return new BelayError(kind, `cannot use ${name}: ${reason}`, {
+    remedy: kind === 'bad-input' ? (place.instead ?? remedy) : remedy,
+  });
+}
+
+export function noHome(): BelayError {
+  return new BelayError('bad-input', 'this account has no home folder', {
+    remedy: 'Set HOME to the absolute path of a folder that you can write to.',
+  });
+}
