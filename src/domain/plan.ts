@@ -44,6 +44,8 @@ export interface Plan extends Aim {
   newestNodeAtMs?: number;
   /** Nodes with no visit, on which the upgrade that this one takes over may have left its working files. */
   inherited?: [node: string, address: string][];
+  /** The workloads whose emptyDir data its drains may delete. Absent from a plan that an earlier belay made. */
+  emptyDirs?: string[];
 }
 
 export interface Profile {

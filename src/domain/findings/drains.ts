@@ -34,7 +34,11 @@ export const DRAINS = {
     },
     'emptydir-data-lost': {
       severities: ['warning'],
-      when: 'A pod that moves has an emptyDir.',
+      when: 'A pod that moves has an emptyDir. Confirming the plan accepts the loss for the workloads that it names.',
+    },
+    'emptydir-data-unconfirmed': {
+      severities: [],
+      when: 'A drain finds a pod with an emptyDir, of a workload that the confirmed plan did not name.',
     },
     'pod-stuck-terminating': {
       severities: ['warning'],
