@@ -1,4 +1,5 @@
 import { needsApproval } from './approval.ts';
+import { isWorkloadName, MOST_WORKLOADS_IN_AN_ORDER } from './empty-dirs.ts';
 import type { Visit } from './plan.ts';
 import type { RolloutPolicy } from './spec.ts';
 import {
@@ -11,7 +12,7 @@ import {
   type Rollout,
 } from './rollout.ts';
 
-export const UPGRADE_VERBS = ['pause', 'resume', 'abort', 'set'] as const;
+export const UPGRADE_VERBS = ['pause', 'resume', 'abort', 'set', 'accept-loss'] as const;
 export const NODE_VERBS = ['retry', 'skip', 'rollback', 'approve'] as const;
 
 export type NodeVerb = (typeof NODE_VERBS)[number];
@@ -25,6 +26,8 @@ export interface Order {
   all?: boolean;
   /** For `set`. */
   maxUnavailable?: number;
+  /** For `accept-loss`. */
+  workloads?: string[];
   by?: string;
 }
 
@@ -45,6 +48,7 @@ export function orderFromSignal(verb: Verb, payload: unknown): Order {
     all: (verb === 'rollback' && fields.all === true) || undefined,
     maxUnavailable:
       verb === 'set' && typeof fields.maxUnavailable === 'number' ? fields.maxUnavailable : undefined,
+    workloads: verb === 'accept-loss' && areWorkloads(fields.workloads) ? fields.workloads : undefined,
     by: text(fields.by),
   };
 }
@@ -64,6 +68,8 @@ export function refusalOf(
     const isValid = Number.isInteger(most) && most >= 1 && most <= MOST_UNAVAILABLE;
     return isValid ? undefined : `set needs {"maxUnavailable": N}, from 1 to ${MOST_UNAVAILABLE}`;
   }
+  if (order.verb === 'accept-loss' && !areWorkloads(order.workloads))
+    return `accept-loss needs 1 to ${MOST_WORKLOADS_IN_AN_ORDER} workloads, each as NAMESPACE/KIND/NAME, such as shop/Deployment/cache`;
   if (!isNodeVerb(order.verb)) return undefined;
   if (order.all)
     return workersToPutBack(visits, rollout).length > 0 ? undefined : 'no worker can be put back';
@@ -140,6 +146,8 @@ export function applyOrder(
 
   forgetWaits(rollout);
   if (order.verb === 'set') rollout.maxUnavailable = order.maxUnavailable;
+  if (order.workloads)
+    rollout.acceptedLosses = [...new Set([...(rollout.acceptedLosses ?? []), ...order.workloads])];
   if (order.verb === 'abort') stopRollingBackAll(rollout);
   // A node at work has been told, and skips its soak. The rollout must not go on from that.
   if (order.verb === 'pause') stopRollingBackAll(rollout, (index) => rollout.states[index] === 'active');
@@ -187,4 +195,9 @@ function visitMeant({ verb, node }: Order, visits: Visit[], rollout: Rollout): V
   if (verb === 'rollback') return own.findLast(({ index }) => hasBegun(rollout, index)) ?? own[0];
   const isOver = ({ index }: Visit): boolean => ['done', 'gone'].includes(rollout.states[index] ?? '');
   return own.find((visit) => !isOver(visit)) ?? own.at(-1);
+}
+
+function areWorkloads(list: unknown): list is string[] {
+  const fits = Array.isArray(list) && list.length > 0 && list.length <= MOST_WORKLOADS_IN_AN_ORDER;
+  return fits && list.every(isWorkloadName);
 }

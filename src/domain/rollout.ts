@@ -65,6 +65,8 @@ export interface Rollout {
   missed?: string[];
   /** How many notices webhooks have been sent, and the topics of those that still hold. */
   notified?: { count: number; topics: string[] };
+  /** Workloads whose emptyDir data a person has given up since the plan. */
+  acceptedLosses?: string[];
   /** The latest orders, oldest first. */
   orders: OrderReceipt[];
 }
@@ -93,6 +95,7 @@ export interface OrderReceipt {
   node?: string;
   all?: boolean;
   maxUnavailable?: number;
+  workloads?: string[];
   by?: string;
   /** Why it was not carried out. */
   refusal?: string;

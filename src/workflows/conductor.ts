@@ -7,6 +7,7 @@ import {
   startChild,
   workflowInfo,
 } from '@temporalio/workflow';
+import { acceptedLoss } from '../domain/empty-dirs.ts';
 import { extended, MOST_WELCOMES } from '../domain/newcomers.ts';
 import { applyOrder, NODE_VERBS, orderFromSignal, UPGRADE_VERBS, type Order } from '../domain/orders.ts';
 import { describeChanges, visitsOf, type Plan, type Visit } from '../domain/plan.ts';
@@ -26,11 +27,11 @@ import {
 } from '../domain/rollout.ts';
 import { latestStartMs, mayBePostponed } from '../domain/schedule.ts';
 import { statusOf, type Status } from '../domain/status.ts';
-import { WORKFLOW_TYPES, type UpgradeRequest } from '../domain/upgrade.ts';
+import { WORKFLOW_TYPES, type UpgradeMemo, type UpgradeRequest } from '../domain/upgrade.ts';
 import type { Assignment, Goal, Report, UpgradeTask } from '../domain/visit.ts';
 import { activitiesFor, forEach, ignoreFailure, troubleOf } from './activities.ts';
 import { Herald } from './herald.ts';
-import { askSignal, reportSignal, statusQuery, warnSignal } from './messages.ts';
+import { acceptedLossQuery, askSignal, reportSignal, statusQuery, warnSignal } from './messages.ts';
 import { Crier } from './notification.ts';
 import { longestAtWork, MOST_NODES_SHOWN, UpgradeDisplay } from './show-upgrade.ts';
 import { asText, searchAttribute } from './web-ui.ts';
@@ -71,6 +72,14 @@ export class Conductor {
     setHandler(statusQuery, () => this.status(), {
       description: 'The state of the upgrade and of each node',
     });
+    const { upgrade: header } = (workflowInfo().memo ?? {}) as Partial<UpgradeMemo>;
+    setHandler(
+      acceptedLossQuery,
+      () => acceptedLoss(this.request.plan, this.rollout.acceptedLosses, header),
+      {
+        description: "For belay's own use",
+      },
+    );
     setHandler(reportSignal, (report) => this.takeReport(report), { description: "For belay's own use" });
     setHandler(askSignal, (asker) => this.takeRequest(asker), { description: "For belay's own use" });
     setHandler(warnSignal, (sender) => this.takeWarning(sender), { description: "For belay's own use" });
