@@ -15,8 +15,9 @@ import { BelayError, messageOf } from '../domain/errors.ts';
 import { explainLocal, noHome } from '../domain/local-trouble.ts';
 import { pasteable } from '../domain/settings.ts';
 
-/** The version of the state folder's layout. */
-const HOME_FORMAT = 1;
+/** The version of the state folder's layout. In format 1, the database is not encrypted. */
+const HOME_FORMAT = '2';
+const READABLE_FORMATS = ['1', HOME_FORMAT];
 
 const FORMAT_FILE = 'format';
 const WRITABLE_BY_OTHERS = 0o022;
@@ -35,7 +36,7 @@ export function belayHome(): string {
     if (stats) requireOwn(home, stats);
     return readFormat(home);
   });
-  if (format !== undefined && format !== String(HOME_FORMAT)) {
+  if (format !== undefined && !READABLE_FORMATS.includes(format)) {
     throw new BelayError(
       'bad-input',
       `the state folder ${home} has format ${JSON.stringify(format)}, and this belay reads format ${HOME_FORMAT}`,
@@ -53,6 +54,14 @@ export function homePath(...parts: string[]): string {
     if (readFormat(home) === undefined) createHome(home);
   });
   return join(home, ...parts);
+}
+
+/** Marks the folder as this release's, which an earlier one then refuses. */
+export function raiseHomeFormat(): void {
+  const home = homePath();
+  inHome(home, () => {
+    if (readFormat(home) !== HOME_FORMAT) writeFormat(home);
+  });
 }
 
 /** A path for what can be fetched again. All state folders share it. */
@@ -84,6 +93,10 @@ function createHome(home: string): void {
   // Another account may have made it since we looked.
   requireOwn(home, statSync(home));
   closeToOthers(home);
+  writeFormat(home);
+}
+
+function writeFormat(home: string): void {
   const draft = join(home, `${FORMAT_FILE}.${process.pid}`);
   writeFileSync(draft, `${HOME_FORMAT}\n`, { flush: true });
   renameSync(draft, join(home, FORMAT_FILE));
