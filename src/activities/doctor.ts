@@ -48,9 +48,12 @@ async function symptomsOn(world: World, spec: Spec, node: SurveyedNode): Promise
   if (!node.host) return [];
   const symptoms = symptomsOf(node.host);
   const isExplained = symptoms.some(({ stage }) => stage === 'broken');
+  // A kubelet under pressure turns canaries away, and no restart mends that.
+  const needsNoCanary = isExplained || node.pressures !== undefined;
   try {
     const failure =
-      (await serviceFailure(world, node)) ?? (isExplained ? undefined : await podFailure(world, spec, node));
+      (await serviceFailure(world, node)) ??
+      (needsNoCanary ? undefined : await podFailure(world, spec, node));
     if (!failure || (isExplained && failure.id in UNEXPLAINED)) return symptoms;
     // The log's line is the evidence for what the processes show.
     const same = symptoms.find(({ id, stage }) => id === failure.id && stage === 'broken');

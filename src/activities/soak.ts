@@ -1,6 +1,7 @@
 import type { Pod } from '../domain/cluster.ts';
 import { podName } from '../domain/drain.ts';
 import { BelayError } from '../domain/errors.ts';
+import { describePressure } from '../domain/pressure.ts';
 import type { Assignment } from '../domain/visit.ts';
 import type { NodeRef, World } from '../domain/world.ts';
 import type { Attempt } from './attempt.ts';
@@ -35,11 +36,12 @@ export async function soak(attempt: Attempt, { node, spec }: Assignment): Promis
 /** The API is asked first, as it still answers about a node that is down. */
 async function look(world: World, node: NodeRef, memory: Memory): Promise<string | undefined> {
   const { nodes, pods } = world.cluster;
-  const [{ ready, notReadyReason }, present] = await Promise.all([
+  const [{ ready, notReadyReason, pressures }, present] = await Promise.all([
     nodes.get(node.name),
     pods.onNode(node.name),
   ]);
   if (!ready) return `the node is not ready: ${notReadyReason ?? 'no reason given'}`;
+  if (pressures) return `the node is ${describePressure(pressures)}`;
   for (const pod of present) {
     if (pod.finished || pod.terminating || pod.controller?.kind === 'Job') continue;
     const trouble = troubleOf(pod, memory.wasReady.get(pod.uid));

@@ -2,12 +2,14 @@ import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activ
 import { ActivityCancelledError } from '@temporalio/client';
 import { BelayError } from '../domain/errors.ts';
 import { asEvidence } from '../domain/evidence.ts';
+import { explainLocal } from '../domain/local-trouble.ts';
 import { fitForHistory, type Minuted } from '../domain/minutes.ts';
 import { HEARTBEAT_TIMEOUT_MS, type Deadline } from '../domain/spec.ts';
 import type { NodeTask, StepNote, Trouble, UpgradeTask } from '../domain/visit.ts';
 import type { OpenWorld } from '../domain/world.ts';
 import { Attempt } from './attempt.ts';
 import { unlessGone } from './identity.ts';
+import { namingPressure } from './pressure.ts';
 
 const HEARTBEAT_INTERVAL_MS = 500;
 
@@ -42,7 +44,7 @@ export function activity<Task extends UpgradeTask, Rest extends unknown[], Resul
     try {
       const result = await heartbeating(
         () => attempt.status,
-        attempt.run(() => unlessGone(attempt.world, task, work(attempt, task, ...rest))),
+        attempt.run(() => withCause(attempt, task, work(attempt, task, ...rest))),
       );
       return (minutes.evicted ?? minutes.entries.length) > 0
         ? { result, minutes: fitForHistory(minutes) }
@@ -74,7 +76,7 @@ export function batchActivity<Rest extends unknown[]>(
       busy.set(member.node.name, attempt);
       try {
         const own = { ...task, ...member };
-        await attempt.run(() => unlessGone(attempt.world, own, work(attempt, own, ...rest)));
+        await attempt.run(() => withCause(attempt, own, work(attempt, own, ...rest)));
         return null;
       } catch (error) {
         return troubleFrom(error);
@@ -88,6 +90,17 @@ export function batchActivity<Rest extends unknown[]>(
       return status?.note ? { ...status, note: `${first?.[0] ?? ''}: ${status.note}` } : status;
     }, Promise.all(results));
   };
+}
+
+/** For work that asks neither the cluster nor a node. Every activity has a heartbeat timeout, so it heartbeats too. */
+export function plainActivity<Inputs extends unknown[], Result>(
+  work: (...inputs: Inputs) => Promise<Result>,
+): (...inputs: Inputs) => Promise<Result> {
+  return (...inputs) => heartbeating(() => undefined, work(...inputs));
+}
+
+function withCause<Result>({ world }: Attempt, task: UpgradeTask, work: Promise<Result>): Promise<Result> {
+  return unlessGone(world, task, namingPressure(world, task, work));
 }
 
 async function heartbeating<Result>(
@@ -128,7 +141,8 @@ function fence(status: () => StepNote | undefined): () => Promise<void> {
   };
 }
 
-function troubleFrom(error: unknown): Trouble {
+function troubleFrom(thrown: unknown): Trouble {
+  const error = explainLocal(thrown);
   if (!(error instanceof BelayError)) throw error;
   const { seen, ...explanation } = error.details;
   return {

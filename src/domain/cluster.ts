@@ -72,6 +72,8 @@ export interface NodeEvent {
   isWarning?: boolean;
 }
 
+export type Pressure = 'disk' | 'memory' | 'PID';
+
 export interface ClusterNode extends MachineIds {
   name: string;
   /** InternalIP, else ExternalIP, else a DNS name. */
@@ -85,6 +87,8 @@ export interface ClusterNode extends MachineIds {
   ready: boolean;
   /** Why it is not ready, in the kubelet's words. */
   notReadyReason?: string;
+  /** What its kubelet says that it is short of. Never empty. */
+  pressures?: Pressure[];
   /** When the kubelet last posted its status, by the node's clock. */
   statusPostedAtMs?: number;
   unschedulable: boolean;
@@ -104,8 +108,8 @@ export interface Pods {
   evict(pod: Pod, gracePeriodMs?: number): Promise<Eviction>;
   /** Whatever its budgets say. */
   delete(pod: Pod, gracePeriodMs?: number): Promise<void>;
-  /** With how many it is to have, where its kind is one that says. */
-  ofWorkload(workload: Workload): Promise<{ pods: Pod[]; wanted?: number }>;
+  /** With how many it is to have and when it was made, where its kind is one that says. */
+  ofWorkload(workload: Workload): Promise<{ pods: Pod[]; wanted?: number; createdAtMs?: number }>;
   /** The PodDisruptionBudgets that select this pod. */
   budgetsOf(pod: Pod): Promise<Budget[]>;
   daemonSetExists(namespace: string, name: string): Promise<boolean>;

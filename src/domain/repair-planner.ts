@@ -2,10 +2,13 @@ import { bearsOurCordon, isOut } from './allowance.ts';
 import { checkLayoutOf } from './checks/layout.ts';
 import { checkOpenUpgrade } from './checks/open-upgrade.ts';
 import { checkReachability } from './checks/reachability.ts';
+import { drainVerdict } from './drain.ts';
+import { hasEmptyDirData, lossFindings, workloadsOf } from './empty-dirs.ts';
 import { memberHostsOf } from './etcd-survey.ts';
 import { restartStopsPods } from './node-profile.ts';
 import { byName, PlanRows } from './plan-rows.ts';
 import { bareProfile, type Finding, type Phase, type PlanReport, type Profile } from './plan.ts';
+import { pressureFindings } from './pressure.ts';
 import { ladderFor, needsDrain, REMEDIES, type Remedy } from './remedies.ts';
 import { restartStrands } from './runtime.ts';
 import type { Spec } from './spec.ts';
@@ -43,7 +46,9 @@ export function repairReportOn(survey: Survey, patients: Patient[]): RepairRepor
   const visits = known
     .sort((a, b) => Number(isOut(b)) - Number(isOut(a)) || byName(a, b))
     .map((node) => ({ node, profile: profileOf(node, spec, members.has(node.name)) }))
-    .filter(({ node, profile }) => profile.repair.ladder.length > 0 || isMerelyCordoned(node));
+    .filter(({ node, profile }) => profile.repair.ladder.length > 0 || isMerelyCordoned(node))
+    // It could not be proved, so only one that is broken already has nothing to lose.
+    .filter(({ node, profile }) => !node.pressures || profile.repair.isBroken);
   const phase = (name: string, role: Profile['role'], drains: boolean): Phase => ({
     name,
     serial: role === 'control-plane' || visits.some(({ profile }) => profile.etcdLayout),
@@ -60,11 +65,33 @@ export function repairReportOn(survey: Survey, patients: Patient[]): RepairRepor
     phase('drained-control-plane', 'control-plane', true),
     phase('drained-workers', 'worker', true),
   ].filter((each) => each.rows.length > 0);
+  const drained = new Set(
+    visits.flatMap(({ node, profile }) => (profile.repair.ladder.some(needsDrain) ? node.name : [])),
+  );
+  const losing = survey.pods.filter(
+    (pod) => drained.has(pod.node) && hasEmptyDirData(pod) && drainVerdict(pod) !== 'stays',
+  );
 
   return {
-    plan: { cluster, purpose: 'repair', from: version, to: version, profiles: rows.profiles, phases },
-    findings: [...obstacles, ...unfit, ...known.flatMap(findingsOn)],
-    finished: known.filter((node) => findingsOn(node).length === 0).map(({ name }) => name),
+    plan: {
+      cluster,
+      purpose: 'repair',
+      from: version,
+      to: version,
+      profiles: rows.profiles,
+      phases,
+      emptyDirs: workloadsOf(losing),
+    },
+    findings: [
+      ...obstacles,
+      ...unfit,
+      ...patients.flatMap((node) => pressureFindings(node, 'blocker')),
+      ...known.flatMap(findingsOn),
+      ...lossFindings(losing, 'a remedy that drains deletes'),
+    ],
+    finished: known
+      .filter((node) => !node.pressures && findingsOn(node).length === 0)
+      .map(({ name }) => name),
     openUpgradeId: lease?.upgradeId,
     obstacles: obstacles.filter(({ severity }) => severity === 'blocker'),
   };

@@ -41,7 +41,7 @@ export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
     },
     pods: {
       list: call(() => site.pods),
-      onNode: call((name) => site.podsOn(name)),
+      onNode: call((name) => site.podsOn(name).map((pod) => asAdmitted(site.machine(name), pod))),
       dnsIsDown: call(() => false),
       evict: call((pod) => evict(site, pod)),
       delete: call((pod) => site.replace(pod)),
@@ -91,12 +91,18 @@ function nodeOf(machine: Machine): ClusterNode {
     runtime: `${runtime.name}://${runtime.version}`,
     ready: works,
     notReadyReason: works ? undefined : 'the kubelet stopped posting its status',
+    pressures: machine.faults.has('disk-pressure') ? ['disk'] : undefined,
     statusPostedAtMs: posted.atMs,
     unschedulable,
     markedBy: mark?.upgradeId,
     isAvoided: machine.isAvoided,
     createdAtMs: machine.createdAtMs,
   };
+}
+
+function asAdmitted({ faults }: Machine, pod: Pod): Pod {
+  if (!pod.canary || !faults.has('disk-pressure')) return pod;
+  return { ...pod, ready: false, finished: true, notReadyReason: 'Evicted' };
 }
 
 function cordon(machine: Machine, upgradeId: string): void {

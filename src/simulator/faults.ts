@@ -40,6 +40,8 @@ const TABLE = {
   'kubeadm-fails': { byHand: 'An operator frees the disk that kubeadm filled.' },
   /** After the plan, and before the node's turn. */
   'disk-fills': { byHand: 'An operator frees the disk.' },
+  /** Its kubelet reports DiskPressure, and turns new pods away. */
+  'disk-pressure': { byHand: 'An operator frees the disk.' },
   'drain-blocked': { byHand: 'An operator adds the replica that the disruption budget asks for.' },
   /** Under any runtime but the node's first. */
   'pod-network-lost': { byHand: 'An operator updates the CNI agent.' },

@@ -28,13 +28,14 @@ export function checkAvailability(survey: Survey): Finding[] {
   const waitsItsTurn = (node: SurveyedNode): boolean =>
     node.role === 'worker' && controlPlanes.some((other) => toVisit.has(other) && !isOut(other));
   const down = survey.nodes
-    .filter((node) => isOut(node) && (!toVisit.has(node) || waitsItsTurn(node)))
+    // One under pressure that is to be visited has a blocker of its own.
+    .filter((node) => (toVisit.has(node) ? isOut(node) && waitsItsTurn(node) : isOut(node) || node.pressures))
     .map(({ name }) => name);
   if (down.length > 0) {
     findings.push({
       id: 'nodes-out',
       severity: down.length >= survey.spec.maxUnavailable ? 'blocker' : 'warning',
-      message: `${listSome(down)} not ready or left cordoned, which counts against the allowance of ${survey.spec.maxUnavailable}`,
+      message: `${listSome(down)} not ready, under pressure or left cordoned, which counts against the allowance of ${survey.spec.maxUnavailable}`,
       remedy: 'bring them back (belay doctor --fix), or raise --max-unavailable',
     });
   }

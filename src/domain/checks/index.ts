@@ -15,6 +15,7 @@ import { checkOpenUpgrade } from './open-upgrade.ts';
 import { withOverrides } from './overrides.ts';
 import { checkPods } from './pods.ts';
 import { checkPolicy } from './policy.ts';
+import { checkPressure } from './pressure.ts';
 import { checkReachability } from './reachability.ts';
 import { checkRehearsal } from './rehearsal.ts';
 import { checkRemovedApis } from './removed-apis.ts';
@@ -29,6 +30,7 @@ const CHECKS: ((survey: Survey, plan: Plan) => Finding[])[] = [
   checkReachability,
   checkLayout,
   checkServices,
+  checkPressure,
   checkRuntime,
   checkEtcd,
   checkKubespray,

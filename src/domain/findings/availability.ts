@@ -10,12 +10,17 @@ export const AVAILABILITY = {
     'nodes-out': {
       severities: ['blocker', 'warning'],
       overridable: true,
-      when: 'Nodes are not ready or left cordoned. A blocker if they use up `--max-unavailable`.',
+      when: 'Nodes are not ready, under pressure or left cordoned. A blocker if they use up `--max-unavailable`.',
     },
     'node-unhealthy': {
       severities: ['blocker'],
       overridable: true,
       when: 'A node to be visited is not Ready, or its kubelet, runtime or control plane does not work.',
+    },
+    'node-pressure': {
+      severities: ['blocker', 'warning'],
+      overridable: true,
+      when: 'A node is under disk, memory or PID pressure. A blocker of `doctor`, and of a plan that visits the node, whose gate waits for the pressure to end.',
     },
     'node-unfinished': {
       severities: ['info'],

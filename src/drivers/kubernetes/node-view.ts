@@ -1,7 +1,7 @@
 /* eslint-disable @typescript-eslint/no-unsafe-class-instance-assignment -- client-node's models are plain data */
 import type { V1Node, V1NodeCondition } from '@kubernetes/client-node';
 
-import type { ClusterNode } from '../../domain/cluster.ts';
+import type { ClusterNode, Pressure } from '../../domain/cluster.ts';
 import { versionIn } from '../../domain/version.ts';
 import { isAvoided, MARK } from './cordon.ts';
 import { metadataOf, timeMs } from './metadata.ts';
@@ -11,6 +11,11 @@ const CONTROL_PLANE_LABELS = ['control-plane', 'controlplane', 'master'].map(
   (role) => `node-role.kubernetes.io/${role}`,
 );
 const ADDRESS_TYPES = ['InternalIP', 'ExternalIP', 'InternalDNS', 'ExternalDNS', 'Hostname'];
+const PRESSURES: [condition: string, Pressure][] = [
+  ['DiskPressure', 'disk'],
+  ['MemoryPressure', 'memory'],
+  ['PIDPressure', 'PID'],
+];
 
 export function toClusterNode(node: V1Node): ClusterNode {
   const { name, labels = {}, annotations = {}, creationTimestamp } = metadataOf(node);
@@ -18,6 +23,9 @@ export function toClusterNode(node: V1Node): ClusterNode {
   const [best] = ADDRESS_TYPES.flatMap((wanted) => addresses.filter(({ type }) => type === wanted));
   const condition = conditions.find(({ type }) => type === 'Ready');
   const ready = condition?.status === 'True';
+  const pressures = PRESSURES.flatMap(([wanted, pressure]) =>
+    conditions.some(({ type, status }) => type === wanted && status === 'True') ? [pressure] : [],
+  );
   return {
     name,
     address: best?.address ?? name,
@@ -30,6 +38,7 @@ export function toClusterNode(node: V1Node): ClusterNode {
     runtime: nodeInfo?.containerRuntimeVersion ?? '',
     ready,
     notReadyReason: ready ? undefined : whyNotReady(condition),
+    pressures: pressures.length > 0 ? pressures : undefined,
     statusPostedAtMs: timeMs(condition?.lastHeartbeatTime),
     unschedulable: node.spec?.unschedulable ?? false,
     markedBy: annotations[MARK] || undefined,

@@ -27,6 +27,8 @@ describe('a node', () => {
         },
         conditions: [
           { type: 'DiskPressure', status: 'True' },
+          { type: 'MemoryPressure', status: 'False' },
+          { type: 'PIDPressure', status: 'True' },
           { type: 'Ready', status: 'False', reason: 'KubeletNotReady', message: 'no CNI', lastHeartbeatTime },
         ],
       },
@@ -37,6 +39,7 @@ describe('a node', () => {
       role: 'control-plane',
       labels: { 'node-role.kubernetes.io/master': '' },
       runtime: '',
+      pressures: ['disk', 'PID'],
       os: 'linux',
       machineId: 'abc',
       bootId: 'def',

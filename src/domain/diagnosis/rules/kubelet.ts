@@ -88,7 +88,7 @@ export const KUBELET_RULES = [
     message: 'the kubelet rejects a checkpoint file',
     explain: (file = 'a checkpoint file') => ({
       cause: `The kubelet cannot read ${file}. Its format and checksum differ between versions, and a drain leaves it in place.`,
-      remedy: `Drain the node, move ${file} out of /var/lib/kubelet, and start the kubelet, which writes a new one.`,
+      remedy: `Drain the node, move ${file} out of the kubelet's --root-dir (by default /var/lib/kubelet), and start the kubelet, which writes a new one.`,
     }),
     signs: [
       {
