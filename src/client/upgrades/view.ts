@@ -12,6 +12,8 @@ export interface UpgradeView {
   uiUrl?: string;
   /** Whether it runs on belay's own Temporal server. */
   embedded: boolean;
+  /** A command then needs this one's id. Only looked up while this one waits for a person. */
+  othersAreOpen?: boolean;
   /** Whether its workflow still runs. */
   open: boolean;
   /** Its workflow was ended from outside, or failed, and so has not cleaned up. */
@@ -33,6 +35,8 @@ export interface UpgradeView {
 
 export interface VisitView {
   progress?: VisitProgress;
+  /** The steps that it has begun, in order. */
+  steps?: VisitProgress[];
   note?: Note;
 }
 
