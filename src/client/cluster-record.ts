@@ -11,12 +11,12 @@ export interface ClusterRecord {
 
 const READ_TIMEOUT_MS = 5 * 60_000;
 
-export async function readClusterRecord(access: Access): Promise<ClusterRecord> {
+export async function readClusterRecord(access: Access, name?: string): Promise<ClusterRecord> {
   const connection = await connectWorld(access);
   try {
     const { cluster: api } = connection.open(AbortSignal.timeout(READ_TIMEOUT_MS));
     const [cluster, lease, nodes] = await Promise.all([api.identify(), api.lease.read(), api.nodes.list()]);
-    return { cluster, lease, nodes };
+    return { cluster: { ...cluster, name: name ?? cluster.name }, lease, nodes };
   } finally {
     await connection.close();
   }

@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option } from 'commander';
 import type { SettingFlags } from '../config/settings.ts';
 import { RUNTIME_NAMES, type RuntimeName } from '../domain/runtime.ts';
+import { ListOption } from './flag-rules.ts';
 
 export interface OutputFlags {
   /** Only `plan` has Markdown. */
@@ -81,16 +82,19 @@ export const outputOption = new Option('-o, --output <format>', 'with json, prog
 const INVENTORY =
   "an Ansible inventory (a file, a folder or a program), or RKE1's cluster.yml; may be repeated";
 
+const checksumsOption = (): Option =>
+  new Option('--checksums <dir|url>', 'take checksums from here; those of an http mirror are never used');
+
 const fileOption = (): Option => new Option('-f, --file <file>', 'a belay.yaml; flags override it');
 
 export const accessOptions = [
   fileOption(),
   new Option('--kubeconfig <file>', 'default: $KUBECONFIG, then ~/.kube/config'),
   new Option('--context <name>', "default: the kubeconfig's current context"),
-  new Option(
+  new ListOption(
     '-i, --inventory <file>',
     `${INVENTORY}; with no kubeconfig, the API is reached through SSH`,
-  ).argParser(repeated),
+  ),
   new Option('--ssh-user <user>', "root, a user with sudo, or on RKE1 one with Docker's socket"),
   new Option('--ssh-port <port>', 'default: 22'),
   new Option('--ssh-key <file>', 'default: the agent, then the usual keys in ~/.ssh'),
@@ -101,6 +105,7 @@ export const accessOptions = [
   new Option('--ssh-config <file|none>', 'default: ~/.ssh/config'),
   new Option('--known-hosts <file>', 'default: ~/.ssh/known_hosts'),
   new Option('--mirror <dir|url>', 'download from here; it holds each official URL as HOST/PATH'),
+  checksumsOption(),
 ].map((option) => option.helpGroup('Reaching the cluster:'));
 
 const checksumOption = new Option(
@@ -124,7 +129,11 @@ const targetOptions = [
     '--to <version>',
     'the Kubernetes version to reach: 1.34.3, 1.34 for its newest patch, or v1.24.9-rancher1-1',
   ),
-  new Option('--via <versions>', 'the releases to pass through, such as 1.32.3,1.33.4 (default: the newest)'),
+  new ListOption(
+    '--via <versions>',
+    'the releases to pass through, such as 1.32.3,1.33.4 (default: the newest)',
+    commaList,
+  ),
   new Option('--etcd-version <version>', 'of etcd, where it runs as a host service'),
   new Option(
     '--runtime-version <version>',
@@ -142,17 +151,16 @@ export const planOptions = [
   new Option('--image-back-command <line>', 'what goes back to the old image there'),
   new Option('--between-hops <what>', 'wait for belay resume (the default), or continue'),
   rebootOption,
-  new Option('--ignore <id>', 'override the blockers with this id; may be repeated').argParser(commaList),
+  new ListOption('--ignore <id>', 'override the blockers with this id; may be repeated', commaList),
   ...clusterOptions,
-  new Option(
+  new ListOption(
     '--limit <nodes>',
     'only these: names, KEY=VALUE labels, groups, control-plane or workers',
-  ).argParser(commaList),
+    commaList,
+  ),
   new Option('--max-failures <count>', 'how many failed workers to pass over (default: 0)'),
   new Option('--soak <duration>', 'how long to watch the first worker of each kind'),
-  new Option('--window <when>', 'such as "Sat 22:00-04:00 Europe/Berlin"; may be repeated').argParser(
-    repeated,
-  ),
+  new ListOption('--window <when>', 'such as "Sat 22:00-04:00 Europe/Berlin"; may be repeated'),
 ];
 
 export const planOutputOptions = [
@@ -182,11 +190,13 @@ export const fetchOptions = [
   new Option('--from <version>', "the cluster's version now, if it is several minors away").argParser(
     minorIn,
   ),
-  new Option('--arch <names>', "the nodes' architectures, such as amd64,arm64")
-    .argParser(archesIn)
-    .default(['amd64'], 'amd64'),
+  new ListOption('--arch <names>', "the nodes' architectures, such as amd64,arm64", archesIn).default(
+    ['amd64'],
+    'amd64',
+  ),
   new Option('--runtime <name>', 'default: the one that --runtime-version fits').choices(RUNTIME_NAMES),
   new Option('--source <dir|url>', 'another mirror to copy from, in place of the official sites'),
+  checksumsOption(),
   fileOption(),
 ];
 
@@ -208,9 +218,7 @@ export const reportOption = new Option('-o, --output <format>', 'html is one pag
 
 export const allOption = new Option('--all', 'every upgraded worker, within the allowance');
 
-export const inventoryOption = new Option('-i, --inventory <file>', INVENTORY)
-  .argParser(repeated)
-  .makeOptionMandatory();
+export const inventoryOption = new ListOption('-i, --inventory <file>', INVENTORY).makeOptionMandatory();
 
 export const demoOptions = [
   new Option('--nodes <count>', 'the size of the simulated cluster').argParser(integerIn(2, 5000)).default(6),
@@ -220,12 +228,8 @@ export const demoOptions = [
   new Option('--faults <which>', 'what goes wrong').choices(['none', 'one', 'all']).default('one'),
 ];
 
-function repeated(text: string, earlier: string[] | undefined): string[] {
-  return [...(earlier ?? []), text];
-}
-
-function commaList(words: string, earlier: string[] | undefined): string[] {
-  return [...(earlier ?? []), ...words.split(',')];
+function commaList(words: string): string[] {
+  return words.split(',');
 }
 
 function minorIn(text: string): string {

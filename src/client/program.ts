@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { Argument, Command, type Option } from 'commander';
 import { MOST_UNAVAILABLE } from '../domain/orders.ts';
+import { enforceFlagRules } from './flag-rules.ts';
 import {
   accessOptions,
   allOption,
@@ -40,7 +41,7 @@ const COMMANDS: Record<string, CommandEntry[]> = {
   'Upgrade a cluster:': [
     {
       name: 'plan',
-      summary: 'check the cluster and show what would change; changes nothing',
+      summary: 'show what would change, after a trial in a scratch folder on some nodes',
       options: [...planOptions, ...planOutputOptions, ...accessOptions],
       load: () => import('./commands/plan.ts'),
     },
@@ -244,6 +245,7 @@ function addCommand(program: Command, entry: CommandEntry, onStatus: (status: nu
     .showHelpAfterError(`See belay ${entry.name} --help`);
   for (const operand of entry.operands ?? []) command.addArgument(operand);
   for (const option of entry.options) command.addOption(option);
+  enforceFlagRules(command);
   command.action(async (...inputs: unknown[]) => {
     const { run } = await entry.load();
     onStatus(await run(...(inputs as never[])));

@@ -4,6 +4,7 @@ import { planUpgrade, type SurveyOptions } from '../activities/survey.ts';
 import { withAllowance, withFullTarget } from '../activities/target.ts';
 import { readSavedPlan } from '../config/saved-plan.ts';
 import { loadSettings } from '../config/settings.ts';
+import type { ClusterIdentity } from '../domain/cluster.ts';
 import { BelayError, isOutage } from '../domain/errors.ts';
 import type { Finding, PlanReport } from '../domain/plan.ts';
 import type { RepairReport } from '../domain/repair-planner.ts';
@@ -56,9 +57,9 @@ export async function surveyForUpgrade(flags: UpgradeFlags, progress: Screen): P
 
   // What runs is planned afresh from the saved settings, so the file is never trusted with a node's address.
   const saved = readSavedPlan(flags.plan);
-  const { access } = loadSettings(flags, 'saved');
+  const { spec: given, access } = loadSettings(flags, 'saved');
   // Nobody has reviewed a node that joins later.
-  const spec: Spec = { newNodes: 'leave', ...saved.spec };
+  const spec: Spec = { newNodes: 'leave', ...saved.spec, name: given.name ?? saved.spec.name };
   const survey = await connectAndLook({ spec, access }, planUpgrade, flags, progress);
   if ('report' in survey) survey.report.findings.unshift(...driftFrom(saved, survey.report));
   return survey;
@@ -82,7 +83,11 @@ export function surveyForRestore(
   const restore = { ...spec, ...NO_TARGET, runtime: {}, reboot: 'never' as const };
   return connectAndLook(
     { spec: restore, access },
-    (world, _, options) => planRestore(world, id, options),
+    async (world, _, options) => {
+      // Its plan has the name that the cluster had when the snapshot was taken, as the API may be down.
+      const report = await planRestore(world, id, options);
+      return { ...report, plan: { ...report.plan, cluster: named(report.plan.cluster, spec.name) } };
+    },
     flags,
     progress,
   );
@@ -97,7 +102,7 @@ async function connectAndLook<Report>(
   const connection = await connectWorld(access);
   progress.print(warningLines(connection.warnings, progress.width));
   try {
-    const world = connection.open(AbortSignal.timeout(SURVEY_TIMEOUT_MS));
+    const world = withName(connection.open(AbortSignal.timeout(SURVEY_TIMEOUT_MS)), asked.name);
     const spec = await withAllowance(world.cluster, await withFullTarget(world.artifacts, asked));
     const report = await look(world, spec, {
       takeOver: flags.takeOver ?? false,
@@ -113,6 +118,15 @@ async function connectAndLook<Report>(
     progress.erase();
     await connection.close();
   }
+}
+
+function withName(world: World, name: string | undefined): World {
+  const { cluster } = world;
+  return { ...world, cluster: { ...cluster, identify: async () => named(await cluster.identify(), name) } };
+}
+
+function named(cluster: ClusterIdentity, name = cluster.name): ClusterIdentity {
+  return { ...cluster, name };
 }
 
 function findingOf({ kind, message, details }: BelayError): Finding {

@@ -11,6 +11,7 @@ import type { KeyPath } from './yaml-file.ts';
 
 /** The settings that one source gives. What it leaves out or leaves empty has no key here. */
 export interface Given extends Omit<RolloutPolicy, 'soakMs'> {
+  name?: string;
   to?: string;
   via?: string[];
   betweenHops?: Spec['betweenHops'];
@@ -40,6 +41,7 @@ export interface Given extends Omit<RolloutPolicy, 'soakMs'> {
   };
   sudo?: { passwordEnv?: string; passwordFile?: string };
   mirror?: string;
+  checksums?: string;
   maxUnavailable?: string;
   soak?: number;
   ignore?: string[];
@@ -59,6 +61,7 @@ function schemaFor(base: string): z.ZodType<Given> {
   const approving = values.oneOf(['none', 'canaries', 'all']);
   return section({
     version: values.formatVersion,
+    name: values.clusterName,
     to: values.kubernetesVersion,
     via: listOf(values.fullVersion('1.32.3')),
     betweenHops: values.oneOf(['wait', 'continue']),
@@ -87,20 +90,22 @@ function schemaFor(base: string): z.ZodType<Given> {
     }),
     sudo: section({ passwordEnv: values.variableName, passwordFile: values.localPath(base) }),
     mirror: values.folderOrUrl(base),
+    checksums: values.folderOrUrl(base),
     downloadOnNodes: values.yesOrNo,
     maxUnavailable: values.share,
     maxUnavailablePer: byLabel(values.share),
     maxFailures: values.wholeNumber(0, 5000),
-    limit: listOf(values.nodeChoice),
-    poolOrder: listOf(values.nodeChoice),
+    limit: oneOrMore(values.nodeChoice, 'Name the nodes, or remove the key to upgrade all of them.'),
+    poolOrder: listOf(values.pool),
     soak: values.durationMs,
-    windows: listOf(values.window),
+    windows: oneOrMore(values.window, 'Give a window, or remove the key to upgrade at any time.'),
     approval: section({ drain: approving, uncordon: approving }),
     newNodes: values.oneOf(['upgrade', 'leave']),
     ...outsideKeys(base),
     ignore: listOf(values.findingId),
     drain: section({
       deleteUnmanagedPods: values.yesOrNo,
+      deleteEmptyDirData: values.yesOrNo,
       gracePeriod: values.durationMs,
       whenBlocked: values.oneOf(['wait', 'defer', 'delete']),
       skipForPatch: values.yesOrNo,

@@ -37,7 +37,7 @@ export function loadSettings(
 }
 
 /** For `fetch`, whose mirror need not exist yet. */
-export function loadMirrorSettings(flags: SettingFlags): { spec: Spec; mirror: string } {
+export function loadMirrorSettings(flags: SettingFlags): { spec: Spec; mirror: string; checksums?: string } {
   const sources = sourcesOf(flags);
   const problems = sources.flatMap((source) => source.problems);
   if (!sources.some(namesTarget)) problems.push(NO_TARGET);
@@ -51,7 +51,8 @@ export function loadMirrorSettings(flags: SettingFlags): { spec: Spec; mirror: s
     });
   }
   if (problems.length > 0) throw badInput(problems);
-  if (given.mirror && isAbsolute(given.mirror)) return { spec: specOf(given), mirror: given.mirror };
+  if (given.mirror && isAbsolute(given.mirror))
+    return { spec: specOf(given), mirror: given.mirror, checksums: given.checksums };
   throw badInput([
     { where: '--mirror', cause: 'names no folder to fill', remedy: 'Pass one, such as --mirror ./mirror.' },
   ]);
@@ -115,6 +116,7 @@ export function specOf(given: Given): Spec {
   const { gracePeriod, ...drain } = given.drain ?? {};
   const defaults = structuredClone(DEFAULT_SPEC);
   return {
+    ...(given.name && { name: given.name }),
     to,
     ...(rkeSuffix.length > 0 && { rkeVersion: `v${given.to ?? ''}` }),
     ...(command && { image: { stage: command, back: backCommand } }),
@@ -144,7 +146,7 @@ function allowanceOf({
   return { maxUnavailable: Number(share ?? maxUnavailable) };
 }
 
-/** An empty list means the same as none. */
+/** No gates, or no order of pools, is the same as the default. */
 function policyOf(given: Given): RolloutPolicy {
   const { maxUnavailablePer, maxFailures, limit, poolOrder, soak: soakMs, windows, approval } = given;
   const { hooks, gates, newNodes } = given;
@@ -169,21 +171,23 @@ function policyOf(given: Given): RolloutPolicy {
 
 /** Source by source, so that a flag's variable overrides the file's file. */
 function accessOf(sources: Source[]): Access {
-  const entries = sources.flatMap(({ given: { kubeconfig, context, inventory, rke, ssh, sudo, mirror } }) =>
-    Object.entries<unknown>({
-      kubeconfig,
-      context,
-      inventory: inventorySourcesOf(inventory),
-      rke,
-      sshUser: ssh?.user,
-      sshPort: ssh?.port,
-      sshKey: ssh?.key,
-      sshPassphrase: secretSource(ssh?.passphraseEnv, ssh?.passphraseFile),
-      sshConfig: ssh?.config,
-      knownHosts: ssh?.knownHosts,
-      sudoPassword: secretSource(sudo?.passwordEnv, sudo?.passwordFile),
-      mirror,
-    } satisfies Access),
+  const entries = sources.flatMap(
+    ({ given: { kubeconfig, context, inventory, rke, ssh, sudo, mirror, checksums } }) =>
+      Object.entries<unknown>({
+        kubeconfig,
+        context,
+        inventory: inventorySourcesOf(inventory),
+        rke,
+        sshUser: ssh?.user,
+        sshPort: ssh?.port,
+        sshKey: ssh?.key,
+        sshPassphrase: secretSource(ssh?.passphraseEnv, ssh?.passphraseFile),
+        sshConfig: ssh?.config,
+        knownHosts: ssh?.knownHosts,
+        sudoPassword: secretSource(sudo?.passwordEnv, sudo?.passwordFile),
+        mirror,
+        checksums,
+      } satisfies Access),
   );
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }

@@ -7,6 +7,9 @@ import { quote } from './problems.ts';
 
 type Shape = Record<string, z.ZodType>;
 
+/** The readers that judge a key with no value themselves. For any other, it counts as not given. */
+const JUDGES_NULL = new WeakSet<z.ZodType>();
+
 export function section<S extends Shape>(shape: S): z.ZodType<{ [K in keyof S]?: z.output<S[K]> }> {
   const known = Object.keys(shape);
   const keysHere = `The keys here are ${known.join(', ')}.`;
@@ -25,7 +28,7 @@ export function section<S extends Shape>(shape: S): z.ZodType<{ [K in keyof S]?:
       if (!schema) {
         const meant = nearest(key, known);
         refuse([key], 'unknown key', meant ? `Did you mean ${meant}, not ${quote(key)}?` : keysHere);
-      } else if (entry !== null && entry !== undefined) {
+      } else if (entry !== undefined && (entry !== null || JUDGES_NULL.has(schema))) {
         const result = schema.safeParse(entry);
         result.error?.issues.forEach((issue) => context.addIssue({ ...issue, path: [key, ...issue.path] }));
         output[key] = result.data;
@@ -43,9 +46,12 @@ export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
   return described(reader, { anyOf: [{ type: 'array', items: partOf(item) }, partOf(item)] });
 }
 
-/** For a key whose absence means something else than "none", such as every node. */
+/** For a list whose absence means everything. A script whose selection comes out empty must not get that. */
 export function oneOrMore<T>(item: z.ZodType<T>, remedy: string): z.ZodType<T[]> {
-  const reader = listOf(item).refine(({ length }) => length > 0, { error: 'is empty', params: { remedy } });
+  const reader = z
+    .preprocess((input): unknown => input ?? [], listOf(item))
+    .refine(({ length }) => length > 0, { error: 'is empty', params: { remedy } });
+  JUDGES_NULL.add(reader);
   return described(reader, { anyOf: [{ type: 'array', items: partOf(item), minItems: 1 }, partOf(item)] });
 }
 

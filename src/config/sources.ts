@@ -4,6 +4,7 @@ import { dirname } from 'node:path';
 import { absolutePath } from './paths.ts';
 import { badInput, type Problem, quote } from './problems.ts';
 import { checkSettings, type Given } from './schema.ts';
+import { misreadings } from './settings-yaml.ts';
 import { FORMAT_VERSION } from './values.ts';
 import { type KeyPath, readYamlFile, type YamlKind } from './yaml-file.ts';
 
@@ -11,7 +12,7 @@ import { type KeyPath, readYamlFile, type YamlKind } from './yaml-file.ts';
 export interface SettingFlags {
   file?: string;
   to?: string;
-  via?: string;
+  via?: string[];
   betweenHops?: string;
   etcdVersion?: string;
   runtimeVersion?: string;
@@ -41,6 +42,7 @@ export interface SettingFlags {
   sudoPasswordEnv?: string;
   sudoPasswordFile?: string;
   mirror?: string;
+  checksums?: string;
 }
 
 export interface Source {
@@ -58,6 +60,7 @@ const SETTINGS_FILE: YamlKind = {
   remedy: 'Give -f the path of a belay.yaml.',
   scalars: 'text',
   secret: false,
+  faultsIn: misreadings,
 };
 
 /** Flags that are not named after their keys. */
@@ -86,7 +89,7 @@ export function fromFlags(flags: SettingFlags): Source {
     oci: flags.ociRuntime,
     ociSha256: flags.ociSha256,
   };
-  const hops = { via: flags.via?.split(','), betweenHops };
+  const hops = { via: flags.via, betweenHops };
   const etcd = { version: flags.etcdVersion };
   const tree = {
     to,
@@ -106,6 +109,7 @@ export function fromFlags(flags: SettingFlags): Source {
     context,
     inventory,
     mirror,
+    checksums: flags.checksums,
     ssh,
     sudo,
   };

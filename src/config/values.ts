@@ -7,7 +7,7 @@ import { z } from 'zod';
 
 import { MOST_UNAVAILABLE } from '../domain/orders.ts';
 import { OCI_NAMES } from '../domain/runtime.ts';
-import { parseWindow } from '../domain/windows.ts';
+import { objectionToWindow } from '../domain/windows.ts';
 import { described, type JsonSchema } from './json-schema.ts';
 import { absolutePath, absolutePaths } from './paths.ts';
 import { quote } from './problems.ts';
@@ -65,19 +65,33 @@ export const share = value(
   },
 );
 
-export const nodeChoice = value(
-  "a node's name, a label as KEY=VALUE, an inventory's group, control-plane or workers",
-  (text, refuse) =>
-    /^!?[\w./*?:-]{1,320}(=[\w.*?-]{0,63})?$/.test(text)
-      ? text
-      : refuse(`${quote(text)} is no name, label or group`),
+const NODES = "a node's name, a label as KEY=VALUE, an inventory's group, control-plane or workers";
+
+function readNodeChoice(text: string, refuse: Refuse): string {
+  return /^!?[\w./*?:-]{1,320}(=[\w.*?-]{0,63})?$/.test(text)
+    ? text
+    : refuse(`${quote(text)} is no name, label or group`);
+}
+
+export const nodeChoice = value(NODES, readNodeChoice);
+
+export const pool = value(NODES, (text, refuse) =>
+  text.startsWith('!')
+    ? refuse(`${quote(text)} begins with !, which only limit takes`, 'Name the pools that go first.')
+    : readNodeChoice(text, refuse),
+);
+
+const LONGEST_CLUSTER_NAME = 63;
+
+export const clusterName = value('a name for the cluster, such as prod-eu', (text, refuse) =>
+  text.length <= LONGEST_CLUSTER_NAME ? text : refuse(`is longer than ${LONGEST_CLUSTER_NAME} characters`),
 );
 
 export const window = value(
   'days, hours and a time zone, such as Mon-Fri 22:00-04:00 Europe/Berlin',
   (text, refuse) => {
-    const parsed = parseWindow(text);
-    return typeof parsed === 'string' ? refuse(`${quote(text)} ${parsed}`) : text;
+    const objection = objectionToWindow(text);
+    return objection === undefined ? text : refuse(`${quote(text)} ${objection}`);
   },
 );
 
@@ -111,7 +125,8 @@ export const script = described(
       context.addIssue({ code: 'custom', message, params: { remedy } });
       return z.NEVER;
     };
-    if (typeof input !== 'string') return refuse('is not a single value');
+    if (typeof input !== 'string')
+      return refuse('is not a single value', 'Put a command that begins with [ or { in quotes.');
     const text = input.replaceAll('\r\n', '\n').trim();
     if (text === '') return refuse('is empty');
     if (/[^\P{Cc}\n\t]/u.test(text)) return refuse('has a control character in it');
@@ -133,13 +148,24 @@ export const promQuery = described(
   { type: 'string', description: 'PromQL that matches a series while all is well.' },
 );
 
-/** No refusal quotes it, as it may hold the very password that it is refused for. */
+const SECRET_PARAMETER = /key|token|secret|pass(?!ing)|pwd|auth|cred|sig|session|jwt|bearer|hmac/i;
+/** A long run with both letters and digits, or a UUID, is no word that a person chose. */
+const RANDOM_TEXT = /(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}|[\da-f]{8}(-[\da-f]{4}){3}/i;
+
+/** No refusal quotes it, as it may hold the very secret that it is refused for. */
 export const openUrl = value('an http or https URL', (text, refuse) => {
   const url = /^https?:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
   if (!url) return refuse('is not a valid http or https URL');
   const remedy =
-    'Give a token by tokenEnv or tokenFile: settings are recorded in histories, so they hold no secret.';
-  return url.username || url.password ? refuse('has a user name or password in its URL', remedy) : url.href;
+    'Settings are recorded in histories, so they hold no secret. Give a token by tokenEnv or tokenFile, or use a command gate that reads a variable, such as: curl -fsS "$HEALTH_URL".';
+  if (url.username || url.password) return refuse('has a user name or password in its URL', remedy);
+  if (url.hash) return refuse('has a # in its URL, and what follows it is never sent', 'Write # as %23.');
+  const isSecret = ([name, given]: [string, string]): boolean =>
+    SECRET_PARAMETER.test(name) || RANDOM_TEXT.test(`${name}=${given}`);
+  const parameters = [...new URLSearchParams(url.search.replaceAll(';', '&'))];
+  return parameters.some(isSecret)
+    ? refuse("has what looks like a secret in its URL's query", remedy)
+    : url.href;
 });
 
 export const findingId = value('the id of a finding, such as budget-allows-nothing', (text, refuse) => {
@@ -235,21 +261,36 @@ export const pathOnNode = value('an absolute path, such as /etc/kubernetes/patch
   posix.isAbsolute(text) ? text : refuse(`${quote(text)} is a path on the nodes, so it must be absolute`),
 );
 
+const UNEXPANDED = [
+  'begins with a variable or ~USER, which belay does not expand',
+  'Write the path out. Only ~/ stands for your home, and ./ makes any other name a plain one.',
+] as const;
+
+function needsShell(path: string): boolean {
+  return /^(\$|~[^/])/.test(path);
+}
+
+function readPath(text: string, base: string, refuse: Refuse): string {
+  return needsShell(text) ? refuse(...UNEXPANDED) : absolutePath(text, base);
+}
+
 export function localPath(base: string): z.ZodType<string> {
   return value('the path of a file', (text, refuse) =>
-    text.includes('PRIVATE KEY') ? refuse('holds a key, not its path') : absolutePath(text, base),
+    text.includes('PRIVATE KEY') ? refuse('holds a key, not its path') : readPath(text, base, refuse),
   );
 }
 
 /** Not quoted: it may be the secret that the file was to hold. */
 export function secretPath(base: string): z.ZodType<string> {
   return value('the path of a file that holds the URL', (text, refuse) =>
-    text.includes('://') ? refuse('holds a URL, not a path') : absolutePath(text, base),
+    text.includes('://') ? refuse('holds a URL, not a path') : readPath(text, base, refuse),
   );
 }
 
 export function localPathOrNone(base: string): z.ZodType<string> {
-  return value('the path of a file, or none', (text) => (text === 'none' ? text : absolutePath(text, base)));
+  return value('the path of a file, or none', (text, refuse) =>
+    text === 'none' ? text : readPath(text, base, refuse),
+  );
 }
 
 /** Not quoted: it may be the secret that the variable was to hold. */
@@ -258,16 +299,17 @@ export const variableName = value('the name of an environment variable, without 
 );
 
 export function localPaths(base: string): z.ZodType<string> {
-  return value(
-    `a path, or several joined by "${delimiter}"`,
-    (text, refuse) => absolutePaths(text, base).join(delimiter) || refuse('names no file'),
+  return value(`a path, or several joined by "${delimiter}"`, (text, refuse) =>
+    text.split(delimiter).some(needsShell)
+      ? refuse(...UNEXPANDED)
+      : absolutePaths(text, base).join(delimiter) || refuse('names no file'),
   );
 }
 
 /** No refusal quotes the URL, which may hold the very password that it is refused for. */
 export function folderOrUrl(base: string): z.ZodType<string> {
   return value('a folder, or an http or https URL', (text, refuse) => {
-    if (!/:\/\/|^https?:|:.*@/i.test(text)) return absolutePath(text, base);
+    if (!/:\/\/|^https?:|:.*@/i.test(text)) return readPath(text, base, refuse);
     const url = /^https?:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
     if (!url) return refuse('is not a valid http or https URL');
     if (url.username || url.password || url.search || url.hash) {

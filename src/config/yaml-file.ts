@@ -24,6 +24,8 @@ export interface YamlKind extends FileKind {
   /** How often one anchor may be used. */
   maxAliases?: number;
   maxTokens?: number;
+  /** What is valid YAML, and still wrong in this kind of file. */
+  faultsIn?: (document: Document, text: string) => Fault[];
 }
 
 export type KeyPath = readonly PropertyKey[];
@@ -35,7 +37,7 @@ export interface YamlFile {
   lineOf(keys: KeyPath): number;
 }
 
-type Fault = Omit<Problem, 'where'> & { offset: number };
+export type Fault = Omit<Problem, 'where'> & { offset: number };
 
 const MAX_ALIASES = 100;
 /** Words, signs and gaps. The parser takes up to a kilobyte of memory for each. */
@@ -53,7 +55,10 @@ const SYNTAX_ERRORS: Partial<Record<ErrorCode, Omit<Problem, 'where'>>> = {
   MISSING_CHAR: { ...NOT_YAML, cause: 'is not valid YAML: a colon, comma, dash or quote is missing' },
   BAD_DQ_ESCAPE: { cause: 'has an unknown backslash escape', remedy: 'Use single quotes around it.' },
   RESOURCE_EXHAUSTION: { cause: 'is nested too deep', remedy: 'Check its brackets.' },
-  TAG_RESOLVE_FAILED: { cause: 'has a tag that belay cannot read', remedy: 'Remove the tag.' },
+  TAG_RESOLVE_FAILED: {
+    cause: 'has a tag that belay cannot read',
+    remedy: 'Remove the tag, or put the whole value in quotes.',
+  },
 };
 
 /** Reads a file of one YAML document. No error quotes a value. */
@@ -84,7 +89,7 @@ export function parseYaml(text: string, path: string, kind: YamlKind): YamlFile 
   const [syntaxError] = documents.flatMap((each) => each.errors);
   const faults: Fault[] = syntaxError
     ? [pastingFault(text) ?? { offset: syntaxError.pos[0], ...(SYNTAX_ERRORS[syntaxError.code] ?? NOT_YAML) }]
-    : duplicateKeys(document, kind, lineAt);
+    : [...duplicateKeys(document, kind, lineAt), ...(kind.faultsIn?.(document, text) ?? [])];
   if (second) {
     const remedy = 'Keep one document: remove the --- between them.';
     faults.push({ offset: offsetOf(second) ?? 0, cause: 'starts a second YAML document', remedy });
@@ -123,7 +128,7 @@ function pastingFault(text: string): Fault | undefined {
 }
 
 function isBlank({ contents }: Document): boolean {
-  return contents === null || (isScalar(contents) && contents.value === null);
+  return contents === null || (isScalar(contents) && contents.value === null && !contents.tag);
 }
 
 function duplicateKeys(document: Document, kind: YamlKind, lineAt: (offset: number) => number): Fault[] {

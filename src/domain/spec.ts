@@ -4,6 +4,8 @@ import type { Step } from './steps.ts';
 
 /** What to do, and how patiently. It travels in workflow histories. */
 export interface Spec extends RolloutPolicy {
+  /** What to call the cluster, in place of the name that it gives itself. */
+  name?: string;
   /** The target Kubernetes version, with no leading `v`. Without one, Kubernetes stays as it is. */
   to?: string;
   /** Where `to` was given as a version of RKE1, such as `v1.24.9-rancher1-1`. */
@@ -57,6 +59,8 @@ export interface RolloutPolicy {
 
 export interface DrainPolicy {
   deleteUnmanagedPods: boolean;
+  /** Also that of workloads which the confirmed plan did not name. */
+  deleteEmptyDirData?: boolean;
   /** In place of each pod's own. */
   gracePeriodMs?: number;
   /** Once budgets have held a drain for the `budget` deadline. By default, `wait`. */
@@ -195,6 +199,8 @@ export interface Access {
   sudoPassword?: SecretSource;
   /** A folder or URL that holds each official URL as HOST/PATH. */
   mirror?: string;
+  /** A folder or https URL, laid out as a mirror is, from which the checksum files come. */
+  checksums?: string;
 }
 
 export interface InventorySources {

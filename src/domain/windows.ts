@@ -23,6 +23,17 @@ export interface Opening {
   words: string;
 }
 
+/** `Intl` takes more: it reads BST as Dhaka, and Etc/GMT+1 as an hour behind UTC. */
+const PLAIN_ZONE = /^(?:(?:Etc\/)?UTC|(?!Etc\/|SystemV\/)[a-z]+\/.+)$/i;
+
+/** Why a window may not be given. An open upgrade keeps the windows that it has, so `parseWindow` takes more. */
+export function objectionToWindow(text: string): string | undefined {
+  const window = parseWindow(text);
+  if (typeof window === 'string') return window;
+  if (PLAIN_ZONE.test(window.timeZone)) return undefined;
+  return `names the time zone ${window.timeZone}, which is neither UTC nor a place such as Europe/London`;
+}
+
 /** Reads `Mon-Fri,Sun 22:00-04:00 Europe/Berlin`, whose days are those on which it opens. Otherwise says what is wrong. */
 export function parseWindow(text: string): WeeklyWindow | string {
   const form = /^(?:([a-z, -]+) )?(\d\d?):([0-5]\d) ?- ?(\d\d?):([0-5]\d)(?: (\S+))?$/i;

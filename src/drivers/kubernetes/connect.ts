@@ -5,7 +5,7 @@ import type { Gateway } from '../gateway.ts';
 import { sharedRead } from '../shared-read.ts';
 import { Api, type Timeouts } from './api.ts';
 import { canariesOf } from './canaries.ts';
-import { pinnedTo, readClusterUid } from './identity.ts';
+import { identityOf, pinnedTo, readClusterUid } from './identity.ts';
 import { readKubeadmSettings } from './kubeadm.ts';
 import { loadTarget } from './kubeconfig/load.ts';
 import { leasesOf } from './lease.ts';
@@ -79,7 +79,7 @@ function connectTo(
     cluster(signal) {
       const api = apiUntil(signal);
       return {
-        identify: async () => ({ uid: await readClusterUid(api), name: clusterName() }),
+        identify: async () => identityOf(await readClusterUid(api), clusterName()),
         kubeadmSettings: () => readKubeadmSettings(api),
         apiService: () => readApiService(api),
         nodes: { ...nodesOf(api), list: async () => [...(await abortable(signal, listForAll()))] },

@@ -1,6 +1,18 @@
+import { createHash } from 'node:crypto';
+
+import type { ClusterIdentity } from '../../domain/cluster.ts';
 import { BelayError } from '../../domain/errors.ts';
 import { type Api, KUBE_SYSTEM } from './api.ts';
 import { metadataOf } from './metadata.ts';
+
+/** What kubeadm, Kubespray, RKE1, other installers and a pod's service account call every cluster. */
+const STOCK_NAMES = ['kubernetes', 'cluster.local', 'local', 'default', 'default-cluster', 'in-cluster'];
+
+/** A stock name gets a suffix that is this cluster's own, however it is reached. */
+export function identityOf(uid: string, kubeconfigName: string): ClusterIdentity {
+  if (!STOCK_NAMES.includes(kubeconfigName)) return { uid, name: kubeconfigName };
+  return { uid, name: `${kubeconfigName}-${createHash('sha256').update(uid).digest('hex').slice(0, 6)}` };
+}
 
 export async function readClusterUid(api: Api): Promise<string> {
   const namespace = await api.call('identify the cluster', ({ core }) =>
