@@ -15,6 +15,7 @@ describe.each(['disk', 'memory', 'PID'] as const)('a node under %s pressure', (p
     expect(reportFor([{ ...w1, isLeftOut: true }, inspected('w2')]).findings).toMatchObject([
       { id: 'nodes-out', severity: 'blocker', message: expect.stringMatching(/^w1 .*under pressure/) },
       { ...named, severity: 'warning' },
+      { id: 'nodes-left-out' },
     ]);
   });
 
