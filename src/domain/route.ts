@@ -14,6 +14,8 @@ export interface Route {
   hostKeyAlias?: string;
   /** In place of ~/.ssh/known_hosts. They need not exist. */
   knownHostsFiles?: string[];
+  /** In place of /etc/ssh/ssh_known_hosts. */
+  globalKnownHostsFiles?: string[];
   jumpHost?: Route;
   proxy?: ProxyCommand;
 }

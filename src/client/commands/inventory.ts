@@ -6,7 +6,7 @@ import { Output } from '../render/screen.ts';
 
 export async function run(flags: InventoryFlags): Promise<number> {
   const output = new Output(flags);
-  const { hosts, warnings } = await readInventory(flags.inventory[0]);
+  const { hosts, warnings } = await readInventory(flags.inventory);
   output.progress.print(warningLines(warnings, output.progress.width));
   output.result(inventoryDocument(hosts), output.json ? [] : inventoryLines(hosts));
   return EXIT.done;

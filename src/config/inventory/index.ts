@@ -18,7 +18,12 @@ export { Flaw } from './flaw.ts';
 export type { Access, Deferred, Inventory, InventoryHost, Role } from './inventory.ts';
 
 /** Reads an Ansible inventory, be it a file, a folder or a program, or RKE1's cluster.yml. */
-export async function readInventory(given: string, workingFolder = process.cwd()): Promise<Inventory> {
+export async function readInventory(
+  sources: string | readonly [string, ...string[]],
+  workingFolder = process.cwd(),
+): Promise<Inventory> {
+  const [given = '', ...more] = [sources].flat();
+  if (more.length > 0) refuse(() => '-i', 'is repeated', 'Give one inventory.');
   if (given === '') refuse(() => '-i', 'is empty', INVENTORY_FILE.remedy);
   const path = absolutePath(given, workingFolder);
   const inFolder = isFolder(path);

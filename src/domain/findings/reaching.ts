@@ -32,7 +32,7 @@ export const REACHING = {
     'ssh-host-key-unknown': {
       severities: ['blocker', 'warning'],
       overridable: false,
-      when: 'known_hosts has no key for the host.',
+      when: 'known_hosts has no key for the host. `belay host-keys` lists and adds such keys.',
     },
     'ssh-host-key-changed': {
       severities: ['blocker', 'warning'],
@@ -40,8 +40,9 @@ export const REACHING = {
       when: "The host's key is revoked, or is not the one in known_hosts.",
     },
     'ssh-known-hosts-unusable': {
-      severities: [],
-      when: 'The file that `--known-hosts` names cannot be read.',
+      severities: ['blocker', 'warning'],
+      overridable: false,
+      when: 'A known_hosts file cannot be read or written.',
     },
     'ssh-forwarding-refused': {
       severities: ['blocker', 'warning'],

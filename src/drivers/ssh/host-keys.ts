@@ -1,12 +1,8 @@
-import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
 import type { ServerHostKeyAlgorithm } from 'ssh2';
 import { BelayError } from '../../domain/errors.ts';
-import type { FindingId } from '../../domain/findings/index.ts';
+import { groupedBy } from '../../domain/groups.ts';
 import type { Route } from '../../domain/route.ts';
-import { whyUnreadable } from './file-errors.ts';
+import { KnownHostsFiles } from './known-hosts-files.ts';
 import {
   findKnownKeys,
   spellHost,
@@ -14,10 +10,9 @@ import {
   type KnownKey,
   type KnownKeys,
 } from './known-hosts.ts';
-import { fingerprintOf, formatPublicKey, typeOf, type PublicKey } from './public-key.ts';
-import { readSmallFile } from './small-file.ts';
-import { quote } from './quote.ts';
 import { labelOf } from './labels.ts';
+import { fingerprintOf, formatPublicKey, typeOf, type PublicKey } from './public-key.ts';
+import { quote } from './quote.ts';
 
 /** In order of preference, each with the type of key that it uses. */
 const ALGORITHMS: readonly (readonly [ServerHostKeyAlgorithm, string])[] = [
@@ -30,113 +25,129 @@ const ALGORITHMS: readonly (readonly [ServerHostKeyAlgorithm, string])[] = [
   ['ssh-rsa', 'ssh-rsa'],
 ];
 
-const MAX_FILE_MIB = 64;
-
 export interface HostKeyCheck {
   algorithms: ServerHostKeyAlgorithm[];
   /** Why the key must be refused, or nothing if it is trusted. */
   objectionTo(key: PublicKey): BelayError | undefined;
 }
 
-/** Decides which host keys to trust. It never writes to known_hosts: a person does. */
-export class HostKeys {
-  readonly #namedFile: string | undefined;
+/** A key that a machine showed, and the file in which it would be listed. */
+export interface ShownKey {
+  route: Route;
+  key: PublicKey;
+  file: string;
+}
 
-  constructor(namedFile?: string) {
-    this.#namedFile = namedFile;
-    if (namedFile === undefined) return;
-    try {
-      readSmallFile(namedFile, MAX_FILE_MIB);
-    } catch (error) {
-      throw new BelayError('bad-input', `the known_hosts file ${namedFile} ${whyUnreadable(error)}`, {
-        id: 'ssh-known-hosts-unusable',
-        remedy: "give --known-hosts a readable file that lists the nodes' host keys",
-      });
-    }
+/** known_hosts has no key at all for the machine. Only such a key may be added. */
+export class UnknownHostKey extends BelayError {
+  constructor(
+    readonly shown: ShownKey,
+    message: string,
+    remedy: string,
+  ) {
+    super('denied', message, { id: 'ssh-host-key-unknown', remedy });
+  }
+}
+
+/** The machine was not asked for the type of key that is known. The next check asks for that. */
+export class OtherTypeKnown extends BelayError {}
+
+/** Decides which host keys to trust. */
+export class HostKeys {
+  readonly #files: KnownHostsFiles;
+  readonly #acceptCommand: string;
+  /** By host, the known types of key, once all hashed entries have had to be searched for it. */
+  readonly #searchedTypes = new Map<string, string[]>();
+
+  constructor(namedFile?: string, acceptCommand = 'belay host-keys') {
+    this.#files = new KnownHostsFiles(namedFile);
+    this.#acceptCommand = acceptCommand;
   }
 
-  /** Reads the files afresh, so that a key accepted during an upgrade counts. */
-  async checkFor(route: Route): Promise<HostKeyCheck> {
-    const known = findKnownKeys(await this.#read(route), route);
+  checkFor(route: Route): HostKeyCheck {
+    const files = this.#files.filesOf(route);
+    const host = spellHost(route);
+    const askedTypes = this.#searchedTypes.get(host) ?? typesOf(findKnownKeys(files, route, 'none'));
     return {
-      algorithms: algorithmsFor(known),
-      objectionTo: (key) => objectionTo(key, known, route, this.#namedFile ?? userFilesOf(route)[0]),
+      algorithms: algorithmsFor(askedTypes, files),
+      objectionTo: (key) => {
+        const listed = findKnownKeys(files, route, { withKey: key });
+        const isListed = listed.trusted.some((entry) => entry.host === host && entry.key.equals(key));
+        const known = isListed ? listed : findKnownKeys(files, route, 'all');
+        const objection = this.#objectionTo({ route, key, file: this.#files.ownFileOf(route) }, known);
+        if (!objection) return undefined;
+
+        const types = typesOf(known);
+        this.#searchedTypes.set(host, types);
+        const mayHaveKnownKey = types.length > 0 && types.join() !== askedTypes.join();
+        return mayHaveKnownKey
+          ? new OtherTypeKnown('denied', objection.message, objection.details)
+          : objection;
+      },
     };
   }
 
-  async #read(route: Route): Promise<KnownHostsFile[]> {
-    const read = async (path: string): Promise<KnownHostsFile> => ({
-      path,
-      text: await readFile(path, 'utf8'),
+  /** Adds these very keys, or none: it throws if known_hosts has come to contradict one since it was shown. */
+  add(keys: ShownKey[]): void {
+    const missing = keys.filter(({ route, key }) => {
+      const objection = this.checkFor(route).objectionTo(key);
+      if (objection && !(objection instanceof UnknownHostKey)) throw objection;
+      return objection !== undefined;
     });
-    if (this.#namedFile === undefined) {
-      const results = await Promise.allSettled([...userFilesOf(route), '/etc/ssh/ssh_known_hosts'].map(read));
-      return results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
+    for (const [file, own] of groupedBy(missing, ({ file }) => file)) {
+      const lines = own.map(({ route, key }) => `${spellHost(route)} ${formatPublicKey(key)}`);
+      this.#files.append(file, lines);
     }
-    try {
-      return [await read(this.#namedFile)];
-    } catch (error) {
-      throw new BelayError(
-        'denied',
-        `cannot check the host key of ${labelOf(route)}: ${this.#namedFile} ${whyUnreadable(error)}`,
-        { id: 'ssh-host-key-unknown', remedy: `put ${this.#namedFile} back` },
+  }
+
+  #objectionTo(shown: ShownKey, known: KnownKeys): BelayError | undefined {
+    const { route, key, file } = shown;
+    const subject = `the host key of ${labelOf(route)} (${typeOf(key)} ${fingerprintOf(key)})`;
+    const changed = (verdict: string, remedy: string): BelayError =>
+      new BelayError('denied', `${subject} ${verdict}`, { id: 'ssh-host-key-changed', remedy });
+
+    const revocation = known.revoked.find((entry) => entry.key.equals(key));
+    if (revocation) {
+      const remedy = 'give the machine new host keys, and list those in known_hosts';
+      return changed(`is revoked at ${placeOf(revocation)}`, remedy);
+    }
+    if (known.trusted.some((entry) => entry.key.equals(key))) return undefined;
+
+    const [previous] = known.trusted;
+    if (previous) {
+      const forget = quote(['ssh-keygen', '-R', previous.host, '-f', previous.path]);
+      return changed(
+        `is not the one at ${placeOf(previous)} (${fingerprintOf(previous.key)})`,
+        'the machine was reinstalled, or another answers in its place; ' +
+          `check that \`${fingerprintCommand(key)}\` on the machine's console prints this fingerprint, ` +
+          `and only then run: ${forget} && ${this.#acceptCommand}`,
       );
     }
+    const [authority] = known.authorities;
+    const verdict = authority
+      ? `is covered only by @cert-authority at ${placeOf(authority)}, and belay does not support host certificates`
+      : `is not in ${file}`;
+    const remedy = `to check and add all unknown host keys, run: ${this.#acceptCommand}`;
+    return new UnknownHostKey(shown, `${subject} ${verdict}`, remedy);
   }
 }
 
-function userFilesOf({ knownHostsFiles = [] }: Route): [string, ...string[]] {
-  const [first = join(homedir(), '.ssh', 'known_hosts'), ...others] = knownHostsFiles;
-  return [first, ...others];
+function typesOf({ trusted, revoked }: KnownKeys): string[] {
+  const valid = trusted.filter(({ key }) => !revoked.some((entry) => entry.key.equals(key)));
+  return [...new Set(valid.map(({ key }) => typeOf(key)))];
 }
 
 /**
- * The client's order decides, so a server that has a key of a known type must show that one. The other
- * types follow only so that a server with none can be refused with a fingerprint.
+ * The client's order decides, so a server that has a key of a known type must show that one. Among the
+ * other types, the commonest in hashed entries is the likeliest to be known for this machine.
  */
-function algorithmsFor({ trusted, revoked }: KnownKeys): ServerHostKeyAlgorithm[] {
-  const valid = trusted.filter(({ key }) => !revoked.some((entry) => entry.key.equals(key)));
-  const knownTypes = new Set(valid.map(({ key }) => typeOf(key)));
-  const known = ALGORITHMS.filter(([, type]) => knownTypes.has(type));
-  return [...new Set([...known, ...ALGORITHMS])].map(([algorithm]) => algorithm);
-}
-
-function objectionTo(
-  key: PublicKey,
-  known: KnownKeys,
-  route: Route,
-  userFile: string,
-): BelayError | undefined {
-  const refuse = (id: FindingId, verdict: string, remedy: string): BelayError =>
-    new BelayError(
-      'denied',
-      `the host key of ${labelOf(route)} (${typeOf(key)} ${fingerprintOf(key)}) ${verdict}`,
-      { id, remedy },
-    );
-
-  const revocation = known.revoked.find((entry) => entry.key.equals(key));
-  if (revocation) {
-    const remedy = 'give the machine new host keys, and list those in known_hosts';
-    return refuse('ssh-host-key-changed', `is revoked at ${placeOf(revocation)}`, remedy);
-  }
-  if (known.trusted.some((entry) => entry.key.equals(key))) return undefined;
-
-  const check = `check that \`${fingerprintCommand(key)}\` on the machine's console prints this fingerprint`;
-  const accept = acceptCommand(key, route, userFile);
-  const [previous] = known.trusted;
-  if (previous) {
-    const forget = quote(['ssh-keygen', '-R', previous.host, '-f', previous.path]);
-    return refuse(
-      'ssh-host-key-changed',
-      `is not the one at ${placeOf(previous)} (${fingerprintOf(previous.key)})`,
-      `the machine was reinstalled, or another answers in its place; ${check}, and only then run: ${forget} && ${accept}`,
-    );
-  }
-  const [authority] = known.authorities;
-  const verdict = authority
-    ? `is covered only by @cert-authority at ${placeOf(authority)}, and belay does not support host certificates`
-    : `is not in ${userFile}`;
-  return refuse('ssh-host-key-unknown', verdict, `${check}, then run: ${accept}`);
+function algorithmsFor(knownTypes: string[], files: KnownHostsFile[]): ServerHostKeyAlgorithm[] {
+  const counts = files.flatMap(({ hashedTypes }) => hashedTypes);
+  const countOf = (wanted: string): number =>
+    counts.reduce((sum, [type, count]) => sum + (type === wanted ? count : 0), 0);
+  const known = ALGORITHMS.filter(([, type]) => knownTypes.includes(type));
+  const likely = ALGORITHMS.toSorted(([, a], [, b]) => countOf(b) - countOf(a));
+  return [...new Set([...known, ...likely])].map(([algorithm]) => algorithm);
 }
 
 function placeOf({ path, line }: KnownKey): string {
@@ -146,12 +157,4 @@ function placeOf({ path, line }: KnownKey): string {
 function fingerprintCommand(key: PublicKey): string {
   const family = /ed25519|ecdsa/.exec(typeOf(key))?.[0] ?? 'rsa';
   return `ssh-keygen -lf /etc/ssh/ssh_host_${family}_key.pub`;
-}
-
-/** Adds the very key whose fingerprint was checked, where ssh-keyscan would ask the network again. */
-function acceptCommand(key: PublicKey, route: Route, file: string): string {
-  const entry = `${spellHost(route)} ${formatPublicKey(key)}`;
-  // The first newline is for a file whose last line has none.
-  const append = `printf '\\n%s\\n' ${quote([entry])} >> ${quote([file])}`;
-  return existsSync(dirname(file)) ? append : `${quote(['mkdir', '-m', '700', dirname(file)])} && ${append}`;
 }

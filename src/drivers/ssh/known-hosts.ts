@@ -1,12 +1,8 @@
 import { createHmac } from 'node:crypto';
+import { groupedBy } from '../../domain/groups.ts';
 import { matchHostPatterns } from '../../domain/host-patterns.ts';
 import type { Route } from '../../domain/route.ts';
-import { parsePublicKey, type PublicKey } from './public-key.ts';
-
-export interface KnownHostsFile {
-  path: string;
-  text: string;
-}
+import { parsePublicKey, typeOf, type PublicKey } from './public-key.ts';
 
 export interface KnownKey {
   key: PublicKey;
@@ -23,32 +19,85 @@ export interface KnownKeys {
   authorities: KnownKey[];
 }
 
+interface Entry {
+  marker: string | undefined;
+  hosts: string;
+  key: PublicKey;
+  line: number;
+}
+
+/** Which hashed entries to look at. Each costs an HMAC, since each has a salt of its own. */
+export type Hashed = 'all' | 'none' | { withKey: PublicKey };
+
 const ENTRY = /^(?:(?<marker>@\S+)\s+)?(?<hosts>[^#\s]\S*)\s+(?<key>.+)$/s;
 
 type Machine = Pick<Route, 'name' | 'address' | 'port' | 'hostKeyAlias'>;
+
+/** One file, parsed and indexed. Lines that cannot be read are passed over, as OpenSSH does. */
+export class KnownHostsFile {
+  /** The types of key in its hashed entries, each with their number. */
+  readonly hashedTypes: [type: string, count: number][];
+  readonly #byHost: Map<string, { entry: Entry }[]>;
+  readonly #withWildcards: Entry[];
+  readonly #hashed: Entry[];
+  readonly #hashedByKey: Map<string, Entry[]>;
+  readonly #hashedByHost = new Map<string, Entry[]>();
+
+  constructor(
+    readonly path: string,
+    text: string,
+  ) {
+    const entries = text.split(/\r\n?|\n/).flatMap(entryOf);
+    const plain = entries.filter(({ hosts }) => !hosts.startsWith('|'));
+    const mentions = plain.flatMap((entry) => patternsOf(entry).map((host) => ({ host, entry })));
+    this.#byHost = groupedBy(mentions, ({ host }) => host);
+    this.#withWildcards = plain.filter(({ hosts }) => /[*?]/.test(hosts));
+    this.#hashed = entries.filter(({ hosts }) => hosts.startsWith('|'));
+    this.#hashedByKey = groupedBy(this.#hashed, ({ key }) => key.toString('base64'));
+    const byType = groupedBy(this.#hashed, ({ key }) => typeOf(key));
+    this.hashedTypes = [...byType].map(([type, { length }]) => [type, length]);
+  }
+
+  /** In the file's order, each with the first spelling that it matches. */
+  entriesFor(spellings: readonly string[], hashed: Hashed): (Entry & { host: string })[] {
+    const named = spellings.flatMap((host) => this.#byHost.get(host) ?? []).map(({ entry }) => entry);
+    const plain = [...new Set([...named, ...this.#withWildcards])].flatMap((entry) => {
+      const host = matchHostPatterns(patternsOf(entry), spellings);
+      return host === undefined ? [] : [{ ...entry, host }];
+    });
+    const hidden = spellings.flatMap((host) =>
+      this.#hashedFor(host, hashed).map((entry) => ({ ...entry, host })),
+    );
+    return [...plain, ...hidden].sort((a, b) => a.line - b.line);
+  }
+
+  #hashedFor(host: string, hashed: Hashed): Entry[] {
+    const matches = ({ hosts }: Entry): boolean => matchesHash(hosts, host);
+    if (hashed === 'none') return [];
+    if (hashed !== 'all')
+      return this.#hashedByKey.get(hashed.withKey.toString('base64'))?.filter(matches) ?? [];
+    const entries = this.#hashedByHost.get(host) ?? this.#hashed.filter(matches);
+    this.#hashedByHost.set(host, entries);
+    return entries;
+  }
+}
 
 export function spellHost({ address, port, hostKeyAlias }: Machine): string {
   return (hostKeyAlias ?? (port === 22 ? address : `[${address}]:${port}`)).toLowerCase();
 }
 
-/** Lines that cannot be read are passed over, as OpenSSH does. */
-export function findKnownKeys(files: readonly KnownHostsFile[], machine: Machine): KnownKeys {
+export function findKnownKeys(files: readonly KnownHostsFile[], machine: Machine, hashed: Hashed): KnownKeys {
   const address = spellHost(machine);
   const spellings = [...new Set([address, spellHost({ ...machine, address: machine.name })])];
   const found: KnownKeys = { trusted: [], revoked: [], authorities: [] };
 
-  for (const { path, text } of files) {
-    text.split(/\r\n?|\n/).forEach((content, index) => {
-      // trim() takes a byte order mark too.
-      const { marker, hosts, key: keyText = '' } = ENTRY.exec(content.trim())?.groups ?? {};
-      const host = hosts && matchHosts(hosts, spellings);
-      const key = host && parsePublicKey(keyText);
-      if (!host || !key) return;
-      const entry = { key, host, path, line: index + 1 };
+  for (const file of files) {
+    for (const { marker, key, host, line } of file.entriesFor(spellings, hashed)) {
+      const entry = { key, host, path: file.path, line };
       if (marker === undefined) found.trusted.push(entry);
       if (marker === '@revoked') found.revoked.push(entry);
       if (marker === '@cert-authority') found.authorities.push(entry);
-    });
+    }
   }
 
   // We dial the address, so its entries decide. The name counts only where the address has none.
@@ -56,10 +105,15 @@ export function findKnownKeys(files: readonly KnownHostsFile[], machine: Machine
   return byAddress.length > 0 ? { ...found, trusted: byAddress } : found;
 }
 
-/** The first spelling that the field matches. */
-function matchHosts(field: string, spellings: readonly string[]): string | undefined {
-  if (field.startsWith('|')) return spellings.find((host) => matchesHash(field, host));
-  return matchHostPatterns(field.toLowerCase().split(','), spellings);
+function entryOf(content: string, index: number): Entry[] {
+  // trim() takes a byte order mark too.
+  const { marker, hosts, key: keyText = '' } = ENTRY.exec(content.trim())?.groups ?? {};
+  const key = parsePublicKey(keyText);
+  return hosts && key ? [{ marker, hosts, key, line: index + 1 }] : [];
+}
+
+function patternsOf({ hosts }: Entry): string[] {
+  return hosts.toLowerCase().split(',');
 }
 
 function matchesHash(field: string, host: string): boolean {

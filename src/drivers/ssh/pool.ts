@@ -1,9 +1,10 @@
 import pLimit, { type LimitFunction } from 'p-limit';
+import { BelayError } from '../../domain/errors.ts';
 import type { Route } from '../../domain/route.ts';
 import type { Shell, Tunnel } from '../shell.ts';
 import { Connection } from './connection.ts';
 import { forward } from './forward.ts';
-import { HostKeys } from './host-keys.ts';
+import { HostKeys, OtherTypeKnown } from './host-keys.ts';
 import { Keyring } from './identities.ts';
 import { chainTo, unreachable } from './labels.ts';
 import { DEFAULT_LIMITS, type SshLimits } from './limits.ts';
@@ -15,16 +16,22 @@ import { SudoPassword } from './sudo-password.ts';
 export interface SshOptions {
   /** In place of every other known_hosts. */
   knownHostsFile?: string;
+  /** What a person runs to add unknown host keys. */
+  acceptCommand?: string;
   passphrase?: string;
   sudoPassword?: string;
 }
 
 const CLOSING = 'belay closed its connections';
+/** Ends a connection that was made only to see the host key. */
+const KEY_IS_TRUSTED = new BelayError('unreachable', CLOSING);
+
+type Purpose = 'login' | 'host key';
 
 /** Root shells on any number of nodes, over one SSH connection each, and one to each jump host. */
 export class SshPool {
   readonly keyring: Keyring;
-  readonly #hostKeys: HostKeys;
+  readonly hostKeys: HostKeys;
   readonly #sudoPassword: SudoPassword | undefined;
   readonly #limits: SshLimits;
   readonly #handshakes: LimitFunction;
@@ -35,9 +42,10 @@ export class SshPool {
   #closed = false;
 
   /** Throws `bad-input` if a named file cannot serve. Connects to no node. */
-  constructor({ knownHostsFile, passphrase, sudoPassword }: SshOptions, limits: Partial<SshLimits> = {}) {
+  constructor(options: SshOptions, limits: Partial<SshLimits> = {}) {
+    const { knownHostsFile, acceptCommand, passphrase, sudoPassword } = options;
     this.keyring = new Keyring(passphrase);
-    this.#hostKeys = new HostKeys(knownHostsFile);
+    this.hostKeys = new HostKeys(knownHostsFile, acceptCommand);
     this.#sudoPassword = sudoPassword === undefined ? undefined : new SudoPassword(sudoPassword);
     this.#limits = { ...DEFAULT_LIMITS, ...limits };
     this.#handshakes = pLimit(this.#limits.maxHandshakes);
@@ -49,6 +57,13 @@ export class SshPool {
     return keptFor(route, this.#shells, () => {
       for (const { namedKey } of chainTo(route)) if (namedKey) this.keyring.require(namedKey);
       return new NodeShell(() => this.#connect(route), this.#limits);
+    });
+  }
+
+  /** Throws unless the machine shows a trusted key. It logs in to its jump hosts, but not to the machine. */
+  async checkHostKey(route: Route): Promise<void> {
+    await this.#logIn(route, 'host key').catch((error: unknown) => {
+      if (error !== KEY_IS_TRUSTED) throw error;
     });
   }
 
@@ -71,7 +86,14 @@ export class SshPool {
     }
   }
 
-  async #logIn(route: Route): Promise<Link> {
+  #logIn(route: Route, purpose: Purpose = 'login'): Promise<Link> {
+    return this.#dial(route, purpose).catch((error: unknown) => {
+      if (error instanceof OtherTypeKnown) return this.#dial(route, purpose);
+      throw error;
+    });
+  }
+
+  async #dial(route: Route, purpose: Purpose): Promise<Link> {
     if (this.#closed) throw unreachable(route, CLOSING);
     // Node would take an empty address for this machine.
     if (!route.address) throw unreachable(route, 'the node has no address');
@@ -86,9 +108,11 @@ export class SshPool {
       releaseJumpHost = jumpHost?.hold();
       await (route.proxy ? this.#proxyHandshakes : this.#handshakes)(async () => {
         link.lost.throwIfAborted();
+        const check = this.hostKeys.checkFor(route);
+        const isLogin = purpose === 'login';
         await link.logIn(
-          await this.#hostKeys.checkFor(route),
-          this.keyring.identitiesFor(route),
+          isLogin ? check : { ...check, objectionTo: (key) => check.objectionTo(key) ?? KEY_IS_TRUSTED },
+          isLogin ? this.keyring.identitiesFor(route) : [],
           jumpHost && ((signal) => forward(jumpHost, { host: route.address, port: route.port }, signal)),
         );
       });

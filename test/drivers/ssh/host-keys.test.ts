@@ -1,10 +1,16 @@
-import { execFileSync } from 'node:child_process';
 import { createHash, createHmac } from 'node:crypto';
-import { rmSync } from 'node:fs';
-import { describe, expect, it } from 'vitest';
-import { findKnownKeys } from '../../../src/drivers/ssh/known-hosts.ts';
+import { mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it, vi } from 'vitest';
+import { HostKeys, type UnknownHostKey } from '../../../src/drivers/ssh/host-keys.ts';
+import { findKnownKeys, KnownHostsFile } from '../../../src/drivers/ssh/known-hosts.ts';
 import { bytesOf, newKey } from './keys.ts';
 import { failureOf, NODE, TestNode } from './test-node.ts';
+
+vi.mock('node:crypto', async (original) => {
+  const crypto = await original<typeof import('node:crypto')>();
+  return { ...crypto, createHmac: vi.fn(crypto.createHmac) };
+});
 
 function hashed(host: string): string {
   const salt = Buffer.alloc(20, 7);
@@ -14,9 +20,11 @@ function hashed(host: string): string {
 describe('known_hosts', () => {
   const key = newKey().public;
   const trusted = (text: string, port = 22): Buffer[] =>
-    findKnownKeys([{ path: 'f', text }], { name: 'w1', address: '10.0.0.5', port }).trusted.map(
-      (entry) => entry.key,
-    );
+    findKnownKeys(
+      [new KnownHostsFile('f', text)],
+      { name: 'w1', address: '10.0.0.5', port },
+      'all',
+    ).trusted.map((entry) => entry.key);
 
   it.each([
     ['the address', `10.0.0.5 ${key}`],
@@ -54,18 +62,18 @@ describe('known_hosts', () => {
 });
 
 describe('a host key', () => {
-  it('is refused when unknown, before any login, with a command that accepts it', async () => {
+  it('is refused when unknown, before any login, and counts as soon as it is added', async () => {
     const node = await TestNode.start();
     node.write('known_hosts', '# a last line with no newline');
     const run = node.runner({}, { rememberRefusalMs: 0 });
-    const error = await failureOf(run(['cat']));
+    const error = (await failureOf(run(['cat']))) as UnknownHostKey;
 
     const digest = createHash('sha256').update(bytesOf(node.hostKeys[0]!.public)).digest('base64');
     expect(error).toMatchObject({ kind: 'denied', details: { id: 'ssh-host-key-unknown' } });
     expect(error.message).toContain(`SHA256:${digest.replace('=', '')})`);
     expect(node.offeredKeys).toEqual([]);
 
-    execFileSync('/bin/sh', ['-c', error.details.remedy!.split('then run: ')[1]!]);
+    new HostKeys(node.knownHostsFile).add([error.shown]);
     expect(await run(['cat'])).toMatchObject({ exitCode: 0 });
   });
 
@@ -82,6 +90,55 @@ describe('a host key', () => {
   it('is asked for in the type that is known', async () => {
     const node = await TestNode.start([newKey('ecdsa'), newKey('ed25519')]);
     expect(await node.runner()(['cat'])).toMatchObject({ exitCode: 0 });
+  });
+
+  it('is asked for again where a hashed entry has it in a type that few others have', async () => {
+    const node = await TestNode.start([newKey('ecdsa'), newKey('ed25519')]);
+    const others = ['a', 'b'].map((host) => `${hashed(host)} ${newKey().public}\n`).join('');
+    node.write('known_hosts', `${others}${hashed(`[127.0.0.1]:${node.port}`)} ${node.hostKeys[0]!.public}`);
+    expect(await node.runner()(['cat'])).toMatchObject({ exitCode: 0 });
+    expect(node.connections).toBe(2);
+  });
+
+  it("is refused when a hashed entry has another for the address, even if it is the name's", async () => {
+    const node = await TestNode.start();
+    const entry = (host: string, key: string) => `${hashed(`[${host}]:${node.port}`)} ${key}\n`;
+    node.write(
+      'known_hosts',
+      entry(NODE.name, node.hostKeys[0]!.public) + entry(NODE.address, newKey().public),
+    );
+    expect((await failureOf(node.runner()(['cat']))).details.id).toBe('ssh-host-key-changed');
+    expect(node.offeredKeys).toEqual([]);
+  });
+
+  it('costs one hash for each machine, however many hashed entries there are', async () => {
+    const node = await TestNode.start();
+    const machines = Array.from({ length: 200 }, (_, n) => ({ address: `w${n}`, key: newKey().public }));
+    node.write('known_hosts', machines.map(({ address, key }) => `${hashed(address)} ${key}\n`).join(''));
+    const hostKeys = new HostKeys(node.knownHostsFile);
+    vi.mocked(createHmac).mockClear();
+    for (const { address, key } of machines) {
+      const check = await hostKeys.checkFor(node.route({ name: address, address, port: 22 }));
+      expect(check.objectionTo(bytesOf(key))).toBeUndefined();
+    }
+    expect(vi.mocked(createHmac).mock.calls.length).toBe(machines.length);
+  });
+
+  it('is not added if known_hosts has got another since it was shown', async () => {
+    const node = await TestNode.start();
+    node.write('known_hosts', '');
+    const pool = node.pool();
+    const { shown } = (await failureOf(pool.checkHostKey(node.route()))) as UnknownHostKey;
+    node.write('known_hosts', node.entry(newKey()));
+    expect((await failureOf(() => pool.hostKeys.add([shown]))).details.id).toBe('ssh-host-key-changed');
+  });
+
+  it('is refused when one of the files cannot be read, since that may revoke it', async () => {
+    const node = await TestNode.start();
+    const folder = join(node.folder, 'folder');
+    mkdirSync(folder);
+    const run = node.runner({ knownHostsFile: undefined, knownHostsFiles: [node.knownHostsFile, folder] });
+    expect((await failureOf(run(['cat']))).message).toContain(`${folder} is a folder`);
   });
 
   it('is refused with its fingerprint when the host has none of a known type', async () => {
