@@ -220,6 +220,11 @@ export const allOption = new Option('--all', 'every upgraded worker, within the 
 
 export const inventoryOption = new ListOption('-i, --inventory <file>', INVENTORY).makeOptionMandatory();
 
+export const hostKeysOption = new Option(
+  '--confirm <digest>',
+  'add the keys that an earlier run listed, in place of asking',
+);
+
 export const demoOptions = [
   new Option('--nodes <count>', 'the size of the simulated cluster').argParser(integerIn(2, 5000)).default(6),
   new Option('--seed <number>', 'the same seed plants the same faults')

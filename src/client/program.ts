@@ -8,6 +8,7 @@ import {
   demoOptions,
   doctorOptions,
   fetchOptions,
+  hostKeysOption,
   integerIn,
   inventoryOption,
   orderOptions,
@@ -180,6 +181,12 @@ const COMMANDS: Record<string, CommandEntry[]> = {
       summary: "show an inventory's hosts as belay reads them; connects to nothing",
       options: [inventoryOption, outputOption],
       load: () => import('./commands/inventory.ts'),
+    },
+    {
+      name: 'host-keys',
+      summary: "list the machines' unknown host keys, and add them once confirmed",
+      options: [hostKeysOption, outputOption, ...accessOptions],
+      load: () => import('./commands/host-keys.ts'),
     },
     {
       name: 'fetch',

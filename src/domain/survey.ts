@@ -44,6 +44,8 @@ export interface Survey {
 export interface SurveyedNode extends ClusterNode {
   host?: HostSurvey;
   error?: BelayError;
+  /** Of a worker that is on the target already, for its certificates. */
+  conditions?: Conditions | BelayError;
   /** Those of its host and of that host's groups. */
   inventoryNames?: string[];
   /** By `--limit`. */
@@ -59,8 +61,8 @@ export interface HostSurvey extends Examination {
   declared?: Declared;
   /** On a node of RKE1's. */
   containers?: Container[];
-  /** Only for an upgrade. */
   conditions?: Conditions | BelayError;
+  /** Only for an upgrade. */
   intended?: Intended | BelayError;
 }
 
