@@ -55,7 +55,7 @@ export function allowanceObjection(
   if (out.length < maxUnavailable) return undefined;
   return {
     message: `the allowance of ${maxUnavailable} is used up by ${listSome(out.map(describeOut))}`,
-    remedy: 'bring those nodes back, or raise it: belay set max-unavailable N',
+    remedy: `bring those nodes back, or raise it: belay set max-unavailable ${out.length + 1}`,
   };
 }
 

@@ -31,6 +31,11 @@ export interface Order {
   by?: string;
 }
 
+interface OrderPolicy extends RolloutPolicy {
+  /** For the replay of a history in which a retry meant only the host's next visit. */
+  retriesOneVisit?: boolean;
+}
+
 export const MOST_UNAVAILABLE = 1000;
 
 const RECEIPTS_KEPT = 10;
@@ -58,7 +63,7 @@ export function refusalOf(
   order: Order,
   visits: Visit[],
   rollout: Rollout,
-  policy: RolloutPolicy = {},
+  policy: OrderPolicy = {},
 ): string | undefined {
   if (rollout.stage === 'ended') return 'the upgrade has ended';
   if (order.verb === 'resume' || order.verb === 'abort') return undefined;
@@ -78,6 +83,7 @@ export function refusalOf(
   const visit = visitMeant(order, visits, rollout);
   if (!visit) return `the plan has no node named ${order.node}`;
   const state = rollout.states[visit.index] ?? 'unstaged';
+  if (visitsToRetry(order, visits, rollout, policy).length > 0) return undefined;
   switch (order.verb) {
     case 'retry':
       return halts(state) || state === 'skipped' ? undefined : `${order.node} has not failed: it is ${state}`;
@@ -133,12 +139,7 @@ function workersToPutBack(visits: Visit[], rollout: Rollout): number[] {
 }
 
 /** Records what the person wants. The workflow acts on it at its next safe point. */
-export function applyOrder(
-  order: Order,
-  visits: Visit[],
-  rollout: Rollout,
-  policy: RolloutPolicy = {},
-): void {
+export function applyOrder(order: Order, visits: Visit[], rollout: Rollout, policy: OrderPolicy = {}): void {
   const refusal = refusalOf(order, visits, rollout, policy);
   const number = (rollout.orders.at(-1)?.number ?? 0) + 1;
   rollout.orders = [...rollout.orders, { number, ...order, refusal }].slice(-RECEIPTS_KEPT);
@@ -174,7 +175,9 @@ export function applyOrder(
   }
   rollout.rollbacks = rollout.rollbacks.filter((asked) => asked !== index);
   // Staging again comes first, so a mended download is checked before any further node is touched.
-  if (order.verb === 'retry') rollout.states[index] = 'unstaged';
+  for (const halted of visitsToRetry(order, visits, rollout, policy))
+    rollout.states[halted.index] = 'unstaged';
+  if (order.verb === 'retry' && rollout.states[index] !== 'active') rollout.states[index] = 'unstaged';
   if (order.verb === 'skip') rollout.states[index] = 'skipped';
   // What comes later for a skipped node builds on the visit that it has missed.
   for (const later of visits.slice(index + 1).filter(({ node }) => node.name === order.node)) {
@@ -183,6 +186,12 @@ export function applyOrder(
       rollout.states[later.index] = 'unstaged';
   }
   if (order.verb === 'rollback') rollout.rollbacks.push(index);
+}
+
+/** A host's visits are staged together, so any of them may halt the rollout while an earlier one waits. */
+function visitsToRetry(order: Order, visits: Visit[], { states }: Rollout, policy: OrderPolicy): Visit[] {
+  if (order.verb !== 'retry' || policy.retriesOneVisit) return [];
+  return visits.filter(({ node, index }) => node.name === order.node && halts(states[index]));
 }
 
 function isNodeVerb(verb: Verb): verb is NodeVerb {

@@ -1,3 +1,4 @@
+import { groupedBy } from './groups.ts';
 import type { Visit } from './plan.ts';
 import type { Step } from './steps.ts';
 import {
@@ -145,12 +146,17 @@ export function recordLeg(rollout: Rollout, first: Visit): void {
   rollout.leg = first.leg;
 }
 
-/** For each host, the visit that tells how it stands: its first that is not done, or else its last. */
+/** For each host, the visit that tells how it stands: one that halts, its first that is not done, or else its last. */
 export function currentVisits(visits: Visit[], { states }: Rollout): Visit[] {
   const isAhead = (index: number): boolean => states[index] !== 'done' && states[index] !== 'gone';
   return visits
     .filter(({ index, visitsToHost }) => visitsToHost[0] === index)
-    .map((first) => visits[first.visitsToHost.find(isAhead) ?? first.visitsToHost.at(-1) ?? -1] ?? first);
+    .map((first) => {
+      const own = first.visitsToHost;
+      return (
+        visits[own.find((index) => halts(states[index])) ?? own.find(isAhead) ?? own.at(-1) ?? -1] ?? first
+      );
+    });
 }
 
 /** Where a canary has left or was skipped, makes one of the next visit of its kind. */
@@ -296,9 +302,19 @@ function noteLostCluster(rollout: Rollout, failure: Failure): void {
   if (failure.kind === 'superseded') rollout.lost ??= failure.message;
 }
 
-/** Visits run roughly in order, so runs of equal states keep this short at any node count. */
-export interface PackedRollout extends Omit<Rollout, 'states'> {
+/** Indexes of visits in their order. A pair stands for all from the one to the other, counting up or down. */
+type Indexes = (number | [first: number, last: number])[];
+
+/**
+ * The rollout as the memo and continue-as-new hold it. Visits run roughly in order and most end alike, so runs keep
+ * this short at any node count.
+ */
+export interface PackedRollout extends Omit<Rollout, 'states' | 'rollbacks' | 'postponed'> {
   states: [state: VisitState, length: number][];
+  /** Records with no visit in flight and no failure, each with the visits that have it. `records` has the others. */
+  sharedRecords?: [VisitRecord, Indexes][];
+  rollbacks: Indexes;
+  postponed?: Indexes;
 }
 
 export function pack(rollout: Rollout): PackedRollout {
@@ -308,11 +324,57 @@ export function pack(rollout: Rollout): PackedRollout {
     if (run?.[0] === state) run[1] += 1;
     else states.push([state, 1]);
   }
-  return { ...rollout, states };
+  const records = Object.entries(rollout.records);
+  const isShared = ([, { inFlight, outcome }]: [string, VisitRecord]): boolean =>
+    !inFlight && !failureIn(outcome);
+  const groups = groupedBy(records.filter(isShared), ([, record]) => JSON.stringify(record));
+  return {
+    ...rollout,
+    states,
+    records: Object.fromEntries(records.filter((entry) => !isShared(entry))),
+    sharedRecords: [...groups.values()].map((same) => [
+      same[0][1],
+      packIndexes(same.map(([index]) => Number(index))),
+    ]),
+    rollbacks: packIndexes(rollout.rollbacks),
+    postponed: rollout.postponed && packIndexes(rollout.postponed),
+  };
 }
 
-export function unpack(packed: PackedRollout): Rollout {
+export function unpack({ sharedRecords = [], ...packed }: PackedRollout): Rollout {
   const states: VisitState[] = [];
   for (const [state, length] of packed.states) for (let left = length; left > 0; left--) states.push(state);
-  return { ...packed, states };
+  const records = { ...packed.records };
+  for (const [record, indexes] of sharedRecords)
+    for (const index of unpackIndexes(indexes)) records[index] = { ...record };
+  return {
+    ...packed,
+    states,
+    records,
+    rollbacks: unpackIndexes(packed.rollbacks),
+    postponed: packed.postponed && unpackIndexes(packed.postponed),
+  };
+}
+
+function packIndexes(indexes: number[]): Indexes {
+  const runs: [first: number, last: number][] = [];
+  for (const index of indexes) {
+    const run = runs.at(-1);
+    const goesOn =
+      run && Math.abs(index - run[1]) === 1 && Math.abs(index - run[0]) > Math.abs(run[1] - run[0]);
+    if (goesOn) run[1] = index;
+    else runs.push([index, index]);
+  }
+  return runs.map(([first, last]) => (first === last ? first : [first, last]));
+}
+
+function unpackIndexes(indexes: Indexes): number[] {
+  return indexes.flatMap((run) => {
+    if (typeof run === 'number') return [run];
+    const [first, last] = run;
+    return Array.from(
+      { length: Math.abs(last - first) + 1 },
+      (_, step) => first + step * Math.sign(last - first),
+    );
+  });
 }

@@ -3,6 +3,7 @@ import {
   condition,
   defineSignal,
   ParentClosePolicy,
+  patched,
   setHandler,
   startChild,
   workflowInfo,
@@ -296,7 +297,8 @@ export class Conductor {
   }
 
   private takeOrder(order: Order): void {
-    applyOrder(order, this.visits, this.rollout, this.task.spec);
+    const retriesOneVisit = order.verb === 'retry' && !patched('retry-every-halted-visit');
+    applyOrder(order, this.visits, this.rollout, { ...this.task.spec, retriesOneVisit });
     this.news = true;
     this.announce();
   }

@@ -1,7 +1,8 @@
 import { setCurrentDetails, upsertMemo, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
 import { approvalsWanted } from '../domain/approval.ts';
+import { refusalOf } from '../domain/orders.ts';
 import type { Visit } from '../domain/plan.ts';
-import { halts, pack, visitsInFlight, type Rollout } from '../domain/rollout.ts';
+import { halts, isEnding, pack, visitsInFlight, type Rollout } from '../domain/rollout.ts';
 import { reasonOf, stateOf, tally } from '../domain/status.ts';
 import type { UpgradeMemo } from '../domain/upgrade.ts';
 import type { Glimpse } from '../domain/visit.ts';
@@ -63,7 +64,7 @@ export class UpgradeDisplay {
       this.nodesAtWork().join('\n'),
       ...failures.slice(0, MOST_FAILURES_SHOWN),
       next.length > 0 && rollout.stage === 'rolling' ? `Still to go: ${asText(listSome(next, 5))}` : '',
-      adviceOn(rollout),
+      adviceOn(visits, rollout, halted),
       refused?.refusal ? `The last signal, ${refused.verb}, was refused: ${asText(refused.refusal)}.` : '',
       rollout.remains
         .slice(0, MOST_NODES_SHOWN)
@@ -92,10 +93,13 @@ export function longestAtWork(rollout: Rollout): ReturnType<typeof visitsInFligh
     .slice(0, MOST_NODES_SHOWN);
 }
 
-function adviceOn(rollout: Rollout): string {
-  if (rollout.stage !== 'rolling') return '';
+function adviceOn(visits: Visit[], rollout: Rollout, halted: Visit[]): string {
+  if (rollout.stage !== 'rolling' || isEnding(rollout)) return '';
+  const maySkip = halted
+    .slice(0, MOST_FAILURES_SHOWN)
+    .every(({ node }) => refusalOf({ verb: 'skip', node: node.name }, visits, rollout) === undefined);
   const signals = [
-    rollout.states.some(halts) && '`retry` or `skip` with the data `"NODE"`',
+    halted.length > 0 && `\`retry\`${maySkip ? ' or `skip`' : ''} with the data \`"NODE"\``,
     approvalsWanted(rollout).size > 0 && '`approve` with the data `"NODE"`',
     rollout.paused ? '`resume`' : '`pause`',
     '`abort`',
