@@ -5,13 +5,17 @@ import {
   unmanagedObjection,
   type DrainVerdict,
 } from '../domain/drain.ts';
+import { unacceptedLossObjection } from '../domain/empty-dirs.ts';
 import { BelayError, isOutage } from '../domain/errors.ts';
 import type { Objection } from '../domain/evidence.ts';
 import type { Assignment } from '../domain/visit.ts';
 import { listSome } from '../domain/words.ts';
 import { workloadObjection, type Departure } from '../domain/workloads.ts';
 import type { Attempt } from './attempt.ts';
+import { withUnacceptedLoss } from './empty-dirs.ts';
 import { Evictor } from './evictor.ts';
+
+const POLLS_BETWEEN_LOOKS_AT_JOBS = 9;
 
 /** Evicts all but the node's residents, and waits until those pods and their volumes have left. */
 export async function drain(attempt: Attempt, assignment: Assignment, mayDefer = false): Promise<void> {
@@ -22,22 +26,14 @@ export async function drain(attempt: Attempt, assignment: Assignment, mayDefer =
 export async function drainUnless(
   isInVain: (leaving: Pod[]) => boolean,
   attempt: Attempt,
-  { node, spec }: Assignment,
+  assignment: Assignment,
   mayDefer = false,
 ): Promise<boolean> {
+  const { node, spec } = assignment;
   const { cluster } = attempt.world;
   // Only pods seen at the start: one that tolerates the cordon would come back forever.
-  const pods = await cluster.pods.onNode(node.name);
-  const judged = await Promise.all(pods.map(async (pod) => ({ pod, verdict: await judge(cluster, pod) })));
-
-  const unmanaged = judged.filter(({ verdict }) => verdict === 'unmanaged').map(({ pod }) => pod);
-  if (unmanaged.length > 0 && !spec.drain.deleteUnmanagedPods) {
-    const { message, remedy } = unmanagedObjection(unmanaged);
-    throw new BelayError('blocked', message, { remedy });
-  }
-
+  const doomed = new Set((await podsToEvict(attempt, assignment)).map(({ uid }) => uid));
   await attempt.confirmCurrent();
-  const doomed = new Set(judged.filter(({ verdict }) => verdict !== 'stays').map(({ pod }) => pod.uid));
   const evictor = new Evictor(attempt, spec, mayDefer);
   let leaving: Pod[] = [];
   await attempt.until('blocked', async () => {
@@ -52,6 +48,37 @@ export async function drainUnless(
     );
   });
   return leaving.length === 0;
+}
+
+/** Throws, before any pod is evicted, if one of them must not be. */
+async function podsToEvict(attempt: Attempt, assignment: Assignment): Promise<Pod[]> {
+  const { upgradeId, node, spec } = assignment;
+  const { cluster } = attempt.world;
+  let leaving: Pod[] = [];
+  await attempt.until('blocked', async () => {
+    const pods = await cluster.pods.onNode(node.name);
+    const judged = await Promise.all(pods.map(async (pod) => ({ pod, verdict: await judge(cluster, pod) })));
+    const unmanaged = judged.filter(({ verdict }) => verdict === 'unmanaged').map(({ pod }) => pod);
+    if (unmanaged.length > 0 && !spec.drain.deleteUnmanagedPods) {
+      const { message, remedy } = unmanagedObjection(unmanaged);
+      throw new BelayError('blocked', message, { remedy });
+    }
+
+    leaving = judged.filter(({ verdict }) => verdict !== 'stays').map(({ pod }) => pod);
+    const losing = await withUnacceptedLoss(attempt, assignment, leaving);
+    if (losing.length === 0) return undefined;
+    const objection = unacceptedLossObjection(losing, upgradeId);
+    // A Job ends by itself, and no plan can name the next run of a CronJob.
+    if (losing.every(({ controller }) => controller?.kind === 'Job')) {
+      await attempt.pause(POLLS_BETWEEN_LOOKS_AT_JOBS * spec.pollIntervalMs);
+      return objection;
+    }
+    const { message, ...details } = objection;
+    throw new BelayError('blocked', message, details);
+  });
+  // The wait for Jobs is not taken from the time for evictions.
+  attempt.restartClock();
+  return leaving;
 }
 
 /** Waits until the workloads that lost pods to the drain have them back. */

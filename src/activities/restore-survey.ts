@@ -49,7 +49,7 @@ export async function planRestore(
 async function readApi({
   cluster,
   listedHosts,
-}: World): Promise<Pick<RestoreSurvey, 'cluster' | 'lease' | 'nodesOut'> & { nodes: NodeRef[] }> {
+}: World): Promise<Pick<RestoreSurvey, 'cluster' | 'lease' | 'nodesOut' | 'pods'> & { nodes: NodeRef[] }> {
   try {
     const [identity, lease, nodes] = await Promise.all([
       cluster.identify(),
@@ -57,7 +57,12 @@ async function readApi({
       cluster.nodes.list(),
     ]);
     const nodesOut = nodes.filter(isOut).map(({ name }) => name);
-    return { cluster: identity, lease, nodesOut, nodes: nodes.filter(({ os }) => os === 'linux') };
+    // A sick API may fail this long list. The plan then names no emptyDir data, and a drain that finds some halts.
+    const pods = await cluster.pods.list().catch((error: unknown) => {
+      if (isOutage(error)) return undefined;
+      throw error;
+    });
+    return { cluster: identity, lease, nodesOut, pods, nodes: nodes.filter(({ os }) => os === 'linux') };
   } catch (error) {
     if (!isOutage(error)) throw error;
     if (listedHosts) return { nodes: [] };

@@ -25,13 +25,22 @@ const SAVED = z.object({
   checksums: texts,
   ignored: z.array(z.object({ id: z.string(), node: z.string().optional(), subject: z.string().optional() })),
   takesOver: z.string().optional(),
+  fileDigests: texts.optional(),
+  emptyDirs: z.array(z.string()).optional(),
+});
+
+const NOTES = z.object({
+  savedAt: z.iso.datetime(),
+  findings: z.array(z.object({ id: z.string(), message: z.string() })),
 });
 
 export interface SavedPlan extends Reviewed {
   spec: Spec;
+  /** By key, of what belay.yaml said when the plan was made. Release 0.1.0 recorded none. */
+  fileDigests?: Record<string, string>;
 }
 
-/** `notes` are for its reviewer, and are never read back. The file appears whole or not at all. */
+/** `notes` are for its reviewer. The file appears whole or not at all. */
 export function writeSavedPlan(path: string, { spec, ...reviewed }: SavedPlan, notes: object): void {
   const document = { belayPlan: SAVED_PLAN_FORMAT, settings: settingsOf(spec), ...reviewed, ...notes };
   const draft = `${path}.${randomUUID()}`;
@@ -68,12 +77,28 @@ export function readSavedPlan(path: string): SavedPlan {
   const { settings, ...reviewed } = data;
   const { given, problems } = checkSettings(settings, '/');
   const [problem] = problems;
-  if (problem) refuse(`settings.${problem.keys.join('.')}: ${problem.cause}`);
-  return { ...reviewed, spec: specOf(given) };
+  if (problem)
+    refuse(
+      `settings.${problem.keys.join('.')}: ${problem.cause}`,
+      `${problem.remedy} Then make the plan again with belay plan --out.`,
+    );
+  const emptyDirWarning = reviewed.emptyDirs ? undefined : emptyDirWarningIn(document);
+  return { ...reviewed, ...(emptyDirWarning && { emptyDirWarning }), spec: specOf(given) };
+}
+
+/** Its message ends in `: shop/a-1, shop/b-2, shop/c-3 and 4 more`. */
+function emptyDirWarningIn(document: unknown): Reviewed['emptyDirWarning'] {
+  const notes = NOTES.safeParse(document).data;
+  const message = notes?.findings.find(({ id }) => id === 'emptydir-data-lost')?.message;
+  if (!notes || message === undefined) return undefined;
+  return {
+    pods: message.split(/,? /).filter((word) => word.includes('/')),
+    countedAtMs: message.endsWith(' more') ? Date.parse(notes.savedAt) : undefined,
+  };
 }
 
 /** As belay.yaml would have them, with every default spelled out, since a later release may have others. */
-function settingsOf(spec: Spec): unknown {
+export function settingsOf(spec: Spec): unknown {
   const { to, rkeVersion, image, runtime, deadlinesMs, pollIntervalMs, settleMs, soakMs, ...same } = spec;
   const { oci, ...release } = runtime;
   const { gracePeriodMs, ...drain } = spec.drain;

@@ -2,7 +2,7 @@ import type { Budget, Pod } from './cluster.ts';
 import type { Objection } from './evidence.ts';
 import { count, listSome } from './words.ts';
 
-/** kubectl's rules with --ignore-daemonsets and --delete-emptydir-data; the plan confirms that loss. */
+/** kubectl's rules with --ignore-daemonsets. empty-dirs.ts has those for emptyDir data. */
 export type DrainVerdict = 'stays' | 'evict' | 'unmanaged';
 
 export function drainVerdict(pod: Pod, ownerIsGone = false): DrainVerdict {

@@ -1,5 +1,6 @@
 /** An eviction deletes a pod's emptyDir data. A drain does that only to workloads whose loss a person has accepted. */
 import type { Pod } from './cluster.ts';
+import { drainVerdict } from './drain.ts';
 import type { Objection } from './evidence.ts';
 import type { Finding, Plan } from './plan.ts';
 import type { UpgradeHeader } from './upgrade.ts';
@@ -36,6 +37,11 @@ export function isWorkloadName(text: unknown): text is string {
 /** The kubelet has removed the volumes of a pod that has finished. */
 export function hasEmptyDirData({ usesEmptyDir, finished }: Pod): boolean {
   return usesEmptyDir && !finished;
+}
+
+/** The pods whose emptyDir data a drain of these nodes would delete. */
+export function podsWithDataOn(nodes: Set<string>, pods: Pod[]): Pod[] {
+  return pods.filter((pod) => nodes.has(pod.node) && hasEmptyDirData(pod) && drainVerdict(pod) !== 'stays');
 }
 
 /** What the plan named, and what `belay accept-loss` has added. */

@@ -1,5 +1,5 @@
 import type { GroupLimit } from './allowance.ts';
-import type { ClusterIdentity } from './cluster.ts';
+import type { ClusterIdentity, Pod } from './cluster.ts';
 import type { Program } from './downloads.ts';
 import type { EtcdChange, Keeper } from './etcd.ts';
 import type { FindingId } from './findings/index.ts';
@@ -277,6 +277,8 @@ export interface PlanReport {
   openUpgradeId?: string;
   /** Only for an upgrade. */
   forecast?: Forecast;
+  /** Only for an upgrade: the pods of `plan.emptyDirs`. */
+  emptyDirPods?: Pod[];
   /** Of the downloads, by URL. */
   checksums?: Record<string, string>;
 }

@@ -1,6 +1,8 @@
 import { bearsOurCordon } from './allowance.ts';
 import { findingsOf } from './checks/index.ts';
+import { podsLosingData } from './checks/pods.ts';
 import { chainsAmong } from './company.ts';
+import { workloadsOf } from './empty-dirs.ts';
 import { etcdTargetOf, isRestorable, keepersOf, memberHostsOf, membersToUpgrade } from './etcd-survey.ts';
 import { forecastOf } from './forecast.ts';
 import { keptEditsOf } from './hand-edits.ts';
@@ -32,13 +34,18 @@ interface Draft extends Omit<Phase, 'rows'> {
 
 export function reportOn(survey: Survey): PlanReport {
   const members = new Set(membersToUpgrade(survey).map(({ name }) => name));
-  const plan = withClusterYml(withInventoryLines(planFor(survey), survey), survey);
+  const emptyDirPods = podsLosingData(survey);
+  const plan = {
+    ...withClusterYml(withInventoryLines(planFor(survey), survey), survey),
+    emptyDirs: workloadsOf(emptyDirPods),
+  };
   const findings = findingsOf(survey, plan);
   const ignored = [...new Set(findings.filter((finding) => finding.ignored).map(({ id }) => id))];
   return {
     plan: ignored.length > 0 ? { ...plan, ignored } : plan,
     findings,
     forecast: forecastOf(plan, survey),
+    emptyDirPods,
     checksums: survey.checksums && Object.fromEntries(survey.checksums),
     finished: survey.nodes
       .filter((node) => isFinished(node, survey) && !members.has(node.name))

@@ -1,5 +1,6 @@
-import type { ClusterIdentity, UpgradeLease } from './cluster.ts';
+import type { ClusterIdentity, Pod, UpgradeLease } from './cluster.ts';
 import { checkOpenUpgrade } from './checks/open-upgrade.ts';
+import { lossFindings, podsWithDataOn, workloadsOf } from './empty-dirs.ts';
 import { BelayError } from './errors.ts';
 import type { FindingId } from './findings/index.ts';
 import { isTooFarBehind } from './hops.ts';
@@ -28,6 +29,7 @@ export interface RestoreSurvey {
   lease?: UpgradeLease;
   /** Nodes that are not ready, or bear our cordon. */
   nodesOut?: string[];
+  pods?: Pod[];
   hosts: KeptHost[];
   silent: { name: string; error: BelayError }[];
 }
@@ -104,14 +106,26 @@ export function restoreReportOn(survey: RestoreSurvey, point: RestorePoint): Res
     phase('prove-workers', 'prove', workers),
   ].filter((each) => each.rows.length > 0);
 
+  const losing = podsWithDataOn(new Set(drains ? workers.map(({ name }) => name) : []), survey.pods ?? []);
+  const emptyDirs = workloadsOf(losing);
+
   return {
     point,
-    plan: { cluster: point.cluster, purpose: 'restore', from, to, profiles: rows.profiles, phases },
+    plan: {
+      cluster: point.cluster,
+      purpose: 'restore',
+      from,
+      to,
+      profiles: rows.profiles,
+      phases,
+      emptyDirs,
+    },
     findings: [
       ...checkOpenUpgrade(survey),
       ...checkKeepers(point, hosts, survey.nowMs),
       ...checkVersions(versions, hosts, to),
       ...checkKubelets(hosts, drains ? [] : workers, to),
+      ...lossFindings(losing),
       ...survey.silent.map(({ name, error }) => warningOf(name, error)),
     ],
     finished: [],

@@ -1,7 +1,10 @@
 /** A plan that was saved for review, and whether the cluster still calls for just that. */
-import type { ClusterIdentity } from './cluster.ts';
+import type { ClusterIdentity, Pod } from './cluster.ts';
+import { podName } from './drain.ts';
+import { workloadsOf } from './empty-dirs.ts';
 import { groupedBy } from './groups.ts';
 import { visitsOf, type Finding, type PlanReport, type Profile } from './plan.ts';
+import type { Spec } from './spec.ts';
 import { listSome } from './words.ts';
 
 /** What a visit does, in values rather than words, which a later release may change. */
@@ -19,6 +22,14 @@ export interface Reviewed {
   ignored: Override[];
   /** The open upgrade that it replaces. */
   takesOver?: string;
+  /** The workloads whose emptyDir data may be lost. */
+  emptyDirs?: string[];
+  /** In their place, in a plan of an earlier belay: the pods that its warning listed. */
+  emptyDirWarning?: {
+    pods: string[];
+    /** When the plan was saved, if the warning counted more pods than it listed. */
+    countedAtMs?: number;
+  };
 }
 
 export function reviewedOf({ plan, checksums = {}, findings, openUpgradeId }: PlanReport): Reviewed {
@@ -34,6 +45,7 @@ export function reviewedOf({ plan, checksums = {}, findings, openUpgradeId }: Pl
       .filter(({ ignored }) => ignored)
       .map(({ id, node, subject }) => ({ id, node, subject })),
     takesOver: openUpgradeId,
+    emptyDirs: plan.emptyDirs,
   };
 }
 
@@ -64,7 +76,7 @@ function effectsOf(profile: Profile): Effects {
 }
 
 /** Blockers for all that matters and is not as it was reviewed. */
-export function driftFrom(saved: Reviewed, report: PlanReport): Finding[] {
+export function driftFrom(saved: Reviewed & { spec?: Spec }, report: PlanReport): Finding[] {
   const now = reviewedOf(report);
   const remedy = 'make the plan again with belay plan --out, and review that';
   const drift = (message: string, node?: string): Finding => ({
@@ -101,7 +113,24 @@ export function driftFrom(saved: Reviewed, report: PlanReport): Finding[] {
   const ofLease = isOtherRival
     ? [drift(`the saved plan does not take over from ${now.takesOver ?? ''}`)]
     : [];
-  return [...ofNodes, ...ofFiles, ...ofOverrides, ...ofLease];
+  const named = new Set(saved.emptyDirs ?? workloadsWarnedOf(saved, report.emptyDirPods ?? []));
+  const unnamed = (now.emptyDirs ?? []).filter((workload) => !named.has(workload));
+  const ofData =
+    unnamed.length > 0 && !saved.spec?.drain.deleteEmptyDirData
+      ? [drift(`the saved plan does not name the loss of the emptyDir data of ${listSome(unnamed, 10)}`)]
+      : [];
+  return [...ofNodes, ...ofFiles, ...ofOverrides, ...ofLease, ...ofData];
+}
+
+function workloadsWarnedOf({ emptyDirWarning }: Reviewed, pods: Pod[]): string[] {
+  const { pods: listed = [], countedAtMs = -Infinity } = emptyDirWarning ?? {};
+  // A pod's name is its controller's, with one more part.
+  const controllers = listed.map((name) => name.replace(/-[^-]+$/, ''));
+  const wasWarnedOf = (pod: Pod): boolean =>
+    listed.includes(podName(pod)) ||
+    controllers.includes(`${pod.namespace}/${pod.controller?.name ?? ''}`) ||
+    (pod.createdAtMs ?? Infinity) < countedAtMs;
+  return workloadsOf(pods.filter(wasWarnedOf));
 }
 
 function differenceOf(before: Reviewed['visits'], after: Reviewed['visits']): string | undefined {

@@ -32,6 +32,8 @@ export class Site {
   /** Every change so far, in order, such as `w1 cordon`. */
   readonly changes: string[] = [];
   readonly budgets: ListedBudget[] = [];
+  /** When each controller made its first pod. */
+  readonly controllersMadeAtMs = new Map<string, number | undefined>();
   kubeadmVersion: string;
   lease: StoredLease | undefined;
   apiDownUntilMs = 0;
@@ -83,7 +85,7 @@ export class Site {
       (each) => each.role === 'worker' && !each.unschedulable && each.works,
     );
     const best = open.reduce<Machine | undefined>((a, b) => (a && load(a) <= load(b) ? a : b), undefined);
-    const fields = { controller: pod.controller, createdAtMs: Date.now() };
+    const fields = { controller: pod.controller, usesEmptyDir: pod.usesEmptyDir, createdAtMs: Date.now() };
     if (best) this.addPod(best.name, pod.labels.app ?? '', fields);
   }
 
@@ -113,6 +115,8 @@ export class Site {
       containerIds: [name],
       ...fields,
     };
+    if (pod.controller && !this.controllersMadeAtMs.has(pod.controller.name))
+      this.controllersMadeAtMs.set(pod.controller.name, pod.createdAtMs);
     this.podsByNode.set(node, (this.podsByNode.get(node) ?? new Map<string, Pod>()).set(pod.uid, pod));
     return pod;
   }

@@ -5,7 +5,7 @@ import type { Problem } from '../config/problems.ts';
 import { readSecret } from '../config/secrets.ts';
 import { Router } from '../config/ssh/router.ts';
 import { BelayError } from '../domain/errors.ts';
-import type { Access } from '../domain/spec.ts';
+import { inventoryPaths, type Access } from '../domain/spec.ts';
 import type { ListedHost, NodeRef, OpenWorld } from '../domain/world.ts';
 import { ArtifactCache } from '../drivers/artifacts/cache.ts';
 import type { Gateway } from '../drivers/gateway.ts';
@@ -15,7 +15,7 @@ import { connectKubernetes, connectThrough } from '../drivers/kubernetes/connect
 import { outsideOf, type OutsideOptions } from '../drivers/outside/outside.ts';
 import { rkeSource } from '../drivers/rke-program.ts';
 import type { Shell, Tunnel } from '../drivers/shell.ts';
-import { SshPool } from '../drivers/ssh/pool.ts';
+import { sshPoolFor } from './ssh-pool.ts';
 
 export interface ConnectedWorld {
   open: OpenWorld;
@@ -32,7 +32,8 @@ export interface ConnectedWorld {
 export async function connectWorld(access: Access, pinnedUid?: string): Promise<ConnectedWorld> {
   const { context, mirror } = access;
   const inventory =
-    access.inventory && (await readInventory(access.inventory.path, access.inventory.workingFolder));
+    access.inventory &&
+    (await readInventory(inventoryPaths(access.inventory), access.inventory.workingFolder));
   const kubeconfig = access.kubeconfig ?? (inventory?.rke && kubeconfigBeside(access.inventory?.path ?? ''));
   const router = new Router(access, inventory);
   const ssh = sshPoolFor(access);
@@ -81,16 +82,6 @@ export async function connectWorld(access: Access, pinnedUid?: string): Promise<
 /** RKE1's nodes have no administrator's kubeconfig. `rke up` writes one here. */
 function kubeconfigBeside(clusterYml: string): string {
   return join(dirname(clusterYml), `kube_config_${basename(clusterYml)}`);
-}
-
-function sshPoolFor({ sshKey, sshPassphrase, sudoPassword, knownHosts }: Access): SshPool {
-  const pool = new SshPool({
-    knownHostsFile: knownHosts,
-    passphrase: sshPassphrase && readSecret(sshPassphrase, '--ssh-passphrase'),
-    sudoPassword: sudoPassword && readSecret(sudoPassword, '--sudo-password'),
-  });
-  if (sshKey !== undefined) pool.keyring.require(sshKey);
-  return pool;
 }
 
 function gatewaysOf({ hosts }: Inventory, shellOf: (node: NodeRef) => Shell & Tunnel): Gateway[] {

@@ -8,6 +8,7 @@ import {
   type KeptHost,
   type RestoreSurvey,
 } from '../../src/domain/restore-planner.ts';
+import { pod } from './surveys.ts';
 
 function point(upgradeId: string, takenAtMs: number) {
   const members = ['cp1', 'e1'].map((host) => ({ name: host, peerUrls: [], host }));
@@ -63,6 +64,16 @@ it('takes back the kubelets that moved, then stops everything before it starts a
     ],
   ]);
   expect(plan.to).toBe('1.33.4');
+});
+
+it('names the emptyDir data that its drains delete', () => {
+  const pods = ['w1', 'w2'].map((node) => pod(`on-${node}`, { node, usesEmptyDir: true }));
+  const hosts = [cp1, e1, host('w1'), host('w2', {}, { kubeletVersion: '1.33.4' })];
+  const { plan, findings } = report({ ...seen(hosts), cluster: { uid: 'uid', name: 'test' }, pods });
+  expect(plan.emptyDirs).toEqual(['shop/ReplicaSet/on-w1']);
+  expect(findings.map(({ message }) => message)).toContain(
+    'the drains delete the emptyDir data of 1 pod: shop/ReplicaSet/on-w1',
+  );
 });
 
 it('takes a worker that is out first, and one that a later upgrade moved too', () => {

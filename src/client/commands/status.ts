@@ -29,7 +29,8 @@ async function showCluster(flags: OutputFlags & AccessFlags, output: Output): Pr
     import('../cluster-record.ts'),
     import('../../config/settings.ts'),
   ]);
-  const record = await readClusterRecord(loadSettings(flags, 'saved').access);
+  const { spec, access } = loadSettings(flags, 'saved');
+  const record = await readClusterRecord(access, spec.name);
   const view =
     record.lease &&
     (await viewOf(record.lease.upgradeId, flags).catch((error: unknown) => {

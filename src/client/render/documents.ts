@@ -54,6 +54,7 @@ export function planDocument(report: PlanReport, spec: Spec): object {
       irreversible: forecast.irreversible,
     },
     ignored: plan.ignored,
+    emptyDirs: plan.emptyDirs,
     finished: report.finished,
     openUpgradeId: report.openUpgradeId,
     inventoryLines: plan.phases.at(-1)?.inventoryLines,

@@ -1,8 +1,8 @@
 import type { Pod } from '../cluster.ts';
-import { drainVerdict, podName, terminatingObjection, unmanagedObjection } from '../drain.ts';
+import { drainVerdict, terminatingObjection, unmanagedObjection } from '../drain.ts';
+import { lossFindings, podsWithDataOn } from '../empty-dirs.ts';
 import type { Finding } from '../plan.ts';
-import { namesToDrain, podsToMove, type Survey } from '../survey.ts';
-import { count, listSome } from '../words.ts';
+import { namesToDrain, nodesToVisit, podsToMove, type Survey } from '../survey.ts';
 
 /** What the drains will cost, so that confirming the plan confirms that too. */
 export function checkPods(survey: Survey): Finding[] {
@@ -13,7 +13,7 @@ export function checkPods(survey: Survey): Finding[] {
       leaving.filter((pod) => drainVerdict(pod) === 'unmanaged'),
       survey.spec.drain.deleteUnmanagedPods,
     ),
-    ...losingData(leaving.filter((pod) => pod.usesEmptyDir)),
+    ...losingData(survey, drained),
     // Once its containers have stopped, such a pod counts as finished. The drain waits for it all the same.
     ...survey.pods.filter(({ node }) => drained.has(node)).flatMap(keptByFinalizer),
   ];
@@ -27,15 +27,27 @@ function unmanaged(pods: Pod[], allowed: boolean): Finding[] {
     : [{ id: 'pods-unmanaged', severity: 'blocker', message, remedy }];
 }
 
-function losingData(pods: Pod[]): Finding[] {
-  if (pods.length === 0) return [];
+/** On every node that is visited: one that is to keep its pods is drained after all if it has to be mended. */
+export function podsLosingData(survey: Survey): Pod[] {
+  const visited = new Set(nodesToVisit(survey).map(({ name }) => name));
+  return podsWithDataOn(visited, survey.pods);
+}
+
+function losingData(survey: Survey, drained: Set<string>): Finding[] {
+  const pods = podsLosingData(survey);
+  const ofAnyOther: Finding = {
+    id: 'emptydir-data-lost',
+    severity: 'warning',
+    message: 'the drains delete the emptyDir data of any workload that starts later, as belay.yaml asks',
+    remedy: 'unset drain.deleteEmptyDirData to halt for such a workload',
+  };
   return [
-    {
-      id: 'emptydir-data-lost',
-      severity: 'warning',
-      message: `the drains delete the emptyDir data of ${count(pods.length, 'pod')}: ${listSome(pods.map(podName))}`,
-      remedy: 'copy out whatever must last before you confirm',
-    },
+    ...lossFindings(pods.filter(({ node }) => drained.has(node))),
+    ...lossFindings(
+      pods.filter(({ node }) => !drained.has(node)),
+      'where a node needs a drain after all, that deletes',
+    ),
+    ...(survey.spec.drain.deleteEmptyDirData && drained.size > 0 ? [ofAnyOther] : []),
   ];
 }
 

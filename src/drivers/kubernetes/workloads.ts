@@ -1,12 +1,14 @@
-import type { V1LabelSelector } from '@kubernetes/client-node';
+import type { V1LabelSelector, V1ObjectMeta } from '@kubernetes/client-node';
 
 import type { Pods } from '../../domain/cluster.ts';
 import type { Workload } from '../../domain/workloads.ts';
 import type { Api, Clients } from './api.ts';
+import { timeMs } from './metadata.ts';
 import { toPod } from './pod-view.ts';
 import { unlessMissing } from './wire/failures.ts';
 
 interface Scaled {
+  metadata?: V1ObjectMeta;
   spec?: { replicas?: number; selector: V1LabelSelector };
 }
 
@@ -34,5 +36,6 @@ export async function podsOfWorkload(
   return {
     pods: listed.filter(({ controller }) => controller?.kind === kind && controller.name === name),
     wanted: owner?.spec?.replicas,
+    createdAtMs: timeMs(owner?.metadata?.creationTimestamp),
   };
 }
