@@ -77,3 +77,17 @@ export function titleOf({ script }: Script): string {
 export function describeGate(gate: Gate): string {
   return gate.kind === 'command' ? titleOf(gate) : gate.kind === 'http' ? gate.url : gate.query;
 }
+
+export function isLoopback(url: string): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
+}
+
+/** Why a gate's token may not be sent to this URL, if it may not. */
+export function tokenObjection(url: string): { message: string; remedy: string } | undefined {
+  const { protocol, origin } = new URL(url);
+  if (protocol === 'https:' || isLoopback(url)) return undefined;
+  return {
+    message: `a gate's token would go to ${origin} over plain HTTP`,
+    remedy: 'in belay.yaml, give that gate an https URL, or one on localhost that a tunnel serves',
+  };
+}
