@@ -1,5 +1,6 @@
 import {
   chmodSync,
+  existsSync,
   lstatSync,
   mkdirSync,
   readdirSync,
@@ -14,6 +15,7 @@ import { isAbsolute, join, resolve } from 'node:path';
 import { BelayError, messageOf } from '../domain/errors.ts';
 import { explainLocal, noHome } from '../domain/local-trouble.ts';
 import { pasteable } from '../domain/settings.ts';
+import { absolutePath } from './paths.ts';
 
 /** The version of the state folder's layout. In format 1, the database is not encrypted. */
 const HOME_FORMAT = '2';
@@ -30,7 +32,7 @@ const ANOTHER_HOME = 'Set BELAY_HOME to a folder of your own that you can write 
 
 /** The state folder, which may not exist yet. If it does, it is the caller's own. Looking creates nothing. */
 export function belayHome(): string {
-  const home = resolve(process.env.BELAY_HOME || join(xdgFolder('XDG_STATE_HOME', '.local/state'), 'belay'));
+  const home = chosenHome() ?? join(xdgFolder('XDG_STATE_HOME', '.local/state'), 'belay');
   const format = inHome(home, () => {
     const stats = statSync(home, { throwIfNoEntry: false });
     if (stats) requireOwn(home, stats);
@@ -67,6 +69,13 @@ export function raiseHomeFormat(): void {
 /** A path for what can be fetched again. All state folders share it. */
 export function cachePath(...parts: string[]): string {
   return join(xdgFolder('XDG_CACHE_HOME', '.cache'), 'belay', ...parts);
+}
+
+function chosenHome(): string | undefined {
+  const chosen = process.env.BELAY_HOME;
+  if (!chosen) return undefined;
+  // No shell expands the `~` of a unit file. A folder that is really named so keeps its upgrades.
+  return existsSync(join(chosen, FORMAT_FILE)) ? resolve(chosen) : absolutePath(chosen, process.cwd());
 }
 
 function xdgFolder(variable: string, fallback: string): string {

@@ -57,6 +57,13 @@ describe('the state folder', () => {
     expect(modeOf(home)).toBe('755');
   });
 
+  it('is below HOME where BELAY_HOME begins with a ~ that no shell has expanded', () => {
+    const home = folderWith(0o700);
+    vi.stubEnv('HOME', home);
+    vi.stubEnv('BELAY_HOME', '~/belay');
+    expect(belayHome()).toBe(join(home, 'belay'));
+  });
+
   it('is refused and left as it is if it is shared, as /tmp is', () => {
     const home = folderWith(0o1777);
     expect(() => homePath()).toThrow(
