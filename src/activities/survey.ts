@@ -127,10 +127,11 @@ export async function surveyCluster(
       : purpose === 'repair' || !isPlainlyFinished(node, spec);
     const runsEtcd = typeof partner === 'string' && etcdHosts.delete(partner);
     const isWanted = node.os === 'linux' && (runsEtcd || needsLogin);
-    if (typeof partner === 'string')
-      return isWanted
-        ? surveyNode(world, { ...node, address: partner }, kubeadm, purpose === 'upgrade' && spec)
-        : { ...node, address: partner };
+    if (typeof partner === 'string') {
+      const paired = { ...node, address: partner };
+      if (isWanted) return surveyNode(world, paired, kubeadm, spec);
+      return node.os === 'linux' && !node.isLeftOut ? withConditions(world, paired, spec) : paired;
+    }
     if (!isWanted) unpaired.push(warningOf(node.name, partner));
     return isWanted ? { ...node, error: partner } : node;
   });
@@ -154,7 +155,7 @@ async function surveyNode(
   world: World,
   node: ClusterNode,
   kubeadm: KubeadmSettings | undefined,
-  upgrade: Spec | false,
+  spec: Spec,
 ): Promise<SurveyedNode> {
   const host = world.host(node, 'survey');
   const isControlPlane = node.role === 'control-plane';
@@ -172,7 +173,7 @@ async function surveyNode(
   try {
     const [layout, conditions, examination, components] = await Promise.all([
       byLayout(),
-      upgrade ? host.preflight.conditions(upgrade.kubeadm.patches).catch(expected) : undefined,
+      host.preflight.conditions(spec.kubeadm.patches).catch(expected),
       examine(host),
       isControlPlane ? host.controlPlane.components() : [],
     ]);
@@ -180,6 +181,12 @@ async function surveyNode(
   } catch (error) {
     return { ...node, error: expected(error) };
   }
+}
+
+/** For a node that the plan has no need of, so a failed login blocks nothing. */
+async function withConditions(world: World, node: SurveyedNode, spec: Spec): Promise<SurveyedNode> {
+  const { preflight } = world.host(node, 'survey');
+  return { ...node, conditions: await preflight.conditions(spec.kubeadm.patches).catch(expected) };
 }
 
 /** One that gives no answer has its finding from the pairing. */

@@ -1,4 +1,5 @@
 import { bearsOurCordon, isOut } from './allowance.ts';
+import { certificatesOf } from './checks/certificates.ts';
 import { checkLayoutOf } from './checks/layout.ts';
 import { checkOpenUpgrade } from './checks/open-upgrade.ts';
 import { checkReachability } from './checks/reachability.ts';
@@ -101,6 +102,7 @@ function findingsOn(node: Patient): Finding[] {
   const findings = node.symptoms.map(({ id, stage, message, cause, remedy, seen }): Finding => {
     return { id, severity: SEVERITY[stage], node: node.name, message, cause, remedy, seen };
   });
+  findings.push(...certificatesOf(node));
   if (!bearsOurCordon(node)) return findings;
   const message = `${node.markedBy ?? 'belay'} has left it cordoned, for want of proof`;
   const remedy = 'belay doctor --fix uncordons it once it is proved.';

@@ -6,12 +6,12 @@ import { changed, setup } from './surveys.ts';
 
 const MIB = 2 ** 20;
 
-function certificate(leftDays: number, lifeDays = 365, isRenewed = false) {
+const ROTATED = '/var/lib/kubelet/pki/kubelet-client-current.pem';
+
+function certificate(leftDays: number, lifeDays = 365, isRenewed = false, path = '/a.crt') {
   const validToMs = NOW_MS + leftDays * DAY_MS;
   return {
-    certificates: [
-      { path: '/a.crt', namedBy: 'b', validFromMs: validToMs - lifeDays * DAY_MS, validToMs, isRenewed },
-    ],
+    certificates: [{ path, namedBy: 'b', validFromMs: validToMs - lifeDays * DAY_MS, validToMs, isRenewed }],
   };
 }
 
@@ -70,8 +70,10 @@ describe.each([
   ['warning clock-skew', { aheadMs: [40_000, 42_000] }, { aheadMs: [-90_000, 90_000] }],
   ['blocker clock-skew', { aheadMs: [-900_000, -898_000] }, { aheadMs: [20_000, 22_000] }],
   ['blocker certificate-expired', certificate(-1, 365, true), certificate(100)],
-  ['warning certificate-expiring', certificate(10), certificate(10, 365, true)],
-  ['warning certificate-expiring', certificate(0.05, 1), certificate(0.2, 1)],
+  ['warning certificate-expiring', certificate(10), certificate(31)],
+  ['warning certificate-expiring', certificate(10, 365, true), certificate(31, 365, true)],
+  ['warning certificate-expiring', certificate(5, 6), certificate(5, 6, false, ROTATED)],
+  ['warning certificate-expiring', certificate(0.05, 1, false, ROTATED), certificate(0.2, 1, false, ROTATED)],
   ['blocker file-missing', { missingFiles: [{ path: '/a', namedBy: 'b' }] }, {}],
   ['blocker manifest-duplicate', { strayManifests: ['/etcd.yaml.bak'] }, {}],
   ['blocker kubelet-config-broken', { kubelet: kubelet([], {}, { configFlaw: 'no YAML' }) }, {}],

@@ -1,4 +1,4 @@
-import { hasBlockers } from '../../domain/plan.ts';
+import { hasBlockers, type Finding } from '../../domain/plan.ts';
 import type { RepairReport } from '../../domain/repair-planner.ts';
 import { count } from '../../domain/words.ts';
 import { confirm } from '../confirm.ts';
@@ -51,5 +51,7 @@ async function reasonNotToStart(report: RepairReport, { yes }: DoctorFlags): Pro
 /** Such as a node that cannot be reached, which keeps no other from being mended. */
 function leavesBlockers({ findings, plan }: RepairReport): boolean {
   const visited = new Set(plan.phases.flatMap(({ rows }) => rows.map(([name]) => name)));
-  return findings.some(({ severity, node }) => severity === 'blocker' && !visited.has(node ?? ''));
+  // No remedy renews a certificate.
+  const stays = ({ id, node = '' }: Finding): boolean => !visited.has(node) || id === 'certificate-expired';
+  return findings.some((finding) => finding.severity === 'blocker' && stays(finding));
 }

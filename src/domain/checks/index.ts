@@ -2,6 +2,7 @@ import type { Finding, Plan } from '../plan.ts';
 import type { Survey } from '../survey.ts';
 import { checkAdmission } from './admission.ts';
 import { checkAvailability } from './availability.ts';
+import { checkOtherCertificates } from './certificates.ts';
 import { checkDownloads } from './downloads.ts';
 import { checkDrains } from './drains.ts';
 import { checkEtcdHealth } from './etcd-health.ts';
@@ -39,6 +40,7 @@ const CHECKS: ((survey: Survey, plan: Plan) => Finding[])[] = [
   checkDownloads,
   checkRehearsal,
   checkNodes,
+  checkOtherCertificates,
   checkEtcdHealth,
   checkKubeadm,
   checkPolicy,

@@ -1,15 +1,12 @@
 /** What keeps a kubelet or a static pod that runs now from starting again. No rollback cures these. */
 import { kubeletAfter } from '../hand-edits.ts';
 import type { Finding } from '../plan.ts';
-import { isOn, kubeletSetting, type Certificate, type KubeletSetup } from '../preflight.ts';
+import { isOn, kubeletSetting, type KubeletSetup } from '../preflight.ts';
 import type { Prospect } from '../prospect.ts';
 import { pasteable, valueOf } from '../settings.ts';
 import { listSome } from '../words.ts';
 import { blocker } from './blocker.ts';
-
-const MONTH_MS = 30 * 86_400_000;
-/** The kubelet rotates its certificate before 90% of its life is over. */
-const LATE_IN_LIFE = 0.08;
+import { checkOwnCertificates } from './certificates.ts';
 
 /** With `protectKernelDefaults`, the kubelet insists on these. */
 const KERNEL_DEFAULTS = {
@@ -23,10 +20,10 @@ const KERNEL_DEFAULTS = {
 
 export function checkRestart(prospect: Prospect): Finding[] {
   const { name, conditions } = prospect;
-  const { certificates, missingFiles, strayManifests } = conditions;
+  const { missingFiles, strayManifests } = conditions;
   const kubelet = kubeletAfter(prospect);
   return [
-    ...certificates.flatMap((certificate) => checkCertificate(prospect, certificate)),
+    ...checkOwnCertificates(prospect),
     ...missingFiles.map(({ path, namedBy }) => ({
       ...blocker(
         'file-missing',
@@ -47,33 +44,6 @@ export function checkRestart(prospect: Prospect): Finding[] {
     })),
     ...(kubelet ? KUBELET_CHECKS.flatMap((check) => check(prospect, kubelet)) : []),
   ];
-}
-
-function checkCertificate(
-  { name: node, conditions, profile }: Prospect,
-  certificate: Certificate,
-): Finding[] {
-  const { path, namedBy, validFromMs, validToMs, isRenewed } = certificate;
-  const leftMs = validToMs - conditions.nowMs;
-  const isLate = leftMs < Math.min(MONTH_MS, LATE_IN_LIFE * (validToMs - validFromMs));
-  if (leftMs > 0 && (!isLate || (isRenewed && profile.kubeadm))) return [];
-  return [
-    {
-      id: leftMs > 0 ? 'certificate-expiring' : 'certificate-expired',
-      severity: leftMs > 0 ? 'warning' : 'blocker',
-      node,
-      subject: path,
-      message: `the certificate in ${path} ${leftMs > 0 ? 'expires soon' : 'has expired'}`,
-      seen: [`valid until ${new Date(validToMs).toISOString()}; named by ${namedBy}`],
-      remedy: renewalOf(certificate),
-    },
-  ];
-}
-
-function renewalOf({ path, isRenewed }: Certificate): string {
-  if (isRenewed) return 'kubeadm certs renew all, and then restart the control plane on that node';
-  if (!/kubelet(\.conf|-client)/.test(path)) return 'replace it';
-  return 'on a control-plane node: kubeadm kubeconfig user --org system:nodes --client-name system:node:NODE > kubelet.conf; put that into /etc/kubernetes on the node, remove /var/lib/kubelet/pki/kubelet-client-*, and restart its kubelet';
 }
 
 const KUBELET_CHECKS: ((prospect: Prospect, kubelet: KubeletSetup) => Finding[])[] = [

@@ -4,13 +4,13 @@ export const RESTART = {
   title: 'What a restart would expose',
   entries: {
     'certificate-expired': {
-      severities: ['blocker'],
+      severities: ['blocker', 'warning'],
       overridable: true,
-      when: "A certificate that the kubelet, a static pod or one of kubeadm's kubeconfigs names has expired.",
+      when: "A certificate that the kubelet, a static pod or one of kubeadm's kubeconfigs names has expired. A warning on a node that the plan does not visit, or that is half done.",
     },
     'certificate-expiring': {
       severities: ['warning'],
-      when: 'One that the upgrade does not renew has under 30 days and under 8% of its life left.',
+      when: 'One has under 30 days left; one that the kubelet rotates, also under 8% of its life. It says whether the upgrade renews it.',
     },
     'file-missing': {
       severities: ['blocker'],

@@ -1,0 +1,77 @@
+import { bearsOurCordon } from '../allowance.ts';
+import { BelayError } from '../errors.ts';
+import { judging } from '../outlook.ts';
+import { visitsOf, type Finding, type Plan } from '../plan.ts';
+import type { Certificate, Conditions } from '../preflight.ts';
+import { prospectsOf, type Prospect } from '../prospect.ts';
+import type { Survey, SurveyedNode } from '../survey.ts';
+
+const MONTH_MS = 30 * 86_400_000;
+/** The kubelet rotates these before 90% of their life is over, however short that life is. */
+const ROTATED = /\/kubelet-(client|server)-current\.pem$/;
+const LATE_IN_LIFE = 0.08;
+
+/** What is to be done to a node: kubeadm upgrades it, it is only restarted, nothing, or `doctor` only looks. */
+type Outlook = 'kubeadm' | 'restart' | 'untouched' | 'no-upgrade';
+
+/** At a node's turn too, so an expired one keeps its services from being restarted. */
+export function checkOwnCertificates({ name, conditions, profile }: Prospect): Finding[] {
+  return findingsOn(name, conditions, profile.kubeadm ? 'kubeadm' : 'restart');
+}
+
+/** The nodes whose own checks do not run: those that the plan does not visit, and half-done ones. Neither blocks it. */
+export function checkOtherCertificates(survey: Survey, plan: Plan): Finding[] {
+  const checked = new Set(prospectsOf(survey, plan).flatMap(([node]) => (bearsOurCordon(node) ? [] : node)));
+  const visits = visitsOf(plan).filter(({ profile }) => !profile.etcd);
+  const profiles = new Map(visits.map(({ node, profile }) => [node.name, profile]));
+  return survey.nodes.flatMap((node) => {
+    const profile = profiles.get(node.name);
+    // A visit that could not be foreseen has its finding already.
+    if (checked.has(node) || (profile && node.host?.conditions instanceof BelayError)) return [];
+    return certificatesOf(node, profile ? (profile.kubeadm ? 'kubeadm' : 'restart') : 'untouched').map(
+      (finding) => (finding.severity === 'blocker' ? { ...finding, severity: 'warning' } : finding),
+    );
+  });
+}
+
+export function certificatesOf(node: SurveyedNode, outlook: Outlook = 'no-upgrade'): Finding[] {
+  return judging(node.host?.conditions ?? node.conditions, 'its certificates', (conditions) =>
+    findingsOn(node.name, conditions, outlook),
+  ).map((finding) => ({ ...finding, node: node.name }));
+}
+
+function findingsOn(node: string, { certificates, nowMs }: Conditions, outlook: Outlook): Finding[] {
+  return certificates.flatMap((certificate): Finding[] => {
+    const { path, namedBy, validFromMs, validToMs, isRenewed } = certificate;
+    const lateMs = ROTATED.test(path) ? LATE_IN_LIFE * (validToMs - validFromMs) : Infinity;
+    if (validToMs - nowMs >= Math.min(MONTH_MS, lateMs)) return [];
+    const about = {
+      node,
+      subject: path,
+      seen: [`valid until ${new Date(validToMs).toISOString()}; named by ${namedBy}`],
+      remedy: renewalOf(certificate),
+    };
+    if (validToMs <= nowMs) {
+      const message = `the certificate in ${path} has expired`;
+      return [{ ...about, id: 'certificate-expired', severity: 'blocker', message }];
+    }
+    const message = `the certificate in ${path} expires soon, and ${renewerOf(certificate, outlook)}`;
+    const remedy =
+      isRenewed && outlook === 'kubeadm'
+        ? 'none needed if the upgrade reaches this node in time'
+        : about.remedy;
+    return [{ ...about, id: 'certificate-expiring', severity: 'warning', message, remedy }];
+  });
+}
+
+function renewerOf({ isRenewed }: Certificate, outlook: Outlook): string {
+  if (outlook === 'no-upgrade')
+    return isRenewed ? 'an upgrade of Kubernetes would renew it' : 'no upgrade renews it';
+  return `this upgrade ${isRenewed && outlook === 'kubeadm' ? 'renews' : 'does not renew'} it`;
+}
+
+function renewalOf({ path, isRenewed }: Certificate): string {
+  if (isRenewed) return 'kubeadm certs renew all, and then restart the control plane on that node';
+  if (!/kubelet(\.conf|-client)/.test(path)) return 'replace it';
+  return 'on a control-plane node: kubeadm kubeconfig user --org system:nodes --client-name system:node:NODE > kubelet.conf; put that into /etc/kubernetes on the node, remove /var/lib/kubelet/pki/kubelet-client-*, and restart its kubelet';
+}
