@@ -119,6 +119,13 @@ const COMMANDS: Record<string, CommandEntry[]> = {
       load: () => import('./commands/approve.ts'),
     },
     {
+      name: 'accept-loss',
+      summary: 'let drains delete emptyDir data that the plan did not name',
+      operands: [new Argument('<workloads>', 'such as shop/Deployment/cache; several with commas'), openId],
+      options: orderOptions,
+      load: () => import('./commands/accept-loss.ts'),
+    },
+    {
       name: 'set',
       summary: 'change max-unavailable while it runs',
       operands: [

@@ -2,8 +2,12 @@ import { examineCluster } from '../activities/doctor.ts';
 import { planRestore } from '../activities/restore-survey.ts';
 import { planUpgrade, type SurveyOptions } from '../activities/survey.ts';
 import { withAllowance, withFullTarget } from '../activities/target.ts';
-import { readSavedPlan } from '../config/saved-plan.ts';
+import type { Problem } from '../config/problems.ts';
+import { readSavedPlan, type SavedPlan } from '../config/saved-plan.ts';
 import { loadSettings } from '../config/settings.ts';
+import { readSources, type Sources } from '../config/sources.ts';
+import { checkAgainstSaved, replacedLists, upgradeOnly } from '../config/unused.ts';
+import { requireSomeReboot } from '../domain/checks/unused-settings.ts';
 import type { ClusterIdentity } from '../domain/cluster.ts';
 import { BelayError, isOutage } from '../domain/errors.ts';
 import type { Finding, PlanReport } from '../domain/plan.ts';
@@ -52,14 +56,33 @@ export interface NoSurvey {
   blocker: Finding;
 }
 
-export async function surveyForUpgrade(flags: UpgradeFlags, progress: Screen): Promise<Survey | NoSurvey> {
-  if (flags.plan === undefined) return connectAndLook(loadSettings(flags), planUpgrade, flags, progress);
+export async function surveyForUpgrade(
+  flags: UpgradeFlags,
+  progress: Screen,
+  sources = readSources(flags),
+): Promise<Survey | NoSurvey> {
+  if (flags.plan !== undefined)
+    return surveyForSavedPlan(readSavedPlan(flags.plan), flags, progress, sources);
 
-  // What runs is planned afresh from the saved settings, so the file is never trusted with a node's address.
-  const saved = readSavedPlan(flags.plan);
-  const { spec: given, access } = loadSettings(flags, 'saved');
+  const settings = loadSettings(flags, 'upgrade', sources);
+  warn(replacedLists(sources), progress);
+  const survey = await connectAndLook(settings, planUpgrade, flags, progress);
+  // Taking over with no node to visit is the way to free the Lease.
+  if ('report' in survey && flags.reboot !== undefined && !flags.takeOver) requireSomeReboot(survey.report);
+  return survey;
+}
+
+/** What runs is planned afresh from the saved settings, so the file is never trusted with a node's address. */
+async function surveyForSavedPlan(
+  saved: SavedPlan,
+  flags: UpgradeFlags,
+  progress: Screen,
+  sources: Sources,
+): Promise<Survey | NoSurvey> {
+  const { spec: given, access } = loadSettings(flags, 'saved', sources);
   // Nobody has reviewed a node that joins later.
   const spec: Spec = { newNodes: 'leave', ...saved.spec, name: given.name ?? saved.spec.name };
+  warn([...replacedLists(sources), ...checkAgainstSaved(sources, { ...saved, spec })], progress);
   const survey = await connectAndLook({ spec, access }, planUpgrade, flags, progress);
   if ('report' in survey) survey.report.findings.unshift(...driftFrom(saved, survey.report));
   return survey;
@@ -69,7 +92,7 @@ export function surveyForRepair(
   flags: PlanFlags,
   progress: Screen,
 ): Promise<Survey<RepairReport> | NoSurvey> {
-  const { spec, access } = loadSettings(flags, 'repair');
+  const { spec, access } = settingsFor('repair', flags, progress);
   const repair = { ...spec, ...NO_TARGET, runtime: { oci: spec.runtime.oci } };
   return connectAndLook({ spec: repair, access }, examineCluster, flags, progress);
 }
@@ -79,7 +102,7 @@ export function surveyForRestore(
   flags: PlanFlags,
   progress: Screen,
 ): Promise<Survey<RestoreReport> | NoSurvey> {
-  const { spec, access } = loadSettings(flags, 'restore');
+  const { spec, access } = settingsFor('restore', flags, progress);
   const restore = { ...spec, ...NO_TARGET, runtime: {}, reboot: 'never' as const };
   return connectAndLook(
     { spec: restore, access },
@@ -93,6 +116,21 @@ export function surveyForRestore(
   );
 }
 
+function settingsFor(
+  purpose: 'repair' | 'restore',
+  flags: PlanFlags,
+  progress: Screen,
+): Pick<Survey, 'spec' | 'access'> {
+  const sources = readSources(flags);
+  const settings = loadSettings(flags, purpose, sources);
+  warn([...replacedLists(sources), ...upgradeOnly(sources, `a ${purpose}`)], progress);
+  return settings;
+}
+
+function warn(problems: Problem[], progress: Screen): void {
+  progress.print(warningLines(problems, progress.width));
+}
+
 async function connectAndLook<Report>(
   { spec: asked, access }: Pick<Survey, 'spec' | 'access'>,
   look: (world: World, spec: Spec, options: SurveyOptions) => Promise<Report>,
@@ -100,7 +138,7 @@ async function connectAndLook<Report>(
   progress: Screen,
 ): Promise<Survey<Report> | NoSurvey> {
   const connection = await connectWorld(access);
-  progress.print(warningLines(connection.warnings, progress.width));
+  warn(connection.warnings, progress);
   try {
     const world = withName(connection.open(AbortSignal.timeout(SURVEY_TIMEOUT_MS)), asked.name);
     const spec = await withAllowance(world.cluster, await withFullTarget(world.artifacts, asked));

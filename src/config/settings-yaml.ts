@@ -10,7 +10,7 @@ const SHELL_KEYS = ['command', 'backCommand', 'onNode', 'onWorker'];
 
 /** Without these belay goes to another cluster or takes less care. A template's unset variable leaves one blank. */
 const NEVER_BLANK =
-  /^(kubeconfig|context|inventory|mirror|soak|newNodes|ssh\.knownHosts|runtime\.(sha256|ociSha256)|(approval|maxUnavailablePer)\..+)$/;
+  /^(kubeconfig|context|mirror|checksums|soak|newNodes|ssh\.knownHosts|runtime\.(sha256|ociSha256)|(approval|maxUnavailablePer)\..+)$/;
 
 /** Programs that write YAML break a line when its next word would pass column 80 or so. */
 const FULL_LINE = 72;

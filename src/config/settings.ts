@@ -3,11 +3,12 @@ import { delimiter, isAbsolute } from 'node:path';
 
 import type { Aim } from '../domain/plan.ts';
 import { type Access, DEFAULT_SPEC, type RolloutPolicy, type Spec } from '../domain/spec.ts';
+import { seriesOf } from '../domain/version.ts';
 import { secretSource } from './outside.ts';
 import { absolutePaths } from './paths.ts';
 import { badInput, type Problem } from './problems.ts';
 import type { Given } from './schema.ts';
-import { fromFile, fromFlags, type SettingFlags, type Source } from './sources.ts';
+import { readSources, type SettingFlags, type Source, type Sources } from './sources.ts';
 
 export type { SettingFlags };
 
@@ -22,10 +23,12 @@ const NO_TARGET: Problem = {
 export function loadSettings(
   flags: SettingFlags,
   purpose: Aim['purpose'] | 'saved' = 'upgrade',
+  read = readSources(flags),
 ): { spec: Spec; access: Access } {
-  const sources = sourcesOf(flags);
+  const sources = inOrder(read);
   const problems = problemsOf(sources);
   if (purpose === 'upgrade' && !sources.some(namesTarget)) problems.push(NO_TARGET);
+  if (purpose === 'upgrade' && problems.length === 0) problems.push(...halfGiven(sources));
   if (problems.length > 0) throw badInput(problems);
 
   // The worker may be started again from a shell whose KUBECONFIG names another cluster.
@@ -38,9 +41,10 @@ export function loadSettings(
 
 /** For `fetch`, whose mirror need not exist yet. */
 export function loadMirrorSettings(flags: SettingFlags): { spec: Spec; mirror: string; checksums?: string } {
-  const sources = sourcesOf(flags);
+  const sources = inOrder(readSources(flags));
   const problems = sources.flatMap((source) => source.problems);
   if (!sources.some(namesTarget)) problems.push(NO_TARGET);
+  if (problems.length === 0) problems.push(...halfGiven(sources));
   const given = merge(sources);
   if (given.to?.includes('-')) {
     const remedy = `List them with: rke config --system-images --version v${given.to}`;
@@ -59,8 +63,8 @@ export function loadMirrorSettings(flags: SettingFlags): { spec: Spec; mirror: s
 }
 
 /** Only the references that were given, so that the result can be spread over stored ones. */
-export function loadAccess(flags: SettingFlags): Access {
-  const sources = sourcesOf(flags);
+export function loadAccess(flags: SettingFlags, read = readSources(flags)): Access {
+  const sources = inOrder(read);
   const problems = problemsOf(sources);
   if (problems.length > 0) throw badInput(problems);
   return accessOf(sources);
@@ -78,8 +82,31 @@ function namesTarget(source: Source): boolean {
 }
 
 /** The later overrides the earlier. */
-function sourcesOf(flags: SettingFlags): Source[] {
-  return flags.file === undefined ? [fromFlags(flags)] : [fromFile(flags.file), fromFlags(flags)];
+function inOrder({ file, flags }: Sources): Source[] {
+  return file ? [file, flags] : [flags];
+}
+
+/** Settings that mean nothing without another. */
+function halfGiven(sources: Source[]): Problem[] {
+  const { via = [], runtime, image } = merge(sources);
+  const problems: Problem[] = [];
+  const refuse = (keys: [keyof Given, ...string[]], cause: string, remedy: string): void => {
+    const source = sources.findLast((each) => each.mentions(...keys));
+    if (source) problems.push({ where: source.where(keys), cause, remedy });
+  };
+  if (runtime?.ociSha256 && !runtime.oci?.version) {
+    const remedy = 'Name it with --oci-runtime, as in crun@1.21, or leave the checksum out.';
+    refuse(['runtime', 'ociSha256'], 'is the checksum of a release that is not named', remedy);
+  }
+  // A file may keep the way back for the runs whose --image-command differs each time.
+  if (!image?.command && sources.at(-1)?.given.image?.backCommand) {
+    refuse(['image', 'backCommand'], 'has no --image-command to go back from', 'Give both, or neither.');
+  }
+  const releases = [...new Set(via)];
+  if (new Set(releases.map(seriesOf)).size < releases.length) {
+    refuse(['via'], 'names two releases of one minor', 'Name one release of each minor on the way.');
+  }
+  return problems;
 }
 
 function merge(sources: Source[]): Given {

@@ -55,6 +55,12 @@ export interface Source {
   where(keys: KeyPath): string;
 }
 
+/** The flags override the file. */
+export interface Sources {
+  file?: Source;
+  flags: Source;
+}
+
 const SETTINGS_FILE: YamlKind = {
   maxMiB: 1,
   remedy: 'Give -f the path of a belay.yaml.',
@@ -71,7 +77,12 @@ const FLAG_WORDS: Record<string, string | undefined> = {
   'runtime.ociSha256': 'ociSha256',
 };
 
-export function fromFlags(flags: SettingFlags): Source {
+/** A command does this once, as the file may be a pipe. */
+export function readSources(flags: SettingFlags): Sources {
+  return { file: flags.file === undefined ? undefined : fromFile(flags.file), flags: fromFlags(flags) };
+}
+
+function fromFlags(flags: SettingFlags): Source {
   const { to, betweenHops, reboot, maxUnavailable, kubeconfig, context, inventory, mirror } = flags;
   const ssh = {
     user: flags.sshUser,

@@ -1,4 +1,6 @@
 import { writeSavedPlan } from '../../config/saved-plan.ts';
+import { readSources } from '../../config/sources.ts';
+import { fileDigestsOf } from '../../config/unused.ts';
 import { hasBlockers } from '../../domain/plan.ts';
 import { reviewedOf } from '../../domain/saved-plan.ts';
 import { EXIT } from '../exit.ts';
@@ -14,7 +16,8 @@ export async function run(flags: PlanFlags): Promise<number> {
   const output = new Output(flags);
   const { width } = output.screen;
   const asMarkdown = flags.output === 'markdown';
-  const survey = await surveyForUpgrade(flags, output.progress);
+  const sources = readSources(flags);
+  const survey = await surveyForUpgrade(flags, output.progress, sources);
   if ('blocker' in survey) {
     const { blocker } = survey;
     output.result(
@@ -27,7 +30,7 @@ export async function run(flags: PlanFlags): Promise<number> {
   const { report, spec, server } = survey;
   const isBlocked = hasBlockers(report);
   // Before the result, so that a file that cannot be written leaves standard output empty.
-  if (flags.out !== undefined && !isBlocked) save(flags.out, survey);
+  if (flags.out !== undefined && !isBlocked) save(flags.out, survey, fileDigestsOf(sources));
   output.result(
     planDocument(report, spec),
     asMarkdown ? planMarkdown(report, spec, server) : planLines(report, spec, server, width),
@@ -39,7 +42,7 @@ export async function run(flags: PlanFlags): Promise<number> {
   return isBlocked ? EXIT.blocked : EXIT.done;
 }
 
-function save(path: string, { report, spec }: Survey): void {
+function save(path: string, { report, spec }: Survey, fileDigests: Record<string, string>): void {
   // Each hop's release is settled now, so that one which comes out before the upgrade changes nothing.
   const hops = report.plan.profiles.flatMap(({ controlPlaneFrom, kubeletTo }) =>
     controlPlaneFrom && kubeletTo !== spec.to ? [kubeletTo] : [],
@@ -50,5 +53,9 @@ function save(path: string, { report, spec }: Survey): void {
     savedBy: operator(),
     ...findingsDocument(report.findings),
   };
-  writeSavedPlan(path, { ...reviewedOf(report), spec: via.length > 0 ? { ...spec, via } : spec }, notes);
+  writeSavedPlan(
+    path,
+    { ...reviewedOf(report), fileDigests, spec: via.length > 0 ? { ...spec, via } : spec },
+    notes,
+  );
 }

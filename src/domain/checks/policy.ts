@@ -1,18 +1,26 @@
 import { membersToUpgrade } from '../etcd-survey.ts';
 import { isTooFarBehind } from '../hops.ts';
+import { tokenObjection } from '../outside.ts';
 import { usualDurationMs, type Finding, type Plan } from '../plan.ts';
 import { isNamedBy } from '../pools.ts';
 import { needsKubernetes, type Survey } from '../survey.ts';
 import { nextOpening } from '../windows.ts';
 import { count, formatDuration, listSome } from '../words.ts';
 import { blocker } from './blocker.ts';
+import { checkUnusedSettings } from './unused-settings.ts';
 
 /** Windows come round every week, so any week will do. */
 const SOME_MONDAY_MS = Date.UTC(2024, 0, 1);
 
 /** Whether what was asked of the rollout can be done. */
 export function checkPolicy(survey: Survey, plan: Plan): Finding[] {
-  return [...checkWords(survey), ...checkLimit(survey), ...checkWindows(survey, plan)];
+  return [
+    ...checkWords(survey),
+    ...checkLimit(survey),
+    ...checkWindows(survey, plan),
+    ...checkGates(survey),
+    ...checkUnusedSettings(survey, plan),
+  ];
 }
 
 /** A slip of the keyboard would take out the very nodes that were to be spared. */
@@ -78,4 +86,11 @@ function checkWindows({ spec: { windows } }: Survey, { profiles }: Plan): Findin
       'give a longer one',
     ),
   ];
+}
+
+function checkGates({ spec: { gates = [] } }: Survey): Finding[] {
+  return gates.flatMap((gate) => {
+    const objection = gate.kind !== 'command' && gate.token && tokenObjection(gate.url);
+    return objection ? [blocker('gate-token-exposed', objection.message, objection.remedy)] : [];
+  });
 }

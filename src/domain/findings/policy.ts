@@ -20,6 +20,20 @@ export const POLICY = {
       overridable: false,
       when: 'No maintenance window is as long as a node usually takes.',
     },
+    'reboot-unused': {
+      severities: ['blocker', 'warning'],
+      overridable: false,
+      when: '`reboot` is `always`, and a node needs no upgrade, so it is not rebooted. A blocker where the flag is given and no node at all would reboot.',
+    },
+    'setting-unused': {
+      severities: ['warning'],
+      when: '`via` names a release that the upgrade does not pass through, or `runtime.sha256` is given and no runtime is installed.',
+    },
+    'gate-token-exposed': {
+      severities: ['blocker'],
+      overridable: false,
+      when: 'A gate has a token, and a URL that is neither https nor on loopback.',
+    },
     'gate-closed': { severities: [], when: 'A health gate did not pass within its deadline.' },
     'hook-failed': { severities: [], when: 'A hook ended with a status other than 0, or not in time.' },
     'drain-deferred': {

@@ -13,12 +13,15 @@ const SERVER = selfSigned('api', 'DNS:kubernetes.default.svc');
 const ADMIN = selfSigned('kubernetes-admin');
 const INLINE = { 'client-certificate-data': base64(ADMIN.cert), 'client-key-data': base64(ADMIN.key) };
 
-async function controlPlane(name: string, { identity = SERVER, ca = SERVER, user = INLINE as Json } = {}) {
+async function controlPlane(
+  name: string,
+  { identity = SERVER, ca = SERVER, user = INLINE as Json, called = 'prod' } = {},
+) {
   const api = new FakeApi(identity);
   const port = Number(new URL(await api.listen()).port);
   onTestFinished(() => api.close());
   const cluster = { server: 'https://balancer.invalid', 'certificate-authority-data': base64(ca.cert) };
-  const kubeconfig = stringify(kubeconfigOf('prod', cluster, user));
+  const kubeconfig = stringify(kubeconfigOf(called, cluster, user));
   const gateway: Gateway = {
     name,
     readApiAccess: async () => ({ kubeconfig, host: '127.0.0.1', port }),
@@ -44,6 +47,12 @@ it("uses the first machine's own API server, as its administrator, over one conn
   await cluster.nodes.list();
   expect(cp1.api.requests.map(({ client }) => client)).toEqual(['kubernetes-admin', 'kubernetes-admin']);
   expect(cp1.api.connections).toBe(1);
+});
+
+it('gives a stock name the suffix that it has through a kubeconfig', async () => {
+  const cp1 = await controlPlane('cp1', { called: 'cluster.local' });
+  cp1.api.put('/api/v1/namespaces', { metadata: { name: 'kube-system', uid: 'uid-1' } });
+  expect((await clusterBehind(cp1).identify()).name).toBe('cluster.local-4a49ac');
 });
 
 it('moves to another machine when an API server stops, and no read fails', async () => {

@@ -159,7 +159,9 @@ it('restores all three members and every kubelet: the old version serves the obj
   const { belay, lab } = scenario;
   await lab.kubectl('delete', 'secret', 'before');
   await lab.kubectl('create', 'secret', 'generic', 'after');
-  expectStatus(await belay.restore(...inventory(), '--confirm', 'kubernetes'), 0);
+  const { name } = (await belay.status()).cluster;
+  expect(name).toMatch(/^kubernetes-[\da-f]{6}$/);
+  expectStatus(await belay.restore(...inventory(), '--confirm', name), 0);
 
   await expectVersionEverywhere(lab, FROM);
   for (const { address } of lab.nodes.slice(0, 3)) {

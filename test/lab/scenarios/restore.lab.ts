@@ -61,7 +61,9 @@ it('restores a cluster whose API server does not start, through a killed worker'
     .run("sed -i 's/--event-ttl/--no-such-flag/' /etc/kubernetes/manifests/kube-apiserver.yaml");
   await waitFor('the API to go', async () => (await lab.exec('kubectl', ['get', 'nodes'])).status !== 0);
 
-  expectStatus(await belay.restore('--confirm', 'cluster.local', '--detach'), 0);
+  const { name } = (await belay.status()).cluster;
+  expect(name).toMatch(/^cluster\.local-[\da-f]{6}$/);
+  expectStatus(await belay.restore('--confirm', name, '--detach'), 0);
   await waitFor('etcd to be stopped', () => lab.node('cp1').run('! pgrep -x etcd && echo stopped'), {
     timeoutMs: 180_000,
     intervalMs: 100,

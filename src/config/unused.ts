@@ -1,0 +1,101 @@
+/** What belay.yaml says and a command does not follow. None of it is passed over without a word. */
+import { createHash } from 'node:crypto';
+
+import { type Config, leavesOf } from '../domain/settings.ts';
+import type { Spec } from '../domain/spec.ts';
+import { badInput, type Problem } from './problems.ts';
+import { type SavedPlan, settingsOf } from './saved-plan.ts';
+import { checkSettings, type Given } from './schema.ts';
+import type { Source, Sources } from './sources.ts';
+
+/** Every command takes these from the file. */
+const ALWAYS_READ: string[] = [
+  ...['version', 'name', 'kubeconfig', 'context', 'inventory'],
+  ...['rke', 'ssh', 'sudo', 'mirror', 'checksums'],
+];
+
+const LISTS = ['limit', 'windows', 'ignore', 'via', 'inventory'] as const;
+
+const SAFEGUARDS = ['limit', 'windows', 'approval', 'gates', 'hooks', 'maxUnavailablePer', 'soak'] as const;
+
+interface Setting {
+  keys: string[];
+  digest: string;
+}
+
+/** A flag replaces a list of the file's, where its user may think that it adds to it. */
+export function replacedLists({ file, flags }: Sources): Problem[] {
+  if (!file) return [];
+  return LISTS.flatMap((key) => {
+    const kept = flags.given[key];
+    const lost = kept ? (file.given[key] ?? []).filter((item) => !kept.includes(item)) : [];
+    if (lost.length === 0) return [];
+    const flag = flags.where([key]);
+    const cause = `${flag} replaces this list, so these do not count: ${lost.join(', ')}`;
+    return [{ where: file.where([key]), cause, remedy: `To keep them, give them to ${flag} too.` }];
+  });
+}
+
+/** For a repair or a restore, which may be given the belay.yaml of an upgrade. */
+export function upgradeOnly({ file }: Sources, what: string): Problem[] {
+  const set = SAFEGUARDS.filter((key) => file?.given[key] !== undefined);
+  if (!file || set.length === 0) return [];
+  const cause = `${what} does not follow ${set.join(', ')}: only an upgrade does`;
+  return [
+    {
+      where: file.where(set.slice(0, 1)),
+      cause,
+      remedy: 'Check the nodes and the time in its plan before you confirm it.',
+    },
+  ];
+}
+
+/** For an open upgrade, which keeps the settings that it started with. */
+export function notInEffect({ file }: Sources, spec: Spec): Problem[] {
+  if (!file) return [];
+  return differing(file, spec).map(({ keys }) => ({
+    where: file.where(keys),
+    cause: 'the upgrade keeps the value that it started with',
+    remedy:
+      'To change a setting, run belay upgrade --take-over with this file; for max-unavailable, belay set.',
+  }));
+}
+
+/** For a saved plan to record, by key. */
+export function fileDigestsOf({ file }: Sources): Record<string, string> {
+  return digestsOf(file?.given ?? {});
+}
+
+/** Throws for a setting that was written after the plan was saved. Returns warnings where that cannot be told. */
+export function checkAgainstSaved({ file }: Sources, { spec, fileDigests }: SavedPlan): Problem[] {
+  if (!file) return [];
+  const problems = differing(file, spec)
+    .filter(({ keys, digest }) => fileDigests?.[keys.join('.')] !== digest)
+    .map(({ keys }) => ({
+      where: file.where(keys),
+      cause: 'the saved plan was made without this value, and would not follow it',
+      remedy: 'Make the plan again with belay plan --out, or take the value out of the file.',
+    }));
+  if (fileDigests && problems.length > 0) throw badInput(problems);
+  return problems;
+}
+
+function differing(file: Source, spec: Spec): Setting[] {
+  const inEffect = digestsOf(checkSettings(settingsOf(spec), '/').given);
+  return settingsIn(file.given).filter(({ keys, digest }) => inEffect[keys.join('.')] !== digest);
+}
+
+function digestsOf(given: Given): Record<string, string> {
+  return Object.fromEntries(settingsIn(given).map(({ keys, digest }) => [keys.join('.'), digest]));
+}
+
+function settingsIn(given: Given): Setting[] {
+  return leavesOf(given as Config)
+    .filter(({ path: [key = ''] }) => !ALWAYS_READ.includes(key))
+    .map(({ path, value }) => ({ keys: path, json: JSON.stringify(value) as string | undefined }))
+    .flatMap(({ keys, json }) =>
+      json === undefined || json === '[]'
+        ? []
+        : [{ keys, digest: createHash('sha256').update(json).digest('hex').slice(0, 16) }],
+    );
+}

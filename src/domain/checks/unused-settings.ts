@@ -1,0 +1,58 @@
+/** Settings that this plan has no use for. The same belay.yaml is run again on a cluster that has moved on, so they only warn. */
+import { stopsOf } from '../hops.ts';
+import type { Finding, Plan, PlanReport } from '../plan.ts';
+import { isFinished, type Survey } from '../survey.ts';
+import { listSome } from '../words.ts';
+
+export function checkUnusedSettings(survey: Survey, plan: Plan): Finding[] {
+  return [...checkReboot(survey), ...checkVia(survey), ...checkChecksum(survey, plan)];
+}
+
+function checkReboot(survey: Survey): Finding[] {
+  if (survey.spec.reboot !== 'always') return [];
+  const names = survey.nodes
+    .filter((node) => node.os === 'linux' && !node.isLeftOut && isFinished(node, survey))
+    .map(({ name }) => name);
+  if (names.length === 0) return [];
+  return [
+    {
+      id: 'reboot-unused',
+      severity: 'warning',
+      message: `--reboot always has no effect on ${listSome(names)}: belay reboots only the nodes that it upgrades`,
+      remedy: 'leave --reboot out; to reboot a node that is on the target, drain it and reboot it yourself',
+    },
+  ];
+}
+
+/** For a command line that asks for reboots. To exit 0 after none would read as done. */
+export function requireSomeReboot({ plan, findings }: PlanReport): void {
+  if (plan.profiles.some(({ reboots, image }) => reboots || image)) return;
+  const index = findings.findIndex(({ id }) => id === 'reboot-unused');
+  findings.unshift(
+    ...(index < 0 ? [] : findings.splice(index, 1)).map((each): Finding => ({
+      ...each,
+      severity: 'blocker',
+    })),
+  );
+}
+
+function checkVia(survey: Survey): Finding[] {
+  const stops = stopsOf(survey).flatMap(({ version }) => version ?? []);
+  const unused = (survey.spec.via ?? []).filter((version) => !stops.includes(version));
+  if (unused.length === 0) return [];
+  const way = stops.length > 0 ? `passes through ${stops.join(', ')}` : 'has no hop on the way';
+  return [unusedSetting(`--via names ${unused.join(', ')}, but this upgrade ${way}`)];
+}
+
+/** CRI-O follows Kubernetes with no version given. Any other runtime stays. */
+function checkChecksum({ spec }: Survey, { profiles }: Plan): Finding[] {
+  const { sha256, version } = spec.runtime;
+  if (!sha256 || version || profiles.some(({ runtime }) => runtime?.installs)) return [];
+  return [
+    unusedSetting('--runtime-sha256 is given, but no --runtime-version, so the runtime stays as it is'),
+  ];
+}
+
+function unusedSetting(message: string): Finding {
+  return { id: 'setting-unused', severity: 'warning', message, remedy: 'correct it, or leave it out' };
+}
