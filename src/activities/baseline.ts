@@ -25,7 +25,8 @@ export interface StartingPoint {
   versions?: Versions;
 }
 
-const MEND_FIRST = 'mend the node first (belay doctor --fix): there would be nothing to go back to';
+const MEND_FIRST =
+  'mend the node first, as there would be nothing to go back to; to have belay mend it, which ends this upgrade: belay doctor --fix --take-over';
 
 /** Notes what works, and keeps the files that make it work. A half-done node keeps its earlier snapshot. */
 export async function takeBaseline(attempt: Attempt, assignment: Assignment): Promise<StartingPoint> {

@@ -26,7 +26,8 @@ export async function stageImage(
   const command = files === 'target' ? spec.image?.stage : spec.image?.back;
   if (command === undefined) {
     throw new BelayError('blocked', 'no command was given that goes back to the old image', {
-      remedy: 'boot the node into an image that works, then run belay doctor --fix or retry',
+      remedy:
+        'boot the node into an image that works; then retry, or end this upgrade and have the node proved as it is: belay doctor --fix --take-over',
     });
   }
   const { machine } = attempt.world.host(node);

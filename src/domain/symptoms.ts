@@ -83,7 +83,15 @@ function kubeletNotRestarted({ kubelet }: Examination): Symptom[] {
   // A new minor needs kubeadm and a drain, which is an upgrade and no repair.
   return kubelet.version && replacedBy && sameMinor(kubelet.version, replacedBy)
     ? [{ id: 'kubelet-not-restarted', stage: 'fragile', message, cause, remedy: 'Restart the kubelet.' }]
-    : [{ id: 'kubelet-half-upgraded', stage: 'armed', message, cause, remedy: 'Finish with belay upgrade.' }];
+    : [
+        {
+          id: 'kubelet-half-upgraded',
+          stage: 'armed',
+          message,
+          cause,
+          remedy: 'Finish with an upgrade to the version of that file.',
+        },
+      ];
 }
 
 function kubepodsSliceMissing({ machine }: Examination): Symptom[] {

@@ -45,7 +45,10 @@ export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
       dnsIsDown: call(() => false),
       evict: call((pod) => evict(site, pod)),
       delete: call((pod) => site.replace(pod)),
-      ofWorkload: call(({ name }) => ({ pods: site.podsOf(name) })),
+      ofWorkload: call(({ name }) => ({
+        pods: site.podsOf(name),
+        createdAtMs: site.controllersMadeAtMs.get(name),
+      })),
       budgetsOf: call(() => [{ name: 'web', disruptionsAllowed: 0, healthy: 3, desiredHealthy: 3 }]),
       daemonSetExists: call(() => true),
     },

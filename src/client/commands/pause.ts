@@ -1,11 +1,15 @@
-import { listSome } from '../../domain/words.ts';
 import type { OrderFlags } from '../flags.ts';
-import { runOrder } from '../upgrades/order.ts';
+import { describePause } from '../render/pausing.ts';
+import { Output } from '../render/screen.ts';
+import { withUpgrade } from '../upgrades/catalogue.ts';
+import { announce, conclude, deliver } from '../upgrades/order.ts';
 
 export function run(id: string | undefined, flags: OrderFlags): Promise<number> {
-  return runOrder({ verb: 'pause' }, id, flags, ({ status }) => {
-    const active = status.nodes.filter(({ state }) => state === 'active').map(({ name }) => name);
-    const now = active.length > 0 ? `Pausing: ${listSome(active)} will finish.` : 'Paused.';
-    return `${now} No new node starts until belay resume.`;
+  const output = new Output(flags);
+  return withUpgrade({ id }, async (reader) => {
+    const delivery = await deliver(reader, { verb: 'pause' });
+    // What becomes of a node depends on the step that it has reached.
+    announce({ ...delivery, view: await reader.read(Infinity) }, describePause, output);
+    return conclude(reader, delivery, flags, output);
   });
 }

@@ -52,7 +52,7 @@ export function clusterRecordLines(record: ClusterRecord, width: number, nowMs: 
 function adviceLines({ lease, nodes }: ClusterRecord, width: number, nowMs: number): Line[] {
   if (!lease) {
     const left = nodes.filter(bearsOurCordon).length;
-    const advice = `belay upgrade or belay doctor --fix takes up the ${count(left, 'node')} that belay left cordoned.`;
+    const advice = `The next upgrade takes up the ${count(left, 'node')} that belay left cordoned. So does belay doctor --fix, with this command's flags.`;
     return left > 0 ? labelled('next', [advice], width) : [];
   }
   const { upgradeId, startedBy, startedAtMs } = lease;

@@ -34,7 +34,8 @@ function verdictOf({ plan, findings, finished, obstacles }: RepairReport, mode: 
   const visits = countHosts(plan);
   if (findings.length === 0)
     return `Nothing found: ${count(finished.length, 'node')} started and stopped pods.`;
-  if (obstacles.length > 0) return 'Nothing can be mended while another upgrade is open.';
+  if (obstacles.length > 0)
+    return 'Nothing is mended while an upgrade is open, unless you end it by adding --take-over to --fix.';
   if (visits === 0) return 'belay has no remedy of its own for this. No node has been changed.';
   return mode === 'fix'
     ? `${count(visits, 'node')} to mend. Each remedy is tried once, and proved.`

@@ -1,9 +1,9 @@
-import { NODE_VERBS, refusalOf } from '../../domain/orders.ts';
 import { halts } from '../../domain/rollout.ts';
 import type { NodeStatus } from '../../domain/status.ts';
 import { describeOutcome } from '../../domain/visit.ts';
 import { listSome } from '../../domain/words.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
+import { advised, nextCommands, remedyLines } from './advice.ts';
 import { blocks, bold, labelled, paragraph, toned, type Line } from './text.ts';
 import { describeFailure, failureOf } from './vocabulary.ts';
 
@@ -16,17 +16,12 @@ export function failureLines(view: UpgradeView, width: number): Line[] {
   return blocks(
     ...halted.slice(0, FAILURES_SHOWN).map((node) => nodeFailureLines(node, view, width)),
     others.length > 0
-      ? paragraph([], `Also failed: ${listSome(others)}. See belay status -o json.`, width)
+      ? paragraph([], `Also failed: ${listSome(others)}. ${advised('See belay status -o json', view)}`, width)
       : [],
   );
 }
 
-/** The commands that the upgrade would accept for this node now. */
-export function nextCommands(node: string, { plannedVisits, rollout }: UpgradeView): string[] {
-  return [...NODE_VERBS, 'abort' as const]
-    .filter((verb) => refusalOf({ verb, node }, plannedVisits, rollout) === undefined)
-    .map((verb) => (verb === 'abort' ? 'belay abort' : `belay ${verb} ${node}`));
-}
+export { nextCommands };
 
 function nodeFailureLines(node: NodeStatus, view: UpgradeView, width: number): Line[] {
   const { name, outcome } = node;
@@ -37,7 +32,9 @@ function nodeFailureLines(node: NodeStatus, view: UpgradeView, width: number): L
     ...(outcome ? [describeOutcome(name, outcome)] : []),
     ...(state === 'halted' || state === 'halting' ? [`rollout ${state}`] : []),
   ];
-  const remedies = new Set([failure?.remedy, recovery?.remedy].flatMap((remedy) => remedy ?? []));
+  const remedies = new Set(
+    [failure?.remedy, recovery?.remedy].flatMap((remedy) => (remedy ? remedyLines(remedy, view) : [])),
+  );
   const commands = nextCommands(name, view);
   const oneLine = labelled('next', [commands.join(' | ')], width).length === 1;
   const choices = oneLine && commands.length > 0 ? [commands.join(' | ')] : commands;

@@ -2,7 +2,7 @@ import { WorkflowNotFoundError, type WorkflowExecutionDescription } from '@tempo
 import pLimit from 'p-limit';
 import { BelayError } from '../../domain/errors.ts';
 import { visitsOf, type Visit } from '../../domain/plan.ts';
-import { newRollout, replaceCanaries, unpack, type Rollout } from '../../domain/rollout.ts';
+import { halts, newRollout, replaceCanaries, unpack, type Rollout } from '../../domain/rollout.ts';
 import { statusOf, type NodeStatus } from '../../domain/status.ts';
 import {
   HISTORY_FORMAT,
@@ -31,6 +31,7 @@ export class NoSuchUpgrade extends BelayError {
 export class UpgradeReader {
   private start?: { request: UpgradeRequest; plannedVisits: Visit[] };
   private progress: UpgradeMemo['progress'];
+  private others?: { when: string; areOpen: boolean };
 
   constructor(
     readonly temporal: Temporal,
@@ -65,12 +66,18 @@ export class UpgradeReader {
     const lastNewsMs = Math.max(
       ...[header.startedAtMs, this.progress?.atMs, note?.atMs, ...newsAtMs].map((atMs) => atMs ?? 0),
     );
+    const needsPerson =
+      !served ||
+      rollout.paused ||
+      status.nodes.some(({ state, awaitsApproval }) => awaitsApproval ?? halts(state));
 
     return {
       id: this.id,
       header,
       uiUrl: service.uiUrl(this.id),
       embedded: service.embedded,
+      othersAreOpen:
+        open && needsPerson ? await this.othersAreOpen(`${status.state} ${String(served)}`) : undefined,
       open,
       cutShort,
       contact: served ? 'live' : 'no-worker',
@@ -83,6 +90,15 @@ export class UpgradeReader {
       note,
       visits,
     };
+  }
+
+  /** Asked once for each state, as a watch reads several times a second. */
+  private async othersAreOpen(when: string): Promise<boolean> {
+    if (this.others?.when !== when) {
+      const listed = await this.temporal.call(() => this.temporal.service.openUpgrades());
+      this.others = { when, areOpen: listed.some(({ id }) => id !== this.id) };
+    }
+    return this.others.areOpen;
   }
 
   private async describe(workflowId: string): Promise<WorkflowExecutionDescription | undefined> {
@@ -132,8 +148,8 @@ export class UpgradeReader {
     const limit = pLimit(CALLS_AT_ONCE);
     const entries = inFlight.map(async ({ name, workflowId }) => {
       const description = await limit(() => this.describe(workflowId));
-      const { progress } = (description?.memo ?? {}) as VisitMemo;
-      return [name, { progress, note: this.noteOf(description) }] as const;
+      const { progress, journal } = (description?.memo ?? {}) as VisitMemo;
+      return [name, { progress, steps: journal?.steps, note: this.noteOf(description) }] as const;
     });
     return new Map(await Promise.all(entries));
   }

@@ -19,8 +19,7 @@ export function checkOpenUpgrade({
           id: 'upgrade-open',
           severity: 'blocker',
           message: `the cluster is held by ${open}`,
-          remedy:
-            'finish it (belay resume) or end it (belay abort) where it runs; if that is gone, add --take-over',
+          remedy: `where it runs, see how to go on (belay status ${lease.upgradeId}) or end it (belay abort ${lease.upgradeId}); to replace it, add --take-over`,
         },
   ];
 }

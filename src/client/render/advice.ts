@@ -1,0 +1,104 @@
+/**
+ * Advice is written where a step fails, which knows nothing of how the upgrade will stand when a person reads it.
+ * This fits its commands to that. Every `next` line of an upgrade comes through here.
+ */
+import type { Option } from 'commander';
+import { commandWithAccess } from '../../worker/access-flags.ts';
+import { NODE_VERBS, orderFromSignal, refusalOf, UPGRADE_VERBS, type Order } from '../../domain/orders.ts';
+import { isEnding } from '../../domain/rollout.ts';
+import { pasteable } from '../../domain/settings.ts';
+import { accessOptions, planOptions } from '../flags.ts';
+import { isDeadDemo } from '../upgrades/catalogue.ts';
+import type { UpgradeView } from '../upgrades/view.ts';
+
+/** A command that takes an upgrade's id, up to where the id goes. */
+const ON_THE_UPGRADE =
+  /\bbelay (?:(retry|skip|rollback|approve|logs|accept-loss|set max-unavailable) ([^\s;]*[^\s;,.)])|(pause|resume|abort|status|watch|report)\b)/g;
+/** One that reaches the cluster itself, and does not have the flags for that yet. */
+const ON_THE_CLUSTER =
+  /\bbelay (doctor|upgrade|restore|host-keys(?! -))\b( --fix| --to [\w.-]*\w)?( --take-over)?/g;
+
+/** Drops each clause whose command would be refused, and completes the others. It may leave nothing. */
+export function advised(advice: string, view: UpgradeView): string {
+  return advice
+    .split('; ')
+    .filter((clause) => !isRefused(clause, view))
+    .map((clause) => withAccess(withId(clause, view), view))
+    .join('; ');
+}
+
+/** A remedy, and how to act on it where it names a flag or a setting. */
+export function remedyLines(remedy: string, view: UpgradeView): string[] {
+  const lines = [advised(remedy, view)];
+  const prose = remedy.replace(/\bbelay [\w-]+ -[^;]*/g, '');
+  if (view.open && !isEnding(view.rollout) && view.header.access) {
+    if (mentions(prose, accessOptions)) {
+      const command = view.embedded ? advised('belay resume', view) : 'belay worker';
+      lines.push(`Give flags for reaching the cluster to ${command}, and then retry.`);
+    }
+    if (mentions(prose, planOptions) || prose.includes('belay.yaml'))
+      lines.push('It keeps the settings that it began with. To change one, start it again with --take-over.');
+  }
+  return lines.filter((line) => line !== '');
+}
+
+/** The orders that the upgrade would accept for this node now. */
+export function nextCommands(node: string, view: UpgradeView): string[] {
+  return [...NODE_VERBS, 'abort' as const]
+    .filter((verb) => accepts({ verb, node }, view))
+    .map((verb) => [verb, ...(verb === 'abort' ? [] : [pasteable(node)]), ...idOf(view)])
+    .map((words) => `belay ${words.join(' ')}`);
+}
+
+/** Whether the cluster's Lease may still name this upgrade. */
+export function holdsLease({ open, cutShort, rollout }: UpgradeView): boolean {
+  if (cutShort) return true;
+  return open ? rollout.lost === undefined : rollout.remains.some((each) => each.startsWith('the Lease'));
+}
+
+function accepts(order: Order, view: UpgradeView): boolean {
+  if (isDeadDemo(view) && order.verb !== 'abort') return false;
+  return refusalOf(order, view.plannedVisits, view.rollout, view.spec) === undefined;
+}
+
+function isRefused(clause: string, view: UpgradeView): boolean {
+  const isAnothers = view.rollout.lost !== undefined && !view.cutShort;
+  if (clause.search(ON_THE_CLUSTER) >= 0 && (!view.header.access || isAnothers)) return true;
+  return [...clause.matchAll(ON_THE_UPGRADE)].some(([, command = '', operand = '', bare]) => {
+    const verb = [...UPGRADE_VERBS, ...NODE_VERBS].find((each) => each === (bare ?? command.split(' ')[0]));
+    const fields = { node: operand, maxUnavailable: Number(operand), workloads: operand.split(',') };
+    return verb !== undefined && !accepts(orderFromSignal(verb, fields), view);
+  });
+}
+
+/** With no id, a command means the one open upgrade. */
+function idOf({ id, open, othersAreOpen }: UpgradeView): string[] {
+  return open && !othersAreOpen ? [] : [pasteable(id)];
+}
+
+function withId(clause: string, view: UpgradeView): string {
+  if (clause.includes(` ${view.id}`)) return clause;
+  return clause.replace(ON_THE_UPGRADE, (command) => [command, ...idOf(view)].join(' '));
+}
+
+/** With none of its flags, a command would reach whichever cluster the shell's kubeconfig names. */
+function withAccess(clause: string, view: UpgradeView): string {
+  return clause.replace(ON_THE_CLUSTER, (_, command: string, own: string | undefined) => {
+    const startsWork = own !== undefined || command === 'restore';
+    const takeOver = startsWork && holdsLease(view) ? ['--take-over'] : [];
+    const point = command === 'restore' ? restorePointOf(view) : [];
+    const words = [...(own?.trim().split(' ') ?? []), ...point, ...takeOver];
+    return commandWithAccess([command, ...words], view.header.access ?? {});
+  });
+}
+
+/** With none, a restore takes the latest, which need not be the one that this one took. */
+function restorePointOf({ plannedVisits }: UpgradeView): string[] {
+  const pointId = plannedVisits[0]?.profile.restore?.pointId;
+  return pointId === undefined ? [] : [pointId];
+}
+
+function mentions(text: string, options: Option[]): boolean {
+  const words = new Set(text.match(/(?<![\w-])--?[a-z][\w-]*/g));
+  return options.some(({ long }) => long !== undefined && words.has(long));
+}

@@ -1,0 +1,36 @@
+import { isDeepStrictEqual } from 'node:util';
+import { commandWithAccess } from '../../worker/access-flags.ts';
+import { DEFAULT_SPEC } from '../../domain/spec.ts';
+import type { UpgradeView } from '../upgrades/view.ts';
+import { advised, holdsLease } from './advice.ts';
+
+const AFTER_RESTORE =
+  "What was discarded is in member.before-* in etcd's data folder on each member. Delete it when you are sure.";
+
+/** What there is left to do once an upgrade has ended. */
+export function afterEnd(view: UpgradeView): string[] {
+  const { status, header, cutShort } = view;
+  if (!header.access) return [];
+  if (status.state === 'failed' && !cutShort)
+    return [`To see who holds the cluster now: ${commandWithAccess(['status'], header.access)}`];
+  if (header.purpose === 'restore') {
+    const again =
+      'The control plane may be down. To start over (with -i while there is no API): belay restore';
+    return [status.state === 'done' ? AFTER_RESTORE : advised(again, view)];
+  }
+  if (cutShort) return [`Its Lease and cordons may remain. To finish the job: ${sameAgain(view)}`];
+  return status.done < status.total ? [`To visit the nodes that are left: ${sameAgain(view)}`] : [];
+}
+
+/** A command with only `--to` would lose the limit, the hooks and the gates, so it is offered only if there were none. */
+function sameAgain(view: UpgradeView): string {
+  if (view.header.purpose === 'repair') return advised('belay doctor --fix', view);
+  const { to, ...settings } = view.spec;
+  if (to !== undefined && isDeepStrictEqual(asStored(settings), asStored(DEFAULT_SPEC)))
+    return advised(`belay upgrade --to ${to}`, view);
+  return `run the command that began it again${holdsLease(view) ? ', with --take-over' : ''}.`;
+}
+
+function asStored(value: object): unknown {
+  return JSON.parse(JSON.stringify(value));
+}

@@ -1,0 +1,52 @@
+import { needsApproval } from '../../domain/approval.ts';
+import { groupedBy } from '../../domain/groups.ts';
+import { visitsInFlight } from '../../domain/rollout.ts';
+import type { Step } from '../../domain/steps.ts';
+import { listSome } from '../../domain/words.ts';
+import type { UpgradeView } from '../upgrades/view.ts';
+import { advised } from './advice.ts';
+
+const FATES = {
+  stops: 'will stop at the gate, with no change',
+  finishes: 'will finish',
+  goesBack: 'will finish going back',
+  needsApproval: 'will be upgraded, and then stay cordoned until approved',
+  awaitsApproval: 'will stay cordoned until approved',
+};
+
+const UP_TO_THE_GATES: Step[] = ['stage', 'packages', 'gate', 'health'];
+
+/** What a pause means for each node in flight. The view must have read all of their visits. */
+export function describePause(view: UpgradeView): string {
+  const fates = groupedBy(visitsInFlight(view.rollout), (visit) => fateOf(visit, view));
+  const clauses = Object.entries(FATES).flatMap(([fate, words]) => {
+    const visits = fates.get(fate as keyof typeof FATES);
+    return visits
+      ? `${listSome(visits.map(({ index }) => view.plannedVisits[index]?.node.name ?? ''))} ${words}`
+      : [];
+  });
+  const now = clauses.length > 0 ? `Pausing: ${clauses.join('; ')}.` : 'Paused.';
+  return `${now} ${advised('No new node starts until belay resume.', view)}`.trim();
+}
+
+function fateOf(
+  { index, goal, approval, isFailing }: ReturnType<typeof visitsInFlight>[number],
+  { plannedVisits, visits, spec, rollout }: UpgradeView,
+): keyof typeof FATES {
+  const visit = plannedVisits[index];
+  const { progress, steps = progress ? [progress] : [] } = visits.get(visit?.node.name ?? '') ?? {};
+  if (goal === 'rollback' || isFailing === true || rollout.rollbacks.includes(index)) return 'goesBack';
+  if (!visit || goal !== 'upgrade') return 'finishes';
+  if (approval === 'wanted') return 'awaitsApproval';
+
+  // The retry of a node that is upgraded and in service only proves it again, and has no gate.
+  const last = rollout.records[index]?.outcome;
+  if (last?.result === 'failed' && last.left === 'upgraded') return 'finishes';
+  if (steps.every(({ step }) => UP_TO_THE_GATES.includes(step))) return 'stops';
+  if (progress?.goingBack) return 'goesBack';
+  // A member of etcd comes to its gate once more, after the snapshot.
+  if (visit.profile.etcd && steps.every(({ step }) => step !== 'etcd')) return 'stops';
+  return approval === undefined && needsApproval(spec, 'uncordon', visit.profile)
+    ? 'needsApproval'
+    : 'finishes';
+}
