@@ -17,6 +17,26 @@ const SECRETS = [
   /[A-Za-z0-9+]{20}[A-Za-z0-9+/]{100}[A-Za-z0-9+/]*={0,2}/g, // base64, as in a kubeconfig
 ];
 
+const SECRET_NAME = '(?:token|passw(?:or)?d|api[_-]?key|access[_-]?key|secret[_-]?key|[_-]secret|signature)';
+const VALUE = String.raw`(?!\[?redacted\])(?:"[^"]+"|'[^']+'|[^\s"'&,;\]]+)`;
+/** Credentials of any shape, known by what comes before them. That is the first group, and stays. */
+const INTRODUCED = [
+  // A header, also as JSON, Python and Go print it. Digest and AWS have several fields.
+  /(authorization["']?[:=][ "'[]{0,4}(?:digest|aws4-hmac-sha256) ).+/gi,
+  /(authorization["']?[:=][ "'[]{0,4}(?:basic|bearer|token|negotiate|ntlm|api-?key) +)(?!\[redacted\])[^\s"'\]]+/gi,
+  /(authorization["']?[:=][ "'[]{0,4})(?![a-z]+ |aws4-|redacted\])[\w.~+/=-]{8,}/gi,
+  new RegExp(String.raw`(\b(?:x-[\w-]{0,40}|private-)(?:key|token|secret)["']?: ?\[?)${VALUE}`, 'gi'),
+  /(\bcookie["']?: ?)[^=\s]{1,100}=.+/gi,
+  // Not the words of "invalid bearer token", `Bearer realm="…"` or "no basic auth credentials".
+  /(\bbearer +)(?!(?:tokens?|auth|authentication)(?![\w.~+/=-])|token\.(?: |$)|(?:realm|error)=)[\w.~+/=:|-]+/gi,
+  /(\b(?:[Bb]asic|BASIC) +)(?![A-Z]?[a-z]+(?![\w+/=])|realm=)[A-Za-z0-9+/]{6,}={0,2}/g,
+  // A query, a variable, a flag, a field of JSON, or a line of YAML. "oauth token: no answer" is none of these.
+  new RegExp(`(${SECRET_NAME}(?:=|["']: ?))${VALUE}`, 'gi'),
+  new RegExp(`((?:^| )--[\\w-]{0,40}${SECRET_NAME} )(?!-)${VALUE}`, 'gi'),
+  new RegExp(`(^[\\w-]{0,40}${SECRET_NAME}: )${VALUE}$`, 'gi'),
+  /(\bcurl .{0,500}?(?:-u|--user) ["']?[^\s:]{1,100}:)[^\s"']+/g,
+];
+
 /** Up to its end. Where that is missing: the rest of the line, and the lines of base64 below. */
 const PRIVATE_KEY =
   /-----BEGIN [A-Z ]*PRIVATE KEY-----(?:(?:(?!-----)[^]){0,32768}-----END [A-Z ]*-----|.*(?:\r?\n.*[A-Za-z0-9+/]{60}$){0,200})/gm;
@@ -28,7 +48,8 @@ export function withoutPrivateKeys(text: string): string {
 
 /** Makes a line from a node or an API fit to be kept in a history. */
 export function asEvidence(line: string): string {
-  const clean = SECRETS.reduce((text, secret) => text.replace(secret, '[redacted]'), line.trim());
+  const unshaped = SECRETS.reduce((text, secret) => text.replace(secret, '[redacted]'), line.trim());
+  const clean = INTRODUCED.reduce((text, secret) => text.replace(secret, '$1[redacted]'), unshaped);
   return clean.length > LONGEST_LINE ? `${clean.slice(0, LONGEST_LINE)}…` : clean;
 }
 
