@@ -2,9 +2,10 @@ import { z } from 'zod';
 
 import { badKubeconfig, type Entry, fieldsOf } from './file.ts';
 import { isCertificate, readPem } from './pem.ts';
+import { inBase64, type SoleContext } from './sole-context.ts';
 import type { Target } from './target.ts';
 
-export interface Endpoint extends Omit<Target, 'context' | 'user'> {
+export interface Endpoint extends Omit<Target, 'context' | 'user' | 'sole'> {
   /** What the cluster's entry wants an exec plugin to be told. */
   pluginConfig?: unknown;
 }
@@ -20,6 +21,15 @@ const clusterSchema = z.object({
   'proxy-url': z.url({ protocol: /^(https?|socks5)$/ }).optional(),
   extensions: z.array(z.object({ name: z.string(), extension: z.unknown().optional() })).default([]),
 });
+
+/** For a kubeconfig in another folder. */
+export function portableCluster(entry: Entry, { ca }: Endpoint): SoleContext['cluster'] {
+  return {
+    ...fieldsOf(entry, clusterSchema),
+    'certificate-authority': undefined,
+    'certificate-authority-data': inBase64(ca),
+  };
+}
 
 export function endpointOf(entry: Entry): Endpoint {
   const fields = fieldsOf(entry, clusterSchema);

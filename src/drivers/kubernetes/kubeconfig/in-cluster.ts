@@ -3,6 +3,8 @@ import { isIPv6 } from 'node:net';
 
 import type { Target } from './target.ts';
 
+export const IN_CLUSTER = 'in-cluster';
+
 const CA_FILE = '/var/run/secrets/kubernetes.io/serviceaccount/ca.crt';
 const TOKEN_FILE = '/var/run/secrets/kubernetes.io/serviceaccount/token';
 
@@ -10,12 +12,18 @@ const TOKEN_FILE = '/var/run/secrets/kubernetes.io/serviceaccount/token';
 export function inClusterTarget(): Target | undefined {
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = process.env;
   if (!host || !port || !existsSync(CA_FILE) || !existsSync(TOKEN_FILE)) return undefined;
+  const server = `https://${isIPv6(host) ? `[${host}]` : host}:${port}`;
   return {
-    context: 'in-cluster',
+    context: IN_CLUSTER,
     clusterName: 'in-cluster',
-    server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`,
+    server,
     ca: readFileSync(CA_FILE, 'utf8'),
     skipTlsVerify: false,
     user: { tokenFile: TOKEN_FILE },
+    sole: {
+      name: IN_CLUSTER,
+      cluster: { server, 'certificate-authority': CA_FILE },
+      user: { tokenFile: TOKEN_FILE },
+    },
   };
 }

@@ -10,13 +10,17 @@ import { z } from 'zod';
 
 import { BelayError } from '../../../domain/errors.ts';
 import { listSome } from '../../../domain/words.ts';
-import { endpointOf } from './cluster.ts';
+import { endpointOf, portableCluster } from './cluster.ts';
 import { badKubeconfig, type Entry, fieldsOf, nameSchema, readKubeconfigFile } from './file.ts';
 import { inClusterTarget } from './in-cluster.ts';
 import type { Target } from './target.ts';
-import { userOf } from './user.ts';
+import { portableUser, userOf } from './user.ts';
 
-const contextSchema = z.object({ cluster: nameSchema, user: nameSchema.optional() });
+const contextSchema = z.object({
+  cluster: nameSchema,
+  user: nameSchema.optional(),
+  namespace: nameSchema.optional(),
+});
 
 export function loadTarget({ kubeconfig, context }: { kubeconfig?: string; context?: string }): Target {
   const paths = (kubeconfig ?? process.env.KUBECONFIG ?? '').split(delimiter).filter((path) => path !== '');
@@ -55,7 +59,14 @@ function targetIn(paths: string[], wanted: string | undefined): Target {
   const endpoint = endpointOf(cluster);
   // Credentials never travel in the clear. Plain HTTP is for `kubectl proxy`, which brings its own.
   const secure = endpoint.server.startsWith('https:');
-  return { ...endpoint, context: context.name, user: user && secure ? userOf(user, endpoint) : {} };
+  const credentials = user && secure ? userOf(user, endpoint) : {};
+  const sole = {
+    name: context.name,
+    namespace: names.namespace,
+    cluster: portableCluster(cluster, endpoint),
+    user: user && secure ? portableUser(user, credentials) : {},
+  };
+  return { ...endpoint, context: context.name, user: credentials, sole };
 }
 
 function noContext(where: string, entries: Entry[], wanted: string | undefined): BelayError {

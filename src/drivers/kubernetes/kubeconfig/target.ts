@@ -1,3 +1,5 @@
+import type { SoleContext } from './sole-context.ts';
+
 /** One context of a kubeconfig, checked and with its files read. It holds secrets: never log it. */
 export interface Target {
   context: string;
@@ -9,6 +11,8 @@ export interface Target {
   skipTlsVerify: boolean;
   proxyUrl?: string;
   user: User;
+  /** The same, for hooks and gate commands. */
+  sole: SoleContext;
 }
 
 export interface User {

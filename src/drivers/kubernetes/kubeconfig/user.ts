@@ -5,6 +5,7 @@ import { z } from 'zod';
 import type { Endpoint } from './cluster.ts';
 import { badKubeconfig, type Entry, fieldsOf, nameSchema } from './file.ts';
 import { isMatchingPair, readPem } from './pem.ts';
+import { inBase64, type SoleContext } from './sole-context.ts';
 import type { ClientCertificate, ExecPlugin, User } from './target.ts';
 
 /** What can stand in an HTTP header. */
@@ -53,6 +54,22 @@ export function userOf(entry: Entry, endpoint: Endpoint): User {
   };
 }
 
+/** For a kubeconfig in another folder, and a program with no terminal. */
+export function portableUser(entry: Entry, { certificate, tokenFile, plugin }: User): SoleContext['user'] {
+  const { 'auth-provider': provider, exec, token, ...same } = fieldsOf(entry, userSchema);
+  return {
+    ...same,
+    'client-certificate': undefined,
+    'client-certificate-data': inBase64(certificate?.cert),
+    'client-key': undefined,
+    'client-key-data': inBase64(certificate?.key),
+    // A refresh would spend the user's refresh token, and write the new one into a file that is then removed.
+    token: token ?? provider?.config?.['id-token'],
+    tokenFile,
+    exec: exec && { ...exec, command: plugin?.command, interactiveMode: 'Never' },
+  };
+}
+
 function certificateOf(entry: Entry, fields: UserFields): ClientCertificate | undefined {
   const pair = {
     cert: readPem(entry, fields, 'client-certificate'),
@@ -81,7 +98,7 @@ function pluginOf(entry: Entry, exec: z.infer<typeof execSchema>, endpoint: Endp
     server: endpoint.server,
     'tls-server-name': endpoint.tlsServerName,
     'insecure-skip-tls-verify': endpoint.skipTlsVerify,
-    'certificate-authority-data': endpoint.ca && Buffer.from(endpoint.ca).toString('base64'),
+    'certificate-authority-data': inBase64(endpoint.ca),
     'proxy-url': endpoint.proxyUrl,
     config: endpoint.pluginConfig,
   };

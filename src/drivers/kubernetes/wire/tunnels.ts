@@ -7,6 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { connect, type TLSSocket } from 'node:tls';
 
 import { BelayError } from '../../../domain/errors.ts';
+import { abortable } from '../../abortable.ts';
 import type { ApiAccess, Gateway } from '../../gateway.ts';
 import { type Administrator, administratorIn } from '../kubeconfig/admin.ts';
 import { connectionFailure } from './failures.ts';
@@ -20,6 +21,11 @@ const HEAD_START_MS = 2_000;
 const DIAL_TIMEOUT_MS = 60_000;
 
 type Login = Omit<ApiAccess, 'kubeconfig'> & Administrator;
+
+interface WayIn {
+  gateway: Gateway;
+  login: Login;
+}
 
 export class Tunnels implements Agents {
   /** Known once a connection has been made. */
@@ -51,6 +57,17 @@ export class Tunnels implements Agents {
     this.#logins.delete(current);
   }
 
+  /** Of a machine whose API server has just answered. */
+  async administrator(signal: AbortSignal): Promise<Administrator> {
+    return (await this.#findWayIn(signal)).login;
+  }
+
+  /** A bare connection to an API server of this cluster, for a program that speaks TLS itself. */
+  async openStream(signal: AbortSignal): Promise<Duplex> {
+    const { gateway, login } = await this.#findWayIn(signal);
+    return gateway.connect(login.host, login.port, signal);
+  }
+
   close(): void {
     this.#closing.abort();
     this.#agent.destroy();
@@ -58,19 +75,29 @@ export class Tunnels implements Agents {
 
   #createAgent(): Agent {
     const createConnection = (_: unknown, done: (error: unknown, socket?: Duplex) => void): void => {
-      this.#dialAny().then((socket) => done(null, socket), done);
+      this.#dialAny().then(({ socket }) => done(null, socket), done);
     };
     return Object.assign(new Agent({ keepAlive: true, timeout: IDLE_TIMEOUT_MS }), { createConnection });
   }
 
-  async #dialAny(): Promise<TLSSocket> {
+  #findWayIn(signal: AbortSignal): Promise<WayIn> {
+    return abortable(
+      signal,
+      this.#dialAny().then(({ socket, ...way }) => {
+        socket.destroy();
+        return way;
+      }),
+    );
+  }
+
+  async #dialAny(): Promise<WayIn & { socket: TLSSocket }> {
     const decided = new AbortController();
     const deadline = setTimeout(() => decided.abort(), DIAL_TIMEOUT_MS);
     const signal = AbortSignal.any([decided.signal, this.#closing.signal]);
 
     let turn: Promise<unknown> = Promise.resolve();
     const attempts = this.#gateways.map((gateway) => {
-      const attempt = turn.then(() => this.#dial(gateway, signal)).then((socket) => ({ gateway, socket }));
+      const attempt = turn.then(() => this.#dial(gateway, signal));
       const headStart = turn.then(() => sleep(HEAD_START_MS, undefined, { signal }));
       // The next begins when this one has failed, or has had its head start.
       turn = Promise.race([attempt.then(() => headStart), headStart]).catch(() => undefined);
@@ -82,7 +109,7 @@ export class Tunnels implements Agents {
       for (const attempt of attempts) {
         attempt.then(({ socket }) => socket === winner.socket || socket.destroy()).catch(() => undefined);
       }
-      return winner.socket;
+      return winner;
     } catch (error) {
       throw noWayIn((error as AggregateError).errors as BelayError[]);
     } finally {
@@ -91,12 +118,12 @@ export class Tunnels implements Agents {
     }
   }
 
-  async #dial(gateway: Gateway, signal: AbortSignal): Promise<TLSSocket> {
+  async #dial(gateway: Gateway, signal: AbortSignal): Promise<WayIn & { socket: TLSSocket }> {
     let stream: Duplex | undefined;
     try {
       signal.throwIfAborted();
-      const { host, port, clusterName, ...pems } =
-        this.#logins.get(gateway) ?? (await this.#logIn(gateway, signal));
+      const login = this.#logins.get(gateway) ?? (await this.#logIn(gateway, signal));
+      const { host, port, clusterName, ...pems } = login;
       stream = await gateway.connect(host, port, signal);
       const socket = connect({ ...pems, socket: stream, servername: API_NAME, rejectUnauthorized: true });
       // It may lose the race, or fail, with no request there to listen.
@@ -107,7 +134,7 @@ export class Tunnels implements Agents {
       );
       this.#requireSameCluster(pems.ca);
       this.clusterName ??= clusterName;
-      return socket;
+      return { gateway, login, socket };
     } catch (error) {
       stream?.destroy();
       const { kind, message, details } =
