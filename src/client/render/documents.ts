@@ -8,7 +8,7 @@ import type { NodeStatus } from '../../domain/status.ts';
 import type { UpgradeHeader } from '../../domain/upgrade.ts';
 import { describeOutcome, type Failure } from '../../domain/visit.ts';
 import type { UpgradeSummary, UpgradeView } from '../upgrades/view.ts';
-import { nextCommands } from './failure.ts';
+import { advised, nextCommands } from './advice.ts';
 import { failureOf, kubeletOf, stepNumber } from './vocabulary.ts';
 
 export function findingsDocument(findings: Finding[]): object {
@@ -128,6 +128,8 @@ export function headerFields(header: UpgradeHeader): object {
 function nodeFields(node: NodeStatus, view: UpgradeView): object {
   const { name, role, state, outcome } = node;
   const { progress, note } = view.visits.get(name) ?? {};
+  const fitted = (failure: Failure | undefined): Failure | undefined =>
+    failure && { ...failure, remedy: (failure.remedy && advised(failure.remedy, view)) || undefined };
   return {
     name,
     role,
@@ -144,8 +146,10 @@ function nodeFields(node: NodeStatus, view: UpgradeView): object {
       deadlineAt: timestamp(note?.deadlineAtMs),
       note: note?.text,
     },
-    failure: failureFields(failureOf(node)),
-    rollbackFailure: failureFields(outcome?.result === 'failed' ? outcome.recoveryFailure : undefined),
+    failure: failureFields(fitted(failureOf(node))),
+    rollbackFailure: failureFields(
+      fitted(outcome?.result === 'failed' ? outcome.recoveryFailure : undefined),
+    ),
     outcome: outcome && describeOutcome(name, outcome),
     mended:
       outcome?.result === 'upgraded' && outcome.mending

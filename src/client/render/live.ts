@@ -1,4 +1,5 @@
 import type { UpgradeView } from '../upgrades/view.ts';
+import { advised } from './advice.ts';
 import { boardLines } from './board.ts';
 import type { Screen, Size } from './screen.ts';
 import { silenceLines } from './status.ts';
@@ -45,7 +46,8 @@ export function frameLines(view: UpgradeView, { width, height }: Size, nowMs: nu
     .map((line) => clip(line, width));
 }
 
-function hintFor({ header, status }: UpgradeView): string {
-  if (status.state === 'paused') return 'To go on: belay resume';
+function hintFor(view: UpgradeView): string {
+  const { header, status } = view;
+  if (status.state === 'paused') return advised('To go on: belay resume', view);
   return header.access ? 'Ctrl-C detaches; the upgrade goes on.' : 'No real machine is touched.';
 }

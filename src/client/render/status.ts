@@ -1,7 +1,8 @@
-import { areForClusterYml } from '../../domain/rke/cluster-yml.ts';
 import { count, formatDuration } from '../../domain/words.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
+import { advised } from './advice.ts';
 import { boardLines } from './board.ts';
+import { afterEnd } from './ending.ts';
 import { failureLines } from './failure.ts';
 import { inventoryBlock } from './plan.ts';
 import { blocks, bold, labelled, paragraph, toned, type Line } from './text.ts';
@@ -40,28 +41,34 @@ export function conclusionLines(view: UpgradeView, width: number, nowMs: number)
   );
 }
 
-function hopLines({ status, rollout }: UpgradeView, width: number): Line[] {
+function hopLines(view: UpgradeView, width: number): Line[] {
+  const { status, rollout } = view;
   if (status.state !== 'paused' || !rollout.betweenHops) return [];
   const advice =
     'This is the time to upgrade the CNI, storage drivers and whatever else the next minor needs.';
   return [
     ...paragraph([toned('warn', '! ')], `A hop is done, and the upgrade is ${status.reason}.`, width),
-    ...labelled('next', [advice, bold('belay resume --watch')], width),
+    ...labelled('next', [advice, bold(advised('belay resume --watch', view))], width),
   ];
 }
 
-function approvalLines({ status }: UpgradeView, width: number): Line[] {
-  const waiting = status.nodes.filter(({ awaitsApproval }) => awaitsApproval).slice(0, MOST_APPROVALS_SHOWN);
+function approvalLines(view: UpgradeView, width: number): Line[] {
+  const waiting = view.status.nodes
+    .filter(({ awaitsApproval }) => awaitsApproval)
+    .slice(0, MOST_APPROVALS_SHOWN);
   return waiting.flatMap(({ name, awaitsApproval }) => {
     const isProved = awaitsApproval === 'uncordon';
     const message = isProved
       ? `${name} is upgraded and proved, and stays cordoned until it is approved.`
       : `${name} is next, once it is approved.`;
+    const choices = [`belay approve ${name} --watch`, ...(isProved ? [`belay rollback ${name}`] : [])]
+      .map((choice) => advised(choice, view))
+      .filter((choice) => choice !== '');
     return [
       ...paragraph([toned('warn', '! ')], message, width),
       ...labelled(
         'next',
-        [bold(`belay approve ${name} --watch`), ...(isProved ? [`belay rollback ${name}`] : [])],
+        choices.map((choice, place) => (place === 0 ? bold(choice) : choice)),
         width,
       ),
     ];
@@ -89,9 +96,10 @@ export function describeSilence(view: UpgradeView, nowMs: number): string | unde
   return `${what}, so this is how things stood ${formatDuration(nowMs - view.asOfMs)} ago. ${wayOn(view)}`;
 }
 
-export function wayOn({ id, header, embedded, contact }: UpgradeView): string {
+export function wayOn(view: UpgradeView): string {
+  const { id, header, embedded, contact } = view;
   if (!header.access) return `Its simulated cluster died with its demo; belay abort ${id} clears it away.`;
-  if (embedded) return 'To go on: belay resume';
+  if (embedded) return advised('To go on: belay resume', view);
   return contact === 'no-temporal' ? 'It goes on once Temporal is back.' : 'To go on: belay worker';
 }
 
@@ -122,23 +130,3 @@ const ENDINGS: Partial<Record<UpgradeView['status']['state'], string>> = {
   aborted: 'was aborted',
   incomplete: 'ended',
 };
-
-function afterEnd({ status, header, cutShort }: UpgradeView): string[] {
-  if (!header.access) return [];
-  if (header.purpose === 'restore') return afterRestore(status);
-  const takesMoreFlags =
-    header.runtime ?? header.etcd ?? header.image ?? areForClusterYml(status.inventoryLines ?? []);
-  const upgrade = takesMoreFlags ? 'The same belay upgrade' : `belay upgrade --to ${header.to}`;
-  const again = header.purpose === 'repair' ? 'belay doctor --fix' : upgrade;
-  if (cutShort) return [`Its Lease and cordons may remain. ${again} --take-over finishes the job.`];
-  const leftNodes = status.state !== 'failed' && status.done < status.total;
-  return leftNodes ? [`${again} visits the nodes that are left.`] : [];
-}
-
-function afterRestore({ state }: UpgradeView['status']): string[] {
-  return state === 'done'
-    ? [
-        "What was discarded is in member.before-* in etcd's data folder on each member. Delete it when you are sure.",
-      ]
-    : ['The control plane may be down. belay restore starts over, and needs -i while there is no API.'];
-}
