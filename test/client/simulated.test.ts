@@ -1,0 +1,108 @@
+/** Commands as far as their plan, against the simulator. */
+import { readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { buildProgram } from '../../src/client/program.ts';
+import { launch } from '../../src/client/upgrades/launch.ts';
+import { readSources } from '../../src/config/sources.ts';
+import { notInEffect } from '../../src/config/unused.ts';
+import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
+import { upgradeIdFor } from '../../src/domain/upgrade.ts';
+import { Site } from '../../src/simulator/site.ts';
+import { simulatedWorld } from '../../src/simulator/world.ts';
+import { connectWorld } from '../../src/worker/wiring.ts';
+import { written } from '../config/inventory/support.ts';
+
+vi.mock('../../src/worker/wiring.ts');
+vi.mock('../../src/client/upgrades/temporal.ts', () => ({ withTemporal: (use) => use() }));
+vi.mock('../../src/client/upgrades/launch.ts', () => ({
+  requireConfirmer: () => undefined,
+  rivalFindings: async () => [],
+  launch: vi.fn(async () => 0),
+}));
+
+const TO = ['--to', '1.34.3'];
+
+function cluster(version = '1.33.4') {
+  const runtime = { name: 'containerd', version: '1.7.24' } as const;
+  const open = simulatedWorld(new Site({ controlPlanes: 1, workers: 2, version, runtime, beatMs: 0 }));
+  vi.mocked(connectWorld).mockResolvedValue({
+    open,
+    server: 'api',
+    warnings: [],
+    close: async () => {},
+  } as never);
+  const settings = written('');
+  const plan = join(dirname(settings), 'plan.json');
+
+  async function belay(yaml: string, ...words: string[]) {
+    writeFileSync(settings, yaml);
+    vi.mocked(launch).mockClear();
+    let [status, said] = [-1, ''];
+    const spies = [process.stdout, process.stderr].map((stream) =>
+      vi.spyOn(stream, 'write').mockImplementation((text) => Boolean((said += text))),
+    );
+    onTestFinished(() => spies.forEach((spy) => spy.mockRestore()));
+    await buildProgram((code) => (status = code)).parseAsync([...words, '-f', settings], { from: 'user' });
+    return { status, said, started: vi.mocked(launch).mock.lastCall?.[1].report.plan };
+  }
+
+  return {
+    belay,
+    save: (yaml: string, ...flags: string[]) => belay(yaml, 'plan', ...TO, ...flags, '--out', plan),
+    runSaved: (yaml: string) => belay(yaml, 'upgrade', '--plan', plan, '--yes'),
+    /** Leaves of the saved plan what release 0.1.0 wrote. */
+    asReleased() {
+      const saved = JSON.parse(readFileSync(plan, 'utf8'));
+      const stock = { ...saved.cluster, name: 'kubernetes' };
+      writeFileSync(plan, JSON.stringify({ ...saved, fileDigests: undefined, cluster: stock }));
+    },
+  };
+}
+
+it("starts a saved plan under belay.yaml's name, which begins its id and is kept for a restore", async () => {
+  const { save, runSaved } = cluster();
+  expect((await save('name: Prod EU')).said).toMatch(/^Prod EU {2}1\.33\.4/m);
+  const { started } = await runSaved('');
+  expect(upgradeIdFor(started, new Date(0), 'x')).toBe('prod-eu-1.34.3-19700101-x');
+  expect(started.profiles.flatMap(({ restorePoint }) => restorePoint?.cluster.name ?? [])).toEqual([
+    'Prod EU',
+  ]);
+});
+
+it('finds no drift in a plan that was saved under a stock name', async () => {
+  const { save, asReleased, runSaved } = cluster();
+  await save('');
+  asReleased();
+  expect((await runSaved('')).started?.cluster.name).toBe('demo');
+  expect((await runSaved('name: prod')).started?.cluster.name).toBe('prod');
+});
+
+it('refuses with --plan a setting that belay.yaml has gained since', async () => {
+  const { save, asReleased, runSaved } = cluster();
+  const yaml = 'maxUnavailable: 50%\nsoak: 1m\ngates: { command: "true" }\n';
+  await save(yaml, '--soak', '2m');
+  expect(await runSaved(yaml)).toMatchObject({ status: 0, said: expect.not.stringContaining('saved plan') });
+
+  const cause = ':4: limit: the saved plan was made without this value';
+  await expect(runSaved(`${yaml}limit: w1`)).rejects.toThrow(cause);
+  await expect(runSaved(yaml.replace('50%', '10%'))).rejects.toThrow(':1: maxUnavailable: the saved plan');
+  asReleased();
+  expect(await runSaved(`${yaml}limit: w1`)).toMatchObject({
+    status: 0,
+    said: expect.stringContaining(cause),
+  });
+});
+
+it('refuses --reboot always on a cluster at the target, and only warns when belay.yaml is run again', async () => {
+  const { belay } = cluster('1.34.3');
+  const said = expect.stringContaining('--reboot always has no effect on cp1, w1');
+  expect(await belay('', 'upgrade', ...TO, '--yes', '--reboot', 'always')).toMatchObject({ status: 3, said });
+  expect(await belay('reboot: always', 'upgrade', ...TO, '--yes')).toMatchObject({ status: 0, said });
+});
+
+it('finds what belay.yaml has gained since an upgrade began', () => {
+  const file = written('to: 1.34.3\nssh: { user: ops }\ndeadlines:\n  gate: 15m\n  drain: 1h');
+  const problems = notInEffect(readSources({ file }), { ...DEFAULT_SPEC, to: '1.34.3' });
+  expect(problems.map(({ where }) => where)).toEqual([`${file}:5: deadlines.drain`]);
+});
