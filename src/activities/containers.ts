@@ -9,7 +9,8 @@ import {
 } from '../domain/rke/release.ts';
 import type { Assignment } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
-import { finish, jobFor } from './jobs.ts';
+import { disrupt } from './disruption.ts';
+import { jobFor } from './jobs.ts';
 import { diagnosed, Sentinel } from './sentinel.ts';
 
 /** It asks the API nothing, so it can take back an API server that does not start. */
@@ -19,18 +20,21 @@ export async function replaceControlPlane(
   files: 'target' | 'snapshot',
 ): Promise<void> {
   const host = attempt.world.host(assignment.node);
-  const job = jobFor(assignment, 'replace-control-plane', 'containers');
-  await finish(attempt, "replacing the control plane's containers", job, () =>
-    host.containers.replaceControlPlane(job, files),
-  );
+  await disrupt(attempt, assignment, {
+    what: "replacing the control plane's containers",
+    job: jobFor(assignment, 'replace-control-plane', 'containers'),
+    ask: (job) => host.containers.replaceControlPlane(job, files),
+    isDown: async () => (await controlPlaneObjection(host)) !== undefined,
+  });
 
   const version = files === 'target' ? assignment.profile.kubeletTo : undefined;
   const sentinel = new Sentinel(assignment.spec);
-  await attempt.until('node-failed', async () => {
-    const own = (await host.containers.list()).filter(({ name }) => CONTROL_PLANE_CONTAINERS.includes(name));
-    const objection = await objectionTo(host, own);
-    return sentinel.watch(objection ?? componentsObjection(await host.controlPlane.components(), version));
-  });
+  await attempt.until('node-failed', async () => sentinel.watch(await controlPlaneObjection(host, version)));
+}
+
+async function controlPlaneObjection(host: Host, version?: string): Promise<Objection | undefined> {
+  const own = (await host.containers.list()).filter(({ name }) => CONTROL_PLANE_CONTAINERS.includes(name));
+  return (await objectionTo(host, own)) ?? componentsObjection(await host.controlPlane.components(), version);
 }
 
 /** With the log of the container that it is about. */

@@ -2,7 +2,8 @@ import { BelayError, isOutage } from '../domain/errors.ts';
 import type { KubeadmScope } from '../domain/host.ts';
 import type { Assignment, NodeTask } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
-import { finish, jobFor } from './jobs.ts';
+import { disrupt } from './disruption.ts';
+import { jobFor } from './jobs.ts';
 
 /** It asks the API nothing, so it can attach to a kubeadm that has the API server down. */
 export async function runKubeadm(
@@ -18,9 +19,11 @@ export async function runKubeadm(
     ? await controlPlane.makePatches(upgradeId, profile.keeps, { version, patches: users })
     : users;
   const run = { ...spec.kubeadm, patches, command, version, scope, role, kubespray, etcdLayout };
-  await finish(attempt, `kubeadm upgrade ${run.command}`, jobFor(assignment, 'kubeadm', 'kubeadm'), (job) =>
-    controlPlane.upgrade(job, run),
-  );
+  await disrupt(attempt, assignment, {
+    what: `kubeadm upgrade ${run.command}`,
+    job: jobFor(assignment, 'kubeadm', 'kubeadm'),
+    ask: (job) => controlPlane.upgrade(job, run),
+  });
 }
 
 /** Where that cannot be told, kubeadm restarts the member as it always does. */

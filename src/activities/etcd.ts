@@ -4,9 +4,10 @@ import { sameMinor } from '../domain/version.ts';
 import type { Assignment } from '../domain/visit.ts';
 import { formatDuration } from '../domain/words.ts';
 import type { Attempt } from './attempt.ts';
-import { finish, jobFor } from './jobs.ts';
+import { disrupt } from './disruption.ts';
+import { jobFor } from './jobs.ts';
 import { ourLease } from './lease.ts';
-import { awaitQuorumWithout, quorumObjection } from './quorum.ts';
+import { Quorum } from './quorum.ts';
 import { diagnosed } from './sentinel.ts';
 
 export async function passEtcdGate(attempt: Attempt, assignment: Assignment): Promise<void> {
@@ -25,7 +26,8 @@ export async function passEtcdGate(attempt: Attempt, assignment: Assignment): Pr
       },
     );
   }
-  await attempt.until('blocked', () => quorumObjection(attempt, assignment, isHalfDone));
+  const quorum = new Quorum(attempt, assignment);
+  await attempt.until('blocked', () => quorum.objectionAtGate());
 }
 
 export async function swapEtcd(
@@ -41,10 +43,11 @@ export async function swapEtcd(
       remedy: 'mend the member and retry, or restore the etcd snapshot',
     });
   }
-  await awaitQuorumWithout(attempt, assignment);
-  await finish(attempt, 'restarting etcd', jobFor(assignment, 'swap-etcd', 'etcd'), (job) =>
-    etcdUnit.swap(job, files),
-  );
+  await disrupt(attempt, assignment, {
+    what: 'restarting etcd',
+    job: jobFor(assignment, 'swap-etcd', 'etcd'),
+    ask: (job) => etcdUnit.swap(job, files),
+  });
 }
 
 /** The running member must have the version, serve a quorum read, and stay so in one process. Returns the version. */

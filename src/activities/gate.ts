@@ -1,10 +1,14 @@
 import { allowanceObjection } from '../domain/allowance.ts';
+import type { StoredLease } from '../domain/cluster.ts';
+import type { Objection } from '../domain/evidence.ts';
+import { withoutPressure } from '../domain/pressure.ts';
 import type { Assignment, Versions } from '../domain/visit.ts';
 import { departureFrom, type Departure } from '../domain/workloads.ts';
 import type { Attempt } from './attempt.ts';
 import { reportCordon, reportUncordon } from './events.ts';
+import { nodesInFlight } from './in-flight.ts';
 import { LOST_RACE, ourLease } from './lease.ts';
-import { quorumObjection } from './quorum.ts';
+import { Quorum } from './quorum.ts';
 
 const TRIES_IN_A_ROW = 5;
 
@@ -13,21 +17,15 @@ const TRIES_IN_A_ROW = 5;
  * the Lease, so two visits that look at the same moment cannot both take the last place.
  */
 export async function passGate(attempt: Attempt, assignment: Assignment): Promise<void> {
-  const { upgradeId, node, spec, profile } = assignment;
+  const { upgradeId, node } = assignment;
   const { cluster } = attempt.world;
+  const quorum = new Quorum(attempt, assignment);
   let waitingFor: string | undefined;
 
   await attempt.until('blocked', async () => {
     // Lease first: a place is given up only after its cordon, so one of the two reads shows it.
     const lease = await ourLease(cluster, upgradeId);
-    const objection =
-      allowanceObjection(
-        node.name,
-        await cluster.nodes.list(),
-        lease.reserved,
-        spec.maxUnavailable,
-        profile.limits,
-      ) ?? (await quorumObjection(attempt, assignment, false));
+    const objection = (await roomObjection(attempt, assignment, lease)) ?? (await quorum.objectionAtGate());
     // A queue that moves is no reason to give up.
     if (objection?.message !== waitingFor) attempt.restartClock();
     waitingFor = objection?.message;
@@ -41,6 +39,33 @@ export async function passGate(attempt: Attempt, assignment: Assignment): Promis
     );
     return { message: 'other nodes have come to the gate at the same time' };
   });
+}
+
+/**
+ * A reservation ends with its visit, however that has ended. Whoever finds one in the way removes it, so none depends
+ * on a call that its visit may not live to make.
+ */
+async function roomObjection(
+  attempt: Attempt,
+  { upgradeId, node, spec, profile, isRecovering }: Assignment,
+  lease: StoredLease,
+): Promise<Objection | undefined> {
+  const { cluster } = attempt.world;
+  const listed = await cluster.nodes.list();
+  // A recovery may be what ends the pressure.
+  const nodes = isRecovering ? withoutPressure(listed) : listed;
+  const objectionWith = (reserved: string[]): Objection | undefined =>
+    allowanceObjection(node.name, nodes, reserved, spec.maxUnavailable, profile.limits);
+  const objection = objectionWith(lease.reserved);
+  if (!objection || objectionWith([])) return objection;
+
+  const inFlight = await nodesInFlight(upgradeId);
+  const reserved = lease.reserved.filter((name) => inFlight?.includes(name) ?? true);
+  if (reserved.length < lease.reserved.length) {
+    await attempt.confirmCurrent();
+    await cluster.lease.replace({ ...lease, reserved });
+  }
+  return objection;
 }
 
 /** Looks once more, as a control plane's kubeadm has run since the gate. Returns what the node serves. */

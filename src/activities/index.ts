@@ -11,7 +11,13 @@ import { reportSetback } from './events.ts';
 import { cordon, leaveGate, passGate, quarantine, uncordon } from './gate.ts';
 import { awaitHealth } from './health.ts';
 import { runHook } from './hooks.ts';
-import { awaitPackageLock, installAndStartKubelet, startKubelet, stopKubelet } from './kubelet.ts';
+import {
+  awaitPackageLock,
+  installAndStartKubelet,
+  reviveKubelet,
+  startKubelet,
+  stopKubelet,
+} from './kubelet.ts';
 import { claimCluster, claimIfAble, confirmLease, reclaimCluster } from './lease.ts';
 import { applyEdit, proveBootOrder, reboot, stageImage } from './machine.ts';
 import { findNewcomers } from './newcomers.ts';
@@ -24,7 +30,7 @@ import { awaitRuntime, restartRuntime, swapRuntime } from './runtime.ts';
 import { soak } from './soak.ts';
 import { stage, stageForVisit } from './stage.ts';
 import { chooseCompany, findWindow } from './turns.ts';
-import { activity, batchActivity } from './wrapper.ts';
+import { activity, batchActivity, plainActivity } from './wrapper.ts';
 
 type Table = ReturnType<typeof createActivities>;
 
@@ -41,8 +47,8 @@ export function createActivities(open: OpenWorld) {
   return {
     claimCluster: activity(open, 'gate', claimCluster),
     stageNodes: batchActivity(open, 'stage', stage),
-    reportsOfClosedVisits,
-    findWindow,
+    reportsOfClosedVisits: plainActivity(reportsOfClosedVisits),
+    findWindow: plainActivity(findWindow),
     chooseCompany: activity(open, 'cleanup', chooseCompany),
     findNewcomers: activity(open, 'stage', findNewcomers),
     notify: activity(open, 'cleanup', notify),
@@ -80,6 +86,7 @@ export function createActivities(open: OpenWorld) {
     quarantine: activity(open, 'uncordon', quarantine),
     awaitPackageLock: activity(open, 'packages', awaitPackageLock),
     installAndStartKubelet: activity(open, 'packages', installAndStartKubelet),
+    reviveKubelet: activity(open, 'packages', reviveKubelet),
     replaceControlPlane: activity(open, 'containers', replaceControlPlane),
     stageImage: activity(open, 'image', stageImage),
 

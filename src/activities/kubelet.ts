@@ -1,15 +1,26 @@
-import type { FileSet } from '../domain/host.ts';
+import type { FileSet, JobState } from '../domain/host.ts';
 import { movesKubernetes } from '../domain/plan.ts';
 import type { Deadline } from '../domain/spec.ts';
 import type { Assignment, NodeTask } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
+import { disrupt } from './disruption.ts';
 import { finish, jobFor } from './jobs.ts';
 
 export async function stopKubelet(attempt: Attempt, assignment: Assignment): Promise<void> {
   const { kubelet } = attempt.world.host(assignment.node);
-  await finish(attempt, 'stopping the kubelet', jobFor(assignment, 'stop-kubelet', 'stopKubelet'), (job) =>
-    kubelet.stop(job, assignment.spec.deadlinesMs.guard),
-  );
+  await disrupt(attempt, assignment, {
+    what: 'stopping the kubelet',
+    job: jobFor(assignment, 'stop-kubelet', 'stopKubelet'),
+    ask: (job) => kubelet.stop(job, assignment.spec.deadlinesMs.guard),
+    isDown: async () => !(await kubelet.inspect())?.healthy,
+  });
+}
+
+/** It may have to finish an install of packages. */
+export async function reviveKubelet(attempt: Attempt, assignment: Assignment): Promise<void> {
+  const { kubelet } = attempt.world.host(assignment.node);
+  const job = jobFor(assignment, 'revive-kubelet', 'packages');
+  await finish(attempt, 'starting the kubelet again', job, () => kubelet.revive(job));
 }
 
 export function startKubelet(attempt: Attempt, assignment: Assignment, files: FileSet): Promise<void> {
@@ -47,7 +58,10 @@ async function start(
   const { kubelet } = attempt.world.host(assignment.node);
   // Where Kubernetes stays as it is, there is nothing new to install.
   const installed = files === 'target' && !movesKubernetes(assignment.profile) ? 'current' : files;
-  await finish(attempt, 'starting the kubelet', jobFor(assignment, 'start-kubelet', deadline), (job) =>
-    kubelet.start(job, installed),
-  );
+  const [what, job] = ['starting the kubelet', jobFor(assignment, 'start-kubelet', deadline)];
+  const ask = (): Promise<JobState> => kubelet.start(job, installed);
+  // A kubelet of another version may restart every container, etcd's among them.
+  await (installed === 'current'
+    ? finish(attempt, what, job, ask)
+    : disrupt(attempt, assignment, { what, job, ask }));
 }

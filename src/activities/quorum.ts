@@ -1,30 +1,57 @@
-import { membersObjection } from '../domain/etcd.ts';
+import { hasQuorum, membersObjection, sparingObjection, type EtcdMember } from '../domain/etcd.ts';
 import type { Objection } from '../domain/evidence.ts';
 import type { Assignment } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
 
-/** A drain or a dead worker may have taken any time since the gate, so this is asked just before etcd is stopped. */
-export async function awaitQuorumWithout(attempt: Attempt, assignment: Assignment): Promise<void> {
-  await attempt.until('blocked', () => quorumObjection(attempt, assignment, true));
-  attempt.restartClock();
+/** For a moment, an election looks like a lost quorum. It is over within so many polls. */
+const POLLS_OF_AN_ELECTION = 30;
+
+/** Asks etcd, for one step, whether it can spare the host. */
+export class Quorum {
+  private lostAt?: number;
+
+  constructor(
+    private readonly attempt: Attempt,
+    private readonly assignment: Assignment,
+  ) {}
+
+  get mayDependOnHost(): boolean {
+    const { role, etcdLayout } = this.assignment.profile;
+    return role !== 'worker' || etcdLayout !== undefined;
+  }
+
+  /** An upgrade begins only with every member healthy. A leader whose turn has come early is asked to hand over. */
+  async objectionAtGate(): Promise<Objection | undefined> {
+    if (!this.mayDependOnHost) return undefined;
+    const { node, profile, isRecovering } = this.assignment;
+    const { etcd } = this.attempt.world.host(node);
+    const members = await etcd.members();
+    const unwell = membersObjection(members);
+    if (unwell) return isRecovering ? this.judge(members) : unwell;
+
+    const own = members.find(({ isOwn }) => isOwn);
+    const heir = members.find(({ id }) => id === profile.etcdHeir);
+    if (!own?.isLeader || !heir || heir === own) return undefined;
+    await etcd.handOver(own, heir);
+    return { message: `etcd's leader is handing over to ${heir.name}` };
+  }
+
+  async objectionToDisruption(): Promise<Objection | undefined> {
+    return this.judge(await this.attempt.world.host(this.assignment.node).etcd.members());
+  }
+
+  private judge(members: EtcdMember[]): Objection | undefined {
+    const { spec, isRecovering = false } = this.assignment;
+    this.lostAt = hasQuorum(members) ? undefined : (this.lostAt ?? performance.now());
+    const lostForMs = performance.now() - (this.lostAt ?? Infinity);
+    // There is no quorum left to lose, and mending this host may be what brings it back.
+    if (isRecovering && lostForMs >= POLLS_OF_AN_ELECTION * spec.pollIntervalMs) return undefined;
+    return sparingObjection(members, isRecovering);
+  }
 }
 
-/** Why etcd cannot spare this host now. A leader whose turn has come early is asked to hand over. */
-export async function quorumObjection(
-  attempt: Attempt,
-  { node, profile }: Assignment,
-  mayBeUnwell: boolean,
-): Promise<Objection | undefined> {
-  if (profile.role === 'worker' && profile.etcdLayout === undefined) return undefined;
-  const { etcd } = attempt.world.host(node);
-  const members = await etcd.members();
-  const own = members.find(({ isOwn }) => isOwn);
-  // A member that is silent has no vote to lose. One that merely fails its check may still be voting.
-  if (mayBeUnwell && own && own.version === undefined) return undefined;
-  const objection = membersObjection(mayBeUnwell ? members.filter((member) => member !== own) : members);
-  const heir = members.find(({ id }) => id === profile.etcdHeir);
-  if (objection || mayBeUnwell || !own?.isLeader || !heir || heir === own) return objection;
-
-  await etcd.handOver(own, heir);
-  return { message: `etcd's leader is handing over to ${heir.name}` };
+export async function awaitQuorumWithout(attempt: Attempt, assignment: Assignment): Promise<void> {
+  const quorum = new Quorum(attempt, assignment);
+  if (quorum.mayDependOnHost) await attempt.until('blocked', () => quorum.objectionToDisruption());
+  attempt.restartClock();
 }

@@ -1,30 +1,36 @@
 import { getClient } from '@temporalio/activity';
 import { WorkflowNotFoundError } from '@temporalio/client';
+import pLimit from 'p-limit';
 import type { InFlight } from '../domain/rollout.ts';
 import type { VisitMemo } from '../domain/upgrade.ts';
 import type { Glimpse, Outcome, Report, StepNote } from '../domain/visit.ts';
+
+const CALLS_AT_ONCE = 8;
+const CALL_TIMEOUT_MS = 30_000;
 
 /** Reports for the visits whose workflows have closed, as when someone terminated one, and a glimpse of the others. */
 export async function reportsOfClosedVisits(
   visits: (InFlight & { index: number })[],
   mostGlimpses = 0,
 ): Promise<(Report | Glimpse)[]> {
-  const news: (Report | Glimpse)[] = [];
-  for (const { index, round, workflowId } of visits) {
-    const seen = await lookAt(workflowId);
-    if ('outcome' in seen || news.length < mostGlimpses) news.push({ index, round, ...seen });
-  }
-  return news;
+  const news = await pLimit(CALLS_AT_ONCE).map(visits, async ({ index, round, workflowId }) => ({
+    index,
+    round,
+    ...(await getClient().withDeadline(Date.now() + CALL_TIMEOUT_MS, () => lookAt(workflowId))),
+  }));
+  return news.filter((each, place) => 'outcome' in each || place < mostGlimpses);
 }
 
 async function lookAt(
   workflowId: string,
 ): Promise<{ outcome: Outcome } | Pick<Glimpse, 'progress' | 'note'>> {
   const client = getClient();
-  const handle = client.workflow.getHandle<() => Promise<Outcome>>(workflowId);
+  const handle = client.workflow.getHandle<() => Promise<Outcome | undefined>>(workflowId);
   try {
     const { status, memo, raw } = await handle.describe();
-    if (status.name === 'COMPLETED') return { outcome: await handle.result() };
+    // belay's own worker always ends a visit with an outcome.
+    if (status.name === 'COMPLETED')
+      return { outcome: (await handle.result()) ?? cutShort('ended by someone else', memo) };
     if (status.name !== 'RUNNING') return { outcome: cutShort(status.name.toLowerCase(), memo) };
     const heartbeat = raw.pendingActivities?.[0]?.heartbeatDetails?.payloads?.[0];
     const { payloadConverter } = client.options.loadedDataConverter;

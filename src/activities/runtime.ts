@@ -4,8 +4,8 @@ import { runtimeObjection } from '../domain/proof.ts';
 import { restartStrands } from '../domain/runtime.ts';
 import type { Assignment } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
-import { finish, jobFor } from './jobs.ts';
-import { awaitQuorumWithout } from './quorum.ts';
+import { disrupt } from './disruption.ts';
+import { jobFor } from './jobs.ts';
 import { diagnosed, Sentinel } from './sentinel.ts';
 
 /** Gets a drained node's runtime onto these files, if it is not on them. The running process decides that. */
@@ -58,11 +58,9 @@ export async function awaitRuntime(attempt: Attempt, { node, spec }: Assignment)
 
 async function swap(attempt: Attempt, assignment: Assignment, how: Omit<Swap, 'guardMs'>): Promise<void> {
   const { runtime } = attempt.world.host(assignment.node);
-  if (how.recreatePods || (how.files === 'snapshot' && assignment.profile.runtime?.recreatesPods)) {
-    await awaitQuorumWithout(attempt, assignment);
-  }
-  const what = `${how.recreatePods ? 'removing every pod and ' : ''}restarting the runtime`;
-  await finish(attempt, what, jobFor(assignment, 'swap-runtime', 'swapRuntime'), (job) =>
-    runtime.swap(job, { ...how, guardMs: assignment.spec.deadlinesMs.guard }),
-  );
+  await disrupt(attempt, assignment, {
+    what: `${how.recreatePods ? 'removing every pod and ' : ''}restarting the runtime`,
+    job: jobFor(assignment, 'swap-runtime', 'swapRuntime'),
+    ask: (job) => runtime.swap(job, { ...how, guardMs: assignment.spec.deadlinesMs.guard }),
+  });
 }

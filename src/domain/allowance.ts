@@ -1,5 +1,6 @@
 import type { ClusterNode } from './cluster.ts';
 import type { Objection } from './evidence.ts';
+import { describePressure, pressureObjection } from './pressure.ts';
 import { listSome } from './words.ts';
 
 /** How many of the nodes with this label may be out. */
@@ -34,9 +35,14 @@ export function allowanceObjection(
 ): Objection | undefined {
   const self = nodes.find((node) => node.name === name);
   if (self && isOut(self)) return undefined;
+  // It turns canaries away, so it could not be proved.
+  if (self?.pressures) return pressureObjection(self);
 
   const ahead = new Set(reserved.includes(name) ? reserved.slice(0, reserved.indexOf(name)) : reserved);
-  const out = nodes.filter((node) => node !== self && (isOut(node) || ahead.has(node.name)));
+  // A node under pressure takes none of the evicted pods.
+  const out = nodes.filter(
+    (node) => node !== self && (isOut(node) || node.pressures !== undefined || ahead.has(node.name)),
+  );
   const controlPlanes = self?.role === 'control-plane' ? out.filter(({ role }) => role === self.role) : [];
   if (controlPlanes.length > 0) {
     return {
@@ -61,5 +67,6 @@ export function allowanceObjection(
 
 function describeOut(node: ClusterNode): string {
   if (bearsOurCordon(node)) return `${node.name} (cordoned by belay)`;
+  if (node.ready && node.pressures) return `${node.name} (${describePressure(node.pressures)})`;
   return `${node.name} (${node.ready ? 'about to be cordoned' : 'not ready'})`;
 }

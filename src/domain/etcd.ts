@@ -53,6 +53,21 @@ export function membersObjection(members: EtcdMember[]): Objection | undefined {
   };
 }
 
+/** An alarm makes every member unhealthy, and leaves the leader in place. */
+export function hasQuorum(members: EtcdMember[]): boolean {
+  return members.some(({ healthy, isLeader }) => healthy || isLeader);
+}
+
+/** Why the host that was asked may not be disrupted. An upgrade needs all other members, and a recovery a majority. */
+export function sparingObjection(members: EtcdMember[], isRecovering: boolean): Objection | undefined {
+  const own = members.find(({ isOwn }) => isOwn);
+  // A member that is silent has no vote to lose. One that merely fails its check may still be voting.
+  if (own ? own.version === undefined : isRecovering) return undefined;
+  const others = members.filter((member) => member !== own);
+  const keepsMajority = others.filter(({ healthy }) => healthy).length > members.length / 2;
+  return isRecovering && keepsMajority ? undefined : membersObjection(others);
+}
+
 /** Only the host's own member is judged. Another that is unwell is no reason to take this one back. */
 export function ownMemberObjection(
   members: EtcdMember[],

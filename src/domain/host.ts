@@ -88,6 +88,8 @@ export interface Layout {
 export interface Workspace {
   /** Makes this upgrade the only one whose jobs the node accepts. */
   claim(upgradeId: string): Promise<void>;
+  /** Whether the job runs or has ended. One that was interrupted would start again, so it has not. */
+  hasBegun(job: Job): Promise<boolean>;
   /** Removes all of the upgrade's files but its snapshot. False while a job or the guard is at work. */
   release(upgradeId: string, options: { pruneOlderSnapshots: boolean }): Promise<boolean>;
 }
@@ -166,6 +168,8 @@ export interface Kubelet {
   reassureGuard(): Promise<void>;
   /** Installs one consistent set of files, starts the kubelet without waiting for it, and disarms the guard. */
   start(job: Job, files: FileSet): Promise<JobState>;
+  /** Once earlier jobs have ended, does what the guard would do, and disarms it. A running kubelet stays as it is. */
+  revive(job: Job): Promise<JobState>;
   /** Since its latest start. */
   recentLog(): Promise<string[]>;
 }

@@ -27,6 +27,7 @@ export const SEARCH_ATTRIBUTES = {
 export const LEASE_DELETED = "someone has deleted the upgrade's Lease";
 
 export const STATUS_QUERY = 'status';
+export const IN_FLIGHT_QUERY = 'internal:in-flight';
 
 /** The cluster workflow's input. Its workflow id is the upgrade's id. */
 export interface UpgradeRequest {

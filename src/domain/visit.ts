@@ -26,6 +26,8 @@ export interface Assignment extends NodeTask {
   round: number;
   /** How the last visit left the node. */
   leftAs: Left;
+  /** The step mends the node, puts it back or finishes what a failed visit began, so it cannot wait for all to be well. */
+  isRecovering?: boolean;
   /** Where there are maintenance windows: after this, a node that is still untouched waits for the next. */
   startByMs?: number;
   /** Other nodes can go first, should budgets hold its drain. */
@@ -162,8 +164,8 @@ export function failureIn(outcome: Outcome | undefined): Failure | undefined {
 
 function whyUnproved({ failure, recoveryFailure }: Extract<Outcome, { result: 'failed' }>): string {
   if (recoveryFailure) return `could not be put back (${recoveryFailure.message})`;
-  const isVerdict = failure.kind === 'node-failed' || failure.kind === 'blocked';
-  return isVerdict
+  if (failure.kind === 'blocked') return 'its change is not finished';
+  return failure.kind === 'node-failed'
     ? 'not put back, as it has no working state to go to'
     : 'not put back, as its state is unknown';
 }

@@ -67,17 +67,17 @@ export function simulatedEtcd(
 }
 
 function membersOf(site: Site, asked: Machine): EtcdMember[] {
-  return [...site.machines.values()]
-    .filter(({ role }) => role === 'control-plane')
-    .map((member) => ({
-      id: member.name,
-      name: member.name,
-      endpoint: member.address,
-      peerUrls: [member.address],
-      healthy: member.etcdIsHealthy,
-      isLeader: member.name === site.etcdLeader,
-      isOwn: member === asked,
-      version: member.etcdVersion,
-      revision: 1,
-    }));
+  const members = [...site.machines.values()].filter(({ role }) => role === 'control-plane');
+  const hasQuorum = members.filter(({ etcdRuns }) => etcdRuns).length > members.length / 2;
+  return members.map((member) => ({
+    id: member.name,
+    name: member.name,
+    endpoint: member.address,
+    peerUrls: [member.address],
+    healthy: hasQuorum && member.etcdRuns && member.etcdIsHealthy,
+    isLeader: hasQuorum && member.etcdRuns && member.name === site.etcdLeader,
+    isOwn: member === asked,
+    version: member.etcdRuns ? member.etcdVersion : undefined,
+    revision: member.etcdRuns ? 1 : undefined,
+  }));
 }

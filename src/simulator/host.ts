@@ -47,6 +47,7 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
     },
     workspace: {
       claim: call((upgradeId) => machine.passTo(upgradeId)),
+      hasBegun: call((asked) => machine.job(asked) !== undefined),
       release: call((upgradeId) => release(machine, upgradeId)),
     },
     staging: {
@@ -80,6 +81,12 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
       }),
       reassureGuard: call(() => undefined),
       start: job(({ upgradeId }, files) => startKubelet(machine, upgradeId, files)),
+      revive: call((asked) => {
+        if (!machine.hasEndedJobsBefore(asked)) return { state: 'running' as const, output: [] };
+        const revive = (): string | undefined =>
+          machine.kubelet ? undefined : startKubelet(machine, asked.upgradeId, 'current');
+        return machine.runJob(asked, site.beatMs, revive);
+      }),
       recentLog: call(() =>
         machine.kubelet?.healthy === false
           ? [FAULTS['kubelet-unhealthy'].line ?? '']

@@ -16,6 +16,8 @@ export interface Kubelet {
 interface RunningJob {
   round: number;
   endsAtMs: number;
+  step: string;
+  effect: () => string | undefined;
   ended?: JobState;
 }
 
@@ -46,6 +48,8 @@ export class Machine {
   nextImage: string | undefined;
   readonly rebootedInRounds = new Set<number>();
   controlPlaneVersion: string | undefined;
+  /** A member that does not run gives no answer, and has no vote. */
+  etcdRuns = true;
   etcdIsHealthy = true;
   etcdVersion: string;
   readonly origins = new Map<string, Origin & { baseline?: Baseline }>();
@@ -148,15 +152,31 @@ export class Machine {
     const name = `${job.round}-${job.step}`;
     let running = this.jobs.get(name);
     if (!running) {
-      running = { round: job.round, endsAtMs: Date.now() + durationMs };
+      running = { round: job.round, endsAtMs: Date.now() + durationMs, step: job.step, effect };
       this.jobs.set(name, running);
       this.change(job.step);
     }
-    if (!running.ended && Date.now() >= running.endsAtMs && !this.heldSteps.has(job.step)) {
-      const error = effect();
-      running.ended = error ? { state: 'failed', output: [error] } : { state: 'succeeded', output: [] };
+    return this.stateOf(running);
+  }
+
+  /** Undefined for a job that has not begun. */
+  job({ round, step }: Pick<Job, 'round' | 'step'>): Readonly<RunningJob> | undefined {
+    return this.jobs.get(`${round}-${step}`);
+  }
+
+  /** Lets the jobs of earlier rounds end, though nobody asks after them. False while one still runs. */
+  hasEndedJobsBefore({ round }: Job): boolean {
+    return [...this.jobs.values()].every(
+      (job) => job.round >= round || this.stateOf(job).state !== 'running',
+    );
+  }
+
+  private stateOf(job: RunningJob): JobState {
+    if (!job.ended && Date.now() >= job.endsAtMs && !this.heldSteps.has(job.step)) {
+      const error = job.effect();
+      job.ended = error ? { state: 'failed', output: [error] } : { state: 'succeeded', output: [] };
     }
-    return running.ended ?? { state: 'running', output: [] };
+    return job.ended ?? { state: 'running', output: [] };
   }
 
   passTo(upgradeId: string | undefined): void {

@@ -25,8 +25,20 @@ import { asText } from './web-ui.ts';
 /** Longer than an attempt may overrun its own deadline, so that it gets to give its verdict. */
 const SLACK_MS = 3 * 60_000;
 
-/** Those whose clock may be restarted. */
-const EXTENSIBLE: Deadline[] = ['gate', 'runtime', 'swapRuntime', 'reboot', 'etcd'];
+/** Those whose clock may be restarted, as it is after a wait for etcd. */
+const EXTENSIBLE: Deadline[] = [
+  'gate',
+  'kubeadm',
+  'containers',
+  'stopKubelet',
+  'swapRuntime',
+  'runtime',
+  'startKubelet',
+  'packages',
+  'image',
+  'reboot',
+  'etcd',
+];
 
 /**
  * Temporal's timeouts only find a dead worker or a hung call, and lead to another attempt. There is no

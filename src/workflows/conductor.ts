@@ -1,6 +1,7 @@
 import {
   CancellationScope,
   condition,
+  defineQuery,
   defineSignal,
   ParentClosePolicy,
   patched,
@@ -28,7 +29,7 @@ import {
 } from '../domain/rollout.ts';
 import { latestStartMs, mayBePostponed } from '../domain/schedule.ts';
 import { statusOf, type Status } from '../domain/status.ts';
-import { WORKFLOW_TYPES, type UpgradeMemo, type UpgradeRequest } from '../domain/upgrade.ts';
+import { IN_FLIGHT_QUERY, WORKFLOW_TYPES, type UpgradeMemo, type UpgradeRequest } from '../domain/upgrade.ts';
 import type { Assignment, Goal, Report, UpgradeTask } from '../domain/visit.ts';
 import { activitiesFor, forEach, ignoreFailure, troubleOf } from './activities.ts';
 import { Herald } from './herald.ts';
@@ -81,6 +82,9 @@ export class Conductor {
         description: "For belay's own use",
       },
     );
+    setHandler(defineQuery<string[]>(IN_FLIGHT_QUERY), () => this.nodesInFlight(), {
+      description: "For belay's own use",
+    });
     setHandler(reportSignal, (report) => this.takeReport(report), { description: "For belay's own use" });
     setHandler(askSignal, (asker) => this.takeRequest(asker), { description: "For belay's own use" });
     setHandler(warnSignal, (sender) => this.takeWarning(sender), { description: "For belay's own use" });
@@ -274,6 +278,10 @@ export class Conductor {
     this.lookedAtMs = Date.now();
     this.display.showGlimpses((news ?? []).filter((each) => !('outcome' in each)));
     for (const each of news ?? []) if ('outcome' in each) this.takeReport(each);
+  }
+
+  private nodesInFlight(): string[] {
+    return visitsInFlight(this.rollout).flatMap(({ index }) => this.visits[index]?.node.name ?? []);
   }
 
   private hasNews(): boolean {

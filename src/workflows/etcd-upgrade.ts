@@ -1,3 +1,4 @@
+import { patched } from '@temporalio/workflow';
 import type { Failure, Outcome } from '../domain/visit.ts';
 import type { NodeVisit } from './node-visit.ts';
 
@@ -15,8 +16,13 @@ export async function upgradeMember(host: NodeVisit): Promise<Outcome> {
 
 export async function recoverMember(host: NodeVisit, failure: Failure): Promise<Outcome> {
   if (host.exposure === 'none') return { result: 'failed', failure, left: 'serving' };
-  if (failure.kind !== 'node-failed') return { result: 'failed', failure, left: 'unproved' };
+  const isAsItWas = failure.kind === 'blocked' && !host.isChanged && patched('prove-unswapped-member');
+  if (failure.kind !== 'node-failed' && !isAsItWas) return { result: 'failed', failure, left: 'unproved' };
   try {
+    if (isAsItWas) {
+      await proveOn(host, 'snapshot');
+      return { result: 'failed', failure, left: 'serving' };
+    }
     const etcd = await restartOn(host, 'snapshot');
     return { result: 'rolled-back', kubeletVersion: host.profile.kubeletFrom, etcd, failure };
   } catch (error) {
@@ -34,5 +40,10 @@ async function passGate(host: NodeVisit): Promise<void> {
 async function restartOn(host: NodeVisit, files: 'target' | 'snapshot'): Promise<string> {
   host.exposure = 'restarted';
   await host.begin('etcd', `Restart etcd on the ${files} files`).swapEtcd(host.assignment, files);
+  host.noteChange();
+  return proveOn(host, files);
+}
+
+function proveOn(host: NodeVisit, files: 'target' | 'snapshot'): Promise<string> {
   return host.begin('prove', 'Prove the member', 'etcd').proveMember(host.assignment, files);
 }

@@ -1,4 +1,7 @@
-import type { Assignment, Failure, Outcome, Versions } from '../domain/visit.ts';
+import { patched } from '@temporalio/workflow';
+import type { FileSet } from '../domain/host.ts';
+import { recoveryFor } from '../domain/recovery.ts';
+import type { Assignment, Failure, Goal, Outcome, Versions } from '../domain/visit.ts';
 import { ignoreFailure } from './activities.ts';
 import { recoverMember, upgradeMember } from './etcd-upgrade.ts';
 import { proveOrMend } from './mending.ts';
@@ -71,7 +74,7 @@ async function proveAgain(node: NodeVisit): Promise<Outcome> {
     const { kind, id = '' } = node.failureFrom(error);
     if (kind !== 'node-failed') throw error;
     await node.hooks.beforeDrain(false);
-    node.exposure = 'restarted';
+    node.noteChange();
     const remedies = node.ladderFor(id);
     if (remedies.length === 0) throw error;
     node.noteFailure(id);
@@ -144,24 +147,41 @@ async function mendRuntime(node: NodeVisit): Promise<void> {
   await node.takeBaseline();
 }
 
-/** Only a verdict against the node rolls it back. Where we could not look, we change nothing more. */
+/** What a node runs until its visit has changed it. */
+const FILES_BEFORE: Record<Goal, FileSet> = {
+  upgrade: 'snapshot',
+  repair: 'snapshot',
+  rollback: 'target',
+  restore: 'current',
+};
+
+/** Carries out what domain/recovery.ts decides. Whatever that is, visit-frame.ts then sees that the kubelet runs. */
 async function recover(node: NodeVisit, failure: Failure): Promise<Outcome> {
-  const forward = node.goal === 'upgrade' || node.goal === 'repair';
-  const isVerdict = failure.kind === 'node-failed' || failure.kind === 'blocked';
   try {
     // First, as it may be what has the API down. Until the node is proved, no other has built on it.
-    const takesBack = node.hasUnprovedControlPlane && failure.kind === 'node-failed' && forward;
+    const takesBack =
+      node.hasUnprovedControlPlane && failure.kind === 'node-failed' && node.course !== 'back';
     if (takesBack) await node.replaceControlPlane('snapshot');
 
-    if (node.profile.repair?.isBroken) {
-      const hasFailed = failure.kind === 'node-failed' || (isVerdict && node.exposure === 'restarted');
-      if (hasFailed && node.exposure !== 'none') await node.quarantine();
-    } else if (node.exposure === 'restarted' && failure.kind === 'node-failed' && forward) {
-      return await rollBack(node, failure);
-    } else if (node.exposure === 'touched' && isVerdict) {
-      const proved = await node.prove(forward ? 'snapshot' : node.goal === 'rollback' ? 'target' : 'current');
-      await node.uncordon();
-      if (takesBack) return { result: 'rolled-back', ...proved, failure };
+    const recovery = recoveryFor(node.course, failure.kind, node.extent);
+    switch (recovery) {
+      case 'roll-back':
+        return await rollBack(node, failure);
+      case 'return-to-service': {
+        if (node.exposure === 'restarted' && !patched('return-restarted-to-service')) break;
+        await node.reviveKubelet();
+        const proved = await node.prove(FILES_BEFORE[node.goal]);
+        await node.uncordon();
+        if (takesBack) return { result: 'rolled-back', ...proved, failure };
+        break;
+      }
+      case 'cordon':
+        await node.quarantine();
+        break;
+      case 'leave':
+        break;
+      default:
+        recovery satisfies never;
     }
   } catch (error) {
     const recoveryFailure = node.failureFrom(error);

@@ -4,8 +4,9 @@ import type { Activities } from '../activities/index.ts';
 import { needsApproval } from '../domain/approval.ts';
 import type { FileSet, KubeadmScope } from '../domain/host.ts';
 import type { Profile } from '../domain/plan.ts';
+import type { Course, Extent } from '../domain/recovery.ts';
 import { ladderFor, needsDrain, REMEDIES, type Edit, type Mending, type Remedy } from '../domain/remedies.ts';
-import type { Deadline, Spec } from '../domain/spec.ts';
+import { deadlineOf, withDeadline, type Deadline, type Spec } from '../domain/spec.ts';
 import type { Step } from '../domain/steps.ts';
 import type { Assignment, Failure, Goal, Left, Versions } from '../domain/visit.ts';
 import type { Departure } from '../domain/workloads.ts';
@@ -16,10 +17,15 @@ import { VisitDisplay } from './show-visit.ts';
 import { VisitControl } from './visit-control.ts';
 import { asText } from './web-ui.ts';
 
+/** A node that gives no answer for this long is left to its guard. */
+const PATIENCE_TO_REVIVE_MS = 30_000;
+
 /** The steps of one visit, and what they have done to the node so far. node-upgrade.ts puts them in order. */
 export class NodeVisit {
   /** Since its last proof. `touched`: cordoned, or kubeadm ran, but its kubelet and runtime run on as they did. */
   exposure: 'none' | 'touched' | 'restarted';
+  /** Since its last proof, it has been given other files, or has failed a proof. */
+  isChanged: boolean;
   drained = false;
   /** Its control plane is in new containers, and the old ones are still the way back. */
   hasUnprovedControlPlane: boolean;
@@ -36,6 +42,7 @@ export class NodeVisit {
   private readonly mended: Mending;
   private readonly failures = new Map<unknown, Failure>();
   private mayHoldPlace = false;
+  private mayHaveStoppedKubelet = false;
   private readonly firstRound: number;
 
   constructor(
@@ -45,11 +52,13 @@ export class NodeVisit {
     this.firstRound = assignment.round;
     this.departure = assignment.departure;
     this.exposure = assignment.leftAs === 'unproved' ? 'restarted' : 'none';
+    this.isChanged = this.exposure !== 'none';
     const { containers, role } = assignment.profile;
     this.hasUnprovedControlPlane =
       this.exposure !== 'none' && containers !== undefined && role === 'control-plane';
     this.control = new VisitControl(goal === 'rollback' || goal === 'restore');
     this.mended = { failures: [...(assignment.profile.repair?.failures ?? [])], remedies: [] };
+    this.assignment = { ...assignment, isRecovering: this.isRecovering };
   }
 
   get profile(): Profile {
@@ -67,14 +76,27 @@ export class NodeVisit {
     return !this.control.goingBack && !this.profile.repair?.isBroken;
   }
 
+  get course(): Course {
+    if (this.profile.repair?.isBroken) return 'broken';
+    return this.goal === 'upgrade' || this.goal === 'repair' ? 'forward' : 'back';
+  }
+
+  get extent(): Extent {
+    return this.exposure === 'restarted' && this.isChanged ? 'changed' : this.exposure;
+  }
+
+  private get isRecovering(): boolean {
+    const isMending = this.goal === 'repair' || this.remedy !== undefined;
+    return isMending || this.control.goingBack || this.assignment.leftAs === 'unproved';
+  }
+
   get needsApproval(): boolean {
     return needsApproval(this.assignment.spec, 'uncordon', this.profile);
   }
 
   /** How a visit that has changed nothing leaves the node. */
   get leftUntouched(): Left {
-    const isForward = this.goal === 'upgrade' || this.goal === 'repair';
-    return isForward && this.assignment.leftAs !== 'upgraded' ? 'serving' : 'upgraded';
+    return this.course !== 'back' && this.assignment.leftAs !== 'upgraded' ? 'serving' : 'upgraded';
   }
 
   get mending(): Mending | undefined {
@@ -102,6 +124,11 @@ export class NodeVisit {
     return failure;
   }
 
+  noteChange(): void {
+    this.exposure = 'restarted';
+    this.isChanged = true;
+  }
+
   noteFailure(id: string | undefined): void {
     if (id !== undefined && !this.mended.failures.includes(id)) this.mended.failures.push(id);
   }
@@ -109,8 +136,8 @@ export class NodeVisit {
   /** A remedy repeats steps that the visit may have taken before, so it has a round of its own. */
   async trying(remedy: Remedy, steps: () => Promise<boolean>): Promise<boolean> {
     if (this.exposure === 'none') this.control.stopIfTold(['abort']);
-    this.nextRound();
     this.remedy = remedy;
+    this.nextRound();
     this.mended.remedies.push(remedy);
     try {
       const applied = await steps();
@@ -157,7 +184,7 @@ export class NodeVisit {
     const start = await this.begin('baseline', 'Note what works and keep its files').takeBaseline(
       this.assignment,
     );
-    if (start.halfDone) this.exposure = 'restarted';
+    if (start.halfDone) this.noteChange();
     if (start.bearsOurCordon) this.display.noteCordon(true);
     this.display.journal.before ??= start.versions;
     return start;
@@ -220,21 +247,25 @@ export class NodeVisit {
 
   async stopKubelet(): Promise<void> {
     this.exposure = 'restarted';
+    this.mayHaveStoppedKubelet = true;
     await this.begin('stopKubelet', 'Arm the guard and stop the kubelet').stopKubelet(this.assignment);
   }
 
   async swapRuntime(files: FileSet): Promise<void> {
     const activities = this.begin('runtime', `Get the runtime onto the ${files} files`, 'swapRuntime');
     await activities.swapRuntime(this.assignment, files);
+    if (this.profile.runtime ?? this.profile.staleRuntime) this.noteChange();
   }
 
   /** False, with nothing done, where containers that must live would not. */
   async restartRuntime(recreatePods: boolean): Promise<boolean> {
-    const before = this.exposure;
+    const { exposure, mayHaveStoppedKubelet } = this;
     this.exposure = 'restarted';
+    this.mayHaveStoppedKubelet = true;
     const activities = this.begin('runtime', 'Stop the kubelet and restart the runtime', 'swapRuntime');
     const restarted = await activities.restartRuntime(this.assignment, recreatePods);
-    if (!restarted) this.exposure = before;
+    if (restarted) this.noteChange();
+    else Object.assign(this, { exposure, mayHaveStoppedKubelet });
     return restarted;
   }
 
@@ -248,6 +279,19 @@ export class NodeVisit {
     await ((packages ?? restore)
       ? this.begin('startKubelet', summary, 'packages').installAndStartKubelet(this.assignment, files)
       : this.begin('startKubelet', summary).startKubelet(this.assignment, files));
+    this.mayHaveStoppedKubelet = false;
+    this.noteChange();
+  }
+
+  /** Starts a kubelet that a failed step may have left stopped. It disrupts nothing, so it waits for no gate. */
+  async reviveKubelet(): Promise<void> {
+    if (!this.mayHaveStoppedKubelet || !patched('revive-kubelet')) return;
+    this.mayHaveStoppedKubelet = false;
+    this.nextRound();
+    const patienceMs = Math.min(deadlineOf(this.assignment.spec, 'unreachable'), PATIENCE_TO_REVIVE_MS);
+    const spec = withDeadline(this.assignment.spec, 'unreachable', patienceMs);
+    const activities = this.begin('startKubelet', 'See that the kubelet runs', 'packages', spec);
+    await activities.reviveKubelet({ ...this.assignment, spec });
   }
 
   async applyEdit(edit: Edit, subject: string | undefined): Promise<void> {
@@ -257,14 +301,18 @@ export class NodeVisit {
 
   async stageImage(files: 'target' | 'snapshot'): Promise<void> {
     await this.begin('image', `Run the command for the ${files} image`).stageImage(this.assignment, files);
+    this.noteChange();
   }
 
   async reboot(): Promise<void> {
     this.exposure = 'restarted';
+    this.mayHaveStoppedKubelet = true;
     await this.begin('reboot', 'Reboot, and wait for a new boot id').reboot(this.assignment);
+    this.noteChange();
     await this.awaitRuntime();
     const activities = this.begin('reboot', 'See that the kubelet started after the runtime', 'startKubelet');
     await activities.proveBootOrder(this.assignment);
+    this.mayHaveStoppedKubelet = false;
   }
 
   /** A remedy that stopped no container shows sooner whether it has worked. */
@@ -299,12 +347,13 @@ export class NodeVisit {
     this.display.noteCordon(false);
     this.assignment = { ...this.assignment, leftAs: 'serving' };
     this.exposure = 'none';
+    this.isChanged = false;
     this.drained = false;
     this.hasUnprovedControlPlane = false;
     this.mayHoldPlace = false;
   }
 
-  /** A place that cannot be given up only makes the allowance count one node too many. */
+  /** A place that cannot be given up ends with the visit: the next one that it is in the way of removes it. */
   async leaveGate(): Promise<void> {
     if (!this.mayHoldPlace) return;
     const activities = this.begin('gate', 'Give up its place in the allowance', 'uncordon');
@@ -356,6 +405,10 @@ export class NodeVisit {
   }
 
   private nextRound(): void {
-    this.assignment = { ...this.assignment, round: this.assignment.round + 1 };
+    this.assignment = {
+      ...this.assignment,
+      round: this.assignment.round + 1,
+      isRecovering: this.isRecovering,
+    };
   }
 }

@@ -43,11 +43,24 @@ export async function conduct(node: NodeVisit, work: Work, recover: Recovery): P
 
 async function concluded(node: NodeVisit, outcome: Outcome): Promise<Outcome> {
   if (outcome.result !== 'failed') return outcome;
-  if (!hasLeft(node, outcome.recoveryFailure ?? outcome.failure))
-    return outcome.left === 'serving' ? outcome : { ...outcome, departure: node.departure };
+  if (!hasLeft(node, outcome.recoveryFailure ?? outcome.failure)) {
+    const failure = await withKubeletRunning(node, outcome.failure);
+    return { ...outcome, failure, departure: outcome.left === 'serving' ? undefined : node.departure };
+  }
   await node.leaveGate();
   node.display.noteCordon(false);
   return { result: 'gone' };
+}
+
+/** Every failed visit comes here, whatever its recovery has done. Returns the failure with any news of the kubelet. */
+async function withKubeletRunning(node: NodeVisit, failure: Failure): Promise<Failure> {
+  try {
+    await node.reviveKubelet();
+    return failure;
+  } catch (error) {
+    const news = `its kubelet may still be stopped: ${node.failureFrom(error).message}`;
+    return { ...failure, seen: [...(failure.seen ?? []), news] };
+  }
 }
 
 /** A machine that still answers would register again, unproved and with no cordon. */

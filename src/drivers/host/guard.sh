@@ -36,6 +36,16 @@ guard() {
 
   [ -f "$RUN/armed" ] || return 0
   echo "belay's worker has been silent for $1 s: starting the runtime and the kubelet"
+  bring_back
+}
+
+# For a visit that has failed, so that its node need not wait for the guard.
+revive_kubelet() {
+  if [ -f "$RUN/armed" ]; then bring_back; else kubelet_start; fi
+  disarm_guard
+}
+
+bring_back() {
   # Each in a shell of its own, so that none can keep the kubelet from being started.
   if [ -f "$RUN/installing" ]; then
     read -r installer upgrade files <"$RUN/installing"

@@ -27,6 +27,7 @@ export function kubelet(remote: Remote): Kubelet {
       await remote.call(['reassure_guard']);
     },
     start: (job, files) => runJob(remote, job, ['start_kubelet', job.upgradeId, files]),
+    revive: (job) => runJob(remote, job, ['revive_kubelet']),
     recentLog: async () => (await remote.ask(['kubelet_log'], z.object({ line: lines }))).line,
   };
 }

@@ -33,14 +33,26 @@ unmask_slices() {
   done
 }
 
-# set_checkpoints_aside UPGRADE NAME...
+# Where the kubelet's flags are declared, as it may not be running. A unit's files are read by the worker.
+inspect_kubelet_root() {
+  case $SUPERVISOR in
+  systemd) describe_kubelet_unit ;;
+  container) echo "root=$(container_flag kubelet root-dir)" ;;
+  task) echo "root=$(system_ctr containers info kubelet | tr -s '", \n' '\n' | sed -n 's/^--root-dir=//p; /^--root-dir$/{n;p;}' | tail -n 1)" ;;
+  esac
+}
+
+# set_checkpoints_aside UPGRADE ROUND ROOT NAME...
 set_checkpoints_aside() {
-  aside=$SNAPSHOTS/$1/checkpoints
-  shift
+  aside=$SNAPSHOTS/$1/checkpoints round=$2 root=$3 found=
+  shift 3
   private_folder "$aside"
   for name; do
-    [ ! -f "/var/lib/kubelet/$name" ] || mv "/var/lib/kubelet/$name" "$aside/$name.$(date +%s)"
+    # A job that was interrupted has moved it, and the kubelet may have written a sound one since.
+    if [ ! -f "$aside/$name.$round" ] && [ -f "$root/$name" ]; then shown mv "$root/$name" "$aside/$name.$round"; fi
+    [ ! -f "$aside/$name.$round" ] || found=yes
   done
+  [ -n "$found" ] || die "error: the kubelet's root folder $root has no checkpoint named $*"
 }
 
 drafts_folder() {

@@ -2,7 +2,10 @@ import { z } from 'zod';
 import type { Job, Runtime } from '../../domain/host.ts';
 import type { Edit } from '../../domain/remedies.ts';
 import { forgottenOci, missingOciRuntimes } from '../../domain/runtime.ts';
+import { valueOf } from '../../domain/settings.ts';
 import { safeId } from './jobs/jobs.ts';
+import { shownFiles } from './preflight/files.ts';
+import { startOf } from './preflight/unit.ts';
 import type { Remote } from './remote.ts';
 import { dropInFor } from './runtimes/cri-o.ts';
 import { text } from './shapes.ts';
@@ -48,9 +51,20 @@ export const EDITS: Record<Edit, (occasion: Occasion) => Promise<string[]> | str
 
   'order-services': () => ['order_services'],
 
-  'set-checkpoints-aside': ({ job, subject }) => [
+  'set-checkpoints-aside': async ({ remote, job, subject }) => [
     'set_checkpoints_aside',
     job.upgradeId,
+    String(job.round),
+    await kubeletRoot(remote),
     ...(subject !== undefined && CHECKPOINTS.includes(subject) ? [subject] : CHECKPOINTS.slice(0, 2)),
   ],
 };
+
+/** The `--root-dir` of the kubelet's next start. */
+async function kubeletRoot(remote: Remote): Promise<string> {
+  const { root, unit, variables } = await remote.ask(
+    ['inspect_kubelet_root'],
+    z.object({ root: text.optional(), unit: shownFiles, variables: shownFiles }),
+  );
+  return (root ?? valueOf(startOf(unit, variables).flags, 'root-dir')) || '/var/lib/kubelet';
+}

@@ -61,6 +61,11 @@ job() {
   tail -n $most "$folder/log" 2>/dev/null | cut -c 1-1000 | sed 's/^/line=/'
 }
 
+# inspect_job UPGRADE ROUND STEP
+inspect_job() {
+  if launcher is_detached "belay-$1-$2-$3"; then echo hasBegun=yes; else yes_if hasBegun test -f "$RUN/jobs/$1/$2-$3/exit"; fi
+}
+
 # With no process and no status, the job is new or was interrupted. Jobs look before they change, so it can run again.
 launch_job() {
   private_folder "$folder"

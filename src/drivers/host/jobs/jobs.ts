@@ -34,6 +34,14 @@ export function workspace(remote: Remote): Workspace {
     async claim(upgradeId) {
       await remote.call(['claim_node', safeId(upgradeId)], { failsAs: 'blocked' });
     },
+    async hasBegun({ upgradeId, round, step }) {
+      return (
+        await remote.ask(
+          ['inspect_job', safeId(upgradeId), String(round), step],
+          z.object({ hasBegun: flag }),
+        )
+      ).hasBegun;
+    },
     async release(upgradeId, { pruneOlderSnapshots }) {
       const snapshots = pruneOlderSnapshots ? 'prune' : 'keep';
       return (await remote.ask(['release_node', safeId(upgradeId), snapshots], z.object({ released: flag })))

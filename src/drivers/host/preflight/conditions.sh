@@ -96,12 +96,18 @@ differs_from_package() {
   fi
 }
 
-# describe_kubelet_files PATCHES
-describe_kubelet_files() {
+describe_kubelet_unit() {
   kubelet_unit_files | while IFS= read -r file; do
     show_file unit "$file"
     sed -n 's/^[[:space:]]*EnvironmentFile[[:space:]]*=[[:space:]]*-\{0,1\}//p' "$file" 2>/dev/null | tr -d '\r' |
       while read -r pattern; do (IFS= && for variables in $pattern; do show_file variables "$variables"; done); done
+  done
+}
+
+# describe_kubelet_files PATCHES
+describe_kubelet_files() {
+  describe_kubelet_unit
+  kubelet_unit_files | while IFS= read -r file; do
     if [ -f "$file" ] && differs_from_package "$file"; then echo "editedUnit=$file"; fi
   done
   pid=$(kubelet_pid)

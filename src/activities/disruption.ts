@@ -1,0 +1,36 @@
+import type { Job, JobState } from '../domain/host.ts';
+import type { Assignment } from '../domain/visit.ts';
+import type { Attempt } from './attempt.ts';
+import { finish } from './jobs.ts';
+import { Quorum } from './quorum.ts';
+
+interface Disruption {
+  what: string;
+  job: Job;
+  ask: (job: Job) => Promise<JobState>;
+  /** Whether what the job stops is not working anyway. A recovery then has nothing to wait for. */
+  isDown?: () => Promise<boolean>;
+}
+
+/**
+ * Runs a job that stops or restarts something on a host. Any time may have passed since the gate, so etcd is asked
+ * just before the job starts. A job that has begun is attached to at once.
+ */
+export async function disrupt(
+  attempt: Attempt,
+  assignment: Assignment,
+  { what, job, ask, isDown }: Disruption,
+): Promise<void> {
+  const quorum = new Quorum(attempt, assignment);
+  const { workspace } = attempt.world.host(assignment.node);
+  if (quorum.mayDependOnHost) {
+    await attempt.until('blocked', async () => {
+      if ((await workspace.hasBegun(job)) || (assignment.isRecovering && (await isDown?.())))
+        return undefined;
+      return quorum.objectionToDisruption();
+    });
+    attempt.restartClock();
+    await attempt.confirmCurrent();
+  }
+  await finish(attempt, what, job, ask);
+}
