@@ -8,12 +8,14 @@ import { canariesOf } from './canaries.ts';
 import { identityOf, pinnedTo, readClusterUid } from './identity.ts';
 import { readKubeadmSettings } from './kubeadm.ts';
 import { loadTarget } from './kubeconfig/load.ts';
+import { accessBy, type ScriptAccess } from './kubeconfig/sole-context.ts';
 import { leasesOf } from './lease.ts';
 import { listNodes, nodesOf } from './nodes.ts';
 import { outlookOf } from './outlook/index.ts';
 import { podsOf } from './pods.ts';
 import { readApiService } from './services.ts';
 import { Pool } from './wire/pool.ts';
+import { accessThrough } from './wire/script-proxy.ts';
 import { type Destination, Transport } from './wire/transport.ts';
 import { API_NAME, Tunnels } from './wire/tunnels.ts';
 
@@ -30,6 +32,8 @@ export interface KubernetesConnection {
   context?: string;
   /** A cheap view whose calls end with this signal. All views share the same sockets. */
   cluster(signal: AbortSignal): Cluster;
+  /** For a hook or a gate's command. */
+  accessForScript(signal: AbortSignal): Promise<ScriptAccess>;
   close(): void;
 }
 
@@ -40,7 +44,11 @@ export function connectKubernetes(options: KubernetesOptions, timeouts = TIMEOUT
   const target = loadTarget(options);
   const destination = { ...target, url: target.server, agents: new Pool(target) };
   const connection = connectTo(destination, () => target.clusterName, options.pinnedUid, timeouts);
-  return { ...connection, context: target.context };
+  return {
+    ...connection,
+    context: target.context,
+    accessForScript: () => Promise.resolve(accessBy(target.sole)),
+  };
 }
 
 /** As the administrator whose kubeconfig these machines hold, through whichever of them answers. */
@@ -55,7 +63,8 @@ export function connectThrough(
     3,
   )}`;
   const destination = { url: `https://${API_NAME}`, server, user: {}, agents };
-  return connectTo(destination, () => agents.clusterName ?? '', pinnedUid, timeouts);
+  const connection = connectTo(destination, () => agents.clusterName ?? '', pinnedUid, timeouts);
+  return { ...connection, accessForScript: (signal) => accessThrough(agents, signal) };
 }
 
 function connectTo(
@@ -63,7 +72,7 @@ function connectTo(
   clusterName: () => string,
   pinnedUid: string | undefined,
   timeouts: Timeouts,
-): KubernetesConnection {
+): Omit<KubernetesConnection, 'accessForScript'> {
   const transport = new Transport(destination, timeouts.pluginMs);
   const checkPin = pinnedTo(pinnedUid, destination.server);
   const apiUntil = (signal: AbortSignal): Api => {
