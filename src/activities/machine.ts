@@ -2,8 +2,8 @@ import { BelayError } from '../domain/errors.ts';
 import type { Edit } from '../domain/remedies.ts';
 import type { Assignment } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
+import { disrupt } from './disruption.ts';
 import { finish, jobFor } from './jobs.ts';
-import { awaitQuorumWithout } from './quorum.ts';
 
 export async function applyEdit(
   attempt: Attempt,
@@ -33,17 +33,18 @@ export async function stageImage(
   const { machine } = attempt.world.host(node);
   const variables = { BELAY_NODE: node.name, BELAY_FROM: profile.kubeletFrom, BELAY_TO: profile.kubeletTo };
   const what = `the command that ${files === 'target' ? 'stages the new image' : 'goes back to the old image'}`;
-  await finish(attempt, what, jobFor(assignment, 'stage-image', 'image'), (job) =>
-    machine.stageImage(job, files, command, variables),
-  );
+  await disrupt(attempt, assignment, {
+    what,
+    job: jobFor(assignment, 'stage-image', 'image'),
+    ask: (job) => machine.stageImage(job, files, command, variables),
+  });
 }
 
 /** A machine that does not come back has not been looked at, so that is no verdict on its files. */
 export async function reboot(attempt: Attempt, assignment: Assignment): Promise<void> {
   const { machine } = attempt.world.host(assignment.node);
   const job = jobFor(assignment, 'reboot', 'reboot');
-  await awaitQuorumWithout(attempt, assignment);
-  await finish(attempt, 'asking for a reboot', job, () => machine.reboot(job));
+  await disrupt(attempt, assignment, { what: 'asking for a reboot', job, ask: () => machine.reboot(job) });
   await attempt.until('undecided', async () => {
     try {
       return (await machine.boot(job)).isNew ? undefined : { message: 'the machine has not gone down' };
