@@ -6,7 +6,7 @@ import type { Fault } from './yaml-file.ts';
 
 const QUOTE_IT = 'Put the whole value in quotes, as in command: "! pgrep backup" or limit: "!db".';
 
-const SHELL_KEYS = ['command', 'backCommand', 'onNode', 'onWorker'];
+const COMMAND_KEYS = ['command', 'backCommand', 'onNode', 'onWorker'];
 
 /** Without these belay goes to another cluster or takes less care. A template's unset variable leaves one blank. */
 const NEVER_BLANK =
@@ -22,7 +22,10 @@ export function misreadings(document: Document, text: string): Fault[] {
   const faults: Fault[] = [];
   visit(document, {
     Node(place, node, above) {
-      const keys = above.filter(isPair).map(nameOf);
+      const keys = above
+        .filter(isPair)
+        .map(nameOf)
+        .filter((name) => name !== '<<');
       const fault =
         markFault(node, aliased) ??
         (place === 'key' ? keyFault(node) : isScalar(node) ? valueFault(node, keys, text) : undefined);
@@ -56,11 +59,11 @@ function valueFault(scalar: Scalar, keys: string[], text: string): Cause | undef
   if (source === '' && NEVER_BLANK.test(key)) {
     return { cause: `${key}: has no value`, remedy: 'Give it one, or remove the key for its default.' };
   }
-  if (!SHELL_KEYS.includes(keys.at(-1) ?? '')) return undefined;
-  if (comment !== undefined && hasOpenQuote(source)) {
+  const isCommand = COMMAND_KEYS.includes(keys.at(-1) ?? '');
+  if ((isCommand || key === 'gates.query') && comment !== undefined && hasOpenQuote(source)) {
     return { cause: `${key}: is cut off at a #, which YAML takes for a comment`, remedy: QUOTE_IT };
   }
-  if (joinsLines(scalar, text)) {
+  if (isCommand && joinsLines(scalar, text)) {
     const remedy = 'Put | after the colon to keep the lines apart, or > to join them.';
     return { cause: `${key}: has several lines, which YAML joins into one command`, remedy };
   }

@@ -45,7 +45,8 @@ const MAX_TOKENS = 100_000;
 
 export const NOT_YAML = {
   cause: 'is not valid YAML',
-  remedy: 'Check the indentation, colons and quotes on that line and the one before.',
+  remedy:
+    'Check the indentation, colons and quotes on that line and the one before. A value needs quotes if it begins with a sign such as !, or has a colon and a space in it.',
 };
 
 // In our own words, because the parser's messages quote the file.
@@ -138,7 +139,7 @@ function duplicateKeys(document: Document, kind: YamlKind, lineAt: (offset: numb
     Map(_, map) {
       const firstOffsets = new Map<string, number>();
       for (const key of map.items.map((pair) => pair.key).filter(isScalar)) {
-        const name = String(key.value);
+        const name = typeof key.value === 'symbol' ? '<<' : String(key.value);
         const offset = offsetOf(key) ?? 0;
         const first = firstOffsets.get(name);
         if (first === undefined) {

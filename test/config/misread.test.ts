@@ -44,6 +44,11 @@ describe('a YAML tag', () => {
     expect(details.remedy).toContain('quotes');
   });
 
+  it.each(['limit: !db,workers', 'gates:\n  - command: ! grep "a: b" log', 'gates:\n  - command: !! a'])(
+    'that is no valid YAML gets the advice to quote it too: %j',
+    (yaml) => expect(refusalOf(yaml).details.remedy).toMatch(/needs quotes|in quotes/),
+  );
+
   it('is text in quotes, in a block and inside a value', () => {
     const { limit, gates } = specOf(
       `limit: ['!db', "!w1"]\ngates:\n  - command: "! a"\n  - command: |\n      ! b\n  - command: test ! -e c`,
@@ -60,6 +65,9 @@ describe('what YAML would drop or join', () => {
     ["image:\n  command: sed -i 's/ #x//' f", ':2: image.command: is cut off at a #'],
     ['gates:\n  - command:\n      true\n      test -e open', ':3: gates.command: has several lines'],
     ['hooks:\n  beforeDrain:\n    onNode: sync\n      stop db', ':3: hooks.beforeDrain.onNode: has several'],
+    ['gates:\n  - query: up{a="x #y"}', ':2: gates.query: is cut off at a #'],
+    ['<<: { context: }', ':1: context: has no value'],
+    ['<<: { limit: a }\n<<: { limit: b }', ':2: "<<" is already set on line 1'],
     ['&k soak: 1m\n*k : 2m', ':2: has a key that is not a plain word'],
     ['gates:\n  - command: [ -e open ]', ':2: gates.command: is not a single value'],
   ])('is refused: %j', (yaml, message) => expect(refusalOf(yaml).message).toContain(message));
