@@ -1,7 +1,7 @@
 /** The operator's own word on whether the cluster can spare the next node. */
 import { z } from 'zod';
 import { isOut } from '../domain/allowance.ts';
-import { expected } from '../domain/errors.ts';
+import { expected, isOutage } from '../domain/errors.ts';
 import { describeGate, secretsOf, type Gate } from '../domain/outside.ts';
 import type { Assignment } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
@@ -25,12 +25,15 @@ export async function awaitHealth(attempt: Attempt, assignment: Assignment): Pro
     if (tries++ > 0) await attempt.pause(POLLS_BETWEEN_TRIES * spec.pollIntervalMs);
     for (const gate of spec.gates ?? []) {
       const what = `the gate "${describeGate(gate)}"`;
-      const why = await whyClosed(attempt, assignment, gate).catch(
-        (error: unknown) => expected(error).message,
-      );
+      let remedy = 'retry once it passes';
+      const why = await whyClosed(attempt, assignment, gate).catch((error: unknown) => {
+        if (isOutage(error)) throw error;
+        const { message, details } = expected(error);
+        remedy = details.remedy ?? remedy;
+        return message;
+      });
       attempt.record({ what, state: why ? 'failed' : 'succeeded', log: why ? [why] : [] });
-      if (why)
-        return { id: 'gate-closed', message: `${what} is closed: ${why}`, remedy: 'retry once it passes' };
+      if (why) return { id: 'gate-closed', message: `${what} is closed: ${why}`, remedy };
     }
     return undefined;
   });

@@ -12,7 +12,7 @@ export type Hooks = Partial<Record<HookPoint, Hook[]>>;
 /** Lines for `sh -e`. */
 export interface Script {
   script: string;
-  /** Where it runs, on a worker that has this folder. */
+  /** Where it runs on the worker. It fails if that has no such folder. */
   folder?: string;
 }
 

@@ -13,6 +13,8 @@ export interface MirrorRequest extends Omit<MirrorOrder, 'versions'> {
   mirror: string;
   /** Another mirror, in place of the official sites. */
   source?: string;
+  /** Where the checksums come from, if not from the source. */
+  checksums?: string;
   /** The cluster's minor now, where it is more than one hop away. */
   from?: string;
   onProgress: (line: string) => void;
@@ -25,8 +27,8 @@ export interface FilledMirror {
 }
 
 export async function fillMirror(request: MirrorRequest): Promise<FilledMirror> {
-  const { mirror, source, from, onProgress } = request;
-  const cache = new ArtifactCache({ directory: homePath('cache', 'downloads'), mirror: source });
+  const { mirror, source, checksums, from, onProgress } = request;
+  const cache = new ArtifactCache({ directory: homePath('cache', 'downloads'), mirror: source, checksums });
   // Each transfer has its own deadline, which a slow line does not run down.
   const artifacts = cache.artifacts(new AbortController().signal);
   const writer = new MirrorWriter(mirror);

@@ -12,6 +12,7 @@ import type { Gateway } from '../drivers/gateway.ts';
 import { gatewayOver } from '../drivers/host/gateway.ts';
 import { hostOver } from '../drivers/host/host.ts';
 import { connectKubernetes, connectThrough } from '../drivers/kubernetes/connect.ts';
+import { TUNNEL_CONTEXT } from '../drivers/kubernetes/wire/script-proxy.ts';
 import { outsideOf, type OutsideOptions } from '../drivers/outside/outside.ts';
 import { rkeSource } from '../drivers/rke-program.ts';
 import type { Shell, Tunnel } from '../drivers/shell.ts';
@@ -30,7 +31,7 @@ export interface ConnectedWorld {
 
 /** Resolves the references to real drivers. It reads local files and the inventory, and makes no request. */
 export async function connectWorld(access: Access, pinnedUid?: string): Promise<ConnectedWorld> {
-  const { context, mirror } = access;
+  const { context, mirror, checksums } = access;
   const inventory =
     access.inventory &&
     (await readInventory(inventoryPaths(access.inventory), access.inventory.workingFolder));
@@ -45,7 +46,7 @@ export async function connectWorld(access: Access, pinnedUid?: string): Promise<
     inventory && (kubeconfig ?? context) === undefined
       ? connectThrough(gatewaysOf(inventory, shellOf), pinnedUid)
       : connectKubernetes({ kubeconfig, context, pinnedUid });
-  const downloads = new ArtifactCache({ directory: homePath('cache', 'downloads'), mirror });
+  const downloads = new ArtifactCache({ directory: homePath('cache', 'downloads'), mirror, checksums });
   const snapshots = homePath('snapshots');
   const listedHosts = inventory && listedHostsOf(inventory);
   const outside: OutsideOptions = {
@@ -53,10 +54,8 @@ export async function connectWorld(access: Access, pinnedUid?: string): Promise<
     secrets: [access.sshPassphrase, access.sudoPassword, { variable: 'TEMPORAL_API_KEY' }].flatMap(
       (each) => each ?? [],
     ),
-    variables: {
-      ...(kubeconfig && { KUBECONFIG: kubeconfig }),
-      ...(kubernetes.context && { BELAY_CONTEXT: kubernetes.context }),
-    },
+    variables: { BELAY_CONTEXT: kubernetes.context ?? TUNNEL_CONTEXT },
+    accessForScript: (signal) => kubernetes.accessForScript(signal),
   };
 
   return {

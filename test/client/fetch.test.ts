@@ -1,11 +1,13 @@
-import { spawnSync } from 'node:child_process';
+import { execFile, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
 import { expect, it, onTestFinished } from 'vitest';
 import { etcdDownload, kubernetesDownload, PROGRAMS, type Download } from '../../src/domain/downloads.ts';
 import { ArtifactCache } from '../../src/drivers/artifacts/cache.ts';
+import { sha256Of, TestSite } from '../drivers/artifacts/fixtures.ts';
 
 const ARCHES = ['amd64', 'arm64'];
 
@@ -34,8 +36,7 @@ function site(...versions: string[]) {
         'fetch',
         '--source',
         'source',
-        '--mirror',
-        'mirror',
+        ...(flags.includes('--mirror') ? [] : ['--mirror', 'mirror']),
         ...flags,
       ],
       {
@@ -86,6 +87,32 @@ it('keeps a file that fails its checksum out of the mirror', () => {
   expect(() =>
     readFileSync(join(folder, 'mirror/dl.k8s.io/release/v1.34.3/bin/linux/amd64/kubeadm')),
   ).toThrow();
+});
+
+it('runs the kubeadm of an http source only if it matches --checksums', async () => {
+  const { folder, pathOf } = site('1.34.3');
+  const source = await TestSite.start('http');
+  const serve = (url: string, content: string) => {
+    const path = url.replace('https:/', '');
+    source.routes.set(path, content).set(`${path}.sha256`, sha256Of(content));
+  };
+  const urls = PROGRAMS.map((program) => kubernetesDownload(program, '1.34.3', 'amd64').url);
+  const fetch = () =>
+    promisify(execFile)(
+      process.execPath,
+      [
+        join(process.cwd(), 'dist/client/main.js'),
+        ...['fetch', '--to', '1.34.3', '--mirror', 'mirror', '--source', source.url, '--checksums', 'source'],
+      ],
+      { cwd: folder, env: { BELAY_HOME: join(folder, 'home') } },
+    );
+
+  for (const url of urls) serve(url, `#!/bin/sh\n: >${folder}/ran\n`);
+  await expect(fetch()).rejects.toMatchObject({ code: 1, stderr: expect.stringContaining('SHA-256') });
+  expect(existsSync(join(folder, 'ran'))).toBe(false);
+
+  for (const url of urls) serve(url, readFileSync(pathOf(url), 'utf8'));
+  expect((await fetch()).stdout).toContain('registry.example/kube-apiserver:v1.34.3');
 });
 
 it.each([

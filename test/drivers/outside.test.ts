@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { outsideOf } from '../../src/drivers/outside/outside.ts';
 import { written } from '../config/inventory/support.ts';
 import { endpoint } from '../support/endpoint.ts';
@@ -21,6 +21,16 @@ it('a script gets its variables as text, runs in its folder, and stops at its fi
   const folder = dirname(written(''));
   const outcome = await run('echo "$A $B"; ls >&2\nfalse\necho on', { folder, variables: { B: '$(id); *' } });
   expect(outcome).toEqual({ state: 'failed', output: ['a $(id); *', 'hosts'] });
+});
+
+it('one whose folder is gone does not run', async () => {
+  const file = written('');
+  const folder = `${dirname(file)}/moved`;
+  await expect(run(`echo ran >${file}`, { folder })).rejects.toMatchObject({
+    kind: 'blocked',
+    message: `the worker has no folder ${folder} to run the command in (ENOENT)`,
+  });
+  expect(readFileSync(file, 'utf8')).toBe('');
 });
 
 it('its output holds no secret or key, and only the end of a flood', async () => {
@@ -46,17 +56,20 @@ it.each([
   await expect.poll(() => isAlive(outcome.output[0])).toBe(false);
 });
 
-it('and when the worker is killed', async () => {
+it('and when the worker is killed, along with its kubeconfig', async () => {
   const file = written('');
-  const program = `import { runScript } from '${new URL('../../src/drivers/outside/script.ts', import.meta.url)}';
-    runScript({ script: 'echo $$ >${file}; exec sleep 600', timeoutMs: 600000 }, [], new AbortController().signal);`;
+  const program = `import { outsideOf } from '${new URL('../../src/drivers/outside/outside.ts', import.meta.url)}';
+    const script = 'echo $KUBECONFIG >${file}.path; echo $$ >${file}; exec sleep 600';
+    outsideOf({ secrets: [] }, new AbortController().signal).run({ script, timeoutMs: 600000, secrets: [] });`;
   const worker = spawn(process.execPath, ['--import=tsx', '--input-type=module', '--eval', program]);
   const pid = () => readFileSync(file, 'utf8').trim();
   await expect.poll(pid, { timeout: 40_000 }).not.toBe('');
-  expect(isAlive(pid())).toBe(true);
+  const kubeconfig = readFileSync(`${file}.path`, 'utf8').trim();
+  expect([isAlive(pid()), existsSync(kubeconfig)]).toEqual([true, true]);
   worker.kill('SIGKILL');
   await once(worker, 'exit');
   await expect.poll(() => isAlive(pid()), { timeout: 10_000 }).toBe(false);
+  expect(existsSync(kubeconfig)).toBe(false);
 });
 
 it('a request bears its token, does not give it back, and follows no redirect', async () => {
@@ -70,6 +83,20 @@ it('a request bears its token, does not give it back, and follows no redirect', 
     body: 'bad token [redacted]',
   });
   expect(requests).toEqual([{ url: '/', authorization: 'Bearer s3cret', body: '' }]);
+});
+
+it('a token goes over plain HTTP only to loopback, and never by a proxy', async () => {
+  const [proxy, local] = [await endpoint(), await endpoint()];
+  vi.stubEnv('http_proxy', proxy.url);
+  vi.stubEnv('no_proxy', '');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await expect(outside.get('http://health.invalid/ready', { variable: 's3cret' })).rejects.toThrow(
+    "a gate's token would go to http://health.invalid over plain HTTP",
+  );
+  await outside.get(local.url, { variable: 's3cret' });
+  expect([proxy.requests.length, local.requests.length]).toEqual([0, 1]);
+  await outside.get('http://health.invalid/ready');
+  expect(proxy.requests).toMatchObject([{ url: 'http://health.invalid/ready', authorization: undefined }]);
 });
 
 it("a webhook's URL is in no error", async () => {

@@ -148,12 +148,9 @@ describe('output with no end', () => {
     return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   }
 
-  it.each<Reader>(['checksum from a mirror', 'newest release in a mirror'])(
-    'is cut off for a %s',
-    async (reader) => {
-      expect(await read(reader, await endlessServer())).toEqual(refusal('larger than the limit of 1 MiB'));
-    },
-  );
+  it.each<Reader>(['checksum file', 'newest release in a mirror'])('is cut off for a %s', async (reader) => {
+    expect(await read(reader, await endlessServer())).toEqual(refusal('larger than the limit of 1 MiB'));
+  });
 
   it('is cut off from the API', async () => {
     const path = scratch()('config', kubeconfigWith('insecure-skip-tls-verify: true', await endlessServer()));

@@ -13,7 +13,7 @@ import { blocks, bold, dim, paragraph, toned } from '../render/text.ts';
 export async function run(flags: FetchFlags): Promise<number> {
   const output = new Output(flags);
   const { screen, progress } = output;
-  const { spec, mirror } = loadMirrorSettings(flags);
+  const { spec, mirror, checksums } = loadMirrorSettings(flags);
   if (spec.runtime.oci?.sha256 && flags.arch.length > 1) {
     throw new BelayError('bad-input', '--oci-sha256 fits the file of one architecture', {
       remedy: 'Run belay fetch once for each.',
@@ -24,6 +24,7 @@ export async function run(flags: FetchFlags): Promise<number> {
     spec,
     mirror,
     source: flags.source,
+    checksums,
     from: flags.from,
     arches: flags.arch,
     runtime: flags.runtime ?? runtimeWith(spec.runtime.version),

@@ -20,7 +20,7 @@ export const DOWNLOADS = {
     },
     'mirror-invalid': {
       severities: [],
-      when: '`--mirror` is neither a folder nor an http or https URL.',
+      when: '`--mirror` is neither a folder nor an http or https URL, or `--checksums` is an http URL.',
     },
   },
 } satisfies Topic;

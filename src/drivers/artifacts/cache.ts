@@ -2,7 +2,7 @@ import { buffer } from 'node:stream/consumers';
 import type { Artifact, Artifacts, Download } from '../../domain/downloads.ts';
 import { readChecksum } from './checksum-file.ts';
 import { DEFAULT_LIMITS, type DownloadLimits } from './limits.ts';
-import { sourceFor } from './mirror.ts';
+import { checksumSourceFor, isPlainHttp, sourceFor } from './mirror.ts';
 import { newestPatch } from './releases.ts';
 import { SharedWork } from './shared-work.ts';
 import { DownloadError, fileNameOf, type Source } from './source.ts';
@@ -13,11 +13,15 @@ export interface CacheOptions {
   directory: string;
   /** A folder or an http(s) URL that holds each official URL as HOST/PATH. */
   mirror?: string;
+  /** A folder or an https URL, laid out alike. By default the mirror, or the official sites if that is plain http. */
+  checksums?: string;
 }
 
 /** Downloads, checked against their checksums and kept on disk. */
 export class ArtifactCache {
   readonly #source: Source;
+  readonly #checksumSource: Source;
+  readonly #options: CacheOptions;
   readonly #store: Store;
   readonly #limits: DownloadLimits;
   readonly #closing = new AbortController();
@@ -27,6 +31,8 @@ export class ArtifactCache {
   /** Throws `bad-input` for a mirror that is neither a path nor an http(s) URL. Touches nothing. */
   constructor(options: CacheOptions, limits: Partial<DownloadLimits> = {}) {
     this.#source = sourceFor(options.mirror);
+    this.#checksumSource = checksumSourceFor(options.mirror, options.checksums);
+    this.#options = options;
     this.#store = new Store(options.directory);
     this.#limits = { ...DEFAULT_LIMITS, ...limits };
   }
@@ -43,7 +49,7 @@ export class ArtifactCache {
 
   async close(): Promise<void> {
     this.#closing.abort(new DownloadError('download-failed', 'belay stopped its downloads', 'run it again'));
-    await this.#source.close();
+    await Promise.all([this.#source.close(), this.#checksumSource.close()]);
     await Promise.all([...this.#fetches.values()].map((work) => work.settled()));
   }
 
@@ -72,21 +78,15 @@ export class ArtifactCache {
 
   /** Leaves the file in the store and returns its hash. The source is the authority whenever it answers. */
   async #obtain(download: Download, signal: AbortSignal): Promise<string> {
-    const { url, checksumUrl } = download;
-    const { maxChecksumBytes, maxFileBytes } = this.#limits;
+    const { url } = download;
     const transfer = new Transfer(this.#source, this.#limits, signal);
-    const location = this.#source.locate(url);
+    // Under the name of the source that vouches, so that what another has said is never recalled.
+    const location = this.#checksumSource.locate(url);
     if (download.sha256 && (await this.#store.has(download.sha256, signal))) return download.sha256;
 
     let sha256: string;
     try {
-      sha256 =
-        download.sha256 ??
-        readChecksum(
-          await transfer.read(checksumUrl, maxChecksumBytes, buffer),
-          fileNameOf(url),
-          this.#source.locate(checksumUrl),
-        );
+      sha256 = download.sha256 ?? (await this.#readChecksum(download, signal));
     } catch (error) {
       if (!(error instanceof DownloadError) || error.outlook !== 'unreachable') throw error;
       signal.throwIfAborted();
@@ -100,12 +100,39 @@ export class ArtifactCache {
     if (await this.#store.has(sha256, signal)) {
       await transfer.confirm(url);
     } else {
-      await transfer.read(url, maxFileBytes, (chunks) =>
+      await transfer.read(url, this.#limits.maxFileBytes, (chunks) =>
         this.#store.add(sha256, chunks, (actual) => this.#corrupt(download, sha256, actual)),
       );
     }
     signal.throwIfAborted();
     return sha256;
+  }
+
+  async #readChecksum({ url, checksumUrl }: Download, signal: AbortSignal): Promise<string> {
+    const source = this.#checksumSource;
+    const bytes = await new Transfer(source, this.#limits, signal)
+      .read(checksumUrl, this.#limits.maxChecksumBytes, buffer)
+      .catch((error: unknown) => {
+        throw error instanceof DownloadError ? this.#withChecksumRemedy(error) : error;
+      });
+    return readChecksum(bytes, fileNameOf(url), source.locate(checksumUrl));
+  }
+
+  /** A source's own remedy speaks of the mirror. */
+  #withChecksumRemedy(error: DownloadError): DownloadError {
+    const { mirror, checksums } = this.#options;
+    if (checksums === undefined && !isPlainHttp(mirror)) return error;
+    const [why, remedy] =
+      checksums === undefined
+        ? [
+            'the mirror is plain http, so its own checksums are not used',
+            'give --checksums a folder that belay fetch has filled (also to belay resume), or serve the mirror over https',
+          ]
+        : [
+            'checksums come from --checksums',
+            'check --checksums: belay fetch fills a folder with all that it needs',
+          ];
+    return new DownloadError(error.id, `${error.message}; ${why}`, remedy, error.outlook);
   }
 
   #corrupt({ url, checksumUrl, sha256 }: Download, expected: string, actual: string): DownloadError {
@@ -120,7 +147,7 @@ export class ArtifactCache {
     }
     return new DownloadError(
       'download-corrupt',
-      `${location} has the SHA-256 ${actual}, but ${this.#source.locate(checksumUrl)} says ${expected}`,
+      `${location} has the SHA-256 ${actual}, but ${this.#checksumSource.locate(checksumUrl)} says ${expected}`,
       location === url
         ? 'try again, and if it persists, check what a proxy on the way does to the file'
         : `copy both files into the mirror again, from ${url} and ${checksumUrl}`,

@@ -3,6 +3,23 @@ import { FolderSource } from './folder-source.ts';
 import { HttpSource } from './http-source.ts';
 import type { Source } from './source.ts';
 
+/** Whoever can swap a file on a plain connection can swap its checksum too, so no checksum comes over one. */
+export function checksumSourceFor(mirror: string | undefined, checksums: string | undefined): Source {
+  if (!isPlainHttp(checksums)) return sourceFor(checksums ?? (isPlainHttp(mirror) ? undefined : mirror));
+  throw new BelayError(
+    'bad-input',
+    '--checksums is a plain http URL, whose answers anyone on the way can change',
+    {
+      id: 'mirror-invalid',
+      remedy: 'give --checksums a folder or an https URL',
+    },
+  );
+}
+
+export function isPlainHttp(place: string | undefined): boolean {
+  return /^http:\//i.test(place ?? '');
+}
+
 export function sourceFor(mirror: string | undefined): Source {
   if (mirror === undefined) return new HttpSource();
   if (!/^[a-z][a-z\d+.-]*:\//i.test(mirror)) return new FolderSource(mirror);

@@ -20,7 +20,7 @@ export type Outlook = 'lasting' | 'passing' | 'unreachable';
 
 export class DownloadError extends BelayError {
   constructor(
-    id: 'download-missing' | 'download-corrupt' | 'download-failed',
+    readonly id: 'download-missing' | 'download-corrupt' | 'download-failed',
     message: string,
     remedy: string,
     readonly outlook: Outlook = 'lasting',

@@ -1,7 +1,9 @@
-import { request, type Dispatcher } from 'undici';
+import { Agent, request, type Dispatcher } from 'undici';
 import { BelayError } from '../../domain/errors.ts';
-import type { Outside, SecretSource } from '../../domain/outside.ts';
+import { isLoopback, tokenObjection, type Outside, type SecretSource } from '../../domain/outside.ts';
 import { proxyAwareDispatcher } from '../artifacts/proxy.ts';
+import type { ScriptAccess } from '../kubernetes/kubeconfig/sole-context.ts';
+import { withPrivateKubeconfig } from './private-kubeconfig.ts';
 import { runScript } from './script.ts';
 
 const REQUEST_TIMEOUT_MS = 10_000;
@@ -14,6 +16,8 @@ export interface OutsideOptions {
   secrets: SecretSource[];
   /** For every script. */
   variables: Record<string, string>;
+  /** Without it, scripts get a kubeconfig that leads nowhere. */
+  accessForScript?: (signal: AbortSignal) => Promise<ScriptAccess>;
 }
 
 export function outsideOf(options: OutsideOptions, signal: AbortSignal): Outside {
@@ -25,14 +29,21 @@ export function outsideOf(options: OutsideOptions, signal: AbortSignal): Outside
     }
   };
   return {
-    run: (run) =>
-      runScript(
-        { ...run, variables: { ...options.variables, ...run.variables } },
-        [...options.secrets, ...run.secrets].flatMap(readable),
-        signal,
-      ),
+    async run(run) {
+      const access = await options.accessForScript?.(signal);
+      const secrets = [...[...options.secrets, ...run.secrets].flatMap(readable), ...(access?.secrets ?? [])];
+      return withPrivateKubeconfig(access?.context, (scratch, ofCluster) => {
+        const variables = { ...options.variables, ...run.variables, ...ofCluster };
+        return runScript({ ...run, variables, scratch }, secrets, signal);
+      }).finally(() => access?.close());
+    },
 
     async get(url, source) {
+      const objection = source && tokenObjection(url);
+      if (objection) {
+        const remedy = `${objection.remedy}; then replace this upgrade by running it again with --take-over`;
+        throw new BelayError('blocked', objection.message, { remedy });
+      }
       const token = source && options.readSecret(source, 'gates.token');
       const headers = token === undefined ? {} : { authorization: `Bearer ${token}` };
       const { status, body } = await send(url, { method: 'GET', headers }, signal);
@@ -54,7 +65,8 @@ async function send(
   cancelled: AbortSignal,
 ): Promise<{ status: number; body: string }> {
   const overdue = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
-  const dispatcher = proxyAwareDispatcher();
+  // A proxy would see a token for loopback in the clear, and has a loopback of its own.
+  const dispatcher = URL.canParse(url) && isLoopback(url) ? new Agent() : proxyAwareDispatcher();
   try {
     const signal = AbortSignal.any([cancelled, overdue]);
     const response = await request(url, { ...message, dispatcher, signal });

@@ -2,14 +2,20 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer, type IncomingMessage, type RequestListener } from 'node:http';
+import { createServer as createSecureServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, onTestFinished } from 'vitest';
+import tls from 'node:tls';
+import { expect, onTestFinished, vi } from 'vitest';
 import type { Artifact, Download } from '../../../src/domain/downloads.ts';
 import { BelayError } from '../../../src/domain/errors.ts';
 import { ArtifactCache, type CacheOptions } from '../../../src/drivers/artifacts/cache.ts';
 import type { DownloadLimits } from '../../../src/drivers/artifacts/limits.ts';
+import { selfSigned } from '../kubernetes/certificates.ts';
+
+const IDENTITY = selfSigned('mirror');
+const { connect } = tls;
 
 export const CONTENT = 'the new kubelet';
 export const PATH = 'dl.example.invalid/v1/kubelet';
@@ -37,8 +43,11 @@ export interface TestCache {
 
 /** It asks its source on every fetch and retries at once, unless the limits say otherwise. */
 export function openCache(options: Partial<CacheOptions>, limits: Partial<DownloadLimits> = {}): TestCache {
-  const { directory = tempFolder(), mirror } = options;
-  const cache = new ArtifactCache({ directory, mirror }, { freshMs: 0, retryDelaysMs: [0, 0], ...limits });
+  const { directory = tempFolder() } = options;
+  const cache = new ArtifactCache(
+    { ...options, directory },
+    { freshMs: 0, retryDelaysMs: [0, 0], ...limits },
+  );
   onTestFinished(() => cache.close());
   return {
     directory,
@@ -57,16 +66,22 @@ export class TestSite {
   ]);
   url = '';
 
-  static async start(): Promise<TestSite> {
+  static async start(scheme: 'https' | 'http' = 'https'): Promise<TestSite> {
     const site = new TestSite();
-    const server = createServer((request, response) => {
+    const serve: RequestListener = (request, response) => {
       site.requests.push(request);
       const route = site.routes.get(request.url?.split('?')[0] ?? '');
       if (typeof route === 'function') route(request, response);
       else response.writeHead(route === undefined ? 404 : 200).end(route);
-    });
+    };
+    const server = scheme === 'https' ? createSecureServer(IDENTITY, serve) : createServer(serve);
+    // NODE_EXTRA_CA_CERTS is read only when a process starts.
+    const trusting = vi
+      .spyOn(tls, 'connect')
+      .mockImplementation((options) => connect({ ...options, ca: IDENTITY.cert }));
+    onTestFinished(() => trusting.mockRestore());
     await once(server.listen(0, '127.0.0.1'), 'listening');
-    site.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    site.url = `${scheme}://127.0.0.1:${(server.address() as AddressInfo).port}`;
     onTestFinished(() => server.close().closeAllConnections());
     return site;
   }

@@ -156,6 +156,62 @@ describe('a failing source', () => {
   });
 });
 
+describe('a mirror on plain http', () => {
+  /** The mirror's checksum fits its file, whatever that is. */
+  async function sites(content = CONTENT) {
+    const [official, mirror] = [await TestSite.start(), await TestSite.start('http')];
+    const download = downloadAt(`${official.url}${FILE}`);
+    const copy = `/${new URL(official.url).host}${FILE}`;
+    mirror.routes.set(copy, content).set(`${copy}.sha256`, sha256Of(content));
+    return { official, mirror, download, copy };
+  }
+
+  it('gives the file, and the official site its checksum', async () => {
+    const { official, mirror, download, copy } = await sites();
+    expect(await openCache({ mirror: mirror.url }).fetch(download)).toMatchObject(VERIFIED);
+    expect([official, mirror].map(({ requests }) => requests.map(({ url }) => url))).toEqual([
+      [CHECKSUM],
+      [copy],
+    ]);
+  });
+
+  it('cannot vouch for a file that was swapped', async () => {
+    const { official, mirror, download } = await sites('swapped');
+    const { message } = await failureOf(
+      openCache({ mirror: mirror.url }).fetch(download),
+      'download-corrupt',
+    );
+    expect(message).toContain(`but ${official.url}${CHECKSUM} says ${sha256Of(CONTENT)}`);
+  });
+
+  it('nor when the official site is out of reach, even by what it once told the cache', async () => {
+    const { official, mirror, download, copy } = await sites('swapped');
+    const { directory, fetch } = openCache({});
+    await fetch(downloadAt(`${mirror.url}${copy}`));
+    official.routes.set(CHECKSUM, hangUp);
+    const fetching = openCache({ mirror: mirror.url, directory }).fetch(download);
+    const { message, details } = await failureOf(fetching, 'download-failed');
+    expect(message).toContain('the mirror is plain http, so its own checksums are not used');
+    expect(details.remedy).toContain('--checksums');
+  });
+
+  it('works with checksums from an https mirror, and refuses those from http', async () => {
+    const [trusted, mirror] = [await TestSite.start(), await TestSite.start('http')];
+    expect(await openCache({ mirror: mirror.url, checksums: trusted.url }).fetch()).toMatchObject(VERIFIED);
+    expect([trusted.gets(CHECKSUM), mirror.gets(CHECKSUM), mirror.gets(FILE)]).toEqual([1, 0, 1]);
+    expect(() => openCache({ checksums: mirror.url.toUpperCase() })).toThrow(
+      '--checksums is a plain http URL',
+    );
+  });
+
+  it('is not asked for a checksum by a redirect', async () => {
+    const [secure, plain] = [await TestSite.start(), await TestSite.start('http')];
+    secure.routes.set(CHECKSUM, status(302, `${plain.url}${CHECKSUM}`));
+    const { message } = await failureOf(openCache({ mirror: secure.url }).fetch(), 'download-failed');
+    expect([message, plain.requests]).toEqual([expect.stringContaining('is not https'), []]);
+  });
+});
+
 describe("a mirror's credentials", () => {
   it('go to the mirror, and not to where it redirects', async () => {
     const [mirror, elsewhere] = [await TestSite.start(), await TestSite.start()];
@@ -187,14 +243,15 @@ describe("a mirror's credentials", () => {
 
 describe('a proxy', () => {
   it('is taken from HTTP_PROXY, with or without a scheme, except for hosts in NO_PROXY', async () => {
-    const [site, proxy] = [await TestSite.start(), await TestSite.start()];
+    const [site, proxy] = [await TestSite.start('http'), await TestSite.start('http')];
+    const download = downloadAt(`${site.url}${FILE}`);
     for (const [path, content] of site.routes) proxy.routes.set(`${site.url}${path}`, content);
     vi.stubEnv('HTTP_PROXY', proxy.url.replace('http://', ''));
-    await openCache({ mirror: site.url }).fetch();
+    await openCache({}).fetch(download);
     expect([proxy.requests.length, site.requests.length]).toEqual([2, 0]);
 
     vi.stubEnv('NO_PROXY', '127.0.0.1');
-    await openCache({ mirror: site.url }).fetch();
+    await openCache({}).fetch(download);
     expect([proxy.requests.length, site.requests.length]).toEqual([2, 2]);
   });
 

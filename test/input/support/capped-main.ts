@@ -9,7 +9,6 @@ import { readSecret } from '../../../src/config/secrets.ts';
 import { fromFile } from '../../../src/config/sources.ts';
 import { Router } from '../../../src/config/ssh/router.ts';
 import { LogReader } from '../../../src/domain/diagnosis/index.ts';
-import { kubernetesDownload } from '../../../src/domain/downloads.ts';
 import { BelayError } from '../../../src/domain/errors.ts';
 import { tellingLines } from '../../../src/domain/evidence.ts';
 import { versionIn } from '../../../src/domain/version.ts';
@@ -32,7 +31,7 @@ const textOf = (path: string) => readFileSync(path, 'utf8');
 
 const NEVER = new AbortController().signal;
 const outside = outsideOf({ readSecret, secrets: [], variables: {} }, NEVER);
-const downloadsFrom = (mirror: string) =>
+const downloadsFrom = (mirror?: string) =>
   new ArtifactCache({ directory: `${tmpdir()}/belay-never-written`, mirror }).artifacts(NEVER);
 
 export const READERS = {
@@ -61,8 +60,7 @@ export const READERS = {
     for await (const text of readLog(path)) reader.push(text);
     reader.end();
   },
-  'checksum from a mirror': (url: string) =>
-    downloadsFrom(url).fetch(kubernetesDownload('kubelet', '1.34.3', 'amd64')),
+  'checksum file': (url: string) => downloadsFrom().fetch({ url, checksumUrl: url }),
   'newest release in a mirror': (url: string) => downloadsFrom(url).newestPatch('1.34'),
   API: (kubeconfig: string) => connectKubernetes({ kubeconfig }).cluster(NEVER).nodes.list(),
   'HTTP gate': (url: string) => outside.get(url, undefined),

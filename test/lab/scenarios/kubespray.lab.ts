@@ -105,7 +105,8 @@ it('puts back a member whose new etcd does not start, and goes no further', asyn
   await makeLeader('cp1');
 
   const settings = belay.settings({ deadlines: { etcd: '30s' } });
-  expectStatus(await belay.upgrade(...GOAL, ...settings, '--mirror', MIRROR_URL), 4);
+  const mirror = ['--mirror', MIRROR_URL, '--checksums', lab.mirror];
+  expectStatus(await belay.upgrade(...GOAL, ...settings, ...mirror), 4);
   expect((await belay.statesOfNodes()).e1).toBe('rolled-back');
   expect(await etcdVersions()).toEqual([ETCD.older, ETCD.newer, ETCD.older]);
   await etcdctl(lab.node('e1'), 'endpoint health --cluster');
