@@ -6,6 +6,7 @@ import {
   readdirSync,
   readFileSync,
   renameSync,
+  statfsSync,
   statSync,
   writeFileSync,
   type Stats,
@@ -22,6 +23,8 @@ const HOME_FORMAT = '2';
 const READABLE_FORMATS = ['1', HOME_FORMAT];
 
 const FORMAT_FILE = 'format';
+/** Enough for a new database, or for a few more events in an old one. */
+const LEAST_FREE_BYTES = 2 * 2 ** 20;
 const WRITABLE_BY_OTHERS = 0o022;
 const OPEN_TO_OTHERS = 0o077;
 const STICKY = 0o1000;
@@ -63,6 +66,17 @@ export function raiseHomeFormat(): void {
   const home = homePath();
   inHome(home, () => {
     if (readFormat(home) !== HOME_FORMAT) writeFormat(home);
+  });
+}
+
+/** For the embedded server, which on a full disk ends or stalls, and cannot write to its log why. */
+export function requireRoom(): void {
+  const home = homePath();
+  inHome(home, () => {
+    const { bsize, bfree, bavail } = statfsSync(home);
+    // A file system keeps some blocks back for root.
+    const freeBytes = bsize * (process.geteuid?.() === 0 ? bfree : bavail);
+    if (freeBytes < LEAST_FREE_BYTES) throw Object.assign(new Error('no room'), { code: 'ENOSPC' });
   });
 }
 

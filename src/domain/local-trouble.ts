@@ -9,6 +9,13 @@ const NO_PERMISSION: Wording = [
   'Run belay as the account that owns it, or give this account access.',
 ];
 
+/** Node's recursive mkdir says ENOENT for a read-only file system, and hides the real code. */
+const NOT_MADE: Wording = [
+  'bad-input',
+  'its file system is read-only, or a link on that path leads nowhere',
+  'Mount it for writing, and try again.',
+];
+
 const BY_CODE: Partial<Record<string, Wording>> = {
   ENOSPC: ['blocked', 'its disk is full', 'Free some space on that disk, and try again.'],
   EDQUOT: ['blocked', "this account's disk quota is used up", 'Free some space on that disk, and try again.'],
@@ -39,7 +46,7 @@ export function explainLocal(error: unknown, place: Place = {}): unknown {
   const { code = '', syscall, path, dest } = error as Error & Partial<Record<string, string>>;
   if (syscall === 'uv_os_homedir') return noHome();
 
-  const wording = BY_CODE[code];
+  const wording = syscall === 'mkdir' && code === 'ENOENT' ? NOT_MADE : BY_CODE[code];
   const isFull = code === 'ENOSPC' || code === 'EDQUOT';
   // The other codes come from sockets and signals too, which have no path.
   const name = place.name ?? dest ?? path ?? (isFull ? 'a file on this machine' : undefined);

@@ -1,5 +1,6 @@
 import { loadAccess } from '../../config/settings.ts';
 import { BelayError, messageOf } from '../../domain/errors.ts';
+import { explainLocal } from '../../domain/local-trouble.ts';
 import type { Log } from '../../worker/monitoring/log.ts';
 import { runStandingWorker } from '../../worker/standing.ts';
 import { EXIT } from '../exit.ts';
@@ -12,7 +13,8 @@ export async function run(flags: WorkerFlags): Promise<number> {
   // Neither Node's warnings nor the error that ends the worker may put a line of prose among the JSON.
   const log = jsonLog(process.stderr);
   process.removeAllListeners('warning').on('warning', ({ message }) => log({ level: 'warn', message }));
-  return work(flags, log).catch((error: unknown) => {
+  return work(flags, log).catch((thrown: unknown) => {
+    const error = explainLocal(thrown);
     const foreseen = error instanceof BelayError ? error : undefined;
     const { seen, remedy } = foreseen?.details ?? {};
     const stack = !foreseen && error instanceof Error ? error.stack : undefined;

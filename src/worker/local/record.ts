@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { BelayError, messageOf } from '../../domain/errors.ts';
+import { explainLocal } from '../../domain/local-trouble.ts';
 
 /** A JSON file that people may read. Whenever its writer dies, it holds the old value or the new. */
 export class RecordFile<T> {
@@ -11,6 +12,8 @@ export class RecordFile<T> {
       return JSON.parse(readFileSync(this.path, 'utf8')) as T;
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+      const local = explainLocal(error, { name: this.path });
+      if (local !== error) throw local;
       throw new BelayError('bad-input', `cannot read ${this.path}: ${messageOf(error)}`, {
         remedy: "End belay's background processes, and remove the file. It holds no upgrade's state.",
       });
@@ -19,9 +22,13 @@ export class RecordFile<T> {
 
   write(value: T): void {
     const draft = `${this.path}.${process.pid}`;
-    mkdirSync(dirname(this.path), { recursive: true });
-    writeFileSync(draft, `${JSON.stringify(value, null, 2)}\n`, { flush: true });
-    renameSync(draft, this.path);
+    try {
+      mkdirSync(dirname(this.path), { recursive: true });
+      writeFileSync(draft, `${JSON.stringify(value, null, 2)}\n`, { flush: true });
+      renameSync(draft, this.path);
+    } catch (error) {
+      throw explainLocal(error, { name: this.path });
+    }
   }
 
   remove(): void {
