@@ -2,12 +2,13 @@ import pLimit from 'p-limit';
 import type { NodeTask, UpgradeTask } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
 import { LOST_RACE } from './lease.ts';
+import { pruneSnapshotCopies } from './prune-snapshots.ts';
 
 const WRITES_AT_ONCE = 20;
 
 export async function cleanHost(
   attempt: Attempt,
-  { upgradeId, node }: NodeTask,
+  { upgradeId, node, profile }: NodeTask,
   pruneOlderSnapshots: boolean,
 ): Promise<void> {
   const { workspace } = attempt.world.host(node);
@@ -16,6 +17,10 @@ export async function cleanHost(
       ? undefined
       : { message: 'a job is still at work' },
   );
+  // Each keeper is cleaned with the profile of the visit that took the snapshot. One is enough for this.
+  const { restorePoint } = profile;
+  if (pruneOlderSnapshots && restorePoint?.keepers[0]?.name === node.name)
+    await pruneSnapshotCopies(attempt, upgradeId, restorePoint.cluster.uid);
 }
 
 /** Removes the upgrade's marks and its Lease. Returns the nodes that stay cordoned, for want of proof. */

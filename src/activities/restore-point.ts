@@ -1,5 +1,6 @@
 import { BelayError } from '../domain/errors.ts';
 import type { Keeper } from '../domain/etcd.ts';
+import { snapshotSourceOf } from '../domain/plan.ts';
 import type { Assignment } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
 import { finish, jobFor } from './jobs.ts';
@@ -9,7 +10,7 @@ import { finish, jobFor } from './jobs.ts';
  * Returns where the verified copy of the snapshot is, on the worker's machine.
  */
 export async function snapshotEtcd(attempt: Attempt, assignment: Assignment): Promise<string> {
-  const { upgradeId, round, node, profile } = assignment;
+  const { upgradeId, round, profile } = assignment;
   const { world } = attempt;
   const keepers: Keeper[] = profile.restorePoint?.keepers ?? [];
   const isPoint = !profile.restorePoint?.snapshotOnly;
@@ -21,8 +22,7 @@ export async function snapshotEtcd(attempt: Attempt, assignment: Assignment): Pr
     await finish(attempt, `keeping the files of ${keeper.name}`, job, () => origins.keep(job, keeper.name));
   }
 
-  const sources = keepers.filter(({ memberId }) => memberId !== undefined);
-  const source = sources.find(({ name }) => name === node.name) ?? sources[0] ?? node;
+  const source = snapshotSourceOf(assignment);
   const { etcd } = world.host(source);
   const members = await etcd.members();
   const revision = members.find(({ isOwn }) => isOwn)?.revision;
@@ -33,6 +33,8 @@ export async function snapshotEtcd(attempt: Attempt, assignment: Assignment): Pr
   const job = jobFor(assignment, 'etcd-snapshot', 'etcdSnapshot');
   await finish(attempt, 'saving an etcd snapshot', job, () => etcd.saveSnapshot(job));
   attempt.note('copying the etcd snapshot off the node');
+  if (profile.restorePoint)
+    await world.snapshotCopies.noteCluster(upgradeId, profile.restorePoint.cluster.uid);
   const path = await etcd.fetchSnapshot(job);
   if (!profile.restorePoint || !isPoint) return path;
 

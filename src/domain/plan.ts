@@ -193,6 +193,12 @@ export function hostsOf(visits: Visit[]): Pick<Visit, 'node' | 'profile'>[] {
   return [...new Map([...visits, ...keepers].map((host) => [host.node.name, host])).values()];
 }
 
+/** The host whose member a visit saves etcd from: its own, if it has one. */
+export function snapshotSourceOf({ node, profile }: Pick<Visit, 'node' | 'profile'>): NodeRef {
+  const sources = (profile.restorePoint?.keepers ?? []).filter(({ memberId }) => memberId !== undefined);
+  return sources.find(({ name }) => name === node.name) ?? sources[0] ?? node;
+}
+
 /** `1.33.4 → 1.34.3`, with the runtime if that changes too. */
 export function describeAim({ purpose, from, to, runtime, etcd, image }: Aim): string {
   if (purpose === 'repair') return `${from}, repair`;

@@ -28,11 +28,19 @@ export interface RkeSource {
   release(version: string): Promise<RkeRelease>;
 }
 
+/** The copies of etcd snapshots on the worker's machine, by upgrade. Each call throws `blocked` if the disk refuses. */
+export interface SnapshotCopies {
+  noteCluster(upgradeId: string, clusterUid: string): Promise<void>;
+  list(): Promise<{ upgradeId: string; clusterUid?: string }[]>;
+  remove(upgradeId: string): Promise<void>;
+}
+
 /** All that an activity can touch. It cannot tell real machines from simulated ones. */
 export interface World {
   cluster: Cluster;
   artifacts: Artifacts;
   outside: Outside;
+  snapshotCopies: SnapshotCopies;
   /** Undefined where there is no inventory, and Nodes are reached at their own addresses. */
   listedHosts?: ListedHost[];
   rke?: RkeSource;

@@ -1,7 +1,7 @@
 import { BelayError } from '../domain/errors.ts';
 import type { Outside } from '../domain/outside.ts';
 import { versionIn } from '../domain/version.ts';
-import type { OpenWorld } from '../domain/world.ts';
+import type { OpenWorld, SnapshotCopies } from '../domain/world.ts';
 import { simulatedCluster } from './cluster.ts';
 import { hyperkubeOf } from './containers.ts';
 import { simulatedHost } from './host.ts';
@@ -10,11 +10,18 @@ import type { Site } from './site.ts';
 const refuse = (): Promise<never> =>
   Promise.reject(new BelayError('blocked', 'nothing is outside a simulated cluster'));
 const NO_OUTSIDE: Outside = { run: refuse, get: refuse, post: refuse };
+/** A simulated snapshot is no file. */
+const NO_COPIES: SnapshotCopies = {
+  noteCluster: () => Promise.resolve(),
+  list: () => Promise.resolve([]),
+  remove: refuse,
+};
 
 /** It stands at the Host and Cluster interfaces, so it can prove workflows and never drivers. */
 export function simulatedWorld(
   site: Site,
   outside: (signal: AbortSignal) => Outside = () => NO_OUTSIDE,
+  snapshotCopies = NO_COPIES,
 ): OpenWorld {
   return (signal) => ({
     cluster: simulatedCluster(site, signal),
@@ -23,6 +30,7 @@ export function simulatedWorld(
       newestPatch: (series) => Promise.resolve(`${series}.9`),
     },
     outside: outside(signal),
+    snapshotCopies,
     rke: {
       release: (version) =>
         Promise.resolve({ version, images: { kubernetes: hyperkubeOf(versionIn(version)) } }),

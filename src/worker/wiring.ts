@@ -16,6 +16,7 @@ import { TUNNEL_CONTEXT } from '../drivers/kubernetes/wire/script-proxy.ts';
 import { outsideOf, type OutsideOptions } from '../drivers/outside/outside.ts';
 import { rkeSource } from '../drivers/rke-program.ts';
 import type { Shell, Tunnel } from '../drivers/shell.ts';
+import { snapshotCopiesIn } from '../drivers/snapshot-copies.ts';
 import { sshPoolFor } from './ssh-pool.ts';
 
 export interface ConnectedWorld {
@@ -63,6 +64,7 @@ export async function connectWorld(access: Access, pinnedUid?: string): Promise<
       cluster: kubernetes.cluster(signal),
       artifacts: downloads.artifacts(signal),
       outside: outsideOf(outside, signal),
+      snapshotCopies: snapshotCopiesIn(snapshots),
       listedHosts,
       rke: rkeSource(access.rke, inventory?.rke),
       host: (node, use) => hostOver(shellOf(node), signal, snapshots, use === 'survey'),

@@ -5,7 +5,7 @@ import { expect, onTestFinished, vi } from 'vitest';
 import { createActivities } from '../../src/activities/index.ts';
 import { examineCluster } from '../../src/activities/doctor.ts';
 import { planUpgrade } from '../../src/activities/survey.ts';
-import { DEFAULT_SPEC, type Spec } from '../../src/domain/spec.ts';
+import { DEFAULT_SPEC, type Access, type Spec } from '../../src/domain/spec.ts';
 import type { Status, UpgradeState } from '../../src/domain/status.ts';
 import { HISTORY_FORMAT, STATUS_QUERY, taskQueueOf, WORKFLOW_TYPES } from '../../src/domain/upgrade.ts';
 import { startUpgrade } from '../../src/client/upgrades/start.ts';
@@ -76,12 +76,12 @@ export class Stage {
     return eventually(() => expect(this.site.changes).toContain(change));
   }
 
-  async serve() {
+  async serve(open = simulatedWorld(this.site, outside)) {
     const worker = await Worker.create({
       connection: nativeConnection,
       taskQueue: taskQueueOf(this.site),
       workflowBundle,
-      activities: createActivities(simulatedWorld(this.site, outside)),
+      activities: createActivities(open),
       maxHeartbeatThrottleInterval: '100ms',
       stickyQueueScheduleToStartTimeout: '1s',
     });
@@ -103,11 +103,11 @@ export class Stage {
   }
 
   /** As the command line starts one, so that the command line can read it. */
-  async launch(tuning: Tuning = {}) {
+  async launch(tuning: Tuning = {}, access?: Access) {
     const { plan, spec } = await this.prepare(tuning, planUpgrade);
     vi.stubEnv('TEMPORAL_ADDRESS', address);
     onTestFinished(() => void vi.unstubAllEnvs());
-    return new Upgrade((await withTemporal((temporal) => startUpgrade(temporal, { plan, spec }))).id);
+    return new Upgrade((await withTemporal((temporal) => startUpgrade(temporal, { plan, spec, access }))).id);
   }
 
   private async prepare(tuning: Tuning, look: typeof planUpgrade) {

@@ -8,10 +8,11 @@ import { reportPage } from '../report/page.ts';
 import { visitsOfUpgrade } from '../upgrades/archive.ts';
 import { withUpgrade } from '../upgrades/catalogue.ts';
 import { decisionsOf } from '../upgrades/decisions.ts';
+import { inFull } from '../upgrades/full-view.ts';
 
 export async function run(id: string | undefined, { output }: ReportFlags): Promise<number> {
   const account = await withUpgrade({ id, orLatest: true }, async (reader) => {
-    const view = await reader.read();
+    const view = await inFull(reader.temporal, await reader.read());
     const [visits, decisions] = await Promise.all([
       visitsOfUpgrade(reader.temporal, view.id),
       decisionsOf(reader.temporal, view.id),

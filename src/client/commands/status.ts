@@ -6,6 +6,7 @@ import { upgradeDocument } from '../render/documents.ts';
 import { Output } from '../render/screen.ts';
 import { statusLines, TALLEST_BOARD } from '../render/status.ts';
 import { withUpgrade } from '../upgrades/catalogue.ts';
+import { inFull } from '../upgrades/full-view.ts';
 import { NoSuchUpgrade } from '../upgrades/reader.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
 
@@ -44,7 +45,9 @@ async function showCluster(flags: OutputFlags & AccessFlags, output: Output): Pr
 
 function viewOf(id: string | undefined, { output }: OutputFlags): Promise<UpgradeView> {
   const mostVisits = output === 'json' ? Infinity : TALLEST_BOARD;
-  return withUpgrade({ id, orLatest: true }, (reader) => reader.read(mostVisits));
+  return withUpgrade({ id, orLatest: true }, async (reader) =>
+    inFull(reader.temporal, await reader.read(mostVisits)),
+  );
 }
 
 function show(view: UpgradeView, output: Output): number {

@@ -104,6 +104,27 @@ export function upgradeDocument(view: UpgradeView): object {
     remains: status.remains,
     betweenHops: view.open ? view.rollout.betweenHops : undefined,
     inventoryLines: status.inventoryLines,
+    ...sideFields(view),
+  };
+}
+
+export function sideFields({ etcdSnapshots, webhookFailures }: UpgradeView): object {
+  return {
+    etcdSnapshots: etcdSnapshots?.map(({ path, worker, isRemoved, node, pathOnNode }) => ({
+      path,
+      worker,
+      removed: isRemoved,
+      node,
+      pathOnNode,
+      holdsEverySecret: true,
+    })),
+    webhookFailures: webhookFailures?.map(({ notice, event, atMs, stillTrying, message }) => ({
+      notice,
+      event,
+      at: timestamp(atMs),
+      stillTrying,
+      message,
+    })),
   };
 }
 

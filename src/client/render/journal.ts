@@ -4,6 +4,7 @@ import { describeOutcome } from '../../domain/visit.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
 import type { Display } from './live.ts';
 import type { Screen } from './screen.ts';
+import { describeWebhookFailure } from './side-notes.ts';
 import { describeSilence } from './status.ts';
 import type { Line } from './text.ts';
 import { describeFailure, describeStep, describeTarget, failureOf, mendingOf } from './vocabulary.ts';
@@ -40,6 +41,10 @@ export class Journal {
     if (view.contact !== (this.previous?.contact ?? 'live')) {
       news.push(describeSilence(view, nowMs) ?? 'In touch again.');
     }
+    const told = new Set(this.previous?.webhookFailures?.map(describeWebhookFailure));
+    news.push(
+      ...(view.webhookFailures ?? []).map(describeWebhookFailure).filter((words) => !told.has(words)),
+    );
     this.previous = view;
     return news;
   }

@@ -2,6 +2,7 @@ import type { UpgradeView } from '../upgrades/view.ts';
 import { advised } from './advice.ts';
 import { boardLines } from './board.ts';
 import type { Screen, Size } from './screen.ts';
+import { webhookLines } from './side-notes.ts';
 import { silenceLines } from './status.ts';
 import { blocks, clip, dim, type Line } from './text.ts';
 
@@ -38,7 +39,8 @@ export function frameLines(view: UpgradeView, { width, height }: Size, nowMs: nu
   const room = height - 1;
   const silence = silenceLines(view, width, nowMs);
   const hint = room >= SMALLEST_BOARD + 2 ? [[dim(hintFor(view))]] : [];
-  const footer = silence.length > 0 ? silence : hint;
+  const webhooks = room >= 2 * SMALLEST_BOARD ? webhookLines(view, width, 1) : [];
+  const footer = [...webhooks, ...(silence.length > 0 ? silence : hint)];
   const boardHeight = Math.max(1, footer.length > 0 ? room - footer.length - 1 : room);
   const spinner = SPINNER[Math.floor(nowMs / FRAME_MS) % SPINNER.length];
   return blocks(boardLines(view, { width, height: boardHeight }, { nowMs, spinner }), footer)

@@ -5,6 +5,7 @@ import { boardLines } from './board.ts';
 import { afterEnd } from './ending.ts';
 import { failureLines } from './failure.ts';
 import { inventoryBlock } from './plan.ts';
+import { snapshotLines, webhookLines } from './side-notes.ts';
 import { blocks, bold, labelled, paragraph, toned, type Line } from './text.ts';
 import { describeTarget } from './vocabulary.ts';
 
@@ -17,7 +18,11 @@ export function statusLines(view: UpgradeView, width: number, nowMs: number): Li
   const started = `${formatDuration(nowMs - startedAtMs)} ago by ${startedBy}`;
   return blocks(
     stillBoardLines(view, width, nowMs),
-    [...referenceLines(view, width), ...labelled('started', [started], width)],
+    [
+      ...referenceLines(view, width),
+      ...labelled('started', [started], width),
+      ...(view.open ? snapshotLines(view, width) : []),
+    ],
     conclusionLines(view, width, nowMs),
   );
 }
@@ -34,6 +39,7 @@ export function referenceLines({ id, uiUrl }: Pick<UpgradeView, 'id' | 'uiUrl'>,
 /** What a person needs to know, or to do, with the upgrade as it stands. */
 export function conclusionLines(view: UpgradeView, width: number, nowMs: number): Line[] {
   return blocks(
+    webhookLines(view, width),
     failureLines(view, width),
     view.open ? hopLines(view, width) : inventoryBlock(view.status.inventoryLines, width),
     view.open ? approvalLines(view, width) : [],
@@ -122,6 +128,7 @@ function endingLines(view: UpgradeView, width: number): Line[] {
     ...headline,
     ...labelled('ignored', header.ignored ? [header.ignored.join(', ')] : [], width),
     ...labelled('remains', status.remains, width),
+    ...snapshotLines(view, width),
     ...labelled('next', afterEnd(view), width),
   ];
 }

@@ -1,5 +1,5 @@
 // Like those of render/documents.ts: fields may be added, but never renamed or removed.
-import { failureFields, headerFields, timestamp } from '../render/documents.ts';
+import { failureFields, headerFields, sideFields, timestamp } from '../render/documents.ts';
 import { lengthOf, type Account, type NodeAccount, type Period } from './account.ts';
 
 export function reportDocument({ view, toMs, nodes, setbacks, orders }: Account): object {
@@ -32,6 +32,7 @@ export function reportDocument({ view, toMs, nodes, setbacks, orders }: Account)
       refusal,
     })),
     remains: status.remains,
+    ...sideFields(view),
   };
 }
 

@@ -2,6 +2,7 @@
 import { describeAim } from '../../domain/plan.ts';
 import type { Failure, Versions } from '../../domain/visit.ts';
 import { count, formatDuration } from '../../domain/words.ts';
+import { describeWebhookFailure, snapshotWords } from '../render/side-notes.ts';
 import { describeFailure } from '../render/vocabulary.ts';
 import { wordsOf } from '../upgrades/order.ts';
 import { lengthOf, type Account, type Setback } from './account.ts';
@@ -33,6 +34,11 @@ export function factsOf({ view, fromMs, toMs, nodes }: Account): [label: string,
     [open ? 'As of' : 'Ended', `${momentOf(toMs)}, after ${formatDuration(toMs - fromMs)}`],
     ['Id', id],
     ...status.remains.map((remnant): [string, string] => ['Remains', remnant]),
+    ...snapshotWords(view).map((words): [string, string] => ['etcd', words]),
+    ...(view.webhookFailures ?? []).map((failure): [string, string] => [
+      'Webhook',
+      describeWebhookFailure(failure),
+    ]),
   ];
 }
 

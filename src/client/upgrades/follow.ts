@@ -8,14 +8,17 @@ import { liveDisplay } from '../render/live.ts';
 import type { Output, Screen } from '../render/screen.ts';
 import { conclusionLines, detachedLines, stillBoardLines } from '../render/status.ts';
 import { blocks } from '../render/text.ts';
+import { inFull } from './full-view.ts';
 import type { UpgradeReader } from './reader.ts';
 import type { UpgradeView } from './view.ts';
+import { WebhookReader } from './webhooks.ts';
 
 const LOOK_INTERVAL_MS = 400;
 /** A look costs a call for each visit, and watchers must not slow down what they watch. */
 const LEAST_MS_A_CALL = 40;
 /** How long to follow an upgrade that no worker serves, or whose Temporal does not answer. */
 const PATIENCE_MS = 60_000;
+const WEBHOOKS_INTERVAL_MS = 5000;
 const MOST_VISITS_SHOWN = 50;
 
 /** Follows an upgrade as far as it goes by itself, says how it stands, and returns the exit status. */
@@ -26,7 +29,9 @@ export async function followAndReport(
 ): Promise<number> {
   const { interruption = catchInterruption(), fields } = options;
   const { screen } = output;
-  const view = await follow(reader, screen, interruption);
+  const last = await follow(reader, screen, interruption);
+  const full = interruption.aborted ? undefined : inFull(reader.temporal, last, true).catch(unlessOutage);
+  const view = (full && (await unlessInterrupted(full, interruption))) ?? last;
   const detached = interruption.aborted && !hasStopped(view);
   printConclusion(view, screen);
   if (detached && !isPipeClosed(interruption))
@@ -44,11 +49,16 @@ export async function follow(
 ): Promise<UpgradeView> {
   let view = await reader.read(MOST_VISITS_SHOWN);
   let inTouchAtMs = performance.now();
+  const webhooks = new WebhookReader(reader.temporal);
+  let webhooksReadAtMs = -Infinity;
   const display = screen.live ? liveDisplay(screen) : journalDisplay(screen);
   try {
     display.show(view);
     while (!hasStopped(view) && !interruption.aborted && performance.now() - inTouchAtMs < patienceMs) {
-      view = (await unlessInterrupted(lookAgain(reader, view), interruption)) ?? view;
+      const readsWebhooks = performance.now() - webhooksReadAtMs >= WEBHOOKS_INTERVAL_MS;
+      if (readsWebhooks) webhooksReadAtMs = performance.now();
+      const look = lookAgain(reader, view, readsWebhooks ? webhooks : undefined);
+      view = (await unlessInterrupted(look, interruption)) ?? view;
       if (view.contact === 'live') inTouchAtMs = performance.now();
       display.show(view);
     }
@@ -83,16 +93,28 @@ function hasStopped({ open, status, rollout }: UpgradeView): boolean {
   return !open || status.state === 'halted' || status.state === 'awaiting-approval';
 }
 
-async function lookAgain(reader: UpgradeReader, last: UpgradeView): Promise<UpgradeView> {
+async function lookAgain(
+  reader: UpgradeReader,
+  last: UpgradeView,
+  webhooks?: WebhookReader,
+): Promise<UpgradeView> {
   await sleep(Math.max(LOOK_INTERVAL_MS, last.visits.size * LEAST_MS_A_CALL));
   // Should this fail, so does the look, which says what there is to say.
   if (last.contact === 'no-temporal') await reader.temporal.reconnect().catch(() => undefined);
   try {
-    return await reader.read(MOST_VISITS_SHOWN);
+    const view = await reader.read(MOST_VISITS_SHOWN);
+    const webhookFailures = await webhooks?.failuresOf(view).catch(unlessOutage);
+    return { ...view, webhookFailures: webhookFailures ?? last.webhookFailures };
   } catch (error) {
     if (isOutage(error)) return { ...last, contact: 'no-temporal' };
     throw error;
   }
+}
+
+/** How the upgrade stands is known without the rest, and is not to be lost for it. */
+function unlessOutage(error: unknown): undefined {
+  if (!isOutage(error)) throw error;
+  return undefined;
 }
 
 function unlessInterrupted<T>(work: Promise<T>, interruption: AbortSignal): Promise<T | undefined> {

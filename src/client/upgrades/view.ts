@@ -31,6 +31,29 @@ export interface UpgradeView {
   note?: Note;
   /** The visits in flight, by node. */
   visits: Map<string, VisitView>;
+  /** Absent where they have not been read: see `inFull`. */
+  etcdSnapshots?: EtcdSnapshot[];
+  webhookFailures?: WebhookFailure[];
+}
+
+export interface EtcdSnapshot {
+  /** On the worker's machine. */
+  path: string;
+  /** Its identity, on a Temporal service that is not belay's own. */
+  worker?: string;
+  /** Known only with the embedded server, whose worker runs on this machine. */
+  isRemoved?: boolean;
+  node: string;
+  pathOnNode: string;
+}
+
+export interface WebhookFailure {
+  /** Its number. */
+  notice: number;
+  event: string;
+  atMs: number;
+  stillTrying: boolean;
+  message: string;
 }
 
 export interface VisitView {

@@ -22,7 +22,7 @@ import { loadTarget } from '../../../src/drivers/kubernetes/kubeconfig/load.ts';
 import { outsideOf } from '../../../src/drivers/outside/outside.ts';
 import { HostKeys } from '../../../src/drivers/ssh/host-keys.ts';
 import { readKeyFile } from '../../../src/drivers/ssh/key-file.ts';
-import { findKnownKeys } from '../../../src/drivers/ssh/known-hosts.ts';
+import { findKnownKeys, KnownHostsFile } from '../../../src/drivers/ssh/known-hosts.ts';
 import { SshPool } from '../../../src/drivers/ssh/pool.ts';
 
 const NODE = { name: 'w1', address: 'a'.repeat(60), port: 22 };
@@ -42,7 +42,7 @@ export const READERS = {
   kubeconfig: (kubeconfig: string) => loadTarget({ kubeconfig }),
   ssh_config: (sshConfig: string) => new Router({ sshConfig }).routeTo(NODE),
   '--known-hosts': (path: string) => new HostKeys(path),
-  known_hosts: (path: string) => findKnownKeys([{ path, text: textOf(path) }], NODE),
+  known_hosts: (path: string) => findKnownKeys([new KnownHostsFile(path, textOf(path))], NODE, 'all'),
   'key file': (path: string) => {
     const file = readKeyFile(path);
     if (file.state === 'unusable') throw new BelayError('bad-input', file.reason);

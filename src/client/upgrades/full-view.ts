@@ -1,0 +1,13 @@
+import { etcdSnapshotsOf } from './snapshots.ts';
+import type { Temporal } from './temporal.ts';
+import type { UpgradeView } from './view.ts';
+import { WebhookReader } from './webhooks.ts';
+
+/** Adds what is too slow to read at every look. `waits` is as for `WebhookReader.failuresOf`. */
+export async function inFull(temporal: Temporal, view: UpgradeView, waits = false): Promise<UpgradeView> {
+  const [etcdSnapshots, webhookFailures] = await Promise.all([
+    etcdSnapshotsOf(temporal, view),
+    new WebhookReader(temporal).failuresOf(view, waits),
+  ]);
+  return { ...view, etcdSnapshots, webhookFailures };
+}

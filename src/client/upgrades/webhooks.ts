@@ -1,0 +1,88 @@
+/** Notices that have not reached a webhook. Each is a workflow of its own, of which the upgrade hears nothing. */
+import { WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
+import { messageOf } from '../../domain/errors.ts';
+import { NOTICE_EVENTS } from '../../domain/outside.ts';
+import { WORKFLOW_TYPES } from '../../domain/upgrade.ts';
+import type { StepNote } from '../../domain/visit.ts';
+import { decode } from './archive.ts';
+import { pollUntil, type Temporal } from './temporal.ts';
+import type { UpgradeView, WebhookFailure } from './view.ts';
+
+/** An upgrade that asks for approvals sends thousands of notices. */
+const MOST_READ = 50;
+/** A notice that is younger has not failed for being on its way. */
+const USUAL_DELIVERY_MS = 3000;
+
+type Fate = WebhookFailure | 'delivered' | 'on-its-way';
+
+export class WebhookReader {
+  /** By workflow id, of the notices that have ended. */
+  private readonly ended = new Map<string, Fate>();
+
+  constructor(private readonly temporal: Temporal) {}
+
+  /** Oldest first. A command that is about to exit `waits` a moment for the notices that are on their way. */
+  async failuresOf(view: UpgradeView, waits = false): Promise<WebhookFailure[]> {
+    if (!view.rollout.notified) return [];
+    const fates = await pollUntil(
+      () => this.fatesOf(view),
+      (seen) => !seen.includes('on-its-way'),
+      waits ? USUAL_DELIVERY_MS + 1000 : 0,
+    );
+    return fates.filter((fate) => typeof fate === 'object').sort((a, b) => a.notice - b.notice);
+  }
+
+  private async fatesOf({ id, rollout }: UpgradeView): Promise<Fate[]> {
+    const prefix = `${id}/notice/`;
+    const query = `WorkflowType = '${WORKFLOW_TYPES.notification}' AND WorkflowId STARTS_WITH ${JSON.stringify(prefix)} AND ExecutionStatus != 'Completed'`;
+    const { executions } = await this.temporal.call((client) =>
+      client.workflowService.listWorkflowExecutions({
+        namespace: client.options.namespace,
+        query,
+        pageSize: MOST_READ,
+      }),
+    );
+    const listed = executions.map(({ execution }) => execution?.workflowId ?? '');
+    // The listing lags, so the last notice is also asked for by each id that it may have.
+    const last = NOTICE_EVENTS.map((event) => `${prefix}${rollout.notified?.count ?? 0}-${event}`);
+    const ids = [...new Set([...last, ...listed])];
+    const fates = await Promise.all(ids.map((each) => this.fateOf(each, each.slice(prefix.length))));
+    const hasLastBegun = fates.slice(0, last.length).some(Boolean);
+    return [...fates.flatMap((fate) => fate ?? []), ...(hasLastBegun ? [] : ['on-its-way' as const])];
+  }
+
+  /** `name` is `NUMBER-EVENT`. */
+  private async fateOf(workflowId: string, name: string): Promise<Fate | undefined> {
+    const known = this.ended.get(workflowId);
+    if (known) return known;
+    const description = await this.temporal
+      .call((client) => client.workflow.getHandle(workflowId).describe())
+      .catch((error: unknown) => {
+        if (!(error instanceof WorkflowNotFoundError)) throw error;
+      });
+    if (!description) return undefined;
+    const { status, startTime, raw } = description;
+    const which = { notice: parseInt(name, 10), event: name.replace(/^\d+-/, ''), atMs: startTime.getTime() };
+
+    if (status.name === 'RUNNING') {
+      const heartbeat = raw.pendingActivities?.find((each) => each.heartbeatDetails)?.heartbeatDetails;
+      const said = (await decode(this.temporal, heartbeat?.payloads?.[0])) as Partial<StepNote> | undefined;
+      if (!said?.note && Date.now() - which.atMs < USUAL_DELIVERY_MS) return 'on-its-way';
+      return { ...which, stillTrying: true, message: said?.note || 'no answer yet' };
+    }
+    const message = await this.whyFailed(workflowId);
+    const fate = message === undefined ? 'delivered' : { ...which, stillTrying: false, message };
+    this.ended.set(workflowId, fate);
+    return fate;
+  }
+
+  private async whyFailed(workflowId: string): Promise<string | undefined> {
+    try {
+      await this.temporal.call((client) => client.workflow.getHandle(workflowId).result());
+      return undefined;
+    } catch (error) {
+      if (error instanceof WorkflowFailedError) return messageOf(error.cause ?? error);
+      throw error;
+    }
+  }
+}
