@@ -21,7 +21,7 @@ export function enforceFlagRules(command: Command): void {
     const flag = `--${option.name()}`;
     let first: string | undefined;
     command.on(`option:${option.name()}`, (text: string) => {
-      const [start] = text.split('=');
+      const [start = ''] = text.split('=');
       if (text.trim() === '') refuse(`${flag} is empty. Give it a value, or leave it out.`);
       if (names.has(start)) refuse(`${flag} has no value: ${start} follows it.`);
       first ??= text;

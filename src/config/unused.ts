@@ -1,7 +1,7 @@
 /** What belay.yaml says and a command does not follow. None of it is passed over without a word. */
 import { createHash } from 'node:crypto';
 
-import { type Config, leavesOf } from '../domain/settings.ts';
+import { leavesOf } from '../domain/settings.ts';
 import type { Spec } from '../domain/spec.ts';
 import { badInput, type Problem } from './problems.ts';
 import { type SavedPlan, settingsOf } from './saved-plan.ts';
@@ -90,12 +90,11 @@ function digestsOf(given: Given): Record<string, string> {
 }
 
 function settingsIn(given: Given): Setting[] {
-  return leavesOf(given as Config)
-    .filter(({ path: [key = ''] }) => !ALWAYS_READ.includes(key))
-    .map(({ path, value }) => ({ keys: path, json: JSON.stringify(value) as string | undefined }))
-    .flatMap(({ keys, json }) =>
-      json === undefined || json === '[]'
-        ? []
-        : [{ keys, digest: createHash('sha256').update(json).digest('hex').slice(0, 16) }],
-    );
+  const isSet = (value: unknown): boolean => (Array.isArray(value) ? value.length > 0 : value !== undefined);
+  return leavesOf({ ...given })
+    .filter(({ path: [key = ''], value }) => !ALWAYS_READ.includes(key) && isSet(value))
+    .map(({ path, value }) => ({
+      keys: path,
+      digest: createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 16),
+    }));
 }
