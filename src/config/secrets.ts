@@ -11,7 +11,7 @@ export function readSecret(source: SecretSource, setting: string): string {
   const [forVariable, forFile] = setting.startsWith('--') ? ['-env', '-file'] : ['Env', 'File'];
   const where = setting + (isVariable ? forVariable : forFile);
   const remedy = isVariable
-    ? 'Give the name of an exported variable, without a $, and export it for belay resume and belay worker too.'
+    ? 'Give the name of an exported variable, without a $. The worker needs it too, and gets it from the command that starts or resumes it.'
     : 'Give the path of a text file that you can read, with the secret as its only line.';
   const refuse = (cause: string): never => {
     throw badInput([{ where, cause: `the ${isVariable ? 'variable' : 'file'} ${cause}`, remedy }]);
