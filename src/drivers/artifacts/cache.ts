@@ -126,11 +126,11 @@ export class ArtifactCache {
       checksums === undefined
         ? [
             'the mirror is plain http, so its own checksums are not used',
-            'give --checksums a folder that belay fetch has filled (also to belay resume), or serve the mirror over https',
+            'give --checksums a folder of trusted checksums (belay fetch --help shows how to fill one), or serve the mirror over https',
           ]
         : [
             'checksums come from --checksums',
-            'check --checksums: belay fetch fills a folder with all that it needs',
+            'check that the folder of --checksums has all that this upgrade needs (belay fetch --help shows how to fill one)',
           ];
     return new DownloadError(error.id, `${error.message}; ${why}`, remedy, error.outlook);
   }
