@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { readSavedPlan, writeSavedPlan } from '../../src/config/saved-plan.ts';
 import { reportOn } from '../../src/domain/planner.ts';
+import { repairReportOn } from '../../src/domain/repair-planner.ts';
 import { driftFrom, reviewedOf } from '../../src/domain/saved-plan.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
 import { written } from '../config/inventory/support.ts';
@@ -97,4 +98,14 @@ describe('a plan that was saved with no list of workloads', () => {
     const saved = savedWith('the drains delete the emptyDir data of 4 pods: a/a-1, a/b-1, a/c-1 and 1 more');
     expect(driftOf(saved, [old, ofDeployment('new', 'aaa', 'x')])).toEqual(unnamed('shop/Deployment/new'));
   });
+});
+
+it('a repair names the emptyDir data on the nodes that a remedy may drain', () => {
+  const sick = { ...node('w1'), symptoms: [{ id: 'pods-cannot-start', stage: 'broken', message: '' }] };
+  const nodes = [sick, { ...node('w2'), symptoms: [] }];
+  const pods = ['w1', 'w2'].map((name) => pod(`on-${name}`, { node: name, usesEmptyDir: true }));
+  const spec = { ...DEFAULT_SPEC, reboot: 'if-needed' };
+  const report = repairReportOn(survey('1.33.4', nodes, { pods, spec }), nodes);
+  expect(report.plan.emptyDirs).toEqual(['shop/ReplicaSet/on-w1']);
+  expect(lossesIn(report)).toEqual([expect.stringMatching(/: shop\/ReplicaSet\/on-w1$/)]);
 });
