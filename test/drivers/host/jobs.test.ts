@@ -1,30 +1,15 @@
 // Jobs as they run with no systemd. The lab proves them under BusyBox.
-import { execFile } from 'node:child_process';
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeEach, expect, it, onTestFinished } from 'vitest';
-import { runJob } from '../../../src/drivers/host/jobs/jobs.ts';
-import { Remote } from '../../../src/drivers/host/remote.ts';
+import { beforeEach, expect, it } from 'vitest';
+import { runJob, workspace } from '../../../src/drivers/host/jobs/jobs.ts';
+import type { Remote } from '../../../src/drivers/host/remote.ts';
+import { localNode } from './local-node.ts';
 
 let folder: string;
 let remote: Remote;
 
-beforeEach(async () => {
-  folder = mkdtempSync(join(tmpdir(), 'belay-jobs-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  const run = ([program, ...words]: string[], { stdin }) =>
-    new Promise((resolve) => {
-      const child = execFile(program, words, (error, stdout, stderr) =>
-        resolve({ exitCode: error?.code ?? 0, stdout, stderr }),
-      );
-      child.stdin?.end(
-        `${stdin.replace('STATE=/var/lib', `STATE=${folder}`)}\nhas_systemd() { false; }; kubelet_pid() { :; }`,
-      );
-    });
-  remote = new Remote({ run }, new AbortController().signal);
-  await remote.call(['claim_node', 'up']);
-});
+beforeEach(async () => void ({ folder, remote } = await localNode()));
 
 const ask = (script: string, timeoutMs = 60_000, step = 'step') =>
   runJob(remote, { upgradeId: 'up', round: 1, step, timeoutMs }, ['sh', '-c', `cd ${folder}; ${script}`]);
@@ -58,4 +43,17 @@ it('is ended at its deadline with all that it has started', async () => {
   await tell();
   await ends('sleep 0.5', 60_000, 'other').toBe('succeeded');
   expect(existsSync(join(folder, 'survived'))).toBe(false);
+});
+
+it('has begun while it runs and once it has ended, and not where it was interrupted', async () => {
+  const hasBegun = () =>
+    workspace(remote).hasBegun({ upgradeId: 'up', round: 1, step: 'step', timeoutMs: 0 });
+  expect(await hasBegun()).toBe(false);
+  await ask(UNTIL_TOLD);
+  expect(await hasBegun()).toBe(true);
+  await tell();
+  await ends('').toBe('succeeded');
+  expect(await hasBegun()).toBe(true);
+  rmSync(join(folder, 'belay/run/jobs/up/1-step/exit'));
+  await expect.poll(hasBegun, { timeout: 30_000 }).toBe(false);
 });
