@@ -1,6 +1,7 @@
 // The promises, judged by what is true of the simulated cluster. This uses none of belay's own rules.
 import type { Site } from '../../src/simulator/site.ts';
 import type { Question } from './wire.ts';
+import type { Workload } from './workload.ts';
 
 export type Promised =
   | 'an end'
@@ -8,6 +9,9 @@ export type Promised =
   | 'put back or cordoned'
   | 'no spreading'
   | 'allowance'
+  | 'quorum'
+  | 'disruption budget'
+  | 'kubelet runs'
   | 'drain first'
   | 'skew'
   | 'one change at a time'
@@ -25,6 +29,14 @@ export class Broken extends Error {
 
 const RESTARTS = ['stop-kubelet', 'swap-runtime', 'start-kubelet', 'reboot'];
 
+/** What was true just before a call. */
+export interface Before {
+  /** The nodes that bore belay's cordon. */
+  wereOut: string[];
+  /** The workload's ready pods, by uid. */
+  wereReady: string[];
+}
+
 export class Checkers {
   /** The most that has been allowed at any time. */
   allowance: number;
@@ -32,21 +44,39 @@ export class Checkers {
   isHalted = false;
   /** Those that chaos has ever taken down, of which belay may rightly have evicted nothing. */
   readonly takenDown = new Set<string>();
+  /** Those whose link chaos has ever cut. The simulator has no guard to start their kubelets. */
+  readonly cutOff = new Set<string>();
+  /** Whether a step that disrupts a member's host began while the quorum could not spare it. */
+  wasQuorumAtStake = false;
 
   /** Nodes that belay has changed, and on which no canary has run and gone since. */
   private readonly unproved = new Set<string>();
   /** By node, the nodes that were down when its visit last listed them. It cannot know of one that fell since. */
   private readonly knownDown = new Map<string, string[]>();
   /** By a visit's workflow, its job that was running when it last asked. */
-  private readonly running = new Map<string, string>();
+  private readonly running = new Map<string, { round: number; step: string }>();
+  /** By activity, the members that were down when it began or last asked etcd. It cannot know of one that fell since. */
+  private readonly knownSilent = new Map<string, string[]>();
 
   constructor(
     private readonly site: Site,
+    private readonly workload: Workload,
     private readonly target: string,
   ) {}
 
-  /** `changes` are what the call did, such as `w1 cordon`; `wereOut` the nodes that bore belay's cordon before it. */
-  afterCall(question: Question, result: unknown, changes: string[], wereOut: string[]) {
+  atBegin({ asker }: Question) {
+    this.noteSilent(asker);
+    const disrupts = /^(runKubeadm|stopKubelet|swapRuntime|startKubelet)$/.test(asker.activityType);
+    if (disrupts && this.wouldCostQuorum(asker.workflowId.split('/')[2], asker)) this.wasQuorumAtStake = true;
+  }
+
+  beforeCall(): Before {
+    const wereOut = this.machines.filter(({ mark }) => mark).map(({ name }) => name);
+    return { wereOut, wereReady: this.workload.ready.map(({ uid }) => uid) };
+  }
+
+  /** `changes` are what the call did, such as `w1 cordon`. */
+  afterCall(question: Question, result: unknown, changes: string[], { wereOut, wereReady }: Before) {
     const { asker, method, inputs } = question;
     const [upgradeId, , visited] = asker.workflowId.split('/');
     if (method === 'cluster.nodes.list' && visited && result)
@@ -56,6 +86,7 @@ export class Checkers {
       );
     if (method === 'cluster.canaries.stop' && this.site.machine(inputs[0].node).works)
       this.unproved.delete(inputs[0].node);
+    if (method === 'host.etcd.members') this.noteSilent(asker);
 
     for (const change of changes) {
       const [name, what] = change.split(' ');
@@ -65,10 +96,13 @@ export class Checkers {
       if (what === 'cordon' && !wereOut.includes(name)) this.onCordon(name, wereOut);
       if (what === 'uncordon') this.onUncordon(name);
       if (RESTARTS.includes(what)) this.onRestart(name, change);
-      if (what === 'kubeadm') this.unproved.add(name);
+      if (what === 'kubeadm' || what === 'revive-kubelet') this.unproved.add(name);
+      if (this.disrupts(name, what, inputs) && this.wouldCostQuorum(name, asker))
+        throw new Broken('quorum', `${change} while another member of etcd was down`);
     }
     this.trackJobs(question, result, changes);
     this.checkSkew();
+    this.checkBudget(method, wereReady);
   }
 
   atHalt() {
@@ -77,6 +111,9 @@ export class Checkers {
     );
     if (exposed && !this.takenDown.has(exposed.name))
       throw new Broken('put back or cordoned', `${exposed.name} is broken, and in service`);
+    const isExcused = (name: string) => this.takenDown.has(name) || this.cutOff.has(name);
+    const stopped = this.machines.find(({ kubelet, name }) => !kubelet && !isExcused(name));
+    if (stopped) throw new Broken('kubelet runs', `that of ${stopped.name} is stopped at a halt`);
   }
 
   /** What belay could not remove, it has to name. */
@@ -131,13 +168,52 @@ export class Checkers {
     if (hasPods && !this.takenDown.has(name)) throw new Broken('drain first', `${change} under its pods`);
   }
 
-  private trackJobs({ asker: { workflowId }, inputs: [job] }: Question, result, changes: string[]) {
+  private get members() {
+    return this.machines.filter(({ role }) => role === 'control-plane');
+  }
+
+  private noteSilent({ workflowId, activityId }: Question['asker']) {
+    const silent = this.members.filter(({ etcdRuns }) => !etcdRuns).map(({ name }) => name);
+    this.knownSilent.set(`${workflowId} ${activityId}`, silent);
+  }
+
+  /** Stopping a kubelet that does not work, or starting the one that is installed, takes nothing away. */
+  private disrupts(name: string, what: string, [, files]: unknown[]) {
+    if (what === 'stop-kubelet') return this.site.machine(name).kubelet?.healthy === true;
+    if (what === 'start-kubelet') return files !== 'current';
+    return ['kubeadm', 'swap-runtime', 'reboot'].includes(what);
+  }
+
+  /** Whether a quorum hangs on this host's member, because another is down. */
+  private wouldCostQuorum(name: string, { workflowId, activityId }: Question['asker']) {
+    const known = this.knownSilent.get(`${workflowId} ${activityId}`) ?? [];
+    const { members } = this;
+    const up = members.filter((member) => member.etcdRuns || !known.includes(member.name));
+    const ownVotes =
+      members.some((member) => member.name === name && member.etcdRuns) && !known.includes(name);
+    return ownVotes && up.length < members.length && up.length === Math.floor(members.length / 2) + 1;
+  }
+
+  /** A restart under a node's pods breaks `drain first`, so this judges the pods that belay removes. */
+  private checkBudget(method: string, wereReady: string[]) {
+    const left = this.site.podsOf('web').filter(({ uid }) => wereReady.includes(uid)).length;
+    if (left < wereReady.length && left < this.workload.leastReady)
+      throw new Broken(
+        'disruption budget',
+        `${method} left ${left} ready, of ${this.workload.leastReady} needed`,
+      );
+  }
+
+  private trackJobs({ asker: { workflowId }, node, inputs: [job] }: Question, result, changes: string[]) {
     if (!job?.step || !result?.state) return;
-    const [key, earlier] = [`${job.round}-${job.step}`, this.running.get(workflowId)];
-    if (changes.length > 0 && earlier && earlier !== key)
-      throw new Broken('one change at a time', `${changes} began while ${earlier} ran`);
-    if (result.state === 'running') this.running.set(workflowId, key);
-    else if (earlier === key) this.running.delete(workflowId);
+    const earlier = this.running.get(workflowId);
+    const isSame = earlier?.round === job.round && earlier?.step === job.step;
+    // A job that waits for the node's lock lets the one before it end unasked.
+    if (changes.length > 0 && earlier && !isSame && !this.site.machine(node).job(earlier)?.ended)
+      throw new Broken('one change at a time', `${changes} began while ${earlier.round}-${earlier.step} ran`);
+    const hasBegun = this.site.machine(node).job(job) !== undefined;
+    if (result.state === 'running' && hasBegun) this.running.set(workflowId, job);
+    else if (isSame) this.running.delete(workflowId);
   }
 
   private checkSkew() {

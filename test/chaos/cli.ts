@@ -23,6 +23,7 @@ const flags = program
   .opts();
 
 const counts = { passed: 0, failed: 0 };
+const atStake = { quorum: 0, budget: 0 };
 const struck = new Map<string, number>();
 let logs: string;
 
@@ -31,6 +32,8 @@ async function judge(trial: Trial, breaks?: string) {
   const ending = await trial.run().catch((error) => error);
   const passed = breaks ? ending.promise === breaks : typeof ending === 'string';
   counts[passed ? 'passed' : 'failed'] += 1;
+  atStake.quorum += Number(trial.checkers.wasQuorumAtStake);
+  atStake.budget += Number(trial.workload.refusals > 0);
   for (const kind of trial.harm.struck) struck.set(kind, (struck.get(kind) ?? 0) + 1);
   console.log(`${passed ? 'ok    ' : 'FAILED'} ${trial.id}: ${ending.message ?? ending}`);
   if (passed) return;
@@ -45,8 +48,8 @@ async function inArena(sabotage: string | undefined, work: (arena: Arena) => Pro
 }
 
 if (flags.sabotage) {
-  for (const [name, { mishaps, breaks }] of Object.entries(SABOTAGES))
-    await inArena(name, (arena) => judge(new Trial(arena, name, { ...CALM, mishaps }), breaks));
+  for (const [name, { story, breaks }] of Object.entries(SABOTAGES))
+    await inArena(name, (arena) => judge(new Trial(arena, name, { ...CALM, ...story }), breaks));
 } else if (flags.boundaries) {
   const mishaps = [{ kind: 'bad kubelet', activity: 1, call: 0, node: 'w1', ms: 0 } as const];
   await inArena(undefined, (arena) => {
@@ -60,5 +63,8 @@ if (flags.sabotage) {
   );
 }
 console.log([...struck].map(([kind, times]) => `${kind}: ${times}`).join(', '));
+console.log(
+  `the quorum was at stake in ${atStake.quorum}, and the budget refused an eviction in ${atStake.budget}`,
+);
 console.log(`${counts.passed} passed, ${counts.failed} failed`);
 process.exitCode = counts.failed > 0 ? 1 : 0;

@@ -46,7 +46,12 @@ export class Harm {
         return throwing(new BelayError(kind === 'API error' ? 'denied' : 'unreachable', kind));
       case 'result lost':
         return throwing(new Error('an error that nobody expects'));
+      case 'member fails':
+        return void this.failMemberBeside(machine, ms);
+      case 'replica fails':
+        return void trial.workload.loseReplica(name, ms);
       case 'link cut':
+        checkers.cutOff.add(name);
         return void (machine.unreachableUntilMs = Math.max(machine.unreachableUntilMs, Date.now() + ms));
       case 'API down':
         return void (site.apiDownUntilMs = Date.now() + ms);
@@ -86,17 +91,27 @@ export class Harm {
 
   healAll() {
     for (const cure of this.cures) cure();
+    this.trial.workload.schedule(Infinity);
     this.failingRollbacks.clear();
     for (const machine of this.trial.site.machines.values()) machine.faults.clear();
+  }
+
+  private failMemberBeside(visited: Machine, ms: number) {
+    const member = [...this.trial.site.machines.values()].findLast(
+      (other) => other.role === 'control-plane' && other !== visited && other.etcdRuns,
+    );
+    if (!member) return;
+    member.etcdRuns = false;
+    this.forAWhile(ms, () => (member.etcdRuns = true));
   }
 
   /** It comes back on the kubelet that is on its disk. */
   private takeDown(machine: Machine, ms: number) {
     this.trial.checkers.takenDown.add(machine.name);
     const healthy = machine.kubelet?.healthy ?? true;
-    Object.assign(machine, { kubelet: undefined, unreachableUntilMs: Infinity });
+    Object.assign(machine, { kubelet: undefined, etcdRuns: false, unreachableUntilMs: Infinity });
     this.forAWhile(ms, () => {
-      machine.unreachableUntilMs = 0;
+      Object.assign(machine, { etcdRuns: true, unreachableUntilMs: 0 });
       if (!machine.kubelet) machine.startKubelet(machine.installedKubelet, healthy);
     });
   }

@@ -30,9 +30,11 @@ const KINDS = {
 };
 
 export interface Mishap {
-  kind: keyof typeof KINDS;
+  kind: keyof typeof KINDS | 'member fails' | 'replica fails';
   /** It comes in the upgrade's nth activity, at that one's nth call or else at its end. */
   activity: number;
+  /** Only activities of this type are counted. */
+  of?: string;
   call: number;
   /** Otherwise the node that the activity is about, if it is about one. */
   node?: string;
@@ -56,6 +58,7 @@ export const CALM: Story = {
 };
 
 const ACTIVITIES_A_NODE = 14;
+const DISRUPTIONS = ['runKubeadm', 'stopKubelet', 'swapRuntime', 'startKubelet'];
 
 export function storyOf(seed: number): Story {
   const random = randomFrom(seed);
@@ -63,14 +66,19 @@ export function storyOf(seed: number): Story {
   for (let turn = 0; turn < 5; turn++) random();
   const below = (count: number) => Math.floor(random() * count);
   const pick = <Item>(items: Item[]) => items[below(items.length)];
-  const [controlPlanes, workers] = [pick([1, 1, 1, 3]), 2 + below(3)];
+  const [controlPlanes, workers] = [pick([1, 3]), 2 + below(3)];
   const urn = Object.entries(KINDS).flatMap(([kind, weight]) => Array(weight).fill(kind));
-  const mishaps = Array.from({ length: 2 + below(6) }, () => ({
+  const mishaps: Mishap[] = Array.from({ length: 2 + below(6) }, () => ({
     kind: pick(urn),
     activity: 1 + below(ACTIVITIES_A_NODE * (controlPlanes + workers)),
     call: below(8),
     node: pick([undefined, undefined, 'cp1', `w${1 + below(workers)}`, `w${1 + below(workers)}`]),
     ms: pick([200, 1000, 3000, 8000]),
   }));
+  // By chance alone, these two would seldom come between a gate and what it has let through.
+  const aimed = (kind: Mishap['kind'], of: string, activity: number) =>
+    mishaps.push({ kind, of, activity, call: 0, ms: pick([1000, 3000, 8000]) });
+  if (controlPlanes > 1) aimed('member fails', pick(DISRUPTIONS), 1 + below(controlPlanes));
+  if (below(2) === 0) aimed('replica fails', 'drain', controlPlanes + 1 + below(workers));
   return { controlPlanes, workers, maxUnavailable: 1 + below(3), changesRuntime: below(3) === 0, mishaps };
 }

@@ -2,12 +2,13 @@
 import { Context } from '@temporalio/activity';
 import { createActivities } from '../../src/activities/index.ts';
 import type { Promised } from './checkers.ts';
-import type { Mishap } from './mishaps.ts';
+import type { Story } from './mishaps.ts';
 
 interface Sabotage {
   /** Those that take the place of belay's own. */
   activities(whole, open): object;
-  mishaps: Mishap[];
+  /** Where it differs from a calm one. */
+  story?: Partial<Story>;
   breaks: Promised;
 }
 
@@ -16,7 +17,6 @@ const nothing = async () => undefined;
 export const SABOTAGES: Record<string, Sabotage> = {
   'skip-the-proof': {
     activities: () => ({ prove: async () => ({ kubeletVersion: '', runtime: '' }) }),
-    mishaps: [],
     breaks: 'proof',
   },
   'drop-the-lock': {
@@ -26,12 +26,8 @@ export const SABOTAGES: Record<string, Sabotage> = {
         // It reads every Lease as its own.
         const read = async () => ({ reserved: [], upgradeId: ownUpgrade() });
         const lease = { read, replace: async () => true, remove: async () => true };
-        return {
-          ...world,
-          cluster: new Proxy({}, { get: (_, part) => (part === 'lease' ? lease : world.cluster[part]) }),
-        };
+        return { ...world, cluster: withPart(world.cluster, 'lease', lease) };
       }),
-    mishaps: [],
     breaks: 'one upgrade at a time',
   },
   'overrun-the-allowance': {
@@ -39,20 +35,51 @@ export const SABOTAGES: Record<string, Sabotage> = {
       passGate: nothing,
       cordon: (task) => cordon({ ...task, spec: { ...task.spec, maxUnavailable: 99 } }),
     }),
-    mishaps: [{ kind: 'node dies', activity: 3, call: 0, node: 'w2', ms: 60_000 }],
+    story: { mishaps: [{ kind: 'node dies', activity: 3, call: 0, node: 'w2', ms: 60_000 }] },
     breaks: 'allowance',
   },
-  'skip-the-drain': { activities: () => ({ drain: nothing }), mishaps: [], breaks: 'drain first' },
+  'trust-the-gate': {
+    // After the gate it takes every host for a plain worker.
+    activities: ({ stopKubelet }) => ({
+      stopKubelet: (task) => stopKubelet({ ...task, profile: { role: 'worker' } }),
+    }),
+    story: memberFailsBefore('stopKubelet'),
+    breaks: 'quorum',
+  },
+  'leave-the-kubelet-stopped': {
+    activities: () => ({ reviveKubelet: nothing }),
+    story: memberFailsBefore('startKubelet'),
+    breaks: 'kubelet runs',
+  },
+  'delete-for-evict': {
+    activities: (_, open) => ({
+      drain: createActivities((signal) => {
+        const { cluster } = open(signal);
+        const evict = async (pod) => (await cluster.pods.delete(pod), { outcome: 'accepted' });
+        return { cluster: withPart(cluster, 'pods', withPart(cluster.pods, 'evict', evict)) };
+      }).drain,
+    }),
+    story: { mishaps: [{ kind: 'replica fails', of: 'drain', activity: 2, call: 0, ms: 60_000 }] },
+    breaks: 'disruption budget',
+  },
+  'skip-the-drain': { activities: () => ({ drain: nothing }), breaks: 'drain first' },
   'repeat-a-change': {
     activities: ({ runKubeadm }) => ({
       runKubeadm: (task, scope) =>
         Promise.all([0, 1].map((more) => runKubeadm({ ...task, round: task.round + more }, scope))),
     }),
-    mishaps: [],
     breaks: 'one change at a time',
   },
-  'leave-marks': { activities: () => ({ releaseCluster: async () => [] }), mishaps: [], breaks: 'clean end' },
+  'leave-marks': { activities: () => ({ releaseCluster: async () => [] }), breaks: 'clean end' },
 };
+
+function memberFailsBefore(of: string): Partial<Story> {
+  return { controlPlanes: 3, mishaps: [{ kind: 'member fails', of, activity: 1, call: 0, ms: 60_000 }] };
+}
+
+function withPart(whole: object, name: string, part: unknown) {
+  return new Proxy({}, { get: (_, asked) => (asked === name ? part : whole[asked]) });
+}
 
 function ownUpgrade() {
   return Context.current().info.workflowExecution.workflowId.split('/')[0];

@@ -2,6 +2,7 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { Arena } from './arena.ts';
 import { CALM, storyOf } from './mishaps.ts';
+import { SABOTAGES } from './sabotage.ts';
 import { Trial } from './trial.ts';
 
 const TRIAL_MS = 400_000;
@@ -22,8 +23,15 @@ describe('under chaos', () => {
   );
 });
 
-it('the checkers catch a belay that skips its proof', { timeout: TRIAL_MS }, async () => {
-  const arena = await Arena.open('skip-the-proof');
-  onTestFinished(() => arena.close());
-  await expect(new Trial(arena, 'sabotage', CALM).run()).rejects.toMatchObject({ promise: 'proof' });
-});
+it.each(['skip-the-proof', 'trust-the-gate', 'delete-for-evict'])(
+  'the checkers catch the sabotage %s',
+  { timeout: TRIAL_MS },
+  async (name) => {
+    const { story, breaks } = SABOTAGES[name];
+    const arena = await Arena.open(name);
+    onTestFinished(() => arena.close());
+    await expect(new Trial(arena, name, { ...CALM, ...story }).run()).rejects.toMatchObject({
+      promise: breaks,
+    });
+  },
+);

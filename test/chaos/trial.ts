@@ -15,6 +15,7 @@ import { Broken, Checkers } from './checkers.ts';
 import { Harm } from './harm.ts';
 import type { Mishap, Story } from './mishaps.ts';
 import { TASK_QUEUE, type Question } from './wire.ts';
+import { Workload } from './workload.ts';
 
 const TO = '1.34.3';
 /** With no harm and no news for this long, it is stuck. */
@@ -22,6 +23,9 @@ const STUCK_MS = 150_000;
 const MOST_HALTS = 25;
 const SHORT_DEADLINES = {
   gate: 5000,
+  stopKubelet: 5000,
+  startKubelet: 5000,
+  swapRuntime: 5000,
   drain: 3000,
   prove: 4000,
   mend: 4000,
@@ -32,6 +36,7 @@ const SHORT_DEADLINES = {
 
 export class Trial {
   readonly site: Site;
+  readonly workload: Workload;
   readonly checkers: Checkers;
   /** All that happened, for whoever looks into a failure. */
   readonly log: string[] = [];
@@ -47,7 +52,10 @@ export class Trial {
   private ordersSent = 0;
   private readonly waiting: Mishap[];
   /** By workflow and activity. */
-  private readonly activities = new Map<string, { number: number; calls: number; hasEnded?: boolean }>();
+  private readonly activities = new Map<
+    string,
+    { number: number; type: string; ofType: number; calls: number; hasEnded?: boolean }
+  >();
 
   constructor(
     readonly arena: Arena,
@@ -58,7 +66,9 @@ export class Trial {
     const runtime = { name: 'containerd', version: '1.7.24' } as const;
     this.site = new Site({ controlPlanes, workers, version: '1.33.4', runtime, beatMs: 30 });
     this.world = simulatedWorld(this.site)(new AbortController().signal);
-    this.checkers = Object.assign(new Checkers(this.site, TO), { allowance: maxUnavailable });
+    this.workload = new Workload(this.site);
+    this.workload.serve(this.world.cluster);
+    this.checkers = Object.assign(new Checkers(this.site, this.workload, TO), { allowance: maxUnavailable });
     this.harm = new Harm(this);
     this.waiting = [...mishaps];
   }
@@ -163,7 +173,9 @@ export class Trial {
     // Those of the cluster workflow's glances come by the clock, and would make a seed's story less sure.
     if (asker.activityType === 'reportsOfClosedVisits') return undefined;
     const key = `${asker.workflowId} ${asker.activityId}`;
-    const activity = this.activities.get(key) ?? { number: this.activities.size + 1, calls: 0 };
+    const type = asker.activityType;
+    const ofType = [...this.activities.values()].filter((each) => each.type === type).length + 1;
+    const activity = this.activities.get(key) ?? { number: this.activities.size + 1, type, ofType, calls: 0 };
     this.activities.set(key, activity);
     if (method === 'begin') this.note(`${asker.activityType} of ${asker.workflowId} on worker ${worker.pid}`);
     if (method === 'end' && this.killsAtEveryBoundary && !activity.hasEnded) {
@@ -172,9 +184,12 @@ export class Trial {
     }
 
     const call = method === 'end' ? Infinity : activity.calls++;
-    const due = this.waiting.filter((each) => each.activity === activity.number && each.call <= call);
+    const isNow = (each: Mishap) =>
+      each.of ? each.of === type && each.activity === activity.ofType : each.activity === activity.number;
+    const due = this.waiting.filter((each) => isNow(each) && each.call <= call);
     for (const mishap of due) this.waiting.splice(this.waiting.indexOf(mishap), 1);
     const spoilers = due.map((mishap) => this.harm.strike(mishap, question, worker));
+    if (method === 'begin') this.checkers.atBegin(question);
     const result = method === 'begin' || method === 'end' ? undefined : await this.call(question);
     for (const spoil of spoilers) spoil?.();
     this.harm.afterCall(question);
@@ -192,13 +207,14 @@ export class Trial {
         (part, name) => part[name],
         node ? this.world.host({ name: node }) : this.world[first],
       );
-      const wereOut = [...this.site.machines.values()].filter(({ mark }) => mark).map(({ name }) => name);
+      this.workload.schedule();
+      const before = this.checkers.beforeCall();
       const known = this.site.changes.length;
       const result = await target(...inputs);
       const changes = this.site.changes.slice(known);
       for (const change of changes) this.note(`  ${change}`);
       try {
-        this.checkers.afterCall(question, result, changes, wereOut);
+        this.checkers.afterCall(question, result, changes, before);
       } catch (error) {
         this.broken ??= error;
       }
