@@ -49,9 +49,3 @@ export class Quorum {
     return sparingObjection(members, isRecovering);
   }
 }
-
-export async function awaitQuorumWithout(attempt: Attempt, assignment: Assignment): Promise<void> {
-  const quorum = new Quorum(attempt, assignment);
-  if (quorum.mayDependOnHost) await attempt.until('blocked', () => quorum.objectionToDisruption());
-  attempt.restartClock();
-}

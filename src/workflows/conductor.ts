@@ -2,14 +2,13 @@ import {
   CancellationScope,
   condition,
   defineQuery,
-  defineSignal,
   ParentClosePolicy,
   patched,
   setHandler,
   startChild,
   workflowInfo,
 } from '@temporalio/workflow';
-import { acceptedLoss } from '../domain/empty-dirs.ts';
+import { acceptedLoss, type AcceptedLoss } from '../domain/empty-dirs.ts';
 import { extended, MOST_WELCOMES } from '../domain/newcomers.ts';
 import { applyOrder, NODE_VERBS, orderFromSignal, UPGRADE_VERBS, type Order } from '../domain/orders.ts';
 import { describeChanges, visitsOf, type Plan, type Visit } from '../domain/plan.ts';
@@ -36,6 +35,7 @@ import { Herald } from './herald.ts';
 import { acceptedLossQuery, askSignal, reportSignal, statusQuery, warnSignal } from './messages.ts';
 import { Crier } from './notification.ts';
 import { longestAtWork, MOST_NODES_SHOWN, UpgradeDisplay } from './show-upgrade.ts';
+import { handleInOrder, type SignalRow } from './signals.ts';
 import { asText, searchAttribute } from './web-ui.ts';
 
 /** How often we look at the visits in flight: where they are, and whether their workflows still run. */
@@ -43,6 +43,8 @@ const LOOK_EVERY_MS = 10_000;
 const LOOK_WHILE_IDLE_MS = 30_000;
 /** So that a window which is found still fits by the time that it is used. */
 const LEEWAY_MS = 5000;
+
+const OWN_USE = { description: "For belay's own use" };
 
 /** Carries out the moves of a rollout, and records what comes back. cluster-upgrade.ts puts them in order. */
 export class Conductor {
@@ -75,22 +77,18 @@ export class Conductor {
       description: 'The state of the upgrade and of each node',
     });
     const { upgrade: header } = (workflowInfo().memo ?? {}) as Partial<UpgradeMemo>;
-    setHandler(
-      acceptedLossQuery,
-      () => acceptedLoss(this.request.plan, this.rollout.acceptedLosses, header),
-      {
-        description: "For belay's own use",
-      },
-    );
-    setHandler(defineQuery<string[]>(IN_FLIGHT_QUERY), () => this.nodesInFlight(), {
-      description: "For belay's own use",
-    });
-    setHandler(reportSignal, (report) => this.takeReport(report), { description: "For belay's own use" });
-    setHandler(askSignal, (asker) => this.takeRequest(asker), { description: "For belay's own use" });
-    setHandler(warnSignal, (sender) => this.takeWarning(sender), { description: "For belay's own use" });
-    for (const verb of [...UPGRADE_VERBS, ...NODE_VERBS]) {
-      setHandler(defineSignal<[unknown]>(verb), (payload) => this.takeOrder(orderFromSignal(verb, payload)));
-    }
+    const accepted = (): AcceptedLoss => acceptedLoss(this.request.plan, this.rollout.acceptedLosses, header);
+    setHandler(acceptedLossQuery, accepted, OWN_USE);
+    setHandler(defineQuery<string[]>(IN_FLIGHT_QUERY), () => this.nodesInFlight(), OWN_USE);
+    handleInOrder([
+      [reportSignal.name, (report) => this.takeReport(report as Report), OWN_USE],
+      [askSignal.name, (asker) => this.takeRequest(asker as Report), OWN_USE],
+      [warnSignal.name, (sender) => this.takeWarning(sender as Report), OWN_USE],
+      ...[...UPGRADE_VERBS, ...NODE_VERBS].map((verb): SignalRow => [
+        verb,
+        (payload) => this.takeOrder(orderFromSignal(verb, payload)),
+      ]),
+    ]);
     CancellationScope.current().cancelRequested.catch(() =>
       this.takeOrder({ verb: 'abort', by: 'cancellation' }),
     );

@@ -70,9 +70,9 @@ describe('a member that fails after the gate', () => {
     const stage = new Stage({ ...THREE, hostEtcd: '3.5.16' });
     const [cp1, cp2] = [stage.node('cp1'), stage.node('cp2')];
     let looks = 0;
-    // The gate is passed once more after the snapshot, and it takes its look as one.
+    // The gate is passed once more after the snapshot, with two looks at the members.
     on(stage, 'cp1 etcd-snapshot', () => {
-      Object.defineProperty(cp2, 'etcdIsHealthy', { get: () => ++looks === 1 });
+      Object.defineProperty(cp2, 'etcdIsHealthy', { get: () => ++looks <= 2 });
     });
     const upgrade = await stage.start({ to: undefined, etcd: { version: '3.5.30' }, deadlinesMs });
     expect(await upgrade.haltsOn('cp1')).toMatchObject({
@@ -100,7 +100,7 @@ describe('a member that fails after the gate', () => {
     on(stage, 'cp1 start-kubelet', () => (stage.node('cp2').etcdRuns = false));
     const upgrade = await stage.start({ deadlinesMs });
     expect(await upgrade.haltsOn('cp1')).toMatchObject({ left: 'unproved', recoveryFailure: CP2_IS_DOWN });
-    expect(stage.changesOn('cp1').slice(-2)).toEqual(['stop-kubelet', 'revive-kubelet']);
+    expect(stage.changesOn('cp1').slice(-3)).toEqual(['stop-kubelet', 'cordon', 'revive-kubelet']);
     expect([stage.node('cp1').kubelet?.version, stage.cordoned]).toEqual([TO, ['cp1']]);
   });
 });

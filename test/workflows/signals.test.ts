@@ -1,4 +1,4 @@
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { FROM, Stage, TO } from './stage.ts';
 
 async function pausedAfter(stage: Stage, name: string) {
@@ -69,4 +69,14 @@ it('a signal that makes no sense changes nothing', async () => {
     for (const verb of ['retry', 'skip', 'rollback']) await upgrade.signal(verb, payload);
   }
   expect(await upgrade.status()).toMatchObject({ state: 'paused', nodes });
+});
+
+it('orders that wait for the first worker are taken in the order in which they were sent', async () => {
+  const stage = new Stage();
+  const serve = vi.spyOn(stage, 'serve').mockResolvedValueOnce();
+  const upgrade = await stage.start();
+  for (const verb of ['resume', 'no-such-order', 'pause']) await upgrade.signal(verb);
+  await serve.call(stage);
+  await upgrade.reaches('paused');
+  expect(stage.site.changes).toEqual([]);
 });
