@@ -94,7 +94,7 @@ export function judging<Sight>(
 ): Finding[] {
   if (sight === undefined) return [];
   if (!(sight instanceof BelayError)) return judge(sight);
-  const remedy = sight.details.remedy ?? 'Run belay plan again.';
+  const remedy = sight.details.remedy ?? 'Run the command again.';
   return [
     {
       id: 'check-not-run',

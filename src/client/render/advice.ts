@@ -71,9 +71,9 @@ function isRefused(clause: string, view: UpgradeView): boolean {
   });
 }
 
-/** With no id, a command means the one open upgrade. */
-function idOf({ id, open, othersAreOpen }: UpgradeView): string[] {
-  return open && !othersAreOpen ? [] : [pasteable(id)];
+/** With no id, a command means the one open upgrade, and never a demo that has died. */
+function idOf(view: UpgradeView): string[] {
+  return view.open && !view.othersAreOpen && !isDeadDemo(view) ? [] : [pasteable(view.id)];
 }
 
 function withId(clause: string, view: UpgradeView): string {
