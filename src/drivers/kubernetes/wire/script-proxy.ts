@@ -20,11 +20,17 @@ export async function accessThrough(tunnels: Tunnels, signal: AbortSignal): Prom
 
   async function forward({ headers }: IncomingMessage, client: Duplex, head: Buffer): Promise<void> {
     client.on('error', () => undefined);
+    const refuse = (status: string): void => void client.end(`HTTP/1.1 ${status}\r\n\r\n`);
     const offered = Buffer.from(headers['proxy-authorization'] ?? '');
-    if (offered.length !== login.length || !timingSafeEqual(offered, login))
-      return refuse(client, '407 Proxy Authentication Required');
+    if (offered.length !== login.length || !timingSafeEqual(offered, login)) {
+      refuse('407 Proxy Authentication Required');
+      return;
+    }
     const api = await tunnels.openStream(closing.signal).catch(() => undefined);
-    if (!api) return refuse(client, '502 No API server answers through SSH');
+    if (!api) {
+      refuse('502 No API server answers through SSH');
+      return;
+    }
     client.write('HTTP/1.1 200 OK\r\n\r\n');
     client.unshift(head);
     pipeline(client, api, client, () => undefined);
@@ -54,8 +60,4 @@ export async function accessThrough(tunnels: Tunnels, signal: AbortSignal): Prom
       for (const client of clients) client.destroy();
     },
   };
-}
-
-function refuse(client: Duplex, status: string): void {
-  client.end(`HTTP/1.1 ${status}\r\n\r\n`);
 }
