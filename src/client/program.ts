@@ -92,7 +92,7 @@ const COMMANDS: Record<string, CommandEntry[]> = {
   'Steer it:': [
     {
       name: 'pause',
-      summary: 'start no new node; started ones finish',
+      summary: 'start no new node; those past their gate finish',
       operands: [openId],
       options: orderOptions,
       load: () => import('./commands/pause.ts'),
