@@ -4,6 +4,7 @@ import { BelayError } from './errors.ts';
 import { groupedBy } from './groups.ts';
 import type { MachineIds } from './machine-ids.ts';
 import type { Finding } from './plan.ts';
+import { listSome } from './words.ts';
 import type { ListedHost } from './world.ts';
 
 export type SeenHost = ListedHost & ({ ids: MachineIds; error?: never } | { ids?: never; error: BelayError });
@@ -26,7 +27,7 @@ export function pairUp(nodes: ClusterNode[], hosts: SeenHost[]): Pairing {
   for (const node of nodes) {
     const candidates = hostsById.get(node.machineId) ?? [];
     const alike = nodesById.get(node.machineId) ?? [];
-    const twin = alike.find((other) => other !== node && other.bootId === node.bootId);
+    const twins = alike.filter((other) => other !== node && other.bootId === node.bootId);
     const isUnique = node.machineId !== '' && alike.length === 1 && candidates.length === 1;
     // Another boot id is either a reboot that the kubelet has not reported, or a clone of a host that is silent.
     const mayHaveRebooted = node.bootId === '' || (!node.ready && failed.length === 0);
@@ -37,7 +38,10 @@ export function pairUp(nodes: ClusterNode[], hosts: SeenHost[]): Pairing {
     const namesake = host ? undefined : (failedByName.get(node.name) ?? failedByName.get(node.address));
 
     accountedFor.add(host ?? namesake);
-    if (host) partners.set(node.name, twin ? oneMachine(twin) : host.name);
+    // Any of these may be the Node's, so none is left over.
+    if (twins.length > 0)
+      for (const each of candidates) if (each.ids?.bootId === node.bootId) accountedFor.add(each);
+    if (host) partners.set(node.name, twins.length > 0 ? oneMachine(node, twins) : host.name);
     else partners.set(node.name, namesake?.error ?? noHost(node));
   }
   return { partners, findings: hosts.filter((host) => !accountedFor.has(host)).flatMap(leftOver) };
@@ -48,10 +52,18 @@ export function warningOf(node: string, { message, details }: BelayError): Findi
   return { id, severity: 'warning', node, message, seen, remedy };
 }
 
-function oneMachine(twin: ClusterNode): BelayError {
-  return new BelayError('blocked', `the Node ${twin.name} reports the same machine`, {
+/** A Node that is not Ready may be left from an earlier name of the machine, or be a clone that is down. */
+function oneMachine(node: ClusterNode, twins: ClusterNode[]): BelayError {
+  const others = listSome(twins.map(({ name }) => name));
+  const down = [node, ...twins].filter(({ ready }) => !ready).map(({ name }) => name);
+  const ownIds =
+    'give each host its own /etc/machine-id (systemd-id128 new prints one), then restart its kubelet.';
+  return new BelayError('blocked', `this Node has the same machine id and boot id as ${others}`, {
     id: 'node-ambiguous',
-    remedy: 'Delete the Node that is out of date, with kubectl delete node.',
+    remedy:
+      down.length === 0
+        ? `These Nodes are all Ready, so their hosts are clones that share a kernel. Delete no Node, but ${ownIds}`
+        : `Not Ready: ${listSome(down.sort())}. If such a Node is only an old name of the machine, remove it with kubectl delete node. If it has a host of its own, ${ownIds}`,
   });
 }
 

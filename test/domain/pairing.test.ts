@@ -78,3 +78,22 @@ it('uses one of two entries for a machine, and neither of two Nodes for one', ()
   const nodes = [nodeOn('old', 'a', 'boot'), nodeOn('new', 'a', 'boot')];
   expect(outcome(nodes, twice.slice(0, 1))).toEqual(['old: node-ambiguous', 'new: node-ambiguous']);
 });
+
+it('advises new machine ids, and no deletion, where Nodes that look alike are all Ready', () => {
+  const nodes = [nodeOn('w1', 'a', 'boot'), nodeOn('w2', 'a', 'boot')];
+  const { partners, findings } = pairUp(nodes, [host('x', 'a', 'boot'), host('y', 'a', 'boot')]);
+  for (const name of ['w1', 'w2']) {
+    const { remedy } = (partners.get(name) as BelayError).details;
+    expect(remedy).toContain('its own /etc/machine-id');
+    expect(remedy).not.toContain('kubectl delete');
+  }
+  expect(findings).toEqual([]);
+});
+
+it('names only the Node that is not Ready as one that may be deleted', () => {
+  const nodes = [{ ...nodeOn('old', 'a', 'boot'), ready: false }, nodeOn('new', 'a', 'boot')];
+  const { partners } = pairUp(nodes, [host('x', 'a', 'boot')]);
+  expect((partners.get('new') as BelayError).details.remedy).toMatch(
+    /^Not Ready: old\. If .*kubectl delete node/,
+  );
+});

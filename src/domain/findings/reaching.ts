@@ -86,7 +86,7 @@ export const REACHING = {
     'node-ambiguous': {
       severities: ['blocker', 'warning'],
       overridable: false,
-      when: 'Two Nodes report the same machine.',
+      when: 'Two Nodes report the same machine id and boot id.',
     },
     'host-without-node': {
       severities: ['warning'],
