@@ -2,7 +2,7 @@
 import { downloadsFor, type Piece } from './downloads.ts';
 import type { Plan, Profile } from './plan.ts';
 import type { Survey } from './survey.ts';
-import { minorOf } from './version.ts';
+import { minorOf, newest, sameMinor, seriesOf } from './version.ts';
 
 interface Pin {
   variable: string;
@@ -62,13 +62,28 @@ function linesFor(profiles: Profile[], kubernetes: string, { spec, checksums }: 
   }
   if (variables.size === 0) return [];
   return [
+    ...newMinorLines(profiles),
     ...(isOldStyle ? ['# From Kubespray 2.28, drop each v, and put sha256: before each checksum.'] : []),
     ...[...variables].map(([name, value]) => `${name}: ${value}`),
-    '# The rest only if your Kubespray does not know these versions; pass it with -e @FILE.',
+    '# The rest only if your Kubespray lacks the checksums of these versions; pass it with -e @FILE.',
     ...[...tables].flatMap(([name, rows]) => [
       `${name}:`,
       ...[...rows].map(([arch, row]) => `  ${arch}: ${row}`),
     ]),
+  ];
+}
+
+/** Kubespray looks up the versions of its other parts by the minor, in tables that differ with each release. */
+function newMinorLines(profiles: Profile[]): string[] {
+  const moved = profiles.filter(
+    ({ kubeletFrom, controlPlaneFrom = kubeletFrom, kubeletTo, programs }) =>
+      programs.length > 0 && [kubeletFrom, controlPlaneFrom].some((from) => !sameMinor(from, kubeletTo)),
+  );
+  const to = newest(moved.map(({ kubeletTo }) => kubeletTo));
+  if (to === undefined) return [];
+  return [
+    `# First move to a release of Kubespray that supports Kubernetes ${seriesOf(to)}. An older one fails even with`,
+    '# these lines, since it picks the versions of etcd, crictl, CoreDNS and the pause image by the minor.',
   ];
 }
 

@@ -117,6 +117,15 @@ describe("Kubespray's layout", () => {
     expect(found(seen)).toEqual(ids);
   });
 
+  it('is told that a new minor needs a release of Kubespray that supports it, and a new patch does not', () => {
+    const firstLine = (to: string) => {
+      const seen = kubespray();
+      return reportOn({ ...seen, spec: { ...seen.spec, to } }).plan.phases.at(-1)?.inventoryLines?.[0];
+    };
+    expect(firstLine('1.34.3')).toContain('a release of Kubespray that supports Kubernetes 1.34.');
+    expect(firstLine('1.33.9')).toBe('kube_version: "1.33.9"');
+  });
+
   it("gets lines for its inventory, with each architecture's checksums", () => {
     const url = (arch: string) => `https://dl.k8s.io/release/v${TO}/bin/linux/${arch}/kubelet`;
     const checksums = new Map([
