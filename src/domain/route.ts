@@ -10,6 +10,13 @@ export interface Route {
   /** Offered first, and passed over if they cannot serve, as ssh does with its IdentityFile. */
   keyFiles: string[];
   keyFilesOnly: boolean;
+  /** In place of SSH_AUTH_SOCK. Empty for no agent. */
+  agentSocket?: string;
+  /** Names a way to log in that ssh would try and belay does not, for the error if the login is refused. */
+  unusedLogin?: string;
+  family?: 4 | 6;
+  /** The address of this machine to connect from. */
+  localAddress?: string;
   /** Stands for name, address and port in known_hosts. */
   hostKeyAlias?: string;
   /** In place of ~/.ssh/known_hosts. They need not exist. */

@@ -145,8 +145,10 @@ describe('an inventory', () => {
   it.each([
     'nodes: [{ address: a, role: [etcd] }]\nssh_agent_auth: { toString: 1 }',
     'etcd: { hosts: a, vars: { ansible_group_priority: { toString: 1 } } }\nb: { hosts: a }',
-  ])('passes over a mapping where a switch or a number belongs: %j', async (text) => {
-    expect((await readInventory(scratch()('hosts', text))).hosts).toHaveLength(1);
+  ])('refuses a mapping where a switch or a number belongs: %j', async (text) => {
+    await expect(readInventory(scratch()('hosts', text))).rejects.toThrow(
+      /neither true nor false|not a whole number/,
+    );
   });
 
   it('expands ranges as loops would', () => {

@@ -3,7 +3,7 @@ import { createHmac, generateKeyPairSync } from 'node:crypto';
 import { describe, expect, it } from 'vitest';
 import { certificateIn } from '../../src/drivers/host/preflight/named-files.ts';
 import { readKeyFile } from '../../src/drivers/ssh/key-file.ts';
-import { findKnownKeys, spellHost } from '../../src/drivers/ssh/known-hosts.ts';
+import { findKnownKeys, KnownHostsFile, spellHost } from '../../src/drivers/ssh/known-hosts.ts';
 import { formatPublicKey, parsePublicKey, publicHalfOf } from '../../src/drivers/ssh/public-key.ts';
 import { selfSigned } from '../drivers/kubernetes/certificates.ts';
 import { bytesOf, newKey } from '../drivers/ssh/keys.ts';
@@ -56,8 +56,10 @@ describe('known_hosts', () => {
               line: +line,
             }));
 
-          const files = [{ path, text: dice.pick([text, `\ufeff${text.replaceAll('\n', '\r\n')}`]) }];
-          expect(findKnownKeys(files, machine)).toMatchObject({
+          const files = [
+            new KnownHostsFile(path, dice.pick([text, `\ufeff${text.replaceAll('\n', '\r\n')}`])),
+          ];
+          expect(findKnownKeys(files, machine, 'all')).toMatchObject({
             trusted: marked(''),
             revoked: marked('REVOKED'),
             authorities: marked('CA'),
@@ -73,7 +75,11 @@ describe('known_hosts', () => {
       (dice) => ({ above: damaged(dice, entryOf(dice)), key: publicKeyOf(dice) }),
       ({ above, key }) => {
         const text = `${above}\n@revoked * ${formatPublicKey(key)}`;
-        const { revoked } = findKnownKeys([{ path: '', text }], { name: 'w1', address: 'w1', port: 22 });
+        const { revoked } = findKnownKeys(
+          [new KnownHostsFile('', text)],
+          { name: 'w1', address: 'w1', port: 22 },
+          'all',
+        );
         expect(revoked.at(-1).key).toEqual(key);
       },
     ));

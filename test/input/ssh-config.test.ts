@@ -77,9 +77,8 @@ describe.runIf(isInstalled('ssh'))('belay and OpenSSH', () => {
       async (line) => {
         const path = write('config', line);
         const theirs = loginBySsh(path, 'w1');
-        // ssh also refuses a second word, which belay passes over.
         if (theirs) expect(loginByBelay(path, 'w1')).toEqual(theirs);
-        else await refusalIfAny(() => loginByBelay(path, 'w1'));
+        else expect(await refusalIfAny(() => loginByBelay(path, 'w1'))).toContain(path);
       },
     );
   });
@@ -130,7 +129,7 @@ describe("ssh's arguments", () => {
       (dice) => dice.list(0, 5, () => [dice.pick(Object.keys(letters)), `a${dice.text('a $#-=', 0, 5)}`]),
       (options, dice) => {
         const words = options.flatMap(([keyword, value]) => [
-          ...dice.pick([[], ['-4C'], ['-o', 'BatchMode=yes'], ['-c', '-l']]),
+          ...dice.pick([[], ['-qC'], ['-o', 'BatchMode=yes'], ['-c', '-l']]),
           ...dice.pick([
             [`-${letters[keyword]}`, value],
             [`-q${letters[keyword]}${value}`],

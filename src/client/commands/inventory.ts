@@ -1,4 +1,4 @@
-import { readInventory } from '../../config/inventory/index.ts';
+import { Flaw, type Inventory, readInventory } from '../../config/inventory/index.ts';
 import { EXIT } from '../exit.ts';
 import type { InventoryFlags } from '../flags.ts';
 import { inventoryDocument, inventoryLines, warningLines } from '../render/inventory.ts';
@@ -6,8 +6,17 @@ import { Output } from '../render/screen.ts';
 
 export async function run(flags: InventoryFlags): Promise<number> {
   const output = new Output(flags);
-  const { hosts, warnings } = await readInventory(flags.inventory);
+  const inventory = await readInventory(flags.inventory);
+  const { hosts } = inventory;
+  const warnings = [...inventory.warnings, ...flawsInLogins(inventory)];
   output.progress.print(warningLines(warnings, output.progress.width));
   output.result(inventoryDocument(hosts), output.json ? [] : inventoryLines(hosts));
   return EXIT.done;
+}
+
+/** What a command that logs in would refuse. Each place is named once. */
+function flawsInLogins({ hosts, bastion }: Inventory): Flaw[] {
+  const values = [...hosts, { ...bastion }].flatMap((login): unknown[] => Object.values(login));
+  const flaws = values.filter((value) => value instanceof Flaw);
+  return [...new Map(flaws.map((flaw) => [flaw.place, flaw])).values()];
 }

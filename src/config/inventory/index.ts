@@ -1,12 +1,14 @@
 import { dirname } from 'node:path';
 
+import { expected } from '../../domain/errors.ts';
 import { absolutePath } from '../paths.ts';
 import { readCluster } from './ansible/cluster.ts';
 import { inventoryFilesIn, isFolder } from './ansible/folders.ts';
 import { Graph } from './ansible/graph.ts';
 import { addIni } from './ansible/ini.ts';
+import { listWithAnsible, NeedsAnsible, type Sources } from './ansible/installed.ts';
 import { addListing } from './ansible/listing.ts';
-import { VarsFiles } from './ansible/vars-files.ts';
+import { varsFilesIn } from './ansible/vars-files.ts';
 import { addYaml } from './ansible/yaml.ts';
 import { refuse } from './flaw.ts';
 import type { Inventory } from './inventory.ts';
@@ -17,19 +19,38 @@ import { openSource } from './source.ts';
 export { Flaw } from './flaw.ts';
 export type { Access, Deferred, Inventory, InventoryHost, Role } from './inventory.ts';
 
-/** Reads an Ansible inventory, be it a file, a folder or a program, or RKE1's cluster.yml. */
+/** Reads Ansible inventories, be they files, folders or programs, and merges them in order; or RKE1's cluster.yml. */
 export async function readInventory(
-  sources: string | readonly [string, ...string[]],
+  given: string | readonly [string, ...string[]],
   workingFolder = process.cwd(),
 ): Promise<Inventory> {
-  const [given = '', ...more] = [sources].flat();
-  if (more.length > 0) refuse(() => '-i', 'is repeated', 'Give one inventory.');
-  if (given === '') refuse(() => '-i', 'is empty', INVENTORY_FILE.remedy);
-  const path = absolutePath(given, workingFolder);
-  const inFolder = isFolder(path);
+  const names = [given].flat();
+  if (names.includes('')) refuse(() => '-i', 'is empty', INVENTORY_FILE.remedy);
+  const sources = { paths: names.map((name) => absolutePath(name, workingFolder)), workingFolder };
+  const inventory = await read(sources);
+  await refuseStaleIni(sources, inventory);
+  return inventory;
+}
 
+async function read(sources: Sources): Promise<Inventory> {
+  try {
+    return await readWithoutAnsible(sources);
+  } catch (error) {
+    if (!(error instanceof NeedsAnsible)) throw error;
+    const graph = new Graph();
+    for (const path of sources.paths.filter(isFolder)) inventoryFilesIn(path, sources, graph.warnings);
+    addListing(graph, await listWithAnsible(sources, error));
+    return readCluster(graph, [], sources);
+  }
+}
+
+async function readWithoutAnsible(sources: Sources): Promise<Inventory> {
+  const { paths, workingFolder } = sources;
   const graph = new Graph();
-  for (const file of inFolder ? inventoryFilesIn(path) : [path]) {
+  const files = paths.flatMap((path) =>
+    isFolder(path) ? inventoryFilesIn(path, sources, graph.warnings) : path,
+  );
+  for (const file of files) {
     const source = await openSource(file, workingFolder);
     switch (source.format) {
       case 'ini':
@@ -42,9 +63,31 @@ export async function readInventory(
         addListing(graph, source.tree);
         break;
       case 'rke':
-        if (inFolder) refuse(() => file, "is RKE1's cluster.yml, which stands alone", 'Give -i that file.');
-        return readRke(source.tree);
+        if (paths.length === 1 && paths[0] === file) return readRke(source.tree);
+        refuse(() => file, "is RKE1's cluster.yml, which stands alone", 'Give -i only that file.');
     }
   }
-  return readCluster(graph, new VarsFiles(inFolder ? path : dirname(path)), path);
+  const varsFiles = paths.map((path) => varsFilesIn(isFolder(path) ? path : dirname(path)));
+  return readCluster(graph, varsFiles, sources);
+}
+
+/** Kubespray, and Ansible before 2.19, skip a folder's .ini files. So an old one can lie there unnoticed. */
+async function refuseStaleIni(sources: Sources, inventory: Inventory): Promise<void> {
+  const isIni = (file: string): boolean => file.endsWith('.ini');
+  const ini = sources.paths
+    .filter(isFolder)
+    .map((folder) => inventoryFilesIn(folder, sources, []))
+    .find((files) => files.some(isIni) && !files.every(isIni))
+    ?.find(isIni);
+  if (ini === undefined) return;
+
+  const without = await read({ ...sources, skipsIni: true }).catch(expected);
+  const outline = ({ hosts, bastion }: Inventory): string => JSON.stringify([hosts, bastion]);
+  // With no cluster left, the .ini files must be meant.
+  if (without instanceof Error || outline(without) === outline(inventory)) return;
+  refuse(
+    () => ini,
+    "is ambiguous: it changes the cluster's hosts, and Ansible reads a folder's .ini files only from 2.19",
+    'If it is out of date, move it away. If it is meant, take .ini off its name, or give -i each file.',
+  );
 }

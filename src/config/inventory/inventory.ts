@@ -16,8 +16,12 @@ export interface Access {
   user?: Deferred<string>;
   /** As written: it may be relative, or start with `~`. */
   keyFile?: Deferred<string>;
-  /** `ansible_ssh_common_args`, not yet split into words. */
+  /** `ansible_ssh_args`, `ansible_ssh_common_args` and `ansible_ssh_extra_args`, not yet split into words. */
   sshArgs?: Deferred<string>;
+  sshCommonArgs?: Deferred<string>;
+  sshExtraArgs?: Deferred<string>;
+  /** Where Ansible runs another program in place of ssh. */
+  sshWrapper?: Flaw;
 }
 
 export interface InventoryHost extends Access {

@@ -23,4 +23,8 @@ export const LIMITS = {
   folderDepth: 8,
   /** For all runs of one dynamic inventory together. */
   programTimeoutMs: 60_000,
+  /** On top of that, since Ansible starts a process for each host whose templates it evaluates. */
+  ansibleMsPerHost: 200,
+  /** A listing repeats each group's variables for each of its hosts. */
+  ansibleOutputMiB: 256,
 } as const;

@@ -2,9 +2,11 @@
 import jsYaml from 'js-yaml';
 
 import { hasTooManyTokens, NOT_YAML, parseYaml, type YamlFile, type YamlKind } from '../yaml-file.ts';
+import { markingDuplicates } from './duplicate-keys.ts';
 import { refuse } from './flaw.ts';
-import { isNestedDeeperThan } from './json-depth.ts';
+import { hasLostKeys, isNestedDeeperThan } from './json-depth.ts';
 import { LIMITS } from './limits.ts';
+import { INVENTORY_SCHEMA } from './tags.ts';
 import { Tree } from './tree.ts';
 
 export const INVENTORY_FILE: YamlKind = {
@@ -17,22 +19,8 @@ export const INVENTORY_FILE: YamlKind = {
   maxTokens: LIMITS.tokensForLines,
 };
 
-/** Reads as INVENTORY_FILE does: every scalar but null stays text. */
-const TEXT_SCHEMA = jsYaml.FAILSAFE_SCHEMA.extend({
-  implicit: [
-    scalarType('tag:yaml.org,2002:null', /^(?:~|null|Null|NULL|)$/, () => null),
-    scalarType('tag:yaml.org,2002:merge', /^<<$/),
-  ],
-  // Any tag, such as !vault or !unsafe.
-  explicit: (['scalar', 'sequence', 'mapping'] as const).map(
-    (kind) => new jsYaml.Type('', { kind, multi: true }),
-  ),
-});
-
-const QUICK_OPTIONS = {
-  schema: TEXT_SCHEMA,
-  // With `json`, the last of two equal keys wins.
-  json: true,
+const OPTIONS = {
+  schema: INVENTORY_SCHEMA,
   maxDepth: LIMITS.nesting,
   maxTotalMergeKeys: LIMITS.mergedKeys,
 };
@@ -41,23 +29,25 @@ const TOO_DEEP = `is nested more than ${LIMITS.nesting} deep`;
 const SIMPLIFY = 'Write it more plainly.';
 
 /** By how js-yaml's reason starts. */
-const EXCESSES: [reason: string, cause: string][] = [
-  ['nesting exceeded', TOO_DEEP],
-  ['merge keys exceeded', `merges more than ${LIMITS.mergedKeys} keys with <<`],
+const REFUSALS: [reason: string, cause: string, remedy: string][] = [
+  ['nesting exceeded', TOO_DEEP, SIMPLIFY],
+  ['merge keys exceeded', `merges more than ${LIMITS.mergedKeys} keys with <<`, SIMPLIFY],
+  ['unknown tag', 'has a YAML tag that Ansible does not know', 'Put a value that starts with ! in quotes.'],
 ];
 
 const STRAY_TAB = /^ *\t[ \t]*[^\s#]/m;
 
 /**
  * parseYaml knows lines and words its errors well, but takes seconds over 10,000 hosts, and gigabytes over the
- * largest files. So quicker parsers go first, and it runs only once they fail or a line is asked for.
+ * largest files. So quicker parsers give the content, and it runs only once they fail or a line is asked for.
  */
 export function parseTree(given: string, path: string): Tree {
   const text = expandTabs(given);
   let parsed: YamlFile | undefined;
   let isTooLong: boolean | undefined;
   const thorough = (): YamlFile => (parsed ??= parseYaml(text, path, INVENTORY_FILE));
-  const content = parseJson(text, path) ?? parseYamlQuickly(text, path) ?? thorough().content;
+  const json = parseJson(text, path);
+  const content = json && !hasLostKeys(text, json) ? json : contentOf(text, path, thorough);
   return new Tree(content, (keys) => {
     isTooLong ??= hasTooManyTokens(text, LIMITS.tokensForLines);
     if (!isTooLong) return `${path}:${thorough().lineOf(keys)}`;
@@ -79,28 +69,32 @@ export function looksLikeJson(text: string): boolean {
   return /^\s*\{/.test(text);
 }
 
-export function isVaultText(text: string): boolean {
-  return text.startsWith('$ANSIBLE_VAULT;');
-}
-
-/** Undefined where parseYaml may read more, or say better what is wrong. */
-function parseYamlQuickly(text: string, path: string): unknown {
+/** `check` throws if it can say better what is wrong. */
+function contentOf(text: string, path: string, check: () => unknown): unknown {
+  let documents: unknown[];
   try {
-    const documents = jsYaml.loadAll(text, null, QUICK_OPTIONS).filter((document) => document !== null);
-    // js-yaml lets some stray tabs pass.
-    return documents.length > 1 || STRAY_TAB.test(text) ? undefined : documents[0];
+    documents = load(text).filter((document) => document !== null);
   } catch (error) {
     const { reason = '', mark } = error as Partial<jsYaml.YAMLException>;
     const place = (): string => `${path}:${(mark?.line ?? 0) + 1}`;
-    const excess = EXCESSES.find(([start]) => reason.startsWith(start));
-    if (excess) refuse(place, excess[1], SIMPLIFY);
-    return hasTooManyTokens(text) ? refuse(place, NOT_YAML.cause, NOT_YAML.remedy) : undefined;
+    const refusal = REFUSALS.find(([start]) => reason.startsWith(start));
+    if (refusal) refuse(place, refusal[1], refusal[2]);
+    if (!hasTooManyTokens(text)) check();
+    return refuse(place, NOT_YAML.cause, NOT_YAML.remedy);
   }
+  // js-yaml lets some stray tabs pass.
+  if (documents.length > 1 || STRAY_TAB.test(text)) check();
+  return documents[0] ?? null;
 }
 
-function scalarType(tag: string, pattern: RegExp, construct?: () => unknown): jsYaml.Type {
-  const resolve = (text: string | null): boolean => pattern.test(text ?? '');
-  return new jsYaml.Type(tag, { kind: 'scalar', resolve, construct });
+function load(text: string): unknown[] {
+  try {
+    return jsYaml.loadAll(text, null, OPTIONS);
+  } catch (error) {
+    if ((error as Partial<jsYaml.YAMLException>).reason !== 'duplicated mapping key') throw error;
+    // With `json`, js-yaml accepts equal keys.
+    return jsYaml.loadAll(text, null, { ...OPTIONS, json: true, listener: markingDuplicates() });
+  }
 }
 
 /**

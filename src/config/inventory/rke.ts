@@ -6,7 +6,7 @@ import { type Candidate, settleHosts } from './hosts.ts';
 import { type Access, type Inventory, type Role, ROLES } from './inventory.ts';
 import { LIMITS } from './limits.ts';
 import type { Tree } from './tree.ts';
-import { readAddress, readHostName, readPath, readPort, readUser, type Variable } from './values.ts';
+import { readAddress, readHostName, readPath, readPort, readUser, textOf, type Variable } from './values.ts';
 
 const RKE_ROLES: Record<Role, string> = { 'control-plane': 'controlplane', etcd: 'etcd', worker: 'worker' };
 
@@ -49,8 +49,13 @@ function imageAt({ value, isEmpty, place }: Tree): string | undefined {
   return refuse(place, 'this is no name of an image or a registry', 'Write it as REGISTRY/NAME:TAG.');
 }
 
-function isTrue({ value }: Tree): boolean {
-  return value === true || (typeof value === 'string' && /^(true|yes|on)$/i.test(value));
+function isTrue({ value, isEmpty, place }: Tree): boolean {
+  const text = typeof value === 'boolean' ? String(value) : textOf(value);
+  if (isEmpty || /^(false|no|n|off)$/i.test(text ?? '')) return false;
+  return (
+    /^(true|yes|y|on)$/i.test(text ?? '') ||
+    refuse(place, 'this is neither true nor false', 'Write one of those.')
+  );
 }
 
 function memberOf(node: Tree, cluster: Tree): Candidate {
@@ -70,8 +75,18 @@ function accessOf(machine: Tree, cluster: Tree): Access | undefined {
     user: readUser(field(machine, 'user')),
     keyFile: usesAgent
       ? undefined
-      : (readPath(field(machine, 'ssh_key_path')) ?? readPath(field(cluster, 'ssh_key_path'))),
+      : (inlineKeyFlaw(machine.at('ssh_key')) ??
+        readPath(field(machine, 'ssh_key_path')) ??
+        readPath(field(cluster, 'ssh_key_path'))),
   };
+}
+
+/** RKE prefers it to `ssh_key_path`, so that path may name a key that the machine does not take. */
+function inlineKeyFlaw({ isEmpty, place }: Tree): Flaw | undefined {
+  if (isEmpty) return undefined;
+  const remedy =
+    'Save the key to a file, and name that with --ssh-key, or with ssh_key_path in place of ssh_key.';
+  return new Flaw(place, 'ssh_key holds the key itself, and belay reads keys only from files', remedy);
 }
 
 function rolesOf(list: Tree): Role[] {

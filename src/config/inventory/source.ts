@@ -1,9 +1,11 @@
 /** Opens one file of an inventory, and tells its format by its content. */
 import { readTextFile } from '../text-file.ts';
+import { NeedsAnsible } from './ansible/installed.ts';
 import { isProgram, runProgram } from './ansible/program.ts';
 import { refuse } from './flaw.ts';
-import { INVENTORY_FILE, isVaultText, looksLikeJson, parseTree } from './parse.ts';
+import { INVENTORY_FILE, looksLikeJson, parseTree } from './parse.ts';
 import { isMapping, type Tree } from './tree.ts';
+import { isVaultText } from './values.ts';
 
 export type Source = { format: 'ini'; text: string } | { format: 'yaml' | 'list' | 'rke'; tree: Tree };
 
@@ -11,19 +13,19 @@ const FIRST_STATEMENT = /^[^\S\n]*([^\s#;].*)/m;
 /** A brace, a directive, a document marker, a list item, a key, or a fence pasted with them. */
 const YAML_START = /^(?:[{%]|---|```|-\s|[^\s=]+\s*:(?:\s|$))/;
 
-const EXPORT_IT = 'Save what `ansible-inventory -i FILE --list` prints, and give that to -i.';
-
 export async function openSource(path: string, workingFolder: string): Promise<Source> {
   if (isProgram(path)) return { format: 'list', tree: await runProgram(path, undefined, workingFolder) };
 
   const text = readTextFile(path, INVENTORY_FILE);
+  if (isVaultText(text)) throw new NeedsAnsible(() => path, 'is encrypted with ansible-vault');
+  if (path.endsWith('.toml')) throw new NeedsAnsible(() => path, 'is TOML');
   refuseLookalikes(text, path);
   if (!YAML_START.test(FIRST_STATEMENT.exec(text)?.[1] ?? '')) return { format: 'ini', text };
 
   const tree = parseTree(text, path);
   const { nodes, plugin } = tree.mapping('an inventory');
   if (typeof plugin === 'string') {
-    refuse(tree.at('plugin').place, 'configures an inventory plugin, which only Ansible can run', EXPORT_IT);
+    throw new NeedsAnsible(tree.at('plugin').place, 'configures an inventory plugin');
   }
   if (Array.isArray(nodes)) return { format: 'rke', tree };
   return { format: isListing(tree, text) ? 'list' : 'yaml', tree };
@@ -31,7 +33,6 @@ export async function openSource(path: string, workingFolder: string): Promise<S
 
 /** What would otherwise pass for INI, and get an error that misleads. */
 function refuseLookalikes(text: string, path: string): void {
-  if (isVaultText(text)) refuse(() => path, 'is encrypted with ansible-vault', EXPORT_IT);
   if (text.startsWith('//')) refuse(() => `${path}:1`, 'is a comment, which JSON forbids', 'Remove it.');
   if (/^#! ?\//.test(text)) {
     refuse(() => path, 'is a script, but not executable', 'Run `chmod +x` on it, if belay is to run it.');

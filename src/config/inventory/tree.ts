@@ -2,13 +2,23 @@ import type { KeyPath } from '../yaml-file.ts';
 import { type Place, refuse } from './flaw.ts';
 import { LIMITS } from './limits.ts';
 
+/** Stands for a value that has no one meaning. It is an error only if belay reads it. */
+export class Unreadable {
+  constructor(
+    readonly cause: string,
+    readonly remedy: string,
+  ) {}
+}
+
 /** A value from YAML or JSON that knows where it stands. */
 export class Tree {
   constructor(
     readonly value: unknown,
     private readonly locate: (keys: KeyPath) => string,
     private readonly keys: KeyPath = [],
-  ) {}
+  ) {
+    if (value instanceof Unreadable) refuse(this.place, value.cause, value.remedy);
+  }
 
   readonly place: Place = () => this.locate(this.keys);
 

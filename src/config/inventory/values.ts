@@ -1,7 +1,6 @@
 /** The kinds of value that belay takes from an inventory. None is ever quoted: a password may have slipped in. */
 import { Flaw, type Place } from './flaw.ts';
 import type { Deferred } from './inventory.ts';
-import { isVaultText } from './parse.ts';
 import { isMapping } from './tree.ts';
 
 export interface Variable {
@@ -11,35 +10,51 @@ export interface Variable {
 }
 
 /** Gives undefined for a variable that is absent, null or empty. */
-type Reader<T> = (variable: Variable | undefined) => Deferred<T> | undefined;
-
-const JINJA = /\{[{%#]/;
+type Reader<T> = (variable: Deferred<Variable> | undefined) => Deferred<T> | undefined;
 
 function reader<T>(expected: string, parse: (text: string) => T | undefined): Reader<T> {
   return (variable) => {
-    if (!variable) return undefined;
+    if (!variable || variable instanceof Flaw) return variable;
     const { name, value, place } = variable;
     const flaw = (cause: string, remedy: string): Flaw => new Flaw(place, `${name} ${cause}`, remedy);
 
-    const text = textOf(value);
+    if (isVault(value) || (typeof value === 'string' && isTemplate(value))) {
+      const kind = isVault(value) ? 'a vault value' : 'a Jinja expression';
+      return flaw(`is ${kind}, which is not evaluated here`, 'Write the plain value.');
+    }
+    const text = textOf(value)?.trim();
     if (text === '') return undefined;
     if (text === undefined) return flaw('is not a single value', `Give ${expected}.`);
-    if (isVaultText(text) || JINJA.test(text)) {
-      return flaw(
-        `is ${isVaultText(text) ? 'a vault value' : 'a Jinja expression'}, which belay cannot evaluate`,
-        `Write the plain value there. In an Ansible inventory, ${name} in host_vars/HOST.yml overrides it too.`,
-      );
-    }
     return parse(text) ?? flaw(`is not ${expected}`, `Give ${expected}, with nothing after it.`);
   };
 }
 
-function textOf(value: unknown): string | undefined {
+/** Undefined for a list, a mapping or a boolean. */
+export function textOf(value: unknown): string | undefined {
   if (value === null || value === undefined) return '';
   if (typeof value === 'number') return String(value);
-  // How `ansible-inventory --list` writes the tags !vault and !unsafe.
-  const bare = isMapping(value) ? (value.__ansible_vault ?? value.__ansible_unsafe) : value;
-  return typeof bare === 'string' ? bare.trim() : undefined;
+  return typeof value === 'string' ? value : unsafeTextOf(value);
+}
+
+export function isTemplate(text: string): boolean {
+  return /\{[{%#]/.test(text);
+}
+
+/** Text that is no template, whatever it looks like. `ansible-inventory --list` writes the tag !unsafe so. */
+export function unsafe(text: string): object {
+  return { __ansible_unsafe: text };
+}
+
+export function unsafeTextOf(value: unknown): string | undefined {
+  return isMapping(value) && typeof value.__ansible_unsafe === 'string' ? value.__ansible_unsafe : undefined;
+}
+
+export function isVault(value: unknown): boolean {
+  return isMapping(value) ? '__ansible_vault' in value : typeof value === 'string' && isVaultText(value);
+}
+
+export function isVaultText(text: string): boolean {
+  return text.startsWith('$ANSIBLE_VAULT;');
 }
 
 function matching(pattern: RegExp): (text: string) => string | undefined {

@@ -1,4 +1,4 @@
-/** Reads ssh's command-line options, as `ansible_ssh_common_args` holds them. */
+/** Reads ssh's command-line options, as `ansible_ssh_common_args` and its like hold them. */
 import { type Keyword, optionOf, refuseAt, type SshOption, statementOf, wordsOf } from './options.ts';
 
 export interface SshArguments {
@@ -8,6 +8,9 @@ export interface SshArguments {
 }
 
 const SHORT_FORMS: Record<string, Keyword | undefined> = {
+  B: 'bindinterface',
+  b: 'bindaddress',
+  I: 'pkcs11provider',
   i: 'identityfile',
   J: 'proxyjump',
   l: 'user',
@@ -15,15 +18,18 @@ const SHORT_FORMS: Record<string, Keyword | undefined> = {
 };
 
 /** Switches, then perhaps a letter that takes a value, and that value if it is in the same word. */
-const FLAGS = /^-[46AaCfGgKkMNnqsTtVvXxYy]*(?:([BbcDEeFIiJLlmOoPpQRSWw])(.*))?$/s;
+const FLAGS = /^-([46AaCfGgKkMNnqsTtVvXxYy]*)(?:([BbcDEeFIiJLlmOoPpQRSWw])(.*))?$/s;
 
 export function readSshArguments(text: string, where: string): SshArguments {
   const words = wordsOf(text, where).reverse();
   const result: SshArguments = { options: [] };
   for (let word = words.pop(); word !== undefined; word = words.pop()) {
-    const [, letter, attached] =
+    const [, switches = '', letter, attached] =
       FLAGS.exec(word) ??
       refuseAt(where, 'has a word that is no option of ssh', 'Quote a value that has spaces in it.');
+    const family = /[46]/.exec(switches)?.[0];
+    if (family)
+      result.options.push({ keyword: 'addressfamily', values: [family === '4' ? 'inet' : 'inet6'], where });
     if (letter === undefined) continue;
     const value = attached || words.pop() || refuseAt(where, `-${letter} has no value`, 'Give it one.');
 

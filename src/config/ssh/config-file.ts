@@ -14,6 +14,7 @@ export interface Criterion {
   subject: string;
   negated: boolean;
   patterns: string[];
+  where: string;
 }
 
 /** The lines that count if all its criteria hold. An included file is a block within the including one. */
@@ -58,16 +59,17 @@ function readFile(path: string, depth: number, included: { files: number }): Blo
 }
 
 function criteriaOf(statement: Statement): Criterion[] {
+  const { keyword, where } = statement;
   const values = valuesOf(statement);
-  if (statement.keyword === 'host') return [{ subject: HOST_LINE, negated: false, patterns: values }];
+  if (keyword === 'host') return [{ subject: HOST_LINE, negated: false, patterns: values, where }];
 
   const words = values.flatMap((word) => /^(!?\w+)=(.+)$/.exec(word)?.slice(1) ?? [word]).reverse();
   const criteria: Criterion[] = [];
   for (let word = words.pop(); word !== undefined; word = words.pop()) {
     const subject = word.replace(/^!/, '').toLowerCase();
     const patterns = TAKE_NO_PATTERNS.includes(subject) ? [] : words.pop()?.split(',');
-    if (!patterns) refuseAt(statement.where, 'the last criterion of Match has no value', 'Give it one.');
-    criteria.push({ subject, negated: word.startsWith('!'), patterns });
+    if (!patterns) refuseAt(where, 'the last criterion of Match has no value', 'Give it one.');
+    criteria.push({ subject, negated: word.startsWith('!'), patterns, where });
   }
   return criteria;
 }
@@ -77,7 +79,12 @@ function readIncluded(statement: Statement, depth: number, included: { files: nu
     const cause = `Include nests more than ${MAX_INCLUDE_DEPTH} files deep`;
     refuseAt(statement.where, cause, 'Check that no file includes itself.');
   }
-  return valuesOf(statement)
+  const patterns = valuesOf(statement);
+  // Such a path would match no file, and so be passed over.
+  if (patterns.some((pattern) => /\[.*\]|%[a-zA-Z%]|\$\{|^~[^/]/.test(pattern))) {
+    refuseAt(statement.where, 'belay expands only *, ? and ~/ in Include', 'Write the path out.');
+  }
+  return patterns
     .flatMap((pattern) => pathsMatching(absolutePath(pattern, join(homedir(), '.ssh'))))
     .filter((path) => namesIn(path) === undefined)
     .map((path) => {

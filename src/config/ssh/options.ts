@@ -1,7 +1,7 @@
-/** The options of ssh that say where and as whom to log in. All others are passed over. */
+/** The options of ssh that say where and as whom to log in, and whom to trust. All others are passed over. */
 import { split } from 'shlex';
 
-import { badInput } from '../problems.ts';
+import { badInput, quote } from '../problems.ts';
 
 const KEYWORDS = [
   'hostname',
@@ -13,7 +13,29 @@ const KEYWORDS = [
   'userknownhostsfile',
   'proxyjump',
   'proxycommand',
+  'globalknownhostsfile',
+  'identityagent',
+  'addressfamily',
+  'bindaddress',
+  // belay cannot follow these. They are read so that it can say so.
+  'bindinterface',
+  'canonicalizehostname',
+  'proxyusefdpass',
+  'revokedhostkeys',
+  'certificatefile',
+  'pkcs11provider',
 ] as const;
+
+/** They shape ssh_config, and are no options. */
+const STRUCTURE = ['host', 'match', 'include'];
+const TAKE_SEVERAL: Keyword[] = ['userknownhostsfile', 'globalknownhostsfile'];
+const SWITCH = ['yes', 'no', 'true', 'false'];
+const CHOICES: Partial<Record<Keyword, string[]>> = {
+  identitiesonly: SWITCH,
+  proxyusefdpass: SWITCH,
+  canonicalizehostname: [...SWITCH, 'always'],
+  addressfamily: ['any', 'inet', 'inet6'],
+};
 
 export type Keyword = (typeof KEYWORDS)[number];
 
@@ -42,8 +64,36 @@ export function statementOf(line: string, where: string): Statement | undefined 
 export function optionOf(statement: Statement): SshOption | undefined {
   const { rest, where } = statement;
   const keyword = KEYWORDS.find((known) => known === statement.keyword);
-  if (!keyword) return undefined;
-  return { keyword, values: keyword === 'proxycommand' && rest ? [rest] : valuesOf(statement), where };
+  if (!keyword) return refuseMisspelling(statement);
+  const values: SshOption['values'] = keyword === 'proxycommand' && rest ? [rest] : valuesOf(statement);
+  if (values.length > 1 && !TAKE_SEVERAL.includes(keyword)) {
+    refuseAt(where, `${keyword} has more than one value`, 'Give it one, in quotes if it has spaces.');
+  }
+  const choices = CHOICES[keyword];
+  if (choices && !choices.includes(values[0].toLowerCase())) {
+    refuseAt(where, `${keyword} is none of ${choices.join(', ')}`, 'Give it one of those.');
+  }
+  return { keyword, values, where };
+}
+
+/** ssh refuses every keyword that it does not know. A list of them all would be a release behind. */
+function refuseMisspelling({ keyword, where }: Statement): undefined {
+  const meant = [...KEYWORDS, ...STRUCTURE].find((known) => isOneSlipFrom(keyword, known));
+  if (meant === undefined) return undefined;
+  return refuseAt(
+    where,
+    `${quote(keyword)} is no option of ssh`,
+    `If ${meant} is meant, write it so in ssh_config.`,
+  );
+}
+
+/** At most one letter is missing, added or wrong, or two are swapped. */
+function isOneSlipFrom(typed: string, known: string): boolean {
+  let same = 0;
+  while (same < known.length && typed[same] === known[same]) same += 1;
+  const [a, b] = [typed.slice(same), known.slice(same)];
+  const swapped = a.charAt(1) + a.charAt(0) + a.slice(2);
+  return a.slice(1) === b || a === b.slice(1) || a.slice(1) === b.slice(1) || swapped === b;
 }
 
 /** As OpenSSH splits them. Unlike a shell, it keeps a backslash that escapes nothing, as in DOMAIN\user. */

@@ -1,10 +1,11 @@
 /** Turns ssh's options for one machine into the way there. */
+import { isIP } from 'node:net';
+
 import type { Route } from '../../domain/route.ts';
 import { absolutePath } from '../paths.ts';
-import type { Block } from './config-file.ts';
-import { HostOptions, localUser } from './look-up.ts';
-import { refuseAt, type SshOption } from './options.ts';
-import { expand, expandPath, localTokens, shellLine } from './tokens.ts';
+import { HostOptions, type Surroundings } from './look-up.ts';
+import { type Keyword, refuseAt, type SshOption } from './options.ts';
+import { expand, expandPath, localUser, shellLine } from './tokens.ts';
 
 export interface Destination {
   /** The name to dial, then any other that a `Host` line may use. */
@@ -19,46 +20,42 @@ export interface Destination {
   jumpHost?: Route;
 }
 
-export interface Surroundings {
-  config: Block;
-  /** Where relative paths start. */
-  folder: string;
-}
-
 const MAX_JUMPS = 8;
+const FAMILIES: Record<string, Route['family']> = { inet: 4, inet6: 6 };
 const JUMP = /^(?:ssh:\/\/)?(?:(?<user>.+)@)?(?:\[(?<bracketed>[^\]]+)\]|(?<host>[^:@]+))(?::(?<port>\d+))?$/;
 
 export function routeTo(destination: Destination, surroundings: Surroundings, jumps = 0): Route {
   const { names, given, namedKey, spareKeys = [] } = destination;
-  const options = new HostOptions(surroundings.config, names, given);
+  const options = new HostOptions(surroundings, names, given);
+  refuseUnfollowed(options);
   const login = {
     address: options.hostName,
     port: portOf(options.first('port')),
     user: options.value('user') ?? destination.defaultUser,
   };
-  const hostKeyAlias = options.value('hostkeyalias');
-  const tokens = {
-    ...localTokens(),
-    h: login.address,
-    k: hostKeyAlias ?? names[0],
-    n: names[0],
-    p: String(login.port),
-    r: login.user,
-  };
-  const pathsIn = ({ values }: SshOption): string[] =>
+  const tokens = options.tokensFor(login.user);
+  const pathsIn = ({ values, where }: SshOption): string[] =>
     values
       .filter((path) => path !== 'none' && path !== '/dev/null')
-      .map((path) => absolutePath(expandPath(path, tokens), surroundings.folder));
+      .map((path) => absolutePath(expandPath(path, tokens, where), surroundings.folder));
   const knownHostsFiles = options.all('userknownhostsfile').slice(0, 1).flatMap(pathsIn);
+  const globalFiles = options.first('globalknownhostsfile');
+  const agent = options.first('identityagent');
+  const unused = options.first('certificatefile', 'pkcs11provider');
 
   const route: Route = {
     name: names.at(-1) ?? names[0],
     ...login,
     namedKey,
     keyFiles: [...options.all('identityfile').flatMap(pathsIn), ...spareKeys],
-    keyFilesOnly: /^(yes|true)$/i.test(options.value('identitiesonly') ?? ''),
-    hostKeyAlias,
+    keyFilesOnly: options.isOn('identitiesonly'),
+    agentSocket: agent && agentSocketOf(agent, pathsIn),
+    unusedLogin: unused && `${unused.where}: belay does not use ${unused.keyword}`,
+    family: FAMILIES[options.value('addressfamily')?.toLowerCase() ?? ''],
+    localAddress: options.value('bindaddress'),
+    hostKeyAlias: options.value('hostkeyalias'),
     knownHostsFiles: knownHostsFiles.length > 0 ? knownHostsFiles : undefined,
+    globalKnownHostsFiles: globalFiles && pathsIn(globalFiles),
   };
 
   const proxy = options.first('proxyjump', 'proxycommand');
@@ -67,7 +64,8 @@ export function routeTo(destination: Destination, surroundings: Surroundings, ju
   }
   if (!proxy || proxy.values[0].toLowerCase() === 'none') return route;
   if (proxy.keyword === 'proxycommand') {
-    return { ...route, proxy: { line: shellLine(proxy, tokens), folder: surroundings.folder } };
+    const line = shellLine('ProxyCommand', proxy.values[0], tokens, proxy.where);
+    return { ...route, proxy: { line, folder: surroundings.folder } };
   }
   const hops = expand(proxy.values[0], tokens, proxy.where).split(',');
   if (jumps + hops.length > MAX_JUMPS) {
@@ -87,6 +85,31 @@ export function routeTo(destination: Destination, surroundings: Surroundings, ju
     return routeTo(next, surroundings, jumps + hops.length);
   }, undefined);
   return { ...route, jumpHost };
+}
+
+/** Without these, belay would reach another machine, or take another way, or trust more keys than ssh does. */
+function refuseUnfollowed(options: HostOptions): void {
+  const matters: [Keyword, boolean][] = [
+    ['canonicalizehostname', options.isOn('canonicalizehostname') && isIP(options.hostName) === 0],
+    [
+      'proxyusefdpass',
+      options.isOn('proxyusefdpass') &&
+        options.first('proxyjump', 'proxycommand')?.keyword === 'proxycommand',
+    ],
+    ['bindinterface', true],
+    ['revokedhostkeys', options.value('revokedhostkeys') !== 'none'],
+  ];
+  for (const [keyword, applies] of matters) {
+    const option = applies && options.first(keyword);
+    const remedy = "Take it out for the cluster's machines, or give --ssh-config a file without it.";
+    if (option)
+      refuseAt(option.where, `belay cannot follow ${keyword}, which applies to ${options.hostName}`, remedy);
+  }
+}
+
+function agentSocketOf(option: SshOption, pathsIn: (option: SshOption) => string[]): string {
+  const [, variable] = /^(?:\$|(?=SSH_AUTH_SOCK$))(\w+)$/.exec(option.values[0]) ?? [];
+  return (variable === undefined ? pathsIn(option)[0] : process.env[variable]) ?? '';
 }
 
 /** The options that stand for a user and a port, where there are any. */

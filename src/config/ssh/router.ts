@@ -5,11 +5,11 @@ import type { NodeRef } from '../../domain/world.ts';
 import { type Access as Login, type Deferred, Flaw, type Inventory } from '../inventory/index.ts';
 import { absolutePath } from '../paths.ts';
 import { badInput } from '../problems.ts';
-import { readSshArguments } from './arguments.ts';
+import { readSshArguments, type SshArguments } from './arguments.ts';
 import { type Block, readSshConfig } from './config-file.ts';
-import { HostOptions } from './look-up.ts';
+import { HostOptions, type Surroundings } from './look-up.ts';
 import type { SshOption } from './options.ts';
-import { type Destination, loginOptions, routeTo, type Surroundings } from './route.ts';
+import { type Destination, loginOptions, routeTo } from './route.ts';
 
 /** Never the local user: the worker may run under any account. */
 const DEFAULT_USER = 'root';
@@ -20,6 +20,7 @@ export class Router {
   readonly #flags: SshOption[];
   readonly #folder: string;
   readonly #configs = new Map<string | undefined, Block>();
+  readonly #execResults = new Map<string, boolean>();
   readonly #listed: Map<string, Route> | undefined;
 
   /** Throws `bad-input` for any fault in ssh_config, or in the way to a host of the inventory. */
@@ -39,13 +40,13 @@ export class Router {
     if (route) return route;
     throw new BelayError('denied', `the inventory has no host named ${address}`, {
       id: 'host-not-in-inventory',
-      remedy: 'Give belay resume or belay worker the inventory that the upgrade began with.',
+      remedy: 'Name the inventory that the upgrade began with, with --inventory.',
     });
   }
 
   #toNode(name: string, address: string): Route {
     const surroundings = this.#surroundings();
-    const isAlias = new HostOptions(surroundings.config, [name], this.#flags).hostName !== name;
+    const isAlias = new HostOptions(surroundings, [name], this.#flags).hostName !== name;
     const names = isAlias ? ([name] as const) : ([address, name] as const);
     const namedKey = this.#access.sshKey;
     return routeTo({ names, given: this.#flags, defaultUser: DEFAULT_USER, namedKey }, surroundings);
@@ -55,15 +56,17 @@ export class Router {
     const [destination, surroundings] = this.#read(host.name, host, this.#flags);
     destination.namedKey = this.#access.sshKey ?? this.#pathOf(host.keyFile);
     const route = routeTo(destination, surroundings);
-    if (!bastion) return { ...route, name: host.name };
+    // A proxy of its own beats the bastion. One for `all` is in the bastion's variables too, where it leads in a circle.
+    const hasProxy = destination.given.some(
+      ({ keyword }) => keyword === 'proxyjump' || keyword === 'proxycommand',
+    );
+    if (!bastion || hasProxy) return { ...route, name: host.name };
 
     const [toBastion, atBastion] = this.#read('bastion', bastion, []);
     const ownKey = bastion.keyFile instanceof Flaw && this.#access.sshKey ? undefined : bastion.keyFile;
     const jumpHost = routeTo(
       {
         ...toBastion,
-        // A proxy for `all` reaches the bastion's variables too, and would lead it through itself.
-        given: toBastion.given.filter(({ keyword }) => !keyword.startsWith('proxy')),
         defaultUser: route.user,
         spareKeys: [this.#pathOf(ownKey), destination.namedKey].filter((path) => path !== undefined),
       },
@@ -73,13 +76,19 @@ export class Router {
   }
 
   #read(name: string, login: Login, flags: SshOption[]): [Destination, Surroundings] {
-    const where = `ansible_ssh_common_args of ${name}`;
-    const { options, configFile } = readSshArguments(settled(login.sshArgs) ?? '', where);
+    settled(login.sshWrapper);
+    const argumentsIn = (text: Deferred<string> | undefined, variable: string): SshArguments =>
+      readSshArguments(settled(text) ?? '', `${variable} of ${name}`);
+    const base = argumentsIn(login.sshArgs, 'ansible_ssh_args');
+    const common = argumentsIn(login.sshCommonArgs, 'ansible_ssh_common_args');
+    const extra = argumentsIn(login.sshExtraArgs, 'ansible_ssh_extra_args');
+    const configFile = extra.configFile ?? common.configFile ?? base.configFile;
     const stated = loginOptions({ user: settled(login.user), port: settled(login.port) }, name);
     return [
       {
         names: [settled(login.address)],
-        given: [...flags, ...stated, ...options],
+        // In the order in which Ansible hands them to ssh.
+        given: [...flags, ...base.options, ...stated, ...common.options, ...extra.options],
         defaultUser: DEFAULT_USER,
       },
       this.#surroundings(configFile === 'none' ? configFile : this.#pathOf(configFile)),
@@ -90,7 +99,7 @@ export class Router {
     const path = this.#access.sshConfig ?? configOfHost;
     const config = this.#configs.get(path) ?? readSshConfig(path);
     this.#configs.set(path, config);
-    return { config, folder: this.#folder };
+    return { config, folder: this.#folder, execResults: this.#execResults };
   }
 
   #pathOf(path: Deferred<string> | undefined): string | undefined {

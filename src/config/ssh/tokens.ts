@@ -1,9 +1,8 @@
 /** ssh's `%h` and the like. */
-import { homedir, hostname } from 'node:os';
+import { homedir, hostname, userInfo } from 'node:os';
 
 import { quote } from '../problems.ts';
-import { localUser } from './look-up.ts';
-import { refuseAt, type SshOption } from './options.ts';
+import { refuseAt } from './options.ts';
 
 /** By letter. */
 export type Tokens = Record<string, string>;
@@ -22,17 +21,30 @@ export function localTokens(): Tokens {
   };
 }
 
-/** What cannot be expanded stays, and the path is passed over like any that leads to no file. */
-export function expandPath(path: string, tokens: Tokens): string {
-  return path.replace(/%(.)|\$\{(\w+)\}/g, (token, letter: string | undefined, variable: string) =>
-    letter === '%' ? letter : ((letter ? tokens[letter] : process.env[variable]) ?? token),
-  );
+export function localUser(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container may run under a uid that has no name.
+    return process.env.USER ?? 'root';
+  }
 }
 
-export function shellLine({ values: [line], where }: SshOption, tokens: Tokens): string {
+export function expandPath(path: string, tokens: Tokens, where: string): string {
+  return path.replace(/%.?|\$\{(\w+)\}/g, (token, variable: string | undefined) => {
+    if (variable === undefined) return expand(token, tokens, where);
+    return (
+      process.env[variable] ??
+      refuseAt(where, `the variable ${variable} is not set`, 'Set it, or write the path out.')
+    );
+  });
+}
+
+/** `what` names the option in an error. */
+export function shellLine(what: string, line: string, tokens: Tokens, where: string): string {
   for (const [letter, value] of Object.entries(tokens)) {
     if (line.includes(`%${letter}`) && !SHELL_SAFE.test(value)) {
-      const cause = `ProxyCommand would hand ${quote(value)} to a shell`;
+      const cause = `${what} would hand ${quote(value)} to a shell`;
       refuseAt(where, cause, 'Correct that name, or use ProxyJump, which needs no shell.');
     }
   }

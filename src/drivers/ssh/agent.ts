@@ -25,8 +25,9 @@ export class SingleKeyAgent extends ssh2.OpenSSHAgent {
 }
 
 /** Asks through ssh-add, for an answer at once. Where that is not installed, the first login will tell. */
-export function agentMayHold(key: PublicKey | undefined): boolean {
-  const listing = spawnSync('ssh-add', ['-L'], { encoding: 'utf8', timeout: LIST_TIMEOUT_MS });
+export function agentMayHold(socket: string, key: PublicKey | undefined): boolean {
+  const env = { ...process.env, SSH_AUTH_SOCK: socket };
+  const listing = spawnSync('ssh-add', ['-L'], { env, encoding: 'utf8', timeout: LIST_TIMEOUT_MS });
   if (listing.error) return true;
   const held = listing.stdout.split('\n').flatMap((line) => parsePublicKey(line) ?? []);
   return held.some((candidate) => key === undefined || candidate.equals(key));

@@ -17,12 +17,22 @@ export interface Identity {
 /** Reads each key once: thousands of nodes share it, and a passphrase is slow by design. */
 export class Keyring {
   readonly #passphrase: string | undefined;
-  readonly #agentSocket = process.env.SSH_AUTH_SOCK || undefined;
+  readonly #agentSocket: string;
+  readonly #withOtherAgents = new Map<string, Keyring>();
   readonly #keys = new Map<string, { file: KeyFile; identity: Identity | undefined }>();
   readonly #usualPaths = usualPaths();
 
-  constructor(passphrase?: string) {
+  constructor(passphrase?: string, agentSocket = process.env.SSH_AUTH_SOCK ?? '') {
     this.#passphrase = passphrase;
+    this.#agentSocket = agentSocket;
+  }
+
+  /** The keyring for a machine whose ssh_config may name another agent. */
+  withAgentOf({ agentSocket = this.#agentSocket }: Route): Keyring {
+    if (agentSocket === this.#agentSocket) return this;
+    const keyring = this.#withOtherAgents.get(agentSocket) ?? new Keyring(this.#passphrase, agentSocket);
+    this.#withOtherAgents.set(agentSocket, keyring);
+    return keyring;
   }
 
   /** In the order in which to offer them. */
@@ -65,7 +75,7 @@ export class Keyring {
     if (file.state === 'ready') return { label: path, method: { type: 'publickey', key: file.key } };
     const socket = this.#agentSocket;
     // A public key picks one of the agent's, as it does for ssh.
-    if (file.state === 'unusable' || !socket || !agentMayHold(file.publicKey)) return undefined;
+    if (file.state === 'unusable' || !socket || !agentMayHold(socket, file.publicKey)) return undefined;
     const agent = file.publicKey ? new SingleKeyAgent(socket, file.publicKey) : socket;
     return { label: `${path} through ssh-agent`, method: { type: 'agent', agent } };
   }

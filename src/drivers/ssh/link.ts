@@ -154,8 +154,8 @@ export class Link {
   }
 }
 
-function dial({ proxy, address, port }: Route): Duplex {
-  return proxy ? runProxy(proxy) : connect({ host: address, port, noDelay: true });
+function dial({ proxy, address, port, family, localAddress }: Route): Duplex {
+  return proxy ? runProxy(proxy) : connect({ host: address, port, family, localAddress, noDelay: true });
 }
 
 /** Like ssh, this starts with `none`, which is free and suits servers that know the caller by other means. */
@@ -172,9 +172,9 @@ function loginRefused(route: Route, identities: readonly Identity[], seen: strin
   const cause = offered ? `offered ${offered}` : 'there is no ssh-agent, and no key that belay can open';
   return new BelayError('denied', `login as ${labelOf(route)} was refused: ${cause}`, {
     id: 'ssh-login-refused',
-    seen,
+    seen: route.unusedLogin ? [route.unusedLogin, ...seen] : seen,
     remedy:
       'name the right user and key with --ssh-user and --ssh-key, or load the key with ssh-add; ' +
-      `belay logs in with no password; compare with: ${sshCommandFor(route)}`,
+      `belay uses no password to log in; compare with: ${sshCommandFor(route)}`,
   });
 }

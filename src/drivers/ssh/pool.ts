@@ -55,7 +55,7 @@ export class SshPool {
   /** Throws `bad-input` if a key that the route names cannot serve. */
   shell(route: Route): Shell & Tunnel {
     return keptFor(route, this.#shells, () => {
-      for (const { namedKey } of chainTo(route)) if (namedKey) this.keyring.require(namedKey);
+      for (const hop of chainTo(route)) if (hop.namedKey) this.keyring.withAgentOf(hop).require(hop.namedKey);
       return new NodeShell(() => this.#connect(route), this.#limits);
     });
   }
@@ -112,7 +112,7 @@ export class SshPool {
         const isLogin = purpose === 'login';
         await link.logIn(
           isLogin ? check : { ...check, objectionTo: (key) => check.objectionTo(key) ?? KEY_IS_TRUSTED },
-          isLogin ? this.keyring.identitiesFor(route) : [],
+          isLogin ? this.keyring.withAgentOf(route).identitiesFor(route) : [],
           jumpHost && ((signal) => forward(jumpHost, { host: route.address, port: route.port }, signal)),
         );
       });

@@ -14,10 +14,10 @@ describe('belay inventory', () => {
   });
 
   it('prints only the documented fields as JSON, and warnings apart', () => {
-    const file = written({ hosts: HOSTS, 'group_vars/all': '$ANSIBLE_VAULT;1.1;AES256\n3030' });
+    const file = written({ hosts: HOSTS, 'group_vars/all': 'ansible_ssh_common_args: "-J {{ gate }}"' });
     const { status, stdout, stderr } = belayInventory('-i', file, '-o', 'json');
     expect(status).toBe(0);
-    expect(stderr).toMatch(/^warning: .*ansible-vault/);
+    expect(stderr).toMatch(/^warning: .*ansible_ssh_common_args uses the variable gate/);
     expect(JSON.parse(stdout)).toEqual({
       hosts: [
         { name: 'e1', address: 'e1', port: 2200, user: 'ops', roles: ['etcd', 'worker'] },
@@ -26,9 +26,21 @@ describe('belay inventory', () => {
     });
   });
 
+  it('merges every -i', () => {
+    const { stdout } = belayInventory(
+      '-i',
+      written('e1 ansible_port=2'),
+      '-i',
+      written('[etcd]\ne1'),
+      '-o',
+      'json',
+    );
+    expect(JSON.parse(stdout).hosts).toEqual([{ name: 'e1', address: 'e1', port: 2, roles: ['etcd'] }]);
+  });
+
   it.each([
     ['--inventory', []],
-    ['-i: is empty', ['-i', '']],
+    ['--inventory is empty', ['-i', '']],
     ['no such file', ['-i', 'absent.ini']],
   ])('exits 2 and says "%s"', (words, flags) => {
     expect(belayInventory(...flags)).toMatchObject({

@@ -21,7 +21,9 @@ ansible_user = "ops" # everywhere
 `,
   YAML: `all:
   vars:
-    ansible_user: nobody
+    motd: first
+    motd: second
+    ansible_user:
     ansible_user: ops
     near: &near
       ansible_port: 2222
@@ -76,13 +78,23 @@ it('reads a YAML inventory that is written as JSON', async () => {
 
 it('lets any number of hosts share an anchor', async () => {
   const hosts = Array.from({ length: 200 }, (_, n) => `    e${n}: *shared`);
-  const text = ['etcd:', '  vars: &shared { ansible_user: !odd ops }', '  hosts:', ...hosts].join('\n');
+  const text = ['etcd:', '  vars: &shared { ansible_user: !unsafe ops }', '  hosts:', ...hosts].join('\n');
   expect(await hostsOf(text)).toHaveLength(200);
 });
 
 it('warns of a key that Ansible skips', async () => {
   const { warnings } = await read('etcd:\n  hosts:\n    e1:\n  e2:\n');
   expect(warnings.map(({ where }) => where)).toEqual([expect.stringMatching(/hosts:4$/)]);
+});
+
+it('warns of a key in a listing that means nothing, and of a connection that is not SSH', async () => {
+  const { warnings } = await read(
+    '{"etcd": {"hosts": ["e1", "e2"], "host": ["e3"], "vars": {"ansible_connection": "local"}}}',
+  );
+  expect(warnings.map(({ cause }) => cause)).toEqual([
+    expect.stringContaining('is skipped'),
+    expect.stringContaining('ansible_connection is not followed'),
+  ]);
 });
 
 describe('a pattern', () => {
@@ -136,8 +148,34 @@ describe('a broken inventory', () => {
     ['etcd:\n  vars:\n    ansible_password: "hunter2', ':3: is not valid YAML'],
     ['{"etcd": ["e1"]\n "x": "hunter2"}', ':2: is not valid YAML'],
     ['{"etcd": [\n{}]}', ':2: this is not a name'],
-    ['plugin: amazon.aws.aws_ec2', 'ansible-inventory -i FILE --list'],
-    ['$ANSIBLE_VAULT;1.1;AES256\n3030', 'is encrypted with ansible-vault'],
+    [
+      'etcd:\n  hosts:\n    e1: { ansible_user: !hunter2 ops }',
+      ':3: has a YAML tag that Ansible does not know',
+    ],
+    ['etcd:\n  hosts:\n    !e1 e2:', ':3: has a YAML tag that Ansible does not know'],
+    ['etcd:\n  hosts:\n    e1: { ansible_user: !!binary b3Bz }', ':3: has a tag that belay cannot read here'],
+    [
+      'etcd:\n  hosts: e1\n  vars: !unsafe { ansible_user: ops }',
+      ':3: has a tag that belay cannot read here',
+    ],
+    ['etcd:\n  hosts: e1\netcd:\n  hosts: e2', ':1: this key is set again on line 3'],
+    ['etcd:\n  hosts:\n    e1: { ansible_port: 2 }\n    e1:', ':3: this key is set again on line 4'],
+    [
+      'etcd:\n  hosts: e1\n  vars:\n    ansible_user: a\n    "ansible_user": b',
+      ':4: this key is set again on line 5',
+    ],
+    ['{"etcd": ["e1"],\n "etcd": ["e2"]}', ':1: this key is set again on line 2'],
+    [
+      'nodes: [{ address: a, role: [etcd] }]\nnodes: [{ address: b, role: [etcd] }]',
+      ':1: this key is set again',
+    ],
+    ['nodes: [{ address: a, role: [etcd] }]\nssh_agent_auth: ture', ':2: this is neither true nor false'],
+    ['[etcd]\ne1 ansible_host=', ':2: ansible_host is empty'],
+    ['[etcd]\ne1 ansible_port=""', ':2: ansible_port is empty'],
+    [
+      '[etcd]\ne1\n[a]\ne1\n[a:vars]\nansible_group_priority=high',
+      ':6: ansible_group_priority is not a whole',
+    ],
     ['nodes:\n  - role: [etcd]', ':2: this node has no address'],
     ['nodes:\n  - address: a', ':2: this node has no role'],
     ['nodes:\n  - address: a\n    role: [master]', ":3: this role is none of RKE1's"],

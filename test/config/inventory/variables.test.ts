@@ -1,11 +1,16 @@
-import { describe, expect, it } from 'vitest';
-import { Flaw } from '../../../src/config/inventory/index.ts';
-import { type Files, hostsOf, namesOf, read, refusalOf } from './support.ts';
+import { dirname, join } from 'node:path';
+import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+import { Flaw, readInventory } from '../../../src/config/inventory/index.ts';
+import { type Files, hostsOf, namesOf, read, refusalOf, written } from './support.ts';
 
 const GROUPS = '[etcd]\ne1\n[zone]\ne1\n[site:children]\netcd\nzone\n';
 const VAULT = '$ANSIBLE_VAULT;1.1;AES256';
 
 const userOf = async (files: Files) => (await hostsOf(files))[0]?.user;
+
+// As on a machine with no Ansible.
+beforeEach(() => void vi.stubEnv('PATH', '/nonexistent'));
+afterEach(() => void vi.unstubAllEnvs());
 
 describe('precedence', () => {
   /** From the weakest: a file, and what goes before the user's name in it. */
@@ -57,15 +62,78 @@ describe('a folder', () => {
     ]);
   });
 
+  it('passes over what is for playbooks, runs none of it, and says so', async () => {
+    const path = written(
+      {
+        'a.ini': '[etcd]\ne1',
+        'b.j2': '{% x',
+        'files/run': '#!/bin/sh\nexit 1',
+        'templates/c.rb': "url 'x'",
+      },
+      '.',
+      0o755,
+    );
+    const { hosts, warnings } = await readInventory(path);
+    expect(hosts).toEqual([{ name: 'e1', address: 'e1', roles: ['etcd'] }]);
+    expect(warnings.map(({ where }) => where)).toEqual(
+      ['b.j2', 'files', 'templates'].map((name) => join(path, name)),
+    );
+  });
+
+  it('is refused where an .ini file changes a cluster that is whole without it', async () => {
+    const yaml = { 'hosts.yaml': 'etcd: { hosts: { e1: { ansible_host: 192.0.2.1 } } }' };
+    const stale = read({ ...yaml, 'old.ini': '[etcd]\ne1 ansible_host=192.0.2.9' }, '.');
+    expect(await refusalOf(stale)).toContain('old.ini: is ambiguous');
+    expect(await namesOf({ ...yaml, 'web.ini': '[web]\nx' }, '.')).toEqual(['e1']);
+  });
+
   it('names the file that is broken', async () => {
     const reading = read({ ...files, 'host_vars/w1': 'a: 1\n- hunter2' }, '.');
     expect(await refusalOf(reading)).toContain('host_vars/w1:2: is not valid YAML');
   });
 });
 
+it("refuses RKE1's cluster.yml beside another source", async () => {
+  const path = written({ hosts: GROUPS, 'cluster.yml': 'nodes: [{ address: a, role: [etcd] }]' });
+  expect(await refusalOf(readInventory([path, join(dirname(path), 'cluster.yml')]))).toContain(
+    'stands alone',
+  );
+});
+
+describe('a template', () => {
+  const withUser = (template: string, more = '') => ({
+    hosts: GROUPS,
+    'group_vars/all': `ansible_user: ${template}\n${more}`,
+  });
+
+  it('is evaluated for each host', async () => {
+    const hosts = await hostsOf({
+      hosts: '[etcd]\ne1 gate=a\ne2 gate=b gate_user=me',
+      'group_vars/all': `ansible_user: ops\nansible_ssh_common_args: "-J {{ gate_user | default(ansible_user) }}@{{ gate }}"`,
+    });
+    expect(hosts.map(({ sshCommonArgs }) => sshCommonArgs)).toEqual(['-J ops@a', '-J me@b']);
+  });
+
+  it('is none under !unsafe', async () => {
+    expect(await userOf(withUser('!unsafe "{{x}}"', 'x: other'))).toBe('{{x}}');
+  });
+
+  it.each([
+    ['"{{ x }}"', '', 'uses the variable x, which is not set for e1'],
+    [`"{{ lookup('env', 'hunter2') }}"`, '', 'comes out empty'],
+    ['"{{ x }}"', 'x: 010', 'only Ansible can evaluate'],
+    ['"{{ x }}"', 'x: "{{ x }}{{ x }}"', 'only Ansible can evaluate'],
+    [`"{{ inventory_dir | default('a') }}"`, '', 'only Ansible can evaluate'],
+  ])('is never guessed: %s with %j', async (template, more, words) => {
+    expect(await refusalOf(read(withUser(template, more)))).toMatch(
+      new RegExp(`all:1: ansible_user .*${words}`),
+    );
+  });
+});
+
 describe('what belay cannot evaluate', () => {
   it.each([
-    ["\"{{ lookup('env', 'hunter2') }}\"", 'a Jinja expression'],
+    ["\"{{ lookup('pipe', 'hunter2') }}\"", 'a Jinja expression'],
     [`!vault |\n  ${VAULT}\n  3030`, 'a vault value'],
     [`{ __ansible_vault: "${VAULT}" }`, 'a vault value'],
   ])('is named once where it is needed: %j', async (value, kind) => {
@@ -73,7 +141,9 @@ describe('what belay cannot evaluate', () => {
       read({ hosts: '[etcd]\ne[1:3]', 'group_vars/all': `\nansible_user: ${value}` }),
     );
     expect(words.split('\n')).toEqual([
-      expect.stringContaining(`group_vars/all:2: ansible_user is ${kind}`),
+      expect.stringContaining(
+        `group_vars/all:2: ansible_user is ${kind} that only Ansible can evaluate, and Ansible is not installed`,
+      ),
       expect.stringContaining('host_vars/HOST.yml'),
     ]);
   });
@@ -88,14 +158,20 @@ describe('what belay cannot evaluate', () => {
     const { hosts, bastion } = await read(
       'bastion ansible_host={{x}}\n[etcd]\ne1 ansible_private_key_file={{x}} ansible_ssh_common_args={{x}}',
     );
-    for (const value of [hosts[0]?.keyFile, hosts[0]?.sshArgs, bastion?.address]) {
+    for (const value of [hosts[0]?.keyFile, hosts[0]?.sshCommonArgs, bastion?.address]) {
       expect(value).toBeInstanceOf(Flaw);
     }
   });
 
-  it('is a warning where a whole file of variables is encrypted', async () => {
-    const { warnings } = await read({ hosts: GROUPS, 'group_vars/all/vault.yml': `${VAULT}\n3030` });
-    expect(warnings.map(({ where }) => where)).toEqual([expect.stringContaining('vault.yml')]);
+  it.each<[Files, string]>([
+    [
+      { hosts: GROUPS, 'group_vars/all/vault.yml': `${VAULT}\n3030` },
+      'vault.yml: is encrypted with ansible-vault',
+    ],
+    [`${VAULT}\n3030`, 'hosts: is encrypted with ansible-vault'],
+    ['plugin: amazon.aws.aws_ec2', 'hosts:1: configures an inventory plugin'],
+  ])('is refused where it is a whole file: %j', async (files, words) => {
+    expect(await refusalOf(read(files))).toContain(`${words}, and Ansible is not installed`);
   });
 });
 
@@ -105,7 +181,7 @@ describe('the way to the hosts', () => {
 [etcd]
 e1 ansible_ssh_private_key_file=~/key ansible_ssh_common_args='-o ProxyCommand="ssh -W %h:%p b"'`);
     expect(inventory).toMatchObject({
-      hosts: [{ keyFile: '~/key', sshArgs: '-o ProxyCommand="ssh -W %h:%p b"' }],
+      hosts: [{ keyFile: '~/key', sshCommonArgs: '-o ProxyCommand="ssh -W %h:%p b"' }],
       bastion: { address: '192.0.2.9', user: 'jump' },
     });
   });

@@ -119,13 +119,44 @@ Host *
 
   it('takes what ssh takes', () => {
     const config =
-      'HostName %h\nUser DOM\\bob\nUserKnownHostsFile ${HOME}/%k %C\nMatch final host 192.*\nPort 9';
+      'HostName %h\nUser DOM\\bob\nUserKnownHostsFile ${HOME}/%k\nMatch final host 192.*\nPort 9';
     expect(toNode(config)).toMatchObject({
       address: '192.0.2.21',
       user: 'DOM\\bob',
       port: 9,
-      knownHostsFiles: [`${home}/192.0.2.21`, expect.stringContaining('%C')],
+      knownHostsFiles: [`${home}/192.0.2.21`],
     });
+  });
+
+  it.each([
+    ['Match exec "test %h = w1"\nPort 2\nMatch all\nPort 3', 2],
+    ['Match exec "test %h = w2"\nPort 2\nMatch all\nPort 3', 3],
+    ['Match !exec false\nPort 2', 2],
+    ['Match final\nPort 2\nHost *\nPort 3', 3],
+    ['Host w1\nHostName real\nHost real\nPort 2\nMatch final\nCompression yes', 2],
+    ['Host w1\nHostName real\nHost real\nPort 2', 22],
+    ['Match !canonical\nPort 2', 2],
+  ])('gives %j the port that OpenSSH gives it', (config, port) => {
+    expect(toNode(config, {}, { name: 'w1', address: 'w1' }).port).toBe(port);
+    const printed = execFileSync('ssh', ['-G', '-F', join(home, '.ssh/config'), 'w1'], { stdio: 'pipe' });
+    expect(printed.toString()).toContain(`\nport ${port}\n`);
+  });
+
+  it('refuses nothing that is for other hosts, or that changes nothing for belay', () => {
+    const config =
+      'Match tagged a\nCompression yes\nMatch tagged a host db\nPort 2\nHost db\nBindInterface wg0';
+    expect(toNode(`CanonicalizeHostname yes\nMACs hmac-sha2-256\n${config}`).port).toBe(22);
+  });
+
+  it('says from where to connect, with which agent, and which files list host keys', () => {
+    const config = 'AddressFamily inet6\nBindAddress ::1\nIdentityAgent ~/agent\nGlobalKnownHostsFile /a /b';
+    expect(toNode(config)).toMatchObject({
+      ...{ family: 6, localAddress: '::1' },
+      ...{ agentSocket: `${home}/agent`, globalKnownHostsFiles: ['/a', '/b'] },
+    });
+    vi.stubEnv('SSH_AUTH_SOCK', '/usual');
+    const socketFor = (value: string) => toNode(`IdentityAgent ${value}`).agentSocket;
+    expect(['none', 'SSH_AUTH_SOCK', '$HOME'].map(socketFor)).toEqual(['', '/usual', home]);
   });
 
   it('chains jump hosts, each with its own block and the key of the node', () => {
@@ -160,6 +191,21 @@ Host *
     ['Include config', 'config:1: Include nests more than 16 files deep'],
     ['Host *\nProxyJump bastion', 'config:2: ProxyJump goes round in a circle'],
     ['ProxyCommand relay %C', 'config:1: belay does not know the token "%C"'],
+    ['UserKnownHostsFile ~/%C', 'config:1: belay does not know the token "%C"'],
+    ['IdentityFile ${BELAY_UNSET}/key', 'config:1: the variable BELAY_UNSET is not set'],
+    ['ProxyJump a, b', 'config:1: proxyjump has more than one value'],
+    ['IdentitiesOnly on', 'config:1: identitiesonly is none of yes, no'],
+    ['Hots db\nUser x', 'config:1: "hots" is no option of ssh'],
+    ['ProxyJumps b', 'config:1: "proxyjumps" is no option of ssh'],
+    ['Include conf.d/[ab].conf', 'config:1: belay expands only'],
+    [
+      'Match localnetwork 192.0.2.0/24\nProxyJump b',
+      'config:1: belay cannot tell whether Match "localnetwork" holds',
+    ],
+    ['CanonicalizeHostname yes\nHostName w1', 'config:1: belay cannot follow canonicalizehostname'],
+    ['RevokedHostKeys ~/revoked', 'config:1: belay cannot follow revokedhostkeys'],
+    ['BindInterface wg0', 'config:1: belay cannot follow bindinterface'],
+    ['ProxyCommand relay\nProxyUseFdpass yes', 'config:2: belay cannot follow proxyusefdpass'],
   ])('refuses %j', (config, message) => expect(() => toNode(config)).toThrow(message));
 });
 
@@ -222,9 +268,35 @@ describe('an inventory', () => {
     });
   });
 
+  it('has options in ansible_ssh_args, which beat its variables, and in ansible_ssh_extra_args', async () => {
+    const host = `w1 ansible_port=1 ansible_user=a ansible_ssh_args="-o Port=2" ansible_ssh_extra_args="-4 -o User=b -J gate"`;
+    expect(await toHost(host)).toMatchObject({
+      port: 2,
+      user: 'a',
+      family: 4,
+      jumpHost: { address: 'gate' },
+    });
+  });
+
+  it('keeps a jump host that only its bastion has', async () => {
+    const route = await toHost('w1\n[bastion]\nbastion ansible_ssh_common_args="-J outer"');
+    expect(route.jumpHost).toMatchObject({ address: 'bastion', jumpHost: { address: 'outer' } });
+  });
+
+  it("is refused for a program in place of ssh, and for a key inside RKE1's file", async () => {
+    await expect(toHost('w1 ansible_ssh_executable=./tunnel.sh')).rejects.toThrow(
+      ':2: ansible_ssh_executable',
+    );
+    const rke = await readInventory(
+      write('cluster.yml', 'nodes: [{ address: a, role: [etcd], ssh_key: x }]'),
+    );
+    expect(() => new Router({}, rke)).toThrow(':1: ssh_key holds the key itself');
+    expect(new Router({ sshKey: '/k' }, rke).routeTo({ name: 'a', address: 'a' }).namedKey).toBe('/k');
+  });
+
   it('names what it cannot evaluate, but only if that is needed', async () => {
     const host = 'w1 ansible_private_key_file="{{ key }}"';
-    await expect(toHost(host)).rejects.toThrow('hosts.ini:2: ansible_private_key_file is a Jinja expression');
+    await expect(toHost(host)).rejects.toThrow('hosts.ini:2: ansible_private_key_file uses the variable key');
     expect((await toHost(host, { sshKey: '/k' })).namedKey).toBe('/k');
   });
 

@@ -119,3 +119,9 @@ describe('a refused login', () => {
     expect(await run(['cat'])).toMatchObject({ exitCode: 0 });
   });
 });
+
+it('connects from the local address that ssh_config names', async () => {
+  const node = await TestNode.start();
+  await node.runner({ localAddress: '127.0.0.2' })(['cat']);
+  expect([...node.sockets].map(({ remoteAddress }) => remoteAddress)).toEqual(['127.0.0.2']);
+});

@@ -127,6 +127,16 @@ describe('with no files named', () => {
     expect(node.offeredKeys).toEqual([bytesOf(inAgent.public), bytesOf(node.userKey.public)]);
   });
 
+  it("uses the agent that ssh_config names, or none, in place of the environment's", async () => {
+    const node = await startAtHome();
+    await startAgent(node, [node.userKey]);
+    const agentSocket = process.env.SSH_AUTH_SOCK;
+    const refusal = await failureOf(node.runner({ ...unnamed, agentSocket: '' })(['cat']));
+    expect([refusal.details.id, node.offeredKeys]).toEqual(['ssh-login-refused', []]);
+    vi.stubEnv('SSH_AUTH_SOCK', undefined);
+    expect(await node.runner({ ...unnamed, agentSocket })(['cat'])).toMatchObject({ exitCode: 0 });
+  });
+
   it('goes past an ssh-agent that has died', async () => {
     const node = await startAtHome();
     vi.stubEnv('SSH_AUTH_SOCK', join(node.folder, 'gone'));

@@ -2,8 +2,9 @@ import { quote } from '../../problems.ts';
 import { type Place, refuse } from '../flaw.ts';
 import { byName } from '../hosts.ts';
 import { LIMITS } from '../limits.ts';
+import { textOf } from '../values.ts';
 import type { Graph, Group, Host } from './graph.ts';
-import { lookUp } from './variables.ts';
+import { merged, remembering } from './variables.ts';
 
 interface Lineage {
   /** The longest way up to `all`. */
@@ -15,6 +16,7 @@ interface Lineage {
 /** Which groups hold which, directly or not. Making one checks that the groups are defined, and form no circle. */
 export class Ancestry {
   private readonly lineages = new Map<Group, Lineage>();
+  private readonly priorityOf = remembering(priorityOf);
   private memberships = 0;
 
   constructor(private readonly graph: Graph) {
@@ -36,7 +38,9 @@ export class Ancestry {
     const groups = new Set(direct.flatMap((group) => [...this.lineageOf(group).groups]));
     return [...groups].sort(
       (a, b) =>
-        this.lineageOf(a).depth - this.lineageOf(b).depth || priorityOf(a) - priorityOf(b) || byName(a, b),
+        this.lineageOf(a).depth - this.lineageOf(b).depth ||
+        this.priorityOf(a) - this.priorityOf(b) ||
+        byName(a, b),
     );
   }
 
@@ -75,9 +79,11 @@ export class Ancestry {
 }
 
 function priorityOf({ variables }: Group): number {
-  const value = lookUp(variables, 'priority')?.value;
-  const priority = typeof value === 'object' ? NaN : Number(value);
-  return Number.isNaN(priority) ? 1 : priority;
+  const variable = merged(variables)('ansible_group_priority');
+  if (!variable || variable.value === null) return 1;
+  const text = textOf(variable.value) ?? '';
+  if (/^-?\d+$/.test(text)) return Number(text);
+  return refuse(variable.place, 'ansible_group_priority is not a whole number', 'Give it one, such as 10.');
 }
 
 function refuseDepth({ place }: Group): never {

@@ -1,12 +1,15 @@
 /** Finds the cluster among an inventory's hosts, by Kubespray's names for its groups. */
 import { badInput, quote } from '../../problems.ts';
-import { refuse } from '../flaw.ts';
+import { Flaw, type Place, refuse } from '../flaw.ts';
 import { type Candidate, settleHosts } from '../hosts.ts';
-import { type Access, type Inventory, type Role, ROLES } from '../inventory.ts';
-import { readAddress, readPath, readPort, readText, readUser } from '../values.ts';
+import { type Inventory, type Role, ROLES } from '../inventory.ts';
+import { textOf } from '../values.ts';
 import { Ancestry } from './ancestry.ts';
 import type { Graph, Group, Host } from './graph.ts';
-import { lookUp, merged } from './variables.ts';
+import type { Sources } from './installed.ts';
+import { loginsOf } from './logins.ts';
+import type { VariablesOf } from './template.ts';
+import { merged, remembering } from './variables.ts';
 import type { VarsFiles } from './vars-files.ts';
 
 const ROLE_GROUPS: Record<Role, string[]> = {
@@ -15,37 +18,39 @@ const ROLE_GROUPS: Record<Role, string[]> = {
   worker: ['kube_node', 'kube-node'],
 };
 
-export function readCluster(graph: Graph, files: VarsFiles, path: string): Inventory {
+const SSH_CONNECTION = /^(?:ansible\.(?:builtin|legacy)\.)?(?:ssh|smart|)$/;
+
+/** `files` has one entry for each source, in their order. */
+export async function readCluster(graph: Graph, files: VarsFiles[], sources: Sources): Promise<Inventory> {
   const ancestry = new Ancestry(graph);
-  const members: Candidate[] = [];
-  const groupNames = new Map<string, string[]>();
-  for (const host of graph.hosts.values()) {
-    const groups = ancestry.groupsOf(host);
-    const roles = ROLES.filter((role) => groups.some(({ name }) => ROLE_GROUPS[role].includes(name)));
-    if (roles.length === 0) continue;
-    const access = accessOf(host, groups, files);
-    const namesake = graph.groups.get(host.name);
-    if (namesake && !groups.includes(namesake) && access.address === host.name) refuseAmbiguous(host);
-    members.push({ name: host.name, ...access, roles });
-    groupNames.set(
-      host.name,
-      groups.map(({ name }) => name),
-    );
-  }
+  const members = [...graph.hosts.values()].flatMap((host) => {
+    const groups = ancestry.groupsOf(host).map(({ name }) => name);
+    const roles = ROLES.filter((role) => groups.some((name) => ROLE_GROUPS[role].includes(name)));
+    return roles.length > 0 ? [{ host, groups, roles }] : [];
+  });
   if (members.length === 0) {
     const cause =
       graph.hosts.size === 0 ? 'names no host' : 'has no host in kube_control_plane, kube_node or etcd';
     const remedy =
       "List the cluster's machines, or their groups, under kube_control_plane, kube_node and etcd.";
-    throw badInput([{ where: path, cause, remedy }, ...graph.warnings]);
+    throw badInput([{ where: sources.paths.join(', '), cause, remedy }, ...graph.warnings]);
   }
 
   const bastion = bastionIn(graph);
+  const variablesOf = variablesByHost(graph, ancestry, files);
+  const hosts = [...new Set([...members.map(({ host }) => host), ...(bastion ? [bastion] : [])])];
+  const logins = await loginsOf(hosts, variablesOf, sources);
+  const candidates = members.map(({ host, groups, roles }): Candidate => {
+    const { name } = host;
+    const access = logins.get(host) ?? { address: name };
+    if (graph.groups.has(name) && !groups.includes(name) && access.address === name) refuseAmbiguous(host);
+    return { name, ...access, roles };
+  });
   return {
-    hosts: settleHosts(members),
-    groups: groupNames,
-    bastion: bastion && accessOf(bastion, ancestry.groupsOf(bastion), files),
-    warnings: [...graph.warnings, ...files.warnings],
+    hosts: settleHosts(candidates),
+    groups: new Map(members.map(({ host, groups }) => [host.name, groups])),
+    bastion: bastion && logins.get(bastion),
+    warnings: [...graph.warnings, ...otherConnections(hosts, variablesOf)],
   };
 }
 
@@ -55,22 +60,33 @@ function bastionIn({ hosts, groups }: Graph): Host | undefined {
   return hosts.get('bastion') ?? (group && [...hosts.values()].find((host) => host.groups.has(group)));
 }
 
-function accessOf(host: Host, groups: Group[], files: VarsFiles): Access {
-  // Ansible's precedence, from the weakest.
-  const variables = merged([
-    ...groups.map((group) => group.variables),
-    ...groups.map((group) => files.ofGroup(group.name)),
-    host.variables,
-    files.ofHost(host.name),
-  ]);
-  const ownName = { name: "this host's name", value: host.name, place: host.place };
-  return {
-    address: readAddress(lookUp(variables, 'address')) ?? readAddress(ownName) ?? host.name,
-    port: readPort(lookUp(variables, 'port')),
-    user: readUser(lookUp(variables, 'user')),
-    keyFile: readPath(lookUp(variables, 'keyFile')),
-    sshArgs: readText(lookUp(variables, 'sshArgs')),
+function variablesByHost(graph: Graph, ancestry: Ancestry, files: VarsFiles[]): VariablesOf {
+  const ownVariablesOf = remembering((group: Group) => remembering(merged(group.variables)));
+  return (name) => {
+    const host = graph.hosts.get(name);
+    if (!host) return undefined;
+    const groups = ancestry.groupsOf(host);
+    const belowAll = groups.filter((group) => group !== graph.all);
+    // Ansible's precedence, from the weakest. Below `all`, a later source beats a narrower group.
+    return merged([
+      ...groups.map(ownVariablesOf),
+      ...files.flatMap(({ ofGroup }) => ofGroup('all')),
+      ...files.flatMap(({ ofGroup }) => belowAll.flatMap((group) => ofGroup(group.name))),
+      ...host.variables,
+      ...files.flatMap(({ ofHost }) => ofHost(name)),
+    ]);
   };
+}
+
+/** No error, since SSH may reach such a host too, and belay checks which machine answers. */
+function otherConnections(hosts: Host[], variablesOf: VariablesOf): Flaw[] {
+  const places = new Set<Place>();
+  for (const { name } of hosts) {
+    const variable = variablesOf(name)?.('ansible_connection');
+    if (variable && !SSH_CONNECTION.test(textOf(variable.value) ?? '?')) places.add(variable.place);
+  }
+  const cause = 'ansible_connection is not followed: the host is reached over SSH, at its address';
+  return [...places].map((place) => new Flaw(place, cause, 'Check that ssh reaches the host there.'));
 }
 
 /** Ansible would take it for a machine, and leave the group's hosts without the role. */

@@ -9,7 +9,8 @@ export interface Group {
   place: Place;
   /** False while only a `:children` or `:vars` section has named it. */
   declared: boolean;
-  variables: Variables;
+  /** From the weakest. */
+  variables: Variables[];
   /** Each with the place that makes it a parent. */
   parents: Map<Group, Place>;
 }
@@ -17,7 +18,7 @@ export interface Group {
 export interface Host {
   name: string;
   place: Place;
-  variables: Variables;
+  variables: Variables[];
   /** Those that list it themselves. */
   groups: Set<Group>;
 }
@@ -42,7 +43,7 @@ export class Graph {
       name,
       place,
       declared: false,
-      variables: {},
+      variables: [],
       parents: new Map(),
     };
     this.groups.set(name, group);
@@ -54,20 +55,20 @@ export class Graph {
   }
 
   /** Adds the hosts that a pattern such as `node[01:20]:2222` stands for. */
-  addPattern(group: Group, pattern: string, variables: Variables, place: Place): void {
+  addPattern(group: Group, pattern: string, variables: Variables[], place: Place): void {
     const { names, port } = expandPattern(pattern, place);
     const fromPattern = variablesFrom(port === undefined ? [] : [['ansible_port', port]], place);
     for (const name of names) {
       // Ansible heeds such a port only where a host is first named.
-      const ownVariables = this.hosts.has(name) ? variables : { ...fromPattern, ...variables };
+      const ownVariables = this.hosts.has(name) ? variables : [...fromPattern, ...variables];
       this.addHost(group, name, ownVariables, place);
     }
   }
 
-  addHost(group: Group, name: string, variables: Variables, place: Place): void {
-    const host = this.hosts.get(name) ?? { name, place, variables: {}, groups: new Set() };
+  addHost(group: Group, name: string, variables: Variables[], place: Place): void {
+    const host = this.hosts.get(name) ?? { name, place, variables: [], groups: new Set() };
     this.hosts.set(name, host);
-    Object.assign(host.variables, variables);
+    host.variables.push(...variables);
     if (group !== this.all && group !== this.ungrouped) host.groups.add(group);
 
     if (this.hosts.size > LIMITS.hosts) refuse(place, `makes more than ${LIMITS.hosts} hosts`, TOO_MANY);

@@ -77,7 +77,7 @@ function addChildLine(graph: Graph, group: Group, line: string, place: Place): v
 
 function addVariableLine(_graph: Graph, group: Group, line: string, place: Place): void {
   const pair = pairOf(line) ?? refuse(place, 'is not NAME=VALUE', 'Set one variable a line under :vars.');
-  Object.assign(group.variables, variablesFrom([pair], place));
+  group.variables.push(...variablesFrom([pair], place));
 }
 
 function pairOf(text: string): [string, unknown] | undefined {

@@ -1,14 +1,19 @@
 /** The JSON that `ansible-inventory --list` and dynamic inventories print. */
 import { refuse } from '../flaw.ts';
 import type { Tree } from '../tree.ts';
+import { unsafeTextOf } from '../values.ts';
 import type { Graph } from './graph.ts';
 import { variablesIn } from './variables.ts';
+import { skippedKey } from './yaml.ts';
 
 export function addListing(graph: Graph, root: Tree): void {
   const hostVariables = root.at('_meta').at('hostvars');
   for (const [name, definition] of groupsOf(root)) {
     const group = graph.declareGroup(name, definition.place);
-    Object.assign(group.variables, variablesIn(definition.at('vars'), 'vars'));
+    group.variables.push(...variablesIn(definition.at('vars'), 'vars'));
+    for (const key of Array.isArray(definition.value) ? [] : Object.keys(definition.mapping('a group'))) {
+      if (!['hosts', 'children', 'vars'].includes(key)) graph.warnings.push(skippedKey(definition.at(key)));
+    }
     for (const item of hostsOf(definition)) {
       const host = nameOf(item);
       graph.addHost(group, host, variablesIn(hostVariables.at(host), "a host's variables"), item.place);
@@ -34,7 +39,6 @@ function hostsOf(group: Tree): Tree[] {
 }
 
 function nameOf({ value, place }: Tree): string {
-  return typeof value === 'string' && value.trim() !== ''
-    ? value
-    : refuse(place, 'this is not a name', 'List names, as strings.');
+  const name = typeof value === 'string' ? value : unsafeTextOf(value);
+  return name?.trim() ? name : refuse(place, 'this is not a name', 'List names, as strings.');
 }

@@ -1,46 +1,60 @@
-/** The few of Ansible's variables that belay reads. The others, passwords among them, are never kept. */
+/** Ansible's variables. One is looked at only if belay needs it, or a template that belay needs names it. */
 import type { Place } from '../flaw.ts';
 import type { Tree } from '../tree.ts';
 import type { Variable } from '../values.ts';
 
 /** As in Ansible's ssh connection, the first spelling wins, however narrowly the second is set. */
-const SPELLINGS = {
+export const SPELLINGS = {
   address: ['ansible_ssh_host', 'ansible_host'],
   port: ['ansible_ssh_port', 'ansible_port'],
   user: ['ansible_ssh_user', 'ansible_user'],
   keyFile: ['ansible_ssh_private_key_file', 'ansible_private_key_file'],
-  sshArgs: ['ansible_ssh_common_args'],
-  priority: ['ansible_group_priority'],
+  sshArgs: ['ansible_ssh_args'],
+  sshCommonArgs: ['ansible_ssh_common_args'],
+  sshExtraArgs: ['ansible_ssh_extra_args'],
+  sshProgram: ['ansible_ssh_executable'],
 };
 
-const NAMES = new Set(Object.values(SPELLINGS).flat());
+export type Meaning = keyof typeof SPELLINGS;
 
-export type Variables = Record<string, Variable>;
+/** Gives the same object each time, so that a flaw in a group's variable is reported once. */
+export type Variables = (name: string) => Variable | undefined;
 
-export function variablesFrom(pairs: [name: string, value: unknown][], place: Place): Variables {
-  const variables: Variables = {};
-  for (const [name, value] of pairs) {
-    // A place of its own, by which its flaw is told from that of another variable on the line.
-    if (NAMES.has(name)) variables[name] = { name, value, place: () => place() };
-  }
-  return variables;
+export function variablesFrom(pairs: [name: string, value: unknown][], place: Place): Variables[] {
+  if (pairs.length === 0) return [];
+  // A place of its own, by which its flaw is told from that of another variable on the line.
+  const variables = new Map(pairs.map(([name, value]) => [name, { name, value, place: () => place() }]));
+  return [(name) => variables.get(name)];
 }
 
-export function variablesIn(tree: Tree, what: string): Variables {
-  const variables: Variables = {};
-  for (const name of Object.keys(tree.mapping(what))) {
-    if (!NAMES.has(name)) continue;
+export function variablesIn(tree: Tree, what: string): Variables[] {
+  const mapping = tree.mapping(what);
+  if (tree.isEmpty) return [];
+  const read = remembering((name: string) => {
     const { value, place } = tree.at(name);
-    variables[name] = { name, value, place };
-  }
-  return variables;
+    return { name, value, place };
+  });
+  return [(name) => (Object.hasOwn(mapping, name) ? read(name) : undefined)];
 }
 
 /** Later layers win. */
 export function merged(layers: Variables[]): Variables {
-  return layers.reduce((all, layer) => Object.assign(all, layer), {});
+  return (name) => layers.findLast((layer) => layer(name))?.(name);
 }
 
-export function lookUp(variables: Variables, meaning: keyof typeof SPELLINGS): Variable | undefined {
-  return SPELLINGS[meaning].map((name) => variables[name]).find((each) => each && each.value !== null);
+export function remembering<Key, Value>(find: (key: Key) => Value): (key: Key) => Value {
+  let found: Map<Key, Value> | undefined;
+  return (key) => {
+    found ??= new Map();
+    if (!found.has(key)) found.set(key, find(key));
+    return found.get(key) as Value;
+  };
+}
+
+export function lookUp(variables: Variables, meaning: Meaning): Variable | undefined {
+  for (const name of SPELLINGS[meaning]) {
+    const variable = variables(name);
+    if (variable && variable.value !== null) return variable;
+  }
+  return undefined;
 }

@@ -31,7 +31,7 @@ export function addYaml(graph: Graph, root: Tree): void {
   function addSection(group: Group, key: string, section: Tree, depth: number): void {
     switch (key) {
       case 'vars':
-        Object.assign(group.variables, variablesIn(section, key));
+        group.variables.push(...variablesIn(section, key));
         break;
       case 'hosts':
         for (const [pattern, host] of namesIn(section, key)) {
@@ -43,14 +43,16 @@ export function addYaml(graph: Graph, root: Tree): void {
           addGroup(name, child, depth + 1).parents.set(group, child.place);
         }
         break;
-      default: {
-        const cause = 'is skipped: a group has only hosts, children and vars';
-        graph.warnings.push(new Flaw(section.place, cause, CHECK_INDENTATION));
-      }
+      default:
+        graph.warnings.push(skippedKey(section));
     }
   }
 
   for (const [name, definition] of root.entries('an inventory')) addGroup(name, definition, 0);
+}
+
+export function skippedKey({ place }: Tree): Flaw {
+  return new Flaw(place, 'is skipped: a group has only hosts, children and vars', CHECK_INDENTATION);
 }
 
 /** `hosts: node1` is short for `hosts: { node1: }`. */

@@ -1,0 +1,41 @@
+/** The YAML tags that Ansible knows. Any other is refused, as it is by Ansible. */
+import jsYaml from 'js-yaml';
+
+import { Unreadable } from './tree.ts';
+import { isTemplate, unsafe } from './values.ts';
+
+const STANDARD = 'tag:yaml.org,2002:';
+const UNREADABLE = new Unreadable(
+  'has a tag that belay cannot read here',
+  'Write the value without the tag.',
+);
+
+/** Every scalar but null stays text. */
+export const INVENTORY_SCHEMA = jsYaml.FAILSAFE_SCHEMA.extend({
+  implicit: [
+    scalar(`${STANDARD}null`, {
+      resolve: (text?: string) => /^(?:~|null|Null|NULL|)$/.test(text ?? ''),
+      construct: () => null,
+    }),
+    scalar(`${STANDARD}merge`, { resolve: (text) => text === '<<' }),
+  ],
+  explicit: [
+    ...['int', 'float', 'bool'].map((name) => scalar(STANDARD + name, {})),
+    ...['!vault', '!vault-encrypted'].map((tag) =>
+      scalar(tag, { construct: (text: unknown) => ({ __ansible_vault: text }) }),
+    ),
+    scalar('!unsafe', {
+      construct: (text: string | null) => (text && isTemplate(text) ? unsafe(text) : text),
+    }),
+    ...(['sequence', 'mapping'] as const).map(
+      (kind) => new jsYaml.Type('!unsafe', { kind, construct: () => UNREADABLE }),
+    ),
+    ...(['scalar', 'sequence', 'mapping'] as const).map(
+      (kind) => new jsYaml.Type(STANDARD, { kind, multi: true, construct: () => UNREADABLE }),
+    ),
+  ],
+});
+
+function scalar(tag: string, options: jsYaml.TypeConstructorOptions): jsYaml.Type {
+  return new jsYaml.Type(tag, { kind: 'scalar', ...options });
+}
