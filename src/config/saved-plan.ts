@@ -30,7 +30,7 @@ const SAVED = z.object({
 });
 
 const NOTES = z.object({
-  savedAt: z.iso.datetime(),
+  savedAt: z.string(),
   findings: z.array(z.object({ id: z.string(), message: z.string() })),
 });
 
