@@ -91,7 +91,7 @@ describe('what a file holds', () => {
     ['inventory', 'brackets in a string', () => JSON.stringify({ etcd: ['h'], all: { vars: { a: `"${'['.repeat(400)}` } } })],
     ['inventory', 'groups 100 deep', () => nestedGroups(100)],
     ['inventory', 'groups 100 deep in YAML', () => `${times(99, (n) => `{ g${n}: { children: `)}{ etcd: { hosts: h } }${' } }'.repeat(99)}`],
-    ['inventory', 'aliases that nothing needs written out', () => `${ALIAS_BOMB}nodes: [{ address: a, role: [etcd] }]\nssh_agent_auth: *l20`],
+    ['inventory', 'aliases that nothing needs written out', () => `${ALIAS_BOMB}nodes: [{ address: a, role: [etcd] }]\naddons: *l20`],
     ['belay.yaml', '1 MiB', () => '#'.repeat(MIB)],
     ['kubeconfig', 'a value of 15 MiB', () => kubeconfigWith(`note: "${'a'.repeat(15 * MIB)}"`)],
     ['ssh_config', '8 jump hosts', () => jumpsOf(8)],
