@@ -64,7 +64,10 @@ export function statementOf(line: string, where: string): Statement | undefined 
 export function optionOf(statement: Statement): SshOption | undefined {
   const { rest, where } = statement;
   const keyword = KEYWORDS.find((known) => known === statement.keyword);
-  if (!keyword) return refuseMisspelling(statement);
+  if (!keyword) {
+    refuseMisspelling(statement);
+    return undefined;
+  }
   const values: SshOption['values'] = keyword === 'proxycommand' && rest ? [rest] : valuesOf(statement);
   if (values.length > 1 && !TAKE_SEVERAL.includes(keyword)) {
     refuseAt(where, `${keyword} has more than one value`, 'Give it one, in quotes if it has spaces.');
@@ -77,10 +80,11 @@ export function optionOf(statement: Statement): SshOption | undefined {
 }
 
 /** ssh refuses every keyword that it does not know. A list of them all would be a release behind. */
-function refuseMisspelling({ keyword, where }: Statement): undefined {
+function refuseMisspelling({ keyword, where }: Statement): void {
   const meant = [...KEYWORDS, ...STRUCTURE].find((known) => isOneSlipFrom(keyword, known));
-  if (meant === undefined) return undefined;
-  return refuseAt(
+  // ssh still accepts old names such as UserKnownHostsFile2.
+  if (meant === undefined || keyword.endsWith('file2')) return;
+  refuseAt(
     where,
     `${quote(keyword)} is no option of ssh`,
     `If ${meant} is meant, write it so in ssh_config.`,

@@ -145,7 +145,7 @@ Host *
   it('refuses nothing that is for other hosts, or that changes nothing for belay', () => {
     const config =
       'Match tagged a\nCompression yes\nMatch tagged a host db\nPort 2\nHost db\nBindInterface wg0';
-    expect(toNode(`CanonicalizeHostname yes\nMACs hmac-sha2-256\n${config}`).port).toBe(22);
+    expect(toNode(`CanonicalizeHostname yes\nMACs hmac-sha2-256\nUserKnownHostsFile2 old\n${config}`).port).toBe(22);
   });
 
   it('says from where to connect, with which agent, and which files list host keys', () => {
