@@ -38,6 +38,7 @@ function remote(path: string, signal: AbortSignal, node?: string) {
 const open = (signal: AbortSignal) => ({
   cluster: remote('cluster', signal),
   artifacts: remote('artifacts', signal),
+  snapshotCopies: remote('snapshotCopies', signal),
   host: ({ name }) => remote('host', signal, name),
 });
 
