@@ -1,4 +1,4 @@
-# belay's worker. Debian, because Temporal's native module needs glibc.
+# belay's worker and proxy. Debian, because Temporal's native module needs glibc.
 FROM node:24.11.1-bookworm-slim AS base
 
 FROM base AS build
@@ -15,7 +15,7 @@ FROM base
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates \
     && rm -rf /var/lib/apt/lists/* \
-    && install -d -o node -g node -m 0700 /var/lib/belay \
+    && install -d -o node -g node -m 0700 /var/lib/belay /secrets \
     && ln -s /opt/belay/dist/client/main.js /usr/local/bin/belay
 COPY --from=build /opt/belay/package.json /opt/belay/
 COPY --from=build /opt/belay/node_modules /opt/belay/node_modules

@@ -1,9 +1,10 @@
 import type { Client } from '@temporalio/client';
+import { embeddedEndpoint } from './embedded/endpoint.ts';
 import { type ServerRecord, clientsFolder } from './embedded/layout.ts';
 import { ensureServer } from './embedded/server.ts';
 import { announce } from './local/presence.ts';
 import { openClient, probe } from './temporal/connection.ts';
-import { type Endpoint, configuredEndpoint, embeddedEndpoint } from './temporal/endpoint.ts';
+import { type Endpoint, configuredEndpoint } from './temporal/endpoint.ts';
 
 /** A connection to a Temporal service that has just answered. An embedded server stays while one is open. */
 export interface TemporalLink {

@@ -2,9 +2,10 @@ import type { Client } from '@temporalio/client';
 import type { ClusterIdentity } from '../domain/cluster.ts';
 import type { Access } from '../domain/spec.ts';
 import type { OpenWorld } from '../domain/world.ts';
-import { ensureBackgroundWorker } from './embedded/background.ts';
+import { reviveBackgroundWorker, startBackgroundWorker } from './embedded/background.ts';
 import { hasDatabase } from './embedded/database.ts';
-import { servingFolder } from './embedded/layout.ts';
+import { missingHere } from './embedded/environment.ts';
+import { servingFolder, workerRecord } from './embedded/layout.ts';
 import { openLink } from './link.ts';
 import { presentIn } from './local/presence.ts';
 import { explain } from './temporal/connection.ts';
@@ -25,10 +26,14 @@ export interface TemporalService {
   /** Exact for the embedded server. Another service takes over a minute to miss a worker. */
   workerAlive(cluster: ClusterIdentity): Promise<boolean>;
   /**
-   * Sees that the cluster has a background worker, with this process's environment, and returns once it polls.
+   * Gives the cluster a new background worker, with this process's environment, and returns once it polls.
    * Does nothing on a configured service, whose workers `belay worker` runs.
    */
-  startWorker(cluster: ClusterIdentity, access: Access, options: { restart: boolean }): Promise<void>;
+  startWorker(cluster: ClusterIdentity, access: Access): Promise<void>;
+  /** The same where the last has died, with that one's credentials. Refused if this process lacks its variables. */
+  reviveWorker(cluster: ClusterIdentity, recordedAccess: Access): Promise<void>;
+  /** What the cluster's last background worker had, alive or not: its credentials, and variables that are unset here. */
+  lastWorker(cluster: ClusterIdentity): { access?: Access; missingVariables: string[] };
   /** Runs a worker in this process. `stop` throws if the worker has failed. */
   serve(cluster: ClusterIdentity, open: OpenWorld): Promise<{ stop(): Promise<void> }>;
   close(): Promise<void>;
@@ -59,8 +64,17 @@ export async function connectTemporal(): Promise<TemporalService> {
       return (await explained(recentPollers(client, cluster))).length > 0;
     },
 
-    async startWorker(cluster, access, { restart }) {
-      if (server) await ensureBackgroundWorker(client, { server, cluster, access }, restart);
+    async startWorker(cluster, access) {
+      if (server) await startBackgroundWorker(client, { server, cluster, access });
+    },
+
+    async reviveWorker(cluster, access) {
+      if (server) await reviveBackgroundWorker(client, { server, cluster, access });
+    },
+
+    lastWorker(cluster) {
+      const last = server && workerRecord(cluster).read();
+      return { access: last?.access, missingVariables: missingHere(last?.variables) };
     },
 
     async serve(cluster, open) {

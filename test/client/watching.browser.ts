@@ -1,24 +1,8 @@
-// npm run test:browser. With SCREENSHOTS set to a folder, it leaves pictures there.
-import { execFileSync } from 'node:child_process';
-import { chromium, type Page } from 'playwright-core';
-import { afterAll, expect, inject, it } from 'vitest';
+import { expect, inject, it } from 'vitest';
 import { belay } from '../support/belay.ts';
+import { details, keep, newPage, shows, signal } from '../support/browser.ts';
 import { Stage } from '../workflows/stage.ts';
 import { haltedStory, MARKUP } from './story.ts';
-
-const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
-const browser = await chromium.launch({ executablePath });
-afterAll(() => browser.close());
-
-async function newPage() {
-  const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
-  page.setDefaultTimeout(90_000);
-  await page.route(
-    ({ hostname }) => hostname !== '127.0.0.1',
-    (route) => route.abort(),
-  );
-  return page;
-}
 
 /** As someone would who has only the Web UI's address. */
 async function openCold(id: string) {
@@ -28,29 +12,6 @@ async function openCold(id: string) {
   await page.getByText('open the tab User Metadata').waitFor();
   await page.getByRole('tab', { name: 'User Metadata' }).click();
   return page;
-}
-
-const details = (page: Page) => page.frameLocator('iframe >> nth=2').locator('body');
-
-function shows(page: Page, words: RegExp | string) {
-  const look = async () => (await page.keyboard.press('r'), details(page).innerText());
-  return expect.poll(look, { timeout: 90_000, interval: 2000 }).toMatch(words);
-}
-
-async function signal(page: Page, name: string, data?: string) {
-  await page.getByRole('button', { name: 'More Actions' }).click();
-  await page.getByRole('menuitem', { name: 'Send a Signal' }).click();
-  const dialog = page.locator('dialog[open]');
-  await dialog.getByRole('button', { name: 'Select a signal' }).click();
-  await dialog.getByRole('option', { name, exact: true }).click();
-  if (data) await dialog.locator('[contenteditable]').fill(data);
-  await dialog.getByRole('button', { name: 'Submit' }).click();
-  await dialog.waitFor({ state: 'detached' });
-  await page.reload();
-}
-
-async function keep(page: Page, name: string) {
-  if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
 }
 
 it("the Web UI shows progress, each node's step and why it waits, and can pause and resume", async () => {

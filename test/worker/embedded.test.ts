@@ -1,5 +1,8 @@
-import { readFileSync, statSync } from 'node:fs';
+import { once } from 'node:events';
+import { readFileSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { createSecureServer } from 'node:http2';
 import { join } from 'node:path';
+import { generate } from 'selfsigned';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { endProcess, isRunning } from '../../src/worker/local/process.ts';
 import { type TemporalService, connectTemporal, hasTemporalState } from '../../src/worker/service.ts';
@@ -25,7 +28,7 @@ describe('the embedded server', () => {
     expect([first.address, second.address]).toEqual([folder.server().address, folder.server().address]);
     expect(hasTemporalState()).toBe(true);
     expect(statSync(folder.home).mode & 0o777).toBe(0o700);
-    expect(readFileSync(join(folder.home, 'format'), 'utf8')).toBe('1\n');
+    expect(readFileSync(join(folder.home, 'format'), 'utf8')).toBe('2\n');
     const { config } = await first.client.workflowService.describeNamespace({ namespace: 'default' });
     expect(Number(config?.workflowExecutionRetentionTtl?.seconds)).toBe(90 * 24 * 3600);
     expect((await fetch(first.uiUrl()!)).status).toBe(200);
@@ -35,7 +38,7 @@ describe('the embedded server', () => {
     const folder = new StateFolder();
     const before = await connect();
     await before.client.workflow.start('anything', { workflowId: 'kept', taskQueue: 'unserved' });
-    await before.startWorker(cluster, { kubeconfig: await kubeconfigIn(folder) }, { restart: false });
+    await before.startWorker(cluster, { kubeconfig: await kubeconfigIn(folder) });
     expect(await before.workerAlive(cluster)).toBe(true);
     const [killed, worker] = [folder.server(), folder.workers()[0]!];
 
@@ -47,6 +50,48 @@ describe('the embedded server', () => {
     expect(isRunning(worker)).toBe(false);
     expect(await after.workerAlive(cluster)).toBe(false);
     await expect.poll(() => isRunning(killed.janitor!), PATIENTLY).toBe(false);
+  });
+
+  it('keeps its workflows in a state folder whose name a URI would cut short', async () => {
+    const name = "a%20b 'c'?d#e";
+    const folder = new StateFolder(name);
+    await (await connect()).client.workflow.start('anything', { workflowId: 'kept', taskQueue: 'unserved' });
+    await endProcess(folder.server(), 0);
+
+    expect(hasTemporalState()).toBe(true);
+    expect((await (await connect()).client.workflow.getHandle('kept').describe()).status.name).toBe(
+      'RUNNING',
+    );
+    expect(readdirSync(folder.scratch)).toEqual([name]);
+  });
+
+  it('ends with its proxy, and trusts nobody who takes the port then', async () => {
+    const folder = new StateFolder();
+    const before = await connect();
+    const server = folder.server();
+    await endProcess(server.proxy!, 0);
+    await expect.poll(() => isRunning(server), PATIENTLY).toBe(false);
+
+    const calls: string[] = [];
+    const { cert, private: key } = await generate([{ name: 'commonName', value: 'localhost' }]);
+    const squatter = createSecureServer({ cert, key }, ({ url }) => calls.push(url));
+    await once(squatter.listen(Number(server.address.split(':')[1]), '127.0.0.1'), 'listening');
+    onTestFinished(() => void squatter.close());
+    let connections = 0;
+    squatter.on('connection', () => connections++);
+    const { client } = before;
+    await expect(client.withDeadline(Date.now() + 5000, () => client.workflow.count())).rejects.toThrow();
+    expect({ calls, wasTried: connections > 0 }).toEqual({ calls: [], wasTried: true });
+
+    expect((await connect()).address).not.toBe(server.address);
+  });
+
+  it('does not make new keys for a database whose keys are lost', async () => {
+    const folder = new StateFolder();
+    await connect();
+    await endProcess(folder.server(), 0);
+    rmSync(join(folder.home, 'temporal/keys.json'));
+    await expect(connectTemporal()).rejects.toThrow('keys.json is missing');
   });
 
   it('recovers from a first start that left half a database', async () => {
@@ -70,7 +115,7 @@ describe('the embedded server', () => {
     vi.stubEnv('BELAY_IDLE_SECONDS', '2');
     const service = await connect();
     const server = folder.server();
-    await service.startWorker(cluster, { kubeconfig: await kubeconfigIn(folder) }, { restart: false });
+    await service.startWorker(cluster, { kubeconfig: await kubeconfigIn(folder) });
     const workers = folder.workers();
 
     await expect.poll(() => workers.filter(isRunning), PATIENTLY).toEqual([]);
@@ -80,6 +125,8 @@ describe('the embedded server', () => {
     expect(isRunning(server)).toBe(true);
 
     await service.close();
-    await expect.poll(() => [server, server.janitor!].filter(isRunning), PATIENTLY).toEqual([]);
+    await expect
+      .poll(() => [server, server.proxy!, server.janitor!].filter(isRunning), PATIENTLY)
+      .toEqual([]);
   });
 });

@@ -12,13 +12,15 @@ export const PATIENTLY = { timeout: 60_000, interval: 100 };
 /** A BELAY_HOME for one test. Whatever belay records there as running is ended with the test. */
 export class StateFolder {
   readonly scratch = mkdtempSync(join(tmpdir(), 'belay-worker-'));
-  readonly home = join(this.scratch, 'home');
+  readonly home: string;
 
-  constructor() {
+  constructor(name = 'home') {
+    this.home = join(this.scratch, name);
     vi.stubEnv('BELAY_HOME', this.home);
     onTestFinished(async () => {
       const server = this.#serverRecord().read();
-      for (const each of [server?.janitor, ...this.workers(), server]) if (each) await endProcess(each, 0);
+      for (const each of [server?.janitor, ...this.workers(), server?.proxy, server])
+        if (each) await endProcess(each, 0);
       vi.unstubAllEnvs();
       rmSync(this.scratch, { recursive: true });
     });

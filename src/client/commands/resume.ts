@@ -1,6 +1,10 @@
 import { requireSecrets } from '../../config/secrets.ts';
 import { loadAccess } from '../../config/settings.ts';
+import { readSources } from '../../config/sources.ts';
+import { notInEffect } from '../../config/unused.ts';
+import { listSome } from '../../domain/words.ts';
 import type { AccessFlags, OrderFlags } from '../flags.ts';
+import { warningLines } from '../render/inventory.ts';
 import { Output } from '../render/screen.ts';
 import { withUpgrade } from '../upgrades/catalogue.ts';
 import { announce, checkOrder, conclude, deliver, describeHold } from '../upgrades/order.ts';
@@ -8,16 +12,24 @@ import type { UpgradeView } from '../upgrades/view.ts';
 
 export async function run(id: string | undefined, flags: OrderFlags & AccessFlags): Promise<number> {
   const output = new Output(flags);
-  const given = loadAccess(flags);
+  const sources = readSources(flags);
+  const given = loadAccess(flags, sources);
 
   return withUpgrade({ id }, async (reader) => {
     const view = await reader.read();
     checkOrder({ verb: 'resume' }, view);
+    output.progress.print(warningLines(notInEffect(sources, view.spec), output.progress.width));
     const { cluster, access } = view.header;
     if (access && view.embedded) {
       // The new worker gets this command's environment.
       requireSecrets(view.spec);
-      await reader.temporal.service.startWorker(cluster, { ...access, ...given }, { restart: true });
+      const { service } = reader.temporal;
+      const last = service.lastWorker(cluster);
+      await service.startWorker(cluster, { ...(last.access ?? access), ...given });
+      if (last.missingVariables.length > 0) {
+        const names = listSome(last.missingVariables, 20);
+        output.screen.say(`The new worker has this shell's variables. Unlike the last, it lacks ${names}.`);
+      }
     } else if (access && Object.keys(given).length > 0) {
       output.screen.say(
         'On this Temporal service, other credentials are given to belay worker, not to resume.',

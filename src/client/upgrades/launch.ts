@@ -75,7 +75,7 @@ export async function launch(
   try {
     await service.registerSearchAttributes();
     // A worker that lingers from an earlier upgrade has that upgrade's credentials.
-    await service.startWorker(plan.cluster, access, { restart: true });
+    await service.startWorker(plan.cluster, access);
   } finally {
     progress.erase();
   }

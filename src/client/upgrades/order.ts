@@ -1,11 +1,14 @@
 import { WorkflowNotFoundError } from '@temporalio/client';
+import { requireSecrets } from '../../config/secrets.ts';
 import { BelayError, expected } from '../../domain/errors.ts';
 import { refusalOf, type Order } from '../../domain/orders.ts';
 import { halts, type OrderReceipt } from '../../domain/rollout.ts';
+import type { Access } from '../../domain/spec.ts';
 import { listSome } from '../../domain/words.ts';
 import { EXIT } from '../exit.ts';
 import type { OrderFlags } from '../flags.ts';
 import { operator } from '../operator.ts';
+import { advised, nextCommands } from '../render/advice.ts';
 import { upgradeDocument } from '../render/documents.ts';
 import { Output } from '../render/screen.ts';
 import { wayOn } from '../render/status.ts';
@@ -48,17 +51,9 @@ export async function deliver(reader: UpgradeReader, unsigned: Order): Promise<D
   await signalOrder(reader.temporal, reader.id, order);
 
   // After the signal, so that a new worker sees an abort before it starts another node.
-  const { cluster, access } = before.header;
+  const { access } = before.header;
   const wakesWorker = before.contact === 'no-worker' && order.verb !== 'pause' && access !== undefined;
-  if (wakesWorker) {
-    await reader.temporal.service
-      .startWorker(cluster, access, { restart: false })
-      .catch((thrown: unknown) => {
-        const { kind, message, details } = expected(thrown);
-        const recorded = `the order to ${wordsOf(order)} is recorded for belay resume, but no worker could start`;
-        throw new BelayError(kind, `${recorded}: ${message}`, details);
-      });
-  }
+  if (wakesWorker && before.embedded) await reviveWorker(reader.temporal, before, access, order);
   const served = before.contact === 'live' || (wakesWorker && before.embedded);
 
   const lastNumber = before.rollout.orders.at(-1)?.number ?? 0;
@@ -76,6 +71,22 @@ export async function deliver(reader: UpgradeReader, unsigned: Order): Promise<D
   if (receipt?.refusal) throw refused(order, receipt.refusal);
   if (!receipt && !view.open) throw refused(order, 'the upgrade has ended');
   return { order, acknowledged: receipt !== undefined, view };
+}
+
+async function reviveWorker(
+  { service }: Temporal,
+  { header, spec }: UpgradeView,
+  access: Access,
+  order: Order,
+): Promise<void> {
+  try {
+    requireSecrets(spec);
+    await service.reviveWorker(header.cluster, access);
+  } catch (thrown) {
+    const { kind, message, details } = expected(thrown);
+    const recorded = `the order to ${wordsOf(order)} is recorded for belay resume, but no worker could start`;
+    throw new BelayError(kind, `${recorded}: ${message}`, details);
+  }
 }
 
 export function checkOrder(order: Order, view: UpgradeView): void {
@@ -109,10 +120,14 @@ export async function conclude(
 }
 
 /** What still keeps new nodes from starting, as a sentence. */
-export function describeHold({ status, rollout }: UpgradeView): string | undefined {
-  const halted = status.nodes.filter(({ state }) => halts(state)).map(({ name }) => name);
-  if (halted.length > 0) return `The upgrade is still halted: retry or skip ${listSome(halted)}, or abort.`;
-  return rollout.paused ? 'The upgrade is still paused: belay resume lets it go on.' : undefined;
+export function describeHold(view: UpgradeView): string | undefined {
+  const halted = view.status.nodes.filter(({ state }) => halts(state)).map(({ name }) => name);
+  const [first] = halted;
+  if (first !== undefined)
+    return `The upgrade is still halted on ${listSome(halted)}: ${nextCommands(first, view).join(' | ')}`;
+  return view.rollout.paused
+    ? advised('The upgrade is still paused: belay resume lets it go on.', view)
+    : undefined;
 }
 
 /** Sends the signal and no more. An upgrade that has ended meanwhile has no use for it. */
@@ -132,8 +147,20 @@ function refused(order: Order, reason: string, remedy = 'belay status shows wher
   return new BelayError('bad-input', `cannot ${wordsOf(order)}: ${reason}`, { remedy });
 }
 
-export function wordsOf({ verb, node, all, maxUnavailable }: Omit<OrderReceipt, 'number'>): string {
-  return [verb, node, all && '--all', maxUnavailable && `max-unavailable ${maxUnavailable}`]
+export function wordsOf({
+  verb,
+  node,
+  all,
+  maxUnavailable,
+  workloads,
+}: Omit<OrderReceipt, 'number'>): string {
+  return [
+    verb,
+    node,
+    workloads?.join(','),
+    all && '--all',
+    maxUnavailable && `max-unavailable ${maxUnavailable}`,
+  ]
     .filter(Boolean)
     .join(' ');
 }

@@ -2,20 +2,27 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
 import type { Client } from '@temporalio/client';
 import { belayHome } from '../../config/home.ts';
 import type { ClusterIdentity } from '../../domain/cluster.ts';
-import { BelayError } from '../../domain/errors.ts';
+import { BelayError, messageOf } from '../../domain/errors.ts';
 import { builtPath } from '../built.ts';
 import { withLock } from '../local/lock.ts';
 import { lastLinesOf, withLog } from '../local/log-file.ts';
 import { type ProcessId, endProcess, identify, isRunning } from '../local/process.ts';
 import { RecordFile } from '../local/record.ts';
 import { waitFor } from '../local/wait.ts';
-import { hasOpenWork, recentPollers } from '../temporal/lookups.ts';
+import { recentPollers } from '../temporal/lookups.ts';
+import { environmentOf, requireVariables, variablesIn } from './environment.ts';
 import { type Assignment, GO, type Readiness } from './handshake.ts';
-import { type WorkerRecord, workerLockFolder, workerLogPath, workerRecord, workersFolder } from './layout.ts';
+import {
+  type ServerRecord,
+  type WorkerRecord,
+  workerLockFolder,
+  workerLogPath,
+  workerRecord,
+  workersFolder,
+} from './layout.ts';
 
 /** A worker reads the inventory as it starts, and a dynamic one may take a minute. */
 const START_TIMEOUT_MS = 105_000;
@@ -27,46 +34,78 @@ export function backgroundWorkerOf(cluster: ClusterIdentity): WorkerRecord | und
   return worker && isRunning(worker) ? worker : undefined;
 }
 
-/** Returns once the cluster has a background worker that polls. */
-export function ensureBackgroundWorker(
-  client: Client,
-  assignment: Assignment,
-  restart: boolean,
-): Promise<void> {
-  const { cluster, access } = assignment;
+/** Gives the cluster a new background worker, with this process's environment. Returns once that polls. */
+export function startBackgroundWorker(client: Client, assignment: Assignment): Promise<void> {
+  const { cluster } = assignment;
   // A worker takes the same lock to decide that it is no longer wanted.
+  return withLock(workerLockFolder(cluster), () => replace(client, backgroundWorkerOf(cluster), assignment));
+}
+
+/** Starts one only if the last has died, and only if it would lack nothing that the last had. */
+export function reviveBackgroundWorker(client: Client, assignment: Assignment): Promise<void> {
+  const { cluster } = assignment;
   return withLock(workerLockFolder(cluster), async () => {
-    const current = backgroundWorkerOf(cluster);
-    if (current && !restart) {
-      // One that lingers after its upgrade must not bring that upgrade's credentials to the next.
-      const sameAccess = isDeepStrictEqual(current.access, JSON.parse(JSON.stringify(access)));
-      if (sameAccess || (await hasOpenWork(client, cluster))) {
-        workerRecord(cluster).write({ ...current, wantedAtMs: Date.now() });
-        return;
-      }
-    }
-    await replace(client, current, assignment);
+    const last = workerRecord(cluster).read();
+    if (last && isRunning(last)) return;
+    requireVariables(last?.variables);
+    await replace(client, undefined, { ...assignment, access: last?.access ?? assignment.access });
   });
 }
 
-export async function killBackgroundWorkers(): Promise<void> {
+/** A worker that was running, and its environment where the system shows that. */
+interface EndedWorker extends WorkerRecord {
+  environment?: NodeJS.ProcessEnv;
+}
+
+export async function endBackgroundWorkers(): Promise<EndedWorker[]> {
   const folder = workersFolder();
   const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith('.json')) : [];
+  const ended: EndedWorker[] = [];
   for (const name of names) {
     const worker = new RecordFile<WorkerRecord>(join(folder, name)).read();
-    if (worker) await endProcess(worker, 0);
+    if (!worker || !isRunning(worker)) continue;
+    ended.push({ ...worker, environment: environmentOf(worker) });
+    await endProcess(worker, 0);
+  }
+  return ended;
+}
+
+/** One that does not start is left for `belay resume`, which every command advises once it finds no worker. */
+export async function restartBackgroundWorkers(
+  client: Client,
+  server: ServerRecord,
+  workers: EndedWorker[],
+): Promise<void> {
+  for (const { cluster, access, environment } of workers) {
+    if (!environment) continue;
+    await withLock(workerLockFolder(cluster), () =>
+      replace(client, undefined, { server, cluster, access }, environment),
+    ).catch((error: unknown) =>
+      console.error(`The worker of ${cluster.name} has stopped: ${messageOf(error)}`),
+    );
   }
 }
 
 /** The old worker goes only once the new one is ready, so that a mistyped path costs an upgrade nothing. */
-async function replace(client: Client, old: ProcessId | undefined, assignment: Assignment): Promise<void> {
+async function replace(
+  client: Client,
+  old: ProcessId | undefined,
+  assignment: Assignment,
+  environment = process.env,
+): Promise<void> {
   const { cluster, access } = assignment;
-  const child = launchWorker();
+  const child = launchWorker(environment);
   try {
     const worker = identify(child.pid);
     const identity = await prepare(child, assignment);
     if (old) await endProcess(old, WORKER_GRACE_MS);
-    workerRecord(cluster).write({ ...worker, cluster, access, wantedAtMs: Date.now() });
+    workerRecord(cluster).write({
+      ...worker,
+      cluster,
+      access,
+      variables: variablesIn(environment),
+      wantedAtMs: Date.now(),
+    });
     child.send(GO);
     await untilStarted(child, async () => (await recentPollers(client, cluster)).includes(identity));
   } catch (error) {
@@ -78,10 +117,10 @@ async function replace(client: Client, old: ProcessId | undefined, assignment: A
   }
 }
 
-function launchWorker(): ChildProcess {
+function launchWorker(environment: NodeJS.ProcessEnv): ChildProcess {
   const child = withLog(workerLogPath(), (log) =>
     fork(builtPath('worker/embedded/worker-main.js'), {
-      env: { ...process.env, BELAY_HOME: belayHome() },
+      env: { ...environment, BELAY_HOME: belayHome() },
       execArgv: [],
       detached: true,
       stdio: ['ignore', log, log, 'ipc'],

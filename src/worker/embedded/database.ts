@@ -1,42 +1,68 @@
 // The dev server writes its schema only into a file that does not exist, so a kill during its first start leaves
 // a database that never works. A marker lies beside the file from before that start until it has succeeded.
-import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { belayHome, homePath } from '../../config/home.ts';
+import { belayHome, homePath, raiseHomeFormat } from '../../config/home.ts';
+import { BelayError } from '../../domain/errors.ts';
+import { syncFolder } from '../local/private-file.ts';
+import { ensureKeys, keysPathIn } from '../proxy/keys.ts';
+import { serverRecord, temporalFolder } from './layout.ts';
 
-const FOLDER = 'temporal';
-const DATABASE = 'temporal.db';
-const UNFINISHED = 'unfinished';
+/** The server reads the path as a URI, in which `#`, `?` and `%` have a meaning. So it is given no more than this. */
+export const DATABASE_IN_HOME = 'temporal/temporal.db';
+/** The database itself is last, so that a move which is cut short is taken up again. */
+const FILE_SUFFIXES = ['-journal', '-wal', '-shm', ''];
+const UNFINISHED_IN_HOME = 'temporal/unfinished';
 
 export function hasDatabase(): boolean {
-  const folder = join(belayHome(), FOLDER);
-  return existsSync(join(folder, DATABASE)) && !existsSync(join(folder, UNFINISHED));
+  const home = belayHome();
+  const exists = existsSync(join(home, DATABASE_IN_HOME)) || misplacedDatabase() !== undefined;
+  return exists && !existsSync(join(home, UNFINISHED_IN_HOME));
 }
 
-/** The path to start the server on: a finished database, or no file at all. */
-export function prepareDatabase(): string {
-  const path = homePath(FOLDER, DATABASE);
-  if (!hasDatabase()) {
-    // BELAY_HOME may be a folder that others can read.
-    mkdirSync(homePath(FOLDER), { recursive: true, mode: 0o700 });
-    writeFileSync(homePath(FOLDER, UNFINISHED), '');
-    syncFolder();
-    for (const suffix of ['', '-journal', '-wal', '-shm']) rmSync(path + suffix, { force: true });
+/** In format 1 the server was given the whole path, and kept its database at the part before any `#` or `?`. */
+function misplacedDatabase(): string | undefined {
+  const home = belayHome();
+  const [path = ''] = home.split(/[#?]/);
+  const file = path === home || !existsSync(home) ? undefined : lstatSync(path, { throwIfNoEntry: false });
+  if (!file?.isFile() || file.uid !== process.geteuid?.()) return undefined;
+  const { namespaceId, proxy } = serverRecord().read() ?? {};
+  return namespaceId && !proxy ? path : undefined;
+}
+
+/** Leaves a finished database or no file at all, and the keys for it. No server may be running. */
+export function prepareDatabase(): void {
+  const folder = temporalFolder();
+  // BELAY_HOME may be a folder that others can read.
+  mkdirSync(folder, { recursive: true });
+  chmodSync(folder, 0o700);
+
+  const misplaced = misplacedDatabase();
+  for (const suffix of FILE_SUFFIXES) {
+    if (misplaced && existsSync(misplaced + suffix))
+      renameSync(misplaced + suffix, homePath(DATABASE_IN_HOME + suffix));
   }
-  return path;
+
+  if (!hasDatabase()) {
+    writeFileSync(homePath(UNFINISHED_IN_HOME), '');
+    syncFolder(folder);
+    for (const suffix of FILE_SUFFIXES) rmSync(homePath(DATABASE_IN_HOME + suffix), { force: true });
+  } else if (serverRecord().read()?.proxy && !existsSync(keysPathIn(folder))) {
+    throw new BelayError(
+      'bad-input',
+      `${keysPathIn(folder)} is missing, and the upgrades cannot be read without it`,
+      {
+        remedy:
+          'Put it back from your backup. Or set BELAY_HOME to a new folder, and run belay upgrade --take-over.',
+      },
+    );
+  }
+  raiseHomeFormat();
+  ensureKeys(folder, hasDatabase() ? Date.now() : 0);
 }
 
 /** Comes before any client is let in, so a database that is thrown away has never held an upgrade. */
 export function finishDatabase(): void {
-  rmSync(homePath(FOLDER, UNFINISHED), { force: true });
-  syncFolder();
-}
-
-function syncFolder(): void {
-  const descriptor = openSync(homePath(FOLDER), 'r');
-  try {
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
+  rmSync(homePath(UNFINISHED_IN_HOME), { force: true });
+  syncFolder(temporalFolder());
 }

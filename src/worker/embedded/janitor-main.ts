@@ -8,7 +8,14 @@ import { presentIn } from '../local/presence.ts';
 import { endProcess, isRunning } from '../local/process.ts';
 import { serverIdleMs } from './idle.ts';
 import { releaseProgram } from './kept-program.ts';
-import { clientsFolder, serverLockFolder, serverLogPath, serverRecord, workerLogPath } from './layout.ts';
+import {
+  type ServerRecord,
+  clientsFolder,
+  serverLockFolder,
+  serverLogPath,
+  serverRecord,
+  workerLogPath,
+} from './layout.ts';
 
 const LOOK_INTERVAL_MS = 1_000;
 const SERVER_GRACE_MS = 10_000;
@@ -28,13 +35,19 @@ while (isRunning(server)) {
 
 async function look(): Promise<void> {
   // The state folder was removed. No command could find this server again.
-  if (record.read()?.pid !== server.pid) return endProcess(server, 0);
+  const recorded = record.read();
+  if (recorded?.pid !== server.pid) return endProcess(server, 0);
+  // Nobody can reach the server without it. The next command starts both.
+  const { proxy } = recorded;
+  if (!proxy || !isRunning(proxy)) return endProcess(server, 0);
   logs.forEach(trimLog);
   if (!isIdle()) return;
   await withLock(serverLockFolder(), async () => {
     // A command announces itself before it takes the lock: either we see it now, or it finds the server gone.
     if (!isIdle() || !isRunning(server)) return;
-    if (await noUpgradeIsOpen()) releaseProgram();
+    if (await noUpgradeIsOpen(recorded)) releaseProgram();
+    // First, since a server that is stopping has given up its ports.
+    await endProcess(proxy, 0);
     await endProcess(server, SERVER_GRACE_MS);
   });
 }
@@ -45,14 +58,12 @@ function isIdle(): boolean {
   return presentIn(clients).length === 0 && Date.now() - statSync(clients).mtimeMs >= serverIdleMs();
 }
 
-async function noUpgradeIsOpen(): Promise<boolean> {
+async function noUpgradeIsOpen(recorded: ServerRecord): Promise<boolean> {
   // Loaded late, so that the janitor is small while it waits.
   const { openClient } = await import('../temporal/connection.ts');
-  const { embeddedEndpoint } = await import('../temporal/endpoint.ts');
+  const { embeddedEndpoint } = await import('./endpoint.ts');
   const { openUpgrades } = await import('../temporal/lookups.ts');
-  const address = record.read()?.address;
-  if (address === undefined) return false;
-  const client = openClient(embeddedEndpoint({ address }));
+  const client = openClient(embeddedEndpoint(recorded));
   try {
     return (await openUpgrades(client)).length === 0;
   } catch {

@@ -1,70 +1,89 @@
-import { spawn } from 'node:child_process';
-import { rmSync } from 'node:fs';
-import getPort, { clearLockedPorts } from 'get-port';
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { type AddressInfo, type Server, createServer } from 'node:net';
 import { belayHome } from '../../config/home.ts';
 import { builtPath } from '../built.ts';
 import { withLog } from '../local/log-file.ts';
 import { type ProcessId, identify } from '../local/process.ts';
-import { LOOPBACK, devServerArguments } from '../temporal/dev-server.ts';
+import { ensureLogin } from '../proxy/login.ts';
+import { LOOPBACK } from '../temporal/dev-server.ts';
 import { prepareDatabase } from './database.ts';
-import { type ServerRecord, serverBannerPath, serverLogPath, serverRecord } from './layout.ts';
+import { isolatingCommand } from './isolation.ts';
+import { type ServerRecord, serverLogPath, serverRecord, temporalFolder } from './layout.ts';
 
 const USUAL_PORT = 7233;
 const USUAL_UI_PORT = 8233;
+const HANDSHAKE_TIMEOUT_MS = 60_000;
 
 /**
- * Becomes the server only when told to, and ends if we die first. So no server ever runs unrecorded, for a
- * second one to be started on the same database.
+ * Starts a proxy and its server in a session of their own, out of the terminal's reach, and records them.
+ * Undefined if the proxy ends first. proxy-main.ts is its side.
  */
-const GATE = 'read -r _ && exec "$@"';
-
-/** Starts a server in a session of its own, out of the terminal's reach, and records it. */
-export async function launchServer(program: string, ports: 'usual' | 'any'): Promise<ServerRecord> {
+export async function launchServer(program: string): Promise<ServerRecord | undefined> {
   const previous = serverRecord().read();
-  clearLockedPorts();
-  const port = await freePort(ports === 'any' ? [] : [...portOf(previous?.address), USUAL_PORT]);
-  const uiPort = await freePort(ports === 'any' ? [] : [...portOf(previous?.ui), USUAL_UI_PORT]);
-  const command = [program, ...devServerArguments({ port, uiPort, database: prepareDatabase() })];
+  prepareDatabase();
+  const grpc = await listen([...portOf(previous?.address), USUAL_PORT]);
+  const webUi = await listen([...portOf(previous?.ui), USUAL_UI_PORT]);
+  const [address, ui] = [addressOf(grpc), `http://${addressOf(webUi)}`];
 
-  rmSync(serverBannerPath(), { force: true });
-  const child = withLog(serverBannerPath(), (banner) =>
-    withLog(serverLogPath(), (log) =>
-      spawn('/bin/sh', ['-c', GATE, 'sh', ...command], {
-        cwd: belayHome(),
-        detached: true,
-        stdio: ['pipe', banner, log],
-      }),
-    ),
-  );
-  child.unref();
+  const isolation = isolatingCommand();
+  const child = launch([...isolation, process.execPath, builtPath('worker/embedded/proxy-main.js'), program]);
   try {
-    const address = `${LOOPBACK}:${port}`;
-    const server = { ...identify(child.pid), address, ui: `http://${LOOPBACK}:${uiPort}`, program };
+    const options = { signal: AbortSignal.timeout(HANDSHAKE_TIMEOUT_MS) };
+    const disconnected = once(child, 'disconnect', options).catch(() => []);
+    const [proxy, answer] = [identify(child.pid), Promise.race([once(child, 'message'), disconnected])];
+    await ensureLogin(temporalFolder(), address);
+    const [started] = (await answer) as [ProcessId?];
+    if (!started) return undefined;
+
+    const server = { ...started, address, ui, program, proxy, isolated: isolation.length > 0 };
     serverRecord().write(server);
-    child.stdin?.write('go\n');
+    for (const listener of [grpc, webUi]) child.send('listener', listener);
+    await disconnected;
     return server;
   } finally {
-    // If it has died already, the wait for its answer will say so.
-    child.stdin?.on('error', () => undefined).end();
+    // A proxy that has not had both sockets ends at this.
+    if (child.connected) child.disconnect();
+    child.unref();
+    for (const listener of [grpc, webUi]) listener.close();
   }
 }
 
 export function launchJanitor(server: ProcessId): ProcessId {
-  const args = [builtPath('worker/embedded/janitor-main.js'), String(server.pid), server.birth];
-  const child = withLog(serverLogPath(), (log) =>
-    spawn(process.execPath, args, {
-      cwd: '/',
-      env: { ...process.env, BELAY_HOME: belayHome() },
-      detached: true,
-      stdio: ['ignore', log, log],
-    }),
-  );
+  const main = builtPath('worker/embedded/janitor-main.js');
+  const child = launch([process.execPath, main, String(server.pid), server.birth]);
+  child.disconnect();
   child.unref();
   return identify(child.pid);
 }
 
-function freePort(preferred: number[]): Promise<number> {
-  return getPort({ host: LOOPBACK, port: preferred });
+function launch([program = '', ...args]: string[]): ChildProcess {
+  const child = withLog(serverLogPath(), (log) =>
+    spawn(program, args, {
+      cwd: belayHome(),
+      env: { ...process.env, BELAY_HOME: belayHome() },
+      detached: true,
+      stdio: ['ignore', log, log, 'ipc'],
+    }),
+  );
+  // A message fails only if the process has died, which the wait for the server's answer reports.
+  return child.on('error', () => undefined);
+}
+
+/** On the first of the ports that is free, or else on any. */
+async function listen([port = 0, ...others]: number[]): Promise<Server> {
+  const listener = createServer((socket) => socket.destroy()).unref();
+  try {
+    await once(listener.listen(port, LOOPBACK), 'listening');
+    return listener;
+  } catch (error) {
+    if (port === 0) throw error;
+    return listen(others);
+  }
+}
+
+function addressOf(listener: Server): string {
+  return `${LOOPBACK}:${(listener.address() as AddressInfo).port}`;
 }
 
 function portOf(address: string | undefined): number[] {

@@ -7,10 +7,15 @@ import { RecordFile } from '../local/record.ts';
 
 /** It outlives its server, so that the next one can have the same ports. */
 export interface ServerRecord extends ProcessId {
+  /** The proxy's, as is `ui`. */
   address: string;
   ui: string;
   program: string;
-  /** Tells this server from another on the same address. Absent until it has been set up. */
+  /** Absent in format 1, whose server has no login. */
+  proxy?: ProcessId;
+  /** Whether the server has a network namespace of its own. */
+  isolated?: boolean;
+  /** Absent until it has been set up. */
   namespaceId?: string;
   janitor?: ProcessId;
 }
@@ -18,6 +23,8 @@ export interface ServerRecord extends ProcessId {
 export interface WorkerRecord extends ProcessId {
   cluster: ClusterIdentity;
   access: Access;
+  /** The names in its environment, without their values. Absent in format 1. */
+  variables?: string[];
   /** When a command last asked for this worker, perhaps for an upgrade that it had yet to start. */
   wantedAtMs: number;
 }
@@ -25,6 +32,8 @@ export interface WorkerRecord extends ProcessId {
 type ClusterKey = Pick<ClusterIdentity, 'uid'>;
 
 export const serverRecord = (): RecordFile<ServerRecord> => new RecordFile(homePath('server.json'));
+/** The database, its keys and the login. */
+export const temporalFolder = (): string => homePath('temporal');
 export const serverLogPath = (): string => homePath('logs', 'server.log');
 export const serverLockFolder = (): string => homePath('run', 'server-lock');
 /** What the server prints once it has its ports. */

@@ -1,25 +1,20 @@
-import { readFileSync } from 'node:fs';
+import type { Client } from '@temporalio/client';
 import proto from '@temporalio/proto';
+import { requireRoom } from '../../config/home.ts';
 import { BelayError } from '../../domain/errors.ts';
 import { withLock } from '../local/lock.ts';
 import { lastLinesOf } from '../local/log-file.ts';
 import { endProcess, isRunning } from '../local/process.ts';
 import { waitFor } from '../local/wait.ts';
 import { openClient, probe } from '../temporal/connection.ts';
-import { embeddedEndpoint } from '../temporal/endpoint.ts';
 import { registerSearchAttributes } from '../temporal/search-attributes.ts';
-import { killBackgroundWorkers } from './background.ts';
+import { endBackgroundWorkers, restartBackgroundWorkers } from './background.ts';
 import { finishDatabase } from './database.ts';
+import { embeddedEndpoint } from './endpoint.ts';
 import { serverIdleMs } from './idle.ts';
 import { keepProgram, programForDatabase } from './kept-program.ts';
 import { launchJanitor, launchServer } from './launch.ts';
-import {
-  type ServerRecord,
-  serverBannerPath,
-  serverLockFolder,
-  serverLogPath,
-  serverRecord,
-} from './layout.ts';
+import { type ServerRecord, serverLockFolder, serverLogPath, serverRecord } from './layout.ts';
 
 const START_ATTEMPTS = 3;
 const START_TIMEOUT_MS = 60_000;
@@ -28,6 +23,7 @@ const RETENTION = proto.google.protobuf.Duration.fromObject({ seconds: 90 * 24 *
 
 /** The state folder's one server, started if need be, and ready for use. */
 export async function ensureServer(): Promise<ServerRecord> {
+  requireRoom();
   serverIdleMs(); // A bad value is refused here, where someone reads the error.
   // Ahead of the lock, which others would not wait for as long as an install can take.
   const program = runningServer() ? undefined : await programForDatabase();
@@ -41,21 +37,37 @@ export async function ensureServer(): Promise<ServerRecord> {
 
 function runningServer(): ServerRecord | undefined {
   const server = serverRecord().read();
-  return server && isRunning(server) ? server : undefined;
+  return server && isUp(server) ? server : undefined;
+}
+
+function isUp(server: ServerRecord): boolean {
+  return server.proxy !== undefined && isRunning(server.proxy) && isRunning(server);
 }
 
 async function start(program: string): Promise<ServerRecord> {
+  const last = serverRecord().read();
+  // A server of format 1 has no login, so it is replaced even while it serves an upgrade. That upgrade goes on.
+  const isReplaced = last !== undefined && !last.proxy && isRunning(last);
   // They end by themselves with their server. One that has yet to notice must not find the next.
-  await killBackgroundWorkers();
+  const workers = await endBackgroundWorkers();
   for (let attempt = 1; attempt <= START_ATTEMPTS; attempt++) {
-    // Another state folder's server may take a port between our look and our server's bind.
-    const server = await takeUp(await launchServer(program, attempt < START_ATTEMPTS ? 'usual' : 'any'));
+    await endRecordedProcesses();
+    // Without a network namespace, another program may take a port between our look and our server's bind.
+    const launched = await launchServer(program);
+    const server = launched && (await takeUp(launched));
+    if (server && isReplaced)
+      await withClient(server, (client) => restartBackgroundWorkers(client, server, workers));
     if (server) return server;
   }
   throw new BelayError('blocked', `the embedded Temporal server (${program}) ends as soon as it starts`, {
     seen: lastLinesOf(serverLogPath()),
     remedy: `Its log is ${serverLogPath()}.`,
   });
+}
+
+async function endRecordedProcesses(): Promise<void> {
+  const server = serverRecord().read();
+  for (const each of [server?.janitor, server?.proxy, server]) if (each) await endProcess(each, 0);
 }
 
 /** Does what remains of a server's start, which a killed command may have left half done. Undefined if it dies. */
@@ -78,16 +90,14 @@ async function takeUp(recorded: ServerRecord): Promise<ServerRecord | undefined>
 async function awaitAnswer(server: ServerRecord): Promise<string | undefined> {
   const isNew = server.namespaceId === undefined;
   const outcome = await waitFor(isNew ? START_TIMEOUT_MS : ANSWER_TIMEOUT_MS, async () => {
-    if (!isRunning(server)) return { namespaceId: undefined };
-    // Until our server says that it has its ports, whatever answers there is someone else's.
-    if (isNew && readFileSync(serverBannerPath(), 'utf8') === '') return undefined;
+    if (!isUp(server)) return { namespaceId: undefined };
     const namespaceId = await probe(embeddedEndpoint(server)).catch(() => undefined);
-    return namespaceId !== undefined && (isNew || namespaceId === server.namespaceId) && { namespaceId };
+    return namespaceId !== undefined && { namespaceId };
   });
   if (outcome) return outcome.namespaceId;
 
   // Nobody uses a server that never came up. One that did may be serving an upgrade in another network namespace.
-  if (isNew) await endProcess(server, 0);
+  if (isNew) await endRecordedProcesses();
   throw new BelayError(
     'unreachable',
     `the embedded Temporal server (pid ${server.pid}) gives no answer at ${server.address}`,
@@ -101,16 +111,22 @@ async function awaitAnswer(server: ServerRecord): Promise<string | undefined> {
 }
 
 async function setUp(server: ServerRecord): Promise<void> {
-  const client = openClient(embeddedEndpoint(server));
-  try {
+  await withClient(server, async (client) => {
     await client.workflowService.updateNamespace({
       namespace: client.options.namespace,
       config: { workflowExecutionRetentionTtl: RETENTION },
     });
     await registerSearchAttributes(client);
+  });
+  await keepProgram(server.program);
+  finishDatabase();
+}
+
+async function withClient(server: ServerRecord, work: (client: Client) => Promise<void>): Promise<void> {
+  const client = openClient(embeddedEndpoint(server));
+  try {
+    await work(client);
   } finally {
     await client.connection.close();
   }
-  await keepProgram(server.program);
-  finishDatabase();
 }

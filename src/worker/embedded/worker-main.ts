@@ -4,14 +4,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import type { ClusterIdentity } from '../../domain/cluster.ts';
 import { BelayError, messageOf } from '../../domain/errors.ts';
+import { explainLocal } from '../../domain/local-trouble.ts';
 import { type ClusterWorker, createClusterWorker } from '../cluster-worker.ts';
 import { withLock } from '../local/lock.ts';
 import { announce } from '../local/presence.ts';
 import { type ProcessId, isRunning } from '../local/process.ts';
 import { openClient } from '../temporal/connection.ts';
-import { embeddedEndpoint } from '../temporal/endpoint.ts';
 import { hasOpenWork } from '../temporal/lookups.ts';
 import { connectWorld } from '../wiring.ts';
+import { embeddedEndpoint } from './endpoint.ts';
 import type { Assignment, Readiness } from './handshake.ts';
 import { workerIdleMs } from './idle.ts';
 import { clientsFolder, workerLockFolder, workerRecord } from './layout.ts';
@@ -53,7 +54,8 @@ async function prepare({ server, cluster, access }: Assignment): Promise<Cluster
     const worker = await createClusterWorker(embeddedEndpoint(server), cluster, open);
     tell({ ready: true, identity: worker.identity });
     return worker;
-  } catch (error) {
+  } catch (thrown) {
+    const error = explainLocal(thrown);
     const { kind, message, details } =
       error instanceof BelayError
         ? error

@@ -6,6 +6,8 @@ const SETTINGS = {
   // One worker polls each queue. With the default of four partitions, a task can wait on one that it is not polling.
   'matching.numTaskqueueReadPartitions': 1,
   'matching.numTaskqueueWritePartitions': 1,
+  // belay does not use the HTTP API, which cannot be turned off. No web page can send this as its Host.
+  'frontend.httpAllowedHosts': ['none.invalid'],
   // Or the server reports to Temporal's makers once a day.
   'frontend.enableServerVersionCheck': false,
 };
@@ -30,6 +32,8 @@ export function devServerArguments({ port, uiPort, database }: DevServerOptions)
       ? []
       : [`--db-filename=${database}`, ...PRAGMAS.map((pragma) => `--sqlite-pragma=${pragma}`)]),
     ...Object.values(SEARCH_ATTRIBUTES).map((name) => `--search-attribute=${name}=Keyword`),
-    ...Object.entries(SETTINGS).map(([key, value]) => `--dynamic-config-value=${key}=${String(value)}`),
+    ...Object.entries(SETTINGS).map(
+      ([key, value]) => `--dynamic-config-value=${key}=${JSON.stringify(value)}`,
+    ),
   ];
 }

@@ -5,6 +5,8 @@ import {
 } from '@temporalio/envconfig';
 import { BelayError, messageOf } from '../../domain/errors.ts';
 import { asEvidence } from '../../domain/evidence.ts';
+import { isLogin } from '../proxy/login.ts';
+import { TICKET_PARAMETER, newTicket } from '../proxy/tickets.ts';
 import { connectConfigOf } from './credentials.ts';
 
 /** Where a Temporal service is, and how to be let in. It may hold secrets. */
@@ -16,28 +18,46 @@ export interface Endpoint {
   ui?: string;
 }
 
-const DEFAULT_NAMESPACE = 'default';
+export const DEFAULT_NAMESPACE = 'default';
 
 /** The service that Temporal's own variables or profiles name, if they name one. */
 export function configuredEndpoint(): Endpoint | undefined {
   const { namespace, connectionOptions } = loadSettings();
-  if (!connectionOptions.address && !process.env.TEMPORAL_PROFILE) return undefined;
+  if (!connectionOptions.address && !process.env.TEMPORAL_PROFILE) {
+    if (!connectionOptions.apiKey && !connectionOptions.tls) return undefined;
+    // The upgrade would land on this machine, and not on the service that these are for.
+    throw new BelayError('bad-input', 'the Temporal settings have an API key or TLS, but no address', {
+      remedy:
+        'Set TEMPORAL_ADDRESS. For the embedded server, unset TEMPORAL_API_KEY and the TEMPORAL_TLS variables.',
+    });
+  }
   return {
     embedded: false,
     namespace: namespace || DEFAULT_NAMESPACE,
     options: { ...connectionOptions, address: connectionOptions.address || 'localhost:7233' },
-    ui: process.env.BELAY_TEMPORAL_UI?.replace(/\/+$/, '') || undefined,
+    ui: configuredUi(),
   };
 }
 
-export function embeddedEndpoint({ address, ui }: { address: string; ui?: string }): Endpoint {
-  return { embedded: true, namespace: DEFAULT_NAMESPACE, options: { address }, ui };
-}
-
-export function uiUrlOf({ ui, namespace }: Endpoint, workflowId?: string): string | undefined {
+/** Behind belay's proxy, each link has a new ticket that logs a browser in. */
+export function uiUrlOf(
+  { ui, namespace, options: { tls } }: Endpoint,
+  workflowId?: string,
+): string | undefined {
   if (ui === undefined) return undefined;
   const workflows = `${ui}/namespaces/${encodeURIComponent(namespace)}/workflows`;
-  return workflowId === undefined ? workflows : `${workflows}/${encodeURIComponent(workflowId)}`;
+  const page = workflowId === undefined ? workflows : `${workflows}/${encodeURIComponent(workflowId)}`;
+  const pair = tls && tls !== true ? tls.clientCertPair : undefined;
+  if (!pair || !isLogin(pair.crt)) return page;
+  return `${page}?${TICKET_PARAMETER}=${newTicket(Buffer.from(pair.key).toString())}`;
+}
+
+function configuredUi(): string | undefined {
+  const ui = process.env.BELAY_TEMPORAL_UI?.replace(/\/+$/, '') || undefined;
+  if (ui === undefined || (/^https?:\/\//.test(ui) && URL.canParse(ui))) return ui;
+  throw new BelayError('bad-input', 'BELAY_TEMPORAL_UI is not an http or https URL', {
+    remedy: "Set it to the address of your service's Web UI, such as https://temporal.example.com.",
+  });
 }
 
 function loadSettings(): ClientConnectConfig {

@@ -19,7 +19,7 @@ export class Belay {
   readonly home = mkdtempSync(join(tmpdir(), 'belay-lab-home-'));
   /** Of a service to use in place of the embedded server. */
   temporalAddress?: string;
-  /** The flags that name the lab's cluster. A later flag overrides an earlier one. */
+  /** The flags that name the lab's cluster. A call's own flag replaces the one of its name. */
   target: string[];
   variables: NodeJS.ProcessEnv = {};
 
@@ -58,18 +58,15 @@ export class Belay {
   }
 
   upgrade(...flags: string[]) {
-    return this.run('upgrade', ...this.target, '--mirror', this.lab.mirror, '--yes', ...flags);
+    return this.run('upgrade', '--yes', ...this.withTarget(flags, '--mirror', this.lab.mirror));
   }
 
   async plan(...flags: string[]) {
     const outcome = await this.run(
       'plan',
-      ...this.target,
-      '--mirror',
-      this.lab.mirror,
       '-o',
       'json',
-      ...flags,
+      ...this.withTarget(flags, '--mirror', this.lab.mirror),
     );
     const { findings } = JSON.parse(outcome.stdout) as { findings: Finding[] };
     return { ...outcome, findings, blockers: findings.filter(({ severity }) => severity === 'blocker') };
@@ -77,17 +74,17 @@ export class Belay {
 
   /** `found` holds `NODE ID` for each finding. */
   async doctor(...flags: string[]) {
-    const outcome = await this.run('doctor', ...this.target, '-o', 'json', ...flags);
+    const outcome = await this.run('doctor', '-o', 'json', ...this.withTarget(flags));
     const { findings } = JSON.parse(outcome.stdout) as { findings: Finding[] };
     return { ...outcome, found: findings.map(({ node, id }) => `${node} ${id}`) };
   }
 
   fix(...flags: string[]) {
-    return this.run('doctor', ...this.target, '--fix', '--yes', ...flags);
+    return this.run('doctor', '--fix', '--yes', ...this.withTarget(flags));
   }
 
   restore(...flags: string[]) {
-    return this.run('restore', ...this.target, ...flags);
+    return this.run('restore', ...this.withTarget(flags));
   }
 
   /** The ids of the failures in a log. */
@@ -123,8 +120,8 @@ export class Belay {
 
   /** Temporal's own command line, against the embedded server. */
   async temporal(...args: string[]) {
-    const { address } = this.record('server.json');
-    const outcome = await this.lab.exec(this.temporalProgram, [...args, '--address', address]);
+    const login = ['--config-file', join(this.home, 'temporal/login.toml')];
+    const outcome = await this.lab.exec(this.temporalProgram, [...args, ...login]);
     return requireSuccess(`temporal ${args.join(' ')}`, outcome);
   }
 
@@ -153,6 +150,11 @@ export class Belay {
   /** Its processes end with the lab's network namespace. */
   remove() {
     if (existsSync(this.home)) rmSync(this.home, { recursive: true, maxRetries: 3 });
+  }
+
+  private withTarget(flags: string[], ...more: string[]) {
+    const usual = [...this.target, ...more];
+    return [...usual.filter((_, at) => !flags.includes(usual[at - (at % 2)])), ...flags];
   }
 
   private get env() {

@@ -1,0 +1,57 @@
+// The process that starts the dev server and is its proxy. launch.ts starts it, in a network namespace where it can.
+// It gets its two listening sockets from there, so they belong to the machine's own network.
+import { spawn } from 'node:child_process';
+import { on } from 'node:events';
+import { readFileSync, rmSync } from 'node:fs';
+import type { Server } from 'node:net';
+import getPort from 'get-port';
+import { withLog } from '../local/log-file.ts';
+import { identify } from '../local/process.ts';
+import { waitFor } from '../local/wait.ts';
+import type { Proxy } from '../proxy/proxy.ts';
+import { LOOPBACK, devServerArguments } from '../temporal/dev-server.ts';
+import { DATABASE_IN_HOME } from './database.ts';
+import { serverBannerPath, temporalFolder } from './layout.ts';
+
+const BANNER_TIMEOUT_MS = 60_000;
+
+/**
+ * Becomes the server only when told to, and ends if we die first. So no server ever runs unrecorded, for a
+ * second one to be started on the same database.
+ */
+const GATE = 'read -r _ && exec "$@"';
+
+const [program = ''] = process.argv.slice(2);
+const [banner, folder] = [serverBannerPath(), temporalFolder()];
+process.title = 'belay-proxy';
+await main();
+
+async function main(): Promise<void> {
+  const abandoned = (): never => process.exit(1);
+  process.once('disconnect', abandoned);
+  if (!process.connected) abandoned();
+
+  const [port, uiPort] = [await getPort({ host: LOOPBACK }), await getPort({ host: LOOPBACK })];
+  const command = [program, ...devServerArguments({ port, uiPort, database: DATABASE_IN_HOME })];
+  rmSync(banner, { force: true });
+  const server = withLog(banner, (output) =>
+    spawn('/bin/sh', ['-c', GATE, 'sh', ...command], { stdio: ['pipe', output, 'inherit'] }),
+  );
+  // At once, since whoever takes its port next must not pass for it.
+  server.once('exit', () => process.exit(0));
+
+  let proxy: Proxy | undefined = undefined;
+  const messages = on(process, 'message');
+  process.send?.(identify(server.pid));
+  for (const name of ['grpc', 'webUi'] as const) {
+    const [, listener] = (await messages.next()).value as [unknown, Server];
+    listener.on('connection', (socket) => (proxy ? proxy[name](socket) : socket.destroy()));
+  }
+  process.off('disconnect', abandoned).disconnect();
+  server.stdin?.end('go\n');
+
+  const { createProxy } = await import('../proxy/proxy.ts');
+  // Until our server says that it has its ports, whatever answers there is someone else's.
+  if (!(await waitFor(BANNER_TIMEOUT_MS, () => readFileSync(banner, 'utf8')))) process.exit(1);
+  proxy = await createProxy(folder, { address: `${LOOPBACK}:${port}`, ui: `http://${LOOPBACK}:${uiPort}` });
+}

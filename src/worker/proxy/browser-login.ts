@@ -1,0 +1,70 @@
+// Who may use the Web UI. A ticket gives a browser two secrets. The cookie opens the UI's own pages and scripts.
+// The token opens the data: a browser sends a cookie to every port of 127.0.0.1, another account's too, but keeps
+// local storage for one port, and the Web UI sends the token that it finds there with each call.
+import { randomBytes } from 'node:crypto';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { isSameSecret } from './same-secret.ts';
+import { TICKET_PARAMETER, Tickets } from './tickets.ts';
+
+/** With any port, since an SSH tunnel may bring the Web UI to another. */
+const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/;
+/** The Web UI asks for its settings before it has read the token. They tell nothing of any workflow. */
+const DATA_PATH = /^\/api\/(?!v1\/settings$)/;
+const PAGE_METHODS = ['GET', 'HEAD'];
+
+const HOW_TO_LOG_IN =
+  'Run `belay status`, and open the link that it prints. Each link logs one browser in, within an hour.';
+
+export class BrowserLogin {
+  readonly #tickets: Tickets;
+  readonly #cookie = `belay-${randomBytes(4).toString('hex')}=${randomBytes(16).toString('hex')}`;
+  readonly #token = randomBytes(32).toString('hex');
+
+  constructor(loginKey: string) {
+    this.#tickets = new Tickets(loginKey);
+  }
+
+  /** Gives the address that the owner asks for. Any other request is answered here. */
+  admit(request: IncomingMessage, response: ServerResponse): URL | undefined {
+    const { host = '', origin = `http://${host}`, cookie = '', authorization = '' } = request.headers;
+    if (!LOOPBACK_HOST.test(host) || origin !== `http://${host}`) {
+      refuse(response, 403, "belay's Web UI answers only its own pages, at 127.0.0.1 or localhost.");
+      return undefined;
+    }
+
+    const url = new URL(`http://${host}${request.url ?? ''}`);
+    if (this.#tickets.redeem(url.searchParams.get(TICKET_PARAMETER) ?? '')) {
+      this.#logIn(response);
+      return undefined;
+    }
+    const isPage = PAGE_METHODS.includes(request.method ?? '') && !DATA_PATH.test(plainPathOf(url));
+    const isOwner = isPage
+      ? cookie.split('; ').some((each) => isSameSecret(each, this.#cookie))
+      : isSameSecret(authorization, `Bearer ${this.#token}`);
+    if (isOwner) return url;
+    refuse(response, 401, `This browser is not logged in. ${HOW_TO_LOG_IN}`);
+    return undefined;
+  }
+
+  #logIn(response: ServerResponse): void {
+    const user = JSON.stringify({ accessToken: this.#token });
+    response
+      .writeHead(200, {
+        'content-type': 'text/html',
+        'cache-control': 'no-store',
+        'set-cookie': `${this.#cookie}; Path=/; HttpOnly; SameSite=Lax`,
+      })
+      .end(
+        `<script>localStorage.setItem('AuthUser', '${user}'); location.replace(location.href.split('?')[0])</script>`,
+      );
+  }
+}
+
+/** As the Web UI's server may read it. */
+function plainPathOf({ pathname }: URL): string {
+  return decodeURIComponent(pathname).replace(/\/+/g, '/').toLowerCase();
+}
+
+export function refuse(response: ServerResponse, status: number, message: string): void {
+  response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify({ message }));
+}

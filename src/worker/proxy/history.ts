@@ -1,0 +1,85 @@
+// Decides which events of a history are the owner's. The server only ever adds to a history, but where it has no
+// network of its own, any account can make it add. Each replay gets the same answer for the same event.
+import proto, { type temporal } from '@temporalio/proto';
+import type { FirstUses } from './first-uses.ts';
+import type { Message } from './messages.ts';
+import type { Opener } from './opener.ts';
+import { PURPOSES } from './purposes.ts';
+import type { Purpose } from './seal.ts';
+import type { Run } from './task-token.ts';
+
+type HistoryEvent = temporal.api.history.v1.IHistoryEvent;
+
+const { EventType, WorkflowTaskFailedCause } = proto.temporal.api.enums.v1;
+
+/** No workflow has a handler for it. */
+export const IGNORED_SIGNAL = 'not-from-the-owner';
+
+export class HistoryCheck {
+  constructor(
+    private readonly opener: Opener,
+    private readonly firstUses: FirstUses,
+  ) {}
+
+  /** Takes what is not the owner's out of the opened events. Says why the run cannot go on, if it cannot. */
+  check(run: Run, events: HistoryEvent[]): string | undefined {
+    const sealed = events.filter(({ eventTime }) => !this.opener.predatesSeals(eventTime));
+    return sealed.map((event) => this.#check(run, event)).find(Boolean);
+  }
+
+  #check({ workflowId, runId }: Run, event: HistoryEvent): string | undefined {
+    const { opener, firstUses } = this;
+    const isOriginal = (input: Message | null | undefined, purpose: Purpose): boolean => {
+      const seal = opener.sealOf(input, purpose);
+      return seal !== undefined && firstUses.isFirst(seal.nonce, `${runId}/${String(event.eventId)}`);
+    };
+    const isSigned = (sender: { identity?: string | null }, purpose: Purpose): boolean => {
+      const identity = opener.sealer.verifyIdentity(sender.identity ?? '', purpose);
+      if (identity !== undefined) sender.identity = identity;
+      return identity !== undefined;
+    };
+    const {
+      workflowExecutionStartedEventAttributes: start,
+      workflowExecutionSignaledEventAttributes: signal,
+      workflowExecutionCancelRequestedEventAttributes: cancel,
+      workflowExecutionCompletedEventAttributes: end,
+      workflowTaskCompletedEventAttributes: task,
+      workflowTaskFailedEventAttributes: failedTask,
+      activityTaskCompletedEventAttributes: activity,
+      activityTaskFailedEventAttributes: failedActivity,
+    } = event;
+
+    if (signal && !isOriginal(signal.input, PURPOSES.signal(workflowId, signal.signalName))) ignore(event);
+    if (cancel && !isSigned(cancel, PURPOSES.cancel(workflowId))) ignore(event);
+    if (end && !opener.sealOf(end.result, PURPOSES.workflowResult(runId))) end.result = null;
+    if (failedActivity) {
+      // A workflow would take the failure for a verdict on its node, and roll the node back.
+      const purpose = PURPOSES.activityResult(runId, failedActivity.scheduledEventId);
+      if (!opener.sealOf(failedActivity.failure, purpose))
+        failedActivity.failure = {
+          message: "Temporal recorded a failure that belay's worker did not report",
+        };
+    }
+
+    if (start && !isOriginal(start.input, PURPOSES.start(workflowId, start))) {
+      start.input = null;
+      return 'its owner did not start it';
+    }
+    if (task && !isSigned(task, PURPOSES.workflowTask(runId, task.scheduledEventId)))
+      return "a worker other than its owner's ran it";
+    if (
+      activity &&
+      !opener.sealOf(activity.result, PURPOSES.activityResult(runId, activity.scheduledEventId))
+    )
+      return "a worker other than its owner's completed one of its activities";
+    if (failedTask?.cause === WorkflowTaskFailedCause.WORKFLOW_TASK_FAILED_CAUSE_RESET_WORKFLOW)
+      return 'it was reset, and would repeat steps that it has taken';
+    return undefined;
+  }
+}
+
+function ignore(event: HistoryEvent): void {
+  event.eventType = EventType.EVENT_TYPE_WORKFLOW_EXECUTION_SIGNALED;
+  event.workflowExecutionCancelRequestedEventAttributes = null;
+  event.workflowExecutionSignaledEventAttributes = { signalName: IGNORED_SIGNAL };
+}

@@ -1,0 +1,117 @@
+// One call of the owner's: seal the request, send it, open the answer, and hold back any task that is not theirs.
+import { type ServiceError, status } from '@grpc/grpc-js';
+import type { HistoryCheck } from './history.ts';
+import type { Message, api } from './messages.ts';
+import type { Opener } from './opener.ts';
+import { PURPOSES } from './purposes.ts';
+import { sealRequest } from './requests.ts';
+import { type Run, taskOf } from './task-token.ts';
+import { type CallOptions, type Method, type Upstream, methodOf } from './upstream.ts';
+
+type Namespace = string | null | undefined;
+type Send = <Response extends Message>(request: Message) => Promise<Response>;
+
+const RUN_ID_LENGTH = 36;
+
+export class Relay {
+  constructor(
+    private readonly upstream: Upstream,
+    private readonly opener: Opener,
+    private readonly histories: HistoryCheck,
+  ) {}
+
+  async call(method: Method, request: Message, options?: CallOptions): Promise<Message> {
+    const send: Send = async <Response extends Message>(message: Message) => {
+      sealRequest(this.opener.sealer, method.request, message);
+      const response = await this.upstream.call<Response>(method, message, options);
+      this.opener.open(method.response, response);
+      return response;
+    };
+    const { namespace } = request as { namespace: Namespace };
+
+    // A poll that ends with no task is ordinary, so that is what a worker gets in place of a stranger's.
+    switch (method.name) {
+      case 'PollWorkflowTaskQueue':
+        return (await this.#ownWorkflowTask(namespace, await send(request))) ?? {};
+      case 'PollActivityTaskQueue':
+        return (await this.#ownActivityTask(request, await send(request))) ?? {};
+      case 'RespondWorkflowTaskCompleted': {
+        const response = await send<api.IRespondWorkflowTaskCompletedResponse>(request);
+        response.workflowTask &&= await this.#ownWorkflowTask(namespace, response.workflowTask);
+        return response;
+      }
+      case 'GetWorkflowExecutionHistory':
+        return this.#history(request, send);
+      default:
+        return send(request);
+    }
+  }
+
+  async #ownWorkflowTask(
+    namespace: Namespace,
+    task: api.IPollWorkflowTaskQueueResponse,
+  ): Promise<api.IPollWorkflowTaskQueueResponse | undefined> {
+    const run = task.workflowExecution as Run | null;
+    const refusal = run && this.histories.check(run, task.history?.events ?? []);
+    if (!refusal) return task;
+    await this.#terminate(namespace, run, refusal);
+    return undefined;
+  }
+
+  async #ownActivityTask(
+    { namespace, taskQueue }: api.IPollActivityTaskQueueRequest,
+    task: api.IPollActivityTaskQueueResponse,
+  ): Promise<api.IPollActivityTaskQueueResponse | undefined> {
+    if (!task.taskToken?.length || this.opener.predatesSeals(task.scheduledTime)) return task;
+    const { workflowId, runId, scheduledEventId } = taskOf(task.taskToken);
+    const seal = this.opener.sealOf(task.input, PURPOSES.activity(runId, task, taskQueue?.name));
+    if (scheduledEventId <= Number(seal?.purpose.lastEventId)) return task;
+    const reason = 'it has an activity that its owner did not schedule';
+    if (workflowId) await this.#terminate(namespace, { workflowId, runId }, reason);
+    return undefined;
+  }
+
+  /** Events do not name their run. Where the request does not either, the latest is chosen here, for every page. */
+  async #history(request: api.IGetWorkflowExecutionHistoryRequest, send: Send): Promise<Message> {
+    const { namespace, execution } = request;
+    const token = Buffer.from(request.nextPageToken ?? []);
+    const prefixLength = execution?.runId ? 0 : RUN_ID_LENGTH;
+    const run = {
+      workflowId: execution?.workflowId ?? '',
+      runId:
+        execution?.runId || token.subarray(0, prefixLength).toString() || (await this.#latestRunId(request)),
+    };
+
+    const page = await send<api.IGetWorkflowExecutionHistoryResponse>(
+      Object.assign(request, { execution: run, nextPageToken: token.subarray(prefixLength) }),
+    );
+    // The page is still given, for reports. A worker that replays it can no longer answer for the run.
+    const refusal = this.histories.check(run, page.history?.events ?? []);
+    if (refusal) await this.#terminate(namespace, run, refusal);
+    if (page.nextPageToken?.length)
+      page.nextPageToken = Buffer.concat([Buffer.from(run.runId.slice(0, prefixLength)), page.nextPageToken]);
+    return page;
+  }
+
+  async #latestRunId({ namespace, execution }: api.IGetWorkflowExecutionHistoryRequest): Promise<string> {
+    const { workflowExecutionInfo } = await this.upstream.call<api.IDescribeWorkflowExecutionResponse>(
+      methodOf('DescribeWorkflowExecution'),
+      { namespace, execution },
+    );
+    return workflowExecutionInfo?.execution?.runId ?? '';
+  }
+
+  async #terminate(namespace: Namespace, workflowExecution: Run, refusal: string): Promise<void> {
+    const reason = `belay does not run this workflow: ${refusal}`;
+    try {
+      const request = { namespace, workflowExecution, reason, identity: 'belay-proxy' };
+      await this.upstream.call(methodOf('TerminateWorkflowExecution'), request);
+      console.error(
+        `${new Date().toISOString()} WARN ${JSON.stringify(workflowExecution.workflowId)}: ${reason}`,
+      );
+    } catch (error) {
+      // It has closed already.
+      if ((error as ServiceError).code !== status.NOT_FOUND) throw error;
+    }
+  }
+}

@@ -1,0 +1,76 @@
+// The proxy's port for the Web UI. The UI's server talks to Temporal past the proxy, so its answers are opened
+// here, and the requests that a worker must act on are sent through the relay instead.
+import { once } from 'node:events';
+import { type IncomingMessage, type ServerResponse, createServer, request as send } from 'node:http';
+import type { Socket } from 'node:net';
+import { json, text } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
+import { messageOf } from '../../domain/errors.ts';
+import { BrowserLogin, refuse } from './browser-login.ts';
+import type { Login } from './login.ts';
+import type { Opener } from './opener.ts';
+import type { Relay } from './relay.ts';
+import { methodOf } from './upstream.ts';
+
+const ORDER_PATH = /^\/api\/v1\/namespaces\/([^/]+)\/workflows\/(.+)\/(?:signal\/([^/]+)|cancel)$/;
+
+export interface WebUiOptions {
+  login: Login;
+  relay: Relay;
+  opener: Opener;
+  /** Of the Web UI's server, as `http://HOST:PORT`. */
+  upstreamUi: string;
+}
+
+export function webUiPort(options: WebUiOptions): (socket: Socket) => void {
+  const login = new BrowserLogin(options.login.key);
+  const answer = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
+    const url = login.admit(request, response);
+    if (!url) return;
+    const order = request.method === 'POST' && ORDER_PATH.exec(url.pathname);
+    await (order ? relayOrder(options, order, request, response) : forward(options, url, request, response));
+  };
+  const server = createServer((request, response) => {
+    answer(request, response).catch((error: unknown) => {
+      if (response.headersSent) response.destroy();
+      else refuse(response, 502, messageOf(error));
+    });
+  });
+  return (socket) => server.emit('connection', socket);
+}
+
+async function relayOrder(
+  { relay }: WebUiOptions,
+  path: (string | undefined)[],
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
+  const [, namespace, workflowId, signalName] = path.map((part) => part && decodeURIComponent(part));
+  const method = methodOf(signalName ? 'SignalWorkflowExecution' : 'RequestCancelWorkflowExecution');
+  const body = (await json(request)) as { identity?: string };
+  const order = { ...body, namespace, workflowExecution: { workflowId }, signalName };
+  await relay.call(method, method.request.fromObject({ ...order, identity: body.identity || 'webui' }));
+  response.writeHead(200, { 'content-type': 'application/json' }).end('{}');
+}
+
+async function forward(
+  { opener, upstreamUi }: WebUiOptions,
+  { pathname, search }: URL,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
+  const { authorization: _token, 'accept-encoding': _encodings, ...headers } = request.headers;
+  const onward = send(upstreamUi, { method: request.method, path: pathname + search, headers });
+  // The Web UI holds long polls, which end with its page.
+  response.once('close', () => onward.destroy());
+  const [[answer]] = (await Promise.all([once(onward, 'response'), pipeline(request, onward)])) as [
+    [IncomingMessage],
+    unknown,
+  ];
+
+  const { 'content-length': _length, ...answerHeaders } = answer.headers;
+  response.writeHead(answer.statusCode ?? 502, answerHeaders);
+  if (pathname.startsWith('/api/') && answer.headers['content-type']?.includes('json'))
+    response.end(opener.openJson(await text(answer)));
+  else await pipeline(answer, response);
+}
