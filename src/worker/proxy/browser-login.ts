@@ -1,6 +1,6 @@
 // Who may use the Web UI. A ticket gives a browser two secrets. The cookie opens the UI's own pages and scripts.
 // The token opens the data: a browser sends a cookie to every port of 127.0.0.1, another account's too, but keeps
-// local storage for one port, and the Web UI sends the token that it finds there with each call.
+// local storage for one port alone.
 import { randomBytes } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { isSameSecret } from './same-secret.ts';
@@ -8,12 +8,26 @@ import { TICKET_PARAMETER, Tickets } from './tickets.ts';
 
 /** With any port, since an SSH tunnel may bring the Web UI to another. */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/;
-/** The Web UI asks for its settings before it has read the token. They tell nothing of any workflow. */
-const DATA_PATH = /^\/api\/(?!v1\/settings$)/;
+const DATA_PATH = /^\/api\//;
 const PAGE_METHODS = ['GET', 'HEAD'];
 
 const HOW_TO_LOG_IN =
   'Run `belay status`, and open the link that it prints. Each link logs one browser in, within an hour.';
+
+const SEND_TOKEN = `<script>{
+  const send = fetch;
+  window.fetch = (...what) => {
+    const request = new Request(...what);
+    if (new URL(request.url).origin === location.origin)
+      request.headers.set('authorization', 'Bearer ' + localStorage.belayToken);
+    return send(request);
+  };
+}</script>`;
+
+/** Makes a page of the Web UI send the token. The script comes before the page's own policy, which would forbid it. */
+export function sendingToken(page: string): string {
+  return page.replace('<head>', `<head>${SEND_TOKEN}`);
+}
 
 export class BrowserLogin {
   readonly #tickets: Tickets;
@@ -47,7 +61,6 @@ export class BrowserLogin {
   }
 
   #logIn(response: ServerResponse): void {
-    const user = JSON.stringify({ accessToken: this.#token });
     response
       .writeHead(200, {
         'content-type': 'text/html',
@@ -55,7 +68,7 @@ export class BrowserLogin {
         'set-cookie': `${this.#cookie}; Path=/; HttpOnly; SameSite=Lax`,
       })
       .end(
-        `<script>localStorage.setItem('AuthUser', '${user}'); location.replace(location.href.split('?')[0])</script>`,
+        `<script>localStorage.belayToken = '${this.#token}'; location.replace(location.href.split('?')[0])</script>`,
       );
   }
 }

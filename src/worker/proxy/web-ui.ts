@@ -6,7 +6,7 @@ import type { Socket } from 'node:net';
 import { json, text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { messageOf } from '../../domain/errors.ts';
-import { BrowserLogin, refuse } from './browser-login.ts';
+import { BrowserLogin, refuse, sendingToken } from './browser-login.ts';
 import type { Login } from './login.ts';
 import type { Opener } from './opener.ts';
 import type { Relay } from './relay.ts';
@@ -70,7 +70,9 @@ async function forward(
 
   const { 'content-length': _length, ...answerHeaders } = answer.headers;
   response.writeHead(answer.statusCode ?? 502, answerHeaders);
-  if (pathname.startsWith('/api/') && answer.headers['content-type']?.includes('json'))
-    response.end(opener.openJson(await text(answer)));
+  const { 'content-type': type = '', 'content-security-policy': policy } = answer.headers;
+  if (pathname.startsWith('/api/') && type.includes('json')) response.end(opener.openJson(await text(answer)));
+  // A page with a policy in its header is Markdown in a frame, and calls nothing.
+  else if (type.includes('html') && !policy) response.end(sendingToken(await text(answer)));
   else await pipeline(answer, response);
 }

@@ -31,7 +31,7 @@ it('the Web UI answers only a browser that has used a link, and only for its own
   expect((await ask(link)).text).toContain('belay status');
 
   const [cookie] = String(login.headers['set-cookie']).split(';');
-  const own = { cookie, authorization: `Bearer ${/"accessToken":"(\w+)"/.exec(login.text)[1]}` };
+  const own = { cookie, authorization: `Bearer ${/belayToken = '(\w+)'/.exec(login.text)[1]}` };
   // A browser gives the cookie to any server on 127.0.0.1.
   expect(await statusesFor({ cookie })).toEqual([200, 401, 401]);
   for (const path of ['//api/v1/namespaces', '/%61pi/v1/namespaces', '/api/v1/settings/../namespaces'])
