@@ -6,12 +6,14 @@ import { Client, Connection } from '@temporalio/client';
 import getPort from 'get-port';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { UpgradeReader } from '../../src/client/upgrades/reader.ts';
+import { workerRecord } from '../../src/worker/embedded/layout.ts';
 import { identify, isRunning } from '../../src/worker/local/process.ts';
 import { connectTemporal, hasTemporalState } from '../../src/worker/service.ts';
 import { devServerArguments } from '../../src/worker/temporal/dev-server.ts';
 import { findTemporalProgram } from '../../src/worker/temporal/program.ts';
 import { belay } from '../support/belay.ts';
 import { forbidNamespaces, innerAddressOf, ownersUpgrade } from './proxy/owner.ts';
+import { kubeconfigIn } from './silent.ts';
 import { PATIENTLY, StateFolder } from './state-folder.ts';
 import { connect } from './upgrades.ts';
 
@@ -32,6 +34,27 @@ async function serverOfFormat1({ home }: StateFolder) {
   await service.close();
   return server;
 }
+
+it('a worker that was alive is started again, with its own variables', async () => {
+  const folder = new StateFolder();
+  await serverOfFormat1(folder);
+  vi.stubEnv('TEMPORAL_ADDRESS', undefined);
+  const child = spawn('sleep', ['600'], { env: { ...process.env, HOOK_TOKEN: 'of the old worker' } });
+  onTestFinished(() => void child.kill());
+  const [old, cluster] = [identify(child.pid), { name: 'test', uid: 'cluster-uid' }];
+  workerRecord(cluster).write({
+    ...old,
+    cluster,
+    access: { kubeconfig: await kubeconfigIn(folder) },
+    wantedAtMs: 0,
+  });
+
+  expect(await (await connect()).service.workerAlive(cluster)).toBe(true);
+  expect(isRunning(old)).toBe(false);
+  expect(readFileSync(`/proc/${folder.workers()[0].pid}/environ`, 'utf8')).toContain(
+    'HOOK_TOKEN=of the old worker',
+  );
+});
 
 it.each(['home', 'home#1'])(
   'an upgrade in %s goes on from the middle of a step, behind the proxy',

@@ -1,11 +1,20 @@
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
 import type { upgradeDocument } from '../../../../src/client/render/documents.ts';
 import type { Finding } from '../../../../src/domain/plan.ts';
 import { findTemporalProgram } from '../../../../src/worker/temporal/program.ts';
+import { as } from '../../../support/accounts.ts';
 import { requireSuccess } from '../../command.ts';
 import { type Lab, type Outcome, waitFor } from '../../lab.ts';
 
@@ -22,10 +31,13 @@ export class Belay {
   /** The flags that name the lab's cluster. A call's own flag replaces the one of its name. */
   target: string[];
   variables: NodeJS.ProcessEnv = {};
+  main = MAIN;
+  private cwd?: string;
+  private node = [process.execPath];
 
   private constructor(
     private readonly lab: Lab,
-    readonly temporalProgram: string,
+    public temporalProgram: string,
   ) {
     const { kubeconfig, sshKey, knownHosts } = lab;
     this.target = [
@@ -45,12 +57,27 @@ export class Belay {
     return new Belay(lab, await findTemporalProgram());
   }
 
+  /** From now on it runs as that account, with its own copies of the lab's credentials. */
+  async handTo(account: string, install: { node: string; main: string; temporal: string }) {
+    const { kubeconfig, sshKey, knownHosts } = this.lab;
+    for (const path of [kubeconfig, sshKey, knownHosts]) {
+      const copy = join(this.home, basename(path));
+      copyFileSync(path, copy);
+      this.target[this.target.indexOf(path)] = copy;
+    }
+    requireSuccess('chown', await this.lab.exec('chown', ['-R', account, this.home]));
+    this.node = [...as(account), install.node];
+    [this.main, this.temporalProgram, this.cwd] = [install.main, install.temporal, this.home];
+  }
+
   run(...args: string[]): Promise<Outcome> {
-    return this.lab.exec(process.execPath, [MAIN, ...args], { env: this.env, timeoutMs: UPGRADE_TIMEOUT_MS });
+    const [program, ...words] = [...this.node, this.main, ...args];
+    return this.lab.exec(program, words, { env: this.env, cwd: this.cwd, timeoutMs: UPGRADE_TIMEOUT_MS });
   }
 
   start(...args: string[]) {
-    return this.lab.spawn(process.execPath, [MAIN, ...args], { env: this.env, stdio: 'ignore' });
+    const [program, ...words] = [...this.node, this.main, ...args];
+    return this.lab.spawn(program, words, { env: this.env, cwd: this.cwd, stdio: 'ignore' });
   }
 
   async succeed(...args: string[]) {
