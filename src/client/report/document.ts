@@ -22,13 +22,14 @@ export function reportDocument({ view, toMs, nodes, setbacks, orders }: Account)
       rollbackFailure: failureFields(recoveryFailure),
       outcome: done,
     })),
-    orders: orders.map(({ atMs, by, verb, node, all, maxUnavailable, refusal }) => ({
+    orders: orders.map(({ atMs, by, verb, node, all, maxUnavailable, workloads, refusal }) => ({
       at: timestamp(atMs),
       by,
       verb,
       node,
       all,
       maxUnavailable,
+      workloads,
       refusal,
     })),
     remains: status.remains,
