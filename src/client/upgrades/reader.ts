@@ -73,7 +73,11 @@ export class UpgradeReader {
 
     return {
       id: this.id,
-      header,
+      // `resume` may have given other credentials since the start.
+      header: {
+        ...header,
+        access: header.access && (service.lastWorker(header.cluster).access ?? header.access),
+      },
       uiUrl: service.uiUrl(this.id),
       embedded: service.embedded,
       othersAreOpen:
