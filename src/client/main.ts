@@ -46,7 +46,8 @@ if (fstatSync(process.stdout.fd).isFile()) {
     try {
       writeFileSync(process.stdout.fd, chunk);
     } catch (error) {
-      return done(error as Error);
+      done(error as Error);
+      return;
     }
     done();
   };

@@ -23,8 +23,8 @@ const HOME_FORMAT = '2';
 const READABLE_FORMATS = ['1', HOME_FORMAT];
 
 const FORMAT_FILE = 'format';
-/** Enough for a new database, or for a few more events in an old one. */
-const LEAST_FREE_BYTES = 2 * 2 ** 20;
+/** SQLite's write-ahead log grows to 4 MiB before it is written into the database. */
+const LEAST_FREE_BYTES = 8 * 2 ** 20;
 const WRITABLE_BY_OTHERS = 0o022;
 const OPEN_TO_OTHERS = 0o077;
 const STICKY = 0o1000;

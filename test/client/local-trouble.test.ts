@@ -63,7 +63,7 @@ describe.runIf(process.platform === 'linux')('a full standard output', () => {
 
 describe.runIf(canMount)("the operator's machine", () => {
   it('is named where the disk of the state folder is full', async () => {
-    const script = `mount -t tmpfs -o size=200k,mode=700 tmpfs $D; export BELAY_TEMPORAL_CLI=${await findTemporalProgram()}`;
+    const script = `mount -t tmpfs -o size=2200k,mode=700 tmpfs $D; export BELAY_TEMPORAL_CLI=${await findTemporalProgram()}`;
     expect(failureOf(`${script}; ${DEMO}`)).toEqual([
       1,
       said('the state folder $D/.local/state/belay', FULL),
