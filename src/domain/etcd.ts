@@ -58,14 +58,15 @@ export function hasQuorum(members: EtcdMember[]): boolean {
   return members.some(({ healthy, isLeader }) => healthy || isLeader);
 }
 
-/** Why the host that was asked may not be disrupted. An upgrade needs all other members, and a recovery a majority. */
+/**
+ * Why the host that was asked may not be disrupted. An upgrade needs all other members, and a recovery a majority.
+ * Its own member is not judged: one that gives us no answer may still be voting.
+ */
 export function sparingObjection(members: EtcdMember[], isRecovering: boolean): Objection | undefined {
   const own = members.find(({ isOwn }) => isOwn);
-  // A member that is silent has no vote to lose. One that merely fails its check may still be voting.
-  if (own ? own.version === undefined : isRecovering) return undefined;
   const others = members.filter((member) => member !== own);
   const keepsMajority = others.filter(({ healthy }) => healthy).length > members.length / 2;
-  return isRecovering && keepsMajority ? undefined : membersObjection(others);
+  return isRecovering && (keepsMajority || !own) ? undefined : membersObjection(others);
 }
 
 /** Only the host's own member is judged. Another that is unwell is no reason to take this one back. */

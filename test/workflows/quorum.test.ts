@@ -128,6 +128,15 @@ describe('a repair', () => {
     expect(stage.changesOn('cp1')).toContain('reboot');
   });
 
+  it('takes a member that it cannot ask for one that votes, while the one other member has a quorum', async () => {
+    const stage = new Stage(THREE);
+    stage.node('cp1').plant('runtime-not-restarted');
+    stage.node('cp1').etcdVersion = undefined;
+    stage.node('cp2').etcdRuns = false;
+    const repair = await stage.repair({ deadlinesMs });
+    expect(await repair.haltsOn('cp1')).toMatchObject({ failure: CP2_IS_DOWN });
+  });
+
   it('restarts no runtime under a member that the quorum needs', async () => {
     const stage = new Stage(THREE);
     stage.node('cp1').plant('runtime-not-restarted');
