@@ -9,7 +9,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, Connection } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { TUNING } from '../../src/worker/cluster-worker.ts';
+import { embeddedEndpoint } from '../../src/worker/embedded/endpoint.ts';
 import { endProcess } from '../../src/worker/local/process.ts';
+import type { Endpoint } from '../../src/worker/temporal/endpoint.ts';
 import { findTemporalProgram } from '../../src/worker/temporal/program.ts';
 
 const MAIN = join(import.meta.dirname, '../../dist/client/main.js');
@@ -82,8 +84,8 @@ async function measureHistories(client: Client) {
   return { events: Math.max(...runs.map(({ historyLength }) => historyLength)), payloadBytes };
 }
 
-async function bareChildMs(client: Client, address: string) {
-  const connection = await NativeConnection.connect({ address });
+async function bareChildMs(client: Client, options: Endpoint['options']) {
+  const connection = await NativeConnection.connect(options);
   const workflowsPath = join(import.meta.dirname, 'bare-workflows.ts');
   const activities = { nothing: async () => undefined };
   const worker = await Worker.create({ ...TUNING, connection, taskQueue: 'bare', workflowsPath, activities });
@@ -112,10 +114,11 @@ async function measure(nodes: number) {
       TEMPORAL_CONFIG_FILE: '/dev/null',
     };
     const { totalMs, peakKiB, statusMs } = await runDemo(nodes, env);
-    const { address } = server();
-    const client = new Client({ connection: await Connection.connect({ address }) });
+    process.env.BELAY_HOME = home;
+    const { options } = embeddedEndpoint(server());
+    const client = new Client({ connection: await Connection.connect(options) });
     const { events, payloadBytes } = await measureHistories(client);
-    const bareMs = await bareChildMs(client, address);
+    const bareMs = await bareChildMs(client, options);
     await client.connection.close();
     return {
       'total s': Math.round(totalMs / 1000),

@@ -81,8 +81,9 @@ it.each(['home', 'home#1'])(
 
     // What is unsealed counted until now, and no longer does.
     const connection = await Connection.connect({ address: innerAddressOf(folder.server()) });
-    await new Client({ connection }).workflow.getHandle(id).signal('abort');
-    await connection.close();
+    onTestFinished(() => connection.close());
+    const stranger = new Client({ connection });
+    await stranger.workflow.getHandle(id).signal('abort');
 
     site.machine('w1').heldSteps.clear();
     const worker = await temporal.service.serve(site, before.open);
@@ -95,5 +96,17 @@ it.each(['home', 'home#1'])(
     expect(site.changes.filter((change) => change === 'w1 kubeadm')).toHaveLength(1);
     expect(await belay('report', id)).toMatch(/approve cp1.*approve w1/s);
     expect(await belay('logs', 'cp1', id)).toContain('Run kubeadm upgrade');
+
+    // A reset copies old events into a new run, where they do not count.
+    const visit = stranger.workflow.getHandle(`${id}/control-plane/cp1`);
+    const changes = [...site.changes];
+    await stranger.workflowService.resetWorkflowExecution({
+      namespace: 'default',
+      workflowExecution: { workflowId: visit.workflowId },
+      workflowTaskFinishEventId: 4,
+      requestId: 'reset',
+    });
+    await expect.poll(async () => (await visit.describe()).status.name, PATIENTLY).toBe('TERMINATED');
+    expect(site.changes).toEqual(changes);
   },
 );

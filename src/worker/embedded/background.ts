@@ -65,24 +65,25 @@ export async function endBackgroundWorkers(): Promise<EndedWorker[]> {
     const worker = new RecordFile<WorkerRecord>(join(folder, name)).read();
     if (!worker || !isRunning(worker)) continue;
     ended.push({ ...worker, environment: environmentOf(worker) });
-    await endProcess(worker, 0);
+    await endProcess(worker, WORKER_GRACE_MS);
   }
   return ended;
 }
 
-/** One that does not start is left for `belay resume`, which every command advises once it finds no worker. */
 export async function restartBackgroundWorkers(
   client: Client,
   server: ServerRecord,
   workers: EndedWorker[],
 ): Promise<void> {
   for (const { cluster, access, environment } of workers) {
-    if (!environment) continue;
-    await withLock(workerLockFolder(cluster), () =>
-      replace(client, undefined, { server, cluster, access }, environment),
-    ).catch((error: unknown) =>
-      console.error(`The worker of ${cluster.name} has stopped: ${messageOf(error)}`),
-    );
+    try {
+      if (!environment) throw new Error('its variables cannot be read');
+      await withLock(workerLockFolder(cluster), () =>
+        replace(client, undefined, { server, cluster, access }, environment),
+      );
+    } catch (error) {
+      console.error(`The worker of ${cluster.name} was stopped, and ${messageOf(error)}. Run belay resume.`);
+    }
   }
 }
 

@@ -58,7 +58,7 @@ export function prepareDatabase(): void {
     );
   }
   raiseHomeFormat();
-  ensureKeys(folder, hasDatabase() ? Date.now() : 0);
+  ensureKeys(folder, hasDatabase() ? undefined : { runs: {}, digests: [] });
 }
 
 /** Comes before any client is let in, so a database that is thrown away has never held an upgrade. */

@@ -1,7 +1,9 @@
 // The dev server has no login on any of its seven ports. In a network namespace of its own, nobody can reach them.
 import { spawnSync } from 'node:child_process';
+import { BelayError } from '../../domain/errors.ts';
 
 const TRIAL_TIMEOUT_MS = 30_000;
+const NOT_FOUND = 127;
 
 /** The first is for root. The second is for any account, unless the system forbids it, as Ubuntu 24.04 does. */
 const NAMESPACES = [['--net'], ['--user', '--map-root-user', '--net']];
@@ -9,15 +11,22 @@ const NAMESPACES = [['--net'], ['--user', '--map-root-user', '--net']];
 /** Loopback is down in a new namespace. An ordinary account's PATH often lacks `ip`. */
 const WITH_LOOPBACK = 'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"';
 
-/** The words to put before a command so that it runs in a new network namespace. None where there can be none. */
+/** The words to put before a command so that it runs in a new network namespace. None where the system allows none. */
 export function isolatingCommand(): string[] {
+  if (process.platform !== 'linux') return [];
   for (const flags of NAMESPACES) {
     const words = [...flags, '--', '/bin/sh', '-c', WITH_LOOPBACK, 'sh'];
-    const { status } = spawnSync('unshare', [...words, 'true'], {
-      stdio: 'ignore',
+    const { status, error, stderr } = spawnSync('unshare', [...words, 'true'], {
+      encoding: 'utf8',
       timeout: TRIAL_TIMEOUT_MS,
     });
     if (status === 0) return ['unshare', ...words];
+    // Only a refusal is a reason to do without.
+    if (!error && status !== NOT_FOUND) continue;
+    throw new BelayError('blocked', 'cannot try to give the embedded Temporal server a network of its own', {
+      seen: [error?.message ?? stderr.trim()],
+      remedy: 'It needs `unshare` on PATH, and `ip`. Install util-linux and iproute2 (iproute on Red Hat).',
+    });
   }
   return [];
 }

@@ -1,11 +1,13 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { closeSync } from 'node:fs';
 import { type AddressInfo, type Server, createServer } from 'node:net';
 import { belayHome } from '../../config/home.ts';
 import { builtPath } from '../built.ts';
 import { withLog } from '../local/log-file.ts';
 import { type ProcessId, identify } from '../local/process.ts';
 import { ensureLogin } from '../proxy/login.ts';
+import { openSocketTables } from '../proxy/peers.ts';
 import { LOOPBACK } from '../temporal/dev-server.ts';
 import { prepareDatabase } from './database.ts';
 import { isolatingCommand } from './isolation.ts';
@@ -13,6 +15,7 @@ import { type ServerRecord, serverLogPath, serverRecord, temporalFolder } from '
 
 const USUAL_PORT = 7233;
 const USUAL_UI_PORT = 8233;
+const FIRST_EXTRA_FD = 4;
 const HANDSHAKE_TIMEOUT_MS = 60_000;
 
 /**
@@ -27,7 +30,13 @@ export async function launchServer(program: string): Promise<ServerRecord | unde
   const [address, ui] = [addressOf(grpc), `http://${addressOf(webUi)}`];
 
   const isolation = isolatingCommand();
-  const child = launch([...isolation, process.execPath, builtPath('worker/embedded/proxy-main.js'), program]);
+  const tables = openSocketTables();
+  const main = [process.execPath, builtPath('worker/embedded/proxy-main.js')];
+  const child = launch(
+    [...isolation, ...main, program, ...tables.map((_, at) => String(FIRST_EXTRA_FD + at))],
+    tables,
+  );
+  for (const table of tables) closeSync(table);
   try {
     const options = { signal: AbortSignal.timeout(HANDSHAKE_TIMEOUT_MS) };
     const disconnected = once(child, 'disconnect', options).catch(() => []);
@@ -57,13 +66,13 @@ export function launchJanitor(server: ProcessId): ProcessId {
   return identify(child.pid);
 }
 
-function launch([program = '', ...args]: string[]): ChildProcess {
+function launch([program = '', ...args]: string[], descriptors: number[] = []): ChildProcess {
   const child = withLog(serverLogPath(), (log) =>
     spawn(program, args, {
       cwd: belayHome(),
       env: { ...process.env, BELAY_HOME: belayHome() },
       detached: true,
-      stdio: ['ignore', log, log, 'ipc'],
+      stdio: ['ignore', log, log, 'ipc', ...descriptors],
     }),
   );
   // A message fails only if the process has died, which the wait for the server's answer reports.

@@ -21,7 +21,7 @@ const BANNER_TIMEOUT_MS = 60_000;
  */
 const GATE = 'read -r _ && exec "$@"';
 
-const [program = ''] = process.argv.slice(2);
+const [program = '', ...socketTables] = process.argv.slice(2);
 const [banner, folder] = [serverBannerPath(), temporalFolder()];
 process.title = 'belay-proxy';
 await main();
@@ -53,5 +53,6 @@ async function main(): Promise<void> {
   const { createProxy } = await import('../proxy/proxy.ts');
   // Until our server says that it has its ports, whatever answers there is someone else's.
   if (!(await waitFor(BANNER_TIMEOUT_MS, () => readFileSync(banner, 'utf8')))) process.exit(1);
-  proxy = await createProxy(folder, { address: `${LOOPBACK}:${port}`, ui: `http://${LOOPBACK}:${uiPort}` });
+  const addresses = { address: `${LOOPBACK}:${port}`, ui: `http://${LOOPBACK}:${uiPort}` };
+  proxy = await createProxy(folder, addresses, socketTables.map(Number));
 }

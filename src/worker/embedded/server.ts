@@ -17,13 +17,12 @@ import { launchJanitor, launchServer } from './launch.ts';
 import { type ServerRecord, serverLockFolder, serverLogPath, serverRecord } from './layout.ts';
 
 const START_ATTEMPTS = 3;
-const START_TIMEOUT_MS = 60_000;
+const START_TIMEOUT_MS = 90_000;
 const ANSWER_TIMEOUT_MS = 10_000;
 const RETENTION = proto.google.protobuf.Duration.fromObject({ seconds: 90 * 24 * 3_600 });
 
 /** The state folder's one server, started if need be, and ready for use. */
 export async function ensureServer(): Promise<ServerRecord> {
-  requireRoom();
   serverIdleMs(); // A bad value is refused here, where someone reads the error.
   // Ahead of the lock, which others would not wait for as long as an install can take.
   const program = runningServer() ? undefined : await programForDatabase();
@@ -45,6 +44,8 @@ function isUp(server: ServerRecord): boolean {
 }
 
 async function start(program: string): Promise<ServerRecord> {
+  // On a full disk the server dies with nothing in its log.
+  requireRoom();
   const last = serverRecord().read();
   // A server of format 1 has no login, so it is replaced even while it serves an upgrade. That upgrade goes on.
   const isReplaced = last !== undefined && !last.proxy && isRunning(last);

@@ -3,6 +3,7 @@
 // local storage for one port alone.
 import { randomBytes } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { accountOf } from './peers.ts';
 import { isSameSecret } from './same-secret.ts';
 import { TICKET_PARAMETER, Tickets } from './tickets.ts';
 
@@ -12,7 +13,7 @@ const DATA_PATH = /^\/api\//;
 const PAGE_METHODS = ['GET', 'HEAD'];
 
 const HOW_TO_LOG_IN =
-  'Run `belay status`, and open the link that it prints. Each link logs one browser in, within an hour.';
+  'Run `belay status`, and open the link that it prints. Each link logs one browser in, within an hour, for the account that ran belay.';
 
 const SEND_TOKEN = `<script>{
   const send = fetch;
@@ -34,7 +35,10 @@ export class BrowserLogin {
   readonly #cookie = `belay-${randomBytes(4).toString('hex')}=${randomBytes(16).toString('hex')}`;
   readonly #token = randomBytes(32).toString('hex');
 
-  constructor(loginKey: string) {
+  constructor(
+    loginKey: string,
+    private readonly socketTables: number[],
+  ) {
     this.#tickets = new Tickets(loginKey);
   }
 
@@ -47,7 +51,8 @@ export class BrowserLogin {
     }
 
     const url = new URL(`http://${host}${request.url ?? ''}`);
-    if (this.#tickets.redeem(url.searchParams.get(TICKET_PARAMETER) ?? '')) {
+    const ticket = url.searchParams.get(TICKET_PARAMETER) ?? '';
+    if (this.#tickets.redeem(ticket, () => accountOf(request.socket, this.socketTables))) {
       this.#logIn(response);
       return undefined;
     }

@@ -19,8 +19,7 @@ const { values } = parseArgs({
   },
 });
 
-// The database may hold the upgrades of a belay that sealed nothing.
-ensureKeys(values.folder, Date.now());
+ensureKeys(values.folder);
 await ensureLogin(values.folder, values.published);
 const proxy = await createProxy(values.folder, { address: values.server, ui: values['server-ui'] });
 await once(createServer(proxy.webUi).listen(Number(values['ui-port']), values.host), 'listening');

@@ -13,9 +13,12 @@ type HistoryEvent = temporal.api.history.v1.IHistoryEvent;
 const { EventType, WorkflowTaskFailedCause } = proto.temporal.api.enums.v1;
 
 /** No workflow has a handler for it. */
-export const IGNORED_SIGNAL = 'not-from-the-owner';
+const IGNORED_SIGNAL = 'not-from-the-owner';
 
 export class HistoryCheck {
+  /** The nonces of the children that are being started, by the place of the event that asks for each. */
+  readonly #startingChildren = new Map<string, string>();
+
   constructor(
     private readonly opener: Opener,
     private readonly firstUses: FirstUses,
@@ -23,8 +26,24 @@ export class HistoryCheck {
 
   /** Takes what is not the owner's out of the opened events. Says why the run cannot go on, if it cannot. */
   check(run: Run, events: HistoryEvent[]): string | undefined {
-    const sealed = events.filter(({ eventTime }) => !this.opener.predatesSeals(eventTime));
+    const sealed = events.filter(({ eventId }) => !this.opener.predatesSeals(run.runId, Number(eventId)));
+    for (const event of sealed) this.#followChild(run, event);
     return sealed.map((event) => this.#check(run, event)).find(Boolean);
+  }
+
+  /** A child's sealed input stays in its parent's history. Where the start failed, nobody may use it later. */
+  #followChild({ runId }: Run, event: HistoryEvent): void {
+    const {
+      startChildWorkflowExecutionInitiatedEventAttributes: asked,
+      startChildWorkflowExecutionFailedEventAttributes: failed,
+      childWorkflowExecutionStartedEventAttributes: started,
+    } = event;
+    const place = `${runId}/${String((failed ?? started)?.initiatedEventId ?? event.eventId)}`;
+    const seal = asked && this.opener.sealOf(asked.input, PURPOSES.start(asked.workflowId, asked));
+    if (seal) this.#startingChildren.set(place, seal.nonce);
+    const nonce = this.#startingChildren.get(place);
+    if (failed && nonce) this.firstUses.isFirst(nonce, place);
+    if (failed ?? started) this.#startingChildren.delete(place);
   }
 
   #check({ workflowId, runId }: Run, event: HistoryEvent): string | undefined {
@@ -47,11 +66,13 @@ export class HistoryCheck {
       workflowTaskFailedEventAttributes: failedTask,
       activityTaskCompletedEventAttributes: activity,
       activityTaskFailedEventAttributes: failedActivity,
+      activityTaskCanceledEventAttributes: cancelledActivity,
     } = event;
 
     if (signal && !isOriginal(signal.input, PURPOSES.signal(workflowId, signal.signalName))) ignore(event);
     if (cancel && !isSigned(cancel, PURPOSES.cancel(workflowId))) ignore(event);
     if (end && !opener.sealOf(end.result, PURPOSES.workflowResult(runId))) end.result = null;
+    if (cancelledActivity && !opener.sealOf(cancelledActivity.details, {})) cancelledActivity.details = null;
     if (failedActivity) {
       // A workflow would take the failure for a verdict on its node, and roll the node back.
       const purpose = PURPOSES.activityResult(runId, failedActivity.scheduledEventId);

@@ -1,5 +1,5 @@
 // Temporal's messages, handled by their schema, so that no field which holds a payload can be overlooked.
-import proto, { type google } from '@temporalio/proto';
+import proto from '@temporalio/proto';
 import protobuf from 'protobufjs';
 
 export import api = proto.temporal.api.workflowservice.v1;
@@ -50,8 +50,4 @@ export function mapValues<T>(map: Record<string, T>, change: (value: T) => T | u
       return changed === undefined ? [] : [[key, changed]];
     }),
   );
-}
-
-export function millisecondsOf(time: google.protobuf.ITimestamp): number {
-  return Number(time.seconds) * 1000 + (time.nanos ?? 0) / 1e6;
 }

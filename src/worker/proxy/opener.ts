@@ -1,64 +1,72 @@
-// Opens the seals in what the server answers, and drops each payload that the owner did not seal.
-import { createHash } from 'node:crypto';
-import type { google, temporal } from '@temporalio/proto';
+// Opens the seals in what the server answers, and drops each memo and heartbeat that the owner did not seal.
+import type { temporal } from '@temporalio/proto';
 import type protobuf from 'protobufjs';
-import type { Keys } from './keys.ts';
-import { type Message, TYPES, mapValues, millisecondsOf, rewrite } from './messages.ts';
+import { type Message, TYPES, mapValues, rewrite } from './messages.ts';
 import { PURPOSES, matches } from './purposes.ts';
 import type { Opened, Purpose, Sealable, Sealer } from './seal.ts';
+import { type Unsealed, digestOf } from './unsealed.ts';
 
 type Payload = temporal.api.common.v1.IPayload;
-
-export function digestOf(payload: Payload): string {
-  return createHash('sha256')
-    .update(payload.data ?? '')
-    .digest('hex');
-}
+type Payloads = temporal.api.common.v1.IPayloads;
 
 export class Opener {
   readonly #seals = new WeakMap<Message, Opened>();
-  readonly #unsealed: Set<string>;
+  readonly #digests: Set<string>;
 
   constructor(
     readonly sealer: Sealer,
-    private readonly keys: Keys,
+    private readonly unsealed: Unsealed,
   ) {
-    this.#unsealed = new Set(keys.unsealed);
+    this.#digests = new Set(unsealed.digests);
   }
 
   open(type: protobuf.Type, response: Message): void {
+    const opening =
+      <M extends Message>(name: Sealable, sealedPart: (message: M) => Payload | null | undefined) =>
+      (message: M, visitFields: () => void): Message => {
+        const opened = this.sealer.open(name, sealedPart(message));
+        if (opened) this.#seals.set(opened.message, opened);
+        else visitFields();
+        return opened?.message ?? message;
+      };
     rewrite(type, response, {
-      Payload: (payload: Payload) =>
-        this.#open('Payload', payload) ?? (this.#unsealed.has(digestOf(payload)) ? payload : undefined),
-      Payloads: (list: temporal.api.common.v1.IPayloads, visitFields) =>
-        this.#open('Payloads', list.payloads?.[0]) ?? (visitFields(), list),
-      // The server writes failures of its own, such as timeouts.
-      Failure: (failure: temporal.api.failure.v1.IFailure, visitFields) =>
-        this.#open('Failure', failure.encodedAttributes) ?? (visitFields(), failure),
-
-      HistoryEvent: (event: temporal.api.history.v1.IHistoryEvent, visitFields) => {
-        if (!this.predatesSeals(event.eventTime)) visitFields();
-        return event;
-      },
-      PollActivityTaskQueueResponse: (
-        task: temporal.api.workflowservice.v1.IPollActivityTaskQueueResponse,
-        visitFields,
-      ) => {
-        const input = task.input?.payloads;
-        visitFields();
-        if (this.predatesSeals(task.scheduledTime)) task.input = { payloads: input };
-        return task;
-      },
-      WorkflowExecutionInfo: (info: temporal.api.workflow.v1.IWorkflowExecutionInfo, visitFields) => {
-        if (this.predatesSeals(info.closeTime)) return info;
-        visitFields();
-        const purpose = PURPOSES.memo(info.execution?.workflowId);
-        const isOwn = (field: Payload): boolean => !this.#seals.has(field) || !!this.sealOf(field, purpose);
-        if (info.memo?.fields)
-          info.memo.fields = mapValues(info.memo.fields, (field) => (isOwn(field) ? field : undefined));
-        return info;
-      },
+      Payload: opening('Payload', (payload: Payload) => payload),
+      Payloads: opening('Payloads', (list: Payloads) => list.payloads?.[0]),
+      Failure: opening('Failure', (failure: temporal.api.failure.v1.IFailure) => failure.encodedAttributes),
+      PendingActivityInfo: this.#withOwnHeartbeat,
+      PollActivityTaskQueueResponse: this.#withOwnHeartbeat,
+      WorkflowExecutionInfo: this.#withOwnMemo,
     });
+  }
+
+  readonly #withOwnHeartbeat = (
+    task: { heartbeatDetails?: Payloads | null },
+    visitFields: () => void,
+  ): Message => {
+    visitFields();
+    const { heartbeatDetails: details } = task;
+    if (details && !this.#seals.has(details) && !details.payloads?.every((each) => this.#wasListed(each)))
+      task.heartbeatDetails = null;
+    return task;
+  };
+
+  /** A memo names the credentials and the inventory script that a worker is started with. */
+  readonly #withOwnMemo = (
+    info: temporal.api.workflow.v1.IWorkflowExecutionInfo,
+    visitFields: () => void,
+  ): Message => {
+    visitFields();
+    const run = this.unsealed.runs[info.execution?.runId ?? ''];
+    if (!info.memo?.fields || run?.isOpen === false) return info;
+    const purpose = PURPOSES.memo(info.execution?.workflowId);
+    info.memo.fields = mapValues(info.memo.fields, (field) =>
+      this.sealOf(field, purpose) || (run && this.#wasListed(field)) ? field : undefined,
+    );
+    return info;
+  };
+
+  #wasListed(payload: Payload): boolean {
+    return this.#digests.has(digestOf(payload));
   }
 
   /** The seal that a part of an opened response had, if it was made for that purpose. */
@@ -67,9 +75,8 @@ export class Opener {
     return matches(seal?.purpose, purpose) ? seal : undefined;
   }
 
-  /** The server sets the time of an event, so nobody can pass a new one off as old. */
-  predatesSeals(time: google.protobuf.ITimestamp | null | undefined): boolean {
-    return !!time && millisecondsOf(time) > 0 && millisecondsOf(time) < this.keys.sealedSinceMs;
+  predatesSeals(runId: string, eventId: number): boolean {
+    return eventId <= (this.unsealed.runs[runId]?.lastEventId ?? 0);
   }
 
   /** For the Web UI, which has the same messages as JSON, and only shows them. */
@@ -89,12 +96,6 @@ export class Opener {
       open('Failure', value?.encodedAttributes) ??
       value;
     return JSON.stringify(JSON.parse(text, revive));
-  }
-
-  #open(type: Sealable, payload: Payload | null | undefined): Message | undefined {
-    const opened = this.sealer.open(type, payload);
-    if (opened) this.#seals.set(opened.message, opened);
-    return opened?.message;
   }
 }
 

@@ -1,4 +1,4 @@
-// Each thing that a worker acts on, and what its seal ties it to. requests.ts seals with these, and responses.ts
+// Each thing that a worker acts on, and what its seal ties it to. requests.ts seals with these, and relay.ts
 // and history.ts compare with them.
 import type { temporal } from '@temporalio/proto';
 import type { Purpose } from './seal.ts';

@@ -12,6 +12,18 @@ type Namespace = string | null | undefined;
 type Send = <Response extends Message>(request: Message) => Promise<Response>;
 
 const RUN_ID_LENGTH = 36;
+const RUN_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+
+/** The server would accept these, and then the proxy would ignore them or end the workflow. */
+export const REFUSALS: Record<string, string | undefined> = {
+  StartBatchOperation: 'belay takes no batch. Signal or cancel one workflow at a time.',
+  SignalWithStartWorkflowExecution: 'belay takes a signal only for a workflow that is running.',
+  ResetWorkflowExecution:
+    'A reset would repeat steps on nodes. Use belay retry, or belay upgrade --take-over.',
+  RespondActivityTaskCompletedById:
+    "Only belay's worker may complete a step. To leave a node out, use belay skip.",
+  RespondActivityTaskFailedById: "Only belay's worker may fail a step. To stop the upgrade, use belay abort.",
+};
 
 export class Relay {
   constructor(
@@ -21,6 +33,8 @@ export class Relay {
   ) {}
 
   async call(method: Method, request: Message, options?: CallOptions): Promise<Message> {
+    const details = REFUSALS[method.name];
+    if (details) throw Object.assign(new Error(details), { code: status.FAILED_PRECONDITION, details });
     const send: Send = async <Response extends Message>(message: Message) => {
       sealRequest(this.opener.sealer, method.request, message);
       const response = await this.upstream.call<Response>(method, message, options);
@@ -62,8 +76,9 @@ export class Relay {
     { namespace, taskQueue }: api.IPollActivityTaskQueueRequest,
     task: api.IPollActivityTaskQueueResponse,
   ): Promise<api.IPollActivityTaskQueueResponse | undefined> {
-    if (!task.taskToken?.length || this.opener.predatesSeals(task.scheduledTime)) return task;
+    if (!task.taskToken?.length) return task;
     const { workflowId, runId, scheduledEventId } = taskOf(task.taskToken);
+    if (scheduledEventId > 0 && this.opener.predatesSeals(runId, scheduledEventId)) return task;
     const seal = this.opener.sealOf(task.input, PURPOSES.activity(runId, task, taskQueue?.name));
     if (scheduledEventId <= Number(seal?.purpose.lastEventId)) return task;
     const reason = 'it has an activity that its owner did not schedule';
@@ -75,11 +90,12 @@ export class Relay {
   async #history(request: api.IGetWorkflowExecutionHistoryRequest, send: Send): Promise<Message> {
     const { namespace, execution } = request;
     const token = Buffer.from(request.nextPageToken ?? []);
-    const prefixLength = execution?.runId ? 0 : RUN_ID_LENGTH;
+    // The server takes other spellings of an id too, which no seal would match.
+    const namedRunId = RUN_ID.exec(execution?.runId ?? '')?.[0];
+    const prefixLength = namedRunId ? 0 : RUN_ID_LENGTH;
     const run = {
       workflowId: execution?.workflowId ?? '',
-      runId:
-        execution?.runId || token.subarray(0, prefixLength).toString() || (await this.#latestRunId(request)),
+      runId: namedRunId ?? (token.subarray(0, prefixLength).toString() || (await this.#runIdOf(request))),
     };
 
     const page = await send<api.IGetWorkflowExecutionHistoryResponse>(
@@ -93,7 +109,7 @@ export class Relay {
     return page;
   }
 
-  async #latestRunId({ namespace, execution }: api.IGetWorkflowExecutionHistoryRequest): Promise<string> {
+  async #runIdOf({ namespace, execution }: api.IGetWorkflowExecutionHistoryRequest): Promise<string> {
     const { workflowExecutionInfo } = await this.upstream.call<api.IDescribeWorkflowExecutionResponse>(
       methodOf('DescribeWorkflowExecution'),
       { namespace, execution },

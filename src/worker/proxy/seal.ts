@@ -24,6 +24,10 @@ export interface Opened {
   nonce: string;
 }
 
+export function isSealed({ metadata }: Payload): boolean {
+  return Buffer.from(metadata?.encoding ?? []).toString() === ENCODING;
+}
+
 /** Encrypts and authenticates with the owner's key. */
 export class Sealer {
   readonly #cipherKey: Buffer;

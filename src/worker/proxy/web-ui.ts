@@ -9,10 +9,17 @@ import { messageOf } from '../../domain/errors.ts';
 import { BrowserLogin, refuse, sendingToken } from './browser-login.ts';
 import type { Login } from './login.ts';
 import type { Opener } from './opener.ts';
-import type { Relay } from './relay.ts';
+import { REFUSALS, type Relay } from './relay.ts';
 import { methodOf } from './upstream.ts';
 
 const ORDER_PATH = /^\/api\/v1\/namespaces\/([^/]+)\/workflows\/(.+)\/(?:signal\/([^/]+)|cancel)$/;
+
+const REFUSED_PATHS = [
+  [/\/batch-operations\//, REFUSALS.StartBatchOperation],
+  [/\/workflows\/.+\/reset$/, REFUSALS.ResetWorkflowExecution],
+] as const;
+/** Longer than the Web UI's long polls. */
+const IDLE_TIMEOUT_MS = 90_000;
 
 export interface WebUiOptions {
   login: Login;
@@ -20,13 +27,16 @@ export interface WebUiOptions {
   opener: Opener;
   /** Of the Web UI's server, as `http://HOST:PORT`. */
   upstreamUi: string;
+  socketTables: number[];
 }
 
 export function webUiPort(options: WebUiOptions): (socket: Socket) => void {
-  const login = new BrowserLogin(options.login.key);
+  const login = new BrowserLogin(options.login.key, options.socketTables);
   const answer = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     const url = login.admit(request, response);
     if (!url) return;
+    const refused = REFUSED_PATHS.find(([path]) => request.method === 'POST' && path.test(url.pathname));
+    if (refused) return refuse(response, 400, refused[1] ?? '');
     const order = request.method === 'POST' && ORDER_PATH.exec(url.pathname);
     await (order ? relayOrder(options, order, request, response) : forward(options, url, request, response));
   };
@@ -36,6 +46,7 @@ export function webUiPort(options: WebUiOptions): (socket: Socket) => void {
       else refuse(response, 502, messageOf(error));
     });
   });
+  server.setTimeout(IDLE_TIMEOUT_MS);
   return (socket) => server.emit('connection', socket);
 }
 
@@ -71,7 +82,8 @@ async function forward(
   const { 'content-length': _length, ...answerHeaders } = answer.headers;
   response.writeHead(answer.statusCode ?? 502, answerHeaders);
   const { 'content-type': type = '', 'content-security-policy': policy } = answer.headers;
-  if (pathname.startsWith('/api/') && type.includes('json')) response.end(opener.openJson(await text(answer)));
+  if (pathname.startsWith('/api/') && type.includes('json'))
+    response.end(opener.openJson(await text(answer)));
   // A page with a policy in its header is Markdown in a frame, and calls nothing.
   else if (type.includes('html') && !policy) response.end(sendingToken(await text(answer)));
   else await pipeline(answer, response);

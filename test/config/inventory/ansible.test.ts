@@ -1,4 +1,4 @@
-// These run the real Ansible, and fail without it. It connects to no host.
+// These run the real Ansible, and are skipped without it. It connects to no host.
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,6 +6,7 @@ import { afterEach, describe, expect, it, vi } from 'vitest';
 import { evaluateWithAnsible } from '../../../src/config/inventory/ansible/installed.ts';
 import { readInventory } from '../../../src/config/inventory/index.ts';
 import { TestNode, until } from '../../drivers/ssh/test-node.ts';
+import { lacks } from '../../support/programs.ts';
 import { refusalOf, written } from './support.ts';
 
 afterEach(() => void vi.unstubAllEnvs());
@@ -15,82 +16,88 @@ const run = (folder: string, program: string, ...words: string[]) =>
 
 const HOSTS = '[etcd]\ne1\n[kube_node]\nw1 zone=b';
 
-it('merges several sources, each with its own variables, as ansible-inventory does', async () => {
-  const folder = written(
-    {
-      machines: '[all]\ne1 ansible_host=192.0.2.1\nw1 ansible_port=1\nw2 ansible_port=1\n[pool]\nw1\nw2',
-      'group_vars/all': 'ansible_user: first-all\nansible_host: 192.0.2.7',
-      'group_vars/pool': 'ansible_user: first-pool',
-      'group_vars/etcd': 'ansible_user: first-etcd',
-      'host_vars/w1': 'ansible_port: 3',
-      'site/roles':
-        '[etcd]\ne1\n[kube_node]\nw1 ansible_port=2\nw2 ansible_port=2\nw3\n[kube_node:children]\npool',
-      'site/group_vars/all': 'ansible_user: second-all',
-      'site/group_vars/kube_node': 'ansible_user: second-node',
-      'site/host_vars/e1': 'ansible_port: 4',
-    },
-    '.',
-  );
-  const { hosts } = await readInventory(['machines', 'site/roles'], folder);
-  const logins = hosts.map(({ name, address, port, user }) => [name, address, port, user]);
-  expect(logins).toEqual([
-    ['e1', '192.0.2.1', 4, 'first-etcd'],
-    ['w1', '192.0.2.7', 3, 'second-node'],
-    ['w2', '192.0.2.7', 2, 'second-node'],
-    ['w3', '192.0.2.7', undefined, 'second-node'],
-  ]);
+it.skipIf(lacks('ansible'))(
+  'merges several sources, each with its own variables, as ansible-inventory does',
+  async () => {
+    const folder = written(
+      {
+        machines: '[all]\ne1 ansible_host=192.0.2.1\nw1 ansible_port=1\nw2 ansible_port=1\n[pool]\nw1\nw2',
+        'group_vars/all': 'ansible_user: first-all\nansible_host: 192.0.2.7',
+        'group_vars/pool': 'ansible_user: first-pool',
+        'group_vars/etcd': 'ansible_user: first-etcd',
+        'host_vars/w1': 'ansible_port: 3',
+        'site/roles':
+          '[etcd]\ne1\n[kube_node]\nw1 ansible_port=2\nw2 ansible_port=2\nw3\n[kube_node:children]\npool',
+        'site/group_vars/all': 'ansible_user: second-all',
+        'site/group_vars/kube_node': 'ansible_user: second-node',
+        'site/host_vars/e1': 'ansible_port: 4',
+      },
+      '.',
+    );
+    const { hosts } = await readInventory(['machines', 'site/roles'], folder);
+    const logins = hosts.map(({ name, address, port, user }) => [name, address, port, user]);
+    expect(logins).toEqual([
+      ['e1', '192.0.2.1', 4, 'first-etcd'],
+      ['w1', '192.0.2.7', 3, 'second-node'],
+      ['w2', '192.0.2.7', 2, 'second-node'],
+      ['w3', '192.0.2.7', undefined, 'second-node'],
+    ]);
 
-  const words = ['-i', '../machines', '-i', '../site/roles', '--list'];
-  const { hostvars } = JSON.parse(run(join(folder, 'host_vars'), 'ansible-inventory', ...words))._meta;
-  const theirs = Object.entries<Record<string, unknown>>(hostvars);
-  expect(logins).toEqual(
-    theirs.map(([name, own]) => [name, own.ansible_host, own.ansible_port, own.ansible_user]),
-  );
-});
+    const words = ['-i', '../machines', '-i', '../site/roles', '--list'];
+    const { hostvars } = JSON.parse(run(join(folder, 'host_vars'), 'ansible-inventory', ...words))._meta;
+    const theirs = Object.entries<Record<string, unknown>>(hostvars);
+    expect(logins).toEqual(
+      theirs.map(([name, own]) => [name, own.ansible_host, own.ansible_port, own.ansible_user]),
+    );
+  },
+);
 
-it('evaluates simple templates by itself, to what Ansible makes of them', async () => {
-  const templates = [
-    '{{ word }}-{{word}}:{{ number }}',
-    '{{ absent | default(word) }} {{ word | d("x") }} {{ absent|default(other)|default(22) }}',
-    "[{{ blank | default('x') }}] {{ blank | default('x', true) }}",
-    '{{ nested }} {{ raw }} {{ address }}',
-    "{{ hostvars['gate']['ansible_host'] }} {{ hostvars.gate.nested }} {{ hostvars['gate'].ansible_port | default(22) }}",
-    "{{ lookup('env', 'BELAY_WORD') }} {{ lookup(\"env\", 'BELAY_UNSET') | default('none', true) }}",
-  ];
-  const folder = written(
-    {
-      hosts: `gate ansible_host=192.0.2.9\n[etcd]\ne[0:${templates.length - 1}]`,
-      'group_vars/all': `{ word: ops, number: 7, blank: '', address: 10.0.0.1, nested: '{{ inventory_hostname }}.lan', raw: !unsafe '{{ word }}' }`,
-      ...Object.fromEntries(
-        templates.map((text, n) => [
-          `host_vars/e${n}`,
-          JSON.stringify({ ansible_ssh_extra_args: `x ${text}` }),
-        ]),
-      ),
-    },
-    '.',
-  );
-  vi.stubEnv('BELAY_WORD', 'from-env');
-  const names = templates.map((_, n) => `e${n}`);
-  const ansible = await evaluateWithAnsible(
-    { paths: [join(folder, 'hosts')], workingFolder: folder },
-    names,
-    ['ansible_ssh_extra_args'],
-  );
-  vi.stubEnv('PATH', '/nonexistent');
-  const ours = (await readInventory('hosts', folder)).hosts.map(({ sshExtraArgs }) => sshExtraArgs);
-  expect(ours).toEqual([
-    'x ops-ops:7',
-    'x ops ops 22',
-    'x [] x',
-    'x e3.lan {{ word }} 10.0.0.1',
-    'x 192.0.2.9 gate.lan 22',
-    'x from-env none',
-  ]);
-  expect(ours).toEqual(names.map((name) => ansible.valueOf(name, 'ansible_ssh_extra_args')));
-});
+it.skipIf(lacks('ansible'))(
+  'evaluates simple templates by itself, to what Ansible makes of them',
+  async () => {
+    const templates = [
+      '{{ word }}-{{word}}:{{ number }}',
+      '{{ absent | default(word) }} {{ word | d("x") }} {{ absent|default(other)|default(22) }}',
+      "[{{ blank | default('x') }}] {{ blank | default('x', true) }}",
+      '{{ nested }} {{ raw }} {{ address }}',
+      "{{ hostvars['gate']['ansible_host'] }} {{ hostvars.gate.nested }} {{ hostvars['gate'].ansible_port | default(22) }}",
+      "{{ lookup('env', 'BELAY_WORD') }} {{ lookup(\"env\", 'BELAY_UNSET') | default('none', true) }}",
+    ];
+    const folder = written(
+      {
+        hosts: `gate ansible_host=192.0.2.9\n[etcd]\ne[0:${templates.length - 1}]`,
+        'group_vars/all': `{ word: ops, number: 7, blank: '', address: 10.0.0.1, nested: '{{ inventory_hostname }}.lan', raw: !unsafe '{{ word }}' }`,
+        ...Object.fromEntries(
+          templates.map((text, n) => [
+            `host_vars/e${n}`,
+            JSON.stringify({ ansible_ssh_extra_args: `x ${text}` }),
+          ]),
+        ),
+      },
+      '.',
+    );
+    vi.stubEnv('BELAY_WORD', 'from-env');
+    const names = templates.map((_, n) => `e${n}`);
+    const ansible = await evaluateWithAnsible(
+      { paths: [join(folder, 'hosts')], workingFolder: folder },
+      names,
+      ['ansible_ssh_extra_args'],
+    );
+    vi.stubEnv('PATH', '/nonexistent');
+    const ours = (await readInventory('hosts', folder)).hosts.map(({ sshExtraArgs }) => sshExtraArgs);
+    expect(ours).toEqual([
+      'x ops-ops:7',
+      'x ops ops 22',
+      'x [] x',
+      'x e3.lan {{ word }} 10.0.0.1',
+      'x 192.0.2.9 gate.lan 22',
+      'x from-env none',
+    ]);
+    expect(ours).toEqual(names.map((name) => ansible.valueOf(name, 'ansible_ssh_extra_args')));
+  },
+);
 
-describe('Ansible', () => {
+describe.skipIf(lacks('ansible'))('Ansible', () => {
   it("evaluates any other template with each host's variables, and connects to nothing", async () => {
     const node = await TestNode.start();
     const folder = written(

@@ -11,6 +11,7 @@ import { connectWorld } from '../../../src/worker/wiring.ts';
 import { base64, selfSigned } from './certificates.ts';
 import { FakeApi } from './fake-api.ts';
 import { kubeconfigOf, scratchFile, SERVER } from './harness.ts';
+import { lacks } from '../../support/programs.ts';
 
 const ADMIN = selfSigned('kubernetes-admin');
 const ASK = 'kubectl get --raw /api/v1/namespaces/kube-system';
@@ -39,59 +40,62 @@ beforeEach(async () => {
 });
 afterEach(() => vi.unstubAllEnvs());
 
-describe('with a kubeconfig whose current context is another cluster, a script', () => {
-  async function ours(user: object, files: Record<string, string> = {}) {
-    const { api, server } = await serving();
-    const config = kubeconfigOf('ours', { server, 'certificate-authority': 'ca.crt' }, user);
-    config.contexts[0].context.namespace = 'storage';
-    const file = scratchFile('config', stringify({ ...config, 'current-context': 'admin@other' }));
-    for (const [name, text] of Object.entries({ 'ca.crt': SERVER.cert, ...files }))
-      writeFileSync(join(dirname(file), name), text, { mode: 0o700 });
-    const kubeconfig = `${file}:${process.env.HOME}/.kube/config`;
-    const world = await connectWorld({ kubeconfig, context: 'admin@ours' });
-    onTestFinished(() => world.close());
-    return { api, outside: world.open(signal).outside };
-  }
-  const grant = { apiVersion: 'client.authentication.k8s.io/v1', kind: 'ExecCredential' };
-  const bearing = { headers: { authorization: 'Bearer s3cret' } };
+describe.skipIf(lacks('kubectl'))(
+  'with a kubeconfig whose current context is another cluster, a script',
+  () => {
+    async function ours(user: object, files: Record<string, string> = {}) {
+      const { api, server } = await serving();
+      const config = kubeconfigOf('ours', { server, 'certificate-authority': 'ca.crt' }, user);
+      config.contexts[0].context.namespace = 'storage';
+      const file = scratchFile('config', stringify({ ...config, 'current-context': 'admin@other' }));
+      for (const [name, text] of Object.entries({ 'ca.crt': SERVER.cert, ...files }))
+        writeFileSync(join(dirname(file), name), text, { mode: 0o700 });
+      const kubeconfig = `${file}:${process.env.HOME}/.kube/config`;
+      const world = await connectWorld({ kubeconfig, context: 'admin@ours' });
+      onTestFinished(() => world.close());
+      return { api, outside: world.open(signal).outside };
+    }
+    const grant = { apiVersion: 'client.authentication.k8s.io/v1', kind: 'ExecCredential' };
+    const bearing = { headers: { authorization: 'Bearer s3cret' } };
 
-  it.each([
-    ['a token', { token: 's3cret' }, {}, bearing],
-    ['a token file', { tokenFile: 'token' }, { token: 's3cret' }, bearing],
-    ['an OIDC token', { 'auth-provider': { name: 'oidc', config: { 'id-token': 's3cret' } } }, {}, bearing],
-    [
-      'a plugin',
-      { exec: { apiVersion: grant.apiVersion, command: './login' } },
-      { login: `#!/bin/sh\necho '${JSON.stringify({ ...grant, status: { token: 's3cret' } })}'` },
-      bearing,
-    ],
-    [
-      'a certificate, as another user',
-      { 'client-certificate': 'crt', 'client-key': 'key', as: 'viewer' },
-      { crt: ADMIN.cert, key: ADMIN.key },
-      { client: 'kubernetes-admin', headers: { 'impersonate-user': 'viewer' } },
-    ],
-  ])("reaches the upgrade's cluster with %s", async (_, user, files, seen) => {
-    const { api, outside } = await ours(user, files);
-    expect(await run(outside, `${ASK} >/dev/null`)).toMatchObject({ state: 'succeeded' });
-    expect(api.requests.at(-1)).toMatchObject({ path: '/api/v1/namespaces/kube-system', ...seen });
-    expect(other.api.requests).toEqual([]);
-  });
+    it.each([
+      ['a token', { token: 's3cret' }, {}, bearing],
+      ['a token file', { tokenFile: 'token' }, { token: 's3cret' }, bearing],
+      ['an OIDC token', { 'auth-provider': { name: 'oidc', config: { 'id-token': 's3cret' } } }, {}, bearing],
+      [
+        'a plugin',
+        { exec: { apiVersion: grant.apiVersion, command: './login' } },
+        { login: `#!/bin/sh\necho '${JSON.stringify({ ...grant, status: { token: 's3cret' } })}'` },
+        bearing,
+      ],
+      [
+        'a certificate, as another user',
+        { 'client-certificate': 'crt', 'client-key': 'key', as: 'viewer' },
+        { crt: ADMIN.cert, key: ADMIN.key },
+        { client: 'kubernetes-admin', headers: { 'impersonate-user': 'viewer' } },
+      ],
+    ])("reaches the upgrade's cluster with %s", async (_, user, files, seen) => {
+      const { api, outside } = await ours(user, files);
+      expect(await run(outside, `${ASK} >/dev/null`)).toMatchObject({ state: 'succeeded' });
+      expect(api.requests.at(-1)).toMatchObject({ path: '/api/v1/namespaces/kube-system', ...seen });
+      expect(other.api.requests).toEqual([]);
+    });
 
-  it('has that one context with its namespace, in a private file that is gone afterwards', async () => {
-    const { outside } = await ours({ token: 's3cret' });
-    vi.stubEnv('HELM_KUBEAPISERVER', other.server);
-    const { output } = await run(
-      outside,
-      `echo "$KUBECONFIG"; stat -c %a "$KUBECONFIG" "\${KUBECONFIG%/*}"; echo "$BELAY_CONTEXT" "\${HELM_KUBEAPISERVER-unset}"
+    it('has that one context with its namespace, in a private file that is gone afterwards', async () => {
+      const { outside } = await ours({ token: 's3cret' });
+      vi.stubEnv('HELM_KUBEAPISERVER', other.server);
+      const { output } = await run(
+        outside,
+        `echo "$KUBECONFIG"; stat -c %a "$KUBECONFIG" "\${KUBECONFIG%/*}"; echo "$BELAY_CONTEXT" "\${HELM_KUBEAPISERVER-unset}"
       kubectl config view --raw -o jsonpath='{.contexts[*].name} {..namespace} {..token}'`,
-    );
-    expect(output.slice(1)).toEqual(['600', '700', 'admin@ours unset', 'admin@ours storage [redacted]']);
-    expect(existsSync(dirname(output[0]))).toBe(false);
-  });
-});
+      );
+      expect(output.slice(1)).toEqual(['600', '700', 'admin@ours unset', 'admin@ours storage [redacted]']);
+      expect(existsSync(dirname(output[0]))).toBe(false);
+    });
+  },
+);
 
-describe('with an inventory and no kubeconfig, a script', () => {
+describe.skipIf(lacks('kubectl'))('with an inventory and no kubeconfig, a script', () => {
   async function throughSsh() {
     const identity = selfSigned('api', 'DNS:kubernetes.default.svc');
     const machines = [await serving(identity), await serving(identity)];

@@ -1,13 +1,14 @@
-// No container engine is needed: this reads docker-compose.yml, and runs its proxy before the tests' own server.
+// No container engine is needed: this reads docker-compose.yml, and runs its proxy before a dev server.
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import getPort from 'get-port';
-import { expect, inject, it, onTestFinished, vi } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { parse } from 'yaml';
 import { builtPath } from '../../../src/worker/built.ts';
+import { devServerArguments } from '../../../src/worker/temporal/dev-server.ts';
 import { findTemporalProgram } from '../../../src/worker/temporal/program.ts';
 import { StateFolder } from '../state-folder.ts';
 import { ownersUpgrade } from './owner.ts';
@@ -32,20 +33,25 @@ it('only the proxy listens beyond loopback, and only its ports are published', (
 
 it('the proxy makes its login at the first start, keeps it, and admits nobody without it', async () => {
   const { scratch } = new StateFolder();
+  const [serverPort, serverUiPort] = [await getPort(), await getPort()];
+  const program = await findTemporalProgram();
+  const server = spawn(program, devServerArguments({ port: serverPort, uiPort: serverUiPort }));
+  onTestFinished(() => void server.kill('SIGKILL'));
+  await once(server.stdout, 'data');
   const [port, uiPort] = [await getPort(), await getPort()];
   const address = `127.0.0.1:${port}`;
-  const start = async () => {
+  const start = async (firstWords = 'listens') => {
     const child = spawn(process.execPath, [
       builtPath('worker/proxy/compose-main.js'),
       ...[
         `--folder=${scratch}`,
-        `--server=${inject('temporalAddress')}`,
-        `--server-ui=${inject('temporalUi')}`,
+        `--server=127.0.0.1:${serverPort}`,
+        `--server-ui=http://127.0.0.1:${serverUiPort}`,
       ],
       ...[`--port=${port}`, `--ui-port=${uiPort}`, `--published=${address}`],
     ]);
     onTestFinished(() => void child.kill());
-    expect(String(await once(child.stderr, 'data'))).toContain('listens');
+    expect(String(await once(child.stderr, 'data'))).toContain(firstWords);
     return child;
   };
   const login = join(scratch, 'login.toml');
@@ -54,7 +60,7 @@ it('the proxy makes its login at the first start, keeps it, and admits nobody wi
   expect(statSync(login).mode & 0o777).toBe(0o600);
   first.kill();
   await once(first, 'exit');
-  await start();
+  const second = await start();
   expect(readFileSync(login, 'utf8')).toBe(made);
 
   vi.stubEnv('TEMPORAL_CONFIG_FILE', login);
@@ -65,9 +71,14 @@ it('the proxy makes its login at the first start, keeps it, and admits nobody wi
   const link = owner.temporal.service.uiUrl(owner.id);
   expect([(await fetch(link.split('?')[0])).status, (await fetch(link)).status]).toEqual([401, 200]);
 
-  const program = await findTemporalProgram();
   const show = (...flags: string[]) =>
     promisify(execFile)(program, ['workflow', 'show', '-w', owner.id, ...flags]);
   expect((await show()).stdout).toContain('"state":"done"');
   await expect(show('--disable-config-file', '--address', address)).rejects.toThrow('failed reaching server');
+
+  await owner.stopWorker();
+  second.kill();
+  await once(second, 'exit');
+  rmSync(join(scratch, 'keys.json'));
+  await start('put keys.json back');
 });

@@ -83,7 +83,7 @@ async function pausedDemo(owner: string, hasNamespaces: boolean) {
 }
 
 it.each(['root', ORDINARY])("no port of %s's server answers another account", async (owner) => {
-  const { folder, server, id, ownTemporal, login } = await pausedDemo(owner, true);
+  const { folder, server, id, status, ownTemporal, login } = await pausedDemo(owner, true);
   expect((await ownTemporal('workflow', 'show', '-w', id, '--detailed')).output).toContain('startedBy');
 
   const inner = portsOf(server.pid, 'nsenter', `--net=/proc/${server.pid}/ns/net`);
@@ -105,6 +105,14 @@ it.each(['root', ORDINARY])("no port of %s's server answers another account", as
     await httpStatus(workflows, '--header', 'Origin: http://elsewhere.example'),
     await httpStatus(workflows, '--header', 'Host: elsewhere.example'),
   ]).toEqual(['401', '401', '403', '403']);
+
+  // As from a log that others can read.
+  const { webUi } = await status();
+  expect(await httpStatus(webUi)).toBe('401');
+  expect(
+    await httpStatus(webUi.replace('127.0.0.1', '[::ffff:127.0.0.1]'), '-H', 'Host: localhost'),
+  ).not.toBe('200');
+  expect((await run(owner, ['curl', '--silent', webUi])).output).toContain('belayToken');
 
   for (const path of [
     login,

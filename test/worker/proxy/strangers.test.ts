@@ -41,19 +41,11 @@ function strangerAt(folder: StateFolder) {
 
 it('reads no payload, memo, summary or failure', async () => {
   const { owner, api, events } = await sharedMachine();
-  owner.site.machine('w1').heldSteps.add('kubeadm');
+  owner.site.machine('w1').plant('kubeadm-fails');
   await owner.serve();
-  await expect.poll(() => owner.site.changes, PATIENTLY).toContain('w1 kubeadm');
+  await owner.reaches('halted');
   const visit = `${owner.id}/workers/w1`;
-  const { pendingActivities } = await api.describeWorkflowExecution({
-    namespace,
-    execution: { workflowId: visit },
-  });
-  const { activityId } = pendingActivities[0];
-  await owner.temporal.service.client.activity.fail(
-    { workflowId: visit, activityId },
-    new Error('a private failure'),
-  );
+  const { message } = (await owner.status()).nodes[1].outcome.failure;
 
   const all = async (workflows: typeof api) => {
     const execution = { workflowId: visit };
@@ -65,7 +57,7 @@ it('reads no payload, memo, summary or failure', async () => {
     ]);
     return answers.map((answer) => Buffer.from(answer.constructor.encode(answer).finish()).toString()).join();
   };
-  const words = ['"startedBy"', '"deadlinesMs"', '"cordons"', '1.7.24', 'Run kubeadm', 'a private failure'];
+  const words = ['"startedBy"', '"deadlinesMs"', '"cordons"', '1.7.24', 'Run kubeadm', message];
   const readBy = async (workflows: typeof api) => {
     const text = await all(workflows);
     return words.filter((word) => text.includes(word));
@@ -109,9 +101,17 @@ it("a stranger's signal, a copy of the owner's, and a cancellation are all ignor
   expect(await owner.orders()).toEqual(['resume', 'pause', 'set', 'approve', 'approve', 'resume']);
 });
 
-it("the owner's cancellation still means abort", async () => {
+it("the owner's reset is refused, a read changes nothing, and a cancellation means abort", async () => {
   const { owner } = await sharedMachine(AT_FIRST_NODE);
   await owner.serve();
+  await owner.reaches('awaiting-approval');
+  const { client } = owner.temporal.service;
+  const reset = { namespace, workflowExecution: { workflowId: owner.id }, workflowTaskFinishEventId: 4 };
+  await expect(client.workflowService.resetWorkflowExecution(reset)).rejects.toThrow('would repeat steps');
+  const { runId } = await owner.handle.describe();
+  const { events } = await client.workflow.getHandle(owner.id, runId.toUpperCase()).fetchHistory();
+  expect(events[0].workflowExecutionStartedEventAttributes.input.payloads).toHaveLength(1);
+
   await owner.handle.cancel();
   await owner.reaches('aborted');
 });
@@ -196,6 +196,31 @@ it("does not go on from a workflow task that a stranger's worker ran", async () 
   await terminated(owner.id, "a worker other than its owner's ran it");
   expect(await owner.status()).toMatchObject({ state: 'failed', done: 0 });
   expect(owner.site.changes).toEqual([]);
+});
+
+it('does not run a visit later whose start a stranger made fail', async () => {
+  const { owner, client, api, events, terminated, taskQueue } = await sharedMachine();
+  const workflowId = `${owner.id}/control-plane/cp1`;
+  const squatter = await client.workflow.start('anything', { workflowId, taskQueue: 'unserved' });
+  await owner.serve();
+  const eventOf = async (kind: string) => (await events(owner.id)).find((each) => each[kind])?.[kind];
+  await expect
+    .poll(() => eventOf('startChildWorkflowExecutionFailedEventAttributes'), PATIENTLY)
+    .toBeDefined();
+  await squatter.terminate();
+  await owner.reaches('halted');
+
+  const { input, workflowType } = await eventOf('startChildWorkflowExecutionInitiatedEventAttributes');
+  await api.startWorkflowExecution({
+    namespace,
+    workflowId,
+    workflowType,
+    taskQueue,
+    input,
+    requestId: randomUUID(),
+  });
+  await terminated(workflowId, 'its owner did not start it');
+  expect(owner.site.changes).not.toContain('cp1 kubeadm');
 });
 
 async function heldInKubeadm() {

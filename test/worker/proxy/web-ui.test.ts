@@ -54,11 +54,11 @@ it("a ticket counts for an hour, with this proxy's key, and not from before its 
   vi.advanceTimersByTime(1);
   const tickets = new Tickets('key');
   const [fresh, late] = [newTicket('key'), newTicket('key')];
-  const redeemed = [early, newTicket('another key'), ''].map((ticket) => tickets.redeem(ticket));
+  const redeemed = [early, newTicket('another key'), ''].map((ticket) => tickets.redeem(ticket, () => 0));
   vi.advanceTimersByTime(3_599_000);
-  redeemed.push(tickets.redeem(fresh));
+  redeemed.push(tickets.redeem(fresh, () => 0));
   vi.advanceTimersByTime(2_000);
-  redeemed.push(tickets.redeem(late));
+  redeemed.push(tickets.redeem(late, () => 0));
   vi.useRealTimers();
   expect(redeemed).toEqual([false, false, false, true, false]);
 });
