@@ -45,7 +45,7 @@ export interface SurveyOptions {
   onProgress: (line: string) => void;
 }
 
-/** Looks at the cluster and its nodes, changing nothing, and plans the upgrade. */
+/** Looks at the cluster and its nodes, and plans the upgrade. Its rehearsal uses a scratch folder on some nodes. */
 export async function planUpgrade(world: World, spec: Spec, options: SurveyOptions): Promise<PlanReport> {
   const seen = await surveyCluster(world, spec, options, 'upgrade');
   const survey = await withStops(world, await withRke(world, seen));

@@ -36,9 +36,10 @@ export function webUiPort(options: WebUiOptions): (socket: Socket) => void {
     const url = login.admit(request, response);
     if (!url) return;
     const refused = REFUSED_PATHS.find(([path]) => request.method === 'POST' && path.test(url.pathname));
-    if (refused) return refuse(response, 400, refused[1] ?? '');
     const order = request.method === 'POST' && ORDER_PATH.exec(url.pathname);
-    await (order ? relayOrder(options, order, request, response) : forward(options, url, request, response));
+    if (refused) refuse(response, 400, refused[1] ?? '');
+    else if (order) await relayOrder(options, order, request, response);
+    else await forward(options, url, request, response);
   };
   const server = createServer((request, response) => {
     answer(request, response).catch((error: unknown) => {

@@ -6,7 +6,7 @@ import { afterEach, describe, expect, it, vi } from 'vitest';
 import { evaluateWithAnsible } from '../../../src/config/inventory/ansible/installed.ts';
 import { readInventory } from '../../../src/config/inventory/index.ts';
 import { TestNode, until } from '../../drivers/ssh/test-node.ts';
-import { lacks } from '../../support/programs.ts';
+import { isInstalled } from '../../input/support/files.ts';
 import { refusalOf, written } from './support.ts';
 
 afterEach(() => void vi.unstubAllEnvs());
@@ -16,7 +16,7 @@ const run = (folder: string, program: string, ...words: string[]) =>
 
 const HOSTS = '[etcd]\ne1\n[kube_node]\nw1 zone=b';
 
-it.skipIf(lacks('ansible'))(
+it.runIf(isInstalled('ansible'))(
   'merges several sources, each with its own variables, as ansible-inventory does',
   async () => {
     const folder = written(
@@ -52,7 +52,7 @@ it.skipIf(lacks('ansible'))(
   },
 );
 
-it.skipIf(lacks('ansible'))(
+it.runIf(isInstalled('ansible'))(
   'evaluates simple templates by itself, to what Ansible makes of them',
   async () => {
     const templates = [
@@ -97,7 +97,7 @@ it.skipIf(lacks('ansible'))(
   },
 );
 
-describe.skipIf(lacks('ansible'))('Ansible', () => {
+describe.runIf(isInstalled('ansible'))('Ansible', () => {
   it("evaluates any other template with each host's variables, and connects to nothing", async () => {
     const node = await TestNode.start();
     const folder = written(

@@ -11,7 +11,7 @@ import { connectWorld } from '../../../src/worker/wiring.ts';
 import { base64, selfSigned } from './certificates.ts';
 import { FakeApi } from './fake-api.ts';
 import { kubeconfigOf, scratchFile, SERVER } from './harness.ts';
-import { lacks } from '../../support/programs.ts';
+import { isInstalled } from '../../input/support/files.ts';
 
 const ADMIN = selfSigned('kubernetes-admin');
 const ASK = 'kubectl get --raw /api/v1/namespaces/kube-system';
@@ -40,7 +40,7 @@ beforeEach(async () => {
 });
 afterEach(() => vi.unstubAllEnvs());
 
-describe.skipIf(lacks('kubectl'))(
+describe.runIf(isInstalled('kubectl'))(
   'with a kubeconfig whose current context is another cluster, a script',
   () => {
     async function ours(user: object, files: Record<string, string> = {}) {
@@ -95,7 +95,7 @@ describe.skipIf(lacks('kubectl'))(
   },
 );
 
-describe.skipIf(lacks('kubectl'))('with an inventory and no kubeconfig, a script', () => {
+describe.runIf(isInstalled('kubectl'))('with an inventory and no kubeconfig, a script', () => {
   async function throughSsh() {
     const identity = selfSigned('api', 'DNS:kubernetes.default.svc');
     const machines = [await serving(identity), await serving(identity)];
