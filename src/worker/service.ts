@@ -30,8 +30,8 @@ export interface TemporalService {
    * Does nothing on a configured service, whose workers `belay worker` runs.
    */
   startWorker(cluster: ClusterIdentity, access: Access): Promise<void>;
-  /** The same where the last has died, with that one's credentials. Refused if this process lacks its variables. */
-  reviveWorker(cluster: ClusterIdentity, recordedAccess: Access): Promise<void>;
+  /** The same where the last has died, with that one's credentials and variables. */
+  reviveWorker(cluster: ClusterIdentity, recordedAccess: Access, checkEnvironment: () => void): Promise<void>;
   /** What the cluster's last background worker had, alive or not: its credentials, and variables that are unset here. */
   lastWorker(cluster: ClusterIdentity): { access?: Access; missingVariables: string[] };
   /** Runs a worker in this process. `stop` throws if the worker has failed. */
@@ -68,8 +68,8 @@ export async function connectTemporal(): Promise<TemporalService> {
       if (server) await startBackgroundWorker(client, { server, cluster, access });
     },
 
-    async reviveWorker(cluster, access) {
-      if (server) await reviveBackgroundWorker(client, { server, cluster, access });
+    async reviveWorker(cluster, access, checkEnvironment) {
+      if (server) await reviveBackgroundWorker(client, { server, cluster, access }, checkEnvironment);
     },
 
     lastWorker(cluster) {

@@ -8,7 +8,7 @@ import { kubeconfigIn } from '../worker/silent.ts';
 import { StateFolder } from '../worker/state-folder.ts';
 import { connect, simulatedUpgrade } from '../worker/upgrades.ts';
 
-it('an order starts a dead worker with the latest credentials, and never without a variable that it had', async () => {
+it('an order starts a dead worker with the latest credentials and variables, or not at all', async () => {
   const folder = new StateFolder();
   const { plan, spec } = await simulatedUpgrade();
   const first = await kubeconfigIn(folder);
@@ -20,6 +20,14 @@ it('an order starts a dead worker with the latest credentials, and never without
   await belay('resume', '--kubeconfig', latest);
   await endProcess(folder.workers()[0], 0);
 
+  vi.stubEnv('HOOK_TOKEN', 'an older value');
+  await belay('set', 'max-unavailable', '3');
+  const [revived] = folder.workers();
+  expect(revived.access).toEqual({ kubeconfig: latest });
+  expect(readFileSync(`/proc/${revived.pid}/environ`, 'utf8')).toContain('HOOK_TOKEN=a value that is secret');
+
+  // The values are lost with the server.
+  for (const each of [revived, folder.server()]) await endProcess(each, 0);
   vi.stubEnv('HOOK_TOKEN', undefined);
   vi.stubEnv('TMUX_PANE', undefined);
   const refusal = await belay('skip', 'w1').catch((error) => error);

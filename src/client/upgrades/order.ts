@@ -80,8 +80,7 @@ async function reviveWorker(
   order: Order,
 ): Promise<void> {
   try {
-    requireSecrets(spec);
-    await service.reviveWorker(header.cluster, access);
+    await service.reviveWorker(header.cluster, access, () => requireSecrets(spec));
   } catch (thrown) {
     const { kind, message, details } = expected(thrown);
     const recorded = `the order to ${wordsOf(order)} is recorded for belay resume, but no worker could start`;

@@ -15,6 +15,7 @@ import { waitFor } from '../local/wait.ts';
 import { recentPollers } from '../temporal/lookups.ts';
 import { environmentOf, requireVariables, variablesIn } from './environment.ts';
 import { type Assignment, GO, type Readiness } from './handshake.ts';
+import { keptEnvironment } from './kept-environments.ts';
 import {
   type ServerRecord,
   type WorkerRecord,
@@ -41,14 +42,30 @@ export function startBackgroundWorker(client: Client, assignment: Assignment): P
   return withLock(workerLockFolder(cluster), () => replace(client, backgroundWorkerOf(cluster), assignment));
 }
 
-/** Starts one only if the last has died, and only if it would lack nothing that the last had. */
-export function reviveBackgroundWorker(client: Client, assignment: Assignment): Promise<void> {
-  const { cluster } = assignment;
+/**
+ * Starts one only if the last has died, with that one's credentials and environment. Where the environment was lost
+ * with the server, this process's serves if it lacks no variable and passes the check.
+ */
+export function reviveBackgroundWorker(
+  client: Client,
+  assignment: Assignment,
+  checkEnvironment: () => void,
+): Promise<void> {
+  const { server, cluster } = assignment;
   return withLock(workerLockFolder(cluster), async () => {
     const last = workerRecord(cluster).read();
     if (last && isRunning(last)) return;
-    requireVariables(last?.variables);
-    await replace(client, undefined, { ...assignment, access: last?.access ?? assignment.access });
+    const environment = await keptEnvironment(server, cluster);
+    if (!environment) {
+      requireVariables(last?.variables);
+      checkEnvironment();
+    }
+    await replace(
+      client,
+      undefined,
+      { ...assignment, access: last?.access ?? assignment.access },
+      environment,
+    );
   });
 }
 
@@ -99,6 +116,7 @@ async function replace(
   try {
     const worker = identify(child.pid);
     const identity = await prepare(child, assignment);
+    await keptEnvironment(assignment.server, cluster, environment);
     if (old) await endProcess(old, WORKER_GRACE_MS);
     workerRecord(cluster).write({
       ...worker,

@@ -8,9 +8,9 @@ import type { ProcessId } from '../local/process.ts';
 /** These come and go with a terminal, a login or a launcher, and are nothing that the operator gave. */
 const OF_THE_SESSION = [
   /^(_.*|PWD|OLDPWD|SHLVL|SHELL|USER|LOGNAME|HOSTNAME|MAIL|PS\d|PROMPT_COMMAND|HIST.*|BASH_FUNC_.*|MOTD_SHOWN)$/,
-  /^(TERM.*|TMUX.*|STY|WINDOW.*|COLUMNS|LINES|.*COLOR.*|LESS.*|PAGER|EDITOR|VISUAL|LANG.*|LC_.*|GPG_TTY)$/,
-  /^(SSH_(CLIENT|CONNECTION|TTY)|SUDO_.*|XDG_(SESSION_.*|RUNTIME_DIR|SEAT|VTNR|.*_DIRS)|DBUS_.*|.*DISPLAY|XAUTHORITY)$/,
-  /^(ITERM|KITTY|VTE|VSCODE|GNOME|KONSOLE|WT|npm)_/,
+  /^(TERM.*|TMUX.*|STY|WINDOW.*|COLUMNS|LINES|.*COLOR.*|LESS.*|PAGER|EDITOR|VISUAL|LANG.*|LC_.*|GPG_TTY|INVOCATION_ID)$/,
+  /^(SSH_(CLIENT|CONNECTION|TTY|AGENT_PID)|SUDO_.*|XDG_(?!.*_HOME).*|DBUS_.*|.*DISPLAY|XAUTHORITY)$/,
+  /^(ALACRITTY|WEZTERM|ITERM|KITTY|VTE|VSCODE|GNOME|KONSOLE|WT|npm)_/,
 ];
 
 export function variablesIn(environment: NodeJS.ProcessEnv): string[] {

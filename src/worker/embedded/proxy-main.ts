@@ -51,8 +51,12 @@ async function main(): Promise<void> {
   server.stdin?.end('go\n');
 
   const { createProxy } = await import('../proxy/proxy.ts');
+  const { serveEnvironments } = await import('./kept-environments.ts');
   // Until our server says that it has its ports, whatever answers there is someone else's.
   if (!(await waitFor(BANNER_TIMEOUT_MS, () => readFileSync(banner, 'utf8')))) process.exit(1);
   const addresses = { address: `${LOOPBACK}:${port}`, ui: `http://${LOOPBACK}:${uiPort}` };
-  proxy = await createProxy(folder, addresses, socketTables.map(Number));
+  proxy = await createProxy(folder, addresses, {
+    socketTables: socketTables.map(Number),
+    addMethods: serveEnvironments,
+  });
 }

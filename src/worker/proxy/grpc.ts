@@ -20,8 +20,13 @@ const SERVICES = [
   SCHEMA.lookupService('grpc.health.v1.Health'),
 ];
 
-export function grpcPort(login: Login, relay: Relay): (socket: Socket) => void {
+export function grpcPort(
+  login: Login,
+  relay: Relay,
+  addMethods?: (server: Server) => void,
+): (socket: Socket) => void {
   const server = new Server(ANY_SIZE);
+  addMethods?.(server);
   for (const service of SERVICES) {
     for (const { name, responseStream } of service.methodsArray) {
       if (!responseStream) register(server, methodOf(name, service), relay);

@@ -2,6 +2,7 @@
 // of its own. It admits the owner alone, seals what they store, and gives a worker only what the owner sealed.
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
+import type { Server } from '@grpc/grpc-js';
 import { waitFor } from '../local/wait.ts';
 import { FirstUses } from './first-uses.ts';
 import { grpcPort } from './grpc.ts';
@@ -23,11 +24,18 @@ export interface Proxy {
   webUi: (socket: Socket) => void;
 }
 
-/** The folder holds the login and the keys. `socketTables` are those of peers.ts. */
+export interface ProxyOptions {
+  /** Those of peers.ts. */
+  socketTables?: number[];
+  /** For gRPC calls that the proxy answers itself. */
+  addMethods?: (server: Server) => void;
+}
+
+/** The folder holds the login and the keys. */
 export async function createProxy(
   folder: string,
   server: { address: string; ui: string },
-  socketTables: number[] = [],
+  { socketTables = [], addMethods }: ProxyOptions = {},
 ): Promise<Proxy> {
   const upstream = new Upstream(server.address);
   const keys = readKeys(folder);
@@ -49,7 +57,7 @@ export async function createProxy(
     new HistoryCheck(opener, new FirstUses(join(folder, 'first-uses'))),
   );
   return {
-    grpc: grpcPort(login, relay),
+    grpc: grpcPort(login, relay, addMethods),
     webUi: webUiPort({ login, relay, opener, upstreamUi: server.ui, socketTables }),
   };
 }

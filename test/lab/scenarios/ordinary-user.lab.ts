@@ -50,15 +50,12 @@ it('another account can neither read nor approve it', async () => {
   expect(await belay.status()).toMatchObject({ state: 'awaiting-approval' });
 });
 
-it("an order does not start a worker that would lack the hook's variable", async () => {
+it("an order from another shell starts a dead worker, with the hook's variable", async () => {
   const { belay } = scenario;
   belay.killWorker();
-  const { variables } = belay;
-  belay.variables = { ...variables, SITE: undefined };
-  const refused = await belay.run('set', 'max-unavailable', '1');
-  belay.variables = variables;
-  expectStatus(refused, 2);
-  expect(refused.stderr).toContain('SITE');
+  belay.variables = { ...belay.variables, SITE: undefined };
+  await belay.succeed('set', 'max-unavailable', '1');
+  expect(await belay.status()).toMatchObject({ workerAlive: true });
 });
 
 it('halts before emptyDir data that the plan did not name, and goes on by its own advice', async () => {
