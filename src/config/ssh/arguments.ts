@@ -14,6 +14,7 @@ const SHORT_FORMS: Record<string, Keyword | undefined> = {
   i: 'identityfile',
   J: 'proxyjump',
   l: 'user',
+  P: 'tag',
   p: 'port',
 };
 

@@ -1,12 +1,13 @@
 /** Reads ssh_config. The package ssh-config has no Include and no line numbers, and rewrites a ProxyCommand. */
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, join } from 'node:path';
+import { join } from 'node:path';
 
-import { matchesWildcards } from '../../domain/host-patterns.ts';
 import { absolutePath } from '../paths.ts';
 import { type FileKind, readTextFile } from '../text-file.ts';
+import { filesMatching } from './glob.ts';
 import { optionOf, refuseAt, type SshOption, type Statement, statementOf, valuesOf } from './options.ts';
+import { expandPath, localUser, type Tokens } from './tokens.ts';
 
 /** What a `Host` or `Match` line asks. */
 export interface Criterion {
@@ -20,8 +21,11 @@ export interface Criterion {
 /** The lines that count if all its criteria hold. An included file is a block within the including one. */
 export interface Block {
   criteria: Criterion[];
-  content: (SshOption | Block)[];
+  content: (SshOption | Block | LateInclude)[];
 }
+
+/** An Include with a token or a variable. It is read only for a machine to which it applies. */
+type LateInclude = (tokens: Tokens) => Block[];
 
 export const HOST_LINE = 'Host';
 
@@ -49,7 +53,7 @@ function readFile(path: string, depth: number, included: { files: number }): Blo
       block = { criteria: criteriaOf(statement), content: [] };
       file.content.push(block);
     } else if (statement.keyword === 'include') {
-      block.content.push(...readIncluded(statement, depth + 1, included));
+      block.content.push(...includedBy(statement, depth + 1, included));
     } else {
       const option = optionOf(statement);
       if (option) block.content.push(option);
@@ -74,45 +78,42 @@ function criteriaOf(statement: Statement): Criterion[] {
   return criteria;
 }
 
-function readIncluded(statement: Statement, depth: number, included: { files: number }): Block[] {
+function includedBy(statement: Statement, depth: number, included: { files: number }): Block['content'] {
+  const { where } = statement;
   if (depth > MAX_INCLUDE_DEPTH) {
     const cause = `Include nests more than ${MAX_INCLUDE_DEPTH} files deep`;
-    refuseAt(statement.where, cause, 'Check that no file includes itself.');
+    refuseAt(where, cause, 'Check that no file includes itself.');
   }
-  const patterns = valuesOf(statement);
-  // Such a path would match no file, and so be passed over.
-  if (patterns.some((pattern) => /\[.*\]|%[a-zA-Z%]|\$\{|^~[^/]/.test(pattern))) {
-    refuseAt(statement.where, 'belay expands only *, ? and ~/ in Include', 'Write the path out.');
-  }
-  return patterns
-    .flatMap((pattern) => pathsMatching(absolutePath(pattern, join(homedir(), '.ssh'))))
-    .filter((path) => namesIn(path) === undefined)
-    .map((path) => {
+  const read = (pattern: string): Block[] =>
+    filesMatching(absolutePath(pattern, join(homedir(), '.ssh'))).map((path) => {
       if (++included.files > MAX_INCLUDED_FILES) {
-        const cause = `Include reads more than ${MAX_INCLUDED_FILES} files in all`;
-        refuseAt(statement.where, cause, 'Include each file once.');
+        refuseAt(
+          where,
+          `Include reads more than ${MAX_INCLUDED_FILES} files in all`,
+          'Include each file once.',
+        );
       }
       return readFile(path, depth, included);
     });
+
+  return valuesOf(statement).flatMap((pattern): Block['content'] => {
+    if (!/%[a-zA-Z%]|\$\{|^~[^/]/.test(pattern)) return read(pattern);
+    const byPath = new Map<string, Block[]>();
+    return [
+      (tokens) => {
+        const path = withOwnHome(expandPath(pattern, tokens, where), where);
+        const blocks = byPath.get(path) ?? read(path);
+        byPath.set(path, blocks);
+        return blocks;
+      },
+    ];
+  });
 }
 
-function pathsMatching(pattern: string): string[] {
-  if (!/[*?]/.test(pattern)) return existsSync(pattern) ? [pattern] : [];
-  const last = basename(pattern);
-  return pathsMatching(dirname(pattern)).flatMap((folder) =>
-    (namesIn(folder) ?? [])
-      .filter((name) => matchesWildcards(last, name) && (last.startsWith('.') || !name.startsWith('.')))
-      .sort()
-      .map((name) => join(folder, name))
-      .filter((path) => existsSync(path)),
+function withOwnHome(path: string, where: string): string {
+  return path.replace(/^~([^/]+)/, (_, user: string) =>
+    user === localUser()
+      ? '~'
+      : refuseAt(where, "belay does not look up another user's home", 'Write the path out.'),
   );
-}
-
-/** Undefined for what is no folder. */
-function namesIn(path: string): string[] | undefined {
-  try {
-    return readdirSync(path);
-  } catch {
-    return undefined;
-  }
 }

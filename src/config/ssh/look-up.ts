@@ -1,16 +1,19 @@
+import { isIP } from 'node:net';
+
 import { matchHostPatterns } from '../../domain/host-patterns.ts';
 import { quote } from '../problems.ts';
 import { type Block, type Criterion, HOST_LINE } from './config-file.ts';
 import { succeeds } from './match-exec.ts';
-import { type Keyword, refuseAt, type SshOption } from './options.ts';
-import { localTokens, localUser, shellLine, type Tokens } from './tokens.ts';
+import { JUMP, type Keyword, refuseAt, type SshOption } from './options.ts';
+import { isOnNetwork, sshVersion } from './this-machine.ts';
+import { localTokens, localUser, shellLine, type Tokens, withConnectionHash } from './tokens.ts';
 
 export interface Surroundings {
   config: Block;
   /** Where relative paths start. */
   folder: string;
-  /** By its line, whether the command of a `Match exec` succeeded. Thousands of nodes may share one. */
-  execResults: Map<string, boolean>;
+  /** Whether each criterion holds that asks about this machine. Thousands of nodes may share one. */
+  answers: Map<string, boolean>;
 }
 
 /** The options that apply to one machine, strongest first. As in ssh, the first of a kind counts. */
@@ -18,6 +21,8 @@ export class HostOptions {
   readonly #options: Set<SshOption>;
   readonly #surroundings: Surroundings;
   readonly #names: readonly [string, ...string[]];
+  /** ssh decides on a canonical name before its final pass. */
+  readonly #hadProxy: boolean;
   #wantsFinalPass = false;
   /** Set for the final pass, in which `Host` lines match this. */
   #finalName: string | undefined;
@@ -28,6 +33,7 @@ export class HostOptions {
     this.#surroundings = surroundings;
     this.#names = names;
     this.#apply(surroundings.config);
+    this.#hadProxy = this.proxy !== undefined;
     if (this.#wantsFinalPass || this.isOn('canonicalizehostname')) {
       this.#finalName = this.hostName;
       this.#apply(surroundings.config);
@@ -56,10 +62,37 @@ export class HostOptions {
     return this.#finalName ?? stated ?? name;
   }
 
+  /** The ProxyJump or ProxyCommand that counts, unless it says none. */
+  get proxy(): SshOption | undefined {
+    const option = this.first('proxyjump', 'proxycommand');
+    return option?.values[0].toLowerCase() === 'none' ? undefined : option;
+  }
+
+  /** Whether ssh would try the name under each of CanonicalDomains. */
+  triesDomains(hasJumpHost: boolean): boolean {
+    const name = this.hostName;
+    const isAlways = this.value('canonicalizehostname')?.toLowerCase() === 'always';
+    return (
+      this.isOn('canonicalizehostname') &&
+      (isAlways || !(hasJumpHost || this.#hadProxy)) &&
+      (this.value('canonicaldomains') ?? 'none').toLowerCase() !== 'none' &&
+      isIP(name) === 0 &&
+      !name.endsWith('.') &&
+      name.split('.').length - 1 <= Number(this.value('canonicalizemaxdots') ?? 1)
+    );
+  }
+
   tokensFor(user: string): Tokens {
     const [name] = this.#names;
     const alias = this.value('hostkeyalias') ?? name;
-    return { ...localTokens(), h: this.hostName, k: alias, n: name, p: this.value('port') ?? '22', r: user };
+    const lastHop = this.proxy?.keyword === 'proxyjump' ? this.proxy.values[0].split(',').at(-1) : undefined;
+    const { bracketed = '', host: j = bracketed } = JUMP.exec(lastHop ?? '')?.groups ?? {};
+    const p = this.value('port') ?? '22';
+    return withConnectionHash({ ...localTokens(), h: this.hostName, j, k: alias, n: name, p, r: user });
+  }
+
+  get #user(): string {
+    return this.value('user') ?? localUser();
   }
 
   #apply({ criteria, content }: Block): void {
@@ -70,7 +103,8 @@ export class HostOptions {
     const inOrder = [...criteria.filter((criterion) => !costly.includes(criterion)), ...costly];
     if (!inOrder.every((criterion) => this.#matches(criterion) !== criterion.negated)) return;
     for (const entry of content) {
-      if ('criteria' in entry) this.#apply(entry);
+      if (typeof entry === 'function') entry(this.tokensFor(this.#user)).forEach((file) => this.#apply(file));
+      else if ('criteria' in entry) this.#apply(entry);
       else this.#options.add(entry);
     }
   }
@@ -80,7 +114,6 @@ export class HostOptions {
     // In OpenSSH, Match ignores the case of a host's name, and Host does not.
     const matchesAnyCase = (...names: string[]): boolean =>
       matchHostPatterns(patterns.map(lowerCase), names.map(lowerCase)) !== undefined;
-    const user = (): string => this.value('user') ?? localUser();
     switch (subject) {
       case 'all':
         return true;
@@ -94,15 +127,28 @@ export class HostOptions {
       case 'host':
         return this.first('hostname') ? matchesAnyCase(this.hostName) : matchesAnyCase(...this.#names);
       case 'user':
-        return matches(user());
+        return matches(this.#user);
       case 'localuser':
         return matches(localUser());
+      case 'tagged': {
+        const tag = this.value('tag');
+        return tag === undefined ? patterns.join(',') === '' : matches(tag);
+      }
+      // All that belay runs on a machine is a script for sh.
+      case 'sessiontype':
+        return matches('exec');
+      case 'command':
+        return matches('/bin/sh');
+      case 'localnetwork':
+        return this.#once(`localnetwork ${patterns.join(',')}`, () => isOnNetwork(patterns, where));
+      case 'version':
+        return this.#once(`version ${patterns.join(',')}`, () => {
+          const version = sshVersion(where);
+          return version !== undefined && matches(version);
+        });
       case 'exec': {
-        const { folder, execResults } = this.#surroundings;
-        const line = shellLine('Match exec', patterns.join(','), this.tokensFor(user()), where);
-        const result = execResults.get(line) ?? succeeds(line, folder, where);
-        execResults.set(line, result);
-        return result;
+        const line = shellLine('Match exec', patterns.join(','), this.tokensFor(this.#user), where);
+        return this.#once(`exec ${line}`, () => succeeds(line, this.#surroundings.folder, where));
       }
       default:
         return refuseAt(
@@ -112,9 +158,19 @@ export class HostOptions {
         );
     }
   }
+
+  #once(question: string, ask: () => boolean): boolean {
+    const { answers } = this.#surroundings;
+    const answer = answers.get(question) ?? ask();
+    answers.set(question, answer);
+    return answer;
+  }
 }
 
-const PLAIN_SUBJECTS = [HOST_LINE, 'all', 'final', 'canonical', 'originalhost', 'host', 'user', 'localuser'];
+const PLAIN_SUBJECTS = [
+  ...[HOST_LINE, 'all', 'final', 'canonical', 'originalhost', 'host', 'user', 'localuser'],
+  ...['tagged', 'sessiontype', 'command'],
+];
 
 function lowerCase(text: string): string {
   return text.toLowerCase();

@@ -6,7 +6,7 @@ const TIMEOUT_MS = 10_000;
 
 /** Runs the command of a `Match exec`, as ssh does. One that does not end has given no answer. */
 export function succeeds(line: string, folder: string, where: string): boolean {
-  const { status } = spawnSync('/bin/sh', ['-c', line], {
+  const { status } = spawnSync(process.env.SHELL || '/bin/sh', ['-c', line], {
     cwd: folder,
     stdio: 'ignore',
     timeout: TIMEOUT_MS,

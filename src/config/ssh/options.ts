@@ -17,9 +17,12 @@ const KEYWORDS = [
   'identityagent',
   'addressfamily',
   'bindaddress',
+  'tag',
   // belay cannot follow these. They are read so that it can say so.
   'bindinterface',
   'canonicalizehostname',
+  'canonicaldomains',
+  'canonicalizemaxdots',
   'proxyusefdpass',
   'revokedhostkeys',
   'certificatefile',
@@ -28,7 +31,7 @@ const KEYWORDS = [
 
 /** They shape ssh_config, and are no options. */
 const STRUCTURE = ['host', 'match', 'include'];
-const TAKE_SEVERAL: Keyword[] = ['userknownhostsfile', 'globalknownhostsfile'];
+const TAKE_SEVERAL: Keyword[] = ['userknownhostsfile', 'globalknownhostsfile', 'canonicaldomains'];
 const SWITCH = ['yes', 'no', 'true', 'false'];
 const CHOICES: Partial<Record<Keyword, string[]>> = {
   identitiesonly: SWITCH,
@@ -36,6 +39,10 @@ const CHOICES: Partial<Record<Keyword, string[]>> = {
   canonicalizehostname: [...SWITCH, 'always'],
   addressfamily: ['any', 'inet', 'inet6'],
 };
+
+/** One host of a ProxyJump. */
+export const JUMP =
+  /^(?:ssh:\/\/)?(?:(?<user>.+)@)?(?:\[(?<bracketed>[^\]]+)\]|(?<host>[^:@]+))(?::(?<port>\d+))?$/;
 
 export type Keyword = (typeof KEYWORDS)[number];
 

@@ -1,10 +1,8 @@
 /** Turns ssh's options for one machine into the way there. */
-import { isIP } from 'node:net';
-
 import type { Route } from '../../domain/route.ts';
 import { absolutePath } from '../paths.ts';
 import { HostOptions, type Surroundings } from './look-up.ts';
-import { type Keyword, refuseAt, type SshOption } from './options.ts';
+import { JUMP, type Keyword, refuseAt, type SshOption } from './options.ts';
 import { expand, expandPath, localUser, shellLine } from './tokens.ts';
 
 export interface Destination {
@@ -22,12 +20,13 @@ export interface Destination {
 
 const MAX_JUMPS = 8;
 const FAMILIES: Record<string, Route['family']> = { inet: 4, inet6: 6 };
-const JUMP = /^(?:ssh:\/\/)?(?:(?<user>.+)@)?(?:\[(?<bracketed>[^\]]+)\]|(?<host>[^:@]+))(?::(?<port>\d+))?$/;
 
 export function routeTo(destination: Destination, surroundings: Surroundings, jumps = 0): Route {
   const { names, given, namedKey, spareKeys = [] } = destination;
   const options = new HostOptions(surroundings, names, given);
-  refuseUnfollowed(options);
+  const stated = options.first('proxyjump', 'proxycommand');
+  const givenJumpHost = stated && given.includes(stated) ? undefined : destination.jumpHost;
+  refuseUnfollowed(options, givenJumpHost !== undefined);
   const login = {
     address: options.hostName,
     port: portOf(options.first('port')),
@@ -58,11 +57,9 @@ export function routeTo(destination: Destination, surroundings: Surroundings, ju
     globalKnownHostsFiles: globalFiles && pathsIn(globalFiles),
   };
 
-  const proxy = options.first('proxyjump', 'proxycommand');
-  if (destination.jumpHost && !(proxy && given.includes(proxy))) {
-    return { ...route, jumpHost: destination.jumpHost };
-  }
-  if (!proxy || proxy.values[0].toLowerCase() === 'none') return route;
+  if (givenJumpHost) return { ...route, jumpHost: givenJumpHost };
+  const { proxy } = options;
+  if (!proxy) return route;
   if (proxy.keyword === 'proxycommand') {
     const line = shellLine('ProxyCommand', proxy.values[0], tokens, proxy.where);
     return { ...route, proxy: { line, folder: surroundings.folder } };
@@ -88,15 +85,14 @@ export function routeTo(destination: Destination, surroundings: Surroundings, ju
 }
 
 /** Without these, belay would reach another machine, or take another way, or trust more keys than ssh does. */
-function refuseUnfollowed(options: HostOptions): void {
+function refuseUnfollowed(options: HostOptions, hasJumpHost: boolean): void {
   const matters: [Keyword, boolean][] = [
-    ['canonicalizehostname', options.isOn('canonicalizehostname') && isIP(options.hostName) === 0],
+    ['canonicalizehostname', options.triesDomains(hasJumpHost)],
     [
       'proxyusefdpass',
-      options.isOn('proxyusefdpass') &&
-        options.first('proxyjump', 'proxycommand')?.keyword === 'proxycommand',
+      options.isOn('proxyusefdpass') && !hasJumpHost && options.proxy?.keyword === 'proxycommand',
     ],
-    ['bindinterface', true],
+    ['bindinterface', !hasJumpHost && !options.proxy],
     ['revokedhostkeys', options.value('revokedhostkeys') !== 'none'],
   ];
   for (const [keyword, applies] of matters) {

@@ -20,7 +20,7 @@ export class Router {
   readonly #flags: SshOption[];
   readonly #folder: string;
   readonly #configs = new Map<string | undefined, Block>();
-  readonly #execResults = new Map<string, boolean>();
+  readonly #answers = new Map<string, boolean>();
   readonly #listed: Map<string, Route> | undefined;
 
   /** Throws `bad-input` for any fault in ssh_config, or in the way to a host of the inventory. */
@@ -55,19 +55,19 @@ export class Router {
   #toHost(host: Inventory['hosts'][number], bastion: Login | undefined): Route {
     const [destination, surroundings] = this.#read(host.name, host, this.#flags);
     destination.namedKey = this.#access.sshKey ?? this.#pathOf(host.keyFile);
-    const route = routeTo(destination, surroundings);
     // A proxy of its own beats the bastion. One for `all` is in the bastion's variables too, where it leads in a circle.
     const hasProxy = destination.given.some(
       ({ keyword }) => keyword === 'proxyjump' || keyword === 'proxycommand',
     );
-    if (!bastion || hasProxy) return { ...route, name: host.name };
+    if (!bastion || hasProxy) return { ...routeTo(destination, surroundings), name: host.name };
 
     const [toBastion, atBastion] = this.#read('bastion', bastion, []);
     const ownKey = bastion.keyFile instanceof Flaw && this.#access.sshKey ? undefined : bastion.keyFile;
     const jumpHost = routeTo(
       {
         ...toBastion,
-        defaultUser: route.user,
+        defaultUser:
+          new HostOptions(surroundings, destination.names, destination.given).value('user') ?? DEFAULT_USER,
         spareKeys: [this.#pathOf(ownKey), destination.namedKey].filter((path) => path !== undefined),
       },
       atBastion,
@@ -99,7 +99,7 @@ export class Router {
     const path = this.#access.sshConfig ?? configOfHost;
     const config = this.#configs.get(path) ?? readSshConfig(path);
     this.#configs.set(path, config);
-    return { config, folder: this.#folder, execResults: this.#execResults };
+    return { config, folder: this.#folder, answers: this.#answers };
   }
 
   #pathOf(path: Deferred<string> | undefined): string | undefined {

@@ -1,4 +1,5 @@
 /** ssh's `%h` and the like. */
+import { createHash } from 'node:crypto';
 import { homedir, hostname, userInfo } from 'node:os';
 
 import { quote } from '../problems.ts';
@@ -19,6 +20,12 @@ export function localTokens(): Tokens {
     L: machine.replace(/\..*/, ''),
     u: localUser(),
   };
+}
+
+/** Adds `%C`. */
+export function withConnectionHash(tokens: Tokens): Tokens {
+  const { l, h, p, r, j } = tokens;
+  return { ...tokens, C: createHash('sha1').update([l, h?.toLowerCase(), p, r, j].join('')).digest('hex') };
 }
 
 export function localUser(): string {
@@ -43,6 +50,8 @@ export function expandPath(path: string, tokens: Tokens, where: string): string 
 /** `what` names the option in an error. */
 export function shellLine(what: string, line: string, tokens: Tokens, where: string): string {
   for (const [letter, value] of Object.entries(tokens)) {
+    // The home folder is the user's own, and is no name.
+    if (letter === 'd' || value === '') continue;
     if (line.includes(`%${letter}`) && !SHELL_SAFE.test(value)) {
       const cause = `${what} would hand ${quote(value)} to a shell`;
       refuseAt(where, cause, 'Correct that name, or use ProxyJump, which needs no shell.');

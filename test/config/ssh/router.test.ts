@@ -142,10 +142,78 @@ Host *
     expect(printed.toString()).toContain(`\nport ${port}\n`);
   });
 
+  it.each([
+    ['Match tagged prod\nPort 2', 22],
+    ['Match tagged *\nPort 2', 22],
+    ['Match !tagged prod\nPort 2', 2],
+    ['Match tagged ""\nPort 2', 2],
+    ['Host w1\nTag prod\nMatch tagged test,pr*\nPort 2', 2],
+    ['Host db\nTag prod\nMatch tagged prod\nPort 2', 22],
+    ['Match localnetwork 2001:db8::/32,127.0.0.0/8\nPort 2', 2],
+    ['Match localnetwork 2001:db8::/32,240.0.0.0/8\nPort 2', 22],
+    ['Match version OpenSSH_*\nPort 2', 2],
+    ['Match version OpenSSH_1.*\nPort 2', 22],
+    ['Match sessiontype shell\nPort 2\nMatch sessiontype exec\nPort 3', 3],
+    ['Match command rsync*\nPort 2', 22],
+    ['Match exec "test -d %d/.ssh"\nPort 2', 2],
+    ['Include %d/.ssh/conf.d/10-a', 10],
+    ['Include ${HOME}/.ssh/conf.d/%n', 11],
+    [`Include ~${userInfo().username}/.ssh/conf.d/10-a`, 10],
+    ['Host github.com\nInclude %d/.ssh/conf.d/10-a conf.d/[0-9]* %Z ${BELAY_UNSET} ~belay-nobody/a', 22],
+  ])('gives %j the port %i', (config, port) => {
+    write('.ssh/conf.d/10-a', 'Port 10');
+    write('.ssh/conf.d/w1', 'Port 11');
+    expect(toNode(config, {}, { name: 'w1', address: 'w1' }).port).toBe(port);
+  });
+
+  it.each([
+    ['[0-9]*', 10],
+    ['[!0-9]*', 11],
+    ['[[:alpha:]][12]', 11],
+    ['[]w]?', 11],
+    ['[a-c]*', 22],
+    ['[w1', 22],
+  ])('includes for %s what OpenSSH includes', (pattern, port) => {
+    write('conf.d/10-a', 'Port 10');
+    write('conf.d/w1', 'Port 11');
+    expect(toNode(`Include ${home}/conf.d/${pattern}`).port).toBe(port);
+    const printed = execFileSync('ssh', ['-G', '-F', join(home, '.ssh/config'), 'w1'], { stdio: 'pipe' });
+    expect(printed.toString()).toContain(`\nport ${port}\n`);
+  });
+
+  it('gives %C the value that OpenSSH gives it', () => {
+    const { knownHostsFiles } = toNode(
+      'HostName Real\nUser ops\nPort 2\nUserKnownHostsFile /%C\nControlPath /%C',
+    );
+    const printed = execFileSync('ssh', ['-G', '-F', join(home, '.ssh/config'), 'w1'], { stdio: 'pipe' });
+    expect(printed.toString()).toContain(`\ncontrolpath ${knownHostsFiles?.[0]}\n`);
+  });
+
+  it("runs the command of Match exec in the user's shell", () => {
+    const config = 'Match exec "[[ a == a ]]"\nPort 2';
+    vi.stubEnv('SHELL', '/bin/bash');
+    expect(toNode(config).port).toBe(2);
+    vi.stubEnv('SHELL', '/bin/false');
+    expect(toNode(config).port).toBe(22);
+  });
+
+  it.each([
+    ['w1', ''],
+    ['w1', 'CanonicalDomains none'],
+    ['w1.eu.test', 'CanonicalDomains a.test'],
+    ['w1.eu', 'CanonicalDomains a.test\nCanonicalizeMaxDots 0'],
+    ['w1', 'CanonicalDomains a.test\nProxyCommand relay\nBindInterface wg0'],
+    ['w1', 'ProxyCommand none\nProxyUseFdpass yes'],
+  ])('takes CanonicalizeHostname where ssh leaves %s as it is: %j', (name, rest) => {
+    expect(toNode(`CanonicalizeHostname yes\nHostName ${name}\n${rest}`).address).toBe(name);
+  });
+
   it('refuses nothing that is for other hosts, or that changes nothing for belay', () => {
     const config =
       'Match tagged a\nCompression yes\nMatch tagged a host db\nPort 2\nHost db\nBindInterface wg0';
-    expect(toNode(`CanonicalizeHostname yes\nMACs hmac-sha2-256\nUserKnownHostsFile2 old\n${config}`).port).toBe(22);
+    expect(
+      toNode(`CanonicalizeHostname yes\nMACs hmac-sha2-256\nUserKnownHostsFile2 old\n${config}`).port,
+    ).toBe(22);
   });
 
   it('says from where to connect, with which agent, and which files list host keys', () => {
@@ -190,19 +258,25 @@ Host *
     ['Match host', 'config:1: the last criterion of Match has no value'],
     ['Include config', 'config:1: Include nests more than 16 files deep'],
     ['Host *\nProxyJump bastion', 'config:2: ProxyJump goes round in a circle'],
-    ['ProxyCommand relay %C', 'config:1: belay does not know the token "%C"'],
-    ['UserKnownHostsFile ~/%C', 'config:1: belay does not know the token "%C"'],
+    ['ProxyCommand relay %Z', 'config:1: belay does not know the token "%Z"'],
+    ['UserKnownHostsFile ~/%Z', 'config:1: belay does not know the token "%Z"'],
     ['IdentityFile ${BELAY_UNSET}/key', 'config:1: the variable BELAY_UNSET is not set'],
     ['ProxyJump a, b', 'config:1: proxyjump has more than one value'],
     ['IdentitiesOnly on', 'config:1: identitiesonly is none of yes, no'],
     ['Hots db\nUser x', 'config:1: "hots" is no option of ssh'],
     ['ProxyJumps b', 'config:1: "proxyjumps" is no option of ssh'],
-    ['Include conf.d/[ab].conf', 'config:1: belay expands only'],
+    ['Include ~belay-nobody/config', "config:1: belay does not look up another user's home"],
+    ['Include ${BELAY_UNSET}/config', 'config:1: the variable BELAY_UNSET is not set'],
+    ['Match weather fine\nProxyJump b', 'config:1: belay cannot tell whether Match "weather" holds'],
+    ['Match localnetwork 192.0.2.0/33\nPort 2', 'config:1: "192.0.2.0/33" is no network'],
+    ...['HostName w1', 'HostName w1.eu', 'HostName w1.a.b\nCanonicalizeMaxDots 2'].map((rest) => [
+      `CanonicalizeHostname yes\nCanonicalDomains a.test b.test\n${rest}`,
+      'config:1: belay cannot follow canonicalizehostname',
+    ]),
     [
-      'Match localnetwork 192.0.2.0/24\nProxyJump b',
-      'config:1: belay cannot tell whether Match "localnetwork" holds',
+      'CanonicalizeHostname always\nCanonicalDomains a.test\nHostName w1\nProxyCommand relay',
+      'config:1: belay cannot follow canonicalizehostname',
     ],
-    ['CanonicalizeHostname yes\nHostName w1', 'config:1: belay cannot follow canonicalizehostname'],
     ['RevokedHostKeys ~/revoked', 'config:1: belay cannot follow revokedhostkeys'],
     ['BindInterface wg0', 'config:1: belay cannot follow bindinterface'],
     ['ProxyCommand relay\nProxyUseFdpass yes', 'config:2: belay cannot follow proxyusefdpass'],
