@@ -17,8 +17,10 @@ const SECRETS = [
   /[A-Za-z0-9+]{20}[A-Za-z0-9+/]{100}[A-Za-z0-9+/]*={0,2}/g, // base64, as in a kubeconfig
 ];
 
-const SECRET_NAME = '(?:token|passw(?:or)?d|api[_-]?key|access[_-]?key|secret[_-]?key|[_-]secret|signature)';
+const SECRET_NAME =
+  '(?:token|passw(?:or)?d|api[_-]?key|access[_-]?key|secret[_-]?key|[_-]secret|signature|passphrase|(?:_|ssh|db)pass|_pwd)';
 const VALUE = String.raw`(?!\[?redacted\])(?:"[^"]+"|'[^']+'|[^\s"'&,;\]]+)`;
+const OBJECT_NAME = String.raw`\\?"?[a-z\d-]{1,63}/[a-z\d.-]{1,253}(?![\w/+=])`;
 /** Credentials of any shape, known by what comes before them. That is the first group, and stays. */
 const INTRODUCED = [
   // A header, also as JSON, Python and Go print it. Digest and AWS have several fields.
@@ -32,6 +34,11 @@ const INTRODUCED = [
   /(\b(?:[Bb]asic|BASIC) +)(?![A-Z]?[a-z]+(?![\w+/=])|realm=)[A-Za-z0-9+/]{6,}={0,2}/g,
   // A query, a variable, a flag, a field of JSON, or a line of YAML. "oauth token: no answer" is none of these.
   new RegExp(`(${SECRET_NAME}(?:=|["']: ?))${VALUE}`, 'gi'),
+  // Kubernetes logs a Secret as secret="NAMESPACE/NAME", and a pod's volume as "secret":{…}.
+  new RegExp(`(secret(?:=|["']: ?))(?![{]|${OBJECT_NAME})${VALUE}`, 'g'),
+  new RegExp(`((?:SECRET|Secret|\\b(?:pass|PASS))(?:=|["']: ?))(?![{])${VALUE}`, 'g'),
+  // The path of a webhook's URL is its credential.
+  /(\b(?:hooks\.slack(?:-gov)?\.com\/\w{1,20}|discord(?:app)?\.com\/api\/webhooks|\.office\.com\/webhook(?:b2)?)\/)(?!\[redacted\])[^\s"'<>]+/gi,
   new RegExp(`((?:^| )--[\\w-]{0,40}${SECRET_NAME} )(?!-)${VALUE}`, 'gi'),
   new RegExp(`(^[\\w-]{0,40}${SECRET_NAME}: )${VALUE}$`, 'gi'),
   /(\bcurl .{0,500}?(?:-u|--user) ["']?[^\s:]{1,100}:)[^\s"']+/g,

@@ -21,6 +21,14 @@ it.each([
   '{"access_token":§,"expires_in":60}',
   '+ lbctl --token § drain w1',
   'password: §',
+  '+ export SECRET=§',
+  'login failed with secret=§ user=ops',
+  '{"secret":§,"id":1}',
+  'DB_PASS=§ ./migrate',
+  'MYSQL_PWD=§ mysql',
+  'GET /login?user=ops&pass=§',
+  "+ curl -d @- 'https://hooks.slack.com/services/§'",
+  'POST https://discord.com/api/webhooks/§ failed',
   '+ curl -sS -u admin:§ https://lb.invalid',
 ])('a credential of no known shape goes, and the rest stays: %s', (line) => {
   const clean = line.replace('§', '[redacted]');
@@ -29,6 +37,9 @@ it.each([
 });
 
 it.each([
+  ['https://hooks.slack.com/services/T0/B0/XXXXXXXX', 'https://hooks.slack.com/services/[redacted]'],
+  ['secret="hunter2"', 'secret=[redacted]'],
+  ['SECRET=ab/cd', 'SECRET=[redacted]'],
   ['Bearer swordfish', 'Bearer [redacted]'],
   ['{"refresh_token": "two words"}', '{"refresh_token": [redacted]}'],
   ['< Set-Cookie: session=abc; Path=/', '< Set-Cookie: [redacted]'],
@@ -44,6 +55,10 @@ it.each([
   'authorization: permission denied',
   '--authorization-mode=Node,RBAC --token-auth-file=/etc/tokens --enable-bootstrap-token-auth=true',
   'Unable to retrieve pull secret secret="shop/registry"',
+  'MountVolume.SetUp failed for volume "certs" : secret "x" not found',
+  'err="cannot sync secret=\\"shop/tls\\"" secret=kube-system/tls.v2',
+  '{"name":"certs","secret":{"secretName":"tls"}}',
+  'bypass=true PWD=/root',
   'Reached target Basic System.',
 ])('words about credentials stay: %s', (line) => {
   expect(asEvidence(line)).toBe(line);
