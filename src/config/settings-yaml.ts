@@ -8,12 +8,16 @@ const QUOTE_IT = 'Put the whole value in quotes, as in command: "! pgrep backup"
 
 const COMMAND_KEYS = ['command', 'backCommand', 'onNode', 'onWorker'];
 
-/** Without these belay goes to another cluster or takes less care. A template's unset variable leaves one blank. */
-const NEVER_BLANK =
-  /^(kubeconfig|context|mirror|checksums|soak|newNodes|ssh\.knownHosts|runtime\.(sha256|ociSha256)|(approval|maxUnavailablePer)\..+)$/;
+/** Without these belay goes to another target or takes less care. A template's unset variable leaves one blank. */
+const NEVER_BLANK = [
+  /^(kubeconfig|context|rke|mirror|checksums|ssh\.(user|port|key|config|knownHosts))$/,
+  /^(to|via|etcd\.version|runtime\.(version|sha256|oci|ociSha256)|image\.(command|backCommand)|kubeadm\.patches)$/,
+  /^(soak|newNodes|(approval|maxUnavailablePer)(\..+)?)$/,
+  /^(gates(\.(folder|tokenEnv|tokenFile))?|hooks(\.\w+(\.folder)?)?)$/,
+];
 
-/** Programs that write YAML break a line when its next word would pass column 80 or so. */
-const FULL_LINE = 72;
+/** Many templates write an unset variable as null. */
+const BLANK = /^(|~|null|Null|NULL)$/;
 
 export function misreadings(document: Document, text: string): Fault[] {
   const aliased = new Set<string>();
@@ -28,7 +32,11 @@ export function misreadings(document: Document, text: string): Fault[] {
         .filter((name) => name !== '<<');
       const fault =
         markFault(node, aliased) ??
-        (place === 'key' ? keyFault(node) : isScalar(node) ? valueFault(node, keys, text) : undefined);
+        (place === 'key'
+          ? keyFault(node, above.at(-1), keys)
+          : isScalar(node)
+            ? valueFault(node, keys, text)
+            : undefined);
       if (fault) faults.push({ offset: startOf(node, text), ...fault });
     },
   });
@@ -47,23 +55,29 @@ function markFault(node: Node, aliased: Set<string>): Cause | undefined {
   return undefined;
 }
 
-/** Through an alias, a key could be set twice unseen. */
-function keyFault(key: Node): Cause | undefined {
-  return isScalar(key) ? undefined : { cause: 'has a key that is not a plain word', remedy: QUOTE_IT };
+function keyFault(key: Node, pair: unknown, keys: string[]): Cause | undefined {
+  // Through an alias, a key could be set twice unseen.
+  if (!isScalar(key)) return { cause: 'has a key that is not a plain word', remedy: QUOTE_IT };
+  // As in `{ drain }`.
+  return isPair(pair) && pair.value === null ? blankFault(keys.join('.')) : undefined;
+}
+
+function blankFault(key: string): Cause | undefined {
+  return NEVER_BLANK.some((pattern) => pattern.test(key))
+    ? { cause: `${key}: has no value`, remedy: 'Give it one, or remove the key for its default.' }
+    : undefined;
 }
 
 function valueFault(scalar: Scalar, keys: string[], text: string): Cause | undefined {
   if (scalar.type !== Scalar.PLAIN) return undefined;
-  const { source = '', comment } = scalar;
+  const { source = '', comment, range } = scalar;
   const key = keys.join('.');
-  if (source === '' && NEVER_BLANK.test(key)) {
-    return { cause: `${key}: has no value`, remedy: 'Give it one, or remove the key for its default.' };
-  }
+  if (BLANK.test(source)) return blankFault(key);
   const isCommand = COMMAND_KEYS.includes(keys.at(-1) ?? '');
   if ((isCommand || key === 'gates.query') && comment !== undefined && hasOpenQuote(source)) {
     return { cause: `${key}: is cut off at a #, which YAML takes for a comment`, remedy: QUOTE_IT };
   }
-  if (isCommand && joinsLines(scalar, text)) {
+  if (isCommand && text.slice(range?.[0], range?.[1]).includes('\n')) {
     const remedy = 'Put | after the colon to keep the lines apart, or > to join them.';
     return { cause: `${key}: has several lines, which YAML joins into one command`, remedy };
   }
@@ -77,16 +91,6 @@ function hasOpenQuote(command: string): boolean {
   } catch {
     return true;
   }
-}
-
-/** Whether a line ends for another reason than its length. */
-function joinsLines({ range }: Scalar, text: string): boolean {
-  const [start = 0, end = 0] = range ?? [];
-  const lines = text.slice(text.lastIndexOf('\n', start) + 1, end).split('\n');
-  return lines.slice(1).some((next, index) => {
-    const [word = ''] = next.trim().split(' ');
-    return `${lines[index] ?? ''} ${word}`.length < FULL_LINE;
-  });
 }
 
 /** A node's range leaves out its tag, which may stand on an earlier line. */

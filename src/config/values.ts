@@ -11,6 +11,7 @@ import { objectionToWindow } from '../domain/windows.ts';
 import { described, type JsonSchema } from './json-schema.ts';
 import { absolutePath, absolutePaths } from './paths.ts';
 import { quote } from './problems.ts';
+import { looksSecret } from './secret-parameter.ts';
 
 type Refuse = (cause: string, remedy?: string) => never;
 
@@ -148,10 +149,6 @@ export const promQuery = described(
   { type: 'string', description: 'PromQL that matches a series while all is well.' },
 );
 
-const SECRET_PARAMETER = /key|token|secret|pass(?!ing)|pwd|auth|cred|sig|session|jwt|bearer|hmac/i;
-/** A long run with both letters and digits, or a UUID, is no word that a person chose. */
-const RANDOM_TEXT = /(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}|[\da-f]{8}(-[\da-f]{4}){3}/i;
-
 /** No refusal quotes it, as it may hold the very secret that it is refused for. */
 export const openUrl = value('an http or https URL', (text, refuse) => {
   const url = /^https?:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
@@ -160,10 +157,8 @@ export const openUrl = value('an http or https URL', (text, refuse) => {
     'Settings are recorded in histories, so they hold no secret. Give a token by tokenEnv or tokenFile, or use a command gate that reads a variable, such as: curl -fsS "$HEALTH_URL".';
   if (url.username || url.password) return refuse('has a user name or password in its URL', remedy);
   if (url.hash) return refuse('has a # in its URL, and what follows it is never sent', 'Write # as %23.');
-  const isSecret = ([name, given]: [string, string]): boolean =>
-    SECRET_PARAMETER.test(name) || RANDOM_TEXT.test(`${name}=${given}`);
   const parameters = [...new URLSearchParams(url.search.replaceAll(';', '&'))];
-  return parameters.some(isSecret)
+  return parameters.some(looksSecret)
     ? refuse("has what looks like a secret in its URL's query", remedy)
     : url.href;
 });

@@ -1,6 +1,5 @@
 import { inspect } from 'node:util';
 import { describe, expect, it } from 'vitest';
-import { stringify } from 'yaml';
 import { loadMirrorSettings, loadSettings, type SettingFlags } from '../../src/config/settings.ts';
 import { nextOpening } from '../../src/domain/windows.ts';
 import { written } from './inventory/support.ts';
@@ -65,6 +64,11 @@ describe('what YAML would drop or join', () => {
     ["image:\n  command: sed -i 's/ #x//' f", ':2: image.command: is cut off at a #'],
     ['gates:\n  - command:\n      true\n      test -e open', ':3: gates.command: has several lines'],
     ['hooks:\n  beforeDrain:\n    onNode: sync\n      stop db', ':3: hooks.beforeDrain.onNode: has several'],
+    [
+      `gates:\n  - command: kubectl ${'-v=0 '.repeat(16)}\n      sleep 30`,
+      ':2: gates.command: has several lines',
+    ],
+    [`image:\n  command: stage ${'-v '.repeat(30)}\r\n    sync`, ':2: image.command: has several lines'],
     ['gates:\n  - query: up{a="x #y"}', ':2: gates.query: is cut off at a #'],
     ['<<: { context: }', ':1: context: has no value'],
     ['<<: { limit: a }\n<<: { limit: b }', ':2: "<<" is already set on line 1'],
@@ -72,9 +76,11 @@ describe('what YAML would drop or join', () => {
     ['gates:\n  - command: [ -e open ]', ':2: gates.command: is not a single value'],
   ])('is refused: %j', (yaml, message) => expect(refusalOf(yaml).message).toContain(message));
 
-  it('does not include a comment, an anchor in use, or a line that a program has wrapped', () => {
-    const long = `curl -fsS ${'--header a:b '.repeat(20)}"$URL"`;
-    expect(specOf(stringify({ gates: [{ command: long }] })).gates).toMatchObject([{ script: long }]);
+  it('does not include a comment, an anchor in use, or lines that > joins', () => {
+    expect(specOf('gates:\n  - command: >\n      curl\n      -f').gates).toMatchObject([
+      { script: 'curl -f' },
+    ]);
+    expect(specOf('gates:\n  - command:\n      sync\n').gates).toMatchObject([{ script: 'sync' }]);
     expect(specOf(`gates:\n  - command: echo "a" # it's fine`).gates).toMatchObject([{ script: 'echo "a"' }]);
     expect(specOf('soak: &t 1m\nsettle: *t')).toMatchObject({ soakMs: 60_000, settleMs: 60_000 });
     const merged = 'gates:\n  - &g { command: a, folder: /f }\n  - { <<: *g, command: b }';
@@ -107,13 +113,33 @@ describe('an empty selection', () => {
     ['approval:\n  drain:', 'approval.drain'],
     ['maxUnavailablePer: { rack: }', 'maxUnavailablePer.rack'],
     ['runtime:\n  sha256:', 'runtime.sha256'],
+    ['context: null', 'context'],
+    ['mirror: ~', 'mirror'],
+    ['soak: NULL', 'soak'],
+    ['approval: { drain: null }', 'approval.drain'],
+    ['approval: { drain }', 'approval.drain'],
+    ['approval:', 'approval'],
+    ['maxUnavailablePer:', 'maxUnavailablePer'],
+    ['gates:', 'gates'],
+    ['hooks:', 'hooks'],
+    ['hooks:\n  beforeDrain:', 'hooks.beforeDrain'],
+    ['hooks:\n  beforeDrain: { onWorker: a, folder: ~ }', 'hooks.beforeDrain.folder'],
+    ['gates:\n  - http: https://health.invalid\n    tokenEnv:', 'gates.tokenEnv'],
+    ['ssh:\n  user:', 'ssh.user'],
+    ['runtime: { version: null }', 'runtime.version'],
   ])('is refused where the default would take less care: %j', (yaml, key) => {
     expect(refusalOf(yaml).message).toContain(`${key}: has no value`);
   });
 
   it('means none for gates, hooks and overrides', () => {
-    expect(specOf('gates: []\nhooks:\nnotify:\nignore:\npoolOrder: []')).toEqual(specOf(''));
+    expect(specOf('gates: []\nnotify:\nignore:\npoolOrder: []')).toEqual(specOf(''));
+    expect(specOf('hooks: { beforeDrain: [] }').hooks).toEqual({ beforeDrain: [] });
   });
+
+  it.each(['ssh', 'sudo', 'drain', 'deadlines', 'kubeadm', 'runtime', 'etcd', 'image', 'notify'])(
+    'may be left where all of %s is commented out',
+    (key) => expect(specOf(`${key}:\n  # a: b\n`)).toEqual(specOf('')),
+  );
 });
 
 describe("a window's time zone", () => {
@@ -136,13 +162,29 @@ describe("a window's time zone", () => {
 });
 
 describe("a gate's URL", () => {
-  const SECRET_NAMES = ['api_key', 'apiKey', 'token', 'access_token', 'password', 'sig', 'X-Amz-Signature'];
+  const SECRET_NAMES = [
+    'api_key',
+    'apiKey',
+    'token',
+    'access_token',
+    'password',
+    'sig',
+    'X-Amz-Signature',
+    'code',
+    'apikey',
+    'APIKey',
+    'accesstoken',
+    'db.pass',
+  ];
 
   it.each([
     ...SECRET_NAMES.map((name) => `?verbose&${name}=hunter2`),
     '?a=1;%74oken=hunter2',
     '?code=hunter2hunter2hunter2',
     '?hunter2hunter2hunter2',
+    '?code=Xy_Zk-AbCdEfGhIjKl_MnOpQrStUvWx==',
+    '?c=Xy_Zk-AbCdEfGhIjKl_MnOpQrStUvWx==',
+    '?c=a1b2c3d4-e5f6g7h8_i9j0',
     '?hunter2=3f2b8c1e-7a4d-4e9b-8c55-0d1e2f3a4b5c',
     '#hunter2',
   ])('may hold no secret: %s', (end) => {
@@ -151,13 +193,20 @@ describe("a gate's URL", () => {
     expect(inspect(error)).not.toContain('hunter2');
   });
 
-  it.each(['?verbose', '?exclude=etcd&exclude=poststarthook', '?passing=true&dc=eu-west-1'])(
-    'may have the query %s',
-    (query) => {
-      const url = `https://health.invalid/${query}`;
-      expect(specOf(`gates:\n  - http: ${url}`).gates).toMatchObject([{ url }]);
-    },
-  );
+  it.each([
+    '?verbose',
+    '?exclude=etcd&exclude=poststarthook',
+    '?passing=true&dc=eu-west-1',
+    '?keyspace=shop',
+    '?author=ops',
+    '?bypass_cache=1',
+    '?signal=up&status_code=200',
+    '?alert=KubeDeploymentReplicasMismatch',
+    '?cluster=k8s-prod-eu-west-1a_blue',
+  ])('may have the query %s', (query) => {
+    const url = `https://health.invalid/${query}`;
+    expect(specOf(`gates:\n  - http: ${url}`).gates).toMatchObject([{ url }]);
+  });
 });
 
 it.each([

@@ -134,7 +134,10 @@ describe('a file as people save it', () => {
     ['UTF-16 with no mark', Buffer.from(clean, 'utf16le')],
     ['quoted numbers', 'version: "1"\nto: "1.34.3"\nssh:\n  port: "22"\n'],
     ['document markers', `---\n${clean}---\n`],
-    ['empty sections and keys', `${clean}  user:\ndrain:\nkubeadm: {}\ndeadlines: null\ncontext: ~\n`],
+    [
+      'empty sections and keys',
+      `${clean}  passphraseEnv:\ndrain:\nkubeadm: {}\ndeadlines: null\nsettle: ~\n`,
+    ],
     ['JSON', JSON.stringify({ to, ssh: { port: 22 } }, null, '\t')],
   ])('reads the same with %s', (_, content) => {
     expect(loadSettings({ file: write(content) })).toStrictEqual(loadSettings({ to, sshPort: '22' }));
