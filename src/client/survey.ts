@@ -6,14 +6,14 @@ import type { Problem } from '../config/problems.ts';
 import { readSavedPlan, type SavedPlan } from '../config/saved-plan.ts';
 import { loadSettings } from '../config/settings.ts';
 import { readSources, type Sources } from '../config/sources.ts';
-import { checkAgainstSaved, replacedLists, upgradeOnly } from '../config/unused.ts';
+import { checkAgainstSaved, replacedLists, upgradeOnly, withPathsOfFile } from '../config/unused.ts';
 import { requireSomeReboot } from '../domain/checks/unused-settings.ts';
 import type { ClusterIdentity } from '../domain/cluster.ts';
 import { BelayError, isOutage } from '../domain/errors.ts';
 import type { Finding, PlanReport } from '../domain/plan.ts';
 import type { RepairReport } from '../domain/repair-planner.ts';
 import type { RestoreReport } from '../domain/restore-planner.ts';
-import { driftFrom } from '../domain/saved-plan.ts';
+import { driftFrom, withReviewedLoss } from '../domain/saved-plan.ts';
 import type { Access, RolloutPolicy, Spec } from '../domain/spec.ts';
 import type { World } from '../domain/world.ts';
 import { connectWorld } from '../worker/wiring.ts';
@@ -81,11 +81,17 @@ async function surveyForSavedPlan(
 ): Promise<Survey | NoSurvey> {
   const { spec: given, access } = loadSettings(flags, 'saved', sources);
   // Nobody has reviewed a node that joins later.
-  const spec: Spec = { newNodes: 'leave', ...saved.spec, name: given.name ?? saved.spec.name };
+  const spec: Spec = {
+    newNodes: 'leave',
+    ...withPathsOfFile(sources, saved),
+    name: given.name ?? saved.spec.name,
+  };
   warn([...replacedLists(sources), ...checkAgainstSaved(sources, { ...saved, spec })], progress);
   const survey = await connectAndLook({ spec, access }, planUpgrade, flags, progress);
-  if ('report' in survey) survey.report.findings.unshift(...driftFrom(saved, survey.report));
-  return survey;
+  if (!('report' in survey)) return survey;
+  const report = withReviewedLoss(saved, survey.report);
+  report.findings.unshift(...driftFrom(saved, report));
+  return { ...survey, report };
 }
 
 export function surveyForRepair(

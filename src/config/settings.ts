@@ -245,6 +245,25 @@ function kubeconfigOfEnvironment(): string | undefined {
   return absolutePaths(process.env.KUBECONFIG ?? '', process.cwd()).join(delimiter) || undefined;
 }
 
+/** For a worker on this machine. A hook would otherwise fail only when its turn comes, on an upgraded node. */
+export function requireScriptFolders({ hooks = {}, gates = [] }: Spec): void {
+  const problems = [
+    ...Object.entries(hooks).map(([point, each]) => [`hooks.${point}`, each] as const),
+    ['gates', gates] as const,
+  ].flatMap(([where, scripts]) =>
+    scripts.flatMap((script) =>
+      'folder' in script && script.folder !== undefined && !isFolder(script.folder)
+        ? {
+            where,
+            cause: `there is no folder ${script.folder} to run the command in`,
+            remedy: 'Create it, or correct folder. With --plan, give -f the belay.yaml where it lies now.',
+          }
+        : [],
+    ),
+  );
+  if (problems.length > 0) throw badInput(problems);
+}
+
 function isFolder(path: string): boolean {
   try {
     return statSync(path).isDirectory();

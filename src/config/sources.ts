@@ -47,6 +47,8 @@ export interface SettingFlags {
 
 export interface Source {
   given: Given;
+  /** As it is written, before any path is made absolute. */
+  tree: unknown;
   problems: Problem[];
   /** Read on its own, so that a missing folder is reported along with other problems. */
   mirror: string | undefined;
@@ -147,6 +149,7 @@ function sourceOf(tree: unknown, base: string, where: Source['where']): Source {
   const { given, problems } = checkSettings(tree, base);
   return {
     given,
+    tree,
     problems: problems.map(({ keys, ...problem }) => ({ where: where(keys), ...problem })),
     mirror: checkSettings({ mirror: valueAt(tree, 'mirror') }, base).given.mirror,
     mentions: (...keys) => keys.reduce(valueAt, tree) !== undefined,

@@ -1,7 +1,8 @@
 /** What belay.yaml says and a command does not follow. None of it is passed over without a word. */
 import { createHash } from 'node:crypto';
 
-import { leavesOf } from '../domain/settings.ts';
+import type { HookPoint } from '../domain/outside.ts';
+import { isConfig, type Leaf, leavesOf, valueAt } from '../domain/settings.ts';
 import type { Spec } from '../domain/spec.ts';
 import { badInput, type Problem } from './problems.ts';
 import { type SavedPlan, settingsOf } from './saved-plan.ts';
@@ -17,11 +18,6 @@ const ALWAYS_READ: string[] = [
 const LISTS = ['limit', 'windows', 'ignore', 'via', 'inventory'] as const;
 
 const SAFEGUARDS = ['limit', 'windows', 'approval', 'gates', 'hooks', 'maxUnavailablePer', 'soak'] as const;
-
-interface Setting {
-  keys: string[];
-  digest: string;
-}
 
 /** A flag replaces a list of the file's, where its user may think that it adds to it. */
 export function replacedLists({ file, flags }: Sources): Problem[] {
@@ -53,8 +49,8 @@ export function upgradeOnly({ file }: Sources, what: string): Problem[] {
 /** For an open upgrade, which keeps the settings that it started with. */
 export function notInEffect({ file }: Sources, spec: Spec): Problem[] {
   if (!file) return [];
-  return differing(file, spec).map(({ keys }) => ({
-    where: file.where(keys),
+  return differing(file, spec).map(({ path }) => ({
+    where: file.where(path),
     cause: 'the upgrade keeps the value that it started with',
     remedy:
       'To change a setting, run belay upgrade --take-over with this file; for max-unavailable, belay set.',
@@ -63,16 +59,38 @@ export function notInEffect({ file }: Sources, spec: Spec): Problem[] {
 
 /** For a saved plan to record, by key. */
 export function fileDigestsOf({ file }: Sources): Record<string, string> {
-  return digestsOf(file?.given ?? {});
+  if (!file) return {};
+  return Object.fromEntries(settingsIn(file.given).map(({ path }) => [path.join('.'), digestOf(file, path)]));
+}
+
+/** The saved settings. Where belay.yaml says the same in another folder, their paths start from that one. */
+export function withPathsOfFile({ file }: Sources, { spec, fileDigests }: SavedPlan): Spec {
+  if (!file) return spec;
+  const withoutPaths = (entries: unknown): string =>
+    JSON.stringify(entries, (key, value: unknown) => (key === 'folder' || key === 'file' ? '' : value));
+  const moved = <Entry>(path: string[], saved: Entry[], here: Entry[] = []): Entry[] => {
+    const isUnchanged = !fileDigests || fileDigests[path.join('.')] === digestOf(file, path);
+    return isUnchanged && withoutPaths(saved) === withoutPaths(here) ? here : saved;
+  };
+  const { hooks, gates, notify } = file.given;
+  const points = Object.entries(spec.hooks ?? {}).map(
+    ([point, saved]) => [point, moved(['hooks', point], saved, hooks?.[point as HookPoint])] as const,
+  );
+  return {
+    ...spec,
+    ...(spec.hooks && { hooks: Object.fromEntries(points) }),
+    ...(spec.gates && { gates: moved(['gates'], spec.gates, gates) }),
+    ...(spec.notify && { notify: moved(['notify'], spec.notify, notify) }),
+  };
 }
 
 /** Throws for a setting that was written after the plan was saved. Returns warnings where that cannot be told. */
 export function checkAgainstSaved({ file }: Sources, { spec, fileDigests }: SavedPlan): Problem[] {
   if (!file) return [];
   const problems = differing(file, spec)
-    .filter(({ keys, digest }) => fileDigests?.[keys.join('.')] !== digest)
-    .map(({ keys }) => ({
-      where: file.where(keys),
+    .filter(({ path }) => fileDigests?.[path.join('.')] !== digestOf(file, path))
+    .map(({ path }) => ({
+      where: file.where(path),
       cause: 'the saved plan was made without this value, and would not follow it',
       remedy: 'Make the plan again with belay plan --out, or take the value out of the file.',
     }));
@@ -80,21 +98,27 @@ export function checkAgainstSaved({ file }: Sources, { spec, fileDigests }: Save
   return problems;
 }
 
-function differing(file: Source, spec: Spec): Setting[] {
-  const inEffect = digestsOf(checkSettings(settingsOf(spec), '/').given);
-  return settingsIn(file.given).filter(({ keys, digest }) => inEffect[keys.join('.')] !== digest);
+function differing(file: Source, spec: Spec): Leaf[] {
+  const inEffect = { ...checkSettings(settingsOf(spec), '/').given };
+  return settingsIn(file.given).filter(
+    ({ path, value }) => JSON.stringify(valueAt(inEffect, ...path)) !== JSON.stringify(value),
+  );
 }
 
-function digestsOf(given: Given): Record<string, string> {
-  return Object.fromEntries(settingsIn(given).map(({ keys, digest }) => [keys.join('.'), digest]));
+/** Of the file's own words, which are the same in any folder and under any account. */
+function digestOf({ tree }: Source, path: string[]): string {
+  const inOrder = (_key: string, value: unknown): unknown =>
+    isConfig(value) ? Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)) : value;
+  const written = isConfig(tree) ? valueAt(tree, ...path) : undefined;
+  return createHash('sha256')
+    .update(JSON.stringify(written ?? null, inOrder))
+    .digest('hex')
+    .slice(0, 16);
 }
 
-function settingsIn(given: Given): Setting[] {
+function settingsIn(given: Given): Leaf[] {
   const isSet = (value: unknown): boolean => (Array.isArray(value) ? value.length > 0 : value !== undefined);
-  return leavesOf({ ...given })
-    .filter(({ path: [key = ''], value }) => !ALWAYS_READ.includes(key) && isSet(value))
-    .map(({ path, value }) => ({
-      keys: path,
-      digest: createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 16),
-    }));
+  return leavesOf({ ...given }).filter(
+    ({ path: [key = ''], value }) => !ALWAYS_READ.includes(key) && isSet(value),
+  );
 }

@@ -17,6 +17,13 @@ export interface AcceptedLoss {
   olderThanMs?: number;
 }
 
+/** The pods with emptyDir data on the nodes that an upgrade visits. */
+export interface EmptyDirPods {
+  drained: Pod[];
+  /** Their nodes are to keep their pods, but are drained after all if they have to be mended. */
+  undrained: Pod[];
+}
+
 /** `NAMESPACE/KIND/NAME`. It stays the same when a pod is replaced, and when a Deployment rolls out. */
 export function workloadOf({ namespace, name, controller, labels }: Pod): string {
   if (!controller) return `${namespace}/Pod/${name}`;
@@ -63,6 +70,13 @@ export function lossFindings(pods: Pod[], when = 'the drains delete'): Finding[]
       message: `${when} the emptyDir data of ${count(pods.length, 'pod')}: ${workloadsOf(pods).join(', ')}`,
       remedy: 'copy out whatever must last before you confirm',
     },
+  ];
+}
+
+export function upgradeLossFindings({ drained, undrained }: EmptyDirPods): Finding[] {
+  return [
+    ...lossFindings(drained),
+    ...lossFindings(undrained, 'where a node needs a drain after all, that deletes'),
   ];
 }
 

@@ -1,6 +1,7 @@
 import type { GroupLimit } from './allowance.ts';
-import type { ClusterIdentity, Pod } from './cluster.ts';
+import type { ClusterIdentity } from './cluster.ts';
 import type { Program } from './downloads.ts';
+import type { EmptyDirPods } from './empty-dirs.ts';
 import type { EtcdChange, Keeper } from './etcd.ts';
 import type { FindingId } from './findings/index.ts';
 import type { Severity } from './findings/topic.ts';
@@ -284,7 +285,7 @@ export interface PlanReport {
   /** Only for an upgrade. */
   forecast?: Forecast;
   /** Only for an upgrade: the pods of `plan.emptyDirs`. */
-  emptyDirPods?: Pod[];
+  emptyDirPods?: EmptyDirPods;
   /** Of the downloads, by URL. */
   checksums?: Record<string, string>;
 }

@@ -37,7 +37,7 @@ export function reportOn(survey: Survey): PlanReport {
   const emptyDirPods = podsLosingData(survey);
   const plan = {
     ...withClusterYml(withInventoryLines(planFor(survey), survey), survey),
-    emptyDirs: workloadsOf(emptyDirPods),
+    emptyDirs: workloadsOf([...emptyDirPods.drained, ...emptyDirPods.undrained]),
   };
   const findings = findingsOf(survey, plan);
   const ignored = [...new Set(findings.filter((finding) => finding.ignored).map(({ id }) => id))];

@@ -1,7 +1,7 @@
 /** A plan that was saved for review, and whether the cluster still calls for just that. */
 import type { ClusterIdentity, Pod } from './cluster.ts';
 import { podName } from './drain.ts';
-import { workloadsOf } from './empty-dirs.ts';
+import { upgradeLossFindings, workloadOf, workloadsOf } from './empty-dirs.ts';
 import { groupedBy } from './groups.ts';
 import { visitsOf, type Finding, type PlanReport, type Profile } from './plan.ts';
 import type { Spec } from './spec.ts';
@@ -75,6 +75,32 @@ function effectsOf(profile: Profile): Effects {
   );
 }
 
+/**
+ * Takes out of the plan the emptyDir data that its reviewer could not have seen: that of a later Job, as a CronJob
+ * names each anew, and that on undrained nodes where the saved plan spoke only of drains. A drain then spares it.
+ */
+export function withReviewedLoss(saved: Reviewed & { spec?: Spec }, report: PlanReport): PlanReport {
+  if (!report.emptyDirPods || saved.spec?.drain.deleteEmptyDirData) return report;
+  const named = workloadsNamed(saved, report);
+  const counts = (pod: Pod): boolean => pod.controller?.kind !== 'Job' || named.has(workloadOf(pod));
+  const drained = report.emptyDirPods.drained.filter(counts);
+  const undrained = saved.emptyDirs ? report.emptyDirPods.undrained.filter(counts) : [];
+  const isOfLoss = ({ id }: Finding): boolean => id === 'emptydir-data-lost';
+  const firstWarning = report.findings.find(isOfLoss);
+  return {
+    ...report,
+    plan: { ...report.plan, emptyDirs: workloadsOf([...drained, ...undrained]) },
+    emptyDirPods: { drained, undrained },
+    findings: report.findings.flatMap((finding) =>
+      finding === firstWarning
+        ? upgradeLossFindings({ drained, undrained })
+        : isOfLoss(finding)
+          ? []
+          : finding,
+    ),
+  };
+}
+
 /** Blockers for all that matters and is not as it was reviewed. */
 export function driftFrom(saved: Reviewed & { spec?: Spec }, report: PlanReport): Finding[] {
   const now = reviewedOf(report);
@@ -113,13 +139,17 @@ export function driftFrom(saved: Reviewed & { spec?: Spec }, report: PlanReport)
   const ofLease = isOtherRival
     ? [drift(`the saved plan does not take over from ${now.takesOver ?? ''}`)]
     : [];
-  const named = new Set(saved.emptyDirs ?? workloadsWarnedOf(saved, report.emptyDirPods ?? []));
+  const named = workloadsNamed(saved, report);
   const unnamed = (now.emptyDirs ?? []).filter((workload) => !named.has(workload));
   const ofData =
     unnamed.length > 0 && !saved.spec?.drain.deleteEmptyDirData
       ? [drift(`the saved plan does not name the loss of the emptyDir data of ${listSome(unnamed, 10)}`)]
       : [];
   return [...ofNodes, ...ofFiles, ...ofOverrides, ...ofLease, ...ofData];
+}
+
+function workloadsNamed(saved: Reviewed, { emptyDirPods }: PlanReport): Set<string> {
+  return new Set(saved.emptyDirs ?? workloadsWarnedOf(saved, emptyDirPods?.drained ?? []));
 }
 
 function workloadsWarnedOf({ emptyDirWarning }: Reviewed, pods: Pod[]): string[] {

@@ -1,5 +1,5 @@
 /** Commands as far as their plan, against the simulator. */
-import { readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { buildProgram } from '../../src/client/program.ts';
@@ -32,7 +32,7 @@ function cluster(version = '1.33.4') {
     warnings: [],
     close: async () => {},
   } as never);
-  const settings = written('');
+  let settings = written('');
   const plan = join(dirname(settings), 'plan.json');
 
   async function belay(yaml: string, ...words: string[]) {
@@ -44,11 +44,19 @@ function cluster(version = '1.33.4') {
     );
     onTestFinished(() => spies.forEach((spy) => spy.mockRestore()));
     await buildProgram((code) => (status = code)).parseAsync([...words, '-f', settings], { from: 'user' });
-    return { status, said, started: vi.mocked(launch).mock.lastCall?.[1].report.plan };
+    const survey = vi.mocked(launch).mock.lastCall?.[1];
+    return { status, said, started: survey?.report.plan, spec: survey?.spec };
   }
 
   return {
     belay,
+    /** Puts belay.yaml in another folder, and returns that. */
+    move() {
+      const folder = join(dirname(settings), 'elsewhere');
+      mkdirSync(folder);
+      settings = join(folder, 'belay.yaml');
+      return folder;
+    },
     save: (yaml: string, ...flags: string[]) => belay(yaml, 'plan', ...TO, ...flags, '--out', plan),
     runSaved: (yaml: string) => belay(yaml, 'upgrade', '--plan', plan, '--yes'),
     /** Leaves of the saved plan what release 0.1.0 wrote. */
@@ -92,6 +100,47 @@ it('refuses with --plan a setting that belay.yaml has gained since', async () =>
     status: 0,
     said: expect.stringContaining(cause),
   });
+});
+
+it.each([false, true])('runs a saved plan where belay.yaml lies now (saved by 0.1.0: %s)', async (isOld) => {
+  const { save, asReleased, move, runSaved } = cluster();
+  const yaml = `hooks: { afterUpgrade: { onWorker: ./check.sh } }
+gates: [{ command: ./gate.sh }, { http: "https://health.invalid/", tokenFile: token }]
+notify: { urlFile: url }`;
+  await save(yaml);
+  if (isOld) asReleased();
+  const folder = move();
+  expect(await runSaved(yaml)).toMatchObject({
+    said: expect.not.stringContaining('saved plan'),
+    spec: {
+      hooks: { afterUpgrade: [{ script: './check.sh', folder }] },
+      gates: [{ folder }, { token: { file: join(folder, 'token') } }],
+      notify: [{ url: { file: join(folder, 'url') } }],
+    },
+  });
+});
+
+it.each(['{ command: ./other.sh }', '{ command: ./gate.sh, folder: .. }'])(
+  'refuses with --plan a gate that has become %s',
+  async (gate) => {
+    const { save, move, runSaved } = cluster();
+    await save('gates: { command: ./gate.sh, folder: sub }');
+    move();
+    await expect(runSaved(`gates: ${gate}`)).rejects.toThrow(':1: gates: the saved plan was made without');
+  },
+);
+
+it.each([
+  ['hooks.afterUpgrade', 'hooks: { afterUpgrade: { onWorker: ./check.sh, folder: absent } }'],
+  ['gates', 'gates: { command: ./gate.sh, folder: absent }'],
+])('starts no upgrade on the embedded server without the folder of %s', async (key, yaml) => {
+  const { belay } = cluster();
+  await expect(belay(yaml, 'upgrade', ...TO, '--yes')).rejects.toThrow(`${key}: there is no folder /`);
+  expect(launch).not.toHaveBeenCalled();
+
+  vi.stubEnv('TEMPORAL_ADDRESS', 'temporal.invalid:7233');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect((await belay(yaml, 'upgrade', ...TO, '--yes')).started).toBeDefined();
 });
 
 it('refuses --reboot always on a cluster at the target, and only warns when belay.yaml is run again', async () => {

@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { readSavedPlan, writeSavedPlan } from '../../src/config/saved-plan.ts';
 import { reportOn } from '../../src/domain/planner.ts';
 import { repairReportOn } from '../../src/domain/repair-planner.ts';
-import { driftFrom, reviewedOf } from '../../src/domain/saved-plan.ts';
+import { driftFrom, reviewedOf, withReviewedLoss } from '../../src/domain/saved-plan.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
 import { written } from '../config/inventory/support.ts';
 import { node, pod, survey } from './surveys.ts';
@@ -22,8 +22,10 @@ const reportWith = (pods, fields = {}) =>
   reportOn(survey('1.34.3', [node('cp1'), node('w1')], { pods, ...fields }));
 const lossesIn = ({ findings }) =>
   findings.filter(({ id }) => id === 'emptydir-data-lost').map(({ message }) => message);
-const driftOf = (saved, pods) =>
-  driftFrom(saved, reportWith(pods)).map(({ severity, message }) => `${severity}: ${message}`);
+const driftOf = (saved, pods, fields = {}) =>
+  driftFrom(saved, withReviewedLoss(saved, reportWith(pods, fields))).map(
+    ({ severity, message }) => `${severity}: ${message}`,
+  );
 const unnamed = (workload: string) => [
   `blocker: the saved plan does not name the loss of the emptyDir data of ${workload}`,
 ];
@@ -71,6 +73,16 @@ describe('a saved plan', () => {
     expect(driftOf(saved, [ofDeployment('uploads', 'aaa', 'x')])).toEqual(unnamed('shop/Deployment/uploads'));
   });
 
+  it("holds for a CronJob's next Job, and does not accept the loss of its data", () => {
+    const ofJob = (name) => pod(`${name}-x`, { usesEmptyDir: true, controller: { kind: 'Job', name } });
+    const saved = savedWith([ofJob('backup-2900001'), ofJob('export')]);
+    const pods = [ofJob('backup-2900002'), ofJob('export')];
+    expect(driftOf(saved, pods)).toEqual([]);
+    const report = withReviewedLoss(saved, reportWith(pods));
+    expect(report.plan.emptyDirs).toEqual(['shop/Job/export']);
+    expect(lossesIn(report)).toEqual(['the drains delete the emptyDir data of 1 pod: shop/Job/export']);
+  });
+
   it('holds for any workload with drain.deleteEmptyDirData', () => {
     expect(driftOf(savedWith([], { deleteEmptyDirData: true }), [ofDeployment('a', 'b', 'c')])).toEqual([]);
   });
@@ -92,6 +104,16 @@ describe('a plan that was saved with no list of workloads', () => {
     const saved = savedWith('the drains delete the emptyDir data of 1 pod: shop/cache-aaa-x');
     expect(driftOf(saved, [ofDeployment('cache', 'aaa', 'y')])).toEqual([]);
     expect(driftOf(saved, [old])).toEqual(unnamed('shop/Deployment/old'));
+  });
+
+  it('neither compares nor accepts the data on a node that is not to be drained', () => {
+    const spec = { ...DEFAULT_SPEC, to: '1.33.5', drain: { ...DEFAULT_SPEC.drain, skipForPatch: true } };
+    const now = reportWith([old], { spec });
+    const saved = { ...reviewedOf(now), emptyDirs: undefined, spec };
+    expect(driftOf(saved, [old], { spec })).toEqual([]);
+    expect(withReviewedLoss(saved, now).plan.emptyDirs).toEqual([]);
+    expect(lossesIn(withReviewedLoss(saved, now))).toEqual([]);
+    expect(driftOf({ ...saved, emptyDirs: [] }, [old], { spec })).toEqual(unnamed('shop/Deployment/old'));
   });
 
   it('and of those that it only counted, which are older than the file', () => {

@@ -1,4 +1,6 @@
+import { requireScriptFolders } from '../../config/settings.ts';
 import { describeAim, hasBlockers, type PlanReport } from '../../domain/plan.ts';
+import { configuredEndpoint } from '../../worker/temporal/endpoint.ts';
 import { confirm } from '../confirm.ts';
 import { EXIT } from '../exit.ts';
 import type { UpgradeFlags } from '../flags.ts';
@@ -22,6 +24,8 @@ export async function run(flags: UpgradeFlags): Promise<number> {
     return EXIT.blocked;
   }
   const { report, spec, server } = survey;
+  // The workers of a Temporal service may run on another machine.
+  if (!configuredEndpoint()) requireScriptFolders(spec);
   report.findings.push(...(await rivalFindings(report, flags)));
   screen.print(planLines(report, spec, server, screen.width));
 

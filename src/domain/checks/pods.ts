@@ -1,6 +1,6 @@
 import type { Pod } from '../cluster.ts';
 import { drainVerdict, terminatingObjection, unmanagedObjection } from '../drain.ts';
-import { lossFindings, podsWithDataOn } from '../empty-dirs.ts';
+import { type EmptyDirPods, podsWithDataOn, upgradeLossFindings } from '../empty-dirs.ts';
 import type { Finding } from '../plan.ts';
 import { namesToDrain, nodesToVisit, podsToMove, type Survey } from '../survey.ts';
 
@@ -27,14 +27,16 @@ function unmanaged(pods: Pod[], allowed: boolean): Finding[] {
     : [{ id: 'pods-unmanaged', severity: 'blocker', message, remedy }];
 }
 
-/** On every node that is visited: one that is to keep its pods is drained after all if it has to be mended. */
-export function podsLosingData(survey: Survey): Pod[] {
-  const visited = new Set(nodesToVisit(survey).map(({ name }) => name));
-  return podsWithDataOn(visited, survey.pods);
+export function podsLosingData(survey: Survey): EmptyDirPods {
+  const pods = podsWithDataOn(new Set(nodesToVisit(survey).map(({ name }) => name)), survey.pods);
+  const drained = namesToDrain(survey);
+  return {
+    drained: pods.filter(({ node }) => drained.has(node)),
+    undrained: pods.filter(({ node }) => !drained.has(node)),
+  };
 }
 
 function losingData(survey: Survey, drained: Set<string>): Finding[] {
-  const pods = podsLosingData(survey);
   const ofAnyOther: Finding = {
     id: 'emptydir-data-lost',
     severity: 'warning',
@@ -42,11 +44,7 @@ function losingData(survey: Survey, drained: Set<string>): Finding[] {
     remedy: 'unset drain.deleteEmptyDirData to halt for such a workload',
   };
   return [
-    ...lossFindings(pods.filter(({ node }) => drained.has(node))),
-    ...lossFindings(
-      pods.filter(({ node }) => !drained.has(node)),
-      'where a node needs a drain after all, that deletes',
-    ),
+    ...upgradeLossFindings(podsLosingData(survey)),
     ...(survey.spec.drain.deleteEmptyDirData && drained.size > 0 ? [ofAnyOther] : []),
   ];
 }
