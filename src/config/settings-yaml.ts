@@ -12,9 +12,12 @@ const COMMAND_KEYS = ['command', 'backCommand', 'onNode', 'onWorker'];
 const NEVER_BLANK = [
   /^(kubeconfig|context|rke|mirror|checksums|ssh\.(user|port|key|config|knownHosts))$/,
   /^(to|via|etcd\.version|runtime\.(version|sha256|oci|ociSha256)|image\.(command|backCommand)|kubeadm\.patches)$/,
-  /^(soak|newNodes|(approval|maxUnavailablePer)(\..+)?)$/,
-  /^(gates(\.(folder|tokenEnv|tokenFile))?|hooks(\.\w+(\.folder)?)?)$/,
+  /^(soak|newNodes|(approval|maxUnavailablePer)\..+)$/,
+  /^(gates\.(folder|tokenEnv|tokenFile)|hooks\.\w+\.folder)$/,
 ];
+
+/** Programs that write YAML break a line when its next word would pass column 80 or so. */
+const FULL_LINE = 72;
 
 /** Many templates write an unset variable as null. */
 const BLANK = /^(|~|null|Null|NULL)$/;
@@ -70,14 +73,14 @@ function blankFault(key: string): Cause | undefined {
 
 function valueFault(scalar: Scalar, keys: string[], text: string): Cause | undefined {
   if (scalar.type !== Scalar.PLAIN) return undefined;
-  const { source = '', comment, range } = scalar;
+  const { source = '', comment } = scalar;
   const key = keys.join('.');
   if (BLANK.test(source)) return blankFault(key);
   const isCommand = COMMAND_KEYS.includes(keys.at(-1) ?? '');
   if ((isCommand || key === 'gates.query') && comment !== undefined && hasOpenQuote(source)) {
     return { cause: `${key}: is cut off at a #, which YAML takes for a comment`, remedy: QUOTE_IT };
   }
-  if (isCommand && text.slice(range?.[0], range?.[1]).includes('\n')) {
+  if (isCommand && joinsLines(scalar, text)) {
     const remedy = 'Put | after the colon to keep the lines apart, or > to join them.';
     return { cause: `${key}: has several lines, which YAML joins into one command`, remedy };
   }
@@ -91,6 +94,16 @@ function hasOpenQuote(command: string): boolean {
   } catch {
     return true;
   }
+}
+
+/** Whether a line ends for another reason than its length. */
+function joinsLines({ range }: Scalar, text: string): boolean {
+  const [start = 0, end = 0] = range ?? [];
+  const lines = text.slice(text.lastIndexOf('\n', start) + 1, end).split('\n');
+  return lines.slice(1).some((next, index) => {
+    const [word = ''] = next.trim().split(' ');
+    return `${lines[index] ?? ''} ${word}`.length < FULL_LINE;
+  });
 }
 
 /** A node's range leaves out its tag, which may stand on an earlier line. */

@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import { describe, expect, it } from 'vitest';
+import { stringify } from 'yaml';
 import { loadMirrorSettings, loadSettings, type SettingFlags } from '../../src/config/settings.ts';
 import { nextOpening } from '../../src/domain/windows.ts';
 import { written } from './inventory/support.ts';
@@ -64,11 +65,6 @@ describe('what YAML would drop or join', () => {
     ["image:\n  command: sed -i 's/ #x//' f", ':2: image.command: is cut off at a #'],
     ['gates:\n  - command:\n      true\n      test -e open', ':3: gates.command: has several lines'],
     ['hooks:\n  beforeDrain:\n    onNode: sync\n      stop db', ':3: hooks.beforeDrain.onNode: has several'],
-    [
-      `gates:\n  - command: kubectl ${'-v=0 '.repeat(16)}\n      sleep 30`,
-      ':2: gates.command: has several lines',
-    ],
-    [`image:\n  command: stage ${'-v '.repeat(30)}\r\n    sync`, ':2: image.command: has several lines'],
     ['gates:\n  - query: up{a="x #y"}', ':2: gates.query: is cut off at a #'],
     ['<<: { context: }', ':1: context: has no value'],
     ['<<: { limit: a }\n<<: { limit: b }', ':2: "<<" is already set on line 1'],
@@ -76,7 +72,9 @@ describe('what YAML would drop or join', () => {
     ['gates:\n  - command: [ -e open ]', ':2: gates.command: is not a single value'],
   ])('is refused: %j', (yaml, message) => expect(refusalOf(yaml).message).toContain(message));
 
-  it('does not include a comment, an anchor in use, or lines that > joins', () => {
+  it('does not include a comment, an anchor in use, a line that a program has wrapped, or lines that > joins', () => {
+    const long = `curl -fsS ${'--header a:b '.repeat(20)}"$URL"`;
+    expect(specOf(stringify({ gates: [{ command: long }] })).gates).toMatchObject([{ script: long }]);
     expect(specOf('gates:\n  - command: >\n      curl\n      -f').gates).toMatchObject([
       { script: 'curl -f' },
     ]);
@@ -118,11 +116,6 @@ describe('an empty selection', () => {
     ['soak: NULL', 'soak'],
     ['approval: { drain: null }', 'approval.drain'],
     ['approval: { drain }', 'approval.drain'],
-    ['approval:', 'approval'],
-    ['maxUnavailablePer:', 'maxUnavailablePer'],
-    ['gates:', 'gates'],
-    ['hooks:', 'hooks'],
-    ['hooks:\n  beforeDrain:', 'hooks.beforeDrain'],
     ['hooks:\n  beforeDrain: { onWorker: a, folder: ~ }', 'hooks.beforeDrain.folder'],
     ['gates:\n  - http: https://health.invalid\n    tokenEnv:', 'gates.tokenEnv'],
     ['ssh:\n  user:', 'ssh.user'],
@@ -136,9 +129,22 @@ describe('an empty selection', () => {
     expect(specOf('hooks: { beforeDrain: [] }').hooks).toEqual({ beforeDrain: [] });
   });
 
-  it.each(['ssh', 'sudo', 'drain', 'deadlines', 'kubeadm', 'runtime', 'etcd', 'image', 'notify'])(
-    'may be left where all of %s is commented out',
-    (key) => expect(specOf(`${key}:\n  # a: b\n`)).toEqual(specOf('')),
+  it.each([
+    'ssh',
+    'sudo',
+    'drain',
+    'deadlines',
+    'kubeadm',
+    'runtime',
+    'etcd',
+    'image',
+    'notify',
+    'gates',
+    'hooks',
+    'approval',
+    'maxUnavailablePer',
+  ])('may be left where all of %s is commented out', (key) =>
+    expect(specOf(`${key}:\n  # a: b\n`)).toEqual(specOf('')),
   );
 });
 
