@@ -1,13 +1,16 @@
 import type { Job, JobState } from '../domain/host.ts';
+import type { Profile } from '../domain/plan.ts';
 import type { Assignment } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
 import { finish } from './jobs.ts';
 import { Quorum } from './quorum.ts';
 
-interface Disruption {
+export interface Disruption {
   what: string;
   job: Job;
   ask: (job: Job) => Promise<JobState>;
+  /** The layouts of etcd in which the job cannot touch a member. */
+  spares?: Profile['etcdLayout'][];
   /** Whether what the job stops is not working anyway. A recovery then has nothing to wait for. */
   isDown?: () => Promise<boolean>;
 }
@@ -19,11 +22,11 @@ interface Disruption {
 export async function disrupt(
   attempt: Attempt,
   assignment: Assignment,
-  { what, job, ask, isDown }: Disruption,
+  { what, job, ask, spares = [], isDown }: Disruption,
 ): Promise<void> {
   const quorum = new Quorum(attempt, assignment);
   const { workspace } = attempt.world.host(assignment.node);
-  if (quorum.mayDependOnHost) {
+  if (quorum.mayDependOnHost && !spares.includes(assignment.profile.etcdLayout)) {
     await attempt.until('blocked', async () => {
       if ((await workspace.hasBegun(job)) || (assignment.isRecovering && (await isDown?.())))
         return undefined;

@@ -1,10 +1,13 @@
 import type { FileSet, JobState } from '../domain/host.ts';
-import { movesKubernetes } from '../domain/plan.ts';
+import { movesKubernetes, type Profile } from '../domain/plan.ts';
 import type { Deadline } from '../domain/spec.ts';
 import type { Assignment, NodeTask } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
 import { disrupt } from './disruption.ts';
 import { finish, jobFor } from './jobs.ts';
+
+/** Only a static pod depends on the kubelet. */
+const SPARED: Profile['etcdLayout'][] = ['host-service', 'container', 'external'];
 
 export async function stopKubelet(attempt: Attempt, assignment: Assignment): Promise<void> {
   const { kubelet } = attempt.world.host(assignment.node);
@@ -12,6 +15,7 @@ export async function stopKubelet(attempt: Attempt, assignment: Assignment): Pro
     what: 'stopping the kubelet',
     job: jobFor(assignment, 'stop-kubelet', 'stopKubelet'),
     ask: (job) => kubelet.stop(job, assignment.spec.deadlinesMs.guard),
+    spares: SPARED,
     isDown: async () => !(await kubelet.inspect())?.healthy,
   });
 }
@@ -63,5 +67,5 @@ async function start(
   // A kubelet of another version may restart every container, etcd's among them.
   await (installed === 'current'
     ? finish(attempt, what, job, ask)
-    : disrupt(attempt, assignment, { what, job, ask }));
+    : disrupt(attempt, assignment, { what, job, ask, spares: SPARED }));
 }

@@ -1,11 +1,11 @@
 import { signsOfProgress } from '../domain/evidence.ts';
-import type { FileSet, Swap } from '../domain/host.ts';
+import type { FileSet, JobState, Swap } from '../domain/host.ts';
 import { runtimeObjection } from '../domain/proof.ts';
 import { restartStrands } from '../domain/runtime.ts';
 import type { Assignment } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
-import { disrupt } from './disruption.ts';
-import { jobFor } from './jobs.ts';
+import { disrupt, type Disruption } from './disruption.ts';
+import { finish, jobFor } from './jobs.ts';
 import { diagnosed, Sentinel } from './sentinel.ts';
 
 /** Gets a drained node's runtime onto these files, if it is not on them. The running process decides that. */
@@ -57,10 +57,21 @@ export async function awaitRuntime(attempt: Attempt, { node, spec }: Assignment)
 }
 
 async function swap(attempt: Attempt, assignment: Assignment, how: Omit<Swap, 'guardMs'>): Promise<void> {
-  const { runtime } = attempt.world.host(assignment.node);
-  await disrupt(attempt, assignment, {
-    what: `${how.recreatePods ? 'removing every pod and ' : ''}restarting the runtime`,
-    job: jobFor(assignment, 'swap-runtime', 'swapRuntime'),
-    ask: (job) => runtime.swap(job, { ...how, guardMs: assignment.spec.deadlinesMs.guard }),
-  });
+  const { upgradeId, node, profile, spec } = assignment;
+  const { runtime } = attempt.world.host(node);
+  const what = `${how.recreatePods ? 'removing every pod and ' : ''}restarting the runtime`;
+  const job = jobFor(assignment, 'swap-runtime', 'swapRuntime');
+  const ask = (): Promise<JobState> => runtime.swap(job, { ...how, guardMs: spec.deadlinesMs.guard });
+  const isDown = async (): Promise<boolean> => (await runtime.inspect()).version === undefined;
+
+  const goesBack = how.files === 'snapshot';
+  if (goesBack && !(await runtime.isSwapped(upgradeId)) && !(await isDown()))
+    return finish(attempt, what, job, ask);
+  // A unit of systemd may run etcd in a container too.
+  const stopsContainers =
+    how.recreatePods || profile.restartStopsPods || (goesBack && profile.runtime?.recreatesPods);
+  const reach: Pick<Disruption, 'spares' | 'isDown'> = stopsContainers
+    ? { spares: ['external'] }
+    : { spares: ['external', 'host-service'], isDown };
+  await disrupt(attempt, assignment, { what, job, ask, ...reach });
 }

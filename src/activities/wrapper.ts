@@ -146,7 +146,8 @@ function troubleFrom(thrown: unknown): Trouble {
   if (!(error instanceof BelayError)) throw error;
   const { seen, ...explanation } = error.details;
   return {
-    kind: error.kind,
+    // This machine's trouble says nothing of the node, on which a job may still run.
+    kind: error === thrown ? error.kind : 'undecided',
     message: asEvidence(error.message),
     seen: seen?.map(asEvidence),
     ...explanation,

@@ -25,6 +25,11 @@ export function isOut(node: ClusterNode): boolean {
   return !node.ready || bearsOurCordon(node);
 }
 
+/** It takes none of the evicted pods. One that its operator has cordoned was never to take any. */
+export function isOutByPressure({ pressures, unschedulable }: ClusterNode): boolean {
+  return pressures !== undefined && !unschedulable;
+}
+
 /** Why this node may not be taken out now. `reserved` are the nodes that have passed the gate, in order. */
 export function allowanceObjection(
   name: string,
@@ -35,14 +40,19 @@ export function allowanceObjection(
 ): Objection | undefined {
   const self = nodes.find((node) => node.name === name);
   if (self && isOut(self)) return undefined;
-  // It turns canaries away, so it could not be proved.
-  if (self?.pressures) return pressureObjection(self);
 
   const ahead = new Set(reserved.includes(name) ? reserved.slice(0, reserved.indexOf(name)) : reserved);
-  // A node under pressure takes none of the evicted pods.
   const out = nodes.filter(
-    (node) => node !== self && (isOut(node) || node.pressures !== undefined || ahead.has(node.name)),
+    (node) => node !== self && (isOut(node) || isOutByPressure(node) || ahead.has(node.name)),
   );
+  // It turns canaries away, so it could not be proved.
+  const pressure = self && pressureObjection(self);
+  if (pressure) {
+    const needed = out.length + 2;
+    if (self.role !== 'worker' || !isOutByPressure(self) || needed <= maxUnavailable) return pressure;
+    const remedy = `${pressure.remedy}; it counts as out also once it is skipped, so to go on without it, first: belay set max-unavailable ${needed}`;
+    return { ...pressure, remedy };
+  }
   const controlPlanes = self?.role === 'control-plane' ? out.filter(({ role }) => role === self.role) : [];
   if (controlPlanes.length > 0) {
     return {

@@ -3,6 +3,7 @@ import type { NodeRef } from './world.ts';
 
 /** As it answered just now. */
 export interface EtcdMember {
+  /** Empty where no member could be asked for the list, and this stands for an address that was tried. */
   id: string;
   name: string;
   endpoint: string;
@@ -63,10 +64,18 @@ export function hasQuorum(members: EtcdMember[]): boolean {
  * Its own member is not judged: one that gives us no answer may still be voting.
  */
 export function sparingObjection(members: EtcdMember[], isRecovering: boolean): Objection | undefined {
-  const own = members.find(({ isOwn }) => isOwn);
-  const others = members.filter((member) => member !== own);
-  const keepsMajority = others.filter(({ healthy }) => healthy).length > members.length / 2;
-  return isRecovering && (keepsMajority || !own) ? undefined : membersObjection(others);
+  // Nobody has listed the members, so nothing is known of the others.
+  if (members.some(({ id }) => id === '')) return membersObjection(members);
+  const others = members.filter(({ isOwn }) => !isOwn);
+  if (!isRecovering) return membersObjection(others);
+  const hasNoMember = others.length === members.length;
+  if (hasNoMember || others.filter(votes).length > members.length / 2) return undefined;
+  return membersObjection(others.filter((member) => !votes(member)));
+}
+
+/** An alarm stops writes, and no vote. */
+function votes({ healthy, errors = [] }: EtcdMember): boolean {
+  return healthy || (errors.length > 0 && errors.every((error) => error.includes('alarm:')));
 }
 
 /** Only the host's own member is judged. Another that is unwell is no reason to take this one back. */

@@ -204,6 +204,8 @@ export interface Runtime {
   prepare(upgradeId: string, change: RuntimeChange): Promise<string>;
   /** Stops the kubelet and the runtime, installs these files, and starts the runtime without waiting for it. */
   swap(job: Job, swap: Swap): Promise<JobState>;
+  /** Whether a swap has begun since this upgrade's snapshot, so that there is one to undo. */
+  isSwapped(upgradeId: string): Promise<boolean>;
   /** Since its latest start. */
   recentLog(): Promise<string[]>;
 }

@@ -68,13 +68,28 @@ export function simulatedEtcd(
 
 function membersOf(site: Site, asked: Machine): EtcdMember[] {
   const members = [...site.machines.values()].filter(({ role }) => role === 'control-plane');
+  // As the driver: a static pod is asked through its own member alone, and a host service through any.
+  const isStatic = site.shape.hostEtcd === undefined && site.shape.kind !== 'rke';
+  if (isStatic && !asked.etcdRuns) return [];
+  const seeds = isStatic ? [asked] : members;
+  if (asked.failingListings > 0 || !seeds.some(({ etcdRuns }) => etcdRuns)) {
+    asked.failingListings = Math.max(0, asked.failingListings - 1);
+    const unlisted = { id: '', peerUrls: [], healthy: false, isLeader: false };
+    return seeds.map((seed) => ({
+      ...unlisted,
+      name: seed.address,
+      endpoint: seed.address,
+      isOwn: seed === asked,
+    }));
+  }
   const hasQuorum = members.filter(({ etcdRuns }) => etcdRuns).length > members.length / 2;
   return members.map((member) => ({
     id: member.name,
     name: member.name,
     endpoint: member.address,
     peerUrls: [member.address],
-    healthy: hasQuorum && member.etcdRuns && member.etcdIsHealthy,
+    healthy: hasQuorum && member.etcdRuns && member.etcdIsHealthy && member.etcdAlarms.length === 0,
+    errors: member.etcdRuns ? member.etcdAlarms : undefined,
     isLeader: hasQuorum && member.etcdRuns && member.name === site.etcdLeader,
     isOwn: member === asked,
     version: member.etcdRuns ? member.etcdVersion : undefined,

@@ -44,6 +44,8 @@ export class Machine {
   };
   runtimeLog: () => string[] = () => [];
   prepared: RuntimeChange | undefined;
+  /** The upgrades that have swapped its runtime. */
+  readonly swappedBy = new Set<string>();
   /** The kubelet of the image that it will boot. */
   nextImage: string | undefined;
   readonly rebootedInRounds = new Set<number>();
@@ -51,6 +53,9 @@ export class Machine {
   /** A member that does not run gives no answer, and has no vote. */
   etcdRuns = true;
   etcdIsHealthy = true;
+  etcdAlarms: string[] = [];
+  /** So many of its next requests for the list of members get no answer. */
+  failingListings = 0;
   etcdVersion: string;
   readonly origins = new Map<string, Origin & { baseline?: Baseline }>();
   readonly staged = new Map<Piece, string>();

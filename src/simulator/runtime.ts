@@ -26,6 +26,7 @@ export function simulatedRuntime(site: Site, machine: Machine, call: Answering, 
       return 'pause:3.10';
     }),
     swap: job((asked, how) => swap(machine, asked, how), 2),
+    isSwapped: call((upgradeId) => machine.swappedBy.has(upgradeId)),
     recentLog: call(() => machine.runtimeLog()),
   };
 }
@@ -60,6 +61,7 @@ function swap(machine: Machine, { upgradeId }: Job, { files, recreatePods }: Swa
     return;
   }
 
+  machine.swappedBy.add(upgradeId);
   if (files === 'target' && prepared)
     Object.assign(runtime, { versionOnDisk: prepared.to, oci: prepared.ociTo });
   runtime.version = runtime.versionOnDisk;

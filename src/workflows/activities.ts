@@ -25,21 +25,6 @@ import { asText } from './web-ui.ts';
 /** Longer than an attempt may overrun its own deadline, so that it gets to give its verdict. */
 const SLACK_MS = 3 * 60_000;
 
-/** Those whose clock may be restarted, as it is after a wait for etcd. */
-const EXTENSIBLE: Deadline[] = [
-  'gate',
-  'kubeadm',
-  'containers',
-  'stopKubelet',
-  'swapRuntime',
-  'runtime',
-  'startKubelet',
-  'packages',
-  'image',
-  'reboot',
-  'etcd',
-];
-
 /**
  * Temporal's timeouts only find a dead worker or a hung call, and lead to another attempt. There is no
  * schedule-to-close timeout: it would run out while no worker is alive, and judge a node that nobody looked at.
@@ -50,7 +35,8 @@ export function activitiesFor(
   summary: string,
   onMinutes?: (minutes: Minutes) => void,
 ): Activities {
-  const longestMs = deadlineOf(spec, deadline) * (EXTENSIBLE.includes(deadline) ? MOST_EXTENSIONS : 1);
+  // Any step may restart its clock.
+  const longestMs = deadlineOf(spec, deadline) * MOST_EXTENSIONS;
   const activities = proxyActivities({
     summary,
     heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,

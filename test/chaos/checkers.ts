@@ -1,4 +1,5 @@
 // The promises, judged by what is true of the simulated cluster. This uses none of belay's own rules.
+import type { Swap } from '../../src/domain/host.ts';
 import type { Site } from '../../src/simulator/site.ts';
 import type { Question } from './wire.ts';
 import type { Workload } from './workload.ts';
@@ -44,11 +45,12 @@ export class Checkers {
   isHalted = false;
   /** Those that chaos has ever taken down, of which belay may rightly have evicted nothing. */
   readonly takenDown = new Set<string>();
-  /** Those whose link chaos has ever cut. The simulator has no guard to start their kubelets. */
-  readonly cutOff = new Set<string>();
   /** Whether a step that disrupts a member's host began while the quorum could not spare it. */
   wasQuorumAtStake = false;
 
+  /** Those of which a failure has said that their kubelet may be stopped, until it runs. The simulator has no guard. */
+  private readonly saidStopped = new Set<string>();
+  private readonly outcomesRead = new Set<string>();
   /** Nodes that belay has changed, and on which no canary has run and gone since. */
   private readonly unproved = new Set<string>();
   /** By node, the nodes that were down when its visit last listed them. It cannot know of one that fell since. */
@@ -102,7 +104,18 @@ export class Checkers {
     }
     this.trackJobs(question, result, changes);
     this.checkSkew();
+    for (const { name, kubelet } of this.machines) if (kubelet) this.saidStopped.delete(name);
     this.checkBudget(method, wereReady);
+  }
+
+  /** A visit in flight still has the outcome of the one before it, which counts once. */
+  noteOutcome(name: string, { outcome, inFlight }) {
+    const key = `${name} ${JSON.stringify(outcome)}`;
+    const saysSo = outcome?.failure?.seen?.some((line) =>
+      line.startsWith('its kubelet may still be stopped'),
+    );
+    if (saysSo && !(inFlight && this.outcomesRead.has(key))) this.saidStopped.add(name);
+    this.outcomesRead.add(key);
   }
 
   atHalt() {
@@ -111,7 +124,7 @@ export class Checkers {
     );
     if (exposed && !this.takenDown.has(exposed.name))
       throw new Broken('put back or cordoned', `${exposed.name} is broken, and in service`);
-    const isExcused = (name: string) => this.takenDown.has(name) || this.cutOff.has(name);
+    const isExcused = (name: string) => this.takenDown.has(name) || this.saidStopped.has(name);
     const stopped = this.machines.find(({ kubelet, name }) => !kubelet && !isExcused(name));
     if (stopped) throw new Broken('kubelet runs', `that of ${stopped.name} is stopped at a halt`);
   }
@@ -177,10 +190,12 @@ export class Checkers {
     this.knownSilent.set(`${workflowId} ${activityId}`, silent);
   }
 
-  /** Stopping a kubelet that does not work, or starting the one that is installed, takes nothing away. */
+  /** Stopping a kubelet that does not work, starting the one that is installed, or undoing no swap takes nothing away. */
   private disrupts(name: string, what: string, [, files]: unknown[]) {
     if (what === 'stop-kubelet') return this.site.machine(name).kubelet?.healthy === true;
     if (what === 'start-kubelet') return files !== 'current';
+    if (what === 'swap-runtime' && (files as Swap).files === 'snapshot')
+      return this.site.machine(name).swappedBy.size > 0;
     return ['kubeadm', 'swap-runtime', 'reboot'].includes(what);
   }
 

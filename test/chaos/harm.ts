@@ -48,10 +48,11 @@ export class Harm {
         return throwing(new Error('an error that nobody expects'));
       case 'member fails':
         return void this.failMemberBeside(machine, ms);
+      case 'listing fails':
+        return void (machine.failingListings = 2);
       case 'replica fails':
         return void trial.workload.loseReplica(name, ms);
       case 'link cut':
-        checkers.cutOff.add(name);
         return void (machine.unreachableUntilMs = Math.max(machine.unreachableUntilMs, Date.now() + ms));
       case 'API down':
         return void (site.apiDownUntilMs = Date.now() + ms);

@@ -30,7 +30,7 @@ const KINDS = {
 };
 
 export interface Mishap {
-  kind: keyof typeof KINDS | 'member fails' | 'replica fails';
+  kind: keyof typeof KINDS | 'member fails' | 'listing fails' | 'replica fails';
   /** It comes in the upgrade's nth activity, at that one's nth call or else at its end. */
   activity: number;
   /** Only activities of this type are counted. */
@@ -80,5 +80,7 @@ export function storyOf(seed: number): Story {
     mishaps.push({ kind, of, activity, call: 0, ms: pick([1000, 3000, 8000]) });
   if (controlPlanes > 1) aimed('member fails', pick(DISRUPTIONS), 1 + below(controlPlanes));
   if (below(2) === 0) aimed('replica fails', 'drain', controlPlanes + 1 + below(workers));
+  const failedMember = mishaps.find(({ kind }) => kind === 'member fails');
+  if (failedMember && below(2) === 0) mishaps.push({ ...failedMember, kind: 'listing fails' });
   return { controlPlanes, workers, maxUnavailable: 1 + below(3), changesRuntime: below(3) === 0, mishaps };
 }

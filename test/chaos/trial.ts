@@ -135,6 +135,8 @@ export class Trial {
       if (!memo?.progress) continue;
 
       const rollout = unpack(memo.progress.rollout);
+      for (const [index, record] of Object.entries(rollout.records))
+        this.checkers.noteOutcome(visits[index].node.name, record);
       const status = statusOf(visits, rollout, 1, Date.now());
       if (!['RUNNING', 'CONTINUED_AS_NEW'].includes(run.name)) return this.conclude(status);
       const hasTakenAll = (rollout.orders.at(-1)?.number ?? 0) >= this.ordersSent;

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { examineCluster } from '../../src/activities/doctor.ts';
+import { planUpgrade } from '../../src/activities/survey.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
 import { simulatedWorld } from '../../src/simulator/world.ts';
 import { FROM, Stage, TO } from './stage.ts';
@@ -30,6 +31,39 @@ describe('a node under pressure', () => {
     await upgrade.signal('retry', 'w1');
     expect(await upgrade.ending()).toBe('incomplete');
     expect(stage.versions).toEqual([TO, TO, FROM]);
+  });
+
+  it('is passed by as its halt advises', async () => {
+    const stage = new Stage();
+    stage.node('cp1').heldSteps.add('start-kubelet');
+    const upgrade = await stage.start({ deadlinesMs: { gate: 300 } });
+    await stage.until('cp1 start-kubelet');
+    stage.node('w1').plant('disk-pressure');
+    stage.node('cp1').heldSteps.clear();
+    expect((await upgrade.haltsOn('w1')).failure.remedy).toMatch(/belay set max-unavailable 2$/);
+    await upgrade.signal('set', { maxUnavailable: 2 });
+    await upgrade.signal('skip', 'w1');
+    expect([await upgrade.ending(), stage.versions]).toEqual(['incomplete', [TO, FROM, TO]]);
+  });
+
+  it('that its operator has cordoned holds no other', async () => {
+    const stage = new Stage();
+    Object.assign(stage.node('w2'), { unschedulable: true }).plant('disk-pressure');
+    const upgrade = await stage.start({ limit: ['cp1', 'w1'], deadlinesMs: { gate: 300 } });
+    await upgrade.reaches('done');
+    expect(stage.versions).toEqual([TO, TO, FROM]);
+  });
+
+  it('outside the limit blocks the plan with the remedy for pressure', async () => {
+    const { site } = new Stage();
+    site.machine('w2').plant('disk-pressure');
+    const world = simulatedWorld(site)(new AbortController().signal);
+    const spec = { ...DEFAULT_SPEC, to: TO, limit: ['cp1', 'w1'] };
+    const { findings } = await planUpgrade(world, spec, { takeOver: false, onProgress: () => undefined });
+    expect(findings.find(({ id }) => id === 'nodes-out')).toMatchObject({
+      severity: 'blocker',
+      remedy: expect.stringMatching(/^for w2, free disk space .*; or give --max-unavailable 2$/),
+    });
   });
 
   it('is named as the cause where it fails a later step', async () => {

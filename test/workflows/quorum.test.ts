@@ -99,13 +99,38 @@ describe('a member that fails after the gate', () => {
     stage.node('cp1').plant('kubelet-unhealthy');
     on(stage, 'cp1 start-kubelet', () => (stage.node('cp2').etcdRuns = false));
     const upgrade = await stage.start({ deadlinesMs });
-    expect(await upgrade.haltsOn('cp1')).toMatchObject({ left: 'unproved', recoveryFailure: CP2_IS_DOWN });
-    expect(stage.changesOn('cp1').slice(-3)).toEqual(['stop-kubelet', 'cordon', 'revive-kubelet']);
+    expect(await upgrade.haltsOn('cp1')).toMatchObject({
+      left: 'unproved',
+      recoveryFailure: { step: 'startKubelet', ...CP2_IS_DOWN },
+    });
+    expect(stage.changesOn('cp1').slice(-3)).toEqual(['swap-runtime', 'cordon', 'revive-kubelet']);
     expect([stage.node('cp1').kubelet?.version, stage.cordoned]).toEqual([TO, ['cp1']]);
   });
 });
 
+it('a look that lists no members lets no disruption begin', async () => {
+  const stage = new Stage(THREE);
+  on(stage, 'cp1 cordon', () => {
+    stage.node('cp2').etcdRuns = false;
+    stage.node('cp1').failingListings = 1;
+  });
+  const upgrade = await stage.start({ deadlinesMs });
+  expect(await upgrade.haltsOn('cp1')).toMatchObject({ failure: { step: 'stopKubelet', ...CP2_IS_DOWN } });
+  expect(stage.changesOn('cp1')).not.toContain('stop-kubelet');
+});
+
 describe('a node is put back', () => {
+  it.each([
+    ['whose member is a host service, though another is down', { hostEtcd: '3.5.30' }, { etcdRuns: false }],
+    ['while the other members have an alarm', {}, { etcdAlarms: ['memberID:1 alarm:NOSPACE'] }],
+  ])('%s', async (_, shape, trouble) => {
+    const stage = new Stage({ ...THREE, ...shape });
+    stage.node('cp1').plant('kubelet-unhealthy');
+    on(stage, 'cp1 start-kubelet', () => Object.assign(stage.node('cp2'), trouble));
+    const upgrade = await stage.start({ runtime: { version: '1.7.27' }, deadlinesMs });
+    expect(await upgrade.haltsOn('cp1')).toMatchObject({ result: 'rolled-back', kubeletVersion: FROM });
+  });
+
   it.each([
     ['whose own member is down, though another is too', 3, ['cp1', 'cp2']],
     ['while the other members keep a majority', 5, ['cp2']],
@@ -135,6 +160,15 @@ describe('a repair', () => {
     stage.node('cp2').etcdRuns = false;
     const repair = await stage.repair({ deadlinesMs });
     expect(await repair.haltsOn('cp1')).toMatchObject({ failure: CP2_IS_DOWN });
+  });
+
+  it('restarts a runtime that gives no answer, though another member is down', async () => {
+    const stage = new Stage(THREE);
+    stage.node('cp1').runtime.answers = false;
+    stage.node('cp2').etcdRuns = false;
+    const repair = await stage.repair({ deadlinesMs });
+    await repair.reaches('done');
+    expect(stage.changesOn('cp1')).toContain('swap-runtime');
   });
 
   it('restarts no runtime under a member that the quorum needs', async () => {

@@ -1,7 +1,8 @@
-import { bearsOurCordon, isOut } from '../allowance.ts';
+import { bearsOurCordon, isOut, isOutByPressure } from '../allowance.ts';
 import { isStacked } from '../etcd-survey.ts';
 import type { FindingId } from '../findings/index.ts';
 import type { Finding } from '../plan.ts';
+import { explainPressure } from '../pressure.ts';
 import { nodesToVisit, type Survey, type SurveyedNode } from '../survey.ts';
 import { listSome } from '../words.ts';
 
@@ -29,14 +30,15 @@ export function checkAvailability(survey: Survey): Finding[] {
     node.role === 'worker' && controlPlanes.some((other) => toVisit.has(other) && !isOut(other));
   const down = survey.nodes
     // One under pressure that is to be visited has a blocker of its own.
-    .filter((node) => (toVisit.has(node) ? isOut(node) && waitsItsTurn(node) : isOut(node) || node.pressures))
-    .map(({ name }) => name);
+    .filter((node) =>
+      toVisit.has(node) ? isOut(node) && waitsItsTurn(node) : isOut(node) || isOutByPressure(node),
+    );
   if (down.length > 0) {
     findings.push({
       id: 'nodes-out',
       severity: down.length >= survey.spec.maxUnavailable ? 'blocker' : 'warning',
-      message: `${listSome(down)} not ready, under pressure or left cordoned, which counts against the allowance of ${survey.spec.maxUnavailable}`,
-      remedy: 'bring them back (belay doctor --fix), or raise --max-unavailable',
+      message: `${listSome(down.map(({ name }) => name))} not ready, under pressure or left cordoned, which counts against the allowance of ${survey.spec.maxUnavailable}`,
+      remedy: [...waysBack(down), `or give --max-unavailable ${down.length + 1}`].join('; '),
     });
   }
 
@@ -47,4 +49,15 @@ export function checkAvailability(survey: Survey): Finding[] {
     findings.push({ id, severity: 'info', node: node.name, message, remedy: 'none needed' });
   }
   return findings;
+}
+
+/** No repair ends pressure. Each node that is under it has a finding of its own, so the first stands for all. */
+function waysBack(down: SurveyedNode[]): string[] {
+  const pressed = down.find(isOutByPressure);
+  return [
+    ...(down.some(isOut) ? ['bring them back (belay doctor --fix)'] : []),
+    ...(pressed?.pressures
+      ? [`for ${pressed.name}, ${explainPressure(pressed.name, pressed.pressures).remedy}`]
+      : []),
+  ];
 }

@@ -59,8 +59,21 @@ with_etcd_client() {
 etcd_addresses() {
   if [ -f "$MANIFESTS/etcd.yaml" ] && [ -z "$(etcd_pid)" ]; then return; fi
   own=$(etcd_setting advertise-client-urls)
+  if uses_api_servers_access; then seeds=$(api_server_flag etcd-servers); else seeds=$own; fi
+  if [ "$SUPERVISOR" = container ] && docker_withheld "$own" "$seeds"; then
+    echo unknown=yes
+    return
+  fi
   echo "$own" | tr , '\n' | sed '/^$/d; s/^/own=/'
-  if uses_api_servers_access; then api_server_flag etcd-servers; else echo "$own"; fi | tr , '\n' | sed '/^$/d; s/^/seed=/'
+  echo "$seeds" | tr , '\n' | sed '/^$/d; s/^/seed=/'
+}
+
+# docker_withheld OWN SEEDS: whether Docker runs, and one of these may be empty only because it gave no answer.
+docker_withheld() {
+  systemctl is-active --quiet docker || return 1
+  names=$(ask_docker container ls --all --format '{{.Names}}' 2>/dev/null) || return 0
+  if [ -z "$1" ] && echo "$names" | grep -qx etcd; then return 0; fi
+  [ -z "$2" ] && echo "$names" | grep -qx kube-apiserver
 }
 
 # etcd_calls SECONDS [URL BASE64]... sends them all at once, and prints each reply in base64 under its number.

@@ -2,26 +2,30 @@ import { z } from 'zod';
 import type { EtcdMember } from '../../../domain/etcd.ts';
 import { versionIn } from '../../../domain/version.ts';
 import type { Remote } from '../remote.ts';
-import { lines } from '../shapes.ts';
+import { flag, lines } from '../shapes.ts';
 import { callEtcd, callEtcdAtOnce, type Methods } from './calls.ts';
 
 type Listed = Methods['Cluster/MemberList'][1]['members'][number];
 
 export async function askMembers(remote: Remote): Promise<EtcdMember[]> {
-  const { own, seed: seeds } = await remote.ask(['etcd_addresses'], z.object({ own: lines, seed: lines }));
+  const {
+    own,
+    seed: seeds,
+    unknown,
+  } = await remote.ask(
+    ['etcd_addresses'],
+    z.object({ own: lines, seed: lines, unknown: flag.default(false) }),
+  );
+  if (unknown) return [unlisted('this host, whose Docker gives no answer', true)];
   for (const seed of seeds) {
     const { response } = await callEtcd(remote, [seed, 'Cluster/MemberList', {}]);
     if (response) return askEach(remote, response.members, own);
   }
-  return seeds.map((endpoint) => ({
-    id: '',
-    name: endpoint,
-    endpoint,
-    peerUrls: [],
-    healthy: false,
-    isLeader: false,
-    isOwn: own.includes(endpoint),
-  }));
+  return seeds.map((endpoint) => unlisted(endpoint, own.includes(endpoint)));
+}
+
+function unlisted(endpoint: string, isOwn: boolean): EtcdMember {
+  return { id: '', name: endpoint, endpoint, peerUrls: [], healthy: false, isLeader: false, isOwn };
 }
 
 async function askEach(remote: Remote, listed: Listed[], own: string[]): Promise<EtcdMember[]> {

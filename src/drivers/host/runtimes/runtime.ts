@@ -5,7 +5,7 @@ import { ociNameOf, type RuntimeName } from '../../../domain/runtime.ts';
 import { versionIn } from '../../../domain/version.ts';
 import { callCri } from '../cri/cri.ts';
 import { CONTAINER_RUNNING } from '../cri/messages.ts';
-import { runJob } from '../jobs/jobs.ts';
+import { runJob, safeId } from '../jobs/jobs.ts';
 import { seconds, type Remote } from '../remote.ts';
 import { flag, lines, text } from '../shapes.ts';
 import { containerd } from './containerd.ts';
@@ -79,6 +79,8 @@ export function runtime(remote: Remote): Runtime {
       const pods = recreatePods ? 'recreate' : 'keep';
       return runJob(remote, job, ['swap_runtime', job.upgradeId, files, pods, seconds(guardMs), ...teardown]);
     },
+    isSwapped: async (upgradeId) =>
+      (await remote.ask(['inspect_swap', safeId(upgradeId)], z.object({ isSwapped: flag }))).isSwapped,
     recentLog: async () => (await remote.ask(['runtime_log'], z.object({ line: lines }))).line,
   };
 }

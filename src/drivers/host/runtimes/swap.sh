@@ -31,6 +31,11 @@ swap_runtime() {
   fi
 }
 
+# inspect_swap UPGRADE
+inspect_swap() {
+  yes_if isSwapped test -d "$(snapshot_of "$1")/runtime"
+}
+
 # restore_runtime UPGRADE [REQUEST...]. Pods go with the runtime that made them, on the way back too.
 # One that will not go does not keep the old runtime away; the proof finds it.
 restore_runtime() {
