@@ -93,7 +93,7 @@ describe("an upgrade's series", () => {
 });
 
 describe('a step', () => {
-  const open = () => ({}) as World;
+  const open = () => ({ cluster: { nodes: { get: async () => undefined } } }) as World;
   const task = { upgradeId: 'u1', spec: DEFAULT_SPEC };
   const on = (name: string) => ({ node: { name, address: `${name}.invalid` } });
 

@@ -44,12 +44,12 @@ describe('belay worker', () => {
   it('refuses a state folder of a newer format', async () => {
     const folder = new StateFolder();
     mkdirSync(folder.home);
-    folder.write('home/format', '2\n');
+    folder.write('home/format', '3\n');
 
     const worker = belay('worker');
 
     expect(await worker.status).toBe(2);
-    expect(worker.log()).toContain('has format "2", and this belay reads format 1');
+    expect(worker.log()).toContain('has format "3", and this belay reads format 2');
   });
 
   it('exits 2 on a port that is taken, with that in JSON, before it starts a server', async () => {
