@@ -21,6 +21,12 @@ program
     "docker, containerd[@VERSION] or cri-o[@VERSION][:runc|crun|built-in] (default: Debian's containerd)",
     parseRuntime,
   )
+  .option('--version <version>', 'the Kubernetes version to start on')
+  .option(
+    '--targets <versions...>',
+    'the versions to put in the mirror, of which the last is the one to upgrade to',
+  )
+  .option('--etcd <version>', `the version of stacked etcd (default: ${ETCD.older})`)
   .option('--runtime-releases', 'put releases of containerd, runc and crun in the mirror')
   .option('--kubespray', 'lay it out as Kubespray does, with etcd as a host service', () => ({
     etcd: ETCD.older,
@@ -64,7 +70,7 @@ try {
 }
 
 function welcome(lab: Lab): string {
-  const [to] = lab.shape.targets;
+  const to = lab.shape.targets.at(lab.shape.rke ? 0 : -1);
   const flags = lab.shape.rke
     ? `-i ${paths.clusterYml} --to v${to}-rancher1-1`
     : `--kubeconfig ${lab.kubeconfig} --ssh-user root --ssh-key ${lab.sshKey} --to ${to}`;

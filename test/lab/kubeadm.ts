@@ -2,13 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import semver from 'semver';
 import { stringify } from 'yaml';
-import { ETCD_TAG } from './cache/supplies.ts';
 import { paths } from './layout.ts';
 import type { LabNode } from './node.ts';
 import { step } from './progress.ts';
 import { CRI_DOCKERD_SOCKET } from './runtime/docker.ts';
 import { settleAll } from './settle.ts';
-import { REGISTRY } from './shape.ts';
+import { REGISTRY, type Shape } from './shape.ts';
 
 const PATIENT = { timeoutMs: 360_000 };
 
@@ -23,7 +22,7 @@ export interface Variation {
 export async function formCluster(
   first: LabNode,
   others: LabNode[],
-  version: string,
+  shape: Shape,
   variation: Variation = { configFile: '/root/kubeadm.yaml' },
 ): Promise<void> {
   const { configFile, patches } = variation;
@@ -32,7 +31,7 @@ export async function formCluster(
   const workers = others.filter((node) => node.role === 'worker');
 
   await step(`kubeadm init on ${first.name}`, async () => {
-    const documents = configuration(first, version, certificateKey, variation);
+    const documents = configuration(first, shape, certificateKey, variation);
     const stdin = documents.map((each) => `---\n${stringify(each, { version: '1.1' })}`).join('');
     await settleAll([first, ...controlPlanes].map((node) => node.run(`cat >${configFile}`, { stdin })));
     const upload = controlPlanes.length > 0 ? '--upload-certs' : '';
@@ -44,7 +43,7 @@ export async function formCluster(
   if (others.length === 0) return;
 
   await step(`kubeadm join on ${others.map((node) => node.name).join(', ')}`, async () => {
-    const skip = needsCrictl(version) ? '--skip-phases=preflight' : '';
+    const skip = needsCrictl(shape.version) ? '--skip-phases=preflight' : '';
     const socket = first.runtime.name === 'docker' ? `--cri-socket ${CRI_DOCKERD_SOCKET}` : '';
     const join = `${await first.run('kubeadm token create --print-join-command')} ${skip} ${socket}`;
     const joinControlPlanes = async () => {
@@ -65,7 +64,7 @@ function needsCrictl(version: string): boolean {
 
 function configuration(
   first: LabNode,
-  version: string,
+  { version, etcd }: Shape,
   certificateKey: string,
   { cluster, patches }: Variation,
 ): object[] {
@@ -87,7 +86,7 @@ function configuration(
       kubernetesVersion: `v${version}`,
       controlPlaneEndpoint: `${first.address}:6443`,
       imageRepository: REGISTRY,
-      etcd: { local: { imageTag: ETCD_TAG } },
+      etcd: { local: { imageTag: `${etcd}-0` } },
       ...(isV1beta4 && { dns: { disabled: true }, proxy: { disabled: true } }),
       ...cluster,
     },

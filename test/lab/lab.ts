@@ -6,6 +6,7 @@ import { criDockerd, hasCrioBundles, publishCrioBundles, requireCrioBundle } fro
 import { publishEtcdReleases } from './cache/etcd-releases.ts';
 import { nginxImage, publishPackages, withDocker, withExtras } from './cache/extras.ts';
 import { publishDocker, publishRuntimeReleases } from './cache/runtime-releases.ts';
+import { etcdImage } from './cache/stacked-etcd.ts';
 import { AGENT_TAG, gatherSupplies, PAUSE_TAG, type Supplies } from './cache/supplies.ts';
 import { attempt, type CommandOptions, type Outcome, requireSuccess } from './command.ts';
 import { saveEvidence } from './evidence.ts';
@@ -57,7 +58,7 @@ export class Lab {
   /** Brings up a fresh cluster, in place of whatever an earlier run left. */
   static async up(wanted: Partial<Shape> = {}): Promise<Lab> {
     const lab = new Lab(completeShape(wanted));
-    const { version, targets, runtime, runtimeReleases, kubespray, packages, rke, images } = lab.shape;
+    const { version, targets, etcd, runtime, runtimeReleases, kubespray, packages, rke, images } = lab.shape;
     requireSuitableHost();
     if (runtime.name === 'cri-o') requireCrioBundle(runtime.version);
     if (runtime.name === 'docker' && !rke && !criDockerd()) {
@@ -69,6 +70,7 @@ export class Lab {
       await tearDown();
       const versions = [...new Set([version, ...targets])];
       const supplies = await gatherSupplies(versions, !rke);
+      supplies.imageStores.push(await etcdImage(etcd, supplies.debian));
       if (runtimeReleases) await publishRuntimeReleases(supplies.debian);
       if (runtime.name === 'cri-o') await publishCrioBundles();
       if (kubespray) {
@@ -180,8 +182,8 @@ export class Lab {
         );
       }
       if (shape.rke) await formRkeCluster(nodes, shape);
-      else if (shape.kubespray) await formKubesprayCluster(machines, shape.version, shape.kubespray.etcd);
-      else await formCluster(this.node('cp1'), nodes.slice(1), shape.version);
+      else if (shape.kubespray) await formKubesprayCluster(machines, shape, shape.kubespray.etcd);
+      else await formCluster(this.node('cp1'), nodes.slice(1), shape);
       await step('wait until ready', () => this.waitUntilReady());
     } catch (error) {
       await this.keepEvidence('up');

@@ -1,3 +1,4 @@
+import { ETCD } from './cache/etcd-releases.ts';
 import { CONTAINERD, type RuntimeChoice } from './runtime/choice.ts';
 
 export interface Shape {
@@ -7,6 +8,8 @@ export interface Shape {
   version: string;
   /** Further versions to put in the mirror and the image registry. */
   targets: string[];
+  /** The version of stacked etcd. kubeadm is pinned to it, so an upgrade asks for no other. */
+  etcd: string;
   /** The container runtime that every node starts on. */
   runtime: RuntimeChoice;
   /** Whether the mirror gets containerd, runc and crun. It does anyway for containerd from release files. */
@@ -45,7 +48,7 @@ const KUBERNETES = {
 export function completeShape(wanted: Partial<Shape>): Shape {
   const { controlPlanes = 1, workers = 2, runtime = { name: wanted.rke ? 'docker' : 'containerd' } } = wanted;
   const usual = KUBERNETES[wanted.rke ? 'rke' : runtime.name];
-  const { version = usual.version, targets = usual.targets } = wanted;
+  const { version = usual.version, targets = usual.targets, etcd = ETCD.older } = wanted;
   requireCount('control planes', controlPlanes, 1, 9);
   requireCount('workers', workers, 0, 200);
   for (const each of [version, ...targets]) {
@@ -57,7 +60,7 @@ export function completeShape(wanted: Partial<Shape>): Shape {
     throw new Error(`The lab has no containerd ${containerd}, only ${known.join(', ')}.`);
   }
   const runtimeReleases = containerd !== undefined || (wanted.runtimeReleases ?? false);
-  return { ...wanted, controlPlanes, workers, version, targets, runtime, runtimeReleases };
+  return { ...wanted, controlPlanes, workers, version, targets, etcd, runtime, runtimeReleases };
 }
 
 /** cp1, cp2, … from 10.77.0.11, then w1, w2, … from 10.77.0.21, then e1, e2, … from 10.77.0.231. */

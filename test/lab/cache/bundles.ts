@@ -1,4 +1,4 @@
-// No package has CRI-O or cri-dockerd, so they come from a folder of the user's.
+// What neither Debian nor conda-forge has comes from a folder of the user's.
 import { existsSync, readdirSync } from 'node:fs';
 import { copyFile, mkdir, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
@@ -15,6 +15,12 @@ export function hasCrioBundles(...versions: string[]): boolean {
 export function criDockerd(): string | undefined {
   const program = join(givenFolder(), 'cri-dockerd');
   return givenFolder() && existsSync(program) ? program : undefined;
+}
+
+/** The folder of that release's programs, if BELAY_LAB_BUNDLES has it. */
+export function givenPrograms(project: 'kubernetes' | 'etcd', version: string): string | undefined {
+  const folder = join(givenFolder(), `${project}-${version}`);
+  return givenFolder() && existsSync(folder) ? folder : undefined;
 }
 
 export function requireCrioBundle(version: string): void {

@@ -3,12 +3,11 @@ import { join } from 'node:path';
 import { run } from '../command.ts';
 import { requireMicromamba } from '../host.ts';
 import { paths, source } from '../layout.ts';
+import { givenPrograms } from './bundles.ts';
 import { cached, entryFor, runInstaller, scratchFolder } from './entry.ts';
 import { sha256Of, writeImage } from './image.ts';
 
 export const NODE_BINARIES = ['kubeadm', 'kubelet', 'kubectl'];
-/** The version in Debian 13. kubeadm is pinned to it, so an upgrade asks for no other. */
-export const ETCD_TAG = '3.5.16-0';
 export const PAUSE_TAG = '3.10';
 /** kubeadm reads CoreDNS's version from its tag. The image only sleeps. */
 export const CORE_DNS_TAG = 'v1.11.1';
@@ -32,13 +31,15 @@ export async function gatherSupplies(versions: string[], forKubeadm = true): Pro
   const debian = await cached(entryFor('debian', 'cache/debian.sh'), (draft) =>
     runInstaller(['bash', source('cache/debian.sh'), draft]),
   );
-  const imageStores = [await baseImages(debian)];
+  const imageStores = [await baseImages()];
   for (const version of forKubeadm ? versions : [])
     imageStores.push(await controlPlaneImages(version, debian));
   return { debian, imageStores };
 }
 
 export async function kubernetesBinaries(version: string): Promise<string> {
+  const given = givenPrograms('kubernetes', version);
+  if (given) return given;
   const folder = await cached(join(paths.cache, `kubernetes-${version}`), async (draft) => {
     requireMicromamba();
     const packages = ['client', 'node', 'server'].map((part) => `kubernetes-${part}==${version}`);
@@ -58,14 +59,14 @@ function publishRelease(version: string): Promise<string> {
   });
 }
 
-function baseImages(debian: string): Promise<string> {
+function baseImages(): Promise<string> {
   return cached(
     entryFor('images-base', ...IMAGE_RECIPES, 'cache/pause.c', 'cache/agent.c'),
     async (store) => {
       await writeImage(store, {
         name: 'pause',
         // Each kubeadm release pulls the tag that it was built with.
-        tags: ['3.5', '3.6', '3.9', PAUSE_TAG, '3.10.1'],
+        tags: ['3.5', '3.6', '3.9', PAUSE_TAG, '3.10.1', '3.10.2'],
         files: { '/pause': await compile('pause') },
         config: { Entrypoint: ['/pause'], User: '65535:65535' },
       });
@@ -80,16 +81,6 @@ function baseImages(debian: string): Promise<string> {
         tags: [AGENT_TAG],
         files: { '/agent': await compile('agent') },
         config: { Entrypoint: ['/agent'], User: '65535:65535' },
-      });
-      await writeImage(store, {
-        name: 'etcd',
-        tags: [ETCD_TAG],
-        files: {
-          '/usr/local/bin/etcd': join(debian, 'usr/bin/etcd'),
-          '/usr/local/bin/etcdctl': join(debian, 'usr/bin/etcdctl'),
-          '/usr/local/bin/etcdutl': join(debian, 'usr/bin/etcdutl'),
-          ...cLibrary(debian),
-        },
       });
     },
   );

@@ -5,7 +5,7 @@ import { formCluster } from '../kubeadm.ts';
 import type { LabNode } from '../node.ts';
 import { step } from '../progress.ts';
 import { settleAll } from '../settle.ts';
-import { REGISTRY } from '../shape.ts';
+import { REGISTRY, type Shape } from '../shape.ts';
 import { CORE_DNS, NGINX_PROXY } from './addons.ts';
 import { ETCD_CERTS, formEtcd } from './etcd.ts';
 import { kubeletFiles } from './kubelet.ts';
@@ -13,11 +13,8 @@ import { kubeletFiles } from './kubelet.ts';
 export const KUBEADM_CONFIG = '/etc/kubernetes/kubeadm-config.yaml';
 export const PATCHES = '/etc/kubernetes/patches';
 
-export async function formKubesprayCluster(
-  machines: LabNode[],
-  version: string,
-  etcd: string,
-): Promise<void> {
+export async function formKubesprayCluster(machines: LabNode[], shape: Shape, etcd: string): Promise<void> {
+  const { version } = shape;
   const members = machines.filter(({ role }) => role !== 'worker');
   const nodes = machines.filter(({ role }) => role !== 'etcd');
   const [first, ...others] = nodes as [LabNode, ...LabNode[]];
@@ -41,7 +38,7 @@ export async function formKubesprayCluster(
     networking: { podSubnet: '10.78.0.0/16' },
     proxy: undefined,
   };
-  await formCluster(first, others, version, { configFile: KUBEADM_CONFIG, cluster, patches: PATCHES });
+  await formCluster(first, others, shape, { configFile: KUBEADM_CONFIG, cluster, patches: PATCHES });
 
   await step('add the balancers and addons', async () => {
     await settleAll(nodes.map((node) => reachApiLocally(node, nodes)));
