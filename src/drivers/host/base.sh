@@ -29,11 +29,23 @@ private_folder() {
   (umask 077 && mkdir -p "$@")
 }
 
+# flush PATH... writes these files, and those in these folders, to the disk, and nothing else: a stuck mount would hang
+# a flush of everything, which is what the sync of uutils does without -d.
+flush() {
+  find "$@" -type f -exec sync -d {} +
+}
+
 # Writes standard input to a file. A crash leaves the old content or the new, never a part.
 write_file() {
   cat >"$1.$$"
-  sync "$1.$$"
+  flush "$1.$$"
   mv -f "$1.$$" "$1"
+}
+
+# write_input FILE LIKE writes INPUT. The file gets the owner and mode of LIKE, if that exists.
+write_input() {
+  [ ! -f "$2" ] || cp -p "$2" "$1.$$"
+  printf %s "$INPUT" | write_file "$1"
 }
 
 # replace_file FROM TO [LIKE]. A rename, which also works on a program that is running.
@@ -42,7 +54,7 @@ replace_file() {
   mkdir -p "${2%/*}"
   rm -f "$2.belay-new"
   cp -pP "$1" "$2.belay-new"
-  [ -L "$2.belay-new" ] || sync "$2.belay-new"
+  flush "$2.belay-new"
   label_and_rename "$2.belay-new" "$2" "${3:-}"
 }
 
@@ -141,6 +153,6 @@ build_once() (
   rm -rf "$built.new"
   private_folder "$built.new"
   "$builder" "$built.new" "$@"
-  find "$built.new" -type f -exec sync {} +
+  flush "$built.new"
   mv "$built.new" "$built"
 )

@@ -65,7 +65,7 @@ export class Remote {
         rest.failsAs,
       );
     }
-    const stdin = input === undefined ? PROGRAM : `${PROGRAM}\nINPUT=${quote([input])}\n`;
+    const stdin = input === undefined ? PROGRAM : programWith(input);
     return this.run(what, [...RUN_PROGRAM, ...words], { ...rest, stdin });
   }
 
@@ -110,10 +110,8 @@ export class Remote {
 
   /** For text that may hold a secret, and so is no argument. It gets the owner and mode of `like`, if that exists. */
   async write(remotePath: string, content: string, like = ''): Promise<void> {
-    const script =
-      'if [ -f "$2" ]; then cp -p "$2" "$1.$$"; fi; cat >"$1.$$"; sync "$1.$$"; mv -f "$1.$$" "$1"';
-    await this.run(`writing ${remotePath}`, ['sh', '-ec', script, 'belay', remotePath, like], {
-      stdin: content,
+    await this.run(`writing ${remotePath}`, [...RUN_PROGRAM, 'write_input', remotePath, like], {
+      stdin: programWith(content),
       failsAs: 'blocked',
     });
   }
@@ -134,6 +132,10 @@ export class Remote {
       failsAs,
     );
   }
+}
+
+function programWith(input: string): string {
+  return `${PROGRAM}\nINPUT=${quote([input])}\n`;
 }
 
 function checked(what: string, result: RunResult, failsAs: ErrorKind = 'undecided'): RunResult {

@@ -14,7 +14,7 @@ keep_files() {
     [ -f "$file" ] || continue
     mkdir -p "$1${file%/*}"
     cp -pL "$file" "$1$file"
-    sync "$1$file"
+    flush "$1$file"
   done
 }
 
@@ -74,7 +74,7 @@ begin_snapshot() {
 }
 
 end_snapshot() {
-  find "$(snapshot_of "$1").new" -type f -exec sync {} +
+  flush "$(snapshot_of "$1").new"
   rm -rf "$(snapshot_of "$1")"
   mv "$(snapshot_of "$1").new" "$(snapshot_of "$1")"
   keep_first_snapshot "$1"

@@ -119,7 +119,7 @@ open_release() {
       rm -rf "$release.unpacked"
       private_folder "$release.unpacked"
       tar -x -z --no-same-owner --no-same-permissions -f "$release" -C "$release.unpacked"
-      find "$release.unpacked" -type f -exec sync {} +
+      flush "$release.unpacked"
       sha256sum <"$release" >"$release.unpacked/sha256"
     fi
     find "$release.unpacked" -type f \( -path '*.unpacked*/bin/*' -o -path '*.unpacked/docker/*' \) | sed 's/^/file=/'
