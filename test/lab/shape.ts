@@ -18,6 +18,8 @@ export interface Shape {
   kubespray?: { etcd: string; etcdMachines: number };
   /** Runs everything in Docker's containers, as RKE1 does. */
   rke?: boolean;
+  /** With false, kubeadm installs neither CoreDNS nor kube-proxy. */
+  addons?: boolean;
   /** Whether the nodes can be made to boot images with BusyBox. */
   images?: boolean;
   /** The nodes that get Kubernetes from packages, by name. */
