@@ -10,6 +10,7 @@ mount --bind /etc/resolv.conf "$root/etc/resolv.conf"
 [[ ! -f $root/etc/hosts ]] || mount --bind /etc/hosts "$root/etc/hosts"
 
 printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$root/usr/sbin/policy-rc.d"
+[[ ${packages[0]} != --target-release=sid ]] || sed -i 'p; s/ trixie / sid /' "$root/etc/apt/sources.list"
 chroot "$root" apt-get update
 DEBIAN_FRONTEND=noninteractive chroot "$root" apt-get install --yes --no-install-recommends "${packages[@]}"
 chroot "$root" systemctl mask nginx.service dnf-makecache.timer

@@ -16,8 +16,14 @@ const NGINX_PACKAGES = ['nginx', 'libnginx-mod-stream'];
 
 /** The nodes' root file system, with nginx and what builds, signs and installs packages. */
 export function withExtras(debian: string): Promise<string> {
-  const packaging = ['dnf', 'dnf-plugins-core', 'rpm', 'createrepo-c', 'apt-utils', 'gpg', 'gpg-agent'];
-  return withPackages(debian, 'extras', [...packaging, ...NGINX_PACKAGES]);
+  const managers = ['dnf', 'dnf-plugins-core', 'zypper', 'rpm', 'cpio'];
+  const publishing = ['createrepo-c', 'apt-utils', 'gpg', 'gpg-agent'];
+  return withPackages(debian, 'extras', [...managers, ...publishing, ...NGINX_PACKAGES]);
+}
+
+/** The nodes' root file system with dnf 5, which only Debian's unstable suite has. */
+export function withDnf5(debian: string): Promise<string> {
+  return withPackages(debian, 'dnf5', ['--target-release=sid', 'dnf5', 'rpm']);
 }
 
 /** The same with Docker, the library that its older releases need, and what the lab's images are made of. */
@@ -26,7 +32,7 @@ export function withDocker(debian: string): Promise<string> {
   return withPackages(debian, 'docker', [...docker, 'busybox-static', ...NGINX_PACKAGES]);
 }
 
-function withPackages(debian: string, name: string, packages: string[]): Promise<string> {
+export function withPackages(debian: string, name: string, packages: string[]): Promise<string> {
   return cached(
     entryFor(`debian-${name}`, 'cache/debian.sh', 'cache/debian-extras.sh', 'cache/extras.ts'),
     (draft) => runInstaller(['bash', source('cache/debian-extras.sh'), debian, draft, ...packages]),
