@@ -65,7 +65,7 @@ accept_upload() {
     die "$1 did not arrive whole"
   fi
   chmod 755 "$2"
-  [ -n "$SCRATCH" ] || sync "$2"
+  [ -n "$SCRATCH" ] || flush "$2"
   mv -f "$2" "$(staged_path "$1")"
 }
 

@@ -61,7 +61,7 @@ stage_packages() {
   for name in $names; do stage_from_package "$name"; done
   rm -rf "$PACKAGES/work"
   echo "$2" >"$PACKAGES/minor"
-  sync -f "$PACKAGES"
+  flush "$PACKAGES"
   echo "$aim" | write_file "$PACKAGES/aim"
 }
 

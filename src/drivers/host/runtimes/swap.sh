@@ -101,7 +101,7 @@ change_file() {
       echo "$2" >>"$journal/added"
     fi
     echo "$2" >>"$journal/changes"
-    find "$journal" -type f -exec sync {} +
+    flush "$journal"
   fi
   replace_file "$@"
 }
