@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import semver from 'semver';
 import { stringify } from 'yaml';
+import { inKubeSystem, KUBE_PROXY_CONFIGURATION, replaceCorefile } from './addons.ts';
 import { paths } from './layout.ts';
 import type { LabNode } from './node.ts';
 import { step } from './progress.ts';
@@ -16,6 +17,8 @@ export interface Variation {
   configFile: string;
   cluster?: object;
   patches?: string;
+  /** The layout installs CoreDNS itself. */
+  hasOwnDns?: boolean;
 }
 
 /** Makes a cluster of booted nodes, and writes the administrator's kubeconfig. */
@@ -25,10 +28,10 @@ export async function formCluster(
   shape: Shape,
   variation: Variation = { configFile: '/root/kubeadm.yaml' },
 ): Promise<void> {
-  const { configFile, patches } = variation;
+  const { configFile } = variation;
   const certificateKey = randomBytes(32).toString('hex');
   const controlPlanes = others.filter((node) => node.role === 'control-plane');
-  const workers = others.filter((node) => node.role === 'worker');
+  const addons = addonsOf(shape, variation);
 
   await step(`kubeadm init on ${first.name}`, async () => {
     const documents = configuration(first, shape, certificateKey, variation);
@@ -39,9 +42,24 @@ export async function formCluster(
     await writeFile(paths.kubeconfig, `${await first.run('cat /etc/kubernetes/admin.conf')}\n`, {
       mode: 0o600,
     });
+    if (addons.coreDns) await replaceCorefile(first);
   });
-  if (others.length === 0) return;
+  if (others.length > 0) await joinNodes(first, others, shape, certificateKey, variation);
+  await step('wait for the addons', async () => {
+    if (addons.kubeProxy) await inKubeSystem(first, 'rollout status daemonset/kube-proxy');
+    if (addons.coreDns) await inKubeSystem(first, 'rollout status deployment/coredns');
+  });
+}
 
+async function joinNodes(
+  first: LabNode,
+  others: LabNode[],
+  shape: Shape,
+  certificateKey: string,
+  { patches }: Variation,
+): Promise<void> {
+  const controlPlanes = others.filter((node) => node.role === 'control-plane');
+  const workers = others.filter((node) => node.role === 'worker');
   await step(`kubeadm join on ${others.map((node) => node.name).join(', ')}`, async () => {
     const skip = needsCrictl(shape.version) ? '--skip-phases=preflight' : '';
     const socket = first.runtime.name === 'docker' ? `--cri-socket ${CRI_DOCKERD_SOCKET}` : '';
@@ -57,17 +75,19 @@ export async function formCluster(
   });
 }
 
+function addonsOf({ addons = true }: Shape, { hasOwnDns }: Variation) {
+  return { kubeProxy: addons, coreDns: addons && !hasOwnDns };
+}
+
 /** For its preflight checks. The lab has none, unless CRI-O's bundle brings it. */
 function needsCrictl(version: string): boolean {
   return semver.lt(version, '1.31.0');
 }
 
-function configuration(
-  first: LabNode,
-  { version, etcd }: Shape,
-  certificateKey: string,
-  { cluster, patches }: Variation,
-): object[] {
+function configuration(first: LabNode, shape: Shape, certificateKey: string, variation: Variation): object[] {
+  const { version, etcd } = shape;
+  const { cluster, patches } = variation;
+  const { coreDns, kubeProxy } = addonsOf(shape, variation);
   const isV1beta4 = semver.gte(version, '1.31.0');
   const apiVersion = `kubeadm.k8s.io/${isV1beta4 ? 'v1beta4' : 'v1beta3'}`;
   return [
@@ -78,7 +98,11 @@ function configuration(
       certificateKey,
       ...(first.runtime.name === 'docker' && { nodeRegistration: { criSocket: CRI_DOCKERD_SOCKET } }),
       ...(patches && { patches: { directory: patches } }),
-      skipPhases: ['addon/coredns', 'addon/kube-proxy', ...(needsCrictl(version) ? ['preflight'] : [])],
+      skipPhases: [
+        ...(coreDns ? [] : ['addon/coredns']),
+        ...(kubeProxy ? [] : ['addon/kube-proxy']),
+        ...(needsCrictl(version) ? ['preflight'] : []),
+      ],
     },
     {
       apiVersion,
@@ -87,7 +111,7 @@ function configuration(
       controlPlaneEndpoint: `${first.address}:6443`,
       imageRepository: REGISTRY,
       etcd: { local: { imageTag: `${etcd}-0` } },
-      ...(isV1beta4 && { dns: { disabled: true }, proxy: { disabled: true } }),
+      ...(isV1beta4 && { dns: { disabled: !coreDns }, proxy: { disabled: !kubeProxy } }),
       ...cluster,
     },
     {
@@ -99,5 +123,6 @@ function configuration(
       imageGCHighThresholdPercent: 100,
       evictionHard: { 'imagefs.available': '0%', 'nodefs.available': '0%', 'nodefs.inodesFree': '0%' },
     },
+    KUBE_PROXY_CONFIGURATION,
   ];
 }

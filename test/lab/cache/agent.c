@@ -1,6 +1,5 @@
 // The program in the lab's agent image:
 //   serve PORT        answers every TCP connection with HTTP 200
-//   dns [ADDRESS]     answers every A query on UDP port 53 with ADDRESS (default 10.96.0.1)
 //   cni-agent [TEXT]  serves on port 9879, but fails while the node's runtime has TEXT in its identity
 #define _GNU_SOURCE
 #include <arpa/inet.h>
@@ -14,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { CNI_HEALTH_PORT = 9879, DNS_HEADER = 12 };
+enum { CNI_HEALTH_PORT = 9879 };
 
 static void fail(const char *what) {
   perror(what);
@@ -26,12 +25,12 @@ static void stop(int signal) {
   _exit(0);
 }
 
-static int bound_socket(int type, int port) {
+static int listen_on(int port) {
   struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(port)};
-  int fd = socket(AF_INET, type | SOCK_CLOEXEC, 0), on = 1;
+  int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), on = 1;
   setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   if (bind(fd, (struct sockaddr *)&address, sizeof address)) fail("bind");
-  if (type == SOCK_STREAM && listen(fd, 64)) fail("listen");
+  if (listen(fd, 64)) fail("listen");
   return fd;
 }
 
@@ -48,28 +47,6 @@ static void answer_http(int listener) {
   if (is_readable(client, 200)) recv(client, request, sizeof request, 0);
   send(client, response, sizeof response - 1, MSG_NOSIGNAL);
   close(client);
-}
-
-static void answer_dns(int fd, in_addr_t address) {
-  // A pointer to the question's name, type A, class IN, 30 seconds to live, 4 bytes of data.
-  static const unsigned char record[] = {0xc0, DNS_HEADER, 0, 1, 0, 1, 0, 0, 0, 30, 0, 4};
-  unsigned char packet[512 + sizeof record + sizeof address];
-  struct sockaddr_in peer;
-  socklen_t peer_size = sizeof peer;
-  ssize_t size = recvfrom(fd, packet, 512, 0, (struct sockaddr *)&peer, &peer_size), end = DNS_HEADER;
-  while (end < size && packet[end]) end += packet[end] + 1;
-  end += 5; // the name's last byte, the type and the class
-  if (end > size) return;
-
-  int is_a = packet[end - 4] == 0 && packet[end - 3] == 1;
-  const unsigned char header[] = {0x84 | (packet[2] & 1), 0x80, 0, 1, 0, is_a, 0, 0, 0, 0};
-  memcpy(packet + 2, header, sizeof header);
-  if (is_a) {
-    memcpy(packet + end, record, sizeof record);
-    memcpy(packet + end + sizeof record, &address, sizeof address);
-    end += sizeof record + sizeof address;
-  }
-  sendto(fd, packet, end, 0, (struct sockaddr *)&peer, peer_size);
 }
 
 static void read_text(const char *path, char *text, size_t room) {
@@ -128,7 +105,7 @@ static void cni_agent(const char *refused) {
   for (int listener = -1, checked = 0;;) {
     int pid = refused ? runtime_pid() : 0;
     if (pid && pid != checked) refuse_runtime(checked = pid, refused);
-    if (listener < 0) listener = bound_socket(SOCK_STREAM, CNI_HEALTH_PORT);
+    if (listener < 0) listener = listen_on(CNI_HEALTH_PORT);
     if (is_readable(listener, 2000)) answer_http(listener);
   }
 }
@@ -140,10 +117,8 @@ int main(int argc, char **argv) {
   signal(SIGTERM, stop);
 
   if (!strcmp(mode, "serve") && argument)
-    for (int listener = bound_socket(SOCK_STREAM, atoi(argument));;) answer_http(listener);
-  if (!strcmp(mode, "dns"))
-    for (int fd = bound_socket(SOCK_DGRAM, 53);;) answer_dns(fd, inet_addr(argument ? argument : "10.96.0.1"));
+    for (int listener = listen_on(atoi(argument));;) answer_http(listener);
   if (!strcmp(mode, "cni-agent")) cni_agent(argument);
-  fputs("usage: agent serve PORT | dns [ADDRESS] | cni-agent [TEXT]\n", stderr);
+  fputs("usage: agent serve PORT | cni-agent [TEXT]\n", stderr);
   return 2;
 }

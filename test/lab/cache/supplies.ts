@@ -3,14 +3,13 @@ import { join } from 'node:path';
 import { run } from '../command.ts';
 import { requireMicromamba } from '../host.ts';
 import { paths, source } from '../layout.ts';
+import { addonImages } from './addons.ts';
 import { givenPrograms } from './bundles.ts';
 import { cached, entryFor, runInstaller, scratchFolder } from './entry.ts';
 import { sha256Of, writeImage } from './image.ts';
 
 export const NODE_BINARIES = ['kubeadm', 'kubelet', 'kubectl'];
 export const PAUSE_TAG = '3.10';
-/** kubeadm reads CoreDNS's version from its tag. The image only sleeps. */
-export const CORE_DNS_TAG = 'v1.11.1';
 export const AGENT_TAG = '1';
 
 const COMPONENTS = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
@@ -32,8 +31,10 @@ export async function gatherSupplies(versions: string[], forKubeadm = true): Pro
     runInstaller(['bash', source('cache/debian.sh'), draft]),
   );
   const imageStores = [await baseImages()];
-  for (const version of forKubeadm ? versions : [])
+  for (const version of forKubeadm ? versions : []) {
     imageStores.push(await controlPlaneImages(version, debian));
+    imageStores.push(await addonImages(version, await kubernetesBinaries(version), debian));
+  }
   return { debian, imageStores };
 }
 
@@ -71,12 +72,6 @@ function baseImages(): Promise<string> {
         config: { Entrypoint: ['/pause'], User: '65535:65535' },
       });
       await writeImage(store, {
-        name: 'coredns',
-        tags: [CORE_DNS_TAG],
-        files: { '/pause': await compile('pause') },
-        config: { Entrypoint: ['/pause'] },
-      });
-      await writeImage(store, {
         name: 'agent',
         tags: [AGENT_TAG],
         files: { '/agent': await compile('agent') },
@@ -93,11 +88,8 @@ async function compile(name: string): Promise<string> {
 }
 
 function controlPlaneImages(version: string, debian: string): Promise<string> {
-  return cached(entryFor(`images-${version}`, ...IMAGE_RECIPES, 'cache/pause.c'), async (store) => {
+  return cached(entryFor(`images-${version}`, ...IMAGE_RECIPES), async (store) => {
     const binaries = await kubernetesBinaries(version);
-    // A stand-in that sleeps: the real one would change the host's connection tracking.
-    const files = { '/usr/local/bin/kube-proxy': await compile('pause') };
-    await writeImage(store, { name: 'kube-proxy', tags: [`v${version}`], files });
     for (const name of COMPONENTS) {
       const files = { [`/usr/local/bin/${name}`]: join(binaries, name), ...cLibrary(debian) };
       await writeImage(store, { name, tags: [`v${version}`], files });

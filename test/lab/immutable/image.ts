@@ -30,10 +30,10 @@ const CAPABILITIES = [
   'NET_BIND_SERVICE NET_ADMIN NET_RAW SYS_CHROOT SYS_PTRACE SYS_ADMIN',
 ].flatMap((names) => names.split(' ').map((name) => `CAP_${name}`));
 
-/** kubeadm's manifests mount these, and cannot make them on a read-only root. */
+/** kubeadm's manifests and kube-proxy mount these, and cannot make them on a read-only root. */
 const HOST_PATHS = [
   ...['etc', 'usr/share', 'usr/local/share'].map((folder) => `${folder}/ca-certificates`),
-  ...['etc/ssl/certs', 'usr/libexec/kubernetes/kubelet-plugins/volume/exec'],
+  ...['etc/ssl/certs', 'lib/modules', 'usr/libexec/kubernetes/kubelet-plugins/volume/exec'],
 ];
 
 const KUBELET_CONFIG = {

@@ -7,8 +7,6 @@ for folder in /run /tmp; do mount -t tmpfs tmpfs $folder; done
 mount --make-rshared /
 mkdir -p /var/log /run/sshd /var/lib/kubelet
 ln -s ../run /var/run
-# The lab's Services are routed by its first node.
-ip route add 10.96.0.0/16 via 10.77.0.11 || true
 
 containerd --config /etc/system-containerd.toml >/var/log/containerd.log 2>&1 &
 until ctr version >/dev/null 2>&1; do sleep 0.1; done

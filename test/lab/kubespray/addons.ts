@@ -1,22 +1,46 @@
-import { CORE_DNS_TAG } from '../cache/supplies.ts';
+import { COREFILE } from '../addons.ts';
+import { KUBESPRAY_CORE_DNS_TAG } from '../cache/addons.ts';
 import { REGISTRY } from '../shape.ts';
 
+export const CLUSTER_DNS = '10.96.0.3';
+
+const RBAC = 'rbac.authorization.k8s.io';
+const role = { kind: 'ClusterRole', name: 'system:coredns' };
 const metadata = { name: 'coredns', namespace: 'kube-system', labels: { 'k8s-app': 'kube-dns' } };
 
-/** Objects with the names of CoreDNS's, which differ from kubeadm's. The pod only sleeps. */
+/** Objects with the names of CoreDNS's, which differ from kubeadm's. */
 export const CORE_DNS = [
   { apiVersion: 'v1', kind: 'ServiceAccount', metadata },
+  {
+    apiVersion: `${RBAC}/v1`,
+    kind: role.kind,
+    metadata: { name: role.name },
+    rules: [
+      {
+        apiGroups: ['', 'discovery.k8s.io'],
+        resources: ['endpoints', 'endpointslices', 'services', 'pods', 'namespaces'],
+        verbs: ['list', 'watch'],
+      },
+    ],
+  },
+  {
+    apiVersion: `${RBAC}/v1`,
+    kind: 'ClusterRoleBinding',
+    metadata: { name: role.name },
+    roleRef: { apiGroup: RBAC, ...role },
+    subjects: [{ kind: 'ServiceAccount', name: metadata.name, namespace: metadata.namespace }],
+  },
   {
     apiVersion: 'v1',
     kind: 'ConfigMap',
     metadata,
-    data: { Corefile: '.:53 {\n    errors\n    cache 17\n}\n' },
+    data: { Corefile: COREFILE.replace('errors', 'errors\n    cache 17') },
   },
   {
     apiVersion: 'v1',
     kind: 'Service',
     metadata,
-    spec: { clusterIP: '10.96.0.3', selector: metadata.labels, ports: [{ port: 53, protocol: 'UDP' }] },
+    spec: { clusterIP: CLUSTER_DNS, selector: metadata.labels, ports: [{ port: 53, protocol: 'UDP' }] },
   },
   {
     apiVersion: 'apps/v1',
@@ -28,7 +52,18 @@ export const CORE_DNS = [
         metadata: { labels: metadata.labels, annotations: { createdby: 'kubespray' } },
         spec: {
           tolerations: [{ key: 'node-role.kubernetes.io/control-plane', effect: 'NoSchedule' }],
-          containers: [{ name: 'coredns', image: `${REGISTRY}/coredns:${CORE_DNS_TAG}` }],
+          serviceAccountName: metadata.name,
+          dnsPolicy: 'Default',
+          containers: [
+            {
+              name: 'coredns',
+              image: `${REGISTRY}/coredns:${KUBESPRAY_CORE_DNS_TAG}`,
+              args: ['-conf', '/etc/coredns/Corefile'],
+              readinessProbe: { httpGet: { path: '/ready', port: 8181 }, periodSeconds: 2 },
+              volumeMounts: [{ name: 'config-volume', mountPath: '/etc/coredns' }],
+            },
+          ],
+          volumes: [{ name: 'config-volume', configMap: { name: metadata.name } }],
         },
       },
     },

@@ -5,7 +5,7 @@ import { formCluster } from '../kubeadm.ts';
 import type { LabNode } from '../node.ts';
 import { step } from '../progress.ts';
 import { settleAll } from '../settle.ts';
-import { REGISTRY, type Shape } from '../shape.ts';
+import type { Shape } from '../shape.ts';
 import { CORE_DNS, NGINX_PROXY } from './addons.ts';
 import { ETCD_CERTS, formEtcd } from './etcd.ts';
 import { kubeletFiles } from './kubelet.ts';
@@ -36,16 +36,20 @@ export async function formKubesprayCluster(machines: LabNode[], shape: Shape, et
     etcd: { external },
     apiServer: { certSANs: ['localhost', '127.0.0.1'], extraArgs },
     networking: { podSubnet: '10.78.0.0/16' },
-    proxy: undefined,
   };
-  await formCluster(first, others, shape, { configFile: KUBEADM_CONFIG, cluster, patches: PATCHES });
+  await formCluster(first, others, shape, {
+    configFile: KUBEADM_CONFIG,
+    cluster,
+    patches: PATCHES,
+    hasOwnDns: true,
+  });
 
   await step('add the balancers and addons', async () => {
     await settleAll(nodes.map((node) => reachApiLocally(node, nodes)));
     await first.run(`
-      kubeadm init phase addon kube-proxy --print-manifest --image-repository ${REGISTRY} --kubernetes-version v${version} \
-        --apiserver-advertise-address ${first.address} |
-        sed 's,server: .*,server: https://127.0.0.1:6443,' | kubectl create --filename -`);
+      kubectl --namespace kube-system get configmap kube-proxy --output yaml |
+        sed 's,server: .*,server: https://127.0.0.1:6443,' | kubectl replace --filename -
+      kubectl --namespace kube-system delete pods --selector k8s-app=kube-proxy`);
     await first.run('kubectl create --filename -', {
       stdin: JSON.stringify({ apiVersion: 'v1', kind: 'List', items: CORE_DNS }),
     });

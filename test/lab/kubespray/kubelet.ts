@@ -1,5 +1,6 @@
 import type { Files } from '../files.ts';
 import type { NodeSpec } from '../shape.ts';
+import { CLUSTER_DNS } from './addons.ts';
 
 /** The kubelet reads none of the files that kubeadm writes for it. */
 export function kubeletFiles({ name, address }: NodeSpec): Files {
@@ -26,6 +27,8 @@ export function kubeletFiles({ name, address }: NodeSpec): Files {
       'containerRuntimeEndpoint : unix:///var/run/containerd/containerd.sock',
       'cgroupDriver: systemd',
       'maxPods: 77',
+      'clusterDomain: cluster.local',
+      `clusterDNS: [${CLUSTER_DNS}]`,
       'rotateCertificates: true',
       'failSwapOn: False',
       'imageGCHighThresholdPercent: 100',

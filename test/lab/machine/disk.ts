@@ -56,7 +56,7 @@ export async function prepareDisk(node: NodeSpec, { debian, version, nodes }: Di
   );
 }
 
-/** There is no default route: a node reaches the bridge and the other nodes' pods, and nothing else. */
+/** There is no default route: a node reaches the bridge, Services and the other nodes' pods, and nothing else. */
 function wiring(node: NodeSpec, nodes: NodeSpec[]): Files {
   const octets = node.address.split('.').map((octet) => Number(octet).toString(16).padStart(2, '0'));
   const others = nodes.filter(({ name }) => name !== node.name);
@@ -66,6 +66,8 @@ function wiring(node: NodeSpec, nodes: NodeSpec[]): Files {
       'link set lo up',
       'link set eth0 up',
       `address add ${node.address}/24 dev eth0`,
+      // A node's own connections need some route before they reach kube-proxy's rules.
+      'route add 10.96.0.0/12 dev eth0',
       ...others.map((other) => `route add ${other.podSubnet} via ${other.address}`),
     ],
   };

@@ -39,9 +39,9 @@ withBundles('an upgrade of CRI-O', () => {
     const stopped = await lab
       .node('cp1')
       .run(
-        "journalctl --unit crio --output cat | grep -Eo 'Stopped container [0-9a-f]+: [a-z-]+/[a-z0-9-]+/(kube-dns|cni-agent|kube-apiserver|etcd)' | sed 's|.*/||' | uniq",
+        "journalctl --unit crio --output cat | grep -Eo 'Stopped container [0-9a-f]+: [a-z-]+/[a-z0-9-]+/(agent|cni-agent|kube-apiserver|etcd)' | sed 's|.*/||' | uniq",
       );
-    expect(stopped).toContain('kube-dns\ncni-agent\nkube-apiserver\netcd');
+    expect(stopped).toContain('agent\ncni-agent\nkube-apiserver\netcd');
     await expectNoMark(lab);
   });
 

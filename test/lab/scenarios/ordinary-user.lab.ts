@@ -7,7 +7,7 @@ import { expectNoMark, expectStatus, expectVersionEverywhere } from './support/c
 import { TO, useCluster } from './support/scenario.ts';
 import { deployWorkloads, podsOf } from './support/workloads.ts';
 
-const scenario = useCluster('ordinary-user');
+const scenario = useCluster('ordinary-user', { addons: false });
 const install = await installForAll();
 afterAll(() => rmSync(install.folder, { recursive: true }));
 
@@ -84,4 +84,10 @@ it('leaves every node on the target, and has run the hook as that user, on this 
   await expectNoMark(lab);
   const lines = new Set(readFileSync(inHome('hooks.log'), 'utf8').trim().split('\n'));
   expect([...lines]).toEqual(['cp1', 'w1', 'w2'].map((node) => `${ORDINARY} eu node/${node}`));
+});
+
+it('adds neither CoreDNS nor kube-proxy to a cluster that had none', async () => {
+  expect(await scenario.lab.kubectl('get', 'deployments,daemonsets', '-n', 'kube-system', '-o=name')).toBe(
+    '',
+  );
 });

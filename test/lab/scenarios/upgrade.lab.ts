@@ -1,11 +1,13 @@
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { V1Deployment } from '@kubernetes/client-node';
 import { describe, expect, it } from 'vitest';
 import { parse, stringify } from 'yaml';
+import { coreDnsTag } from '../cache/addons.ts';
 import { cutSsh } from '../faults.ts';
 import { waitFor } from '../lab.ts';
 import { expectNoMark, expectStatus, expectVersionEverywhere, invocationOf } from './support/checks.ts';
+import { expectServiceAcrossNodes } from './support/network.ts';
 import { TO, useCluster } from './support/scenario.ts';
 import { deployWorkloads } from './support/workloads.ts';
 
@@ -163,10 +165,20 @@ describe('an upgrade under load', () => {
     );
   });
 
-  it('adds neither CoreDNS nor kube-proxy', async () => {
-    expect(await scenario.lab.kubectl('get', 'deployments,daemonsets', '-n', 'kube-system', '-o=name')).toBe(
-      '',
+  it('has new pods of CoreDNS and kube-proxy, through which every node reaches a Service on another', async () => {
+    const { lab } = scenario;
+    const images = await lab.kubectl(
+      'get',
+      'pods',
+      '-n=kube-system',
+      '-l=k8s-app',
+      '-o=jsonpath={..spec..image}',
     );
+    expect(images.split(' ').map((image) => basename(image))).toEqual([
+      ...Array(2).fill(`coredns:${await coreDnsTag(TO)}`),
+      ...Array(3).fill(`kube-proxy:v${TO}`),
+    ]);
+    await expectServiceAcrossNodes(lab);
   });
 
   it('leaves nothing but snapshots, among them one of etcd that etcd can read', async () => {

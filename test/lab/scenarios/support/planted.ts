@@ -74,15 +74,11 @@ export async function plantOnHosts(lab: Lab) {
   await lab
     .node('w1')
     .run(`cp -p ${CONTAINERD_CONFIG} /root; sed -i '/SystemdCgroup/s/true/false/' ${CONTAINERD_CONFIG}`);
-  await lab.kubectl(
-    'create',
-    'deployment',
-    'coredns',
-    '-n',
-    'kube-system',
-    '--replicas=0',
-    '--image=coredns:v1.6.2-100',
-  );
+  // Paused, it starts no pod of this image.
+  const coreDns = ['deployment/coredns', '--namespace=kube-system'];
+  const image = await lab.kubectl('get', ...coreDns, '--output=jsonpath={.spec.template..image}');
+  await lab.kubectl('rollout', 'pause', ...coreDns);
+  await lab.kubectl('set', 'image', ...coreDns, 'coredns=coredns:v1.6.2-100');
   const undoings = [
     await editConfigMap(lab, 'kubelet-config', 'kubelet', { noSuchField: true }),
     await editConfigMap(lab, 'kubeadm-config', 'ClusterConfiguration', {
@@ -98,7 +94,8 @@ export async function plantOnHosts(lab: Lab) {
   return async () => {
     for (const [name, [, undo]] of Object.entries(ON_NODES)) await lab.node(name).run(undo);
     await lab.node('w1').run(`mv /root/config.toml ${CONTAINERD_CONFIG}`);
-    await lab.kubectl('delete', 'deployment', 'coredns', '-n', 'kube-system');
+    await lab.kubectl('set', 'image', ...coreDns, `coredns=${image}`);
+    await lab.kubectl('rollout', 'resume', ...coreDns);
     for (const undo of undoings) await undo();
   };
 }

@@ -3,17 +3,15 @@ import type { V1Node, V1Pod } from '@kubernetes/client-node';
 import { expect } from 'vitest';
 import { type Lab, type LabNode, waitFor } from '../../lab.ts';
 import { startCniAgent } from '../../workloads/daemon-sets.ts';
-import { routeService, startClusterDns } from '../../workloads/services.ts';
 import { runningVersion } from './checks.ts';
 import { deployWorkloads, setBudget } from './workloads.ts';
 
-/** Pods that a drain leaves, on both networks, with a Service and cluster DNS for canaries to reach. */
+/** Pods that a drain leaves, on both networks. */
 export async function deployNetwork(lab: Lab, failsUnder?: string) {
   await Promise.all([
     // With one worker, evicted pods have nowhere to go.
     deployWorkloads(lab).then(() => setBudget(lab, 0)),
     startCniAgent(lab, { failsUnder }),
-    startClusterDns(lab).then(() => routeService(lab, 'kubernetes')),
   ]);
 }
 
