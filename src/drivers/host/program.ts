@@ -1,45 +1,17 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 
-/** One file for each axis on which hosts differ, and the parts that all hosts share. */
-const FILES = [
-  'base.sh',
-  'batch.sh',
-  'facts.sh',
-  'kubelet.sh',
-  'guard.sh',
-  'snapshot.sh',
-  'origins.sh',
-  'machine.sh',
-  'network.sh',
-  'repairs.sh',
-  'preflight/conditions.sh',
-  'preflight/rehearsal.sh',
-  'cri/cri.sh',
-  'jobs/jobs.sh',
-  'jobs/systemd-run.sh',
-  'jobs/setsid.sh',
-  'supervisors/systemd.sh',
-  'supervisors/container.sh',
-  'supervisors/task.sh',
-  'supervisors/supervisor.sh',
-  'installers/binaries.sh',
-  'installers/packages.sh',
-  'installers/apt.sh',
-  'installers/dnf.sh',
-  'runtimes/runtime.sh',
-  'runtimes/swap.sh',
-  'runtimes/containerd.sh',
-  'runtimes/cri-o.sh',
-  'runtimes/docker.sh',
-  'control-planes/kubeadm.sh',
-  'control-planes/edits.sh',
-  'control-planes/kubespray.sh',
-  'control-planes/rke/containers.sh',
-  'etcd/etcd.sh',
-  'etcd/static-pod.sh',
-  'etcd/host-service.sh',
-  'etcd/container.sh',
-];
+const FOLDER = fileURLToPath(new URL('.', import.meta.url));
+
+/** Outside their functions, all files may use the names of the first, and only the last may call others' functions. */
+const [FIRST, LAST] = ['base.sh', 'supervisors/supervisor.sh'];
+
+const OTHERS = readdirSync(FOLDER, { recursive: true, encoding: 'utf8' })
+  .filter((file) => file.endsWith('.sh') && file !== FIRST && file !== LAST)
+  .sort();
 
 /** The shell functions that run on nodes. Read once, so that an update of belay cannot mix two versions. */
-export const PROGRAM = FILES.map((file) => readFileSync(new URL(file, import.meta.url), 'utf8')).join('\n');
+export const PROGRAM = [FIRST, ...OTHERS, LAST]
+  .map((file) => readFileSync(join(FOLDER, file), 'utf8'))
+  .join('\n');
