@@ -3,11 +3,11 @@ import { isCramped } from './checks/disks.ts';
 import type { BelayError } from './errors.ts';
 import { groupedBy, type Group } from './groups.ts';
 import { handEditsOf, kubeletAfter, rewritesKubeletConfig } from './hand-edits.ts';
+import { flagsDroppedBy, KUBEADM_FLAGS_FILE } from './kubeadm-flags.ts';
 import { COMPONENT_PROGRAMS, type ComponentProgram, type Trial } from './preflight.ts';
 import type { Prospect, Verdict } from './prospect.ts';
 import { configOf, flagsIn, isConfig, leavesOf, valueAt, type Flag } from './settings.ts';
 import type { SurveyedNode } from './survey.ts';
-import { minorOf } from './version.ts';
 
 export const KUBEADM_CONFIG_MAP = 'ConfigMap kubeadm-config';
 export const KUBELET_CONFIG_MAP = 'ConfigMap kubelet-config';
@@ -87,12 +87,9 @@ export function kubeletTrialOf(prospect: Prospect): Trial[] {
   const { profile } = prospect;
   const kubelet = kubeletAfter(prospect);
   if (!kubelet || kubelet.configFlaw) return [];
-  const isRewritten = rewritesKubeletConfig(prospect);
+  const dropped = rewritesKubeletConfig(prospect) ? flagsDroppedBy(profile.kubeletTo) : [];
   const isStripped = ({ name, source }: Flag): boolean =>
-    isRewritten &&
-    minorOf(profile.kubeletTo) >= 35 &&
-    name === 'pod-infra-container-image' &&
-    source === '/var/lib/kubelet/kubeadm-flags.env';
+    source === KUBEADM_FLAGS_FILE && dropped.includes(name);
   const leaves = [...leavesOf(kubelet.config), ...leavesOf(kubelet.dropIns)];
   const config = configOf(leaves.filter(({ path }) => !OWN_FIELDS.test(path.join('.'))));
   const flags = kubelet.flags.filter((flag) => !OWN_FLAGS.test(flag.name) && !isStripped(flag));

@@ -93,7 +93,7 @@ seed_member() {
   "$tools/restorer" snapshot restore "$3" --data-dir "$3.data" --name "$4" --initial-advertise-peer-urls "$5" \
     --initial-cluster "$6" --initial-cluster-token "$1" $bump
   chown -R --reference "${seeds%/*}" "$3.data"
-  sync -f "$3.data"
+  flush "$3.data"
   mv -T "$3.data" "$seeds/$1"
   rm "$3"
 }

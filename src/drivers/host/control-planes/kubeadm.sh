@@ -9,6 +9,7 @@ ADMIN_CONF=$KUBERNETES/admin.conf
 ROOT_KUBECONFIG=/root/.kube/config
 KUBELET_CONFIG=/var/lib/kubelet/config.yaml
 KUBELET_FLAGS=/var/lib/kubelet/kubeadm-flags.env
+KUBELET_INSTANCE=/var/lib/kubelet/instance-config.yaml
 
 # manifest_flag COMPONENT NAME
 manifest_flag() {
@@ -32,11 +33,11 @@ kubeadm_images() {
   echo "$images" | sed 's/^/image=/'
 }
 
-# run_kubeadm UPGRADE ARGUMENT... The kubelet configuration that kubeadm writes is set aside for the new
-# kubelet, and the running kubelet gets its own back: it could restart long before it is replaced.
+# run_kubeadm UPGRADE DROPPED_FLAGS ARGUMENT... The kubelet configuration that kubeadm writes is set aside for the
+# new kubelet, and the running kubelet gets its own back: it could restart long before it is replaced.
 run_kubeadm() {
-  target=$RUN/jobs/$1/target before=$RUN/before-kubeadm
-  shift
+  target=$RUN/jobs/$1/target before=$RUN/before-kubeadm dropped=$2
+  shift 2
   if [ -d "$before" ]; then
     install_kubelet_config "$before"
   else
@@ -52,7 +53,24 @@ run_kubeadm() {
   [ $status != 0 ] || kubelet_config_files | keep_files "$target"
   install_kubelet_config "$before"
   rm -rf "$before"
-  return $status
+  [ $status = 0 ] || return $status
+  [ ! -f "$target$KUBELET_FLAGS" ] || drop_flags "$target" "$dropped"
+}
+
+# drop_flags FOLDER NAMES, from the file of flags that was set aside there.
+drop_flags() {
+  flags=$1$KUBELET_FLAGS names=$2
+  # kubeadm moves the endpoint to the configuration only while there is no instance file, so not on a second try.
+  # That file stays through a rollback, as it has taken the place of an annotation of the Node.
+  if [ -f "$KUBELET_INSTANCE" ]; then
+    endpoint=$(sed -n 's/.*--container-runtime-endpoint=\([^ "]*\).*/\1/p' "$flags")
+    moved=$(yaml_value "$1$KUBELET_CONFIG" containerRuntimeEndpoint)
+    [ -z "$endpoint" ] || [ "$endpoint" != "$moved" ] || names="$names container-runtime-endpoint"
+  fi
+  for name in $names; do
+    sed -i -E -e :again -e "s/([ \"'=])--$name(=| +)[^ \"']* */\1/" -e 't again' -e 's/ +"$/"/' "$flags"
+  done
+  flush "$flags"
 }
 
 # etcd reads its certificates anew for each connection, so it takes these up with no restart.

@@ -1,5 +1,6 @@
 import { DEFAULT_SPEC } from '../../../domain/spec.ts';
 import type { ControlPlane, KubeadmRun } from '../../../domain/host.ts';
+import { flagsDroppedBy } from '../../../domain/kubeadm-flags.ts';
 import { minorOf } from '../../../domain/version.ts';
 import { runJob } from '../jobs/jobs.ts';
 import type { Remote } from '../remote.ts';
@@ -17,6 +18,7 @@ export function controlPlane(remote: Remote): ControlPlane {
       return runJob(remote, { ...job, timeoutMs }, [
         ...runnerOf(run),
         job.upgradeId,
+        flagsDroppedBy(run.version).join(' '),
         ...kubeadmArguments(run),
       ]);
     },

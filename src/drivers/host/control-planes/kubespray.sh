@@ -28,7 +28,7 @@ read_declared() {
   for file; do [ -f "$file" ] || echo "missing=$file"; done
 }
 
-# run_kubespray_kubeadm VERSION skips|overwrites moves|stays UPGRADE ARGUMENT...
+# run_kubespray_kubeadm VERSION skips|overwrites moves|stays UPGRADE DROPPED_FLAGS ARGUMENT...
 # The second says what this kubeadm does to the addons, and the third what becomes of kube-proxy's image.
 run_kubespray_kubeadm() {
   version=$1 addons=$2 proxy=$3
