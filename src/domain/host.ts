@@ -3,6 +3,7 @@ import type { Artifact, Piece, Program } from './downloads.ts';
 import type { EtcdMember, EtcdService } from './etcd.ts';
 import type { MachineIds } from './machine-ids.ts';
 import type { NetworkTarget } from './network.ts';
+import type { PackageFacts, PackageManager } from './packages.ts';
 import type { Config } from './settings.ts';
 import type { Profile } from './plan.ts';
 import type { Preflight } from './preflight.ts';
@@ -54,7 +55,7 @@ export interface JobState {
 /** Which files a node should run: the new version's, those of its snapshot, or those that are on its disk. */
 export type FileSet = 'target' | 'snapshot' | 'current';
 
-export interface HostFacts extends MachineIds {
+export interface HostFacts extends MachineIds, PackageFacts {
   /** As release URLs spell it: amd64, arm64. */
   arch: string;
   layout: Layout;
@@ -75,7 +76,7 @@ export interface HostFacts extends MachineIds {
 /** The independent ways in which hosts differ, as detected on the running system. */
 export interface Layout {
   runtime: 'containerd' | 'cri-o' | 'docker' | 'unknown';
-  installer: 'binaries' | 'apt' | 'dnf' | 'container' | 'image' | 'another package';
+  installer: 'binaries' | PackageManager | 'container' | 'image' | 'another package';
   /** Of the kubelet: a unit, a Docker container, or a task of containerd. */
   supervisor: 'systemd' | 'container' | 'task' | 'unknown';
   /** `image` is that of a worker whose kubelet takes its configuration from the machine's image. */
@@ -103,7 +104,7 @@ export interface Staging {
   images(settings: KubeadmSettings, version: string): Promise<{ component: string; image: string }[]>;
 }
 
-/** Kubernetes' programs as packages of apt or dnf. They are installed along with the `target` files. */
+/** Kubernetes' programs as packages of apt, dnf or zypper. They are installed along with the `target` files. */
 export interface Packages {
   /** Downloads the new packages and the installed ones, and stages the new programs. Installs nothing. */
   stage(version: string): Promise<void>;

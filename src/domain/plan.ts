@@ -5,6 +5,7 @@ import type { EmptyDirPods } from './empty-dirs.ts';
 import type { EtcdChange, Keeper } from './etcd.ts';
 import type { FindingId } from './findings/index.ts';
 import type { Severity } from './findings/topic.ts';
+import type { PackageManager } from './packages.ts';
 import { needsDrain, REMEDIES, type Remedy } from './remedies.ts';
 import { describeRestoring, type Restoring } from './restore.ts';
 import type { RkeRelease } from './rke/release.ts';
@@ -54,7 +55,7 @@ export interface Profile {
   arch: string;
   programs: Program[];
   /** Those of them that come from the node's own repositories. */
-  packages?: { manager: 'apt' | 'dnf'; programs: Program[] };
+  packages?: { manager: PackageManager; programs: Program[] };
   kubeletFrom: string;
   kubeletTo: string;
   /** The version of its API server, on a control-plane node. */
@@ -231,14 +232,18 @@ export function describeChanges(profile: Profile): string[] {
     profile.skipsDrain && 'no drain',
     recreates && (profile.restartStopsPods ? 'restart every container' : `recreate DaemonSet and ${staying}`),
     staleRuntime && !runtime?.installs && 'restart the stale runtime',
-    runtime?.installs && `${runtime.name} ${runtime.from} → ${runtime.to}`,
+    runtime?.installs && `${runtime.name} ${runtime.from} → ${runtime.to}${byManager(runtime.packages)}`,
     runtime && (oci === runtime.ociFrom ? `keep ${oci}` : `${runtime.ociFrom} → ${oci ?? ''}`),
     movesKubernetes(profile)
-      ? `kubelet ${kubeletFrom} → ${kubeletTo}${packages ? `, by ${packages.manager}` : ''}`
+      ? `kubelet ${kubeletFrom} → ${kubeletTo}${byManager(packages)}`
       : 'restart the kubelet',
     profile.containers && `containers of ${profile.containers.version}`,
     profile.reboots && 'reboot',
   ].filter((change) => typeof change === 'string');
+}
+
+function byManager(packages: { manager: PackageManager } | undefined): string {
+  return packages ? `, by ${packages.manager}` : '';
 }
 
 function describeLadder(ladder: Remedy[]): string[] {

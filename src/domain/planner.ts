@@ -157,7 +157,9 @@ function phasesOf(leg: Leg, survey: Survey): Draft[] {
   // What was asked of the runtime was chosen for the last version. So was a reboot.
   const { spec: asked } = survey;
   const reboot = asked.reboot === 'always' ? 'if-needed' : asked.reboot;
-  const spec = leg.next ? { ...asked, to: leg.version, runtime: {}, reboot } : asked;
+  const spec = leg.next
+    ? { ...asked, to: leg.version, runtime: { source: asked.runtime.source }, reboot }
+    : asked;
   const members = new Map(memberHostsOf(survey).map(({ name, member }) => [name, member]));
   const leads = ({ name }: SurveyedNode): number => Number(members.get(name)?.isLeader ?? false);
   // Nodes that an earlier upgrade left cordoned go first, as they use up the allowance until they are done.

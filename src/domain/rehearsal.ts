@@ -53,6 +53,8 @@ export function castsOf(prospects: [SurveyedNode, Prospect][]): Cast[] {
     JSON.stringify([
       facts.arch,
       facts.layout.installer,
+      facts.runtimePackages,
+      facts.expiringKeyrings,
       facts.cgroupVersion,
       conditions.system,
       host?.runtime.name,

@@ -39,7 +39,8 @@ export async function nodeRestore(assignment: Assignment): Promise<Outcome> {
 }
 
 async function upgrade(node: NodeVisit): Promise<Outcome> {
-  const { role, kubeadm, containers, packages, snapshotsEtcd, skipsDrain, reboots } = node.profile;
+  const { role, kubeadm, containers, snapshotsEtcd, skipsDrain, reboots } = node.profile;
+  const packages = node.profile.packages ?? node.profile.runtime?.packages;
 
   const scope = await node.stage();
   if (packages) await node.awaitPackageLock();
