@@ -130,6 +130,8 @@ export interface Baseline {
 
 export interface Resident {
   kind: 'DaemonSet' | 'static pod';
+  /** Of a DaemonSet whose kind an operator defines, as OpenKruise does. */
+  apiVersion?: string;
   namespace: string;
   name: string;
 }

@@ -24,6 +24,8 @@ export interface Conditions {
   kernel: string;
   /** Its distribution and C library. */
   system: string;
+  /** Enforcing or permissive. */
+  hasSeLinux?: boolean;
   swaps: string[];
   sysctls: Record<string, string | undefined>;
   places: Place[];
