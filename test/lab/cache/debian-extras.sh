@@ -11,7 +11,10 @@ mount --bind /etc/resolv.conf "$root/etc/resolv.conf"
 
 printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$root/usr/sbin/policy-rc.d"
 [[ ${packages[0]} != --target-release=sid ]] || sed -i 'p; s/ trixie / sid /' "$root/etc/apt/sources.list"
-chroot "$root" apt-get update
+# As the host's apt does, whose mirror of the unstable suite may be a snapshot.
+check=true
+eval "$(apt-config shell check Acquire::Check-Valid-Until/b)"
+chroot "$root" apt-get -o "Acquire::Check-Valid-Until=$check" update
 DEBIAN_FRONTEND=noninteractive chroot "$root" apt-get install --yes --no-install-recommends "${packages[@]}"
 chroot "$root" systemctl mask nginx.service dnf-makecache.timer
 # Docker must not start before the lab has configured it.
