@@ -30,6 +30,11 @@ export const AVAILABILITY = {
       severities: ['info'],
       when: 'Someone else has cordoned the node, and it stays so.',
     },
+    'addon-not-ready': {
+      severities: ['blocker'],
+      overridable: true,
+      when: 'A pod of CoreDNS or kube-proxy keeps failing on a node that serves. belay waits for both after kubeadm, and halts if they are not ready.',
+    },
     'node-full': {
       severities: [],
       when: 'The node has no room for a canary pod.',
