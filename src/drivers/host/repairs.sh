@@ -9,6 +9,7 @@ restore_oci_paths() {
     if [ -x "$path" ]; then continue; fi
     if [ -x "$(staged_path "$name")" ]; then
       replace_file "$(staged_path "$name")" "$path"
+      load_trust
       continue
     fi
     other=$(PATH=$PATH:/usr/libexec/crio:/usr/local/libexec/crio:/opt/libexec/crio command -v "$name" || command -v "crio-$name") ||

@@ -35,6 +35,7 @@ in_scratch() {
 
 close_scratch() {
   rm -rf "$SCRATCH"
+  distrust_staged
 }
 
 # try_out target|current PROGRAM [ARGUMENT...], with INPUT as the file /proc/self/fd/4. It runs as nobody, who can
