@@ -9,7 +9,7 @@ const FACTS = z.object({
   bootId: text,
   machine: text,
   runtime: once(z.enum(['containerd', 'cri-o', 'docker', 'unknown'])),
-  installer: once(z.enum(['binaries', 'apt', 'dnf', 'container', 'image', 'another package'])),
+  installer: once(z.enum(['binaries', 'apt', 'dnf', 'zypper', 'container', 'image', 'another package'])),
   supervisor: once(z.enum(['systemd', 'container', 'task', 'unknown'])),
   controlPlane: once(z.enum(['kubeadm', 'kubespray', 'rke', 'image', 'unknown'])),
   etcd: once(z.enum(['static-pod', 'host-service', 'container', 'external', 'none'])),

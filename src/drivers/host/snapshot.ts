@@ -14,7 +14,12 @@ export const BASELINE: z.ZodType<Baseline> = z.object({
   runtimeStale: z.boolean(),
   sandboxImage: z.string(),
   residents: z.array(
-    z.object({ kind: z.enum(['DaemonSet', 'static pod']), namespace: z.string(), name: z.string() }),
+    z.object({
+      kind: z.enum(['DaemonSet', 'static pod']),
+      apiVersion: z.string().optional(),
+      namespace: z.string(),
+      name: z.string(),
+    }),
   ),
   network: z.array(
     z.discriminatedUnion('kind', [

@@ -69,6 +69,7 @@ unit_stop() {
 
 # Never blocks: a Type=notify unit with no start timeout would keep systemctl waiting forever.
 unit_start() {
+  rm -f "$(hold_of "$1")"
   shown systemctl daemon-reload
   systemctl reset-failed "$1" 2>/dev/null || true
   shown systemctl start --no-block "$1"
@@ -91,17 +92,23 @@ systemd_kubelet_stop() {
   shown systemctl stop kubelet
 }
 
-KUBELET_HOLD=/run/systemd/system/kubelet.service.d/belay-hold.conf
+hold_of() {
+  echo "/run/systemd/system/$1.service.d/belay-hold.conf"
+}
 
-# Until kubelet_start or a reboot, whoever asks for a start gets none, and no error.
-kubelet_hold() {
-  mkdir -p "${KUBELET_HOLD%/*}"
-  printf '%s\n' '[Unit]' "ConditionPathExists=!$KUBELET_HOLD" >$KUBELET_HOLD
+# Until unit_start or a reboot, whoever asks for a start gets none, and no error.
+unit_hold() {
+  hold=$(hold_of "$1")
+  mkdir -p "${hold%/*}"
+  printf '%s\n' '[Unit]' "ConditionPathExists=!$hold" >"$hold"
   shown systemctl daemon-reload
 }
 
+kubelet_hold() {
+  unit_hold kubelet
+}
+
 systemd_kubelet_start() {
-  rm -f $KUBELET_HOLD
   unit_start kubelet
 }
 
