@@ -29,7 +29,8 @@ const WRITABLE_BY_OTHERS = 0o022;
 const OPEN_TO_OTHERS = 0o077;
 const STICKY = 0o1000;
 /** A folder that holds more than these has other uses, which may need others to read it. */
-const OUR_ENTRIES = /^(format(\.\d+)?|server\.json|last-contact|cache|logs|run|snapshots|temporal|workers)$/;
+const OUR_ENTRIES =
+  /^(format(\.\d+)?|server\.json|last-contact|cache|logs|run|snapshots|temporal|workers|\.DS_Store)$/;
 
 const ANOTHER_HOME = 'Set BELAY_HOME to a folder of your own that you can write to.';
 

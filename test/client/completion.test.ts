@@ -43,6 +43,19 @@ describe('completion in bash', () => {
     expect(offers(line)).toEqual(expected);
   });
 
+  it('does without what the bash of macOS lacks', () => {
+    const old = `enable -n mapfile compopt; ${SCRIPT}`;
+    const press = (...words: string[]) =>
+      execFileSync('bash', ['-s', '--', 'belay', ...words], {
+        input: `${old} COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _belay belay "\${!#}"; echo "\${COMPREPLY[@]}"`,
+        encoding: 'utf8',
+      });
+    expect([press('upg'), press('plan', '--kubeconfig', 'package-l')]).toEqual([
+      'upgrade\n',
+      'package-lock.json\n',
+    ]);
+  });
+
   it('knows a new command without being told', () => {
     const program = buildProgram(() => undefined);
     program.command('abseil').addOption(new Option('--rope <kind>').choices(['single', 'twin']));

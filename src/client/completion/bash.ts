@@ -1,10 +1,10 @@
 import { quote } from 'shlex';
 import type { Flag, Grammar, Subcommand, Value } from './grammar.ts';
 
-/** It needs nothing of the bash-completion package. */
+/** It needs nothing of the bash-completion package, and no newer bash than the 3.2 of macOS. */
 export function bashScript({ flags, commands }: Grammar): string {
   const commandNames = commands.map(({ name }) => name);
-  return `# Completion of belay for bash. In ~/.bashrc: source <(belay completion bash)
+  return `# Completion of belay for bash. In ~/.bashrc: eval "$(belay completion bash)"
 _belay() {
   local current=$2 command= flags= flags_with_value= flag= position=0 words= word
   ((COMP_CWORD > 1)) && command=\${COMP_WORDS[1]}
@@ -30,7 +30,7 @@ ${commands.map(flagsCase).join('\n')}
 ${commands.flatMap(valueCases).join('\n')}
     esac
   fi
-  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
+  COMPREPLY=($(compgen -W "$words" -- "$current"))
 }
 complete -F _belay belay
 `;
@@ -53,10 +53,14 @@ function valueCases({ name, flags, operands }: Subcommand): string[] {
   ];
 }
 
-/** Paths are left to readline, which knows how to quote them. */
+/** Paths are left to readline, which knows how to quote them. bash 3.2 has no `compopt` to ask it with. */
 function actionFor(value: Value): string | undefined {
   if (value.kind === 'choice') return `words=${list(value.choices)}`;
-  return { file: 'compopt -o default', folder: 'compopt -o dirnames', text: undefined }[value.kind];
+  const paths = (option: string, action: string): string =>
+    `compopt -o ${option} 2>/dev/null || { local IFS=$'\\n'; COMPREPLY=($(compgen -A ${action} -- "$current")); return; }`;
+  return { file: paths('default', 'file'), folder: paths('dirnames', 'directory'), text: undefined }[
+    value.kind
+  ];
 }
 
 function namesOf(flags: Flag[]): string[] {

@@ -76,7 +76,7 @@ interface EndedWorker extends WorkerRecord {
 
 export async function endBackgroundWorkers(): Promise<EndedWorker[]> {
   const folder = workersFolder();
-  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith('.json')) : [];
+  const names = existsSync(folder) ? readdirSync(folder).filter((name) => /^[^.].*\.json$/.test(name)) : [];
   const ended: EndedWorker[] = [];
   for (const name of names) {
     const worker = new RecordFile<WorkerRecord>(join(folder, name)).read();

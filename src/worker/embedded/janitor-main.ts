@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { withLock } from '../local/lock.ts';
 import { trimLog } from '../local/log-file.ts';
 import { presentIn } from '../local/presence.ts';
-import { endProcess, isRunning } from '../local/process.ts';
+import { endProcess, isRunning, isStillRunning } from '../local/process.ts';
 import { serverIdleMs } from './idle.ts';
 import { releaseProgram } from './kept-program.ts';
 import {
@@ -28,7 +28,7 @@ const clients = clientsFolder();
 const logs = [serverLogPath(), workerLogPath()];
 
 process.title = 'belay-janitor';
-while (isRunning(server)) {
+while (isStillRunning(server)) {
   await look().catch((error: unknown) => console.error('janitor:', error));
   await sleep(LOOK_INTERVAL_MS);
 }
@@ -39,7 +39,7 @@ async function look(): Promise<void> {
   if (recorded?.pid !== server.pid) return endProcess(server, 0);
   // Nobody can reach the server without it. The next command starts both.
   const { proxy } = recorded;
-  if (!proxy || !isRunning(proxy)) return endProcess(server, 0);
+  if (!proxy || !isStillRunning(proxy)) return endProcess(server, 0);
   logs.forEach(trimLog);
   if (!isIdle()) return;
   await withLock(serverLockFolder(), async () => {

@@ -6,9 +6,10 @@ import type { ClusterIdentity } from '../../domain/cluster.ts';
 import { BelayError, messageOf } from '../../domain/errors.ts';
 import { explainLocal } from '../../domain/local-trouble.ts';
 import { type ClusterWorker, createClusterWorker } from '../cluster-worker.ts';
+import { keepAwake } from '../local/awake.ts';
 import { withLock } from '../local/lock.ts';
 import { announce } from '../local/presence.ts';
-import { type ProcessId, isRunning } from '../local/process.ts';
+import { type ProcessId, isStillRunning } from '../local/process.ts';
 import { openClient } from '../temporal/connection.ts';
 import { hasOpenWork } from '../temporal/lookups.ts';
 import { connectWorld } from '../wiring.ts';
@@ -37,6 +38,7 @@ async function main(): Promise<void> {
   if (!worker) return;
   await once(process, 'message');
   process.off('disconnect', abandoned);
+  keepAwake();
 
   const reason = await Promise.race([
     worker.run().then(() => 'it was shut down'),
@@ -68,7 +70,7 @@ async function prepare({ server, cluster, access }: Assignment): Promise<Cluster
 /** Any command starts the server again, even one that only reads. That must not set an upgrade going. */
 function exitWith(server: ProcessId): void {
   setInterval(() => {
-    if (!isRunning(server)) exit('its Temporal server has ended');
+    if (!isStillRunning(server)) exit('its Temporal server has ended');
   }, SERVER_LOOK_INTERVAL_MS);
 }
 

@@ -19,7 +19,8 @@ export function announce(folder: string): () => void {
 export function presentIn(folder: string): ProcessId[] {
   if (!existsSync(folder)) return [];
   return readdirSync(folder).flatMap((name) => {
-    const [pid, birth] = name.split('_');
+    // Not every file here is ours: the Finder leaves a .DS_Store.
+    const [, pid, birth] = /^([1-9]\d*)_([^_]+)_/.exec(name) ?? [];
     if (birth === undefined) return [];
     const id = { pid: Number(pid), birth };
     if (isRunning(id)) return [id];

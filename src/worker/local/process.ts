@@ -4,6 +4,7 @@ import { BelayError } from '../../domain/errors.ts';
 import { waitFor } from './wait.ts';
 
 const KILL_TIMEOUT_MS = 10_000;
+const PS_TIMEOUT_MS = 30_000;
 
 /** Names one process for good. A pid alone does not: after a reboot it is another program's. */
 export interface ProcessId {
@@ -20,6 +21,14 @@ export function identify(pid: number | undefined): ProcessId {
 
 export function isRunning({ pid, birth }: ProcessId): boolean {
   return birthOf(pid) === birth;
+}
+
+/**
+ * For a loop that has just seen the process run, too recently for its pid to be another's. It spares the systems
+ * without /proc a `ps` several times a second.
+ */
+export function isStillRunning(id: ProcessId): boolean {
+  return process.platform === 'linux' ? isRunning(id) : exists(id.pid);
 }
 
 /** Asks the process to end, insists after the grace period, and returns once it is gone. */
@@ -65,13 +74,30 @@ function birthFromProc(pid: number): string | undefined {
   return `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()}+${startTicks}`;
 }
 
+/** Only the kernel says that a process is gone. A `ps` that fails says nothing. */
 function birthFromPs(pid: number): string | undefined {
-  const { stdout, error } = spawnSync('/bin/ps', ['-o', 'state=', '-o', 'lstart=', '-p', String(pid)], {
+  if (!exists(pid)) return undefined;
+  const words = ['-o', 'state=', '-o', 'lstart=', '-p', String(pid)];
+  const { status, stdout, stderr, error } = spawnSync('/bin/ps', words, {
     encoding: 'utf8',
     env: { LC_ALL: 'C', TZ: 'UTC' },
-    timeout: KILL_TIMEOUT_MS,
+    timeout: PS_TIMEOUT_MS,
   });
-  if (error) throw error;
-  const [state, ...start] = stdout.trim().split(/\s+/);
-  return !state || state.startsWith('Z') ? undefined : start.join('-');
+  const [state, ...start] = status === 0 ? stdout.trim().split(/\s+/) : [];
+  if (state) return state.startsWith('Z') ? undefined : start.join('-');
+  if (!exists(pid)) return undefined;
+  throw new BelayError('undecided', `/bin/ps does not say when process ${pid} began`, {
+    seen: [error?.message ?? stderr.trim()].filter(Boolean),
+    remedy: 'belay needs it to recognise its own background processes. Check that it runs, and try again.',
+  });
+}
+
+function exists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'ESRCH' || code === 'EPERM') return code === 'EPERM';
+    throw error;
+  }
 }
