@@ -1,32 +1,103 @@
+/** The images that a release's kubeadm uses by default. */
 import { execFile } from 'node:child_process';
 import { chmod } from 'node:fs/promises';
+import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { kubernetesDownload, type Artifacts } from '../../domain/downloads.ts';
-import { BelayError } from '../../domain/errors.ts';
+import { BelayError, expected } from '../../domain/errors.ts';
 import { tellingLines } from '../../domain/evidence.ts';
+import { minorOf } from '../../domain/version.ts';
+import { DEFAULT_LIMITS } from './limits.ts';
+import { sourceFor } from './mirror.ts';
+import { Transfer } from './transfer.ts';
 
 const TIMEOUT_MS = 30_000;
+const MOST_SOURCE_BYTES = 2 ** 20;
+const REGISTRY = 'registry.k8s.io';
+const COMPONENTS = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler', 'kube-proxy'];
 
 /** As release URLs spell it. */
 const OWN_ARCH = process.arch === 'x64' ? 'amd64' : process.arch;
 
-/** Asks that release's own kubeadm, which runs on Linux only. */
-export async function imagesOf(artifacts: Artifacts, version: string): Promise<string[]> {
+export interface ImageList {
+  images: string[];
+  /** One for each release whose images are not known. */
+  problems: BelayError[];
+}
+
+/** kubeadm is built for Linux only. Where it does not run, its source has the answer. */
+export async function listImages(
+  artifacts: Artifacts,
+  mirror: string | undefined,
+  versions: string[],
+): Promise<ImageList> {
+  const lists = await Promise.all(
+    versions.map(async (version) => {
+      const asked = await askKubeadm(artifacts, version).catch(expected);
+      if (Array.isArray(asked)) return asked;
+      const read = await readKubeadmSource(mirror, version).catch(expected);
+      if (Array.isArray(read)) return read;
+      return new BelayError('undecided', `the images of Kubernetes ${version} are not listed`, {
+        seen: [asked.message, read.message],
+        remedy: `On a Linux machine, with the mirror's kubeadm of that release: kubeadm config images list --kubernetes-version v${version}`,
+      });
+    }),
+  );
+  return {
+    images: [...new Set(lists.filter((list) => Array.isArray(list)).flat())],
+    problems: lists.filter((list) => list instanceof BelayError),
+  };
+}
+
+export { askKubeadm as imagesOf };
+
+async function askKubeadm(artifacts: Artifacts, version: string): Promise<string[]> {
+  if (process.platform !== 'linux') throw new BelayError('undecided', 'kubeadm runs on Linux only');
   const { path } = await artifacts.fetch(kubernetesDownload('kubeadm', version, OWN_ARCH));
   try {
     await chmod(path, 0o700);
     const argv = ['config', 'images', 'list', '--kubernetes-version', `v${version}`];
     const { stdout } = await promisify(execFile)(path, argv, { timeout: TIMEOUT_MS });
-    return stdout.split('\n').filter((line) => /^[\w.:/@-]+$/.test(line));
+    const images = stdout.split('\n').filter((line) => /^[\w.:/@-]+$/.test(line));
+    if (images.length === 0) throw new Error('it named none');
+    return images;
   } catch (error) {
     const { stderr = '', message } = error as Error & { stderr?: string };
-    throw new BelayError(
-      'blocked',
-      `the files are in the mirror, but kubeadm ${version} did not list its images`,
-      {
-        seen: tellingLines((stderr || message).split('\n')),
-        remedy: `On a Linux machine: kubeadm config images list --kubernetes-version v${version}`,
-      },
-    );
+    const [said = message] = tellingLines((stderr || message).split('\n')).slice(-1);
+    throw new BelayError('undecided', `kubeadm did not list them: ${said}`);
   }
+}
+
+/** The file has no checksum, so nothing but three tags is taken from it. */
+async function readKubeadmSource(mirror: string | undefined, version: string): Promise<string[]> {
+  const url = `https://raw.githubusercontent.com/kubernetes/kubernetes/v${version}/cmd/kubeadm/app/constants/constants.go`;
+  const source = sourceFor(mirror);
+  try {
+    const transfer = new Transfer(source, DEFAULT_LIMITS, new AbortController().signal);
+    const images = imagesInSource(await transfer.read(url, MOST_SOURCE_BYTES, text), version);
+    if (images) return images;
+    throw new BelayError(
+      'undecided',
+      `${source.locate(url)} does not name the versions of CoreDNS, pause and etcd`,
+    );
+  } finally {
+    await source.close();
+  }
+}
+
+/** In kubeadm's order. etcd's tag is in the table by minor: `DefaultEtcdVersion` is stale in some releases. */
+export function imagesInSource(constants: string, version: string): string[] | undefined {
+  const tagAfter = (start: string, within = constants): string | undefined =>
+    new RegExp(String.raw`^[ \t]*${start}\s*"(v?\d[\w.-]{0,40})"`, 'm').exec(within)?.[1];
+  const [table = ''] = /^[ \t]*SupportedEtcdVersion\s*=[^}]*/m.exec(constants) ?? [];
+  const coreDns = tagAfter(String.raw`CoreDNSVersion\s*=`);
+  const pause = tagAfter(String.raw`PauseVersion\s*=`);
+  const etcd = tagAfter(`${minorOf(version)}:`, table);
+  if (!coreDns || !pause || !etcd) return undefined;
+  return [
+    ...COMPONENTS.map((name) => `${name}:v${version}`),
+    `coredns/coredns:${coreDns}`,
+    `pause:${pause}`,
+    `etcd:${etcd}`,
+  ].map((image) => `${REGISTRY}/${image}`);
 }
