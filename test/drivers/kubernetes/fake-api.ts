@@ -21,14 +21,17 @@ export interface Received {
 }
 
 export type Reply =
-  { code: number; body: Json; type?: string; onSent?: () => void } | 'hang' | 'reset' | 'cut off';
+  | { code: number; body: Json; type?: string; headers?: Record<string, string>; onSent?: () => void }
+  | 'hang'
+  | 'reset'
+  | 'cut off';
 
 export function status(code: number, reason: string, message: string, causes?: Json[]): Reply {
   return { code, body: { kind: 'Status', status: 'Failure', code, reason, message, details: { causes } } };
 }
 
 const COLLECTION =
-  /\/(nodes|pods|events|deployments|poddisruptionbudgets|persistentvolumes|secrets|\w+webhookconfigurations)$/;
+  /\/(nodes|pods|events|deployments|poddisruptionbudgets|persistentvolumes|configmaps|csidrivers|secrets|\w+webhookconfigurations)$/;
 
 /** Just enough of an API server: objects by path, selectors, paging, merge patches and preconditions. */
 export class FakeApi {
@@ -80,7 +83,7 @@ export class FakeApi {
     if (reply === 'hang') return;
     if (reply === 'reset') return void incoming.socket.destroy();
     if (reply === 'cut off') return void outgoing.write('{"items":[', () => incoming.socket.destroy());
-    outgoing.writeHead(reply.code, { 'content-type': reply.type ?? 'application/json' });
+    outgoing.writeHead(reply.code, { 'content-type': reply.type ?? 'application/json', ...reply.headers });
     outgoing.end(typeof reply.body === 'string' ? reply.body : JSON.stringify(reply.body), reply.onSent);
   }
 
@@ -132,7 +135,7 @@ export class FakeApi {
 }
 
 function matches(selector: string | undefined, valueOf: (key: string) => unknown): boolean {
-  return (selector?.split(',') ?? []).every((term) => {
+  return (selector ? selector.split(',') : []).every((term) => {
     const [key = '', wanted] = term.split(/!?=/);
     return (String(valueOf(key) ?? '') === wanted) !== term.includes('!=');
   });

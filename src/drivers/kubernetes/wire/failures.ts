@@ -9,6 +9,8 @@ export interface Answer {
   code: number;
   contentType: string;
   body: Buffer;
+  /** Its Retry-After header. */
+  retryAfter?: string;
 }
 
 /** What the server said. `reason` is set only if it was the Kubernetes API that said it. */
@@ -35,6 +37,9 @@ const MAX_MESSAGE_CHARS = 600;
 // Node has no class for a failed verification, only OpenSSL's names. The alerts are the server's verdict on us.
 const TLS_REFUSAL = /CERT|^UNABLE_TO_|^INVALID_(CA|PURPOSE)$|^PATH_LENGTH_|^HOSTNAME_MISMATCH$|UNKNOWN_CA/;
 
+// The API server's own words for the verdict of a webhook, and of an admission policy.
+const DENIAL = /^admission webhook "[^"]*" denied the request|ValidatingAdmissionPolicy '.*denied request/;
+
 const statusSchema = z.object({
   kind: z.literal('Status'),
   reason: z.string().default(''),
@@ -53,6 +58,11 @@ export function refusalOf(error: unknown): Refusal | undefined {
 /** A load balancer's 404 page does not count: only the API knows that an object is gone. */
 export function isNotFound(error: unknown): boolean {
   return refusalOf(error)?.reason === 'NotFound';
+}
+
+/** Whether admission said no. The API is well then, whatever code and reason the webhook chose. */
+export function isDenial({ reason, message }: Refusal): boolean {
+  return reason !== undefined && DENIAL.test(message);
 }
 
 /** Someone else wrote first. */
@@ -121,7 +131,11 @@ export function parseJson(text: string): unknown {
 }
 
 function classify(code: number, server: string): [ErrorKind, ErrorDetails] {
-  if (code >= 500 || code === 429 || code === 408) return ['unreachable', outage(server)];
+  if (code === 429) {
+    const remedy = 'The API server is throttling requests. Try again when it is less busy.';
+    return ['unreachable', { id: 'api-unreachable', remedy }];
+  }
+  if (code >= 500 || code === 408) return ['unreachable', outage(server)];
   if (code === 401 || code === 403) {
     const remedy =
       code === 401

@@ -5,8 +5,16 @@ import { BelayError } from '../../../domain/errors.ts';
 import { formatDuration } from '../../../domain/words.ts';
 import type { User } from '../kubeconfig/target.ts';
 import { Credentials } from './credentials.ts';
-import { type Answer, connectionFailure, readRefusal, RefusedError, unreachable } from './failures.ts';
+import {
+  type Answer,
+  connectionFailure,
+  isDenial,
+  readRefusal,
+  RefusedError,
+  unreachable,
+} from './failures.ts';
 import { type Agents, dropIdleSockets } from './pool.ts';
+import { storesNothing, waitingOutThrottling } from './throttling.ts';
 
 export interface ApiRequest {
   /** For messages: `cordon node w1`. */
@@ -49,8 +57,6 @@ export class Transport {
     this.#requireOpen(request);
     // A signal of its own, so that a drain's many requests do not pile listeners on the caller's.
     const credential = await this.#credentials.current(AbortSignal.any([callerSignal]));
-    const agent = await this.target.agents.agentFor(credential.certificate);
-    this.#requireOpen(request);
 
     const headers = {
       ...request.headers,
@@ -59,14 +65,24 @@ export class Transport {
       ...(request.body && { 'content-length': Buffer.byteLength(request.body) }),
       'user-agent': 'belay',
     };
-    const answer = await this.#inTime({ ...request, headers }, agent, callerSignal);
+    const ask = async (): Promise<Answer & { agent: http.Agent }> => {
+      this.#requireOpen(request);
+      const agent = await this.target.agents.agentFor(credential.certificate);
+      this.#requireOpen(request);
+      return { ...(await this.#inTime({ ...request, headers }, agent, callerSignal)), agent };
+    };
+    const { agent, ...answer } = await (storesNothing(request)
+      ? waitingOutThrottling(ask, AbortSignal.any([callerSignal]))
+      : ask());
     if (answer.code >= 200 && answer.code < 300) return answer;
 
-    if (answer.code >= 500 || answer.code === 401 || answer.code === 403)
-      this.target.agents.distrust?.(agent);
-    if (answer.code === 401) this.#credentials.forget(credential);
-    const secret = credential.authorization?.replace(/^\w+ /, '');
-    throw new RefusedError(request.operation, this.target.server, readRefusal(answer, secret));
+    const refusal = readRefusal(answer, credential.authorization?.replace(/^\w+ /, ''));
+    if (!isDenial(refusal)) {
+      if (answer.code >= 500 || answer.code === 401 || answer.code === 403)
+        this.target.agents.distrust?.(agent);
+      if (answer.code === 401) this.#credentials.forget(credential);
+    }
+    throw new RefusedError(request.operation, this.target.server, refusal);
   }
 
   close(): void {
@@ -130,7 +146,7 @@ function exchange(request: ApiRequest, agent: http.Agent, signal: AbortSignal): 
     outgoing.on('response', (incoming) => {
       const {
         statusCode: code = 0,
-        headers: { 'content-type': contentType = '' },
+        headers: { 'content-type': contentType = '', 'retry-after': retryAfter },
       } = incoming;
       const chunks: Buffer[] = [];
       let bytes = 0;
@@ -142,7 +158,7 @@ function exchange(request: ApiRequest, agent: http.Agent, signal: AbortSignal): 
         outgoing.destroy();
       });
       incoming.on('error', () => reject(new Error('the answer was cut off')));
-      incoming.on('end', () => resolve({ code, contentType, body: Buffer.concat(chunks) }));
+      incoming.on('end', () => resolve({ code, contentType, retryAfter, body: Buffer.concat(chunks) }));
     });
     outgoing.end(body);
   });

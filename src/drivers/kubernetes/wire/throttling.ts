@@ -1,0 +1,31 @@
+/** A busy API server answers 429, and says when to ask again. */
+import { setTimeout as sleep } from 'node:timers/promises';
+
+import type { Answer } from './failures.ts';
+
+const MOST_REPEATS = 10;
+/** In all. A step allows one call 90 s beyond its deadline. */
+const LONGEST_WAIT_MS = 60_000;
+
+/** The first answer that is not the server's request to wait, or else the last one. */
+export async function waitingOutThrottling<Given extends Answer>(
+  ask: () => Promise<Given>,
+  signal: AbortSignal,
+): Promise<Given> {
+  let waitedMs = 0;
+  for (let repeats = 0; ; repeats++) {
+    const answer = await ask();
+    if (answer.code !== 429 || !/^\d+$/.test(answer.retryAfter ?? '')) return answer;
+    const waitMs = Number(answer.retryAfter) * 1000;
+    waitedMs += waitMs;
+    if (repeats === MOST_REPEATS || waitedMs > LONGEST_WAIT_MS) return answer;
+    await sleep(waitMs, undefined, { signal }).catch(() => signal.throwIfAborted());
+  }
+}
+
+/** Only these are repeated. A write is left to its step, which first checks that it is still in charge. */
+export function storesNothing({ method, url }: { method: string; url: string }): boolean {
+  if (method === 'GET') return true;
+  const { pathname, searchParams } = new URL(url);
+  return searchParams.has('dryRun') || pathname.endsWith('/selfsubjectaccessreviews');
+}
