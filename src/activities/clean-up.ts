@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { bearsOurCordon } from '../domain/allowance.ts';
 import type { NodeTask, UpgradeTask } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
 import { LOST_RACE } from './lease.ts';
@@ -27,11 +28,12 @@ export async function cleanHost(
 export async function releaseCluster(attempt: Attempt, { upgradeId }: UpgradeTask): Promise<string[]> {
   const { cluster } = attempt.world;
   const [nodes, held] = await Promise.all([cluster.nodes.list(), cluster.lease.read()]);
-  // The taint names no upgrade. It belongs to the one that holds the cluster, which so clears those of one taken over.
-  const avoided =
-    (held?.upgradeId ?? upgradeId) === upgradeId ? nodes.filter(({ isAvoided }) => isAvoided) : [];
-  await pLimit(WRITES_AT_ONCE).map(avoided, async ({ name }) => {
-    await cluster.nodes.setAvoided(name, false);
+  // These marks name no upgrade. They belong to the one that holds the cluster, which so clears those of one taken over.
+  const holdsCluster = (held?.upgradeId ?? upgradeId) === upgradeId;
+  await pLimit(WRITES_AT_ONCE).map(holdsCluster ? nodes : [], async (node) => {
+    if (node.isAvoided) await cluster.nodes.setAvoided(node.name, false);
+    // A node that stays cordoned is empty, and cluster-autoscaler would remove it with its evidence.
+    if (node.isKeptFromScaleDown && !bearsOurCordon(node)) await cluster.nodes.restoreScaleDown(node.name);
     attempt.restartClock();
   });
 

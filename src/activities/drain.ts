@@ -107,8 +107,11 @@ export async function hasApiDown({ world }: Attempt, { node }: Assignment): Prom
 
 async function judge(cluster: Cluster, pod: Pod): Promise<DrainVerdict> {
   const { controller, namespace } = pod;
+  // An operator's own DaemonSet is not looked up, which the credentials may not allow. Its pods stay either way.
   const orphaned =
-    controller?.kind === 'DaemonSet' && !(await cluster.pods.daemonSetExists(namespace, controller.name));
+    controller?.kind === 'DaemonSet' &&
+    !controller.apiVersion &&
+    !(await cluster.pods.daemonSetExists(namespace, controller.name));
   return drainVerdict(pod, orphaned);
 }
 

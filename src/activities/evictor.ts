@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { Pod } from '../domain/cluster.ts';
-import { budgetObjection, podName } from '../domain/drain.ts';
+import { admissionObjection, budgetObjection, podName } from '../domain/drain.ts';
 import { BelayError } from '../domain/errors.ts';
 import type { Objection } from '../domain/evidence.ts';
 import { deadlineOf, type Spec } from '../domain/spec.ts';
@@ -10,10 +10,11 @@ const EVICTIONS_AT_ONCE = 10;
 /** A refused eviction is asked for again after this many polls. */
 const POLLS_BETWEEN_EVICTIONS = 4;
 
-/** Evicts a drain's pods, and does what the policy says about those that budgets hold. */
+/** Evicts a drain's pods, and does what the policy says about those that budgets or webhooks hold. */
 export class Evictor {
   private readonly policy: NonNullable<Spec['drain']['whenBlocked']>;
   private polls = 0;
+  private podsLeft = Infinity;
   private refusal?: Objection;
   private movedAt = performance.now();
 
@@ -29,6 +30,9 @@ export class Evictor {
   /** Returns why the first pod that has to wait does. */
   async press(pods: Pod[]): Promise<Objection | undefined> {
     if (pods.length === 0) return undefined;
+    // An operator that denies an eviction moves the pod itself, which is progress too.
+    if (pods.length < this.podsLeft) this.movedAt = performance.now();
+    this.podsLeft = pods.length;
     if (this.polls++ % POLLS_BETWEEN_EVICTIONS === 0) this.refusal = await this.evictAll(pods);
     return this.refusal;
   }
@@ -44,25 +48,35 @@ export class Evictor {
     const worst = held.find(({ outcome }) => outcome === 'refused') ?? held[0];
     if (!worst) return undefined;
 
-    const objection = budgetObjection(worst.pod, await api.budgetsOf(worst.pod), worst.reason);
+    const objection =
+      worst.outcome === 'denied'
+        ? admissionObjection(worst.pod, worst.reason)
+        : budgetObjection(worst.pod, await api.budgetsOf(worst.pod), worst.reason);
     const { message, ...details } = objection;
     if (this.policy === 'wait' && worst.outcome === 'refused')
       throw new BelayError('blocked', message, details);
     if (this.policy === 'wait' || !this.isOutOfPatience) return objection;
     if (this.policy === 'defer')
       throw new BelayError('blocked', message, { ...details, id: 'drain-deferred' });
-    for (const { pod } of held) await this.deleteIfBudgeted(pod);
-    return objection;
+    // A webhook that denies an eviction, as a database's operator does, was not asked to be overruled.
+    const budgeted = held.filter(({ outcome }) => outcome !== 'denied');
+    let denial: Objection | undefined;
+    for (const { pod } of budgeted) denial = (await this.deleteIfBudgeted(pod)) ?? denial;
+    return denial ?? objection;
   }
 
-  /** A webhook that refuses an eviction, as a database's operator does, was not asked to be overruled. */
-  private async deleteIfBudgeted(pod: Pod): Promise<void> {
+  /** Returns what admission has against the deletion. */
+  private async deleteIfBudgeted(pod: Pod): Promise<Objection | undefined> {
     const { pods: api } = this.attempt.world.cluster;
     const budgets = await api.budgetsOf(pod);
-    if (budgets.length < 2 && !budgets.some(({ disruptionsAllowed }) => disruptionsAllowed === 0)) return;
-    await api.delete(pod, this.spec.drain.gracePeriodMs);
-    this.count(pod, 'deleted in spite of its budget:');
-    (this.attempt.minutes.deleted ??= []).push(podName(pod));
+    if (budgets.length < 2 && !budgets.some(({ disruptionsAllowed }) => disruptionsAllowed === 0))
+      return undefined;
+    const deletion = await api.delete(pod, this.spec.drain.gracePeriodMs);
+    if (deletion.outcome === 'accepted') {
+      this.count(pod, 'deleted in spite of its budget:');
+      (this.attempt.minutes.deleted ??= []).push(podName(pod));
+    }
+    return deletion.outcome === 'denied' ? admissionObjection(pod, deletion.reason) : undefined;
   }
 
   /** Early enough for the drain to end within its own deadline. */

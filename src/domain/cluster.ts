@@ -53,10 +53,12 @@ export interface Nodes {
   exists(name: string): Promise<boolean>;
   /** When the node's kubelet last renewed its lease, by the node's clock. */
   leaseRenewedAtMs(name: string): Promise<number | undefined>;
-  /** Cordons and marks the Node in one write. It remembers a cordon that was there before any mark. */
+  /** Cordons, marks and disables scale-down in one write. It remembers a cordon that was there before any mark. */
   cordon(name: string, upgradeId: string): Promise<void>;
   /** Removes this upgrade's mark, and the cordon unless it was there before. Leaves any other Node alone. */
   uncordon(name: string, upgradeId: string): Promise<void>;
+  /** Puts cluster-autoscaler's annotation back as it was before the cordon. A Node that is gone is no error. */
+  restoreScaleDown(name: string): Promise<void>;
   /** Volumes still attached to the node that none of these pods uses. */
   lingeringVolumes(name: string, staying: Pod[]): Promise<string[]>;
   /** Whether the scheduler is to put new pods elsewhere, where it can. A Node that is gone is no error. */
@@ -95,6 +97,8 @@ export interface ClusterNode extends MachineIds {
   /** The upgrade whose mark the Node bears. */
   markedBy?: string;
   isAvoided?: boolean;
+  /** Whether belay keeps cluster-autoscaler from removing it. */
+  isKeptFromScaleDown?: boolean;
   /** By the API's clock. */
   createdAtMs?: number;
 }
@@ -107,12 +111,20 @@ export interface Pods {
   dnsIsDown(): Promise<boolean>;
   evict(pod: Pod, gracePeriodMs?: number): Promise<Eviction>;
   /** Whatever its budgets say. */
-  delete(pod: Pod, gracePeriodMs?: number): Promise<void>;
+  delete(pod: Pod, gracePeriodMs?: number): Promise<Eviction>;
   /** With how many it is to have and when it was made, where its kind is one that says. */
   ofWorkload(workload: Workload): Promise<{ pods: Pod[]; wanted?: number; createdAtMs?: number }>;
   /** The PodDisruptionBudgets that select this pod. */
   budgetsOf(pod: Pod): Promise<Budget[]>;
-  daemonSetExists(namespace: string, name: string): Promise<boolean>;
+  /** `apiVersion` is that of an operator's own kind of DaemonSet. */
+  daemonSetExists(namespace: string, name: string, apiVersion?: string): Promise<boolean>;
+}
+
+export interface Controller {
+  kind: string;
+  name: string;
+  /** Only of a kind that an operator defines, which may be named as one of Kubernetes is. */
+  apiVersion?: string;
 }
 
 export interface Pod {
@@ -125,7 +137,7 @@ export interface Pod {
   /** Undefined on the host's network, or while it has none. */
   address?: string;
   labels: Record<string, string>;
-  controller?: { kind: string; name: string };
+  controller?: Controller;
   /** A kubelet's copy of a static pod. */
   mirror: boolean;
   /** One of belay's own. */
@@ -144,17 +156,24 @@ export interface Pod {
   usesEmptyDir: boolean;
   /** The names of its PersistentVolumeClaims. */
   claims: string[];
+  /** By claim, the SELinux label that it asks to have the volume mounted with. Absent where it asks for none. */
+  mountLabels?: Record<string, SeLinuxLabel | undefined>;
   /** Its running containers, as bare CRI ids. */
   containerIds: string[];
   /** Only in the list of all pods. */
   placement?: Placement;
 }
 
+/** The node fills in a user, role or type that is left out. */
+export type SeLinuxLabel = Partial<Record<'user' | 'role' | 'type' | 'level', string>>;
+
 export type Eviction =
   /** Also when the pod is already gone, or another pod has taken its name. */
   | { outcome: 'accepted' }
   /** A budget, throttling or a terminating namespace: ask again. */
   | { outcome: 'later'; reason: string }
+  /** A webhook or an admission policy says no, as an operator does that moves the pod itself: ask again. */
+  | { outcome: 'denied'; reason: string }
   /** Asking again will not help, as with overlapping budgets. */
   | { outcome: 'refused'; reason: string };
 

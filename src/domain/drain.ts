@@ -42,6 +42,15 @@ export function budgetObjection(pod: Pod, budgets: Budget[], reason: string): Ob
   };
 }
 
+export function admissionObjection(pod: Pod, reason: string): Objection {
+  return {
+    message: `${podName(pod)} is held by an admission webhook or policy`,
+    seen: [reason],
+    remedy:
+      'see why its operator has not moved the pod or let it go; if that only takes longer, raise deadlines.drain in belay.yaml',
+  };
+}
+
 export function terminatingObjection(pods: Pod[]): Objection {
   const held = pods.find(({ finalizers }) => finalizers.length > 0);
   if (!held) return { message: `${listSome(pods.map(podName))} still terminating` };

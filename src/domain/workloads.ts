@@ -1,15 +1,13 @@
 /** Whether what a drain took away is back. */
-import type { Pod } from './cluster.ts';
+import type { Controller, Pod } from './cluster.ts';
 import { drainVerdict, podName } from './drain.ts';
 import type { Objection } from './evidence.ts';
 import { groupedBy } from './groups.ts';
 import { count } from './words.ts';
 
 /** The controller of some pods. */
-export interface Workload {
+export interface Workload extends Controller {
   namespace: string;
-  kind: string;
-  name: string;
 }
 
 /** What a node served just before its drain. */
@@ -40,7 +38,7 @@ export function departureFrom(node: string, pods: Pod[], atMs: number): Departur
  */
 export function workloadObjection(
   { node, atMs }: Departure,
-  { namespace, kind, name, readyPods }: Departure['workloads'][number],
+  { namespace, kind, name, apiVersion, readyPods }: Departure['workloads'][number],
   { pods, wanted }: { pods: Pod[]; wanted?: number },
 ): Objection | undefined {
   const live = pods.filter(({ finished, terminating }) => !finished && !terminating);
@@ -48,6 +46,7 @@ export function workloadObjection(
   const sinceMs = Math.floor(atMs / 1000) * 1000;
   const back = ready.filter((pod) => pod.node === node || (pod.createdAtMs ?? 0) >= sinceMs).length;
   if (back >= readyPods || ready.length >= (wanted ?? live.length)) return undefined;
+  const resource = [kind.toLowerCase(), apiVersion?.split('/')[0]].filter(Boolean).join('.');
   return {
     id: 'workload-not-back',
     message: `${kind} ${namespace}/${name} has ${back} of the ${count(readyPods, 'pod')} that it had here ready again`,
@@ -55,6 +54,6 @@ export function workloadObjection(
       .filter((pod) => !pod.ready)
       .slice(0, 3)
       .map((pod) => `${podName(pod)} on ${pod.node || 'no node'}: ${pod.notReadyReason ?? 'not ready'}`),
-    remedy: `see why: kubectl -n ${namespace} describe ${kind.toLowerCase()} ${name}`,
+    remedy: `see why: kubectl -n ${namespace} describe ${resource} ${name}`,
   };
 }

@@ -35,6 +35,9 @@ export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
       leaseRenewedAtMs: call((name) => site.machine(name).posted.atMs),
       cordon: call((name, upgradeId) => cordon(site.machine(name), upgradeId)),
       uncordon: call((name, upgradeId) => uncordon(site.machine(name), upgradeId)),
+      restoreScaleDown: call(
+        (name) => void Object.assign(site.machines.get(name) ?? {}, { isKeptFromScaleDown: false }),
+      ),
       lingeringVolumes: call(() => []),
       setAvoided: call((name, isAvoided) => void Object.assign(site.machines.get(name) ?? {}, { isAvoided })),
       report: call((name, { key, reason }) => void site.machines.get(name)?.events.set(key, reason)),
@@ -44,7 +47,7 @@ export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
       onNode: call((name) => site.podsOn(name).map((pod) => asAdmitted(site.machine(name), pod))),
       dnsIsDown: call(() => false),
       evict: call((pod) => evict(site, pod)),
-      delete: call((pod) => site.replace(pod)),
+      delete: call((pod) => remove(site, pod)),
       ofWorkload: call(({ name }) => ({
         pods: site.podsOf(name),
         createdAtMs: site.controllersMadeAtMs.get(name),
@@ -63,6 +66,7 @@ export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
     },
     outlook: {
       budgets: call(() => site.budgets),
+      ...{ autoscalers: call(() => []), labelledMounts: call(() => ({ drivers: [], claims: [] })) },
       rooms: call(() => []),
       pinnedClaims: call(() => []),
       webhooks: call(() => []),
@@ -99,6 +103,7 @@ function nodeOf(machine: Machine): ClusterNode {
     unschedulable,
     markedBy: mark?.upgradeId,
     isAvoided: machine.isAvoided,
+    isKeptFromScaleDown: machine.isKeptFromScaleDown,
     createdAtMs: machine.createdAtMs,
   };
 }
@@ -111,6 +116,7 @@ function asAdmitted({ faults }: Machine, pod: Pod): Pod {
 function cordon(machine: Machine, upgradeId: string): void {
   machine.mark = { upgradeId, keepCordon: machine.mark?.keepCordon ?? machine.unschedulable };
   machine.unschedulable = true;
+  machine.isKeptFromScaleDown = true;
   machine.change('cordon');
 }
 
@@ -125,6 +131,10 @@ function evict(site: Site, pod: Pod): Eviction {
   if (site.machine(pod.node).faults.has('drain-blocked')) {
     return { outcome: 'later', reason: 'the disruption budget allows no eviction' };
   }
+  return remove(site, pod);
+}
+
+function remove(site: Site, pod: Pod): Eviction {
   site.replace(pod);
   return { outcome: 'accepted' };
 }

@@ -66,6 +66,7 @@ export class Machine {
   posted: { version: string; atMs: number };
   createdAtMs = 0;
   isAvoided = false;
+  isKeptFromScaleDown = false;
   /** By key. */
   readonly events = new Map<string, string>();
   unschedulable = false;

@@ -132,8 +132,9 @@ export class Stage {
 
   expectNoMark() {
     expect(this.site.lease).toBeUndefined();
-    for (const { name, mark, owner, staged, isAvoided } of this.site.machines.values()) {
+    for (const { name, mark, owner, staged, isAvoided, isKeptFromScaleDown } of this.site.machines.values()) {
       expect([name, mark, owner, staged.size, isAvoided]).toEqual([name, undefined, undefined, 0, false]);
+      expect([name, isKeptFromScaleDown]).toEqual([name, false]);
       expect(this.site.podsOn(name).filter(({ canary }) => canary)).toEqual([]);
     }
   }

@@ -24,7 +24,7 @@ export const DRAINS = {
     },
     'budget-held-by-operator': {
       severities: ['info'],
-      when: 'Rook, Longhorn, KubeVirt, CloudNativePG with a replica, or Strimzi with its Drain Cleaner holds a budget at zero. The drain waits.',
+      when: "Rook, Longhorn, KubeVirt, CloudNativePG or Zalando's postgres-operator with a replica, or Strimzi with its Drain Cleaner holds a budget at zero. The drain waits.",
     },
     'pods-unmanaged': {
       severities: ['blocker', 'warning'],
@@ -47,6 +47,14 @@ export const DRAINS = {
     'pods-fit-nowhere': {
       severities: ['warning'],
       when: 'Its volumes, node affinity, tolerations, anti-affinity by host, or requests leave a pod no other node. Each pod is judged alone.',
+    },
+    'autoscaler-adds-old-nodes': {
+      severities: ['warning'],
+      when: 'cluster-autoscaler manages the cluster, and makes nodes from images that belay does not change.',
+    },
+    'selinux-volume-shared': {
+      severities: ['warning'],
+      when: 'A node with SELinux goes to 1.37 or later, and some storage is mounted with a label. It names the pods that share a claim and differ in their labels.',
     },
     'webhook-on-one-node': {
       severities: ['blocker', 'warning'],

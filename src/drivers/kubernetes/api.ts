@@ -82,6 +82,17 @@ export class Api {
     return (await this.transport.send(request, this.signal)).body.toString();
   }
 
+  /** For a kind that client-node has no model of. */
+  async readAsSent(operation: string, path: string): Promise<unknown> {
+    await this.guard?.();
+    const url = this.transport.target.url + path;
+    const headers = { accept: 'application/json' };
+    const request = { operation, timeoutMs: this.timeouts.requestMs, method: 'GET', url, headers };
+    const object = parseJson((await this.#askForObject(request)).body.toString());
+    if (object === undefined) throw this.#notKubernetes(operation);
+    return object;
+  }
+
   list<Item, T>(
     operation: string,
     request: (clients: Clients, paging: Paging) => Promise<Page<Item>>,

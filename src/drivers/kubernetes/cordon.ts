@@ -1,8 +1,11 @@
-/** The cordon, its mark and the taint, as pure changes to a Node. Undefined means that there is nothing to write. */
+/** The cordon, its marks and the taint, as pure changes to a Node. Undefined means that there is nothing to write. */
 import type { V1Node, V1Taint } from '@kubernetes/client-node';
 
 export const MARK = 'kube-belay/upgrade';
 const KEEP_CORDON = 'kube-belay/keep-cordon';
+const SCALE_DOWN_DISABLED = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
+/** Says that belay set that annotation, and holds its earlier value. Empty if there was none. */
+const SCALE_DOWN_BEFORE = 'kube-belay/scale-down-disabled-before';
 const OUTDATED = { key: 'kube-belay/outdated', effect: 'PreferNoSchedule' };
 
 export interface NodeChange {
@@ -14,10 +17,29 @@ export interface NodeChange {
 export function cordoning(node: V1Node, upgradeId: string): NodeChange | undefined {
   const mark = node.metadata?.annotations?.[MARK];
   const cordoned = node.spec?.unschedulable ?? false;
-  if (mark === upgradeId && cordoned) return undefined;
+  const keeping = keepingFromScaleDown(node);
+  if (mark === upgradeId && cordoned && !keeping) return undefined;
   // Under any mark the cordon is belay's, and what came before it is already on record.
   const memory = mark ? undefined : { [KEEP_CORDON]: cordoned ? 'true' : null };
-  return { annotations: { [MARK]: upgradeId, ...memory }, spec: { unschedulable: true } };
+  return { annotations: { [MARK]: upgradeId, ...memory, ...keeping }, spec: { unschedulable: true } };
+}
+
+/** cluster-autoscaler removes an empty node, and would replace it with one from its old image. */
+function keepingFromScaleDown(node: V1Node): NodeChange['annotations'] {
+  const before = node.metadata?.annotations?.[SCALE_DOWN_DISABLED] ?? '';
+  return before === 'true' ? undefined : { [SCALE_DOWN_DISABLED]: 'true', [SCALE_DOWN_BEFORE]: before };
+}
+
+export function isKeptFromScaleDown(node: V1Node): boolean {
+  return node.metadata?.annotations?.[SCALE_DOWN_BEFORE] !== undefined;
+}
+
+export function restoringScaleDown(node: V1Node): NodeChange | undefined {
+  const { [SCALE_DOWN_BEFORE]: before, [SCALE_DOWN_DISABLED]: now } = node.metadata?.annotations ?? {};
+  if (before === undefined) return undefined;
+  // Any other value is someone's later choice.
+  const restored = now === 'true' ? { [SCALE_DOWN_DISABLED]: before || null } : undefined;
+  return { annotations: { [SCALE_DOWN_BEFORE]: null, ...restored } };
 }
 
 export function uncordoning(node: V1Node, upgradeId: string): NodeChange | undefined {

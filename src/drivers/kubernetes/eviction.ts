@@ -3,9 +3,9 @@ import type { V1DeleteOptions } from '@kubernetes/client-node';
 
 import type { Eviction, Pod } from '../../domain/cluster.ts';
 import type { Api } from './api.ts';
-import { type Refusal, refusalOf } from './wire/failures.ts';
+import { isDenial, type Refusal, refusalOf } from './wire/failures.ts';
 
-export async function evict(api: Api, pod: Pod, gracePeriodMs?: number): Promise<Eviction> {
+export function evict(api: Api, pod: Pod, gracePeriodMs?: number): Promise<Eviction> {
   const { namespace, name } = pod;
   const body = {
     apiVersion: 'policy/v1',
@@ -13,28 +13,31 @@ export async function evict(api: Api, pod: Pod, gracePeriodMs?: number): Promise
     metadata: { namespace, name },
     deleteOptions: optionsFor(pod, gracePeriodMs),
   };
-  try {
-    await api.call(`evict pod ${namespace}/${name}`, ({ core }) =>
+  return outcomeOf(
+    api.call(`evict pod ${namespace}/${name}`, ({ core }) =>
       core.createNamespacedPodEviction({ namespace, name, body }),
-    );
+    ),
+  );
+}
+
+export function deletePod(api: Api, pod: Pod, gracePeriodMs?: number): Promise<Eviction> {
+  const { namespace, name } = pod;
+  return outcomeOf(
+    api.call(`delete pod ${namespace}/${name}`, ({ core }) =>
+      core.deleteNamespacedPod({ namespace, name, body: optionsFor(pod, gracePeriodMs) }),
+    ),
+  );
+}
+
+async function outcomeOf(request: Promise<unknown>): Promise<Eviction> {
+  try {
+    await request;
     return { outcome: 'accepted' };
   } catch (error) {
     const refusal = refusalOf(error);
     const eviction = refusal && meaningOf(refusal);
     if (eviction) return eviction;
     throw error;
-  }
-}
-
-export async function deletePod(api: Api, pod: Pod, gracePeriodMs?: number): Promise<void> {
-  const { namespace, name } = pod;
-  try {
-    await api.call(`delete pod ${namespace}/${name}`, ({ core }) =>
-      core.deleteNamespacedPod({ namespace, name, body: optionsFor(pod, gracePeriodMs) }),
-    );
-  } catch (error) {
-    const refusal = refusalOf(error);
-    if (!refusal || meaningOf(refusal)?.outcome !== 'accepted') throw error;
   }
 }
 
@@ -48,7 +51,11 @@ function optionsFor({ uid }: Pod, gracePeriodMs: number | undefined): V1DeleteOp
 }
 
 /** Undefined where the refusal says nothing about this pod. */
-function meaningOf({ code, reason, message, causes }: Refusal): Eviction | undefined {
+function meaningOf(refusal: Refusal): Eviction | undefined {
+  const { code, reason, message, causes } = refusal;
+  // First, as a webhook may use any code. One that does not answer may have lost its own pod to this drain.
+  if (isDenial(refusal) || message.includes('failed calling webhook "'))
+    return { outcome: 'denied', reason: message };
   if (reason === 'NotFound') return { outcome: 'accepted' };
   // The other conflict is a race with another eviction for the budget's counter.
   if (code === 409)
@@ -57,5 +64,8 @@ function meaningOf({ code, reason, message, causes }: Refusal): Eviction | undef
   if (code === 500 && message.includes('more than one PodDisruptionBudget')) {
     return { outcome: 'refused', reason: message };
   }
+  // A budget whose counter is below zero, overfull or fought over.
+  if (/^poddisruptionbudget\S* ".*" is forbidden|couldn't update PodDisruptionBudget/.test(message))
+    return { outcome: 'later', reason: message };
   return undefined;
 }

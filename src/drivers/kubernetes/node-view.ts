@@ -3,7 +3,7 @@ import type { V1Node, V1NodeCondition } from '@kubernetes/client-node';
 
 import type { ClusterNode, Pressure } from '../../domain/cluster.ts';
 import { versionIn } from '../../domain/version.ts';
-import { isAvoided, MARK } from './cordon.ts';
+import { isAvoided, isKeptFromScaleDown, MARK } from './cordon.ts';
 import { metadataOf, timeMs } from './metadata.ts';
 import { oneLine } from './wire/failures.ts';
 
@@ -43,6 +43,7 @@ export function toClusterNode(node: V1Node): ClusterNode {
     unschedulable: node.spec?.unschedulable ?? false,
     markedBy: annotations[MARK] || undefined,
     isAvoided: isAvoided(node) || undefined,
+    isKeptFromScaleDown: isKeptFromScaleDown(node) || undefined,
     createdAtMs: timeMs(creationTimestamp),
   };
 }

@@ -2,7 +2,7 @@ import type { V1Node } from '@kubernetes/client-node';
 
 import type { ClusterNode, Nodes } from '../../domain/cluster.ts';
 import { type Api, MERGE_PATCH } from './api.ts';
-import { avoiding, cordoning, type NodeChange, uncordoning } from './cordon.ts';
+import { avoiding, cordoning, type NodeChange, restoringScaleDown, uncordoning } from './cordon.ts';
 import { createNodeEvent } from './events.ts';
 import { metadataOf, timeMs } from './metadata.ts';
 import { toClusterNode } from './node-view.ts';
@@ -41,6 +41,10 @@ export function nodesOf(api: Api): Omit<Nodes, 'list'> {
 
     async uncordon(name, upgradeId) {
       await unlessMissing(updateNode(api, 'uncordon', name, (node) => uncordoning(node, upgradeId)));
+    },
+
+    async restoreScaleDown(name) {
+      await unlessMissing(updateNode(api, 'allow scale-down of', name, restoringScaleDown));
     },
 
     async setAvoided(name, isAvoided) {

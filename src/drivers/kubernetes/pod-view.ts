@@ -1,7 +1,7 @@
 /* eslint-disable @typescript-eslint/no-unsafe-class-instance-assignment -- client-node's models are plain data */
-import type { V1Pod, V1PodStatus, V1Volume } from '@kubernetes/client-node';
+import type { V1OwnerReference, V1Pod, V1PodStatus, V1Volume } from '@kubernetes/client-node';
 
-import type { Pod } from '../../domain/cluster.ts';
+import type { Controller, Pod } from '../../domain/cluster.ts';
 import { KUBE_SYSTEM } from './api.ts';
 import { CANARY_LABEL } from './canary-manifest.ts';
 import { metadataOf, timeMs } from './metadata.ts';
@@ -22,7 +22,7 @@ export function toPod(pod: V1Pod): Pod {
     createdAtMs: timeMs(metadata.creationTimestamp),
     address: pod.spec?.hostNetwork ? undefined : status.podIP,
     labels,
-    controller: owner && { kind: owner.kind, name: owner.name },
+    controller: owner && controllerOf(owner),
     mirror: metadata.annotations?.['kubernetes.io/config.mirror'] !== undefined,
     canary: namespace === KUBE_SYSTEM && labels[CANARY_LABEL] === 'true',
     finished: status.phase === 'Succeeded' || status.phase === 'Failed',
@@ -34,8 +34,30 @@ export function toPod(pod: V1Pod): Pod {
     finalizers: metadata.finalizers ?? [],
     usesEmptyDir: volumes.some(({ emptyDir }) => emptyDir),
     claims: volumes.flatMap((volume) => claimOf(volume, name) ?? []),
+    mountLabels: mountLabelsOf(pod, name),
     containerIds: runningContainerIds(status),
   };
+}
+
+/** The group of a custom resource has a dot in it, and `apps` and `batch` have none. */
+function controllerOf({ kind, name, apiVersion }: V1OwnerReference): Controller {
+  return /^[\w-]+(\.[\w-]+)+\/\w+$/.test(apiVersion) ? { kind, name, apiVersion } : { kind, name };
+}
+
+/** As the kubelet chooses: a container's options replace the pod's, and one with neither has no say. */
+function mountLabelsOf({ spec }: V1Pod, podName: string): Pod['mountLabels'] {
+  if (!spec?.volumes || spec.securityContext?.seLinuxChangePolicy === 'Recursive') return undefined;
+  const { volumes, containers = [], initContainers = [] } = spec as Partial<typeof spec>;
+  let labels: Pod['mountLabels'];
+  for (const { securityContext, volumeMounts = [] } of [...initContainers, ...containers]) {
+    const label = securityContext?.seLinuxOptions ?? spec.securityContext?.seLinuxOptions;
+    if (!label || !Object.values(label).some(Boolean)) continue;
+    for (const volume of volumes ?? []) {
+      const claim = claimOf(volume, podName);
+      if (claim && volumeMounts.some(({ name }) => name === volume.name)) (labels ??= {})[claim] = label;
+    }
+  }
+  return labels;
 }
 
 function claimOf(volume: V1Volume, podName: string): string | undefined {

@@ -33,17 +33,19 @@ export function podsOf(api: Api): Pods {
     delete: (pod, gracePeriodMs) => deletePod(api, pod, gracePeriodMs),
     ofWorkload: (workload) => podsOfWorkload(api, workload),
     budgetsOf: (pod) => budgetsOf(api, pod),
-    daemonSetExists: (namespace, name) => daemonSetExists(api, namespace, name),
+    daemonSetExists: (namespace, name, apiVersion) => daemonSetExists(api, namespace, name, apiVersion),
   };
 }
 
-export async function daemonSetExists(api: Api, namespace: string, name: string): Promise<boolean> {
-  const daemonSet = await unlessMissing(
-    api.call(`read DaemonSet ${namespace}/${name}`, ({ apps }) =>
-      apps.readNamespacedDaemonSet({ namespace, name }),
-    ),
-  );
-  return daemonSet !== undefined;
+export async function daemonSetExists(
+  api: Api,
+  namespace: string,
+  name: string,
+  apiVersion = 'apps/v1',
+): Promise<boolean> {
+  const path = ['namespaces', namespace, 'daemonsets', name].map(encodeURIComponent).join('/');
+  const read = api.readAsSent(`read DaemonSet ${namespace}/${name}`, `/apis/${apiVersion}/${path}`);
+  return (await unlessMissing(read)) !== undefined;
 }
 
 function listPods(

@@ -19,12 +19,12 @@ const READERS = new Map<string, Reader>([
   ['StatefulSet', ({ apps }, which) => apps.readNamespacedStatefulSet(which)],
 ]);
 
-/** An operator may have a kind of the same name, so one that is not found is judged by its pods, like any other. */
+/** An operator's own kind is judged by its pods, even where it is named as one of these. */
 export async function podsOfWorkload(
   api: Api,
-  { namespace, kind, name }: Workload,
+  { namespace, kind, name, apiVersion }: Workload,
 ): ReturnType<Pods['ofWorkload']> {
-  const read = READERS.get(kind);
+  const read = apiVersion ? undefined : READERS.get(kind);
   const title = `${kind} ${namespace}/${name}`;
   const owner =
     read && (await unlessMissing(api.call(`read ${title}`, (clients) => read(clients, { namespace, name }))));

@@ -5,6 +5,10 @@ import { failureOf, putNode, putPod, start } from './harness.ts';
 
 const MARK = 'kube-belay/upgrade';
 const KEEP = 'kube-belay/keep-cordon';
+const NO_SCALE_DOWN = {
+  'cluster-autoscaler.kubernetes.io/scale-down-disabled': 'true',
+  'kube-belay/scale-down-disabled-before': '',
+};
 
 describe('a node', () => {
   it('is read into the domain shape', async () => {
@@ -87,9 +91,10 @@ describe('a cordon', () => {
     putNode(api, 'w1', { metadata: { annotations: { theirs: 'x' } } });
     await cluster.nodes.cordon('w1', 'u1');
     await cluster.nodes.cordon('w1', 'u1');
-    expect(stateOf(api)).toEqual([true, { theirs: 'x', [MARK]: 'u1' }]);
+    expect(stateOf(api)).toEqual([true, { theirs: 'x', [MARK]: 'u1', ...NO_SCALE_DOWN }]);
     expect(api.requests.filter(({ method }) => method === 'PATCH')).toHaveLength(1);
     await cluster.nodes.uncordon('w1', 'u1');
+    await cluster.nodes.restoreScaleDown('w1');
     expect(stateOf(api)).toEqual([false, { theirs: 'x' }]);
   });
 
@@ -99,9 +104,12 @@ describe('a cordon', () => {
     await cluster.nodes.cordon('w1', 'u1');
     await cluster.nodes.cordon('w1', 'u2');
     await cluster.nodes.uncordon('w1', 'u1');
-    expect(stateOf(api)).toEqual([true, { [MARK]: 'u2', ...(unschedulable && { [KEEP]: 'true' }) }]);
+    expect(stateOf(api)).toEqual([
+      true,
+      { [MARK]: 'u2', ...NO_SCALE_DOWN, ...(unschedulable && { [KEEP]: 'true' }) },
+    ]);
     await cluster.nodes.uncordon('w1', 'u2');
-    expect(stateOf(api)).toEqual([unschedulable, {}]);
+    expect(stateOf(api)).toEqual([unschedulable, NO_SCALE_DOWN]);
   });
 
   it('is not lifted from a node with no mark', async () => {
@@ -118,7 +126,7 @@ describe('a cordon', () => {
       if (api.requests.length === 2) putNode(api, 'w1', { spec: { unschedulable: true } });
     };
     await cluster.nodes.cordon('w1', 'u1');
-    expect(stateOf(api)).toEqual([true, { [MARK]: 'u1', [KEEP]: 'true' }]);
+    expect(stateOf(api)).toEqual([true, { [MARK]: 'u1', [KEEP]: 'true', ...NO_SCALE_DOWN }]);
   });
 
   it('does not retry conflicts for ever', async () => {

@@ -1,0 +1,65 @@
+/** From 1.37 the kubelet mounts a volume with a pod's SELinux label, so that a pod with another cannot use it there. */
+import type { Pod, SeLinuxLabel } from '../cluster.ts';
+import { podName } from '../drain.ts';
+import { groupedBy } from '../groups.ts';
+import type { LabelledMounts } from '../labelled-mounts.ts';
+import type { Finding } from '../plan.ts';
+import { nodesToVisit, type Survey } from '../survey.ts';
+import { minorOf } from '../version.ts';
+import { listSome } from '../words.ts';
+
+const FIRST_MINOR = 37;
+const OPT_OUT = 'set securityContext.seLinuxChangePolicy: Recursive';
+
+/** Whether the upgrade takes a node that has SELinux to that behaviour. */
+export function bringsLabelledMounts(survey: Survey): boolean {
+  const { to } = survey.spec;
+  if (to === undefined || minorOf(to) < FIRST_MINOR) return false;
+  return nodesToVisit(survey).some(
+    ({ host, kubeletVersion }) =>
+      host?.conditions !== undefined &&
+      !(host.conditions instanceof Error) &&
+      host.conditions.hasSeLinux === true &&
+      minorOf(kubeletVersion) < FIRST_MINOR,
+  );
+}
+
+export function checkLabelledMounts({ drivers, claims }: LabelledMounts, pods: Pod[]): Finding[] {
+  if (drivers.length === 0) return [];
+  const affected = new Set(claims);
+  const uses = pods
+    .filter(({ finished }) => !finished)
+    .flatMap((pod) =>
+      pod.claims.map((name) => ({ pod, claim: `${pod.namespace}/${name}`, label: pod.mountLabels?.[name] })),
+    )
+    .filter(({ claim }) => affected.has(claim));
+  // Pods on different nodes count too, since a drain may bring them together.
+  const conflicts = [...groupedBy(uses, ({ claim }) => claim)]
+    .filter(([, sharing]) => conflict(sharing.map(({ label }) => label)))
+    .map(([claim, sharing]): Finding => ({
+      id: 'selinux-volume-shared',
+      severity: 'warning',
+      subject: claim,
+      message: `${listSome(sharing.map(({ pod }) => podName(pod)))} share the claim ${claim} and differ in their SELinux labels: from 1.${FIRST_MINOR} they cannot run on one node`,
+      remedy: `give them the same seLinuxOptions, or ${OPT_OUT} in all of them`,
+    }));
+  if (conflicts.length > 0) return conflicts;
+  return [
+    {
+      id: 'selinux-volume-shared',
+      severity: 'warning',
+      message: `from 1.${FIRST_MINOR}, pods with different SELinux labels cannot share a volume of ${listSome(drivers)} on one node; none that run now do`,
+      remedy: `${OPT_OUT} in any that will, such as the pods of a backup`,
+    },
+  ];
+}
+
+/** A mount with no label, which is what a privileged pod usually has, differs from every mount with one. */
+function conflict(labels: (SeLinuxLabel | undefined)[]): boolean {
+  const differ = (values: unknown[]): boolean => new Set(values).size > 1;
+  const given = (part: keyof SeLinuxLabel): unknown[] => labels.map((label) => label?.[part]).filter(Boolean);
+  return (
+    differ(labels.map((label) => label && (label.level ?? ''))) ||
+    (['user', 'role', 'type'] as const).some((part) => differ(given(part)))
+  );
+}

@@ -1,0 +1,12 @@
+import type { Api } from '../api.ts';
+import { metadataOf } from '../metadata.ts';
+
+/** It writes this ConfigMap wherever it runs itself, which under Cluster API is another cluster. */
+export function listAutoscalers(api: Api): Promise<string[]> {
+  const fieldSelector = 'metadata.name=cluster-autoscaler-status';
+  return api.list(
+    "look for cluster-autoscaler's status",
+    ({ core }, paging) => core.listConfigMapForAllNamespaces({ ...paging, fieldSelector }),
+    (configMap) => metadataOf(configMap).namespace ?? '',
+  );
+}
