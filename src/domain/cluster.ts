@@ -1,7 +1,9 @@
+import type { Addon, AddonRollout } from './addons.ts';
 import type { MachineIds } from './machine-ids.ts';
 import type { Outlook } from './outlook.ts';
 import type { Placement } from './placement.ts';
 import type { Role } from './plan.ts';
+import type { ReadinessProbe } from './readiness.ts';
 import type { RuntimeName } from './runtime.ts';
 import type { Labels } from './selectors.ts';
 import type { Workload } from './workloads.ts';
@@ -109,6 +111,10 @@ export interface Pods {
   onNode(name: string): Promise<Pod[]>;
   /** Whether the cluster has DNS pods, and none of them is ready. */
   dnsIsDown(): Promise<boolean>;
+  /** The pods of cluster DNS, whoever installed it. */
+  ofDns(): Promise<Pod[]>;
+  /** Undefined where the cluster has no such addon. */
+  ofAddon(addon: Addon): Promise<AddonRollout | undefined>;
   evict(pod: Pod, gracePeriodMs?: number): Promise<Eviction>;
   /** Whatever its budgets say. */
   delete(pod: Pod, gracePeriodMs?: number): Promise<Eviction>;
@@ -160,6 +166,8 @@ export interface Pod {
   mountLabels?: Record<string, SeLinuxLabel | undefined>;
   /** Its running containers, as bare CRI ids. */
   containerIds: string[];
+  /** Only in the list of one node's pods. */
+  readinessProbes?: ReadinessProbe[];
   /** Only in the list of all pods. */
   placement?: Placement;
 }
@@ -199,8 +207,8 @@ export interface Canary {
 
 /** Short-lived pods that prove a node. `Pods.onNode` shows them. */
 export interface Canaries {
-  /** Throws `blocked` if the API would refuse this canary. Creates nothing. */
-  admit(canary: Canary): Promise<void>;
+  /** Throws `blocked` if the API would refuse this canary. Creates nothing. Returns the class that admission gives it. */
+  admit(canary: Canary): Promise<string | void>;
   /** Starts a new pod under a fresh name. Throws `blocked` if the API refuses it. */
   start(canary: Canary): Promise<Pod>;
   /** Asks the kubelet to stop it: the pod disappears only once the kubelet has. */

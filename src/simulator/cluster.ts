@@ -21,7 +21,7 @@ export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
       addons: { coreDns: true, kubeProxy: true },
       imageConfig: {},
     })),
-    apiService: call(() => undefined),
+    apiService: call(() => ({ address: 'kubernetes.invalid', port: 443 })),
     nodes: {
       list: call(() => [...site.machines.values()].map(nodeOf)),
       someUncordoned: call((most) =>
@@ -46,6 +46,8 @@ export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
       list: call(() => site.pods),
       onNode: call((name) => site.podsOn(name).map((pod) => asAdmitted(site.machine(name), pod))),
       dnsIsDown: call(() => false),
+      ofDns: call(() => []),
+      ofAddon: call(() => undefined),
       evict: call((pod) => evict(site, pod)),
       delete: call((pod) => remove(site, pod)),
       ofWorkload: call(({ name }) => ({

@@ -1,11 +1,13 @@
 import type { V1Pod } from '@kubernetes/client-node';
 
 import type { Pod, Pods } from '../../domain/cluster.ts';
+import { listDnsPods, readAddon } from './addons.ts';
 import { type Api, KUBE_SYSTEM } from './api.ts';
 import { budgetsOf } from './budgets.ts';
 import { deletePod, evict } from './eviction.ts';
 import { sharedPlacements } from './outlook/placement.ts';
 import { toPod } from './pod-view.ts';
+import { readinessProbesOf } from './readiness.ts';
 import { unlessMissing } from './wire/failures.ts';
 import { podsOfWorkload } from './workloads.ts';
 
@@ -18,7 +20,12 @@ export function podsOf(api: Api): Pods {
         Object.assign(toPod(pod), { placement: placementOf(pod) }),
       );
     },
-    onNode: (name) => listPods(api, `list the pods on ${name}`, `spec.nodeName=${name}`, toPod),
+    onNode: (name) =>
+      listPods(api, `list the pods on ${name}`, `spec.nodeName=${name}`, (pod) =>
+        Object.assign(toPod(pod), { readinessProbes: readinessProbesOf(pod) }),
+      ),
+    ofDns: () => listDnsPods(api),
+    ofAddon: (addon) => readAddon(api, addon),
     async dnsIsDown() {
       const selection = { namespace: KUBE_SYSTEM, labelSelector: 'k8s-app=kube-dns' };
       const pods = await api.list(
