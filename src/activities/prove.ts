@@ -67,7 +67,7 @@ class Proof {
     const { kubeletTo, runtime, image, containers, restore } = assignment.profile;
     this.expected = {
       target: {
-        kubelet: kubeletTo,
+        kubelet: assignment.profile.leavesKubelet ? assignment.profile.kubeletFrom : kubeletTo,
         runtime: runtime?.to ?? image?.runtime,
         controlPlane: movesKubernetes(assignment.profile) ? kubeletTo : undefined,
         images: containers?.images,

@@ -128,6 +128,7 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
       upgrade: job((_, run) => runKubeadm(site, machine, run), machine.role === 'worker' ? 1 : 6),
       makePatches: call(() => '/patches'),
       isEtcdCurrent: call(() => false),
+      kubeletServer: call(() => undefined),
       components: call(() =>
         COMPONENTS.map((name) => ({
           name,
