@@ -1,4 +1,5 @@
 import { crossesMinor } from '../domain/checks/removed-apis.ts';
+import { bringsLabelledMounts } from '../domain/checks/selinux-mounts.ts';
 import { BelayError, expected } from '../domain/errors.ts';
 import type { Seen, Sights } from '../domain/outlook.ts';
 import type { Config } from '../domain/settings.ts';
@@ -9,8 +10,16 @@ import type { World } from '../domain/world.ts';
 /** Adds what only the plan of an upgrade asks the API. A read that fails is kept as its error. */
 export async function withOutlook(world: World, survey: Survey): Promise<Survey> {
   if (nodesToVisit(survey).length === 0) return survey;
-  const names: (keyof Sights)[] = ['budgets', 'rooms', 'pinnedClaims', 'webhooks', 'forbidden'];
+  const names: (keyof Sights)[] = [
+    'budgets',
+    'rooms',
+    'pinnedClaims',
+    'webhooks',
+    'autoscalers',
+    'forbidden',
+  ];
   if (survey.kubeadm && survey.spec.to) names.push('kubeadmConfigs');
+  if (bringsLabelledMounts(survey)) names.push('labelledMounts');
   if (crossesMinor(survey)) names.push('requestedApis', 'helmReleases');
 
   const look = async (name: keyof Sights): Promise<[string, unknown]> => [

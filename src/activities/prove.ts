@@ -160,7 +160,10 @@ class Proof {
       const objection = residentObjection(resident, pods, running);
       if (!objection) continue;
       const { kind, namespace, name } = resident;
-      if (kind === 'static pod' || (await this.cluster.pods.daemonSetExists(namespace, name)))
+      if (
+        kind === 'static pod' ||
+        (await this.cluster.pods.daemonSetExists(namespace, name, resident.apiVersion))
+      )
         return objection;
     }
     return undefined;

@@ -1,6 +1,8 @@
 /** What only a plan asks of the API. */
+import type { Keeper } from './budget-keepers.ts';
 import type { Budget } from './cluster.ts';
 import { BelayError } from './errors.ts';
+import type { LabelledMounts } from './labelled-mounts.ts';
 import type { NodeTerms, Room } from './placement.ts';
 import type { Finding } from './plan.ts';
 import type { Labels, Selector } from './selectors.ts';
@@ -12,6 +14,9 @@ export interface Sights {
   rooms: Room[];
   pinnedClaims: PinnedClaim[];
   webhooks: Webhook[];
+  /** The namespaces in which a cluster-autoscaler keeps its status. */
+  autoscalers: string[];
+  labelledMounts: LabelledMounts;
   /** What an upgrade must be able to do and these credentials may not, such as `patch nodes`. */
   forbidden: string[];
   /** By clients of the API server that answered, since that one started. */
@@ -45,7 +50,7 @@ export interface ListedBudget extends Budget {
   /** Why its controller cannot. It then allows nothing. */
   failure?: string;
   /** The operator that may loosen it once it sees a drain. */
-  keeper?: 'Rook' | 'Longhorn' | 'KubeVirt' | 'CloudNativePG' | 'Strimzi';
+  keeper?: Keeper;
 }
 
 /** A claim whose volume only some nodes can mount. */

@@ -76,7 +76,7 @@ export function reportObjection(
 export function residentOf(pod: Pod): Resident | undefined {
   if (pod.mirror) return { kind: 'static pod', namespace: pod.namespace, name: pod.name };
   if (pod.controller?.kind !== 'DaemonSet') return undefined;
-  return { kind: 'DaemonSet', namespace: pod.namespace, name: pod.controller.name };
+  return { ...pod.controller, kind: 'DaemonSet', namespace: pod.namespace };
 }
 
 /** A pod's status outlives its containers, so it counts only if it names those that run. */
