@@ -126,6 +126,8 @@ export interface Baseline {
   residents: Resident[];
   /** What a pod on it reached. */
   network: NetworkTarget[];
+  /** No canary could try all of the network, so `network` may lack what worked. */
+  isNetworkUnknown?: boolean;
 }
 
 export interface Resident {

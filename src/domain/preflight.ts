@@ -30,6 +30,8 @@ export interface Conditions {
   sysctls: Record<string, string | undefined>;
   places: Place[];
   packageLockHolder?: string;
+  /** Set where fapolicyd is enforcing. */
+  fapolicydReadsFiles?: boolean;
   etcd?: { bytesOnDisk: number; quotaBytes?: number; isStale: boolean };
   /** Only where systemd runs it. */
   kubelet?: KubeletSetup;

@@ -43,6 +43,7 @@ unpack_etcd() {
   archive=$(staged_path etcd)
   unpacked=$archive-$(sha256sum <"$archive" | cut -c 1-12)
   build_once "$unpacked" extract_etcd "$archive"
+  trust_staged "$unpacked"
   ln -sfn "$unpacked" "$archive-release"
   echo "version=$(timeout 20 "$unpacked/etcd" --version | head -n 1)"
 }
