@@ -9,11 +9,12 @@ import { readSources, type Sources } from '../config/sources.ts';
 import { checkAgainstSaved, replacedLists, upgradeOnly, withPathsOfFile } from '../config/unused.ts';
 import { requireSomeReboot } from '../domain/checks/unused-settings.ts';
 import type { ClusterIdentity } from '../domain/cluster.ts';
+import type { Artifacts } from '../domain/downloads.ts';
 import { BelayError, isOutage } from '../domain/errors.ts';
 import type { Finding, PlanReport } from '../domain/plan.ts';
 import type { RepairReport } from '../domain/repair-planner.ts';
 import type { RestoreReport } from '../domain/restore-planner.ts';
-import { driftFrom, withReviewedLoss } from '../domain/saved-plan.ts';
+import { driftFrom, reviewedCrio, withReviewedJumps, withReviewedLoss } from '../domain/saved-plan.ts';
 import type { Access, RolloutPolicy, Spec } from '../domain/spec.ts';
 import type { World } from '../domain/world.ts';
 import { connectWorld } from '../worker/wiring.ts';
@@ -87,9 +88,14 @@ async function surveyForSavedPlan(
     name: given.name ?? saved.spec.name,
   };
   warn([...replacedLists(sources), ...checkAgainstSaved(sources, { ...saved, spec })], progress);
-  const survey = await connectAndLook({ spec, access }, planUpgrade, flags, progress);
+  const survey = await connectAndLook(
+    { spec, access },
+    (world, ...rest) => planUpgrade(withReviewedCrio(world, saved), ...rest),
+    flags,
+    progress,
+  );
   if (!('report' in survey)) return survey;
-  const report = withReviewedLoss(saved, survey.report);
+  const report = withReviewedJumps(withReviewedLoss(saved, survey.report));
   report.findings.unshift(...driftFrom(saved, report));
   return { ...survey, report };
 }
@@ -162,6 +168,13 @@ async function connectAndLook<Report>(
     progress.erase();
     await connection.close();
   }
+}
+
+function withReviewedCrio(world: World, saved: SavedPlan): World {
+  const { artifacts } = world;
+  const newestPatch: Artifacts['newestPatch'] = async (series, product) =>
+    (product === 'cri-o' ? reviewedCrio(saved, series) : undefined) ?? artifacts.newestPatch(series, product);
+  return { ...world, artifacts: { ...artifacts, newestPatch } };
 }
 
 function withName(world: World, name: string | undefined): World {

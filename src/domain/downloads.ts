@@ -1,3 +1,4 @@
+import { BelayError } from './errors.ts';
 import type { Profile } from './plan.ts';
 import type { ComponentProgram } from './preflight.ts';
 import type { OciName, RuntimeName } from './runtime.ts';
@@ -29,8 +30,23 @@ export interface Artifact {
 export interface Artifacts {
   /** Fetches once, then serves from the cache. Throws `blocked` if the file is missing or corrupt. */
   fetch(download: Download): Promise<Artifact>;
-  /** The latest release of a Kubernetes minor, such as `1.34`. Throws `blocked` if the source does not say. */
-  newestPatch(series: string): Promise<string>;
+  /** The latest release of a minor, such as `1.34`, by default of Kubernetes. Throws `blocked` if the source does not say. */
+  newestPatch(series: string, product?: Product): Promise<string>;
+}
+
+/** Those whose site names the newest release of each minor. */
+export type Product = 'kubernetes' | 'cri-o';
+
+export function isMissing(error: unknown): boolean {
+  return error instanceof BelayError && error.details.id === 'download-missing';
+}
+
+/** Where a mirror does not say, only the minor's first release is sure to exist. */
+export function newestCrio(artifacts: Artifacts, series: string): Promise<string> {
+  return artifacts.newestPatch(series, 'cri-o').catch((error: unknown) => {
+    if (isMissing(error)) return `${series}.0`;
+    throw error;
+  });
 }
 
 const GITHUB = 'https://github.com';
@@ -43,7 +59,10 @@ export function downloadsFor(profile: Profile, { runtime: wishes }: Spec): [Piec
     .filter((name) => !packages?.programs.includes(name))
     .map((name): [Piece, Download] => [name, kubernetesDownload(name, kubeletTo, arch)]);
   if (etcd && !etcd.image) downloads.push(['etcd', etcdDownload(etcd.to, arch)]);
-  if (runtime?.installs) downloads.push(['release', runtimeDownload(runtime.name, runtime.to, arch, wishes)]);
+  if (runtime?.installs && !runtime.packages) {
+    const archive = { ...wishes, static: runtime.isStatic ?? wishes.static };
+    downloads.push(['release', runtimeDownload(runtime.name, runtime.to, arch, archive)]);
+  }
 
   const { name, version, sha256 } = wishes.oci ?? {};
   const needsOci = runtime?.ociVersion !== undefined || repair?.failures.includes('oci-runtime-missing');

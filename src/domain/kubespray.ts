@@ -44,13 +44,17 @@ function linesFor(profiles: Profile[], kubernetes: string, { spec, checksums }: 
   const variables = new Map<string, string>();
   const tables = new Map<string, Map<string, string>>();
   for (const profile of profiles) {
-    for (const [piece, { url }] of downloadsFor(profile, spec)) {
-      if (piece === 'release' && profile.runtime?.name === 'docker') {
+    const { runtime } = profile;
+    const isStatic = !runtime?.packages && (runtime?.isStatic ?? spec.runtime.static) === true;
+    // A package has a version to name too, though no checksum.
+    const asArchive = { ...profile, runtime: runtime && { ...runtime, packages: undefined } };
+    for (const [piece, { url }] of downloadsFor(asArchive, spec)) {
+      if (piece === 'release' && runtime?.name === 'docker') {
         // Kubespray installs Docker from packages, by its series.
-        variables.set('docker_version', `"${profile.runtime.to.replace(/\.\d+$/, '')}"`);
+        variables.set('docker_version', `"${runtime.to.replace(/\.\d+$/, '')}"`);
         continue;
       }
-      const { variable, table, version, prefix } = pinOf(piece, profile, spec.runtime.static);
+      const { variable, table, version, prefix } = pinOf(piece, profile, isStatic);
       const spelled = isOldStyle ? prefix + version : version;
       variables.set(variable, `"${spelled}"`);
       const sha256 = checksums?.get(url);
@@ -58,7 +62,9 @@ function linesFor(profiles: Profile[], kubernetes: string, { spec, checksums }: 
       const rows = tables.get(table) ?? new Map<string, string>();
       if (row) tables.set(table, rows.set(profile.arch, row));
     }
-    if (profile.runtime?.name === 'cri-o') variables.set('crio_default_runtime', profile.runtime.ociTo);
+    if (runtime?.name === 'cri-o') variables.set('crio_default_runtime', runtime.ociTo);
+    if (runtime?.name === 'containerd' && runtime.installs && isStatic)
+      variables.set('containerd_static_binary', 'true');
   }
   if (variables.size === 0) return [];
   return [
@@ -87,7 +93,7 @@ function newMinorLines(profiles: Profile[]): string[] {
   ];
 }
 
-function pinOf(piece: Piece, { kubeletTo, runtime, etcd }: Profile, isStatic = false): Pin {
+function pinOf(piece: Piece, { kubeletTo, runtime, etcd }: Profile, isStatic: boolean): Pin {
   const pin = (name: string, table: string, version = '', prefix: Pin['prefix'] = 'v'): Pin => ({
     variable: `${name}_version`,
     table: `${table}_checksums`,

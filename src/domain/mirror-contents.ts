@@ -1,9 +1,12 @@
+import { glibcNeededBy } from './containerd-releases.ts';
 import {
   etcdDownload,
   kubernetesDownload,
+  newestCrio,
   ociDownload,
   PROGRAMS,
   runtimeDownload,
+  type Artifacts,
   type Download,
 } from './downloads.ts';
 import type { RuntimeName } from './runtime.ts';
@@ -18,16 +21,30 @@ export interface MirrorOrder {
   spec: Spec;
 }
 
+export interface MirrorFile extends Download {
+  /** Few nodes need it, so a source may lack it. */
+  isOptional?: boolean;
+}
+
 /** All that an upgrade with these settings may download, whichever of them its nodes turn out to need. */
-export function mirrorContents({ versions, arches, runtime, spec }: MirrorOrder): Download[] {
+export async function mirrorContents(
+  artifacts: Artifacts,
+  { versions, arches, runtime, spec }: MirrorOrder,
+): Promise<MirrorFile[]> {
   const wishes = spec.runtime;
-  // CRI-O follows each hop to its minor's first release, and the last to the one that was named.
-  const following = runtime === 'cri-o' ? versions.map((version) => `${seriesOf(version)}.0`) : [];
-  const releases = wishes.version ? [...following.slice(0, -1), wishes.version] : following;
-  const { oci } = wishes;
+  const { version: named, oci } = wishes;
+  // CRI-O follows each hop to its minor's newest release, and the last to the one that was named.
+  const hops = runtime === 'cri-o' ? versions.slice(0, named ? -1 : undefined) : [];
+  const following = await Promise.all(hops.map((version) => newestCrio(artifacts, seriesOf(version))));
+  const leavesChoice = runtime === 'containerd' && wishes.static === undefined && !wishes.sha256;
   return arches.flatMap((arch) => [
     ...versions.flatMap((version) => PROGRAMS.map((program) => kubernetesDownload(program, version, arch))),
-    ...releases.map((version) => runtimeDownload(runtime, version, arch, wishes)),
+    ...following.map((version) => runtimeDownload(runtime, version, arch, {})),
+    ...(named ? [runtimeDownload(runtime, named, arch, wishes)] : []),
+    // For the nodes whose glibc is too old.
+    ...(named && leavesChoice && glibcNeededBy(named)
+      ? [{ ...runtimeDownload(runtime, named, arch, { static: true }), isOptional: true }]
+      : []),
     ...(oci?.version ? [{ ...ociDownload(oci.name, oci.version, arch), sha256: oci.sha256 }] : []),
     ...(spec.etcd?.version ? [etcdDownload(spec.etcd.version, arch)] : []),
   ]);

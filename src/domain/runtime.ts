@@ -1,4 +1,6 @@
-import { majorOf, sameMinor } from './version.ts';
+import type { BelayError } from './errors.ts';
+import type { RuntimePackages } from './packages.ts';
+import { isOlder, majorOf, sameMinor } from './version.ts';
 
 export const RUNTIME_NAMES = ['containerd', 'cri-o', 'docker'] as const;
 
@@ -61,15 +63,63 @@ export interface RuntimeChange {
   ociTo: string;
   /** Set where a release of the OCI runtime is installed. */
   ociVersion?: string;
+  /** The version that the OCI runtime has, where no other was asked for. It may rise, and never fall. */
+  ociAtLeast?: string;
   /** Whether a release of the runtime is installed. */
   installs: boolean;
+  /** Set where the release comes from the node's own repositories. Otherwise it is an archive. */
+  packages?: RuntimePackages;
+  /** Set where the node needs containerd's static archive, though the settings do not ask for it. */
+  isStatic?: true;
   /** Whether DaemonSet and static pods are removed first, as they depend on what changes. */
   recreatesPods: boolean;
+}
+
+/** What decides which release a node gets, where the settings leave that open. */
+export interface RuntimeSupply {
+  /** The release of each minor that CRI-O follows Kubernetes to. */
+  crioReleases?: string[];
+  /** The version of the node's glibc. */
+  glibc?: string;
+  /** Its inventory sets Kubespray's `containerd_static_binary`. */
+  wantsStatic?: boolean;
+}
+
+/** What a node's files mean for another release of its runtime. */
+export interface RuntimeFiles {
+  /** The runtime's program, and containerd's configuration, where they cannot be replaced. */
+  readOnly: { program?: string; config?: string };
+  /** The version of the format of containerd's root file. */
+  configVersion?: number;
+  shortNames?: ShortNames | BelayError;
+}
+
+/** How CRI-O finds an image whose name has no registry. */
+export interface ShortNames {
+  searchRegistries: string[];
+  /** Names, with no tag, that each stand for one image. */
+  aliases: string[];
+  /** False where `short_name_mode` is `disabled`. */
+  isEnforced: boolean;
+}
+
+/** What a pod does that another release of the runtime may not accept. */
+export interface RuntimeUse {
+  /** The names, with no tag, of its images that have no registry. */
+  shortImages: string[];
+  /** It writes a drop-in for containerd in the newest format that containerd knows, as NVIDIA's toolkit does. */
+  writesDropIn: boolean;
 }
 
 export function ociNameOf(path: string): string {
   const file = path.split('/').at(-1) ?? path;
   return OCI_NAMES.find((name) => new RegExp(`(^|[-.])${name}($|[-.])`).test(file)) ?? file;
+}
+
+/** crun's versions may have two parts. */
+export function isOlderOci(version: string, than: string): boolean {
+  const inFull = (text: string): string => [...text.split('.'), '0'].slice(0, 3).join('.');
+  return isOlder(inFull(version), inFull(than));
 }
 
 /** Any other, such as NVIDIA's, does more than runc or crun could in its place. */

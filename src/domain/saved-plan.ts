@@ -57,6 +57,7 @@ function effectsOf(profile: Profile): Effects {
     controlPlane: controlPlaneFrom && `${controlPlaneFrom} → ${kubeletTo}`,
     etcd: etcd && `${etcd.from} → ${etcd.to}`,
     runtime: runtime && `${runtime.name} ${runtime.from} → ${runtime.to}`,
+    runtimePackages: runtime?.packages?.manager,
     ociRuntime: runtime && `${runtime.ociFrom} → ${runtime.ociTo}`,
     etcdImage: etcd?.image,
     patches: profile.kubespray?.patches,
@@ -101,6 +102,21 @@ export function withReviewedLoss(saved: Reviewed & { spec?: Spec }, report: Plan
   };
 }
 
+/** The release of this minor that the saved plan has CRI-O follow to. One that has come out since changes nothing. */
+export function reviewedCrio({ visits }: Reviewed, series: string): string | undefined {
+  return visits
+    .map(({ effects }) => /^cri-o \S+ → (\d+\.\d+\.\d+)$/.exec(effects.runtime ?? '')?.[1])
+    .find((version) => version?.startsWith(`${series}.`));
+}
+
+/** A saved plan names both versions of each runtime, and `driftFrom` holds it to them. So its reviewer chose the jump. */
+export function withReviewedJumps(report: PlanReport): PlanReport {
+  const findings = report.findings.map((finding): Finding =>
+    finding.id === 'runtime-jump' ? { ...finding, severity: 'warning' } : finding,
+  );
+  return { ...report, findings };
+}
+
 /** Blockers for all that matters and is not as it was reviewed. */
 export function driftFrom(saved: Reviewed & { spec?: Spec }, report: PlanReport): Finding[] {
   const now = reviewedOf(report);
@@ -125,8 +141,11 @@ export function driftFrom(saved: Reviewed & { spec?: Spec }, report: PlanReport)
     const difference = differenceOf(before.get(node) ?? [], after.get(node) ?? []);
     return difference ? [drift(difference, node)] : [];
   });
+  // etcd's release changes no node where it is only kept for a restore, and a plan may be made without it.
+  const isForRestore = (url: string): boolean =>
+    report.plan.etcd === undefined && url.includes('/etcd-io/etcd/');
   const ofFiles = Object.entries(now.checksums)
-    .filter(([url, sha256]) => saved.checksums[url] !== sha256)
+    .filter(([url, sha256]) => (saved.checksums[url] ?? (isForRestore(url) && sha256)) !== sha256)
     .map(([url]) => drift(`${url} is not a file that the saved plan had`));
   const keyOf = ({ id, node, subject }: Override): string => [id, node, subject].join(' ');
   const accepted = new Set(saved.ignored.map(keyOf));

@@ -18,6 +18,8 @@ export interface ListedHost {
   runsEtcd: boolean;
   /** So it need not be a Node. */
   isEtcdOnly: boolean;
+  /** Kubespray's `containerd_static_binary`. */
+  wantsStaticContainerd?: boolean;
 }
 
 /** What the operator's machine knows of RKE1. */

@@ -2,11 +2,12 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { withFullTarget } from '../activities/target.ts';
 import { homePath } from '../config/home.ts';
+import { isMissing } from '../domain/downloads.ts';
 import { seriesBetween } from '../domain/hops.ts';
 import { mirrorContents, type MirrorOrder } from '../domain/mirror-contents.ts';
 import { compareVersions, seriesOf } from '../domain/version.ts';
 import { ArtifactCache } from '../drivers/artifacts/cache.ts';
-import { imagesOf } from '../drivers/artifacts/image-list.ts';
+import { listImages, type ImageList } from '../drivers/artifacts/image-list.ts';
 import { MirrorWriter, place } from '../drivers/artifacts/mirror-writer.ts';
 
 export interface MirrorRequest extends Omit<MirrorOrder, 'versions'> {
@@ -20,10 +21,9 @@ export interface MirrorRequest extends Omit<MirrorOrder, 'versions'> {
   onProgress: (line: string) => void;
 }
 
-export interface FilledMirror {
+export interface FilledMirror extends ImageList {
   versions: string[];
   files: { url: string; path: string; sha256: string }[];
-  images: string[];
 }
 
 export async function fillMirror(request: MirrorRequest): Promise<FilledMirror> {
@@ -39,21 +39,33 @@ export async function fillMirror(request: MirrorRequest): Promise<FilledMirror> 
     for (const series of from && spec.to ? seriesBetween(`${from}.0`, spec.to) : []) {
       if (!named.includes(series)) versions.add(await artifacts.newestPatch(series));
     }
-    const filled: FilledMirror = { versions: [...versions].sort(compareVersions), files: [], images: [] };
+    const filled: FilledMirror = {
+      versions: [...versions].sort(compareVersions),
+      files: [],
+      images: [],
+      problems: [],
+    };
 
-    for (const download of mirrorContents({ ...request, spec, versions: filled.versions })) {
+    for (const download of await mirrorContents(artifacts, { ...request, spec, versions: filled.versions })) {
       onProgress(`fetching ${download.url}`);
-      const artifact = await artifacts.fetch(download);
+      const artifact = await artifacts.fetch(download).catch((error: unknown) => {
+        if (download.isOptional && isMissing(error)) return undefined;
+        throw error;
+      });
+      if (!artifact) continue;
       filled.files.push({
         url: download.url,
         path: await writer.add(download, artifact),
         sha256: artifact.sha256,
       });
     }
-    for (const version of filled.versions) await writer.markNewest(seriesOf(version));
-    const images = await Promise.all(filled.versions.map((version) => imagesOf(artifacts, version)));
-    filled.images = [...new Set(images.flat())];
-    if (filled.images.length > 0) {
+    for (const series of filled.versions.map(seriesOf)) {
+      await writer.markNewest(series, 'kubernetes');
+      await writer.markNewest(series, 'cri-o');
+    }
+    Object.assign(filled, await listImages(artifacts, source, filled.versions));
+    // Whoever copies the images of this file must not get only some.
+    if (filled.images.length > 0 && filled.problems.length === 0) {
       await place(join(mirror, 'images.txt'), (draft) => writeFile(draft, `${filled.images.join('\n')}\n`));
     }
     return filled;

@@ -42,8 +42,8 @@ export class ArtifactCache {
     const ends = (): AbortSignal => AbortSignal.any([signal, this.#closing.signal]);
     return {
       fetch: (download) => this.#fetch(download, ends()),
-      newestPatch: (series) =>
-        newestPatch(this.#source, new Transfer(this.#source, this.#limits, ends()), series),
+      newestPatch: (series, product = 'kubernetes') =>
+        newestPatch(this.#source, new Transfer(this.#source, this.#limits, ends()), series, product),
     };
   }
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { chmod, copyFile, mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import type { Artifact, Download } from '../../domain/downloads.ts';
+import type { Artifact, Download, Product } from '../../domain/downloads.ts';
 import { messageOf } from '../../domain/errors.ts';
 import { FolderSource } from './folder-source.ts';
 import { markerOf, newestListed } from './releases.ts';
@@ -31,10 +31,10 @@ export class MirrorWriter {
   }
 
   /** So that `--to 1.34` works when a web server serves the folder. */
-  async markNewest(series: string): Promise<void> {
-    const version = await newestListed(this.#folder, series);
+  async markNewest(series: string, product: Product): Promise<void> {
+    const version = await newestListed(this.#folder, series, product);
     if (version)
-      await place(this.#folder.locate(markerOf(series)), (draft) => writeFile(draft, `v${version}`));
+      await place(this.#folder.locate(markerOf(series, product)), (draft) => writeFile(draft, `v${version}`));
   }
 }
 

@@ -8,7 +8,7 @@ export const HOST_RULES = [
     explain: (version = 'a newer glibc') => ({
       cause: `The binary was linked against ${version}, which this host does not have.`,
       remedy:
-        "Install the release's static build or the distribution's own package, or upgrade the host first.",
+        "Install the release's static build (for containerd, runtime.static: true in belay.yaml) or the distribution's own package, or upgrade the host first.",
     }),
     signs: [{ cue: 'version `GLIBC', pattern: /version `(?<subject>GLIBC_[\d.]{1,10})'{1,2} not found/ }],
   },
