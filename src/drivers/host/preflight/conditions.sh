@@ -12,11 +12,14 @@ inspect_conditions() {
   echo "system=$(sed -n 's/^PRETTY_NAME=//p' /etc/os-release 2>/dev/null | tr -d '"') $(getconf GNU_LIBC_VERSION 2>/dev/null)"
   sed '1d; s/[[:space:]].*//; s/^/swap=/' /proc/swaps 2>/dev/null || true
   for name in $GUARDED_SYSCTLS; do [ ! -r "/proc/sys/$name" ] || echo "sysctl=$name=$(cat "/proc/sys/$name")"; done
+  [ ! -e /sys/fs/selinux/enforce ] || echo selinux=yes
   describe_places
+  describe_runtime_files
   describe_etcd_data
   [ "$SUPERVISOR" != systemd ] || describe_kubelet_files "$1"
   for file in "$MANIFESTS"/*; do show_file manifest "$file"; done
   package_lock_holder
+  inspect_fapolicyd
 }
 
 # show_file KIND PATH [FILTER...] prints KIND=MODIFIED|CONTENT|PATH.
@@ -37,6 +40,13 @@ describe_places() {
   describe_place images "$(image_root)"
 }
 
+describe_runtime_files() {
+  has_systemd || return 0
+  daemon=$(runtime_program) || return 0
+  is_replaceable "$daemon" || echo "readOnlyProgram=$daemon"
+  case $(runtime_kind) in containerd) describe_containerd_files ;; cri-o) describe_crio_files ;; esac
+}
+
 kubelet_root() {
   kubelet_flag root-dir | grep . || echo /var/lib/kubelet
 }
@@ -45,7 +55,7 @@ image_root() {
   case $(runtime_kind) in
   cri-o) echo /var/lib/containers ;;
   docker) ask_docker info --format '{{.DockerRootDir}}' 2>/dev/null | grep . || echo /var/lib/docker ;;
-  *) sed -n "s/^root *= *[\"']\([^\"']*\).*/\1/p" /etc/containerd/config.toml 2>/dev/null | grep . || echo /var/lib/containerd ;;
+  *) sed -n "s/^root *= *[\"']\([^\"']*\).*/\1/p" "$(containerd_config_path)" 2>/dev/null | grep . || echo /var/lib/containerd ;;
   esac
 }
 

@@ -37,10 +37,12 @@ const SEEN = z.object({
   hostname: text,
   kernel: text,
   system: text,
+  selinux: flag.default(false),
   swap: lines,
   sysctl: lines,
   place: z.array(PLACE),
   holder: text.optional(),
+  fapolicydReadsFiles: flag.optional(),
   etcdKibibytes: text.transform(Number).optional(),
   etcdQuota: text.transform(Number).optional(),
   etcdIsStale: flag.default(false),
@@ -54,6 +56,11 @@ const SEEN = z.object({
   checkpoint: shownFiles,
   kubeconfig: shownFiles,
   manifest: shownFiles,
+  readOnlyProgram: text.optional(),
+  readOnlyConfig: text.optional(),
+  configVersion: lines,
+  shortNameMode: lines,
+  registries: shownFiles,
 });
 
 export async function readConditions(remote: Remote, patches = ''): Promise<Conditions> {
@@ -80,12 +87,14 @@ export async function readConditions(remote: Remote, patches = ''): Promise<Cond
     hostname,
     kernel,
     system: system.trim(),
+    hasSeLinux: seen.selinux,
     swaps: seen.swap,
     sysctls: Object.fromEntries(
       seen.sysctl.map((line) => line.replaceAll('/', '.').split('=', 2) as [string, string]),
     ),
     places: seen.place,
     packageLockHolder: seen.holder,
+    fapolicydReadsFiles: seen.fapolicydReadsFiles,
     etcd: etcdKibibytes
       ? { bytesOnDisk: etcdKibibytes * 1024, quotaBytes: etcdQuota || undefined, isStale: etcdIsStale }
       : undefined,

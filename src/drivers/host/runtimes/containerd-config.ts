@@ -8,6 +8,7 @@ import { parseToml, tableAt, textAt, type RuntimeSettings, type Table } from './
 const OLD_PLUGIN = 'io.containerd.grpc.v1.cri';
 const RUNTIME_PLUGIN = 'io.containerd.cri.v1.runtime';
 const IMAGES_PLUGIN = 'io.containerd.cri.v1.images';
+const BINARY_NAME = /BinaryName[ \t]*=[ \t]*(?:"[^"\n]*"|'[^'\n]*')/gi;
 
 export function containerdSettings(dump: string): RuntimeSettings | undefined {
   const config = parseToml(dump, "containerd's configuration");
@@ -16,13 +17,41 @@ export function containerdSettings(dump: string): RuntimeSettings | undefined {
     textAt(tableAt(config, 'plugins', OLD_PLUGIN), 'sandbox_image');
   if (sandboxImage === undefined) return undefined;
   const options = tableAt(config, ...optionsKeys(config));
+  const option = (name: string): string => spellingOf(name, options ?? {}, Number(config.version) >= 3);
   const disabled: unknown[] = Array.isArray(config.disabled_plugins) ? config.disabled_plugins : [];
   return {
-    oci: { path: textAt(options, 'BinaryName') ?? 'runc', root: '' },
+    oci: { path: textAt(options, option('BinaryName')) ?? 'runc', root: '' },
     sandboxImage,
-    cgroupDriver: (options?.SystemdCgroup ?? options?.systemdCgroup) === true ? 'systemd' : 'cgroupfs',
+    cgroupDriver: options?.[option('SystemdCgroup')] === true ? 'systemd' : 'cgroupfs',
     disablesCri: disabled.some((name) => name === 'cri' || name === OLD_PLUGIN),
   };
+}
+
+/** Of an option's keys, containerd 2 takes the last in byte order, and containerd 1 the first of four that it tries. */
+function spellingOf(name: string, options: Table, isVersion2: boolean): string {
+  const tried = isVersion2
+    ? keysOf(name, options).sort().reverse()
+    : [name, name.toLowerCase(), name.toUpperCase(), name.charAt(0).toLowerCase() + name.slice(1)];
+  return tried.find((key) => key in options) ?? name;
+}
+
+function keysOf(name: string, table: Table): string[] {
+  return Object.keys(table).filter((key) => key.toLowerCase() === name.toLowerCase());
+}
+
+export function importsIn(content: string, what: string): string[] {
+  const { imports } = parseToml(content, what);
+  return Array.isArray(imports) ? imports.filter((entry) => typeof entry === 'string') : [];
+}
+
+/** The file with these imports in place of those that it has. */
+export function withImports(content: string, imports: string[], what: string): string {
+  if (isDeepStrictEqual(importsIn(content, what), imports)) return content;
+  const config = { ...parseToml(content, what), imports };
+  const edits = replacements(content, /\bimports[ \t]*=[ \t]*\[[^\]]*\]/g, () =>
+    stringify({ imports }).trim(),
+  );
+  return edits.find((edit) => means(edit, config)) ?? `${stringify(config)}\n`;
 }
 
 /**
@@ -41,15 +70,20 @@ export function withBinaryName(content: string, path: string, what: string): str
   const handler = ensureTable(config, keys.slice(0, -1), what);
   const handlerIsNew = Object.keys(handler).length === 0;
   if (handlerIsNew) handler.runtime_type = 'io.containerd.runc.v2';
-  ensureTable(config, keys, what).BinaryName = path;
+  const options = ensureTable(config, keys, what);
+  for (const key of keysOf('BinaryName', options)) Reflect.deleteProperty(options, key);
+  options.BinaryName = path;
 
   // Comments and layout are kept wherever a small edit comes to the same settings.
   const setting = `BinaryName = ${JSON.stringify(path)}`;
   const handlerLines = handlerIsNew
     ? `\n${header(keys.slice(0, -1))}\n  runtime_type = "io.containerd.runc.v2"`
     : '';
+  const named = replacements(source, BINARY_NAME, () => setting);
   const edits = [
-    ...replacements(source, /BinaryName[ \t]*=[ \t]*(?:"[^"\n]*"|'[^'\n]*')/g, () => setting),
+    ...named,
+    // Where the table has two spellings, the other goes.
+    ...named.flatMap((edit) => replacements(edit, BINARY_NAME, () => '')),
     ...replacements(source, /^([ \t]*)\[.*\.options[ \t]*\].*?(\r?)$/gm, ([line, indent = '', cr = '']) => {
       return `${line}\n${indent}  ${setting}${cr}`;
     }),

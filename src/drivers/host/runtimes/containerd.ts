@@ -5,13 +5,29 @@ import { BelayError } from '../../../domain/errors.ts';
 import { tellingLines } from '../../../domain/evidence.ts';
 import type { RuntimeChange } from '../../../domain/runtime.ts';
 import type { Remote } from '../remote.ts';
-import { flag, lines } from '../shapes.ts';
-import { containerdSettings, withBinaryName } from './containerd-config.ts';
-import { dumpConfig, readOwnSettings, type Flavour, type RuntimeSettings } from './flavour.ts';
+import { decoded, flag, lines, once, text } from '../shapes.ts';
+import { containerdSettings, importsIn, withBinaryName, withImports } from './containerd-config.ts';
+import { dumpConfig, type Flavour, type RuntimeSettings } from './flavour.ts';
 import { findOnNode } from './oci.ts';
 import type { Release } from './release.ts';
 
 const unit = 'containerd';
+
+/** Not config.toml, which other tools write in the belief that it is in use. */
+const WRITABLE_COPY = '/etc/containerd/config.belay.toml';
+/** Longer than the trial's unit may run. */
+const TRIAL_TIMEOUT_MS = 5 * 60_000;
+
+/** `given` is the root file as containerd is told it, and `path` what that links to. */
+const ROOT_FILE = z.object({
+  given: text,
+  path: text,
+  isReplaceable: flag,
+  imported: lines,
+  content: decoded.default(''),
+});
+
+const TRIAL = z.object({ answers: once(z.enum(['yes', 'no', 'unknown'])), line: lines });
 
 export const containerd: Flavour = { unit, settingsIn: containerdSettings, prepare };
 
@@ -19,20 +35,46 @@ async function prepare(remote: Remote, release: Release, change: RuntimeChange):
   // Shims that a release lacks stay where they are.
   for (const program of release.programs.filter((path) => !path.endsWith('-stress'))) {
     const name = posix.basename(program);
-    release.install(program, `${release.bin}/${name}`, `${posix.dirname(release.installedDaemon)}/${name}`);
+    await release.installUnlessOlder(
+      program,
+      `${release.bin}/${name}`,
+      `${posix.dirname(release.installedDaemon)}/${name}`,
+    );
   }
 
-  const { path, content } = await readOwnSettings(remote, unit);
-  let config = path;
-  if (change.ociVersion !== undefined || change.ociTo !== change.ociFrom) {
-    const oci = change.ociVersion ? `${release.bin}/${change.ociTo}` : await findOnNode(remote, change.ociTo);
-    config = await release.write(path, withBinaryName(content, oci, path));
-  }
+  const root = await remote.ask(['containerd_settings'], ROOT_FILE);
+  let oci: string | undefined;
+  if (change.ociVersion !== undefined) oci = `${release.bin}/${change.ociTo}`;
+  else if (change.ociTo !== change.ociFrom) oci = await findOnNode(remote, change.ociTo);
+  const config = oci === undefined ? root.given : await chooseOci(release, root, oci);
 
   const settings = containerdSettings(await dumpConfig(remote, unit, release.daemon, config));
   if (!settings) throw new BelayError('blocked', `containerd ${change.to} would have no CRI plugin`);
-  await requireCri(remote, release, change, { trial: config, control: path });
+  if (oci !== undefined && settings.oci.path !== oci) {
+    throw new BelayError('blocked', `containerd ${change.to} would use ${settings.oci.path}, not ${oci}`, {
+      cause: `A file that ${root.given} imports overrides it.`,
+      seen: root.imported,
+      remedy: `move the settings of the CRI plugin from that file into ${root.given}`,
+    });
+  }
+  await requireCri(remote, release, change, { trial: config, control: root.given });
   return settings;
+}
+
+/** Adds the edited root file to the release. Returns a draft that loads as that file will. */
+async function chooseOci(release: Release, root: z.infer<typeof ROOT_FILE>, oci: string): Promise<string> {
+  const { given, path, imported } = root;
+  const edited = withBinaryName(root.content, oci, path);
+  if (root.isReplaceable) {
+    await release.write(path, edited);
+    // The draft is in another folder, and a pattern must not bring in the file that it stands for.
+    return release.writeTrial(path, withImports(edited, imported, path));
+  }
+  const imports = importsIn(edited, path).map((entry) => posix.resolve(posix.dirname(given), entry));
+  await release.editArguments(
+    (line) => `${line.replace(/\s+(?:--?config|-c)(?:=|\s+)\S+/g, '')} --config ${WRITABLE_COPY}`,
+  );
+  return release.write(WRITABLE_COPY, withImports(edited, imports, path), path);
 }
 
 /** A file can be read and still keep the CRI plugin from loading, so the new containerd is started on it. */
@@ -42,11 +84,21 @@ async function requireCri(
   { to }: RuntimeChange,
   configs: { trial: string; control: string },
 ): Promise<void> {
-  const run = (program: string, config: string): Promise<{ answers: boolean; line: string[] }> =>
-    remote.ask(['try_containerd', program, config], z.object({ answers: flag, line: lines }));
+  const run = (program: string, config: string): Promise<z.infer<typeof TRIAL>> =>
+    remote.ask(['try_containerd', program, config], TRIAL, { idleTimeoutMs: TRIAL_TIMEOUT_MS });
   const { answers, line } = await run(release.daemon, configs.trial);
   // Some set-ups, such as devmapper's, cannot work shut off from the node. The trial then says nothing.
-  if (answers || !(await run(release.installedDaemon, configs.control)).answers) return;
+  if (answers === 'yes' || (await run(release.installedDaemon, configs.control)).answers !== 'yes') return;
+  if (answers === 'unknown') {
+    throw new BelayError(
+      'undecided',
+      `in a trial, containerd ${to} was still starting when its time ran out`,
+      {
+        seen: tellingLines(line),
+        remedy: 'try again when the node is less busy',
+      },
+    );
+  }
 
   const [known] = diagnoseLines(line);
   throw new BelayError(

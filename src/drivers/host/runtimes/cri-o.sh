@@ -8,7 +8,8 @@ crio_drop_ins() {
 crio_config_files() {
   config=$(flag_of "$(unit_pid crio)" config)
   echo "${config:-/etc/crio/crio.conf}"
-  find "$(crio_drop_ins)/" ! -type d 2>/dev/null || true
+  folder=$(crio_drop_ins)
+  [ ! -d "$folder" ] || find "$folder/" ! -type d
 }
 
 # crio_config PROGRAM [FLAG...] prints what this program would load, with the running one's flags and variables.
@@ -21,17 +22,17 @@ crio_config() {
     tr '\0' '\n' <"$daemon/cmdline" 2>/dev/null | tail -n +2
     shift
     printf '%s\n' "$@" config
-  } 2>/dev/null | tr '\n' '\0' | timeout 10 xargs -0 env
+  } 2>/dev/null | tr '\n' '\0' | bounded xargs -0 env
 }
 
 crio_running_config() {
   crio_version_comment "/proc/$(unit_pid crio)/exe"
-  local_curl --fail --max-time 3 --unix-socket "$(cri_socket)" http://localhost/config
+  patiently timed_curl --fail --unix-socket "$(cri_socket)" http://localhost/config
 }
 
 # What a setting that is left empty means depends on the version.
 crio_version_comment() {
-  timeout 10 "$1" --version 2>/dev/null | sed -n '1s/^/# /p'
+  bounded "$1" --version 2>/dev/null | sed -n '1s/^/# /p'
 }
 
 # podman uses conmon too, but names no container so.
@@ -76,4 +77,26 @@ dump_crio_config() {
   fi
   dump=$(crio_config "$@")
   echo "$dump" | encoded config
+}
+
+# The files that decide how an image with no registry is found, in the order in which they are loaded.
+describe_crio_files() {
+  pid=$(unit_pid crio)
+  # Only this key: the rest may be anything.
+  crio_config_files | { read -r first && echo "$first" && sort; } | while IFS= read -r file; do
+    [ ! -f "$file" ] || sed -n "s/^[^#]*short_name_mode[\"'[:blank:]]*=[\"'[:blank:]]*\([a-z]*\).*/shortNameMode=\1/p" "$file"
+  done
+  named=$(flag_of "$pid" registries-conf) folder=$(flag_of "$pid" registries-conf-dir)
+  [ -n "$named" ] || named=$(process_variable "$pid" CONTAINER_REGISTRIES_CONF)
+  [ -n "$folder" ] || folder=$(process_variable "$pid" CONTAINER_REGISTRIES_CONF_DIR)
+  own=/root/.config/containers/registries.conf
+  # Root's own file stands in for the system's, and for the system's drop-ins.
+  if [ -z "$named" ] && [ -f $own ]; then
+    set -- $own "${folder:-$own.d}"/*.conf
+  elif [ -n "$folder" ]; then
+    set -- "${named:-/etc/containers/registries.conf}" "$folder"/*.conf
+  else
+    set -- "${named:-/etc/containers/registries.conf}" /etc/containers/registries.conf.d/*.conf "$own.d"/*.conf
+  fi
+  for file in "$@" /var/cache/containers/short-name-aliases.conf; do show_file registries "$file"; done
 }

@@ -58,7 +58,7 @@ async function prepare(remote: Remote, release: Release, change: RuntimeChange):
   return required(crioSettings(await dumpConfig(remote, unit, release.daemon, draft)));
 }
 
-/** Returns a function that says where a helper is to be: the new bundle's, unless the node has one of its own. */
+/** Returns a function that says where a helper is to be: the new bundle's, unless the node has its own or a newer one. */
 async function bundledHelpers(
   remote: Remote,
   release: Release,
@@ -71,8 +71,7 @@ async function bundledHelpers(
     if (own?.exists && !FROM_A_BUNDLE.test(own.found)) return own.found;
     const helper = release.find(name, `crio-${name}`);
     await release.requireVersion(helper);
-    release.install(helper, `${folder}/${name}`, own?.found);
-    return `${folder}/${name}`;
+    return release.installUnlessOlder(helper, `${folder}/${name}`, own?.found);
   };
 }
 

@@ -1,7 +1,14 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
-import type { RuntimeChange } from '../../../domain/runtime.ts';
+import {
+  isOlderOci,
+  OCI_NAMES,
+  ociNameOf,
+  type OciName,
+  type RuntimeChange,
+} from '../../../domain/runtime.ts';
+import { listSome } from '../../../domain/words.ts';
 import { safeId } from '../jobs/jobs.ts';
 import type { Remote } from '../remote.ts';
 import { decoded, lines, text } from '../shapes.ts';
@@ -13,6 +20,7 @@ const OPENED = z.object({
   drafts: text,
   file: lines,
   dropIn: decoded.optional(),
+  packageRoot: text.optional(),
 });
 
 /** The files that a change installs on one node. Nothing of it takes effect before the swap. */
@@ -21,6 +29,7 @@ export class Release {
 
   private constructor(
     private readonly remote: Remote,
+    private readonly unit: string,
     private readonly name: string,
     private readonly opened: z.infer<typeof OPENED>,
   ) {}
@@ -33,16 +42,18 @@ export class Release {
     change: RuntimeChange,
   ): Promise<Release> {
     const { installs, to, ociTo, ociVersion } = change;
-    const opened = await remote.ask(['open_release', safeId(upgradeId), installs ? to : ''], OPENED, {
-      failsAs: 'blocked',
-    });
-    const release = new Release(remote, daemon, opened);
+    const id = safeId(upgradeId);
+    const opened = await remote.ask(
+      change.packages ? ['open_packaged_release', id] : ['open_release', id, installs ? to : ''],
+      OPENED,
+      { failsAs: 'blocked' },
+    );
+    const release = new Release(remote, unit, daemon, opened);
     if (installs) {
       await release.requireVersion(release.daemon, to);
       release.install(release.daemon, `${opened.bin}/${daemon}`, opened.program);
     }
-    if (opened.dropIn)
-      await release.write(`/etc/systemd/system/${unit}.service.d/zz-belay-release.conf`, opened.dropIn);
+    if (opened.dropIn) await release.write(dropInOf(unit), opened.dropIn);
     if (ociVersion) {
       const staged = `${opened.staged}/${ociTo}`;
       await release.requireVersion(staged, ociVersion);
@@ -54,6 +65,11 @@ export class Release {
   /** Where programs go. */
   get bin(): string {
     return this.opened.bin;
+  }
+
+  /** Where the packages are unpacked, if the release is made of packages. */
+  get packageRoot(): string | undefined {
+    return this.opened.packageRoot;
   }
 
   /** The programs in the archive. None where only the OCI runtime changes. */
@@ -79,30 +95,68 @@ export class Release {
     });
   }
 
-  /** `like` did this file's job at another path, and lends it its SELinux label. */
-  install(from: string, to: string, like = ''): void {
+  /** Returns where the file will be. `like` did its job at another path, and lends it its SELinux label. */
+  install(from: string, to: string, like = ''): string {
+    const { packageRoot } = this;
+    // The package manager puts its own files in place.
+    if (packageRoot && from.startsWith(`${packageRoot}/`)) return from.slice(packageRoot.length);
     if (!this.installs.has(to)) this.installs.set(to, { from, like });
+    return to;
   }
 
-  /** Returns the path of the draft. */
-  async write(to: string, content: string): Promise<string> {
+  /** As `install`, but an archive's runc or crun gives way to a newer one at `like` or `to`, whose path it returns. */
+  async installUnlessOlder(from: string, to: string, like = ''): Promise<string> {
+    const name = OCI_NAMES.find((known) => known === ociNameOf(from));
+    if (name === undefined || this.packageRoot !== undefined) return this.install(from, to, like);
+    const { present } = await this.remote.ask(['existing_programs', like, to], z.object({ present: lines }));
+    const offered = await this.ociVersionOf(name, from);
+    for (const path of new Set(present)) {
+      if (isOlderOci(offered, await this.ociVersionOf(name, path))) return path;
+    }
+    return this.install(from, to, like);
+  }
+
+  /** Returns the path of the draft, which has the owner and mode of `like`. */
+  async write(to: string, content: string, like = to): Promise<string> {
     const draft = `${this.opened.drafts}/${posix.basename(to)}`;
-    await this.remote.write(draft, content, to);
+    await this.remote.write(draft, content, like);
     this.install(draft, to);
     return draft;
   }
 
-  /** Leaves the list for the swap. */
+  /** For a file that is only tried, and never installed. Returns its path. */
+  async writeTrial(like: string, content: string): Promise<string> {
+    const trial = `${this.opened.drafts}/trial-${posix.basename(like)}`;
+    await this.remote.write(trial, content, like);
+    return trial;
+  }
+
+  /** Has the unit start its program with other arguments. One drop-in holds them and the program's folder. */
+  async editArguments(edit: (line: string) => string): Promise<void> {
+    const dropIn =
+      this.opened.dropIn ??
+      (await this.remote.ask(['unit_as_drop_in', this.unit], z.object({ dropIn: decoded }))).dropIn;
+    await this.write(dropInOf(this.unit), dropIn.replace(/^ExecStart=.+$/m, edit));
+  }
+
+  /** Leaves the list for the swap, which would find a read-only place only after the drain. */
   async seal(): Promise<void> {
+    const { readOnly } = await this.remote.ask(
+      ['read_only_among', ...this.installs.keys()],
+      z.object({ readOnly: lines }),
+    );
+    if (readOnly.length > 0) {
+      throw new BelayError('blocked', `${listSome(readOnly)} cannot be written`, {
+        id: 'read-only-destination',
+        remedy: 'mount that file system read-write, or make the change in the image',
+      });
+    }
     const rows = [...this.installs].map(([to, { from, like }]) => `${from}|${to}|${like}\n`);
     await this.remote.write(`${this.opened.drafts}/files`, rows.join(''));
   }
 
   async requireVersion(program: string, expected?: string): Promise<void> {
-    const { version } = await this.remote.ask(['version_of_file', program], z.object({ version: text }), {
-      failsAs: 'blocked',
-    });
-    const found = looseVersionIn(version);
+    const found = await this.versionOf(program);
     if (expected === undefined || found === expected) return;
     const name = posix.basename(program);
     throw new BelayError(
@@ -113,6 +167,29 @@ export class Release {
       },
     );
   }
+
+  private async versionOf(program: string): Promise<string | undefined> {
+    const { version } = await this.remote.ask(['version_of_file', program], z.object({ version: text }), {
+      failsAs: 'blocked',
+    });
+    return looseVersionIn(version);
+  }
+
+  private async ociVersionOf(name: OciName, program: string): Promise<string> {
+    const version = await this.versionOf(program);
+    if (version !== undefined) return version;
+    throw new BelayError(
+      'blocked',
+      `${program} gives no version, so belay cannot tell which ${name} is newer`,
+      {
+        remedy: `mend that file, or choose a release with --oci-runtime ${name}@VERSION`,
+      },
+    );
+  }
+}
+
+function dropInOf(unit: string): string {
+  return `/etc/systemd/system/${unit}.service.d/zz-belay-release.conf`;
 }
 
 /** crun's versions may have two parts. A version follows a space, unlike the `/v2` in containerd's words. */

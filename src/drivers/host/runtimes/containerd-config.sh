@@ -1,0 +1,139 @@
+# shellcheck shell=sh
+# containerd's configuration: a root file, and the files that it imports.
+
+# The root file as containerd is given it, which is where relative imports start. A stopped one has only its unit.
+containerd_config_path() (
+  pid=$(unit_pid containerd) words=
+  if [ -n "$pid" ]; then
+    IFS='
+' words=$(tr '\0' '\n' <"/proc/$pid/cmdline") || unknown 'containerd ended while belay looked at it'
+  elif has_systemd; then
+    words=$(unit_property containerd ExecStart) words=${words#*argv\[\]=} words=${words%% ; *}
+  fi
+  set -f
+  config=/etc/containerd/config.toml before=
+  for word in $words; do
+    case $before in -c | -config | --config) config=$word ;; esac
+    case $word in -c=* | -config=* | --config=*) config=${word#*=} ;; esac
+    before=$word
+  done
+  # Flatcar's unit names it in a variable.
+  case $config in \$*)
+    name=${config#\$} name=${name#\{} name=${name%\}} config=/etc/containerd/config.toml
+    for word in $(unit_property containerd Environment); do
+      case $word in "$name="*) config=${word#*=} ;; esac
+    done
+    ;;
+  esac
+  echo "$config"
+)
+
+containerd_config_files() {
+  config=$(containerd_config_path)
+  if [ -L "$config" ]; then readlink -m "$config"; else echo "$config"; fi
+  containerd_imported_files "$config"
+}
+
+# containerd_imported_files ROOT prints them in the order in which containerd loads them.
+containerd_imported_files() (
+  root=$1 seen=
+  IFS='
+'
+  while [ $# != 0 ]; do
+    file=$1
+    shift
+    case $file in */./* | */../*) if cd "${file%/*}/" 2>/dev/null; then file=${PWD%/}/${file##*/}; fi ;; esac
+    case $seen in *"|$file|"*) continue ;; esac
+    [ -z "$seen" ] || printf '%s\n' "$file"
+    seen="$seen|$root||$file|"
+    [ -f "$file" ] || continue
+    set -f
+    for entry in $(imports_in "$file"); do
+      case $entry in /*) ;; *) entry=${file%/*}/$entry ;; esac
+      # Only a star makes a pattern of it, and Go's star matches a leading dot.
+      case ${entry##*/} in \**) hidden=${entry%/*}/.${entry##*/} ;; *) hidden= ;; esac
+      case $entry in
+      *\**)
+        set +f
+        for match in $hidden $entry; do [ ! -f "$match" ] || set -- "$@" "$match"; done
+        ;;
+      *) set -- "$@" "$entry" ;;
+      esac
+    done
+  done
+)
+
+# imports_in FILE prints the strings of its `imports`. containerd cannot be asked: a broken import must be listed too.
+imports_in() {
+  inside=
+  while read -r line || [ -n "$line" ]; do
+    if [ -z "$inside" ]; then
+      # Without a byte order mark.
+      line=${line#"${line%%[[:print:]]*}"}
+      case $line in
+      \[*) return ;;
+      [Ii]mports=* | [Ii]mports[[:blank:]]* | [\"\'][Ii]mports[\"\']*) inside=yes line=${line#*=} ;;
+      *) continue ;;
+      esac
+    fi
+    while :; do
+      line=${line#"${line%%[]#\"\']*}"}
+      case $line in
+      \]*) return ;;
+      [\"\']*) mark=${line%"${line#?}"} line=${line#?} ;;
+      *) break ;;
+      esac
+      printf '%s\n' "${line%%"$mark"*}"
+      line=${line#*"$mark"}
+    done
+  done <"$1"
+}
+
+# containerd_config PROGRAM [FILE] prints the settings that this program makes of the file.
+containerd_config() {
+  config=${2:-$(containerd_config_path)}
+  # Early releases of 2.0 dump an old file's plugins unconverted. `migrate` converts them, and only prints too.
+  case $(bounded "$1" --version) in *' 2.0.'* | *' v2.0.'*) verb=migrate ;; *) verb=dump ;; esac
+  if [ -f "$config" ]; then bounded "$1" --config "$config" config $verb; else bounded "$1" config default; fi
+}
+
+# containerd notes each container's OCI runtime, so a restart loses none whatever the file says by then.
+containerd_running_config() {
+  containerd_config "/proc/$(unit_pid containerd)/exe"
+}
+
+containerd_settings() {
+  config=$(containerd_config_path)
+  path=$(readlink -m "$config")
+  echo "given=$config"
+  echo "path=$path"
+  yes_if isReplaceable is_replaceable "$path"
+  containerd_imported_files "$config" | sed 's/^/imported=/'
+  read_file "$path"
+}
+
+dump_containerd_config() {
+  dump=$(containerd_config "$@")
+  echo "$dump" | encoded config
+}
+
+# The rest of the file stays on the node, as it may hold passwords.
+describe_containerd_files() {
+  config=$(containerd_config_path)
+  [ -f "$config" ] || return 0
+  sed -n '/^[[:space:]]*\[/q; s/^[^#[:alnum:]_]*version[^=[:alnum:]_]*=[[:space:]]*\([0-9][0-9]*\).*/configVersion=\1/p' "$config"
+  [ ! -L "$config" ] || config=$(readlink -m "$config")
+  is_replaceable "$config" || echo "readOnlyConfig=$config"
+}
+
+# containerd_reinstate_config SNAPSHOT, once the old program is back. A pod may have rewritten a drop-in for the new
+# one. If the old one now refuses its configuration, each file that has changed since the snapshot is set aside.
+containerd_reinstate_config() {
+  if containerd_config "$(runtime_program)" >/dev/null; then return; fi
+  loaded=$(containerd_config_files)
+  printf '%s\n' "$loaded" | while IFS= read -r changed; do
+    if [ ! -f "$changed" ] || [ -z "$(find -L "$changed" -newer "$1/format")" ]; then continue; fi
+    printf '%s\n' "$changed" | keep_files "${1%/*}/displaced"
+    if [ -f "$1/files$changed" ]; then replace_file "$1/files$changed" "$changed"; else shown rm "$changed"; fi
+  done
+}

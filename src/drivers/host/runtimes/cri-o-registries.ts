@@ -1,0 +1,29 @@
+import { expected, type BelayError } from '../../../domain/errors.ts';
+import type { ShortNames } from '../../../domain/runtime.ts';
+import { valueAt } from '../../../domain/settings.ts';
+import { parseToml, tableAt } from './flavour.ts';
+
+/** Reads registries.conf and its drop-ins, and each `short_name_mode` of CRI-O's own files. The later ones win. */
+export function shortNamesIn(
+  files: { path: string; content: string }[],
+  modes: string[],
+): ShortNames | BelayError {
+  let searchRegistries: string[] = [];
+  const aliases = new Set<string>();
+  try {
+    for (const { path, content } of files) {
+      const config = parseToml(content, path);
+      // The second is the file's first format.
+      const list =
+        config['unqualified-search-registries'] ?? valueAt(config, 'registries', 'search', 'registries');
+      if (Array.isArray(list)) searchRegistries = list.filter((entry) => typeof entry === 'string');
+      for (const [name, image] of Object.entries(tableAt(config, 'aliases') ?? {})) {
+        if (image === '') aliases.delete(name);
+        else aliases.add(name);
+      }
+    }
+  } catch (error) {
+    return expected(error);
+  }
+  return { searchRegistries, aliases: [...aliases], isEnforced: modes.at(-1) !== 'disabled' };
+}
