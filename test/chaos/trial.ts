@@ -79,7 +79,7 @@ export class Trial {
     const spec = {
       ...DEFAULT_SPEC,
       to: TO,
-      runtime: changesRuntime ? { version: '2.1.4' } : {},
+      runtime: changesRuntime ? { version: '2.3.5' } : {},
       maxUnavailable,
       pollIntervalMs: 100,
       settleMs: 0,

@@ -14,6 +14,8 @@ export const FAILURES: Failure[] = [
   ['oci-runtime-switched', '/run/crun', CRUN_KILL],
   ['oci-runtime-switched', '/run/runc', `Killing container ${ID} failed: \`/usr/bin/runc --root /run/runc --systemd-cgroup kill ${ID} KILL\` failed: container does not exist`],
   ['oci-runtime-switched', '/run/crun', `no state: error opening file \`/run/crun/${ID}/status\`: No such file or directory`, 3],
+  ['containerd-drop-in-newer', '4', 'containerd: drop-in config version 4 higher than root config version 2'],
+  ['short-name-ambiguous', 'library/app:2.1', 'Failed to inspect image "": rpc error: code = Unknown desc = short name mode is enforcing, but image name library/app:2.1 returns ambiguous list'],
   ['oci-runtime-missing', '/usr/bin/runc', 'failed to stop container: fork/exec /usr/bin/runc: no such file or directory: unknown'],
   ['oci-runtime-missing', '/opt/oci/boxer', 'failed to kill: unknown error after kill: fork/exec /opt/oci/boxer: no such file or directory'],
   ['oci-runtime-missing', 'crun', 'failed to create shim task: exec: "crun": executable file not found in $PATH: unknown'],

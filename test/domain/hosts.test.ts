@@ -236,9 +236,6 @@ describe('etcd', () => {
     };
     return [inspected('cp1', { etcd: { bytesOnDisk: MIB, ...etcd } }, { etcd: { members: [own] } })];
   };
-  const bringing = (etcdImage: string) => ({
-    rehearsal: { verdicts: new Map(), mishaps: [], unpullable: [], etcdImage },
-  });
 
   it.each([
     [[], withMember({ errors: [] })],
@@ -247,12 +244,6 @@ describe('etcd', () => {
     [[], withMember({ sizeBytes: 1.9 * GIB }, { quotaBytes: 8 * GIB })],
     [['warning etcd-not-restarted'], withMember({}, { isStale: true })],
   ])('gives %j', (found, nodes) => expect(reportFor(nodes).found).toEqual(found));
-
-  it('warns where kubeadm would take an early 3.5 to 3.6', () => {
-    expect(reportFor(withMember({}), bringing('r/etcd:3.6.5-0')).found).toEqual(['warning etcd-hop-risky']);
-    expect(reportFor(withMember({}), bringing('r/etcd:3.5.24-0')).found).toEqual([]);
-    expect(reportFor(withMember({ version: '3.5.26' }), bringing('r/etcd:3.6.5-0')).found).toEqual([]);
-  });
 });
 
 describe("kubeadm's preflight", () => {

@@ -52,7 +52,7 @@ it('visits every immutable node when no version tells the images apart, and else
 
 it.each([
   [linuxKit, { to: '1.34.3' }, ['image-command-missing']],
-  [linuxKit, { runtime: { version: '2.1.4' } }, ['image-command-missing']],
+  [linuxKit, { runtime: { version: '2.0.5' } }, ['image-command-missing']],
   [flatcar, { to: '1.34.3' }, []],
   [linuxKit, { image: { stage: 'stage' } }, ['image-no-way-back']],
   [(name: string) => changed(flatcar(name), {}, { containers: [] }), { image }, ['image-command-unused']],

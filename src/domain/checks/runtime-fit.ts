@@ -1,3 +1,4 @@
+import { supportedRoute } from '../containerd-releases.ts';
 import type { Finding } from '../plan.ts';
 import { kubeletSetting } from '../preflight.ts';
 import type { Prospect } from '../prospect.ts';
@@ -51,7 +52,8 @@ export function checkRuntimeFit(
 
   if (name === 'containerd' && majorOf(version) === 1 && minor >= 36) {
     const message = `containerd ${version} ${minor >= 38 ? 'does not work with' : 'is not supported under'} Kubernetes 1.${minor}`;
-    const remedy = 'add --runtime-version, with containerd 2.2 or later';
+    const route = supportedRoute(version, '2.3.0') ?? ['2.3'];
+    const remedy = `with --runtime-version, upgrade containerd to ${route.join(', then to ')}`;
     findings.push({
       id: 'runtime-too-old',
       severity: minor >= 38 ? 'blocker' : 'warning',

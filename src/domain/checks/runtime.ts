@@ -1,8 +1,10 @@
+import { supportedRoute } from '../containerd-releases.ts';
 import type { FindingId } from '../findings/index.ts';
 import type { Finding } from '../plan.ts';
 import { isPlainOci, type RuntimeChange, type RuntimeName } from '../runtime.ts';
 import { runtimeChangeOf, type Survey } from '../survey.ts';
-import { compareVersions, sameMinor } from '../version.ts';
+import { compareVersions, sameMinor, seriesOf } from '../version.ts';
+import { blocker } from './blocker.ts';
 
 /** From the first release with CRI v1, or Docker's first that cri-dockerd drives, to the first that belay does not know. */
 const KNOWN: Record<RuntimeName, [from: string, below: string]> = {
@@ -15,7 +17,7 @@ const KNOWN: Record<RuntimeName, [from: string, below: string]> = {
 const NO_SUCH_CONTAINERD: [from: string, below: string] = ['1.8.0', '2.0.0'];
 
 export function checkRuntime(survey: Survey): Finding[] {
-  return [...checkVersions(survey), ...checkWrappers(survey)];
+  return [checkVersions, checkWrappers].flatMap((check) => check(survey));
 }
 
 function checkWrappers({ nodes, spec }: Survey): Finding[] {
@@ -58,6 +60,7 @@ function checkVersions({ nodes, spec }: Survey): Finding[] {
         remedy,
       );
     }
+    if (name === 'containerd') return node.isLeftOut ? [] : checkJump(node.name, change);
     if (name !== 'cri-o') return [];
     const kubernetes = spec.to ?? node.kubeletVersion;
     if (!sameMinor(to, kubernetes)) {
@@ -69,6 +72,18 @@ function checkVersions({ nodes, spec }: Survey): Finding[] {
       ? []
       : about('runtime-follows', 'info', `CRI-O follows Kubernetes to ${to}`, remedy);
   });
+}
+
+function checkJump(node: string, { from, to }: RuntimeChange): Finding[] {
+  const route = supportedRoute(from, to);
+  if (route && route.length <= 1) return [];
+  const subject = `${seriesOf(from)} to ${seriesOf(to)}`;
+  const message = `containerd does not support a move from ${subject}`;
+  const shortcut = seriesOf(from) === '1.7' && !route?.includes('2.3') ? '; or go straight to 2.3' : '';
+  const remedy = route
+    ? `upgrade it to ${route.join(', then to ')}${shortcut}`
+    : `stay on ${seriesOf(from)}, as an older containerd may not read what a newer one has stored`;
+  return [{ ...blocker('runtime-jump', message, remedy, node), subject }];
 }
 
 function isKnown({ name, to }: RuntimeChange): boolean {

@@ -8,6 +8,11 @@ export const RUNTIME = {
       overridable: true,
       when: "belay knows no such version of the node's runtime.",
     },
+    'runtime-jump': {
+      severities: ['blocker', 'warning'],
+      overridable: true,
+      when: 'containerd would move down a minor, or skip minors in a way that it does not support. A warning for a saved plan.',
+    },
     'runtime-skew': {
       severities: ['warning'],
       when: 'CRI-O would be of another minor than Kubernetes.',
@@ -18,12 +23,22 @@ export const RUNTIME = {
     },
     'runtime-follows': {
       severities: ['info'],
-      when: 'CRI-O moves unasked to the minor of Kubernetes.',
+      when: 'CRI-O moves unasked to the newest release of the minor of Kubernetes.',
     },
     'runtime-config-broken': {
       severities: ['blocker'],
       overridable: true,
       when: 'After a restart the runtime would not read its configuration, or would have its CRI plugin disabled.',
+    },
+    'short-name-ambiguous': {
+      severities: ['blocker'],
+      overridable: true,
+      when: 'CRI-O would reach 1.34, which refuses an image name with no registry if the node searches several.',
+    },
+    'containerd-drop-in-newer': {
+      severities: ['blocker'],
+      overridable: true,
+      when: "containerd would reach 2.3.0 to 2.3.4, which exit on the drop-in that NVIDIA's toolkit writes beside an older root file.",
     },
     'cgroup-driver-mismatch': {
       severities: ['blocker', 'warning'],

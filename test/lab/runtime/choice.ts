@@ -1,5 +1,7 @@
 /** What the mirror has when a shape asks for `runtimeReleases`. Each is the version in that Debian suite. */
 export const CONTAINERD = { v1_6: '1.6.20', v1_7: '1.7.24', v2: '2.1.9' } as const;
+/** containerd supports neither 1.7 to 2.1 nor a move down a minor, and Debian has no release between. */
+export const ANY_JUMP = ['--ignore', 'runtime-jump'];
 /** Nodes that run containerd from release files start on the older one. */
 export const RUNC = { older: '1.4.0', newer: '1.4.1' } as const;
 /** Nodes start on Debian's package. The mirror has both. */

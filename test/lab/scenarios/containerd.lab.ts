@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import { expect, it } from 'vitest';
 import { hangContainerdStartOnce, makeContainerdStale } from '../faults.ts';
 import { CONTAINERD, CRUN, releaseFiles } from '../lab.ts';
+import { ANY_JUMP } from '../runtime/choice.ts';
 import { CONTAINERD_CONFIG } from '../runtime/containerd.ts';
 import { startCniAgent } from '../workloads/daemon-sets.ts';
 import {
@@ -18,7 +19,7 @@ import { TO, useCluster } from './support/scenario.ts';
 
 const scenario = useCluster('containerd', { workers: 1, runtimeReleases: true });
 
-const toVersion2 = ['--runtime-version', CONTAINERD.v2];
+const toVersion2 = ['--runtime-version', CONTAINERD.v2, ...ANY_JUMP];
 
 async function abort() {
   expectStatus(await scenario.belay.run('abort', '--watch'), 1);
@@ -89,7 +90,10 @@ it('it goes back to 1.6 and on to crun, with a reboot', async () => {
     .update(readFileSync(releaseFiles.crun(CRUN)))
     .digest('hex');
   const crun = ['--oci-runtime', `crun@${CRUN}`, '--oci-sha256', sha256];
-  expectStatus(await belay.upgrade('--runtime-version', CONTAINERD.v1_6, ...crun, '--reboot', 'always'), 0);
+  expectStatus(
+    await belay.upgrade('--runtime-version', CONTAINERD.v1_6, ...ANY_JUMP, ...crun, '--reboot', 'always'),
+    0,
+  );
 
   for (const node of lab.nodes) await expectRuntime(lab, node, CONTAINERD.v1_6, /\/crun$/);
   expect((await bootIds()).filter((id) => before.includes(id))).toEqual([]);

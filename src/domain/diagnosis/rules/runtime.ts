@@ -21,6 +21,36 @@ export const RUNTIME_RULES = [
     endedBy: [KUBELET_STARTED],
   },
   {
+    id: 'containerd-drop-in-newer',
+    severity: 'blocker',
+    message: 'containerd refuses a drop-in of a newer format than its config.toml',
+    explain: (version) => ({
+      cause: `A file that config.toml imports has a higher version${version ? `, ${version},` : ''} than config.toml itself. NVIDIA's container toolkit writes such a file, conf.d/99-nvidia.toml, whenever its pod starts.`,
+      remedy:
+        'Remove that file and start containerd. To keep it from coming back, set RUNTIME_CONFIG_SOURCE=file for the toolkit, in 1.20 or later, or move to containerd 2.3.5 or later.',
+    }),
+    signs: [
+      {
+        cue: 'drop-in config version',
+        pattern: /drop-in config version (?<subject>\d{1,3}) higher than root config version/,
+      },
+    ],
+    endedBy: [KUBELET_STARTED],
+  },
+  {
+    id: 'short-name-ambiguous',
+    severity: 'blocker',
+    message: 'CRI-O refuses an image name that has no registry',
+    explain: (image = 'the image') => ({
+      cause: `From 1.34, CRI-O does not choose among several search registries, and ${image} names none.`,
+      remedy:
+        'Give the image its full name, or leave one entry in unqualified-search-registries, or set short_name_mode = "disabled" under [crio.image] in /etc/crio/crio.conf.d.',
+    }),
+    signs: [
+      { cue: 'ambiguous list', pattern: /image name (?<subject>[\w./:@-]{1,300}) returns ambiguous list/ },
+    ],
+  },
+  {
     id: 'containerd-shim-mismatch',
     severity: 'blocker',
     message: 'containerd and its shim do not belong together',
