@@ -4,7 +4,7 @@ import type { Outlook } from './outlook.ts';
 import type { Placement } from './placement.ts';
 import type { Role } from './plan.ts';
 import type { ReadinessProbe } from './readiness.ts';
-import type { RuntimeName } from './runtime.ts';
+import type { RuntimeName, RuntimeUse } from './runtime.ts';
 import type { Labels } from './selectors.ts';
 import type { Workload } from './workloads.ts';
 
@@ -170,6 +170,8 @@ export interface Pod {
   readinessProbes?: ReadinessProbe[];
   /** Only in the list of all pods. */
   placement?: Placement;
+  /** Only in the list of all pods, and only where there is any. */
+  runtimeUse?: RuntimeUse;
 }
 
 /** The node fills in a user, role or type that is left out. */

@@ -6,6 +6,7 @@ import { type Api, KUBE_SYSTEM } from './api.ts';
 import { budgetsOf } from './budgets.ts';
 import { deletePod, evict } from './eviction.ts';
 import { sharedPlacements } from './outlook/placement.ts';
+import { runtimeUseOf } from './outlook/runtime-use.ts';
 import { toPod } from './pod-view.ts';
 import { readinessProbesOf } from './readiness.ts';
 import { unlessMissing } from './wire/failures.ts';
@@ -17,7 +18,7 @@ export function podsOf(api: Api): Pods {
       const placementOf = sharedPlacements();
       // A spread would give each pod a hidden class of its own in V8, which slows every later pass over them.
       return listPods(api, 'list pods', 'spec.nodeName!=', (pod) =>
-        Object.assign(toPod(pod), { placement: placementOf(pod) }),
+        Object.assign(toPod(pod), { placement: placementOf(pod), runtimeUse: runtimeUseOf(pod) }),
       );
     },
     onNode: (name) =>
