@@ -15,6 +15,7 @@ export type AccessFlags = Omit<
   | 'betweenHops'
   | 'etcdVersion'
   | 'runtimeVersion'
+  | 'runtimeSource'
   | 'runtimeSha256'
   | 'imageCommand'
   | 'imageBackCommand'
@@ -146,6 +147,10 @@ const targetOptions = [
 
 export const planOptions = [
   ...targetOptions,
+  new Option(
+    '--runtime-source <auto|package|archive>',
+    "for a runtime that a package owns: the node's repositories, or plain files beside it (default: auto)",
+  ),
   new Option('--rke <program>', "RKE1's, which knows each version's images (default: rke on PATH)"),
   new Option('--image-command <line>', 'what stages the new image on an immutable node, short of rebooting'),
   new Option('--image-back-command <line>', 'what goes back to the old image there'),

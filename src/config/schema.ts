@@ -1,5 +1,6 @@
 import { z } from 'zod';
 
+import { RUNTIME_SOURCES, type RuntimeSource } from '../domain/packages.ts';
 import type { OciName } from '../domain/runtime.ts';
 import { type Deadline, DEFAULT_SPEC, type RolloutPolicy, type Spec } from '../domain/spec.ts';
 import { partOf, type JsonSchema } from './json-schema.ts';
@@ -21,6 +22,7 @@ export interface Given extends Omit<RolloutPolicy, 'soakMs'> {
   downloadOnNodes?: boolean;
   runtime?: {
     version?: string;
+    source?: RuntimeSource;
     sha256?: string;
     static?: boolean;
     oci?: { name: OciName; version?: string };
@@ -68,6 +70,7 @@ function schemaFor(base: string): z.ZodType<Given> {
     etcd: section({ version: values.fullVersion('3.5.32'), snapshot: values.yesOrNo }),
     runtime: section({
       version: values.fullVersion('2.1.4'),
+      source: values.oneOf([...RUNTIME_SOURCES]),
       sha256: values.sha256,
       static: values.yesOrNo,
       oci: values.ociRuntime,

@@ -151,7 +151,7 @@ export function specOf(given: Given): Spec {
     ...(betweenHops && { betweenHops }),
     ...(Object.keys(etcd).length > 0 && { etcd }),
     ...(downloadOnNodes !== undefined && { downloadOnNodes }),
-    runtime: { ...runtime, ...(oci && { oci: { ...oci, sha256: ociSha256 } }) },
+    runtime: { ...defaults.runtime, ...runtime, ...(oci && { oci: { ...oci, sha256: ociSha256 } }) },
     reboot: given.reboot ?? defaults.reboot,
     ...allowanceOf(given),
     ...policyOf(given),

@@ -16,6 +16,7 @@ export interface SettingFlags {
   betweenHops?: string;
   etcdVersion?: string;
   runtimeVersion?: string;
+  runtimeSource?: string;
   runtimeSha256?: string;
   imageCommand?: string;
   imageBackCommand?: string;
@@ -98,6 +99,7 @@ function fromFlags(flags: SettingFlags): Source {
   const sudo = { passwordEnv: flags.sudoPasswordEnv, passwordFile: flags.sudoPasswordFile };
   const runtime = {
     version: flags.runtimeVersion,
+    source: flags.runtimeSource,
     sha256: flags.runtimeSha256,
     oci: flags.ociRuntime,
     ociSha256: flags.ociSha256,

@@ -1,4 +1,5 @@
 import type { Gate, Hooks, SecretSource, Webhook } from './outside.ts';
+import type { RuntimeSource } from './packages.ts';
 import type { OciName } from './runtime.ts';
 import type { Step } from './steps.ts';
 
@@ -80,6 +81,8 @@ export interface ImageCommands {
 
 export interface RuntimeWishes {
   version?: string;
+  /** For a runtime that a package owns. Absent from an upgrade that an earlier belay began. */
+  source?: RuntimeSource;
   /** Of its release. Docker publishes none. */
   sha256?: string;
   /** containerd's build that needs no glibc. */
@@ -128,7 +131,7 @@ const MINUTE = 60 * SECOND;
 export const HEARTBEAT_TIMEOUT_MS = 10 * SECOND;
 
 export const DEFAULT_SPEC: Spec = {
-  runtime: {},
+  runtime: { source: 'auto' },
   reboot: 'never',
   maxUnavailable: 1,
   drain: { deleteUnmanagedPods: false },
