@@ -25,15 +25,25 @@ const NO_ROOM = new BelayError('undecided', 'no node that could try it has room 
 });
 
 export async function rehearse(world: World, survey: Survey, plan: Plan): Promise<Rehearsal> {
-  const rehearsal: Rehearsal = { verdicts: new Map(), mishaps: [], unpullable: [] };
+  const rehearsal: Required<Rehearsal> = {
+    verdicts: new Map(),
+    mishaps: [],
+    unpullable: [],
+    etcdImages: new Map(),
+  };
   const casts = castsOf(prospectsOf(survey, plan).filter(([, prospect]) => canRehearse(prospect)));
-  await pLimit(KINDS_AT_ONCE).map(casts, async (cast, index) => {
-    const run = new Run(world, survey, cast, rehearsal);
-    await run.checking('what the new version rejects', async () => {
-      if (index >= MOST_KINDS) throw tooMany(`${MOST_KINDS} kinds of node`);
-      if (isCramped(cast[0][1])) throw NO_ROOM;
-      await world.host(cast[0][0]).preflight.inScratch((host) => run.on(host));
-    });
+  // A node tries its hops one after another, as it has room for one scratch folder.
+  const byNode = groupedBy(casts, ([[{ name }]]) => name);
+  await pLimit(KINDS_AT_ONCE).map([...byNode.values()], async (own) => {
+    for (const cast of own) {
+      const run = new Run(world, survey, cast, rehearsal);
+      await run.checking('what the new version rejects', async () => {
+        if (casts.indexOf(cast) >= MOST_KINDS)
+          throw tooMany(`${MOST_KINDS} kinds of node, counted once for each hop`);
+        if (isCramped(cast[0][1])) throw NO_ROOM;
+        await world.host(cast[0][0]).preflight.inScratch((host) => run.on(host));
+      });
+    }
   });
   return rehearsal;
 }
@@ -49,7 +59,7 @@ class Run {
     private readonly world: World,
     private readonly survey: Survey,
     private readonly cast: Cast,
-    private readonly rehearsal: Rehearsal,
+    private readonly rehearsal: Required<Rehearsal>,
   ) {}
 
   /** Everything settles before it returns, as the folder is removed then. */
@@ -99,6 +109,10 @@ class Run {
     ]);
   }
 
+  private get version(): string {
+    return this.cast[0][1].profile.kubeletTo;
+  }
+
   private async trySettings(host: Host): Promise<void> {
     const wanted = this.cast.flatMap(([{ name }, prospect]) =>
       trialsOf(prospect).map((trial) => ({ name, trial })),
@@ -109,7 +123,7 @@ class Run {
       const note = (rejections: Rejection[]): void => {
         const { verdicts } = this.rehearsal;
         for (const { name } of alike)
-          verdicts.set(name, [...(verdicts.get(name) ?? []), { trial, rejections }]);
+          verdicts.set(name, [...(verdicts.get(name) ?? []), { trial, rejections, version: this.version }]);
       };
       return this.checking(`what the new ${trial.program} rejects`, async () => {
         if (index === MOST_TRIALS_A_KIND) throw tooMany(`${MOST_TRIALS_A_KIND} different settings`);
@@ -147,8 +161,8 @@ class Run {
     const { kubeadm: settings } = this.survey;
     if (!profile.kubeadm || !settings) return;
     const images = await host.staging.images(settings, profile.kubeletTo);
-    if (profile.etcdLayout === 'static-pod')
-      this.rehearsal.etcdImage = images.find(({ component }) => component === 'etcd')?.image;
+    const etcd = images.find(({ component }) => component === 'etcd');
+    if (etcd) this.rehearsal.etcdImages.set(this.version, etcd.image);
     const roomy = this.cast.filter(([, prospect]) => !isCramped(prospect));
     const byRole = groupedBy(roomy, ([{ role }]) => role);
     const pulls = [...byRole.values()].flatMap(([[node, prospect]]) =>
@@ -164,6 +178,8 @@ class Run {
     // A runtime that is down has a finding of its own.
     if (node.host?.runtime.version === undefined) return;
     const said = await this.world.host(node).preflight.pullObjection(image);
-    if (said !== undefined) this.rehearsal.unpullable.push({ node: node.name, image, said });
+    const { unpullable } = this.rehearsal;
+    if (said !== undefined && !unpullable.some((each) => each.node === node.name && each.image === image))
+      unpullable.push({ node: node.name, image, said, version: this.version });
   }
 }

@@ -4,6 +4,7 @@ import { snapshotSourceOf } from '../domain/plan.ts';
 import type { Assignment } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
 import { finish, jobFor } from './jobs.ts';
+import { supplyRestorer } from './restorer.ts';
 
 /**
  * Has every control-plane and etcd host keep its files, saves etcd, and marks the two as a point to restore.
@@ -20,6 +21,7 @@ export async function snapshotEtcd(attempt: Attempt, assignment: Assignment): Pr
     if (!isPoint) continue;
     const job = jobFor(assignment, 'keep-origin', 'baseline');
     await finish(attempt, `keeping the files of ${keeper.name}`, job, () => origins.keep(job, keeper.name));
+    if (keeper.restorer) await supplyRestorer(attempt, keeper, upgradeId, keeper.restorer);
   }
 
   const source = snapshotSourceOf(assignment);

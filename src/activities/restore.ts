@@ -5,6 +5,7 @@ import type { Assignment, NodeTask } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
 import { finish, jobFor } from './jobs.ts';
 import { awaitPackageLock } from './kubelet.ts';
+import { supplyRestorer } from './restorer.ts';
 
 /** Does all that can fail before anything is stopped. It asks the API nothing. */
 export async function stageRestore(attempt: Attempt, task: NodeTask): Promise<void> {
@@ -24,6 +25,7 @@ export async function stageRestore(attempt: Attempt, task: NodeTask): Promise<vo
   if (act !== 'stop') return;
 
   if (member) {
+    await supplyRestorer(attempt, node, pointId);
     attempt.note("making etcd's data of the snapshot");
     const { etcd } = attempt.world.host(member.source ?? node);
     const path = await etcd.fetchSnapshot({ upgradeId: pointId, round: member.round });

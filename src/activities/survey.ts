@@ -23,6 +23,7 @@ import type { ListedHost, World } from '../domain/world.ts';
 import { examine } from './examine.ts';
 import { withOutlook } from './outlook.ts';
 import { rehearse } from './rehearsal.ts';
+import { withRestorers } from './restorer.ts';
 
 export const HOSTS_AT_ONCE = 50;
 /** With one of these, the downloads are of a version that will never be installed. */
@@ -58,7 +59,7 @@ export async function planUpgrade(world: World, spec: Spec, options: SurveyOptio
     withOutlook(world, survey),
     tryDownloads(world, report.plan, spec),
   ]);
-  const supplied = { ...foreseen, ...downloads };
+  const supplied = await withRestorers(world, { ...foreseen, ...downloads }, report.plan);
   // With these there is nothing to try, or another upgrade is at work on the nodes.
   const isMoot =
     supplied.downloadErrors.length > 0 ||
@@ -171,13 +172,14 @@ async function surveyNode(
     return { facts, etcd, declared, containers };
   };
   try {
-    const [layout, conditions, examination, components] = await Promise.all([
+    const [layout, conditions, examination, components, kubeletServer] = await Promise.all([
       byLayout(),
       host.preflight.conditions(spec.kubeadm.patches).catch(expected),
       examine(host),
       isControlPlane ? host.controlPlane.components() : [],
+      isControlPlane ? host.controlPlane.kubeletServer() : undefined,
     ]);
-    return { ...node, host: { ...examination, ...layout, conditions, components } };
+    return { ...node, host: { ...examination, ...layout, conditions, components, kubeletServer } };
   } catch (error) {
     return { ...node, error: expected(error) };
   }
@@ -208,7 +210,9 @@ async function viewEtcd(host: Host, { layout }: HostFacts): Promise<EtcdView> {
     host.etcd.members(),
     layout.etcd === 'host-service' ? host.etcdUnit.inspect() : undefined,
   ]);
-  return { members, service };
+  const isRestored = layout.etcd === 'static-pod' || layout.etcd === 'host-service';
+  const runs = members.some(({ isOwn, version }) => isOwn && version !== undefined);
+  return { members, service, tools: isRestored && runs ? await host.etcd.tools() : undefined };
 }
 
 async function tryDownloads(

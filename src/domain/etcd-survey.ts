@@ -1,5 +1,6 @@
 /** What a survey says of etcd, wherever its members run. */
-import type { EtcdMember, EtcdService, Keeper } from './etcd.ts';
+import type { EtcdMember, EtcdService, EtcdTool, Keeper } from './etcd.ts';
+import { etcdctlRestores } from './etcd-versions.ts';
 import type { HostFacts } from './host.ts';
 import { versionOfImage } from './rke/release.ts';
 import { isRke, type Survey } from './survey.ts';
@@ -10,6 +11,7 @@ export interface MemberHost extends NodeRef {
   facts: HostFacts;
   member: EtcdMember;
   service?: EtcdService;
+  tools?: EtcdTool[];
 }
 
 /** What a host etcd that is too old for the target becomes. etcd advises it as the last stop before 3.6. */
@@ -37,7 +39,7 @@ export function memberHostsOf(survey: Survey): MemberHost[] {
   return machines.flatMap(({ name, address, facts, etcd }) => {
     const ownId = etcd?.members.find(({ isOwn }) => isOwn)?.id;
     const member = members.find(({ id }) => id !== '' && id === ownId);
-    return member ? [{ name, address, facts, member, service: etcd?.service }] : [];
+    return member ? [{ name, address, facts, member, service: etcd?.service, tools: etcd?.tools }] : [];
   });
 }
 
@@ -63,13 +65,27 @@ export function membersToUpgrade(survey: Survey): MemberHost[] {
   return to === undefined ? [] : memberHostsOf(survey).filter(({ member }) => member.version !== to);
 }
 
+/** Those that have no program beside their etcd that could restore its snapshot. */
+export function membersWithoutRestorer(survey: Survey): (MemberHost & { version: string })[] {
+  return memberHostsOf(survey).flatMap((host) => {
+    const {
+      tools,
+      member: { version },
+    } = host;
+    if (!tools || !version || tools.includes('etcdutl')) return [];
+    return tools.includes('etcdctl') && etcdctlRestores(version) ? [] : [{ ...host, version }];
+  });
+}
+
 export function keepersOf(survey: Survey): Keeper[] {
+  const supplied = membersWithoutRestorer(survey).filter(({ name }) => !survey.restorerErrors?.has(name));
   const keepers = new Map<string, Keeper>();
   for (const { name, address, role } of survey.nodes) {
     if (role === 'control-plane') keepers.set(name, { name, address });
   }
   for (const { name, address, member } of memberHostsOf(survey)) {
-    keepers.set(name, { name, address, memberId: member.id });
+    const restorer = supplied.find((host) => host.name === name)?.version;
+    keepers.set(name, { name, address, memberId: member.id, ...(restorer && { restorer }) });
   }
   return [...keepers.values()];
 }

@@ -28,9 +28,15 @@ export interface EtcdService {
   /** False where the unit runs a script, such as one around `docker run`, or a package's file. */
   isPlainBinary: boolean;
   servesV2: boolean;
+  /** The names of its `--experimental-` flags and `ETCD_EXPERIMENTAL_` variables. */
+  experimental?: string[];
   /** Kubespray's second member, for Events, which runs from the same file. */
   hasEventsMember: boolean;
 }
+
+export const ETCD_TOOLS = ['etcdctl', 'etcdutl'] as const;
+
+export type EtcdTool = (typeof ETCD_TOOLS)[number];
 
 export interface EtcdChange {
   from: string;
@@ -43,6 +49,8 @@ export interface EtcdChange {
 /** A control-plane or etcd host. All of them keep their files when the etcd snapshot is taken. */
 export interface Keeper extends NodeRef {
   memberId?: string;
+  /** The release of etcd from which its origin gets a program that restores, as its member has none. */
+  restorer?: string;
 }
 
 export function membersObjection(members: EtcdMember[]): Objection | undefined {

@@ -1,5 +1,5 @@
 /** Where a node's files differ from what kubeadm will write over them, and what becomes of each difference. */
-import type { KubeletSetup, Manifest } from './preflight.ts';
+import { PROBES, type KubeletSetup, type Manifest } from './preflight.ts';
 import type { Prospect } from './prospect.ts';
 import { configOf, leavesOf, type Config, type Leaf } from './settings.ts';
 
@@ -91,7 +91,9 @@ function ofKubelet(prospect: Prospect): HandEdit[] {
 
 function ofManifests(prospect: Prospect): HandEdit[] {
   const { conditions, intended, declared } = prospect;
-  const counts = ({ component, key, intended: value }: HandEdit): boolean => {
+  const counts = ({ component, key, live, intended: value }: HandEdit): boolean => {
+    // Minors of kubeadm differ in which probes they write, and not in how those ask.
+    if (PROBES.some((probe) => probe === key)) return live !== undefined && value !== undefined;
     // What Kubespray's own file sets has a check of its own.
     if (declared && (PER_NODE_UNDER_KUBESPRAY.test(key) || declared.file?.[editName(component, key)]))
       return false;

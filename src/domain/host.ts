@@ -1,6 +1,6 @@
 import type { ComponentSettings, KubeadmSettings } from './cluster.ts';
 import type { Artifact, Piece, Program } from './downloads.ts';
-import type { EtcdMember, EtcdService } from './etcd.ts';
+import type { EtcdMember, EtcdService, EtcdTool } from './etcd.ts';
 import type { MachineIds } from './machine-ids.ts';
 import type { NetworkTarget } from './network.ts';
 import type { PackageFacts, PackageManager } from './packages.ts';
@@ -154,6 +154,10 @@ export interface Origins {
   /** The first point that an upgrade marks stays. */
   mark(point: RestorePoint): Promise<void>;
   list(): Promise<Origin[]>;
+  /** What that upgrade kept of etcd's. The version of etcdctl is given only where there is no etcdutl. */
+  tools(pointId: string): Promise<{ hasEtcdutl: boolean; etcdctl?: string }>;
+  /** Adds the program that restores to them, from a release of etcd. */
+  keepRestorer(pointId: string, release: Artifact): Promise<void>;
   /** Makes this member's data of the snapshot at `path` on the worker, beside the data that it runs on. */
   seed(restoreId: string, pointId: string, path: string, member: MemberSeed): Promise<void>;
   /** Makes the kubelet of that time the one in this job's snapshot. */
@@ -225,6 +229,8 @@ export interface Swap {
 
 export interface Machine {
   inspect(): Promise<MachineState>;
+  /** How many times its usual wait the node gets now, from 1 to 4. Absent for a machine that is never slow. */
+  slowness?(): Promise<number>;
   /** `subject` is what the diagnosis named. */
   edit(job: Job, edit: Edit, subject: string | undefined): Promise<JobState>;
   /** Sees that the kubelet will start after the runtime, and asks for a reboot. */
@@ -287,6 +293,8 @@ export interface ControlPlane {
   ): Promise<boolean>;
   /** This node's own API server, scheduler, controller manager and etcd member, as far as it has them. */
   components(): Promise<Component[]>;
+  /** The URL in its kubelet.conf, if it has one. */
+  kubeletServer(): Promise<string | undefined>;
   /** `files` are looked for on the node. */
   declared(files: string[]): Promise<Declared>;
 }
@@ -301,6 +309,8 @@ export interface Declared {
 
 export interface Component {
   name: string;
+  /** Why the runtime listed no containers, so that nothing is known of this one. */
+  whyUnlisted?: string;
   /** Undefined while it has no running container. */
   containerId: string | undefined;
   version: string | undefined;
@@ -326,6 +336,8 @@ export interface Containers {
 export interface Etcd {
   /** Asks every member afresh. Empty where this node's static pod does not run, as it then has no vote to lose. */
   members(): Promise<EtcdMember[]>;
+  /** Those beside this host's running member. */
+  tools(): Promise<EtcdTool[]>;
   /** Throws `blocked` if the leader does not do it. */
   handOver(leader: EtcdMember, heir: EtcdMember): Promise<void>;
   /** Undefined where no member answers. */

@@ -122,6 +122,8 @@ function objectionToRollback(
   if (profile.repair) return 'a repair has no earlier state worth going back to';
   if (profile.restore) return 'a restore is the way back itself';
   if (profile.etcd) return 'only a restore takes etcd back';
+  if (profile.leavesKubelet && rollout.states[index] === 'done')
+    return `${node.name} still runs its old kubelet, and only a restore takes its control plane back`;
   if (profile.image?.goesBack === false) return 'no command was given that goes back to the old image';
   if (lastLeg > leg)
     return `a later hop has begun, which the old kubelet of ${node.name} may be too far behind`;

@@ -62,6 +62,8 @@ export interface Profile {
   controlPlaneFrom?: string;
   /** Undefined where Kubernetes stays as it is, or is not kubeadm's. */
   kubeadm?: 'apply' | 'node';
+  /** kubeadm moves its control plane, and a later visit of the same hop its kubelet. */
+  leavesKubelet?: boolean;
   /** What the node's containers become, on RKE1. */
   containers?: RkeRelease;
   /** Set where the change is a new machine image, with the runtime's version if that was named. */
@@ -219,6 +221,8 @@ export function describeChanges(profile: Profile): string[] {
   const snapshot = profile.snapshotsEtcd ? ['etcd snapshot'] : [];
   if (etcd) return [...snapshot, `etcd ${etcd.from} → ${etcd.to}`];
   const controlPlane = controlPlaneFrom && `control plane ${controlPlaneFrom} → ${kubeletTo}`;
+  if (profile.leavesKubelet)
+    return [...snapshot, controlPlane ?? 'kubeadm', 'no drain, and the kubelet later'];
   if (profile.image) {
     const kubelet = kubeletFrom === kubeletTo ? '' : `, with kubelet ${kubeletFrom} → ${kubeletTo}`;
     return [...snapshot, ...(controlPlane ? [controlPlane] : []), `reboot into the new image${kubelet}`];

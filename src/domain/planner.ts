@@ -16,6 +16,7 @@ import { bareProfile, type Phase, type Plan, type PlanReport, type Profile } fro
 import { canariesAmong, inTurn, kindOf, limitsAmong, poolsOf } from './pools.ts';
 import { prospectOf } from './prospect.ts';
 import { clusterYmlLines } from './rke/cluster-yml.ts';
+import { withServersFirst } from './servers-first.ts';
 import {
   componentVersions,
   isFinished,
@@ -191,7 +192,7 @@ function phasesOf(leg: Leg, survey: Survey): Draft[] {
     spec.maxUnavailable,
   );
 
-  const visit = (node: SurveyedNode): Draft['visits'][number] => {
+  const visit = (node: SurveyedNode): { node: SurveyedNode; profile: Profile } => {
     const turn = {
       applies: !applied && node === moving[0],
       endsControlPlane: node === moving.at(-1),
@@ -207,8 +208,10 @@ function phasesOf(leg: Leg, survey: Survey): Draft[] {
     };
     return { node, profile: { ...profile, ...turnOf } };
   };
+  const [servers, kubelets] = withServersFirst(controlPlanes.map(visit), survey);
   return [
-    { name: 'control-plane', serial: true, visits: controlPlanes.map(visit) },
+    { name: 'control-plane', serial: true, visits: servers },
+    { name: 'control-plane-kubelets', serial: true, visits: kubelets },
     {
       name: 'etcd-workers',
       serial: true,

@@ -83,7 +83,14 @@ export interface Manifest {
   flags: Flag[];
   /** As JSON, under names such as `volume audit`, `mount /var/log`, `env NO_PROXY` and `resources`. */
   parts: Record<string, string | undefined>;
+  /** Where on the host its `--data-dir` is. */
+  dataFolder?: string;
 }
+
+/** These parts say only how a probe asks, such as `tcpSocket`. Its path and times differ between kubeadm's releases. */
+export const PROBES = ['livenessProbe', 'readinessProbe', 'startupProbe'] as const;
+/** As every kubeadm writes it. */
+export const PLAIN_PROBE = 'httpGet';
 
 export interface Intended {
   manifests: Record<string, Manifest | undefined>;
@@ -100,7 +107,7 @@ export interface NamedFile {
 export interface Certificate extends NamedFile {
   validFromMs: number;
   validToMs: number;
-  /** `kubeadm upgrade` renews it. */
+  /** `kubeadm upgrade` renews it, for which the key of its authority must be on the node. */
   isRenewed: boolean;
 }
 

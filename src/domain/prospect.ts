@@ -1,4 +1,5 @@
 import { BelayError } from './errors.ts';
+import { groupedBy } from './groups.ts';
 import type { Declared, HostFacts } from './host.ts';
 import type { KubeadmConfigs } from './outlook.ts';
 import { visitsOf, type Plan, type Profile } from './plan.ts';
@@ -16,6 +17,7 @@ export interface Prospect {
   configs?: KubeadmConfigs;
   intended?: Intended;
   declared?: Declared;
+  /** Those of all its hops: a hand edit that any of them rejects is not kept. */
   verdicts: Verdict[];
   /** Its new files and images are there already. */
   isStaged?: boolean;
@@ -24,6 +26,8 @@ export interface Prospect {
 export interface Verdict {
   trial: Trial;
   rejections: Rejection[];
+  /** Of the hop that it was tried for, if that may be another than the visit's own. */
+  version?: string;
 }
 
 export function prospectOf(node: SurveyedNode, profile: Profile, survey: Survey): Prospect | undefined {
@@ -43,14 +47,16 @@ export function prospectOf(node: SurveyedNode, profile: Profile, survey: Survey)
   };
 }
 
-/** Over several hops, the last visit brings the version that accepts least. */
+/** One for each visit that restarts a kubelet, node by node, and for one node in the order of its hops. */
 export function prospectsOf(survey: Survey, plan: Plan): [SurveyedNode, Prospect][] {
-  const last = new Map(visitsOf(plan).map(({ node, profile }) => [node.name, profile]));
-  return survey.nodes.flatMap((node): [SurveyedNode, Prospect][] => {
-    const profile = last.get(node.name);
-    const prospect = profile && prospectOf(node, profile, survey);
-    return prospect ? [[node, prospect]] : [];
-  });
+  const whole = visitsOf(plan).filter(({ profile }) => !profile.leavesKubelet);
+  const visits = groupedBy(whole, ({ node }) => node.name);
+  return survey.nodes.flatMap((node) =>
+    (visits.get(node.name) ?? []).flatMap(({ profile }): [SurveyedNode, Prospect][] => {
+      const prospect = prospectOf(node, profile, survey);
+      return prospect ? [[node, prospect]] : [];
+    }),
+  );
 }
 
 function unlessFailed<Sight>(sight: Sight | BelayError | undefined): Sight | undefined {

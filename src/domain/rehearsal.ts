@@ -1,15 +1,15 @@
 /** What a plan tries on real nodes, and how few nodes it takes to speak for all. */
 import { isCramped } from './checks/disks.ts';
 import type { BelayError } from './errors.ts';
+import { extraArgsOf } from './extra-args.ts';
 import { groupedBy, type Group } from './groups.ts';
 import { handEditsOf, kubeletAfter, rewritesKubeletConfig } from './hand-edits.ts';
 import { flagsDroppedBy, KUBEADM_FLAGS_FILE } from './kubeadm-flags.ts';
 import { COMPONENT_PROGRAMS, type ComponentProgram, type Trial } from './preflight.ts';
 import type { Prospect, Verdict } from './prospect.ts';
-import { configOf, flagsIn, isConfig, leavesOf, valueAt, type Flag } from './settings.ts';
+import { configOf, isConfig, leavesOf, type Flag } from './settings.ts';
 import type { SurveyedNode } from './survey.ts';
 
-export const KUBEADM_CONFIG_MAP = 'ConfigMap kubeadm-config';
 export const KUBELET_CONFIG_MAP = 'ConfigMap kubelet-config';
 const PATCH = 'a kubeadm patch';
 
@@ -27,9 +27,9 @@ export interface Rehearsal {
   /** By node. */
   verdicts: Map<string, Verdict[]>;
   mishaps: Mishap[];
-  unpullable: { node: string; image: string; said: string }[];
-  /** The image that kubeadm will give a stacked etcd. */
-  etcdImage?: string;
+  unpullable: { node: string; image: string; said: string; version: string }[];
+  /** The image that each hop's kubeadm will give a stacked etcd, by that kubeadm's version. */
+  etcdImages?: Map<string, string>;
 }
 
 /** Something that failed on a node: for good if `isVerdict`, and otherwise it was only not checked. */
@@ -47,7 +47,7 @@ export function canRehearse({ facts, profile }: Prospect): boolean {
   return facts.layout.supervisor === 'systemd' && facts.missingTools.length === 0 && !profile.image;
 }
 
-/** Nodes on which staging would go alike, the largest group first. Each begins with the node that tries it. */
+/** Visits of one hop whose staging would go alike, the largest group first. Each begins with the node that tries it. */
 export function castsOf(prospects: [SurveyedNode, Prospect][]): Cast[] {
   const kindOf = ([{ host, kubeletVersion }, { facts, conditions, profile }]: Cast[0]): string =>
     JSON.stringify([
@@ -100,16 +100,7 @@ export function kubeletTrialOf(prospect: Prospect): Trial[] {
 
 function ownFlagsOf(prospect: Prospect, program: ComponentProgram): Flag[] {
   const { configs, conditions } = prospect;
-  const extra = valueAt(configs?.cluster ?? {}, SECTIONS[program], 'extraArgs');
-  // A list from v1beta4, and a map before.
-  const pairs = Array.isArray(extra)
-    ? extra.filter(isConfig).map(({ name, value = '' }) => [name, value])
-    : Object.entries(isConfig(extra) ? extra : {});
-  const declared = flagsIn(
-    pairs.map((pair) => `--${pair.map(String).join('=')}`),
-    KUBEADM_CONFIG_MAP,
-  );
-
+  const declared = extraArgsOf(configs?.cluster, SECTIONS[program]);
   const kept = handEditsOf(prospect).filter(
     ({ component, fate }) => component === program && fate === 'kept',
   );

@@ -2,7 +2,7 @@ import { bearsOurCordon } from './allowance.ts';
 import type { ClusterIdentity, ClusterNode, KubeadmSettings, Pod, UpgradeLease } from './cluster.ts';
 import { drainVerdict } from './drain.ts';
 import type { BelayError } from './errors.ts';
-import type { EtcdMember, EtcdService } from './etcd.ts';
+import type { EtcdMember, EtcdService, EtcdTool } from './etcd.ts';
 import type { Component, Declared, HostFacts } from './host.ts';
 import type { Seen } from './outlook.ts';
 import type { Finding } from './plan.ts';
@@ -36,6 +36,8 @@ export interface Survey {
   /** Warnings about hosts and Nodes that have no partner, and need none for this plan. */
   unpaired: Finding[];
   downloadErrors: BelayError[];
+  /** By host, why the release with the etcdutl that it lacks cannot be fetched. */
+  restorerErrors?: Map<string, BelayError>;
   /** Of the downloads, by URL. */
   checksums?: Map<string, string>;
 }
@@ -57,6 +59,8 @@ export interface HostSurvey extends Examination {
   components: Component[];
   /** On a control-plane node, and on any that has a member. */
   etcd?: EtcdView;
+  /** On a control-plane node of kubeadm's: the API server that its kubelet asks. */
+  kubeletServer?: string;
   /** On a control-plane node of Kubespray's. */
   declared?: Declared;
   /** On a node of RKE1's. */
@@ -69,6 +73,8 @@ export interface HostSurvey extends Examination {
 export interface EtcdView {
   members: EtcdMember[];
   service?: EtcdService;
+  /** Beside its own member, where that runs and belay could restore it. */
+  tools?: EtcdTool[];
 }
 
 export interface EtcdMachine extends NodeRef {

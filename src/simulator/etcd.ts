@@ -1,4 +1,4 @@
-import type { EtcdMember } from '../domain/etcd.ts';
+import { ETCD_TOOLS, type EtcdMember } from '../domain/etcd.ts';
 import type { Host } from '../domain/host.ts';
 import type { Answering, Jobs } from './answering.ts';
 import type { Machine } from './machine.ts';
@@ -13,6 +13,7 @@ export function simulatedEtcd(
   return {
     etcd: {
       members: call(() => membersOf(site, machine)),
+      tools: call(() => [...ETCD_TOOLS]),
       handOver: call((_, heir) => {
         site.etcdLeader = heir.id;
         machine.change('hand-over');
@@ -44,6 +45,8 @@ export function simulatedEtcd(
       }),
       mark: call((point) => void (machine.originOf(point.upgradeId).point ??= point)),
       list: call(() => [...machine.origins.values()]),
+      tools: call(() => ({ hasEtcdutl: true })),
+      keepRestorer: call(() => undefined),
       seed: call(() => undefined),
       adoptKubelet: job(({ upgradeId }, pointId) => {
         const { baseline } = machine.originOf(pointId);

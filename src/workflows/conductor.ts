@@ -113,15 +113,17 @@ export class Conductor {
   }
 
   async stage(visits: Visit[]): Promise<void> {
+    // The visit that brings such a node's kubelet stages the same files, and two must not do so at once.
+    const distinct = visits.filter(({ profile }) => !profile.leavesKubelet);
     const scope = (this.staging = new CancellationScope());
     const troubles = await scope.run(() =>
-      forEach(visits, (nodes, names) =>
+      forEach(distinct, (nodes, names) =>
         activitiesFor(this.task.spec, 'stage', `Stage ${names}`).stageNodes(this.task, nodes),
       ),
     );
     if (scope.consideredCancelled) return;
-    visits.forEach((visit, position) => {
-      const trouble = troubles[position];
+    visits.forEach((visit) => {
+      const trouble = troubles[distinct.indexOf(visit)];
       recordStaging(this.rollout, visit.index, trouble ? { step: 'stage', ...trouble } : undefined);
       this.passOver(visit);
     });

@@ -55,12 +55,17 @@ async function upgrade(node: NodeVisit): Promise<Outcome> {
     await node.runKubeadm(scope);
   }
   if (containers && role === 'control-plane') await node.replaceControlPlane('target');
-  await node.cordonAndDrain(skipsDrain && !isFull && !runtimeNeedsMending);
-  // After the drain, so that a blocked drain leaves a worker as it was.
-  if (kubeadm && role === 'worker') await node.runKubeadm(scope);
-  if (packages) await node.awaitPackageLock();
-  await restartOn(node, 'target');
-  if (reboots) await node.reboot();
+  if (node.profile.leavesKubelet) {
+    // Only a drain makes room for the proof's canaries.
+    if (isFull) await node.cordonAndDrain();
+  } else {
+    await node.cordonAndDrain(skipsDrain && !isFull && !runtimeNeedsMending);
+    // After the drain, so that a blocked drain leaves a worker as it was.
+    if (kubeadm && role === 'worker') await node.runKubeadm(scope);
+    if (packages) await node.awaitPackageLock();
+    await restartOn(node, 'target');
+    if (reboots) await node.reboot();
+  }
   let proved = await proveOrMend(node, 'target');
   const ranHooks = await node.hooks.afterUpgrade();
   if (node.needsApproval && !(await node.isApproved())) return rollBack(node.turnBack());
@@ -85,7 +90,7 @@ async function proveAgain(node: NodeVisit): Promise<Outcome> {
 }
 
 async function returnToService(node: NodeVisit, proved: Versions): Promise<Outcome> {
-  await node.uncordon(proved);
+  await node.uncordon(node.profile.leavesKubelet ? undefined : proved);
   const failure = await settle(node, 'upgraded');
   return failure
     ? { result: 'failed', failure, left: 'upgraded' }

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { planRestore } from '../../src/activities/restore-survey.ts';
+import { planUpgrade } from '../../src/activities/survey.ts';
 import { FROM, Stage, TO } from './stage.ts';
 
 const ETCD = { etcd: { version: '3.5.30' } };
@@ -19,6 +20,29 @@ it('waits between hops, and puts a node back no further than the last of them', 
   await upgrade.signal('retry', 'cp1');
   expect(await upgrade.ending()).toBe('done');
   expect(changesLike(stage, /^w1 cordon/)).toHaveLength(1);
+  stage.expectNoMark();
+});
+
+it('starts no new kubelet behind a load balancer until every API server is new, and drains each node once', async () => {
+  const stage = new Stage({ controlPlanes: 2, workers: 0 });
+  stage.site.etcdLeader = 'cp2';
+  const upgrade = await stage.start({}, undefined, (world, ...rest) => {
+    const host = (node) => {
+      const real = world.host(node);
+      return {
+        ...real,
+        controlPlane: { ...real.controlPlane, kubeletServer: async () => 'https://balancer' },
+      };
+    };
+    return planUpgrade({ ...world, host }, ...rest);
+  });
+  expect(await upgrade.ending()).toBe('done');
+  expect(changesLike(stage, / (kubeadm|cordon|start-kubelet)/)).toEqual([
+    'cp1 kubeadm',
+    ...['cp2 kubeadm', 'cp2 cordon', 'cp2 start-kubelet'],
+    ...['cp1 kubeadm', 'cp1 cordon', 'cp1 start-kubelet'],
+  ]);
+  expect(stage.versions).toEqual([TO, TO]);
   stage.expectNoMark();
 });
 

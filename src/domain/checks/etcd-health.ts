@@ -1,12 +1,9 @@
 import { BelayError } from '../errors.ts';
 import { membersOf } from '../etcd-survey.ts';
 import type { Finding, Plan } from '../plan.ts';
-import { versionOfImage } from '../rke/release.ts';
 import type { Survey } from '../survey.ts';
-import { isOlder, minorOf, oldest } from '../version.ts';
 import { formatBytes } from '../words.ts';
 import { blocker } from './blocker.ts';
-import { LEAST_BEFORE_3_6 } from './etcd.ts';
 
 const DEFAULT_QUOTA_BYTES = 2 * 2 ** 30;
 const NEARLY_FULL = 0.8;
@@ -27,7 +24,6 @@ export function checkEtcdHealth(survey: Survey, plan: Plan): Finding[] {
       );
     }),
     ...checkMembers(survey),
-    ...checkStackedHop(survey),
   ];
 }
 
@@ -58,14 +54,4 @@ function checkMembers({ nodes }: Survey): Finding[] {
     }
     return findings;
   });
-}
-
-/** kubeadm makes this hop without asking. It harms only a cluster whose members were changed by an old etcd. */
-function checkStackedHop(survey: Survey): Finding[] {
-  const to = versionOfImage(survey.rehearsal?.etcdImage);
-  const from = oldest(membersOf(survey).flatMap(({ version }) => version ?? []));
-  if (!to || !from || minorOf(to) < 6 || !isOlder(from, LEAST_BEFORE_3_6)) return [];
-  const message = `kubeadm takes etcd from ${from} to ${to}, which may bring removed members back unless all ran ${LEAST_BEFORE_3_6} or later first`;
-  const remedy = `set etcd.local.imageTag to ${LEAST_BEFORE_3_6}-0 for this upgrade: kubectl -n kube-system edit configmap kubeadm-config`;
-  return [{ id: 'etcd-hop-risky', severity: 'warning', message, remedy }];
 }

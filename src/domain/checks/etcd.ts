@@ -6,7 +6,9 @@ import {
   memberHostsOf,
   membersOf,
   membersToUpgrade,
+  membersWithoutRestorer,
 } from '../etcd-survey.ts';
+import { knowsExperimentalFlags, patchNeededBefore, skipsMinor } from '../etcd-versions.ts';
 import { membersObjection } from '../etcd.ts';
 import type { Finding } from '../plan.ts';
 import { isRke, nodesToVisit, type Survey } from '../survey.ts';
@@ -14,8 +16,6 @@ import { isOlder, majorOf, minorOf, newest, oldest, sameMinor } from '../version
 import { listSome } from '../words.ts';
 import { blocker } from './blocker.ts';
 
-/** Before it, 3.6 may bring removed members back, or refuse to start. */
-export const LEAST_BEFORE_3_6 = '3.5.26';
 /** kubeadm 1.34's later patches ask a new cluster for it. An upgrade works without. */
 const ADVISED_FROM_1_34 = '3.5.24';
 
@@ -39,7 +39,11 @@ export function checkEtcd(survey: Survey): Finding[] {
   const unwell = membersObjection(members);
   // An unwell stacked member is its node's finding.
   if (unwell && !isStacked(survey)) return [blocker('etcd-unhealthy', unwell.message, unwell.remedy ?? '')];
-  return [...checkSnapshot(survey), ...(moves ? checkMove(survey, to) : checkAge(survey))];
+  return [
+    ...checkSnapshot(survey),
+    ...checkRestorers(survey),
+    ...(moves ? checkMove(survey, to) : checkAge(survey)),
+  ];
 }
 
 function checkSnapshot(survey: Survey): Finding[] {
@@ -63,6 +67,16 @@ function checkSnapshot(survey: Survey): Finding[] {
   return [blocker('etcd-hosts-unknown', `${message}, so it cannot take a snapshot`, remedy)];
 }
 
+function checkRestorers(survey: Survey): Finding[] {
+  return membersWithoutRestorer(survey).flatMap(({ name: node, facts, version }): Finding[] => {
+    const error = survey.restorerErrors?.get(node);
+    if (!error) return [];
+    const message = `its etcd ${version} has no etcdutl, which belay restore needs, and that release cannot be fetched`;
+    const remedy = `put it into the mirror: belay fetch --etcd-version ${version} --arch ${facts.arch} --mirror FOLDER`;
+    return [{ id: 'no-restore-point', severity: 'warning', node, message, seen: [error.message], remedy }];
+  });
+}
+
 function checkAge(survey: Survey): Finding[] {
   const { to } = survey.spec;
   const running = oldest(membersOf(survey).flatMap(({ version }) => version ?? []));
@@ -78,6 +92,7 @@ function checkMove(survey: Survey, to: string): Finding[] {
   const [from = to, latest = to] = [oldest(versions), newest(versions)];
   const away = membersAway(survey);
   const reachesSix = minorOf(from) === 5 && minorOf(to) === 6;
+  const needed = patchNeededBefore(from, to);
   const findings: Finding[] = [];
 
   if (away.length > 0) {
@@ -89,14 +104,14 @@ function checkMove(survey: Survey, to: string): Finding[] {
     findings.push(
       blocker('etcd-hop-unsafe', `etcd ${latest} cannot go back to ${to}`, `choose ${latest} or later`),
     );
-  } else if (majorOf(to) !== majorOf(from) || minorOf(to) > minorOf(from) + 1) {
+  } else if (skipsMinor(from, to)) {
     const remedy = `run with --etcd-version ${majorOf(from)}.${minorOf(from) + 1}.PATCH first`;
     findings.push(
       blocker('etcd-hop-unsafe', `etcd moves one minor at a time, not from ${from} to ${to}`, remedy),
     );
-  } else if (reachesSix && isOlder(from, LEAST_BEFORE_3_6)) {
-    const message = `etcd ${to} needs ${LEAST_BEFORE_3_6} or later on every member first, and one runs ${from}`;
-    findings.push(blocker('etcd-hop-unsafe', message, `run with --etcd-version ${LEAST_BEFORE_3_6} first`));
+  } else if (needed) {
+    const message = `etcd ${to} needs ${needed} or later on every member first, and one runs ${from}`;
+    findings.push(blocker('etcd-hop-unsafe', message, `run with --etcd-version ${needed} first`));
   } else if (!sameMinor(from, to)) {
     const message = `once every member runs ${to}, only a snapshot takes etcd back to ${from}`;
     findings.push({
@@ -127,6 +142,7 @@ function checkMove(survey: Survey, to: string): Finding[] {
 
   for (const { name: node, facts, service } of membersToUpgrade(survey)) {
     if (facts.layout.etcd === 'container') continue;
+    if (!knowsExperimentalFlags(to)) findings.push(...checkExperimental(node, to, service?.experimental));
     if (!service?.isPlainBinary) {
       const message = 'its etcd comes from a package or a container, which belay does not replace';
       findings.push(blocker('layout-unsupported', message, 'upgrade etcd the way it was installed', node));
@@ -142,6 +158,21 @@ function checkMove(survey: Survey, to: string): Finding[] {
     }
   }
   return findings;
+}
+
+/** etcd refuses a flag that it does not know, and passes over such a variable. */
+function checkExperimental(node: string, to: string, settings: string[] = []): Finding[] {
+  return settings.map((setting) => {
+    const isFlag = setting.startsWith('-');
+    return {
+      id: 'etcd-flag-rejected',
+      severity: isFlag ? 'blocker' : 'warning',
+      node,
+      subject: setting,
+      message: `etcd ${to} ${isFlag ? 'does not start with' : 'ignores'} ${setting}, which its unit sets`,
+      remedy: "put the flag or feature gate that etcd's upgrade guide names in its place",
+    };
+  });
 }
 
 function membersAway(survey: Survey): string[] {

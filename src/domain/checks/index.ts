@@ -6,6 +6,7 @@ import { checkOtherCertificates } from './certificates.ts';
 import { checkDownloads } from './downloads.ts';
 import { checkDrains } from './drains.ts';
 import { checkEtcdHealth } from './etcd-health.ts';
+import { checkStackedEtcd } from './etcd-stacked.ts';
 import { checkEtcd } from './etcd.ts';
 import { checkImages } from './images.ts';
 import { checkKubeadm } from './kubeadm.ts';
@@ -19,6 +20,7 @@ import { checkPolicy } from './policy.ts';
 import { checkPressure } from './pressure.ts';
 import { checkReachability } from './reachability.ts';
 import { checkRehearsal } from './rehearsal.ts';
+import { checkReleases } from './releases.ts';
 import { checkRemovedApis } from './removed-apis.ts';
 import { checkRke } from './rke.ts';
 import { checkRuntime } from './runtime.ts';
@@ -28,6 +30,7 @@ import { checkSkew } from './skew.ts';
 const CHECKS: ((survey: Survey, plan: Plan) => Finding[])[] = [
   checkOpenUpgrade,
   checkSkew,
+  checkReleases,
   checkReachability,
   checkLayout,
   checkServices,
@@ -42,6 +45,7 @@ const CHECKS: ((survey: Survey, plan: Plan) => Finding[])[] = [
   checkNodes,
   checkOtherCertificates,
   checkEtcdHealth,
+  checkStackedEtcd,
   checkKubeadm,
   checkPolicy,
   checkAvailability,

@@ -1,4 +1,5 @@
 import { bearsOurCordon } from '../allowance.ts';
+import { groupedBy } from '../groups.ts';
 import { judging } from '../outlook.ts';
 import type { Finding, Plan } from '../plan.ts';
 import { prospectsOf, type Prospect } from '../prospect.ts';
@@ -6,6 +7,7 @@ import { canRehearse } from '../rehearsal.ts';
 import { nodesToVisit, type Survey, type SurveyedNode } from '../survey.ts';
 import { listSome } from '../words.ts';
 import { checkDisks } from './disks.ts';
+import { checkFatalEdits } from './fatal-edits.ts';
 import { checkHandEdits } from './hand-edits.ts';
 import { checkRejections } from './rejections.ts';
 import { checkRestart } from './restart.ts';
@@ -14,26 +16,46 @@ import { checkClocks, checkSystem } from './system.ts';
 
 /** These run in the plan, and again just before the node's turn. */
 export function checkProspect(prospect: Prospect): Finding[] {
-  return [checkDisks, checkSystem, checkRestart, checkRejections].flatMap((check) => check(prospect));
+  return [checkDisks, checkSystem, checkRestart, checkRejections, checkFatalEdits].flatMap((check) =>
+    check(prospect),
+  );
 }
 
 export function checkNodes(survey: Survey, plan: Plan): Finding[] {
-  const prospects = prospectsOf(survey, plan);
+  const byNode = [...groupedBy(prospectsOf(survey, plan), ([{ name }]) => name).values()];
   return [
-    ...prospects.flatMap(([node, prospect]) => [
-      // An upgrade that takes a half-done node over mends it, whatever state its files are in.
-      ...(bearsOurCordon(node) ? [] : [...checkProspect(prospect), ...checkChanges(node, prospect)]),
-      ...checkHandEdits(prospect),
-      ...checkRuntimeFit(node, prospect),
-      ...(canRehearse(prospect) ? [] : notRehearsed(prospect)),
-    ]),
-    ...checkClocks(prospects.map(([, prospect]) => prospect)),
+    ...byNode.flatMap(checkVisits),
+    ...checkClocks(byNode.map(([[, first]]) => first)),
     ...nodesToVisit(survey).flatMap(({ name: node, host }) =>
       [
         ...judging(host?.conditions, 'its disks, certificates and settings', () => []),
         ...judging(host?.intended, 'hand edits to its manifests', () => []),
       ].map((finding) => ({ ...finding, node })),
     ),
+  ];
+}
+
+/** What several hops would meet alike is told once, of the first. */
+function checkVisits(visits: [SurveyedNode, Prospect][]): Finding[] {
+  const told = new Set<string>();
+  return visits.flatMap(([node, prospect]) => {
+    const keyOf = ({ id, severity, subject, message }: Finding): string =>
+      [id, severity, subject, message.replaceAll(prospect.profile.kubeletTo, '')].join(' ');
+    const findings = checkVisit(node, prospect).filter((finding) => !told.has(keyOf(finding)));
+    for (const finding of findings) told.add(keyOf(finding));
+    return findings;
+  });
+}
+
+function checkVisit(node: SurveyedNode, prospect: Prospect): Finding[] {
+  return [
+    // An upgrade that takes a half-done node over mends it, whatever state its files are in. kubeadm still runs there.
+    ...(bearsOurCordon(node)
+      ? checkFatalEdits(prospect)
+      : [...checkProspect(prospect), ...checkChanges(node, prospect)]),
+    ...checkHandEdits(prospect),
+    ...checkRuntimeFit(node, prospect),
+    ...(canRehearse(prospect) ? [] : notRehearsed(prospect)),
   ];
 }
 

@@ -11,8 +11,13 @@ export function checkRehearsal({ rehearsal }: Survey): Finding[] {
   const remedy = 'put the image into that registry, or load it onto the nodes';
   return [
     ...mishaps.flatMap(judge),
-    ...unpullable.map(({ node, image, said }) => ({
-      ...blocker('image-unpullable', `its runtime cannot pull ${image}`, remedy, node),
+    ...unpullable.map(({ node, image, said, version }) => ({
+      ...blocker(
+        'image-unpullable',
+        `its runtime cannot pull ${image}, which it needs for ${version}`,
+        remedy,
+        node,
+      ),
       subject: image,
       seen: [said],
     })),

@@ -1,8 +1,9 @@
+import { KUBEADM_CONFIG_MAP } from '../extra-args.ts';
 import { editName, handEditsOf, KUBELET, rewritesKubeletConfig } from '../hand-edits.ts';
 import type { Finding } from '../plan.ts';
 import type { Rejection, Trial } from '../preflight.ts';
 import type { Prospect } from '../prospect.ts';
-import { KUBEADM_CONFIG_MAP, KUBELET_CONFIG_MAP } from '../rehearsal.ts';
+import { KUBELET_CONFIG_MAP } from '../rehearsal.ts';
 import { pasteable, valueAt, valueOf } from '../settings.ts';
 
 const IDS = {
@@ -15,12 +16,14 @@ const IDS = {
 
 /** What the new programs said of the settings that they would start with. */
 export function checkRejections(prospect: Prospect): Finding[] {
-  if (prospect.verdicts.every(({ rejections }) => rejections.length === 0)) return [];
+  const { kubeletTo } = prospect.profile;
+  const verdicts = prospect.verdicts.filter(({ version = kubeletTo }) => version === kubeletTo);
+  if (verdicts.every(({ rejections }) => rejections.length === 0)) return [];
   const dropped = handEditsOf(prospect).filter(
     ({ component, key, fate }) =>
       fate === 'rejected' && !prospect.profile.keeps?.includes(editName(component, key)),
   );
-  return prospect.verdicts.flatMap(({ trial, rejections }) =>
+  return verdicts.flatMap(({ trial, rejections }) =>
     rejections.flatMap((rejection): Finding[] => {
       const { kind, name, said } = rejection;
       const source = sourceOf(prospect, trial, rejection);
@@ -39,7 +42,7 @@ export function checkRejections(prospect: Prospect): Finding[] {
           severity: kind === 'field' ? 'warning' : 'blocker',
           node: prospect.name,
           subject: `${trial.program} ${name}`.trim(),
-          message: `${trial.program} ${prospect.profile.kubeletTo} ${kind === 'field' ? 'ignores' : 'rejects'} ${what}${source ? `, set in ${source}` : ''}`,
+          message: `${trial.program} ${kubeletTo} ${kind === 'field' ? 'ignores' : 'rejects'} ${what}${source ? `, set in ${source}` : ''}`,
           seen: [said],
           remedy: remedyFor(rejection, source),
         },

@@ -21,7 +21,7 @@ export const ETCD = {
     'etcd-hop-unsafe': {
       severities: ['blocker'],
       overridable: false,
-      when: 'etcd would go to an older minor, skip one, or reach 3.6 from below 3.5.26.',
+      when: 'etcd would go to an older minor, skip one, or, on hosts, reach 3.6 from below 3.5.26 or 3.7 from below 3.6.11.',
     },
     'etcd-too-old': {
       severities: ['blocker'],
@@ -32,6 +32,16 @@ export const ETCD = {
       severities: ['blocker'],
       overridable: true,
       when: 'A member that moves to 3.6 serves the v2 API.',
+    },
+    'etcd-pin-too-old': {
+      severities: ['blocker'],
+      overridable: false,
+      when: "`etcd.local.imageTag` or a patch keeps a stacked etcd on 3.5, and a hop's kubeadm gives it the flags of 3.6. From 1.36, every kubeadm does.",
+    },
+    'etcd-flag-rejected': {
+      severities: ['blocker', 'warning'],
+      overridable: true,
+      when: 'etcd would reach 3.7 with an `--experimental-` flag, or 3.6 with one whose successor kubeadm passes too. A variable of that kind, which 3.7 ignores, gives a warning.',
     },
     'etcd-behind': {
       severities: ['warning'],
@@ -68,7 +78,7 @@ export const ETCD = {
     },
     'etcd-hop-risky': {
       severities: ['warning'],
-      when: 'kubeadm would take a stacked etcd before 3.5.26 to 3.6.',
+      when: 'kubeadm would take a stacked etcd before 3.5.26 to 3.6, or one before 3.6.11 to 3.7.',
     },
   },
 } satisfies Topic;

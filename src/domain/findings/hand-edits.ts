@@ -2,12 +2,22 @@ import type { Topic } from './topic.ts';
 
 export const HAND_EDITS = {
   title: 'What the upgrade would overwrite',
-  note: 'Each comes with a [diff](plans.md#hand-edits).',
+  note: '[Hand edits](plans.md#hand-edits) says what is compared.',
   entries: {
     'hand-edit-lost': {
       severities: ['blocker'],
       overridable: true,
       when: "A manifest or the kubelet's configuration has a value that kubeadm would replace, or an addition that is not safe to keep; or a package would replace an edited unit.",
+    },
+    'etcd-data-moved': {
+      severities: ['blocker'],
+      overridable: false,
+      when: "A stacked etcd runs on another data folder than kubeadm's configuration and patches give it.",
+    },
+    'probes-overwritten': {
+      severities: ['blocker'],
+      overridable: true,
+      when: "An API server refuses anonymous requests, and kubeadm would put its own probes in the place of the manifest's.",
     },
     'hand-edit-dropped': {
       severities: ['warning'],

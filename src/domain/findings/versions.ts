@@ -18,6 +18,11 @@ export const VERSIONS = {
       overridable: false,
       when: "The control plane's versions are more than one minor apart.",
     },
+    'release-faulty': {
+      severities: ['blocker'],
+      overridable: true,
+      when: 'A hop goes to a release with a known fault that this cluster would meet: 1.34.0 or 1.34.1 with a StatefulSet, 1.34.1 with a worker that is not named as its host is, or 1.35.0 with no flag in `kubeadm-flags.env`.',
+    },
     'kubelet-too-old': {
       severities: ['blocker'],
       overridable: true,

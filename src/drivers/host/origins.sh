@@ -79,18 +79,47 @@ inspect_seed() {
   yes_if ready test -d "$seeds/$1"
 }
 
+# runnable PROGRAM prints the path of a copy that may be run, as /var may be noexec.
+runnable() {
+  tools=$(first_usable /usr/local/bin/etcdutl.belay /opt/bin/etcdutl.belay)/.belay-staged
+  private_folder "$tools"
+  cp -f "$1" "$tools/restorer"
+  trust_staged "$tools/restorer"
+  echo "$tools/restorer"
+}
+
+# kept_tools POINT
+kept_tools() {
+  kept=$(origin_of "$1")/etcd
+  echo "uploads=$RUN"
+  yes_if hasEtcdutl test -f "$kept/etcdutl"
+  if [ -f "$kept/etcdutl" ] || [ ! -f "$kept/etcdctl" ]; then return; fi
+  client=$(runnable "$kept/etcdctl")
+  export ETCDCTL_API=3
+  said=$(bounded "$client" version)
+  echo "etcdctl=$said" | head -n 1
+}
+
+# keep_restorer POINT ARCHIVE SHA256. A release before 3.5 has only etcdctl.
+keep_restorer() {
+  [ "$(sha256sum <"$2" | cut -d ' ' -f 1)" = "$3" ] || die "error: etcd's release did not arrive whole"
+  private_folder "$2.files"
+  extract_etcd "$2.files" "$2"
+  if [ -f "$2.files/etcdutl" ]; then name=etcdutl; else name=etcdctl; fi
+  replace_file "$2.files/$name" "$(origin_of "$1")/etcd/$name"
+  rm -rf "$2" "$2.files"
+}
+
 # seed_member RESTORE POINT FILE NAME PEER_URLS CLUSTER. The new token keeps any member on the old data out.
 seed_member() {
   seeds=$(seeds_of "$2") kept=$(origin_of "$2")/etcd
-  tools=$(first_usable /usr/local/bin/etcdutl.belay /opt/bin/etcdutl.belay)/.belay-staged
-  private_folder "$tools"
-  if [ -f "$kept/etcdutl" ]; then cp -f "$kept/etcdutl" "$tools/restorer"; else cp -f "$kept/etcdctl" "$tools/restorer"; fi
+  if [ -f "$kept/etcdutl" ]; then restorer=$(runnable "$kept/etcdutl"); else restorer=$(runnable "$kept/etcdctl"); fi
   export ETCDCTL_API=3
   # Watchers remember later revisions. This makes every one of them list again.
-  bump=
-  if "$tools/restorer" snapshot restore --help | grep -q bump-revision; then bump='--bump-revision 1000000000 --mark-compacted'; fi
+  help=$("$restorer" snapshot restore --help)
+  case $help in *bump-revision*) bump='--bump-revision 1000000000 --mark-compacted' ;; *) bump= ;; esac
   # shellcheck disable=SC2086 # several words
-  "$tools/restorer" snapshot restore "$3" --data-dir "$3.data" --name "$4" --initial-advertise-peer-urls "$5" \
+  "$restorer" snapshot restore "$3" --data-dir "$3.data" --name "$4" --initial-advertise-peer-urls "$5" \
     --initial-cluster "$6" --initial-cluster-token "$1" $bump
   chown -R --reference "${seeds%/*}" "$3.data"
   flush "$3.data"

@@ -29,7 +29,12 @@ const POINT: z.ZodType<RestorePoint> = z.object({
   ),
 });
 
+const TOOLS = z.object({ uploads: text, hasEtcdutl: flag, etcdctl: text.transform(versionIn).optional() });
+
 export function origins(remote: Remote): Origins {
+  const keptTools = (pointId: string): Promise<z.infer<typeof TOOLS>> =>
+    remote.ask(['kept_tools', safeId(pointId)], TOOLS, BLOCKS);
+
   async function controlPlanePods({ controlPlane }: Restoring): Promise<Sandbox[]> {
     const isComponent = ({ name }: Sandbox['containers'][number]): boolean =>
       COMPONENTS.some((component) => name === `kube-system/${component}`);
@@ -50,6 +55,12 @@ export function origins(remote: Remote): Origins {
     },
     list: async () =>
       (await remote.ask(['list_origins'], z.object({ origin: lines }))).origin.flatMap(originIn),
+    tools: keptTools,
+    async keepRestorer(pointId, { path, sha256 }) {
+      const upload = `${(await keptTools(pointId)).uploads}/${randomUUID()}`;
+      await remote.upload(path, upload);
+      await remote.call(['keep_restorer', safeId(pointId), upload, sha256], BLOCKS);
+    },
     async seed(restoreId, pointId, path, { name, peerUrls, cluster }) {
       const ids = [safeId(restoreId), safeId(pointId)];
       const { folder, ready } = await remote.ask(

@@ -87,6 +87,10 @@ read_manifests() {
   done
 }
 
+kubelet_server() {
+  [ ! -f "$KUBERNETES/kubelet.conf" ] || sed -n "s/^[ -]*server: *[\"']\{0,1\}\([^\"' ]*\).*/server=\1/p" "$KUBERNETES/kubelet.conf"
+}
+
 read_api_access() {
   for file in "$ADMIN_CONF" "$MANIFESTS/kube-apiserver.yaml"; do
     [ -f "$file" ] || die "cannot find $file"

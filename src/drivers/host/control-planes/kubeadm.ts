@@ -1,9 +1,11 @@
+import { z } from 'zod';
 import { DEFAULT_SPEC } from '../../../domain/spec.ts';
 import type { ControlPlane, KubeadmRun } from '../../../domain/host.ts';
 import { flagsDroppedBy } from '../../../domain/kubeadm-flags.ts';
 import { minorOf } from '../../../domain/version.ts';
 import { runJob } from '../jobs/jobs.ts';
 import type { Remote } from '../remote.ts';
+import { lines } from '../shapes.ts';
 import { isEtcdCurrent, makePatches } from './edits.ts';
 import { readDeclared } from './kubespray.ts';
 import { rkeComponents } from './rke/containers.ts';
@@ -25,6 +27,7 @@ export function controlPlane(remote: Remote): ControlPlane {
     makePatches: (upgradeId, keeps, run) => makePatches(remote, upgradeId, keeps, run),
     isEtcdCurrent: (cluster, node, run) => isEtcdCurrent(remote, cluster, node, run),
     components: async () => ((await remote.isRke()) ? rkeComponents(remote) : ofStaticPods()),
+    kubeletServer: async () => (await remote.ask(['kubelet_server'], z.object({ server: lines }))).server[0],
     declared: (files) => readDeclared(remote, files),
   };
 }

@@ -1,7 +1,13 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
-import { COMPONENT_PROGRAMS, type Manifest, type NamedFile } from '../../../domain/preflight.ts';
-import { flagsIn, isConfig } from '../../../domain/settings.ts';
+import {
+  COMPONENT_PROGRAMS,
+  PLAIN_PROBE,
+  PROBES,
+  type Manifest,
+  type NamedFile,
+} from '../../../domain/preflight.ts';
+import { flagsIn, isConfig, valueAt, valueOf } from '../../../domain/settings.ts';
 import { documentsIn } from '../preflight/files.ts';
 
 const COMPONENTS: string[] = ['etcd', ...COMPONENT_PROGRAMS];
@@ -24,6 +30,9 @@ const CONTAINER = z.object({
     z.looseObject({ name: z.string(), mountPath: z.string(), subPath: z.string().optional() }),
   ),
   resources: z.unknown().optional(),
+  livenessProbe: z.unknown().optional(),
+  readinessProbe: z.unknown().optional(),
+  startupProbe: z.unknown().optional(),
 });
 
 const POD = z.object({
@@ -59,7 +68,8 @@ export function manifestsOf(pods: StaticPod[]): Record<string, Manifest> {
   return Object.fromEntries(pods.filter(isKubeadms).map((pod) => [pod.metadata.name, manifestOf(pod)]));
 }
 
-function manifestOf({ path, spec }: StaticPod): Manifest {
+function manifestOf(pod: StaticPod): Manifest {
+  const { path, spec } = pod;
   const [{ command, args, env, volumeMounts, resources }, ...sidecars] = spec.containers;
   const parts: [string, unknown][] = [
     ...spec.volumes.map((volume): [string, unknown] => [`volume ${volume.name}`, volume]),
@@ -69,11 +79,38 @@ function manifestOf({ path, spec }: StaticPod): Manifest {
     ['resources', resources],
     ['hostAliases', spec.hostAliases],
   ];
+  const flags = flagsIn([...command, ...args], path);
+  const dataFolder = valueOf(flags, 'data-dir');
   return {
     path,
-    flags: flagsIn([...command, ...args], path),
-    parts: Object.fromEntries(parts.flatMap(([name, value]) => (value ? [[name, inOrder(value)]] : []))),
+    flags,
+    parts: Object.fromEntries([
+      ...parts.flatMap(([name, value]): [string, string][] => (value ? [[name, inOrder(value)]] : [])),
+      ...PROBES.flatMap((name) =>
+        methodOf(spec.containers[0][name]).map((method): [string, string] => [name, method]),
+      ),
+    ]),
+    dataFolder: dataFolder && hostPathOf(pod, dataFolder),
   };
+}
+
+/** A header may hold a token, so it is left out. */
+function methodOf(probe: unknown): string[] {
+  if (!isConfig(probe)) return [];
+  const headers = valueAt(probe, 'httpGet', 'httpHeaders');
+  if (Array.isArray(headers) && headers.length > 0) return [`${PLAIN_PROBE} with httpHeaders`];
+  return [PLAIN_PROBE, 'tcpSocket', 'exec', 'grpc'].filter((method) => probe[method]).slice(0, 1);
+}
+
+/** Undefined where no folder of the host's is mounted there. */
+function hostPathOf({ spec }: StaticPod, path: string): string | undefined {
+  const mount = spec.containers[0].volumeMounts
+    .toSorted((a, b) => b.mountPath.length - a.mountPath.length)
+    .find(({ mountPath }) => `${path}/`.startsWith(posix.join(mountPath, '/')));
+  const root = spec.volumes.find((volume) => volume.name === mount?.name)?.hostPath?.path;
+  return (
+    mount && root && posix.resolve('/', root, mount.subPath ?? '', posix.relative(mount.mountPath, path))
+  );
 }
 
 /**
@@ -105,18 +142,14 @@ function inOrder(value: unknown): string {
 /** The host's files without which it does not start. A running container still sees one that was deleted. */
 export function filesNamedBy(pod: StaticPod): NamedFile[] {
   const { metadata, spec } = pod;
-  const mounts = spec.containers[0].volumeMounts.toSorted((a, b) => b.mountPath.length - a.mountPath.length);
   const ofVolumes = spec.volumes.flatMap(({ name, hostPath }) =>
     hostPath?.type && !hostPath.type.endsWith('OrCreate')
       ? [{ path: hostPath.path, namedBy: `${metadata.name}'s volume ${name}` }]
       : [],
   );
   const ofFlags = manifestOf(pod).flags.flatMap(({ name, value }) => {
-    const mount = mounts.find(({ mountPath }) => `${value}/`.startsWith(posix.join(mountPath, '/')));
-    const root = spec.volumes.find((volume) => volume.name === mount?.name)?.hostPath?.path;
-    if (!NAMES_A_FILE.test(name) || !mount || !root) return [];
-    const path = posix.join(root, mount.subPath ?? '', posix.relative(mount.mountPath, value));
-    return [{ path, namedBy: `${metadata.name}'s --${name}` }];
+    const path = NAMES_A_FILE.test(name) && hostPathOf(pod, value);
+    return path ? [{ path, namedBy: `${metadata.name}'s --${name}` }] : [];
   });
   return [...ofVolumes, ...ofFlags];
 }

@@ -111,6 +111,11 @@ read_etcd_snapshot() {
   cat "$SNAPSHOTS/$1/$2"
 }
 
+etcd_tools() {
+  programs=$(etcd_folder)
+  for name in etcdctl etcdutl; do [ ! -f "$programs/$name" ] || echo "tool=$name"; done
+}
+
 # keep_etcd_programs FOLDER. A host's etcd comes from its process: its file on disk may be newer, and untried.
 keep_etcd_programs() {
   programs=$(etcd_folder)

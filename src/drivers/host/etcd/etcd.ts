@@ -1,5 +1,7 @@
 import { join } from 'node:path';
+import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
+import { ETCD_TOOLS } from '../../../domain/etcd.ts';
 import type { Etcd, Job } from '../../../domain/host.ts';
 import type { EtcdChanges } from '../../../domain/restore.ts';
 import { runJob, safeId } from '../jobs/jobs.ts';
@@ -20,9 +22,12 @@ const RESOURCES: Record<string, string> = {
   'services/endpoints': 'endpoints',
 };
 
+const TOOLS = z.object({ tool: z.array(z.enum(ETCD_TOOLS)).default([]) });
+
 export function etcd(remote: Remote, snapshotsFolder: string): Etcd {
   return {
     members: () => askMembers(remote),
+    tools: async () => (await remote.ask(['etcd_tools'], TOOLS)).tool,
     async handOver(leader, heir) {
       const { error } = await callEtcd(
         remote,

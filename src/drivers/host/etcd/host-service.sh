@@ -14,11 +14,15 @@ etcd_is_plain() {
 }
 
 # From the unit and not its process, which may be stopped.
-etcd_variable() {
+etcd_variables() {
   {
     unit_property etcd Environment | tr ' ' '\n'
     unit_property etcd EnvironmentFiles | sed 's/ (ignore_errors=.*//' | while IFS= read -r file; do cat "$file" 2>/dev/null && echo; done
-  } | tr -d '\r' | sed -n "s/^ *$1=[\"']\{0,1\}\([^\"' ]*\).*/\1/p" | tail -n 1
+  } | tr -d '\r'
+}
+
+etcd_variable() {
+  etcd_variables | sed -n "s/^ *$1=[\"']\{0,1\}\([^\"' ]*\).*/\1/p" | tail -n 1
 }
 
 etcd_unit_setting() (
@@ -36,6 +40,8 @@ inspect_etcd_unit() {
   [ -z "$(unit_pid etcd)" ] || echo "instance=$(unit_property etcd InvocationID)"
   yes_if isPlainBinary etcd_is_plain
   yes_if servesV2 test "$(etcd_unit_setting enable-v2)" = true
+  { unit_property etcd ExecStart | tr ' ' '\n' && etcd_variables; } |
+    sed -n 's/^-\{1,2\}\(experimental-[a-z0-9-]*\).*/experimental=--\1/p; s/^ *\(ETCD_EXPERIMENTAL_[A-Z0-9_]*\)=.*/experimental=\1/p'
   yes_if hasEventsMember systemctl is-active --quiet etcd-events
 }
 

@@ -9,6 +9,7 @@ const SERVICE = z.object({
   instance: text.optional(),
   isPlainBinary: flag,
   servesV2: flag,
+  experimental: lines.transform((names) => [...new Set(names)]),
   hasEventsMember: flag,
 });
 

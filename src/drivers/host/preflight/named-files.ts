@@ -26,9 +26,37 @@ const KUBELET_FILES: [flag: string, ...field: string[]][] = [
   ['resolv-conf', 'resolvConf'],
 ];
 
-/** All but the authorities, the kubelet's own and those of an etcd outside kubeadm. */
-const RENEWED =
-  /\/((admin|controller-manager|scheduler)\.conf|(apiserver[\w-]*|front-proxy-client|etcd\/(server|peer))\.crt)$/;
+/** The certificates that kubeadm renews, each with its authority's key, as paths in the folder of certificates. */
+const SIGNED_BY = {
+  'apiserver.crt': 'ca.key',
+  'apiserver-kubelet-client.crt': 'ca.key',
+  'front-proxy-client.crt': 'front-proxy-ca.key',
+};
+const SIGNED_FOR_STACKED_ETCD = {
+  'apiserver-etcd-client.crt': 'etcd/ca.key',
+  'etcd/server.crt': 'etcd/ca.key',
+  'etcd/peer.crt': 'etcd/ca.key',
+};
+const RENEWED_KUBECONFIG = /\/(admin|controller-manager|scheduler)\.conf$/;
+
+/** By a certificate's path, the key that kubeadm renews it with. Without that key it says so, and goes on. */
+function keysToRenew(named: NamedFile[], kubeconfigs: ShownFile[]): Map<string, string> {
+  // A site may serve with a certificate of its own, from elsewhere, but seldom replaces this one.
+  const client = named.find(({ path }) => path.endsWith('/apiserver-kubelet-client.crt'));
+  if (!client) return new Map();
+  const inFolder = (name: string): string => posix.join(posix.dirname(client.path), name);
+  const isStacked = named.some(({ namedBy }) => namedBy.startsWith("etcd's "));
+  return new Map([
+    ...Object.entries({ ...SIGNED_BY, ...(isStacked && SIGNED_FOR_STACKED_ETCD) }).map(
+      ([certificate, key]): [string, string] => [inFolder(certificate), inFolder(key)],
+    ),
+    ...kubeconfigs
+      .filter(({ path }) => RENEWED_KUBECONFIG.test(path))
+      .map(({ path }): [string, string] => [path, inFolder('ca.key')]),
+  ]);
+}
+
+const FILES = z.object({ missing: lines, pem: shownFiles });
 
 export function filesOfKubelet(kubelet: KubeletSetup): NamedFile[] {
   return KUBELET_FILES.flatMap(([flag, ...field]) => {
@@ -49,32 +77,40 @@ export async function followFiles(
       value,
     })),
   );
-  const embedded = entries.flatMap(({ namedBy, key, value }) =>
-    key.endsWith('-data')
-      ? certificateIn(Buffer.from(value, 'base64').toString(), { path: namedBy, namedBy: `its ${key}` })
-      : [],
-  );
   const ofKubeconfigs = entries
     .filter(({ key }) => !key.endsWith('-data'))
     .map(({ namedBy, value }) => ({ path: posix.resolve(posix.dirname(namedBy), value), namedBy }));
 
   const files = new Map([...ofKubeconfigs, ...named].reverse().map((file) => [file.path, file]));
-  if (files.size === 0) return { certificates: embedded, missingFiles: [] };
-  const { missing, pem } = await remote.ask(
-    ['inspect_files', ...files.keys()],
-    z.object({ missing: lines, pem: shownFiles }),
+  const keys = keysToRenew(named, kubeconfigs);
+  const paths = new Set([...files.keys(), ...keys.values()]);
+  const { missing, pem } =
+    paths.size === 0 ? { missing: [], pem: [] } : await remote.ask(['inspect_files', ...paths], FILES);
+  const isRenewed = (path: string): boolean => {
+    const key = keys.get(path);
+    return key !== undefined && !missing.includes(key);
+  };
+  const embedded = entries.flatMap(({ namedBy: path, key, value }) =>
+    key.endsWith('-data')
+      ? certificateIn(
+          Buffer.from(value, 'base64').toString(),
+          { path, namedBy: `its ${key}` },
+          isRenewed(path),
+        )
+      : [],
   );
+  const ofFiles = pem.flatMap(({ path, content }) => {
+    const file = files.get(path);
+    return file ? certificateIn(content, file, isRenewed(path)) : [];
+  });
   return {
-    certificates: [
-      ...embedded,
-      ...pem.flatMap(({ path, content }) => certificateIn(content, files.get(path) ?? { path, namedBy: '' })),
-    ],
+    certificates: [...embedded, ...ofFiles],
     missingFiles: missing.flatMap((path) => files.get(path) ?? []),
   };
 }
 
 /** A chain is as good as its first certificate, and a bundle of authorities as its latest. */
-export function certificateIn(pem: string, file: NamedFile): Certificate[] {
+export function certificateIn(pem: string, file: NamedFile, isRenewed = false): Certificate[] {
   const all = (pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).flatMap(
     (block) => {
       try {
@@ -87,5 +123,5 @@ export function certificateIn(pem: string, file: NamedFile): Certificate[] {
   const [chosen] = all[0]?.ca ? all.sort((a, b) => Date.parse(b.validTo) - Date.parse(a.validTo)) : all;
   if (!chosen) return [];
   const [validFromMs, validToMs] = [Date.parse(chosen.validFrom), Date.parse(chosen.validTo)];
-  return [{ ...file, validFromMs, validToMs, isRenewed: !chosen.ca && RENEWED.test(file.path) }];
+  return [{ ...file, validFromMs, validToMs, isRenewed: isRenewed && !chosen.ca }];
 }

@@ -1,0 +1,74 @@
+/** Releases with a known fault in an upgrade. No program can be asked about these. */
+import { rewritesKubeletConfig } from '../hand-edits.ts';
+import { KUBEADM_FLAGS_FILE } from '../kubeadm-flags.ts';
+import { movesKubernetes, type Finding, type Plan } from '../plan.ts';
+import { prospectsOf, type Prospect } from '../prospect.ts';
+import type { Survey } from '../survey.ts';
+import { isOlder } from '../version.ts';
+import { blocker } from './blocker.ts';
+
+interface Fault {
+  since: string;
+  fixedIn: string;
+  does: string;
+  /** It shows in the whole cluster, whichever node meets it first. */
+  isClusterWide?: boolean;
+  strikes(prospect: Prospect, survey: Survey): boolean;
+}
+
+const FAULTS: Fault[] = [
+  {
+    // kubernetes/kubernetes#134773
+    since: '1.34.0',
+    fixedIn: '1.34.2',
+    does: 'restarts the pods of every StatefulSet',
+    isClusterWide: true,
+    strikes: ({ profile: { controlPlaneFrom } }, { pods }) =>
+      controlPlaneFrom !== undefined &&
+      isOlder(controlPlaneFrom, '1.34.0') &&
+      pods.some(({ controller }) => controller?.kind === 'StatefulSet'),
+  },
+  {
+    // kubernetes/kubeadm#3244
+    since: '1.34.1',
+    fixedIn: '1.34.2',
+    does: 'has a kubeadm that fails on a worker whose Node is not named as its host is',
+    strikes: ({ name, profile, conditions }) =>
+      profile.role === 'worker' &&
+      profile.kubeadm !== undefined &&
+      conditions.hostname.toLowerCase() !== name,
+  },
+  {
+    // kubernetes/kubeadm#3279. By then, kubeadm has moved the runtime's endpoint out of that file.
+    since: '1.35.0',
+    fixedIn: '1.35.1',
+    does: `has a kubeadm that fails where no flag is left in ${KUBEADM_FLAGS_FILE}`,
+    strikes: (prospect) =>
+      rewritesKubeletConfig(prospect) &&
+      prospect.conditions.kubelet?.flags.every(
+        ({ name, source }) => source !== KUBEADM_FLAGS_FILE || name === 'container-runtime-endpoint',
+      ) === true,
+  },
+];
+
+export function checkReleases(survey: Survey, plan: Plan): Finding[] {
+  const prospects = prospectsOf(survey, plan).flatMap(([, each]) =>
+    movesKubernetes(each.profile) ? each : [],
+  );
+  return FAULTS.flatMap((fault) => {
+    const { since, fixedIn, does, isClusterWide } = fault;
+    const struck = prospects.filter((prospect) => {
+      const { kubeletTo } = prospect.profile;
+      return !isOlder(kubeletTo, since) && isOlder(kubeletTo, fixedIn) && fault.strikes(prospect, survey);
+    });
+    return struck.slice(0, isClusterWide ? 1 : undefined).map(({ name, profile: { kubeletTo } }) => ({
+      ...blocker(
+        'release-faulty',
+        `Kubernetes ${kubeletTo} ${does}`,
+        `choose ${fixedIn} or later with ${kubeletTo === plan.to ? '--to' : '--via'}`,
+        isClusterWide ? undefined : name,
+      ),
+      subject: kubeletTo,
+    }));
+  });
+}

@@ -1,0 +1,71 @@
+/** A kubelet must not be newer than any API server that it asks. Behind a load balancer, that is every one. */
+import { bearsOurCordon } from './allowance.ts';
+import { BelayError } from './errors.ts';
+import type { Profile } from './plan.ts';
+import { valueAt, valueOf, type Config } from './settings.ts';
+import { componentVersions, type Survey, type SurveyedNode } from './survey.ts';
+import { minorOf } from './version.ts';
+
+interface Turn {
+  node: SurveyedNode;
+  profile: Profile;
+}
+
+const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
+const DEFAULT_PORT = '6443';
+
+/** Splits each visit whose new kubelet could ask an old API server: kubeadm now, and the kubelet after the last. */
+export function withServersFirst(visits: Turn[], survey: Survey): [first: Turn[], later: Turn[]] {
+  const waits = visits.filter(({ node, profile: { kubeadm, kubeletTo } }, index) => {
+    const isOld = (version: string): boolean => minorOf(version) < minorOf(kubeletTo);
+    const leavesOldServer = visits
+      .slice(index + 1)
+      .some((later) => componentVersions(later.node).some(isOld));
+    // A half-done node may have no old kubelet to be proved on.
+    return kubeadm && leavesOldServer && !bearsOurCordon(node) && asksOthers(node, kubeletTo, survey);
+  });
+  const kubeadmAlone = { leavesKubelet: true, runtime: undefined, reboots: false };
+  return [
+    visits.map((visit) =>
+      waits.includes(visit) ? { ...visit, profile: { ...visit.profile, ...kubeadmAlone } } : visit,
+    ),
+    waits.map(({ node, profile }) => ({
+      node,
+      profile: { ...profile, kubeadm: 'node', controlPlaneFrom: undefined },
+    })),
+  ];
+}
+
+/** Whether its kubelet may reach another node's API server, once the kubeadm of that version has run. */
+function asksOthers(node: SurveyedNode, version: string, { seen }: Survey): boolean {
+  const server = node.host?.kubeletServer;
+  if (server === undefined) return false;
+  const cluster: Config =
+    (seen?.kubeadmConfigs instanceof BelayError ? {} : seen?.kubeadmConfigs?.cluster) ?? {};
+  const { controlPlaneEndpoint } = cluster;
+  const shared =
+    typeof controlPlaneEndpoint === 'string' && controlPlaneEndpoint !== ''
+      ? controlPlaneEndpoint
+      : undefined;
+  const gate = valueAt(cluster, 'featureGates', 'ControlPlaneKubeletLocalMode');
+
+  // By this gate kubeadm moves a kubelet from the shared endpoint to its own API server, or back.
+  if (gate === false && shared) return true;
+  const isLocalMode = gate === true || minorOf(version) >= 33;
+  const { port, hosts } = ownServerOf(node);
+  const isMoved =
+    isLocalMode &&
+    shared !== undefined &&
+    [shared, `${shared}:${port}`].some((each) => server === `https://${each}`);
+  return !isMoved && !hosts.some((host) => server.replace(/\/$/, '') === `https://${host}:${port}`);
+}
+
+function ownServerOf({ name, host }: SurveyedNode): { hosts: string[]; port: string } {
+  const conditions = host?.conditions instanceof BelayError ? undefined : host?.conditions;
+  const flags = conditions?.manifests['kube-apiserver']?.flags ?? [];
+  const address = valueOf(flags, 'advertise-address') ?? name;
+  return {
+    hosts: [...LOOPBACK, name, address.includes(':') ? `[${address}]` : address],
+    port: valueOf(flags, 'secure-port') ?? DEFAULT_PORT,
+  };
+}
