@@ -24,6 +24,7 @@ import { examine } from './examine.ts';
 import { withOutlook } from './outlook.ts';
 import { rehearse } from './rehearsal.ts';
 import { withRestorers } from './restorer.ts';
+import { withRuntimeSupply } from './runtime-supply.ts';
 
 export const HOSTS_AT_ONCE = 50;
 /** With one of these, the downloads are of a version that will never be installed. */
@@ -49,7 +50,7 @@ export interface SurveyOptions {
 /** Looks at the cluster and its nodes, and plans the upgrade. Its rehearsal uses a scratch folder on some nodes. */
 export async function planUpgrade(world: World, spec: Spec, options: SurveyOptions): Promise<PlanReport> {
   const seen = await surveyCluster(world, spec, options, 'upgrade');
-  const survey = await withStops(world, await withRke(world, seen));
+  const survey = await withRuntimeSupply(world, await withStops(world, await withRke(world, seen)));
   const report = reportOn(survey);
   if (report.findings.some(({ id, ignored }) => WRONG_VERSION.includes(id) && !ignored))
     return reportOn(await withOutlook(world, survey));

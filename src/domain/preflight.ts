@@ -1,5 +1,6 @@
 /** What is asked of a host to foresee how its upgrade will go. None of it changes the host. */
 import type { Host } from './host.ts';
+import type { RuntimeFiles } from './runtime.ts';
 import { valueAt, valueOf, type Config, type Flag } from './settings.ts';
 
 export interface Preflight {
@@ -32,6 +33,7 @@ export interface Conditions {
   packageLockHolder?: string;
   /** Set where fapolicyd is enforcing. */
   fapolicydReadsFiles?: boolean;
+  runtimeFiles?: RuntimeFiles;
   etcd?: { bytesOnDisk: number; quotaBytes?: number; isStale: boolean };
   /** Only where systemd runs it. */
   kubelet?: KubeletSetup;

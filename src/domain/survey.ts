@@ -10,7 +10,7 @@ import type { Conditions, Intended } from './preflight.ts';
 import type { Rehearsal } from './rehearsal.ts';
 import { outdated, withoutEtcd, type Container, type RkeRelease, type RkeSettings } from './rke/release.ts';
 import { crioIsBehind, runtimeChangeFor } from './runtime-change.ts';
-import type { RuntimeChange } from './runtime.ts';
+import type { RuntimeChange, RuntimeSupply } from './runtime.ts';
 import type { Spec } from './spec.ts';
 import type { Examination } from './symptoms.ts';
 import { sameMinor, versionIn } from './version.ts';
@@ -68,6 +68,8 @@ export interface HostSurvey extends Examination {
   conditions?: Conditions | BelayError;
   /** Only for an upgrade. */
   intended?: Intended | BelayError;
+  /** Only for an upgrade. */
+  supply?: RuntimeSupply;
 }
 
 export interface EtcdView {
@@ -115,7 +117,7 @@ export function getsImage({ host }: SurveyedNode, spec: Spec): boolean {
 /** An image brings its own runtime. */
 export function runtimeChangeOf(node: SurveyedNode, spec: Spec): RuntimeChange | undefined {
   const { host } = node;
-  return host && !getsImage(node, spec) ? runtimeChangeFor(spec, host.runtime, host.setup) : undefined;
+  return host && !getsImage(node, spec) ? runtimeChangeFor(spec, host.runtime, host.setup, host) : undefined;
 }
 
 /** Whether the Node alone shows that there is nothing to do, so that nobody need log in to it. */
