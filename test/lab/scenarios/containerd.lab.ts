@@ -19,7 +19,14 @@ import { TO, useCluster } from './support/scenario.ts';
 
 const scenario = useCluster('containerd', { workers: 1, runtimeReleases: true });
 
-const toVersion2 = ['--runtime-version', CONTAINERD.v2, ...ANY_JUMP];
+const toArchive = (version: string) => [
+  '--runtime-version',
+  version,
+  '--runtime-source',
+  'archive',
+  ...ANY_JUMP,
+];
+const toVersion2 = toArchive(CONTAINERD.v2);
 
 async function abort() {
   expectStatus(await scenario.belay.run('abort', '--watch'), 1);
@@ -90,10 +97,7 @@ it('it goes back to 1.6 and on to crun, with a reboot', async () => {
     .update(readFileSync(releaseFiles.crun(CRUN)))
     .digest('hex');
   const crun = ['--oci-runtime', `crun@${CRUN}`, '--oci-sha256', sha256];
-  expectStatus(
-    await belay.upgrade('--runtime-version', CONTAINERD.v1_6, ...ANY_JUMP, ...crun, '--reboot', 'always'),
-    0,
-  );
+  expectStatus(await belay.upgrade(...toArchive(CONTAINERD.v1_6), ...crun, '--reboot', 'always'), 0);
 
   for (const node of lab.nodes) await expectRuntime(lab, node, CONTAINERD.v1_6, /\/crun$/);
   expect((await bootIds()).filter((id) => before.includes(id))).toEqual([]);

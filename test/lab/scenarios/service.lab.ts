@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import { expect, it, onTestFinished } from 'vitest';
 import { CONTAINERD, waitFor } from '../lab.ts';
+import { ANY_JUMP } from '../runtime/choice.ts';
 import { expectNoMark, expectStatus } from './support/checks.ts';
 import { deployNetwork, expectRuntime } from './support/runtimes.ts';
 import { useCluster } from './support/scenario.ts';
@@ -23,7 +24,17 @@ it('belay worker changes containerd within its major version and back, and resta
   const worker = belay.start('worker');
   onTestFinished(() => void worker.kill('SIGKILL'));
 
-  expectStatus(await belay.upgrade('--runtime-version', CONTAINERD.v1_6, '--detach'), 0);
+  expectStatus(
+    await belay.upgrade(
+      '--runtime-version',
+      CONTAINERD.v1_6,
+      '--runtime-source',
+      'archive',
+      ...ANY_JUMP,
+      '--detach',
+    ),
+    0,
+  );
   await belay.until('w1 to be in flight', ({ nodes }) => nodes[1]?.step && nodes[1].step.number > 2);
   await belay.succeed('rollback', 'cp1');
   await belay.until('the halt', ({ state }) => state === 'halted');
