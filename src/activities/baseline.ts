@@ -1,15 +1,16 @@
 import { bearsOurCordon } from '../domain/allowance.ts';
 import { BelayError } from '../domain/errors.ts';
 import type { Baseline, Host } from '../domain/host.ts';
-import type { NetworkTarget } from '../domain/network.ts';
+import { hasKind, type NetworkTarget } from '../domain/network.ts';
 import { residentOf, runtimeObjection } from '../domain/proof.ts';
 import type { RuntimeName } from '../domain/runtime.ts';
 import type { Assignment, Versions } from '../domain/visit.ts';
+import { admitCanaries } from './admission.ts';
 import type { Attempt } from './attempt.ts';
 import { CanaryRun, NODE_FULL } from './canary-run.ts';
 import { confirmMachine } from './identity.ts';
 import { finish, jobFor } from './jobs.ts';
-import { likelyTargets } from './network.ts';
+import { isDown, likelyTargets, reachTwice } from './network.ts';
 import { recheck } from './recheck.ts';
 import { Sentinel } from './sentinel.ts';
 import { settleAll } from './settle-all.ts';
@@ -83,13 +84,17 @@ async function observe(
 
   const sandboxImage = await host.runtime.sandboxImage();
   // A node that cannot be proved must not be changed.
-  await cluster.canaries.admit({ node: node.name, qosClass: 'BestEffort', image: sandboxImage });
+  await admitCanaries(cluster, node.name, runtime.name, sandboxImage);
   const pods = await cluster.pods.onNode(node.name);
   const residents = pods
     .filter((pod) => pod.ready && !pod.terminating)
     .flatMap((pod) => residentOf(pod) ?? []);
   // A daemon cannot always start pods with the helpers of another version.
   const startsPods = !profile.repair?.isBroken && runtime.version === runtime.versionOnDisk;
+  const network = startsPods
+    ? await reachedByCanary(attempt, assignment, runtime.name, sandboxImage, checks, onFull)
+    : undefined;
+  const isNetworkUnknown = !network || (!hasKind(network, 'dns') && isDown(await cluster.pods.ofDns()));
   return {
     node: node.name,
     kubeletVersion: kubelet?.version ?? profile.kubeletFrom,
@@ -97,12 +102,12 @@ async function observe(
     runtimeStale: runtime.stale,
     sandboxImage,
     residents,
-    network: startsPods
-      ? await reachedByCanary(attempt, assignment, runtime.name, sandboxImage, checks, onFull)
-      : [],
+    network: network ?? [],
+    ...(isNetworkUnknown && { isNetworkUnknown }),
   };
 }
 
+/** Undefined where no canary could run. */
 async function reachedByCanary(
   attempt: Attempt,
   { node, spec }: Assignment,
@@ -110,14 +115,14 @@ async function reachedByCanary(
   image: string,
   checks: Promise<void>,
   onFull: () => void,
-): Promise<NetworkTarget[]> {
+): Promise<NetworkTarget[] | undefined> {
   const { cluster } = attempt.world;
   const { machine } = attempt.world.host(node);
   const targets = await likelyTargets(cluster, node.name);
   const sentinel = new Sentinel(spec);
-  let reached: NetworkTarget[] = [];
+  let reached: NetworkTarget[] | undefined;
   const run = new CanaryRun(cluster, node.name, runtime, image, async (containerId) => {
-    reached = await machine.reach(containerId, targets);
+    reached = await reachTwice(machine, containerId, targets);
     return undefined;
   });
   try {

@@ -1,5 +1,6 @@
 import type { Minuted } from '../domain/minutes.ts';
 import type { OpenWorld } from '../domain/world.ts';
+import { awaitAddons } from './addons.ts';
 import { takeBaseline } from './baseline.ts';
 import { cleanHost, releaseCluster } from './clean-up.ts';
 import { replaceControlPlane } from './containers.ts';
@@ -20,6 +21,7 @@ import {
 } from './kubelet.ts';
 import { claimCluster, claimIfAble, confirmLease, reclaimCluster } from './lease.ts';
 import { applyEdit, proveBootOrder, reboot, stageImage } from './machine.ts';
+import { proveDns } from './network-proof.ts';
 import { findNewcomers } from './newcomers.ts';
 import { notify } from './notify.ts';
 import { prove } from './prove.ts';
@@ -60,6 +62,7 @@ export function createActivities(open: OpenWorld) {
     takeBaseline: activity(open, 'baseline', takeBaseline),
     snapshotEtcd: activity(open, 'etcdSnapshot', snapshotEtcd),
     runKubeadm: activity(open, 'kubeadm', runKubeadm),
+    awaitAddons: activity(open, 'workloads', awaitAddons),
     cordon: activity(open, 'gate', cordon),
     drain: activity(open, 'drain', drain),
     stopKubelet: activity(open, 'stopKubelet', stopKubelet),
@@ -74,6 +77,7 @@ export function createActivities(open: OpenWorld) {
     awaitHealth: activity(open, 'health', awaitHealth),
     runHook: activity(open, 'hook', runHook),
     awaitWorkloads: activity(open, 'workloads', awaitWorkloads),
+    proveDns: activity(open, 'prove', proveDns),
     reportSetback: activity(open, 'cleanup', reportSetback),
 
     drainIfAble: activity(open, 'drain', drainIfAble),

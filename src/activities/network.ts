@@ -1,24 +1,46 @@
+import { isLive } from '../domain/addons.ts';
 import { isOut } from '../domain/allowance.ts';
-import type { Cluster } from '../domain/cluster.ts';
-import { podTarget, type NetworkTarget } from '../domain/network.ts';
+import type { Cluster, ClusterNode, Pod } from '../domain/cluster.ts';
+import type { Machine } from '../domain/host.ts';
+import { missedOf, podTarget, type NetworkTarget } from '../domain/network.ts';
 
 const NODES_TO_CHOOSE_FROM = 20;
 const MOST_PEER_NODES = 3;
 const MOST_PODS_OF_A_PEER = 4;
 
+/** A few other nodes that serve. Workers come first, as a control plane may have no pod on the pod network. */
+export async function servingPeers({ nodes }: Cluster, node: string): Promise<ClusterNode[]> {
+  const peers = (await nodes.someUncordoned(NODES_TO_CHOOSE_FROM)).filter(
+    (other) => other.name !== node && !isOut(other),
+  );
+  return [...new Set([...peers.filter(({ role }) => role === 'worker'), ...peers])];
+}
+
 /** What a pod on this node might reach: pods on a few other nodes, a Service, and cluster DNS. */
 export async function likelyTargets(cluster: Cluster, node: string): Promise<NetworkTarget[]> {
-  const [nodes, service] = await Promise.all([
-    cluster.nodes.someUncordoned(NODES_TO_CHOOSE_FROM),
-    cluster.apiService(),
-  ]);
-  const peers = nodes.filter((other) => other.name !== node && !isOut(other)).slice(0, MOST_PEER_NODES);
-  const pods = await Promise.all(peers.map(({ name }) => podTargetsOn(cluster, name)));
-  return [
-    ...pods.flatMap((targets) => targets.slice(0, MOST_PODS_OF_A_PEER)),
-    ...(service ? [{ kind: 'service', ...service } as const] : []),
-    { kind: 'dns' },
-  ];
+  const [peers, service] = await Promise.all([servingPeers(cluster, node), cluster.apiService()]);
+  let pods: NetworkTarget[] = [];
+  while (pods.length === 0 && peers.length > 0) {
+    const ofPeers = peers.splice(0, MOST_PEER_NODES).map(({ name }) => podTargetsOn(cluster, name));
+    pods = (await Promise.all(ofPeers)).flatMap((targets) => targets.slice(0, MOST_PODS_OF_A_PEER));
+  }
+  return [...pods, ...(service ? [{ kind: 'service', ...service } as const] : []), { kind: 'dns' }];
+}
+
+/** For a look that decides what is expected of a node, which one lost packet must not lower. */
+export async function reachTwice(
+  machine: Machine,
+  containerId: string,
+  targets: NetworkTarget[],
+): Promise<NetworkTarget[]> {
+  const reached = await machine.reach(containerId, targets);
+  const missed = missedOf(targets, reached);
+  return missed.length > 0 ? [...reached, ...(await machine.reach(containerId, missed))] : reached;
+}
+
+/** Whether there are such pods, and none of them is ready. */
+export function isDown(pods: Pod[]): boolean {
+  return pods.length > 0 && !pods.some((pod) => pod.ready && isLive(pod));
 }
 
 /** The same targets at their present addresses. Pods that have left, or whose node is out, can prove nothing. */
@@ -28,11 +50,9 @@ export async function presentTargets(cluster: Cluster, targets: NetworkTarget[])
   const present = await Promise.all(
     peers.map(async (name) => ((await isServing(cluster, name)) ? podTargetsOn(cluster, name) : [])),
   );
-  // The drain may have evicted the only DNS pods, which can come back only after the uncordon.
-  const dnsIsDown = targets.some(({ kind }) => kind === 'dns') && (await cluster.pods.dnsIsDown());
   return [
     ...present.flat().filter((now) => now.kind === 'pod' && pods.some(({ owner }) => owner === now.owner)),
-    ...targets.filter(({ kind }) => kind === 'service' || (kind === 'dns' && !dnsIsDown)),
+    ...targets.filter(({ kind }) => kind !== 'pod'),
   ];
 }
 

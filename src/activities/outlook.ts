@@ -1,11 +1,13 @@
 import { crossesMinor } from '../domain/checks/removed-apis.ts';
 import { bringsLabelledMounts } from '../domain/checks/selinux-mounts.ts';
+import type { QosClass } from '../domain/cluster.ts';
 import { BelayError, expected } from '../domain/errors.ts';
 import type { Seen, Sights } from '../domain/outlook.ts';
 import type { Config } from '../domain/settings.ts';
 import type { Spec } from '../domain/spec.ts';
 import { needsKubernetes, nodesToVisit, type Survey, type SurveyedNode } from '../domain/survey.ts';
 import type { World } from '../domain/world.ts';
+import { admitCanaries } from './admission.ts';
 
 /** Adds what only the plan of an upgrade asks the API. A read that fails is kept as its error. */
 export async function withOutlook(world: World, survey: Survey): Promise<Survey> {
@@ -26,8 +28,9 @@ export async function withOutlook(world: World, survey: Survey): Promise<Survey>
     name,
     await world.cluster.outlook[name](survey.spec.drain).catch(expected),
   ];
-  const [sights, canaryRefusal] = await Promise.all([Promise.all(names.map(look)), tryCanary(world, survey)]);
-  const seen: Seen = Object.fromEntries(sights);
+  const [sights, admitted] = await Promise.all([Promise.all(names.map(look)), tryCanaries(world, survey)]);
+  const [canaryRefusal, missingClasses] = admitted instanceof BelayError ? [admitted] : [undefined, admitted];
+  const seen: Seen = { ...Object.fromEntries(sights), missingClasses };
   const cluster = seen.kubeadmConfigs instanceof BelayError ? undefined : seen.kubeadmConfigs?.cluster;
   const nodes = await Promise.all(
     survey.nodes.map((node) => withIntended(world, node, cluster, survey.spec)),
@@ -50,13 +53,13 @@ async function withIntended(
 }
 
 /** A dry run, for one node: admission seldom tells nodes apart, and each is asked about again at its turn. */
-async function tryCanary(world: World, survey: Survey): Promise<BelayError | undefined> {
-  const node = nodesToVisit(survey).find(({ host }) => host?.runtime.version !== undefined);
-  if (!node) return undefined;
-  const image = node.host?.setup.onDisk?.sandboxImage;
+async function tryCanaries(world: World, survey: Survey): Promise<QosClass[] | BelayError> {
+  const answering = nodesToVisit(survey).filter(({ host }) => host?.runtime.version !== undefined);
+  // Docker's nodes get the most classes.
+  const node = answering.find(({ host }) => host?.runtime.name === 'docker') ?? answering[0];
+  if (!node?.host) return [];
+  const image = node.host.setup.onDisk?.sandboxImage;
   if (image === undefined)
     return new BelayError('undecided', `the runtime of ${node.name} names no sandbox image`);
-  return world.cluster.canaries
-    .admit({ node: node.name, qosClass: 'BestEffort', image })
-    .then(() => undefined, expected);
+  return admitCanaries(world.cluster, node.name, node.host.runtime.name, image).catch(expected);
 }

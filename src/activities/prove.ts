@@ -1,8 +1,8 @@
+import { ADDON_NOT_READY } from '../domain/addons.ts';
 import type { Cluster, Pod } from '../domain/cluster.ts';
 import { BelayError } from '../domain/errors.ts';
 import { tellingLines, type Objection } from '../domain/evidence.ts';
 import type { Baseline, Component, FileSet, Host, KubeletProcess } from '../domain/host.ts';
-import { networkObjection } from '../domain/network.ts';
 import { movesKubernetes } from '../domain/plan.ts';
 import {
   componentsObjection,
@@ -17,35 +17,41 @@ import {
 import type { Container, RkeImages } from '../domain/rke/release.ts';
 import type { RuntimeName } from '../domain/runtime.ts';
 import { symptomsOf } from '../domain/symptoms.ts';
-import type { Assignment, Versions } from '../domain/visit.ts';
+import type { Assignment, Proved, Versions } from '../domain/visit.ts';
 import { formatDuration } from '../domain/words.ts';
 import type { Attempt } from './attempt.ts';
 import { storedBaseline } from './baseline.ts';
 import { CanaryRun, NODE_FULL } from './canary-run.ts';
 import { objectionTo } from './containers.ts';
 import { examine } from './examine.ts';
-import { presentTargets } from './network.ts';
+import { NetworkProof } from './network-proof.ts';
+import { ReadinessWait } from './readiness.ts';
 import { diagnosed, Sentinel } from './sentinel.ts';
 
+/** These say nothing against the node, so it is not put back for them. */
+const NO_VERDICT: unknown[] = [NODE_FULL, ADDON_NOT_READY];
+
 /** Proves that the node works on these files. */
-export async function prove(attempt: Attempt, assignment: Assignment, files: FileSet): Promise<Versions> {
-  const { cluster } = attempt.world;
+export async function prove(attempt: Attempt, assignment: Assignment, files: FileSet): Promise<Proved> {
   const host = attempt.world.host(assignment.node);
-  const proof = new Proof(cluster, host, assignment, files, await storedBaseline(host, assignment.upgradeId));
+  const proof = new Proof(attempt, host, assignment, files, await storedBaseline(host, assignment.upgradeId));
   const sentinel = new Sentinel(assignment.spec);
   try {
     await attempt.until('node-failed', async () => sentinel.watch(await proof.look()));
   } catch (error) {
     await proof.discardCanaries();
-    const isFull = error instanceof BelayError && error.details.id === NODE_FULL;
-    throw isFull ? new BelayError('undecided', error.message, error.details) : error;
+    const isNoVerdict = error instanceof BelayError && NO_VERDICT.includes(error.details.id);
+    throw isNoVerdict ? new BelayError('undecided', error.message, error.details) : error;
   }
-  return proof.proved;
+  return { ...proof.proved, ...proof.network.result };
 }
 
 /** Every look checks everything again, most basic first, so the proof holds as a whole at one moment. */
 class Proof {
   proved: Versions = { kubeletVersion: '', runtime: '' };
+  readonly network: NetworkProof;
+  private readonly readiness: ReadinessWait;
+  private readonly cluster: Cluster;
   /** Where one is undefined, any version will do. */
   private readonly expected: {
     kubelet?: string;
@@ -58,12 +64,15 @@ class Proof {
   private steady?: { containers: string; since: number };
 
   constructor(
-    private readonly cluster: Cluster,
+    attempt: Attempt,
     private readonly host: Host,
     private readonly assignment: Assignment,
     private readonly files: FileSet,
     private readonly baseline: Baseline,
   ) {
+    this.cluster = attempt.world.cluster;
+    this.network = new NetworkProof(attempt, assignment, files, baseline);
+    this.readiness = new ReadinessWait(attempt, assignment.spec);
     const { kubeletTo, runtime, image, containers, restore } = assignment.profile;
     this.expected = {
       target: {
@@ -111,13 +120,18 @@ class Proof {
     ]);
     const againstReport = reportObjection(node, leaseRenewedAtMs, kubelet);
     if (againstReport) return this.withFreshLog(againstReport);
-    return (
+    const againstPods =
       (await this.canariesOf(kubelet, runtime.name).advance(pods)) ??
       (await this.residentsObjection(pods)) ??
-      syncObjection(components, pods) ??
-      this.settleObjection(components, containers, pods, steady) ??
-      (await this.symptomObjection())
-    );
+      syncObjection(components, pods);
+    if (againstPods) return againstPods;
+
+    // Both waits run at once. The control plane's own probes have just been asked.
+    const own = new Set(components.map(({ containerId }) => containerId));
+    const probed = pods.filter((pod) => this.wasReady(pod) && !pod.containerIds.some((id) => own.has(id)));
+    const unsettled = this.settleObjection(components, containers, pods, steady);
+    const unprobed = this.readiness.objection(probed, kubelet, leaseRenewedAtMs);
+    return unsettled ?? unprobed ?? (await this.symptomObjection());
   }
 
   async discardCanaries(): Promise<void> {
@@ -138,16 +152,13 @@ class Proof {
   /** Canaries vouch only for the kubelet process that ran them. */
   private canariesOf({ instance }: KubeletProcess, runtime: RuntimeName): CanaryRun {
     if (this.canaries?.kubeletInstance !== instance) {
-      const { cluster, host, baseline } = this;
+      const { cluster, baseline } = this;
       const run = new CanaryRun(
         cluster,
         this.assignment.node.name,
         runtime,
         baseline.sandboxImage,
-        async (container) => {
-          const targets = await presentTargets(cluster, baseline.network);
-          return networkObjection(targets, await host.machine.reach(container, targets));
-        },
+        (containerId) => this.network.look(containerId),
       );
       this.canaries = { kubeletInstance: instance, run };
     }
@@ -169,6 +180,10 @@ class Proof {
     return undefined;
   }
 
+  private wasReady(pod: Pod): boolean {
+    return this.baseline.residents.some(({ name }) => name === residentOf(pod)?.name);
+  }
+
   /** A new kubelet may restart the control plane just after it reports Ready, and a crashing agent is ready at first. */
   private settleObjection(
     components: Component[],
@@ -181,12 +196,10 @@ class Proof {
     const restartsMore = runtime ?? staleRuntime ?? image ?? repair ?? reboots;
     if (components.length + standalone.length === 0 && !restartsMore) return undefined;
 
-    const wasReady = (pod: Pod): boolean =>
-      this.baseline.residents.some(({ name }) => name === residentOf(pod)?.name);
     const containers = [
       ...components.map(({ containerId }) => containerId),
       ...standalone.map(({ instance }) => instance),
-      ...pods.filter(wasReady).flatMap(({ containerIds }) => containerIds),
+      ...pods.filter((pod) => this.wasReady(pod)).flatMap(({ containerIds }) => containerIds),
     ].join();
     this.steady = before?.containers === containers ? before : { containers, since: performance.now() };
     if (performance.now() - this.steady.since >= spec.settleMs) return undefined;

@@ -7,6 +7,10 @@ export type NetworkTarget =
   | { kind: 'service'; address: string; port: number }
   | { kind: 'dns' };
 
+export type NetworkKind = NetworkTarget['kind'];
+
+export const NETWORK_KINDS: NetworkKind[] = ['pod', 'service', 'dns'];
+
 /** A pod on the pod network, by its owner, which outlasts its address. */
 export function podTarget(pod: Pod): NetworkTarget | undefined {
   const { address, node, namespace, controller, ready, terminating } = pod;
@@ -14,12 +18,21 @@ export function podTarget(pod: Pod): NetworkTarget | undefined {
   return { kind: 'pod', address, node, owner: `${namespace}/${controller.name}` };
 }
 
-/** Any one pod will do, as others may be down for reasons of their own. */
-export function networkObjection(expected: NetworkTarget[], reached: NetworkTarget[]): Objection | undefined {
-  const lost = expected.find(({ kind }) => !reached.some((target) => target.kind === kind));
-  return (
-    lost && { message: `a pod on this node reached ${describe(lost)} before, and a canary does not now` }
-  );
+export function hasKind(targets: NetworkTarget[], kind: NetworkKind): boolean {
+  return targets.some((target) => target.kind === kind);
+}
+
+/** The targets of which none of the kind was reached. Any one pod will do, as others may be down for reasons of their own. */
+export function missedOf(targets: NetworkTarget[], reached: NetworkTarget[]): NetworkTarget[] {
+  return targets.filter(({ kind }) => !hasKind(reached, kind));
+}
+
+export function lostObjection(target: NetworkTarget): Objection {
+  return { message: `a pod on this node reached ${describe(target)} before, and a canary does not now` };
+}
+
+export function peerObjection(peer: string, target: NetworkTarget): Objection {
+  return { message: `a canary on ${peer} reaches ${describe(target)}, and one on this node does not` };
 }
 
 function describe(target: NetworkTarget): string {

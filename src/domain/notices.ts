@@ -3,7 +3,7 @@ import { approvalsWanted } from './approval.ts';
 import type { NoticeEvent, Webhook } from './outside.ts';
 import { describeAim, type Plan, type Visit } from './plan.ts';
 import { halts, isEnding, type Rollout } from './rollout.ts';
-import { reasonOf, stateOf, tally, type UpgradeState } from './status.ts';
+import { reasonOf, stateOf, tally, untestedIn, type UpgradeState } from './status.ts';
 import { STEP_TITLES } from './steps.ts';
 import { describeOutcome, failureIn } from './visit.ts';
 
@@ -94,6 +94,7 @@ function topicsOf(id: string, visits: Visit[], rollout: Rollout): Topic[] {
       topic('ended', 'ended', [
         reasonOf(visits, rollout),
         ...rollout.remains.map((each) => `remains: ${each}`),
+        ...(untestedIn(visits, rollout) ?? []).map((each) => `not tested: ${each}`),
       ]),
     ];
   const topics = [topic('started', 'started', [`belay watch ${id}`])];

@@ -1,6 +1,6 @@
 /** What only a plan asks of the API. */
 import type { Keeper } from './budget-keepers.ts';
-import type { Budget } from './cluster.ts';
+import type { Budget, QosClass } from './cluster.ts';
 import { BelayError } from './errors.ts';
 import type { LabelledMounts } from './labelled-mounts.ts';
 import type { NodeTerms, Room } from './placement.ts';
@@ -29,13 +29,17 @@ export interface Sights {
 export interface KubeadmConfigs {
   cluster?: Config;
   kubelet?: Config;
+  kubeProxyMode?: string;
   coreDnsImage?: string;
 }
 
 /** Each may fail by itself, as for want of a permission. */
 export type Outlook = { [Name in keyof Sights]: (drain?: DrainPolicy) => Promise<Sights[Name]> };
 
-export type Seen = { [Name in keyof Sights]?: Sights[Name] | BelayError };
+export type Seen = { [Name in keyof Sights]?: Sights[Name] | BelayError } & {
+  /** Those that admission gives no canary. */
+  missingClasses?: QosClass[];
+};
 
 export interface ListedBudget extends Budget {
   namespace: string;

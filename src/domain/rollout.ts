@@ -1,6 +1,7 @@
 import { groupedBy } from './groups.ts';
 import type { Visit } from './plan.ts';
 import type { Step } from './steps.ts';
+import { UNTESTED, type Untested } from './untested.ts';
 import {
   failureIn,
   ROUNDS_PER_VISIT,
@@ -42,6 +43,8 @@ export interface Rollout {
   cleaned: number;
   /** What the clean-up had to leave. */
   remains: string[];
+  /** The visits that could not test each thing. */
+  untested?: Partial<Record<Untested, number[]>>;
   /** Where a person has changed it. */
   maxUnavailable?: number;
   /** How many failed workers it has passed over. */
@@ -237,6 +240,8 @@ export function recordReport(rollout: Rollout, visit: Visit, report: Report, now
     pace.visits += 1;
     pace.totalMs += nowMs - record.inFlight.startedAtMs - (report.idleMs ?? 0);
   }
+  if (outcome.result === 'upgraded' || outcome.result === 'rolled-back')
+    noteUntested(rollout, index, outcome.untested);
   if (outcome.result === 'deferred' && outcome.isPostponed) (rollout.postponed ??= []).push(index);
   if (outcome.result === 'failed') noteLostCluster(rollout, outcome.failure);
   if (failureIn(outcome) && record.inFlight.goal === 'rollback') stopRollingBackAll(rollout);
@@ -252,6 +257,14 @@ export function recordReport(rollout: Rollout, visit: Visit, report: Report, now
   if (outcome.result === 'upgraded') rollout.approved &&= rollout.approved.filter((each) => each !== index);
   forgetWaits(rollout);
   return true;
+}
+
+function noteUntested(rollout: Rollout, index: number, untested: Untested[] = []): void {
+  for (const what of UNTESTED) {
+    const others = rollout.untested?.[what]?.filter((each) => each !== index);
+    if (untested.includes(what)) (rollout.untested ??= {})[what] = [...(others ?? []), index];
+    else if (rollout.untested && others) rollout.untested[what] = others;
+  }
 }
 
 export function stopRollingBackAll(rollout: Rollout, keeps: (index: number) => boolean = () => false): void {

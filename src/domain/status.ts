@@ -13,6 +13,7 @@ import {
   type VisitState,
 } from './rollout.ts';
 import { expectedMs } from './schedule.ts';
+import { describeUntested, UNTESTED } from './untested.ts';
 import type { Goal, Outcome } from './visit.ts';
 import { count, listSome } from './words.ts';
 
@@ -42,6 +43,8 @@ export interface Status {
   leftMs?: number;
   nodes: NodeStatus[];
   remains: string[];
+  /** What the proofs so far could not test. Never empty. */
+  untested?: string[];
   /** What Kubespray's inventory must say, after what has been done so far. */
   inventoryLines?: string[];
 }
@@ -178,6 +181,16 @@ function estimateLeftMs(visits: Visit[], rollout: Rollout, maxUnavailable: numbe
   return Math.round(leftMs);
 }
 
+export function untestedIn(visits: Visit[], rollout: Rollout): string[] | undefined {
+  const lines = UNTESTED.flatMap((what) => {
+    const indexes = new Set(rollout.untested?.[what]);
+    return indexes.size > 0
+      ? describeUntested(what, namesOf(visits.filter(({ index }) => indexes.has(index))))
+      : [];
+  });
+  return lines.length > 0 ? lines : undefined;
+}
+
 function wasMended(outcome: Outcome | undefined): boolean {
   return outcome?.result === 'upgraded' && outcome.mending !== undefined;
 }
@@ -216,6 +229,7 @@ export function statusOf(visits: Visit[], rollout: Rollout, maxUnavailable: numb
     leftMs: rollout.stage === 'ended' ? undefined : estimateLeftMs(visits, rollout, maxUnavailable, nowMs),
     nodes,
     remains: rollout.remains,
+    untested: untestedIn(visits, rollout),
     inventoryLines: visits.findLast(({ index }) => hasBegun(rollout, index))?.inventoryLines,
   };
 }

@@ -22,6 +22,7 @@ export const STEP_TITLES = {
   health: 'health gates',
   hook: 'hook',
   workloads: 'evicted workloads',
+  addons: 'addons',
 } as const;
 
 export type Step = keyof typeof STEP_TITLES;
@@ -40,6 +41,7 @@ const OCCASIONAL: Partial<Record<Step, Step>> = {
   health: 'gate',
   hook: 'uncordon',
   workloads: 'uncordon',
+  addons: 'kubeadm',
 };
 
 export const STEPS = (Object.keys(STEP_TITLES) as Step[]).filter((step) => !OCCASIONAL[step]);

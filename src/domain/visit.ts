@@ -4,6 +4,7 @@ import type { Profile } from './plan.ts';
 import { describeMending, type Mending, type Remedy } from './remedies.ts';
 import type { Spec } from './spec.ts';
 import type { Step } from './steps.ts';
+import { describeUntested, type Untested } from './untested.ts';
 import type { Departure } from './workloads.ts';
 import type { NodeRef } from './world.ts';
 
@@ -67,13 +68,20 @@ export type Left = 'serving' | 'upgraded' | 'unproved';
 
 export type Outcome =
   /** Or, for a repair, mended. */
-  | { result: 'upgraded'; mending?: Mending }
+  | { result: 'upgraded'; mending?: Mending; untested?: Untested[] }
   /** It stood down before it had changed its kubelet, and serves as before. */
   | { result: 'deferred'; isPostponed?: boolean }
   /** Its Node was deleted. */
   | { result: 'gone' }
   /** Proved healthy on its snapshot, and in service. With no failure, a person asked for that. */
-  | { result: 'rolled-back'; kubeletVersion: string; runtime?: string; etcd?: string; failure?: Failure }
+  | {
+      result: 'rolled-back';
+      kubeletVersion: string;
+      runtime?: string;
+      etcd?: string;
+      failure?: Failure;
+      untested?: Untested[];
+    }
   | {
       result: 'failed';
       failure: Failure;
@@ -110,6 +118,12 @@ export interface Versions {
   runtime: string;
 }
 
+export interface Proved extends Versions {
+  untested?: Untested[];
+  /** The node's drain kept cluster DNS down, so it is tried again after the uncordon. */
+  awaitsDns?: boolean;
+}
+
 /** A visit's account of itself, for `belay report`. It is in the memo too, so one listing gives all of them. */
 export interface Journal {
   steps: VisitProgress[];
@@ -119,7 +133,7 @@ export interface Journal {
   deleted: string[];
   before?: Versions;
   /** As last proved. */
-  after?: Versions;
+  after?: Proved;
   outcome?: Outcome;
 }
 
@@ -138,6 +152,12 @@ export interface StepNote extends Pick<Minutes, 'evicted' | 'deleted'> {
 
 /** What became of the node, for the `done` line of a failure. */
 export function describeOutcome(node: string, outcome: Outcome): string {
+  const untested = ('untested' in outcome && outcome.untested) || [];
+  const notes = untested.map((what) => `not tested: ${describeUntested(what, node)}`);
+  return [describeResult(node, outcome), ...notes].join('; ');
+}
+
+function describeResult(node: string, outcome: Outcome): string {
   switch (outcome.result) {
     case 'upgraded':
       return `${outcome.mending ? `mended ${describeMending(outcome.mending)}; ` : ''}${node} is proved and in service`;

@@ -72,6 +72,6 @@ export class Workload {
 
   /** Any call of the simulator fails while its API is down. */
   private ifReachable(pods, answer) {
-    return async (...inputs) => (await pods.dnsIsDown(), answer(...inputs));
+    return async (...inputs) => (await pods.ofDns(), answer(...inputs));
   }
 }

@@ -102,6 +102,7 @@ export function upgradeDocument(view: UpgradeView): object {
     webUi: view.uiUrl,
     nodes: status.nodes.map((node) => nodeFields(node, view)),
     remains: status.remains,
+    untested: status.untested,
     betweenHops: view.open ? view.rollout.betweenHops : undefined,
     inventoryLines: status.inventoryLines,
     ...sideFields(view),

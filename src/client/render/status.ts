@@ -21,7 +21,7 @@ export function statusLines(view: UpgradeView, width: number, nowMs: number): Li
     [
       ...referenceLines(view, width),
       ...labelled('started', [started], width),
-      ...(view.open ? snapshotLines(view, width) : []),
+      ...(view.open ? [...untestedLines(view, width), ...snapshotLines(view, width)] : []),
     ],
     conclusionLines(view, width, nowMs),
   );
@@ -44,6 +44,12 @@ export function conclusionLines(view: UpgradeView, width: number, nowMs: number)
     view.open ? hopLines(view, width) : inventoryBlock(view.status.inventoryLines, width),
     view.open ? approvalLines(view, width) : [],
     view.open ? silenceLines(view, width, nowMs) : endingLines(view, width),
+  );
+}
+
+function untestedLines({ status }: UpgradeView, width: number): Line[] {
+  return (status.untested ?? []).flatMap((what) =>
+    paragraph([toned('warn', '! ')], `Not tested: ${what}.`, width),
   );
 }
 
@@ -128,6 +134,7 @@ function endingLines(view: UpgradeView, width: number): Line[] {
     ...headline,
     ...labelled('ignored', header.ignored ? [header.ignored.join(', ')] : [], width),
     ...labelled('remains', status.remains, width),
+    ...untestedLines(view, width),
     ...snapshotLines(view, width),
     ...labelled('next', afterEnd(view), width),
   ];

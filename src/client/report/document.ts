@@ -33,6 +33,7 @@ export function reportDocument({ view, toMs, nodes, setbacks, orders }: Account)
       refusal,
     })),
     remains: status.remains,
+    untested: status.untested,
     ...sideFields(view),
   };
 }

@@ -34,6 +34,7 @@ export function factsOf({ view, fromMs, toMs, nodes }: Account): [label: string,
     [open ? 'As of' : 'Ended', `${momentOf(toMs)}, after ${formatDuration(toMs - fromMs)}`],
     ['Id', id],
     ...status.remains.map((remnant): [string, string] => ['Remains', remnant]),
+    ...(status.untested ?? []).map((what): [string, string] => ['Not tested', what]),
     ...snapshotWords(view).map((words): [string, string] => ['etcd', words]),
     ...(view.webhookFailures ?? []).map((failure): [string, string] => [
       'Webhook',

@@ -1,3 +1,4 @@
+import type { QosClass } from '../cluster.ts';
 import { judging } from '../outlook.ts';
 import type { Finding } from '../plan.ts';
 import type { Survey } from '../survey.ts';
@@ -8,6 +9,7 @@ export function checkAdmission(survey: Survey): Finding[] {
   return [
     ...judging(survey.seen?.forbidden, "belay's own permissions", checkPermissions),
     ...checkCanary(survey),
+    ...(survey.seen?.missingClasses ?? []).map(classMissing),
   ];
 }
 
@@ -25,4 +27,13 @@ function checkCanary({ canaryRefusal: refusal }: Survey): Finding[] {
     return [blocker('canary-refused', refusal.message, 'bring that webhook back, or have it fail open')];
   }
   return judging(refusal, 'whether canary pods are admitted', () => []);
+}
+
+function classMissing(qosClass: QosClass): Finding {
+  return {
+    id: 'canary-class-missing',
+    severity: 'warning',
+    message: `admission lets no canary pod be ${qosClass}, so no node is proved to start pods of that class`,
+    remedy: 'see what sets their resources: kubectl -n kube-system describe limitranges',
+  };
 }

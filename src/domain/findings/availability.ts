@@ -35,6 +35,14 @@ export const AVAILABILITY = {
       overridable: true,
       when: 'A pod of CoreDNS or kube-proxy keeps failing on a node that serves. belay waits for both after kubeadm, and halts if they are not ready.',
     },
+    'ipvs-deprecated': {
+      severities: ['warning'],
+      when: 'kube-proxy runs in IPVS mode, and the target is 1.35 or later.',
+    },
+    'canary-class-missing': {
+      severities: ['warning'],
+      when: 'A LimitRange or a webhook gives a canary pod another QoS class, so the proof cannot try that one.',
+    },
     'node-full': {
       severities: [],
       when: 'The node has no room for a canary pod.',

@@ -1,5 +1,6 @@
 import { isIPv6 } from 'node:net';
 import { z } from 'zod';
+import { BelayError } from '../../domain/errors.ts';
 import { KUBELET_AT_BOOT, type Machine, type Runtime } from '../../domain/host.ts';
 import type { NetworkTarget } from '../../domain/network.ts';
 import { processOf } from './cri/cri.ts';
@@ -34,8 +35,10 @@ export function machine(remote: Remote, runtime: Runtime): Machine {
     runHook: (job, script, variables) =>
       runJob(remote, job, ['run_hook', Buffer.from(script).toString('base64'), ...assignmentsOf(variables)]),
     async reach(containerId, targets) {
-      const pid = targets.length > 0 ? await processOf(remote, containerId) : undefined;
-      if (pid === undefined) return [];
+      if (targets.length === 0) return [];
+      const pid = await processOf(remote, containerId);
+      if (pid === undefined)
+        throw new BelayError('unreachable', 'the runtime names no process of the canary');
       const { reached } = await remote.ask(
         ['probe_network', String(pid), ...targets.map(probeOf)],
         z.object({ reached: lines }),

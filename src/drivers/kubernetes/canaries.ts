@@ -5,20 +5,21 @@ import type { Canaries, Canary, Pod } from '../../domain/cluster.ts';
 import { BelayError } from '../../domain/errors.ts';
 import { type Api, KUBE_SYSTEM } from './api.ts';
 import { CANARY_LABEL, canaryManifest } from './canary-manifest.ts';
+import { RESOURCES, resourcesAskedFor } from './canary-resources.ts';
 import { timeMs } from './metadata.ts';
 import { toPod } from './pod-view.ts';
 import { isConflict, isNotFound, oneLine, type Refusal, refusalOf } from './wire/failures.ts';
 
 const MAX_WARNINGS = 5;
+/** The API names the demands of one LimitRange at a time. */
+const MOST_REFUSALS = 4;
 
 // An API server that has just started answers 403 too, until its RBAC and admission caches have filled.
 const NOT_ABOUT_THE_POD = /User ".*" cannot |not yet ready to handle request/;
 
 export function canariesOf(api: Api): Canaries {
   return {
-    async admit(canary) {
-      await create(api, canary, 'All');
-    },
+    admit: async (canary) => (await create(api, canary, 'All')).status?.qosClass,
 
     start: async (canary) => toPod(await create(api, canary)),
 
@@ -55,16 +56,24 @@ export function canariesOf(api: Api): Canaries {
 
 async function create(api: Api, canary: Canary, dryRun?: 'All'): Promise<V1Pod> {
   const what = `a ${canary.qosClass} canary pod on ${canary.node}`;
-  try {
-    return await api.call(`create ${what}`, ({ core }) =>
-      core.createNamespacedPod({ namespace: KUBE_SYSTEM, body: canaryManifest(canary), dryRun }),
-    );
-  } catch (error) {
-    const refusal = refusalOf(error);
-    if (!refusal || !isAboutThePod(refusal)) throw error;
-    throw new BelayError('blocked', `the API refuses ${what}: ${refusal.message}`, {
-      remedy: `Exempt pods labelled ${CANARY_LABEL}=true in ${KUBE_SYSTEM} from that policy or quota.`,
-    });
+  let resources = RESOURCES[canary.qosClass];
+  for (let refusals = 0; ; refusals++) {
+    const body = canaryManifest(canary, resources);
+    try {
+      return await api.call(`create ${what}`, ({ core }) =>
+        core.createNamespacedPod({ namespace: KUBE_SYSTEM, body, dryRun }),
+      );
+    } catch (error) {
+      const refusal = refusalOf(error);
+      if (!refusal || !isAboutThePod(refusal)) throw error;
+      const asked = resourcesAskedFor(refusal.message, resources);
+      if (!asked || refusals === MOST_REFUSALS) {
+        throw new BelayError('blocked', `the API refuses ${what}: ${refusal.message}`, {
+          remedy: `Exempt pods labelled ${CANARY_LABEL}=true in ${KUBE_SYSTEM} from that policy or quota.`,
+        });
+      }
+      resources = asked;
+    }
   }
 }
 

@@ -1,22 +1,16 @@
 /* eslint-disable @typescript-eslint/no-unsafe-class-instance-assignment -- client-node's models are plain data */
-import type { V1Pod, V1ResourceRequirements } from '@kubernetes/client-node';
+import type { V1Pod } from '@kubernetes/client-node';
 
-import type { Canary, QosClass } from '../../domain/cluster.ts';
+import type { Canary } from '../../domain/cluster.ts';
 import { KUBE_SYSTEM } from './api.ts';
+import type { Resources } from './canary-resources.ts';
 
 export const CANARY_LABEL = 'kube-belay/canary';
 
 const NOBODY = 65535;
 
-const RESOURCES: Record<QosClass, V1ResourceRequirements> = {
-  BestEffort: {},
-  Burstable: { requests: { cpu: '1m', memory: '1Mi' } },
-  // runc starts under these limits, and needs that much.
-  Guaranteed: { limits: { cpu: '50m', memory: '32Mi' } },
-};
-
 /** A pod that any cluster admits (the `restricted` level), that can do nothing, and that ends by itself. */
-export function canaryManifest({ node, qosClass, image }: Canary): V1Pod {
+export function canaryManifest({ node, image }: Canary, resources: Resources): V1Pod {
   return {
     apiVersion: 'v1',
     kind: 'Pod',
@@ -42,7 +36,7 @@ export function canaryManifest({ node, qosClass, image }: Canary): V1Pod {
           name: 'canary',
           image,
           imagePullPolicy: 'IfNotPresent',
-          resources: RESOURCES[qosClass],
+          resources,
           securityContext: {
             allowPrivilegeEscalation: false,
             capabilities: { drop: ['ALL'] },

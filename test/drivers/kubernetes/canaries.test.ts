@@ -23,16 +23,60 @@ describe('a canary', () => {
     });
   });
 
-  it('is Burstable by a request alone, and admitted without being created', async () => {
+  it('is BestEffort whatever a LimitRange fills in, Burstable by a request alone, and admitted without being created', async () => {
     const { api, cluster } = await start();
     await cluster.canaries.admit(canary);
     await cluster.canaries.admit({ ...canary, qosClass: 'Burstable' });
-    const resources = api.requests.map(({ body }) => Object.keys(body.spec.containers[0].resources));
-    expect(resources).toEqual([[], ['requests']]);
+    const none = { cpu: '0', memory: '0' };
+    expect(api.requests.map(({ body }) => body.spec.containers[0].resources)).toEqual([
+      { requests: none, limits: none },
+      { requests: { cpu: '1m', memory: '1Mi' }, limits: {} },
+    ]);
     expect(await cluster.pods.list()).toEqual([]);
   });
 
+  it('is admitted with the class that the API gives it', async () => {
+    const { api, cluster } = await start();
+    api.intercept = ({ body }) => ({ code: 201, body: { ...body, status: { qosClass: 'Burstable' } } });
+    expect(await cluster.canaries.admit(canary)).toBe('Burstable');
+  });
+
   it.each([
+    [
+      'Burstable',
+      '[minimum cpu usage per Container is 10m, but request is 1m, minimum memory usage per Container is 1.5Gi, but request is 1Mi]',
+      { requests: { cpu: '10m', memory: '1.5Gi' }, limits: {} },
+    ],
+    [
+      'BestEffort',
+      'minimum cpu usage per Pod is 10m, but request is 0',
+      { requests: { cpu: '10m', memory: '0' }, limits: { memory: '0' } },
+    ],
+    [
+      'Guaranteed',
+      'minimum cpu usage per Container is 100m, but request is 50m',
+      { requests: { cpu: '100m', memory: '32Mi' }, limits: { cpu: '100m', memory: '32Mi' } },
+    ],
+    [
+      'Burstable',
+      'maximum cpu usage per Pod is 2.  No limit is specified',
+      { requests: { cpu: '1m', memory: '1Mi' }, limits: { cpu: '2' } },
+    ],
+    [
+      'Burstable',
+      '[memory max limit to request ratio per Container is 2, but provided ratio is 512.000000]',
+      { requests: { cpu: '1m', memory: '32Mi' }, limits: { memory: '32Mi' } },
+    ],
+  ])('that is %s meets a LimitRange that says: %s', async (qosClass, demand, resources) => {
+    const { api, cluster } = await start();
+    const refusals = [status(403, 'Forbidden', `pods "belay-canary-" is forbidden: ${demand}`)];
+    api.intercept = () => refusals.pop();
+    await cluster.canaries.start({ ...canary, qosClass });
+    expect(api.requests[1].body.spec.containers[0].resources).toEqual(resources);
+  });
+
+  it.each([
+    ['blocked', 403, 'pods "belay-canary-x" is forbidden: minimum cpu usage per Pod is 2, but limit is 1'],
     ['blocked', 403, 'pods "belay-canary-x" is forbidden: exceeded quota: pods'],
     ['blocked', 400, 'admission webhook "policy.example.com" denied the request: unsigned image'],
     ['blocked', 500, 'admission webhook "policy.example.com" denied the request: no'],

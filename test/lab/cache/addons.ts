@@ -11,6 +11,10 @@ import { writeImage } from './image.ts';
 const CORE_DNS_VERSION = '1.8.4';
 export const KUBESPRAY_CORE_DNS_TAG = 'v1.11.1';
 
+/** In the registry, an image that exits at once in the place of either addon. */
+export const FAILING_ADDON = 'failing-addon:1';
+
+const FALSE = '/usr/bin/false';
 const IPTABLES = '/usr/sbin/xtables-nft-multi';
 const CONNTRACK = '/usr/sbin/conntrack';
 const EXTENSIONS = '/usr/lib/x86_64-linux-gnu/xtables';
@@ -37,6 +41,13 @@ export function addonImages(version: string, binaries: string, debian: string): 
       tags: [await coreDnsTag(version, binaries), KUBESPRAY_CORE_DNS_TAG],
       files: { '/coredns': await coreDns() },
       config: { Entrypoint: ['/coredns'] },
+    });
+    await writeImage(store, {
+      name: 'failing-addon',
+      tags: ['1'],
+      files: await filesFrom(debian, [FALSE]),
+      links: { '/usr/local/bin/kube-proxy': FALSE },
+      config: { Entrypoint: [FALSE] },
     });
   });
 }

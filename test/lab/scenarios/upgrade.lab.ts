@@ -165,6 +165,16 @@ describe('an upgrade under load', () => {
     );
   });
 
+  it('has proved the pod network, a Service and DNS on every node', async () => {
+    const { belay, lab } = scenario;
+    const { id, untested } = await belay.status();
+    expect(untested).toBeUndefined();
+    for (const node of lab.nodes) {
+      const { network } = JSON.parse(await node.run(`cat /var/lib/belay/snapshots/${id}/node/baseline.json`));
+      expect(new Set(network.map(({ kind }) => kind)), node.name).toEqual(new Set(['pod', 'service', 'dns']));
+    }
+  });
+
   it('has new pods of CoreDNS and kube-proxy, through which every node reaches a Service on another', async () => {
     const { lab } = scenario;
     const images = await lab.kubectl(

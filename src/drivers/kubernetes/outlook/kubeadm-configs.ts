@@ -6,16 +6,27 @@ import { type Api, KUBE_SYSTEM } from '../api.ts';
 import { unlessMissing } from '../wire/failures.ts';
 
 export async function readKubeadmConfigs(api: Api): Promise<KubeadmConfigs> {
-  const [cluster, kubelet, coreDns] = await Promise.all([
+  const [cluster, kubelet, proxy, coreDns] = await Promise.all([
     readConfig(api, 'kubeadm-config', 'ClusterConfiguration'),
     readConfig(api, 'kubelet-config', 'kubelet'),
+    // A site that runs kube-proxy in its own way may keep anything there.
+    readConfig(api, 'kube-proxy', 'config.conf').catch(unlessInvalid),
     unlessMissing(
       api.call('read Deployment kube-system/coredns', ({ apps }) =>
         apps.readNamespacedDeployment({ namespace: KUBE_SYSTEM, name: 'coredns' }),
       ),
     ),
   ]);
-  return { cluster, kubelet, coreDnsImage: coreDns?.spec?.template.spec?.containers[0]?.image };
+  return {
+    cluster,
+    kubelet,
+    kubeProxyMode: typeof proxy?.mode === 'string' ? proxy.mode : undefined,
+    coreDnsImage: coreDns?.spec?.template.spec?.containers[0]?.image,
+  };
+}
+
+function unlessInvalid(error: unknown): undefined {
+  if (!(error instanceof BelayError) || error.kind !== 'blocked') throw error;
 }
 
 async function readConfig(api: Api, name: string, key: string): Promise<Config | undefined> {

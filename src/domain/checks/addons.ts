@@ -1,0 +1,50 @@
+import { ADDON_NOT_READY, addonsMovedBy, isLive, labelOf, type Addon } from '../addons.ts';
+import { isOut } from '../allowance.ts';
+import { podName } from '../drain.ts';
+import { BelayError } from '../errors.ts';
+import type { Finding, Plan } from '../plan.ts';
+import type { Survey } from '../survey.ts';
+import { minorOf } from '../version.ts';
+import { listSome } from '../words.ts';
+import { blocker } from './blocker.ts';
+
+const IPVS_DEPRECATED_FROM_MINOR = 35;
+/** A pod that is merely starting is no finding. */
+const KEEPS_FAILING = /^(CrashLoopBackOff|ImagePullBackOff|ErrImage|CreateContainer\w*Error)/;
+
+export function checkAddons(survey: Survey, { profiles }: Plan): Finding[] {
+  const awaited = new Set(profiles.flatMap(addonsMovedBy));
+  return [...[...awaited].flatMap((addon) => checkPods(survey, addon)), ...checkProxyMode(survey)];
+}
+
+function checkPods({ nodes, pods }: Survey, addon: Addon): Finding[] {
+  const serving = new Set(nodes.filter((node) => !isOut(node)).map(({ name }) => name));
+  const failing = pods.filter(
+    (pod) =>
+      pod.namespace === 'kube-system' &&
+      pod.labels['k8s-app'] === labelOf(addon) &&
+      isLive(pod) &&
+      serving.has(pod.node) &&
+      KEEPS_FAILING.test(pod.notReadyReason ?? ''),
+  );
+  if (failing.length === 0) return [];
+  const message = `${addon} keeps failing, so the upgrade would halt after kubeadm: ${listSome(failing.map(podName))}`;
+  const remedy = `mend it first; to see why: kubectl -n kube-system describe pods -l k8s-app=${labelOf(addon)}`;
+  return [blocker(ADDON_NOT_READY, message, remedy)];
+}
+
+function checkProxyMode({ seen, spec, kubeadm }: Survey): Finding[] {
+  const configs = seen?.kubeadmConfigs;
+  if (configs instanceof BelayError || configs?.kubeProxyMode !== 'ipvs' || !kubeadm?.addons.kubeProxy)
+    return [];
+  if (spec.to === undefined || minorOf(spec.to) < IPVS_DEPRECATED_FROM_MINOR) return [];
+  return [
+    {
+      id: 'ipvs-deprecated',
+      severity: 'warning',
+      message: `kube-proxy runs in IPVS mode, which is deprecated from 1.${IPVS_DEPRECATED_FROM_MINOR} and which a later release turns off`,
+      remedy:
+        'plan a move to mode nftables, or to iptables on kernels before 5.13: kubectl -n kube-system edit configmap kube-proxy',
+    },
+  ];
+}
