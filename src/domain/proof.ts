@@ -1,7 +1,13 @@
 import type { ClusterNode, Pod } from './cluster.ts';
 import type { Objection } from './evidence.ts';
 import type { Component, KubeletProcess, Resident } from './host.ts';
-import type { RuntimeChange, RuntimeProcess, RuntimeSetup } from './runtime.ts';
+import {
+  isOlderOci,
+  type OciRuntime,
+  type RuntimeChange,
+  type RuntimeProcess,
+  type RuntimeSetup,
+} from './runtime.ts';
 
 // Each rule judges one look at the running system. None trusts an exit status, a unit's state or Ready alone.
 
@@ -32,12 +38,21 @@ export function runtimeObjection(
 }
 
 export function ociObjection(
-  { oci }: RuntimeSetup,
-  { ociTo, ociVersion }: RuntimeChange,
+  { oci, monitors }: RuntimeSetup,
+  { ociFrom, ociTo, ociVersion, ociAtLeast }: RuntimeChange,
 ): Objection | undefined {
-  if (oci?.name === ociTo && (ociVersion ?? oci.version) === oci.version) return undefined;
-  const now = oci ? [oci.name, oci.version].join(' ') : 'no known OCI runtime';
-  return { message: `containers are made by ${now}, not ${[ociTo, ociVersion].join(' ').trim()}` };
+  const isWanted = ({ name, version }: OciRuntime): boolean =>
+    name === ociTo && (ociVersion ?? version) === version;
+  // The live shims know better than the configuration. Those of a RuntimeClass may use any other.
+  const live = monitors.map((monitor) => monitor.oci);
+  const maker = live.some(isWanted) ? oci : (live.find(({ name }) => name === ociFrom) ?? oci);
+  if (!maker || !isWanted(maker)) {
+    const now = maker ? [maker.name, maker.version].join(' ').trim() : 'no known OCI runtime';
+    return { message: `containers are made by ${now}, not ${[ociTo, ociVersion].join(' ').trim()}` };
+  }
+  if (ociAtLeast === undefined || maker.version === undefined || !isOlderOci(maker.version, ociAtLeast))
+    return undefined;
+  return { message: `${ociTo} has gone down from ${ociAtLeast} to ${maker.version}, which nobody asked for` };
 }
 
 /** With no version given, any will do: belay never takes a control plane back. */
