@@ -27,7 +27,8 @@ export function controlPlane(remote: Remote): ControlPlane {
     makePatches: (upgradeId, keeps, run) => makePatches(remote, upgradeId, keeps, run),
     isEtcdCurrent: (cluster, node, run) => isEtcdCurrent(remote, cluster, node, run),
     components: async () => ((await remote.isRke()) ? rkeComponents(remote) : ofStaticPods()),
-    kubeletServer: async () => (await remote.ask(['kubelet_server'], z.object({ server: lines }))).server[0],
+    kubeletServer: async () =>
+      (await remote.ask(['kubelet_server'], z.object({ server: lines }))).server[0]?.trim(),
     declared: (files) => readDeclared(remote, files),
   };
 }
