@@ -94,7 +94,7 @@ async function returnToService(node: NodeVisit, proved: Versions): Promise<Outco
   const failure = await settle(node, 'upgraded');
   return failure
     ? { result: 'failed', failure, left: 'upgraded' }
-    : { result: 'upgraded', mending: node.mending };
+    : { result: 'upgraded', mending: node.mending, untested: node.untested };
 }
 
 /** The same steps as going forward, aimed at the snapshot. */
@@ -120,7 +120,7 @@ async function rollBackOnRequest(node: NodeVisit): Promise<Outcome> {
 async function restoreWorker(node: NodeVisit): Promise<Outcome> {
   await adoptKubelet(node);
   await rollBack(node);
-  return { result: 'upgraded', mending: node.mending };
+  return { result: 'upgraded', mending: node.mending, untested: node.untested };
 }
 
 async function repair(node: NodeVisit): Promise<Outcome> {
@@ -130,7 +130,7 @@ async function repair(node: NodeVisit): Promise<Outcome> {
   if (bearsOurCordon) await node.quarantine();
   await proveOrMend(node, 'current', node.profile.repair?.ladder);
   await node.uncordon();
-  return { result: 'upgraded', mending: node.mending };
+  return { result: 'upgraded', mending: node.mending, untested: node.untested };
 }
 
 async function restartOn(node: NodeVisit, files: 'target' | 'snapshot'): Promise<void> {
@@ -168,6 +168,9 @@ async function recover(node: NodeVisit, failure: Failure): Promise<Outcome> {
     const takesBack =
       node.hasUnprovedControlPlane && failure.kind === 'node-failed' && node.course !== 'back';
     if (takesBack) await node.replaceControlPlane('snapshot');
+
+    // Nothing has taken the node out of service, and its proof would only fail for the addons' sake.
+    if (failure.step === 'addons' && node.exposure === 'touched') node.exposure = 'none';
 
     const recovery = recoveryFor(node.course, failure.kind, node.extent);
     switch (recovery) {

@@ -1,6 +1,7 @@
 import { CancelledFailure, getExternalWorkflowHandle, patched } from '@temporalio/workflow';
 import type { StartingPoint } from '../activities/baseline.ts';
 import type { Activities } from '../activities/index.ts';
+import { addonsMovedBy } from '../domain/addons.ts';
 import { needsApproval } from '../domain/approval.ts';
 import type { FileSet, KubeadmScope } from '../domain/host.ts';
 import type { Profile } from '../domain/plan.ts';
@@ -8,6 +9,7 @@ import type { Course, Extent } from '../domain/recovery.ts';
 import { ladderFor, needsDrain, REMEDIES, type Edit, type Mending, type Remedy } from '../domain/remedies.ts';
 import { deadlineOf, withDeadline, type Deadline, type Spec } from '../domain/spec.ts';
 import type { Step } from '../domain/steps.ts';
+import type { Untested } from '../domain/untested.ts';
 import type { Assignment, Failure, Goal, Left, Versions } from '../domain/visit.ts';
 import type { Departure } from '../domain/workloads.ts';
 import { activitiesFor, ignoreFailure, troubleOf } from './activities.ts';
@@ -33,6 +35,7 @@ export class NodeVisit {
   /** As of its first cordon. */
   departure?: Departure;
   idleMs?: number;
+  private untestedAddons: Untested[] = [];
   readonly control: VisitControl;
   readonly display = new VisitDisplay();
   readonly hooks = new Hooks(this);
@@ -101,6 +104,12 @@ export class NodeVisit {
 
   get mending(): Mending | undefined {
     return this.mended.remedies.length > 0 ? this.mended : undefined;
+  }
+
+  /** As of its last proof. */
+  get untested(): Untested[] | undefined {
+    const untested = [...this.untestedAddons, ...(this.display.journal.after?.untested ?? [])];
+    return untested.length > 0 ? untested : undefined;
   }
 
   listen(): void {
@@ -201,6 +210,15 @@ export class NodeVisit {
     this.touch();
     await this.begin('kubeadm', 'Run kubeadm upgrade').runKubeadm(this.assignment, scope);
     if (this.profile.role === 'control-plane') this.hasNewControlPlane = true;
+    // Before the drain, which could evict the last DNS pod that works.
+    if (addonsMovedBy(this.profile).length > 0 && patched('await-addons')) await this.awaitAddons();
+  }
+
+  private async awaitAddons(): Promise<void> {
+    const summary = 'Wait until CoreDNS and kube-proxy are rolled out and ready';
+    this.untestedAddons = await this.control.unless(this.exposure === 'restarted' ? [] : ['abort'], () =>
+      this.begin('addons', summary, 'workloads', this.assignment.spec).awaitAddons(this.assignment),
+    );
   }
 
   async replaceControlPlane(files: 'target' | 'snapshot'): Promise<void> {

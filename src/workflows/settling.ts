@@ -1,5 +1,5 @@
 /** What keeps a visit's slot taken after its node is back in service. */
-import { CancelledFailure } from '@temporalio/workflow';
+import { CancelledFailure, patched } from '@temporalio/workflow';
 import { withDeadline } from '../domain/spec.ts';
 import type { Failure } from '../domain/visit.ts';
 import type { NodeVisit } from './node-visit.ts';
@@ -12,6 +12,7 @@ export async function settle(
   try {
     await node.hooks.afterUncordon(result);
     await awaitWorkloads(node);
+    await proveDns(node);
     if (result === 'upgraded') await soak(node);
     return undefined;
   } catch (error) {
@@ -27,6 +28,16 @@ async function awaitWorkloads(node: NodeVisit): Promise<void> {
       .begin('workloads', 'Wait until the evicted workloads are ready again')
       .awaitWorkloads(assignment, departure),
   );
+}
+
+/** For a node whose own drain kept cluster DNS down while it was proved. */
+async function proveDns(node: NodeVisit): Promise<void> {
+  const proved = node.display.journal.after;
+  if (!proved?.awaitsDns || !patched('prove-dns')) return;
+  await node.control.unlessRecalled(async () => {
+    if (await node.begin('prove', 'Prove that its pods reach cluster DNS').proveDns(node.assignment))
+      proved.untested = proved.untested?.filter((what) => what !== 'dns');
+  });
 }
 
 async function soak(node: NodeVisit): Promise<void> {

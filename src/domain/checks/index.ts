@@ -1,5 +1,6 @@
 import type { Finding, Plan } from '../plan.ts';
 import type { Survey } from '../survey.ts';
+import { checkAddons } from './addons.ts';
 import { checkAdmission } from './admission.ts';
 import { checkAvailability } from './availability.ts';
 import { checkOtherCertificates } from './certificates.ts';
@@ -47,6 +48,7 @@ const CHECKS: ((survey: Survey, plan: Plan) => Finding[])[] = [
   checkEtcdHealth,
   checkStackedEtcd,
   checkKubeadm,
+  checkAddons,
   checkPolicy,
   checkAvailability,
   checkPods,
