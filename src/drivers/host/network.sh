@@ -56,7 +56,8 @@ busybox_reaches_pod() {
 
 # It may have no TLS, but the refusal of plain HTTP is an answer too.
 busybox_reaches_service() {
-  said=$(beside_canary wget -Y off -T "$patience" -O /dev/null "http:${1#*:}" 2>&1) || true
+  # The -T of some builds of BusyBox crashes.
+  said=$(WAIT=$((2 * patience)) within_wait nsenter -t "$canary_pid" -n -- wget -Y off -O /dev/null "http:${1#*:}" 2>&1) || true
   has_said 'server returned error' || has_said 'saving to'
 }
 
