@@ -103,8 +103,9 @@ export const accessOptions = [
   new Option('--ssh-passphrase-file <file>', 'or the file that does'),
   new Option('--sudo-password-env <name>', "the variable that holds sudo's password"),
   new Option('--sudo-password-file <file>', 'or the file that does'),
-  new Option('--ssh-config <file|none>', 'default: ~/.ssh/config'),
+  new Option('--ssh-config <file|none>', 'default: ~/.ssh/config, then /etc/ssh/ssh_config'),
   new Option('--known-hosts <file>', 'default: ~/.ssh/known_hosts'),
+  new Option('--ssh-login-timeout <duration>', 'how long one login may take (default: 2m)'),
   new Option('--mirror <dir|url>', 'download from here; it holds each official URL as HOST/PATH'),
   checksumsOption(),
 ].map((option) => option.helpGroup('Reaching the cluster:'));

@@ -40,6 +40,7 @@ export interface Given extends Omit<RolloutPolicy, 'soakMs'> {
     passphraseFile?: string;
     config?: string;
     knownHosts?: string;
+    loginTimeout?: number;
   };
   sudo?: { passwordEnv?: string; passwordFile?: string };
   mirror?: string;
@@ -90,6 +91,7 @@ function schemaFor(base: string): z.ZodType<Given> {
       passphraseFile: values.localPath(base),
       config: values.localPathOrNone(base),
       knownHosts: values.localPath(base),
+      loginTimeout: values.durationMs,
     }),
     sudo: section({ passwordEnv: values.variableName, passwordFile: values.localPath(base) }),
     mirror: values.folderOrUrl(base),

@@ -211,6 +211,7 @@ function accessOf(sources: Source[]): Access {
         sshPassphrase: secretSource(ssh?.passphraseEnv, ssh?.passphraseFile),
         sshConfig: ssh?.config,
         knownHosts: ssh?.knownHosts,
+        sshLoginTimeoutMs: ssh?.loginTimeout,
         sudoPassword: secretSource(sudo?.passwordEnv, sudo?.passwordFile),
         mirror,
         checksums,

@@ -40,6 +40,7 @@ export interface SettingFlags {
   sshPassphraseFile?: string;
   sshConfig?: string;
   knownHosts?: string;
+  sshLoginTimeout?: string;
   sudoPasswordEnv?: string;
   sudoPasswordFile?: string;
   mirror?: string;
@@ -95,6 +96,7 @@ function fromFlags(flags: SettingFlags): Source {
     passphraseFile: flags.sshPassphraseFile,
     config: flags.sshConfig,
     knownHosts: flags.knownHosts,
+    loginTimeout: flags.sshLoginTimeout,
   };
   const sudo = { passwordEnv: flags.sudoPasswordEnv, passwordFile: flags.sudoPasswordFile };
   const runtime = {

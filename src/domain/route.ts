@@ -6,14 +6,16 @@ export interface Route {
   port: number;
   user: string;
   /** The only key to offer. It is an error if it cannot serve. */
-  namedKey?: string;
+  namedKey?: KeySource;
   /** Offered first, and passed over if they cannot serve, as ssh does with its IdentityFile. */
-  keyFiles: string[];
+  keyFiles: KeySource[];
   keyFilesOnly: boolean;
   /** In place of SSH_AUTH_SOCK. Empty for no agent. */
   agentSocket?: string;
-  /** Names a way to log in that ssh would try and belay does not, for the error if the login is refused. */
-  unusedLogin?: string;
+  /** Besides any that lies beside a key. */
+  certificates?: KeySource[];
+  /** ConnectTimeout. */
+  connectTimeoutMs?: number;
   family?: 4 | 6;
   /** The address of this machine to connect from. */
   localAddress?: string;
@@ -25,6 +27,34 @@ export interface Route {
   globalKnownHostsFiles?: string[];
   jumpHost?: Route;
   proxy?: ProxyCommand;
+  systemSsh?: SystemSsh;
+}
+
+/** A key or a certificate: the path of its file, or its text. */
+export type KeySource = string | InlineText;
+
+/** As JSON it is a digest of the text. */
+export interface InlineText {
+  /** `cluster.yml:7`, for messages. */
+  readonly where: string;
+  read(): string;
+}
+
+/** What the system's ssh needs, should it make the login. */
+export interface SystemSsh {
+  /** The name under which it looks in ssh_config. */
+  host: string;
+  /** For `-F`: a path or `none`. By default it reads its usual files. */
+  configFile?: string;
+  /** For `-o`. They may hold a secret, so no message shows them. */
+  options: string[];
+  /** Where relative paths start. */
+  folder: string;
+  knownHostsCommand?: string;
+  /** Names an option that only ssh can follow, and that must be followed. */
+  neededFor?: string;
+  /** That option is about the connection itself. */
+  dialsItself?: boolean;
 }
 
 /** A local program whose standard input and output lead to the machine's sshd. */

@@ -199,6 +199,7 @@ export interface Access {
   /** A path, or `none`. */
   sshConfig?: string;
   knownHosts?: string;
+  sshLoginTimeoutMs?: number;
   sudoPassword?: SecretSource;
   /** A folder or URL that holds each official URL as HOST/PATH. */
   mirror?: string;

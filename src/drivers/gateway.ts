@@ -3,6 +3,8 @@ import type { Tunnel } from './shell.ts';
 /** A control-plane machine, as a way to the API server that runs on it. */
 export interface Gateway extends Tunnel {
   name: string;
+  /** Settles once SSH has logged in. Without it, the first use of the gateway logs in. */
+  logIn?(signal: AbortSignal): Promise<unknown>;
   readApiAccess(signal: AbortSignal): Promise<ApiAccess>;
 }
 

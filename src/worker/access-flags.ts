@@ -23,6 +23,7 @@ function flagsOf(access: Access, command: string): string[] {
     ...secretFlag('--ssh-passphrase', access.sshPassphrase),
     ['--ssh-config', access.sshConfig],
     ['--known-hosts', access.knownHosts],
+    ['--ssh-login-timeout', access.sshLoginTimeoutMs && `${access.sshLoginTimeoutMs / 1000}s`],
     ...secretFlag('--sudo-password', access.sudoPassword),
     ['--mirror', access.mirror],
     ['--checksums', access.checksums],

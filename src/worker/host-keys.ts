@@ -1,6 +1,6 @@
 /** Asks each machine of a cluster for its host key. */
 import { createHash } from 'node:crypto';
-import { readInventory } from '../config/inventory/index.ts';
+import { inventoryOf } from '../config/inventory/index.ts';
 import type { Problem } from '../config/problems.ts';
 import { Router } from '../config/ssh/router.ts';
 import { BelayError, expected } from '../domain/errors.ts';
@@ -8,7 +8,7 @@ import { groupedBy } from '../domain/groups.ts';
 import { warningOf } from '../domain/pairing.ts';
 import type { Finding } from '../domain/plan.ts';
 import type { Route } from '../domain/route.ts';
-import { type Access, inventoryPaths } from '../domain/spec.ts';
+import type { Access } from '../domain/spec.ts';
 import type { NodeRef } from '../domain/world.ts';
 import { connectKubernetes } from '../drivers/kubernetes/connect.ts';
 import { type ShownKey, UnknownHostKey } from '../drivers/ssh/host-keys.ts';
@@ -41,9 +41,7 @@ export interface HostKeyScan {
 
 /** To the inventory's hosts, or else to the Linux Nodes that the API lists. */
 export async function routesOf(access: Access): Promise<{ routes: Route[]; warnings: Problem[] }> {
-  const inventory =
-    access.inventory &&
-    (await readInventory(inventoryPaths(access.inventory), access.inventory.workingFolder));
+  const inventory = await inventoryOf(access);
   const router = new Router(access, inventory);
   const machines = inventory?.hosts.map(({ name }) => ({ name, address: name })) ?? (await nodesOf(access));
   return { routes: machines.map((machine) => router.routeTo(machine)), warnings: inventory?.warnings ?? [] };

@@ -8,8 +8,19 @@ export interface Candidate extends Access {
   roles: Role[];
 }
 
-/** Sorts the members, or fails with every flaw in an address, a port or a user. */
-export function settleHosts(candidates: Candidate[]): InventoryHost[] {
+/** What flags give in place of every member's own. */
+export interface Replaced {
+  user?: string;
+  port?: number;
+}
+
+/** Sorts the members, or fails with every flaw in an address, a port or a user that is not replaced. */
+export function settleHosts(members: Candidate[], replaced: Replaced = {}): InventoryHost[] {
+  const candidates = members.map((member) => ({
+    ...member,
+    user: replaced.user ?? member.user,
+    port: replaced.port ?? member.port,
+  }));
   // By place, so that a group's variable is reported once and not for each of its hosts.
   const flaws = new Map<Place, Flaw>();
   for (const { address, port, user } of candidates) {

@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 
 import { expected } from '../../domain/errors.ts';
+import { type Access as ClusterAccess, inventoryPaths } from '../../domain/spec.ts';
 import { absolutePath } from '../paths.ts';
 import { readCluster } from './ansible/cluster.ts';
 import { inventoryFilesIn, isFolder } from './ansible/folders.ts';
@@ -11,6 +12,7 @@ import { addListing } from './ansible/listing.ts';
 import { varsFilesIn } from './ansible/vars-files.ts';
 import { addYaml } from './ansible/yaml.ts';
 import { refuse } from './flaw.ts';
+import type { Replaced } from './hosts.ts';
 import type { Inventory } from './inventory.ts';
 import { INVENTORY_FILE } from './parse.ts';
 import { readRke } from './rke.ts';
@@ -23,13 +25,26 @@ export type { Access, Deferred, Inventory, InventoryHost, Role } from './invento
 export async function readInventory(
   given: string | readonly [string, ...string[]],
   workingFolder = process.cwd(),
+  replaced?: Replaced,
 ): Promise<Inventory> {
   const names = [given].flat();
   if (names.includes('')) refuse(() => '-i', 'is empty', INVENTORY_FILE.remedy);
-  const sources = { paths: names.map((name) => absolutePath(name, workingFolder)), workingFolder };
+  const sources = { paths: names.map((name) => absolutePath(name, workingFolder)), workingFolder, replaced };
   const inventory = await read(sources);
   await refuseStaleIni(sources, inventory);
   return inventory;
+}
+
+/** The one that the settings name, if any. A user or port that they replace need not be readable. */
+export async function inventoryOf({
+  inventory,
+  sshUser,
+  sshPort,
+}: ClusterAccess): Promise<Inventory | undefined> {
+  return (
+    inventory &&
+    readInventory(inventoryPaths(inventory), inventory.workingFolder, { user: sshUser, port: sshPort })
+  );
 }
 
 async function read(sources: Sources): Promise<Inventory> {
@@ -63,7 +78,7 @@ async function readWithoutAnsible(sources: Sources): Promise<Inventory> {
         addListing(graph, source.tree);
         break;
       case 'rke':
-        if (paths.length === 1 && paths[0] === file) return readRke(source.tree);
+        if (paths.length === 1 && paths[0] === file) return readRke(source.tree, sources.replaced);
         refuse(() => file, "is RKE1's cluster.yml, which stands alone", 'Give -i only that file.');
     }
   }

@@ -1,4 +1,5 @@
 import type { RkeSettings } from '../../domain/rke/release.ts';
+import type { KeySource } from '../../domain/route.ts';
 import type { Problem } from '../problems.ts';
 import type { Flaw } from './flaw.ts';
 
@@ -14,8 +15,9 @@ export interface Access {
   address: Deferred<string>;
   port?: Deferred<number>;
   user?: Deferred<string>;
-  /** As written: it may be relative, or start with `~`. */
-  keyFile?: Deferred<string>;
+  /** A path is as written: it may be relative, or start with `~`. */
+  keyFile?: Deferred<KeySource>;
+  certificate?: Deferred<KeySource>;
   /** `ansible_ssh_args`, `ansible_ssh_common_args` and `ansible_ssh_extra_args`, not yet split into words. */
   sshArgs?: Deferred<string>;
   sshCommonArgs?: Deferred<string>;
@@ -38,6 +40,8 @@ export interface Inventory {
   hosts: InventoryHost[];
   /** By a host's name, the names of its groups. */
   groups?: Map<string, string[]>;
+  /** The hosts for which Kubespray installs containerd's static build. */
+  staticContainerd?: Set<string>;
   bastion?: Access;
   /** Where it is a cluster.yml. */
   rke?: RkeSettings;

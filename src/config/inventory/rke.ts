@@ -1,16 +1,18 @@
 /** RKE1's cluster.yml. */
 import { IMAGE_KEYS, IMAGE_NAME, type RkeSettings } from '../../domain/rke/release.ts';
+import type { KeySource } from '../../domain/route.ts';
 import { badInput, quote } from '../problems.ts';
 import { Flaw, refuse } from './flaw.ts';
-import { type Candidate, settleHosts } from './hosts.ts';
-import { type Access, type Inventory, type Role, ROLES } from './inventory.ts';
+import { type Candidate, type Replaced, settleHosts } from './hosts.ts';
+import { InventoryText } from './inline-text.ts';
+import { type Access, type Deferred, type Inventory, type Role, ROLES } from './inventory.ts';
 import { LIMITS } from './limits.ts';
 import type { Tree } from './tree.ts';
 import { readAddress, readHostName, readPath, readPort, readUser, textOf, type Variable } from './values.ts';
 
 const RKE_ROLES: Record<Role, string> = { 'control-plane': 'controlplane', etcd: 'etcd', worker: 'worker' };
 
-export function readRke(cluster: Tree): Inventory {
+export function readRke(cluster: Tree, replaced?: Replaced): Inventory {
   const list = cluster.at('nodes');
   const nodes = list.items('nodes');
   if (nodes.length === 0) refuse(list.place, 'nodes is empty', "List the cluster's machines there.");
@@ -28,7 +30,12 @@ export function readRke(cluster: Tree): Inventory {
     members.set(member.name, member);
   }
   const bastion = accessOf(cluster.at('bastion_host'), cluster);
-  return { hosts: settleHosts([...members.values()]), bastion, rke: settingsOf(cluster), warnings: [] };
+  return {
+    hosts: settleHosts([...members.values()], replaced),
+    bastion,
+    rke: settingsOf(cluster),
+    warnings: [],
+  };
 }
 
 function settingsOf(cluster: Tree): RkeSettings {
@@ -73,20 +80,23 @@ function accessOf(machine: Tree, cluster: Tree): Access | undefined {
     address,
     port: readPort(field(machine, 'port')),
     user: readUser(field(machine, 'user')),
-    keyFile: usesAgent
-      ? undefined
-      : (inlineKeyFlaw(machine.at('ssh_key')) ??
-        readPath(field(machine, 'ssh_key_path')) ??
-        readPath(field(cluster, 'ssh_key_path'))),
+    keyFile: usesAgent ? undefined : sourceOf('ssh_key', machine, cluster),
+    certificate: usesAgent ? undefined : sourceOf('ssh_cert', machine, cluster),
   };
 }
 
-/** RKE prefers it to `ssh_key_path`, so that path may name a key that the machine does not take. */
-function inlineKeyFlaw({ isEmpty, place }: Tree): Flaw | undefined {
-  if (isEmpty) return undefined;
-  const remedy =
-    'Save the key to a file, and name that with --ssh-key, or with ssh_key_path in place of ssh_key.';
-  return new Flaw(place, 'ssh_key holds the key itself, and belay reads keys only from files', remedy);
+/** As in RKE, the text itself beats a path. */
+function sourceOf(
+  name: 'ssh_key' | 'ssh_cert',
+  machine: Tree,
+  cluster: Tree,
+): Deferred<KeySource> | undefined {
+  const { value, place } = machine.at(name);
+  const text = textOf(value)?.trim();
+  if (text === undefined)
+    return new Flaw(place, `${name} is not text`, `Write it under ${name}: |, or use ${name}_path.`);
+  if (text !== '') return new InventoryText(text, place);
+  return readPath(field(machine, `${name}_path`)) ?? readPath(field(cluster, `${name}_path`));
 }
 
 function rolesOf(list: Tree): Role[] {

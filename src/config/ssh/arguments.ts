@@ -3,6 +3,8 @@ import { type Keyword, optionOf, refuseAt, type SshOption, statementOf, wordsOf 
 
 export interface SshArguments {
   options: SshOption[];
+  /** The options that only the system's ssh reads, as it takes them after `-o`. */
+  others: string[];
   /** What `-F` names, as written. */
   configFile?: string;
 }
@@ -18,12 +20,14 @@ const SHORT_FORMS: Record<string, Keyword | undefined> = {
   p: 'port',
 };
 
+const OTHER_SHORT_FORMS: Record<string, string | undefined> = { c: 'ciphers', m: 'macs' };
+
 /** Switches, then perhaps a letter that takes a value, and that value if it is in the same word. */
 const FLAGS = /^-([46AaCfGgKkMNnqsTtVvXxYy]*)(?:([BbcDEeFIiJLlmOoPpQRSWw])(.*))?$/s;
 
 export function readSshArguments(text: string, where: string): SshArguments {
   const words = wordsOf(text, where).reverse();
-  const result: SshArguments = { options: [] };
+  const result: SshArguments = { options: [], others: [] };
   for (let word = words.pop(); word !== undefined; word = words.pop()) {
     const [, switches = '', letter, attached] =
       FLAGS.exec(word) ??
@@ -31,6 +35,7 @@ export function readSshArguments(text: string, where: string): SshArguments {
     const family = /[46]/.exec(switches)?.[0];
     if (family)
       result.options.push({ keyword: 'addressfamily', values: [family === '4' ? 'inet' : 'inet6'], where });
+    if (switches.includes('K')) result.others.push('gssapiauthentication=yes');
     if (letter === undefined) continue;
     const value = attached || words.pop() || refuseAt(where, `-${letter} has no value`, 'Give it one.');
 
@@ -40,6 +45,9 @@ export function readSshArguments(text: string, where: string): SshArguments {
     const statement = letter === 'o' ? statementOf(value, where) : undefined;
     const option = statement && optionOf(statement);
     if (option) result.options.push(option);
+    else if (statement) result.others.push(`${statement.keyword}=${statement.rest}`);
+    const other = OTHER_SHORT_FORMS[letter];
+    if (other) result.others.push(`${other}=${value}`);
   }
   return result;
 }

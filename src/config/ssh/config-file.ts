@@ -1,7 +1,7 @@
 /** Reads ssh_config. The package ssh-config has no Include and no line numbers, and rewrites a ProxyCommand. */
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { homedir, userInfo } from 'node:os';
+import { dirname, join } from 'node:path';
 
 import { absolutePath } from '../paths.ts';
 import { type FileKind, readTextFile } from '../text-file.ts';
@@ -29,6 +29,7 @@ type LateInclude = (tokens: Tokens) => Block[];
 
 export const HOST_LINE = 'Host';
 
+const SYSTEM_FILE = '/etc/ssh/ssh_config';
 const SSH_CONFIG: FileKind = { maxMiB: 4, remedy: 'Give --ssh-config a file that you can read, or none.' };
 /** As in OpenSSH. It also ends a file that includes itself. */
 const MAX_INCLUDE_DEPTH = 16;
@@ -36,14 +37,42 @@ const MAX_INCLUDE_DEPTH = 16;
 const MAX_INCLUDED_FILES = 10_000;
 const TAKE_NO_PATTERNS = ['all', 'canonical', 'final'];
 
-/** With no path, ~/.ssh/config if there is one. */
-export function readSshConfig(path: string | undefined): Block {
-  const usual = join(homedir(), '.ssh', 'config');
-  const isAbsent = path === 'none' || (path === undefined && !existsSync(usual));
-  return isAbsent ? { criteria: [], content: [] } : readFile(path ?? usual, 0, { files: 0 });
+/** One file with all that it includes. */
+interface Reading {
+  /** Where the relative path of an Include starts. */
+  folder: string;
+  includedFiles: number;
 }
 
-function readFile(path: string, depth: number, included: { files: number }): Block {
+/** With no path, ~/.ssh/config and then the system's file, as far as they exist. */
+export function readSshConfig(path: string | undefined, systemFile = SYSTEM_FILE): Block {
+  const read = (file: string, folder: string): Block => readFile(file, 0, { folder, includedFiles: 0 });
+  if (path === 'none') return { criteria: [], content: [] };
+  if (path !== undefined) return read(path, dirname(usersFile()));
+  const files = [usersFile(), systemFile].filter((file) => existsSync(file));
+  return { criteria: [], content: files.map((file) => read(file, dirname(file))) };
+}
+
+/** What the system's ssh must be told, to read the same file. It takes the home folder from /etc/passwd, not HOME. */
+export function configFileForSsh(path: string | undefined): string | undefined {
+  if (path !== undefined || homedir() === accountHome()) return path;
+  return [usersFile(), SYSTEM_FILE].find((file) => existsSync(file)) ?? 'none';
+}
+
+function usersFile(): string {
+  return join(homedir(), '.ssh', 'config');
+}
+
+function accountHome(): string | undefined {
+  try {
+    return userInfo().homedir;
+  } catch {
+    // A container may run under a uid that has no account.
+    return undefined;
+  }
+}
+
+function readFile(path: string, depth: number, reading: Reading): Block {
   const file: Block = { criteria: [], content: [] };
   let block = file;
   for (const [index, line] of readTextFile(path, SSH_CONFIG).split('\n').entries()) {
@@ -53,7 +82,7 @@ function readFile(path: string, depth: number, included: { files: number }): Blo
       block = { criteria: criteriaOf(statement), content: [] };
       file.content.push(block);
     } else if (statement.keyword === 'include') {
-      block.content.push(...includedBy(statement, depth + 1, included));
+      block.content.push(...includedBy(statement, depth + 1, reading));
     } else {
       const option = optionOf(statement);
       if (option) block.content.push(option);
@@ -78,22 +107,22 @@ function criteriaOf(statement: Statement): Criterion[] {
   return criteria;
 }
 
-function includedBy(statement: Statement, depth: number, included: { files: number }): Block['content'] {
+function includedBy(statement: Statement, depth: number, reading: Reading): Block['content'] {
   const { where } = statement;
   if (depth > MAX_INCLUDE_DEPTH) {
     const cause = `Include nests more than ${MAX_INCLUDE_DEPTH} files deep`;
     refuseAt(where, cause, 'Check that no file includes itself.');
   }
   const read = (pattern: string): Block[] =>
-    filesMatching(absolutePath(pattern, join(homedir(), '.ssh'))).map((path) => {
-      if (++included.files > MAX_INCLUDED_FILES) {
+    filesMatching(absolutePath(pattern, reading.folder)).map((path) => {
+      if (++reading.includedFiles > MAX_INCLUDED_FILES) {
         refuseAt(
           where,
           `Include reads more than ${MAX_INCLUDED_FILES} files in all`,
           'Include each file once.',
         );
       }
-      return readFile(path, depth, included);
+      return readFile(path, depth, reading);
     });
 
   return valuesOf(statement).flatMap((pattern): Block['content'] => {

@@ -2,18 +2,22 @@ import { isIP } from 'node:net';
 
 import { matchHostPatterns } from '../../domain/host-patterns.ts';
 import { quote } from '../problems.ts';
+import { canonicalName } from './canonical-name.ts';
 import { type Block, type Criterion, HOST_LINE } from './config-file.ts';
 import { succeeds } from './match-exec.ts';
-import { JUMP, type Keyword, refuseAt, type SshOption } from './options.ts';
+import { JUMP, type Keyword, refuseAt, spelledOut, type SshOption } from './options.ts';
 import { isOnNetwork, sshVersion } from './this-machine.ts';
 import { localTokens, localUser, shellLine, type Tokens, withConnectionHash } from './tokens.ts';
 
 export interface Surroundings {
   config: Block;
+  /** Where that came from, for the system's ssh. */
+  configFile?: string;
   /** Where relative paths start. */
   folder: string;
   /** Whether each criterion holds that asks about this machine. Thousands of nodes may share one. */
   answers: Map<string, boolean>;
+  canonicalNames: Map<string, string>;
 }
 
 /** The options that apply to one machine, strongest first. As in ssh, the first of a kind counts. */
@@ -21,23 +25,35 @@ export class HostOptions {
   readonly #options: Set<SshOption>;
   readonly #surroundings: Surroundings;
   readonly #names: readonly [string, ...string[]];
-  /** ssh decides on a canonical name before its final pass. */
-  readonly #hadProxy: boolean;
+  /** The name for which ssh_config has a `Host` line that the other names do not match. */
+  #ownName: string | undefined;
   #wantsFinalPass = false;
   /** Set for the final pass, in which `Host` lines match this. */
   #finalName: string | undefined;
 
-  /** `given` beats the file. A `Host` line may match any of `names`; the first is the one to dial. */
-  constructor(surroundings: Surroundings, names: readonly [string, ...string[]], given: SshOption[]) {
+  /**
+   * `given` beats the file. A `Host` line may match any of `names`; the first is the one to dial. `way` is for a
+   * caller that will dial it, and so needs its canonical name.
+   */
+  constructor(
+    surroundings: Surroundings,
+    names: readonly [string, ...string[]],
+    given: SshOption[],
+    way?: { hasJumpHost: boolean },
+  ) {
     this.#options = new Set(given);
     this.#surroundings = surroundings;
     this.#names = names;
     this.#apply(surroundings.config);
-    this.#hadProxy = this.proxy !== undefined;
     if (this.#wantsFinalPass || this.isOn('canonicalizehostname')) {
-      this.#finalName = this.hostName;
+      this.#finalName = way && this.#triesDomains(way.hasJumpHost) ? this.#canonicalName() : this.hostName;
       this.#apply(surroundings.config);
     }
+  }
+
+  /** The one name to give the system's ssh, so that it finds the machine's lines. */
+  get nameForSsh(): string {
+    return this.#ownName ?? this.#names[0];
   }
 
   first(...keywords: Keyword[]): SshOption | undefined {
@@ -68,20 +84,6 @@ export class HostOptions {
     return option?.values[0].toLowerCase() === 'none' ? undefined : option;
   }
 
-  /** Whether ssh would try the name under each of CanonicalDomains. */
-  triesDomains(hasJumpHost: boolean): boolean {
-    const name = this.hostName;
-    const isAlways = this.value('canonicalizehostname')?.toLowerCase() === 'always';
-    return (
-      this.isOn('canonicalizehostname') &&
-      (isAlways || !(hasJumpHost || this.#hadProxy)) &&
-      (this.value('canonicaldomains') ?? 'none').toLowerCase() !== 'none' &&
-      isIP(name) === 0 &&
-      !name.endsWith('.') &&
-      name.split('.').length - 1 <= Number(this.value('canonicalizemaxdots') ?? 1)
-    );
-  }
-
   tokensFor(user: string): Tokens {
     const [name] = this.#names;
     const alias = this.value('hostkeyalias') ?? name;
@@ -95,8 +97,39 @@ export class HostOptions {
     return this.value('user') ?? localUser();
   }
 
+  /** Whether ssh would try the name under each of CanonicalDomains. */
+  #triesDomains(hasJumpHost: boolean): boolean {
+    const name = this.hostName;
+    const isAlways = this.value('canonicalizehostname')?.toLowerCase() === 'always';
+    return (
+      this.isOn('canonicalizehostname') &&
+      (isAlways || !(hasJumpHost || this.proxy)) &&
+      (this.value('canonicaldomains') ?? 'none').toLowerCase() !== 'none' &&
+      isIP(name) === 0 &&
+      !name.endsWith('.') &&
+      name.split('.').length - 1 <= Number(this.value('canonicalizemaxdots') ?? 1)
+    );
+  }
+
+  #canonicalName(): string {
+    const { canonicalNames } = this.#surroundings;
+    const options = CANONICAL_OPTIONS.flatMap((keyword) => this.first(keyword) ?? []);
+    const given = options.map(spelledOut);
+    const question = [this.hostName, ...given].join(' ');
+    const name = canonicalNames.get(question) ?? canonicalName(this.hostName, given, options[0]?.where ?? '');
+    canonicalNames.set(question, name);
+    return name;
+  }
+
+  #noteOwnName({ subject, patterns }: Criterion): void {
+    if (subject !== HOST_LINE || this.#names.length === 1) return;
+    const matching = this.#names.filter((name) => matchHostPatterns(patterns, [name]) !== undefined);
+    if (matching.length === 1) this.#ownName ??= matching[0];
+  }
+
   #apply({ criteria, content }: Block): void {
     this.#wantsFinalPass ||= criteria.some(({ subject, negated }) => subject === 'final' && !negated);
+    criteria.forEach((criterion) => this.#noteOwnName(criterion));
     // A block with nothing that belay follows needs no command run, and no criterion understood.
     if (content.length === 0) return;
     const costly = criteria.filter(({ subject }) => !PLAIN_SUBJECTS.includes(subject));
@@ -166,6 +199,13 @@ export class HostOptions {
     return answer;
   }
 }
+
+const CANONICAL_OPTIONS: Keyword[] = [
+  'canonicaldomains',
+  'canonicalizemaxdots',
+  'canonicalizefallbacklocal',
+  'canonicalizepermittedcnames',
+];
 
 const PLAIN_SUBJECTS = [
   ...[HOST_LINE, 'all', 'final', 'canonical', 'originalhost', 'host', 'user', 'localuser'],

@@ -1,4 +1,4 @@
-/** The options of ssh that say where and as whom to log in, and whom to trust. All others are passed over. */
+/** The options of ssh that say where and as whom to log in, and whom to trust. All others are left to the system's ssh. */
 import { split } from 'shlex';
 
 import { badInput, quote } from '../problems.ts';
@@ -18,20 +18,31 @@ const KEYWORDS = [
   'addressfamily',
   'bindaddress',
   'tag',
-  // belay cannot follow these. They are read so that it can say so.
+  'connecttimeout',
+  'certificatefile',
+  // The system's ssh follows these.
   'bindinterface',
   'canonicalizehostname',
   'canonicaldomains',
   'canonicalizemaxdots',
+  'canonicalizefallbacklocal',
+  'canonicalizepermittedcnames',
+  'knownhostscommand',
   'proxyusefdpass',
   'revokedhostkeys',
-  'certificatefile',
   'pkcs11provider',
 ] as const;
 
 /** They shape ssh_config, and are no options. */
 const STRUCTURE = ['host', 'match', 'include'];
-const TAKE_SEVERAL: Keyword[] = ['userknownhostsfile', 'globalknownhostsfile', 'canonicaldomains'];
+const TAKE_SEVERAL: Keyword[] = [
+  'userknownhostsfile',
+  'globalknownhostsfile',
+  'canonicaldomains',
+  'canonicalizepermittedcnames',
+  'revokedhostkeys',
+];
+const COMMANDS: Keyword[] = ['proxycommand', 'knownhostscommand'];
 const SWITCH = ['yes', 'no', 'true', 'false'];
 const CHOICES: Partial<Record<Keyword, string[]>> = {
   identitiesonly: SWITCH,
@@ -48,7 +59,7 @@ export type Keyword = (typeof KEYWORDS)[number];
 
 export interface SshOption {
   keyword: Keyword;
-  /** A ProxyCommand is one value, as its quotes are for the shell. */
+  /** A command is one value, as its quotes are for the shell. */
   values: [string, ...string[]];
   /** `config:7`, for messages. */
   where: string;
@@ -75,7 +86,7 @@ export function optionOf(statement: Statement): SshOption | undefined {
     refuseMisspelling(statement);
     return undefined;
   }
-  const values: SshOption['values'] = keyword === 'proxycommand' && rest ? [rest] : valuesOf(statement);
+  const values: SshOption['values'] = COMMANDS.includes(keyword) && rest ? [rest] : valuesOf(statement);
   if (values.length > 1 && !TAKE_SEVERAL.includes(keyword)) {
     refuseAt(where, `${keyword} has more than one value`, 'Give it one, in quotes if it has spaces.');
   }
@@ -130,6 +141,11 @@ export function valuesOf({ keyword, rest, where }: Statement): [string, ...strin
   return first
     ? [first, ...others]
     : refuseAt(where, `${keyword} has no value`, 'Give it one, or remove it.');
+}
+
+/** As ssh takes it after `-o`. */
+export function spelledOut({ keyword, values }: SshOption): string {
+  return `${keyword}=${values.map((value) => `"${value.replace(/["\\]/g, '\\$&')}"`).join(' ')}`;
 }
 
 export function wordsOf(text: string, where: string): string[] {

@@ -1,8 +1,8 @@
 /** Turns ssh's options for one machine into the way there. */
-import type { Route } from '../../domain/route.ts';
+import type { KeySource, Route, SystemSsh } from '../../domain/route.ts';
 import { absolutePath } from '../paths.ts';
 import { HostOptions, type Surroundings } from './look-up.ts';
-import { JUMP, type Keyword, refuseAt, type SshOption } from './options.ts';
+import { JUMP, type Keyword, refuseAt, spelledOut, type SshOption } from './options.ts';
 import { expand, expandPath, localUser, shellLine } from './tokens.ts';
 
 export interface Destination {
@@ -10,23 +10,26 @@ export interface Destination {
   names: readonly [string, ...string[]];
   /** Stronger than the file. */
   given: SshOption[];
+  /** More for `-o`, which only the system's ssh reads. */
+  others?: string[];
   defaultUser: string;
-  namedKey?: string;
+  namedKey?: KeySource;
   /** Offered after its own. A jump host gets the key of the machine behind it. */
-  spareKeys?: string[];
+  spareKeys?: KeySource[];
+  certificates?: KeySource[];
   /** Stronger than a ProxyJump or ProxyCommand of the file, but not than one of `given`. */
   jumpHost?: Route;
 }
 
 const MAX_JUMPS = 8;
+const SECONDS_IN: Record<string, number> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
+const LONGEST_CONNECT_SECONDS = 86_400;
 const FAMILIES: Record<string, Route['family']> = { inet: 4, inet6: 6 };
 
 export function routeTo(destination: Destination, surroundings: Surroundings, jumps = 0): Route {
-  const { names, given, namedKey, spareKeys = [] } = destination;
-  const options = new HostOptions(surroundings, names, given);
-  const stated = options.first('proxyjump', 'proxycommand');
-  const givenJumpHost = stated && given.includes(stated) ? undefined : destination.jumpHost;
-  refuseUnfollowed(options, givenJumpHost !== undefined);
+  const { names, given, namedKey, spareKeys = [], certificates = [] } = destination;
+  const givenJumpHost = given.some(isProxyOption) ? undefined : destination.jumpHost;
+  const options = new HostOptions(surroundings, names, given, { hasJumpHost: givenJumpHost !== undefined });
   const login = {
     address: options.hostName,
     port: portOf(options.first('port')),
@@ -40,7 +43,6 @@ export function routeTo(destination: Destination, surroundings: Surroundings, ju
   const knownHostsFiles = options.all('userknownhostsfile').slice(0, 1).flatMap(pathsIn);
   const globalFiles = options.first('globalknownhostsfile');
   const agent = options.first('identityagent');
-  const unused = options.first('certificatefile', 'pkcs11provider');
 
   const route: Route = {
     name: names.at(-1) ?? names[0],
@@ -49,12 +51,14 @@ export function routeTo(destination: Destination, surroundings: Surroundings, ju
     keyFiles: [...options.all('identityfile').flatMap(pathsIn), ...spareKeys],
     keyFilesOnly: options.isOn('identitiesonly'),
     agentSocket: agent && agentSocketOf(agent, pathsIn),
-    unusedLogin: unused && `${unused.where}: belay does not use ${unused.keyword}`,
+    certificates: [...certificates, ...options.all('certificatefile').flatMap(pathsIn)],
+    connectTimeoutMs: connectTimeoutMsOf(options.first('connecttimeout')),
     family: FAMILIES[options.value('addressfamily')?.toLowerCase() ?? ''],
     localAddress: options.value('bindaddress'),
     hostKeyAlias: options.value('hostkeyalias'),
     knownHostsFiles: knownHostsFiles.length > 0 ? knownHostsFiles : undefined,
     globalKnownHostsFiles: globalFiles && pathsIn(globalFiles),
+    systemSsh: systemSshOf(options, destination, surroundings, givenJumpHost !== undefined),
   };
 
   if (givenJumpHost) return { ...route, jumpHost: givenJumpHost };
@@ -77,6 +81,7 @@ export function routeTo(destination: Destination, surroundings: Surroundings, ju
     const next = {
       ...hopOf(hop, proxy.where),
       spareKeys: namedKey ? [namedKey] : spareKeys,
+      certificates,
       jumpHost: previous,
     };
     return routeTo(next, surroundings, jumps + hops.length);
@@ -84,23 +89,53 @@ export function routeTo(destination: Destination, surroundings: Surroundings, ju
   return { ...route, jumpHost };
 }
 
-/** Without these, belay would reach another machine, or take another way, or trust more keys than ssh does. */
-function refuseUnfollowed(options: HostOptions, hasJumpHost: boolean): void {
-  const matters: [Keyword, boolean][] = [
-    ['canonicalizehostname', options.triesDomains(hasJumpHost)],
-    [
-      'proxyusefdpass',
-      options.isOn('proxyusefdpass') && !hasJumpHost && options.proxy?.keyword === 'proxycommand',
-    ],
-    ['bindinterface', !hasJumpHost && !options.proxy],
-    ['revokedhostkeys', options.value('revokedhostkeys') !== 'none'],
-  ];
-  for (const [keyword, applies] of matters) {
-    const option = applies && options.first(keyword);
-    const remedy = "Take it out for the cluster's machines, or give --ssh-config a file without it.";
-    if (option)
-      refuseAt(option.where, `belay cannot follow ${keyword}, which applies to ${options.hostName}`, remedy);
+export function isProxyOption({ keyword }: SshOption): boolean {
+  return keyword === 'proxyjump' || keyword === 'proxycommand';
+}
+
+function systemSshOf(
+  options: HostOptions,
+  { others = [] }: Destination,
+  surroundings: Surroundings,
+  hasJumpHost: boolean,
+): SystemSsh {
+  const stated = (keyword: Keyword): SshOption | undefined =>
+    options.value(keyword)?.toLowerCase() === 'none' ? undefined : options.first(keyword);
+  const passesDescriptor = options.isOn('proxyusefdpass') && options.proxy?.keyword === 'proxycommand';
+  const ownWay = options.proxy
+    ? passesDescriptor
+      ? stated('proxyusefdpass')
+      : undefined
+    : stated('bindinterface');
+  const dialling = hasJumpHost ? undefined : ownWay;
+  // Without these, ssh2 would take another way, or trust more keys than ssh does.
+  const needed = dialling ?? stated('revokedhostkeys');
+  const followed = (['bindinterface', 'revokedhostkeys', 'pkcs11provider'] as const).flatMap(
+    (keyword) => stated(keyword) ?? [],
+  );
+  return {
+    host: options.nameForSsh,
+    configFile: surroundings.configFile,
+    options: [...followed.map(spelledOut), ...others],
+    folder: surroundings.folder,
+    knownHostsCommand: stated('knownhostscommand')?.values[0],
+    neededFor: needed && `${needed.keyword} at ${needed.where}`,
+    dialsItself: dialling !== undefined,
+  };
+}
+
+/** In ssh's format of time, such as `90` or `1m30s`. */
+function connectTimeoutMsOf(option: SshOption | undefined): number | undefined {
+  const text = option?.values[0].toLowerCase() ?? 'none';
+  if (!option || text === 'none') return undefined;
+  if (!/^(\d+(\.\d+)?[smhdw])*(\d+(\.\d+)?)?$/.test(text)) {
+    refuseAt(option.where, 'connecttimeout is no length of time', 'Give it in seconds.');
   }
+  const seconds = [...text.matchAll(/([\d.]+)([a-z]?)/g)].reduce(
+    (sum, [, count, unit = '']) => sum + Number(count) * (SECONDS_IN[unit] ?? 1),
+    0,
+  );
+  return Math.min(seconds, LONGEST_CONNECT_SECONDS) * 1000;
 }
 
 function agentSocketOf(option: SshOption, pathsIn: (option: SshOption) => string[]): string {

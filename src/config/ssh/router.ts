@@ -1,15 +1,15 @@
 import { BelayError } from '../../domain/errors.ts';
-import type { Route } from '../../domain/route.ts';
+import type { KeySource, Route } from '../../domain/route.ts';
 import type { Access } from '../../domain/spec.ts';
 import type { NodeRef } from '../../domain/world.ts';
 import { type Access as Login, type Deferred, Flaw, type Inventory } from '../inventory/index.ts';
 import { absolutePath } from '../paths.ts';
 import { badInput } from '../problems.ts';
 import { readSshArguments, type SshArguments } from './arguments.ts';
-import { type Block, readSshConfig } from './config-file.ts';
+import { configFileForSsh, readSshConfig } from './config-file.ts';
 import { HostOptions, type Surroundings } from './look-up.ts';
 import type { SshOption } from './options.ts';
-import { type Destination, loginOptions, routeTo } from './route.ts';
+import { type Destination, isProxyOption, loginOptions, routeTo } from './route.ts';
 
 /** Never the local user: the worker may run under any account. */
 const DEFAULT_USER = 'root';
@@ -19,7 +19,8 @@ export class Router {
   readonly #access: Access;
   readonly #flags: SshOption[];
   readonly #folder: string;
-  readonly #configs = new Map<string | undefined, Block>();
+  readonly #configs = new Map<string | undefined, Surroundings>();
+  readonly #canonicalNames = new Map<string, string>();
   readonly #answers = new Map<string, boolean>();
   readonly #listed: Map<string, Route> | undefined;
 
@@ -54,11 +55,9 @@ export class Router {
 
   #toHost(host: Inventory['hosts'][number], bastion: Login | undefined): Route {
     const [destination, surroundings] = this.#read(host.name, host, this.#flags);
-    destination.namedKey = this.#access.sshKey ?? this.#pathOf(host.keyFile);
+    destination.namedKey = this.#access.sshKey ?? this.#sourceOf(host.keyFile);
     // A proxy of its own beats the bastion. One for `all` is in the bastion's variables too, where it leads in a circle.
-    const hasProxy = destination.given.some(
-      ({ keyword }) => keyword === 'proxyjump' || keyword === 'proxycommand',
-    );
+    const hasProxy = destination.given.some(isProxyOption);
     if (!bastion || hasProxy) return { ...routeTo(destination, surroundings), name: host.name };
 
     const [toBastion, atBastion] = this.#read('bastion', bastion, []);
@@ -68,7 +67,8 @@ export class Router {
         ...toBastion,
         defaultUser:
           new HostOptions(surroundings, destination.names, destination.given).value('user') ?? DEFAULT_USER,
-        spareKeys: [this.#pathOf(ownKey), destination.namedKey].filter((path) => path !== undefined),
+        spareKeys: [this.#sourceOf(ownKey), destination.namedKey].filter((key) => key !== undefined),
+        certificates: [toBastion, destination].flatMap(({ certificates = [] }) => certificates),
       },
       atBastion,
     );
@@ -89,21 +89,34 @@ export class Router {
         names: [settled(login.address)],
         // In the order in which Ansible hands them to ssh.
         given: [...flags, ...base.options, ...stated, ...common.options, ...extra.options],
+        others: [base, common, extra].flatMap(({ others }) => others),
+        certificates: [this.#sourceOf(login.certificate) ?? []].flat(),
         defaultUser: DEFAULT_USER,
       },
-      this.#surroundings(configFile === 'none' ? configFile : this.#pathOf(configFile)),
+      this.#surroundings(
+        configFile === undefined || configFile === 'none'
+          ? configFile
+          : absolutePath(configFile, this.#folder),
+      ),
     ];
   }
 
   #surroundings(configOfHost?: string): Surroundings {
     const path = this.#access.sshConfig ?? configOfHost;
-    const config = this.#configs.get(path) ?? readSshConfig(path);
-    this.#configs.set(path, config);
-    return { config, folder: this.#folder, answers: this.#answers };
+    const surroundings = this.#configs.get(path) ?? {
+      config: readSshConfig(path),
+      configFile: configFileForSsh(path),
+      folder: this.#folder,
+      answers: this.#answers,
+      canonicalNames: this.#canonicalNames,
+    };
+    this.#configs.set(path, surroundings);
+    return surroundings;
   }
 
-  #pathOf(path: Deferred<string> | undefined): string | undefined {
-    return path === undefined ? undefined : absolutePath(settled(path), this.#folder);
+  #sourceOf(stated: Deferred<KeySource> | undefined): KeySource | undefined {
+    const source = settled(stated);
+    return typeof source === 'string' ? absolutePath(source, this.#folder) : source;
   }
 }
 

@@ -5,12 +5,16 @@ import { probeUrl } from './control-planes/static-pods.ts';
 import { Remote } from './remote.ts';
 import { decoded } from './shapes.ts';
 
+/** Counts from the end of the login. */
+const LOGIN_PROOF_TIMEOUT_MS = 30_000;
+
 const API_ACCESS = z.object({ kubeconfig: decoded, manifest: decoded });
 
 export function gatewayOver(name: string, node: Shell & Tunnel): Gateway {
   return {
     name,
     connect: (host, port, signal) => node.connect(host, port, signal),
+    logIn: (signal) => node.run(['true'], { signal, idleTimeoutMs: LOGIN_PROOF_TIMEOUT_MS }),
     async readApiAccess(signal) {
       const remote = new Remote(node, signal);
       const { kubeconfig, manifest } = await remote.ask(['read_api_access'], API_ACCESS);

@@ -88,7 +88,7 @@ export class Connection {
   }
 
   async #ask(...argv: string[]): Promise<string[]> {
-    const options = { signal: this.link.lost, idleTimeoutMs: this.#limits.firstCommandTimeoutMs };
+    const options = { signal: this.link.lost, idleTimeoutMs: this.#limits.loginTimeoutMs };
     const { exitCode, stdout, stderr } = await this.#session(argv, options);
     if (exitCode !== 0) throw launchRefused(this.link.route, this.#privilege, stderr);
     return stdout.trim().split('\n');

@@ -38,7 +38,7 @@ export async function openDoorway(link: Link, limits: SshLimits): Promise<string
     maxCapturedBytes: limits.maxCapturedBytes,
   }).run();
 
-  const deadline = AbortSignal.timeout(limits.firstCommandTimeoutMs);
+  const deadline = AbortSignal.timeout(limits.doorwayTimeoutMs);
   const first = await abortable(deadline, Promise.race([opened, session])).catch((error: unknown) => {
     throw deadline.aborted ? dockerIsDown(link) : error;
   });

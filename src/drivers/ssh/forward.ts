@@ -1,9 +1,9 @@
 import type { Duplex } from 'node:stream';
-import type { ClientCallback, ClientChannel } from 'ssh2';
 import { BelayError, messageOf } from '../../domain/errors.ts';
 import type { Endpoint } from '../shell.ts';
 import { abortable } from '../abortable.ts';
 import { joined } from './carriers.ts';
+import type { Channel } from './client.ts';
 import { labelOf } from './labels.ts';
 import type { Link } from './link.ts';
 
@@ -14,13 +14,9 @@ const ADMINISTRATIVELY_PROHIBITED = 1;
 export async function forward(link: Link, endpoint: Endpoint, signal: AbortSignal): Promise<Duplex> {
   link.lost.throwIfAborted();
   const release = link.hold();
-  const opening = new Promise<ClientChannel>((resolve, reject) => {
-    const settle: ClientCallback = (error, opened) => (error ? reject(error) : resolve(opened));
-    if ('socket' in endpoint) link.client.openssh_forwardOutStreamLocal(endpoint.socket, settle);
-    else link.client.forwardOut('127.0.0.1', 0, endpoint.host, endpoint.port, settle);
-  });
+  const opening = link.open((channels) => channels.connect(endpoint));
 
-  let channel: ClientChannel;
+  let channel: Channel;
   try {
     channel = await abortable(AbortSignal.any([signal, link.lost]), opening);
   } catch (error) {

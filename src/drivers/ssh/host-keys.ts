@@ -2,6 +2,7 @@ import type { ServerHostKeyAlgorithm } from 'ssh2';
 import { BelayError } from '../../domain/errors.ts';
 import { groupedBy } from '../../domain/groups.ts';
 import type { Route } from '../../domain/route.ts';
+import { authoritiesFor, type HostTrust, trustsFor } from './host-trust.ts';
 import { KnownHostsFiles } from './known-hosts-files.ts';
 import {
   findKnownKeys,
@@ -87,6 +88,23 @@ export class HostKeys {
     };
   }
 
+  /** For the system's ssh, in the order in which to try them. */
+  trustsFor(route: Route): [HostTrust, ...HostTrust[]] {
+    return trustsFor(this.#files.filesOf(route), route, this.#commandOf(route));
+  }
+
+  /** Whether a certificate or a command may vouch for a key that known_hosts does not list. */
+  hasOtherTrust(route: Route): boolean {
+    return (
+      this.#commandOf(route) !== undefined || authoritiesFor(this.#files.filesOf(route), route).length > 0
+    );
+  }
+
+  hasOnlyAuthority(route: Route): boolean {
+    const files = this.#files.filesOf(route);
+    return authoritiesFor(files, route).length > 0 && findKnownKeys(files, route, 'all').trusted.length === 0;
+  }
+
   /** Adds these very keys, or none: it throws if known_hosts has come to contradict one since it was shown. */
   add(keys: ShownKey[]): void {
     const missing = keys.filter(({ route, key }) => {
@@ -98,6 +116,10 @@ export class HostKeys {
       const lines = own.map(({ route, key }) => `${spellHost(route)} ${formatPublicKey(key)}`);
       this.#files.append(file, lines);
     }
+  }
+
+  #commandOf(route: Route): string | undefined {
+    return this.#files.isNamed ? undefined : route.systemSsh?.knownHostsCommand;
   }
 
   #objectionTo(shown: ShownKey, known: KnownKeys): BelayError | undefined {
@@ -123,9 +145,9 @@ export class HostKeys {
           `and only then run: ${forget} && ${this.#acceptCommand}`,
       );
     }
-    const [authority] = known.authorities;
+    const [authority] = authoritiesFor(this.#files.filesOf(route), route);
     const verdict = authority
-      ? `is covered only by @cert-authority at ${placeOf(authority)}, and belay does not support host certificates`
+      ? `is not in ${file}, and no certificate from the authority at ${placeOf(authority)} was accepted for it`
       : `is not in ${file}`;
     const remedy = `to check and add all unknown host keys, run: ${this.#acceptCommand}`;
     return new UnknownHostKey(shown, `${subject} ${verdict}`, remedy);

@@ -1,17 +1,33 @@
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { BaseAgent, ParsedKey } from 'ssh2';
 import { BelayError } from '../../domain/errors.ts';
-import type { Route } from '../../domain/route.ts';
+import type { KeySource, Route } from '../../domain/route.ts';
 import { agentMayHold, SingleKeyAgent } from './agent.ts';
-import { readKeyFile, type KeyFile } from './key-file.ts';
+import { readKeyFile, type KeyFile, textOf } from './key-file.ts';
+import type { PublicKey } from './public-key.ts';
 import { quote } from './quote.ts';
+
+export const INLINE_KEY = "the inventory's ssh_key";
 
 /** One way to log in, with a label that is safe to show. */
 export interface Identity {
   label: string;
   method: { type: 'publickey'; key: ParsedKey } | { type: 'agent'; agent: BaseAgent | string };
+}
+
+/** What the system's ssh is given to log in with. */
+export interface Offer {
+  keyFiles: string[];
+  /** Keys that are in no file, and must reach none. */
+  inlineKeys: { text: string; publicKey: PublicKey }[];
+  certificates: KeySource[];
+  /** Whether the agent's other keys are left out. */
+  isExclusive: boolean;
+  hasSecurityKey: boolean;
+  agentSocket: string;
+  passphrase: string | undefined;
 }
 
 /** Reads each key once: thousands of nodes share it, and a passphrase is slow by design. */
@@ -37,9 +53,12 @@ export class Keyring {
 
   /** In the order in which to offer them. */
   identitiesFor({ namedKey, keyFiles, keyFilesOnly }: Route): Identity[] {
-    if (namedKey !== undefined) return [this.require(namedKey)];
+    if (namedKey !== undefined) return [this.require(namedKey) ?? []].flat();
     const listed = keyFiles.flatMap(
-      (path) => this.#open(path).identity ?? this.#open(`${path}.pub`).identity ?? [],
+      (key) =>
+        this.#open(key).identity ??
+        (typeof key === 'string' ? this.#open(`${key}.pub`).identity : undefined) ??
+        [],
     );
     if (keyFilesOnly && keyFiles.length > 0) return listed;
 
@@ -53,34 +72,65 @@ export class Keyring {
     return [...new Set([...listed, ...agent, ...usual])];
   }
 
-  /** Throws `bad-input` if the key cannot serve. */
-  require(path: string): Identity {
-    const { file, identity } = this.#open(path);
-    if (identity && file.state !== 'public') return identity;
-    const [reason, remedy] = this.#explain(path, file);
-    throw new BelayError('bad-input', `the SSH key ${path} ${reason}`, { id: 'ssh-key-unusable', remedy });
+  offerFor(route: Route): Offer {
+    const { namedKey, keyFiles, keyFilesOnly } = route;
+    const usual = keyFilesOnly && keyFiles.length > 0 ? [] : this.#usualPaths;
+    const keys = namedKey === undefined ? [...new Set([...keyFiles, ...usual])] : [namedKey];
+    const files = keys.map((key) => ({ key, file: this.#open(key).file }));
+    return {
+      keyFiles: keys.filter((key) => typeof key === 'string'),
+      inlineKeys: files.flatMap(({ key, file }) =>
+        typeof key !== 'string' && file.state === 'ready'
+          ? { text: textOf(key), publicKey: file.key.getPublicSSH() }
+          : [],
+      ),
+      certificates: certificatesFor(route, keys),
+      isExclusive: namedKey !== undefined || keyFilesOnly,
+      hasSecurityKey: files.some(({ file }) => file.state === 'for-ssh' && file.isSecurityKey),
+      agentSocket: this.#agentSocket,
+      passphrase: this.#passphrase,
+    };
   }
 
-  #open(path: string): { file: KeyFile; identity: Identity | undefined } {
-    let key = this.#keys.get(path);
+  /** Whether there is one for this machine in particular. Those of the usual keys may be meant for other machines. */
+  namesCertificate(route: Route): boolean {
+    return (
+      certificatesFor(route, route.namedKey === undefined ? route.keyFiles : [route.namedKey]).length > 0
+    );
+  }
+
+  /** Throws `bad-input` if the key cannot serve. Undefined for one that only the system's ssh can use. */
+  require(key: KeySource): Identity | undefined {
+    const { file, identity } = this.#open(key);
+    if (file.state === 'for-ssh' || (identity && file.state !== 'public')) return identity;
+    const [reason, remedy] = this.#explain(key, file);
+    const name = typeof key === 'string' ? key : `at ${key.where}`;
+    throw new BelayError('bad-input', `the SSH key ${name} ${reason}`, { id: 'ssh-key-unusable', remedy });
+  }
+
+  #open(source: KeySource): { file: KeyFile; identity: Identity | undefined } {
+    const id = JSON.stringify(source);
+    let key = this.#keys.get(id);
     if (!key) {
-      const file = readKeyFile(path, this.#passphrase);
-      key = { file, identity: this.#identityOf(path, file) };
-      this.#keys.set(path, key);
+      const file = readKeyFile(source, this.#passphrase);
+      key = { file, identity: this.#identityOf(typeof source === 'string' ? source : INLINE_KEY, file) };
+      this.#keys.set(id, key);
     }
     return key;
   }
 
-  #identityOf(path: string, file: KeyFile): Identity | undefined {
-    if (file.state === 'ready') return { label: path, method: { type: 'publickey', key: file.key } };
+  #identityOf(label: string, file: KeyFile): Identity | undefined {
+    if (file.state === 'ready') return { label, method: { type: 'publickey', key: file.key } };
+    if (file.state === 'unusable' || file.state === 'for-ssh') return undefined;
     const socket = this.#agentSocket;
     // A public key picks one of the agent's, as it does for ssh.
-    if (file.state === 'unusable' || !socket || !agentMayHold(socket, file.publicKey)) return undefined;
+    if (!socket || !agentMayHold(socket, file.publicKey)) return undefined;
     const agent = file.publicKey ? new SingleKeyAgent(socket, file.publicKey) : socket;
-    return { label: `${path} through ssh-agent`, method: { type: 'agent', agent } };
+    return { label: `${label} through ssh-agent`, method: { type: 'agent', agent } };
   }
 
-  #explain(path: string, file: KeyFile): [reason: string, remedy: string] {
+  #explain(key: KeySource, file: KeyFile): [reason: string, remedy: string] {
+    const path = typeof key === 'string' ? key : 'FILE';
     if (file.state === 'unusable') {
       return [file.reason, 'give --ssh-key a readable private key, or leave it out to use ssh-agent'];
     }
@@ -96,6 +146,16 @@ export class Keyring {
         ]
       : ['does not open with the passphrase given', `correct the passphrase, or run: ${add}`];
   }
+}
+
+/** Looked for at each login, since certificates are renewed often. ssh too looks beside each key. */
+function certificatesFor({ certificates = [] }: Route, keys: KeySource[]): KeySource[] {
+  const beside = keys
+    .filter((key) => typeof key === 'string')
+    .map((path) => `${path.replace(/\.pub$/, '')}-cert.pub`);
+  return [...new Set([...certificates, ...beside])].filter(
+    (each) => typeof each !== 'string' || existsSync(each),
+  );
 }
 
 function usualPaths(): string[] {

@@ -1,32 +1,40 @@
 import { createPrivateKey } from 'node:crypto';
 import ssh2, { type ParsedKey } from 'ssh2';
+import type { KeySource } from '../../domain/route.ts';
 import { whyUnreadable } from './file-errors.ts';
-import { parsePublicKey, publicHalfOf, type PublicKey } from './public-key.ts';
+import { parsePublicKey, publicHalfOf, type PublicKey, typeOf } from './public-key.ts';
 import { readSmallFile } from './small-file.ts';
 
 export type KeyFile =
   | { state: 'ready'; key: ParsedKey }
   | { state: 'locked'; publicKey: PublicKey | undefined }
   | { state: 'public'; publicKey: PublicKey | undefined }
+  /** Of a type that only the system's ssh knows, such as a FIDO key. */
+  | { state: 'for-ssh'; isSecurityKey: boolean }
   | { state: 'unusable'; reason: string };
 
 const MAX_MIB = 1;
 
 /** Parsers' messages can quote what they read, so none is passed on. */
-export function readKeyFile(path: string, passphrase?: string): KeyFile {
+export function readKeyFile(source: KeySource, passphrase?: string): KeyFile {
   let text: string;
   try {
-    text = tidied(readSmallFile(path, MAX_MIB).toString());
+    text = textOf(source);
   } catch (error) {
     return { state: 'unusable', reason: whyUnreadable(error) };
   }
+
+  const publicHalf = publicHalfOf(text);
+  if (publicHalf && typeOf(publicHalf).endsWith('@openssh.com'))
+    return { state: 'for-ssh', isSecurityKey: typeOf(publicHalf).startsWith('sk-') };
 
   const key = parse(text);
   if (key instanceof Error) {
     if (/no passphrase given/.test(key.message) || text.includes('-----BEGIN ENCRYPTED PRIVATE KEY-----')) {
       const opened = passphrase === undefined ? key : parse(text, passphrase);
       if (!(opened instanceof Error)) return { state: 'ready', key: opened };
-      return { state: 'locked', publicKey: publicHalfOf(text) ?? readPublicKey(`${path}.pub`) };
+      const beside = typeof source === 'string' ? readPublicKey(`${source}.pub`) : undefined;
+      return { state: 'locked', publicKey: publicHalf ?? beside };
     }
     if (parsePublicKey(text) || /BEGIN (RSA )?PUBLIC KEY/.test(text))
       return { state: 'public', publicKey: parsePublicKey(text) };
@@ -36,6 +44,10 @@ export function readKeyFile(path: string, passphrase?: string): KeyFile {
     };
   }
   return key.isPrivateKey() ? { state: 'ready', key } : { state: 'public', publicKey: key.getPublicSSH() };
+}
+
+export function textOf(source: KeySource): string {
+  return tidied(typeof source === 'string' ? readSmallFile(source, MAX_MIB).toString() : source.read());
 }
 
 /** A key that was pasted from a secret store or a YAML file has stray white space, which means nothing in PEM. */

@@ -30,6 +30,11 @@ export class KnownHostsFiles {
     }
   }
 
+  /** One file stands in place of every other source of host keys. */
+  get isNamed(): boolean {
+    return this.#namedFile !== undefined;
+  }
+
   /** The file to which a new key of this machine belongs. */
   ownFileOf(route: Route): string {
     return this.#namedFile ?? userFilesOf(route)[0];

@@ -27,7 +27,7 @@ interface Entry {
 }
 
 /** Which hashed entries to look at. Each costs an HMAC, since each has a salt of its own. */
-export type Hashed = 'all' | 'none' | { withKey: PublicKey };
+export type Hashed = 'all' | 'none' | 'marked' | { withKey: PublicKey };
 
 const ENTRY = /^(?:(?<marker>@\S+)\s+)?(?<hosts>[^#\s]\S*)\s+(?<key>.+)$/s;
 
@@ -40,6 +40,7 @@ export class KnownHostsFile {
   readonly #byHost: Map<string, { entry: Entry }[]>;
   readonly #withWildcards: Entry[];
   readonly #hashed: Entry[];
+  readonly #hashedWithMarker: Entry[];
   readonly #hashedByKey: Map<string, Entry[]>;
   readonly #hashedByHost = new Map<string, Entry[]>();
 
@@ -53,6 +54,7 @@ export class KnownHostsFile {
     this.#byHost = groupedBy(mentions, ({ host }) => host);
     this.#withWildcards = plain.filter(({ hosts }) => /[*?]/.test(hosts));
     this.#hashed = entries.filter(({ hosts }) => hosts.startsWith('|'));
+    this.#hashedWithMarker = this.#hashed.filter(({ marker }) => marker !== undefined);
     this.#hashedByKey = groupedBy(this.#hashed, ({ key }) => key.toString('base64'));
     const byType = groupedBy(this.#hashed, ({ key }) => typeOf(key));
     this.hashedTypes = [...byType].map(([type, { length }]) => [type, length]);
@@ -74,6 +76,7 @@ export class KnownHostsFile {
   #hashedFor(host: string, hashed: Hashed): Entry[] {
     const matches = ({ hosts }: Entry): boolean => matchesHash(hosts, host);
     if (hashed === 'none') return [];
+    if (hashed === 'marked') return this.#hashedWithMarker.filter(matches);
     if (hashed !== 'all')
       return this.#hashedByKey.get(hashed.withKey.toString('base64'))?.filter(matches) ?? [];
     const entries = this.#hashedByHost.get(host) ?? this.#hashed.filter(matches);

@@ -1,8 +1,12 @@
+import type { Route } from '../../domain/route.ts';
+
 export interface SshLimits {
-  /** From the first packet to a finished login. */
+  /** From the first packet to sshd's greeting. */
   connectTimeoutMs: number;
-  /** For a connection's first command. A PAM module that waits for logind in vain takes 25 s. */
-  firstCommandTimeoutMs: number;
+  /** From the greeting to a finished login, and again for the first command. A directory or a person may be slow. */
+  loginTimeoutMs: number;
+  /** For the container that leads to root on a node of RKE1's. */
+  doorwayTimeoutMs: number;
   /** A link that carries nothing for this long, not even an answer to a keepalive, is dead. */
   deadLinkMs: number;
   /** A connection that runs nothing for this long is closed. */
@@ -21,7 +25,9 @@ export interface SshLimits {
 
 export const DEFAULT_LIMITS: SshLimits = {
   connectTimeoutMs: 10_000,
-  firstCommandTimeoutMs: 30_000,
+  // As sshd's LoginGraceTime.
+  loginTimeoutMs: 120_000,
+  doorwayTimeoutMs: 30_000,
   deadLinkMs: 15_000,
   unusedConnectionMs: 180_000,
   rememberRefusalMs: 15_000,
@@ -30,3 +36,15 @@ export const DEFAULT_LIMITS: SshLimits = {
   maxSessions: 8,
   maxCapturedBytes: 8 * 1024 * 1024,
 };
+
+const KEEPALIVES_UNTIL_DEAD = 5;
+
+export function keepaliveMsOf({ deadLinkMs }: SshLimits): number {
+  return deadLinkMs / KEEPALIVES_UNTIL_DEAD;
+}
+
+/** A ProxyCommand has a login of its own to make. A short ConnectTimeout would run out while belay is busy. */
+export function connectTimeoutMsOf(route: Route, limits: SshLimits): number {
+  if (route.connectTimeoutMs) return Math.max(route.connectTimeoutMs, limits.connectTimeoutMs);
+  return route.proxy ? limits.loginTimeoutMs : limits.connectTimeoutMs;
+}

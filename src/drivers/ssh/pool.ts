@@ -1,14 +1,15 @@
 import pLimit, { type LimitFunction } from 'p-limit';
-import { BelayError } from '../../domain/errors.ts';
 import type { Route } from '../../domain/route.ts';
 import type { Shell, Tunnel } from '../shell.ts';
+import type { Client } from './client.ts';
 import { Connection } from './connection.ts';
 import { forward } from './forward.ts';
-import { HostKeys, OtherTypeKnown } from './host-keys.ts';
+import { HostKeys } from './host-keys.ts';
 import { Keyring } from './identities.ts';
 import { chainTo, unreachable } from './labels.ts';
 import { DEFAULT_LIMITS, type SshLimits } from './limits.ts';
-import { Link } from './link.ts';
+import { type Dial, Link } from './link.ts';
+import { Logins } from './logins.ts';
 import { NodeShell } from './node-shell.ts';
 import { Redial } from './redial.ts';
 import { SudoPassword } from './sudo-password.ts';
@@ -23,10 +24,6 @@ export interface SshOptions {
 }
 
 const CLOSING = 'belay closed its connections';
-/** Ends a connection that was made only to see the host key. */
-const KEY_IS_TRUSTED = new BelayError('unreachable', CLOSING);
-
-type Purpose = 'login' | 'host key';
 
 /** Root shells on any number of nodes, over one SSH connection each, and one to each jump host. */
 export class SshPool {
@@ -34,8 +31,10 @@ export class SshPool {
   readonly hostKeys: HostKeys;
   readonly #sudoPassword: SudoPassword | undefined;
   readonly #limits: SshLimits;
+  readonly #logins: Logins;
   readonly #handshakes: LimitFunction;
   readonly #proxyHandshakes: LimitFunction;
+  readonly #securityKeyHandshakes = pLimit(1);
   readonly #shells = new Map<string, NodeShell>();
   readonly #jumpHosts = new Map<string, Redial<Link>>();
   readonly #links = new Set<Link>();
@@ -48,6 +47,7 @@ export class SshPool {
     this.hostKeys = new HostKeys(knownHostsFile, acceptCommand);
     this.#sudoPassword = sudoPassword === undefined ? undefined : new SudoPassword(sudoPassword);
     this.#limits = { ...DEFAULT_LIMITS, ...limits };
+    this.#logins = new Logins(this.keyring, this.hostKeys, this.#limits);
     this.#handshakes = pLimit(this.#limits.maxHandshakes);
     this.#proxyHandshakes = pLimit(this.#limits.maxProxyHandshakes);
   }
@@ -61,10 +61,8 @@ export class SshPool {
   }
 
   /** Throws unless the machine shows a trusted key. It logs in to its jump hosts, but not to the machine. */
-  async checkHostKey(route: Route): Promise<void> {
-    await this.#logIn(route, 'host key').catch((error: unknown) => {
-      if (error !== KEY_IS_TRUSTED) throw error;
-    });
+  checkHostKey(route: Route): Promise<void> {
+    return this.#withDial(route, (dial) => this.#logins.checkHostKey(route, dial));
   }
 
   /** Runs under way, and later ones, throw `unreachable`. */
@@ -86,42 +84,41 @@ export class SshPool {
     }
   }
 
-  #logIn(route: Route, purpose: Purpose = 'login'): Promise<Link> {
-    return this.#dial(route, purpose).catch((error: unknown) => {
-      if (error instanceof OtherTypeKnown) return this.#dial(route, purpose);
-      throw error;
-    });
+  #logIn(route: Route): Promise<Link> {
+    return this.#withDial(route, (dial) => this.#logins.logIn(route, dial));
   }
 
-  async #dial(route: Route, purpose: Purpose): Promise<Link> {
+  /** The jump host comes first, since its own login needs a place among the handshakes. */
+  async #withDial<T>(route: Route, use: (dial: Dial) => Promise<T>): Promise<T> {
     if (this.#closed) throw unreachable(route, CLOSING);
     // Node would take an empty address for this machine.
     if (!route.address) throw unreachable(route, 'the node has no address');
 
+    const jumpHost =
+      route.jumpHost && (await this.#jumpHost(route.jumpHost).connection(new AbortController().signal));
+    const releaseJumpHost = jumpHost?.hold();
+    try {
+      return await use((client) => this.#dial(route, client, jumpHost));
+    } finally {
+      releaseJumpHost?.();
+    }
+  }
+
+  async #dial(route: Route, client: Client, jumpHost: Link | undefined): Promise<Link> {
+    if (this.#closed) throw unreachable(route, CLOSING);
     const link = new Link(route, this.#limits);
     this.#links.add(link);
     link.lost.addEventListener('abort', () => this.#links.delete(link));
-    let releaseJumpHost: (() => void) | undefined;
+    const { address: host, port, proxy } = route;
+    const usual = proxy ? this.#proxyHandshakes : this.#handshakes;
     try {
-      // Before taking a place among the handshakes, since the jump host's own login needs one.
-      const jumpHost = route.jumpHost && (await this.#jumpHost(route.jumpHost).connection(link.lost));
-      releaseJumpHost = jumpHost?.hold();
-      await (route.proxy ? this.#proxyHandshakes : this.#handshakes)(async () => {
-        link.lost.throwIfAborted();
-        const check = this.hostKeys.checkFor(route);
-        const isLogin = purpose === 'login';
-        await link.logIn(
-          isLogin ? check : { ...check, objectionTo: (key) => check.objectionTo(key) ?? KEY_IS_TRUSTED },
-          isLogin ? this.keyring.withAgentOf(route).identitiesFor(route) : [],
-          jumpHost && ((signal) => forward(jumpHost, { host: route.address, port: route.port }, signal)),
-        );
-      });
+      await (client.usesSecurityKey ? this.#securityKeyHandshakes : usual)(() =>
+        link.logIn(client, jumpHost && ((signal) => forward(jumpHost, { host, port }, signal))),
+      );
       return link;
     } catch (error) {
       link.close('the login failed');
       throw error;
-    } finally {
-      releaseJumpHost?.();
     }
   }
 

@@ -1,10 +1,9 @@
-import { constants } from 'node:os';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ClientChannel } from 'ssh2';
 import { BelayError, messageOf } from '../../domain/errors.ts';
 import type { RunOptions, RunResult } from '../shell.ts';
 import { abortable } from '../abortable.ts';
+import type { Channel, Program } from './client.ts';
 import { commandLine, lastLines, launchRefused, type Privilege } from './launch.ts';
 import type { Link } from './link.ts';
 import { MarkedOutput } from './output.ts';
@@ -27,7 +26,7 @@ export class Session {
   readonly #link: Link;
   readonly #command: Command;
   readonly #ending = new AbortController();
-  #channel: ClientChannel | undefined;
+  #channel: Channel | undefined;
   #idleTimer: NodeJS.Timeout | undefined;
   #silence = 'sshd opened no session';
 
@@ -58,7 +57,8 @@ export class Session {
 
   async #converse(stopped: AbortSignal): Promise<RunResult> {
     const { argv, privilege, through, stdin, stdout: sink } = this.#command;
-    const channel = await this.#open(commandLine(argv, privilege, through), stopped);
+    const program = await this.#open(commandLine(argv, privilege, through), stopped);
+    const { channel } = program;
     this.#silence = `${this.#program} was silent`;
     this.#idleTimer?.refresh();
 
@@ -73,9 +73,9 @@ export class Session {
       .then(() => this.#send(stdin ?? '', channel))
       .catch((error: unknown) => this.#ending.abort(error));
     const [exitCode, stdout, stderr] = await Promise.all([
-      exitCodeOf(channel),
+      program.exitCode,
       this.#receive(channel, output, sink),
-      this.#receive(channel.stderr, errors),
+      this.#receive(program.stderr, errors),
     ]);
 
     if (exitCode === undefined) throw unreachable(route, `${this.#program} ended with no exit status`);
@@ -88,7 +88,7 @@ export class Session {
    * sshd refuses a channel when its MaxSessions is lower than ours, or it has yet to free the last one.
    * The command has not been sent by then, so asking again cannot run it twice.
    */
-  async #open(line: string, stopped: AbortSignal): Promise<ClientChannel> {
+  async #open(line: string, stopped: AbortSignal): Promise<Program> {
     for (let delayMs = FIRST_REOPEN_DELAY_MS; ; delayMs = Math.min(2 * delayMs, MAX_REOPEN_DELAY_MS)) {
       try {
         return await this.#exec(line);
@@ -100,23 +100,15 @@ export class Session {
     }
   }
 
-  #exec(line: string): Promise<ClientChannel> {
-    return new Promise((resolve, reject) => {
-      this.#link.client.exec(line, (error, channel) => {
-        if (error) {
-          reject(error);
-          return;
-        }
-        // Writing to a program that has ended is the only error, and its exit status tells that story.
-        channel.on('error', () => undefined);
-        this.#channel = channel;
-        if (this.#ending.signal.aborted) channel.close();
-        else resolve(channel);
-      });
-    });
+  async #exec(line: string): Promise<Program> {
+    const program = await this.#link.open((channels) => channels.exec(line));
+    this.#channel = program.channel;
+    if (this.#ending.signal.aborted) program.channel.close();
+    this.#ending.signal.throwIfAborted();
+    return program;
   }
 
-  async #send(input: string | Readable, channel: ClientChannel): Promise<void> {
+  async #send(input: string | Readable, channel: Channel): Promise<void> {
     const chunks: Iterable<string> | AsyncIterable<string | Buffer> =
       typeof input === 'string' ? [input] : input;
     for await (const chunk of chunks) {
@@ -171,14 +163,4 @@ export class Session {
 /** Waiting for each write is the back-pressure. */
 function write(stream: Writable, bytes: Buffer): Promise<Error | null | undefined> {
   return new Promise((resolve) => stream.write(bytes, resolve));
-}
-
-/** Death by a signal is reported as a shell would: 128 plus its number. */
-function exitCodeOf(channel: ClientChannel): Promise<number | undefined> {
-  const signalNumbers: Partial<Record<string, number>> = constants.signals;
-  return new Promise((resolve) => {
-    channel.once('close', (code: number | null | undefined, signalName?: string) => {
-      resolve(code === null ? 128 + (signalNumbers[signalName ?? ''] ?? 0) : code);
-    });
-  });
 }

@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
-import { Flaw, readInventory } from '../../../src/config/inventory/index.ts';
+import { Flaw, inventoryOf, readInventory } from '../../../src/config/inventory/index.ts';
 import { type Files, hostsOf, namesOf, read, refusalOf, written } from './support.ts';
 
 const GROUPS = '[etcd]\ne1\n[zone]\ne1\n[site:children]\netcd\nzone\n';
@@ -154,6 +154,16 @@ describe('what belay cannot evaluate', () => {
     expect(await namesOf(hosts)).toEqual(['e1']);
   });
 
+  it('does no harm in a user or port that a flag replaces', async () => {
+    const inventory = {
+      path: written('[etcd]\ne1 ansible_user={{x}} ansible_port={{x|int}}'),
+      workingFolder: '/',
+    };
+    const { hosts } = (await inventoryOf({ inventory, sshUser: 'ops', sshPort: 2 }))!;
+    expect(hosts).toEqual([{ name: 'e1', address: 'e1', user: 'ops', port: 2, roles: ['etcd'] }]);
+    expect(await refusalOf(inventoryOf({ inventory, sshUser: 'ops' }))).toContain('ansible_port');
+  });
+
   it("is kept for later in a key file, ssh's arguments and the bastion", async () => {
     const { hosts, bastion } = await read(
       'bastion ansible_host={{x}}\n[etcd]\ne1 ansible_private_key_file={{x}} ansible_ssh_common_args={{x}}',
@@ -173,6 +183,20 @@ describe('what belay cannot evaluate', () => {
   ])('is refused where it is a whole file: %j', async (files, words) => {
     expect(await refusalOf(read(files))).toContain(`${words}, and Ansible is not installed`);
   });
+});
+
+it("Kubespray's containerd_static_binary is read for each host", async () => {
+  const { staticContainerd } = await read({
+    hosts: '[etcd]\ne[1:5]\ne6 containerd_static_binary=Yes\n[kube_node]\nw1',
+    'group_vars/etcd': 'is_old: true',
+    'host_vars/e1': 'containerd_static_binary: true',
+    'host_vars/e2': 'containerd_static_binary: false',
+    'host_vars/e3': 'containerd_static_binary: "{{ is_old | bool }}"',
+    'host_vars/e4': 'containerd_static_binary: "{{ containerd_static_binary }}"',
+    'host_vars/e5': 'containerd_static_binary: "{{ glibc < 2.34 }}"',
+    'group_vars/kube_node': 'containerd_static_binary: 1',
+  });
+  expect(staticContainerd).toEqual(new Set(['e1', 'e3', 'e6', 'w1']));
 });
 
 describe('the way to the hosts', () => {

@@ -1,13 +1,16 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir, userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { readInventory } from '../../../src/config/inventory/index.ts';
 import { readSecret } from '../../../src/config/secrets.ts';
 import { loadAccess } from '../../../src/config/settings.ts';
+import { readSshConfig } from '../../../src/config/ssh/config-file.ts';
+import { HostOptions } from '../../../src/config/ssh/look-up.ts';
 import { Router } from '../../../src/config/ssh/router.ts';
 import type { Access } from '../../../src/domain/spec.ts';
+import { commandWithAccess } from '../../../src/worker/access-flags.ts';
 
 let home: string;
 
@@ -208,6 +211,72 @@ Host *
     expect(toNode(`CanonicalizeHostname yes\nHostName ${name}\n${rest}`).address).toBe(name);
   });
 
+  it.each([
+    'CanonicalizeHostname yes\nHostName w1',
+    'CanonicalizeHostname yes\nHostName w1.a.b\nCanonicalizeMaxDots 2',
+    'CanonicalizeHostname always\nHostName w1\nProxyCommand relay',
+  ])('asks ssh once for the canonical name, and reads the file again for that: %j', (rest) => {
+    // The real one would ask DNS.
+    chmodSync(write('bin/ssh', `#!/bin/sh\necho "$*" >>${home}/asked; echo hostname w1.b.test`), 0o700);
+    vi.stubEnv('PATH', join(home, 'bin'));
+    write('.ssh/config', `CanonicalDomains a.test b.test\n${rest}\nHost *.b.test\nPort 2`);
+    const router = new Router({});
+    for (const name of ['w1', 'w1'])
+      expect(router.routeTo({ name, address: name })).toMatchObject({ address: 'w1.b.test', port: 2 });
+    expect(readFileSync(join(home, 'asked'), 'utf8')).toMatch(
+      /^-G .*canonicaldomains="a.test" "b.test".*\n$/,
+    );
+
+    vi.stubEnv('PATH', home);
+    expect(() => toNode(`CanonicalDomains a.test\n${rest}`, {}, { name: 'w1', address: 'w1' })).toThrow(
+      'config:1: ssh -G gives no canonical name',
+    );
+  });
+
+  it.each([
+    [
+      'RevokedHostKeys ~/revoked',
+      { neededFor: expect.stringMatching(/^revokedhostkeys at .*:1$/), dialsItself: false },
+    ],
+    ['BindInterface wg0', { options: ['bindinterface="wg0"'], dialsItself: true }],
+    [
+      'ProxyCommand relay\nProxyUseFdpass yes',
+      { neededFor: expect.stringMatching(/:2$/), dialsItself: true },
+    ],
+    [
+      'ProxyCommand relay\nBindInterface wg0\nRevokedHostKeys none',
+      { neededFor: undefined, dialsItself: false },
+    ],
+    ['Host w*\nCiphers aes128-ctr', { host: 'w1' }],
+    ['Host *\nCiphers aes128-ctr', { host: '192.0.2.21' }],
+  ])("says what the system's ssh needs for %j", (config, systemSsh) => {
+    expect(toNode(config).systemSsh).toMatchObject(systemSsh);
+  });
+
+  it('follows ConnectTimeout', () => {
+    const timeoutFor = (value: string) => toNode(`ConnectTimeout ${value}`).connectTimeoutMs;
+    expect(['45', '1m30s', 'none'].map(timeoutFor)).toEqual([45_000, 90_000, undefined]);
+  });
+
+  it("goes on to the system's file, whose Include starts in its own folder, unless a file is named", () => {
+    const system = write('etc/ssh_config', 'Include conf.d/*\nUser theirs');
+    write('etc/conf.d/site', 'Port 2');
+    const own = write('.ssh/config', 'Host w1\nUser mine');
+    const loginBy = (path: string | undefined) => {
+      const config = readSshConfig(path, system);
+      const options = new HostOptions(
+        { config, folder: home, answers: new Map(), canonicalNames: new Map() },
+        ['w1'],
+        [],
+      );
+      return [options.value('user'), options.value('port')];
+    };
+    expect([loginBy(undefined), loginBy(own)]).toEqual([
+      ['mine', '2'],
+      ['mine', undefined],
+    ]);
+  });
+
   it('refuses nothing that is for other hosts, or that changes nothing for belay', () => {
     const config =
       'Match tagged a\nCompression yes\nMatch tagged a host db\nPort 2\nHost db\nBindInterface wg0';
@@ -269,17 +338,7 @@ Host *
     ['Include ${BELAY_UNSET}/config', 'config:1: the variable BELAY_UNSET is not set'],
     ['Match weather fine\nProxyJump b', 'config:1: belay cannot tell whether Match "weather" holds'],
     ['Match localnetwork 192.0.2.0/33\nPort 2', 'config:1: "192.0.2.0/33" is no network'],
-    ...['HostName w1', 'HostName w1.eu', 'HostName w1.a.b\nCanonicalizeMaxDots 2'].map((rest) => [
-      `CanonicalizeHostname yes\nCanonicalDomains a.test b.test\n${rest}`,
-      'config:1: belay cannot follow canonicalizehostname',
-    ]),
-    [
-      'CanonicalizeHostname always\nCanonicalDomains a.test\nHostName w1\nProxyCommand relay',
-      'config:1: belay cannot follow canonicalizehostname',
-    ],
-    ['RevokedHostKeys ~/revoked', 'config:1: belay cannot follow revokedhostkeys'],
-    ['BindInterface wg0', 'config:1: belay cannot follow bindinterface'],
-    ['ProxyCommand relay\nProxyUseFdpass yes', 'config:2: belay cannot follow proxyusefdpass'],
+    ['ConnectTimeout soon', 'config:1: connecttimeout is no length of time'],
   ])('refuses %j', (config, message) => expect(() => toNode(config)).toThrow(message));
 });
 
@@ -357,14 +416,28 @@ describe('an inventory', () => {
     expect(route.jumpHost).toMatchObject({ address: 'bastion', jumpHost: { address: 'outer' } });
   });
 
-  it("is refused for a program in place of ssh, and for a key inside RKE1's file", async () => {
+  it('is refused for a program in place of ssh', async () => {
     await expect(toHost('w1 ansible_ssh_executable=./tunnel.sh')).rejects.toThrow(
       ':2: ansible_ssh_executable',
     );
-    const rke = await readInventory(
-      write('cluster.yml', 'nodes: [{ address: a, role: [etcd], ssh_key: x }]'),
+  });
+
+  it("keeps for the system's ssh the options that belay does not read", async () => {
+    const { systemSsh } = await toHost(
+      'w1 ansible_ssh_common_args="-K -c aes128-ctr -o KexAlgorithms=+a -o Port=2"',
     );
-    expect(() => new Router({}, rke)).toThrow(':1: ssh_key holds the key itself');
+    expect(systemSsh?.options).toEqual([
+      'gssapiauthentication=yes',
+      'ciphers=aes128-ctr',
+      'kexalgorithms=+a',
+    ]);
+  });
+
+  it("is refused where RKE1's ssh_key is not text, unless --ssh-key replaces it", async () => {
+    const rke = await readInventory(
+      write('cluster.yml', 'nodes: [{ address: a, role: [etcd], ssh_key: [x] }]'),
+    );
+    expect(() => new Router({}, rke)).toThrow(':1: ssh_key is not text');
     expect(new Router({ sshKey: '/k' }, rke).routeTo({ name: 'a', address: 'a' }).namedKey).toBe('/k');
   });
 
@@ -377,6 +450,13 @@ describe('an inventory', () => {
   it('that has lost a host does not send belay to a machine of that name', async () => {
     await expect(toHost('w2')).rejects.toThrow('the inventory has no host named w1');
   });
+});
+
+it('a longer deadline for logins comes from a flag or belay.yaml, and is part of the commands that belay suggests', () => {
+  const file = write('belay.yaml', 'ssh:\n  loginTimeout: 5m');
+  expect(loadAccess({ file })).toEqual({ sshLoginTimeoutMs: 300_000 });
+  const access = loadAccess({ file, sshLoginTimeout: '90s' });
+  expect(commandWithAccess(['plan'], access)).toBe('belay plan --ssh-login-timeout 90s');
 });
 
 describe('a secret', () => {

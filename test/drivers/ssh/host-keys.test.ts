@@ -156,10 +156,12 @@ describe('a host key', () => {
     expect(error).toMatchObject({ kind: 'denied', message: expect.stringContaining('is revoked') });
   });
 
-  it('is refused, saying why, when only a certificate authority covers it', async () => {
+  it('is refused, saying why, when only a certificate authority covers it and it has no certificate', async () => {
     const node = await TestNode.start();
     node.write('known_hosts', `@cert-authority * ${newKey().public}`);
-    expect((await failureOf(node.runner()(['cat']))).message).toContain('does not support host certificates');
+    expect((await failureOf(node.runner()(['cat']))).message).toContain(
+      `no certificate from the authority at ${node.knownHostsFile}:1`,
+    );
   });
 
   it('is refused when the named file has gone, which at the start is bad input', async () => {

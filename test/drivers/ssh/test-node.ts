@@ -34,6 +34,9 @@ export class TestNode {
   forwards = 0;
 
   authorizedKey: Buffer = bytesOf(this.userKey.public);
+  /** What it asks after the key, by keyboard-interactive. */
+  secondStep: string[] | undefined;
+  readonly answers: string[] = [];
   maxSessions = 10;
   allowsForwarding = true;
   loginShell = '/bin/sh';
@@ -115,10 +118,20 @@ export class TestNode {
 
   #serve(client: ssh2.Connection): void {
     client.on('error', () => undefined);
+    let hasKey = false;
     client.on('authentication', (attempt) => {
+      if (attempt.method === 'keyboard-interactive' && hasKey) {
+        return attempt.prompt(this.secondStep ?? [], (answers) => {
+          if (!Array.isArray(answers)) return;
+          this.answers.push(...answers);
+          attempt.accept();
+        });
+      }
       if (attempt.method !== 'publickey') return attempt.reject(['publickey']);
       if (!attempt.signature) this.offeredKeys.push(attempt.key.data);
-      return attempt.key.data.equals(this.authorizedKey) ? attempt.accept() : attempt.reject(['publickey']);
+      if (!attempt.key.data.equals(this.authorizedKey)) return attempt.reject(['publickey']);
+      hasKey = attempt.signature !== undefined;
+      return hasKey && this.secondStep ? attempt.reject(['keyboard-interactive'], true) : attempt.accept();
     });
     if (this.allowsForwarding) {
       client.on('tcpip', (accept, reject, { destIP, destPort }) => {

@@ -8,6 +8,7 @@ import { Ancestry } from './ancestry.ts';
 import type { Graph, Group, Host } from './graph.ts';
 import type { Sources } from './installed.ts';
 import { loginsOf } from './logins.ts';
+import { isOn } from './switches.ts';
 import type { VariablesOf } from './template.ts';
 import { merged, remembering } from './variables.ts';
 import type { VarsFiles } from './vars-files.ts';
@@ -47,8 +48,13 @@ export async function readCluster(graph: Graph, files: VarsFiles[], sources: Sou
     return { name, ...access, roles };
   });
   return {
-    hosts: settleHosts(candidates),
+    hosts: settleHosts(candidates, sources.replaced),
     groups: new Map(members.map(({ host, groups }) => [host.name, groups])),
+    staticContainerd: new Set(
+      candidates
+        .map(({ name }) => name)
+        .filter((name) => isOn('containerd_static_binary', name, variablesOf)),
+    ),
     bastion: bastion && logins.get(bastion),
     warnings: [...graph.warnings, ...otherConnections(hosts, variablesOf)],
   };

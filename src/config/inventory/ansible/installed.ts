@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
 import { type Place, refuse } from '../flaw.ts';
+import type { Replaced } from '../hosts.ts';
 import { LIMITS } from '../limits.ts';
 import { parseJson } from '../parse.ts';
 import { Tree } from '../tree.ts';
@@ -14,6 +15,7 @@ export interface Sources extends FolderRules {
   paths: string[];
   /** Ansible looks for ansible.cfg here, which may name the vault's password. */
   workingFolder: string;
+  replaced?: Replaced;
 }
 
 /** A file that only Ansible can read. */

@@ -1,0 +1,102 @@
+/** Chooses the client for each login: ssh2, or the system's ssh where ssh2 cannot do it. */
+import { BelayError } from '../../domain/errors.ts';
+import type { Route } from '../../domain/route.ts';
+import { type Client, hasSetback } from './client.ts';
+import { type HostKeys, OtherTypeKnown } from './host-keys.ts';
+import type { Keyring } from './identities.ts';
+import type { SshLimits } from './limits.ts';
+import type { Dial, Link } from './link.ts';
+import { Ssh2Client } from './ssh2-client.ts';
+import { SystemLogins } from './system/logins.ts';
+
+/** Ends a connection that was made only to see the host key. */
+const KEY_IS_TRUSTED = new BelayError('unreachable', 'the host key is trusted');
+
+export class Logins {
+  readonly #system: SystemLogins;
+  /** The routes on which ssh2 has failed. sshd and fail2ban count each failure. */
+  readonly #failedWithSsh2 = new Set<string>();
+
+  constructor(
+    private readonly keyring: Keyring,
+    private readonly hostKeys: HostKeys,
+    private readonly limits: SshLimits,
+  ) {
+    this.#system = new SystemLogins(keyring, hostKeys, limits);
+  }
+
+  async logIn(route: Route, dial: Dial): Promise<Link> {
+    const withSystem = (): Promise<Link> => this.#system.logIn(route, dial);
+    if (route.systemSsh?.neededFor) return withSystem();
+
+    const id = JSON.stringify(route);
+    const keyring = this.keyring.withAgentOf(route);
+    const identities = keyring.identitiesFor(route);
+    const withSsh2 = async (): Promise<Link> => {
+      this.#failedWithSsh2.delete(id);
+      return askingForKnownType(
+        dial,
+        () => new Ssh2Client(route, this.hostKeys.checkFor(route), identities, this.limits),
+      );
+    };
+
+    const isForSystem =
+      identities.length === 0 ||
+      this.#failedWithSsh2.has(id) ||
+      keyring.namesCertificate(route) ||
+      this.hostKeys.hasOnlyAuthority(route);
+    if (isForSystem) {
+      return withSystem().catch((failure: unknown) => {
+        const mayDoBetter =
+          hasSetback(failure, 'client unfit') || (hasSetback(failure, 'refused') && identities.length > 0);
+        if (!mayDoBetter) throw failure;
+        return withSsh2().catch((error: unknown) => throwMoreTelling(error, failure));
+      });
+    }
+    return withSsh2().catch((error: unknown) => {
+      // A named key is the only one offered, so ssh would be refused as well.
+      const hasMoreToOffer = hasSetback(error, 'refused') && route.namedKey === undefined;
+      if (!hasMoreToOffer && !hasSetback(error, 'second step') && !this.#isBeyondSsh2(route, error))
+        throw error;
+      this.#failedWithSsh2.add(id);
+      return withSystem().catch((failure: unknown) => throwMoreTelling(error, failure));
+    });
+  }
+
+  /** Throws unless the machine shows a trusted key. */
+  async checkHostKey(route: Route, dial: Dial): Promise<void> {
+    if (route.systemSsh?.neededFor) return this.#system.checkHostKey(route, dial);
+    await askingForKnownType(dial, () => {
+      const check = this.hostKeys.checkFor(route);
+      const objectionTo = (key: Buffer): BelayError => check.objectionTo(key) ?? KEY_IS_TRUSTED;
+      return new Ssh2Client(route, { ...check, objectionTo }, [], this.limits);
+    }).catch((error: unknown) => {
+      if (error === KEY_IS_TRUSTED) return;
+      if (!this.#isBeyondSsh2(route, error)) throw error;
+      return this.#system
+        .checkHostKey(route, dial)
+        .catch((failure: unknown) => throwMoreTelling(error, failure));
+    });
+  }
+
+  /** Whether ssh may get past the key exchange in which ssh2 failed. */
+  #isBeyondSsh2(route: Route, error: unknown): boolean {
+    if (hasSetback(error, 'client unfit')) return true;
+    const isObjection = error instanceof BelayError && error.details.id?.startsWith('ssh-host-key-') === true;
+    return isObjection && this.hostKeys.hasOtherTrust(route);
+  }
+}
+
+async function askingForKnownType(dial: Dial, client: () => Client): Promise<Link> {
+  return dial(client()).catch((error: unknown) => {
+    if (error instanceof OtherTypeKnown) return dial(client());
+    throw error;
+  });
+}
+
+/** ssh tries all that ssh2 does, so its error says more, unless it could not try. */
+function throwMoreTelling(ofSsh2: unknown, ofSystem: unknown): never {
+  if (!hasSetback(ofSystem, 'client unfit') || !(ofSsh2 instanceof BelayError)) throw ofSystem;
+  ofSsh2.details.seen = [...(ofSsh2.details.seen ?? []), ...(ofSystem.details.seen ?? [])];
+  throw ofSsh2;
+}

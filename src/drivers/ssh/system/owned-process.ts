@@ -1,0 +1,83 @@
+import { spawn } from 'node:child_process';
+import { existsSync, mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Readable, Writable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** macOS allows a socket's path 103 bytes. The folder and a socket's name take 24, and ssh adds 17 at first. */
+const LONGEST_PARENT_BYTES = 60;
+const KEPT_ERROR_CHARS = 8000;
+const SOCKET_POLL_MS = 20;
+
+/** Descriptor 3 closes when belay lets go of the process, and also when belay is killed. */
+const WATCHED = `folder=$1; shift
+(exec >/dev/null 2>&1; read -r _ <&3; command -p rm -rf -- "$folder"; kill -s KILL 0) &
+exec "$@" 3<&-`;
+
+export interface Ending {
+  /** Null after a signal. */
+  status: number | null;
+  printed: string;
+}
+
+/**
+ * A local program with no terminal, and a folder that only this user can enter. The program, what it started
+ * and the folder go when the signal fires or belay dies.
+ */
+export class OwnedProcess {
+  readonly folder: string;
+  #printed = '';
+
+  constructor(private readonly signal: AbortSignal) {
+    signal.throwIfAborted();
+    const parent = Buffer.byteLength(tmpdir()) <= LONGEST_PARENT_BYTES ? tmpdir() : '/tmp';
+    this.folder = mkdtempSync(join(parent, 'belay-ssh-'));
+    // For a program that never started. Otherwise its watcher removes the folder too.
+    signal.addEventListener(
+      'abort',
+      () => void rm(this.folder, { recursive: true, force: true }).catch(() => undefined),
+    );
+  }
+
+  get socket(): string {
+    return join(this.folder, 'socket');
+  }
+
+  /** The end of its standard error. */
+  get printed(): string {
+    return this.#printed;
+  }
+
+  start(
+    argv: string[],
+    options: { env: NodeJS.ProcessEnv; cwd?: string },
+  ): { stdin: Writable; stdout: Readable; ended: Promise<Ending> } {
+    this.signal.throwIfAborted();
+    const child = spawn('/bin/sh', ['-c', WATCHED, 'sh', this.folder, ...argv], {
+      ...options,
+      detached: true,
+      stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+    });
+    child.on('error', () => undefined);
+    if (child.pid === undefined)
+      throw new Error(`no process can be started in ${options.cwd ?? process.cwd()}`);
+
+    for (const stream of child.stdio) stream?.on('error', () => undefined);
+    this.signal.addEventListener('abort', () => child.stdio.forEach((stream) => stream?.destroy()));
+    child.stderr.setEncoding('utf8').on('data', (text: string) => {
+      this.#printed = (this.#printed + text).slice(-KEPT_ERROR_CHARS);
+    });
+    const ended = Promise.all([
+      new Promise<number | null>((resolve) => child.on('exit', resolve)),
+      new Promise((resolve) => child.stderr.on('close', resolve)),
+    ]).then(([status]) => ({ status, printed: this.#printed }));
+    return { stdin: child.stdin, stdout: child.stdout, ended };
+  }
+
+  /** Throws when the signal fires. */
+  async socketAppears(): Promise<void> {
+    while (!existsSync(this.socket)) await sleep(SOCKET_POLL_MS, undefined, { signal: this.signal });
+  }
+}
