@@ -105,10 +105,13 @@ export class NetworkProof {
       const reached = await withLoneCanary(attempt, spec, { name, address }, (containerId) =>
         reachTwice(machine, containerId, targets),
       ).catch((error: unknown) => void (trouble = expected(error)));
+      // The time that another node took is nothing against this one.
+      attempt.restartClock();
       if (reached) return { peer: name, reached };
     }
-    // Peers that are full or refuse canaries leave it untested. One that gave no answer is asked again.
-    if (isOutage(trouble)) throw trouble;
+    // Peers that are full or refuse canaries leave it untested. One that gave no answer is asked again,
+    // unless this node is going back or being mended, when the others may be broken too.
+    if (isOutage(trouble) && this.files === 'target') throw trouble;
     return undefined;
   }
 
