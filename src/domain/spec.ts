@@ -105,7 +105,7 @@ export interface KubeadmOptions {
 }
 
 export type Deadline =
-  | Exclude<Step, 'approval' | 'soak'>
+  | Exclude<Step, 'approval' | 'soak' | 'addons'>
   | 'etcdSnapshot'
   /** How long budgets may hold a drain still, where the policy is not to wait for them. */
   | 'budget'
