@@ -12,8 +12,9 @@ RUN node scripts/build.js && npm prune --omit=dev --ignore-scripts --no-audit --
 
 FROM base
 # Temporal's native module trusts the system's certificates only, and the slim image has none.
+# `ssh` carries the logins that ssh2 cannot.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates \
+    && apt-get install --yes --no-install-recommends ca-certificates openssh-client \
     && rm -rf /var/lib/apt/lists/* \
     && install -d -o node -g node -m 0700 /var/lib/belay /secrets \
     && ln -s /opt/belay/dist/client/main.js /usr/local/bin/belay
