@@ -5,6 +5,8 @@ import { isPlainOci, type RuntimeChange, type RuntimeName } from '../runtime.ts'
 import { runtimeChangeOf, type Survey } from '../survey.ts';
 import { compareVersions, sameMinor, seriesOf } from '../version.ts';
 import { blocker } from './blocker.ts';
+import { checkRuntimeFiles } from './runtime-files.ts';
+import { checkShortNames } from './short-names.ts';
 
 /** From the first release with CRI v1, or Docker's first that cri-dockerd drives, to the first that belay does not know. */
 const KNOWN: Record<RuntimeName, [from: string, below: string]> = {
@@ -17,7 +19,7 @@ const KNOWN: Record<RuntimeName, [from: string, below: string]> = {
 const NO_SUCH_CONTAINERD: [from: string, below: string] = ['1.8.0', '2.0.0'];
 
 export function checkRuntime(survey: Survey): Finding[] {
-  return [checkVersions, checkWrappers].flatMap((check) => check(survey));
+  return [checkVersions, checkWrappers, checkShortNames, checkRuntimeFiles].flatMap((check) => check(survey));
 }
 
 function checkWrappers({ nodes, spec }: Survey): Finding[] {

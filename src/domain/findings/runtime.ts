@@ -40,6 +40,10 @@ export const RUNTIME = {
       overridable: true,
       when: "containerd would reach 2.3.0 to 2.3.4, which exit on the drop-in that NVIDIA's toolkit writes beside an older root file.",
     },
+    'runtime-hides-image': {
+      severities: ['warning'],
+      when: "The runtime's program or configuration is read-only, so belay puts one elsewhere, which later images do not replace.",
+    },
     'cgroup-driver-mismatch': {
       severities: ['blocker', 'warning'],
       overridable: true,

@@ -10,6 +10,7 @@ import {
 import { configOf, flagsIn, isConfig, leavesOf, type Flag } from '../../../domain/settings.ts';
 import { filesNamedBy, isKubeadms, manifestsOf, podsIn } from '../control-planes/manifests.ts';
 import type { Remote } from '../remote.ts';
+import { shortNamesIn } from '../runtimes/cri-o-registries.ts';
 import { decoded, flag, lines, parseJson, text } from '../shapes.ts';
 import { documentsIn, shownFiles, type ShownFile } from './files.ts';
 import { filesOfKubelet, followFiles } from './named-files.ts';
@@ -95,6 +96,11 @@ export async function readConditions(remote: Remote, patches = ''): Promise<Cond
     places: seen.place,
     packageLockHolder: seen.holder,
     fapolicydReadsFiles: seen.fapolicydReadsFiles,
+    runtimeFiles: {
+      readOnly: { program: seen.readOnlyProgram, config: seen.readOnlyConfig },
+      configVersion: seen.configVersion.map(Number)[0],
+      shortNames: shortNamesIn(seen.registries, seen.shortNameMode),
+    },
     etcd: etcdKibibytes
       ? { bytesOnDisk: etcdKibibytes * 1024, quotaBytes: etcdQuota || undefined, isStale: etcdIsStale }
       : undefined,

@@ -1,0 +1,58 @@
+import { refusesNewerDropIn } from '../containerd-releases.ts';
+import type { Finding } from '../plan.ts';
+import type { RuntimeChange, RuntimeFiles } from '../runtime.ts';
+import { nodesToVisit, runtimeChangeOf, type Survey } from '../survey.ts';
+import { blocker } from './blocker.ts';
+
+/** The format that containerd 2.3 dumps. */
+const NEWEST_FORMAT = 4;
+
+/** What a change of runtime does later, beyond the files that staging can try. */
+export function checkRuntimeFiles(survey: Survey): Finding[] {
+  const withToolkit = new Set(
+    survey.pods
+      .filter(({ runtimeUse, finished }) => runtimeUse?.writesDropIn && !finished)
+      .map(({ node }) => node),
+  );
+  return nodesToVisit(survey).flatMap((node) => {
+    const change = runtimeChangeOf(node, survey.spec);
+    const conditions = node.host?.conditions;
+    const files = conditions instanceof Error ? undefined : conditions?.runtimeFiles;
+    if (!change || !files) return [];
+    return [
+      ...(withToolkit.has(node.name) ? checkDropIn(node.name, change, files) : []),
+      ...checkReadOnly(node.name, change, files),
+    ];
+  });
+}
+
+/** The toolkit rewrites its drop-in whenever its pod starts, which may be after the proof. */
+function checkDropIn(
+  node: string,
+  { name, from, to }: RuntimeChange,
+  { configVersion }: RuntimeFiles,
+): Finding[] {
+  const startsRefusing = name === 'containerd' && refusesNewerDropIn(to) && !refusesNewerDropIn(from);
+  if (!startsRefusing || (configVersion ?? 0) >= NEWEST_FORMAT) return [];
+  const message = `NVIDIA's toolkit will write a drop-in of version ${NEWEST_FORMAT}, and containerd ${to} exits on that beside an older root file`;
+  const remedy =
+    "take containerd 2.3.5 or later; or set RUNTIME_CONFIG_SOURCE=file in the GPU operator's toolkit.env, with toolkit 1.20 or later";
+  return [blocker('containerd-drop-in-newer', message, remedy, node)];
+}
+
+function checkReadOnly(node: string, change: RuntimeChange, { readOnly }: RuntimeFiles): Finding[] {
+  const editsConfig = change.ociVersion !== undefined || change.ociTo !== change.ociFrom;
+  const hidden = [change.installs ? readOnly.program : undefined, editsConfig ? readOnly.config : undefined];
+  const paths = hidden.filter((path) => path !== undefined);
+  if (paths.length === 0) return [];
+  const unit = change.name === 'cri-o' ? 'crio' : change.name;
+  return [
+    {
+      id: 'runtime-hides-image',
+      severity: 'warning',
+      node,
+      message: `belay cannot replace ${paths.join(' or ')}, so ${change.name} will use a file elsewhere, whatever a later image brings`,
+      remedy: `make the change in the image; or, to follow the image again, remove /etc/systemd/system/${unit}.service.d/zz-belay-release.conf`,
+    },
+  ];
+}

@@ -1,0 +1,66 @@
+import type { Pod } from '../cluster.ts';
+import { groupedBy } from '../groups.ts';
+import { judging } from '../outlook.ts';
+import type { Finding } from '../plan.ts';
+import { residentOf } from '../proof.ts';
+import { getsImage, nodesToVisit, runtimeChangeOf, type Survey, type SurveyedNode } from '../survey.ts';
+import type { Spec } from '../spec.ts';
+import { isOlder } from '../version.ts';
+import { listSome } from '../words.ts';
+import { blocker } from './blocker.ts';
+
+const ENFORCED_FROM = '1.34.0';
+const REMEDY =
+  'give those images their full names; or leave one entry in unqualified-search-registries; or set short_name_mode = "disabled" under [crio.image] in /etc/crio/crio.conf.d';
+
+/** CRI-O then refuses such a name even where the node has the image, and any pod may land on any node. */
+export function checkShortNames(survey: Survey): Finding[] {
+  const nodes = nodesToVisit(survey).filter((node) => startsEnforcing(node, survey.spec));
+  if (nodes.length === 0) return [];
+  const pods = survey.pods.filter(({ runtimeUse, finished, controller }) => {
+    // A finished Job stands for the next of its CronJob.
+    return runtimeUse !== undefined && (!finished || controller !== undefined);
+  });
+  const byHome = groupedBy(pods, (pod) => (residentOf(pod) ? pod.node : undefined));
+  const movable = new Map<string, string[]>();
+
+  return nodes.flatMap(({ name: node, host }) => {
+    const files = host?.conditions instanceof Error ? undefined : host?.conditions?.runtimeFiles;
+    const findings = judging(files?.shortNames, 'image names with no registry', (names) => {
+      const { searchRegistries, aliases, isEnforced } = names;
+      if (!isEnforced || searchRegistries.length < 2) return [];
+      // Most nodes have the same aliases, and a cluster may have 150,000 pods.
+      const key = aliases.join();
+      const anywhere = movable.get(key) ?? refusedAmong(byHome.get(undefined) ?? [], aliases);
+      movable.set(key, anywhere);
+      const own = refusedAmong(byHome.get(node) ?? [], aliases);
+      if (own.length + anywhere.length === 0) return [];
+      const message = `CRI-O 1.34 will not choose between ${listSome(searchRegistries)} for ${listSome(own.concat(anywhere), 10)}`;
+      return [blocker('short-name-ambiguous', message, REMEDY)];
+    });
+    return findings.map((finding) => ({ ...finding, node }));
+  });
+}
+
+function startsEnforcing(node: SurveyedNode, spec: Spec): boolean {
+  if (node.host?.runtime.name !== 'cri-o') return false;
+  const change = runtimeChangeOf(node, spec);
+  const { version, versionOnDisk } = node.host.runtime;
+  const from = change?.from ?? version;
+  const to = getsImage(node, spec) ? (spec.runtime.version ?? spec.to) : (change?.to ?? versionOnDisk);
+  return (
+    from !== undefined && to !== undefined && isOlder(from, ENFORCED_FROM) && !isOlder(to, ENFORCED_FROM)
+  );
+}
+
+/** As `library/app of ReplicaSet shop/web`. */
+function refusedAmong(pods: Pod[], aliases: string[]): string[] {
+  const known = new Set(aliases);
+  const uses = pods.flatMap(({ namespace, name, controller, mirror, runtimeUse }) => {
+    const owner = controller && !mirror ? controller : { kind: 'pod', name };
+    return (runtimeUse?.shortImages ?? [])
+      .filter((image) => !known.has(image))
+      .map((image) => `${image} of ${owner.kind} ${namespace}/${owner.name}`);
+  });
+  return [...new Set(uses)].sort();
+}
