@@ -7,6 +7,7 @@ import {
   withBinaryName,
   withImports,
 } from '../../../src/drivers/host/runtimes/containerd-config.ts';
+import { containerd } from '../../../src/drivers/host/runtimes/containerd.ts';
 import { shortNamesIn } from '../../../src/drivers/host/runtimes/cri-o-registries.ts';
 import { Release } from '../../../src/drivers/host/runtimes/release.ts';
 import { runtimeUseOf } from '../../../src/drivers/kubernetes/outlook/runtime-use.ts';
@@ -36,6 +37,25 @@ describe("the spelling of containerd's options", () => {
     ['Binaryname = "/odd"\nBinaryName = "/upper"', '/upper', '/odd'],
   ])('%j is %s to containerd 1 and %s to containerd 2', (options, ...paths) => {
     expect([version1, version2].map((dump) => containerdSettings(dump(options))?.oci.path)).toEqual(paths);
+  });
+
+  it('keeps the OCI runtime that containerd 1 took, when containerd 2 would take the other', async () => {
+    const { folder, remote } = await localNode(
+      (
+        root,
+      ) => `open_release() { printf '%s\\n' program=${root}/old bin=${root}/bin staged=${root} drafts=${root}/drafts file=${root}/new/containerd; }
+      containerd_config_path() { echo ${root}/config.toml; }; try_containerd() { echo answers=yes; }`,
+    );
+    const options = 'binaryName = "/bin/runc"\nBinaryName = "/bin/crun"';
+    fill(folder, {
+      'config.toml': version1(options),
+      old: '#!/bin/sh\n[ $1 = --version ] || cat $2',
+      'new/containerd': `#!/bin/sh\n[ $1 != --version ] || exec echo containerd 2.0.5\necho '${version2('')}'; grep -i binaryname $2`,
+      'drafts/files': '',
+    });
+    const change = { installs: true, to: '2.0.5', ociFrom: 'crun', ociTo: 'crun' };
+    const release = await Release.open(remote, 'up', containerd, change);
+    expect((await containerd.prepare(remote, release, change)).oci.path).toBe('/bin/crun');
   });
 
   it("lets systemdCgroup win over containerd 2's default", () => {

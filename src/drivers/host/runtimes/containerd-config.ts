@@ -39,6 +39,13 @@ function keysOf(name: string, table: Table): string[] {
   return Object.keys(table).filter((key) => key.toLowerCase() === name.toLowerCase());
 }
 
+export function spellsBinaryNameTwice(content: string): boolean {
+  // containerd 1 reads some files that are not valid TOML, so none is parsed without need.
+  if (new Set(content.match(/BinaryName/gi)).size < 2) return false;
+  const config = parseToml(content, "containerd's configuration");
+  return keysOf('BinaryName', tableAt(config, ...optionsKeys(config)) ?? {}).length > 1;
+}
+
 export function importsIn(content: string, what: string): string[] {
   const { imports } = parseToml(content, what);
   return Array.isArray(imports) ? imports.filter((entry) => typeof entry === 'string') : [];

@@ -6,7 +6,13 @@ import { tellingLines } from '../../../domain/evidence.ts';
 import type { RuntimeChange } from '../../../domain/runtime.ts';
 import type { Remote } from '../remote.ts';
 import { decoded, flag, lines, once, text } from '../shapes.ts';
-import { containerdSettings, importsIn, withBinaryName, withImports } from './containerd-config.ts';
+import {
+  containerdSettings,
+  importsIn,
+  spellsBinaryNameTwice,
+  withBinaryName,
+  withImports,
+} from './containerd-config.ts';
 import { dumpConfig, type Flavour, type RuntimeSettings } from './flavour.ts';
 import { findOnNode } from './oci.ts';
 import type { Release } from './release.ts';
@@ -43,9 +49,7 @@ async function prepare(remote: Remote, release: Release, change: RuntimeChange):
   }
 
   const root = await remote.ask(['containerd_settings'], ROOT_FILE);
-  let oci: string | undefined;
-  if (change.ociVersion !== undefined) oci = `${release.bin}/${change.ociTo}`;
-  else if (change.ociTo !== change.ociFrom) oci = await findOnNode(remote, change.ociTo);
+  const oci = await ociToName(remote, release, change, root.content);
   const config = oci === undefined ? root.given : await chooseOci(release, root, oci);
 
   const settings = containerdSettings(await dumpConfig(remote, unit, release.daemon, config));
@@ -59,6 +63,20 @@ async function prepare(remote: Remote, release: Release, change: RuntimeChange):
   }
   await requireCri(remote, release, change, { trial: config, control: root.given });
   return settings;
+}
+
+/** The program that the root file must name from now on. Undefined where the file can stay as it is. */
+async function ociToName(
+  remote: Remote,
+  release: Release,
+  change: RuntimeChange,
+  content: string,
+): Promise<string | undefined> {
+  if (change.ociVersion !== undefined) return `${release.bin}/${change.ociTo}`;
+  if (change.ociTo !== change.ociFrom) return findOnNode(remote, change.ociTo);
+  // Of two spellings, the new containerd may take the other.
+  if (!spellsBinaryNameTwice(content)) return undefined;
+  return containerdSettings(await dumpConfig(remote, unit, release.installedDaemon))?.oci.path;
 }
 
 /** Adds the edited root file to the release. Returns a draft that loads as that file will. */
