@@ -1,11 +1,11 @@
 import { basename, dirname, join } from 'node:path';
 import { homePath } from '../config/home.ts';
-import { type Inventory, readInventory } from '../config/inventory/index.ts';
+import { type Inventory, inventoryOf } from '../config/inventory/index.ts';
 import type { Problem } from '../config/problems.ts';
 import { readSecret } from '../config/secrets.ts';
 import { Router } from '../config/ssh/router.ts';
 import { BelayError } from '../domain/errors.ts';
-import { inventoryPaths, type Access } from '../domain/spec.ts';
+import type { Access } from '../domain/spec.ts';
 import type { ListedHost, NodeRef, OpenWorld } from '../domain/world.ts';
 import { ArtifactCache } from '../drivers/artifacts/cache.ts';
 import type { Gateway } from '../drivers/gateway.ts';
@@ -33,9 +33,7 @@ export interface ConnectedWorld {
 /** Resolves the references to real drivers. It reads local files and the inventory, and makes no request. */
 export async function connectWorld(access: Access, pinnedUid?: string): Promise<ConnectedWorld> {
   const { context, mirror, checksums } = access;
-  const inventory =
-    access.inventory &&
-    (await readInventory(inventoryPaths(access.inventory), access.inventory.workingFolder));
+  const inventory = await inventoryOf(access);
   const kubeconfig = access.kubeconfig ?? (inventory?.rke && kubeconfigBeside(access.inventory?.path ?? ''));
   const router = new Router(access, inventory);
   const ssh = sshPoolFor(access);
@@ -95,12 +93,13 @@ function gatewaysOf({ hosts }: Inventory, shellOf: (node: NodeRef) => Shell & Tu
   return controlPlanes.map(({ name }) => gatewayOver(name, shellOf({ name, address: name })));
 }
 
-function listedHostsOf({ hosts, groups }: Inventory): ListedHost[] {
+function listedHostsOf({ hosts, groups, staticContainerd }: Inventory): ListedHost[] {
   return hosts.map(({ name, address, roles }) => ({
     name,
     address,
     groups: groups?.get(name),
     runsEtcd: roles.includes('etcd'),
     isEtcdOnly: roles.every((role) => role === 'etcd'),
+    wantsStaticContainerd: staticContainerd?.has(name),
   }));
 }
