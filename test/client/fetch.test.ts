@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { etcdDownload, kubernetesDownload, PROGRAMS, type Download } from '../../src/domain/downloads.ts';
 import { ArtifactCache } from '../../src/drivers/artifacts/cache.ts';
 import { sha256Of, TestSite } from '../drivers/artifacts/fixtures.ts';
@@ -78,6 +78,65 @@ it('fills a mirror that an upgrade can read, for each hop and architecture', asy
     const { path } = await cache.artifacts(AbortSignal.timeout(10_000)).fetch(download);
     expect(readFileSync(path, 'utf8')).toContain(download.url);
   }
+});
+
+describe('where kubeadm does not run', () => {
+  const CONSTANTS = `const (
+    DefaultEtcdVersion = "3.5.1-0"
+    // PauseVersion = "0.1"
+    CoreDNSVersion = "v1.12.1"
+    PauseVersion = "3.10.1"
+  )
+  var (
+    SupportedEtcdVersion = map[uint8]string{
+      33: "3.5.24-0",
+      34: "3.6.5-0",
+    }
+  )`;
+
+  function siteWithForeignKubeadm(constants?: string) {
+    const made = site('1.34.3');
+    const put = (url: string, content: string) => {
+      mkdirSync(dirname(made.pathOf(url)), { recursive: true });
+      writeFileSync(made.pathOf(url), content);
+    };
+    for (const { url, checksumUrl } of ARCHES.map((arch) => kubernetesDownload('kubeadm', '1.34.3', arch))) {
+      put(url, '#!/no/such/loader\n');
+      put(checksumUrl, sha256Of('#!/no/such/loader\n'));
+    }
+    const repository = 'https://raw.githubusercontent.com/kubernetes/kubernetes';
+    if (constants) put(`${repository}/v1.34.3/cmd/kubeadm/app/constants/constants.go`, constants);
+    return { ...made, list: join(made.folder, 'mirror/images.txt') };
+  }
+
+  it('lists the images from its source', () => {
+    const { fetch, list } = siteWithForeignKubeadm(CONSTANTS);
+    expect(fetch('--to', '1.34.3')).toMatchObject({
+      status: 0,
+      stderr: expect.not.stringContaining('warning'),
+    });
+    expect(readFileSync(list, 'utf8').replaceAll('registry.k8s.io/', '').trim().split('\n')).toEqual([
+      ...['apiserver', 'controller-manager', 'scheduler', 'proxy'].map((name) => `kube-${name}:v1.34.3`),
+      ...['coredns/coredns:v1.12.1', 'pause:3.10.1', 'etcd:3.6.5-0'],
+    ]);
+  });
+
+  it.each([
+    ['is not there', undefined, 'the mirror has no file'],
+    ['has no etcd for the minor', CONSTANTS.replace('34:', '32:'), 'does not name the versions'],
+  ])('fills the mirror and warns, if that %s', (_, constants, cause) => {
+    const { fetch, list } = siteWithForeignKubeadm(constants);
+    const { status, stdout, stderr } = fetch('--to', '1.34.3', '-o', 'json');
+    const { files, images, warnings } = JSON.parse(stdout);
+    expect([status, files.length, images, existsSync(list)]).toEqual([0, 3, [], false]);
+    expect(warnings).toMatchObject([
+      {
+        seen: [expect.stringContaining('kubeadm did not list'), expect.stringContaining(cause)],
+        remedy: expect.stringContaining('kubeadm config images list --kubernetes-version v1.34.3'),
+      },
+    ]);
+    expect(stderr).toContain('warning: the images of Kubernetes 1.34.3');
+  });
 });
 
 it('keeps a file that fails its checksum out of the mirror', () => {

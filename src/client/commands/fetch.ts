@@ -8,7 +8,7 @@ import { fillMirror } from '../../worker/mirror.ts';
 import { EXIT } from '../exit.ts';
 import type { FetchFlags } from '../flags.ts';
 import { Output } from '../render/screen.ts';
-import { blocks, bold, dim, paragraph, toned } from '../render/text.ts';
+import { blocks, bold, dim, labelled, paragraph, toned } from '../render/text.ts';
 
 export async function run(flags: FetchFlags): Promise<number> {
   const output = new Output(flags);
@@ -20,7 +20,7 @@ export async function run(flags: FetchFlags): Promise<number> {
     });
   }
 
-  const { versions, files, images } = await fillMirror({
+  const { versions, files, images, problems } = await fillMirror({
     spec,
     mirror,
     source: flags.source,
@@ -33,9 +33,22 @@ export async function run(flags: FetchFlags): Promise<number> {
 
   const kubernetes = versions.length > 0 ? `, with Kubernetes ${versions.join(', ')}` : '';
   const summary = `${count(files.length, 'file')} for ${flags.arch.join(' and ')} in ${mirror}${kubernetes}.`;
-  const heading = [bold('Images for your registry'), dim(`  also in ${resolve(mirror, 'images.txt')}`)];
+  const where = problems.length > 0 ? 'only some of them' : `also in ${resolve(mirror, 'images.txt')}`;
+  const heading = [bold('Images for your registry'), dim(`  ${where}`)];
+  const warnings = problems.map(({ message, details: { seen = [], remedy = '' } }) => ({
+    message: `${message}, so images.txt was not written`,
+    seen,
+    remedy,
+  }));
+  progress.print(
+    warnings.flatMap(({ message, seen, remedy }) => [
+      ...paragraph([toned('warn', 'warning: ')], message, progress.width),
+      ...labelled('seen', seen, progress.width),
+      ...labelled('next', [remedy], progress.width),
+    ]),
+  );
   output.result(
-    { mirror, versions, files, images },
+    { mirror, versions, files, images, warnings },
     blocks(
       paragraph([toned('good', '✓ ')], summary, screen.width),
       images.length > 0 ? [heading, ...images.map((image) => [image])] : [],

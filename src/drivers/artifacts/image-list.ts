@@ -49,8 +49,6 @@ export async function listImages(
   };
 }
 
-export { askKubeadm as imagesOf };
-
 async function askKubeadm(artifacts: Artifacts, version: string): Promise<string[]> {
   if (process.platform !== 'linux') throw new BelayError('undecided', 'kubeadm runs on Linux only');
   const { path } = await artifacts.fetch(kubernetesDownload('kubeadm', version, OWN_ARCH));
@@ -86,7 +84,7 @@ async function readKubeadmSource(mirror: string | undefined, version: string): P
 }
 
 /** In kubeadm's order. etcd's tag is in the table by minor: `DefaultEtcdVersion` is stale in some releases. */
-export function imagesInSource(constants: string, version: string): string[] | undefined {
+function imagesInSource(constants: string, version: string): string[] | undefined {
   const tagAfter = (start: string, within = constants): string | undefined =>
     new RegExp(String.raw`^[ \t]*${start}\s*"(v?\d[\w.-]{0,40})"`, 'm').exec(within)?.[1];
   const [table = ''] = /^[ \t]*SupportedEtcdVersion\s*=[^}]*/m.exec(constants) ?? [];
