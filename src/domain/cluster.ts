@@ -109,8 +109,6 @@ export interface Pods {
   /** Every pod that is bound to a node. */
   list(): Promise<Pod[]>;
   onNode(name: string): Promise<Pod[]>;
-  /** Whether the cluster has DNS pods, and none of them is ready. */
-  dnsIsDown(): Promise<boolean>;
   /** The pods of cluster DNS, whoever installed it. */
   ofDns(): Promise<Pod[]>;
   /** Undefined where the cluster has no such addon. */
@@ -210,7 +208,7 @@ export interface Canary {
 /** Short-lived pods that prove a node. `Pods.onNode` shows them. */
 export interface Canaries {
   /** Throws `blocked` if the API would refuse this canary. Creates nothing. Returns the class that admission gives it. */
-  admit(canary: Canary): Promise<string | void>;
+  admit(canary: Canary): Promise<string | undefined>;
   /** Starts a new pod under a fresh name. Throws `blocked` if the API refuses it. */
   start(canary: Canary): Promise<Pod>;
   /** Asks the kubelet to stop it: the pod disappears only once the kubelet has. */

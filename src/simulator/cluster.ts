@@ -45,7 +45,6 @@ export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
     pods: {
       list: call(() => site.pods),
       onNode: call((name) => site.podsOn(name).map((pod) => asAdmitted(site.machine(name), pod))),
-      dnsIsDown: call(() => false),
       ofDns: call(() => []),
       ofAddon: call(() => undefined),
       evict: call((pod) => evict(site, pod)),
@@ -68,7 +67,8 @@ export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
     },
     outlook: {
       budgets: call(() => site.budgets),
-      ...{ autoscalers: call(() => []), labelledMounts: call(() => ({ drivers: [], claims: [] })) },
+      autoscalers: call(() => []),
+      labelledMounts: call(() => ({ drivers: [], claims: [] })),
       rooms: call(() => []),
       pinnedClaims: call(() => []),
       webhooks: call(() => []),

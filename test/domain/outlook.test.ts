@@ -176,8 +176,6 @@ it.each([
 });
 
 describe('a budget at zero', () => {
-  const cnpg = { labels: { ...APP, 'cnpg.io/cluster': 'db' } };
-  const cleaner = pod('cleaner', { labels: { app: 'strimzi-drain-cleaner' }, mirror: true });
   const [one, ended] = [web('a', 'w1'), web('b', 'w2', {}, { finished: true })];
 
   it.each([
@@ -196,15 +194,6 @@ describe('a budget at zero', () => {
     ],
     ['with no status yet', { isPending: true }, [one], 'check-not-run'],
     ['that cannot count', { isPending: true, failure: 'no scale' }, [one], 'budget-allows-nothing'],
-    ['of a lone database', { keeper: 'CloudNativePG' }, [web('a', 'w1', {}, cnpg)], 'budget-allows-nothing'],
-    [
-      'of one with a replica',
-      { keeper: 'CloudNativePG' },
-      [web('a', 'w1', {}, cnpg), web('b', 'w2', {}, cnpg)],
-      'budget-held-by-operator',
-    ],
-    ['of Strimzi alone', { keeper: 'Strimzi' }, [one], 'budget-allows-nothing'],
-    ['of Strimzi with its Drain Cleaner', { keeper: 'Strimzi' }, [one, cleaner], 'budget-held-by-operator'],
   ])('%s', (_, fields, pods, id) => {
     const { findings } = planned({ pods, webhooks: [], budgets: [budget({ ...NOTHING, ...fields })] });
     expect(findings.map((finding) => finding.id)).toEqual(id ? [id] : []);

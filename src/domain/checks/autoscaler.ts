@@ -1,11 +1,9 @@
 import type { Finding } from '../plan.ts';
-import { nodesToVisit, type Survey } from '../survey.ts';
 
 /** `namespaces` are those in which a cluster-autoscaler keeps its status. */
-export function checkAutoscaler(namespaces: string[], survey: Survey): Finding[] {
+export function checkAutoscaler(namespaces: string[], to: string | undefined): Finding[] {
   const [namespace] = namespaces;
-  if (namespace === undefined || nodesToVisit(survey).length === 0) return [];
-  const { to } = survey.spec;
+  if (namespace === undefined) return [];
   return [
     {
       id: 'autoscaler-adds-old-nodes',
@@ -15,7 +13,7 @@ export function checkAutoscaler(namespaces: string[], survey: Survey): Finding[]
       seen: [`ConfigMap ${namespace}/cluster-autoscaler-status`],
       remedy: to
         ? `once the control plane is upgraded, give those images Kubernetes ${to}, and cluster-autoscaler its release for that minor`
-        : 'give those images the new runtime too',
+        : 'make the same change in those images',
     },
   ];
 }

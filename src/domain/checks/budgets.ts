@@ -1,8 +1,9 @@
+import { isDrainCleaner, whatKeeperLacks, type Surroundings } from '../budget-keepers.ts';
 import type { Pod } from '../cluster.ts';
 import { podName } from '../drain.ts';
 import type { FindingId } from '../findings/index.ts';
 import { groupedBy } from '../groups.ts';
-import { finderOf, type Finder } from '../label-index.ts';
+import { finderOf } from '../label-index.ts';
 import type { ListedBudget } from '../outlook.ts';
 import type { Finding } from '../plan.ts';
 import { count, listSome } from '../words.ts';
@@ -22,7 +23,7 @@ export function checkBudgets(
   stranded: Set<Pod>,
 ): Finding[] {
   const find = finderOf(all);
-  const hasDrainCleaner = all.some(({ labels, ready }) => ready && labels.app === 'strimzi-drain-cleaner');
+  const around = { find, stranded, hasDrainCleaner: all.some(isDrainCleaner) };
   const covers = budgets.flatMap((budget): Cover[] => {
     const own = find(budget.namespace, budget.selector);
     const held = own.filter((pod) => leaving.has(pod) && !pod.pending);
@@ -33,41 +34,11 @@ export function checkBudgets(
       ? [{ budget, held, spare: budget.expected - ended.length - budget.desiredHealthy }]
       : [];
   });
-  return [
-    ...overlapping(covers),
-    ...covers.flatMap((cover) => checkBudget(cover, isLoosened(cover, find, hasDrainCleaner), stranded)),
-  ];
+  return [...overlapping(covers), ...covers.flatMap((cover) => checkBudget(cover, around))];
 }
 
-/** Two of the operators let a pod go only with help: a replica to switch to, or Strimzi's Drain Cleaner. */
-function isLoosened(
-  { budget: { keeper, namespace }, held: [pod] }: Cover,
-  find: Finder<Pod>,
-  hasDrainCleaner: boolean,
-): boolean {
-  if (keeper === 'Strimzi') return hasDrainCleaner;
-  if (keeper !== 'CloudNativePG') return keeper !== undefined;
-  const instances = find(namespace, {
-    matchLabels: { 'cnpg.io/cluster': pod?.labels['cnpg.io/cluster'] ?? '' },
-  });
-  return instances.some(({ ready, node }) => ready && node !== pod?.node);
-}
-
-function checkBudget(
-  { budget, held: covered, spare }: Cover,
-  willLoosen: boolean,
-  stranded: Set<Pod>,
-): Finding[] {
-  const {
-    namespace,
-    name,
-    healthy,
-    desiredHealthy,
-    disruptionsAllowed,
-    expected,
-    keeper = '',
-    failure,
-  } = budget;
+function checkBudget({ budget, held: covered, spare }: Cover, around: Surroundings): Finding[] {
+  const { namespace, name, healthy, desiredHealthy, disruptionsAllowed, expected, keeper, failure } = budget;
   const held = covered.filter(({ ready }) => ready || !budget.letsUnreadyPodsGo);
   if (held.length === 0) return [];
   const subject = `${namespace}/${name}`;
@@ -85,8 +56,10 @@ function checkBudget(
     return [about('budget-allows-nothing', 'blocker', `cannot count its pods, ${on}`, 'mend or delete it')];
   if (budget.isPending)
     return [about('check-not-run', 'warning', 'has no status yet: not checked', 'plan again once it has')];
-  if (willLoosen) {
-    const words = `is held at zero by ${keeper}, which lets a pod go when that is safe`;
+  const [lack] = held.flatMap((pod) => whatKeeperLacks(budget, pod, around) ?? []);
+  if (keeper && lack === undefined) {
+    const operator = keeper === 'Zalando' ? "Zalando's postgres-operator" : keeper;
+    const words = `is held at zero by ${operator}, which lets a pod go when that is safe`;
     return disruptionsAllowed > 0
       ? []
       : [about('budget-held-by-operator', 'info', words, 'the drain waits until its deadline')];
@@ -97,12 +70,12 @@ function checkBudget(
         'budget-allows-nothing',
         'blocker',
         `allows no eviction even with every pod well, ${on}`,
-        'add a replica or loosen it',
+        lack ?? 'add a replica or loosen it',
       ),
     ];
   }
   const stuck = groupedBy(
-    held.filter((pod) => stranded.has(pod)),
+    held.filter((pod) => around.stranded.has(pod)),
     ({ node }) => node,
   );
   const deadlocks = [...stuck].filter(([, pods]) => pods.length > spare);

@@ -5,12 +5,14 @@ import { NO_ROOM, strandedAmong, type Stranded } from '../placement.ts';
 import type { Finding } from '../plan.ts';
 import { podsToMove, type Survey } from '../survey.ts';
 import { count, listSome } from '../words.ts';
+import { checkAutoscaler } from './autoscaler.ts';
 import { checkBudgets } from './budgets.ts';
+import { checkLabelledMounts } from './selinux-mounts.ts';
 import { checkWebhooks } from './webhooks.ts';
 
 /** What would hold a drain up, or leave its pods with nowhere to run. */
 export function checkDrains(survey: Survey): Finding[] {
-  const { pods, seen: { budgets, rooms, pinnedClaims, webhooks } = {} } = survey;
+  const { pods, seen: { budgets, rooms, pinnedClaims, webhooks, autoscalers, labelledMounts } = {} } = survey;
   const leaving = podsToMove(survey).filter(({ terminating }) => !terminating);
   // Without the list of nodes, every pod would seem stranded.
   const stranded = Array.isArray(rooms) ? strandedAmong(leaving, pods, rooms, orNone(pinnedClaims)) : [];
@@ -23,6 +25,12 @@ export function checkDrains(survey: Survey): Finding[] {
     ...judging(pinnedClaims, 'volumes that are tied to a node', () => []),
     ...judging(webhooks, 'admission webhooks', (listed) =>
       checkWebhooks(listed, pods, new Set(leaving), forGood),
+    ),
+    ...judging(autoscalers, 'cluster-autoscaler', (namespaces) =>
+      checkAutoscaler(namespaces, survey.spec.to),
+    ),
+    ...judging(labelledMounts, 'volumes that pods share under SELinux', (mounts) =>
+      checkLabelledMounts(mounts, pods),
     ),
   ];
 }

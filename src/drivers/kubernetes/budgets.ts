@@ -1,5 +1,6 @@
 import type { V1PodDisruptionBudget } from '@kubernetes/client-node';
 
+import { keeperOf } from '../../domain/budget-keepers.ts';
 import type { Budget, Pod } from '../../domain/cluster.ts';
 import type { ListedBudget } from '../../domain/outlook.ts';
 import { selects } from '../../domain/selectors.ts';
@@ -24,8 +25,9 @@ export function listBudgets(api: Api): Promise<ListedBudget[]> {
 }
 
 function toListedBudget(budget: V1PodDisruptionBudget): ListedBudget {
-  const { namespace = '', generation = 0 } = metadataOf(budget);
+  const { namespace = '', generation = 0, ownerReferences = [] } = metadataOf(budget);
   const { spec, status } = budget;
+  const ownerGroups = ownerReferences.map(({ apiVersion }) => apiVersion.replace(/\/.*/, ''));
   return {
     ...toBudget(budget),
     namespace,
@@ -35,24 +37,11 @@ function toListedBudget(budget: V1PodDisruptionBudget): ListedBudget {
     letsUnreadyPodsGo: spec?.unhealthyPodEvictionPolicy === 'AlwaysAllow',
     isPending: (status?.observedGeneration ?? 0) < generation,
     failure: status?.conditions?.find(({ reason }) => reason === 'SyncFailed')?.message,
-    keeper: keeperOf(budget),
+    keeper: keeperOf(ownerGroups, spec?.selector?.matchLabels),
   };
 }
 
 function toBudget(budget: V1PodDisruptionBudget): Budget {
   const { disruptionsAllowed = 0, currentHealthy = 0, desiredHealthy = 0 } = budget.status ?? {};
   return { name: metadataOf(budget).name, disruptionsAllowed, healthy: currentHealthy, desiredHealthy };
-}
-
-/** Many operators own a budget and never touch it. These move a pod or wait for their data, and then let it go. */
-function keeperOf(budget: V1PodDisruptionBudget): ListedBudget['keeper'] {
-  const { name, ownerReferences = [] } = metadataOf(budget);
-  const isOwnedBy = (group: string): boolean =>
-    ownerReferences.some(({ apiVersion }) => apiVersion.startsWith(`${group}/`));
-  if (isOwnedBy('ceph.rook.io')) return 'Rook';
-  if (isOwnedBy('postgresql.cnpg.io') && name.endsWith('-primary')) return 'CloudNativePG';
-  if (isOwnedBy('kafka.strimzi.io')) return 'Strimzi';
-  if (isOwnedBy('kubevirt.io')) return 'KubeVirt';
-  const selected = Object.keys(budget.spec?.selector?.matchLabels ?? {});
-  return selected.some((label) => label.startsWith('longhorn.io/')) ? 'Longhorn' : undefined;
 }

@@ -2,7 +2,7 @@ import type { V1Pod } from '@kubernetes/client-node';
 
 import type { Pod, Pods } from '../../domain/cluster.ts';
 import { listDnsPods, readAddon } from './addons.ts';
-import { type Api, KUBE_SYSTEM } from './api.ts';
+import type { Api } from './api.ts';
 import { budgetsOf } from './budgets.ts';
 import { deletePod, evict } from './eviction.ts';
 import { sharedPlacements } from './outlook/placement.ts';
@@ -27,15 +27,6 @@ export function podsOf(api: Api): Pods {
       ),
     ofDns: () => listDnsPods(api),
     ofAddon: (addon) => readAddon(api, addon),
-    async dnsIsDown() {
-      const selection = { namespace: KUBE_SYSTEM, labelSelector: 'k8s-app=kube-dns' };
-      const pods = await api.list(
-        "list the cluster's DNS pods",
-        ({ core }, paging) => core.listNamespacedPod({ ...paging, ...selection }),
-        toPod,
-      );
-      return pods.length > 0 && !pods.some(({ ready, terminating }) => ready && !terminating);
-    },
 
     evict: (pod, gracePeriodMs) => evict(api, pod, gracePeriodMs),
     delete: (pod, gracePeriodMs) => deletePod(api, pod, gracePeriodMs),

@@ -10,17 +10,16 @@ import { listPinnedClaims, listRooms } from './placement.ts';
 import { listWebhooks } from './webhooks.ts';
 
 export function outlookOf(api: Api): Outlook {
-  const outlook = {
+  return {
     autoscalers: () => listAutoscalers(api),
     labelledMounts: () => readLabelledMounts(api),
     budgets: () => listBudgets(api),
     rooms: () => listRooms(api),
     pinnedClaims: () => listPinnedClaims(api),
     webhooks: () => listWebhooks(api),
-    forbidden: (drain?: { whenBlocked?: string }) => findForbidden(api, drain?.whenBlocked === 'delete'),
+    forbidden: (drain) => findForbidden(api, drain?.whenBlocked === 'delete'),
     requestedApis: () => readRequestedApis(api),
     helmReleases: () => listHelmReleases(api),
     kubeadmConfigs: () => readKubeadmConfigs(api),
   };
-  return outlook;
 }
