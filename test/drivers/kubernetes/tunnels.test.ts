@@ -49,6 +49,17 @@ it("uses the first machine's own API server, as its administrator, over one conn
   expect(cp1.api.connections).toBe(1);
 });
 
+it('starts the first request only after a login over SSH, however slow, on any machine', async () => {
+  const [cp1, cp2] = [await controlPlane('cp1'), await controlPlane('cp2')];
+  const events: string[] = [];
+  const { readApiAccess } = cp1.gateway;
+  cp1.gateway.readApiAccess = (signal) => (events.push('request'), readApiAccess(signal));
+  cp1.gateway.logIn = () => new Promise(() => undefined);
+  cp2.gateway.logIn = () => new Promise((resolve) => setTimeout(() => resolve(events.push('login')), 50));
+  await clusterBehind(cp1, cp2).identify();
+  expect(events).toEqual(['login', 'request']);
+});
+
 it('gives a stock name the suffix that it has through a kubeconfig', async () => {
   const cp1 = await controlPlane('cp1', { called: 'cluster.local' });
   cp1.api.put('/api/v1/namespaces', { metadata: { name: 'kube-system', uid: 'uid-1' } });

@@ -2,6 +2,7 @@ import http from 'node:http';
 import https from 'node:https';
 
 import { BelayError } from '../../../domain/errors.ts';
+import { abortable } from '../../abortable.ts';
 import { formatDuration } from '../../../domain/words.ts';
 import type { User } from '../kubeconfig/target.ts';
 import { Credentials } from './credentials.ts';
@@ -67,7 +68,10 @@ export class Transport {
     };
     const ask = async (): Promise<Answer & { agent: http.Agent }> => {
       this.#requireOpen(request);
-      const agent = await this.target.agents.agentFor(credential.certificate);
+      const agent = await abortable(
+        AbortSignal.any([callerSignal]),
+        this.target.agents.agentFor(credential.certificate),
+      );
       this.#requireOpen(request);
       return { ...(await this.#inTime({ ...request, headers }, agent, callerSignal)), agent };
     };

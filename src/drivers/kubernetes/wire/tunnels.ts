@@ -35,6 +35,7 @@ export class Tunnels implements Agents {
   #agent: Agent;
   /** The fingerprint of the first CA to prove itself. The cluster's UID is checked only once, so this must not change. */
   #authority: string | undefined;
+  #firstLogin: Promise<unknown> | undefined;
   readonly #logins = new Map<Gateway, Login>();
   readonly #closing = new AbortController();
 
@@ -43,8 +44,14 @@ export class Tunnels implements Agents {
     this.#agent = this.#createAgent();
   }
 
-  agentFor(): Promise<Agent> {
-    return Promise.resolve(this.#agent);
+  /** A login over SSH has a longer deadline than a request, so the first request waits for one. A dial reports failures. */
+  async agentFor(): Promise<Agent> {
+    const { signal } = this.#closing;
+    this.#firstLogin ??= Promise.any(this.#gateways.map(async (gateway) => gateway.logIn?.(signal))).catch(
+      () => undefined,
+    );
+    await this.#firstLogin;
+    return this.#agent;
   }
 
   /** An API server that is starting or stopping takes connections and serves badly. Many requests find that out at once. */
