@@ -58,7 +58,9 @@ export async function stage(attempt: Attempt, task: NodeTask): Promise<KubeadmSe
 
   const images: string[] = [];
   if (profile.runtime) {
-    attempt.note(`trying ${profile.runtime.name} ${profile.runtime.to} with the node's configuration`);
+    const { name, to, packages } = profile.runtime;
+    const download = packages ? `downloading with ${packages.manager} and ` : '';
+    attempt.note(`${download}trying ${name} ${to} with the node's configuration`);
     images.push(await host.runtime.prepare(upgradeId, profile.runtime));
   }
   const settings = await cluster.kubeadmSettings();

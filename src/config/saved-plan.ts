@@ -83,7 +83,9 @@ export function readSavedPlan(path: string): SavedPlan {
       `${problem.remedy} Then make the plan again with belay plan --out.`,
     );
   const emptyDirWarning = reviewed.emptyDirs ? undefined : emptyDirWarningIn(document);
-  return { ...reviewed, ...(emptyDirWarning && { emptyDirWarning }), spec: specOf(given) };
+  // A plan that names no source is an earlier belay's, which knew only archives.
+  const spec = specOf({ ...given, runtime: { source: 'archive', ...given.runtime } });
+  return { ...reviewed, ...(emptyDirWarning && { emptyDirWarning }), spec };
 }
 
 /** Its message ends in `: shop/a-1, shop/b-2, shop/c-3 and 4 more`. */

@@ -1,3 +1,4 @@
+import { factsAfter, PACKAGE_MANAGERS } from './packages.ts';
 import type { Profile } from './plan.ts';
 import { restartStrands } from './runtime.ts';
 import { withoutEtcd } from './rke/release.ts';
@@ -58,7 +59,7 @@ function inPlaceProfileOf(
   const to = needsKubernetes(node, spec.to) ? spec.to : undefined;
   const strands = host && restartStrands(host.runtime.name, host.setup, host.runtime.versionOnDisk);
   const { layout, packaged = [], patches } = host?.facts ?? {};
-  const manager = layout?.installer === 'apt' || layout?.installer === 'dnf' ? layout.installer : undefined;
+  const manager = PACKAGE_MANAGERS.find((known) => known === layout?.installer);
   return {
     role,
     arch: host?.facts.arch ?? 'unknown',
@@ -91,6 +92,7 @@ export function afterVisit(node: SurveyedNode, { kubeletTo, runtime: change }: P
     markedBy: undefined,
     host: host && {
       ...host,
+      facts: factsAfter(host.facts, change),
       components: host.components.map((component) => ({ ...component, version: kubeletTo })),
       runtime: { ...host.runtime, version, versionOnDisk: version, stale: false },
       setup: { ...host.setup, processVersion: version },

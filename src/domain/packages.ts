@@ -57,3 +57,12 @@ export function mustUnshadow({ source }: Wishes, facts: PackageFacts): boolean {
 export function packagesStrandPods({ runtimePackages }: PackageFacts): boolean {
   return runtimePackages !== undefined && (runtimePackages.isShadowed || runtimePackages.haveOci);
 }
+
+/** As a change of the runtime leaves them, for the next hop to be planned from. */
+export function factsAfter<Facts extends PackageFacts>(
+  facts: Facts,
+  change: { installs: boolean; packages?: RuntimePackages } | undefined,
+): Facts {
+  if (!facts.runtimePackages || !change?.installs) return facts;
+  return { ...facts, runtimePackages: { ...facts.runtimePackages, isShadowed: !change.packages } };
+}

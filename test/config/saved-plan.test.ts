@@ -15,7 +15,7 @@ to: v1.24.9-rancher1-1
 via: [1.23.5]
 betweenHops: continue
 etcd: { version: 3.5.30, snapshot: false }
-runtime: { version: 2.1.4, static: true, sha256: ${'a'.repeat(64)}, oci: runc@1.3.0, ociSha256: ${'b'.repeat(64)} }
+runtime: { version: 2.1.4, source: package, static: true, sha256: ${'a'.repeat(64)}, oci: runc@1.3.0, ociSha256: ${'b'.repeat(64)} }
 image: { command: 'stage "$BELAY_TO"', backCommand: back }
 reboot: always
 downloadOnNodes: false

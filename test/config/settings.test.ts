@@ -78,7 +78,11 @@ describe('settings', () => {
     expect(loadSettings({ file })).toStrictEqual({
       spec: {
         to,
-        runtime: { version: '2.1.4', oci: { name: 'crun', version: '1.21', sha256: 'a'.repeat(64) } },
+        runtime: {
+          source: 'auto',
+          version: '2.1.4',
+          oci: { name: 'crun', version: '1.21', sha256: 'a'.repeat(64) },
+        },
         reboot: 'if-needed',
         maxUnavailable: 5,
         drain: { deleteUnmanagedPods: true },

@@ -1,43 +1,58 @@
 import type { LabNode } from './node.ts';
 import { MIRROR_URL } from './shape.ts';
 
+export type Manager = 'apt' | 'dnf' | 'zypper';
+
 const REPOSITORIES = `${MIRROR_URL}/pkgs.k8s.io`;
-const PACKAGES = 'kubelet kubeadm kubectl';
 
-export const APT_SOURCE = '/etc/apt/sources.list.d/kubernetes.list';
-export const DNF_SOURCE = '/etc/yum.repos.d/kubernetes.repo';
+/** Where each manager has the repository of this name. */
+export const SOURCES: Record<Manager, (name: string) => string> = {
+  apt: (name) => `/etc/apt/sources.list.d/${name}.list`,
+  dnf: (name) => `/etc/yum.repos.d/${name}.repo`,
+  zypper: (name) => `/etc/zypp/repos.d/${name}.repo`,
+};
 
-/** Swaps a fresh node's plain files for packages, and pins them as Kubernetes' instructions say. */
-export async function installFromPackages(
-  node: LabNode,
-  manager: 'apt' | 'dnf',
-  version: string,
-): Promise<void> {
-  const repository = `${REPOSITORIES}/core:/stable:/v${version.replace(/\.\d+$/, '')}`;
-  await node.run(
-    'systemctl disable --now kubelet; rm /usr/local/bin/kube* /etc/systemd/system/kubelet.service',
-  );
-  if (manager === 'apt') {
-    await node.write({
-      [APT_SOURCE]: [`deb [signed-by=/etc/apt/keyrings/kubernetes.asc] ${repository}/deb/ /`],
-    });
-    await node.run(`
-      curl --fail --silent --output /etc/apt/keyrings/kubernetes.asc ${REPOSITORIES}/Release.key
+/** A script that adds a repository, installs these packages of it, and pins them as Kubernetes' instructions say. */
+export function installWith(
+  manager: Manager,
+  name: string,
+  url: string,
+  key: string,
+  packages: string,
+): string {
+  const source = SOURCES[manager](name);
+  const repository = `printf '%s\\n' '[${name}]' name=${name} baseurl=${url}/rpm/ gpgcheck=1`;
+  const names = packages.replace(/-\d\S*/g, '');
+  return {
+    apt: `
+      curl --fail --silent --output /etc/apt/keyrings/${name}.asc ${key}
+      echo 'deb [signed-by=/etc/apt/keyrings/${name}.asc] ${url}/deb/ /' >${source}
       apt-get update -o Acquire::Retries=0
-      apt-get install --yes -o DPkg::Options::=--force-confold ${PACKAGES}
-      apt-mark hold ${PACKAGES}`);
-  } else {
-    const settings = [`baseurl=${repository}/rpm/`, 'gpgcheck=1', `gpgkey=${REPOSITORIES}/Release.key`];
-    await node.write({
-      [DNF_SOURCE]: ['[kubernetes]', 'name=Kubernetes', ...settings, `exclude=${PACKAGES} cri-tools`],
-    });
-    await node.run(`
+      apt-get install --yes --no-upgrade -o DPkg::Options::=--force-confold ${packages}
+      apt-mark hold ${names}`,
+    dnf: `
       # Debian turns on plugins that Red Hat's systems do not have.
-      rm /usr/lib/python3/dist-packages/dnf-plugins/{local,system_upgrade}.py
-      cp /etc/default/kubelet /tmp/flags
-      dnf install --assumeyes --disableexcludes=kubernetes ${PACKAGES}
-      mv /tmp/flags /etc/default/kubelet
-      dnf versionlock add --disableexcludes=kubernetes kubelet kubeadm`);
-  }
-  await node.run('systemctl enable kubelet; rm /var/log/kubelet-after-package');
+      rm -f /usr/lib/python3/dist-packages/dnf-plugins/{local,system_upgrade}.py /etc/dnf/libdnf5-plugins/local.conf
+      ${repository} gpgkey=${key} 'exclude=${names} cri-tools' >${source}
+      dnf=$(command -v dnf5 || echo dnf)
+      $dnf install --assumeyes --setopt=disable_excludes=${name} ${packages}
+      $dnf versionlock add --setopt=disable_excludes=${name} ${names}`,
+    zypper: `
+      mkdir -p /etc/zypp/repos.d
+      ${repository} repo_gpgcheck=0 pkg_gpgcheck=1 >${source}
+      rpm --import ${key}
+      zypper --non-interactive install ${packages}
+      zypper addlock ${names}`,
+  }[manager];
+}
+
+/** Swaps a fresh node's plain files for packages. */
+export async function installFromPackages(node: LabNode, manager: Manager, version: string): Promise<void> {
+  const repository = `${REPOSITORIES}/core:/stable:/v${version.replace(/\.\d+$/, '')}`;
+  await node.run(`
+    systemctl disable --now kubelet; rm /usr/local/bin/kube* /etc/systemd/system/kubelet.service
+    cp /etc/default/kubelet /tmp/flags
+    ${installWith(manager, 'kubernetes', repository, `${REPOSITORIES}/Release.key`, 'kubelet kubeadm kubectl')}
+    mv /tmp/flags /etc/default/kubelet
+    systemctl enable kubelet; rm /var/log/kubelet-after-package`);
 }

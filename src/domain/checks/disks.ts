@@ -45,7 +45,11 @@ function needsOf({ profile, conditions, isStaged }: Prospect): Record<Place['pur
   return {
     programs: ifAny(programs.length, 80 * MIB + toStage(220 * MIB)),
     runtime: ifAny(runtime, 80 * MIB + toStage(200 * MIB)),
-    state: 300 * MIB + ifAny(packages, toStage(300 * MIB)) + ifAny(snapshotsEtcd, etcd),
+    state:
+      300 * MIB +
+      ifAny(packages, toStage(300 * MIB)) +
+      ifAny(runtime?.packages, toStage(200 * MIB)) +
+      ifAny(snapshotsEtcd, etcd),
     // kubeadm copies etcd's whole folder there.
     kubeadm: ifAny(kubeadm, MIB + ifAny(etcdLayout === 'static-pod', etcd)),
     kubelet: ifAny(kubeadm, MIB),

@@ -1,4 +1,5 @@
 import type { Layout } from '../host.ts';
+import { PACKAGE_MANAGERS } from '../packages.ts';
 import type { Finding } from '../plan.ts';
 import {
   getsImage,
@@ -8,24 +9,26 @@ import {
   type Survey,
   type SurveyedNode,
 } from '../survey.ts';
+import { checkPackages } from './packages.ts';
 
 /** The values that have a driver. */
 const SUPPORTED: { [Axis in keyof Layout]: { title: string; values: Layout[Axis][] } } = {
   runtime: { title: 'container runtime', values: ['containerd', 'cri-o', 'docker'] },
-  installer: { title: "kubelet's source", values: ['binaries', 'apt', 'dnf', 'container', 'image'] },
+  installer: { title: "kubelet's source", values: ['binaries', ...PACKAGE_MANAGERS, 'container', 'image'] },
   supervisor: { title: "kubelet's supervisor", values: ['systemd', 'container', 'task'] },
   controlPlane: { title: 'layout', values: ['kubeadm', 'kubespray', 'rke', 'image'] },
   etcd: { title: 'etcd', values: ['static-pod', 'host-service', 'container', 'external', 'none'] },
 };
 
 const WHAT_WORKS =
-  'belay upgrades clusters of RKE1, and those of kubeadm or Kubespray whose kubelet is a plain file, a package named kubelet or part of a machine image';
+  'belay upgrades clusters of RKE1, and those of kubeadm or Kubespray whose kubelet is a plain file, a package named kubelet under apt, dnf or zypper, or part of a machine image';
 
 export function checkLayout(survey: Survey): Finding[] {
   const { spec } = survey;
   const findings = nodesToVisit(survey).flatMap((node) =>
     checkLayoutOf(node, needsKubernetes(node, spec.to) && !getsImage(node, spec) ? 'kubernetes' : 'runtime'),
   );
+  findings.push(...checkPackages(survey));
   if (!survey.kubeadm && !isRke(survey) && !spec.rkeVersion) {
     const message = 'the cluster has no kubeadm-config ConfigMap, so kubeadm cannot upgrade it';
     findings.push({ id: 'layout-unsupported', severity: 'blocker', message, remedy: WHAT_WORKS });

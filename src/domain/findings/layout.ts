@@ -18,6 +18,14 @@ export const LAYOUT = {
       overridable: false,
       when: 'A node lacks a program that belay runs there.',
     },
+    'runtime-shadowed': {
+      severities: ['warning'],
+      when: "Plain files run in place of the runtime's package, or will, so that no update of the package reaches it.",
+    },
+    'repository-key-renewed': {
+      severities: ['info'],
+      when: "A node's copy of an apt repository's key has expired or will within 30 days, and the upgrade renews it.",
+    },
     'node-not-linux': {
       severities: ['info'],
       when: 'A node does not run Linux, and is left alone.',

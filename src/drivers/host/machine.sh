@@ -26,6 +26,8 @@ stage_image() {
   if [ "$2" = target ]; then config=$RUN/jobs/$1/target; else config=$(snapshot_of "$1")/files; fi
   line=$3
   shift 3
+  # The new image's unit cannot be read before it has booted.
+  [ ! -w /etc ] || keep_open_files "$(pods_open_files)" /etc/ replace_file
   env "$@" sh -ec "$line" 8>&- 9>&- </dev/null
   [ ! -d "$config" ] || install_kubelet_config "$config"
   sync
@@ -44,6 +46,7 @@ reboot_node() {
   [ -f "$note" ] || write_file "$note" <$BOOT_ID
   [ "$(cat "$note")" = "$(cat $BOOT_ID)" ] || return 0
   order_services
+  [ ! -w /etc ] || keep_open_files "$(pods_open_files)" / replace_file
   launcher reboot
 }
 

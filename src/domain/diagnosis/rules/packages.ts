@@ -38,7 +38,27 @@ export const PACKAGE_RULES = [
       remedy:
         "Fetch the repository's current key into the keyring that its signed-by names, then run apt-get update.",
     }),
-    signs: [{ cue: 'EXPKEYSIG', pattern: /EXPKEYSIG (?<subject>[0-9A-F]{16})/ }],
+    signs: [
+      { cue: 'EXPKEYSIG', pattern: /EXPKEYSIG (?<subject>[0-9A-F]{16})/ },
+      // From Debian 13, apt verifies with sqv.
+      {
+        cue: 'key is not live',
+        pattern:
+          /(?:Signing key on (?<subject>[0-9A-F]{40}) is (?:bad|not bound): )?The (?:primary |sub)key is not live/,
+      },
+    ],
+  },
+  {
+    id: 'repository-signature-outdated',
+    severity: 'blocker',
+    message: 'apt refuses the format of a repository signature',
+    explain: () => ({
+      cause:
+        'The repository is signed with a version 3 signature, which sqv, the verifier of apt from Debian 13, refuses.',
+      remedy:
+        'Use a repository or a mirror that is signed anew. To accept the old format, copy /usr/share/apt/default-sequoia.config to /etc/crypto-policies/back-ends/apt-sequoia.config, and move its date for signature.v3.',
+    }),
+    signs: [{ cue: 'Signature Packet v3', pattern: /Signature Packet v3 is not considered secure/ }],
   },
   {
     id: 'repository-gone',

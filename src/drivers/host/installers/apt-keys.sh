@@ -1,1 +1,59 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2154
+# A repository's signing key is extended from time to time, but the node's copy is not. keyrings.ts renews that copy
+# into $PACKAGES.keys, where each keyring lies at its own path until it is installed along with the packages.
+
+# Those that the repositories for each minor name.
+named_keyrings() {
+  minor_repositories | while IFS= read -r file; do
+    case $file in
+    *.sources) sed -n 's/^[Ss]igned-[Bb]y: *//p' "$file" ;;
+    *) minor_lines "$file" | sed -n 's/.*signed-by=\([^] ]*\).*/\1/p' ;;
+    esac
+  done | tr ', ' '\n' | sed -n '\#^/#p' | sort -u
+}
+
+show_keyrings() {
+  while IFS= read -r file; do
+    [ ! -f "$file" ] || echo "keyring=$(base64 <"$file" | tr -d '\n')|$file"
+  done
+}
+
+# A repository that names no keyring is verified with any of the trusted ones.
+open_keyrings() {
+  rm -rf "$PACKAGES.keys"
+  if [ "$manager" != apt ] || [ -z "$(minor_repositories)" ]; then return; fi
+  { named_keyrings | grep . || printf '%s\n' /etc/apt/trusted.gpg /etc/apt/trusted.gpg.d/*; } | show_keyrings
+}
+
+# fetch_release_keys MINOR, with apt's proxy and logins. Where there is none, apt will say that the key has expired.
+fetch_release_keys() {
+  minor_repositories | while IFS= read -r file; do minor_lines "$file"; done | for_minor "$1" |
+    grep -oE "[a-z+]+:/[^ ]*$MINOR_IN_URL" | sort -u | while read -r address; do
+    rm -f "$PACKAGES.key"
+    if /usr/lib/apt/apt-helper download-file "$address/Release.key" "$PACKAGES.key" </dev/null >&2; then
+      head -c 262144 "$PACKAGES.key" | encoded key
+    fi
+  done
+}
+
+# stage_keyring PATH, with the keyring in INPUT as base64.
+stage_keyring() {
+  private_folder "$PACKAGES.keys${1%/*}"
+  cp -pL "$1" "$PACKAGES.key"
+  echo "$INPUT" | base64 -d >"$PACKAGES.key"
+  flush "$PACKAGES.key"
+  mv "$PACKAGES.key" "$PACKAGES.keys$1"
+}
+
+# renewed_keyrings FOLDER prints their paths on the node.
+renewed_keyrings() {
+  [ ! -d "$1" ] || find "$1" -type f -printf '/%P\n'
+}
+
+# with_renewed_keyrings COMMAND... Only that command sees them in place of the node's.
+with_renewed_keyrings() {
+  [ -d "$PACKAGES.keys" ] || { "$@"; return; }
+  # shellcheck disable=SC2016 # for that shell
+  unshare --mount sh -ec 'find "$0" -type f -printf "/%P\n" | while IFS= read -r file; do mount --bind "$0$file" "$file"; done; exec "$@"' \
+    "$PACKAGES.keys" "$@"
+}

@@ -1,65 +1,90 @@
-# shellcheck shell=sh disable=SC2016
+# shellcheck shell=sh disable=SC2016,SC2154
 
 apt_repositories() {
   printf '%s\n' /etc/apt/sources.list /etc/apt/sources.list.d/*.list /etc/apt/sources.list.d/*.sources
 }
 
-apt_locks() {
-  echo /var/lib/dpkg/lock-frontend /var/lib/dpkg/lock
-}
-
-# Prints nothing for a package that is not installed.
+# Prints nothing for a package that is not installed, which dpkg-query answers with status 1.
 apt_installed() {
-  dpkg-query --show --showformat '${db:Status-Status} ${Version}\n' "$1" 2>/dev/null | sed '/^not-installed/d; /^config-files/d; s/.* //'
+  state=$(dpkg-query --show --showformat '${db:Status-Status} ${Version}\n' "$1" 2>/dev/null) || [ $? = 1 ] ||
+    die "error: dpkg-query cannot tell whether $1 is installed"
+  echo "$state" | sed '/^not-installed/d; /^config-files/d; /^$/d; s/.* //'
 }
 
-apt_archive() {
-  dpkg-deb --fsys-tarfile "$1"
+apt_name() {
+  dpkg-deb --field "$1" Package
+}
+
+apt_files() {
+  dpkg-query --listfiles "$@"
+}
+
+# Prints a line that ends in its path for each file that was edited or deleted.
+apt_altered() {
+  dpkg --verify "$@"
+}
+
+# apt_unpack PACKAGE FOLDER
+apt_unpack() {
+  dpkg-deb --extract "$1" "$2"
 }
 
 # apt_with SOURCES PROGRAM ARGUMENT... reads that folder in place of the node's sources, and takes none of its locks or hooks.
 apt_with() (
   sources=$1 tool=$2
   shift 2
-  "$tool" -q -c "$PACKAGES/work/no-hooks.conf" -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$sources" -o "Dir::State::Lists=$PACKAGES/work/lists" \
-    -o "Dir::Cache=$PACKAGES/work" -o Debug::NoLocking=1 -o APT::Get::List-Cleanup=0 -o Acquire::Retries=2 "$@"
+  with_renewed_keyrings "$tool" -q -c "$work/no-hooks.conf" -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$sources" \
+    -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o Debug::NoLocking=1 -o APT::Get::List-Cleanup=0 -o Acquire::Retries=2 "$@"
 )
 
-# apt_download VERSION MINORS NAMES
+# apt_download VERSION
 apt_download() {
-  work=$PACKAGES/work
-  mkdir -p "$work/all" "$work/kubernetes" "$work/archives/partial"
+  apt_update
+  wanted=
+  for name in $names; do
+    releases=$(apt_with "$work/repositories" apt-cache madison "$name" | cut -d '|' -f 2 | tr -d ' ' && apt_installed "$name")
+    # As in 1.34.3-1.1, 1.7.24~ds1-6, 2.1.9+ds1-5 and 5:28.1.1-1~ubuntu.24.04~noble.
+    release=$(echo "$releases" | grep -vE '~(alpha|beta|rc)' | grep -m 1 -E "^([0-9]+:)?$(echo "$1" | sed 's/\./\\./g')([-+~]|\$)") ||
+      apt_lacks "$name $1; it has $(echo "$releases" | sed 's/^[0-9]*://; s/[-+~].*//' | sort -urV | head -n 5 | xargs)"
+    wanted="$wanted $name=$release"
+  done
+  # shellcheck disable=SC2086 # several words
+  if ! apt_with "$work/repositories" apt-get install --yes --download-only --no-remove --no-install-recommends \
+    --allow-change-held-packages --allow-downgrades $wanted >"$work/log" 2>&1; then
+    sed 's/^E:/error:/; s/^ *\(.* \(Depends\|Breaks\|Conflicts\):\)/error: \1/' "$work/log"
+    exit 1
+  fi
+  find "$work/archives" -maxdepth 1 -name '*.deb' -exec mv -t "$PACKAGES/new" {} +
+}
+
+# The old minor's repository may be gone, and another may be down. That matters only if a package is then missing.
+apt_update() {
+  mkdir -p "$work/minors" "$work/archives/partial"
   echo '#clear APT::Update;' >"$work/no-hooks.conf"
   cp -al /var/lib/apt/lists "$work" 2>/dev/null || cp -a /var/lib/apt/lists "$work"
   rm -rf "$work/lists/lock" "$work/lists/partial"
   mkdir "$work/lists/partial"
-  apt_repositories | while IFS= read -r file; do
-    [ -f "$file" ] || continue
-    has_minor "$file" || { cp -L "$file" "$work/all" && continue; }
-    for minor in $2; do for_minor "$minor" <"$file" | tee "$work/all/$minor-${file##*/}" >"$work/kubernetes/$minor-${file##*/}"; done
-  done
-  # The old minor's repository may be gone, and another may be down. What is missing shows below.
-  if [ -n "$(ls "$work/kubernetes")" ]; then refreshed=kubernetes; else refreshed=all; fi
-  apt_with "$work/$refreshed" apt-get update 2>&1 | sed '/unsandboxed/d; s/^[EW]:/error:/'
+  if cp "$work/repositories"/minor-* "$work/minors" 2>/dev/null; then refreshed=minors; else refreshed=repositories; fi
+  apt_with "$work/$refreshed" apt-get update >"$work/update" 2>&1 || true
+}
 
-  wanted=
-  for name in $3; do
-    release=$(apt_with "$work/all" apt-cache madison "$name" | cut -d '|' -f 2 | tr -d ' ' | grep -m 1 "^$1-") ||
-      die "error: no repository of apt has $name $1"
-    wanted="$wanted $name=$release"
-  done
-  # shellcheck disable=SC2086 # several words
-  apt_with "$work/all" apt-get install --yes --download-only --no-remove --no-install-recommends \
-    --allow-change-held-packages --allow-downgrades $wanted 2>&1 | sed 's/^E:/error:/; s/^ *\(.* Depends:\)/error: \1/' | tee "$work/log"
-  ! grep -q '^error:' "$work/log" || exit 1
-  find "$work/archives" -maxdepth 1 -name '*.deb' -exec mv -t "$PACKAGES/new" {} +
+# apt_lacks WHAT ends with apt's reasons for each repository that it could not read. They are below each `Err:`.
+apt_lacks() {
+  sed -nE '/^Err:/{N; s/^Err:[0-9]+ (.*)\n */error: \1: /; s/Sub-process .* error message is: //; s/ +/ /g; p;}' "$work/update" >&2
+  sed -n 's/^E: \(.* Release file.*\)/error: E: \1/p' "$work/update" >&2
+  if grep -qE '^[EW]: .*(GPG error|signature verification)' "$work/update"; then
+    die "error: apt refuses the signature of a repository, and in the others it finds no $1"
+  fi
+  die "error: no repository of apt has $1"
+}
 
-  { echo "$3" && find "$PACKAGES/new" -name '*.deb' -exec dpkg-deb --field {} Package \;; } | sort -u | while read -r name; do
-    release=$(apt_installed "$name")
-    [ -z "$release" ] || (cd "$PACKAGES/old" && apt_with "$work/all" apt-get download "$name=$release") ||
-      cp "/var/cache/apt/archives/${name}_${release}_"*.deb "$PACKAGES/old" ||
-      die "error: a rollback needs $name $release, which no repository has: put its package into /var/cache/apt/archives"
-  done
+# apt_download_installed NAME RELEASE. Debian and Ubuntu drop a release from their repositories when the next one comes.
+apt_download_installed() {
+  (cd "$PACKAGES/old" && apt_with "$work/repositories" apt-get download "$1=$2" >"$work/log" 2>&1) ||
+    cp "/var/cache/apt/archives/${1}_$(echo "$2" | sed s/:/%3a/)_"*.deb "$PACKAGES/old" 2>/dev/null ||
+    if can_repack "$1"; then repack "$1" "$PACKAGES/old"; else
+      apt_lacks "$1 $2, which a rollback needs: put its package into /var/cache/apt/archives"
+    fi
 }
 
 apt_held() {
@@ -68,7 +93,7 @@ apt_held() {
 
 apt_has() {
   for package; do
-    [ "$(dpkg-query --show --showformat '${db:Status-Status} ${Version}' "$(dpkg-deb --field "$package" Package)" 2>/dev/null)" = \
+    [ "$(dpkg-query --show --showformat '${db:Status-Status} ${Version}' "$(apt_name "$package")" 2>/dev/null)" = \
       "installed $(dpkg-deb --field "$package" Version)" ] || return 1
   done
 }

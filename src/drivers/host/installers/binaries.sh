@@ -30,7 +30,9 @@ inspect_staged() {
   staged=$(staged_path "$1")
   private_folder "${staged%/*}"
   echo "path=$staged"
-  if [ -x "$staged" ]; then echo "sha256=$(sha256sum <"$staged" | cut -d ' ' -f 1)"; fi
+  [ -x "$staged" ] || return 0
+  trust_staged "$staged"
+  echo "sha256=$(sha256sum <"$staged" | cut -d ' ' -f 1)"
 }
 
 # download_staged PIECE FILE URL SHA256. A node that has failed once leaves the rest to the worker.
@@ -67,6 +69,7 @@ accept_upload() {
   chmod 755 "$2"
   [ -n "$SCRATCH" ] || flush "$2"
   mv -f "$2" "$(staged_path "$1")"
+  trust_staged "$(staged_path "$1")"
 }
 
 staged_version() {
@@ -100,5 +103,6 @@ unstage() {
   if bin=$(runtime_folder 2>/dev/null); then rm -rf "$bin/.belay-staged"; fi
   unstage_etcd
   sweep_scratch
-  rm -rf /usr/local/bin/.belay-staged /opt/bin/.belay-staged
+  rm -rf /usr/local/bin/.belay-staged /opt/bin/.belay-staged "$RUN/.belay-staged"
+  distrust_staged
 }

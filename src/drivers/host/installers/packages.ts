@@ -1,22 +1,112 @@
 import { z } from 'zod';
+import { diagnoseLines } from '../../../domain/diagnosis/index.ts';
+import { BelayError } from '../../../domain/errors.ts';
 import type { Packages } from '../../../domain/host.ts';
+import { PACKAGE_MANAGERS, type PackageFacts } from '../../../domain/packages.ts';
+import type { RuntimeChange } from '../../../domain/runtime.ts';
 import { seriesOf } from '../../../domain/version.ts';
+import { safeId } from '../jobs/jobs.ts';
 import type { Remote } from '../remote.ts';
-import { text } from '../shapes.ts';
+import { flag, lines, once, text } from '../shapes.ts';
+import { expiryOf, renewed } from './keyrings.ts';
 
-/** Neither manager prints anything while one large file comes in. */
-const SILENCE_MS = 10 * 60_000;
+/** No manager prints anything while one large file comes in. */
+const STAGING = { failsAs: 'blocked', what: 'downloading the packages', idleTimeoutMs: 10 * 60_000 } as const;
+
+const KEYRINGS = lines.transform((all) =>
+  all.map((line) => {
+    const [base64 = '', ...path] = line.split('|');
+    return { path: path.join('|'), content: Buffer.from(base64, 'base64') };
+  }),
+);
+
+const INSPECTED = z.object({
+  manager: once(z.enum([...PACKAGE_MANAGERS, 'rpm'])).optional(),
+  names: text.default(''),
+  isShadowed: flag.default(false),
+  haveOci: flag.default(false),
+  keyring: KEYRINGS,
+});
+
+/** The shell function, with its arguments, that says whose packages are meant. */
+type Whose = [string, ...string[]];
 
 export function packages(remote: Remote): Packages {
   return {
-    async stage(version) {
-      await remote.call(['stage_packages', version, seriesOf(version)], {
-        failsAs: 'blocked',
-        what: 'downloading the packages',
-        idleTimeoutMs: SILENCE_MS,
-      });
-    },
+    stage: (version) =>
+      stage(remote, ['of_kubernetes'], 'stage_kubernetes', version, "check the node's repositories"),
     lockHolder: async () =>
       (await remote.ask(['package_lock_holder'], z.object({ holder: text.optional() }))).holder,
   };
+}
+
+export async function readPackageFacts(remote: Remote): Promise<PackageFacts> {
+  const { manager, names, keyring, ...traits } = await remote.ask(['inspect_packages'], INSPECTED);
+  const expiringKeyrings = (await expiringAmong(keyring)).map(({ path, expiresAtMs }) => ({
+    path,
+    expiresAtMs,
+  }));
+  return {
+    // With neither dnf nor zypper, only an archive can bring another release.
+    ...(manager && manager !== 'rpm' && { runtimePackages: { manager, names: names.split(' '), ...traits } }),
+    ...(expiringKeyrings.length > 0 && { expiringKeyrings }),
+  };
+}
+
+/** Downloads the packages of this change, if it has any, and tells the swap whether to install them. */
+export async function stageRuntimePackages(
+  remote: Remote,
+  upgradeId: string,
+  { packages: chosen, to }: RuntimeChange,
+): Promise<void> {
+  const words = chosen ? [chosen.manager, chosen.names.join(' ')] : [];
+  await remote.call(['choose_runtime_packages', safeId(upgradeId), ...words], { failsAs: 'blocked' });
+  if (!chosen) return;
+  const remedy =
+    "choose a --runtime-version that the node's repositories have, or give --runtime-source archive for plain files";
+  await stage(remote, ['of_runtime', ...words], 'stage_packages', to, remedy);
+}
+
+async function stage(
+  remote: Remote,
+  whose: Whose,
+  how: string,
+  version: string,
+  remedy: string,
+): Promise<void> {
+  await renewKeyrings(remote, whose, seriesOf(version));
+  try {
+    await remote.call([...whose, how, version, seriesOf(version)], STAGING);
+  } catch (error) {
+    if (!(error instanceof BelayError) || error.kind !== 'blocked') throw error;
+    const [known] = diagnoseLines(error.details.seen ?? []);
+    const details = { ...error.details, id: known?.id, cause: known?.cause, remedy: known?.remedy ?? remedy };
+    throw new BelayError('blocked', error.message, details);
+  }
+}
+
+async function renewKeyrings(remote: Remote, whose: Whose, minor: string): Promise<void> {
+  const { keyring } = await remote.ask([...whose, 'open_keyrings'], z.object({ keyring: KEYRINGS }), STAGING);
+  const expiring = await expiringAmong(keyring);
+  if (expiring.length === 0) return;
+  const { key } = await remote.ask(
+    [...whose, 'fetch_release_keys', minor],
+    z.object({ key: lines }),
+    STAGING,
+  );
+  const served = key.map((base64) => Buffer.from(base64, 'base64'));
+  for (const { path, content } of expiring) {
+    const input = (await renewed(content, served))?.toString('base64');
+    if (input) await remote.call([...whose, 'stage_keyring', path], { ...STAGING, input });
+  }
+}
+
+async function expiringAmong<Keyring extends { content: Buffer }>(
+  keyrings: Keyring[],
+): Promise<(Keyring & { expiresAtMs: number })[]> {
+  const ends = await Promise.all(keyrings.map(({ content }) => expiryOf(content)));
+  return keyrings.flatMap((keyring, index) => {
+    const expiresAtMs = ends[index];
+    return expiresAtMs === undefined ? [] : { ...keyring, expiresAtMs };
+  });
 }

@@ -31,7 +31,7 @@ async function prepare(remote: Remote, release: Release, { to }: RuntimeChange):
   const names = release.programs.map((path) => posix.basename(path));
   const { neighbour } = await remote.ask(['docker_neighbours', ...names], z.object({ neighbour: lines }));
   for (const name of names.filter((each) => OWN_PROGRAMS.includes(each) || neighbour.includes(each))) {
-    release.install(
+    await release.installUnlessOlder(
       release.find(name),
       `${release.bin}/${name}`,
       `${posix.dirname(release.installedDaemon)}/${name}`,

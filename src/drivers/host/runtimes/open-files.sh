@@ -1,1 +1,28 @@
 # shellcheck shell=sh
+# Containers inherit their limit of open files from the runtime's unit. That of containerd 2 sets none, which
+# leaves them systemd's 1024.
+
+# Prints SOFT:HARD, or nothing where no pod runs. The runtime's own process cannot tell, as Go raises its soft limit.
+pods_open_files() {
+  { container_processes && "$(runtime_unit)_monitor_pids"; } | while read -r process; do
+    read -r name <"/proc/$process/comm" || continue
+    case $name in pause | conmon | crio-conmon) sed -n 's/^Max open files *\([0-9]*\) *\([0-9]*\).*/\1:\2/p' "/proc/$process/limits" || true ;; esac
+  done 2>/dev/null | sort -n | tail -n 1
+}
+
+# keep_open_files SOFT:HARD FOLDER WRITER gives the unit that limit, unless one of its files below the folder sets one.
+# The drop-in sorts first, so that any other overrides it.
+keep_open_files() {
+  if [ -z "$1" ] || ! has_systemd; then return; fi
+  shown systemctl daemon-reload
+  starter=$(runtime_unit)
+  if [ "$starter" = docker ] && [ "$(unit_property containerd LoadState)" = loaded ]; then starter=containerd; fi
+  default=$(systemctl show --value --property DefaultLimitNOFILESoft)
+  if [ "$default" = infinity ] || [ "${1%:*}" -le "$default" ]; then return; fi
+  parts=$(systemctl show --value --property FragmentPath --property DropInPaths "$starter")
+  for part in $parts; do
+    case $part in "$2"*) if grep -q '^ *LimitNOFILE *=' "$part"; then return; fi ;; esac
+  done
+  printf '%s\n' "# Written by belay: containers keep the limit of open files that they had." '[Service]' "LimitNOFILE=$1" >"$RUN/open-files"
+  "$3" "$RUN/open-files" "/etc/systemd/system/$starter.service.d/00-belay-open-files.conf"
+}

@@ -5,6 +5,7 @@ import { ociNameOf, type RuntimeName } from '../../../domain/runtime.ts';
 import { versionIn } from '../../../domain/version.ts';
 import { callCri } from '../cri/cri.ts';
 import { CONTAINER_RUNNING } from '../cri/messages.ts';
+import { stageRuntimePackages } from '../installers/packages.ts';
 import { runJob, safeId } from '../jobs/jobs.ts';
 import { seconds, type Remote } from '../remote.ts';
 import { flag, lines, text } from '../shapes.ts';
@@ -12,6 +13,7 @@ import { containerd } from './containerd.ts';
 import { crio } from './cri-o.ts';
 import { docker } from './docker.ts';
 import type { Flavour } from './flavour.ts';
+import { refuseOlderOci } from './packaged.ts';
 import { Release } from './release.ts';
 import { examineRuntime, readConfigs, RUNTIME_NAME } from './setup.ts';
 import { listSandboxes, teardownRequests } from './teardown.ts';
@@ -59,6 +61,7 @@ export function runtime(remote: Remote): Runtime {
     },
     async prepare(upgradeId, change) {
       const flavour = FLAVOURS[change.name];
+      await stageRuntimePackages(remote, upgradeId, change);
       const release = await Release.open(remote, upgradeId, flavour, change);
       const { oci, sandboxImage } = await flavour.prepare(remote, release, change);
       if (ociNameOf(oci.path) !== change.ociTo) {
@@ -70,6 +73,7 @@ export function runtime(remote: Remote): Runtime {
           },
         );
       }
+      await refuseOlderOci(remote, release, change, oci.path);
       await release.seal();
       return sandboxImage;
     },

@@ -13,15 +13,17 @@ swap_runtime() {
     return
   fi
 
-  journal=$(snapshot_of "$upgrade")/runtime
+  snapshot=$(snapshot_of "$upgrade")
+  journal=$snapshot/runtime
   private_folder "$journal"
   touch "$journal/changes"
+  [ -s "$journal/open-files" ] || pods_open_files | write_file "$journal/open-files"
   if [ "$pods" = recreate ]; then
     touch "$journal/recreated"
     remove_pods "$@"
   fi
   stop_runtime
-  [ "$files" = current ] || install_runtime "$upgrade" target
+  if [ "$files" = current ]; then keep_noted_open_files; else install_runtime "$upgrade" target; fi
   start_runtime
   # A login that has only Docker's socket could neither see this nor mend it.
   if [ "$SUPERVISOR $files" = 'container target' ] && ! runtime_comes_up; then
@@ -70,6 +72,7 @@ start_runtime() {
   if ! has_systemd; then
     task_start "$(runtime_task)"
   elif [ "$(runtime_kind)" = docker ]; then
+    [ ! -f "$(hold_of containerd)" ] || unit_start containerd
     docker_start
   else
     unit_start "$(runtime_unit)"
@@ -81,35 +84,57 @@ install_runtime() {
   snapshot=$(snapshot_of "$1")
   echo "install_runtime $1 $2" | write_file "$RUN/installing"
   if [ "$2" = target ]; then
+    install_runtime_packages "$1"
     while IFS='|' read -r from to like; do change_file "$from" "$to" "$like"; done <"$RUN/jobs/$1/runtime/files"
   else
+    reinstall_runtime_packages
     undo_changes
     shown systemctl daemon-reload
     reinstate "$(runtime_unit)" "$(runtime_program)"
     reinstate containerd-shim-runc-v2 "$(command -v containerd-shim-runc-v2 || true)"
+    [ "$(runtime_unit)" != containerd ] || containerd_reinstate_config "$snapshot"
   fi
+  keep_noted_open_files
   rm "$RUN/installing"
 }
 
+# A swap that an earlier belay began has noted none.
+keep_noted_open_files() {
+  [ ! -f "$snapshot/runtime/open-files" ] || keep_open_files "$(cat "$snapshot/runtime/open-files")" / change_file
+}
+
 change_file() {
-  journal=$snapshot/runtime
-  if ! grep -qxF "$2" "$journal/changes" && ! cmp -s "$1" "$2"; then
-    if [ -e "$2" ] || [ -L "$2" ]; then
-      mkdir -p "$journal/replaced${2%/*}"
-      cp -pP "$2" "$journal/replaced$2"
-    else
-      echo "$2" >>"$journal/added"
-    fi
-    echo "$2" >>"$journal/changes"
-    flush "$journal"
-  fi
+  cmp -s "$1" "$2" || note_change "$2"
   replace_file "$@"
+}
+
+remove_file() {
+  note_change "$1"
+  shown rm -f "$1"
+}
+
+note_change() {
+  journal=$snapshot/runtime
+  if grep -qxF "$1" "$journal/changes"; then return; fi
+  if [ -e "$1" ] || [ -L "$1" ]; then
+    mkdir -p "$journal/replaced${1%/*}"
+    cp -pP "$1" "$journal/replaced$1"
+  else
+    echo "$1" >>"$journal/added"
+  fi
+  echo "$1" >>"$journal/changes"
+  flush "$journal"
 }
 
 undo_changes() {
   journal=$snapshot/runtime
   while IFS= read -r file; do
-    if grep -qsxF "$file" "$journal/added"; then rm -f "$file"; else replace_file "$journal/replaced$file" "$file"; fi
+    if grep -qsxF "$file" "$journal/added"; then
+      rm -f "$file"
+      distrust_installed "$file"
+    else
+      replace_file "$journal/replaced$file" "$file"
+    fi
   done <"$journal/changes"
 }
 

@@ -1,0 +1,39 @@
+import type { Finding } from '../plan.ts';
+import { needsKubernetes, nodesToVisit, runtimeChangeOf, type Survey, type SurveyedNode } from '../survey.ts';
+
+export function checkPackages(survey: Survey): Finding[] {
+  return [
+    ...survey.nodes.flatMap((node) => (node.isLeftOut ? [] : checkShadow(node, survey))),
+    ...nodesToVisit(survey).flatMap((node) => checkKeyrings(node, survey)),
+  ];
+}
+
+function checkShadow(node: SurveyedNode, { spec }: Survey): Finding[] {
+  const { host } = node;
+  const owner = host?.facts.runtimePackages;
+  const change = runtimeChangeOf(node, spec);
+  if (!host || !owner || change?.packages || !(owner.isShadowed || change?.installs)) return [];
+  const { name, version = 'VERSION' } = host.runtime;
+  const runs = change?.installs ? 'will run' : 'runs';
+  const remedy = change?.installs
+    ? `to have ${owner.manager} install it, give --runtime-source package`
+    : `to go back to the package: belay upgrade --runtime-source package --runtime-version ${version}`;
+  const message = `${name} ${runs} from plain files, which no update of the package ${owner.names[0] ?? ''} reaches`;
+  return [{ id: 'runtime-shadowed', severity: 'warning', node: node.name, message, remedy }];
+}
+
+/** The rehearsal shows whether the repository has an extended copy, as it stages on a node of each expiry. */
+function checkKeyrings(node: SurveyedNode, { spec }: Survey): Finding[] {
+  const facts = node.host?.facts;
+  const change = runtimeChangeOf(node, spec);
+  const movesKubernetes = facts?.layout.installer === 'apt' && needsKubernetes(node, spec.to);
+  const movesCrio = change?.name === 'cri-o' && change.packages !== undefined;
+  if (!movesKubernetes && !movesCrio) return [];
+  return (facts?.expiringKeyrings ?? []).map(({ path, expiresAtMs }) => ({
+    id: 'repository-key-renewed',
+    severity: 'info',
+    node: node.name,
+    message: `the last day of a key in ${path} is ${new Date(expiresAtMs).toISOString().slice(0, 10)}; belay renews it if the repository has extended that key`,
+    remedy: 'none needed, unless staging fails',
+  }));
+}

@@ -1,0 +1,56 @@
+/** Reads and renews apt's keyrings on the worker, as many nodes have no gpg. */
+import type { Key } from 'openpgp';
+
+/** A key that ends sooner could end while the upgrade is open. */
+const SOON_MS = 30 * 24 * 3_600_000;
+const ARMORED = /-----BEGIN PGP PUBLIC KEY BLOCK-----[^]*?-----END PGP PUBLIC KEY BLOCK-----/g;
+
+/** When the first of its keys ends, if that is past or soon. */
+export async function expiryOf(keyring: Buffer): Promise<number | undefined> {
+  const firstMs = Math.min(...(await Promise.all((await keysIn(keyring)).map(endOf))));
+  return firstMs < Date.now() + SOON_MS ? firstMs : undefined;
+}
+
+/**
+ * The keyring with its keys extended by the served copies of them. Undefined where none is extended.
+ * A served copy needs no trust: only one with the same fingerprint counts, and only what that key itself has signed.
+ */
+export async function renewed(keyring: Buffer, served: Buffer[]): Promise<Buffer | undefined> {
+  const offered = (await Promise.all(served.map(keysIn))).flat();
+  const keys = await keysIn(keyring);
+  const merged = await Promise.all(keys.map((key) => extended(key, offered)));
+  if (merged.every((key, index) => key === keys[index])) return undefined;
+
+  const packets = Buffer.concat(merged.map((key) => key.write()));
+  if (!keyring.toString().match(ARMORED)) return packets;
+  const { armor, enums } = await import('openpgp');
+  // The gpgv of older systems wants the checksum line.
+  return Buffer.from(armor(enums.armor.publicKey, packets, undefined, undefined, undefined, true));
+}
+
+async function extended(key: Key, offered: Key[]): Promise<Key> {
+  let best = key;
+  for (const copy of offered.filter((each) => each.getFingerprint() === key.getFingerprint())) {
+    const updated = await best.update(copy.toPublic());
+    if ((await endOf(updated)) > (await endOf(best))) best = updated;
+  }
+  return best;
+}
+
+/** Infinite for a key that does not expire. One that is not valid for another reason cannot be renewed either. */
+async function endOf(key: Key): Promise<number> {
+  return Number((await key.getExpirationTime()) ?? Infinity);
+}
+
+/** None for what is not OpenPGP, such as a keybox or a proxy's error page. apt is the judge of such a file. */
+async function keysIn(content: Buffer): Promise<Key[]> {
+  // It is large, and most clusters never need it.
+  const { readKeys } = await import('openpgp');
+  const blocks = content.toString().match(ARMORED);
+  try {
+    if (!blocks) return await readKeys({ binaryKeys: content });
+    return (await Promise.all(blocks.map((armoredKeys) => readKeys({ armoredKeys })))).flat();
+  } catch {
+    return [];
+  }
+}

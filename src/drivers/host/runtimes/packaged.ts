@@ -1,0 +1,30 @@
+import { z } from 'zod';
+import { BelayError } from '../../../domain/errors.ts';
+import { isOlderOci, type RuntimeChange } from '../../../domain/runtime.ts';
+import type { Remote } from '../remote.ts';
+import { text } from '../shapes.ts';
+import { describeOci } from './oci.ts';
+import { looseVersionIn, type Release } from './release.ts';
+
+/** A package such as containerd.io has its own runc, and cannot be installed without it. `path` is the one to be used. */
+export async function refuseOlderOci(
+  remote: Remote,
+  { packageRoot, programs }: Pick<Release, 'packageRoot' | 'programs'>,
+  { name, to, ociTo, ociAtLeast }: RuntimeChange,
+  path: string,
+): Promise<void> {
+  if (packageRoot === undefined || ociAtLeast === undefined) return;
+  const [onNode] = await describeOci(remote, [{ path, root: '' }]);
+  const staged = packageRoot + (onNode?.exists ? onNode.found : path);
+  if (!programs.includes(staged)) return;
+  const said = await remote.ask(['version_of_file', staged], z.object({ version: text }), {
+    failsAs: 'blocked',
+  });
+  const offered = looseVersionIn(said.version);
+  if (offered !== undefined && !isOlderOci(offered, ociAtLeast)) return;
+  throw new BelayError(
+    'blocked',
+    `the packages of ${name} ${to} would take ${ociTo} from ${ociAtLeast} to ${offered ?? 'no known version'}`,
+    { remedy: `choose a later release, or name the one to use: --oci-runtime ${ociTo}@${ociAtLeast}` },
+  );
+}
