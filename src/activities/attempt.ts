@@ -5,7 +5,7 @@ import type { Minute, Minutes } from '../domain/minutes.ts';
 import { deadlineOf, MOST_EXTENSIONS, type Deadline, type Spec } from '../domain/spec.ts';
 import type { StepNote } from '../domain/visit.ts';
 import { formatDuration } from '../domain/words.ts';
-import type { OpenWorld, World } from '../domain/world.ts';
+import type { NodeRef, OpenWorld, World } from '../domain/world.ts';
 
 /** How long past its deadline a single call, such as an upload, may go on. */
 const OVERRUN_MS = 90_000;
@@ -26,7 +26,9 @@ export class Attempt {
   private readonly startedAt = performance.now();
   private endsAt: number;
   private lastAnswerAt = performance.now();
+  private lookBeganAt = 0;
   private outageMs = 0;
+  private slowness = 1;
   private doing = '';
 
   constructor(
@@ -39,6 +41,8 @@ export class Attempt {
      * before a change to the cluster. A node needs none, as it refuses a job of an earlier round.
      */
     readonly confirmCurrent: () => Promise<void> = () => Promise.resolve(),
+    /** The node that the step may find fault with. */
+    private readonly node?: NodeRef,
   ) {
     this.signal = AbortSignal.any([cancelled, this.overrun.signal]);
     this.world = open(this.signal);
@@ -67,12 +71,15 @@ export class Attempt {
   /** Looks until there is no objection. Only a look that began after the deadline can fail the step. */
   async until(kind: ErrorKind, look: () => Promise<Objection | undefined>, graceMs = 0): Promise<void> {
     for (;;) {
+      if (kind === 'node-failed' && this.leftMs <= 0) await this.allowForSlowness();
+      this.lookBeganAt = performance.now();
       const wasOverdue = this.leftMs + graceMs <= 0;
       const objection = await look();
       if (!objection) return;
       const { message, ...details } = objection;
       if (wasOverdue && this.leftMs <= 0) {
-        throw new BelayError(kind, `${message} (gave up after ${formatDuration(this.limitMs)})`, details);
+        const waited = formatDuration(this.slowness * this.limitMs);
+        throw new BelayError(kind, `${message} (gave up after ${waited})`, details);
       }
       this.note(message);
       await this.pause(this.spec.pollIntervalMs);
@@ -92,8 +99,7 @@ export class Attempt {
 
   /** For a wait that is getting somewhere. Even that one ends. */
   restartClock(): void {
-    const latest = this.startedAt + this.outageMs + MOST_EXTENSIONS * this.limitMs;
-    this.endsAt = Math.min(performance.now() + this.limitMs, latest);
+    this.endAt(performance.now() + this.slowness * this.limitMs);
   }
 
   get status(): StepNote {
@@ -103,6 +109,18 @@ export class Attempt {
 
   private get leftMs(): number {
     return this.endsAt - performance.now();
+  }
+
+  private endAt(time: number): void {
+    this.endsAt = Math.min(time, this.startedAt + this.outageMs + MOST_EXTENSIONS * this.limitMs);
+  }
+
+  /** Before a deadline fails a node, a slow one gets a multiple of it. One that is too slow to judge is an outage. */
+  private async allowForSlowness(): Promise<void> {
+    const slowness = (this.node && (await this.world.host(this.node).machine.slowness?.())) ?? 1;
+    if (slowness <= this.slowness) return;
+    this.endAt(this.endsAt + (slowness - this.slowness) * this.limitMs);
+    this.slowness = slowness;
   }
 
   private async sitOut(outage: BelayError): Promise<void> {
@@ -127,7 +145,8 @@ export class Attempt {
   }
 
   private cutOffIfOverrun(): void {
-    if (this.leftMs > -OVERRUN_MS) return;
+    // The look that decides may begin late, and waits long for a service that is hung.
+    if (performance.now() - Math.max(this.endsAt, this.lookBeganAt) < this.slowness * OVERRUN_MS) return;
     const message = `not finished after ${formatDuration(this.limitMs)}${this.doing && `: ${this.doing}`}`;
     this.overrun.abort(new BelayError('undecided', message, { remedy: 'raise this deadline in belay.yaml' }));
   }

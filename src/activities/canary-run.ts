@@ -12,6 +12,7 @@ export class CanaryRun {
   private phase: 'new' | 'starting' | 'stopping' = 'new';
   private noRoom?: string;
   private started: { qosClass: string; pod: Pod }[] = [];
+  private readonly milestones = new Set<string>();
 
   constructor(
     private readonly cluster: Cluster,
@@ -24,6 +25,11 @@ export class CanaryRun {
 
   get hasRun(): boolean {
     return this.phase === 'stopping';
+  }
+
+  /** Grows as each class of canary first runs, and as it is first gone. */
+  get progress(): number {
+    return this.milestones.size;
   }
 
   /** The next run, or the clean-up, discards any that this misses. */
@@ -49,6 +55,10 @@ export class CanaryRun {
       pod,
       now: pods.find(({ uid }) => uid === pod.uid),
     }));
+
+    for (const { title, now } of canaries) {
+      if (this.hasRun ? !now : now?.ready) this.milestones.add(`${title} ${this.phase}`);
+    }
 
     if (this.phase === 'stopping') {
       const lingering = canaries.find(({ now }) => now);

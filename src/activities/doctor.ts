@@ -85,12 +85,15 @@ async function podFailure(world: World, spec: Spec, node: SurveyedNode): Promise
   const { cluster } = world;
   const image = await world.host(node).runtime.sandboxImage();
   const run = new CanaryRun(cluster, node.name, node.host.runtime.name, image);
-  const attempt = new Attempt(() => world, spec, 'examine', new AbortController().signal);
+  const attempt = new Attempt(() => world, spec, 'examine', new AbortController().signal, undefined, node);
   const sentinel = new Sentinel(spec);
   try {
-    await attempt.until('node-failed', async () =>
-      sentinel.watch(await run.advance(await cluster.pods.onNode(node.name))),
-    );
+    await attempt.until('node-failed', async () => {
+      const before = run.progress;
+      const objection = await run.advance(await cluster.pods.onNode(node.name));
+      if (run.progress > before) attempt.restartClock();
+      return sentinel.watch(objection);
+    });
     return undefined;
   } catch (error) {
     if (!(error instanceof BelayError) || error.kind !== 'node-failed' || error.details.id === NODE_FULL)

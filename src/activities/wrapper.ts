@@ -36,6 +36,7 @@ export function activity<Task extends UpgradeTask, Rest extends unknown[], Resul
       deadline,
       cancellationSignal,
       fence(() => attempt.status),
+      (task as Partial<NodeTask>).node,
     );
     const { minutes } = attempt;
     const { evicted, deleted } = (info.heartbeatDetails ?? {}) as Partial<StepNote>;

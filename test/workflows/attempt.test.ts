@@ -24,3 +24,35 @@ it('does not count a long upload as part of the outage that ends it', async () =
 it('gives up on an outage that lasts', async () => {
   await expect(cutOffAfter([1, 1, 1, 1, 1, 1])).rejects.toThrow('gave up after 5m');
 });
+
+/** A proof of 5 minutes whose looks take one each. Gives how it ended, and after how many looks. */
+async function proofOn(slowness: () => Promise<number>, wellAtLook = Infinity) {
+  let [nowMs, looks] = [0, 0];
+  vi.spyOn(performance, 'now').mockImplementation(() => nowMs);
+  const world = { host: () => ({ machine: { slowness } }) };
+  const spec = { ...DEFAULT_SPEC, pollIntervalMs: 1 };
+  const attempt = new Attempt(() => world, spec, 'prove', new AbortController().signal, undefined, {
+    name: 'w1',
+  });
+  const look = async () => {
+    nowMs += 60_000;
+    return ++looks < wellAtLook ? { message: 'the kubelet fails its health check' } : undefined;
+  };
+  const ending = await attempt.until('node-failed', look).then(
+    () => 'proved',
+    ({ kind, message }) => `${kind}: ${message}`,
+  );
+  return [ending, looks];
+}
+
+it('fails a prompt node at its deadline, and a slow one at a multiple of it', async () => {
+  const failed = 'node-failed: the kubelet fails its health check';
+  expect(await proofOn(async () => 1)).toEqual([`${failed} (gave up after 5m)`, 6]);
+  expect(await proofOn(async () => 3)).toEqual([`${failed} (gave up after 15m)`, 16]);
+  expect(await proofOn(async () => 3, 12)).toEqual(['proved', 12]);
+});
+
+it('gives no verdict on a node that is too slow to be judged', async () => {
+  const tooSlow = () => Promise.reject(new BelayError('unreachable', 'too slow'));
+  expect(await proofOn(tooSlow)).toEqual(['unreachable: too slow', 5]);
+});

@@ -1,6 +1,7 @@
 # shellcheck shell=sh disable=SC2034
 # The .sh files of this folder only define functions and names. program.ts joins them into one program, of which each
-# call runs one function, as root, with `set -eu`. Results are printed as key=value lines.
+# call runs one function, as root, with `set -eu`. Results are printed as key=value lines. Looks run on nodes that may
+# be struggling, so what they share is written with the shell's own commands, which start no process.
 
 PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/opt/bin
 LC_ALL=C
@@ -9,6 +10,8 @@ umask 022
 
 STATE=/var/lib/belay
 RUN=$STATE/run
+NL='
+'
 
 die() {
   echo "$*" >&2
@@ -35,11 +38,17 @@ flush() {
   find "$@" -type f -exec sync -d {} +
 }
 
+# A rename is part of its folder. A power cut could else lose it, and keep a later one on another file system.
+flush_name() {
+  sync -d "${1%/*}/"
+}
+
 # Writes standard input to a file. A crash leaves the old content or the new, never a part.
 write_file() {
   cat >"$1.$$"
   flush "$1.$$"
   mv -f "$1.$$" "$1"
+  flush_name "$1"
 }
 
 # write_input FILE LIKE writes INPUT. The file gets the owner and mode of LIKE, if that exists.
@@ -50,12 +59,14 @@ write_input() {
 
 # replace_file FROM TO [LIKE]. A rename, which also works on a program that is running.
 replace_file() {
+  trust_installed "$1" "$2"
   if cmp -s "$1" "$2"; then return; fi
   mkdir -p "${2%/*}"
   rm -f "$2.belay-new"
   cp -pP "$1" "$2.belay-new"
   flush "$2.belay-new"
   label_and_rename "$2.belay-new" "$2" "${3:-}"
+  flush_name "$2"
 }
 
 # Under SELinux a file takes the label of the one that it replaces. A new one takes that of LIKE, which did its job
@@ -73,12 +84,12 @@ label_and_rename() {
 }
 
 is_same_file() {
-  [ "$(stat -L -c %d:%i "$1" 2>/dev/null)" = "$(stat -L -c %d:%i "$2")" ]
+  [ "$1" -ef "$2" ]
 }
 
 is_packaged() {
-  dpkg-query --search "$1" >/dev/null 2>&1 || rpm --query --file "$1" >/dev/null 2>&1
-}
+  { have dpkg-query && holds dpkg-query --search "$1"; } || { have rpm && holds rpm --query --file "$1"; }
+} >/dev/null 2>&1
 
 # first_usable FILE... prints the folder of the first file that belay may write: no package's, and not read-only.
 first_usable() {
@@ -95,7 +106,9 @@ first_usable() {
 
 # encoded KEY prints standard input as one line.
 encoded() {
-  echo "$1=$(base64 | tr -d '\n')"
+  wrapped=$(base64) || unknown 'base64 failed' || return
+  # shellcheck disable=SC2086 # each line is a word
+  printf %s "$1=" $wrapped "$NL"
 }
 
 yes_if() {
@@ -104,46 +117,29 @@ yes_if() {
   if "$@"; then echo "$key=yes"; else echo "$key=no"; fi
 }
 
-# flag_of PID NAME prints the last value of --NAME=VALUE or --NAME VALUE.
-flag_of() {
-  tr '\0' '\n' <"/proc/$1/cmdline" 2>/dev/null | sed -n "s/^--$2=//p; /^--$2\$/{n;p;}" | tail -n 1
+first_line() {
+  printf '%s\n' "${1%%"$NL"*}"
 }
 
-# process_variable PID NAME
-process_variable() {
-  tr '\0' '\n' <"/proc/$1/environ" | sed -n "s/^$2=//p"
-} 2>/dev/null
+# values_in TEXT PREFIX prints the rest of each line that begins so.
+values_in() {
+  set -- "$NL$1" "$NL$2"
+  while :; do
+    case $1 in *"$2"*) set -- "${1#*"$2"}" "$2" ;; *) return 0 ;; esac
+    first_line "$1"
+  done
+}
+
+# flag_in WORDS NAME prints the last value of --NAME=VALUE or --NAME VALUE, where each word has a line.
+flag_in() {
+  set -- "$NL$1" "$NL--$2"
+  case $1 in *"$2"[="$NL"]*) first_line "${1##*"$2"[="$NL"]}" ;; esac
+}
 
 # yaml_value FILE KEY, for a top-level scalar.
 yaml_value() {
-  sed -n "s/^$2 *: *[\"']\{0,1\}\([^\"' #]*\).*/\1/p" "$1" 2>/dev/null | tr -d '\r' | tail -n 1
+  [ ! -f "$1" ] || sure sed -n "/^$2 *:/h; \${x; s/^$2 *: *[\"']\{0,1\}\([^\"' #[:cntrl:]]*\).*/\1/p;}" "$1"
 }
-
-# Asks the running process, whose file may have been replaced since.
-running_version() {
-  timeout 10 "/proc/$1/exe" --version 2>/dev/null | head -n 1
-}
-
-is_stale() {
-  case $(readlink "/proc/$1/exe") in *' (deleted)') ;; *) return 1 ;; esac
-}
-
-local_curl() {
-  curl -q --silent --show-error --globoff --noproxy '*' "$@"
-}
-
-# answers URL [CURL_OPTION...]. Certificates are not checked: this only asks the node's own ports whether they are well.
-answers() {
-  if have curl; then local_curl --fail --insecure --max-time 3 --output /dev/null --url "$@"; else wget -q -Y off -T 3 -O /dev/null "$1"; fi 2>/dev/null
-}
-
-# grpc_request URL BASE64 SECONDS [CURL_OPTION...] prints the headers, the message and the trailers.
-grpc_request() (
-  url=$1 body=$2 seconds=$3
-  shift 3
-  echo "$body" | base64 -d | local_curl --http2-prior-knowledge --max-time "$seconds" "$@" \
-    --header 'content-type: application/grpc' --header 'te: trailers' --data-binary @- --dump-header - --url "$url"
-)
 
 # build_once FOLDER FUNCTION [ARGUMENT...] gives the function an empty folder as its first argument, and keeps it if whole.
 build_once() (

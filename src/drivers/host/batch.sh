@@ -1,14 +1,12 @@
 # shellcheck shell=sh
 
-# together LINE... runs these calls at once, and prints each one's status, errors and output, the last line's first.
+# together MARK LINE... runs these calls at once. For each, the last line's first, it prints the output, the status and
+# the errors, with the mark after each of the three.
 together() {
+  mark=$1
+  shift
   # They only look, and most begin with the same questions.
-  if [ $# -gt 4 ]; then
-    note_unit kubelet
-    # shellcheck disable=SC2034 # for cri_socket
-    CRI_SOCKET=$(cri_socket)
-    note_unit "$(runtime_unit)"
-  fi
+  [ $# -le 2 ] || note_node
   answer_all "$@"
 }
 
@@ -18,24 +16,19 @@ answer_all() {
   line=$1
   shift
   answer_all "$@" | {
-    answer=$(answer_of "$line" </dev/null)
+    answer=$(answer_of "$line" 5>&1 </dev/null)
     cat
-    echo "$answer"
+    printf %s "$answer"
   }
 }
 
-# Each encoder ends only after those that write to its output, so their lines never mix.
 answer_of() {
   set +e
-  {
-    {
-      {
-        (
-          set -e
-          eval "$1"
-        ) 2>&1 >&5 5>&- 6>&-
-        echo "status=$?" >&6
-      } | encoded stderr >&6
-    } 5>&1 | encoded stdout
-  } 6>&1
+  errors=$(
+    set -e
+    eval "$1" 2>&1 >&5 5>&-
+  )
+  set -- $?
+  case $errors in *'Cannot fork'* | *"can't fork"* | *' fork: '*) unknown 'the node cannot start a process' ;; esac
+  printf "%s$mark" '' "$1" "$errors"
 }

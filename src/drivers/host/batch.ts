@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { BelayError } from '../../domain/errors.ts';
 import type { RunResult } from '../shell.ts';
 import { quote } from '../ssh/quote.ts';
@@ -32,14 +33,17 @@ async function sendAll(send: Send, calls: Waiting[]): Promise<void> {
   // The last line is printed first.
   const lines = calls.map(({ argv }) => quote(argv)).reverse();
   const slowestMs = Math.max(...calls.map((call) => call.idleTimeoutMs));
-  const whole = await send(['together', ...lines], slowestMs + MS_A_FURTHER_CALL * (calls.length - 1));
-  const answers = [...whole.stdout.matchAll(/^status=(\d+)\nstderr=(.*)\nstdout=(.*)\n/gm)];
-  if (answers.length !== calls.length) {
-    const message = `the node answered ${answers.length} of ${calls.length} calls`;
+  // No output can hold it by chance.
+  const mark = `<${randomUUID()}>`;
+  const idleTimeoutMs = slowestMs + MS_A_FURTHER_CALL * (calls.length - 1);
+  const whole = await send(['together', mark, ...lines], idleTimeoutMs);
+  const parts = whole.stdout.split(mark).slice(0, -1);
+  if (parts.length !== 3 * calls.length) {
+    const message = `the node answered ${Math.floor(parts.length / 3)} of ${calls.length} calls`;
     throw new BelayError('undecided', message, { seen: whole.stderr.trim().split('\n').slice(-3) });
   }
-  const decode = (base64 = ''): string => Buffer.from(base64, 'base64').toString();
-  answers.forEach(([, status, stderr, stdout], index) =>
-    calls[index]?.resolve({ exitCode: Number(status), stdout: decode(stdout), stderr: decode(stderr) }),
-  );
+  for (const call of calls) {
+    const [stdout = '', status, stderr = ''] = parts.splice(0, 3);
+    call.resolve({ exitCode: Number(status), stdout, stderr });
+  }
 }

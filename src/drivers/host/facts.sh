@@ -1,12 +1,25 @@
 # shellcheck shell=sh
 
+RUNTIME_KIND=
+
+# For a look: from here on, the kubelet and the runtime are as they are now.
+note_node() {
+  [ -z "$RUNTIME_KIND" ] || return 0
+  note_kubelet
+  CRI_SOCKET=$(cri_socket)
+  RUNTIME_KIND=$(runtime_kind)
+  if has_systemd; then note_unit "$(runtime_unit)"; fi
+}
+
 facts() {
+  note_node
   # shellcheck disable=SC2034 # for program_owners
   OWNERS=$(program_owners)
-  echo "machineId=$(cat /etc/machine-id 2>/dev/null)"
-  echo "bootId=$(cat "$BOOT_ID")"
-  echo "machine=$(uname -m)"
-  echo "runtime=$(runtime_kind)"
+  echo "machineId=$([ ! -f /etc/machine-id ] || sure cat /etc/machine-id)"
+  read -r boot <"$BOOT_ID"
+  echo "bootId=$boot"
+  echo "machine=$(sure uname -m)"
+  echo "runtime=$RUNTIME_KIND"
   echo "installer=$(installer_kind)"
   echo "supervisor=$(supervisor_kind)"
   echo "controlPlane=$(control_plane_kind)"
@@ -14,21 +27,25 @@ facts() {
   yes_if hasControlPlane has_api_server
   yes_if isImmutable is_immutable
   yes_if hasCgroupV2 test -f /sys/fs/cgroup/cgroup.controllers
-  plain_programs | sed 's/^/program=/'
-  packaged_programs | sed 's/.*/program=&\npackaged=&/'
+  for name in $(plain_programs); do echo "program=$name"; done
+  for name in $(packaged_programs); do printf '%s\n' "program=$name" "packaged=$name"; done
   if is_kubespray; then kubespray_facts; fi
-  missing_tools | sed 's/^/missing=/'
+  missing_tools
 }
 
 missing_tools() {
   if has_systemd; then set -- curl flock gzip systemd-run tar unshare; else set -- awk setsid wget; fi
-  for tool in base64 cmp nsenter sha256sum timeout "$@"; do have "$tool" || echo "$tool"; done
-  if have curl && ! curl -q --version | grep -q HTTP2; then
+  for tool in base64 cmp nsenter sha256sum timeout "$@"; do have "$tool" || echo "missing=$tool"; done
+  if have curl && ! curl_speaks_http2; then
     # RKE1's Docker is not asked over gRPC, but its etcd is.
-    [ "$SUPERVISOR $(etcd_kind)" = 'container none' ] || echo 'a curl that speaks HTTP/2'
+    [ "$SUPERVISOR $(etcd_kind)" = 'container none' ] || echo 'missing=a curl that speaks HTTP/2'
   fi
-  if [ "$SUPERVISOR $(runtime_kind)" = 'systemd docker' ] && [ "$(cri_unit)" = docker ]; then echo cri-dockerd; fi
-  if [ "$(stat -f -c %T "${STATE%/*}")" = tmpfs ]; then echo "a ${STATE%/*} that outlasts a reboot"; fi
+  if [ "$SUPERVISOR $RUNTIME_KIND" = 'systemd docker' ] && [ "$(cri_unit)" = docker ]; then echo missing=cri-dockerd; fi
+  if [ "$(sure stat -f -c %T "${STATE%/*}")" = tmpfs ]; then echo "missing=a ${STATE%/*} that outlasts a reboot"; fi
+}
+
+curl_speaks_http2() {
+  case $(sure curl -q --version) in *HTTP2*) ;; *) return 1 ;; esac
 }
 
 has_api_server() {
@@ -41,12 +58,16 @@ is_immutable() {
 
 # What decides how the rest of the driver asks.
 traits() {
+  note_kubelet
+  CRI_SOCKET=$(cri_socket)
   echo "runtime=$(runtime_kind)"
   echo "supervisor=$SUPERVISOR"
+  print_cri_socket
+  yes_if hasCurl have curl
 }
 
 runtime_kind() {
-  case $(cri_socket) in
+  case ${CRI_SOCKET:-$(cri_socket)} in
   */k3s/*) echo unknown ;;
   *containerd*) echo containerd ;;
   *crio*) echo cri-o ;;

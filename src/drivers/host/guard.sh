@@ -21,16 +21,19 @@ guard_is_armed() {
 }
 
 reassure_guard() {
-  [ ! -d "$RUN" ] || cat /proc/uptime >"$RUN/heard"
+  read_clock
+  [ ! -d "$RUN" ] || echo "$CLOCK" >"$RUN/heard"
 }
 
 # Counts ticks rather than read the clock, which may be set at any time.
 guard() {
-  silence=0 last=
+  # shellcheck disable=SC2034 # for unknown
+  UNATTENDED=yes silence=0 last=
   until [ $silence -ge $(($1 * 4)) ] && launcher lock 9 node 0; do
     sleep 0.25
     [ -f "$RUN/armed" ] || return 0
-    heard=$(cat "$RUN/heard" 2>/dev/null) || heard=
+    heard=
+    [ ! -f "$RUN/heard" ] || read -r heard <"$RUN/heard" || true
     if [ "$heard" = "$last" ]; then silence=$((silence + 1)); else silence=0 last=$heard; fi
   done
 
@@ -45,28 +48,46 @@ revive_kubelet() {
   disarm_guard
 }
 
-bring_back() {
+bring_back() (
+  # shellcheck disable=SC2034 # for unknown
+  UNATTENDED=yes
   # Each in a shell of its own, so that none can keep the kubelet from being started.
   if [ -f "$RUN/installing" ]; then
     read -r installer upgrade files <"$RUN/installing"
-    sh "$0" "$installer" "$upgrade" "$files" || sh "$0" "$installer" "$upgrade" snapshot || true
+    until_known "$installer" "$upgrade" "$files" || until_known "$installer" "$upgrade" snapshot || true
   fi
   start_runtime || true
-  if ! runtime_comes_up; then
+  came_up=0
+  runtime_comes_up || came_up=$?
+  if [ $came_up = 1 ]; then
     echo 'the runtime gives no answer: going back to the one in the snapshot'
-    sh "$0" restore_runtime "$(cat "$RUN/owner")" || true
+    until_known restore_runtime "$(cat "$RUN/owner")" || true
     runtime_comes_up || true
   fi
   kubelet_start
+)
+
+# until_known FUNCTION [ARGUMENT...] runs it in a shell of its own, and again where a look of its fails.
+until_known() {
+  for _ in $(seq "$MOST_STARTS"); do
+    sh "$0" "$@" && return
+    ended_unknown $? || return 1
+  done
+  return 1
 }
 
+# Waits a minute, and longer on a slow node. Status 1 says that it did not, and UNKNOWN that this cannot be told.
 runtime_comes_up() {
-  for _ in $(seq 60); do
-    if runtime_answers; then
-      [ "$SUPERVISOR" != container ] || starts_containers || return
-      return 0
+  read_clock
+  waits_since=$CLOCK minutes=1
+  until runtime_answers; do
+    read_clock
+    if [ $((CLOCK - waits_since)) -ge $((minutes * 6000)) ]; then
+      due=$(slowness) || return
+      [ "$due" -gt $minutes ] || return 1
+      minutes=$due
     fi
     sleep 1
   done
-  return 1
+  [ "$SUPERVISOR" != container ] || starts_containers || return 1
 }

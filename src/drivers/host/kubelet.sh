@@ -1,8 +1,23 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2034
+
+KUBELET_IS_NOTED=
+DOCKER_IS_HUNG=
+
+# For a look: from here on, the kubelet's unit, process and flags are as they are now.
+note_kubelet() {
+  [ -z "$KUBELET_IS_NOTED" ] || return 0
+  case $SUPERVISOR in
+  systemd) note_unit kubelet ;;
+  # A hung Docker is waited for once, and not at each question.
+  container) docker_answers || [ $? != "$SILENT" ] || DOCKER_IS_HUNG=yes ;;
+  esac
+  KUBELET_PID=$(kubelet_pid)
+  KUBELET_WORDS=$(read_process "$KUBELET_PID" cmdline)
+  KUBELET_IS_NOTED=yes
+}
 
 kubelet_flag() {
-  pid=$(kubelet_pid)
-  [ -z "$pid" ] || flag_of "$pid" "$1"
+  if [ -n "$KUBELET_IS_NOTED" ]; then flag_in "$KUBELET_WORDS" "$1"; else flag_of "$(kubelet_pid)" "$1"; fi
 }
 
 kubelet_setting() {
@@ -16,18 +31,22 @@ kubelet_setting() {
 }
 
 declared_kubelet_flags() {
-  [ "$SUPERVISOR" != task ] || system_ctr containers info kubelet || true
-  if is_kubespray; then cat "$KUBESPRAY_KUBELET_FLAGS"; else cat "$KUBELET_FLAGS"; fi
-} 2>/dev/null
+  [ "$SUPERVISOR" != task ] || system_ctr containers info kubelet 2>/dev/null || true
+  if is_kubespray; then set -- "$KUBESPRAY_KUBELET_FLAGS"; else set -- "$KUBELET_FLAGS"; fi
+  [ ! -f "$1" ] || sure cat "$1"
+}
 
 inspect_kubelet() {
-  pid=$(kubelet_pid)
-  [ -n "$pid" ] || return 0
+  note_kubelet
+  pid=$KUBELET_PID
+  version=$(running_version "$pid")
+  if has_ended "$pid"; then return; fi
+  [ -n "$version" ] || unknown 'the running kubelet did not tell its version'
+  echo "version=$version"
   "${SUPERVISOR}_kubelet_start_facts" "$pid"
-  echo "version=$(running_version "$pid")"
-  if is_stale "$pid"; then echo "replacedBy=$(timeout 10 "$(program_path kubelet)" --version 2>/dev/null)"; fi
+  if is_stale "$pid"; then echo "replacedBy=$(version_of "$(program_path kubelet)")"; fi
 
-  port=$(flag_of "$pid" healthz-port)
+  port=$(kubelet_flag healthz-port)
   [ -n "$port" ] || port=$(kubelet_setting healthzPort)
   address=$(kubelet_setting healthzBindAddress)
   case $address in '') address=127.0.0.1 ;; *:*) address="[$address]" ;; esac

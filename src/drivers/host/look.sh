@@ -22,6 +22,24 @@ unknown() {
   exit $UNKNOWN
 }
 
+# ended_unknown STATUS, of a shell.
+ended_unknown() {
+  [ "$1" -gt 128 ] && [ "$(kill -l "$1" 2>/dev/null)" = USR1 ]
+}
+
+# sure COMMAND... is for one that has no reason to fail.
+sure() {
+  "$@" || unknown "$1 failed with status $?"
+}
+
+# holds COMMAND... is for one that says yes with status 0, and no with 1.
+holds() {
+  "$@" && return
+  set -- $? "$1"
+  [ "$1" = 1 ] || unknown "$2 failed with status $1"
+  return 1
+}
+
 # within_wait COMMAND... ends with SILENT after WAIT seconds. BusyBox's timeout has no status of its own.
 within_wait() {
   timeout "$WAIT" "$@" 6>&- && return

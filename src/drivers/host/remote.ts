@@ -1,19 +1,35 @@
 import { createReadStream } from 'node:fs';
 import type { Duplex, Writable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { BelayError, type ErrorKind } from '../../domain/errors.ts';
 import { tellingLines } from '../../domain/evidence.ts';
-import type { Endpoint, RunOptions, RunResult, Shell } from '../shell.ts';
+import type { Endpoint, RunResult, Shell } from '../shell.ts';
 import { quote } from '../ssh/quote.ts';
 import { batched, type Send } from './batch.ts';
+import { NodeMemory } from './memory.ts';
 import { PROGRAM } from './program.ts';
-import { text } from './shapes.ts';
+import { flag, once, text } from './shapes.ts';
 
 /** The program comes on standard input, so sudo's log and the process list show only the function and its arguments. */
 const RUN_PROGRAM = ['sh', '-euc', 'program=$(cat); eval "$program"; "$@"', 'belay'];
-const IDLE_TIMEOUT_MS = 45_000;
+/** Longer than any one wait of look.sh. A dead link shows much sooner, by its keepalives. */
+const IDLE_TIMEOUT_MS = 90_000;
+const RETAKE_AFTER_MS = 1000;
+/** From `unknown` in look.sh, or from a shell that could start no process. */
+const UNKNOWN = /(?:belay-unknown: |^belay: .*?(?=Cannot fork|can't fork|fork: ))(.*)/m;
 
-const TRAITS = z.object({ runtime: text, supervisor: text });
+const TRAITS = z.object({ runtime: text, supervisor: text, socket: text, hasCurl: flag });
+const SLOWNESS = z.object({
+  slowness: once(
+    z
+      .string()
+      .regex(/^[1-4]$/)
+      .transform(Number),
+  ),
+});
+
+type Traits = z.infer<typeof TRAITS>;
 
 export interface CallOptions {
   /** What it means if the function fails. By default, that we do not know. */
@@ -38,17 +54,19 @@ export type Fields = Record<string, string[] | undefined>;
 
 /** Calls the shell functions of this folder on one node. */
 export class Remote {
-  private traits?: z.infer<typeof TRAITS>;
+  readonly memory: NodeMemory;
+  private traits?: Promise<Traits>;
+  private measuring?: Promise<number>;
   private readonly sendTogether?: Send;
 
   constructor(
     private readonly shell: Shell,
-    private readonly signal: AbortSignal,
+    readonly signal: AbortSignal,
     private readonly options: RemoteOptions = {},
   ) {
-    const send: Send = (argv, idleTimeoutMs) =>
-      shell.run([...RUN_PROGRAM, ...argv], { stdin: PROGRAM, idleTimeoutMs, signal });
-    if (options.batches) this.sendTogether = batched(send);
+    this.memory = NodeMemory.of(shell);
+    if (options.batches)
+      this.sendTogether = batched((argv, idleTimeoutMs) => this.runProgram(argv, { idleTimeoutMs }));
   }
 
   within(prefix: string[]): Remote {
@@ -56,17 +74,13 @@ export class Remote {
   }
 
   async call(argv: [name: string, ...string[]], options: CallOptions = {}): Promise<RunResult> {
-    const { what = argv[0], input, ...rest } = options;
+    const { what = argv[0], failsAs, ...rest } = options;
     const words = [...(this.options.prefix ?? []), ...argv];
-    if (this.sendTogether && input === undefined && !rest.stdout) {
-      return checked(
-        what,
-        await this.sendTogether(words, rest.idleTimeoutMs ?? IDLE_TIMEOUT_MS),
-        rest.failsAs,
-      );
-    }
-    const stdin = input === undefined ? PROGRAM : programWith(input);
-    return this.run(what, [...RUN_PROGRAM, ...words], { ...rest, stdin });
+    const result =
+      this.sendTogether && rest.input === undefined && !rest.stdout
+        ? await this.sendTogether(words, rest.idleTimeoutMs ?? IDLE_TIMEOUT_MS)
+        : await this.runProgram(words, rest);
+    return checked(what, result, failsAs);
   }
 
   /** Calls a function, and checks what it printed. */
@@ -75,12 +89,25 @@ export class Remote {
     shape: z.ZodType<Answer>,
     options?: CallOptions,
   ): Promise<Answer> {
-    const { stdout } = await this.call(argv, options);
-    const answer = shape.safeParse(fieldsOf(stdout));
-    if (answer.success) return answer.data;
-    throw new BelayError('undecided', `cannot make sense of the node's answer to ${argv[0]}`, {
-      seen: z.prettifyError(answer.error).split('\n'),
+    const askOnce = async (): Promise<Answer> => {
+      const answer = shape.safeParse(fieldsOf((await this.call(argv, options)).stdout));
+      if (answer.success) return answer.data;
+      throw new BelayError('undecided', `cannot make sense of the node's answer to ${argv[0]}`, {
+        seen: z.prettifyError(answer.error).split('\n'),
+      });
+    };
+    // A process or a file may have gone just as it was read.
+    return askOnce().catch((error: unknown) => {
+      if (error instanceof BelayError && error.kind === 'undecided') return askOnce();
+      throw error;
     });
+  }
+
+  askTraits(): Promise<Traits> {
+    return (this.traits ??= this.ask(['traits'], TRAITS).catch((error: unknown) => {
+      this.traits = undefined;
+      throw error;
+    }));
   }
 
   async hasDocker(): Promise<boolean> {
@@ -91,6 +118,13 @@ export class Remote {
     return (await this.askTraits()).supervisor === 'container';
   }
 
+  /** How many times its usual wait the node gets now. Callers share one measurement, as each would slow the others. */
+  slowness(): Promise<number> {
+    return (this.measuring ??= this.ask(['inspect_slowness'], SLOWNESS)
+      .then(({ slowness }) => slowness)
+      .finally(() => (this.measuring = undefined)));
+  }
+
   /** Undefined where nothing listens there. */
   dial(endpoint: Endpoint, timeoutMs: number): Promise<Duplex | undefined> {
     return this.shell.dial(endpoint, timeoutMs, this.signal);
@@ -99,10 +133,9 @@ export class Remote {
   async upload(localPath: string, remotePath: string): Promise<void> {
     const stdin = createReadStream(localPath, { highWaterMark: 2 ** 20 });
     try {
-      await this.run(`writing ${remotePath}`, ['sh', '-c', 'cat >"$1"', 'belay', remotePath], {
-        stdin,
-        failsAs: 'blocked',
-      });
+      const options = { stdin, idleTimeoutMs: IDLE_TIMEOUT_MS, signal: this.signal };
+      const result = await this.shell.run(['sh', '-c', 'cat >"$1"', 'belay', remotePath], options);
+      checked(`writing ${remotePath}`, result, 'blocked');
     } finally {
       stdin.destroy();
     }
@@ -110,32 +143,33 @@ export class Remote {
 
   /** For text that may hold a secret, and so is no argument. It gets the owner and mode of `like`, if that exists. */
   async write(remotePath: string, content: string, like = ''): Promise<void> {
-    await this.run(`writing ${remotePath}`, [...RUN_PROGRAM, 'write_input', remotePath, like], {
-      stdin: programWith(content),
-      failsAs: 'blocked',
-    });
+    const result = await this.runProgram(['write_input', remotePath, like], { input: content });
+    checked(`writing ${remotePath}`, result, 'blocked');
   }
 
-  private async askTraits(): Promise<z.infer<typeof TRAITS>> {
-    return (this.traits ??= await this.ask(['traits'], TRAITS));
-  }
-
-  private async run(
-    what: string,
-    argv: string[],
-    options: CallOptions & Pick<RunOptions, 'stdin'>,
-  ): Promise<RunResult> {
-    const { failsAs, idleTimeoutMs = IDLE_TIMEOUT_MS, ...streams } = options;
-    return checked(
-      what,
-      await this.shell.run(argv, { ...streams, idleTimeoutMs, signal: this.signal }),
-      failsAs,
+  /** Whatever a call printed counts for nothing once it has said `unknown`. */
+  private async runProgram(words: string[], options: CallOptions, isLastTry = false): Promise<RunResult> {
+    const { input, stdout, idleTimeoutMs = IDLE_TIMEOUT_MS } = options;
+    const { memory, signal } = this;
+    const variables = Object.entries({ KNOWN_VERSIONS: memory.versions, INPUT: input }).flatMap(
+      ([name, value]) => (value === undefined ? [] : `${name}=${quote([value])}\n`),
     );
+    const stdin = `${PROGRAM}\n${variables.join('')}`;
+    const result = await this.shell.run([...RUN_PROGRAM, ...words], { stdin, stdout, idleTimeoutMs, signal });
+    const stderr = memory.takeVersions(result.stderr);
+    const reason = UNKNOWN.exec(stderr)?.[1];
+    if (reason === undefined) return { ...result, stderr };
+    if (isLastTry || stdout) throw lookFailed(reason);
+    await sleep(RETAKE_AFTER_MS);
+    return this.runProgram(words, options, true);
   }
 }
 
-function programWith(input: string): string {
-  return `${PROGRAM}\nINPUT=${quote([input])}\n`;
+/** It is waited for as an outage is, and never becomes a verdict. */
+export function lookFailed(reason: string): BelayError {
+  return new BelayError('unreachable', `a look at the node failed: ${reason}`, {
+    remedy: 'that says nothing of its health: see what keeps the node busy, then try again',
+  });
 }
 
 function checked(what: string, result: RunResult, failsAs: ErrorKind = 'undecided'): RunResult {

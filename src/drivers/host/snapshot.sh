@@ -82,8 +82,8 @@ end_snapshot() {
 
 read_baseline() {
   [ -d "$(snapshot_of "$1")" ] || return 0
-  echo "format=$(cat "$(snapshot_of "$1")/format")"
-  echo "baseline=$(cat "$(snapshot_of "$1")/baseline.json")"
+  echo "format=$(sure cat "$(snapshot_of "$1")/format")"
+  echo "baseline=$(sure cat "$(snapshot_of "$1")/baseline.json")"
 }
 
 prune_snapshots() {

@@ -28,6 +28,7 @@ export const BASELINE: z.ZodType<Baseline> = z.object({
       z.object({ kind: z.literal('dns') }),
     ]),
   ),
+  isNetworkUnknown: z.boolean().optional(),
 });
 
 const STORED = z.union([

@@ -1,98 +1,104 @@
-/** What curl does on other nodes, for one that has only BusyBox: the worker speaks, through SSH. */
+/** Reaches a node's services from the worker, through SSH's own forwarding, or else with the node's curl. */
 import { once } from 'node:events';
-import { get } from 'node:http';
-import { connect, type IncomingHttpHeaders } from 'node:http2';
 import { isIP } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { connect as connectTls, type ConnectionOptions } from 'node:tls';
-import { messageOf } from '../../domain/errors.ts';
-import { readReply, type Reply } from './grpc.ts';
-import type { Remote } from './remote.ts';
+import { BelayError, messageOf } from '../../domain/errors.ts';
+import type { Outcome } from './patience.ts';
+import { lookFailed, type Remote } from './remote.ts';
 
-const PROBE_TIMEOUT_MS = 3000;
-const MOST_REPLY_BYTES = 8 * 2 ** 20;
+const SSH_ALLOWANCE_MS = 60_000;
+/** `SILENT` in look.sh. */
+const CURL_SILENT = '124';
 
-export const NOTHING_ANSWERS = 'nothing answers';
-
-export interface GrpcCall {
-  url: string;
+export interface Service {
+  url: URL;
   /** In place of the URL's host. */
   socket?: string;
-  /** As `bodyOf` makes it. */
-  body: string;
-  timeoutMs: number;
-  tls?: Pick<ConnectionOptions, 'ca' | 'cert' | 'key'>;
+  tls?: ConnectionOptions;
 }
 
-export async function grpcThrough(remote: Remote, call: GrpcCall): Promise<Reply<Buffer>> {
-  const { socket, body, timeoutMs, tls } = call;
-  if (!URL.canParse(call.url)) return { error: 'its address is no URL' };
-  const url = new URL(call.url);
-  const stream = await remote.dial(socket ? { socket } : endpointOf(url), timeoutMs);
-  if (!stream) return { error: `${NOTHING_ANSWERS} at ${socket ?? url.host}` };
-
-  const carrier = secured(stream, url, { ...tls, ALPNProtocols: ['h2'] });
-  const session = connect(url.origin, { createConnection: () => carrier }).on('error', () => undefined);
+/**
+ * sshd opens a socket as the login, so one that becomes root with sudo cannot reach the runtime's. That, and an sshd
+ * that forwards no sockets, look just as a stopped service does. So curl, which runs as root, has the last word.
+ */
+export async function eitherWay<Answer>(
+  remote: Remote,
+  service: string,
+  throughSsh: () => Promise<Outcome<Answer>>,
+  withCurl: () => Promise<Outcome<Answer>>,
+): Promise<Outcome<Answer>> {
+  if (remote.memory.isUnforwarded(service)) return withCurl();
+  const hasCurl = async (): Promise<boolean> => (await remote.askTraits()).hasCurl;
   try {
-    const headers = {
-      ':method': 'POST',
-      ':path': url.pathname,
-      'content-type': 'application/grpc',
-      te: 'trailers',
-    };
-    const request = session.request(headers, { signal: AbortSignal.timeout(timeoutMs) });
-    let status: IncomingHttpHeaders = {};
-    for (const event of ['response', 'trailers'])
-      request.on(event, (fields: IncomingHttpHeaders) => (status = fields));
-    request.end(Buffer.from(body, 'base64'));
-
-    const chunks: Buffer[] = [];
-    let bytes = 0;
-    for await (const chunk of request as AsyncIterable<Buffer>) {
-      if ((bytes += chunk.length) > MOST_REPLY_BYTES) return { error: 'the answer is too long' };
-      chunks.push(chunk);
-    }
-    const trailers = ['grpc-status', 'grpc-message'].map(
-      (name) => `${name}: ${String(status[name] ?? '')}\r\n`,
-    );
-    return readReply(Buffer.concat([Buffer.from('\r\n\r\n'), ...chunks, Buffer.from(trailers.join(''))]));
+    const forwarded = await throughSsh();
+    if (!('closed' in forwarded) || !(await hasCurl())) return forwarded;
   } catch (error) {
-    return { error: messageOf(error) };
-  } finally {
-    session.destroy();
-    stream.destroy();
+    const isForbidden = error instanceof BelayError && error.details.id === 'ssh-forwarding-refused';
+    if (!isForbidden || !(await hasCurl())) throw error;
   }
+  const outcome = await withCurl();
+  if (!('closed' in outcome)) remote.memory.noteUnforwarded(service);
+  return outcome;
 }
 
-/** Certificates are not checked: this only asks the node's own ports whether they are well. */
-export async function answersThrough(remote: Remote, address: string): Promise<boolean> {
-  const url = new URL(address);
-  const stream = await remote.dial(endpointOf(url), PROBE_TIMEOUT_MS);
-  if (!stream) return false;
-  const carrier = secured(stream, url, { rejectUnauthorized: false });
-  const request = get({
-    path: url.pathname + url.search,
-    createConnection: () => carrier,
-    signal: AbortSignal.timeout(PROBE_TIMEOUT_MS),
-  }).on('error', () => undefined);
+/** `converse` rejects where the service has said nothing at all. */
+export async function tunnelled<Answer>(
+  remote: Remote,
+  { url, socket, tls }: Service,
+  waitMs: number,
+  converse: (stream: Duplex, signal: AbortSignal) => Promise<Answer>,
+): Promise<Outcome<Answer>> {
+  const host = url.hostname.replace(/^\[|\]$/g, '');
+  const isSecure = url.protocol === 'https:';
+  const dialledAt = performance.now();
+  const endpoint = socket ? { socket } : { host, port: Number(url.port || (isSecure ? 443 : 80)) };
+  const stream = await remote.dial(endpoint, waitMs);
+  if (!stream) {
+    // A timer may fire a moment early.
+    const isLate = performance.now() - dialledAt > 0.9 * waitMs;
+    return isLate ? { silentForMs: waitMs } : { closed: `nothing answers at ${socket ?? url.host}` };
+  }
+
+  const overdue = new AbortController();
+  const timer = setTimeout(() => overdue.abort(), waitMs);
+  const signal = AbortSignal.any([remote.signal, overdue.signal]);
+  let carrier = stream.on('error', () => undefined);
+  let outcome: Outcome<Answer>;
   try {
-    const [{ statusCode }] = (await once(request, 'response')) as [{ statusCode: number }];
-    return statusCode === 200;
-  } catch {
-    return false;
+    if (isSecure) {
+      carrier = connectTls({ ...tls, socket: stream, host, servername: isIP(host) ? undefined : host });
+      await once(
+        carrier.on('error', () => undefined),
+        'secureConnect',
+        { signal },
+      );
+    }
+    outcome = { answer: await converse(carrier, signal) };
+  } catch (error) {
+    outcome = signal.aborted ? { silentForMs: waitMs } : { closed: messageOf(error) };
   } finally {
-    request.destroy();
+    clearTimeout(timer);
+    carrier.destroy();
     stream.destroy();
   }
+  remote.signal.throwIfAborted();
+  // The link was lost, which says nothing of the service.
+  if (stream.errored instanceof BelayError) throw stream.errored;
+  return outcome;
 }
 
-function endpointOf({ hostname, port, protocol }: URL): { host: string; port: number } {
-  return { host: hostname.replace(/^\[|\]$/g, ''), port: Number(port || (protocol === 'https:' ? 443 : 80)) };
-}
-
-function secured(stream: Duplex, url: URL, options: ConnectionOptions): Duplex {
-  stream.on('error', () => undefined);
-  if (url.protocol !== 'https:') return stream;
-  const { host } = endpointOf(url);
-  return connectTls({ ...options, socket: stream, host, servername: isIP(host) ? undefined : host });
+/** For the functions of services.sh that print curl's `status` and `reply`. */
+export async function curled(
+  remote: Remote,
+  argv: [name: string, ...string[]],
+  waitMs: number,
+): Promise<Outcome<string>> {
+  const { stdout, stderr } = await remote.call(argv, { idleTimeoutMs: waitMs + SSH_ALLOWANCE_MS });
+  const [status, reply = ''] = ['status', 'reply'].map(
+    (key) => new RegExp(`^${key}=(.*)`, 'm').exec(stdout)?.[1],
+  );
+  if (status === undefined) throw lookFailed(`${argv[0]} printed no status`);
+  if (status === CURL_SILENT) return { silentForMs: waitMs };
+  return status === '0' ? { answer: reply } : { closed: stderr.trim() || `curl ended with status ${status}` };
 }

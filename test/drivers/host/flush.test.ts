@@ -20,13 +20,13 @@ it('flushes the files of a folder by name, and follows no link', async () => {
   expect(calls()).toBe('-d /kept/a');
 });
 
-it('flushes only the file that it writes, which is whole and has the mode of its model', async () => {
+it('flushes only the file that it writes and its name, which is whole and has the mode of its model', async () => {
   const { folder, remote, calls } = await notingSync();
   writeFileSync(`${folder}/like`, 'old');
   chmodSync(`${folder}/like`, 0o640);
   const content = `it's "$HOME" \\n %s\n\n`;
   await remote.write(`${folder}/new`, content, `${folder}/like`);
-  expect(calls()).toMatch(/^-d \/new\.\d+$/);
+  expect(calls()).toMatch(/^-d \/new\.\d+\n-d \/$/);
   expect(readFileSync(`${folder}/new`, 'utf8')).toBe(content);
   expect(statSync(`${folder}/new`).mode & 0o777).toBe(0o640);
 });

@@ -4,21 +4,26 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { Remote } from '../../../src/drivers/host/remote.ts';
+import type { Shell } from '../../../src/drivers/shell.ts';
 
-/** The real shell program with no systemd, and its state in a new folder. `standIns` are lines that redefine parts of it. */
-export async function localNode(standIns: (folder: string) => string = () => '') {
+/** The real shell program with no systemd, and its state in a new folder. `standIns` are lines that redefine parts of it.
+ * With no `dial`, its sshd forwards nothing. */
+export async function localNode(
+  standIns: (folder: string) => string = () => '',
+  dial: Shell['dial'] = async () => undefined,
+) {
   const folder = mkdtempSync(join(tmpdir(), 'belay-jobs-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const run = ([program, ...words]: string[], { stdin }) =>
     new Promise((resolve) => {
       const child = execFile(program, words, (error, stdout, stderr) =>
-        resolve({ exitCode: error?.code ?? 0, stdout, stderr }),
+        resolve({ exitCode: error ? (error.code ?? 128) : 0, stdout, stderr }),
       );
       child.stdin?.end(
         `${stdin.replace('STATE=/var/lib', `STATE=${folder}`)}\nhas_systemd() { false; }; kubelet_pid() { :; }\n${standIns(folder)}`,
       );
     });
-  const remote = new Remote({ run }, new AbortController().signal);
+  const remote = new Remote({ run, dial }, new AbortController().signal);
   await remote.call(['claim_node', 'up']);
   return { folder, remote };
 }

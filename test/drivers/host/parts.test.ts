@@ -15,9 +15,14 @@ describe('a CRI reply', () => {
   const reply = (message: string, trailers: string) =>
     Buffer.from(`HTTP/2 200\r\n\r\n\0\0\0\0${String.fromCharCode(message.length)}${message}${trailers}`);
 
-  it('counts only with a status of 0 after the whole message', () => {
+  it('counts where the message is whole and no status speaks against it', () => {
     expect(readReply(reply('abc', 'grpc-status: 0\r\n')).response?.toString()).toBe('abc');
-    expect(readReply(reply('\ngrpc-status: 0\r\n', '')).error).toBe('no whole answer');
+    // As RHEL's curl prints it.
+    expect(readReply(reply('abc', '')).response?.toString()).toBe('abc');
+    expect(readReply(reply('', '')).response).toHaveLength(0);
+    expect(readReply(reply('\ngrpc-status: 0\r\n', 'grpc-status: 14\r\n')).code).toBe(14);
+    expect(readReply(reply('abc', '').subarray(0, -1)).error).toBe('no whole answer');
+    expect(readReply(Buffer.from('HTTP/2 200\r\n\r\n')).error).toBe('no whole answer');
     expect(readReply(Buffer.alloc(0)).error).toBe('no whole answer');
   });
 
@@ -117,6 +122,20 @@ it("a component is asked at its manifest's probe, by a named port and over IPv6 
         ports: [{ name: probe-port, containerPort: 2381 }]
         readinessProbe: { httpGet: { host: '::1', port: probe-port, path: /readyz } }`;
   expect(probeUrl('etcd', manifest)).toBe('http://[::1]:2381/readyz');
+});
+
+it.each([
+  ['kube-apiserver', '--advertise-address=10.0.0.1, --secure-port=8443', 'https://10.0.0.1:8443/readyz'],
+  [
+    'kube-apiserver',
+    "--advertise-address=10.0.0.1, '--bind-address=fd00::1'",
+    'https://[fd00::1]:6443/readyz',
+  ],
+  ['kube-scheduler', '--bind-address=0.0.0.0', 'https://127.0.0.1:10259/healthz'],
+  ['etcd', "'--listen-metrics-urls=http://127.0.0.1:2381,http://b:1'", 'http://127.0.0.1:2381/health'],
+])('%s with TCP probes is asked where its flags say: %s', (name, flags, url) => {
+  const container = `{ name: ${name}, command: [${name}, ${flags}], readinessProbe: { tcpSocket: { port: 1 } } }`;
+  expect(probeUrl(name, `spec: { containers: [${container}] }`)).toBe(url);
 });
 
 it.each(['../etc', 'a b', '', '-rf'])('%j never names a folder on a node', (id) => {

@@ -3,12 +3,13 @@ import { parseDocument } from 'yaml';
 import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
 import type { Component } from '../../../domain/host.ts';
+import { flagsIn, valueOf } from '../../../domain/settings.ts';
 import { versionIn } from '../../../domain/version.ts';
 import { callCri, processOf } from '../cri/cri.ts';
 import { CONTAINER_RUNNING } from '../cri/messages.ts';
+import { passesProbe } from '../probe.ts';
 import type { Remote } from '../remote.ts';
-import { decoded, flag, lines, text } from '../shapes.ts';
-import { answersThrough } from '../tunnelled.ts';
+import { decoded, text } from '../shapes.ts';
 
 const PROBE = z.object({
   httpGet: z.object({
@@ -21,10 +22,20 @@ const PROBE = z.object({
 
 const CONTAINER = z.object({
   name: z.string(),
+  command: z.array(z.string()).catch([]),
+  args: z.array(z.string()).catch([]),
   ports: z.array(z.object({ name: z.string().optional(), containerPort: z.number() })).default([]),
   readinessProbe: PROBE.optional().catch(undefined),
   livenessProbe: PROBE.optional().catch(undefined),
 });
+
+type Container = z.infer<typeof CONTAINER>;
+
+const USUAL_PROBES: Partial<Record<string, { port: number; path: string }>> = {
+  'kube-apiserver': { port: 6443, path: '/readyz' },
+  'kube-controller-manager': { port: 10257, path: '/healthz' },
+  'kube-scheduler': { port: 10259, path: '/healthz' },
+};
 
 const MANIFEST = z.object({ spec: z.object({ containers: z.array(CONTAINER) }) });
 
@@ -39,33 +50,28 @@ export function staticPods(remote: Remote): () => Promise<Component[]> {
   }
 
   return async () => {
-    const [manifests, containers] = await Promise.all([
+    const [manifests, { containers, whyUnlisted }] = await Promise.all([
       remote.ask(['read_manifests'], z.record(z.string(), decoded)),
       runningContainers(remote),
     ]);
-    const probes = Object.entries(manifests).map(([name, manifest]) => ({
-      name,
-      url: probeUrl(name, manifest),
-    }));
-    const { answers, tunnel } = await remote.ask(
-      ['which_answer', ...probes.map(({ url }) => url)],
-      z.object({ answers: lines, tunnel: flag.default(false) }),
-    );
-
     return Promise.all(
-      probes.map(async ({ name, url }) => {
+      Object.entries(manifests).map(async ([name, manifest]) => {
         const containerId = containers.get(name);
-        const version = containerId === undefined ? undefined : await versionOf(containerId);
-        const healthy = tunnel ? await answersThrough(remote, url) : answers.includes(url);
-        return { name, containerId, version, healthy };
+        const [healthy, version] = await Promise.all([
+          passesProbe(remote, probeUrl(name, manifest)),
+          containerId === undefined ? undefined : versionOf(containerId),
+        ]);
+        return { name, containerId, version, healthy, whyUnlisted };
       }),
     );
   };
 }
 
 /** By component. A static pod is named after its component and its node. */
-async function runningContainers(remote: Remote): Promise<Map<string, string>> {
-  const { response } = await callCri(remote, 'RuntimeService/ListContainers', {
+async function runningContainers(
+  remote: Remote,
+): Promise<{ containers: Map<string, string>; whyUnlisted?: string }> {
+  const { response, error } = await callCri(remote, 'RuntimeService/ListContainers', {
     filter: {
       state: { state: CONTAINER_RUNNING },
       labelSelector: { 'io.kubernetes.pod.namespace': 'kube-system' },
@@ -75,7 +81,7 @@ async function runningContainers(remote: Remote): Promise<Map<string, string>> {
     const name = labels['io.kubernetes.container.name'] ?? '';
     return labels['io.kubernetes.pod.name']?.startsWith(`${name}-`) ? [[name, id]] : [];
   });
-  return new Map(named);
+  return { containers: new Map(named), whyUnlisted: error };
 }
 
 async function askVersion(remote: Remote, containerId: string): Promise<string | undefined> {
@@ -86,17 +92,37 @@ async function askVersion(remote: Remote, containerId: string): Promise<string |
   );
 }
 
-/** The address that the kubelet itself probes. */
+/** The address that the kubelet itself probes. Where it has no HTTP probe, the one that the component's flags give. */
 export function probeUrl(component: string, manifest: string): string {
   const containers = MANIFEST.safeParse(parseDocument(manifest).toJS()).data?.spec.containers;
   const container = containers?.find(({ name }) => name === component);
-  const probe = (container?.readinessProbe ?? container?.livenessProbe)?.httpGet;
-  if (!container || !probe) {
-    throw new BelayError('undecided', `the manifest of ${component} has no HTTP probe to prove it by`, {
-      remedy: `give /etc/kubernetes/manifests/${component}.yaml back the probes that kubeadm wrote`,
-    });
-  }
-  const port = container.ports.find(({ name }) => name === probe.port)?.containerPort ?? probe.port;
-  const host = isIPv6(probe.host) ? `[${probe.host}]` : probe.host;
-  return `${probe.scheme === 'HTTPS' ? 'https' : 'http'}://${host}:${port}${probe.path}`;
+  const url = container && (urlOfProbe(container) ?? urlOfFlags(container));
+  if (url && URL.canParse(url)) return url;
+  throw new BelayError('undecided', `the manifest of ${component} names no address to prove it by`, {
+    remedy: `give /etc/kubernetes/manifests/${component}.yaml back the probes that kubeadm wrote`,
+  });
+}
+
+function urlOfProbe({ readinessProbe, livenessProbe, ports }: Container): string | undefined {
+  const probe = (readinessProbe ?? livenessProbe)?.httpGet;
+  if (!probe) return undefined;
+  const port = ports.find(({ name }) => name === probe.port)?.containerPort ?? probe.port;
+  return `${probe.scheme === 'HTTPS' ? 'https' : 'http'}://${hostOf(probe.host)}:${port}${probe.path}`;
+}
+
+function urlOfFlags({ name, command, args }: Container): string | undefined {
+  const flags = flagsIn([...command, ...args]);
+  if (name === 'etcd') return valueOf(flags, 'listen-metrics-urls')?.replace(/\/?(,.*)?$/, '/health');
+  const usual = USUAL_PROBES[name];
+  if (!usual) return undefined;
+  const bound = valueOf(flags, 'bind-address');
+  const host =
+    bound && !['0.0.0.0', '::'].includes(bound)
+      ? bound
+      : (valueOf(flags, 'advertise-address') ?? '127.0.0.1');
+  return `https://${hostOf(host)}:${valueOf(flags, 'secure-port') ?? usual.port}${usual.path}`;
+}
+
+function hostOf(address: string): string {
+  return isIPv6(address) ? `[${address}]` : address;
 }

@@ -1,7 +1,9 @@
 # shellcheck shell=sh
 
+CRI_SOCKET=
+
 cri_socket() {
-  if [ -n "${CRI_SOCKET:-}" ]; then
+  if [ -n "$CRI_SOCKET" ]; then
     echo "$CRI_SOCKET"
     return
   fi
@@ -11,8 +13,8 @@ cri_socket() {
   fi
   socket=$(kubelet_flag container-runtime-endpoint)
   # Only the running kubelet shows a flag wherever it is set, so an upgrade notes it for when that is stopped.
-  [ -n "$socket" ] || socket=$(cat "$RUN/socket" 2>/dev/null) || true
-  [ -n "$socket" ] || socket=$(declared_kubelet_flags | sed -n 's/.*--container-runtime-endpoint=\([^ "]*\).*/\1/p' | head -n 1)
+  [ -n "$socket" ] || [ ! -s "$RUN/socket" ] || read -r socket <"$RUN/socket"
+  [ -n "$socket" ] || socket=$(declared_cri_socket)
   [ -n "$socket" ] || socket=$(kubelet_setting containerRuntimeEndpoint)
   for usual in /run/cri-containerd.sock /run/dockershim.sock; do
     if [ -z "$socket" ] && [ -S $usual ]; then socket=$usual; fi
@@ -21,24 +23,40 @@ cri_socket() {
   echo "${socket#unix://}"
 }
 
-# cri_request METHOD BASE64 SECONDS
-cri_request() {
-  grpc_request "http://localhost/runtime.v1.$1" "$2" "$3" --unix-socket "$(cri_socket)"
+declared_cri_socket() {
+  set -- "$(declared_kubelet_flags)" --container-runtime-endpoint=
+  case $1 in *"$2"*) set -- "${1##*"$2"}" && echo "${1%%[ \""$NL"]*}" ;; esac
 }
 
-# With no curl, the worker makes the call itself, through SSH.
-cri_call() {
-  if have curl; then cri_request "$@" | base64; else echo "socket=$(readlink -f "$(cri_socket)" || cri_socket)"; fi
+# sshd may run in a container, which has the socket but not the links that lead to it.
+print_cri_socket() {
+  socket=$(cri_socket)
+  echo "socket=$(readlink -f "$socket" || echo "$socket")"
+}
+
+# cri_request METHOD BASE64 SECONDS [CURL_OPTION...]
+cri_request() {
+  cri_url=http://localhost/runtime.v1.$1
+  shift
+  grpc_request "$cri_url" "$@" --unix-socket "$(cri_socket)"
 }
 
 cri_answers_here() {
+  print_cri_socket
   yes_if answers cri_answers
 }
 
 cri_answers() {
-  if have curl; then
-    cri_request RuntimeService/Version AAAAAAA= 3 2>/dev/null | grep -aq 'grpc-status: 0'
-  else
-    timeout 3 ctr --address "$(cri_socket)" version >/dev/null 2>&1
+  patiently cri_answers_in_time 2>/dev/null
+}
+
+# An error comes with no message, which tells it from an answer also where curl loses the status.
+cri_answers_in_time() {
+  if ! have curl; then
+    # ctr would wait for a socket that is not there.
+    [ -S "$(cri_socket)" ] && within_wait ctr --address "$(cri_socket)" --connect-timeout "$((WAIT + 5))s" version >/dev/null
+    return
   fi
+  reply=$(cri_request RuntimeService/Version AAAAAAA= "$WAIT" --output /dev/null --write-out 'ended=%{http_code}:%{size_download}') || return
+  case $reply in *'grpc-status: '[1-9]* | *ended=200:0) return 1 ;; *ended=200:*) ;; *) return 1 ;; esac
 }

@@ -1,49 +1,62 @@
+import { status } from '@grpc/grpc-js';
 import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
-import { bodyOf, readReply, type Reply } from '../grpc.ts';
-import { seconds, type Remote } from '../remote.ts';
+import { bodyOf, grpcThroughSsh, grpcWithCurl, replyOf, type Reply } from '../grpc.ts';
+import { patiently, type Outcome } from '../patience.ts';
+import { lookFailed, type Remote } from '../remote.ts';
 import { flag, parseJson, text } from '../shapes.ts';
-import { grpcThrough, NOTHING_ANSWERS, type GrpcCall } from '../tunnelled.ts';
-import { decodeResponse, encodeRequest, type Methods } from './messages.ts';
+import { eitherWay } from '../tunnelled.ts';
+import { CONTAINER_RUNNING, decodeResponse, encodeRequest, type Methods } from './messages.ts';
 
-const DEFAULT_TIMEOUT_MS = 5000;
-const SSH_ALLOWANCE_MS = 30_000;
-
+/** With no `timeoutMs` it is a look, which may be sent twice. */
 export async function callCri<Method extends keyof Methods>(
   remote: Remote,
   method: Method,
   request: Methods[Method][0],
-  timeoutMs = DEFAULT_TIMEOUT_MS,
+  timeoutMs?: number,
 ): Promise<Reply<Methods[Method][1]>> {
-  const body = bodyOf(encodeRequest(method, request));
-  const { stdout, stderr } = await remote.call(['cri_call', method, body, seconds(timeoutMs)], {
-    idleTimeoutMs: timeoutMs + SSH_ALLOWANCE_MS,
-  });
-  const socket = /^socket=(\/.*)/.exec(stdout)?.[1];
-  const { response, error } = socket
-    ? await throughSsh(remote, { url: `http://localhost/runtime.v1.${method}`, socket, body, timeoutMs })
-    : readReply(Buffer.from(stdout, 'base64'));
-  return response ? { response: decodeResponse(method, response) } : { error: stderr.trim() || error };
+  const ask = (waitMs: number): Promise<Outcome<Reply<Buffer>>> =>
+    send(remote, new URL(`http://localhost/runtime.v1.${method}`), encodeRequest(method, request), waitMs);
+  const reply = replyOf(await (timeoutMs === undefined ? patiently(remote, ask) : ask(timeoutMs)));
+  return reply.response ? { response: decodeResponse(method, reply.response) } : reply;
 }
 
-/** An sshd that will not forward answers as if nothing listened, and a runtime taken for dead would be restarted. */
-async function throughSsh(remote: Remote, call: GrpcCall): Promise<Reply<Buffer>> {
-  const isShut = ({ error }: Reply<Buffer>): boolean => error?.startsWith(NOTHING_ANSWERS) ?? false;
-  const first = await grpcThrough(remote, call);
-  if (!isShut(first) || !(await remote.ask(['cri_answers_here'], z.object({ answers: flag }))).answers)
-    return first;
-  // It may have come up just now.
-  const second = await grpcThrough(remote, call);
-  if (!isShut(second)) return second;
-  throw new BelayError(
-    'denied',
-    `the node has no curl, and its sshd does not forward to ${call.socket ?? ''}`,
-    {
-      id: 'ssh-forwarding-refused',
-      remedy:
-        'see AllowStreamLocalForwarding and AllowTcpForwarding in sshd_config, and that sshd can see the socket',
-    },
+async function send(
+  remote: Remote,
+  url: URL,
+  message: Uint8Array,
+  waitMs: number,
+): Promise<Outcome<Reply<Buffer>>> {
+  const throughSsh = (socket: string): Promise<Outcome<Reply<Buffer>>> =>
+    grpcThroughSsh(remote, { url, socket }, message, waitMs);
+  const { socket, hasCurl } = await remote.askTraits();
+  const first = await eitherWay(
+    remote,
+    socket,
+    () => throughSsh(socket),
+    () => grpcWithCurl(remote, url, message, waitMs, ['--unix-socket', socket]),
   );
+  if (hasCurl || !('closed' in first)) return first;
+
+  // An sshd that will not forward answers as if nothing listened, and a runtime taken for dead would be restarted.
+  const here = await remote.ask(['cri_answers_here'], z.object({ socket: text, answers: flag }));
+  if (!here.answers) return first;
+  // It may have come up just now.
+  const second = await throughSsh(here.socket);
+  if (!('closed' in second)) return second;
+  throw new BelayError('denied', `the node has no curl, and its sshd does not forward to ${here.socket}`, {
+    id: 'ssh-forwarding-refused',
+    remedy:
+      'log in as root; see AllowStreamLocalForwarding and AllowTcpForwarding in sshd_config, and that sshd can see the socket',
+  });
+}
+
+/** The ids of the running containers, for a caller that has just had an answer from the runtime. */
+export async function runningContainerIds(remote: Remote): Promise<string[]> {
+  const filter = { state: { state: CONTAINER_RUNNING } };
+  const { response, error } = await callCri(remote, 'RuntimeService/ListContainers', { filter });
+  if (!response) throw lookFailed(`the runtime did not list its containers: ${error}`);
+  return response.containers.map(({ id }) => id);
 }
 
 /** The arguments of the shell function `cri_request`, for a job that sends it by itself. */
@@ -55,15 +68,17 @@ export function criRequest<Method extends keyof Methods>(
   return `${method} ${bodyOf(encodeRequest(method, request))} ${timeoutSeconds}`;
 }
 
-/** A running container's first process. */
+/** A running container's first process. Undefined where it has ended. */
 export async function processOf(remote: Remote, containerId: string): Promise<number | undefined> {
   if (await remote.hasDocker()) {
     const { pid } = await remote.ask(['docker_process', containerId], z.object({ pid: text }));
     return Number(pid) || undefined;
   }
-  const { response } = await callCri(remote, 'RuntimeService/ContainerStatus', {
+  const { response, error, code } = await callCri(remote, 'RuntimeService/ContainerStatus', {
     containerId,
     verbose: true,
   });
+  if (!response && code !== status.NOT_FOUND)
+    throw lookFailed(`the runtime did not describe a container: ${error}`);
   return z.object({ pid: z.int().positive() }).safeParse(parseJson(response?.info.info ?? '')).data?.pid;
 }

@@ -1,7 +1,10 @@
 import protobuf from 'protobufjs';
-import { bodyOf, readReply, type Reply } from '../grpc.ts';
-import { seconds, type Remote } from '../remote.ts';
-import { grpcThrough } from '../tunnelled.ts';
+import { z } from 'zod';
+import { grpcThroughSsh, grpcWithCurl, replyOf, type Reply } from '../grpc.ts';
+import { patiently, type Outcome } from '../patience.ts';
+import type { Remote } from '../remote.ts';
+import { decoded, text } from '../shapes.ts';
+import { eitherWay } from '../tunnelled.ts';
 
 /** The few fields of etcd's API that belay reads or sends. */
 const SCHEMA = `
@@ -59,46 +62,57 @@ export type Call<Method extends keyof Methods> = [
   request: Methods[Method][0],
 ];
 
+/** With no `timeoutMs` it is a look, which may be sent twice. */
+export type CallEtcd = <Method extends keyof Methods>(
+  call: Call<Method>,
+  timeoutMs?: number,
+) => Promise<Reply<Methods[Method][1]>>;
+
+const ACCESS = z.object({
+  caFile: text,
+  certFile: text,
+  keyFile: text,
+  ca: decoded.optional(),
+  cert: decoded.optional(),
+  key: decoded.optional(),
+});
+
 export async function callEtcd<Method extends keyof Methods>(
   remote: Remote,
   call: Call<Method>,
   timeoutMs?: number,
 ): Promise<Reply<Methods[Method][1]>> {
-  const [reply] = await callEtcdAtOnce(remote, [call], timeoutMs);
-  return reply ?? { error: 'no answer' };
+  return (await etcdClient(remote))(call, timeoutMs);
 }
 
-/** In one round trip to the node. */
-export async function callEtcdAtOnce<Method extends keyof Methods>(
-  remote: Remote,
-  calls: Call<Method>[],
-  timeoutMs = 5000,
-): Promise<Reply<Methods[Method][1]>[]> {
-  const requests = calls.map(([endpoint, method, request]) => {
-    const type = typeOf(method, 'Request');
-    // Whoever can add a member chooses its address, and curl runs as root with it. An empty one only fails.
-    const isUrl = /^https?:\/\/[\w.:[\]-]+\/?$/.test(endpoint);
-    const url = isUrl ? `${endpoint.replace(/\/$/, '')}/etcdserverpb.${method}` : '';
-    return { url, body: bodyOf(type.encode(type.fromObject(request)).finish()) };
-  });
-  const argv = requests.flatMap(({ url, body }) => [url, body]);
-  const { stdout, stderr } = await remote.call(['etcd_calls', seconds(timeoutMs), ...argv]);
-  const lines = stdout.split('\n');
-  const printed = (key: string | number): Buffer | undefined => {
-    const line = lines.find((each) => each.startsWith(`${key}=`));
-    return line === undefined ? undefined : Buffer.from(line.slice(`${key}=`.length), 'base64');
-  };
-  const tls = { ca: printed('ca'), cert: printed('cert'), key: printed('key') };
-  const replies = lines.includes('tunnel=yes')
-    ? await Promise.all(requests.map((request) => grpcThrough(remote, { ...request, timeoutMs, tls })))
-    : requests.map((_, number) => readReply(printed(number) ?? Buffer.alloc(0)));
+/** Calls any member from this node, with the node's own certificate. That stays in memory, and only for these calls. */
+export async function etcdClient(remote: Remote): Promise<CallEtcd> {
+  const { caFile, certFile, keyFile, ...pems } = await remote.ask(['read_etcd_access'], ACCESS);
+  const curlOptions = [
+    ...(caFile ? ['--cacert', caFile] : []),
+    ...(certFile ? ['--cert', certFile, '--key', keyFile] : []),
+  ];
 
-  return calls.map(([, method], number) => {
-    const { response, error = '' } = replies[number] ?? {};
-    if (!response) return { error: stderr.trim() || error };
-    const type = typeOf(method, 'Response');
-    return { response: type.toObject(type.decode(response), { defaults: true, longs: String }) };
-  });
+  return async ([endpoint, method, request], timeoutMs) => {
+    // Whoever can add a member chooses its address, and curl runs as root with it.
+    if (!/^https?:\/\/[\w.:[\]-]+\/?$/.test(endpoint) || !URL.canParse(endpoint))
+      return { error: 'its address is no URL' };
+    const url = new URL(`/etcdserverpb.${method}`, endpoint);
+    const [asked, answered] = [typeOf(method, 'Request'), typeOf(method, 'Response')];
+    const message = asked.encode(asked.fromObject(request)).finish();
+    const ask = (waitMs: number): Promise<Outcome<Reply<Buffer>>> =>
+      eitherWay(
+        remote,
+        url.host,
+        () => grpcThroughSsh(remote, { url, tls: pems }, message, waitMs),
+        () => grpcWithCurl(remote, url, message, waitMs, curlOptions),
+      );
+    const reply = replyOf(await (timeoutMs === undefined ? patiently(remote, ask) : ask(timeoutMs)));
+    if (!reply.response) return reply;
+    return {
+      response: answered.toObject(answered.decode(reply.response), { defaults: true, longs: String }),
+    };
+  };
 }
 
 function typeOf(method: keyof Methods, side: 'Request' | 'Response'): protobuf.Type {

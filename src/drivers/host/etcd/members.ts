@@ -3,7 +3,7 @@ import type { EtcdMember } from '../../../domain/etcd.ts';
 import { versionIn } from '../../../domain/version.ts';
 import type { Remote } from '../remote.ts';
 import { flag, lines } from '../shapes.ts';
-import { callEtcd, callEtcdAtOnce, type Methods } from './calls.ts';
+import { etcdClient, type CallEtcd, type Methods } from './calls.ts';
 
 type Listed = Methods['Cluster/MemberList'][1]['members'][number];
 
@@ -17,9 +17,11 @@ export async function askMembers(remote: Remote): Promise<EtcdMember[]> {
     z.object({ own: lines, seed: lines, unknown: flag.default(false) }),
   );
   if (unknown) return [unlisted('this host, whose Docker gives no answer', true)];
+  if (seeds.length === 0) return [];
+  const call = await etcdClient(remote);
   for (const seed of seeds) {
-    const { response } = await callEtcd(remote, [seed, 'Cluster/MemberList', {}]);
-    if (response) return askEach(remote, response.members, own);
+    const { response } = await call([seed, 'Cluster/MemberList', {}]);
+    if (response) return askEach(call, response.members, own);
   }
   return seeds.map((endpoint) => unlisted(endpoint, own.includes(endpoint)));
 }
@@ -28,7 +30,7 @@ function unlisted(endpoint: string, isOwn: boolean): EtcdMember {
   return { id: '', name: endpoint, endpoint, peerUrls: [], healthy: false, isLeader: false, isOwn };
 }
 
-async function askEach(remote: Remote, listed: Listed[], own: string[]): Promise<EtcdMember[]> {
+async function askEach(call: CallEtcd, listed: Listed[], own: string[]): Promise<EtcdMember[]> {
   const members = listed.map(({ id, name, peerUrls, clientUrls }) => {
     // Members often advertise the loopback address too, at which this host would only find its own.
     const remoteUrls = clientUrls.filter((url) => !/\/\/(127\.|localhost|\[::1\])/.test(url));
@@ -38,14 +40,10 @@ async function askEach(remote: Remote, listed: Listed[], own: string[]): Promise
     return { id, name, endpoint, peerUrls, isOwn: urls.some((url) => own.includes(url)) };
   });
   const [statuses, reads] = await Promise.all([
-    callEtcdAtOnce<'Maintenance/Status'>(
-      remote,
-      members.map(({ endpoint }) => [endpoint, 'Maintenance/Status', {}]),
-    ),
+    Promise.all(members.map(({ endpoint }) => call([endpoint, 'Maintenance/Status', {}]))),
     // A read goes through the leader and its quorum.
-    callEtcdAtOnce<'KV/Range'>(
-      remote,
-      members.map(({ endpoint }) => [endpoint, 'KV/Range', { key: 'health', keysOnly: true }]),
+    Promise.all(
+      members.map(({ endpoint }) => call([endpoint, 'KV/Range', { key: 'health', keysOnly: true }])),
     ),
   ]);
   return members.map((member, index) => {

@@ -15,16 +15,28 @@ launcher() {
   if has_systemd; then "systemd_run_$verb" "$@"; else "setsid_$verb" "$@"; fi
 }
 
+lock_ownership() {
+  launcher lock 7 ownership 30 || unknown 'another call is still claiming or releasing the node'
+}
+
+# Sets `owner` to the upgrade that has claimed the node, if any has.
+read_owner() {
+  owner=
+  [ ! -s "$RUN/owner" ] || read -r owner <"$RUN/owner"
+}
+
 claim_node() {
-  launcher lock 7 ownership 30
+  lock_ownership
   private_folder "$RUN/jobs/$1"
-  [ -z "$(kubelet_flag container-runtime-endpoint)" ] || cri_socket | write_file "$RUN/socket"
-  [ "$(cat "$RUN/owner" 2>/dev/null)" = "$1" ] || echo "$1" | write_file "$RUN/owner"
+  socket=$(kubelet_flag container-runtime-endpoint)
+  [ -z "$socket" ] || echo "${socket#unix://}" | write_file "$RUN/socket"
+  read_owner
+  [ "$owner" = "$1" ] || echo "$1" | write_file "$RUN/owner"
 }
 
 # fence UPGRADE ROUND prints why the node refuses such a job, if it does.
 fence() {
-  owner=$(cat "$RUN/owner" 2>/dev/null) || owner=
+  read_owner
   if [ "$owner" != "$1" ]; then
     echo "the node belongs to ${owner:-no upgrade} now"
     return
@@ -51,13 +63,14 @@ job() {
 
   # Liveness first: a job that ends between the two tests has written its status by the second.
   if ! launcher is_detached "$unit" && [ ! -f "$folder/exit" ]; then launch_job "$@"; fi
-  for _ in 1 2 3 4 5 6 7 8 9 10; do
+  for pause in 0.1 0.2 0.3 0.4; do
     [ -f "$folder/exit" ] && break
-    sleep 0.1
+    sleep $pause
   done
 
-  echo "state=$(cat "$folder/exit" 2>/dev/null || echo running)"
-  if [ -f "$folder/exit" ]; then most=300; else most=40; fi
+  state=running most=40
+  if [ -f "$folder/exit" ]; then read -r state <"$folder/exit" && most=300; fi
+  echo "state=$state"
   tail -n $most "$folder/log" 2>/dev/null | cut -c 1-1000 | sed 's/^/line=/'
 }
 
@@ -71,7 +84,8 @@ launch_job() {
   private_folder "$folder"
   echo >>"$folder/starts"
   if [ "$(wc -l <"$folder/starts")" -gt $MOST_STARTS ]; then
-    echo "interrupted $MOST_STARTS times" >>"$folder/log"
+    cause=$(sed -n 's/^belay-unknown: /: /p' "$folder/log" 2>/dev/null | tail -n 1)
+    echo "interrupted $MOST_STARTS times$cause" >>"$folder/log"
     echo unsettled | write_file "$folder/exit"
     return
   fi
@@ -99,6 +113,8 @@ run_job() {
     status=0
     export IN_JOB=yes
     launcher within "$seconds" sh "$0" "$@" || status=$?
+    # With no status it counts as interrupted, and starts again.
+    if ended_unknown $status; then return; fi
     case $status in 0) state=succeeded ;; 124) state=timed-out ;; *) state=failed ;; esac
   fi
   echo $state | write_file "$folder/exit"
@@ -111,8 +127,9 @@ save_program() {
 
 # release_node UPGRADE prune|keep
 release_node() {
-  launcher lock 7 ownership 30
-  if [ "$(cat "$RUN/owner" 2>/dev/null)" = "$1" ]; then
+  lock_ownership
+  read_owner
+  if [ "$owner" = "$1" ]; then
     if guard_is_armed || ! launcher lock 9 node 0; then
       echo released=no
       return

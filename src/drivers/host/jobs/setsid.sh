@@ -32,8 +32,8 @@ uptime_seconds() {
 }
 
 setsid_detach() (
-  # The caller's locks must not live on in it.
-  exec 7>&- 9>&-
+  # The caller's locks and its SSH session must not live on in it.
+  exec 6>&- 7>&- 9>&-
   hold 8 "$1"
   shift
   setsid /bin/sh "$@" </dev/null >/dev/null 2>&1 &

@@ -15,7 +15,7 @@ systemd_run_detach() {
 }
 
 systemd_run_is_detached() {
-  [ -n "$(systemctl list-units --no-legend --state active,activating,deactivating "$1.*.service")" ]
+  [ -n "$(ask_systemd list-units --no-legend --state active,activating,deactivating "$1.*.service")" ]
 }
 
 systemd_run_within() {

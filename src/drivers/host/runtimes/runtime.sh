@@ -2,7 +2,7 @@
 # What the runtimes have in common. Where they differ, the function is named after the unit.
 
 runtime_unit() {
-  case $(runtime_kind) in cri-o) echo crio ;; docker) echo docker ;; *) echo containerd ;; esac
+  case ${RUNTIME_KIND:-$(runtime_kind)} in cri-o) echo crio ;; docker) echo docker ;; *) echo containerd ;; esac
 }
 
 runtime_pid() {
@@ -10,12 +10,14 @@ runtime_pid() {
 }
 
 runtime_program() {
-  readlink -f "$(unit_program "$(runtime_unit)")"
+  set -- "$(unit_program "$(runtime_unit)")"
+  [ -n "$1" ] && holds readlink -f "$1"
 }
 
 # Where a release goes: over the running one, unless that is a package's or read-only.
 runtime_folder() {
-  daemon=$(runtime_unit | sed 's/^docker$/dockerd/')
+  daemon=$(runtime_unit)
+  [ "$daemon" != docker ] || daemon=dockerd
   first_usable "$(runtime_program)" "/usr/local/bin/$daemon" "/opt/bin/$daemon"
 }
 
@@ -33,76 +35,92 @@ runtime_log() {
 }
 
 inspect_runtime() {
+  note_node
   pid=$(runtime_pid)
-  echo "name=$(runtime_kind)"
-  if has_systemd; then
-    echo "versionOnDisk=$(timeout 10 "$(runtime_program)" --version 2>/dev/null | head -n 1)"
+  echo "name=$RUNTIME_KIND"
+  on_disk=$(unit_program "$(runtime_unit)")
+  if ! has_systemd || is_same_file "$on_disk" "/proc/${pid:-0}/exe"; then
+    echo "versionOnDisk=$(running_version "$pid")"
   else
-    echo "versionOnDisk=$(running_version "${pid:-0}")"
+    echo "versionOnDisk=$(version_of "$on_disk")"
   fi
   [ "$SUPERVISOR" != container ] || echo "answer=$(docker_version)"
-  yes_if stale is_stale "${pid:-0}"
+  yes_if stale is_stale "$pid"
 }
 
 examine_runtime() {
+  note_node
   unit=$(runtime_unit)
   pid=$(runtime_pid)
-  echo "name=$(runtime_kind)"
+  echo "name=$RUNTIME_KIND"
   [ -z "$pid" ] || echo "processVersion=$(running_version "$pid")"
   if ! has_systemd; then
     examine_runtime_task "$pid"
     return
   fi
+  on_disk=$(runtime_program) || on_disk=
+  # A configuration that the program refuses is printed as none.
+  config_on_disk=$("${unit}_config" "$on_disk" 2>/dev/null | encoded configOnDisk)
+  echo "$config_on_disk"
   if [ -n "$pid" ]; then
     started=$(unit_started_at "$unit")
     "${unit}_config_files" | while IFS= read -r file; do
-      if [ -f "$file" ] && [ "$(stat -L -c %Y "$file")" -gt "$started" ]; then echo "changedConfig=$file"; fi
+      if [ -f "$file" ] && [ "$(sure stat -L -c %Y "$file")" -gt "$started" ]; then echo "changedConfig=$file"; fi
     done
-    "${unit}_running_config" 2>/dev/null | encoded runningConfig
+    # containerd's is what its program makes of the same file.
+    if [ "$unit" = containerd ] && is_same_file "$on_disk" "/proc/$pid/exe"; then
+      echo "runningConfig=${config_on_disk#configOnDisk=}"
+    else
+      "${unit}_running_config" 2>/dev/null | encoded runningConfig
+    fi
   fi
-  "${unit}_config" "$(runtime_program)" 2>/dev/null | encoded configOnDisk
   "${unit}_monitors" | sort -u | sed 's/^/monitor=/'
 }
 
 # Its files are an image's, which cannot have changed, and which only its process shows.
 examine_runtime_task() {
   config=$(flag_of "$1" config)
-  dump=$(beside "$1" "/proc/$1/exe" ${config:+--config "$config"} config dump 2>/dev/null) || dump=
+  dump=$(look_beside "$1" "/proc/$1/exe" ${config:+--config "$config"} config dump 2>/dev/null) || dump=
   for key in runningConfig configOnDisk; do echo "$dump" | encoded $key; done
 }
 
 # find_programs NAME... prints where the runtime would find each, and its version.
 find_programs() {
+  note_node
   pid=$(runtime_pid)
   search=$(process_variable "$pid" PATH)
   for name; do
     # shellcheck disable=SC2016 # for that shell
-    if found=$(beside "$pid" sh -c 'found=$(PATH=$1 command -v "$2") && [ -x "$found" ] && echo "$found"' sh "${search:-$PATH}" "$name"); then
-      echo "program=$found|$(beside "$pid" timeout 10 "$found" --version 2>/dev/null | head -n 1)"
-    else
-      echo 'program=|'
-    fi
+    found=$(look_beside "$pid" sh -c 'found=$(PATH=$1 command -v "$2") && [ -x "$found" ] && echo "$found"; :' sh "${search:-$PATH}" "$name") ||
+      unknown "cannot look for $name"
+    [ -z "$found" ] || found="$found|$(look_beside "$pid" "$found" --version 2>/dev/null || true)"
+    first_line "program=${found:-|}"
   done
 }
 
 # A pod can give its processes any name, and belay runs the programs that these name. So only the node's own count.
 processes_named() {
-  grep -lx "$1" /proc/[0-9]*/comm 2>/dev/null | cut -d / -f 3 | while read -r named; do
-    if is_same_file "/proc/$named/root" / && [ "$(stat -c %u "/proc/$named" 2>/dev/null)" = 0 ]; then echo "$named"; fi
+  for named in $(pids_named "$1"); do
+    # shellcheck disable=SC3067 # dash and BusyBox have it
+    if is_same_file "/proc/$named/root" / && [ -O "/proc/$named" ]; then echo "$named"; fi
   done
 }
 
 # Prints PID CONTAINER. Whatever the runtime believes, a process's cgroup names its container. Zombies do not count,
 # nor does a cluster inside a container, such as kind's.
 pod_processes() {
-  grep -H kubepods /proc/[0-9]*/cgroup 2>/dev/null | grep -vE '[0-9a-f]{64}.*kubepods' |
-    sed -nE 's|^/proc/([0-9]+)/|\1 |; s|[0-9a-f]{64}| & |p' | cut -d ' ' -f 1,3 | uniq | while read -r process container; do
-    if [ -e "/proc/$process/cwd" ]; then echo "$process $container"; fi
-  done
+  { grep -sH kubepods /proc/[0-9]*/cgroup || [ $? -le 2 ] || unknown 'cannot list the processes'; } |
+    sure sed -nE '/[0-9a-f]{64}.*kubepods/d; s|^/proc/([0-9]+)/|\1 |; s|[0-9a-f]{64}| & |p' | {
+    last=
+    while read -r process _ container _; do
+      if [ "$process $container" != "$last" ] && [ -e "/proc/$process/cwd" ]; then echo "$process $container"; fi
+      last="$process $container"
+    done
+  }
 }
 
 live_containers() {
-  pod_processes | cut -d ' ' -f 2 | sort -u | sed 's/^/id=/'
+  pod_processes | sed 's/.* /id=/' | sort -u
 }
 
 container_processes() {
@@ -122,6 +140,7 @@ open_release() {
       flush "$release.unpacked"
       sha256sum <"$release" >"$release.unpacked/sha256"
     fi
+    trust_staged "$release.unpacked"
     find "$release.unpacked" -type f \( -path '*.unpacked*/bin/*' -o -path '*.unpacked/docker/*' \) | sed 's/^/file=/'
     [ "$bin" = "${program%/*}" ] || unit_moved_to "$unit" "$bin" | encoded dropIn
   fi
@@ -132,8 +151,8 @@ open_release() {
 }
 
 version_of_file() {
-  version=$(timeout 20 "$1" --version)
-  echo "version=$version" | head -n 1
+  version=$(bounded "$1" --version)
+  first_line "version=$version"
 }
 
 read_file() {

@@ -2,28 +2,51 @@
 # systemd runs the kubelet and the runtime.
 
 NOTED=
+NOTED_PROPERTIES=MainPID,ExecStart,ExecMainStartTimestamp,InvocationID,FragmentPath,DropInPaths,EnvironmentFiles,After,Restart
 
-unit_property() {
-  case $NOTED in
-  *"@$1 $2="*) printf '%s\n' "$NOTED" | sed -n "s/^@$1 $2=//p" ;;
-  *) TZ=UTC systemctl show --value --property "$2" "$1" 2>/dev/null || true ;;
-  esac
+# For questions that also have an answer about a unit that does not exist. systemd may be busy with a reload.
+ask_systemd() {
+  TZ=UTC systemctl "$@" 2>/dev/null || ! has_systemd || { sleep 1 && TZ=UTC systemctl "$@"; } || unknown 'systemd gave no answer'
 }
 
-# From here on, unit_property gives this unit as it is now.
+unit_property() {
+  case ,$NOTED_PROPERTIES, in *",$2,"*) noted_property "$@" && return ;; esac
+  ask_systemd show --value --property "$2" "$1"
+}
+
+# noted_property UNIT NAME fails where the unit is not noted.
+noted_property() {
+  case $NOTED in *"<$1>"*) set -- "${NOTED#*"<$1>"}" "$2" ;; *) return 1 ;; esac
+  values_in "${1%%"</unit>"*}" "$2="
+}
+
+# From here on, unit_property and unit_pid give this unit as it is now.
 note_unit() {
-  noted=MainPID,ExecStart,ExecMainStartTimestamp,InvocationID,FragmentPath,DropInPaths,EnvironmentFiles,After,Restart
-  NOTED=$(printf '%s\n' "$NOTED" && TZ=UTC systemctl show --all --property $noted "$1" 2>/dev/null | sed "s/^/@$1 /")
+  noted=$(ask_systemd show --all --property $NOTED_PROPERTIES "$1")
+  NOTED="$NOTED<$1>$NL$noted$NL"
+  noted=$(find_unit_pid "$1")
+  NOTED="${NOTED}Process=$noted$NL</unit>"
+}
+
+unit_is_active() {
+  systemctl is-active --quiet "$1" && return
+  case $? in 3 | 4) ;; *) ! has_systemd || unknown 'systemd gave no answer' ;; esac
+  return 1
 }
 
 unit_program() {
-  unit_property "$1" ExecStart | sed -n 's/^{ path=\([^;]*\) ; .*/\1/p' | head -n 1
+  set -- "$(unit_property "$1" ExecStart)"
+  case $1 in '{ path='*) set -- "${1#*=}" && echo "${1%% ; *}" ;; esac
 }
 
 # unit_pid UNIT prints its main process, once that runs the unit's own program rather than systemd's launcher.
 unit_pid() {
+  noted_property "$1" Process || find_unit_pid "$1"
+}
+
+find_unit_pid() {
   main=$(unit_property "$1" MainPID)
-  case $(readlink "/proc/${main:-0}/exe" 2>/dev/null) in '' | */systemd*) ;; *) echo "$main" ;; esac
+  case $(process_program "$main") in '' | */systemd*) ;; *) echo "$main" ;; esac
 }
 
 unit_files() {
@@ -40,7 +63,7 @@ unit_log() {
 }
 
 unit_started_at() {
-  date -u -d "$(unit_property "$1" ExecMainStartTimestamp)" +%s
+  sure date -u -d "$(unit_property "$1" ExecMainStartTimestamp)" +%s
 }
 
 # unit_variable UNIT NAME, of its running process.
@@ -60,7 +83,8 @@ unit_moved_to() {
 unit_stop() {
   shown systemctl stop --no-block "$1"
   waited=0
-  until unit_property "$1" ActiveState | grep -qx -e inactive -e failed; do
+  while :; do
+    case $(unit_property "$1" ActiveState) in inactive | failed) return ;; esac
     waited=$((waited + 1))
     if [ $waited = $(($2 * 5)) ]; then shown systemctl kill --kill-who main --signal KILL "$1" || true; fi
     sleep 0.2
@@ -69,6 +93,8 @@ unit_stop() {
 
 # Never blocks: a Type=notify unit with no start timeout would keep systemctl waiting forever.
 unit_start() {
+  # The unit is started either way: the error is in the log, and the proof judges the node.
+  load_trust || true
   rm -f "$(hold_of "$1")"
   shown systemctl daemon-reload
   systemctl reset-failed "$1" 2>/dev/null || true
@@ -117,11 +143,12 @@ systemd_kubelet_log() {
 }
 
 systemd_kubelet_outlasts_runtime() {
-  if starts_after_runtime || unit_property kubelet Restart | grep -qx -e always -e on-failure; then echo yes; else echo no; fi
+  case $(unit_property kubelet Restart) in always | on-failure) echo yes && return ;; esac
+  if starts_after_runtime; then echo yes; else echo no; fi
 }
 
 starts_after_runtime() {
-  unit_property kubelet After | tr ' ' '\n' | grep -qx "$(cri_unit).service"
+  case " $(unit_property kubelet After) " in *" $(cri_unit).service "*) ;; *) return 1 ;; esac
 }
 
 # The name sorts last, so that it overrides the drop-in that turned restarts off.

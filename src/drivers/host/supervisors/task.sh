@@ -4,12 +4,19 @@
 TASK_START_MARK='belay starts this task'
 
 system_ctr() {
-  timeout 20 ctr --namespace services.linuxkit "$@"
+  bounded ctr --namespace services.linuxkit "$@"
+}
+
+# list_services tasks|containers [OPTION]. A node with no ctr has none.
+list_services() {
+  listed=$1
+  shift
+  system_ctr "$listed" list "$@" 2>/dev/null || [ $? = 127 ] || unknown "the system's containerd does not list its $listed"
 }
 
 # task_field NAME COLUMN, where 2 is the process and 3 the state.
 task_field() {
-  system_ctr tasks list 2>/dev/null | awk -v name="$1" -v column="$2" '$1 == name { print $column }'
+  list_services tasks | awk -v name="$1" -v column="$2" '$1 == name { print $column }'
 }
 
 has_task() {
@@ -42,7 +49,7 @@ task_log() {
 }
 
 task_has_kubelet() {
-  system_ctr containers list --quiet 2>/dev/null | grep -qx kubelet
+  list_services containers --quiet | grep -qx kubelet
 }
 
 task_kubelet_pid() {
@@ -82,7 +89,7 @@ task_kubelet_at_boot() {
 
 # The containerd that serves CRI may be a task too, or be the system's own.
 runtime_task() {
-  system_ctr containers list --quiet 2>/dev/null | grep -x -e cri -e '.*containerd' | head -n 1
+  list_services containers --quiet | grep -x -e cri -e '.*containerd' | head -n 1
 }
 
 task_runtime_pid() {
@@ -95,4 +102,11 @@ beside() {
   service=$1
   shift
   if has_systemd; then shown "$@"; else shown nsenter -t "$service" -m -- "$@"; fi
+}
+
+# look_beside PID PROGRAM [ARGUMENT...] is `beside` for a look.
+look_beside() {
+  service=$1
+  shift
+  if has_systemd; then bounded "$@"; else bounded nsenter -t "$service" -m -- "$@"; fi
 }

@@ -1,0 +1,41 @@
+import type { Shell } from '../shell.ts';
+
+const MOST_VERSIONS = 32;
+/** sshd logs each refusal. It is asked again in the end, as the service may only have been starting. */
+const UNFORWARDED_MS = 5 * 60_000;
+const VERSION_LINE = /^belay-version: ([\d:]+) (.{0,300}).*\n/gm;
+
+/** What earlier calls have shown of a node, and spares later ones work. */
+export class NodeMemory {
+  private static readonly byShell = new WeakMap<Shell, NodeMemory>();
+  private readonly versionByFile = new Map<string, string>();
+  private readonly unforwardedAt = new Map<string, number>();
+
+  static of(shell: Shell): NodeMemory {
+    const memory = NodeMemory.byShell.get(shell) ?? new NodeMemory();
+    NodeMemory.byShell.set(shell, memory);
+    return memory;
+  }
+
+  /** The shell's `KNOWN_VERSIONS`. */
+  get versions(): string {
+    return [...this.versionByFile].map((pair) => pair.join(' ')).join('\n');
+  }
+
+  /** Keeps the lines of `running_version`, and returns the others. */
+  takeVersions(stderr: string): string {
+    return stderr.replace(VERSION_LINE, (_, file: string, version: string) => {
+      if (this.versionByFile.size >= MOST_VERSIONS) this.versionByFile.clear();
+      this.versionByFile.set(file, version.replaceAll('\0', ''));
+      return '';
+    });
+  }
+
+  isUnforwarded(service: string): boolean {
+    return performance.now() - (this.unforwardedAt.get(service) ?? -Infinity) < UNFORWARDED_MS;
+  }
+
+  noteUnforwarded(service: string): void {
+    this.unforwardedAt.set(service, performance.now());
+  }
+}

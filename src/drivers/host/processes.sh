@@ -1,0 +1,56 @@
+# shellcheck shell=sh
+# What /proc says of a process. One that has ended prints nothing, and any other failure means unknown.
+
+# remote.ts sets it to lines of `FILE_IDENTITY VERSION`, from earlier calls.
+KNOWN_VERSIONS=
+
+has_ended() {
+  [ ! -e "/proc/${1:-0}/exe" ]
+}
+
+# read_process PID cmdline|environ prints each word on a line.
+read_process() {
+  has_ended "$1" || tr '\0' '\n' <"/proc/$1/$2" || has_ended "$1" || unknown "cannot read /proc/$1/$2"
+} 2>/dev/null
+
+process_program() {
+  has_ended "$1" || readlink "/proc/$1/exe" || has_ended "$1" || unknown "cannot read /proc/$1/exe"
+}
+
+# flag_of PID NAME
+flag_of() {
+  flag_in "$(read_process "$1" cmdline)" "$2"
+}
+
+# process_variable PID NAME
+process_variable() {
+  values_in "$(read_process "$1" environ)" "$2="
+}
+
+is_stale() {
+  case $(process_program "$1") in *' (deleted)') ;; *) return 1 ;; esac
+}
+
+# pids_named PATTERN. grep ends with 2 where a process ends meanwhile.
+pids_named() {
+  for comm in $(grep -slx "$1" /proc/[0-9]*/comm || [ $? -le 2 ] || unknown 'cannot list the processes'); do
+    comm=${comm%/comm}
+    echo "${comm#/proc/}"
+  done
+}
+
+# Asks the running process, whose file may have been replaced since. Starting a large program is the dearest part of a
+# look, so each file is asked once.
+running_version() {
+  identity=$(stat -L -c %d:%i:%s:%Z "/proc/${1:-0}/exe" 2>/dev/null) || has_ended "$1" || unknown 'stat failed' || return
+  [ -n "$identity" ] || return 0
+  case $NL$KNOWN_VERSIONS in *"$NL$identity "*) values_in "$KNOWN_VERSIONS" "$identity " && return ;; esac
+  said=$(version_of "/proc/$1/exe")
+  [ -z "$said" ] || echo "belay-version: $identity $said" >&6
+  echo "$said"
+}
+
+# version_of FILE prints an empty line where it does not run.
+version_of() {
+  first_line "$(bounded "$1" --version 2>/dev/null)"
+}
