@@ -12,7 +12,7 @@ intended_manifests() {
   unset http_proxy https_proxy no_proxy HTTP_PROXY HTTPS_PROXY NO_PROXY
   for phase; do
     # shellcheck disable=SC2086 # two words
-    said=$(KUBEADM_INIT_DRYRUN_DIR=$folder timeout 30 "$kubeadm" init phase $phase --config "$folder/config" --dry-run 2>&1 >/dev/null) ||
+    said=$(bounded env "KUBEADM_INIT_DRYRUN_DIR=$folder" "$kubeadm" init phase $phase --config "$folder/config" --dry-run 2>&1 >/dev/null) ||
       die "error: $(echo "$said" | grep -v 'stack trace' | tail -n 1)"
   done
   find "$folder" -name '*.yaml' | while IFS= read -r file; do show_file manifest "$file"; done

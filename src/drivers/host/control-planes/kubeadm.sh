@@ -13,7 +13,8 @@ KUBELET_INSTANCE=/var/lib/kubelet/instance-config.yaml
 
 # manifest_flag COMPONENT NAME
 manifest_flag() {
-  sed -n "s/^ *- [\"']\{0,1\}--$2=\([^\"']*\).*/\1/p" "$MANIFESTS/$1.yaml" 2>/dev/null | tail -n 1
+  [ -f "$MANIFESTS/$1.yaml" ] || return 0
+  sure sed -n "/^ *- [\"']\{0,1\}--$2=/h; \${x; s/^[^=]*=\([^\"']*\).*/\1/p;}" "$MANIFESTS/$1.yaml"
 }
 
 kubelet_config_files() {
@@ -29,7 +30,7 @@ install_kubelet_config() {
 
 # kubeadm_images CONFIG
 kubeadm_images() {
-  images=$(printf '%s\n' "$1" | timeout 20 "$(staged_path kubeadm)" config images list --config /proc/self/fd/0)
+  images=$(printf '%s\n' "$1" | bounded "$(staged_path kubeadm)" config images list --config /proc/self/fd/0)
   echo "$images" | sed 's/^/image=/'
 }
 
@@ -97,15 +98,6 @@ read_api_access() {
   done
   encoded kubeconfig <"$ADMIN_CONF"
   encoded manifest <"$MANIFESTS/kube-apiserver.yaml"
-}
-
-# With no curl there may be no TLS either, and the worker asks through SSH.
-which_answer() {
-  have curl || { echo tunnel=yes && return; }
-  for url; do
-    if answers "$url"; then echo "answers=$url"; fi &
-  done
-  wait
 }
 
 version_of_process() {

@@ -50,7 +50,7 @@ on_host() {
   case $1 in /etc/kubernetes/*) echo "$KUBERNETES${1#/etc/kubernetes}" ;; *) echo "$1" ;; esac
 }
 
-# with_etcd_client COMMAND... adds the options for TLS, which curl and etcdctl spell alike.
+# with_etcd_client COMMAND... adds the options for TLS.
 with_etcd_client() {
   "$@" ${authority:+--cacert "$authority"} ${certificate:+--cert "$certificate" --key "$key"}
 }
@@ -70,31 +70,10 @@ etcd_addresses() {
 
 # docker_withheld OWN SEEDS: whether Docker runs, and one of these may be empty only because it gave no answer.
 docker_withheld() {
-  systemctl is-active --quiet docker || return 1
+  unit_is_active docker || return 1
   names=$(ask_docker container ls --all --format '{{.Names}}' 2>/dev/null) || return 0
   if [ -z "$1" ] && echo "$names" | grep -qx etcd; then return 0; fi
   [ -z "$2" ] && echo "$names" | grep -qx kube-apiserver
-}
-
-# etcd_calls SECONDS [URL BASE64]... sends them all at once, and prints each reply in base64 under its number.
-etcd_calls() {
-  seconds=$1 number=0
-  shift
-  find_etcd_client
-  if ! have curl; then
-    # The worker makes the calls itself, through SSH.
-    [ -z "$authority" ] || encoded ca <"$authority"
-    [ -z "$certificate" ] || { encoded cert <"$certificate" && encoded key <"$key"; }
-    echo tunnel=yes
-    return
-  fi
-  while [ $# != 0 ]; do
-    # Of several lines that come at once, only short ones stay whole. Only a lone call has a long reply.
-    { reply=$(with_etcd_client grpc_request "$1" "$2" "$seconds" | encoded $number) && echo "$reply"; } &
-    number=$((number + 1))
-    shift 2
-  done
-  wait
 }
 
 # save_etcd UPGRADE NAME

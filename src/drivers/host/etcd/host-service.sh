@@ -6,7 +6,9 @@ etcd_program() {
 }
 
 has_etcd_unit() {
-  [ -n "$(unit_program etcd)" ] && [ -n "$(ls "$(etcd_unit_setting data-dir)" 2>/dev/null)" ]
+  [ -n "$(unit_program etcd)" ] || return 1
+  set -- "$(etcd_unit_setting data-dir)"
+  [ -d "$1" ] && [ -n "$(sure ls "$1")" ]
 }
 
 etcd_is_plain() {
@@ -42,7 +44,7 @@ inspect_etcd_unit() {
   yes_if servesV2 test "$(etcd_unit_setting enable-v2)" = true
   { unit_property etcd ExecStart | tr ' ' '\n' && etcd_variables; } |
     sed -n 's/^-\{1,2\}\(experimental-[a-z0-9-]*\).*/experimental=--\1/p; s/^ *\(ETCD_EXPERIMENTAL_[A-Z0-9_]*\)=.*/experimental=\1/p'
-  yes_if hasEventsMember systemctl is-active --quiet etcd-events
+  yes_if hasEventsMember unit_is_active etcd-events
 }
 
 unpack_etcd() {
@@ -51,7 +53,7 @@ unpack_etcd() {
   build_once "$unpacked" extract_etcd "$archive"
   trust_staged "$unpacked"
   ln -sfn "$unpacked" "$archive-release"
-  echo "version=$(timeout 20 "$unpacked/etcd" --version | head -n 1)"
+  echo "version=$(version_of "$unpacked/etcd")"
 }
 
 extract_etcd() {

@@ -6,7 +6,7 @@ etcd_pid() {
   urls=$(manifest_flag etcd listen-client-urls)
   data=$(manifest_flag etcd data-dir)
   [ -d "$data" ] || return 0
-  grep -lx etcd /proc/[0-9]*/comm 2>/dev/null | cut -d / -f 3 | while read -r pid; do
+  pids_named etcd | while read -r pid; do
     if is_same_file "/proc/$pid/root$data" "$data" && [ "$(flag_of "$pid" listen-client-urls)" = "$urls" ]; then
       echo "$pid"
       break

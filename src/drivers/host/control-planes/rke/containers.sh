@@ -65,7 +65,7 @@ try_program() {
   image=$1 tried=$2
   shift 2
   status=0
-  said=$(timeout 40 docker run --rm --network none --read-only --entrypoint "$tried" -- "$image" "$@" --version 2>&1) || status=$?
+  said=$(bounded docker run --rm --network none --read-only --entrypoint "$tried" -- "$image" "$@" --version 2>&1) || status=$?
   yes_if accepts test $status = 0
   echo "$said" | grep -v '^ ' | head -n 50 | as_log_lines
 }
@@ -73,7 +73,8 @@ try_program() {
 # One such as the kubelet, or the one through which a login with no sudo becomes root.
 starts_containers() {
   tools=$(docker ps --all --filter "name=$SIDEKICK\$" --format '{{.Image}}' | tail -n 1)
-  timeout 60 docker run --rm --privileged --pid host --network host --tmpfs /opt/rke-tools --entrypoint true -- "$tools"
+  slow=$(slowness) || return
+  timeout $((60 * slow)) docker run --rm --privileged --pid host --network host --tmpfs /opt/rke-tools --entrypoint true -- "$tools"
 }
 
 definitions_folder() {
