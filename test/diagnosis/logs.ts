@@ -53,6 +53,8 @@ export const FAILURES: Failure[] = [
   ['package-held', undefined, 'E: Held packages were changed and -y was used without --allow-change-held-packages.'],
   ['package-manager-locked', '/var/lib/dpkg/lock-frontend', 'E: Could not get lock /var/lib/dpkg/lock-frontend. It is held by process 77'],
   ['repository-key-expired', '0123456789ABCDEF', 'The following signatures were invalid: EXPKEYSIG 0123456789ABCDEF packager'],
+  ['repository-key-expired', '3F20920A5D9021213A5D1F2CB377C42605A75F30', 'Sub-process /usr/bin/sqv returned an error code (1), error message is: Signing key on 3F20920A5D9021213A5D1F2CB377C42605A75F30 is bad:            The primary key is not live   because: Expired on 2024-12-31T00:00:00Z'],
+  ['repository-signature-outdated', undefined, 'Error: Policy rejected packet type  Caused by:     Signature Packet v3 is not considered secure since 2026-02-01T00:00:00Z'],
   ['repository-gone', 'https://apt.example', "E: The repository 'https://apt.example stable Release' does not have a Release file."],
   ['etcd-membership-stale', undefined, 'membership: too many learner member in cluster'],
   ['etcd-not-restarted', '3.4.27', 'the local etcd version 3.4.27 is not up-to-date'],
