@@ -6,12 +6,14 @@ UNIT_FOLDERS='/etc/systemd/system /run/systemd/system /usr/local/lib/systemd/sys
 
 # inspect_conditions PATCHES
 inspect_conditions() {
+  note_node
   echo "now=$(date +%s)"
   echo "hostname=$(uname -n)"
   echo "kernel=$(uname -r)"
   echo "system=$(sed -n 's/^PRETTY_NAME=//p' /etc/os-release 2>/dev/null | tr -d '"') $(getconf GNU_LIBC_VERSION 2>/dev/null)"
   sed '1d; s/[[:space:]].*//; s/^/swap=/' /proc/swaps 2>/dev/null || true
-  for name in $GUARDED_SYSCTLS; do [ ! -r "/proc/sys/$name" ] || echo "sysctl=$name=$(cat "/proc/sys/$name")"; done
+  # shellcheck disable=SC2086 # names
+  for setting in $(cd /proc/sys && grep -sH '' $GUARDED_SYSCTLS); do echo "sysctl=${setting%%:*}=${setting#*:}"; done
   [ ! -e /sys/fs/selinux/enforce ] || echo selinux=yes
   describe_places
   describe_runtime_files
@@ -23,13 +25,19 @@ inspect_conditions() {
 }
 
 # show_file KIND PATH [FILTER...] prints KIND=MODIFIED|CONTENT|PATH.
-show_file() (
-  kind=$1 shown=$2
+show_file() {
+  [ -f "$2" ] || return 0
+  shown_kind=$1 shown_path=$2
   shift 2
-  [ -f "$shown" ] || return 0
-  [ $# != 0 ] || set -- cat
-  echo "$kind=$(stat -L -c %Y "$shown")|$(head -c 262144 "$shown" | "$@" | base64 | tr -d '\n')|$shown"
-)
+  shown_stat=$(stat -L -c '%Y %s' "$shown_path") || unknown "cannot read $shown_path"
+  if [ $# = 0 ] && [ "${shown_stat#* }" -le 262144 ]; then
+    shown_lines=$(base64 "$shown_path")
+  else
+    shown_lines=$(sure head -c 262144 "$shown_path" | "${@:-cat}" | base64)
+  fi || unknown "cannot read $shown_path"
+  # shellcheck disable=SC2086 # each line is a word
+  printf %s "$shown_kind=${shown_stat% *}|" $shown_lines "|$shown_path$NL"
+}
 
 describe_places() {
   if [ "$SUPERVISOR" = systemd ] && ! is_in_image kubelet; then describe_place programs "$(dirname "$(program_path kubelet)")"; fi
@@ -48,7 +56,8 @@ describe_runtime_files() {
 }
 
 kubelet_root() {
-  kubelet_flag root-dir | grep . || echo /var/lib/kubelet
+  set -- "$(kubelet_flag root-dir)"
+  echo "${1:-/var/lib/kubelet}"
 }
 
 image_root() {
@@ -59,26 +68,32 @@ image_root() {
   esac
 }
 
-nearest_folder() (
-  folder=$1
-  while [ ! -d "$folder/" ]; do folder=$(dirname "$folder"); done
-  echo "$folder"
-)
-
-mount_of() {
-  df -P "$1/" | sed -n '2s/.*% *//p'
+nearest_folder() {
+  while [ ! -d "$1/" ]; do
+    case $1 in */*) set -- "${1%/*}" ;; *) set -- . ;; esac
+  done
+  echo "${1:-/}"
 }
 
+mount_of() {
+  usage=$(df -P "$1/") || unknown "df failed for $1"
+  case $usage in *'% '*) echo "${usage#*'% '}" ;; esac
+}
+
+# is_noexec FOLDER [ITS_MOUNT]. The last mount at a place hides the others.
 is_noexec() {
-  grep -F " $(mount_of "$1") " /proc/mounts | tail -n 1 | grep -q '[ ,]noexec[ ,]'
+  set -- "${2:-$(mount_of "$1")}"
+  mounts=$(grep -F " $1 " /proc/mounts) || [ $? = 1 ] || unknown 'cannot read /proc/mounts'
+  case ${mounts##*"$NL"} in *[\ ,]noexec[\ ,]*) ;; *) return 1 ;; esac
 }
 
 # describe_place PURPOSE FOLDER
 describe_place() {
   near=$(nearest_folder "$2") traits=
   [ ! -w "$near" ] || traits=writable
-  if is_noexec "$near"; then traits=$traits,noexec; fi
-  echo "place=$1|$(stat -f -c '%S|%a|%b|%d|%c' "$near/")|$traits|$(mount_of "$near")|$2"
+  mount=$(mount_of "$near")
+  if is_noexec "$near" "$mount"; then traits=$traits,noexec; fi
+  echo "place=$1|$(stat -f -c '%S|%a|%b|%d|%c' "$near/")|$traits|$mount|$2"
 }
 
 describe_etcd_data() {
@@ -110,7 +125,7 @@ describe_kubelet_unit() {
   kubelet_unit_files | while IFS= read -r file; do
     show_file unit "$file"
     sed -n 's/^[[:space:]]*EnvironmentFile[[:space:]]*=[[:space:]]*-\{0,1\}//p' "$file" 2>/dev/null | tr -d '\r' |
-      while read -r pattern; do (IFS= && for variables in $pattern; do show_file variables "$variables"; done); done
+      while read -r pattern; do (IFS=$NL && for variables in $pattern; do show_file variables "$variables"; done); done
   done
 }
 
@@ -123,11 +138,12 @@ describe_kubelet_files() {
   pid=$(kubelet_pid)
   [ -z "$pid" ] || encoded commandLine <"/proc/$pid/cmdline"
   if is_kubespray; then usual=$KUBESPRAY_KUBELET_CONFIG patches=${1:-$KUBESPRAY_PATCHES}; else usual=$KUBELET_CONFIG patches=$1; fi
-  show_file config "$(kubelet_flag config | grep . || echo "$usual")"
+  config=$(kubelet_flag config) root=$(kubelet_root)
+  show_file config "${config:-$usual}"
   drop_ins=$(kubelet_flag config-dir)
   for file in "${drop_ins:-/nonexistent}"/*.conf; do show_file dropIn "$file"; done
   for file in "${patches:-/nonexistent}"/*; do show_file patch "$file"; done
-  for name in cpu memory; do show_file checkpoint "$(kubelet_root)/${name}_manager_state"; done
+  for name in cpu memory; do show_file checkpoint "$root/${name}_manager_state"; done
   for file in "$(kubelet_flag kubeconfig)" "$ADMIN_CONF" "$KUBERNETES/controller-manager.conf" "$KUBERNETES/scheduler.conf"; do
     # Keys and tokens stay on the node.
     show_file kubeconfig "$file" grep -E '^[ -]*(client-certificate(-data)?|client-key|certificate-authority(-data)?):'

@@ -3,10 +3,10 @@
 # Kubernetes' runc shims: not Docker's, nor those of gVisor or Kata, which have versions of their own.
 containerd_monitor_pids() {
   for shim in $(processes_named containerd-shim); do
-    if tr '\0' ' ' <"/proc/$shim/cmdline" | grep -qE '^[^ ]*containerd-shim(-runc-v[12])? .*-namespace k8s\.io '; then
-      echo "$shim"
-    fi
-  done 2>/dev/null
+    words=$(read_process "$shim" cmdline)$NL
+    case ${words%%"$NL"*} in *containerd-shim | *containerd-shim-runc-v[12]) ;; *) continue ;; esac
+    case $words in *"-namespace${NL}k8s.io$NL"*) echo "$shim" ;; esac
+  done
 }
 
 # Prints VERSION|OCI RUNTIME|ITS ROOT for each pod. A shim's folder is its bundle.

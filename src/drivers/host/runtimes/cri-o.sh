@@ -38,17 +38,17 @@ crio_version_comment() {
 # podman uses conmon too, but names no container so.
 crio_monitor_pids() {
   for monitor in $(processes_named '\(crio-\)\{0,1\}conmon'); do
-    if tr '\0' '\n' <"/proc/$monitor/cmdline" | grep -q '^k8s_'; then echo "$monitor"; fi
-  done 2>/dev/null
+    case $(read_process "$monitor" cmdline) in *"${NL}k8s_"*) echo "$monitor" ;; esac
+  done
 }
 
 # Prints VERSION|OCI RUNTIME|ITS ROOT for each container. conmon's version does not matter.
 crio_monitors() {
   for monitor in $(crio_monitor_pids); do
-    words=$(tr '\0' '\n' <"/proc/$monitor/cmdline") || continue
-    oci=$(echo "$words" | sed -n '/^-r$/{n;p;}')
-    [ -z "$oci" ] || echo "|$oci|$(echo "$words" | sed -n 's/^--root=//p')"
-  done 2>/dev/null
+    words=$(read_process "$monitor" cmdline)
+    case $words in *"$NL-r$NL"*) oci=${words#*"$NL-r$NL"} ;; *) continue ;; esac
+    echo "|${oci%%"$NL"*}|$(values_in "$words" --root=)"
+  done
 }
 
 # CRI-O's helpers work with any version of it.
