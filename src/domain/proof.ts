@@ -59,6 +59,8 @@ export function ociObjection(
 export function componentsObjection(components: Component[], version?: string): Objection | undefined {
   for (const component of components) {
     const { name } = component;
+    if (component.whyUnlisted)
+      return { message: `the runtime lists no containers: ${component.whyUnlisted}` };
     if (component.containerId === undefined) return { message: `${name} has no running container` };
     if (version !== undefined && name !== 'etcd' && component.version !== version) {
       return {

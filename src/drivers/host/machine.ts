@@ -21,6 +21,7 @@ export function machine(remote: Remote, runtime: Runtime): Machine {
       );
       return { kubeletOutlastsRuntime: state.kubeletOutlastsRuntime, missingSlices: state.missingSlice };
     },
+    slowness: () => remote.slowness(),
     edit: async (job, edit, subject) =>
       runJob(remote, job, await EDITS[edit]({ remote, runtime, job, subject })),
     reboot: (job) => runJob(remote, job, ['reboot_node', job.upgradeId, String(job.round)]),
