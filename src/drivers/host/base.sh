@@ -123,17 +123,28 @@ first_line() {
 
 # values_in TEXT PREFIX prints the rest of each line that begins so.
 values_in() {
-  set -- "$NL$1" "$NL$2"
-  while :; do
-    case $1 in *"$2"*) set -- "${1#*"$2"}" "$2" ;; *) return 0 ;; esac
-    first_line "$1"
+  # Split into lines, as `${TEXT#*PREFIX}` takes dash longer than starting sed would.
+  outer_ifs=$IFS IFS=$NL
+  set -f
+  for text_line in $1; do
+    case $text_line in "$2"*) printf '%s\n' "${text_line#"$2"}" ;; esac
   done
+  set +f
+  IFS=$outer_ifs
 }
 
 # flag_in WORDS NAME prints the last value of --NAME=VALUE or --NAME VALUE, where each word has a line.
 flag_in() {
-  set -- "$NL$1" "$NL--$2"
-  case $1 in *"$2"[="$NL"]*) first_line "${1##*"$2"[="$NL"]}" ;; esac
+  outer_ifs=$IFS IFS=$NL flag_value='' word_before=''
+  set -f
+  for flag_word in $1; do
+    case $flag_word in "--$2="*) flag_value=${flag_word#*=}$NL ;; esac
+    [ "$word_before" != "--$2" ] || flag_value=$flag_word$NL
+    word_before=$flag_word
+  done
+  set +f
+  IFS=$outer_ifs
+  printf %s "$flag_value"
 }
 
 # yaml_value FILE KEY, for a top-level scalar.

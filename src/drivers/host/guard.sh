@@ -84,7 +84,7 @@ runtime_comes_up() {
     read_clock
     if [ $((CLOCK - waits_since)) -ge $((minutes * 6000)) ]; then
       due=$(slowness) || return
-      [ "$due" -gt $minutes ] || return 1
+      [ "$due" -gt "$minutes" ] || return 1
       minutes=$due
     fi
     sleep 1

@@ -24,8 +24,9 @@ cri_socket() {
 }
 
 declared_cri_socket() {
-  set -- "$(declared_kubelet_flags)" --container-runtime-endpoint=
-  case $1 in *"$2"*) set -- "${1##*"$2"}" && echo "${1%%[ \""$NL"]*}" ;; esac
+  declared=$(declared_kubelet_flags)
+  case $declared in *--container-runtime-endpoint=*) ;; *) return 0 ;; esac
+  first_line "$(echo "$declared" | sure sed -n 's/.*--container-runtime-endpoint=\([^ "]*\).*/\1/p')"
 }
 
 # sshd may run in a container, which has the socket but not the links that lead to it.

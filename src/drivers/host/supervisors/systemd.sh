@@ -16,16 +16,14 @@ unit_property() {
 
 # noted_property UNIT NAME fails where the unit is not noted.
 noted_property() {
-  case $NOTED in *"<$1>"*) set -- "${NOTED#*"<$1>"}" "$2" ;; *) return 1 ;; esac
-  values_in "${1%%"</unit>"*}" "$2="
+  case $NOTED in *"$NL$1 "*) values_in "$NOTED" "$1 $2=" ;; *) return 1 ;; esac
 }
 
 # From here on, unit_property and unit_pid give this unit as it is now.
 note_unit() {
-  noted=$(ask_systemd show --all --property $NOTED_PROPERTIES "$1")
-  NOTED="$NOTED<$1>$NL$noted$NL"
-  noted=$(find_unit_pid "$1")
-  NOTED="${NOTED}Process=$noted$NL</unit>"
+  # shellcheck disable=SC2046,SC2059 # the unit's name goes before each line
+  NOTED=$NOTED$(IFS=$NL && set -f && printf "\n$1 %s" $(ask_systemd show --all --property $NOTED_PROPERTIES "$1"))
+  NOTED="$NOTED$NL$1 Process=$(find_unit_pid "$1")"
 }
 
 unit_is_active() {
