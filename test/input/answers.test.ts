@@ -28,7 +28,9 @@ describe('a gRPC reply', () => {
     forAll(200, messageOf, (message, dice) => {
       const reply = replyOf(message, 'grpc-status: 0\r\n');
       expect(readReply(reply)).toEqual({ response: message });
-      expect(readReply(reply.subarray(0, dice.int(0, reply.length - 3)))).toEqual({
+      const withNoTrailers = replyOf(message, '');
+      expect(readReply(withNoTrailers)).toEqual({ response: message });
+      expect(readReply(reply.subarray(0, dice.int(0, withNoTrailers.length - 1)))).toEqual({
         error: 'no whole answer',
       });
     }));
@@ -36,8 +38,9 @@ describe('a gRPC reply', () => {
   it('gives the error of its trailers, whatever its message holds', () =>
     forAll(100, messageOf, (message, dice) => {
       const error = dice.text('a %é\n', 1, 9);
-      const trailers = `grpc-status: ${dice.int(1, 16)}\r\ngrpc-message: ${encodeURIComponent(error)}\r\n`;
-      expect(readReply(replyOf(message, trailers))).toEqual({ error });
+      const code = dice.int(1, 16);
+      const trailers = `grpc-status: ${code}\r\ngrpc-message: ${encodeURIComponent(error)}\r\n`;
+      expect(readReply(replyOf(message, trailers))).toEqual({ error, code });
     }));
 });
 

@@ -68,7 +68,7 @@ describe('shell quoting', () => {
 describe('a batch of calls', () => {
   const source = (name: string) => readFileSync(`src/drivers/host/${name}`, 'utf8');
   const answer = 'answer() { printf %s "$2"; printf %s "$3" >&2; return "$1"; }';
-  const program = [source('base.sh'), source('batch.sh'), answer, '"$@"'].join('\n');
+  const program = [source('base.sh'), source('batch.sh'), 'note_node() { :; }', answer, '"$@"'].join('\n');
   const callsOf = (dice: Dice) =>
     dice.list(1, 4, () => ({
       exitCode: dice.pick([0, 1, 255]),

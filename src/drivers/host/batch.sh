@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 
-# together MARK LINE... runs these calls at once. For each, the last line's first, it prints the output, the status and
-# the errors, with the mark after each of the three.
+# together MARK LINE... runs these calls at once. For each, the last line's first, it prints the output, the errors and
+# the status, with the mark after each of the three.
 together() {
   mark=$1
   shift
@@ -24,11 +24,13 @@ answer_all() {
 
 answer_of() {
   set +e
-  errors=$(
-    set -e
-    eval "$1" 2>&1 >&5 5>&-
+  ending=$(
+    (
+      set -e
+      eval "$1"
+    ) 2>&1 >&5 5>&-
+    printf "$mark%s$mark" $?
   )
-  set -- $?
-  case $errors in *'Cannot fork'* | *"can't fork"* | *' fork: '*) unknown 'the node cannot start a process' ;; esac
-  printf "%s$mark" '' "$1" "$errors"
+  case $ending in *'Cannot fork'* | *"can't fork"* | *' fork: '*) unknown 'the node cannot start a process' ;; esac
+  printf "$mark%s" "$ending"
 }

@@ -43,7 +43,7 @@ async function sendAll(send: Send, calls: Waiting[]): Promise<void> {
     throw new BelayError('undecided', message, { seen: whole.stderr.trim().split('\n').slice(-3) });
   }
   for (const call of calls) {
-    const [stdout = '', status, stderr = ''] = parts.splice(0, 3);
+    const [stdout = '', stderr = '', status] = parts.splice(0, 3);
     call.resolve({ exitCode: Number(status), stdout, stderr });
   }
 }

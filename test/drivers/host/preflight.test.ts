@@ -12,7 +12,7 @@ import { startOf } from '../../../src/drivers/host/preflight/unit.ts';
 describe('calls that are made together', () => {
   const source = (name: string) =>
     readFileSync(new URL(`../../../src/drivers/host/${name}`, import.meta.url), 'utf8');
-  const program = `${source('base.sh')}\n${source('batch.sh')}\nfails() { echo out; echo err >&2; false; echo never; }\n"$@"`;
+  const program = `${source('base.sh')}\n${source('batch.sh')}\nnote_node() { :; }\nfails() { echo out; echo err >&2; false; echo never; }\n"$@"`;
 
   it('take one round trip, and each gets its own output and status', async () => {
     let trips = 0;
