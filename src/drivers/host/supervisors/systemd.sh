@@ -128,10 +128,6 @@ unit_hold() {
   shown systemctl daemon-reload
 }
 
-kubelet_hold() {
-  unit_hold kubelet
-}
-
 systemd_kubelet_start() {
   unit_start kubelet
 }
