@@ -28,7 +28,7 @@ sweep_scratch() {
 # in_scratch FOLDER FUNCTION [ARGUMENT...]
 in_scratch() {
   # shellcheck disable=SC2034 # for staging
-  SCRATCH=$1 RUN=$1 PACKAGES=$1/packages
+  SCRATCH=$1 RUN=$1
   shift
   "$@"
 }
@@ -49,7 +49,7 @@ try_out() {
   rm -rf "$folder"
   cd /
   status=0
-  said=$(timeout 20 unshare --net nsenter --net=/proc/self/ns/net --setuid 65534 --setgid 65534 /proc/self/fd/3 "$@" 2>&1) || status=$?
+  said=$(bounded unshare --net nsenter --net=/proc/self/ns/net --setuid 65534 --setgid 65534 /proc/self/fd/3 "$@" 2>&1) || status=$?
   echo "status=$status"
   echo "$said" | head -c 200000 | encoded said
 }
