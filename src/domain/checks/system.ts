@@ -15,7 +15,7 @@ const PASS_OVER = 'set kubeadm.ignorePreflightErrors: [SystemVerification] in be
 /** What the new version asks of the operating system. An image brings another. */
 export function checkSystem(prospect: Prospect): Finding[] {
   if (prospect.profile.image) return [];
-  return [...checkKernel(prospect), ...checkCgroups(prospect), ...checkPackageLock(prospect)];
+  return [checkKernel, checkCgroups, checkPackageLock, checkFapolicyd].flatMap((check) => check(prospect));
 }
 
 function verifiesSystem({ profile, spec }: Prospect): boolean {
@@ -57,10 +57,28 @@ function checkCgroups(prospect: Prospect): Finding[] {
 
 function checkPackageLock({ name: node, conditions, profile }: Prospect): Finding[] {
   const holder = conditions.packageLockHolder;
-  if (holder === undefined || !profile.packages) return [];
-  const message = `another program holds the lock of ${profile.packages.manager}, and its visit would wait for that`;
+  const manager = (profile.packages ?? profile.runtime?.packages)?.manager;
+  if (holder === undefined || !manager) return [];
+  const message = `another program holds the lock of ${manager}, and its visit would wait for that`;
   const remedy = 'let it finish, or see why it does not: ps -fp PROCESS';
   return [{ id: 'package-manager-locked', severity: 'warning', node, message, seen: [holder], remedy }];
+}
+
+/** Root's trusted programs may start any other, so it is a runtime that no package owns that fails: at its shim. */
+function checkFapolicyd({ name: node, conditions, profile }: Prospect): Finding[] {
+  const { runtime, programs } = profile;
+  const bringsRuntime =
+    runtime && ((runtime.installs && !runtime.packages) || runtime.ociVersion !== undefined);
+  if (conditions.fapolicydReadsFiles === false && bringsRuntime) {
+    const message = `fapolicyd reads no trust file, so belay cannot make it trust the new programs of ${runtime.name}`;
+    const remedy = 'add file to the trust list in /etc/fapolicyd/fapolicyd.conf; systemctl restart fapolicyd';
+    return [blocker('fapolicyd-reads-no-files', message, remedy, node)];
+  }
+  if (!conditions.fapolicydReadsFiles || (programs.length === 0 && !runtime?.installs && !bringsRuntime))
+    return [];
+  const message = 'fapolicyd runs, so belay writes the programs that it brings into its trust files';
+  const remedy = 'if another tool manages those files, give it the new entries afterwards';
+  return [{ id: 'fapolicyd-trust-changes', severity: 'info', node, message, remedy }];
 }
 
 /** Against the median node, as the operator's own clock may be the wrong one. */

@@ -42,6 +42,15 @@ export const HOSTS = {
       overridable: true,
       when: "A node's clock is 30 s off the median node's. From 5 minutes, a blocker.",
     },
+    'fapolicyd-trust-changes': {
+      severities: ['info'],
+      when: 'fapolicyd runs, and the upgrade changes its trust files.',
+    },
+    'fapolicyd-reads-no-files': {
+      severities: ['blocker'],
+      overridable: true,
+      when: 'fapolicyd trusts only packages, and a runtime is to come from a release file. Override it where a rule allows that folder.',
+    },
     'package-manager-locked': {
       severities: ['warning'],
       when: 'Another program holds the lock of apt or dnf. A visit waits for it, up to its deadline.',

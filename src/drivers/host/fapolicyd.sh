@@ -98,6 +98,7 @@ load_trust() {
   )
 }
 
+# A dump takes no lock, and can fail in the middle of a reload.
 await_trust() {
   read_clock
   since=$CLOCK turns=0
