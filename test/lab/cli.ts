@@ -1,11 +1,12 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { ETCD } from './cache/etcd-releases.ts';
 import { Lab, type Shape } from './lab.ts';
 import { paths } from './layout.ts';
 import { parseRuntime } from './runtime/choice.ts';
+import type { VmOptions } from './shape.ts';
 
 const program = new Command('npm run lab --')
   .description('A real cluster on this machine, to try belay on. See docs/lab.md.')
@@ -33,7 +34,17 @@ program
     etcdMachines: 0,
   }))
   .option('--rke', "run everything in Docker's containers, as RKE1 does")
-  .action(async (shape: Partial<Shape>) => console.log(welcome(await Lab.up(shape))));
+  .addOption(
+    new Option('--vm [features...]', 'add the worker vm1, which has its own kernel under QEMU').choices([
+      'swap',
+      'selinux',
+      'fapolicyd',
+    ] satisfies (keyof VmOptions)[]),
+  )
+  .action(async ({ vm, ...shape }: Omit<Partial<Shape>, 'vm'> & { vm?: true | string[] }) => {
+    const features = vm && Object.fromEntries((vm === true ? [] : vm).map((name) => [name, true]));
+    console.log(welcome(await Lab.up({ ...shape, vm: features })));
+  });
 
 program
   .command('down')

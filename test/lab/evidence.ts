@@ -49,7 +49,12 @@ export async function saveEvidence(name: string, nodes: LabNode[]): Promise<stri
         node.isImmutable
           ? FROM_IMMUTABLE
           : { ...FROM_NODE, 'runtime.txt': ABOUT_RUNTIME[node.runtimeService] },
-      ).map(([file, script]) => save(`${node.name}-${file}`, node.attempt(script, { timeoutMs }).then(both))),
+      ).map(([file, script]) =>
+        save(
+          `${node.name}-${file}`,
+          node.attempt(script, { timeoutMs: node.patience.timeoutMs / 3 }).then(both),
+        ),
+      ),
     ]),
   ]);
   return folder;

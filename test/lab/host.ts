@@ -13,6 +13,8 @@ const PACKAGES = {
   'openssh-client': 'ssh-keygen',
 };
 
+export const VM_PACKAGES = { 'qemu-system-x86': 'qemu-system-x86_64', e2fsprogs: 'mke2fs', fdisk: 'sfdisk' };
+
 export function requireSuitableHost(): void {
   if (process.platform !== 'linux' || process.arch !== 'x64') {
     throw new Error('The lab needs Linux on x86-64: its nodes run on this kernel.');
@@ -27,8 +29,8 @@ export function requireMicromamba(): void {
   throw new Error('The lab installs Kubernetes from conda-forge with micromamba. Put micromamba on PATH.');
 }
 
-export async function installHostPackages(): Promise<void> {
-  const missing = Object.entries(PACKAGES).flatMap(([name, proof]) => (isInstalled(proof) ? [] : [name]));
+export async function installHostPackages(packages: Record<string, string> = PACKAGES): Promise<void> {
+  const missing = Object.entries(packages).flatMap(([name, proof]) => (isInstalled(proof) ? [] : [name]));
   if (missing.length === 0) return;
   if (!isInstalled('apt-get')) {
     throw new Error(`This host has no apt-get. Install its equivalents of: ${missing.join(', ')}.`);

@@ -28,6 +28,8 @@ import { installRuntime } from './runtime/install.ts';
 import { settleAll } from './settle.ts';
 import { completeShape, machinesOf, REGISTRY, type Shape } from './shape.ts';
 import { tearDown } from './teardown.ts';
+import { vmSystem } from './vm/disk.ts';
+import { VmNode } from './vm/node.ts';
 import { waitFor } from './wait.ts';
 
 export { releaseFiles } from './layout.ts';
@@ -51,7 +53,9 @@ export class Lab {
 
   private constructor(shape: Shape) {
     this.shape = shape;
-    this.machines = machinesOf(shape).map((spec) => new LabNode(spec));
+    this.machines = machinesOf(shape).map((spec) =>
+      spec.vm ? new VmNode(spec, spec.vm) : new LabNode(spec),
+    );
     this.nodes = this.machines.filter(({ role }) => role !== 'etcd');
   }
 
@@ -154,8 +158,11 @@ export class Lab {
   }
 
   /** Waits until every node, as now booted, and every control-plane pod reports Ready. */
-  async waitUntilReady(timeoutMs = 180_000): Promise<void> {
-    await waitFor('the cluster to be ready', () => this.checkReady(), { timeoutMs, intervalMs: 500 });
+  async waitUntilReady(timeoutMs = this.shape.vm ? 420_000 : 180_000): Promise<void> {
+    await waitFor('the cluster to be ready', () => this.checkReady(), {
+      timeoutMs,
+      intervalMs: this.shape.vm ? 3000 : 500,
+    });
   }
 
   /** Saves journals, pods and events where `down` leaves them alone, and says where that is. */
@@ -169,8 +176,10 @@ export class Lab {
     const { nodes, machines, shape } = this;
     const boot = async (node: LabNode) => {
       await prepareDisk(node, { debian, version: shape.version, nodes: machines });
+      if (node instanceof VmNode) await node.buildDisk(await vmSystem(debian));
       await node.powerOn();
       await installRuntime(node);
+      if (node instanceof VmNode) await node.harden();
       if (shape.runtime.name === 'docker' && !shape.rke) await installCriDockerd(node);
     };
     await createOperator(machines, shape.version);

@@ -13,7 +13,7 @@ export type ScriptOptions = Pick<CommandOptions, 'stdin' | 'timeoutMs'>;
 
 /** SIGRTMIN+5, for which Node has no name. */
 const SYSTEMD_REBOOT_SIGNAL = 39;
-const ENV = ['HOME=/root', 'PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/bin'];
+export const ENV = ['HOME=/root', 'PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/bin'];
 
 /** One machine of the lab. Scripts enter its namespaces directly, so they run even while SSH is cut. */
 export class LabNode implements NodeSpec {
@@ -24,6 +24,8 @@ export class LabNode implements NodeSpec {
   /** What the node started on. An upgrade does not change this. */
   readonly runtime: RuntimeChoice;
   readonly runtimeService: ReturnType<typeof serviceOf>;
+  /** How long to wait for something that the node does at once, such as starting a pod, and how often to look. */
+  readonly patience = { timeoutMs: 60_000, intervalMs: 250 };
 
   constructor(spec: NodeSpec) {
     this.name = spec.name;
@@ -98,11 +100,12 @@ export class LabNode implements NodeSpec {
     return join(paths.node(this.name), 'console.log');
   }
 
-  private async waitUntilBooted(services: string[]): Promise<void> {
-    await waitFor(`${this.name} to boot (see ${this.consoleLog})`, async () => {
+  protected async waitUntilBooted(services: string[]): Promise<void> {
+    const isBooted = async () => {
       await this.run(services.map((service) => `systemctl is-active ${service}`).join(' && '));
       return true;
-    });
+    };
+    await waitFor(`${this.name} to boot (see ${this.consoleLog})`, isBooted, this.patience);
   }
 
   private initPid(): number {

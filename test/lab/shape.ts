@@ -23,7 +23,16 @@ export interface Shape {
   /** Whether the nodes can be made to boot images with BusyBox. */
   images?: boolean;
   /** The nodes that get Kubernetes from packages, by name. */
-  packages?: Record<string, 'apt' | 'dnf'>;
+  packages?: Record<string, 'apt' | 'dnf' | 'zypper'>;
+  /** Adds the worker `vm1`, which has its own kernel under QEMU. */
+  vm?: VmOptions;
+}
+
+export interface VmOptions {
+  swap?: boolean;
+  /** Enforcing. */
+  selinux?: boolean;
+  fapolicyd?: boolean;
 }
 
 export interface NodeSpec {
@@ -32,6 +41,7 @@ export interface NodeSpec {
   address: string;
   podSubnet: string;
   runtime: RuntimeChoice;
+  vm?: VmOptions;
 }
 
 export const OPERATOR_ADDRESS = '10.77.0.1';
@@ -56,6 +66,9 @@ export function completeShape(wanted: Partial<Shape>): Shape {
   for (const each of [version, ...targets]) {
     if (!/^\d+\.\d+\.\d+$/.test(each)) throw new Error(`"${each}" is not a version such as 1.33.4.`);
   }
+  if (wanted.vm && (runtime.name !== 'containerd' || wanted.kubespray || wanted.packages || wanted.images)) {
+    throw new Error('The virtual machine joins only a plain kubeadm cluster on containerd.');
+  }
   const containerd = runtime.name === 'containerd' ? runtime.version : undefined;
   const known: string[] = Object.values(CONTAINERD);
   if (containerd !== undefined && !known.includes(containerd)) {
@@ -65,7 +78,7 @@ export function completeShape(wanted: Partial<Shape>): Shape {
   return { ...wanted, controlPlanes, workers, version, targets, etcd, runtime, runtimeReleases };
 }
 
-/** cp1, cp2, … from 10.77.0.11, then w1, w2, … from 10.77.0.21, then e1, e2, … from 10.77.0.231. */
+/** cp1, cp2, … from 10.77.0.11, w1, w2, … from 10.77.0.21, vm1 at 10.77.0.221, and e1, e2, … from 10.77.0.231. */
 export function machinesOf(shape: Shape): NodeSpec[] {
   const series = (count: number, prefix: string, role: NodeSpec['role'], firstOctet: number) =>
     Array.from({ length: count }, (_, index) => ({
@@ -78,6 +91,7 @@ export function machinesOf(shape: Shape): NodeSpec[] {
   return [
     ...series(shape.controlPlanes, 'cp', 'control-plane', 11),
     ...series(shape.workers, 'w', 'worker', 21),
+    ...series(shape.vm ? 1 : 0, 'vm', 'worker', 221).map((node) => ({ ...node, vm: shape.vm })),
     ...series(shape.kubespray?.etcdMachines ?? 0, 'e', 'etcd', 231),
   ];
 }

@@ -65,7 +65,13 @@ export async function removeOciRuntime(lab: Lab, node: LabNode): Promise<Heal> {
     sed -i -e /BinaryName/d -e '/SystemdCgroup/a BinaryName = "${lost}"' ${CONTAINERD_CONFIG}
     systemctl restart containerd`);
   const witness = await createWitness(lab, node);
-  await lab.kubectl('wait', '--for=condition=Ready', '--timeout=60s', witness);
+  await lab.kubectl(
+    'wait',
+    '--for=condition=Ready',
+    `--timeout=${node.patience.timeoutMs}ms`,
+    witness,
+    node.patience,
+  );
   await untilLogged(node, /fork\/exec \/usr\/bin\/runc: no such file or directory/, async () => {
     // In Debian's package the one is a link to the other.
     await node.run(`rm -f ${lost} /usr/sbin/runc`);
@@ -103,7 +109,11 @@ export async function startKubeletBeforeRuntime(node: LabNode, delaySeconds = 20
     systemctl stop kubelet ${service}
     systemctl start --no-block ${service}
     systemctl start --job-mode=ignore-dependencies kubelet`);
-  await waitFor(`the kubelet on ${node.name} to fail`, () => node.run('systemctl is-failed kubelet'));
+  await waitFor(
+    `the kubelet on ${node.name} to fail`,
+    () => node.run('systemctl is-failed kubelet'),
+    node.patience,
+  );
   await node.run(`systemctl start ${service}`);
   return async () => {
     for (const remove of removals) await remove();

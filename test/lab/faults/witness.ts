@@ -19,5 +19,5 @@ export async function untilLogged(node: LabNode, line: RegExp, steps: () => Prom
   const since = (Date.now() / 1000).toFixed(3);
   await steps();
   const isLogged = async () => line.test(await node.run(`journalctl --output=cat --since=@${since}`));
-  await waitFor(`${node.name} to log ${line}`, isLogged, { intervalMs: 500 });
+  await waitFor(`${node.name} to log ${line}`, isLogged, node.patience);
 }
