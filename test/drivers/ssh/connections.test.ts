@@ -68,6 +68,17 @@ describe('a connection', () => {
     expect((await silent).message).toContain('the link was silent');
   });
 
+  it('is not given up for the silence in which sshd sets up its session', async () => {
+    const node = await TestNode.start();
+    node.onLogin = () => {
+      for (const socket of node.sockets) {
+        socket.pause();
+        setTimeout(() => socket.resume(), 1500);
+      }
+    };
+    expect(await node.runner({}, { deadLinkMs: 500 })(['cat'])).toMatchObject({ exitCode: 0 });
+  });
+
   it('is given up when no handshake comes, and only then makes way for the next', async () => {
     const node = await TestNode.start();
     node.mute = true;

@@ -37,6 +37,7 @@ export class TestNode {
   /** What it asks after the key, by keyboard-interactive. */
   secondStep: string[] | undefined;
   readonly answers: string[] = [];
+  onLogin: (() => void) | undefined;
   maxSessions = 10;
   allowsForwarding = true;
   loginShell = '/bin/sh';
@@ -118,6 +119,7 @@ export class TestNode {
 
   #serve(client: ssh2.Connection): void {
     client.on('error', () => undefined);
+    client.on('ready', () => this.onLogin?.());
     let hasKey = false;
     client.on('authentication', (attempt) => {
       if (attempt.method === 'keyboard-interactive' && hasKey) {

@@ -67,20 +67,26 @@ export class MasterChannel extends Duplex implements Channel {
   receive(type: number, fields: FieldReader): void {
     switch (type) {
       case MESSAGE.data:
-        return this.#deliver(this, fields.bytes());
+        this.#deliver(this, fields.bytes());
+        break;
       case MESSAGE.extendedData:
         fields.number();
-        return this.#deliver(this.stderr, fields.bytes());
+        this.#deliver(this.stderr, fields.bytes());
+        break;
       case MESSAGE.windowAdjust:
         this.peer.windowBytes += fields.number();
-        return this.#flush();
+        this.#flush();
+        break;
       case MESSAGE.request:
-        return this.#answer(fields);
+        this.#answer(fields);
+        break;
       case MESSAGE.success:
       case MESSAGE.failure:
-        return this.#onReply?.(type === MESSAGE.success);
+        this.#onReply?.(type === MESSAGE.success);
+        break;
       case MESSAGE.eof:
-        return this.#endOutput();
+        this.#endOutput();
+        break;
       case MESSAGE.close:
         this.close();
         this.#endOutput();

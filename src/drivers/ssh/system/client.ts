@@ -69,7 +69,8 @@ export class SystemClient implements Client {
     let isLoggedIn = false;
     const close = (cause: string): void => link.lose(unreachable(route, cause));
     void ended.then((ending) => {
-      if (isLoggedIn || link.lost.aborted) return close('the connection was closed');
+      if (isLoggedIn) close('the connection was closed');
+      if (link.lost.aborted) return;
       this.#noteShownKey(master);
       link.lose(failureOf(attempt, ending, hasSpoken));
     });
