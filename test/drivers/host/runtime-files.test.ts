@@ -182,6 +182,8 @@ describe("an archive's runc or crun", () => {
     ['crun', '1.9.2', { 'new/crun': '1.21' }, 'new/crun', false],
     ['runc', '1.4.1', { 'old/runc': '1.4.0' }, 'new/runc', true],
     ['crun', '1.21', {}, 'new/crun', true],
+    ['crio-runc', '1.1.9', { 'old/crio-runc': '1.1.12' }, 'old/crio-runc', false],
+    ['containerd-shim-runc-v2', 'none', {}, 'new/containerd-shim-runc-v2', true],
     ['conmon', '2.1.0', { 'old/conmon': '2.2.0' }, 'new/conmon', true],
   ])('%s %s beside %j leaves %s in use', async (name, offered, present, path, isInstalled) => {
     expect(await placed(name, offered, present)).toEqual([path, isInstalled]);

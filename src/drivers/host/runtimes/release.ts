@@ -1,13 +1,7 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
-import {
-  isOlderOci,
-  OCI_NAMES,
-  ociNameOf,
-  type OciName,
-  type RuntimeChange,
-} from '../../../domain/runtime.ts';
+import { isOlderOci, OCI_NAMES, type OciName, type RuntimeChange } from '../../../domain/runtime.ts';
 import { listSome } from '../../../domain/words.ts';
 import { safeId } from '../jobs/jobs.ts';
 import type { Remote } from '../remote.ts';
@@ -106,7 +100,8 @@ export class Release {
 
   /** As `install`, but an archive's runc or crun gives way to a newer one at `like` or `to`, whose path it returns. */
   async installUnlessOlder(from: string, to: string, like = ''): Promise<string> {
-    const name = OCI_NAMES.find((known) => known === ociNameOf(from));
+    // By the whole name, since containerd-shim-runc-v2 is neither.
+    const name = OCI_NAMES.find((known) => [known, `crio-${known}`].includes(posix.basename(from)));
     if (name === undefined || this.packageRoot !== undefined) return this.install(from, to, like);
     const { present } = await this.remote.ask(['existing_programs', like, to], z.object({ present: lines }));
     const offered = await this.ociVersionOf(name, from);
