@@ -1,12 +1,12 @@
-import { createHash, randomBytes } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
 import { join } from 'node:path';
-import { PassThrough, Readable, Writable } from 'node:stream';
+import { PassThrough, Readable } from 'node:stream';
 import { describe, expect, it } from 'vitest';
 import { START_MARK } from '../../../src/drivers/ssh/launch.ts';
 import { MarkedOutput } from '../../../src/drivers/ssh/output.ts';
 import { quote } from '../../../src/drivers/ssh/quote.ts';
 import { failureOf, TestNode, until } from './test-node.ts';
+import { expectTransfer } from './transfer.ts';
 
 const MIB = 2 ** 20;
 const AWKWARD = [
@@ -104,34 +104,7 @@ describe('streams', () => {
   it('carries 100 MB of binary each way, reading no faster than the far end takes it', async () => {
     const node = await TestNode.start();
     node.profile = 'echo Welcome';
-    const block = randomBytes(MIB);
-    const [sent, received] = [createHash('sha256'), createHash('sha256')];
-    let underWayBytes = 0;
-    let mostUnderWayBytes = 0;
-    function* blocks(): Iterable<Buffer> {
-      for (let count = 0; count < 100; count += 1) {
-        sent.update(block);
-        mostUnderWayBytes = Math.max(mostUnderWayBytes, (underWayBytes += block.length));
-        yield block;
-      }
-    }
-    const stdout = new Writable({
-      write(chunk: Buffer, _encoding, done) {
-        received.update(chunk);
-        underWayBytes -= chunk.length;
-        setImmediate(done);
-      },
-    });
-
-    const result = await node.runner()(['cat'], {
-      stdin: Readable.from(blocks(), { objectMode: false }),
-      stdout,
-    });
-
-    expect(result).toEqual({ exitCode: 0, stdout: '', stderr: '' });
-    expect(received.digest('hex')).toBe(sent.digest('hex'));
-    expect(mostUnderWayBytes).toBeLessThan(20 * MIB);
-    expect(stdout.writableEnded).toBe(false);
+    await expectTransfer(node.runner(), 100);
   });
 
   it('returns the status of a program that leaves its input unread, and releases the input', async () => {

@@ -1,14 +1,10 @@
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { type AddressInfo, createServer, type Socket } from 'node:net';
-import { tmpdir, userInfo } from 'node:os';
-import { dirname, join } from 'node:path';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { userInfo } from 'node:os';
 import { onTestFinished, vi } from 'vitest';
-import type { Route } from '../../../src/domain/route.ts';
-import type { SshLimits } from '../../../src/drivers/ssh/limits.ts';
-import { SshPool, type SshOptions } from '../../../src/drivers/ssh/pool.ts';
-import { NODE, type Run, runnerOf } from './test-node.ts';
+import { NODE, TestServer } from './test-server.ts';
 
 const SSHD = '/usr/sbin/sshd';
 export const USER = userInfo().username;
@@ -22,18 +18,13 @@ export const SK_DUMMY = '/usr/lib/openssh/regress/misc/sk-dummy/sk-dummy.so';
  * OpenSSH's sshd on loopback, for the user who runs the tests. It takes certificates from its authority, and has
  * one for its own key. The local user gets an empty home and no agent. It lasts for one test.
  */
-export class Sshd {
-  readonly folder = mkdtempSync(join(tmpdir(), 'belay-sshd-'));
+export class Sshd extends TestServer {
   readonly authority = this.newKey('authority');
   readonly hostKey = this.newKey('host');
   /** Has a certificate beside it, and is not in authorized_keys. */
   readonly certifiedKey = this.newKey('certified');
-  readonly knownHostsFile = this.path('known_hosts');
-  readonly sockets = new Set<Socket>();
   /** Lines of sshd_config. They count from the next connection. */
   settings: string[] = [];
-  port = 0;
-  connections = 0;
   log = '';
 
   static async start(...settings: string[]): Promise<Sshd> {
@@ -45,7 +36,7 @@ export class Sshd {
     sshd.certify(sshd.certifiedKey, USER);
     sshd.certify(sshd.hostKey, NODE.address, '-h');
     sshd.install('id', 'echo 0');
-    await sshd.#listen();
+    await sshd.listen((socket) => sshd.#serve(socket));
     sshd.write('known_hosts', sshd.hostEntry);
     vi.stubEnv('HOME', sshd.folder);
     vi.stubEnv('SSH_AUTH_SOCK', undefined);
@@ -62,23 +53,11 @@ export class Sshd {
     return [...this.log.matchAll(/Accepted publickey .* ssh2: (\S+)/g)].map(([, type]) => type!);
   }
 
-  path(name: string): string {
-    return join(this.folder, name);
-  }
-
-  write(name: string, content: string): string {
-    mkdirSync(dirname(this.path(name)), { recursive: true });
-    writeFileSync(this.path(name), content, { mode: 0o700 });
-    return this.path(name);
-  }
-
-  /** Ahead of the machine's own programs, so that its real sudo is out of reach. */
-  install(program: string, script: string): void {
-    this.write(`bin/${program}`, `#!/bin/sh\n${script}\n`);
+  protected get login() {
+    return { user: USER, namedKey: this.certifiedKey };
   }
 
   newKey(name: string, ...flags: string[]): string {
-    mkdirSync(dirname(this.path(name)), { recursive: true });
     const defaults = ['-q', '-t', 'ed25519', '-N', '', '-a', '1'];
     execFileSync('ssh-keygen', [...defaults, ...flags, '-f', this.path(name)], { stdio: 'pipe' });
     return this.path(name);
@@ -110,36 +89,6 @@ export class Sshd {
     return socket;
   }
 
-  route(fields: Partial<Route> = {}): Route {
-    const { port, certifiedKey: namedKey } = this;
-    return { ...NODE, port, user: USER, namedKey, keyFiles: [], keyFilesOnly: false, ...fields };
-  }
-
-  pool(options: SshOptions = {}, limits: Partial<SshLimits> = {}): SshPool {
-    const pool = new SshPool({ knownHostsFile: this.knownHostsFile, ...options }, limits);
-    onTestFinished(() => pool.close());
-    return pool;
-  }
-
-  runner(options: SshOptions & Partial<Route> = {}, limits: Partial<SshLimits> = {}): Run {
-    return runnerOf(this.pool(options, limits), this.route(options));
-  }
-
-  cutLinks(): void {
-    for (const socket of this.sockets) socket.destroy();
-  }
-
-  async #listen(): Promise<void> {
-    const server = createServer({ noDelay: true }, (socket) => this.#serve(socket));
-    await once(server.listen(0, NODE.address), 'listening');
-    this.port = (server.address() as AddressInfo).port;
-    onTestFinished(() => {
-      server.close();
-      this.cutLinks();
-      rmSync(this.folder, { recursive: true, force: true });
-    });
-  }
-
   /** One sshd for each connection, as under inetd. */
   #serve(socket: Socket): void {
     const settings = [
@@ -152,17 +101,16 @@ export class Sshd {
         'KbdInteractiveAuthentication no',
         'PermitUserRC no',
       ],
+      // Its own programs come first, so that the machine's real sudo is out of reach.
       `SetEnv HOME=${this.folder} PATH=${this.path('bin')}:/usr/bin:/bin`,
     ];
-    const config = this.write(`sshd_config.${(this.connections += 1)}`, `${settings.join('\n')}\n`);
+    const config = this.write(`sshd_config.${this.connections}`, `${settings.join('\n')}\n`);
     const child = spawn(SSHD, ['-i', '-e', '-f', config]);
     child.stderr.on('data', (text) => (this.log += text));
     child.stdin.on('error', () => undefined);
-    this.sockets.add(socket);
-    socket.on('error', () => undefined).pipe(child.stdin);
+    socket.pipe(child.stdin);
     child.stdout.pipe(socket);
     socket.on('close', () => {
-      this.sockets.delete(socket);
       child.stdin.destroy();
       child.stdout.destroy();
     });

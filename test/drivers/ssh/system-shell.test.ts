@@ -1,15 +1,16 @@
 /** Every login here is by certificate, which only the system's ssh can make. */
 import { execFileSync, spawn } from 'node:child_process';
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { appendFileSync, existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { dirname } from 'node:path';
-import { PassThrough, Readable, Writable } from 'node:stream';
+import { PassThrough, Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { HAS_SSHD, Sshd } from './sshd.ts';
 import { failureOf, NODE, type Run, runnerOf, TestNode, until } from './test-node.ts';
+import { expectTransfer } from './transfer.ts';
 
 const MIB = 2 ** 20;
 const NEVER = new AbortController().signal;
@@ -49,28 +50,7 @@ describe.runIf(HAS_SSHD)("a run through the system's ssh", () => {
   });
 
   it('carries 40 MB each way through new keys, reading no faster than the far end takes it', async () => {
-    const sshd = await Sshd.start('RekeyLimit 16M');
-    const block = randomBytes(MIB);
-    const [sent, received] = [createHash('sha256'), createHash('sha256')];
-    let [underWayBytes, mostUnderWayBytes] = [0, 0];
-    function* blocks(): Iterable<Buffer> {
-      for (let count = 0; count < 40; count += 1) {
-        sent.update(block);
-        mostUnderWayBytes = Math.max(mostUnderWayBytes, (underWayBytes += block.length));
-        yield block;
-      }
-    }
-    const stdout = new Writable({
-      write(chunk: Buffer, _encoding, done) {
-        received.update(chunk);
-        underWayBytes -= chunk.length;
-        setTimeout(done, 1);
-      },
-    });
-    const stdin = Readable.from(blocks(), { objectMode: false });
-    expect(await sshd.runner()(['cat'], { stdin, stdout })).toMatchObject({ exitCode: 0 });
-    expect(received.digest('hex')).toBe(sent.digest('hex'));
-    expect(mostUnderWayBytes).toBeLessThan(20 * MIB);
+    await expectTransfer((await Sshd.start('RekeyLimit 16M')).runner(), 40);
   });
 
   it('takes more than a window of errors, and ends with a program that leaves its input unread', async () => {

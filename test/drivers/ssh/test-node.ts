@@ -1,33 +1,21 @@
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { mkdirSync, symlinkSync } from 'node:fs';
+import { connect } from 'node:net';
+import { join } from 'node:path';
 import ssh2, { type ServerChannel } from 'ssh2';
-import { expect, onTestFinished } from 'vitest';
+import { expect } from 'vitest';
 import { BelayError } from '../../../src/domain/errors.ts';
-import type { Route } from '../../../src/domain/route.ts';
-import type { RunOptions, RunResult } from '../../../src/drivers/shell.ts';
-import type { SshLimits } from '../../../src/drivers/ssh/limits.ts';
-import { SshPool, type SshOptions } from '../../../src/drivers/ssh/pool.ts';
 import { bytesOf, newKey, type KeyPair } from './keys.ts';
+import { NODE, TestServer } from './test-server.ts';
 
-export const NODE = { name: 'w1', address: '127.0.0.1' };
-
-export type Run = (argv: string[], options?: Partial<RunOptions>) => Promise<RunResult>;
+export { NODE, type Run, runnerOf } from './test-server.ts';
 
 /** An SSH server on loopback that hands commands to /bin/sh, as sshd does. It lasts for one test. */
-export class TestNode {
-  readonly folder = mkdtempSync(join(tmpdir(), 'belay-ssh-'));
+export class TestNode extends TestServer {
   readonly userKey = newKey();
   readonly keyFile = this.write('key', this.userKey.private);
-  readonly knownHostsFile = join(this.folder, 'known_hosts');
-  readonly sockets = new Set<Socket>();
   readonly commands: string[] = [];
   readonly offeredKeys: Buffer[] = [];
-  port = 0;
-  connections = 0;
   sessions = 0;
   refusedSessions = 0;
   /** Connections that it has made for a client, and that are still open. */
@@ -48,7 +36,9 @@ export class TestNode {
   /** Answers in place of /bin/sh. */
   script: ((channel: ServerChannel) => void) | undefined;
 
-  private constructor(readonly hostKeys: KeyPair[]) {}
+  private constructor(readonly hostKeys: KeyPair[]) {
+    super();
+  }
 
   static async start(hostKeys = [newKey()]): Promise<TestNode> {
     const node = new TestNode(hostKeys);
@@ -58,63 +48,20 @@ export class TestNode {
     symlinkSync('/bin/sh', join(node.folder, 'bin/sh'));
     symlinkSync(process.execPath, join(node.folder, 'bin/node'));
     node.install('id', 'echo 0');
-    await node.#listen();
+    const ssh = new ssh2.Server({ hostKeys: hostKeys.map((key) => key.private) }, (client) =>
+      node.#serve(client),
+    );
+    await node.listen((socket) => (node.mute ? socket.resume() : ssh.injectSocket(socket)));
     node.write('known_hosts', node.entry(hostKeys[0]!));
     return node;
   }
 
-  write(name: string, content: string): string {
-    const path = join(this.folder, name);
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, content, { mode: 0o700 });
-    return path;
-  }
-
-  install(program: string, script: string): void {
-    this.write(`bin/${program}`, `#!/bin/sh\n${script}\n`);
+  protected get login() {
+    return { user: 'ops', namedKey: this.keyFile };
   }
 
   entry(key: KeyPair, host = NODE.address): string {
     return `[${host}]:${this.port} ${key.public}\n`;
-  }
-
-  route(fields: Partial<Route> = {}): Route {
-    const { port, keyFile } = this;
-    return { ...NODE, port, user: 'ops', namedKey: keyFile, keyFiles: [], keyFilesOnly: false, ...fields };
-  }
-
-  pool(options: SshOptions = {}, limits: Partial<SshLimits> = {}): SshPool {
-    const pool = new SshPool({ knownHostsFile: this.knownHostsFile, ...options }, limits);
-    onTestFinished(() => pool.close());
-    return pool;
-  }
-
-  runner(options: SshOptions & Partial<Route> = {}, limits: Partial<SshLimits> = {}): Run {
-    return runnerOf(this.pool(options, limits), this.route(options));
-  }
-
-  cutLinks(): void {
-    for (const socket of this.sockets) socket.destroy();
-  }
-
-  async #listen(): Promise<void> {
-    const ssh = new ssh2.Server({ hostKeys: this.hostKeys.map((key) => key.private) }, (client) =>
-      this.#serve(client),
-    );
-    const server = createServer({ noDelay: true }, (socket) => {
-      this.connections += 1;
-      this.sockets.add(socket);
-      socket.on('error', () => undefined).on('close', () => this.sockets.delete(socket));
-      if (this.mute) socket.resume();
-      else ssh.injectSocket(socket);
-    });
-    await once(server.listen(0, NODE.address), 'listening');
-    this.port = (server.address() as AddressInfo).port;
-    onTestFinished(() => {
-      server.close();
-      this.cutLinks();
-      rmSync(this.folder, { recursive: true, force: true });
-    });
   }
 
   #serve(client: ssh2.Connection): void {
@@ -189,12 +136,6 @@ export class TestNode {
       channel.end();
     });
   }
-}
-
-export function runnerOf(pool: SshPool, route: Route): Run {
-  const shell = pool.shell(route);
-  const signal = new AbortController().signal;
-  return (argv, options) => shell.run(argv, { signal, idleTimeoutMs: 60_000, ...options });
 }
 
 export async function failureOf(work: Promise<unknown> | (() => unknown)): Promise<BelayError> {
