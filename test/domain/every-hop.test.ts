@@ -6,7 +6,7 @@ import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
 import { Site } from '../../src/simulator/site.ts';
 import { simulatedWorld } from '../../src/simulator/world.ts';
 import { inspected, kubelet, reportFor } from './prospects.ts';
-import { pod } from './surveys.ts';
+import { node, pod } from './surveys.ts';
 
 const VIA = ['1.31.4', '1.32.3', '1.33.4'];
 
@@ -90,4 +90,9 @@ describe('a release with a known fault', () => {
     expect(faults(nodes, { to: '1.35.0' })).toEqual(['blocker w1 1.35.0: choose 1.35.1 or later with --to']);
     expect(faults(nodes, { to: '1.35.1' })).toEqual([]);
   });
+});
+
+it('plans beside a Node whose kubelet has never reported', () => {
+  const { found } = reportFor([inspected('w1'), node('new', '', { os: '', host: undefined })]);
+  expect(found).toEqual(['info node-not-linux']);
 });

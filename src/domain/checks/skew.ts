@@ -43,7 +43,10 @@ export function checkSkew(survey: Survey): Finding[] {
 
 function checkNodesLeftAlone({ nodes }: Survey, to: string): Finding[] {
   return nodes
-    .filter(({ os, kubeletVersion }) => os !== 'linux' && isTooFarBehind(kubeletVersion, to))
+    .filter(
+      ({ os, kubeletVersion }) =>
+        os !== 'linux' && kubeletVersion !== '' && isTooFarBehind(kubeletVersion, to),
+    )
     .map(({ name, kubeletVersion }) => ({
       id: 'kubelet-too-old',
       severity: 'blocker',
