@@ -129,7 +129,10 @@ describe_containerd_files() {
 # containerd_reinstate_config SNAPSHOT, once the old program is back. A pod may have rewritten a drop-in for the new
 # one. If the old one now refuses its configuration, each file that has changed since the snapshot is set aside.
 containerd_reinstate_config() {
-  if containerd_config "$(runtime_program)" >/dev/null; then return; fi
+  refused=0
+  containerd_config "$(runtime_program)" >/dev/null || refused=$?
+  # Any other status is no verdict of containerd's.
+  [ $refused = 1 ] || return 0
   loaded=$(containerd_config_files)
   printf '%s\n' "$loaded" | while IFS= read -r changed; do
     if [ ! -f "$changed" ] || [ -z "$(find -L "$changed" -newer "$1/format")" ]; then continue; fi
