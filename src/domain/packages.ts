@@ -21,6 +21,8 @@ export interface PackageFacts {
     isShadowed: boolean;
     /** The packages have a runc or crun of their own, as containerd.io does. */
     haveOci: boolean;
+    /** The unit's file, where it is the package's and someone has edited it. */
+    editedUnit?: string;
   };
   /** The keyrings of apt's repositories for each minor, where they have expired or soon will. */
   expiringKeyrings?: ExpiringKeyring[];

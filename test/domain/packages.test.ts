@@ -18,7 +18,7 @@ function planned(wishes, traits = {}, facts = {}, to = '1.33.4') {
     profile,
     pieces: profile && downloadsFor(profile, spec).map(([piece]) => piece),
     findings: findings.filter(({ id }) =>
-      ['runtime-shadowed', 'repository-key-renewed', 'layout-unsupported'].includes(id),
+      ['runtime-shadowed', 'repository-key-renewed', 'layout-unsupported', 'hand-edit-lost'].includes(id),
     ),
   };
 }
@@ -52,6 +52,13 @@ describe('a runtime that a package owns', () => {
     const { profile, findings } = planned(usual, traits);
     expect(profile.runtime).toMatchObject({ packages: OWNER, recreatesPods: true });
     expect(findings).toEqual([]);
+  });
+
+  it("blocks on an edit of the package's unit, which the new package would lose", () => {
+    const editedUnit = '/usr/lib/systemd/system/containerd.service';
+    expect(planned(usual, { editedUnit }).findings).toMatchObject([
+      { id: 'hand-edit-lost', severity: 'blocker', subject: editedUnit },
+    ]);
   });
 
   it('stays shadowed on its version, until the command of the warning is given', () => {

@@ -1,10 +1,11 @@
 import type { Finding } from '../plan.ts';
 import { needsKubernetes, nodesToVisit, runtimeChangeOf, type Survey, type SurveyedNode } from '../survey.ts';
+import { blocker } from './blocker.ts';
 
 export function checkPackages(survey: Survey): Finding[] {
   return [
     ...survey.nodes.flatMap((node) => (node.isLeftOut ? [] : checkShadow(node, survey))),
-    ...nodesToVisit(survey).flatMap((node) => checkKeyrings(node, survey)),
+    ...nodesToVisit(survey).flatMap((node) => [...checkUnit(node, survey), ...checkKeyrings(node, survey)]),
   ];
 }
 
@@ -20,6 +21,14 @@ function checkShadow(node: SurveyedNode, { spec }: Survey): Finding[] {
     : `to go back to the package: belay upgrade --runtime-source package --runtime-version ${version}`;
   const message = `${name} ${runs} from plain files, which no update of the package ${owner.names[0] ?? ''} reaches`;
   return [{ id: 'runtime-shadowed', severity: 'warning', node: node.name, message, remedy }];
+}
+
+function checkUnit(node: SurveyedNode, { spec }: Survey): Finding[] {
+  const file = node.host?.facts.runtimePackages?.editedUnit;
+  if (file === undefined || !runtimeChangeOf(node, spec)?.packages) return [];
+  const message = `${file} was edited, and the new package would write over it`;
+  const remedy = `move the edit into a drop-in of your own (systemctl edit ${file.split('/').at(-1) ?? ''}), then give --ignore hand-edit-lost`;
+  return [{ ...blocker('hand-edit-lost', message, remedy, node.name), subject: file }];
 }
 
 /** The rehearsal shows whether the repository has an extended copy, as it stages on a node of each expiry. */

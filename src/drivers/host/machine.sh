@@ -4,16 +4,19 @@ BOOT_ID=/proc/sys/kernel/random/boot_id
 POD_SLICES='kubepods.slice kubepods-besteffort.slice kubepods-burstable.slice'
 
 inspect_machine() {
+  note_node
   "${SUPERVISOR}_kubelet_outlasts_runtime" | sed 's/^/kubeletOutlastsRuntime=/'
   has_systemd || return 0
   driver=$(kubelet_flag cgroup-driver) per_qos=$(kubelet_flag cgroups-per-qos)
   expected=${driver:-$(kubelet_setting cgroupDriver)}${per_qos:-$(kubelet_setting cgroupsPerQOS)}
+  # The first holds the others, which are expected only while it is active.
+  holds_pods=
   for slice in $POD_SLICES; do
-    if [ "$(unit_property "$slice" LoadState)" = masked ]; then
-      echo "missingSlice=$slice"
-    elif [ "${expected%true}" = systemd ] && systemctl is-active --quiet kubepods.slice; then
-      systemctl is-active --quiet "$slice" || echo "missingSlice=$slice"
-    fi
+    case $(ask_systemd show --property LoadState,ActiveState "$slice")$NL in
+    *LoadState=masked*) echo "missingSlice=$slice" ;;
+    *"ActiveState=active$NL"*) [ "$slice ${expected%true}" != 'kubepods.slice systemd' ] || holds_pods=yes ;;
+    *) [ -z "$holds_pods" ] || echo "missingSlice=$slice" ;;
+    esac
   done
 }
 

@@ -64,3 +64,24 @@ it.each([
   const message = await refuseOlderOci(remote, release, change, 'runc').catch((error) => error.message);
   expect(message).toEqual(objection && expect.stringContaining(objection));
 });
+
+it.each([
+  ['a unit that sets none', '/', '', '1048576:1048576', 'LimitNOFILE=1048576:1048576'],
+  ['a unit that sets one', '/', 'LimitNOFILE=65535', '1048576:1048576', undefined],
+  [
+    "an image's unit, which the next may lack",
+    '/etc/',
+    'LimitNOFILE=infinity',
+    '65535:65535',
+    'LimitNOFILE=65535:65535',
+  ],
+  ["pods that have only systemd's default", '/', '#LimitNOFILE=infinity', '1024:524288', undefined],
+])('keeps the limit of open files, or not, for %s', async (_, below, line, limit, kept) => {
+  const { folder, remote } = await localNode(
+    (folder) => `has_systemd() { true; }; runtime_unit() { echo containerd; }; show() { cat "$1"; }
+      systemctl() { case $* in *DefaultLimit*) echo 1024 ;; *FragmentPath*) echo ${folder}/unit ;; esac; }`,
+  );
+  writeFileSync(`${folder}/unit`, `[Service]\n${line}\n`);
+  const { stdout } = await remote.call(['keep_open_files', limit, below, 'show']);
+  expect(/^Limit.*/m.exec(stdout)?.[0]).toBe(kept);
+});

@@ -26,6 +26,7 @@ for version in 1.33.4 1.34.3; do
   repository=/srv/isv:/cri-o:/stable:/v${version%.*}
   put_program /usr/bin/crio $version
   put_program /usr/bin/pinns $version
+  echo "# $version" | put 644 /usr/lib/systemd/system/crio.service
   put_program /usr/libexec/crio/runc $version
   for file in crio/crio.conf.d/10-crio.conf cni/net.d/10-crio-bridge.conflist crictl.yaml; do echo "# $version" | put 644 /etc/$file; done
   make_packages cri-o $version "$repository"

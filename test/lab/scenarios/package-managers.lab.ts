@@ -17,12 +17,14 @@ const WITHOUT_SYSTEMD = `
   has_systemd() { true; }; runtime_kind() { echo cri-o; }
   unit_program() { if [ -f /usr/local/bin/$1 ]; then echo /usr/local/bin/$1; else echo /usr/bin/$1; fi; }
   unit_hold() { echo "$1" >>/var/log/holds; }
-  systemctl() { :; }; unit_property() { :; }; unit_pid() { :; }; pods_open_files() { :; }
+  systemctl() { :; }; unit_pid() { :; }; pods_open_files() { :; }
+  unit_property() { [ "$1 $2" != 'crio FragmentPath' ] || echo /usr/lib/systemd/system/crio.service; }
   stop_kubelet() { :; }; stop_runtime() { :; }; start_runtime() { :; }`;
 
 const SNAPSHOT = '/var/lib/belay/snapshots/up/node';
 const KEYRING = '/etc/apt/keyrings/kubernetes.asc';
 const DROP_IN = '/etc/systemd/system/crio.service.d/zz-belay-release.conf';
+const UNIT = '/usr/lib/systemd/system/crio.service';
 const CRIO = { name: 'cri-o', from: '1.33.4', to: '1.34.3', installs: true };
 
 const trees = {};
@@ -112,11 +114,13 @@ describe.each(['apt', 'dnf', 'dnf5', 'zypper'])('%s', (kind) => {
   it('takes a shadowed CRI-O back to its package, with its configuration as it was, and undoes that', async () => {
     const node = await nodeWith(kind);
     await node.run(`
-      echo '# edited' >>/etc/crio/crio.conf.d/10-crio.conf; rm /etc/cni/net.d/10-crio-bridge.conflist
+      echo '# edited' | tee -a /etc/crio/crio.conf.d/10-crio.conf ${UNIT}; rm /etc/cni/net.d/10-crio-bridge.conflist
       mkdir -p $(dirname ${DROP_IN}); printf '[Service]\\nExecStart=\\nExecStart=/usr/local/bin/crio\\n' >${DROP_IN}
       for name in crio pinns runc; do install /usr/bin/true /usr/local/bin/$name; done`);
     const owner = { manager: node.manager, names: ['cri-o'], haveOci: true };
-    expect(await readPackageFacts(node.remote)).toEqual({ runtimePackages: { ...owner, isShadowed: true } });
+    expect(await readPackageFacts(node.remote)).toEqual({
+      runtimePackages: { ...owner, isShadowed: true, editedUnit: UNIT },
+    });
     const config = () => node.run('grep -r . /etc/crio; find /etc/cni -name "*.conflist"');
     const [before, pins] = [await config(), await node.pins()];
 
@@ -131,6 +135,7 @@ describe.each(['apt', 'dnf', 'dnf5', 'zypper'])('%s', (kind) => {
     expect([await config(), await node.minors()]).toEqual([before, 'v1.33 v1.34']);
 
     await node.swap('snapshot');
+    expect(await node.run(`cat ${UNIT}`)).toBe('# 1.33.4\n# edited');
     expect(await node.run(`crio; ls /usr/local/bin ${DROP_IN} | xargs`)).toBe(
       `crio v1.33.4\n${DROP_IN} /usr/local/bin: crio pinns runc`,
     );

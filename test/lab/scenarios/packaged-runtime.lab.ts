@@ -73,51 +73,41 @@ function startsOn(node: LabNode) {
   return node.run("journalctl --unit containerd | grep -c 'starting containerd'").then(Number);
 }
 
-it('blocks where no repository has the version, and names the way round', async () => {
-  const { blockers } = await scenario.belay.plan('--runtime-version', '1.7.99', '--limit', 'w1');
-  expect(blockers).toMatchObject([
-    {
-      id: 'staging-fails',
-      seen: [expect.stringContaining(`has containerd 1.7.99; it has ${CONTAINERD.v2} ${CONTAINERD.v1_7}`)],
-      remedy: expect.stringContaining('--runtime-source archive'),
-    },
-  ]);
-  await expectNoMark(scenario.lab);
-});
+/** The runtime is started once, and pods keep their limit of open files. */
+async function upgradeAndRollBack(name: string) {
+  const { lab, belay } = scenario;
+  const node = lab.node(name);
+  const [before, starts] = [await stateOf(node), await startsOn(node)];
+  expect(before.openFiles).not.toMatch(/ 1024 /);
+  const approval = belay.settings({ approval: { uncordon: 'all' } });
+  expectStatus(await belay.upgrade(...toVersion2, '--limit', name, ...approval, '--detach'), 0);
+  try {
+    const { nodes } = await belay.until(
+      'its proof',
+      ({ state, nodes }) => state === 'halted' || nodes[0]?.step?.name === 'approval',
+    );
+    expect(nodes[0]?.failure ?? undefined).toBeUndefined();
+    expect(await stateOf(node)).toEqual({
+      ...before,
+      running: CONTAINERD.v2,
+      installed: CONTAINERD.v2,
+      ours: '00-belay-open-files.conf',
+    });
+    expect(await startsOn(node)).toBe(starts + 1);
 
-it.each(Object.entries(MANAGERS))(
-  'on %s, %s upgrades it with one start and the old limit of open files, and takes it back',
-  async (name) => {
-    const { lab, belay } = scenario;
-    const node = lab.node(name);
-    const [before, starts] = [await stateOf(node), await startsOn(node)];
-    expect(before.openFiles).not.toMatch(/ 1024 /);
-    const approval = belay.settings({ approval: { uncordon: 'all' } });
-    expectStatus(await belay.upgrade(...toVersion2, '--limit', name, ...approval, '--detach'), 0);
-    try {
-      const { nodes } = await belay.until(
-        'its proof',
-        ({ state, nodes }) => state === 'halted' || nodes[0]?.step?.name === 'approval',
-      );
-      expect(nodes[0]?.failure ?? undefined).toBeUndefined();
-      expect(await stateOf(node)).toEqual({
-        ...before,
-        running: CONTAINERD.v2,
-        installed: CONTAINERD.v2,
-        ours: '00-belay-open-files.conf',
-      });
-      expect(await startsOn(node)).toBe(starts + 1);
+    await belay.succeed('rollback', name);
+    await belay.until('the halt', ({ state }) => state === 'halted');
+    expect(await belay.statesOfNodes()).toEqual({ [name]: 'rolled-back' });
+    expect(await stateOf(node)).toEqual(before);
+    expect(await startsOn(node)).toBe(starts + 2);
+  } finally {
+    await belay.run('abort', '--watch');
+  }
+}
 
-      await belay.succeed('rollback', name);
-      await belay.until('the halt', ({ state }) => state === 'halted');
-      expect(await belay.statesOfNodes()).toEqual({ [name]: 'rolled-back' });
-      expect(await stateOf(node)).toEqual(before);
-      expect(await startsOn(node)).toBe(starts + 2);
-    } finally {
-      await belay.run('abort', '--watch');
-    }
-  },
-);
+it('apt upgrades it, and goes back to a release that no repository has', () => upgradeAndRollBack('w1'));
+
+it('dnf upgrades it, and goes back', () => upgradeAndRollBack('w2'));
 
 it('shadows it only when asked, warns of that, and takes it back to its package', async () => {
   const { lab, belay } = scenario;
@@ -140,4 +130,31 @@ it('shadows it only when asked, warns of that, and takes it back to its package'
     ours: '00-belay-open-files.conf',
   });
   await expectNoMark(lab);
+});
+
+it('keeps the limit of open files through a restart onto a unit that was changed earlier', async () => {
+  const { lab, belay } = scenario;
+  const w2 = lab.node('w2');
+  const { openFiles } = await stateOf(w2);
+  await w2.run(`
+    sed -i /^LimitNOFILE/d /usr/lib/systemd/system/containerd.service; systemctl daemon-reload
+    cp -p /usr/bin/containerd /usr/bin/next; mv /usr/bin/next /usr/bin/containerd`);
+  expectStatus(await belay.fix(), 0);
+  expect(await w2.run('systemctl show --value --property LimitNOFILESoft containerd')).toBe(
+    /\d+/.exec(openFiles)?.[0],
+  );
+});
+
+it('zypper upgrades it, and goes back', () => upgradeAndRollBack('w3'));
+
+it('blocks where no repository has the version, and names the way round', async () => {
+  const { blockers } = await scenario.belay.plan('--runtime-version', '1.7.99', '--limit', 'w1');
+  expect(blockers).toMatchObject([
+    {
+      id: 'staging-fails',
+      seen: [expect.stringContaining(`has containerd 1.7.99; it has ${CONTAINERD.v2} ${CONTAINERD.v1_7}`)],
+      remedy: expect.stringContaining('--runtime-source archive'),
+    },
+  ]);
+  await expectNoMark(scenario.lab);
 });

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { type LabNode, waitFor } from '../lab.ts';
-import { APT_SOURCE, DNF_SOURCE } from '../packages.ts';
+import { SOURCES } from '../packages.ts';
 import {
   expectNoMark,
   expectStatus,
@@ -26,10 +26,10 @@ async function expectPackages(node: LabNode, version: string) {
         : `dpkg-query -W -f '\${Version}\\n' ${NAMES} | cut -d - -f 1`,
     ),
     node.run(isDnf ? 'dnf -q --disablerepo=* versionlock list | sort' : 'apt-mark showhold'),
-    node.run(`cat ${isDnf ? DNF_SOURCE : APT_SOURCE}`),
+    node.run(`cat ${SOURCES[isDnf ? 'dnf' : 'apt']('kubernetes')}`),
     node.run(`${isDnf ? 'rpm' : 'dpkg'} --verify ${NAMES} | grep -v /etc/default/kubelet || true`),
   ]);
-  const locks = ['kubeadm', 'kubelet'].map((name) => `${name}-0:${version}-150500.1.1.*`);
+  const locks = ['kubeadm', 'kubectl', 'kubelet'].map((name) => `${name}-0:${version}-150500.1.1.*`);
   expect({ versions: versions.split('\n'), pins: pins.split('\n'), altered }).toEqual({
     versions: Array(4).fill(version),
     pins: isDnf ? locks : ['kubeadm', 'kubectl', 'kubelet'],

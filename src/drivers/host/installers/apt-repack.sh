@@ -12,6 +12,7 @@ repack() {
   rm -rf "$tree"
   mkdir -p "$tree/DEBIAN"
   apt_files "$1" | grep '^/[^.]' >"$work/listed"
+  # shellcheck disable=SC2094 # both only read it
   while IFS= read -r file; do
     # /lib is a folder in the package, and a link on the node.
     if [ -L "$file" ] && grep -qF "$file/" "$work/listed" && [ -d "$file" ]; then

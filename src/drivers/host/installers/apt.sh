@@ -7,7 +7,7 @@ apt_repositories() {
 # Prints nothing for a package that is not installed, which dpkg-query answers with status 1.
 apt_installed() {
   state=$(dpkg-query --show --showformat '${db:Status-Status} ${Version}\n' "$1" 2>/dev/null) || [ $? = 1 ] ||
-    die "error: dpkg-query cannot tell whether $1 is installed"
+    unknown "dpkg-query cannot tell whether $1 is installed"
   echo "$state" | sed '/^not-installed/d; /^config-files/d; /^$/d; s/.* //'
 }
 
@@ -16,12 +16,18 @@ apt_name() {
 }
 
 apt_files() {
-  dpkg-query --listfiles "$@"
+  sure dpkg-query --listfiles "$@"
 }
 
 # Prints a line that ends in its path for each file that was edited or deleted.
 apt_altered() {
-  dpkg --verify "$@"
+  holds dpkg --verify "$@" || true
+}
+
+# apt_is_edited NAME FILE reads that one file only. It goes by the file's name, as /lib may be /usr/lib.
+apt_is_edited() {
+  sum=$(dpkg-query --control-show "$1" md5sums 2>/dev/null | sed -n "s|  .*/${2##*/}\$||p")
+  [ ${#sum} = 32 ] && [ "$(sure md5sum <"$2")" != "$sum  -" ]
 }
 
 # apt_unpack PACKAGE FOLDER

@@ -4,7 +4,7 @@
 # Prints nothing where the program is not installed. The kubelet is the one that its unit runs.
 program_path() {
   if [ "$1" = kubelet ]; then found=$(unit_program kubelet); else found=$(command -v "$1") || found=; fi
-  [ -z "$found" ] || readlink -f "$found" || true
+  [ -z "$found" ] || holds readlink -f "$found" || true
 }
 
 # Whether a program's place is read-only, or it has none outside a container.
@@ -80,7 +80,7 @@ staged_version() {
   esac
   staged=$(staged_path "$1")
   shift
-  version=$(timeout 20 "$staged" "$@")
+  version=$(bounded "$staged" "$@")
   echo "version=$version" | head -n 1
 }
 

@@ -2,13 +2,14 @@
 # dnf 4 and dnf 5.
 
 dnf_repositories() {
-  printf '%s\n' /etc/yum.repos.d/*.repo
+  printf '%s\n' /usr/share/dnf5/repos.d/*.repo /etc/distro.repos.d/*.repo /etc/yum.repos.d/*.repo
 }
 
 dnf_installed() { rpm_installed "$@"; }
 dnf_name() { rpm_name "$@"; }
 dnf_files() { rpm_files "$@"; }
 dnf_altered() { rpm_altered "$@"; }
+dnf_is_edited() { rpm_is_edited "$@"; }
 dnf_has() { rpm_has "$@"; }
 
 # dnf_unpack PACKAGE FOLDER

@@ -18,29 +18,27 @@ package_of() {
   if have dpkg-query; then
     if said=$(dpkg-query --search "$1" 2>&1); then
       # Warnings and diversions come first.
-      said=${said##*"$NEWLINE"}
+      said=${said##*"$NL"}
       echo "apt ${said%%[:,]*}" && return
     fi
-    case $said in *'no path found'*) ;; *) die "$said" ;; esac
+    case $said in *'no path found'*) ;; *) unknown "dpkg-query cannot tell whose $1 is" ;; esac
   fi
   have rpm || return 0
   if said=$(rpm --query --file --queryformat '\n%{NAME}' "$1" 2>&1); then
-    echo "$(rpm_manager) ${said##*"$NEWLINE"}"
+    echo "$(rpm_manager) ${said##*"$NL"}"
   else
-    case $said in *'cannot open Packages'*) die "$said" ;; *'is not owned'* | *'No such file'*) ;; *) die "$said" ;; esac
+    case $said in *'cannot open Packages'*) ;; *'is not owned'* | *'No such file'*) return 0 ;; esac
+    unknown "rpm cannot tell whose $1 is"
   fi
 }
-
-NEWLINE='
-'
 
 # A line for each program that is installed: `NAME`, or `NAME MANAGER PACKAGE`. Asking is slow, so OWNERS may hold the answer.
 program_owners() (
   [ -z "${OWNERS:-}" ] || { echo "$OWNERS" && return; }
   for name in kubeadm kubectl kubelet; do
-    file=$(program_path $name) || exit
+    file=$(program_path $name)
     [ -n "$file" ] || continue
-    owner=$(package_of "$file") || exit
+    owner=$(package_of "$file")
     # No driver installs an rpm without dnf or zypper.
     case $owner in 'rpm '*) owner='rpm -' ;; esac
     echo "$name${owner:+ $owner}"
@@ -48,11 +46,11 @@ program_owners() (
 )
 
 packaged_programs() {
-  owners=$(program_owners) && echo "$owners" | sed -n 's/^\([a-z]*\) [a-z]* \1$/\1/p'
+  program_owners | while read -r program owner; do [ "${owner#* }" != "$program" ] || echo "$program"; done
 }
 
 plain_programs() {
-  owners=$(program_owners) && echo "$owners" | sed '/ /d; /^$/d'
+  program_owners | while read -r program owner; do [ -n "$owner" ] || echo "$program"; done
 }
 
 # minor_lines FILE [PATTERN]
@@ -202,7 +200,7 @@ install_packages() {
   [ -f "$1" ] || return 0
   if [ ! -f "$RUN/held" ]; then
     held=$("${manager}_held")
-    printf '%s' "${held:+$held$NEWLINE}" | write_file "$RUN/held"
+    printf '%s' "${held:+$held$NL}" | write_file "$RUN/held"
   fi
   if ! "${manager}_has" "$@"; then
     $HOLD_UNITS

@@ -25,6 +25,7 @@ const INSPECTED = z.object({
   names: text.default(''),
   isShadowed: flag.default(false),
   haveOci: flag.default(false),
+  editedUnit: text.optional(),
   keyring: KEYRINGS,
 });
 

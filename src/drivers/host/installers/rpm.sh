@@ -18,7 +18,7 @@ rpm_manager() {
 # Prints nothing for a package that is not installed.
 rpm_installed() {
   if said=$(rpm --query --queryformat '%{VERSION}-%{RELEASE}\n' "$1"); then echo "$said"; else
-    [ "$said" = "package $1 is not installed" ] || die "error: rpm cannot tell whether $1 is installed"
+    [ "$said" = "package $1 is not installed" ] || unknown "rpm cannot tell whether $1 is installed"
   fi
 }
 
@@ -27,12 +27,17 @@ rpm_name() {
 }
 
 rpm_files() {
-  rpm --query --list "$@"
+  sure rpm --query --list "$@"
 }
 
 # Prints a line that ends in its path for each file that was edited or deleted, and has status 1 if there is one.
 rpm_altered() {
   rpm --verify --nodeps --noscripts "$@" || true
+}
+
+rpm_is_edited() {
+  sum=$(sure rpm --query --queryformat '[%{FILEDIGESTS} %{FILENAMES}\n]' "$1" | sed -n "s| /.*/${2##*/}\$||p")
+  [ ${#sum} = 64 ] && [ "$(sure sha256sum <"$2")" != "$sum  -" ]
 }
 
 rpm_has() {

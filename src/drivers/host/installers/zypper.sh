@@ -8,6 +8,7 @@ zypper_installed() { rpm_installed "$@"; }
 zypper_name() { rpm_name "$@"; }
 zypper_files() { rpm_files "$@"; }
 zypper_altered() { rpm_altered "$@"; }
+zypper_is_edited() { rpm_is_edited "$@"; }
 zypper_has() { rpm_has "$@"; }
 
 # zypper_unpack PACKAGE FOLDER. SUSE builds rpm without rpm2archive.

@@ -3,7 +3,14 @@
 
 # A request to the socket of a stopped Docker would start it.
 ask_docker() {
-  systemctl is-active --quiet docker && timeout 10 docker "$@"
+  [ -z "$DOCKER_IS_HUNG" ] || return "$SILENT"
+  unit_is_active docker || return 1
+  patiently within_wait docker "$@" && return
+  set -- $? "$1"
+  [ "$1" = "$SILENT" ] || return "$1"
+  # Callers take no answer to mean that Docker is down, so one that still tells its version must not give none.
+  [ "$2" = version ] || ! docker_answers || unknown "docker $2 gave no answer"
+  return "$SILENT"
 }
 
 docker_version() {
@@ -84,7 +91,7 @@ docker_monitors() { :; }
 docker_keep_helpers() { :; }
 
 docker_running() {
-  ask_docker ps --quiet --no-trunc | sed 's/^/id=/'
+  sure ask_docker ps --quiet --no-trunc | sed 's/^/id=/'
 }
 
 docker_process() {

@@ -17,9 +17,9 @@ keep_open_files() {
   shown systemctl daemon-reload
   starter=$(runtime_unit)
   if [ "$starter" = docker ] && [ "$(unit_property containerd LoadState)" = loaded ]; then starter=containerd; fi
-  default=$(systemctl show --value --property DefaultLimitNOFILESoft)
+  default=$(ask_systemd show --value --property DefaultLimitNOFILESoft)
   if [ "$default" = infinity ] || [ "${1%:*}" -le "$default" ]; then return; fi
-  parts=$(systemctl show --value --property FragmentPath --property DropInPaths "$starter")
+  parts=$(ask_systemd show --value --property FragmentPath,DropInPaths "$starter")
   for part in $parts; do
     case $part in "$2"*) if grep -q '^ *LimitNOFILE *=' "$part"; then return; fi ;; esac
   done

@@ -23,6 +23,7 @@ inspect_packages() {
 }
 
 inspect_runtime_packages() {
+  RUNTIME_KIND=$(runtime_kind)
   unit=$(runtime_unit)
   running=$(unit_program "$unit")
   # A machine of etcd's may have no runtime.
@@ -43,7 +44,14 @@ inspect_runtime_packages() {
   # shellcheck disable=SC2086 # several words
   files=$("${manager}_files" $names)
   printf '%s\n' "manager=$manager" "names=$names" "isShadowed=$shadowed"
-  if echo "$files" | grep -qE '/(s?bin|libexec)/(.*[/-])?(runc|crun)$'; then echo haveOci=yes; else echo haveOci=no; fi
+  edited_unit | sed 's/^/editedUnit=/'
+  echo "$files" | yes_if haveOci holds grep -qE '/(s?bin|libexec)/(.*[/-])?(runc|crun)$'
+}
+
+# Prints the unit's file if it is the package's and was edited. No manager keeps such an edit.
+edited_unit() {
+  fragment=$(unit_property "$(runtime_unit)" FragmentPath)
+  case $fragment in /usr/lib/* | /lib/*) if "${manager}_is_edited" "${names%% *}" "$fragment"; then echo "$fragment"; fi ;; esac
 }
 
 # choose_runtime_packages UPGRADE [MANAGER NAMES] tells the swap whether it installs packages.
@@ -96,6 +104,7 @@ install_runtime_packages() {
   chosen=$RUN/jobs/$1/runtime/packages journal=$snapshot/runtime
   [ -f "$chosen" ] || return 0
   as_chosen "$chosen" keep_installed "$journal"
+  for edited in $(edited_unit); do note_change "$edited"; done
   flush "$journal"
   write_file "$journal/manager" <"$chosen"
   keeping_config install_new

@@ -3,8 +3,7 @@ import { BelayError } from '../../../domain/errors.ts';
 import type { Runtime } from '../../../domain/host.ts';
 import { ociNameOf, type RuntimeName } from '../../../domain/runtime.ts';
 import { versionIn } from '../../../domain/version.ts';
-import { callCri } from '../cri/cri.ts';
-import { CONTAINER_RUNNING } from '../cri/messages.ts';
+import { callCri, runningContainerIds } from '../cri/cri.ts';
 import { stageRuntimePackages } from '../installers/packages.ts';
 import { runJob, safeId } from '../jobs/jobs.ts';
 import { seconds, type Remote } from '../remote.ts';
@@ -41,9 +40,7 @@ export function runtime(remote: Remote): Runtime {
     examine: () => examineRuntime(remote, FLAVOURS),
     async running() {
       if (await remote.hasDocker()) return (await remote.ask(['docker_running'], z.object({ id: lines }))).id;
-      const filter = { state: { state: CONTAINER_RUNNING } };
-      const { response } = await callCri(remote, 'RuntimeService/ListContainers', { filter });
-      return response?.containers.map(({ id }) => id) ?? [];
+      return runningContainerIds(remote);
     },
     async sandboxImage() {
       const { name, running, onDisk } = await readConfigs(remote);
