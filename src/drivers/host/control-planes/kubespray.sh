@@ -18,7 +18,7 @@ is_kubespray() {
 }
 
 kubespray_facts() {
-  [ -z "$(ls $KUBESPRAY_PATCHES 2>/dev/null)" ] || echo "patches=$KUBESPRAY_PATCHES"
+  [ ! -d $KUBESPRAY_PATCHES ] || [ -z "$(sure ls $KUBESPRAY_PATCHES)" ] || echo "patches=$KUBESPRAY_PATCHES"
   [ ! -f "$MANIFESTS/kube-apiserver.yaml" ] || have kubectl || echo missing=kubectl
 }
 

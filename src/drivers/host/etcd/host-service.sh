@@ -19,7 +19,7 @@ etcd_is_plain() {
 etcd_variables() {
   {
     unit_property etcd Environment | tr ' ' '\n'
-    unit_property etcd EnvironmentFiles | sed 's/ (ignore_errors=.*//' | while IFS= read -r file; do cat "$file" 2>/dev/null && echo; done
+    unit_property etcd EnvironmentFiles | sed 's/ (ignore_errors=.*//' | while IFS= read -r file; do [ ! -f "$file" ] || sure cat "$file"; echo; done
   } | tr -d '\r'
 }
 
