@@ -63,7 +63,7 @@ async function stateOf(node: LabNode) {
     isPinned: (await node.run(pins[manager])).includes('containerd'),
     config: await node.run(`cat ${CONTAINERD_CONFIG}`),
     ours: await node.run(
-      "find /etc/systemd/system /run/systemd/system /usr/local/bin -type f -path '*containerd*' -printf '%f\\n' | sort",
+      "find /etc/systemd/system /run/systemd/system /usr/local/bin -type f -path '*containerd*' ! -path '*/.belay-staged/*' -printf '%f\\n' | sort",
     ),
     openFiles: await node.run("grep 'open files' /proc/$(pgrep --newest --exact pause)/limits"),
   };
@@ -148,11 +148,11 @@ it('keeps the limit of open files through a restart onto a unit that was changed
 it('zypper upgrades it, and goes back', () => upgradeAndRollBack('w3'));
 
 it('blocks where no repository has the version, and names the way round', async () => {
-  const { blockers } = await scenario.belay.plan('--runtime-version', '1.7.99', '--limit', 'w1');
+  const { blockers } = await scenario.belay.plan('--runtime-version', '2.1.99', ...ANY_JUMP, '--limit', 'w1');
   expect(blockers).toMatchObject([
     {
       id: 'staging-fails',
-      seen: [expect.stringContaining(`has containerd 1.7.99; it has ${CONTAINERD.v2} ${CONTAINERD.v1_7}`)],
+      seen: [expect.stringContaining(`has containerd 2.1.99; it has ${CONTAINERD.v2}`)],
       remedy: expect.stringContaining('--runtime-source archive'),
     },
   ]);
