@@ -58,7 +58,6 @@ is_immutable() {
 
 # What decides how the rest of the driver asks.
 traits() {
-  note_kubelet
   CRI_SOCKET=$(cri_socket)
   echo "runtime=$(runtime_kind)"
   echo "supervisor=$SUPERVISOR"

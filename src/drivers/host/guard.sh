@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2034
 # The guard runs on a node whose kubelet is stopped. If the worker falls silent, it brings the node back.
 
 GUARD=belay-guard
@@ -27,7 +27,6 @@ reassure_guard() {
 
 # Counts ticks rather than read the clock, which may be set at any time.
 guard() {
-  # shellcheck disable=SC2034 # for unknown
   UNATTENDED=yes silence=0 last=
   until [ $silence -ge $(($1 * 4)) ] && launcher lock 9 node 0; do
     sleep 0.25
@@ -49,7 +48,6 @@ revive_kubelet() {
 }
 
 bring_back() (
-  # shellcheck disable=SC2034 # for unknown
   UNATTENDED=yes
   # Each in a shell of its own, so that none can keep the kubelet from being started.
   if [ -f "$RUN/installing" ]; then
@@ -81,10 +79,11 @@ runtime_comes_up() {
   read_clock
   waits_since=$CLOCK minutes=1
   until runtime_answers; do
+    last_answer=$?
     read_clock
     if [ $((CLOCK - waits_since)) -ge $((minutes * 6000)) ]; then
       due=$(slowness) || return
-      [ "$due" -gt "$minutes" ] || return 1
+      [ "$due" -gt "$minutes" ] || return $((last_answer == UNKNOWN ? UNKNOWN : 1))
       minutes=$due
     fi
     sleep 1

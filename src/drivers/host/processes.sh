@@ -46,7 +46,7 @@ running_version() {
   [ -n "$identity" ] || return 0
   case $NL$KNOWN_VERSIONS in *"$NL$identity "*) values_in "$KNOWN_VERSIONS" "$identity " && return ;; esac
   said=$(version_of "/proc/$1/exe")
-  [ -z "$said" ] || echo "belay-version: $identity $said" >&6
+  [ -z "$said" ] || [ -n "${IN_JOB:-}" ] || echo "belay-version: $identity $said" >&6
   echo "$said"
 }
 

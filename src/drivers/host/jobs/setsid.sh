@@ -14,7 +14,8 @@ hold() {
 # holders NAME prints a process id for each claim.
 holders() {
   # shellcheck disable=SC2010 # one process reads every link
-  ls -l /proc/[0-9]*/fd 2>/dev/null | grep -F -e "-> $HELD.$1=" | sed 's/.*=//; s/ .*//' | sort -u
+  { ls -l /proc/[0-9]*/fd 2>/dev/null || [ $? -le 2 ] || unknown 'cannot list the open files'; } |
+    grep -F -e "-> $HELD.$1=" | sed 's/.*=//; s/ .*//' | sort -u
 }
 
 # Each shows itself before it looks, so of two that come at once at least one sees the other, and steps back.
