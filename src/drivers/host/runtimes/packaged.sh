@@ -85,7 +85,11 @@ unpack_packages() {
   rm -rf "$root"
   private_folder "$root"
   own=$(for name in $names; do staged_package "$name" || exit; done)
-  { echo "$own" && find "$PACKAGES/new" -type f; } | sort -u | while IFS= read -r package; do "${manager}_unpack" "$package" "$root"; done
+  { echo "$own" && find "$PACKAGES/new" -type f; } | sort -u | while IFS= read -r package; do
+    "${manager}_unpack" "$package" "$root"
+    # The next package must not be unpacked through a link to the node's own files.
+    find "$root" -type l -lname '/*' -delete
+  done
   flush "$root"
   cp "$PACKAGES/aim" "$root/aim"
 }
@@ -123,11 +127,17 @@ keeping_config() {
   kept=$RUN/runtime-config
   build_once "$kept" keep_config
   "$@"
-  "$(runtime_unit)_config_files" | sort -u - "$kept/list" | while IFS= read -r file; do
-    if [ -f "$kept/files$file" ]; then replace_file "$kept/files$file" "$(readlink -m "$file")"; elif [ -f "$file" ]; then shown rm "$file"; fi
-  done
+  put_config_back <"$kept/list"
+  # Only now, or the list would have what a package's own file imports.
+  "$(runtime_unit)_config_files" | put_config_back
   mv "$kept" "$kept.new"
   rm -r "$kept.new"
+}
+
+put_config_back() {
+  while IFS= read -r file; do
+    if [ -f "$kept/files$file" ]; then replace_file "$kept/files$file" "$(readlink -m "$file")"; elif [ -f "$file" ]; then shown rm "$file"; fi
+  done
 }
 
 keep_config() {
