@@ -34,6 +34,7 @@ type Whose = [string, ...string[]];
 
 export function packages(remote: Remote): Packages {
   return {
+    inspect: () => readPackageFacts(remote),
     stage: (version) =>
       stage(remote, ['of_kubernetes'], 'stage_kubernetes', version, "check the node's repositories"),
     lockHolder: async () =>
