@@ -109,8 +109,12 @@ describe('where kubeadm does not run', () => {
     return { ...made, list: join(made.folder, 'mirror/images.txt') };
   }
 
-  it('lists the images from its source', () => {
-    const { fetch, list } = siteWithForeignKubeadm(CONSTANTS);
+  const skewed = (by: number) => `uint8(getSkewedKubernetesVersion(${by}).Minor()): `;
+  it.each([
+    ['by minor', CONSTANTS.replace('}', '35: "3.7.0-0",\n}')],
+    ['by skew', CONSTANTS.replace('33:', skewed(-1)).replace('34:', skewed(0))],
+  ])("lists the images from its source, which has etcd's %s", (_, constants) => {
+    const { fetch, list } = siteWithForeignKubeadm(constants);
     expect(fetch('--to', '1.34.3')).toMatchObject({
       status: 0,
       stderr: expect.not.stringContaining('warning'),
@@ -123,7 +127,7 @@ describe('where kubeadm does not run', () => {
 
   it.each([
     ['is not there', undefined, 'the mirror has no file'],
-    ['has no etcd for the minor', CONSTANTS.replace('34:', '32:'), 'does not name the versions'],
+    ['has no table for etcd', CONSTANTS.replace('Supported', 'Other'), 'does not name the versions'],
   ])('fills the mirror and warns, if that %s', (_, constants, cause) => {
     const { fetch, list } = siteWithForeignKubeadm(constants);
     const { status, stdout, stderr } = fetch('--to', '1.34.3', '-o', 'json');

@@ -14,6 +14,7 @@ import { Transfer } from './transfer.ts';
 const TIMEOUT_MS = 30_000;
 const MOST_SOURCE_BYTES = 2 ** 20;
 const REGISTRY = 'registry.k8s.io';
+const TAG = String.raw`"(v?\d[\w.-]{0,40})"`;
 const COMPONENTS = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler', 'kube-proxy'];
 
 /** As release URLs spell it. */
@@ -83,14 +84,12 @@ async function readKubeadmSource(mirror: string | undefined, version: string): P
   }
 }
 
-/** In kubeadm's order. etcd's tag is in the table by minor: `DefaultEtcdVersion` is stale in some releases. */
+/** In kubeadm's order. */
 function imagesInSource(constants: string, version: string): string[] | undefined {
-  const tagAfter = (start: string, within = constants): string | undefined =>
-    new RegExp(String.raw`^[ \t]*${start}\s*"(v?\d[\w.-]{0,40})"`, 'm').exec(within)?.[1];
-  const [table = ''] = /^[ \t]*SupportedEtcdVersion\s*=[^}]*/m.exec(constants) ?? [];
-  const coreDns = tagAfter(String.raw`CoreDNSVersion\s*=`);
-  const pause = tagAfter(String.raw`PauseVersion\s*=`);
-  const etcd = tagAfter(`${minorOf(version)}:`, table);
+  const tagOf = (name: string): string | undefined =>
+    new RegExp(String.raw`^[ \t]*${name} *= *${TAG}`, 'm').exec(constants)?.[1];
+  const [coreDns, pause] = [tagOf('CoreDNSVersion'), tagOf('PauseVersion')];
+  const etcd = etcdTagIn(constants, minorOf(version));
   if (!coreDns || !pause || !etcd) return undefined;
   return [
     ...COMPONENTS.map((name) => `${name}:v${version}`),
@@ -98,4 +97,13 @@ function imagesInSource(constants: string, version: string): string[] | undefine
     `pause:${pause}`,
     `etcd:${etcd}`,
   ].map((image) => `${REGISTRY}/${image}`);
+}
+
+/** From the table by minor, as `DefaultEtcdVersion` is stale in some releases. A minor past its end takes the last row. */
+function etcdTagIn(constants: string, minor: number): string | undefined {
+  const [table = ''] = /^[ \t]*SupportedEtcdVersion *=[^}]*/m.exec(constants) ?? [];
+  // 1.35 counts the minors from its own.
+  const key = String.raw`(?:(\d+)|uint8\(getSkewedKubernetesVersion\((-?\d+)\)\.Minor\(\)\))`;
+  const rows = [...table.matchAll(new RegExp(String.raw`^[ \t]*${key}: *${TAG}`, 'gm'))];
+  return rows.findLast(([, named, skew]) => (named ? Number(named) : minor + Number(skew)) <= minor)?.[3];
 }
