@@ -1,10 +1,11 @@
 // The ways that belay takes on macOS, run on this machine with Node saying that it is one.
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { variablesIn } from '../../src/worker/embedded/environment.ts';
 import { keepAwake } from '../../src/worker/local/awake.ts';
+import { withLock } from '../../src/worker/local/lock.ts';
 import { announce, presentIn } from '../../src/worker/local/presence.ts';
 import { identify, isRunning, isStillRunning } from '../../src/worker/local/process.ts';
 import { PATIENTLY, StateFolder } from './state-folder.ts';
@@ -32,6 +33,17 @@ it("does not take a ps that fails for the end of a lock's holder", () => {
   vi.mocked(spawnSync).mockReturnValueOnce({ status: 1, stdout: '', stderr: 'ps: out of memory\n' });
   expect(() => presentIn(folder)).toThrow('/bin/ps does not say');
   expect(presentIn(folder)).toMatchObject([{ pid: process.pid }]);
+});
+
+it('leaves no claim on a lock when ps fails', async () => {
+  const folder = join(new StateFolder().scratch, 'lock');
+  onMacOs();
+  const answer = spawnSync('/bin/ps', ['-o', 'state=', '-o', 'lstart=', '-p', String(process.pid)], {
+    encoding: 'utf8',
+  });
+  vi.mocked(spawnSync).mockReturnValueOnce(answer).mockReturnValueOnce({ status: 1, stdout: '', stderr: '' });
+  await expect(withLock(folder, () => undefined)).rejects.toThrow('/bin/ps does not say');
+  expect(readdirSync(folder)).toEqual([]);
 });
 
 it("passes over the Finder's files", () => {

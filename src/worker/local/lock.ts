@@ -11,9 +11,14 @@ const LOCK_TIMEOUT_MS = 120_000;
 export async function withLock<T>(folder: string, work: () => T | Promise<T>): Promise<T> {
   const release = await waitFor(LOCK_TIMEOUT_MS, () => {
     const withdraw = announce(folder);
-    if (presentIn(folder).length === 1) return withdraw;
-    withdraw();
-    return undefined;
+    let isAlone = false;
+    try {
+      isAlone = presentIn(folder).length === 1;
+    } finally {
+      // Also after a look that failed, or this process would keep all others out for as long as it runs.
+      if (!isAlone) withdraw();
+    }
+    return isAlone && withdraw;
   });
   if (!release) {
     const holders = presentIn(folder).map(({ pid }) => pid);
