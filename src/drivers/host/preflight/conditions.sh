@@ -11,7 +11,7 @@ inspect_conditions() {
   echo "hostname=$(uname -n)"
   echo "kernel=$(uname -r)"
   echo "system=$(sed -n 's/^PRETTY_NAME=//p' /etc/os-release 2>/dev/null | tr -d '"') $(getconf GNU_LIBC_VERSION 2>/dev/null)"
-  sed '1d; s/[[:space:]].*//; s/^/swap=/' /proc/swaps 2>/dev/null || true
+  [ ! -e /proc/swaps ] || sure sed '1d; s/[[:space:]].*//; s/^/swap=/' /proc/swaps
   # shellcheck disable=SC2086 # names
   for setting in $(cd /proc/sys && grep -sH '' $GUARDED_SYSCTLS); do echo "sysctl=${setting%%:*}=${setting#*:}"; done
   [ ! -e /sys/fs/selinux/enforce ] || echo selinux=yes
@@ -124,7 +124,8 @@ differs_from_package() {
 describe_kubelet_unit() {
   kubelet_unit_files | while IFS= read -r file; do
     show_file unit "$file"
-    sed -n 's/^[[:space:]]*EnvironmentFile[[:space:]]*=[[:space:]]*-\{0,1\}//p' "$file" 2>/dev/null | tr -d '\r' |
+    [ -f "$file" ] || continue
+    sure sed -n 's/^[[:space:]]*EnvironmentFile[[:space:]]*=[[:space:]]*-\{0,1\}//p' "$file" | tr -d '\r' |
       while read -r pattern; do (IFS=$NL && for variables in $pattern; do show_file variables "$variables"; done); done
   done
 }
