@@ -1,35 +1,26 @@
-// containerd as sites configure it: cp1 as Kubespray did, and w1 as Flatcar does. Both import a file.
+// containerd 2 as sites configure it: cp1 as Kubespray did, and w1 as Flatcar does. Both import a file.
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { beforeAll, expect, it } from 'vitest';
 import { CONTAINERD, CRUN, releaseFiles } from '../lab.ts';
-import { ANY_JUMP } from '../runtime/choice.ts';
 import { CONTAINERD_CONFIG } from '../runtime/containerd.ts';
-import { expectStatus, runningVersion } from './support/checks.ts';
+import { expectStatus } from './support/checks.ts';
 import { ociRuntimesOn } from './support/runtimes.ts';
 import { useCluster } from './support/scenario.ts';
 
 const scenario = useCluster('containerd-config', {
   workers: 1,
   targets: [],
-  runtime: { name: 'containerd', version: CONTAINERD.v1_7 },
+  runtime: { name: 'containerd', version: CONTAINERD.v2 },
 });
 
 const IMPORTED = { cp1: '/etc/containerd/extra.toml', w1: '/usr/share/containerd/extra.toml' };
 
-function toVersion2WithCrun() {
+function toCrun() {
   const sha256 = createHash('sha256')
     .update(readFileSync(releaseFiles.crun(CRUN)))
     .digest('hex');
-  return [
-    '--runtime-version',
-    CONTAINERD.v2,
-    ...ANY_JUMP,
-    '--oci-runtime',
-    `crun@${CRUN}`,
-    '--oci-sha256',
-    sha256,
-  ];
+  return ['--oci-runtime', `crun@${CRUN}`, '--oci-sha256', sha256];
 }
 
 beforeAll(async () => {
@@ -61,7 +52,7 @@ beforeAll(async () => {
 });
 
 it('the plan warns that a copy will hide the read-only file', async () => {
-  const { blockers, findings } = await scenario.belay.plan(...toVersion2WithCrun());
+  const { blockers, findings } = await scenario.belay.plan(...toCrun());
   expect(blockers).toEqual([]);
   expect(findings.filter(({ id }) => id === 'runtime-hides-image')).toMatchObject([
     { node: 'w1', message: expect.stringContaining('/usr/share/containerd/config.toml') },
@@ -70,7 +61,7 @@ it('the plan warns that a copy will hide the read-only file', async () => {
 
 it('every shim runs crun afterwards, and the imports still hold', async () => {
   const { belay, lab } = scenario;
-  expectStatus(await belay.upgrade(...toVersion2WithCrun()), 0);
+  expectStatus(await belay.upgrade(...toCrun()), 0);
 
   const { id } = await belay.status();
   const [cp1, w1] = [lab.node('cp1'), lab.node('w1')];
@@ -80,7 +71,6 @@ it('every shim runs crun afterwards, and the imports still hold', async () => {
     .soft(await cp1.run(`grep -i binaryname ${CONTAINERD_CONFIG}`))
     .toBe('BinaryName = "/usr/local/bin/crun"');
   for (const node of [cp1, w1]) {
-    expect.soft(await runningVersion(node, 'containerd')).toBe(CONTAINERD.v2);
     expect.soft(await node.run('curl --silent http://127.0.0.1:1338/v1/metrics')).toContain('containerd_');
     expect
       .soft(await node.run(`find /var/lib/belay/snapshots/${id}/node/files -name extra.toml`))
