@@ -55,7 +55,7 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
       versionOf: call((program) => machine.staged.get(program)),
       images: call(() => [{ component: 'pause', image: 'pause:3.10' }]),
     },
-    packages: { stage: call(() => undefined), lockHolder: call(() => undefined) },
+    packages: { inspect: call(() => ({})), stage: call(() => undefined), lockHolder: call(() => undefined) },
     snapshot: {
       take: job(({ upgradeId }, baseline) => {
         machine.snapshots.set(upgradeId, baseline);
