@@ -162,7 +162,8 @@ async function surveyNode(
   const host = world.host(node, 'survey');
   const isControlPlane = node.role === 'control-plane';
   const byLayout = async (): Promise<Pick<HostSurvey, 'facts' | 'etcd' | 'declared' | 'containers'>> => {
-    const facts = await host.facts();
+    const [basics, packaged] = await Promise.all([host.facts(), host.packages.inspect()]);
+    const facts = { ...basics, ...packaged };
     const { layout } = facts;
     const isDeclared = layout.controlPlane === 'kubespray' && isControlPlane;
     const [etcd, declared, containers] = await Promise.all([

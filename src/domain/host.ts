@@ -106,6 +106,8 @@ export interface Staging {
 
 /** Kubernetes' programs as packages of apt, dnf or zypper. They are installed along with the `target` files. */
 export interface Packages {
+  /** Only a plan needs these, so `facts` leaves them out. */
+  inspect(): Promise<PackageFacts>;
   /** Downloads the new packages and the installed ones, and stages the new programs. Installs nothing. */
   stage(version: string): Promise<void>;
   /** Who holds the package manager's lock, such as `unattended-upgr (process 812)`. */
