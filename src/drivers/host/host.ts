@@ -6,7 +6,7 @@ import { etcd } from './etcd/etcd.ts';
 import { etcdUnit } from './etcd/host-service.ts';
 import { readFacts } from './facts.ts';
 import { staging } from './installers/binaries.ts';
-import { packages, readPackageFacts } from './installers/packages.ts';
+import { packages } from './installers/packages.ts';
 import { workspace } from './jobs/jobs.ts';
 import { kubelet } from './kubelet.ts';
 import { machine } from './machine.ts';
@@ -28,10 +28,7 @@ export function hostOver(
 
 function hostOn(remote: Remote, etcdSnapshotsFolder: string): Host {
   return {
-    async facts() {
-      const [facts, packaged] = await Promise.all([readFacts(remote), readPackageFacts(remote)]);
-      return { ...facts, ...packaged };
-    },
+    facts: () => readFacts(remote),
     preflight: preflight(remote, (inside) => hostOn(inside, etcdSnapshotsFolder)),
     workspace: workspace(remote),
     staging: staging(remote),
