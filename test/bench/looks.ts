@@ -5,13 +5,15 @@ import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import type { ClusterNode } from '../../src/domain/cluster.ts';
+import { messageOf } from '../../src/domain/errors.ts';
 import type { Host } from '../../src/domain/host.ts';
+import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
 import type { World } from '../../src/domain/world.ts';
 import { run } from '../lab/command.ts';
 import { paths } from '../lab/layout.ts';
+import { waitFor } from '../lab/wait.ts';
 
 const { values } = parseArgs({
   options: { checkout: { type: 'string', default: '.' }, 'ssh-user': { type: 'string', default: 'root' } },
@@ -19,25 +21,29 @@ const { values } = parseArgs({
 const load = <Module>(file: string) => import(resolve(values.checkout, 'src', file)) as Promise<Module>;
 const { connectWorld } = await load<typeof import('../../src/worker/wiring.ts')>('worker/wiring.ts');
 const { examine } = await load<typeof import('../../src/activities/examine.ts')>('activities/examine.ts');
+const { surveyCluster } = await load<typeof import('../../src/activities/survey.ts')>('activities/survey.ts');
 
 function poll(host: Host, { role }: ClusterNode): Promise<unknown> {
   const components = role === 'control-plane' && host.controlPlane.components();
   return Promise.all([host.kubelet.inspect(), host.runtime.inspect(), components]);
 }
 
-/** The calls that each look makes to the node, in the order of a visit. The polls share one host, as a proof's do. */
+async function readNodes(world: World): Promise<void> {
+  const { nodes } = await surveyCluster(
+    world,
+    DEFAULT_SPEC,
+    { takeOver: false, onProgress: () => undefined },
+    'repair',
+  );
+  const errors = nodes.flatMap(({ error, host }) => [error, host?.conditions]);
+  const failure = errors.find((each) => each instanceof Error);
+  if (failure) throw failure;
+}
+
+/** The calls that each later look makes to the node, in the order of a visit. The polls share one host, as a proof's do. */
 function looksAt(world: World, node: ClusterNode): Record<string, () => Promise<unknown>> {
   const proved = world.host(node);
   return {
-    'reading the node': () => {
-      const host = world.host(node, 'survey');
-      return Promise.all([
-        host.facts().then(({ layout }) => (layout.etcd === 'none' ? undefined : host.etcd.members())),
-        host.preflight.conditions(undefined),
-        examine(host),
-        node.role === 'control-plane' && host.controlPlane.components(),
-      ]);
-    },
     'the baseline': async () => {
       const [host, batched] = [world.host(node), world.host(node, 'survey')];
       await world.host(node).facts();
@@ -56,35 +62,33 @@ function looksAt(world: World, node: ClusterNode): Record<string, () => Promise<
   };
 }
 
-/** The node's sshd and its sessions, by their ids on this machine. */
+/** The node's sshd and its open connections, by their ids on this machine. */
 async function sshdOf(name: string): Promise<string[]> {
   const init = readFileSync(join(paths.node(name), 'init.pid'), 'utf8').trim();
   return (await run(['pgrep', '--ns', init, '--nslist', 'pid', '^sshd'])).split('\n').filter(Boolean);
 }
 
-/** A process is a fork or a clone that is no thread. One that then runs a program of its own counts once. */
-async function processesDuring(name: string, look: () => Promise<unknown>): Promise<number> {
-  const folder = mkdtempSync(join(tmpdir(), 'belay-looks-'));
-  const trace = join(folder, 'trace');
+/** Gives a function that ends the trace and counts. A process is a fork, or a clone that is no thread. */
+async function trace(name: string): Promise<() => Promise<number>> {
   const pids = await sshdOf(name);
+  const folder = mkdtempSync(join(tmpdir(), 'belay-looks-'));
+  const file = join(folder, 'trace');
   const calls = ['--trace=fork,vfork,clone,clone3', '--signal=none', '--status=successful'];
-  const strace = spawn('strace', ['--follow-forks', ...calls, '--output', trace, '--attach', pids.join()]);
+  const strace = spawn('strace', ['--follow-forks', ...calls, '--output', file, '--attach', pids.join()]);
+  const ended = once(strace, 'close');
   let said = '';
   strace.stderr.on('data', (text: Buffer) => (said += text.toString()));
-  try {
-    for (let tries = 0; !pids.every((pid) => said.includes(`Process ${pid} attached`)); tries++) {
-      if (tries === 100) throw new Error(`strace did not attach: ${said}`);
-      await sleep(100);
-    }
-    await look();
-  } finally {
+  await waitFor(`strace to attach to ${name}`, () =>
+    pids.every((pid) => said.includes(`Process ${pid} attached`)),
+  );
+  return async () => {
     strace.kill('SIGINT');
-    await once(strace, 'close');
-  }
-  const lines = readFileSync(trace, 'utf8').split('\n');
-  rmSync(folder, { recursive: true });
-  return lines.filter((line) => /^\d+ +(v?fork|clone3?)\(/.test(line) && !line.includes('CLONE_THREAD'))
-    .length;
+    await ended;
+    const lines = readFileSync(file, 'utf8').split('\n');
+    rmSync(folder, { recursive: true });
+    return lines.filter((line) => /^\d+ +(v?fork|clone3?)\(/.test(line) && !line.includes('CLONE_THREAD'))
+      .length;
+  };
 }
 
 const { kubeconfig, sshKey, knownHosts } = paths;
@@ -92,15 +96,21 @@ const access = { kubeconfig, sshKey, knownHosts, sshUser: values['ssh-user'], ss
 const connected = await connectWorld(access);
 try {
   const world = connected.open(AbortSignal.timeout(10 * 60_000));
-  const table: Record<string, Record<string, number>> = {};
-  for (const node of await world.cluster.nodes.list()) {
-    // The login is not part of a look.
-    await world.host(node).snapshot.baseline('none');
-    for (const [title, look] of Object.entries(looksAt(world, node))) {
-      (table[title] ??= {})[node.name] = await processesDuring(node.name, look);
-    }
-  }
-  console.table(table);
+  const nodes = await world.cluster.nodes.list();
+  const looks = nodes.map((node) => looksAt(world, node));
+  // The login is not part of a look.
+  await Promise.all(nodes.map((node) => world.host(node).snapshot.baseline('none')));
+  const count = async (title: string, look: () => Promise<unknown>): Promise<void> => {
+    const tracers = await Promise.all(nodes.map(({ name }) => trace(name)));
+    const [outcome] = await Promise.allSettled([look()]);
+    const counts = await Promise.all(tracers.map((stop) => stop()));
+    const figures = nodes.map(({ name }, index) => `${name} ${counts[index]}`).join(', ');
+    console.log(`${title}: ${outcome.status === 'fulfilled' ? figures : messageOf(outcome.reason)}`);
+    if (outcome.status === 'rejected') process.exitCode = 1;
+  };
+  await count('reading the node', () => readNodes(world));
+  for (const title of Object.keys(looks[0] ?? {}))
+    await count(title, () => Promise.all(looks.map(async (each) => each[title]?.())));
 } finally {
   await connected.close();
 }
