@@ -2,6 +2,7 @@
 # The .sh files of this folder only define functions and names. program.ts joins them into one program, of which each
 # call runs one function, as root, with `set -eu`. Results are printed as key=value lines. Looks run on nodes that may
 # be struggling, so what they share is written with the shell's own commands, which start no process.
+# `$(...)` starts one too, so the functions that are named find_* set a variable instead of printing.
 
 PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/opt/bin
 LC_ALL=C
@@ -133,23 +134,34 @@ values_in() {
   IFS=$outer_ifs
 }
 
-# flag_in WORDS NAME prints the last value of --NAME=VALUE or --NAME VALUE, where each word has a line.
-flag_in() {
-  outer_ifs=$IFS IFS=$NL flag_value='' word_before=''
+# find_flag WORDS NAME sets FLAG to the last value of --NAME=VALUE or --NAME VALUE, where each word has a line.
+find_flag() {
+  outer_ifs=$IFS IFS=$NL FLAG='' word_before=''
   set -f
   for flag_word in $1; do
-    case $flag_word in "--$2="*) flag_value=${flag_word#*=}$NL ;; esac
-    [ "$word_before" != "--$2" ] || flag_value=$flag_word$NL
+    case $flag_word in "--$2="*) FLAG=${flag_word#*=} ;; esac
+    [ "$word_before" != "--$2" ] || FLAG=$flag_word
     word_before=$flag_word
   done
   set +f
   IFS=$outer_ifs
-  printf %s "$flag_value"
+}
+
+flag_in() {
+  find_flag "$@"
+  [ -z "$FLAG" ] || printf '%s\n' "$FLAG"
 }
 
 # yaml_value FILE KEY, for a top-level scalar.
 yaml_value() {
-  [ ! -f "$1" ] || sure sed -n "/^$2 *:/h; \${x; s/^$2 *: *[\"']\{0,1\}\([^\"' #[:cntrl:]]*\).*/\1/p;}" "$1"
+  [ -f "$1" ] || return 0
+  scalar=
+  while IFS= read -r yaml_line || [ -n "$yaml_line" ]; do
+    case $yaml_line in "$2:"* | "$2 "*:*) scalar=${yaml_line#*:} ;; esac
+  done <"$1"
+  scalar=${scalar#"${scalar%%[! ]*}"}
+  scalar=${scalar#[\"\']}
+  printf '%s\n' "${scalar%%[\"\' #[:cntrl:]]*}"
 }
 
 # build_once FOLDER FUNCTION [ARGUMENT...] gives the function an empty folder as its first argument, and keeps it if whole.

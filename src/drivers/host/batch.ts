@@ -3,9 +3,6 @@ import { BelayError } from '../../domain/errors.ts';
 import type { RunResult } from '../shell.ts';
 import { quote } from '../ssh/quote.ts';
 
-/** The calls share the node's processors, so on a busy node each slows the others. */
-const MS_A_FURTHER_CALL = 5000;
-
 interface Waiting {
   argv: string[];
   idleTimeoutMs: number;
@@ -30,20 +27,18 @@ export function batched(send: Send): Send {
 }
 
 async function sendAll(send: Send, calls: Waiting[]): Promise<void> {
-  // The last line is printed first.
-  const lines = calls.map(({ argv }) => quote(argv)).reverse();
-  const slowestMs = Math.max(...calls.map((call) => call.idleTimeoutMs));
   // No output can hold it by chance.
   const mark = `<${randomUUID()}>`;
-  const idleTimeoutMs = slowestMs + MS_A_FURTHER_CALL * (calls.length - 1);
-  const whole = await send(['together', mark, ...lines], idleTimeoutMs);
-  const parts = whole.stdout.split(mark).slice(0, -1);
-  if (parts.length !== 3 * calls.length) {
-    const message = `the node answered ${Math.floor(parts.length / 3)} of ${calls.length} calls`;
-    throw new BelayError('undecided', message, { seen: whole.stderr.trim().split('\n').slice(-3) });
+  const idleTimeoutMs = Math.max(...calls.map((call) => call.idleTimeoutMs));
+  const whole = await send(['together', mark, ...calls.map(({ argv }) => quote(argv))], idleTimeoutMs);
+  const outputs = whole.stdout.split(`${mark}\n`).slice(0, -1);
+  const errors = whole.stderr.split(`${mark}\n`);
+  if (outputs.length !== 2 * calls.length) {
+    const message = `the node answered ${Math.floor(outputs.length / 2)} of ${calls.length} calls`;
+    throw new BelayError('undecided', message, { seen: errors.join('').trim().split('\n').slice(-3) });
   }
   for (const call of calls) {
-    const [stdout = '', stderr = '', status] = parts.splice(0, 3);
-    call.resolve({ exitCode: Number(status), stdout, stderr });
+    const [stdout = '', status] = outputs.splice(0, 2);
+    call.resolve({ exitCode: Number(status), stdout, stderr: errors.shift() ?? '' });
   }
 }

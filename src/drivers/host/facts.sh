@@ -1,29 +1,42 @@
 # shellcheck shell=sh
 
 RUNTIME_KIND=
+RUNTIME_UNIT=
 
 # For a look: from here on, the kubelet and the runtime are as they are now.
 note_node() {
-  [ -z "$RUNTIME_KIND" ] || return 0
+  [ -z "$RUNTIME_UNIT" ] || return 0
   note_kubelet
-  CRI_SOCKET=$(cri_socket)
+  note_cri_socket
   RUNTIME_KIND=$(runtime_kind)
-  if has_systemd; then note_unit "$(runtime_unit)"; fi
+  RUNTIME_UNIT=$(runtime_unit)
+  if has_systemd; then note_unit "$RUNTIME_UNIT"; fi
+}
+
+note_cri_socket() {
+  if [ "$SUPERVISOR" = systemd ]; then
+    note_kubelet
+    find_flag "$KUBELET_WORDS" container-runtime-endpoint
+    CRI_SOCKET=${CRI_SOCKET:-${FLAG#unix://}}
+  fi
+  CRI_SOCKET=${CRI_SOCKET:-$(cri_socket)}
 }
 
 facts() {
   note_node
   # shellcheck disable=SC2034 # for program_owners
   OWNERS=$(program_owners)
-  echo "machineId=$([ ! -f /etc/machine-id ] || sure cat /etc/machine-id)"
+  machine_id=
+  [ ! -s /etc/machine-id ] || read -r machine_id </etc/machine-id || [ -n "$machine_id" ]
+  echo "machineId=$machine_id"
   read -r boot <"$BOOT_ID"
   echo "bootId=$boot"
-  echo "machine=$(sure uname -m)"
+  printf machine= && sure uname -m
   echo "runtime=$RUNTIME_KIND"
-  echo "installer=$(installer_kind)"
-  echo "supervisor=$(supervisor_kind)"
-  echo "controlPlane=$(control_plane_kind)"
-  echo "etcd=$(etcd_kind)"
+  printf installer= && installer_kind
+  printf supervisor= && supervisor_kind
+  printf controlPlane= && control_plane_kind
+  printf etcd= && etcd_kind
   yes_if hasControlPlane has_api_server
   yes_if isImmutable is_immutable
   yes_if hasCgroupV2 test -f /sys/fs/cgroup/cgroup.controllers
@@ -58,8 +71,8 @@ is_immutable() {
 
 # What decides how the rest of the driver asks.
 traits() {
-  CRI_SOCKET=$(cri_socket)
-  echo "runtime=$(runtime_kind)"
+  note_cri_socket
+  printf runtime= && runtime_kind
   echo "supervisor=$SUPERVISOR"
   print_cri_socket
   yes_if hasCurl have curl

@@ -6,14 +6,16 @@ DOCKER_IS_HUNG=
 # For a look: from here on, the kubelet's unit, process and flags are as they are now.
 note_kubelet() {
   [ -z "$KUBELET_IS_NOTED" ] || return 0
-  case $SUPERVISOR in
-  systemd) note_unit kubelet ;;
   # A hung Docker is waited for once, and not at each question.
-  container) docker_answers || [ $? != "$SILENT" ] || DOCKER_IS_HUNG=yes ;;
-  esac
-  KUBELET_PID=$(kubelet_pid)
-  KUBELET_WORDS=$(read_process "$KUBELET_PID" cmdline)
-  KUBELET_IS_NOTED=yes
+  [ "$SUPERVISOR" != container ] || docker_answers || [ $? != "$SILENT" ] || DOCKER_IS_HUNG=yes
+  if [ "$SUPERVISOR" = systemd ]; then
+    note_unit kubelet
+    KUBELET_PID=$UNIT_PID
+  else
+    KUBELET_PID=$(kubelet_pid)
+  fi
+  find_words "$KUBELET_PID" cmdline
+  KUBELET_WORDS=$WORDS KUBELET_IS_NOTED=yes
 }
 
 kubelet_flag() {
@@ -33,7 +35,7 @@ kubelet_setting() {
 declared_kubelet_flags() {
   [ "$SUPERVISOR" != task ] || system_ctr containers info kubelet 2>/dev/null || true
   if is_kubespray; then set -- "$KUBESPRAY_KUBELET_FLAGS"; else set -- "$KUBELET_FLAGS"; fi
-  [ ! -f "$1" ] || sure cat "$1"
+  [ ! -f "$1" ] || while read -r declared || [ -n "$declared" ]; do printf '%s\n' "$declared"; done <"$1"
 }
 
 inspect_kubelet() {
@@ -46,8 +48,8 @@ inspect_kubelet() {
   "${SUPERVISOR}_kubelet_start_facts" "$pid"
   if is_stale "$pid"; then echo "replacedBy=$(version_of "$(program_path kubelet)")"; fi
 
-  port=$(kubelet_flag healthz-port)
-  [ -n "$port" ] || port=$(kubelet_setting healthzPort)
+  find_flag "$KUBELET_WORDS" healthz-port
+  port=${FLAG:-$(kubelet_setting healthzPort)}
   address=$(kubelet_setting healthzBindAddress)
   case $address in '') address=127.0.0.1 ;; *:*) address="[$address]" ;; esac
   # Port 0 turns the check off. The lease, the status and the canaries still speak for such a kubelet.

@@ -3,7 +3,7 @@ import type { Shell } from '../shell.ts';
 const MOST_VERSIONS = 32;
 /** sshd logs each refusal. It is asked again in the end, as the service may only have been starting. */
 const UNFORWARDED_MS = 5 * 60_000;
-const VERSION_LINE = /^belay-version: ([\d:]+) (.{0,300}).*\n/gm;
+const VERSION_LINE = /belay-version: ([\d:]+) (.{0,300}).*\n/gm;
 
 /** What earlier calls have shown of a node, and spares later ones work. */
 export class NodeMemory {

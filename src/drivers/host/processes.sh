@@ -8,27 +8,38 @@ has_ended() {
   [ ! -e "/proc/${1:-0}/exe" ]
 }
 
-# read_process PID cmdline|environ prints each word on a line.
-read_process() {
-  has_ended "$1" || tr '\0' '\n' <"/proc/$1/$2" || has_ended "$1" || unknown "cannot read /proc/$1/$2"
+# find_words PID cmdline|environ sets WORDS, each on a line.
+find_words() {
+  WORDS=
+  has_ended "$1" || WORDS=$(tr '\0' '\n' <"/proc/$1/$2") || has_ended "$1" || unknown "cannot read /proc/$1/$2"
 } 2>/dev/null
 
-process_program() {
-  has_ended "$1" || readlink "/proc/$1/exe" || has_ended "$1" || unknown "cannot read /proc/$1/exe"
+read_process() {
+  find_words "$@"
+  printf '%s\n' "$WORDS"
+}
+
+# find_exe PID sets EXE.
+find_exe() {
+  EXE=
+  has_ended "$1" || EXE=$(readlink "/proc/$1/exe") || has_ended "$1" || unknown "cannot read /proc/$1/exe"
 }
 
 # flag_of PID NAME
 flag_of() {
-  flag_in "$(read_process "$1" cmdline)" "$2"
+  find_words "$1" cmdline
+  flag_in "$WORDS" "$2"
 }
 
 # process_variable PID NAME
 process_variable() {
-  values_in "$(read_process "$1" environ)" "$2="
+  find_words "$1" environ
+  values_in "$WORDS" "$2="
 }
 
 is_stale() {
-  case $(process_program "$1") in *' (deleted)') ;; *) return 1 ;; esac
+  find_exe "$1"
+  case $EXE in *' (deleted)') ;; *) return 1 ;; esac
 }
 
 # pids_named PATTERN. grep ends with 2 where a process ends meanwhile.
@@ -40,10 +51,10 @@ pids_named() {
 }
 
 # Asks the running process, whose file may have been replaced since. Starting a large program is the dearest part of a
-# look, so each file is asked once.
+# look, so each file is asked once. It prints an empty line where there is no answer.
 running_version() {
   identity=$(stat -L -c %d:%i:%s:%Z "/proc/${1:-0}/exe" 2>/dev/null) || has_ended "$1" || unknown 'stat failed' || return
-  [ -n "$identity" ] || return 0
+  [ -n "$identity" ] || { echo && return; }
   case $NL$KNOWN_VERSIONS in *"$NL$identity "*) values_in "$KNOWN_VERSIONS" "$identity " && return ;; esac
   said=$(version_of "/proc/$1/exe")
   [ -z "$said" ] || [ -n "${IN_JOB:-}" ] || echo "belay-version: $identity $said" >&6

@@ -43,7 +43,7 @@ export interface CallOptions {
 }
 
 export interface RemoteOptions {
-  /** Whether calls that are made together share a round trip, and so wait for the slowest. */
+  /** Whether calls that are made together share a round trip, and so wait for each other. */
   batches?: boolean;
   /** A function, with its first arguments, through which every other is called. */
   prefix?: string[];

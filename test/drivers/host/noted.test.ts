@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { localNode } from './local-node.ts';
 
@@ -16,4 +16,16 @@ it('a look asks systemd once for each unit, and keeps their properties apart', a
     '/opt/my bin/crio\n/opt/my bin/kubelet\n/a/crio\n/b/*\n\n',
   );
   expect(readFileSync(`${folder}/asked`, 'utf8').trim().split('\n')).toHaveLength(2);
+});
+
+it.each([
+  ['port: 10248\n', '10248'],
+  ['port: 1\nportal: 2\n  port: 3\nport :  "4" # why\r\n', '4'],
+  ["port: '::1'\r\nother: 5", '::1'],
+  ['port: 6\r', '6'],
+  ['# port: 7\n', ''],
+])("a kubelet's setting in %j is %j", async (content, expected) => {
+  const { folder, remote } = await localNode();
+  writeFileSync(`${folder}/config`, content);
+  expect((await remote.call(['yaml_value', `${folder}/config`, 'port'])).stdout).toBe(`${expected}\n`);
 });

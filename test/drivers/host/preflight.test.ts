@@ -35,10 +35,10 @@ describe('calls that are made together', () => {
     expect(results[2].stdout.split('\n')).toHaveLength(100_001);
   });
 
-  it('are given longer than the slowest of them alone', async () => {
+  it('may each be silent for as long as the slowest of them', async () => {
     const send = batched(async (_, idleTimeoutMs) => Promise.reject(idleTimeoutMs));
     await expect(send(['a'], 1000)).rejects.toBe(1000);
-    await expect(Promise.all([send(['a'], 1000), send(['b'], 2000)])).rejects.toBe(7000);
+    await expect(Promise.all([send(['a'], 1000), send(['b'], 2000)])).rejects.toBe(2000);
   });
 
   it('all fail where answers are missing', async () => {

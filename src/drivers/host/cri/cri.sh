@@ -31,8 +31,9 @@ declared_cri_socket() {
 
 # sshd may run in a container, which has the socket but not the links that lead to it.
 print_cri_socket() {
-  socket=$(cri_socket)
-  echo "socket=$(readlink -f "$socket" || echo "$socket")"
+  socket=${CRI_SOCKET:-$(cri_socket)}
+  printf socket=
+  readlink -f "$socket" || echo "$socket"
 }
 
 # cri_request METHOD BASE64 SECONDS [CURL_OPTION...]

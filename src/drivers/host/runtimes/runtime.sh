@@ -6,17 +6,17 @@ runtime_unit() {
 }
 
 runtime_pid() {
-  if has_systemd; then unit_pid "$(runtime_unit)"; else task_runtime_pid; fi
+  if has_systemd; then unit_pid "${RUNTIME_UNIT:-$(runtime_unit)}"; else task_runtime_pid; fi
 }
 
 runtime_program() {
-  set -- "$(unit_program "$(runtime_unit)")"
+  set -- "$(unit_program "${RUNTIME_UNIT:-$(runtime_unit)}")"
   [ -n "$1" ] && holds readlink -f "$1"
 }
 
 # Where a release goes: over the running one, unless that is a package's or read-only.
 runtime_folder() {
-  daemon=$(runtime_unit)
+  daemon=${RUNTIME_UNIT:-$(runtime_unit)}
   [ "$daemon" != docker ] || daemon=dockerd
   first_usable "$(runtime_program)" "/usr/local/bin/$daemon" "/opt/bin/$daemon"
 }
@@ -38,22 +38,19 @@ inspect_runtime() {
   note_node
   pid=$(runtime_pid)
   echo "name=$RUNTIME_KIND"
-  on_disk=$(unit_program "$(runtime_unit)")
-  if ! has_systemd || is_same_file "$on_disk" "/proc/${pid:-0}/exe"; then
-    echo "versionOnDisk=$(running_version "$pid")"
-  else
-    echo "versionOnDisk=$(version_of "$on_disk")"
-  fi
+  on_disk=$(unit_program "$RUNTIME_UNIT")
+  printf versionOnDisk=
+  if ! has_systemd || is_same_file "$on_disk" "/proc/${pid:-0}/exe"; then running_version "$pid"; else version_of "$on_disk"; fi
   [ "$SUPERVISOR" != container ] || echo "answer=$(docker_version)"
   yes_if stale is_stale "$pid"
 }
 
 examine_runtime() {
   note_node
-  unit=$(runtime_unit)
+  unit=$RUNTIME_UNIT
   pid=$(runtime_pid)
   echo "name=$RUNTIME_KIND"
-  [ -z "$pid" ] || echo "processVersion=$(running_version "$pid")"
+  [ -z "$pid" ] || { printf processVersion= && running_version "$pid"; }
   if ! has_systemd; then
     examine_runtime_task "$pid"
     return

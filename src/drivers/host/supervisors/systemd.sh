@@ -19,11 +19,24 @@ noted_property() {
   case $NOTED in *"$NL$1 "*) values_in "$NOTED" "$1 $2=" ;; *) return 1 ;; esac
 }
 
-# From here on, unit_property and unit_pid give this unit as it is now.
+# From here on, unit_property, unit_pid and unit_program give this unit as it is now. It sets UNIT_PID and UNIT_PROGRAM.
 note_unit() {
-  # shellcheck disable=SC2046,SC2059 # the unit's name goes before each line
-  NOTED=$NOTED$(IFS=$NL && set -f && printf "\n$1 %s" $(ask_systemd show --all --property $NOTED_PROPERTIES "$1"))
-  NOTED="$NOTED$NL$1 Process=$(find_unit_pid "$1")"
+  noted_unit=$1 UNIT_PID='' UNIT_PROGRAM=''
+  set -- show --all --property $NOTED_PROPERTIES "$1"
+  noted=$(TZ=UTC systemctl "$@" 2>/dev/null) || noted=$(ask_systemd "$@")
+  outer_ifs=$IFS IFS=$NL
+  set -f
+  for property in $noted; do
+    NOTED="$NOTED$NL$noted_unit $property"
+    case $property in
+    MainPID=*) UNIT_PID=${property#*=} ;;
+    'ExecStart={ path='*) property=${property#*=*=} && UNIT_PROGRAM=${UNIT_PROGRAM:-${property%% ; *}} ;;
+    esac
+  done
+  set +f
+  IFS=$outer_ifs
+  runs_own_program "$UNIT_PID" || UNIT_PID=
+  NOTED="$NOTED$NL$noted_unit Process=$UNIT_PID$NL$noted_unit Program=$UNIT_PROGRAM"
 }
 
 unit_is_active() {
@@ -33,18 +46,22 @@ unit_is_active() {
 }
 
 unit_program() {
+  noted_property "$1" Program && return
   set -- "$(unit_property "$1" ExecStart)"
   case $1 in '{ path='*) set -- "${1#*=}" && echo "${1%% ; *}" ;; esac
 }
 
-# unit_pid UNIT prints its main process, once that runs the unit's own program rather than systemd's launcher.
+# unit_pid UNIT prints its main process.
 unit_pid() {
-  noted_property "$1" Process || find_unit_pid "$1"
+  noted_property "$1" Process && return
+  main=$(unit_property "$1" MainPID)
+  if runs_own_program "$main"; then echo "$main"; fi
 }
 
-find_unit_pid() {
-  main=$(unit_property "$1" MainPID)
-  case $(process_program "$main") in '' | */systemd*) ;; *) echo "$main" ;; esac
+# A unit's process is systemd's launcher at first.
+runs_own_program() {
+  find_exe "$1"
+  case $EXE in '' | */systemd*) return 1 ;; esac
 }
 
 unit_files() {
@@ -108,8 +125,8 @@ systemd_kubelet_pid() {
 }
 
 systemd_kubelet_start_facts() {
-  echo "instance=$(unit_property kubelet InvocationID)"
-  echo "startedAt=$(unit_started_at kubelet)"
+  printf instance= && unit_property kubelet InvocationID
+  printf startedAt= && unit_started_at kubelet
 }
 
 systemd_kubelet_stop() {
