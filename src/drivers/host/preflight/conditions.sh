@@ -40,7 +40,10 @@ show_file() {
 }
 
 describe_places() {
-  if [ "$SUPERVISOR" = systemd ] && ! is_in_image kubelet; then describe_place programs "$(dirname "$(program_path kubelet)")"; fi
+  if [ "$SUPERVISOR" = systemd ] && ! is_in_image kubelet; then
+    bin=$(program_path kubelet)
+    describe_place programs "${bin%/*}"
+  fi
   if has_systemd && bin=$(runtime_folder 2>/dev/null); then describe_place runtime "$bin"; fi
   describe_place state "$STATE"
   describe_place kubeadm "$KUBERNETES/tmp"
@@ -52,7 +55,7 @@ describe_runtime_files() {
   has_systemd || return 0
   daemon=$(runtime_program) || return 0
   is_replaceable "$daemon" || echo "readOnlyProgram=$daemon"
-  case $(runtime_kind) in containerd) describe_containerd_files ;; cri-o) describe_crio_files ;; esac
+  case ${RUNTIME_KIND:-$(runtime_kind)} in containerd) describe_containerd_files ;; cri-o) describe_crio_files ;; esac
 }
 
 kubelet_root() {
@@ -75,33 +78,41 @@ nearest_folder() {
   echo "${1:-/}"
 }
 
-mount_of() {
+# find_mount FOLDER sets MOUNT.
+find_mount() {
   usage=$(df -P "$1/") || unknown "df failed for $1"
-  case $usage in *'% '*) echo "${usage#*'% '}" ;; esac
+  case $usage in *'% '*) MOUNT=${usage#*'% '} ;; *) MOUNT= ;; esac
 }
 
-# is_noexec FOLDER [ITS_MOUNT]. The last mount at a place hides the others.
 is_noexec() {
-  set -- "${2:-$(mount_of "$1")}"
-  mounts=$(grep -F " $1 " /proc/mounts) || [ $? = 1 ] || unknown 'cannot read /proc/mounts'
+  find_mount "$1"
+  is_noexec_mount
+}
+
+# The last mount at a place hides the others.
+is_noexec_mount() {
+  mounts=$(grep -F " $MOUNT " /proc/mounts) || [ $? = 1 ] || unknown 'cannot read /proc/mounts'
   case ${mounts##*"$NL"} in *[\ ,]noexec[\ ,]*) ;; *) return 1 ;; esac
 }
 
 # describe_place PURPOSE FOLDER
 describe_place() {
-  near=$(nearest_folder "$2") traits=
+  near=$2 traits=
+  [ -d "$near" ] || near=$(nearest_folder "$2")
   [ ! -w "$near" ] || traits=writable
-  mount=$(mount_of "$near")
-  if is_noexec "$near" "$mount"; then traits=$traits,noexec; fi
-  echo "place=$1|$(stat -f -c '%S|%a|%b|%d|%c' "$near/")|$traits|$mount|$2"
+  find_mount "$near"
+  if is_noexec_mount; then traits=$traits,noexec; fi
+  echo "place=$1|$(stat -f -c '%S|%a|%b|%d|%c' "$near/")|$traits|$MOUNT|$2"
 }
 
 describe_etcd_data() {
+  layout=$(etcd_kind)
+  case $layout in none | external) return 0 ;; esac
   data=$(etcd_setting data-dir)
   [ -d "$data" ] || return 0
   echo "etcdKibibytes=$(du -sk "$data/" 2>/dev/null | cut -f 1)"
   echo "etcdQuota=$(etcd_setting quota-backend-bytes)"
-  if [ "$(etcd_kind)" = host-service ]; then yes_if etcdIsStale is_stale "$(unit_pid etcd)"; fi
+  if [ "$layout" = host-service ]; then yes_if etcdIsStale is_stale "$(unit_pid etcd)"; fi
 }
 
 # From the disk, as systemd may not have read them yet and will before the next start.
@@ -137,7 +148,7 @@ describe_kubelet_files() {
     if [ -f "$file" ] && differs_from_package "$file"; then echo "editedUnit=$file"; fi
   done
   pid=$(kubelet_pid)
-  [ -z "$pid" ] || encoded commandLine <"/proc/$pid/cmdline"
+  has_ended "$pid" || encoded commandLine <"/proc/$pid/cmdline"
   if is_kubespray; then usual=$KUBESPRAY_KUBELET_CONFIG patches=${1:-$KUBESPRAY_PATCHES}; else usual=$KUBELET_CONFIG patches=$1; fi
   config=$(kubelet_flag config) root=$(kubelet_root)
   show_file config "${config:-$usual}"

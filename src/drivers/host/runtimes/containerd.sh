@@ -3,7 +3,9 @@
 # Kubernetes' runc shims: not Docker's, nor those of gVisor or Kata, which have versions of their own.
 containerd_monitor_pids() {
   for shim in $(processes_named containerd-shim); do
-    words=$(read_process "$shim" cmdline)$NL
+    find_words "$shim" cmdline
+    # shellcheck disable=SC2153 # find_words sets it
+    words=$WORDS$NL
     case ${words%%"$NL"*} in *containerd-shim | *containerd-shim-runc-v[12]) ;; *) continue ;; esac
     case $words in *"-namespace${NL}k8s.io$NL"*) echo "$shim" ;; esac
   done
