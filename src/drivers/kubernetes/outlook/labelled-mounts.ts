@@ -19,7 +19,7 @@ export async function readLabelledMounts(api: Api): Promise<LabelledMounts> {
     'list persistent volumes',
     ({ core }, paging) => core.listPersistentVolume(paging),
     ({ spec }) => {
-      const { namespace, name } = spec?.claimRef ?? {};
+      const [namespace, name] = [spec?.claimRef?.namespace, spec?.claimRef?.name];
       // The kubelet's own plugins for these two take a label as well.
       const inTree = spec?.iscsi ? 'iSCSI' : spec?.fc && 'Fibre Channel';
       const driver = inTree ?? ofCsi.find((each) => each === spec?.csi?.driver);
