@@ -1,5 +1,3 @@
-import type { V1LabelSelector } from '@kubernetes/client-node';
-
 import { labelOf, type Addon, type AddonRollout } from '../../domain/addons.ts';
 import type { Pod } from '../../domain/cluster.ts';
 import { type Api, KUBE_SYSTEM } from './api.ts';
@@ -10,7 +8,7 @@ import { unlessMissing } from './wire/failures.ts';
 const TEMPLATE_GENERATION = 'deprecated.daemonset.template.generation';
 
 export function listDnsPods(api: Api): Promise<Pod[]> {
-  return listPods(api, 'coredns', { matchLabels: { 'k8s-app': labelOf('coredns') } });
+  return listPods(api, 'coredns', { 'k8s-app': labelOf('coredns') });
 }
 
 /** Undefined where the cluster has no such addon. */
@@ -32,7 +30,7 @@ async function readCoreDns(api: Api): Promise<AddonRollout | undefined> {
     isComplete: spec.paused === true || updated >= Math.max(wanted, status?.replicas ?? 0),
     wanted,
     updated,
-    pods: await listPods(api, 'coredns', spec.selector),
+    pods: await listPods(api, 'coredns', spec.selector.matchLabels),
   };
 }
 
@@ -56,11 +54,11 @@ async function readKubeProxy(api: Api): Promise<AddonRollout | undefined> {
     isComplete,
     wanted,
     updated,
-    pods: await listPods(api, 'kube-proxy', { matchLabels }),
+    pods: await listPods(api, 'kube-proxy', matchLabels),
   };
 }
 
-function listPods(api: Api, addon: Addon, { matchLabels = {} }: V1LabelSelector): Promise<Pod[]> {
+function listPods(api: Api, addon: Addon, matchLabels: Record<string, string> = {}): Promise<Pod[]> {
   const labelSelector = Object.entries(matchLabels)
     .map(([key, value]) => `${key}=${value}`)
     .join(',');
