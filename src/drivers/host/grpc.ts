@@ -1,14 +1,14 @@
 /** gRPC calls to a node's services, as nodes often lack crictl and etcdctl. */
 import { once } from 'node:events';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { createServer, type Socket } from 'node:net';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { unescape } from 'node:querystring';
 import { finished } from 'node:stream';
-import { Client, credentials, type status } from '@grpc/grpc-js';
+import { Client, credentials } from '@grpc/grpc-js';
 import { formatDuration } from '../../domain/words.ts';
 import { abortable } from '../abortable.ts';
+import { makeSocketFolder } from '../socket-folder.ts';
 import type { Outcome } from './patience.ts';
 import { seconds, type Remote } from './remote.ts';
 import { curled, tunnelled, type Service } from './tunnelled.ts';
@@ -21,7 +21,7 @@ const MOST_REPLY_BYTES = 16 * 2 ** 20;
 /** A service that refuses, or stays silent for long, is a fact about the node. So it is a value, not an exception. */
 export type Reply<Response> =
   | { response: Response; error?: undefined; code?: undefined }
-  | { response?: undefined; error: string; code?: status };
+  | { response?: undefined; error: string; code?: number };
 
 export function replyOf(outcome: Outcome<Reply<Buffer>>): Reply<Buffer> {
   if ('answer' in outcome) return outcome.answer;
@@ -38,7 +38,7 @@ export async function grpcThroughSsh(
   waitMs: number,
 ): Promise<Outcome<Reply<Buffer>>> {
   // grpc-js takes no stream, so it gets a socket that leads to the tunnel, in a folder that only we can open.
-  const folder = await mkdtemp(join(tmpdir(), 'belay-'));
+  const folder = makeSocketFolder('rpc');
   const bridge = createServer();
   try {
     const path = join(folder, 'grpc');

@@ -5,7 +5,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer as createHttp2Server } from 'node:http2';
 import { createServer as createHttpsServer } from 'node:https';
 import { connect, type Server } from 'node:net';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { BelayError } from '../../../src/domain/errors.ts';
 import { callCri, processOf, runningContainerIds } from '../../../src/drivers/host/cri/cri.ts';
 import { bodyOf } from '../../../src/drivers/host/grpc.ts';
@@ -114,6 +114,13 @@ it('a runtime that is late with one answer is asked again', async () => {
     'slowness() { echo 1; }',
   );
   expect((await versionOf(remote)).response?.runtimeVersion).toBe('2.1.9');
+});
+
+it('a long TMPDIR does not keep the worker from calling', async () => {
+  const { folder, remote, usedCurl } = await nodeWithRuntime(forwards, () => VERSION);
+  vi.stubEnv('TMPDIR', `${folder}/${'long'.repeat(30)}`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect([(await versionOf(remote)).response?.runtimeVersion, usedCurl()]).toEqual(['2.1.9', false]);
 });
 
 it('a link that is lost during a call says nothing of the runtime', async () => {

@@ -1,4 +1,3 @@
-import { status } from '@grpc/grpc-js';
 import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
 import { bodyOf, grpcThroughSsh, grpcWithCurl, replyOf, type Reply } from '../grpc.ts';
@@ -7,6 +6,9 @@ import { lookFailed, type Remote } from '../remote.ts';
 import { flag, parseJson, text } from '../shapes.ts';
 import { eitherWay } from '../tunnelled.ts';
 import { CONTAINER_RUNNING, decodeResponse, encodeRequest, type Methods } from './messages.ts';
+
+/** gRPC's status for a container that is gone. */
+const NOT_FOUND = 5;
 
 /** With no `timeoutMs` it is a look, which may be sent twice. */
 export async function callCri<Method extends keyof Methods>(
@@ -78,7 +80,6 @@ export async function processOf(remote: Remote, containerId: string): Promise<nu
     containerId,
     verbose: true,
   });
-  if (!response && code !== status.NOT_FOUND)
-    throw lookFailed(`the runtime did not describe a container: ${error}`);
+  if (!response && code !== NOT_FOUND) throw lookFailed(`the runtime did not describe a container: ${error}`);
   return z.object({ pid: z.int().positive() }).safeParse(parseJson(response?.info.info ?? '')).data?.pid;
 }
