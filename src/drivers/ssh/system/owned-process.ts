@@ -1,13 +1,11 @@
 import { spawn } from 'node:child_process';
-import { existsSync, mkdtempSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { makeSocketFolder } from '../../socket-folder.ts';
 
-/** macOS allows a socket's path 103 bytes. The folder and a socket's name take 24, and ssh adds 17 at first. */
-const LONGEST_PARENT_BYTES = 60;
 const KEPT_ERROR_CHARS = 8000;
 const SOCKET_POLL_MS = 20;
 
@@ -32,8 +30,7 @@ export class OwnedProcess {
 
   constructor(private readonly signal: AbortSignal) {
     signal.throwIfAborted();
-    const parent = Buffer.byteLength(tmpdir()) <= LONGEST_PARENT_BYTES ? tmpdir() : '/tmp';
-    this.folder = mkdtempSync(join(parent, 'belay-ssh-'));
+    this.folder = makeSocketFolder('ssh');
     // For a program that never started. Otherwise its watcher removes the folder too.
     signal.addEventListener(
       'abort',
