@@ -182,7 +182,7 @@ describe('an upgrade under load', () => {
       'pods',
       '-n=kube-system',
       '-l=k8s-app',
-      '-o=jsonpath={..spec..image}',
+      '-o=jsonpath={.items[*].spec.containers[*].image}',
     );
     expect(images.split(' ').map((image) => basename(image))).toEqual([
       ...Array(2).fill(`coredns:${await coreDnsTag(TO)}`),

@@ -76,7 +76,11 @@ export async function plantOnHosts(lab: Lab) {
     .run(`cp -p ${CONTAINERD_CONFIG} /root; sed -i '/SystemdCgroup/s/true/false/' ${CONTAINERD_CONFIG}`);
   // Paused, it starts no pod of this image.
   const coreDns = ['deployment/coredns', '--namespace=kube-system'];
-  const image = await lab.kubectl('get', ...coreDns, '--output=jsonpath={.spec.template..image}');
+  const image = await lab.kubectl(
+    'get',
+    ...coreDns,
+    '--output=jsonpath={.spec.template.spec.containers[0].image}',
+  );
   await lab.kubectl('rollout', 'pause', ...coreDns);
   await lab.kubectl('set', 'image', ...coreDns, 'coredns=coredns:v1.6.2-100');
   const undoings = [
