@@ -10,6 +10,7 @@ note_node() {
   note_cri_socket
   RUNTIME_KIND=$(runtime_kind)
   RUNTIME_UNIT=$(runtime_unit)
+  [ "$SUPERVISOR $RUNTIME_KIND" != 'systemd docker' ] || note_docker
   if has_systemd; then note_unit "$RUNTIME_UNIT"; fi
 }
 

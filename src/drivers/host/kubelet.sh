@@ -1,13 +1,11 @@
 # shellcheck shell=sh disable=SC2034
 
 KUBELET_IS_NOTED=
-DOCKER_IS_HUNG=
 
 # For a look: from here on, the kubelet's unit, process and flags are as they are now.
 note_kubelet() {
   [ -z "$KUBELET_IS_NOTED" ] || return 0
-  # A hung Docker is waited for once, and not at each question.
-  [ "$SUPERVISOR" != container ] || docker_answers || [ $? != "$SILENT" ] || DOCKER_IS_HUNG=yes
+  [ "$SUPERVISOR" != container ] || note_docker
   if [ "$SUPERVISOR" = systemd ]; then
     note_unit kubelet
     KUBELET_PID=$UNIT_PID

@@ -96,6 +96,23 @@ it.each([
   expect([await remote.slowness().catch((error) => error)]).toMatchObject([expected]);
 });
 
+it.each([
+  ['systemd', ['examine_runtime']],
+  ['container', ['examine_runtime']],
+  ['container', ['etcd_addresses']],
+  ['container', ['retire_containers', 'kubelet kube-proxy']],
+])('a hung Docker under the supervisor %s is waited for once in %j', async (supervisor, argv) => {
+  const { folder, remote } = await localNode(
+    (folder) => `[ "$1" = claim_node ] || {
+      has_systemd() { :; }; systemctl() { :; }; slowness() { echo 1; }
+      SUPERVISOR=${supervisor} CRI_SOCKET=${folder}/cri-dockerd.sock MANIFESTS=${folder}/none
+      timeout() { echo $1 >>${folder}/waits; return 124; }
+    }`,
+  );
+  await remote.call(argv);
+  expect(linesOf(`${folder}/waits`)).toEqual(['3', '15']);
+});
+
 it('nothing runs after an unknown that a substitution and a condition hide', async () => {
   const { folder, remote } = await localNode(
     (folder) =>

@@ -57,6 +57,7 @@ with_etcd_client() {
 
 # The addresses of its own member, and those at which to ask for the others.
 etcd_addresses() {
+  [ "$SUPERVISOR" != container ] || note_docker
   if [ -f "$MANIFESTS/etcd.yaml" ] && [ -z "$(etcd_pid)" ]; then return; fi
   own=$(etcd_setting advertise-client-urls)
   if uses_api_servers_access; then seeds=$(api_server_flag etcd-servers); else seeds=$own; fi

@@ -1,6 +1,13 @@
 # shellcheck shell=sh
 # Docker. Under a kubelet of systemd's, cri-dockerd stands before it; RKE1 has that inside the kubelet's container.
 
+DOCKER_IS_HUNG=
+
+# A hung Docker is waited for once. A wait at each question would add up to more than a call may be silent.
+note_docker() {
+  docker_answers || [ $? != "$SILENT" ] || DOCKER_IS_HUNG=yes
+}
+
 # A request to the socket of a stopped Docker would start it.
 ask_docker() {
   [ -z "$DOCKER_IS_HUNG" ] || return "$SILENT"

@@ -143,8 +143,9 @@ stop_container() {
 }
 
 # retire_containers NAMES removes the old one of each that has a successor.
-retire_containers() {
+retire_containers() (
+  [ "$SUPERVISOR" != container ] || note_docker
   for name in $1; do
     if is_rkes "$name" && is_rkes "$OLD$name"; then docker rm --volumes "$OLD$name" >/dev/null; fi
   done
-}
+)
