@@ -313,6 +313,8 @@ export interface Component {
   name: string;
   /** Why the runtime listed no containers, so that nothing is known of this one. */
   whyUnlisted?: string;
+  /** Why the runtime did not describe its container, so that its version is not known. */
+  whyUndescribed?: string;
   /** Undefined while it has no running container. */
   containerId: string | undefined;
   version: string | undefined;

@@ -62,6 +62,8 @@ export function componentsObjection(components: Component[], version?: string): 
     if (component.whyUnlisted)
       return { message: `the runtime lists no containers: ${component.whyUnlisted}` };
     if (component.containerId === undefined) return { message: `${name} has no running container` };
+    if (component.whyUndescribed !== undefined)
+      return { message: `the runtime does not describe ${name}'s container: ${component.whyUndescribed}` };
     if (version !== undefined && name !== 'etcd' && component.version !== version) {
       return {
         message: `the running ${name} is ${component.version ?? 'of no known version'}, not ${version}`,

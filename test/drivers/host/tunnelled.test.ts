@@ -7,6 +7,8 @@ import { createServer as createHttpsServer } from 'node:https';
 import { connect, type Server } from 'node:net';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { BelayError } from '../../../src/domain/errors.ts';
+import { componentsObjection } from '../../../src/domain/proof.ts';
+import { staticPods } from '../../../src/drivers/host/control-planes/static-pods.ts';
 import { callCri, processOf, runningContainerIds } from '../../../src/drivers/host/cri/cri.ts';
 import { bodyOf } from '../../../src/drivers/host/grpc.ts';
 import { patiently } from '../../../src/drivers/host/patience.ts';
@@ -121,6 +123,23 @@ it('a long TMPDIR does not keep the worker from calling', async () => {
   vi.stubEnv('TMPDIR', `${folder}/${'long'.repeat(30)}`);
   onTestFinished(() => void vi.unstubAllEnvs());
   expect([(await versionOf(remote)).response?.runtimeVersion, usedCurl()]).toEqual(['2.1.9', false]);
+});
+
+it('a runtime that lists a component and will not describe it meets an objection, and is no outage', async () => {
+  const field = (tag: string, value: string) => tag + String.fromCharCode(value.length) + value;
+  const label = (key: string, value: string) =>
+    field('\x42', field('\n', `io.kubernetes.${key}.name`) + field('\x12', value));
+  const container = field('\n', 'id') + label('container', 'etcd') + label('pod', 'etcd-a');
+  const listed = Buffer.from(bodyOf(Buffer.from(field('\n', container))), 'base64');
+  const manifest = '{spec: {containers: [{name: etcd, livenessProbe: {httpGet: {port: 1, path: /}}}]}}';
+  const { remote } = await nodeWithRuntime(
+    (endpoint) => (endpoint.socket ? forwards(endpoint) : cannotOpen()),
+    (method) => (method === 'ListContainers' ? listed : [2, 'broken']),
+    `read_manifests() { echo '${manifest}' | encoded etcd; }; http_call() { echo status=7; }`,
+  );
+  expect(componentsObjection(await staticPods(remote)())).toEqual({
+    message: "the runtime does not describe etcd's container: broken",
+  });
 });
 
 it('a link that is lost during a call says nothing of the runtime', async () => {

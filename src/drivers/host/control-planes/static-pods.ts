@@ -5,7 +5,7 @@ import { BelayError } from '../../../domain/errors.ts';
 import type { Component } from '../../../domain/host.ts';
 import { flagsIn, valueOf } from '../../../domain/settings.ts';
 import { versionIn } from '../../../domain/version.ts';
-import { callCri, processOf } from '../cri/cri.ts';
+import { askProcess, callCri } from '../cri/cri.ts';
 import { CONTAINER_RUNNING } from '../cri/messages.ts';
 import { passesProbe } from '../probe.ts';
 import type { Remote } from '../remote.ts';
@@ -39,14 +39,17 @@ const USUAL_PROBES: Partial<Record<string, { port: number; path: string }>> = {
 
 const MANIFEST = z.object({ spec: z.object({ containers: z.array(CONTAINER) }) });
 
+type Described = Pick<Component, 'version' | 'whyUndescribed'>;
+
 /** Looks at the control plane through the runtime and its own ports, so that it needs no working API. */
 export function staticPods(remote: Remote): () => Promise<Component[]> {
   const versionByContainer = new Map<string, string | undefined>();
 
-  async function versionOf(containerId: string): Promise<string | undefined> {
-    const version = versionByContainer.get(containerId) ?? (await askVersion(remote, containerId));
-    versionByContainer.set(containerId, version);
-    return version;
+  async function describe(containerId: string): Promise<Described> {
+    const version = versionByContainer.get(containerId);
+    const described = version === undefined ? await askVersion(remote, containerId) : { version };
+    versionByContainer.set(containerId, described.version);
+    return described;
   }
 
   return async () => {
@@ -57,11 +60,11 @@ export function staticPods(remote: Remote): () => Promise<Component[]> {
     return Promise.all(
       Object.entries(manifests).map(async ([name, manifest]) => {
         const containerId = containers.get(name);
-        const [healthy, version] = await Promise.all([
+        const [healthy, described] = await Promise.all([
           passesProbe(remote, probeUrl(name, manifest)),
-          containerId === undefined ? undefined : versionOf(containerId),
+          containerId === undefined ? { version: undefined } : describe(containerId),
         ]);
-        return { name, containerId, version, healthy, whyUnlisted };
+        return { name, containerId, ...described, healthy, whyUnlisted };
       }),
     );
   };
@@ -84,12 +87,11 @@ async function runningContainers(
   return { containers: new Map(named), whyUnlisted: error };
 }
 
-async function askVersion(remote: Remote, containerId: string): Promise<string | undefined> {
-  const pid = await processOf(remote, containerId);
-  if (pid === undefined) return undefined;
-  return versionIn(
-    (await remote.ask(['version_of_process', String(pid)], z.object({ version: text }))).version,
-  );
+async function askVersion(remote: Remote, containerId: string): Promise<Described> {
+  const { pid, error } = await askProcess(remote, containerId);
+  if (pid === undefined) return { version: undefined, whyUndescribed: error };
+  const { version } = await remote.ask(['version_of_process', String(pid)], z.object({ version: text }));
+  return { version: versionIn(version) };
 }
 
 /** The address that the kubelet itself probes. Where it has no HTTP probe, the one that the component's flags give. */

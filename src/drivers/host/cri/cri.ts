@@ -72,14 +72,24 @@ export function criRequest<Method extends keyof Methods>(
 
 /** A running container's first process. Undefined where it has ended. */
 export async function processOf(remote: Remote, containerId: string): Promise<number | undefined> {
+  const { pid, error } = await askProcess(remote, containerId);
+  if (error !== undefined) throw lookFailed(`the runtime did not describe a container: ${error}`);
+  return pid;
+}
+
+/** As `processOf`, for a caller to whom the runtime's refusal or long silence is a fact about the node. */
+export async function askProcess(
+  remote: Remote,
+  containerId: string,
+): Promise<{ pid?: number; error?: string }> {
   if (await remote.hasDocker()) {
     const { pid } = await remote.ask(['docker_process', containerId], z.object({ pid: text }));
-    return Number(pid) || undefined;
+    return { pid: Number(pid) || undefined };
   }
   const { response, error, code } = await callCri(remote, 'RuntimeService/ContainerStatus', {
     containerId,
     verbose: true,
   });
-  if (!response && code !== NOT_FOUND) throw lookFailed(`the runtime did not describe a container: ${error}`);
-  return z.object({ pid: z.int().positive() }).safeParse(parseJson(response?.info.info ?? '')).data?.pid;
+  if (!response && code !== NOT_FOUND) return { error };
+  return z.object({ pid: z.int().positive() }).safeParse(parseJson(response?.info.info ?? '')).data ?? {};
 }
