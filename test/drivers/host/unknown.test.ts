@@ -143,6 +143,11 @@ it('calls that share a round trip keep their own output, status and errors, and 
   ).toMatchObject([{ reason: unknownAs('why') }, { reason: unknownAs('why') }]);
 });
 
+it('a list of tasks that goes on after the kubelet is no failed look', async () => {
+  const { remote } = await localNode(() => `system_ctr() { sh -c 'echo kubelet; sleep 0.2; echo sshd'; }`);
+  expect((await remote.call(['task_has_kubelet'])).exitCode).toBe(0);
+});
+
 describe('a job whose look fails', () => {
   const ends = (remote) => {
     const job = { upgradeId: 'up', round: 1, step: 'step', timeoutMs: 60_000 };

@@ -48,8 +48,9 @@ task_log() {
     as_log_lines
 }
 
+# Not `grep -q`: its early end would kill ctr, which counts as a failed look.
 task_has_kubelet() {
-  list_services containers --quiet | grep -qx kubelet
+  case $NL$(list_services containers --quiet)$NL in *"${NL}kubelet$NL"*) ;; *) return 1 ;; esac
 }
 
 task_kubelet_pid() {
