@@ -106,6 +106,15 @@ describe("containerd's imports", () => {
     ]);
   });
 
+  it('may be indented, as may the table that ends them', async () => {
+    const local = await node();
+    fill(local.folder, {
+      'etc/config.toml': 'version = 2\n  imports = ["a.toml"]',
+      'etc/a.toml': '  [plugins]\nimports = ["no.toml"]',
+    });
+    expect(await listed(local)).toEqual(['etc/config.toml', 'etc/a.toml']);
+  });
+
   it.each(['-c FOLDER/etc/config.toml', '--config=FOLDER/etc/config.toml', '--config ${CONFIG}'])(
     'start at the file of a stopped unit that has %s',
     async (execStart) => {

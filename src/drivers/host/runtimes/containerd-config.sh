@@ -68,8 +68,8 @@ imports_in() {
   inside=
   while read -r line || [ -n "$line" ]; do
     if [ -z "$inside" ]; then
-      # Without a byte order mark.
-      line=${line#"${line%%[[:print:]]*}"}
+      # Without a byte order mark or an indent.
+      line=${line#"${line%%[[:graph:]]*}"}
       case $line in
       \[*) return ;;
       [Ii]mports=* | [Ii]mports[[:blank:]]* | [\"\'][Ii]mports[\"\']*) inside=yes line=${line#*=} ;;
