@@ -16,7 +16,7 @@ import { bareProfile, type Phase, type Plan, type PlanReport, type Profile } fro
 import { canariesAmong, inTurn, kindOf, limitsAmong, poolsOf } from './pools.ts';
 import { prospectOf } from './prospect.ts';
 import { clusterYmlLines } from './rke/cluster-yml.ts';
-import { withServersFirst } from './servers-first.ts';
+import { KUBELETS_PHASE, withServersFirst } from './servers-first.ts';
 import {
   componentVersions,
   isFinished,
@@ -211,7 +211,7 @@ function phasesOf(leg: Leg, survey: Survey): Draft[] {
   const [servers, kubelets] = withServersFirst(controlPlanes.map(visit), survey);
   return [
     { name: 'control-plane', serial: true, visits: servers },
-    { name: 'control-plane-kubelets', serial: true, visits: kubelets },
+    { name: KUBELETS_PHASE, serial: true, visits: kubelets },
     {
       name: 'etcd-workers',
       serial: true,

@@ -4,6 +4,7 @@ import { podName } from './drain.ts';
 import { upgradeLossFindings, workloadOf, workloadsOf } from './empty-dirs.ts';
 import { groupedBy } from './groups.ts';
 import { visitsOf, type Finding, type PlanReport, type Profile } from './plan.ts';
+import { KUBELETS_PHASE } from './servers-first.ts';
 import type { Spec } from './spec.ts';
 import { listSome } from './words.ts';
 
@@ -138,7 +139,7 @@ export function driftFrom(saved: Reviewed & { spec?: Spec }, report: PlanReport)
     groupedBy(now.visits, ({ node }) => node),
   ];
   const ofNodes = [...new Set([...before.keys(), ...after.keys()])].flatMap((node) => {
-    const difference = differenceOf(before.get(node) ?? [], after.get(node) ?? []);
+    const difference = differenceOf(rejoined(before.get(node)), rejoined(after.get(node)));
     return difference ? [drift(difference, node)] : [];
   });
   // etcd's release changes no node where it is only kept for a restore, and a plan may be made without it.
@@ -180,6 +181,16 @@ function workloadsWarnedOf({ emptyDirWarning }: Reviewed, pods: Pod[]): string[]
     controllers.includes(`${pod.namespace}/${pod.controller?.name ?? ''}`) ||
     (pod.createdAtMs ?? Infinity) < countedAtMs;
   return workloadsOf(pods.filter(wasWarnedOf));
+}
+
+/** Which control-plane nodes get their kubelet in a second visit depends on who leads etcd. The changes are the same. */
+function rejoined(visits: Reviewed['visits'] = []): Reviewed['visits'] {
+  return visits.flatMap((visit, index) => {
+    if (visit.phase.startsWith(KUBELETS_PHASE)) return [];
+    const next = visits[index + 1];
+    const later = next?.phase.startsWith(KUBELETS_PHASE) ? next.effects : {};
+    return { ...visit, effects: { ...visit.effects, ...later } };
+  });
 }
 
 function differenceOf(before: Reviewed['visits'], after: Reviewed['visits']): string | undefined {

@@ -11,6 +11,9 @@ interface Turn {
   profile: Profile;
 }
 
+/** Of the second visits. */
+export const KUBELETS_PHASE = 'control-plane-kubelets';
+
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 const DEFAULT_PORT = '6443';
 

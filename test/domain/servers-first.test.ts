@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { visitsOf } from '../../src/domain/plan.ts';
+import { driftFrom, reviewedOf } from '../../src/domain/saved-plan.ts';
 import { flagsIn } from '../../src/domain/settings.ts';
 import { inspected, reportFor } from './prospects.ts';
 
@@ -35,4 +36,15 @@ it.each([
   ['stays on its minor', '1.31.0', '1.31.4', BALANCER, undefined],
 ])('visits a node once whose kubelet %s', (_, from, to, server, gate) => {
   expect(order(from, to, server, gate)).toEqual(WHOLE);
+});
+
+it('holds a saved plan to the changes of a node, and not to their split over two visits', () => {
+  const report = (kubeletServer: string, to = '1.31.4') => {
+    const nodes = ['cp1', 'cp2', 'cp3'].map((name) => inspected(name, {}, { kubeletServer }, '1.30.3'));
+    return reportFor(nodes, {}, to);
+  };
+  const [whole, split] = [report('https://127.0.0.1:6443'), report(BALANCER)];
+  expect(driftFrom(reviewedOf(whole), split)).toEqual([]);
+  expect(driftFrom(reviewedOf(split), whole)).toEqual([]);
+  expect(driftFrom(reviewedOf(whole), report(BALANCER, '1.31.5'))).toHaveLength(3);
 });
