@@ -27,16 +27,21 @@ export function withServersFirst(visits: Turn[], survey: Survey): [first: Turn[]
     // A half-done node may have no old kubelet to be proved on.
     return kubeadm && leavesOldServer && !bearsOurCordon(node) && asksOthers(node, kubeletTo, survey);
   });
-  const kubeadmAlone = { leavesKubelet: true, runtime: undefined, reboots: false };
   return [
     visits.map((visit) =>
-      waits.includes(visit) ? { ...visit, profile: { ...visit.profile, ...kubeadmAlone } } : visit,
+      waits.includes(visit) ? { ...visit, profile: kubeadmAlone(visit.profile) } : visit,
     ),
     waits.map(({ node, profile }) => ({
       node,
       profile: { ...profile, kubeadm: 'node', controlPlaneFrom: undefined },
     })),
   ];
+}
+
+/** The runtime stays as it is too, even one that the new image brings. */
+function kubeadmAlone(profile: Profile): Profile {
+  const image = profile.image && { ...profile.image, runtime: undefined };
+  return { ...profile, leavesKubelet: true, runtime: undefined, image, reboots: false };
 }
 
 /** Whether its kubelet may reach another node's API server, once the kubeadm of that version has run. */

@@ -38,6 +38,17 @@ it('gives an image to the immutable nodes, with kubeadm only where something rea
   expect(profiles.cp1?.restorePoint?.snapshotOnly).toBe(true);
 });
 
+it("expects the image's runtime only of the visit that boots it", () => {
+  const nodes = ['cp1', 'cp2'].map((name) => changed(flatcar(name), {}, { kubeletServer: 'https://lb' }));
+  const spec = { ...DEFAULT_SPEC, to: '1.34.3', image, runtime: { version: '2.1.4' } };
+  const visits = visitsOf(reportOn(survey('', nodes, { spec })).plan);
+  expect(visits.map(({ node, profile }) => [node.name, profile.image?.runtime])).toEqual([
+    ['cp1', undefined],
+    ['cp2', '2.1.4'],
+    ['cp1', '2.1.4'],
+  ]);
+});
+
 it('visits every immutable node when no version tells the images apart, and else only those behind', () => {
   const nodes = [node('cp1'), linuxKit('w1')];
   const visited = (wishes: Partial<Spec>) => Object.keys(planned(nodes, { image, ...wishes }).profiles);
