@@ -6,7 +6,19 @@ if [ "${SSH_ASKPASS_PROMPT-}" = none ]; then
   exit 0
 fi
 
-case $1 in
+# Before 8.5, ssh passes on sshd's own prompts unmarked, so in a second step the machine could ask for the passphrase.
+is_sshs_own() {
+  [ -n "${BELAY_SSH_SECOND_STEP-}" ] && [ -n "${BELAY_SSH_PASSPHRASE-}" ] || return 0
+  case $(ssh -V 2>&1) in
+    OpenSSH_8.[5-9]* | OpenSSH_9.* | OpenSSH_[1-9][0-9].*) return 0 ;;
+    *) return 1 ;;
+  esac
+}
+
+prompt=$1
+is_sshs_own || prompt=
+
+case $prompt in
   'Enter passphrase for '*)
     # With no passphrase, ssh goes on to its next key.
     [ -n "${BELAY_SSH_PASSPHRASE-}" ] || exit 1

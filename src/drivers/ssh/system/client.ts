@@ -58,7 +58,7 @@ export class SystemClient implements Client {
     const master = new OwnedProcess(link.lost);
     this.#master = master;
     const { stdin, stdout, ended } = master.start(masterCommand(attempt, master, this.limits), {
-      env: environmentFor(offer),
+      env: { ...environmentFor(offer), BELAY_SSH_SECOND_STEP: attempt.allowsSecondStep ? 'yes' : undefined },
       cwd: route.systemSsh?.folder,
     });
     let hasSpoken = stream === undefined;
