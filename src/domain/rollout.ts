@@ -322,12 +322,13 @@ type Indexes = (number | [first: number, last: number])[];
  * The rollout as the memo and continue-as-new hold it. Visits run roughly in order and most end alike, so runs keep
  * this short at any node count.
  */
-export interface PackedRollout extends Omit<Rollout, 'states' | 'rollbacks' | 'postponed'> {
+export interface PackedRollout extends Omit<Rollout, 'states' | 'rollbacks' | 'postponed' | 'untested'> {
   states: [state: VisitState, length: number][];
   /** Records with no visit in flight and no failure, each with the visits that have it. `records` has the others. */
   sharedRecords?: [VisitRecord, Indexes][];
   rollbacks: Indexes;
   postponed?: Indexes;
+  untested?: Partial<Record<Untested, Indexes>>;
 }
 
 export function pack(rollout: Rollout): PackedRollout {
@@ -351,6 +352,7 @@ export function pack(rollout: Rollout): PackedRollout {
     ]),
     rollbacks: packIndexes(rollout.rollbacks),
     postponed: rollout.postponed && packIndexes(rollout.postponed),
+    untested: mapUntested(rollout.untested, (indexes) => packIndexes([...indexes].sort((a, b) => a - b))),
   };
 }
 
@@ -366,7 +368,21 @@ export function unpack({ sharedRecords = [], ...packed }: PackedRollout): Rollou
     records,
     rollbacks: unpackIndexes(packed.rollbacks),
     postponed: packed.postponed && unpackIndexes(packed.postponed),
+    untested: mapUntested(packed.untested, unpackIndexes),
   };
+}
+
+function mapUntested<From, To>(
+  untested: Partial<Record<Untested, From[]>> | undefined,
+  convert: (list: From[]) => To[],
+): Partial<Record<Untested, To[]>> | undefined {
+  if (!untested) return undefined;
+  const converted: Partial<Record<Untested, To[]>> = {};
+  for (const what of UNTESTED) {
+    const list = untested[what];
+    if (list) converted[what] = convert(list);
+  }
+  return converted;
 }
 
 function packIndexes(indexes: number[]): Indexes {

@@ -53,6 +53,13 @@ describe('the memo of 5,000 nodes stays under 1,000 bytes, and gives each its ou
   });
 });
 
+it('the memo stays under 1,000 bytes where a policy lets no proof test the network', () => {
+  const { visits, rollout, visit, largestBytes } = rolling(5000);
+  for (const { index } of visits) visit(index, 'upgrade', { result: 'upgraded', untested: ['pod', 'dns'] });
+  expect(largestBytes()).toBeLessThan(1000);
+  expect(unpack(stored(rollout)).untested).toEqual(rollout.untested);
+});
+
 it('a rollout of mixed outcomes, with its lists in any order, comes back as it was', () => {
   const { visits, rollout, visit } = rolling(12);
   const failed = { result: 'failed', failure: FAILURE, left: 'serving' };
