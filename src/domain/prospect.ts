@@ -21,6 +21,8 @@ export interface Prospect {
   verdicts: Verdict[];
   /** Its new files and images are there already. */
   isStaged?: boolean;
+  /** The visit before, which leaves its kubelet and has no prospect of its own, takes etcd's snapshot. */
+  followsSnapshot?: boolean;
 }
 
 export interface Verdict {
@@ -49,12 +51,13 @@ export function prospectOf(node: SurveyedNode, profile: Profile, survey: Survey)
 
 /** One for each visit that restarts a kubelet, node by node, and for one node in the order of its hops. */
 export function prospectsOf(survey: Survey, plan: Plan): [SurveyedNode, Prospect][] {
-  const whole = visitsOf(plan).filter(({ profile }) => !profile.leavesKubelet);
-  const visits = groupedBy(whole, ({ node }) => node.name);
+  const visits = groupedBy(visitsOf(plan), ({ node }) => node.name);
   return survey.nodes.flatMap((node) =>
-    (visits.get(node.name) ?? []).flatMap(({ profile }): [SurveyedNode, Prospect][] => {
-      const prospect = prospectOf(node, profile, survey);
-      return prospect ? [[node, prospect]] : [];
+    (visits.get(node.name) ?? []).flatMap(({ profile }, index, own): [SurveyedNode, Prospect][] => {
+      const prospect = profile.leavesKubelet ? undefined : prospectOf(node, profile, survey);
+      const before = own[index - 1]?.profile;
+      const followsSnapshot = before?.leavesKubelet && before.snapshotsEtcd;
+      return prospect ? [[node, { ...prospect, followsSnapshot }]] : [];
     }),
   );
 }

@@ -37,7 +37,8 @@ export function isCramped(prospect: Prospect): boolean {
 }
 
 /** Kubernetes' three programs come to some 220 MiB, and a runtime's to 150. One file at a time is there twice. */
-function needsOf({ profile, conditions, isStaged }: Prospect): Record<Place['purpose'], number> {
+function needsOf(prospect: Prospect): Record<Place['purpose'], number> {
+  const { profile, conditions, isStaged, followsSnapshot } = prospect;
   const { programs, packages, runtime, kubeadm, containers, role, etcdLayout, snapshotsEtcd } = profile;
   const etcd = conditions.etcd?.bytesOnDisk ?? 0;
   const ifAny = (wanted: unknown, bytes: number): number => (wanted ? bytes : 0);
@@ -49,7 +50,7 @@ function needsOf({ profile, conditions, isStaged }: Prospect): Record<Place['pur
       300 * MIB +
       ifAny(packages, toStage(300 * MIB)) +
       ifAny(runtime?.packages, toStage(200 * MIB)) +
-      ifAny(snapshotsEtcd, etcd),
+      ifAny(snapshotsEtcd || followsSnapshot, etcd),
     // kubeadm copies etcd's whole folder there.
     kubeadm: ifAny(kubeadm, MIB + ifAny(etcdLayout === 'static-pod', etcd)),
     kubelet: ifAny(kubeadm, MIB),
