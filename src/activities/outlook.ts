@@ -30,7 +30,9 @@ export async function withOutlook(world: World, survey: Survey): Promise<Survey>
   ];
   const [sights, admitted] = await Promise.all([Promise.all(names.map(look)), tryCanaries(world, survey)]);
   const [canaryRefusal, missingClasses] = admitted instanceof BelayError ? [admitted] : [undefined, admitted];
-  const seen: Seen = { ...Object.fromEntries(sights), missingClasses };
+  const dnsPods = await world.cluster.pods.ofDns().catch(expected);
+  const unplacedDns = Array.isArray(dnsPods) ? dnsPods.filter(({ node }) => node === '') : undefined;
+  const seen: Seen = { ...Object.fromEntries(sights), missingClasses, unplacedDns };
   const cluster = seen.kubeadmConfigs instanceof BelayError ? undefined : seen.kubeadmConfigs?.cluster;
   const nodes = await Promise.all(
     survey.nodes.map((node) => withIntended(world, node, cluster, survey.spec)),

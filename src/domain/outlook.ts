@@ -1,6 +1,6 @@
 /** What only a plan asks of the API. */
 import type { Keeper } from './budget-keepers.ts';
-import type { Budget, QosClass } from './cluster.ts';
+import type { Budget, Pod, QosClass } from './cluster.ts';
 import { BelayError } from './errors.ts';
 import type { LabelledMounts } from './labelled-mounts.ts';
 import type { NodeTerms, Room } from './placement.ts';
@@ -39,6 +39,8 @@ export type Outlook = { [Name in keyof Sights]: (drain?: DrainPolicy) => Promise
 export type Seen = { [Name in keyof Sights]?: Sights[Name] | BelayError } & {
   /** Those that admission gives no canary. */
   missingClasses?: QosClass[];
+  /** The pods of cluster DNS that have no node, which the list of all pods leaves out. */
+  unplacedDns?: Pod[];
 };
 
 export interface ListedBudget extends Budget {

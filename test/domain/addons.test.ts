@@ -29,6 +29,13 @@ it.each([
   expect(found('1.34.3', { pods: [pod('coredns', dns)] })).toMatchObject(findings);
 });
 
+it('blocks on a pod of CoreDNS that no node takes', () => {
+  const nodes = ['cp1', 'cp2'].map((name) => node(name, '1.34.1'));
+  const seen = { unplacedDns: [pod('coredns', { node: '', ready: false })] };
+  const { findings } = reportOn(survey('1.34.3', nodes, { seen }));
+  expect(findings.filter(({ id }) => id === 'addon-not-ready')).toHaveLength(1);
+});
+
 it('warns of a class that no canary can have', () => {
   expect(found('1.34.3', { seen: { missingClasses: ['BestEffort'] } })).toMatchObject([
     { id: 'canary-class-missing', severity: 'warning', message: expect.stringContaining('BestEffort') },

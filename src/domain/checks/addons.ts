@@ -1,5 +1,5 @@
 import { ADDON_NOT_READY, addonsMovedBy, isLive, labelOf, type Addon } from '../addons.ts';
-import { isOut } from '../allowance.ts';
+import { bearsOurCordon, isOut } from '../allowance.ts';
 import { podName } from '../drain.ts';
 import { BelayError } from '../errors.ts';
 import type { Finding, Plan } from '../plan.ts';
@@ -14,7 +14,21 @@ const KEEPS_FAILING = /^(CrashLoopBackOff|ImagePullBackOff|ErrImage|CreateContai
 
 export function checkAddons(survey: Survey, { profiles }: Plan): Finding[] {
   const awaited = new Set(profiles.flatMap(addonsMovedBy));
-  return [...[...awaited].flatMap((addon) => checkPods(survey, addon)), ...checkProxyMode(survey)];
+  return [
+    ...[...awaited].flatMap((addon) => checkPods(survey, addon)),
+    ...(awaited.has('coredns') ? checkUnplaced(survey) : []),
+    ...checkProxyMode(survey),
+  ];
+}
+
+/** A lone control plane's kubeadm rewrites the Deployment before the wait, and our own cordon ends with a visit. */
+function checkUnplaced({ nodes, seen }: Survey): Finding[] {
+  const unplaced = seen?.unplacedDns?.filter(isLive) ?? [];
+  const isLone = nodes.filter(({ role }) => role === 'control-plane').length < 2;
+  if (unplaced.length === 0 || isLone || nodes.some(bearsOurCordon)) return [];
+  const message = `coredns has pods that no node takes, so the upgrade would halt after kubeadm: ${listSome(unplaced.map(podName))}`;
+  const remedy = `lower its replicas, or make room; to see why: kubectl -n kube-system describe pods -l k8s-app=${labelOf('coredns')}`;
+  return [blocker(ADDON_NOT_READY, message, remedy)];
 }
 
 function checkPods({ nodes, pods }: Survey, addon: Addon): Finding[] {
