@@ -234,7 +234,7 @@ describe('bad input', () => {
     ['deadlines: { dran: 1m }', 'Did you mean drain'],
     [
       'ssh: { password: x }',
-      'The keys here are user, port, key, passphraseEnv, passphraseFile, config, knownHosts.',
+      'The keys here are user, port, key, passphraseEnv, passphraseFile, config, knownHosts, loginTimeout.',
     ],
   ])('suggests what was meant by %s', (content, remedy) => {
     expect(refusalOf({ to, file: write(content) }).details.remedy).toContain(remedy);

@@ -168,9 +168,9 @@ it('names the holder of a package lock only where packages are installed', () =>
 it('refuses cgroup v1 from 1.35, until both the kubelet and kubeadm are told otherwise', () => {
   const onV1 = (config = {}) =>
     changed(inspected('w1', { kubelet: kubelet([], config) }, {}, '1.34.3'), { cgroupVersion: 1 });
-  const spec = { ...DEFAULT_SPEC, to: '1.35.0', kubeadm: { ignorePreflightErrors: ['SystemVerification'] } };
+  const spec = { ...DEFAULT_SPEC, to: '1.35.6', kubeadm: { ignorePreflightErrors: ['SystemVerification'] } };
   expect(reportFor([onV1()], { spec }).found).toEqual(['blocker cgroup-v1-refused']);
-  expect(reportFor([onV1({ failCgroupV1: false })], {}, '1.35.0').found).toEqual([
+  expect(reportFor([onV1({ failCgroupV1: false })], {}, '1.35.6').found).toEqual([
     'blocker cgroup-v1-refused',
   ]);
   expect(reportFor([onV1({ failCgroupV1: false })], { spec }).found).toEqual([]);
