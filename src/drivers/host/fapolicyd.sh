@@ -27,7 +27,8 @@ trust_staged() {
     lock_trust
     files=$(find "$@" -type f -perm -100 -exec readlink -f {} +)
     printf '%s\n' "$files" | while IFS= read -r path; do
-      [ -n "$path" ] || continue
+      # A staged archive has the mode of a program, and gzip's first two bytes.
+      if [ -z "$path" ] || [ "$(head -c 2 "$path")" = "$(printf '\037\213')" ]; then continue; fi
       entry=$(trust_entry "$path" "$path")
       lists=$(lists_naming "$path")
       set_entry "${lists:-$FAPOLICYD/trust.d/belay-staged}" "$path" "$entry"
@@ -115,7 +116,12 @@ await_trust() {
 # Until the subshell ends. A plan may stage while a job installs.
 lock_trust() {
   exec 5<"$FAPOLICYD"
-  timeout 300 flock 5 || die "error: another program has locked $FAPOLICYD for 5 minutes"
+  for _ in $(seq 30); do
+    if timeout 10 flock 5; then return; fi
+    # The worker takes a long silence for a lost call.
+    echo "waiting for the lock on $FAPOLICYD" >&2
+  done
+  die "error: another program has locked $FAPOLICYD for 5 minutes"
 }
 
 # fapolicyd knows a file by its path with no link in it.
