@@ -26,8 +26,8 @@ umount "$root"/{dev,etc/resolv.conf,etc/hosts}
 chroot "$root" systemctl unmask systemd-{sysctl,modules-load,udevd}.service
 chroot "$root" systemctl mask serial-getty@.service e2scrub_{all.timer,reap.service} grub-common.service
 
-# As on Red Hat, SELinux does not restrict the kubelet, the runtime and their pods, and labels /usr/local/bin like /usr/bin.
-printf '(typepermissive %s)\n' kubelet_t kubeadm_t dockerd_t spc_t container_t >"$root/tmp/lab.cil"
+# As on Red Hat, SELinux does not restrict the kubelet, the runtime, their helpers and pods, and labels /usr/local/bin like /usr/bin.
+printf '(typepermissive %s)\n' kube{let,adm,ctl}_t dockerd_t spc_t container_t {mount,iptables,ifconfig,kmod}_t >"$root/tmp/lab.cil"
 # The lab's own port for SSH, which disk.ts names.
 echo '(portcon tcp 2222 (system_u object_r ssh_port_t ((s0) (s0))))' >>"$root/tmp/lab.cil"
 chroot "$root" semodule --noreload --install /tmp/lab.cil
@@ -35,9 +35,10 @@ rm "$root/tmp/lab.cil"
 echo '/usr/local/bin /usr/bin' >"$root/etc/selinux/default/contexts/files/file_contexts.subs"
 sed -i 's/^SELINUX=.*/SELINUX=enforcing/' "$root/etc/selinux/config"
 
-# fapolicyd gets the rules that Red Hat installs. Debian's package has none.
+# fapolicyd gets the rules that Red Hat installs, as Debian's package has none. Rule 30 is left out: it takes a runc
+# that is linked dynamically, unlike the official one, for a program started through the loader.
 mkdir -p "$root/etc/fapolicyd/rules.d"
-for number in 10 20 30 40 41 42 70 72 90 95; do
+for number in 10 20 40 41 42 70 72 90 95; do
   cp "$root/usr/share/fapolicyd/sample-rules/$number"-*.rules "$root/etc/fapolicyd/rules.d"
 done
 # With dpkg's database it would hash every file at each reload. rpm's has the hashes, and this list stands in for it.
