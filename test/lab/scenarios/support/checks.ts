@@ -36,7 +36,7 @@ export async function expectVersionEverywhere(lab: Lab, version: string) {
   }
 }
 
-/** Snapshots may stay, and so may the drop-ins that are part of what was asked for. */
+/** Snapshots may stay, and so may the drop-ins and trust entries that are part of what was asked for. */
 export async function expectNoMark(lab: Lab) {
   const { items } = await lab.get<{ items: (V1Node & V1Pod)[] }>('nodes,pods,leases', '--all-namespaces');
   const marked = items.filter(({ metadata, spec }) => {
@@ -53,7 +53,7 @@ export async function expectNoMark(lab: Lab) {
   for (const node of lab.machines) {
     const files = await node.run(
       `find /etc /usr /opt /run /tmp /var/lib /var/tmp -ignore_readdir_race -xdev -path /var/lib/belay/snapshots -prune \\
-        -o -path '*belay*' ! -path /var/lib/belay ! -name '*-belay*.conf' -print`,
+        -o -path '*belay*' ! -path /var/lib/belay ! -name '*-belay*.conf' ! -name belay-installed -print`,
     );
     const units = await node.run("systemctl list-units --all --no-legend 'belay*'");
     expect({ node: node.name, files, units }).toEqual({ node: node.name, files: '', units: '' });
