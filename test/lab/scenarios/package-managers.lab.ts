@@ -201,6 +201,22 @@ describe("apt's signing key", () => {
   });
 });
 
+it('loses no edit that was made between a failed install and its retry', async () => {
+  const node = await nodeWith('apt');
+  await node.stageRuntime();
+  await node.run("echo 'DPkg::Pre-Invoke { false; };' >/etc/apt/apt.conf.d/broken");
+  await expect(node.swap('target')).rejects.toThrow('swap runtime failed');
+  await node.run(`
+    rm /etc/apt/apt.conf.d/broken
+    echo '# meanwhile' | tee /etc/crio/crio.conf.d/10-crio.conf /etc/crio/crio.conf.d/20-ours.conf`);
+  await node.swap('target');
+  await node.swap('snapshot');
+  const copies = await node.run(
+    `grep -rl meanwhile ${SNAPSHOT}/../displaced | grep -o '[^/]*$' | cut -d . -f 1 | sort`,
+  );
+  expect(copies).toBe('10-crio\n20-ours');
+});
+
 it('apt goes back to a release that no repository has, and still takes an edited file for edited', async () => {
   const node = await nodeWith('apt');
   await node.run(`

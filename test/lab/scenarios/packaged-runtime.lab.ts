@@ -116,7 +116,7 @@ it('shadows it only when asked, warns of that, and takes it back to its package'
   const flags = [...toVersion2, '--limit', 'w1', '--runtime-source'];
   const shadowing = await belay.upgrade(...flags, 'archive');
   expectStatus(shadowing, 0);
-  expect(shadowing.stdout + shadowing.stderr).toContain('runtime-shadowed');
+  expect(shadowing.stdout).toMatch(/warning +w1: containerd will run from plain files/);
   expect(await stateOf(w1)).toMatchObject({
     program: '/usr/local/bin/containerd',
     installed: CONTAINERD.v1_7,

@@ -134,8 +134,15 @@ keeping_config() {
   rm -r "$kept.new"
 }
 
+# What it replaces is mostly a package's, but after a failed attempt it may be the operator's. So nothing is lost.
 put_config_back() {
   while IFS= read -r file; do
+    if [ -f "$file" ] && ! cmp -s "$kept/files$file" "$file"; then
+      copy=${snapshot%/*}/displaced$file
+      private_folder "${copy%/*}"
+      shown cp -pL --backup=numbered "$file" "$copy"
+      flush "$copy"
+    fi
     if [ -f "$kept/files$file" ]; then replace_file "$kept/files$file" "$(readlink -m "$file")"; elif [ -f "$file" ]; then shown rm "$file"; fi
   done
 }
