@@ -20,6 +20,7 @@ import { KUBELETS_PHASE, withServersFirst } from './servers-first.ts';
 import {
   componentVersions,
   isFinished,
+  isPlainlyFinished,
   needsKubernetes,
   nodesToVisit,
   type Survey,
@@ -50,6 +51,8 @@ export function reportOn(survey: Survey): PlanReport {
     checksums: survey.checksums && Object.fromEntries(survey.checksums),
     finished: survey.nodes
       .filter((node) => isFinished(node, survey) && !members.has(node.name))
+      // Nobody has looked at the runtime of a node that is left out.
+      .filter((node) => !node.isLeftOut || node.host !== undefined || isPlainlyFinished(node, survey.spec))
       .map(({ name }) => name),
     openUpgradeId: survey.lease?.upgradeId,
   };

@@ -135,6 +135,13 @@ describe('the plan', () => {
     ]);
   });
 
+  it('does not call a node finished that was left out, and whose runtime is to change', () => {
+    const unseen = { ...node('w1'), host: undefined };
+    const wishes = { to: undefined, limit: ['cp1'], runtime: { version: '1.7.99' } };
+    expect(planWith([node('cp1'), unseen], wishes).finished).not.toContain('w1');
+    expect(planWith([node('cp1'), unseen], { ...wishes, runtime: {} }).finished).toContain('w1');
+  });
+
   it('can take the control plane alone, but not leave it or a kubelet behind', () => {
     const alone = planWith([node('cp1'), node('w1')], { limit: ['control-plane'] });
     expect([order(alone), alone.found, alone.finished]).toEqual([
