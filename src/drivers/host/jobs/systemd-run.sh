@@ -11,7 +11,8 @@ systemd_run_lock() {
 systemd_run_detach() {
   detached=$1.$$
   shift
-  systemd-run --quiet --collect --unit "$detached.service" /bin/sh "$@"
+  # Or a command whose reader has read enough would log a write error, which is none.
+  systemd-run --quiet --collect --unit "$detached.service" --property IgnoreSIGPIPE=no /bin/sh "$@"
 }
 
 systemd_run_is_detached() {
