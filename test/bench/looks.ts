@@ -1,5 +1,5 @@
 // Counts the processes that belay's looks start on each node of the lab that is up. docs/measurements.md has the method.
-// usage: npm run lab -- run npx tsx test/bench/looks.ts [--checkout FOLDER] [--ssh-user NAME]
+// usage: npm run lab -- run node --import tsx test/bench/looks.ts [--checkout FOLDER] [--ssh-user NAME]
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
