@@ -1,5 +1,14 @@
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import type { V1Deployment } from '@kubernetes/client-node';
 import { describe, expect, it } from 'vitest';
 import { parse, stringify } from 'yaml';
@@ -36,12 +45,25 @@ async function editScheduler() {
 }
 
 describe('bad input', () => {
-  it.each([
-    ['a downgrade', ['--to', '1.32.1'], ['downgrade']],
-    ['a minor on the way that the mirror lacks', ['--to', '1.36.0'], ['minor-skipped', ...REFUSED_FROM_1_35]],
-  ])('%s is a blocker', async (_, flags, ids) => {
+  const blockersOf = async (...flags: string[]) => {
     const { status, blockers } = await scenario.belay.plan(...flags);
-    expect({ status, ids: blockers.map((blocker) => blocker.id) }).toEqual({ status: 3, ids });
+    return { status, ids: blockers.map(({ id }) => id) };
+  };
+
+  it('a downgrade is a blocker', async () => {
+    expect(await blockersOf('--to', '1.32.1')).toEqual({ status: 3, ids: ['downgrade'] });
+  });
+
+  it("a minor on the way that the mirror lacks is a blocker, and so is the lab's pin of etcd 3.5", async () => {
+    // The lab's own mirror keeps the releases of every scenario that has run.
+    const mirror = join(scenario.belay.home, 'thin-mirror');
+    const release = `dl.k8s.io/release/v${TO}`;
+    mkdirSync(dirname(join(mirror, release)), { recursive: true });
+    symlinkSync(join(scenario.lab.mirror, release), join(mirror, release));
+    expect(await blockersOf('--to', '1.36.0', '--mirror', mirror)).toEqual({
+      status: 3,
+      ids: ['minor-skipped', ...REFUSED_FROM_1_35, 'etcd-pin-too-old'],
+    });
   });
 
   it('an unknown key in belay.yaml is named', async () => {
