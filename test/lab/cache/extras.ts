@@ -65,7 +65,7 @@ export function nginxImage(extras: string): Promise<string> {
 
 /** Signed apt and dnf repositories in the mirror, one for each minor, as on pkgs.k8s.io. */
 export async function publishPackages(extras: string, versions: string[]): Promise<void> {
-  const entry = entryFor(`packages-${versions.join('-')}`, 'cache/packages.sh');
+  const entry = entryFor(`packages-${versions.join('-')}`, 'cache/packages.sh', 'cache/packaging.sh');
   const repositories = await cached(entry, (draft) =>
     runInstaller(['bash', source('cache/packages.sh'), extras, paths.mirror, draft, ...versions]),
   );

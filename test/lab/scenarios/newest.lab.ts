@@ -22,9 +22,10 @@ describe.skipIf(!hasPrograms)('from 1.33 to 1.36', () => {
     const { lab, belay } = scenario;
     const hasV1 = (await lab.node('w1').run('stat --file-system --format %T /sys/fs/cgroup')) === 'tmpfs';
     const { blockers } = await belay.plan('--to', '1.36');
-    expect(blockers.map(({ node, id }) => `${node} ${id}`)).toEqual(
-      hasV1 ? ['cp1 cgroup-v1-refused', 'w1 cgroup-v1-refused'] : [],
-    );
+    expect(
+      blockers.map(({ node, id }) => `${node} ${id}`),
+      JSON.stringify(blockers, null, 2),
+    ).toEqual(hasV1 ? ['cp1 cgroup-v1-refused', 'w1 cgroup-v1-refused'] : []);
   });
 
   it('takes one command and one visit to the worker, which ends with what each kubeadm would have left', async () => {
