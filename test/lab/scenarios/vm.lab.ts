@@ -1,7 +1,7 @@
 // A worker with its own kernel: cgroup v2, swap, SELinux enforcing and fapolicyd. It is slow, so each visit shows
 // several things. The deadlines are belay's defaults. Each test also runs alone, with `-t`.
 import type { V1Node } from '@kubernetes/client-node';
-import { beforeAll, expect, it } from 'vitest';
+import { beforeAll, expect, it, vi } from 'vitest';
 import {
   loseKubepodsSlice,
   makeContainerdStale,
@@ -26,7 +26,13 @@ const scenario = useCluster('vm', {
 const FAIL = '/root/fail';
 let isHalted = false;
 
-beforeAll(() => scenario.lab.kubectl('taint', 'node', 'vm1', 'lab/slow:PreferNoSchedule'));
+// One proof takes about five minutes there, and a visit that is rolled back has two.
+vi.setConfig({ testTimeout: 45 * 60_000 });
+
+beforeAll(async () => {
+  scenario.belay.timeoutMs = 40 * 60_000;
+  await scenario.lab.kubectl('taint', 'node', 'vm1', 'lab/slow:PreferNoSchedule');
+});
 
 function upgrade() {
   const { belay } = scenario;

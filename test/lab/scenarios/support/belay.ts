@@ -19,7 +19,6 @@ import { requireSuccess } from '../../command.ts';
 import { type Lab, type Outcome, waitFor } from '../../lab.ts';
 
 const MAIN = fileURLToPath(new URL('../../../../dist/client/main.js', import.meta.url));
-const UPGRADE_TIMEOUT_MS = 25 * 60_000;
 
 export type Upgrade = ReturnType<typeof upgradeDocument>;
 
@@ -32,6 +31,8 @@ export class Belay {
   target: string[];
   variables: NodeJS.ProcessEnv = {};
   main = MAIN;
+  /** For one command. */
+  timeoutMs = 25 * 60_000;
   private cwd?: string;
   private node = [process.execPath];
 
@@ -72,7 +73,7 @@ export class Belay {
 
   run(...args: string[]): Promise<Outcome> {
     const [program, ...words] = [...this.node, this.main, ...args];
-    return this.lab.exec(program, words, { env: this.env, cwd: this.cwd, timeoutMs: UPGRADE_TIMEOUT_MS });
+    return this.lab.exec(program, words, { env: this.env, cwd: this.cwd, timeoutMs: this.timeoutMs });
   }
 
   start(...args: string[]) {
