@@ -8,10 +8,10 @@ import {
 } from '../domain/addons.ts';
 import { isOut } from '../domain/allowance.ts';
 import type { Pod } from '../domain/cluster.ts';
-import type { Objection } from '../domain/evidence.ts';
 import type { Assignment } from '../domain/visit.ts';
 import { count, formatDuration } from '../domain/words.ts';
 import type { Attempt } from './attempt.ts';
+import type { Objection } from '../domain/proof/problem.ts';
 
 /** kube-proxy is replaced one node at a time, which takes hours on a large cluster. It stops at a pod that fails. */
 const ENOUGH_PROXIES = 20;

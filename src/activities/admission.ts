@@ -1,5 +1,6 @@
-import { canaryClassesFor, type Cluster, type QosClass } from '../domain/cluster.ts';
+import { canaryClassesFor, type QosClass } from '../domain/cluster.ts';
 import type { RuntimeName } from '../domain/runtime.ts';
+import type { Cluster } from '../domain/drivers/cluster.ts';
 
 /** A dry run of each of a node's canaries. Throws if one is refused, and returns the classes that none is given. */
 export async function admitCanaries(

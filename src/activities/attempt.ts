@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BelayError, isOutage, type ErrorKind } from '../domain/errors.ts';
-import type { Objection } from '../domain/evidence.ts';
 import type { Minute, Minutes } from '../domain/minutes.ts';
 import { deadlineOf, MOST_EXTENSIONS, type Deadline, type Spec } from '../domain/spec.ts';
 import type { StepNote } from '../domain/visit.ts';
 import { formatDuration } from '../domain/words.ts';
-import type { NodeRef, OpenWorld, World } from '../domain/world.ts';
+import type { OpenWorld, World } from '../domain/world.ts';
+import type { NodeRef } from '../domain/cluster.ts';
+import type { Objection } from '../domain/proof/problem.ts';
 
 /** How long past its deadline a single call, such as an upload, may go on. */
 const OVERRUN_MS = 90_000;

@@ -1,6 +1,6 @@
 import { bearsOurCordon } from '../domain/allowance.ts';
 import { BelayError } from '../domain/errors.ts';
-import type { Baseline, Host } from '../domain/host.ts';
+import type { Host } from '../domain/host.ts';
 import { hasKind, type NetworkTarget } from '../domain/network.ts';
 import { residentOf, runtimeObjection } from '../domain/proof.ts';
 import type { RuntimeName } from '../domain/runtime.ts';
@@ -14,6 +14,7 @@ import { isDown, likelyTargets, reachTwice } from './network.ts';
 import { recheck } from './recheck.ts';
 import { Sentinel } from './sentinel.ts';
 import { settleAll } from './settle-all.ts';
+import type { Baseline } from '../domain/facts/host.ts';
 
 export interface StartingPoint {
   /** Stale, or giving no answer. */

@@ -1,8 +1,9 @@
-import { canaryClassesFor, type Cluster, type Pod } from '../domain/cluster.ts';
+import { canaryClassesFor, type Pod } from '../domain/cluster.ts';
 import { BelayError } from '../domain/errors.ts';
-import type { Objection } from '../domain/evidence.ts';
 import type { RuntimeName } from '../domain/runtime.ts';
 import { diagnosed } from './sentinel.ts';
+import type { Cluster } from '../domain/drivers/cluster.ts';
+import type { Objection } from '../domain/proof/problem.ts';
 
 /** The id of the objection that the node has no room for a canary, which says nothing against it. */
 export const NODE_FULL = 'node-full';

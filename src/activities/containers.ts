@@ -1,4 +1,3 @@
-import type { Objection } from '../domain/evidence.ts';
 import type { Host } from '../domain/host.ts';
 import { componentsObjection } from '../domain/proof.ts';
 import {
@@ -12,6 +11,7 @@ import type { Attempt } from './attempt.ts';
 import { disrupt } from './disruption.ts';
 import { jobFor } from './jobs.ts';
 import { diagnosed, Sentinel } from './sentinel.ts';
+import type { Objection } from '../domain/proof/problem.ts';
 
 /** It asks the API nothing, so it can take back an API server that does not start. */
 export async function replaceControlPlane(

@@ -1,9 +1,9 @@
-import type { Job, JobState } from '../domain/host.ts';
 import type { Profile } from '../domain/plan.ts';
 import type { Assignment } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
 import { finish } from './jobs.ts';
 import { Quorum } from './quorum.ts';
+import type { Job, JobState } from '../domain/drivers/job.ts';
 
 export interface Disruption {
   what: string;

@@ -1,6 +1,5 @@
 import pLimit from 'p-limit';
 import { BelayError } from '../domain/errors.ts';
-import type { Objection } from '../domain/evidence.ts';
 import { kubeletObjection, runtimeObjection } from '../domain/proof.ts';
 import { repairReportOn, type Patient, type RepairReport } from '../domain/repair-planner.ts';
 import type { Spec } from '../domain/spec.ts';
@@ -11,6 +10,7 @@ import { Attempt } from './attempt.ts';
 import { CanaryRun, NODE_FULL } from './canary-run.ts';
 import { diagnosed, Sentinel } from './sentinel.ts';
 import { surveyCluster, type SurveyOptions } from './survey.ts';
+import type { Objection } from '../domain/proof/problem.ts';
 
 const NODES_AT_ONCE = 20;
 

@@ -1,4 +1,4 @@
-import type { Cluster, Pod } from '../domain/cluster.ts';
+import type { Pod } from '../domain/cluster.ts';
 import {
   drainVerdict,
   terminatingObjection,
@@ -7,13 +7,14 @@ import {
 } from '../domain/drain.ts';
 import { unacceptedLossObjection } from '../domain/empty-dirs.ts';
 import { BelayError, isOutage } from '../domain/errors.ts';
-import type { Objection } from '../domain/evidence.ts';
 import type { Assignment } from '../domain/visit.ts';
 import { listSome } from '../domain/words.ts';
 import { workloadObjection, type Departure } from '../domain/workloads.ts';
 import type { Attempt } from './attempt.ts';
 import { withUnacceptedLoss } from './empty-dirs.ts';
 import { Evictor } from './evictor.ts';
+import type { Cluster } from '../domain/drivers/cluster.ts';
+import type { Objection } from '../domain/proof/problem.ts';
 
 const POLLS_BETWEEN_LOOKS_AT_JOBS = 9;
 

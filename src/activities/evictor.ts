@@ -2,9 +2,9 @@ import pLimit from 'p-limit';
 import type { Pod } from '../domain/cluster.ts';
 import { admissionObjection, budgetObjection, podName } from '../domain/drain.ts';
 import { BelayError } from '../domain/errors.ts';
-import type { Objection } from '../domain/evidence.ts';
 import { deadlineOf, type Spec } from '../domain/spec.ts';
 import type { Attempt } from './attempt.ts';
+import type { Objection } from '../domain/proof/problem.ts';
 
 const EVICTIONS_AT_ONCE = 10;
 /** A refused eviction is asked for again after this many polls. */

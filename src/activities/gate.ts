@@ -1,6 +1,4 @@
 import { allowanceObjection } from '../domain/allowance.ts';
-import type { StoredLease } from '../domain/cluster.ts';
-import type { Objection } from '../domain/evidence.ts';
 import { withoutPressure } from '../domain/pressure.ts';
 import type { Assignment, Versions } from '../domain/visit.ts';
 import { departureFrom, type Departure } from '../domain/workloads.ts';
@@ -9,6 +7,8 @@ import { reportCordon, reportUncordon } from './events.ts';
 import { nodesInFlight } from './in-flight.ts';
 import { LOST_RACE, ourLease } from './lease.ts';
 import { Quorum } from './quorum.ts';
+import type { StoredLease } from '../domain/drivers/cluster.ts';
+import type { Objection } from '../domain/proof/problem.ts';
 
 const TRIES_IN_A_ROW = 5;
 

@@ -1,11 +1,11 @@
 import { BelayError } from '../domain/errors.ts';
 import { tellingLines } from '../domain/evidence.ts';
-import type { Job, JobState } from '../domain/host.ts';
 import { secretsOf, titleOf, type Hook, type HookPoint } from '../domain/outside.ts';
 import type { Assignment, NodeTask } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
 import { finish, jobFor } from './jobs.ts';
 import { ourLease } from './lease.ts';
+import type { Job, JobState } from '../domain/drivers/job.ts';
 
 export interface HookCall {
   point: HookPoint;

@@ -1,7 +1,8 @@
 import { wrongMachine } from '../domain/checks/reachability.ts';
 import { BelayError } from '../domain/errors.ts';
 import type { NodeTask, UpgradeTask } from '../domain/visit.ts';
-import type { NodeRef, World } from '../domain/world.ts';
+import type { World } from '../domain/world.ts';
+import type { NodeRef } from '../domain/cluster.ts';
 
 /** Every worker finds the way to a node afresh, from an inventory, ssh_config or DNS that may have changed. */
 export async function confirmMachine(world: World, node: NodeRef): Promise<void> {

@@ -20,7 +20,7 @@ import {
   stopKubelet,
 } from './kubelet.ts';
 import { claimCluster, claimIfAble, confirmLease, reclaimCluster } from './lease.ts';
-import { applyEdit, proveBootOrder, reboot, stageImage } from './machine.ts';
+import { applyEdit, proveBootOrder, reboot } from './machine.ts';
 import { proveDns } from './network-proof.ts';
 import { findNewcomers } from './newcomers.ts';
 import { notify } from './notify.ts';
@@ -33,6 +33,7 @@ import { soak } from './soak.ts';
 import { stage, stageForVisit } from './stage.ts';
 import { chooseCompany, findWindow } from './turns.ts';
 import { activity, batchActivity, plainActivity } from './wrapper.ts';
+import { stageImage } from './distributions/machine-image/stage-image.ts';
 
 type Table = ReturnType<typeof createActivities>;
 

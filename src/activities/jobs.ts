@@ -1,11 +1,11 @@
 import { BelayError } from '../domain/errors.ts';
 import { tellingLines } from '../domain/evidence.ts';
-import type { Job, JobState } from '../domain/host.ts';
 import { deadlineOf, type Deadline } from '../domain/spec.ts';
 import type { Assignment } from '../domain/visit.ts';
 import { formatDuration } from '../domain/words.ts';
 import type { Attempt } from './attempt.ts';
 import { diagnosed } from './sentinel.ts';
+import type { Job, JobState } from '../domain/drivers/job.ts';
 
 /** The node ends an overdue job itself. This lets its verdict arrive before ours. */
 const VERDICT_GRACE_MS = 20_000;

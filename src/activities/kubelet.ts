@@ -1,10 +1,11 @@
-import type { FileSet, JobState } from '../domain/host.ts';
+import type { FileSet } from '../domain/host.ts';
 import { movesKubernetes, type Profile } from '../domain/plan.ts';
 import type { Deadline } from '../domain/spec.ts';
 import type { Assignment, NodeTask } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
 import { disrupt } from './disruption.ts';
 import { finish, jobFor } from './jobs.ts';
+import type { JobState } from '../domain/drivers/job.ts';
 
 /** Only a static pod depends on the kubelet. */
 const SPARED: Profile['etcdLayout'][] = ['host-service', 'container', 'external'];

@@ -1,8 +1,8 @@
-import type { Cluster, StoredLease } from '../domain/cluster.ts';
 import { BelayError, isOutage } from '../domain/errors.ts';
 import { LEASE_DELETED } from '../domain/upgrade.ts';
 import type { Assignment, UpgradeTask } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
+import type { Cluster, StoredLease } from '../domain/drivers/cluster.ts';
 
 export const LOST_RACE = { message: "someone else keeps writing to the cluster's Lease" };
 

@@ -1,7 +1,6 @@
-import type { Pod } from '../domain/cluster.ts';
+import type { Pod, NodeRef } from '../domain/cluster.ts';
 import { expected } from '../domain/errors.ts';
 import { deadlineOf, type Spec } from '../domain/spec.ts';
-import type { NodeRef } from '../domain/world.ts';
 import type { Attempt } from './attempt.ts';
 
 /**

@@ -1,8 +1,7 @@
 import { addonObjection, isLive } from '../domain/addons.ts';
 import type { Pod } from '../domain/cluster.ts';
 import { expected, isOutage, type BelayError } from '../domain/errors.ts';
-import type { Objection } from '../domain/evidence.ts';
-import type { Baseline, FileSet } from '../domain/host.ts';
+import type { FileSet } from '../domain/host.ts';
 import {
   hasKind,
   lostObjection,
@@ -16,6 +15,8 @@ import type { Assignment, Proved } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
 import { withLoneCanary } from './lone-canary.ts';
 import { isDown, likelyTargets, presentTargets, reachTwice, servingPeers } from './network.ts';
+import type { Baseline } from '../domain/facts/host.ts';
+import type { Objection } from '../domain/proof/problem.ts';
 
 const MOST_PEERS_ASKED = 2;
 

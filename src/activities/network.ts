@@ -1,8 +1,9 @@
 import { isLive } from '../domain/addons.ts';
 import { isOut } from '../domain/allowance.ts';
-import type { Cluster, ClusterNode, Pod } from '../domain/cluster.ts';
+import type { ClusterNode, Pod } from '../domain/cluster.ts';
 import type { Machine } from '../domain/host.ts';
 import { missedOf, podTarget, type NetworkTarget } from '../domain/network.ts';
+import type { Cluster } from '../domain/drivers/cluster.ts';
 
 const NODES_TO_CHOOSE_FROM = 20;
 const MOST_PEER_NODES = 3;

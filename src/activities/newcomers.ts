@@ -3,7 +3,7 @@ import { isChosen } from '../domain/pools.ts';
 import { isPlainlyFinished } from '../domain/survey.ts';
 import type { UpgradeTask } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
-import { planUpgrade } from './survey.ts';
+import { planUpgrade } from './operations/upgrade/plan.ts';
 
 /** Plans for the nodes that are younger than `sinceMs`, with every check of a plan. Given an `excuse`, only names them. */
 export async function findNewcomers(

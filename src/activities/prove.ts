@@ -1,8 +1,8 @@
 import { ADDON_NOT_READY } from '../domain/addons.ts';
-import type { Cluster, Pod } from '../domain/cluster.ts';
+import type { Pod } from '../domain/cluster.ts';
 import { BelayError } from '../domain/errors.ts';
-import { tellingLines, type Objection } from '../domain/evidence.ts';
-import type { Baseline, Component, FileSet, Host, KubeletProcess } from '../domain/host.ts';
+import { tellingLines } from '../domain/evidence.ts';
+import type { FileSet, Host } from '../domain/host.ts';
 import { movesKubernetes } from '../domain/plan.ts';
 import {
   componentsObjection,
@@ -27,6 +27,9 @@ import { examine } from './examine.ts';
 import { NetworkProof } from './network-proof.ts';
 import { ReadinessWait } from './readiness.ts';
 import { diagnosed, Sentinel } from './sentinel.ts';
+import type { Cluster } from '../domain/drivers/cluster.ts';
+import type { Baseline, Component, KubeletProcess } from '../domain/facts/host.ts';
+import type { Objection } from '../domain/proof/problem.ts';
 
 /** These say nothing against the node, so it is not put back for them. */
 const NO_VERDICT: unknown[] = [NODE_FULL, ADDON_NOT_READY];

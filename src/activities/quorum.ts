@@ -1,7 +1,7 @@
 import { hasQuorum, membersObjection, sparingObjection, type EtcdMember } from '../domain/etcd.ts';
-import type { Objection } from '../domain/evidence.ts';
 import type { Assignment } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
+import type { Objection } from '../domain/proof/problem.ts';
 
 /** For a moment, an election looks like a lost quorum. It is over within so many polls. */
 const POLLS_OF_AN_ELECTION = 30;

@@ -1,10 +1,10 @@
 import type { Pod } from '../domain/cluster.ts';
-import type { Objection } from '../domain/evidence.ts';
-import type { KubeletProcess } from '../domain/host.ts';
 import { readinessLagMs } from '../domain/readiness.ts';
 import { deadlineOf, type Spec } from '../domain/spec.ts';
 import { formatDuration } from '../domain/words.ts';
 import type { Attempt } from './attempt.ts';
+import type { KubeletProcess } from '../domain/facts/host.ts';
+import type { Objection } from '../domain/proof/problem.ts';
 
 /** A kubelet that has run for longer has surely started its probes. */
 const LONGEST_START_MS = 60_000;

@@ -1,11 +1,11 @@
 import { checkProspect } from '../domain/checks/nodes.ts';
 import { withOverrides } from '../domain/checks/overrides.ts';
 import { BelayError, expected, isOutage } from '../domain/errors.ts';
-import type { Finding } from '../domain/plan.ts';
 import type { Prospect } from '../domain/prospect.ts';
 import { canRehearse, kubeletTrialOf } from '../domain/rehearsal.ts';
 import type { Assignment } from '../domain/visit.ts';
 import type { Attempt } from './attempt.ts';
+import type { Finding } from '../domain/findings/finding.ts';
 
 /** Runs a node's own checks again before it is changed, as days may have passed since the plan. */
 export async function recheck(attempt: Attempt, assignment: Assignment): Promise<void> {
@@ -33,7 +33,7 @@ function unlessUnreadable<Result>(attempt: Attempt, check: Promise<Result>): Pro
 
 async function findingsNow(attempt: Attempt, { node, profile, spec }: Assignment): Promise<Finding[]> {
   const { world } = attempt;
-  const host = world.host(node, 'survey');
+  const host = world.host(node, 'inspect');
   const [facts, conditions, configs] = await Promise.all([
     host.facts(),
     host.preflight.conditions(spec.kubeadm.patches),

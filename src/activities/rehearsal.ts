@@ -1,18 +1,20 @@
 /** Stages the upgrade in a scratch folder on one node of each kind, and has the new programs read every node's settings. */
 import pLimit from 'p-limit';
 import { isCramped } from '../domain/checks/disks.ts';
-import { downloadsFor, kubernetesDownload, type Program } from '../domain/downloads.ts';
+import { downloadsFor, kubernetesDownload } from '../domain/downloads.ts';
 import { BelayError, expected } from '../domain/errors.ts';
 import { groupedBy } from '../domain/groups.ts';
 import type { Host } from '../domain/host.ts';
 import type { Plan } from '../domain/plan.ts';
 import type { Rejection, Trial } from '../domain/preflight.ts';
 import { prospectsOf } from '../domain/prospect.ts';
-import { canRehearse, castsOf, trialsOf, type Cast, type Rehearsal } from '../domain/rehearsal.ts';
+import { canRehearse, castsOf, trialsOf, type Cast } from '../domain/rehearsal.ts';
 import type { Survey } from '../domain/survey.ts';
 import type { World } from '../domain/world.ts';
 import { settleAll } from './settle-all.ts';
 import { placeAll, requireVersion, runsOn } from './stage.ts';
+import type { Program } from '../domain/facts/programs.ts';
+import type { Rehearsal } from '../domain/facts/rehearsal.ts';
 
 const MOST_KINDS = 20;
 const KINDS_AT_ONCE = 5;

@@ -9,8 +9,9 @@ import {
   type RestoreSurvey,
 } from '../domain/restore-planner.ts';
 import { count } from '../domain/words.ts';
-import type { NodeRef, World } from '../domain/world.ts';
+import type { World } from '../domain/world.ts';
 import { HOSTS_AT_ONCE, type SurveyOptions } from './survey.ts';
+import type { NodeRef } from '../domain/cluster.ts';
 
 /** Finds what an upgrade kept, changing nothing. With an inventory it needs no API. */
 export async function planRestore(

@@ -5,8 +5,9 @@ import { membersWithoutRestorer } from '../domain/etcd-survey.ts';
 import { etcdctlRestores } from '../domain/etcd-versions.ts';
 import type { Plan } from '../domain/plan.ts';
 import type { Survey } from '../domain/survey.ts';
-import type { NodeRef, World } from '../domain/world.ts';
+import type { World } from '../domain/world.ts';
 import type { Attempt } from './attempt.ts';
+import type { NodeRef } from '../domain/cluster.ts';
 
 /** Tries the releases that a restore point would take it from. An upgrade can go ahead without them. */
 export async function withRestorers(world: World, survey: Survey, { profiles }: Plan): Promise<Survey> {

@@ -1,5 +1,5 @@
 import { signsOfProgress } from '../domain/evidence.ts';
-import type { FileSet, JobState, Swap } from '../domain/host.ts';
+import type { FileSet, Swap } from '../domain/host.ts';
 import { runtimeObjection } from '../domain/proof.ts';
 import { restartStrands } from '../domain/runtime.ts';
 import type { Assignment } from '../domain/visit.ts';
@@ -7,6 +7,7 @@ import type { Attempt } from './attempt.ts';
 import { disrupt, type Disruption } from './disruption.ts';
 import { finish, jobFor } from './jobs.ts';
 import { diagnosed, Sentinel } from './sentinel.ts';
+import type { JobState } from '../domain/drivers/job.ts';
 
 /** Gets a drained node's runtime onto these files, if it is not on them. The running process decides that. */
 export async function swapRuntime(attempt: Attempt, assignment: Assignment, files: FileSet): Promise<void> {

@@ -1,7 +1,8 @@
 import { diagnoseLines, type Diagnosis } from '../domain/diagnosis/index.ts';
 import { BelayError } from '../domain/errors.ts';
-import { tellingLines, type Objection } from '../domain/evidence.ts';
+import { tellingLines } from '../domain/evidence.ts';
 import type { Spec } from '../domain/spec.ts';
+import type { Objection } from '../domain/proof/problem.ts';
 
 /** Failures of the node itself that do not pass by themselves. Any other waits for its deadline. */
 const HOPELESS = new Set([

@@ -1,9 +1,9 @@
-import type { Pod } from '../domain/cluster.ts';
+import type { Pod, NodeRef } from '../domain/cluster.ts';
 import { podName } from '../domain/drain.ts';
 import { BelayError } from '../domain/errors.ts';
 import { describePressure } from '../domain/pressure.ts';
 import type { Assignment } from '../domain/visit.ts';
-import type { NodeRef, World } from '../domain/world.ts';
+import type { World } from '../domain/world.ts';
 import type { Attempt } from './attempt.ts';
 
 const POLLS_BETWEEN_LOOKS = 4;

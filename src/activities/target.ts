@@ -1,9 +1,9 @@
 import { shareOf } from '../domain/allowance.ts';
-import type { Cluster } from '../domain/cluster.ts';
 import type { Artifacts } from '../domain/downloads.ts';
 import { isOutage } from '../domain/errors.ts';
 import { MOST_UNAVAILABLE } from '../domain/orders.ts';
 import type { Spec } from '../domain/spec.ts';
+import type { Cluster } from '../domain/drivers/cluster.ts';
 
 /** `1.34` stands for its newest patch. That is settled once, so a release that comes out midway changes nothing. */
 export async function withFullTarget(artifacts: Artifacts, spec: Spec): Promise<Spec> {

@@ -1,6 +1,6 @@
 import { examineCluster } from '../activities/doctor.ts';
 import { planRestore } from '../activities/restore-survey.ts';
-import { planUpgrade, type SurveyOptions } from '../activities/survey.ts';
+import type { SurveyOptions } from '../activities/survey.ts';
 import { withAllowance, withFullTarget } from '../activities/target.ts';
 import type { Problem } from '../config/problems.ts';
 import { readSavedPlan, type SavedPlan } from '../config/saved-plan.ts';
@@ -11,7 +11,6 @@ import { requireSomeReboot } from '../domain/checks/unused-settings.ts';
 import type { ClusterIdentity } from '../domain/cluster.ts';
 import type { Artifacts } from '../domain/downloads.ts';
 import { BelayError, isOutage } from '../domain/errors.ts';
-import type { Finding, PlanReport } from '../domain/plan.ts';
 import type { RepairReport } from '../domain/repair-planner.ts';
 import type { RestoreReport } from '../domain/restore-planner.ts';
 import { driftFrom, reviewedCrio, withReviewedJumps, withReviewedLoss } from '../domain/saved-plan.ts';
@@ -21,6 +20,9 @@ import { connectWorld } from '../worker/wiring.ts';
 import type { PlanFlags, UpgradeFlags } from './flags.ts';
 import { warningLines } from './render/inventory.ts';
 import type { Screen } from './render/screen.ts';
+import type { Finding } from '../domain/findings/finding.ts';
+import type { PlanReport } from '../domain/plan/report.ts';
+import { planUpgrade } from '../activities/operations/upgrade/plan.ts';
 
 /** Every call of a survey has its own deadline. This one is for their sum, over thousands of nodes. */
 const SURVEY_TIMEOUT_MS = 60 * 60_000;

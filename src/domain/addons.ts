@@ -1,8 +1,8 @@
 /** CoreDNS and kube-proxy, which kubeadm replaces with the last control-plane node and does not wait for. */
 import type { Pod } from './cluster.ts';
 import { podName } from './drain.ts';
-import type { Objection } from './evidence.ts';
 import type { Profile } from './plan.ts';
+import type { Objection } from './proof/problem.ts';
 
 export type Addon = 'coredns' | 'kube-proxy';
 

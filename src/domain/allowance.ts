@@ -1,7 +1,7 @@
 import type { ClusterNode } from './cluster.ts';
-import type { Objection } from './evidence.ts';
 import { describePressure, pressureObjection } from './pressure.ts';
 import { listSome } from './words.ts';
+import type { Objection } from './proof/problem.ts';
 
 /** How many of the nodes with this label may be out. */
 export interface GroupLimit {

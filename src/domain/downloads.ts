@@ -3,10 +3,7 @@ import type { Profile } from './plan.ts';
 import type { ComponentProgram } from './preflight.ts';
 import type { OciName, RuntimeName } from './runtime.ts';
 import type { RuntimeWishes, Spec } from './spec.ts';
-
-export const PROGRAMS = ['kubeadm', 'kubelet', 'kubectl'] as const;
-
-export type Program = (typeof PROGRAMS)[number];
+import type { Program } from './facts/programs.ts';
 
 /** What a download is to a node. `release` is the runtime's archive. */
 export type Piece = Program | ComponentProgram | OciName | 'release' | 'etcd';

@@ -1,6 +1,6 @@
 import type { Budget, Pod } from './cluster.ts';
-import type { Objection } from './evidence.ts';
 import { count, listSome } from './words.ts';
+import type { Objection } from './proof/problem.ts';
 
 /** kubectl's rules with --ignore-daemonsets. empty-dirs.ts has those for emptyDir data. */
 export type DrainVerdict = 'stays' | 'evict' | 'unmanaged';

@@ -1,10 +1,11 @@
 /** An eviction deletes a pod's emptyDir data. A drain does that only to workloads whose loss a person has accepted. */
 import type { Pod } from './cluster.ts';
 import { drainVerdict } from './drain.ts';
-import type { Objection } from './evidence.ts';
-import type { Finding, Plan } from './plan.ts';
+import type { Plan } from './plan.ts';
 import type { UpgradeHeader } from './upgrade.ts';
 import { count } from './words.ts';
+import type { Finding } from './findings/finding.ts';
+import type { Objection } from './proof/problem.ts';
 
 export const ACCEPTED_LOSS_QUERY = 'internal:accepted-loss';
 

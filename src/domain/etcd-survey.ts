@@ -1,11 +1,11 @@
 /** What a survey says of etcd, wherever its members run. */
 import type { EtcdMember, EtcdService, EtcdTool, Keeper } from './etcd.ts';
 import { etcdctlRestores } from './etcd-versions.ts';
-import type { HostFacts } from './host.ts';
 import { versionOfImage } from './rke/release.ts';
 import { isRke, type Survey } from './survey.ts';
 import { isOlder, minorOf, oldest } from './version.ts';
-import type { NodeRef } from './world.ts';
+import type { NodeRef } from './cluster.ts';
+import type { HostFacts } from './facts/host.ts';
 
 export interface MemberHost extends NodeRef {
   facts: HostFacts;

@@ -1,5 +1,5 @@
-import type { Objection } from './evidence.ts';
-import type { NodeRef } from './world.ts';
+import type { NodeRef } from './cluster.ts';
+import type { Objection } from './proof/problem.ts';
 
 /** As it answered just now. */
 export interface EtcdMember {

@@ -1,9 +1,3 @@
-import type { ErrorDetails } from './errors.ts';
-
-/** Why something is not as it should be, or not yet. */
-export interface Objection extends ErrorDetails {
-  message: string;
-}
 
 const MOST_LINES = 8;
 const LONGEST_LINE = 400;

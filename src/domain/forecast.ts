@@ -1,10 +1,11 @@
 import { podName } from './drain.ts';
 import { groupedBy } from './groups.ts';
-import { usualDurationMs, visitsOf, type Forecast, type Plan } from './plan.ts';
+import { usualDurationMs, visitsOf, type Plan } from './plan.ts';
 import type { Spec } from './spec.ts';
 import { podsToMove, type Survey } from './survey.ts';
 import { sameMinor, versionIn } from './version.ts';
 import { count } from './words.ts';
+import type { Forecast } from './plan/report.ts';
 
 export function forecastOf(plan: Plan, survey: Survey): Forecast {
   const moving = podsToMove(survey);

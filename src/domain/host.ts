@@ -1,17 +1,19 @@
-import type { ComponentSettings, KubeadmSettings } from './cluster.ts';
-import type { Artifact, Piece, Program } from './downloads.ts';
+import type { KubeadmSettings } from './cluster.ts';
+import type { Artifact, Piece } from './downloads.ts';
 import type { EtcdMember, EtcdService, EtcdTool } from './etcd.ts';
-import type { MachineIds } from './machine-ids.ts';
 import type { NetworkTarget } from './network.ts';
-import type { PackageFacts, PackageManager } from './packages.ts';
+import type { PackageFacts } from './packages.ts';
 import type { Config } from './settings.ts';
 import type { Profile } from './plan.ts';
-import type { Preflight } from './preflight.ts';
+import type { Conditions, Intended, Trial, Rejection } from './preflight.ts';
 import type { Edit } from './remedies.ts';
 import type { EtcdChanges, MemberSeed, Origin, RestorePoint, Restoring } from './restore.ts';
 import type { Container, RkeImages } from './rke/release.ts';
 import type { RuntimeChange, RuntimeProcess, RuntimeSetup } from './runtime.ts';
 import type { KubeadmOptions } from './spec.ts';
+import type { Job, JobState } from './drivers/job.ts';
+import type { HostFacts, Baseline, KubeletProcess, KubeletAtBoot, MachineState, Declared, Component } from './facts/host.ts';
+import type { Program } from './facts/programs.ts';
 
 /**
  * One machine. Calls are bounded in time and throw a BelayError of kind `unreachable` or `denied` when they
@@ -34,56 +36,8 @@ export interface Host {
   machine: Machine;
 }
 
-/** A change on a node. However often it is asked for, it runs once. */
-export interface Job {
-  upgradeId: string;
-  /** A node refuses a round older than one it has seen. */
-  round: number;
-  step: string;
-  /** Judged on the node. */
-  timeoutMs: number;
-}
-
-export interface JobState {
-  state: 'running' | 'succeeded' | 'failed' | 'timed-out';
-  /** Its last lines. */
-  output: string[];
-  /** More of them, with a line that begins with `$` for each command that changed the node. */
-  log?: string[];
-}
-
 /** Which files a node should run: the new version's, those of its snapshot, or those that are on its disk. */
 export type FileSet = 'target' | 'snapshot' | 'current';
-
-export interface HostFacts extends MachineIds, PackageFacts {
-  /** As release URLs spell it: amd64, arm64. */
-  arch: string;
-  layout: Layout;
-  hasControlPlane: boolean;
-  /** Its system is a read-only image. */
-  isImmutable?: boolean;
-  cgroupVersion?: 1 | 2;
-  /** Programs that belay needs on the node and did not find. */
-  missingTools: string[];
-  /** Which of Kubernetes' programs are installed. */
-  programs: Program[];
-  /** Which of those belong to a package of their own name. */
-  packaged: Program[];
-  /** Kubespray's folder of kubeadm patches, if it holds any. */
-  patches?: string;
-}
-
-/** The independent ways in which hosts differ, as detected on the running system. */
-export interface Layout {
-  runtime: 'containerd' | 'cri-o' | 'docker' | 'unknown';
-  installer: 'binaries' | PackageManager | 'container' | 'image' | 'another package';
-  /** Of the kubelet: a unit, a Docker container, or a task of containerd. */
-  supervisor: 'systemd' | 'container' | 'task' | 'unknown';
-  /** `image` is that of a worker whose kubelet takes its configuration from the machine's image. */
-  controlPlane: 'kubeadm' | 'kubespray' | 'rke' | 'image' | 'unknown';
-  /** `external` is that of a control-plane node with no member of its own. */
-  etcd: 'static-pod' | 'host-service' | 'container' | 'external' | 'none';
-}
 
 /** The folder on the node where an upgrade keeps its jobs. */
 export interface Workspace {
@@ -112,32 +66,6 @@ export interface Packages {
   stage(version: string): Promise<void>;
   /** Who holds the package manager's lock, such as `unattended-upgr (process 812)`. */
   lockHolder(): Promise<string | undefined>;
-}
-
-/** What worked on a node before belay changed it. */
-export interface Baseline {
-  /** The Node's name, for a restore that has no API to ask. */
-  node?: string;
-  kubeletVersion: string;
-  /** Empty where it gave no answer, as on a node that is being repaired. */
-  runtimeVersion: string;
-  runtimeStale: boolean;
-  /** The image that canaries run. */
-  sandboxImage: string;
-  /** Its ready DaemonSet and static pods. */
-  residents: Resident[];
-  /** What a pod on it reached. */
-  network: NetworkTarget[];
-  /** No canary could try all of the network, so `network` may lack what worked. */
-  isNetworkUnknown?: boolean;
-}
-
-export interface Resident {
-  kind: 'DaemonSet' | 'static pod';
-  /** Of a DaemonSet whose kind an operator defines, as OpenKruise does. */
-  apiVersion?: string;
-  namespace: string;
-  name: string;
 }
 
 export interface Snapshot {
@@ -183,19 +111,6 @@ export interface Kubelet {
   revive(job: Job): Promise<JobState>;
   /** Since its latest start. */
   recentLog(): Promise<string[]>;
-}
-
-export interface KubeletProcess {
-  /** Of the running process, not of the file on disk. */
-  version: string | undefined;
-  /** Changes with every start. */
-  instance: string;
-  /** By the node's clock, rounded down to a second. */
-  startedAtMs: number;
-  /** Whether it passes its own health check. */
-  healthy: boolean;
-  /** Set where its file has been replaced: that file's version, or empty if it does not run. */
-  replacedBy?: string;
 }
 
 export interface Runtime {
@@ -252,17 +167,6 @@ export interface Machine {
   reach(containerId: string, targets: NetworkTarget[]): Promise<NetworkTarget[]>;
 }
 
-/** One that has `ended` is started again by nothing on the node. */
-export const KUBELET_AT_BOOT = ['not-started', 'before-runtime', 'after-runtime', 'ended'] as const;
-
-export type KubeletAtBoot = (typeof KUBELET_AT_BOOT)[number];
-
-export interface MachineState {
-  /** It waits for its runtime, or is started again when it exits. Undefined where an image's script decides. */
-  kubeletOutlastsRuntime?: boolean;
-  missingSlices: string[];
-}
-
 export interface KubeadmRun extends KubeadmOptions, Pick<Profile, 'role' | 'kubespray' | 'etcdLayout'> {
   command: 'apply' | 'node';
   version: string;
@@ -299,28 +203,6 @@ export interface ControlPlane {
   kubeletServer(): Promise<string | undefined>;
   /** `files` are looked for on the node. */
   declared(files: string[]): Promise<Declared>;
-}
-
-export interface Declared {
-  /** By the kubeadm configuration that Kubespray left on the node, if that can be read. */
-  file?: ComponentSettings;
-  /** By the manifests. */
-  live: ComponentSettings;
-  missingFiles: string[];
-}
-
-export interface Component {
-  name: string;
-  /** Why the runtime listed no containers, so that nothing is known of this one. */
-  whyUnlisted?: string;
-  /** Why the runtime did not describe its container, so that its version is not known. */
-  whyUndescribed?: string;
-  /** Undefined while it has no running container. */
-  containerId: string | undefined;
-  version: string | undefined;
-  healthy: boolean;
-  /** It is no static pod, so the kubelet does not report it. */
-  isStandalone?: boolean;
 }
 
 /** RKE1's. The one that each replaces is kept, stopped, as the `snapshot` files. The kubelet's go in with its start. */
@@ -360,4 +242,17 @@ export interface EtcdUnit {
   swap(job: Job, files: 'target' | 'snapshot'): Promise<JobState>;
   /** Since its latest start. */
   recentLog(): Promise<string[]>;
+}
+
+export interface Preflight {
+  /** `patches` is the folder of kubeadm patches that the user named. */
+  conditions(patches: string | undefined): Promise<Conditions>;
+  /** The manifests that the installed kubeadm makes of this configuration, for the version that runs. */
+  intended(cluster: Config, node: string, patches: string | undefined): Promise<Intended>;
+  /** Has the staged or the installed program read these settings, as nobody and with no network. */
+  tryOut(trial: Trial, files: 'target' | 'current'): Promise<Rejection[]>;
+  /** Why the runtime could not pull this image, if it lacks it. */
+  pullObjection(image: string): Promise<string | undefined>;
+  /** Lends a host whose staging goes into a scratch folder, which is then removed. */
+  inScratch<Result>(work: (host: Host) => Promise<Result>): Promise<Result>;
 }

@@ -1,6 +1,6 @@
 /** What one activity did, for `belay logs`. It stays in the history of the node's workflow. */
 import { asEvidence } from './evidence.ts';
-import type { JobState } from './host.ts';
+import type { JobState } from './drivers/job.ts';
 
 export interface Minutes {
   entries: Minute[];

@@ -1,17 +1,9 @@
 import { glibcNeededBy } from './containerd-releases.ts';
-import {
-  etcdDownload,
-  kubernetesDownload,
-  newestCrio,
-  ociDownload,
-  PROGRAMS,
-  runtimeDownload,
-  type Artifacts,
-  type Download,
-} from './downloads.ts';
+import { etcdDownload, kubernetesDownload, newestCrio, ociDownload, runtimeDownload, type Artifacts, type Download } from './downloads.ts';
 import type { RuntimeName } from './runtime.ts';
 import type { Spec } from './spec.ts';
 import { seriesOf } from './version.ts';
+import { PROGRAMS } from './facts/programs.ts';
 
 export interface MirrorOrder {
   /** Every hop, the target last. */

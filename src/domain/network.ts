@@ -1,5 +1,5 @@
 import type { Pod } from './cluster.ts';
-import type { Objection } from './evidence.ts';
+import type { Objection } from './proof/problem.ts';
 
 /** Something that a pod may be able to reach. */
 export type NetworkTarget =

@@ -1,6 +1,8 @@
 /** Workers that join while an upgrade runs, as from an autoscaler whose image is still the old one. */
 import type { ClusterNode } from './cluster.ts';
-import type { Finding, Phase, Plan, PlanReport } from './plan.ts';
+import type { Phase, Plan } from './plan.ts';
+import type { Finding } from './findings/finding.ts';
+import type { PlanReport } from './plan/report.ts';
 
 /** An autoscaler can add old nodes for ever. */
 export const MOST_WELCOMES = 3;

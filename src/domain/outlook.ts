@@ -3,11 +3,10 @@ import type { Keeper } from './budget-keepers.ts';
 import type { Budget, Pod, QosClass } from './cluster.ts';
 import { BelayError } from './errors.ts';
 import type { LabelledMounts } from './labelled-mounts.ts';
-import type { NodeTerms, Room } from './placement.ts';
-import type { Finding } from './plan.ts';
 import type { Labels, Selector } from './selectors.ts';
 import type { Config } from './settings.ts';
 import type { DrainPolicy } from './spec.ts';
+import type { Room, PinnedClaim } from './facts/placement.ts';
 
 export interface Sights {
   budgets: ListedBudget[];
@@ -59,13 +58,6 @@ export interface ListedBudget extends Budget {
   keeper?: Keeper;
 }
 
-/** A claim whose volume only some nodes can mount. */
-export interface PinnedClaim {
-  namespace: string;
-  name: string;
-  terms: NodeTerms;
-}
-
 /** One that fails closed, and that pods of the cluster serve. */
 export interface Webhook {
   name: string;
@@ -95,29 +87,4 @@ export interface HelmRelease {
   name: string;
   /** Of the objects in its stored manifest, as `GROUP/VERSION KIND`. Undefined where that cannot be read. */
   kinds?: string[];
-}
-
-/** A check that could not run says so, and never counts as passed. */
-export function judging<Sight>(
-  sight: Sight | BelayError | undefined,
-  what: string,
-  judge: (sight: Sight) => Finding[],
-): Finding[] {
-  if (sight === undefined) return [];
-  if (!(sight instanceof BelayError)) return judge(sight);
-  const remedy = sight.details.remedy ?? 'Run the command again.';
-  return [
-    {
-      id: 'check-not-run',
-      severity: 'warning',
-      message: `${what}: not checked`,
-      seen: [[sight.message, ...(sight.details.seen ?? [])].join(': ')],
-      remedy,
-    },
-  ];
-}
-
-/** For a check that another has reported as not run, if it failed. */
-export function orNone<Item>(sight: Item[] | BelayError | undefined): Item[] {
-  return Array.isArray(sight) ? sight : [];
 }

@@ -3,9 +3,9 @@ import type { ClusterNode } from './cluster.ts';
 import { BelayError } from './errors.ts';
 import { groupedBy } from './groups.ts';
 import type { MachineIds } from './machine-ids.ts';
-import type { Finding } from './plan.ts';
 import { listSome } from './words.ts';
 import type { ListedHost } from './world.ts';
+import type { Finding } from './findings/finding.ts';
 
 export type SeenHost = ListedHost & ({ ids: MachineIds; error?: never } | { ids?: never; error: BelayError });
 

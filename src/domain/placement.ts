@@ -2,40 +2,8 @@
 import type { Pod } from './cluster.ts';
 import { groupedBy } from './groups.ts';
 import { finderOf, LabelIndex } from './label-index.ts';
-import type { PinnedClaim } from './outlook.ts';
-import { selects, type Labels, type Selector } from './selectors.ts';
-
-/** A node must match one of them. Its name is among its labels, as NODE_NAME. */
-export type NodeTerms = Selector[];
-
-export const NODE_NAME = 'metadata.name';
-
-/** By name, such as `cpu` or `nvidia.com/gpu`, in cores, bytes or pieces. */
-export type Resources = Record<string, number | undefined>;
-
-export interface Taint {
-  key?: string;
-  value?: string;
-  effect?: string;
-}
-
-/** What a pod asks of a node. Pods that ask the same share one. */
-export interface Placement {
-  requests: Resources;
-  /** Each must hold. */
-  affinities: NodeTerms[];
-  tolerations: (Taint & { operator?: string })[];
-  /** It shares no node with such pods of its namespace. */
-  shuns: Selector[];
-}
-
-/** A node that takes new pods. */
-export interface Room {
-  name: string;
-  labels: Labels;
-  taints: Taint[];
-  allocatable: Resources;
-}
+import { selects } from './selectors.ts';
+import type { PinnedClaim, NodeTerms, Resources, Taint, Placement, Room } from './facts/placement.ts';
 
 /** The one reason that preemption or an autoscaler may take away. */
 export const NO_ROOM = 'no other node has room';

@@ -1,5 +1,5 @@
 import type { PlanRow, Profile } from './plan.ts';
-import type { NodeRef } from './world.ts';
+import type { NodeRef } from './cluster.ts';
 
 /** Makes a plan's rows. Nodes that need the same changes share one profile. */
 export class PlanRows {

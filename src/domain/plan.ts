@@ -1,18 +1,12 @@
 import type { GroupLimit } from './allowance.ts';
-import type { ClusterIdentity } from './cluster.ts';
-import type { Program } from './downloads.ts';
-import type { EmptyDirPods } from './empty-dirs.ts';
+import type { ClusterIdentity, Role, NodeRef } from './cluster.ts';
 import type { EtcdChange, Keeper } from './etcd.ts';
-import type { FindingId } from './findings/index.ts';
-import type { Severity } from './findings/topic.ts';
 import type { PackageManager } from './packages.ts';
 import { needsDrain, REMEDIES, type Remedy } from './remedies.ts';
 import { describeRestoring, type Restoring } from './restore.ts';
 import type { RkeRelease } from './rke/release.ts';
 import type { RuntimeChange } from './runtime.ts';
-import type { NodeRef } from './world.ts';
-
-export type Role = 'control-plane' | 'worker';
+import type { Program } from './facts/programs.ts';
 
 /** A host is visited as `etcd` for its member alone. It need not be a Node. */
 export type VisitRole = Role | 'etcd';
@@ -256,49 +250,4 @@ function describeLadder(ladder: Remedy[]): string[] {
     const drain = needsDrain(remedy) ? 'drain and ' : '';
     return `${rung > 0 ? 'failing that, ' : ''}${drain}${REMEDIES[remedy].title}`;
   });
-}
-
-export interface Finding {
-  id: FindingId;
-  severity: Severity;
-  node?: string;
-  message: string;
-  cause?: string;
-  seen?: string[];
-  /** Lines that begin with `-` for what a file has, and `+` for what it would have. */
-  diff?: string[];
-  remedy: string;
-  /** The object that it is about, where that is no node. */
-  subject?: string;
-  /** It is a blocker that the user has overridden. */
-  ignored?: boolean;
-}
-
-/** What running a plan will cost. */
-export interface Forecast {
-  /** By node, the pods that are evicted from it. */
-  moves: Record<string, string[]>;
-  /** What no rollback takes back. */
-  irreversible: string[];
-  /** A guess, which leaves out downloads and any wait for a person or a budget. */
-  durationMs: number;
-}
-
-export interface PlanReport {
-  plan: Plan;
-  findings: Finding[];
-  /** Nodes that already run the target, and are left alone. */
-  finished: string[];
-  /** The upgrade that holds the cluster's Lease. */
-  openUpgradeId?: string;
-  /** Only for an upgrade. */
-  forecast?: Forecast;
-  /** Only for an upgrade: the pods of `plan.emptyDirs`. */
-  emptyDirPods?: EmptyDirPods;
-  /** Of the downloads, by URL. */
-  checksums?: Record<string, string>;
-}
-
-export function hasBlockers(report: PlanReport): boolean {
-  return report.findings.some((finding) => finding.severity === 'blocker');
 }

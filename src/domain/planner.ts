@@ -10,9 +10,8 @@ import { isTooFarBehind, legsOf, type Leg } from './hops.ts';
 import { withInventoryLines } from './kubespray.ts';
 import { newestOf } from './newcomers.ts';
 import { afterVisit, profileOf } from './node-profile.ts';
-import { orNone } from './outlook.ts';
 import { byName, PlanRows } from './plan-rows.ts';
-import { bareProfile, type Phase, type Plan, type PlanReport, type Profile } from './plan.ts';
+import { bareProfile, type Phase, type Plan, type Profile } from './plan.ts';
 import { canariesAmong, inTurn, kindOf, limitsAmong, poolsOf } from './pools.ts';
 import { prospectOf } from './prospect.ts';
 import { clusterYmlLines } from './rke/cluster-yml.ts';
@@ -27,7 +26,9 @@ import {
   type SurveyedNode,
 } from './survey.ts';
 import { isOlder, oldest, seriesOf } from './version.ts';
-import type { NodeRef } from './world.ts';
+import type { NodeRef } from './cluster.ts';
+import type { PlanReport } from './plan/report.ts';
+import { orNone } from './checks/not-run.ts';
 
 /** A phase whose rows do not share their profiles yet. */
 interface Draft extends Omit<Phase, 'rows'> {

@@ -1,20 +1,6 @@
 /** What is asked of a host to foresee how its upgrade will go. None of it changes the host. */
-import type { Host } from './host.ts';
 import type { RuntimeFiles } from './runtime.ts';
 import { valueAt, valueOf, type Config, type Flag } from './settings.ts';
-
-export interface Preflight {
-  /** `patches` is the folder of kubeadm patches that the user named. */
-  conditions(patches: string | undefined): Promise<Conditions>;
-  /** The manifests that the installed kubeadm makes of this configuration, for the version that runs. */
-  intended(cluster: Config, node: string, patches: string | undefined): Promise<Intended>;
-  /** Has the staged or the installed program read these settings, as nobody and with no network. */
-  tryOut(trial: Trial, files: 'target' | 'current'): Promise<Rejection[]>;
-  /** Why the runtime could not pull this image, if it lacks it. */
-  pullObjection(image: string): Promise<string | undefined>;
-  /** Lends a host whose staging goes into a scratch folder, which is then removed. */
-  inScratch<Result>(work: (host: Host) => Promise<Result>): Promise<Result>;
-}
 
 export interface Conditions {
   /** By its own clock. */

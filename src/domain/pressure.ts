@@ -1,7 +1,7 @@
 /** The Node conditions DiskPressure, MemoryPressure and PIDPressure, under which a node is Ready and evicts pods. */
 import type { ClusterNode, Pressure } from './cluster.ts';
 import type { Explanation } from './diagnosis/index.ts';
-import type { Finding } from './plan.ts';
+import type { Finding } from './findings/finding.ts';
 
 const WORDS: Record<Pressure, { lacks: string; remedy: string }> = {
   disk: { lacks: 'disk space or inodes', remedy: 'free disk space on it (df -h; df -i)' },

@@ -1,6 +1,4 @@
 import type { ClusterNode, Pod } from './cluster.ts';
-import type { Objection } from './evidence.ts';
-import type { Component, KubeletProcess, Resident } from './host.ts';
 import {
   isOlderOci,
   type OciRuntime,
@@ -8,6 +6,8 @@ import {
   type RuntimeProcess,
   type RuntimeSetup,
 } from './runtime.ts';
+import type { Component, KubeletProcess, Resident } from './facts/host.ts';
+import type { Objection } from './proof/problem.ts';
 
 // Each rule judges one look at the running system. None trusts an exit status, a unit's state or Ready alone.
 

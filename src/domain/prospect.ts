@@ -1,11 +1,12 @@
 import { BelayError } from './errors.ts';
 import { groupedBy } from './groups.ts';
-import type { Declared, HostFacts } from './host.ts';
 import type { KubeadmConfigs } from './outlook.ts';
 import { visitsOf, type Plan, type Profile } from './plan.ts';
-import type { Conditions, Intended, Rejection, Trial } from './preflight.ts';
+import type { Conditions, Intended } from './preflight.ts';
 import type { Spec } from './spec.ts';
 import type { Survey, SurveyedNode } from './survey.ts';
+import type { Declared, HostFacts } from './facts/host.ts';
+import type { Verdict } from './facts/rehearsal.ts';
 
 /** A node beside what is to be done to it: all that its own checks need, in a plan and again at its turn. */
 export interface Prospect {
@@ -23,13 +24,6 @@ export interface Prospect {
   isStaged?: boolean;
   /** The visit before, which leaves its kubelet and has no prospect of its own, takes etcd's snapshot. */
   followsSnapshot?: boolean;
-}
-
-export interface Verdict {
-  trial: Trial;
-  rejections: Rejection[];
-  /** Of the hop that it was tried for, if that may be another than the visit's own. */
-  version?: string;
 }
 
 export function prospectOf(node: SurveyedNode, profile: Profile, survey: Survey): Prospect | undefined {

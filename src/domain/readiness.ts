@@ -1,17 +1,9 @@
 /** From 1.35 a new kubelet carries a container's Ready over, until its probe has failed often enough. */
-import type { KubeletProcess } from './host.ts';
 import { minorOf } from './version.ts';
+import type { ReadinessProbe } from './cluster.ts';
+import type { KubeletProcess } from './facts/host.ts';
 
 const CARRIES_READY_OVER_FROM_MINOR = 35;
-
-/** The readiness probe of a running container. */
-export interface ReadinessProbe {
-  containerId: string;
-  /** Of the container, by the node's clock. */
-  startedAtMs: number;
-  /** The longest that a kubelet needs to find that it fails. */
-  failsWithinMs: number;
-}
 
 /** For how long after this kubelet has taken up its pods the Ready of these containers may be the old kubelet's. */
 export function readinessLagMs(probes: ReadinessProbe[], { version, startedAtMs }: KubeletProcess): number {

@@ -1,12 +1,11 @@
 /** What a plan tries on real nodes, and how few nodes it takes to speak for all. */
 import { isCramped } from './checks/disks.ts';
-import type { BelayError } from './errors.ts';
 import { extraArgsOf } from './extra-args.ts';
 import { groupedBy, type Group } from './groups.ts';
 import { handEditsOf, kubeletAfter, rewritesKubeletConfig } from './hand-edits.ts';
 import { flagsDroppedBy, KUBEADM_FLAGS_FILE } from './kubeadm-flags.ts';
 import { COMPONENT_PROGRAMS, type ComponentProgram, type Trial } from './preflight.ts';
-import type { Prospect, Verdict } from './prospect.ts';
+import type { Prospect } from './prospect.ts';
 import { configOf, isConfig, leavesOf, type Flag } from './settings.ts';
 import type { SurveyedNode } from './survey.ts';
 
@@ -22,23 +21,6 @@ const SECTIONS: Record<ComponentProgram, string> = {
 /** Flags and fields whose values tell nodes apart, and say nothing about versions. */
 const OWN_FLAGS = /^(node-ip|hostname-override|provider-id|(bind-|advertise-|healthz-bind-)?address)$/;
 const OWN_FIELDS = /^(address|healthzBindAddress|providerID|podCIDR)$/;
-
-export interface Rehearsal {
-  /** By node. */
-  verdicts: Map<string, Verdict[]>;
-  mishaps: Mishap[];
-  unpullable: { node: string; image: string; said: string; version: string }[];
-  /** The image that each hop's kubeadm will give a stacked etcd, by that kubeadm's version. */
-  etcdImages?: Map<string, string>;
-}
-
-/** Something that failed on a node: for good if `isVerdict`, and otherwise it was only not checked. */
-export interface Mishap {
-  node: string;
-  what: string;
-  error: BelayError;
-  isVerdict?: boolean;
-}
 
 export type Cast = Group<[SurveyedNode, Prospect]>;
 

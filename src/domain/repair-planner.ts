@@ -8,7 +8,7 @@ import { hasEmptyDirData, lossFindings, workloadsOf } from './empty-dirs.ts';
 import { memberHostsOf } from './etcd-survey.ts';
 import { restartStopsPods } from './node-profile.ts';
 import { byName, PlanRows } from './plan-rows.ts';
-import { bareProfile, type Finding, type Phase, type PlanReport, type Profile } from './plan.ts';
+import { bareProfile, type Phase, type Profile } from './plan.ts';
 import { pressureFindings } from './pressure.ts';
 import { ladderFor, needsDrain, REMEDIES, type Remedy } from './remedies.ts';
 import { restartStrands } from './runtime.ts';
@@ -16,6 +16,8 @@ import type { Spec } from './spec.ts';
 import type { Survey, SurveyedNode } from './survey.ts';
 import type { Symptom } from './symptoms.ts';
 import { oldest } from './version.ts';
+import type { Finding } from './findings/finding.ts';
+import type { PlanReport } from './plan/report.ts';
 
 export interface Patient extends SurveyedNode {
   symptoms: Symptom[];

@@ -1,4 +1,4 @@
-import type { ClusterIdentity, Pod, UpgradeLease } from './cluster.ts';
+import type { ClusterIdentity, Pod, UpgradeLease, NodeRef } from './cluster.ts';
 import { checkOpenUpgrade } from './checks/open-upgrade.ts';
 import { lossFindings, podsWithDataOn, workloadsOf } from './empty-dirs.ts';
 import { BelayError } from './errors.ts';
@@ -6,11 +6,12 @@ import type { FindingId } from './findings/index.ts';
 import { isTooFarBehind } from './hops.ts';
 import { warningOf } from './pairing.ts';
 import { byName, PlanRows } from './plan-rows.ts';
-import { bareProfile, type Finding, type Phase, type PlanReport, type Profile } from './plan.ts';
+import { bareProfile, type Phase, type Profile } from './plan.ts';
 import type { EtcdChanges, Origin, RestoreAct, RestorePoint } from './restore.ts';
 import { minorOf, newest, oldest } from './version.ts';
 import { listSome } from './words.ts';
-import type { NodeRef } from './world.ts';
+import type { Finding } from './findings/finding.ts';
+import type { PlanReport } from './plan/report.ts';
 
 export interface KeptHost extends NodeRef {
   arch: string;

@@ -1,6 +1,5 @@
 /** What an upgrade keeps so that the cluster can be taken back, and the parts of doing that. */
-import type { ClusterIdentity } from './cluster.ts';
-import type { NodeRef } from './world.ts';
+import type { ClusterIdentity, NodeRef } from './cluster.ts';
 
 /** The etcd snapshot from before an upgrade's first change. Every control-plane and etcd host has this record. */
 export interface RestorePoint {

@@ -3,10 +3,12 @@ import type { ClusterIdentity, Pod } from './cluster.ts';
 import { podName } from './drain.ts';
 import { upgradeLossFindings, workloadOf, workloadsOf } from './empty-dirs.ts';
 import { groupedBy } from './groups.ts';
-import { visitsOf, type Finding, type PlanReport, type Profile } from './plan.ts';
+import { visitsOf, type Profile } from './plan.ts';
 import { KUBELETS_PHASE } from './servers-first.ts';
 import type { Spec } from './spec.ts';
 import { listSome } from './words.ts';
+import type { Finding } from './findings/finding.ts';
+import type { PlanReport } from './plan/report.ts';
 
 /** What a visit does, in values rather than words, which a later release may change. */
 export type Effects = Record<string, string>;

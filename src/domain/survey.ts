@@ -1,20 +1,19 @@
 import { bearsOurCordon } from './allowance.ts';
-import type { ClusterIdentity, ClusterNode, KubeadmSettings, Pod, UpgradeLease } from './cluster.ts';
+import type { ClusterIdentity, ClusterNode, KubeadmSettings, Pod, UpgradeLease, NodeRef } from './cluster.ts';
 import { drainVerdict } from './drain.ts';
 import type { BelayError } from './errors.ts';
 import type { EtcdMember, EtcdService, EtcdTool } from './etcd.ts';
-import type { Component, Declared, HostFacts } from './host.ts';
 import type { Seen } from './outlook.ts';
-import type { Finding } from './plan.ts';
 import type { Conditions, Intended } from './preflight.ts';
-import type { Rehearsal } from './rehearsal.ts';
 import { outdated, withoutEtcd, type Container, type RkeRelease, type RkeSettings } from './rke/release.ts';
 import { crioIsBehind, runtimeChangeFor } from './runtime-change.ts';
 import type { RuntimeChange, RuntimeSupply } from './runtime.ts';
 import type { Spec } from './spec.ts';
 import type { Examination } from './symptoms.ts';
 import { sameMinor, versionIn } from './version.ts';
-import type { NodeRef } from './world.ts';
+import type { Component, Declared, HostFacts } from './facts/host.ts';
+import type { Finding } from './findings/finding.ts';
+import type { Rehearsal } from './facts/rehearsal.ts';
 
 /** All that a plan and its findings are made from. */
 export interface Survey {

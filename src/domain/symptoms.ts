@@ -1,10 +1,10 @@
 // Rules over a node's processes, units and configuration. diagnosis/ has those over its logs.
 import { explain, type Explanation, type FailureId } from './diagnosis/index.ts';
 import type { FindingId } from './findings/index.ts';
-import type { KubeletProcess, MachineState } from './host.ts';
 import { forgottenOci, missingOciRuntimes, type RuntimeProcess, type RuntimeSetup } from './runtime.ts';
 import { sameMinor } from './version.ts';
 import { count, listSome } from './words.ts';
+import type { KubeletProcess, MachineState } from './facts/host.ts';
 
 /** One look at a node, which needs neither its kubelet nor its runtime to work. */
 export interface Examination {

@@ -6,7 +6,7 @@ import type { Spec } from './spec.ts';
 import type { Step } from './steps.ts';
 import { describeUntested, type Untested } from './untested.ts';
 import type { Departure } from './workloads.ts';
-import type { NodeRef } from './world.ts';
+import type { NodeRef } from './cluster.ts';
 
 /** What every activity is told. */
 export interface UpgradeTask {

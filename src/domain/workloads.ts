@@ -1,14 +1,9 @@
 /** Whether what a drain took away is back. */
-import type { Controller, Pod } from './cluster.ts';
+import type { Pod, Workload } from './cluster.ts';
 import { drainVerdict, podName } from './drain.ts';
-import type { Objection } from './evidence.ts';
 import { groupedBy } from './groups.ts';
 import { count } from './words.ts';
-
-/** The controller of some pods. */
-export interface Workload extends Controller {
-  namespace: string;
-}
+import type { Objection } from './proof/problem.ts';
 
 /** What a node served just before its drain. */
 export interface Departure {

@@ -1,14 +1,9 @@
-import type { Cluster } from './cluster.ts';
 import type { Artifacts } from './downloads.ts';
 import type { Host } from './host.ts';
-import type { Outside } from './outside.ts';
 import type { RkeRelease, RkeSettings } from './rke/release.ts';
-
-export interface NodeRef {
-  name: string;
-  /** With an inventory, the name of the node's host there. */
-  address: string;
-}
+import type { Cluster } from './drivers/cluster.ts';
+import type { NodeRef } from './cluster.ts';
+import type { Outside } from './drivers/integrations.ts';
 
 /** A member of the cluster, as an inventory has it. */
 export interface ListedHost {
@@ -46,8 +41,8 @@ export interface World {
   /** Undefined where there is no inventory, and Nodes are reached at their own addresses. */
   listedHosts?: ListedHost[];
   rke?: RkeSource;
-  /** For a `survey`, calls that are made together share one round trip. */
-  host(node: NodeRef, use?: 'survey'): Host;
+  /** For `inspect`, calls that are made together share one round trip. */
+  host(node: NodeRef, use?: 'inspect'): Host;
 }
 
 /** Lends the world for one piece of work. Connections are shared; its calls end when the signal fires. */

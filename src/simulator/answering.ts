@@ -1,5 +1,5 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
-import type { Job, JobState } from '../domain/host.ts';
+import type { Job, JobState } from '../domain/drivers/job.ts';
 
 /** Wraps a synchronous change of state as a call over a network. */
 export type Answering = <Inputs extends unknown[], Result>(

@@ -1,8 +1,9 @@
-import type { Cluster, ClusterNode, Eviction, Pod, UpgradeLease } from '../domain/cluster.ts';
+import type { ClusterNode, Pod, UpgradeLease } from '../domain/cluster.ts';
 import { BelayError } from '../domain/errors.ts';
 import { answering } from './answering.ts';
 import type { Machine } from './machine.ts';
 import type { Site } from './site.ts';
+import type { Cluster, Eviction } from '../domain/drivers/cluster.ts';
 
 export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
   const call = answering(signal, () => {

@@ -1,6 +1,5 @@
-import { PROGRAMS } from '../domain/downloads.ts';
 import { BelayError } from '../domain/errors.ts';
-import type { FileSet, Host, HostFacts, KubeadmRun } from '../domain/host.ts';
+import type { FileSet, Host, KubeadmRun } from '../domain/host.ts';
 import type { Conditions } from '../domain/preflight.ts';
 import { versionIn } from '../domain/version.ts';
 import { answering, type Jobs } from './answering.ts';
@@ -10,6 +9,8 @@ import { FAULTS } from './faults.ts';
 import type { Machine } from './machine.ts';
 import { simulatedRuntime } from './runtime.ts';
 import { COMPONENTS, type Site } from './site.ts';
+import type { HostFacts } from '../domain/facts/host.ts';
+import { PROGRAMS } from '../domain/facts/programs.ts';
 
 const STRIKE_AT_START = ['oci-runtime-missing', 'kubepods-slice-missing', 'kubelet-before-runtime'] as const;
 

@@ -1,10 +1,11 @@
 import type { Piece } from '../domain/downloads.ts';
 import { BelayError } from '../domain/errors.ts';
-import type { Baseline, Job, JobState } from '../domain/host.ts';
-import type { Role } from '../domain/plan.ts';
 import type { Origin } from '../domain/restore.ts';
 import type { RuntimeChange, RuntimeName } from '../domain/runtime.ts';
 import { FAULTS, type Fault } from './faults.ts';
+import type { Role } from '../domain/cluster.ts';
+import type { Job, JobState } from '../domain/drivers/job.ts';
+import type { Baseline } from '../domain/facts/host.ts';
 
 export interface Kubelet {
   version: string;

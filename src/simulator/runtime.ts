@@ -1,9 +1,10 @@
-import type { Job, Runtime, Swap } from '../domain/host.ts';
+import type { Runtime, Swap } from '../domain/host.ts';
 import type { OciRuntime, RuntimeSetup } from '../domain/runtime.ts';
 import type { Answering, Jobs } from './answering.ts';
 import { FAULTS } from './faults.ts';
 import type { Machine } from './machine.ts';
 import type { Site } from './site.ts';
+import type { Job } from '../domain/drivers/job.ts';
 
 export function simulatedRuntime(site: Site, machine: Machine, call: Answering, job: Jobs): Runtime {
   const { runtime } = machine;

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import type { Pod, StoredLease } from '../domain/cluster.ts';
+import type { Pod, Role } from '../domain/cluster.ts';
 import { BelayError } from '../domain/errors.ts';
 import type { ListedBudget } from '../domain/outlook.ts';
-import type { Role } from '../domain/plan.ts';
 import type { RuntimeName } from '../domain/runtime.ts';
 import { Machine } from './machine.ts';
+import type { StoredLease } from '../domain/drivers/cluster.ts';
 
 export const COMPONENTS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
 

@@ -1,11 +1,11 @@
 import { BelayError } from '../domain/errors.ts';
-import type { Outside } from '../domain/outside.ts';
 import { versionIn } from '../domain/version.ts';
 import type { OpenWorld, SnapshotCopies } from '../domain/world.ts';
 import { simulatedCluster } from './cluster.ts';
 import { hyperkubeOf } from './containers.ts';
 import { simulatedHost } from './host.ts';
 import type { Site } from './site.ts';
+import type { Outside } from '../domain/drivers/integrations.ts';
 
 const refuse = (): Promise<never> =>
   Promise.reject(new BelayError('blocked', 'nothing is outside a simulated cluster'));

@@ -6,15 +6,15 @@ import { Router } from '../config/ssh/router.ts';
 import { BelayError, expected } from '../domain/errors.ts';
 import { groupedBy } from '../domain/groups.ts';
 import { warningOf } from '../domain/pairing.ts';
-import type { Finding } from '../domain/plan.ts';
 import type { Route } from '../domain/route.ts';
 import type { Access } from '../domain/spec.ts';
-import type { NodeRef } from '../domain/world.ts';
 import { connectKubernetes } from '../drivers/kubernetes/connect.ts';
 import { type ShownKey, UnknownHostKey } from '../drivers/ssh/host-keys.ts';
 import { spellHost } from '../drivers/ssh/known-hosts.ts';
 import { fingerprintOf, typeOf } from '../drivers/ssh/public-key.ts';
 import { sshPoolFor } from './ssh-pool.ts';
+import type { NodeRef } from '../domain/cluster.ts';
+import type { Finding } from '../domain/findings/finding.ts';
 
 const LISTING_TIMEOUT_MS = 5 * 60_000;
 

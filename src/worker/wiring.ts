@@ -6,7 +6,7 @@ import { readSecret } from '../config/secrets.ts';
 import { Router } from '../config/ssh/router.ts';
 import { BelayError } from '../domain/errors.ts';
 import type { Access } from '../domain/spec.ts';
-import type { ListedHost, NodeRef, OpenWorld } from '../domain/world.ts';
+import type { ListedHost, OpenWorld } from '../domain/world.ts';
 import { ArtifactCache } from '../drivers/artifacts/cache.ts';
 import type { Gateway } from '../drivers/gateway.ts';
 import { gatewayOver } from '../drivers/host/gateway.ts';
@@ -18,6 +18,7 @@ import { rkeSource } from '../drivers/rke-program.ts';
 import type { Shell, Tunnel } from '../drivers/shell.ts';
 import { snapshotCopiesIn } from '../drivers/snapshot-copies.ts';
 import { sshPoolFor } from './ssh-pool.ts';
+import type { NodeRef } from '../domain/cluster.ts';
 
 export interface ConnectedWorld {
   open: OpenWorld;
@@ -65,7 +66,7 @@ export async function connectWorld(access: Access, pinnedUid?: string): Promise<
       snapshotCopies: snapshotCopiesIn(snapshots),
       listedHosts,
       rke: rkeSource(access.rke, inventory?.rke),
-      host: (node, use) => hostOver(shellOf(node), signal, snapshots, use === 'survey'),
+      host: (node, use) => hostOver(shellOf(node), signal, snapshots, use === 'inspect'),
     }),
     server: kubernetes.server,
     context: kubernetes.context,

@@ -1,13 +1,24 @@
+import type { Activities } from '../activities/index.ts';
 import { titleOf, type HookPoint } from '../domain/outside.ts';
-import { withDeadline } from '../domain/spec.ts';
-import { failureIn, type Outcome } from '../domain/visit.ts';
-import type { NodeVisit } from './node-visit.ts';
+import { withDeadline, type Deadline, type Spec } from '../domain/spec.ts';
+import type { Step } from '../domain/steps.ts';
+import { failureIn, type Assignment, type Failure, type Left, type Outcome } from '../domain/visit.ts';
+
+/** What hooks need of the visit that runs them. */
+interface HookedVisit {
+  readonly assignment: Assignment;
+  readonly exposure: 'none' | 'touched' | 'restarted';
+  readonly leftUntouched: Left;
+  begin(step: Step, summary: string, deadline: Deadline, spec: Spec): Activities;
+  stopIfUnwanted(): void;
+  failureFrom(error: unknown): Failure;
+}
 
 /** Runs the operator's hooks for one visit. What `beforeDrain` has begun, `afterUncordon` gets to undo. */
 export class Hooks {
   private isOwed = false;
 
-  constructor(private readonly node: NodeVisit) {}
+  constructor(private readonly node: HookedVisit) {}
 
   /** For a node that `isOut`, an earlier visit has run them. One that failed now would bar its way back. */
   async beforeDrain(isOut: boolean): Promise<void> {

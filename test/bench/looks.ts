@@ -45,7 +45,7 @@ function looksAt(world: World, node: ClusterNode): Record<string, () => Promise<
   const proved = world.host(node);
   return {
     'the baseline': async () => {
-      const [host, batched] = [world.host(node), world.host(node, 'survey')];
+      const [host, batched] = [world.host(node), world.host(node, 'inspect')];
       await world.host(node).facts();
       await Promise.all([host.snapshot.baseline('none'), host.kubelet.inspect(), host.runtime.inspect()]);
       await Promise.all([batched.facts(), batched.preflight.conditions(undefined)]);

@@ -7,13 +7,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 
-import { planUpgrade } from '../../src/activities/survey.ts';
 import { planDocument } from '../../src/client/render/documents.ts';
 import { planLines } from '../../src/client/render/plan.ts';
 import { toJson } from '../../src/client/render/screen.ts';
 import { paint } from '../../src/client/render/text.ts';
 import { groupedBy } from '../../src/domain/groups.ts';
-import { hasBlockers, visitsOf, type PlanReport } from '../../src/domain/plan.ts';
+import { visitsOf } from '../../src/domain/plan.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
 import { connectKubernetes, type KubernetesConnection } from '../../src/drivers/kubernetes/connect.ts';
 import { Site } from '../../src/simulator/site.ts';
@@ -21,6 +20,8 @@ import { simulatedWorld } from '../../src/simulator/world.ts';
 import { base64 } from '../drivers/kubernetes/certificates.ts';
 import type { Listening, Served } from './api-server.ts';
 import { CONTROL_PLANES, FROM, RUNTIME, type Size } from './objects.ts';
+import { hasBlockers, type PlanReport } from '../../src/domain/plan/report.ts';
+import { planUpgrade } from '../../src/activities/operations/upgrade/plan.ts';
 
 const TARGET = { wallSeconds: 60, rssMiB: 1024 };
 const SPEC = { ...DEFAULT_SPEC, to: '1.34.3', maxUnavailable: 50 };

@@ -2,12 +2,27 @@
 import type { ChildProcess } from 'node:child_process';
 import { BelayError } from '../../src/domain/errors.ts';
 import type { Machine } from '../../src/simulator/machine.ts';
+import type { Site } from '../../src/simulator/site.ts';
+import type { Arena } from './arena.ts';
+import type { Checkers } from './checkers.ts';
 import type { Mishap } from './mishaps.ts';
-import type { Trial } from './trial.ts';
 import type { Question } from './wire.ts';
+import type { Workload } from './workload.ts';
 
 /** Past the heartbeat's timeout, with time for the other worker to get ahead. */
 const FREEZE_MS = 14_000;
+
+/** The parts of a trial that faults act on. */
+interface Target {
+  id: string;
+  site: Site;
+  arena: Arena;
+  checkers: Checkers;
+  workload: Workload;
+  note(line: string): void;
+  start(workflowId: string): Promise<unknown>;
+  order(verb: string, payload?: unknown): Promise<unknown>;
+}
 
 export class Harm {
   /** The kinds that came to pass. A mishap that is due after the upgrade's end does not. */
@@ -17,7 +32,7 @@ export class Harm {
   private readonly cures = new Set<() => void>();
   private readonly failingRollbacks = new Set<string>();
 
-  constructor(private readonly trial: Trial) {}
+  constructor(private readonly trial: Target) {}
 
   /** It may return what spoils the call's answer, once the call has taken effect. */
   strike({ kind, node, ms }: Mishap, question: Question, worker: ChildProcess): (() => void) | undefined {

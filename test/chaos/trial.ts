@@ -1,7 +1,6 @@
 // One upgrade of one simulated cluster, with its mishaps and an operator who answers every halt.
 import type { ChildProcess } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { planUpgrade } from '../../src/activities/survey.ts';
 import { BelayError } from '../../src/domain/errors.ts';
 import { visitsOf } from '../../src/domain/plan.ts';
 import { unpack } from '../../src/domain/rollout.ts';
@@ -16,6 +15,7 @@ import { Harm } from './harm.ts';
 import type { Mishap, Story } from './mishaps.ts';
 import { TASK_QUEUE, type Question } from './wire.ts';
 import { Workload } from './workload.ts';
+import { planUpgrade } from '../../src/activities/operations/upgrade/plan.ts';
 
 const TO = '1.34.3';
 /** With no harm and no news for this long, it is stuck. */

@@ -5,9 +5,10 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { etcdDownload, kubernetesDownload, PROGRAMS, type Download } from '../../src/domain/downloads.ts';
+import { etcdDownload, kubernetesDownload, type Download } from '../../src/domain/downloads.ts';
 import { ArtifactCache } from '../../src/drivers/artifacts/cache.ts';
 import { sha256Of, TestSite } from '../drivers/artifacts/fixtures.ts';
+import { PROGRAMS } from '../../src/domain/facts/programs.ts';
 
 const ARCHES = ['amd64', 'arm64'];
 

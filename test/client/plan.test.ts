@@ -4,9 +4,10 @@ import { planMarkdown } from '../../src/client/render/markdown.ts';
 import { planLines } from '../../src/client/render/plan.ts';
 import { toJson } from '../../src/client/render/screen.ts';
 import { widthOf } from '../../src/client/render/text.ts';
-import type { Finding, PlanReport } from '../../src/domain/plan.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
 import { planOf, textOf } from './views.ts';
+import type { Finding } from '../../src/domain/findings/finding.ts';
+import type { PlanReport } from '../../src/domain/plan/report.ts';
 
 const spec = { ...DEFAULT_SPEC, to: '1.34.3', maxUnavailable: 3 };
 const gap: Finding = {

@@ -1,11 +1,11 @@
 import { describe, expect, it } from 'vitest';
 import { examineCluster } from '../../src/activities/doctor.ts';
-import { planUpgrade } from '../../src/activities/survey.ts';
 import { BelayError } from '../../src/domain/errors.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
 import { Site } from '../../src/simulator/site.ts';
 import { simulatedWorld } from '../../src/simulator/world.ts';
 import { DAY_MS } from './prospects.ts';
+import { planUpgrade } from '../../src/activities/operations/upgrade/plan.ts';
 
 const API = { path: '/etc/kubernetes/pki/apiserver.crt', isRenewed: true };
 const SERVING = { path: '/etc/kubernetes/kubelet-serving.crt', isRenewed: false };

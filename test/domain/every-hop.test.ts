@@ -1,5 +1,4 @@
 import { describe, expect, it } from 'vitest';
-import { planUpgrade } from '../../src/activities/survey.ts';
 import { KUBEADM_FLAGS_FILE } from '../../src/domain/kubeadm-flags.ts';
 import { flagsIn } from '../../src/domain/settings.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
@@ -7,6 +6,7 @@ import { Site } from '../../src/simulator/site.ts';
 import { simulatedWorld } from '../../src/simulator/world.ts';
 import { inspected, kubelet, reportFor } from './prospects.ts';
 import { node, pod } from './surveys.ts';
+import { planUpgrade } from '../../src/activities/operations/upgrade/plan.ts';
 
 const VIA = ['1.31.4', '1.32.3', '1.33.4'];
 

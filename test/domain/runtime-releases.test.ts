@@ -3,7 +3,6 @@ import { withRuntimeSupply } from '../../src/activities/runtime-supply.ts';
 import { downloadsFor } from '../../src/domain/downloads.ts';
 import { BelayError } from '../../src/domain/errors.ts';
 import { mirrorContents } from '../../src/domain/mirror-contents.ts';
-import { hasBlockers } from '../../src/domain/plan.ts';
 import { reportOn } from '../../src/domain/planner.ts';
 import { ociObjection } from '../../src/domain/proof.ts';
 import { runtimeChangeFor } from '../../src/domain/runtime-change.ts';
@@ -11,6 +10,7 @@ import { reviewedCrio, reviewedOf, withReviewedJumps } from '../../src/domain/sa
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
 import { inspected } from './prospects.ts';
 import { changed, oci, pod, setup, survey } from './surveys.ts';
+import { hasBlockers } from '../../src/domain/plan/report.ts';
 
 const running = (name, version) => ({ name, version, versionOnDisk: version, stale: false });
 const on = (node, name, version, conditions = {}, kubernetes = '1.33.4') =>

@@ -1,8 +1,8 @@
 import type { Pod } from '../../src/domain/cluster.ts';
-import type { HostFacts } from '../../src/domain/host.ts';
 import type { OciRuntime, RuntimeSetup } from '../../src/domain/runtime.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
 import type { HostSurvey, Survey, SurveyedNode } from '../../src/domain/survey.ts';
+import type { HostFacts } from '../../src/domain/facts/host.ts';
 
 export function oci(name: string, fields: Partial<OciRuntime> = {}): OciRuntime {
   return { name, path: `/usr/bin/${name}`, root: `/run/${name}`, exists: true, ...fields };

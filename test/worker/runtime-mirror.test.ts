@@ -3,11 +3,12 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { kubernetesDownload, PROGRAMS, runtimeDownload, type Download } from '../../src/domain/downloads.ts';
+import { kubernetesDownload, runtimeDownload, type Download } from '../../src/domain/downloads.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
 import { ArtifactCache } from '../../src/drivers/artifacts/cache.ts';
 import { fillMirror } from '../../src/worker/mirror.ts';
 import { TestSite } from '../drivers/artifacts/fixtures.ts';
+import { PROGRAMS } from '../../src/domain/facts/programs.ts';
 
 function scratch() {
   const folder = mkdtempSync(join(tmpdir(), 'belay-'));

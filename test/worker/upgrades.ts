@@ -1,10 +1,10 @@
 import { onTestFinished } from 'vitest';
-import { planUpgrade } from '../../src/activities/survey.ts';
 import { Temporal } from '../../src/client/upgrades/temporal.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
 import { Site } from '../../src/simulator/site.ts';
 import { simulatedWorld } from '../../src/simulator/world.ts';
 import { connectTemporal } from '../../src/worker/service.ts';
+import { planUpgrade } from '../../src/activities/operations/upgrade/plan.ts';
 
 /** Connects as a command does. */
 export async function connect(): Promise<Temporal> {

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { planRestore } from '../../src/activities/restore-survey.ts';
-import { planUpgrade } from '../../src/activities/survey.ts';
 import { FROM, Stage, TO } from './stage.ts';
+import { planUpgrade } from '../../src/activities/operations/upgrade/plan.ts';
 
 const ETCD = { etcd: { version: '3.5.30' } };
 const changesLike = (stage: Stage, pattern: RegExp) =>

@@ -1,10 +1,10 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { planUpgrade } from '../../src/activities/survey.ts';
 import { startUpgrade } from '../../src/client/upgrades/start.ts';
 import { withTemporal } from '../../src/client/upgrades/temporal.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
 import { simulatedWorld } from '../../src/simulator/world.ts';
 import { address, client, eventually, FROM, Stage, TO, Upgrade } from './stage.ts';
+import { planUpgrade } from '../../src/activities/operations/upgrade/plan.ts';
 
 const addPod = ({ site }: Stage, node: string, name: string, fields = {}) =>
   site.addPod(node, name, { usesEmptyDir: true, controller: { kind: 'StatefulSet', name }, ...fields });

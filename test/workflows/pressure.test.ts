@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { examineCluster } from '../../src/activities/doctor.ts';
-import { planUpgrade } from '../../src/activities/survey.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
 import { simulatedWorld } from '../../src/simulator/world.ts';
 import { FROM, Stage, TO } from './stage.ts';
+import { planUpgrade } from '../../src/activities/operations/upgrade/plan.ts';
 
 const CAUSE = expect.stringMatching(/^w1 is under disk pressure: /);
 

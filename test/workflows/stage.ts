@@ -4,7 +4,6 @@ import { Worker } from '@temporalio/worker';
 import { expect, onTestFinished, vi } from 'vitest';
 import { createActivities } from '../../src/activities/index.ts';
 import { examineCluster } from '../../src/activities/doctor.ts';
-import { planUpgrade } from '../../src/activities/survey.ts';
 import { DEFAULT_SPEC, type Access, type Spec } from '../../src/domain/spec.ts';
 import type { Status, UpgradeState } from '../../src/domain/status.ts';
 import { HISTORY_FORMAT, STATUS_QUERY, taskQueueOf, WORKFLOW_TYPES } from '../../src/domain/upgrade.ts';
@@ -15,6 +14,7 @@ import { outsideOf } from '../../src/drivers/outside/outside.ts';
 import { Site, type SiteShape } from '../../src/simulator/site.ts';
 import { simulatedWorld } from '../../src/simulator/world.ts';
 import { useTemporal, workflowBundle } from '../support/temporal.ts';
+import { planUpgrade } from '../../src/activities/operations/upgrade/plan.ts';
 
 export const FROM = '1.33.4';
 export const TO = '1.34.3';

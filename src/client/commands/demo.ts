@@ -1,6 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { planUpgrade } from '../../activities/survey.ts';
-import { hasBlockers } from '../../domain/plan.ts';
 import { halts } from '../../domain/rollout.ts';
 import { simulate } from '../../worker/simulation.ts';
 import { EXIT } from '../exit.ts';
@@ -19,6 +17,8 @@ import type { UpgradeReader } from '../upgrades/reader.ts';
 import { startUpgrade } from '../upgrades/start.ts';
 import { withTemporal } from '../upgrades/temporal.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
+import { hasBlockers } from '../../domain/plan/report.ts';
+import { planUpgrade } from '../../activities/operations/upgrade/plan.ts';
 
 type Simulation = ReturnType<typeof simulate>;
 

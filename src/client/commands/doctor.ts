@@ -1,4 +1,3 @@
-import { hasBlockers, type Finding } from '../../domain/plan.ts';
 import type { RepairReport } from '../../domain/repair-planner.ts';
 import { count } from '../../domain/words.ts';
 import { confirm } from '../confirm.ts';
@@ -11,6 +10,8 @@ import { Output } from '../render/screen.ts';
 import { surveyForRepair } from '../survey.ts';
 import { launch, requireConfirmer, rivalFindings } from '../upgrades/launch.ts';
 import { withTemporal } from '../upgrades/temporal.ts';
+import type { Finding } from '../../domain/findings/finding.ts';
+import { hasBlockers } from '../../domain/plan/report.ts';
 
 export async function run(flags: DoctorFlags): Promise<number> {
   if (flags.fix) requireConfirmer(flags, 'belay doctor');

@@ -1,5 +1,4 @@
 import { loadAccess } from '../../config/settings.ts';
-import type { Finding } from '../../domain/plan.ts';
 import { count } from '../../domain/words.ts';
 import { type HostKeyScan, routesOf, scanHostKeys, type UnknownKey } from '../../worker/host-keys.ts';
 import { confirm } from '../confirm.ts';
@@ -9,6 +8,7 @@ import { findingLines } from '../render/findings.ts';
 import { unknownKeyLines } from '../render/host-keys.ts';
 import { warningLines } from '../render/inventory.ts';
 import { Output, type Screen } from '../render/screen.ts';
+import type { Finding } from '../../domain/findings/finding.ts';
 
 export interface HostKeysFlags extends AccessFlags, OutputFlags {
   confirm?: string;

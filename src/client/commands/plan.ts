@@ -1,7 +1,6 @@
 import { writeSavedPlan } from '../../config/saved-plan.ts';
 import { readSources } from '../../config/sources.ts';
 import { fileDigestsOf } from '../../config/unused.ts';
-import { hasBlockers } from '../../domain/plan.ts';
 import { reviewedOf } from '../../domain/saved-plan.ts';
 import { EXIT } from '../exit.ts';
 import type { PlanFlags } from '../flags.ts';
@@ -11,6 +10,7 @@ import { blockerMarkdown, planMarkdown } from '../render/markdown.ts';
 import { blockerLines, planLines } from '../render/plan.ts';
 import { Output } from '../render/screen.ts';
 import { surveyForUpgrade, type Survey } from '../survey.ts';
+import { hasBlockers } from '../../domain/plan/report.ts';
 
 export async function run(flags: PlanFlags): Promise<number> {
   const output = new Output(flags);

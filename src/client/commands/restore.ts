@@ -1,5 +1,4 @@
 import { BelayError } from '../../domain/errors.ts';
-import { hasBlockers } from '../../domain/plan.ts';
 import type { RestoreReport } from '../../domain/restore-planner.ts';
 import { ask } from '../confirm.ts';
 import { EXIT } from '../exit.ts';
@@ -12,6 +11,7 @@ import { printable } from '../render/text.ts';
 import { surveyForRestore } from '../survey.ts';
 import { launch, rivalFindings } from '../upgrades/launch.ts';
 import { withTemporal } from '../upgrades/temporal.ts';
+import { hasBlockers } from '../../domain/plan/report.ts';
 
 export async function run(id: string | undefined, flags: RestoreFlags): Promise<number> {
   if (flags.confirm === undefined && !flags.dryRun && !process.stdin.isTTY) {

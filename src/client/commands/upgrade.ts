@@ -1,5 +1,5 @@
 import { requireScriptFolders } from '../../config/settings.ts';
-import { describeAim, hasBlockers, type PlanReport } from '../../domain/plan.ts';
+import { describeAim } from '../../domain/plan.ts';
 import { configuredEndpoint } from '../../worker/temporal/endpoint.ts';
 import { confirm } from '../confirm.ts';
 import { EXIT } from '../exit.ts';
@@ -11,6 +11,7 @@ import { printable } from '../render/text.ts';
 import { surveyForUpgrade } from '../survey.ts';
 import { launch, requireConfirmer, rivalFindings } from '../upgrades/launch.ts';
 import { withTemporal } from '../upgrades/temporal.ts';
+import { hasBlockers, type PlanReport } from '../../domain/plan/report.ts';
 
 export async function run(flags: UpgradeFlags): Promise<number> {
   requireConfirmer(flags, 'belay plan');

@@ -1,17 +1,13 @@
 import { groupedBy } from '../../domain/groups.ts';
-import {
-  describeAim,
-  describeChanges,
-  type Finding,
-  type Forecast,
-  type PlanReport,
-} from '../../domain/plan.ts';
+import { describeAim, describeChanges } from '../../domain/plan.ts';
 import type { Spec } from '../../domain/spec.ts';
 import { count, formatDuration, listSome } from '../../domain/words.ts';
 import { linesOf, section, table, text } from './markup.ts';
 import { countHosts, inventoryHeading, paceOf, verdictOf } from './plan.ts';
 import { rulesOf } from './rules.ts';
 import { printable, type Line } from './text.ts';
+import type { Finding } from '../../domain/findings/finding.ts';
+import type { Forecast, PlanReport } from '../../domain/plan/report.ts';
 
 const NAMES_SHOWN = 20;
 

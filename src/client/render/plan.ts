@@ -1,18 +1,12 @@
-import {
-  describeAim,
-  describeChanges,
-  type Finding,
-  type Forecast,
-  type Phase,
-  type Plan,
-  type PlanReport,
-} from '../../domain/plan.ts';
+import { describeAim, describeChanges, type Phase, type Plan } from '../../domain/plan.ts';
 import { areForClusterYml } from '../../domain/rke/cluster-yml.ts';
 import type { Spec } from '../../domain/spec.ts';
 import { count, formatDuration, listSome } from '../../domain/words.ts';
 import { findingLines, groupBy } from './findings.ts';
 import { rulesBlock } from './rules.ts';
 import { blocks, bold, dim, fit, labelled, paragraph, toned, widthOf, type Line } from './text.ts';
+import type { Finding } from '../../domain/findings/finding.ts';
+import type { Forecast, PlanReport } from '../../domain/plan/report.ts';
 
 const NODES_NAMED = 6;
 /** With less room than this beside the names, the changes go below them. */

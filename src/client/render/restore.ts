@@ -1,9 +1,10 @@
-import { describeAim, hasBlockers } from '../../domain/plan.ts';
+import { describeAim } from '../../domain/plan.ts';
 import type { RestoreReport } from '../../domain/restore-planner.ts';
 import type { Spec } from '../../domain/spec.ts';
 import { count, formatDuration, listSome } from '../../domain/words.ts';
 import { findingsBlock, phasesBlocks, titleLine } from './plan.ts';
 import { blocks, bold, labelled, paragraph, toned, type Line } from './text.ts';
+import { hasBlockers } from '../../domain/plan/report.ts';
 
 const KINDS_NAMED = 40;
 

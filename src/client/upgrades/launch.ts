@@ -1,7 +1,6 @@
 import { type Stats, statSync } from 'node:fs';
 import { requireSecrets } from '../../config/secrets.ts';
 import { BelayError } from '../../domain/errors.ts';
-import type { Finding, PlanReport } from '../../domain/plan.ts';
 import { type Access, inventoryPaths } from '../../domain/spec.ts';
 import { hasTemporalState } from '../../worker/service.ts';
 import { EXIT } from '../exit.ts';
@@ -18,6 +17,8 @@ import type { UpgradeReader } from './reader.ts';
 import { startUpgrade } from './start.ts';
 import { pollUntil, withTemporal, type Temporal } from './temporal.ts';
 import type { UpgradeView } from './view.ts';
+import type { Finding } from '../../domain/findings/finding.ts';
+import type { PlanReport } from '../../domain/plan/report.ts';
 
 const LEASE_TIMEOUT_MS = 30_000;
 const LISTING_TIMEOUT_MS = 10_000;

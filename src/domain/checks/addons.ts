@@ -2,11 +2,12 @@ import { ADDON_NOT_READY, addonsMovedBy, isLive, labelOf, type Addon } from '../
 import { bearsOurCordon, isOut } from '../allowance.ts';
 import { podName } from '../drain.ts';
 import { BelayError } from '../errors.ts';
-import type { Finding, Plan } from '../plan.ts';
+import type { Plan } from '../plan.ts';
 import type { Survey } from '../survey.ts';
 import { minorOf } from '../version.ts';
 import { listSome } from '../words.ts';
 import { blocker } from './blocker.ts';
+import type { Finding } from '../findings/finding.ts';
 
 const IPVS_DEPRECATED_FROM_MINOR = 35;
 /** A pod that is merely starting is no finding. */

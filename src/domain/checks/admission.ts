@@ -1,8 +1,8 @@
 import type { QosClass } from '../cluster.ts';
-import { judging } from '../outlook.ts';
-import type { Finding } from '../plan.ts';
 import type { Survey } from '../survey.ts';
 import { blocker } from './blocker.ts';
+import type { Finding } from '../findings/finding.ts';
+import { judging } from './not-run.ts';
 
 /** What would have the API refuse the upgrade's own requests. */
 export function checkAdmission(survey: Survey): Finding[] {

@@ -1,4 +1,4 @@
-import type { Finding } from '../plan.ts';
+import type { Finding } from '../findings/finding.ts';
 
 /** `namespaces` are those in which a cluster-autoscaler keeps its status. */
 export function checkAutoscaler(namespaces: string[], to: string | undefined): Finding[] {

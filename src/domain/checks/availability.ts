@@ -1,10 +1,10 @@
 import { bearsOurCordon, isOut, isOutByPressure } from '../allowance.ts';
 import { isStacked } from '../etcd-survey.ts';
 import type { FindingId } from '../findings/index.ts';
-import type { Finding } from '../plan.ts';
 import { explainPressure } from '../pressure.ts';
 import { nodesToVisit, type Survey, type SurveyedNode } from '../survey.ts';
 import { listSome } from '../words.ts';
+import type { Finding } from '../findings/finding.ts';
 
 /** What the upgrade cannot avoid, and what already counts against its allowance. */
 export function checkAvailability(survey: Survey): Finding[] {

@@ -5,8 +5,8 @@ import type { FindingId } from '../findings/index.ts';
 import { groupedBy } from '../groups.ts';
 import { finderOf } from '../label-index.ts';
 import type { ListedBudget } from '../outlook.ts';
-import type { Finding } from '../plan.ts';
 import { count, listSome } from '../words.ts';
+import type { Finding } from '../findings/finding.ts';
 
 interface Cover {
   budget: ListedBudget;

@@ -1,10 +1,11 @@
 import { bearsOurCordon } from '../allowance.ts';
 import { BelayError } from '../errors.ts';
-import { judging } from '../outlook.ts';
-import { visitsOf, type Finding, type Plan } from '../plan.ts';
+import { visitsOf, type Plan } from '../plan.ts';
 import type { Certificate, Conditions } from '../preflight.ts';
 import { prospectsOf, type Prospect } from '../prospect.ts';
 import type { Survey, SurveyedNode } from '../survey.ts';
+import type { Finding } from '../findings/finding.ts';
+import { judging } from './not-run.ts';
 
 const MONTH_MS = 30 * 86_400_000;
 /** The kubelet rotates these before 90% of their life is over, however short that life is. */

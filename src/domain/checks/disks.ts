@@ -1,10 +1,10 @@
 import { groupedBy } from '../groups.ts';
-import type { Finding } from '../plan.ts';
 import { kubeletSetting, type KubeletSetup, type Place } from '../preflight.ts';
 import type { Prospect } from '../prospect.ts';
 import { pasteable, valueAt, valueOf } from '../settings.ts';
 import { formatBytes } from '../words.ts';
 import { blocker } from './blocker.ts';
+import type { Finding } from '../findings/finding.ts';
 
 const MIB = 2 ** 20;
 const LEAST_INODES = 2000;

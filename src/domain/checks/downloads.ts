@@ -1,5 +1,5 @@
-import type { Finding } from '../plan.ts';
 import type { Survey } from '../survey.ts';
+import type { Finding } from '../findings/finding.ts';
 
 export function checkDownloads({ downloadErrors }: Survey): Finding[] {
   return downloadErrors.map(({ message, details }) => ({

@@ -1,14 +1,14 @@
 import { podName } from '../drain.ts';
 import { groupedBy } from '../groups.ts';
-import { judging, orNone } from '../outlook.ts';
 import { NO_ROOM, strandedAmong, type Stranded } from '../placement.ts';
-import type { Finding } from '../plan.ts';
 import { podsToMove, type Survey } from '../survey.ts';
 import { count, listSome } from '../words.ts';
 import { checkAutoscaler } from './autoscaler.ts';
 import { checkBudgets } from './budgets.ts';
 import { checkLabelledMounts } from './selinux-mounts.ts';
 import { checkWebhooks } from './webhooks.ts';
+import type { Finding } from '../findings/finding.ts';
+import { judging, orNone } from './not-run.ts';
 
 /** What would hold a drain up, or leave its pods with nowhere to run. */
 export function checkDrains(survey: Survey): Finding[] {

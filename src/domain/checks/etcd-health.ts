@@ -1,9 +1,10 @@
 import { BelayError } from '../errors.ts';
 import { membersOf } from '../etcd-survey.ts';
-import type { Finding, Plan } from '../plan.ts';
+import type { Plan } from '../plan.ts';
 import type { Survey } from '../survey.ts';
 import { formatBytes } from '../words.ts';
 import { blocker } from './blocker.ts';
+import type { Finding } from '../findings/finding.ts';
 
 const DEFAULT_QUOTA_BYTES = 2 * 2 ** 30;
 const NEARLY_FULL = 0.8;

@@ -2,7 +2,7 @@
 import { membersOf } from '../etcd-survey.ts';
 import { knowsExperimentalFlags, patchNeededBefore, skipsMinor } from '../etcd-versions.ts';
 import { extraArgsOf } from '../extra-args.ts';
-import type { Finding, Plan } from '../plan.ts';
+import type { Plan } from '../plan.ts';
 import { prospectsOf, type Prospect } from '../prospect.ts';
 import { versionOfImage } from '../rke/release.ts';
 import { flagsIn, valueAt, valueOf } from '../settings.ts';
@@ -10,6 +10,7 @@ import type { Survey } from '../survey.ts';
 import { groupedBy } from '../groups.ts';
 import { isOlder, minorOf, oldest, seriesOf, versionIn } from '../version.ts';
 import { blocker } from './blocker.ts';
+import type { Finding } from '../findings/finding.ts';
 
 const EDIT = 'kubectl -n kube-system edit configmap kubeadm-config';
 /** Its kubeadm passes the flags of etcd 3.6 whatever the tag. Those of 1.34 and 1.35 go by the tag. */

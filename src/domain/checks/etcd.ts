@@ -10,11 +10,11 @@ import {
 } from '../etcd-survey.ts';
 import { knowsExperimentalFlags, patchNeededBefore, skipsMinor } from '../etcd-versions.ts';
 import { membersObjection } from '../etcd.ts';
-import type { Finding } from '../plan.ts';
 import { isRke, nodesToVisit, type Survey } from '../survey.ts';
 import { isOlder, majorOf, minorOf, newest, oldest, sameMinor } from '../version.ts';
 import { listSome } from '../words.ts';
 import { blocker } from './blocker.ts';
+import type { Finding } from '../findings/finding.ts';
 
 /** kubeadm 1.34's later patches ask a new cluster for it. An upgrade works without. */
 const ADVISED_FROM_1_34 = '3.5.24';

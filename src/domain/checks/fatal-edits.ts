@@ -1,10 +1,10 @@
 /** Hand edits whose loss takes the cluster down. Each has its own id, which `--ignore hand-edit-lost` does not cover. */
 import { extraArgsOf } from '../extra-args.ts';
-import type { Finding } from '../plan.ts';
 import { isOn, PLAIN_PROBE, PROBES } from '../preflight.ts';
 import type { Prospect } from '../prospect.ts';
 import { valueAt, valueOf } from '../settings.ts';
 import { blocker } from './blocker.ts';
+import type { Finding } from '../findings/finding.ts';
 
 const DEFAULT_DATA_FOLDER = '/var/lib/etcd';
 

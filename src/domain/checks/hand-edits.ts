@@ -1,9 +1,9 @@
 import { groupedBy } from '../groups.ts';
 import { handEditsOf, KUBELET, type HandEdit } from '../hand-edits.ts';
-import type { Finding } from '../plan.ts';
 import type { Prospect } from '../prospect.ts';
 import { listSome } from '../words.ts';
 import { blocker } from './blocker.ts';
+import type { Finding } from '../findings/finding.ts';
 
 const MAY_BE_SECRET =
   /^env |^container |(secret|token|password|credential|header)(?!.*(file|config|dir|ttl|timeout|headers|prefix|names)$)/i;

@@ -1,5 +1,5 @@
-import type { Finding } from '../plan.ts';
 import { getsImage, needsKubernetes, nodesToVisit, runtimeChangeOf, type Survey } from '../survey.ts';
+import type { Finding } from '../findings/finding.ts';
 
 /** Immutable nodes, which change only by booting another image. */
 export function checkImages(survey: Survey): Finding[] {

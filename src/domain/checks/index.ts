@@ -1,4 +1,4 @@
-import type { Finding, Plan } from '../plan.ts';
+import type { Plan } from '../plan.ts';
 import type { Survey } from '../survey.ts';
 import { checkAddons } from './addons.ts';
 import { checkAdmission } from './admission.ts';
@@ -27,6 +27,7 @@ import { checkRke } from './rke.ts';
 import { checkRuntime } from './runtime.ts';
 import { checkServices } from './services.ts';
 import { checkSkew } from './skew.ts';
+import type { Finding } from '../findings/finding.ts';
 
 const CHECKS: ((survey: Survey, plan: Plan) => Finding[])[] = [
   checkOpenUpgrade,

@@ -1,7 +1,9 @@
-import { judging, orNone, type KubeadmConfigs } from '../outlook.ts';
-import type { Finding, Plan } from '../plan.ts';
+import type { KubeadmConfigs } from '../outlook.ts';
+import type { Plan } from '../plan.ts';
 import type { Survey } from '../survey.ts';
 import { blocker } from './blocker.ts';
+import type { Finding } from '../findings/finding.ts';
+import { judging, orNone } from './not-run.ts';
 
 /** What kubeadm's own preflight would refuse. Running that would create a Job. */
 export function checkKubeadm(survey: Survey, { profiles }: Plan): Finding[] {

@@ -1,8 +1,8 @@
 import type { ComponentSettings } from '../cluster.ts';
 import { isKubespray } from '../kubespray.ts';
-import type { Finding } from '../plan.ts';
 import { needsKubernetes, nodesToVisit, type Survey } from '../survey.ts';
 import { listSome } from '../words.ts';
+import type { Finding } from '../findings/finding.ts';
 
 const CONFIG_FILE = '/etc/kubernetes/kubeadm-config.yaml';
 

@@ -1,6 +1,4 @@
-import type { Layout } from '../host.ts';
 import { PACKAGE_MANAGERS } from '../packages.ts';
-import type { Finding } from '../plan.ts';
 import {
   getsImage,
   isRke,
@@ -10,6 +8,8 @@ import {
   type SurveyedNode,
 } from '../survey.ts';
 import { checkPackages } from './packages.ts';
+import type { Layout } from '../facts/host.ts';
+import type { Finding } from '../findings/finding.ts';
 
 /** The values that have a driver. */
 const SUPPORTED: { [Axis in keyof Layout]: { title: string; values: Layout[Axis][] } } = {

@@ -1,7 +1,6 @@
 import { bearsOurCordon } from '../allowance.ts';
 import { groupedBy } from '../groups.ts';
-import { judging } from '../outlook.ts';
-import type { Finding, Plan } from '../plan.ts';
+import type { Plan } from '../plan.ts';
 import { prospectsOf, type Prospect } from '../prospect.ts';
 import { canRehearse } from '../rehearsal.ts';
 import { nodesToVisit, type Survey, type SurveyedNode } from '../survey.ts';
@@ -13,6 +12,8 @@ import { checkRejections } from './rejections.ts';
 import { checkRestart } from './restart.ts';
 import { checkRuntimeFit } from './runtime-fit.ts';
 import { checkClocks, checkSystem } from './system.ts';
+import type { Finding } from '../findings/finding.ts';
+import { judging } from './not-run.ts';
 
 /** These run in the plan, and again just before the node's turn. */
 export function checkProspect(prospect: Prospect): Finding[] {

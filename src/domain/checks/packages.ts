@@ -1,6 +1,6 @@
-import type { Finding } from '../plan.ts';
 import { needsKubernetes, nodesToVisit, runtimeChangeOf, type Survey, type SurveyedNode } from '../survey.ts';
 import { blocker } from './blocker.ts';
+import type { Finding } from '../findings/finding.ts';
 
 export function checkPackages(survey: Survey): Finding[] {
   return [

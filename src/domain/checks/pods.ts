@@ -1,8 +1,8 @@
 import type { Pod } from '../cluster.ts';
 import { drainVerdict, terminatingObjection, unmanagedObjection } from '../drain.ts';
 import { type EmptyDirPods, podsWithDataOn, upgradeLossFindings } from '../empty-dirs.ts';
-import type { Finding } from '../plan.ts';
 import { namesToDrain, nodesToVisit, podsToMove, type Survey } from '../survey.ts';
+import type { Finding } from '../findings/finding.ts';
 
 /** What the drains will cost, so that confirming the plan confirms that too. */
 export function checkPods(survey: Survey): Finding[] {

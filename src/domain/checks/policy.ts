@@ -1,13 +1,14 @@
 import { membersToUpgrade } from '../etcd-survey.ts';
 import { isTooFarBehind } from '../hops.ts';
 import { tokenObjection } from '../outside.ts';
-import { usualDurationMs, type Finding, type Plan } from '../plan.ts';
+import { usualDurationMs, type Plan } from '../plan.ts';
 import { isNamedBy } from '../pools.ts';
 import { needsKubernetes, type Survey } from '../survey.ts';
 import { nextOpening } from '../windows.ts';
 import { count, formatDuration, listSome } from '../words.ts';
 import { blocker } from './blocker.ts';
 import { checkUnusedSettings } from './unused-settings.ts';
+import type { Finding } from '../findings/finding.ts';
 
 /** Windows come round every week, so any week will do. */
 const SOME_MONDAY_MS = Date.UTC(2024, 0, 1);

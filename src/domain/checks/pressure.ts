@@ -1,7 +1,7 @@
 import { bearsOurCordon } from '../allowance.ts';
-import type { Finding } from '../plan.ts';
 import { pressureFindings } from '../pressure.ts';
 import { nodesToVisit, type Survey } from '../survey.ts';
+import type { Finding } from '../findings/finding.ts';
 
 /** It blocks where the node's own gate would wait for it. */
 export function checkPressure(survey: Survey): Finding[] {

@@ -1,7 +1,7 @@
 import { BelayError } from '../errors.ts';
 import type { MachineIds } from '../machine-ids.ts';
-import type { Finding } from '../plan.ts';
 import type { Survey } from '../survey.ts';
+import type { Finding } from '../findings/finding.ts';
 
 export function checkReachability({ nodes, unpaired }: Survey): Finding[] {
   const ofNodes = nodes.flatMap((node): Finding[] => {

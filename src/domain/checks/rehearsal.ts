@@ -1,9 +1,9 @@
 import { diagnoseLines } from '../diagnosis/index.ts';
-import { judging } from '../outlook.ts';
-import type { Finding } from '../plan.ts';
-import type { Mishap } from '../rehearsal.ts';
 import type { Survey } from '../survey.ts';
 import { blocker } from './blocker.ts';
+import type { Finding } from '../findings/finding.ts';
+import { judging } from './not-run.ts';
+import type { Mishap } from '../facts/rehearsal.ts';
 
 /** What went wrong when one node of each kind staged the upgrade in a scratch folder. */
 export function checkRehearsal({ rehearsal }: Survey): Finding[] {

@@ -1,10 +1,10 @@
 import { KUBEADM_CONFIG_MAP } from '../extra-args.ts';
 import { editName, handEditsOf, KUBELET, rewritesKubeletConfig } from '../hand-edits.ts';
-import type { Finding } from '../plan.ts';
 import type { Rejection, Trial } from '../preflight.ts';
 import type { Prospect } from '../prospect.ts';
 import { KUBELET_CONFIG_MAP } from '../rehearsal.ts';
 import { pasteable, valueAt, valueOf } from '../settings.ts';
+import type { Finding } from '../findings/finding.ts';
 
 const IDS = {
   flag: 'flag-removed',

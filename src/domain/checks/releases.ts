@@ -1,11 +1,12 @@
 /** Releases with a known fault in an upgrade. No program can be asked about these. */
 import { rewritesKubeletConfig } from '../hand-edits.ts';
 import { KUBEADM_FLAGS_FILE } from '../kubeadm-flags.ts';
-import { movesKubernetes, type Finding, type Plan } from '../plan.ts';
+import { movesKubernetes, type Plan } from '../plan.ts';
 import { prospectsOf, type Prospect } from '../prospect.ts';
 import type { Survey } from '../survey.ts';
 import { isOlder } from '../version.ts';
 import { blocker } from './blocker.ts';
+import type { Finding } from '../findings/finding.ts';
 
 interface Fault {
   since: string;

@@ -1,9 +1,10 @@
 import { controlPlaneVersions } from '../hops.ts';
-import { judging, type HelmRelease, type RequestedApi } from '../outlook.ts';
-import type { Finding } from '../plan.ts';
+import type { HelmRelease, RequestedApi } from '../outlook.ts';
 import type { Survey } from '../survey.ts';
 import { minorOf, oldest } from '../version.ts';
 import { listSome } from '../words.ts';
+import type { Finding } from '../findings/finding.ts';
+import { judging } from './not-run.ts';
 
 /** By the minor that stopped serving each. A Helm release is only text, so no API server can be asked about it. */
 const REMOVED: Record<number, string[]> = {

@@ -1,12 +1,12 @@
 /** What keeps a kubelet or a static pod that runs now from starting again. No rollback cures these. */
 import { kubeletAfter } from '../hand-edits.ts';
-import type { Finding } from '../plan.ts';
 import { isOn, kubeletSetting, type KubeletSetup } from '../preflight.ts';
 import type { Prospect } from '../prospect.ts';
 import { pasteable, valueOf } from '../settings.ts';
 import { listSome } from '../words.ts';
 import { blocker } from './blocker.ts';
 import { checkOwnCertificates } from './certificates.ts';
+import type { Finding } from '../findings/finding.ts';
 
 /** With `protectKernelDefaults`, the kubelet insists on these. */
 const KERNEL_DEFAULTS = {

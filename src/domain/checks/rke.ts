@@ -1,9 +1,9 @@
-import type { Finding } from '../plan.ts';
 import { IMAGE_KEYS, SIDEKICK, versionOfImage, type Container, type RkeRelease } from '../rke/release.ts';
 import { isRke, nodesToVisit, runtimeChangeOf, type Survey, type SurveyedNode } from '../survey.ts';
 import { isOlder, minorOf, oldest } from '../version.ts';
 import { listSome } from '../words.ts';
 import { blocker } from './blocker.ts';
+import type { Finding } from '../findings/finding.ts';
 
 /** The eviction API that belay drains with is from this minor, and RKE1 ended with that one. */
 const MINORS = { first: 22, last: 32 };

@@ -1,8 +1,8 @@
 import { refusesNewerDropIn } from '../containerd-releases.ts';
-import type { Finding } from '../plan.ts';
 import type { RuntimeChange, RuntimeFiles } from '../runtime.ts';
 import { nodesToVisit, runtimeChangeOf, type Survey } from '../survey.ts';
 import { blocker } from './blocker.ts';
+import type { Finding } from '../findings/finding.ts';
 
 /** The format that containerd 2.3 dumps. */
 const NEWEST_FORMAT = 4;

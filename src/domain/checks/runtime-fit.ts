@@ -1,11 +1,11 @@
 import { supportedRoute } from '../containerd-releases.ts';
-import type { Finding } from '../plan.ts';
 import { kubeletSetting } from '../preflight.ts';
 import type { Prospect } from '../prospect.ts';
 import type { RuntimeName } from '../runtime.ts';
 import type { SurveyedNode } from '../survey.ts';
 import { isOlder, majorOf, minorOf } from '../version.ts';
 import { blocker } from './blocker.ts';
+import type { Finding } from '../findings/finding.ts';
 
 /** From these on, a kubelet of 1.31 or later asks the runtime for its driver. */
 const TELLS_ITS_DRIVER: Partial<Record<RuntimeName, string>> = { containerd: '2.0.0', 'cri-o': '1.28.0' };

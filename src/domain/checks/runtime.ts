@@ -1,12 +1,12 @@
 import { supportedRoute } from '../containerd-releases.ts';
 import type { FindingId } from '../findings/index.ts';
-import type { Finding } from '../plan.ts';
 import { isPlainOci, type RuntimeChange, type RuntimeName } from '../runtime.ts';
 import { runtimeChangeOf, type Survey } from '../survey.ts';
 import { compareVersions, sameMinor, seriesOf } from '../version.ts';
 import { blocker } from './blocker.ts';
 import { checkRuntimeFiles } from './runtime-files.ts';
 import { checkShortNames } from './short-names.ts';
+import type { Finding } from '../findings/finding.ts';
 
 /** From the first release with CRI v1, or Docker's first that cri-dockerd drives, to the first that belay does not know. */
 const KNOWN: Record<RuntimeName, [from: string, below: string]> = {

@@ -3,10 +3,10 @@ import type { Pod, SeLinuxLabel } from '../cluster.ts';
 import { podName } from '../drain.ts';
 import { groupedBy } from '../groups.ts';
 import type { LabelledMounts } from '../labelled-mounts.ts';
-import type { Finding } from '../plan.ts';
 import { nodesToVisit, type Survey } from '../survey.ts';
 import { minorOf } from '../version.ts';
 import { listSome } from '../words.ts';
+import type { Finding } from '../findings/finding.ts';
 
 const FIRST_MINOR = 37;
 const OPT_OUT = 'set securityContext.seLinuxChangePolicy: Recursive';

@@ -1,9 +1,9 @@
 import { bearsOurCordon } from '../allowance.ts';
-import type { Finding } from '../plan.ts';
 import { componentsObjection, runtimeObjection } from '../proof.ts';
 import { containersObjection } from '../rke/release.ts';
 import { needsKubernetes, nodesToVisit, type Survey, type SurveyedNode } from '../survey.ts';
 import { symptomsOf, type Symptom } from '../symptoms.ts';
+import type { Finding } from '../findings/finding.ts';
 
 const MEND_FIRST = 'mend the node first (belay doctor --fix), or remove it from the cluster';
 

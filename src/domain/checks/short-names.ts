@@ -1,13 +1,13 @@
 import type { Pod } from '../cluster.ts';
 import { groupedBy } from '../groups.ts';
-import { judging } from '../outlook.ts';
-import type { Finding } from '../plan.ts';
 import { residentOf } from '../proof.ts';
 import { getsImage, nodesToVisit, runtimeChangeOf, type Survey, type SurveyedNode } from '../survey.ts';
 import type { Spec } from '../spec.ts';
 import { isOlder } from '../version.ts';
 import { listSome } from '../words.ts';
 import { blocker } from './blocker.ts';
+import type { Finding } from '../findings/finding.ts';
+import { judging } from './not-run.ts';
 
 const ENFORCED_FROM = '1.34.0';
 const REMEDY =

@@ -1,8 +1,8 @@
 import type { FindingId } from '../findings/index.ts';
 import { controlPlaneVersions, isTooFarBehind, stopsOf } from '../hops.ts';
-import type { Finding } from '../plan.ts';
 import type { Survey } from '../survey.ts';
 import { isOlder, majorOf, minorOf, newest, oldest } from '../version.ts';
+import type { Finding } from '../findings/finding.ts';
 
 export function checkSkew(survey: Survey): Finding[] {
   const { to } = survey.spec;

@@ -1,10 +1,10 @@
 import { kubeletAfter } from '../hand-edits.ts';
-import type { Finding } from '../plan.ts';
 import { isOn, kubeletSetting } from '../preflight.ts';
 import type { Prospect } from '../prospect.ts';
 import { isOlder, minorOf } from '../version.ts';
 import { formatDuration } from '../words.ts';
 import { blocker } from './blocker.ts';
+import type { Finding } from '../findings/finding.ts';
 
 const LEAST_KERNEL = '4.19.0';
 const NOTABLE_SKEW_MS = 30_000;

@@ -1,8 +1,10 @@
 /** Settings that this plan has no use for. The same belay.yaml is run again on a cluster that has moved on, so they only warn. */
 import { stopsOf } from '../hops.ts';
-import type { Finding, Plan, PlanReport } from '../plan.ts';
+import type { Plan } from '../plan.ts';
 import { isFinished, type Survey } from '../survey.ts';
 import { listSome } from '../words.ts';
+import type { Finding } from '../findings/finding.ts';
+import type { PlanReport } from '../plan/report.ts';
 
 export function checkUnusedSettings(survey: Survey, plan: Plan): Finding[] {
   return [...checkReboot(survey), ...checkVia(survey), ...checkChecksum(survey, plan)];

@@ -2,8 +2,8 @@ import type { Pod } from '../cluster.ts';
 import type { FindingId } from '../findings/index.ts';
 import { finderOf } from '../label-index.ts';
 import type { Webhook } from '../outlook.ts';
-import type { Finding } from '../plan.ts';
 import { selects } from '../selectors.ts';
+import type { Finding } from '../findings/finding.ts';
 
 export function checkWebhooks(
   webhooks: Webhook[],

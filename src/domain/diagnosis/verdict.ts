@@ -1,8 +1,8 @@
 import { asEvidence } from '../evidence.ts';
-import type { Finding } from '../plan.ts';
 import type { Explanation, Rule } from './rule.ts';
 import { RULES, type RuleId } from './rules/index.ts';
 import { MOST_SEEN, type Case, type Tally } from './tally.ts';
+import type { Finding } from '../findings/finding.ts';
 
 export interface Diagnosis extends Omit<Finding, 'cause'>, Explanation {
   /** The first lines that show it, with secrets redacted. */

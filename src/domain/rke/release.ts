@@ -1,6 +1,6 @@
 /** RKE1 runs every component as a Docker container, so a version of it is a set of images. */
-import type { Objection } from '../evidence.ts';
 import { versionIn } from '../version.ts';
+import type { Objection } from '../proof/problem.ts';
 
 export const CONTROL_PLANE_CONTAINERS = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
 

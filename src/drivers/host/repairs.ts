@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Job, Runtime } from '../../domain/host.ts';
+import type { Runtime } from '../../domain/host.ts';
 import type { Edit } from '../../domain/remedies.ts';
 import { forgottenOci, missingOciRuntimes } from '../../domain/runtime.ts';
 import { valueOf } from '../../domain/settings.ts';
@@ -9,6 +9,7 @@ import { startOf } from './preflight/unit.ts';
 import type { Remote } from './remote.ts';
 import { dropInFor } from './runtimes/cri-o.ts';
 import { text } from './shapes.ts';
+import type { Job } from '../../domain/drivers/job.ts';
 
 /** The name comes from a log, so it counts only if it is one of these. */
 const CHECKPOINTS = [

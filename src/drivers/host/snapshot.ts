@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { BelayError } from '../../domain/errors.ts';
-import type { Baseline, Snapshot } from '../../domain/host.ts';
+import type { Snapshot } from '../../domain/host.ts';
 import { runJob, safeId } from './jobs/jobs.ts';
 import type { Remote } from './remote.ts';
 import { json, text } from './shapes.ts';
+import type { Baseline } from '../../domain/facts/host.ts';
 
 const SNAPSHOT_FORMAT = '1';
 

@@ -1,7 +1,7 @@
 /* eslint-disable @typescript-eslint/no-unsafe-class-instance-assignment -- client-node's models are plain data */
 import type { CoreV1Event, V1Pod } from '@kubernetes/client-node';
 
-import type { Canaries, Canary, Pod } from '../../domain/cluster.ts';
+import type { Canary, Pod } from '../../domain/cluster.ts';
 import { BelayError } from '../../domain/errors.ts';
 import { type Api, KUBE_SYSTEM } from './api.ts';
 import { CANARY_LABEL, canaryManifest } from './canary-manifest.ts';
@@ -9,6 +9,7 @@ import { RESOURCES, resourcesAskedFor } from './canary-resources.ts';
 import { timeMs } from './metadata.ts';
 import { toPod } from './pod-view.ts';
 import { isConflict, isNotFound, oneLine, type Refusal, refusalOf } from './wire/failures.ts';
+import type { Canaries } from '../../domain/drivers/cluster.ts';
 
 const MAX_WARNINGS = 5;
 /** The API names the demands of one LimitRange at a time. */

@@ -1,4 +1,3 @@
-import type { Cluster } from '../../domain/cluster.ts';
 import { listSome } from '../../domain/words.ts';
 import { abortable } from '../abortable.ts';
 import type { Gateway } from '../gateway.ts';
@@ -18,6 +17,7 @@ import { Pool } from './wire/pool.ts';
 import { accessThrough } from './wire/script-proxy.ts';
 import { type Destination, Transport } from './wire/transport.ts';
 import { API_NAME, Tunnels } from './wire/tunnels.ts';
+import type { Cluster } from '../../domain/drivers/cluster.ts';
 
 export interface KubernetesOptions {
   /** One path, or several joined as in KUBECONFIG. By default KUBECONFIG, ~/.kube/config, or our own pod's. */

@@ -1,6 +1,6 @@
 import type { V1Pod } from '@kubernetes/client-node';
 
-import type { Pod, Pods } from '../../domain/cluster.ts';
+import type { Pod } from '../../domain/cluster.ts';
 import { listDnsPods, readAddon } from './addons.ts';
 import type { Api } from './api.ts';
 import { budgetsOf } from './budgets.ts';
@@ -11,6 +11,7 @@ import { toPod } from './pod-view.ts';
 import { readinessProbesOf } from './readiness.ts';
 import { unlessMissing } from './wire/failures.ts';
 import { podsOfWorkload } from './workloads.ts';
+import type { Pods } from '../../domain/drivers/cluster.ts';
 
 export function podsOf(api: Api): Pods {
   return {

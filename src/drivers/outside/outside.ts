@@ -1,10 +1,11 @@
 import { Agent, request, type Dispatcher } from 'undici';
 import { BelayError } from '../../domain/errors.ts';
-import { isLoopback, tokenObjection, type Outside, type SecretSource } from '../../domain/outside.ts';
+import { isLoopback, tokenObjection, type SecretSource } from '../../domain/outside.ts';
 import { proxyAwareDispatcher } from '../artifacts/proxy.ts';
 import type { ScriptAccess } from '../kubernetes/kubeconfig/sole-context.ts';
 import { withPrivateKubeconfig } from './private-kubeconfig.ts';
 import { runScript } from './script.ts';
+import type { Outside } from '../../domain/drivers/integrations.ts';
 
 const REQUEST_TIMEOUT_MS = 10_000;
 const MOST_BODY_BYTES = 4 * 2 ** 20;

@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { stat } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BelayError, messageOf } from '../../domain/errors.ts';
-import type { JobState } from '../../domain/host.ts';
 import { withoutKeys } from '../../domain/minutes.ts';
-import type { ScriptRun } from '../../domain/outside.ts';
+import type { JobState } from '../../domain/drivers/job.ts';
+import type { ScriptRun } from '../../domain/drivers/integrations.ts';
 
 /** Descriptor 3 closes when we are done with the script, or die. Its scratch folder and its whole process group go then. */
 const TETHER = '(read -r _ <&3; rm -rf -- "$2"; kill -KILL 0) >/dev/null 2>&1 & exec sh -ec "$1" 2>&1 3<&-';

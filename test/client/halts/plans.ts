@@ -1,11 +1,11 @@
 // A plan of each operation and layout, from the real planners.
 import { examineCluster } from '../../../src/activities/doctor.ts';
 import { planRestore } from '../../../src/activities/restore-survey.ts';
-import { planUpgrade } from '../../../src/activities/survey.ts';
 import type { Plan } from '../../../src/domain/plan.ts';
 import { DEFAULT_SPEC, type Spec } from '../../../src/domain/spec.ts';
 import { Site, type SiteShape } from '../../../src/simulator/site.ts';
 import { simulatedWorld } from '../../../src/simulator/world.ts';
+import { planUpgrade } from '../../../src/activities/operations/upgrade/plan.ts';
 
 const TO = '1.34.3';
 

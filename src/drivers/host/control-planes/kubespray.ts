@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { Declared } from '../../../domain/host.ts';
 import { settingsOfConfiguration, settingsOfManifest } from '../../component-settings.ts';
 import { documentsIn } from '../preflight/files.ts';
 import type { Remote } from '../remote.ts';
 import { decoded, lines } from '../shapes.ts';
+import type { Declared } from '../../../domain/facts/host.ts';
 
 export async function readDeclared(remote: Remote, files: string[]): Promise<Declared> {
   const [{ file = '', missing }, manifests] = await Promise.all([

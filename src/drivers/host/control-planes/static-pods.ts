@@ -2,7 +2,6 @@ import { isIPv6 } from 'node:net';
 import { parseDocument } from 'yaml';
 import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
-import type { Component } from '../../../domain/host.ts';
 import { flagsIn, valueOf } from '../../../domain/settings.ts';
 import { versionIn } from '../../../domain/version.ts';
 import { askProcess, callCri } from '../cri/cri.ts';
@@ -10,6 +9,7 @@ import { CONTAINER_RUNNING } from '../cri/messages.ts';
 import { passesProbe } from '../probe.ts';
 import type { Remote } from '../remote.ts';
 import { decoded, text } from '../shapes.ts';
+import type { Component } from '../../../domain/facts/host.ts';
 
 const PROBE = z.object({
   httpGet: z.object({

@@ -2,13 +2,14 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
 import { ETCD_TOOLS } from '../../../domain/etcd.ts';
-import type { Etcd, Job } from '../../../domain/host.ts';
+import type { Etcd } from '../../../domain/host.ts';
 import type { EtcdChanges } from '../../../domain/restore.ts';
 import { runJob, safeId } from '../jobs/jobs.ts';
 import type { Remote } from '../remote.ts';
 import { callEtcd } from './calls.ts';
 import { askMembers } from './members.ts';
 import { hasSnapshot, receiveSnapshot } from './snapshot-file.ts';
+import type { Job } from '../../../domain/drivers/job.ts';
 
 /** To filter by revision, etcd reads every object into memory. */
 const LARGEST_TO_SEARCH_BYTES = 512 * 2 ** 20;

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
-import type { Job, JobState, Workspace } from '../../../domain/host.ts';
+import type { Workspace } from '../../../domain/host.ts';
 import { withoutKeys } from '../../../domain/minutes.ts';
 import { seconds, type Remote } from '../remote.ts';
 import { flag, lines, once } from '../shapes.ts';
+import type { Job, JobState } from '../../../domain/drivers/job.ts';
 
 const MOST_OUTPUT_LINES = 40;
 

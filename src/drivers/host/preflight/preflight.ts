@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import type { Host } from '../../../domain/host.ts';
-import type { Preflight } from '../../../domain/preflight.ts';
+import type { Host, Preflight } from '../../../domain/host.ts';
 import { readIntended } from '../control-planes/edits.ts';
 import { callCri } from '../cri/cri.ts';
 import type { Remote } from '../remote.ts';

@@ -2,17 +2,10 @@
 import type { V1Container, V1NodeSelector, V1Pod, V1PodSpec } from '@kubernetes/client-node';
 
 import { bearsOurCordon } from '../../../domain/allowance.ts';
-import type { PinnedClaim } from '../../../domain/outlook.ts';
-import {
-  NODE_NAME,
-  type NodeTerms,
-  type Placement,
-  type Resources,
-  type Room,
-} from '../../../domain/placement.ts';
 import type { Api } from '../api.ts';
 import { metadataOf } from '../metadata.ts';
 import { toClusterNode } from '../node-view.ts';
+import { NODE_NAME, type PinnedClaim, type NodeTerms, type Placement, type Resources, type Room } from '../../../domain/facts/placement.ts';
 
 const SUFFIXES = new Map([
   ...['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'].map(

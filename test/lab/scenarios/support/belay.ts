@@ -12,11 +12,11 @@ import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
 import type { upgradeDocument } from '../../../../src/client/render/documents.ts';
-import type { Finding } from '../../../../src/domain/plan.ts';
 import { findTemporalProgram } from '../../../../src/worker/temporal/program.ts';
 import { as } from '../../../support/accounts.ts';
 import { requireSuccess } from '../../command.ts';
 import { type Lab, type Outcome, waitFor } from '../../lab.ts';
+import type { Finding } from '../../../../src/domain/findings/finding.ts';
 
 const MAIN = fileURLToPath(new URL('../../../../dist/client/main.js', import.meta.url));
 

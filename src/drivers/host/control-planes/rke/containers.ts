@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { BelayError } from '../../../../domain/errors.ts';
 import { tellingLines } from '../../../../domain/evidence.ts';
-import type { Component, Containers, Runtime } from '../../../../domain/host.ts';
+import type { Containers, Runtime } from '../../../../domain/host.ts';
 import { flagIn } from '../../../../domain/rke/hop.ts';
 import { CONTROL_PLANE_CONTAINERS, outdated, type RkeImages } from '../../../../domain/rke/release.ts';
 import { versionIn } from '../../../../domain/version.ts';
@@ -10,6 +10,7 @@ import type { Remote } from '../../remote.ts';
 import { flag, json, lines, text } from '../../shapes.ts';
 import { CONFIG, successorOf, type Successor } from './definition.ts';
 import { findContainers, type Found } from './inspect.ts';
+import type { Component } from '../../../../domain/facts/host.ts';
 
 export function containers(remote: Remote, runtime: Runtime): Containers {
   return {

@@ -1,0 +1,109 @@
+/** What a host says of itself. */
+import type { ComponentSettings } from '../cluster.ts';
+import type { MachineIds } from '../machine-ids.ts';
+import type { NetworkTarget } from '../network.ts';
+import type { PackageFacts, PackageManager } from '../packages.ts';
+import type { Program } from './programs.ts';
+
+
+export interface HostFacts extends MachineIds, PackageFacts {
+  /** As release URLs spell it: amd64, arm64. */
+  arch: string;
+  layout: Layout;
+  hasControlPlane: boolean;
+  /** Its system is a read-only image. */
+  isImmutable?: boolean;
+  cgroupVersion?: 1 | 2;
+  /** Programs that belay needs on the node and did not find. */
+  missingTools: string[];
+  /** Which of Kubernetes' programs are installed. */
+  programs: Program[];
+  /** Which of those belong to a package of their own name. */
+  packaged: Program[];
+  /** Kubespray's folder of kubeadm patches, if it holds any. */
+  patches?: string;
+}
+
+/** The independent ways in which hosts differ, as detected on the running system. */
+export interface Layout {
+  runtime: 'containerd' | 'cri-o' | 'docker' | 'unknown';
+  installer: 'binaries' | PackageManager | 'container' | 'image' | 'another package';
+  /** Of the kubelet: a unit, a Docker container, or a task of containerd. */
+  supervisor: 'systemd' | 'container' | 'task' | 'unknown';
+  /** `image` is that of a worker whose kubelet takes its configuration from the machine's image. */
+  controlPlane: 'kubeadm' | 'kubespray' | 'rke' | 'image' | 'unknown';
+  /** `external` is that of a control-plane node with no member of its own. */
+  etcd: 'static-pod' | 'host-service' | 'container' | 'external' | 'none';
+}
+
+/** What worked on a node before belay changed it. */
+export interface Baseline {
+  /** The Node's name, for a restore that has no API to ask. */
+  node?: string;
+  kubeletVersion: string;
+  /** Empty where it gave no answer, as on a node that is being repaired. */
+  runtimeVersion: string;
+  runtimeStale: boolean;
+  /** The image that canaries run. */
+  sandboxImage: string;
+  /** Its ready DaemonSet and static pods. */
+  residents: Resident[];
+  /** What a pod on it reached. */
+  network: NetworkTarget[];
+  /** No canary could try all of the network, so `network` may lack what worked. */
+  isNetworkUnknown?: boolean;
+}
+
+export interface Resident {
+  kind: 'DaemonSet' | 'static pod';
+  /** Of a DaemonSet whose kind an operator defines, as OpenKruise does. */
+  apiVersion?: string;
+  namespace: string;
+  name: string;
+}
+
+export interface KubeletProcess {
+  /** Of the running process, not of the file on disk. */
+  version: string | undefined;
+  /** Changes with every start. */
+  instance: string;
+  /** By the node's clock, rounded down to a second. */
+  startedAtMs: number;
+  /** Whether it passes its own health check. */
+  healthy: boolean;
+  /** Set where its file has been replaced: that file's version, or empty if it does not run. */
+  replacedBy?: string;
+}
+
+/** One that has `ended` is started again by nothing on the node. */
+export const KUBELET_AT_BOOT = ['not-started', 'before-runtime', 'after-runtime', 'ended'] as const;
+
+export type KubeletAtBoot = (typeof KUBELET_AT_BOOT)[number];
+
+export interface MachineState {
+  /** It waits for its runtime, or is started again when it exits. Undefined where an image's script decides. */
+  kubeletOutlastsRuntime?: boolean;
+  missingSlices: string[];
+}
+
+export interface Declared {
+  /** By the kubeadm configuration that Kubespray left on the node, if that can be read. */
+  file?: ComponentSettings;
+  /** By the manifests. */
+  live: ComponentSettings;
+  missingFiles: string[];
+}
+
+export interface Component {
+  name: string;
+  /** Why the runtime listed no containers, so that nothing is known of this one. */
+  whyUnlisted?: string;
+  /** Why the runtime did not describe its container, so that its version is not known. */
+  whyUndescribed?: string;
+  /** Undefined while it has no running container. */
+  containerId: string | undefined;
+  version: string | undefined;
+  healthy: boolean;
+  /** It is no static pod, so the kubelet does not report it. */
+  isStandalone?: boolean;
+}

@@ -1,0 +1,4 @@
+
+export const PROGRAMS = ['kubeadm', 'kubelet', 'kubectl'] as const;
+
+export type Program = (typeof PROGRAMS)[number];

@@ -1,0 +1,33 @@
+import type { EmptyDirPods } from '../empty-dirs.ts';
+import type { Finding } from '../findings/finding.ts';
+import type { Plan } from '../plan.ts';
+
+
+/** What running a plan will cost. */
+export interface Forecast {
+  /** By node, the pods that are evicted from it. */
+  moves: Record<string, string[]>;
+  /** What no rollback takes back. */
+  irreversible: string[];
+  /** A guess, which leaves out downloads and any wait for a person or a budget. */
+  durationMs: number;
+}
+
+export interface PlanReport {
+  plan: Plan;
+  findings: Finding[];
+  /** Nodes that already run the target, and are left alone. */
+  finished: string[];
+  /** The upgrade that holds the cluster's Lease. */
+  openUpgradeId?: string;
+  /** Only for an upgrade. */
+  forecast?: Forecast;
+  /** Only for an upgrade: the pods of `plan.emptyDirs`. */
+  emptyDirPods?: EmptyDirPods;
+  /** Of the downloads, by URL. */
+  checksums?: Record<string, string>;
+}
+
+export function hasBlockers(report: PlanReport): boolean {
+  return report.findings.some((finding) => finding.severity === 'blocker');
+}

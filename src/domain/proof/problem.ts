@@ -1,0 +1,7 @@
+import type { ErrorDetails } from '../errors.ts';
+
+
+/** Why something is not as it should be, or not yet. */
+export interface Objection extends ErrorDetails {
+  message: string;
+}
