@@ -1,65 +1,65 @@
-import type { Minuted } from '../domain/minutes.ts';
-import type { OpenWorld } from '../domain/world.ts';
-import { awaitAddons } from './addons.ts';
-import { takeBaseline } from './baseline.ts';
-import { cleanHost, releaseCluster } from './clean-up.ts';
-import { replaceControlPlane } from './containers.ts';
-import { runKubeadm } from './control-plane.ts';
-import { drainIfAble } from './drain-if-able.ts';
-import { awaitWorkloads, drain, hasApiDown } from './drain.ts';
-import { passEtcdGate, proveMember, proveRestoredMember, swapEtcd } from './etcd.ts';
-import { reportSetback } from './events.ts';
-import { cordon, leaveGate, passGate, quarantine, uncordon } from './gate.ts';
-import { awaitHealth } from './health.ts';
-import { runHook } from './hooks.ts';
+import type { OpenDrivers } from '../domain/drivers/index.ts';
+import type { WithStepLog } from '../domain/visit/step-log.ts';
+import { runKubeadm } from './distributions/kubeadm/run-kubeadm.ts';
+import { stageImage } from './distributions/machine-image/stage-image.ts';
+import { replaceControlPlane } from './distributions/rke1/replace-control-plane.ts';
+import { drainIfAble } from './drain/drain-if-able.ts';
+import { awaitWorkloads, drain, hasApiDown } from './drain/drain.ts';
+import { acquireEtcdSlot, proveMember, proveRestoredMember, swapEtcd } from './etcd/members.ts';
+import { activity, batchActivity, plainActivity } from './execution/wrapper.ts';
+import { awaitHealth } from './integrations/health-gates.ts';
+import { runHook } from './integrations/hooks.ts';
+import { notify } from './integrations/notify.ts';
+import { snapshotEtcd } from './operations/restore/restore-point.ts';
+import { adoptKubelet, startRestored, stopForRestore } from './operations/restore/restore.ts';
+import { findNewNodes } from './operations/upgrade/new-nodes.ts';
+import { awaitAddons } from './proof/addons.ts';
+import { proveDns } from './proof/network.ts';
+import { prove } from './proof/prove.ts';
+import { soak } from './proof/soak.ts';
+import { cleanHost, releaseCluster } from './rollout/clean-up.ts';
+import { claimCluster, claimIfAble, confirmLease, reclaimCluster } from './rollout/lease.ts';
+import { reportsOfClosedVisits } from './rollout/reconcile.ts';
+import { chooseNextNode, findWindow } from './rollout/schedule.ts';
+import { cordon, releaseSlot, acquireSlot, quarantine, uncordon } from './rollout/slots.ts';
+import { awaitRuntime, restartRuntime, swapRuntime } from './runtime/runtime.ts';
+import { takeBaseline } from './visit/baseline.ts';
+import { reportFailedVisit } from './visit/events.ts';
 import {
   awaitPackageLock,
   installAndStartKubelet,
   reviveKubelet,
   startKubelet,
   stopKubelet,
-} from './kubelet.ts';
-import { claimCluster, claimIfAble, confirmLease, reclaimCluster } from './lease.ts';
-import { applyEdit, proveBootOrder, reboot } from './machine.ts';
-import { proveDns } from './network-proof.ts';
-import { findNewcomers } from './newcomers.ts';
-import { notify } from './notify.ts';
-import { prove } from './prove.ts';
-import { reportsOfClosedVisits } from './reconcile.ts';
-import { snapshotEtcd } from './restore-point.ts';
-import { adoptKubelet, startRestored, stopForRestore } from './restore.ts';
-import { awaitRuntime, restartRuntime, swapRuntime } from './runtime.ts';
-import { soak } from './soak.ts';
-import { stage, stageForVisit } from './stage.ts';
-import { chooseCompany, findWindow } from './turns.ts';
-import { activity, batchActivity, plainActivity } from './wrapper.ts';
-import { stageImage } from './distributions/machine-image/stage-image.ts';
+} from './visit/kubelet.ts';
+import { applyEdit, proveBootOrder, reboot } from './visit/machine.ts';
+import { stage, stageForVisit } from './visit/stage.ts';
 
 type Table = ReturnType<typeof createActivities>;
 
-/** As workflows call them, with the minutes taken off their results. */
+/** As workflows call them, with the step log taken off their results. */
 export type Activities = {
   [Name in keyof Table]: (
     ...inputs: Parameters<Table[Name]>
-  ) => Promise<Exclude<Awaited<ReturnType<Table[Name]>>, Minuted<unknown>>>;
+  ) => Promise<Exclude<Awaited<ReturnType<Table[Name]>>, WithStepLog<unknown>>>;
 };
 
 /** Every activity, with the deadline that it runs under. */
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- this table defines the type
-export function createActivities(open: OpenWorld) {
+export function createActivities(open: OpenDrivers) {
   return {
     claimCluster: activity(open, 'gate', claimCluster),
     stageNodes: batchActivity(open, 'stage', stage),
     reportsOfClosedVisits: plainActivity(reportsOfClosedVisits),
     findWindow: plainActivity(findWindow),
-    chooseCompany: activity(open, 'cleanup', chooseCompany),
-    findNewcomers: activity(open, 'stage', findNewcomers),
+    chooseCompany: activity(open, 'cleanup', chooseNextNode),
+    findNewcomers: activity(open, 'stage', findNewNodes),
     notify: activity(open, 'cleanup', notify),
     cleanHosts: batchActivity(open, 'cleanup', cleanHost),
     releaseCluster: activity(open, 'cleanup', releaseCluster),
 
     stage: activity(open, 'stage', stageForVisit),
-    passGate: activity(open, 'gate', passGate),
+    passGate: activity(open, 'gate', acquireSlot),
     takeBaseline: activity(open, 'baseline', takeBaseline),
     snapshotEtcd: activity(open, 'etcdSnapshot', snapshotEtcd),
     runKubeadm: activity(open, 'kubeadm', runKubeadm),
@@ -72,14 +72,14 @@ export function createActivities(open: OpenWorld) {
     startKubelet: activity(open, 'startKubelet', startKubelet),
     prove: activity(open, 'prove', prove),
     uncordon: activity(open, 'uncordon', uncordon),
-    leaveGate: activity(open, 'uncordon', leaveGate),
+    leaveGate: activity(open, 'uncordon', releaseSlot),
     confirmLease: activity(open, 'uncordon', confirmLease),
     soak: activity(open, 'prove', soak),
     awaitHealth: activity(open, 'health', awaitHealth),
     runHook: activity(open, 'hook', runHook),
     awaitWorkloads: activity(open, 'workloads', awaitWorkloads),
     proveDns: activity(open, 'prove', proveDns),
-    reportSetback: activity(open, 'cleanup', reportSetback),
+    reportSetback: activity(open, 'cleanup', reportFailedVisit),
 
     drainIfAble: activity(open, 'drain', drainIfAble),
     hasApiDown: activity(open, 'drain', hasApiDown),
@@ -95,7 +95,7 @@ export function createActivities(open: OpenWorld) {
     replaceControlPlane: activity(open, 'containers', replaceControlPlane),
     stageImage: activity(open, 'image', stageImage),
 
-    passEtcdGate: activity(open, 'gate', passEtcdGate),
+    passEtcdGate: activity(open, 'gate', acquireEtcdSlot),
     swapEtcd: activity(open, 'etcd', swapEtcd),
     proveMember: activity(open, 'etcd', proveMember),
 

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option } from 'commander';
 import type { SettingFlags } from '../config/settings.ts';
-import { RUNTIME_NAMES, type RuntimeName } from '../domain/runtime.ts';
+import { RUNTIME_NAMES, type RuntimeName } from '../domain/runtime/runtime.ts';
 import { ListOption } from './flag-rules.ts';
 
 export interface OutputFlags {
@@ -62,7 +62,7 @@ export interface ReportFlags {
   output: 'markdown' | 'json' | 'html';
 }
 
-export interface OrderFlags extends OutputFlags {
+export interface OperatorCommandFlags extends OutputFlags {
   watch?: boolean;
 }
 
@@ -216,7 +216,10 @@ export const doctorOptions = [
 
 export const upgradeOptions = [new Option('-y, --yes', 'do not ask before starting'), detachOption];
 
-export const orderOptions = [new Option('-w, --watch', 'follow the upgrade afterwards'), outputOption];
+export const operatorCommandOptions = [
+  new Option('-w, --watch', 'follow the upgrade afterwards'),
+  outputOption,
+];
 
 export const reportOption = new Option('-o, --output <format>', 'html is one page that needs nothing else')
   .choices(['markdown', 'json', 'html'])

@@ -4,7 +4,7 @@ import { realpath } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
 import { CommanderError } from 'commander';
 import { BelayError } from '../domain/errors.ts';
-import { explainLocal } from '../domain/local-trouble.ts';
+import { explainLocal } from '../domain/local-errors.ts';
 import { EXIT } from './exit.ts';
 import { isReaderGone } from './interruption.ts';
 import { buildProgram } from './program.ts';

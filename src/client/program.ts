@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { Argument, Command, type Option } from 'commander';
-import { MOST_UNAVAILABLE } from '../domain/orders.ts';
+import { MOST_UNAVAILABLE } from '../domain/rollout/commands.ts';
 import { enforceFlagRules } from './flag-rules.ts';
 import {
   accessOptions,
@@ -11,7 +11,7 @@ import {
   hostKeysOption,
   integerIn,
   inventoryOption,
-  orderOptions,
+  operatorCommandOptions,
   outputOption,
   planOptions,
   planOutputOptions,
@@ -94,35 +94,35 @@ const COMMANDS: Record<string, CommandEntry[]> = {
       name: 'pause',
       summary: 'start no new node; those past their gate finish',
       operands: [openId],
-      options: orderOptions,
+      options: operatorCommandOptions,
       load: () => import('./commands/pause.ts'),
     },
     {
       name: 'resume',
       summary: 'undo a pause, and restart the worker',
       operands: [openId],
-      options: [...orderOptions, ...accessOptions],
+      options: [...operatorCommandOptions, ...accessOptions],
       load: () => import('./commands/resume.ts'),
     },
     {
       name: 'abort',
       summary: 'let started nodes finish or go back, then end',
       operands: [openId],
-      options: orderOptions,
+      options: operatorCommandOptions,
       load: () => import('./commands/abort.ts'),
     },
     {
       name: 'approve',
       summary: 'let a node that waits for it be drained or uncordoned',
       operands: [node, openId],
-      options: orderOptions,
+      options: operatorCommandOptions,
       load: () => import('./commands/approve.ts'),
     },
     {
       name: 'accept-loss',
       summary: 'let drains delete emptyDir data that the plan did not name',
       operands: [new Argument('<workloads>', 'such as shop/Deployment/cache; several with commas'), openId],
-      options: orderOptions,
+      options: operatorCommandOptions,
       load: () => import('./commands/accept-loss.ts'),
     },
     {
@@ -135,28 +135,28 @@ const COMMANDS: Record<string, CommandEntry[]> = {
         ),
         openId,
       ],
-      options: orderOptions,
+      options: operatorCommandOptions,
       load: () => import('./commands/set.ts'),
     },
     {
       name: 'retry',
       summary: 'visit a failed node again',
       operands: [node, openId],
-      options: orderOptions,
+      options: operatorCommandOptions,
       load: () => import('./commands/retry.ts'),
     },
     {
       name: 'skip',
       summary: 'go on without a worker node',
       operands: [node, openId],
-      options: orderOptions,
+      options: operatorCommandOptions,
       load: () => import('./commands/skip.ts'),
     },
     {
       name: 'rollback',
       summary: "put a node's kubelet and runtime back",
       operands: [new Argument('[node]', "the node's name; left out with --all"), openId],
-      options: [allOption, ...orderOptions],
+      options: [allOption, ...operatorCommandOptions],
       load: () => import('./commands/rollback.ts'),
     },
   ],

@@ -1,7 +1,7 @@
 import { BelayError } from '../domain/errors.ts';
 
 /** One thing wrong with what the user gave. */
-export interface Problem {
+export interface InputProblem {
   /** `belay.yaml:7: ssh.port`, or `--ssh-port`. */
   where: string;
   cause: string;
@@ -11,7 +11,7 @@ export interface Problem {
 const MOST_SHOWN = 20;
 
 /** One error for all of them, so that one round of editing is enough. */
-export function badInput(problems: Problem[]): BelayError {
+export function badInput(problems: InputProblem[]): BelayError {
   const shown = problems.slice(0, MOST_SHOWN);
   const lines = shown.map(({ where, cause }) => `${where}: ${cause}`);
   if (problems.length > shown.length) lines.push(`and ${problems.length - shown.length} more`);

@@ -3,10 +3,10 @@ import { randomUUID } from 'node:crypto';
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { z } from 'zod';
 
-import type { Reviewed } from '../domain/saved-plan.ts';
+import type { Reviewed } from '../domain/plan/saved-plan.ts';
 import type { Spec } from '../domain/spec.ts';
+import { integrationSettings } from './integrations.ts';
 import { isNestedDeeperThan } from './inventory/json-depth.ts';
-import { outsideSettings } from './outside.ts';
 import { badInput } from './problems.ts';
 import { checkSettings } from './schema.ts';
 import { specOf } from './settings.ts';
@@ -106,7 +106,7 @@ export function settingsOf(spec: Spec): unknown {
   const { gracePeriodMs, ...drain } = spec.drain;
   const settings = {
     ...same,
-    ...outsideSettings(spec),
+    ...integrationSettings(spec),
     drain: { ...drain, gracePeriod: gracePeriodMs && `${gracePeriodMs}ms` },
     to: rkeVersion ?? to,
     image: image && { command: image.stage, backCommand: image.back },

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 
-import { RUNTIME_SOURCES, type RuntimeSource } from '../domain/packages.ts';
-import type { OciName } from '../domain/runtime.ts';
+import { RUNTIME_SOURCES, type RuntimeSource } from '../domain/facts/packages.ts';
+import type { OciName } from '../domain/runtime/runtime.ts';
 import { type Deadline, DEFAULT_SPEC, type RolloutPolicy, type Spec } from '../domain/spec.ts';
+import { integrationKeys } from './integrations.ts';
 import { partOf, type JsonSchema } from './json-schema.ts';
-import { outsideKeys } from './outside.ts';
-import type { Problem } from './problems.ts';
+import type { InputProblem } from './problems.ts';
 import { byLabel, listOf, oneOrMore, section } from './shapes.ts';
 import * as values from './values.ts';
 import type { KeyPath } from './yaml-file.ts';
@@ -56,7 +56,7 @@ export interface Given extends Omit<RolloutPolicy, 'soakMs'> {
   settle?: number;
 }
 
-export type KeyProblem = Omit<Problem, 'where'> & { keys: KeyPath };
+export type KeyProblem = Omit<InputProblem, 'where'> & { keys: KeyPath };
 
 /** Every key of belay.yaml. Relative paths start from `base`. */
 function schemaFor(base: string): z.ZodType<Given> {
@@ -106,7 +106,7 @@ function schemaFor(base: string): z.ZodType<Given> {
     windows: oneOrMore(values.window, 'Give a window, or remove the key to upgrade at any time.'),
     approval: section({ drain: approving, uncordon: approving }),
     newNodes: values.oneOf(['upgrade', 'leave']),
-    ...outsideKeys(base),
+    ...integrationKeys(base),
     ignore: listOf(values.findingId),
     drain: section({
       deleteUnmanagedPods: values.yesOrNo,

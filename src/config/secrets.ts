@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 
-import type { SecretSource } from '../domain/outside.ts';
+import type { SecretSource } from '../domain/integrations/integrations.ts';
 import type { Spec } from '../domain/spec.ts';
 import { badInput } from './problems.ts';
 import { readTextFile } from './text-file.ts';

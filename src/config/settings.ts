@@ -1,18 +1,18 @@
 import { statSync } from 'node:fs';
 import { delimiter, isAbsolute } from 'node:path';
 
-import type { Aim } from '../domain/plan.ts';
+import type { PlanTarget } from '../domain/plan/plan.ts';
 import { type Access, DEFAULT_SPEC, type RolloutPolicy, type Spec } from '../domain/spec.ts';
 import { seriesOf } from '../domain/version.ts';
-import { secretSource } from './outside.ts';
+import { secretSource } from './integrations.ts';
 import { absolutePaths } from './paths.ts';
-import { badInput, type Problem } from './problems.ts';
+import { badInput, type InputProblem } from './problems.ts';
 import type { Given } from './schema.ts';
 import { readSources, type SettingFlags, type Source, type Sources } from './sources.ts';
 
 export type { SettingFlags };
 
-const NO_TARGET: Problem = {
+const NO_TARGET: InputProblem = {
   where: '--to',
   cause: 'no target version is given',
   remedy:
@@ -22,7 +22,7 @@ const NO_TARGET: Problem = {
 /** Everything that an upgrade needs. Flags override the file, which overrides the defaults. */
 export function loadSettings(
   flags: SettingFlags,
-  purpose: Aim['purpose'] | 'saved' = 'upgrade',
+  purpose: PlanTarget['purpose'] | 'saved' = 'upgrade',
   read = readSources(flags),
 ): { spec: Spec; access: Access } {
   const sources = inOrder(read);
@@ -87,9 +87,9 @@ function inOrder({ file, flags }: Sources): Source[] {
 }
 
 /** Settings that mean nothing without another. */
-function halfGiven(sources: Source[]): Problem[] {
+function halfGiven(sources: Source[]): InputProblem[] {
   const { via = [], runtime, image } = merge(sources);
-  const problems: Problem[] = [];
+  const problems: InputProblem[] = [];
   const refuse = (keys: [keyof Given, ...string[]], cause: string, remedy: string): void => {
     const source = sources.findLast((each) => each.mentions(...keys));
     if (source) problems.push({ where: source.where(keys), cause, remedy });
@@ -122,7 +122,7 @@ function merge(sources: Source[]): Given {
   );
 }
 
-function problemsOf(sources: Source[]): Problem[] {
+function problemsOf(sources: Source[]): InputProblem[] {
   const problems = sources.flatMap((source) => [...source.problems, ...secretsGivenTwice(source)]);
 
   // Only the mirror that will be used has to exist on this machine.
@@ -153,7 +153,7 @@ export function specOf(given: Given): Spec {
     ...(downloadOnNodes !== undefined && { downloadOnNodes }),
     runtime: { ...defaults.runtime, ...runtime, ...(oci && { oci: { ...oci, sha256: ociSha256 } }) },
     reboot: given.reboot ?? defaults.reboot,
-    ...allowanceOf(given),
+    ...maxUnavailableOf(given),
     ...policyOf(given),
     ...(ignore && { ignore }),
     drain: { ...defaults.drain, ...drain, ...(gracePeriod && { gracePeriodMs: gracePeriod }) },
@@ -165,7 +165,7 @@ export function specOf(given: Given): Spec {
   };
 }
 
-function allowanceOf({
+function maxUnavailableOf({
   maxUnavailable: share,
 }: Given): Pick<Spec, 'maxUnavailable' | 'maxUnavailablePercent'> {
   const { maxUnavailable } = DEFAULT_SPEC;
@@ -225,7 +225,7 @@ function inventorySourcesOf([path, ...morePaths]: string[] = []): Access['invent
   return { path, ...(morePaths.length > 0 && { morePaths }), workingFolder: process.cwd() };
 }
 
-function secretsGivenTwice(source: Source): Problem[] {
+function secretsGivenTwice(source: Source): InputProblem[] {
   return (
     [
       ['ssh', 'passphrase'],

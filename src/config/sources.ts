@@ -2,7 +2,7 @@
 import { dirname } from 'node:path';
 
 import { absolutePath } from './paths.ts';
-import { badInput, type Problem, quote } from './problems.ts';
+import { badInput, type InputProblem, quote } from './problems.ts';
 import { checkSettings, type Given } from './schema.ts';
 import { misreadings } from './settings-yaml.ts';
 import { FORMAT_VERSION } from './values.ts';
@@ -51,7 +51,7 @@ export interface Source {
   given: Given;
   /** As it is written, before any path is made absolute. */
   tree: unknown;
-  problems: Problem[];
+  problems: InputProblem[];
   /** Read on its own, so that a missing folder is reported along with other problems. */
   mirror: string | undefined;
   /** Whether it tries to set this key, rightly or not. */

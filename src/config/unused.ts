@@ -1,10 +1,10 @@
 /** What belay.yaml says and a command does not follow. None of it is passed over without a word. */
 import { createHash } from 'node:crypto';
 
-import type { HookPoint } from '../domain/outside.ts';
-import { isConfig, type Leaf, leavesOf, valueAt } from '../domain/settings.ts';
+import { isConfig, type Leaf, leavesOf, valueAt } from '../domain/facts/flags-and-config.ts';
+import type { HookPoint } from '../domain/integrations/integrations.ts';
 import type { Spec } from '../domain/spec.ts';
-import { badInput, type Problem } from './problems.ts';
+import { badInput, type InputProblem } from './problems.ts';
 import { type SavedPlan, settingsOf } from './saved-plan.ts';
 import { checkSettings, type Given } from './schema.ts';
 import type { Source, Sources } from './sources.ts';
@@ -20,7 +20,7 @@ const LISTS = ['limit', 'windows', 'ignore', 'via', 'inventory'] as const;
 const SAFEGUARDS = ['limit', 'windows', 'approval', 'gates', 'hooks', 'maxUnavailablePer', 'soak'] as const;
 
 /** A flag replaces a list of the file's, where its user may think that it adds to it. */
-export function replacedLists({ file, flags }: Sources): Problem[] {
+export function replacedLists({ file, flags }: Sources): InputProblem[] {
   if (!file) return [];
   return LISTS.flatMap((key) => {
     const kept = flags.given[key];
@@ -33,7 +33,7 @@ export function replacedLists({ file, flags }: Sources): Problem[] {
 }
 
 /** For a repair or a restore, which may be given the belay.yaml of an upgrade. */
-export function upgradeOnly({ file }: Sources, what: string): Problem[] {
+export function upgradeOnly({ file }: Sources, what: string): InputProblem[] {
   const set = SAFEGUARDS.filter((key) => file?.given[key] !== undefined);
   if (!file || set.length === 0) return [];
   const cause = `${what} does not follow ${set.join(', ')}: only an upgrade does`;
@@ -47,7 +47,7 @@ export function upgradeOnly({ file }: Sources, what: string): Problem[] {
 }
 
 /** For an open upgrade, which keeps the settings that it started with. */
-export function notInEffect({ file }: Sources, spec: Spec): Problem[] {
+export function notInEffect({ file }: Sources, spec: Spec): InputProblem[] {
   if (!file) return [];
   return differing(file, spec).map(({ path }) => ({
     where: file.where(path),
@@ -85,7 +85,7 @@ export function withPathsOfFile({ file }: Sources, { spec, fileDigests }: SavedP
 }
 
 /** Throws for a setting that was written after the plan was saved. Returns warnings where that cannot be told. */
-export function checkAgainstSaved({ file }: Sources, { spec, fileDigests }: SavedPlan): Problem[] {
+export function checkAgainstSaved({ file }: Sources, { spec, fileDigests }: SavedPlan): InputProblem[] {
   if (!file) return [];
   const problems = differing(file, spec)
     .filter(({ path }) => fileDigests?.[path.join('.')] !== digestOf(file, path))

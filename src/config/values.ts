@@ -5,9 +5,9 @@ import parseDuration from 'parse-duration';
 import semver from 'semver';
 import { z } from 'zod';
 
-import { MOST_UNAVAILABLE } from '../domain/orders.ts';
-import { OCI_NAMES } from '../domain/runtime.ts';
-import { objectionToWindow } from '../domain/windows.ts';
+import { MOST_UNAVAILABLE } from '../domain/rollout/commands.ts';
+import { windowProblem } from '../domain/rollout/windows.ts';
+import { OCI_NAMES } from '../domain/runtime/runtime.ts';
 import { described, type JsonSchema } from './json-schema.ts';
 import { absolutePath, absolutePaths } from './paths.ts';
 import { quote } from './problems.ts';
@@ -91,8 +91,8 @@ export const clusterName = value('a name for the cluster, such as prod-eu', (tex
 export const window = value(
   'days, hours and a time zone, such as Mon-Fri 22:00-04:00 Europe/Berlin',
   (text, refuse) => {
-    const objection = objectionToWindow(text);
-    return objection === undefined ? text : refuse(`${quote(text)} ${objection}`);
+    const problem = windowProblem(text);
+    return problem === undefined ? text : refuse(`${quote(text)} ${problem}`);
   },
 );
 

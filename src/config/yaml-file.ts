@@ -11,7 +11,7 @@ import {
   visit,
 } from 'yaml';
 
-import { badInput, type Problem, quote } from './problems.ts';
+import { badInput, type InputProblem, quote } from './problems.ts';
 import { type FileKind, readTextFile } from './text-file.ts';
 
 export interface YamlKind extends FileKind {
@@ -37,7 +37,7 @@ export interface YamlFile {
   lineOf(keys: KeyPath): number;
 }
 
-export type Fault = Omit<Problem, 'where'> & { offset: number };
+export type Fault = Omit<InputProblem, 'where'> & { offset: number };
 
 const MAX_ALIASES = 100;
 /** Words, signs and gaps. The parser takes up to a kilobyte of memory for each. */
@@ -50,7 +50,7 @@ export const NOT_YAML = {
 };
 
 // In our own words, because the parser's messages quote the file.
-const SYNTAX_ERRORS: Partial<Record<ErrorCode, Omit<Problem, 'where'>>> = {
+const SYNTAX_ERRORS: Partial<Record<ErrorCode, Omit<InputProblem, 'where'>>> = {
   TAB_AS_INDENT: { cause: 'is indented with a tab', remedy: 'Indent with spaces.' },
   BAD_INDENT: { ...NOT_YAML, cause: 'is not valid YAML: the indentation is off or a bracket is open' },
   MISSING_CHAR: { ...NOT_YAML, cause: 'is not valid YAML: a colon, comma, dash or quote is missing' },

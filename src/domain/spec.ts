@@ -1,7 +1,7 @@
-import type { Gate, Hooks, SecretSource, Webhook } from './outside.ts';
-import type { RuntimeSource } from './packages.ts';
-import type { OciName } from './runtime.ts';
-import type { Step } from './steps.ts';
+import type { RuntimeSource } from './facts/packages.ts';
+import type { HealthGate, Hooks, SecretSource, Webhook } from './integrations/integrations.ts';
+import type { OciName } from './runtime/runtime.ts';
+import type { Step } from './visit/steps.ts';
 
 /** What to do, and how patiently. It travels in workflow histories. */
 export interface Spec extends RolloutPolicy {
@@ -17,8 +17,8 @@ export interface Spec extends RolloutPolicy {
   via?: string[];
   /** By default it waits for `resume`. */
   betweenHops?: 'wait' | 'continue';
-  runtime: RuntimeWishes;
-  etcd?: EtcdWishes;
+  runtime: RuntimeOptions;
+  etcd?: EtcdOptions;
   /** By default a node tries to download a file itself, before the worker sends it. */
   downloadOnNodes?: boolean;
   /** `if-needed` allows it as the last remedy. */
@@ -53,7 +53,7 @@ export interface RolloutPolicy {
   approval?: { drain?: Approving; uncordon?: Approving };
   hooks?: Hooks;
   /** All must pass before each node. */
-  gates?: Gate[];
+  gates?: HealthGate[];
   /** What becomes of workers that join meanwhile on an old version. By default, `upgrade`. */
   newNodes?: 'upgrade' | 'leave';
 }
@@ -79,7 +79,7 @@ export interface ImageCommands {
   back?: string;
 }
 
-export interface RuntimeWishes {
+export interface RuntimeOptions {
   version?: string;
   /** For a runtime that a package owns. Absent from an upgrade that an earlier belay began. */
   source?: RuntimeSource;
@@ -91,7 +91,7 @@ export interface RuntimeWishes {
   oci?: { name: OciName; version?: string; sha256?: string };
 }
 
-export interface EtcdWishes {
+export interface EtcdOptions {
   /** For etcd as a host service. */
   version?: string;
   /** False where etcd is someone else's, who keeps its backups. */

@@ -1,9 +1,9 @@
-import type { ClusterNode, Pod, UpgradeLease } from '../domain/cluster.ts';
+import type { Cluster, Eviction } from '../domain/drivers/cluster.ts';
 import { BelayError } from '../domain/errors.ts';
+import type { ClusterNode, Pod, UpgradeLease } from '../domain/facts/cluster.ts';
 import { answering } from './answering.ts';
 import type { Machine } from './machine.ts';
 import type { Site } from './site.ts';
-import type { Cluster, Eviction } from '../domain/drivers/cluster.ts';
 
 export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
   const call = answering(signal, () => {
@@ -57,20 +57,20 @@ export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
       budgetsOf: call(() => [{ name: 'web', disruptionsAllowed: 0, healthy: 3, desiredHealthy: 3 }]),
       daemonSetExists: call(() => true),
     },
-    canaries: {
+    probePods: {
       admit: call(() => undefined),
-      start: call(({ node }) => site.addPod(node, 'canary', { canary: true })),
+      start: call(({ node }) => site.addPod(node, 'canary', { isProbePod: true })),
       stop: call((pod) => site.removePod(pod)),
       discard: call((node) => {
-        for (const pod of site.podsOn(node)) if (pod.canary) site.removePod(pod);
+        for (const pod of site.podsOn(node)) if (pod.isProbePod) site.removePod(pod);
       }),
-      warnings: call(({ node }) => site.machine(node).podTrouble),
+      warnings: call(({ node }) => site.machine(node).podFailure),
     },
-    outlook: {
+    preflight: {
       budgets: call(() => site.budgets),
       autoscalers: call(() => []),
       labelledMounts: call(() => ({ drivers: [], claims: [] })),
-      rooms: call(() => []),
+      schedulableNodes: call(() => []),
       pinnedClaims: call(() => []),
       webhooks: call(() => []),
       forbidden: call(() => []),
@@ -112,7 +112,7 @@ function nodeOf(machine: Machine): ClusterNode {
 }
 
 function asAdmitted({ faults }: Machine, pod: Pod): Pod {
-  if (!pod.canary || !faults.has('disk-pressure')) return pod;
+  if (!pod.isProbePod || !faults.has('disk-pressure')) return pod;
   return { ...pod, ready: false, finished: true, notReadyReason: 'Evicted' };
 }
 

@@ -1,5 +1,5 @@
-import { ETCD_TOOLS, type EtcdMember } from '../domain/etcd.ts';
-import type { Host } from '../domain/host.ts';
+import type { Host } from '../domain/drivers/host.ts';
+import { ETCD_TOOLS, type EtcdMember } from '../domain/etcd/members.ts';
 import type { Answering, Jobs } from './answering.ts';
 import type { Machine } from './machine.ts';
 import type { Site } from './site.ts';
@@ -9,13 +9,13 @@ export function simulatedEtcd(
   machine: Machine,
   call: Answering,
   job: Jobs,
-): Pick<Host, 'etcd' | 'etcdUnit' | 'origins'> {
+): Pick<Host, 'etcd' | 'etcdUnit' | 'preUpgradeBackups'> {
   return {
     etcd: {
       members: call(() => membersOf(site, machine)),
       tools: call(() => [...ETCD_TOOLS]),
-      handOver: call((_, heir) => {
-        site.etcdLeader = heir.id;
+      handOver: call((_, nextLeader) => {
+        site.etcdLeader = nextLeader.id;
         machine.change('hand-over');
       }),
       changesSince: call(() => undefined),
@@ -37,20 +37,20 @@ export function simulatedEtcd(
       }),
       recentLog: call(() => []),
     },
-    origins: {
+    preUpgradeBackups: {
       keep: job(({ upgradeId }) => {
         const version = machine.controlPlaneVersion ?? '';
-        machine.originOf(upgradeId).controlPlane ??= { version, images: [] };
+        machine.preUpgradeBackupOf(upgradeId).controlPlane ??= { version, images: [] };
         return undefined;
       }),
-      mark: call((point) => void (machine.originOf(point.upgradeId).point ??= point)),
-      list: call(() => [...machine.origins.values()]),
+      mark: call((point) => void (machine.preUpgradeBackupOf(point.upgradeId).point ??= point)),
+      list: call(() => [...machine.preUpgradeBackups.values()]),
       tools: call(() => ({ hasEtcdutl: true })),
       keepRestorer: call(() => undefined),
       seed: call(() => undefined),
       adoptKubelet: job(({ upgradeId }, pointId) => {
-        const { baseline } = machine.originOf(pointId);
-        return baseline ? void machine.snapshots.set(upgradeId, baseline) : `${pointId} kept no kubelet here`;
+        const { baseline } = machine.preUpgradeBackupOf(pointId);
+        return baseline ? void machine.backups.set(upgradeId, baseline) : `${pointId} kept no kubelet here`;
       }),
       stop: job(() => {
         site.apiDownUntilMs = Infinity;
@@ -59,7 +59,7 @@ export function simulatedEtcd(
       }),
       start: job(({ upgradeId }, { pointId, controlPlane }) => {
         machine.controlPlaneVersion = controlPlane?.version;
-        machine.startKubelet(machine.snapshots.get(upgradeId)?.kubeletVersion ?? '', true);
+        machine.startKubelet(machine.backups.get(upgradeId)?.kubeletVersion ?? '', true);
         site.kubeadmVersion = controlPlane?.version ?? '';
         site.lease = { upgradeId: pointId, to: '', startedBy: '', reserved: [], revision: 'restored' };
         site.apiDownUntilMs = 0;

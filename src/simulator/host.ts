@@ -1,16 +1,16 @@
+import type { FileSet, Host, KubeadmRun } from '../domain/drivers/host.ts';
 import { BelayError } from '../domain/errors.ts';
-import type { FileSet, Host, KubeadmRun } from '../domain/host.ts';
-import type { Conditions } from '../domain/preflight.ts';
+import type { Conditions } from '../domain/facts/host-conditions.ts';
+import type { HostFacts } from '../domain/facts/host.ts';
+import { PROGRAMS } from '../domain/facts/programs.ts';
 import { versionIn } from '../domain/version.ts';
 import { answering, type Jobs } from './answering.ts';
-import { simulatedContainers } from './containers.ts';
+import { simulatedContainers } from './distributions/rke1/containers.ts';
 import { simulatedEtcd } from './etcd.ts';
 import { FAULTS } from './faults.ts';
 import type { Machine } from './machine.ts';
 import { simulatedRuntime } from './runtime.ts';
 import { COMPONENTS, type Site } from './site.ts';
-import type { HostFacts } from '../domain/facts/host.ts';
-import { PROGRAMS } from '../domain/facts/programs.ts';
 
 const STRIKE_AT_START = ['oci-runtime-missing', 'kubepods-slice-missing', 'kubelet-before-runtime'] as const;
 
@@ -35,7 +35,7 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
       conditions: call(() => conditionsOf(machine)),
       intended: call(() => ({ manifests: {}, isExact: true })),
       tryOut: call(() => []),
-      pullObjection: call(() => undefined),
+      pullProblem: call(() => undefined),
       inScratch: async (work) => {
         const staged = [...machine.staged];
         try {
@@ -57,19 +57,19 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
       images: call(() => [{ component: 'pause', image: 'pause:3.10' }]),
     },
     packages: { inspect: call(() => ({})), stage: call(() => undefined), lockHolder: call(() => undefined) },
-    snapshot: {
+    backups: {
       take: job(({ upgradeId }, baseline) => {
-        machine.snapshots.set(upgradeId, baseline);
-        const origin = machine.originOf(upgradeId);
-        origin.baseline ??= baseline;
-        origin.kubeletVersion ??= baseline.kubeletVersion;
+        machine.backups.set(upgradeId, baseline);
+        const backup = machine.preUpgradeBackupOf(upgradeId);
+        backup.baseline ??= baseline;
+        backup.kubeletVersion ??= baseline.kubeletVersion;
         return undefined;
       }),
       adopt: job(({ upgradeId }, from) => {
-        const baseline = machine.snapshots.get(from);
-        return baseline ? void machine.snapshots.set(upgradeId, baseline) : `${from} has no snapshot here`;
+        const baseline = machine.backups.get(from);
+        return baseline ? void machine.backups.set(upgradeId, baseline) : `${from} has no snapshot here`;
       }),
-      baseline: call((upgradeId) => machine.snapshots.get(upgradeId)),
+      baseline: call((upgradeId) => machine.backups.get(upgradeId)),
     },
     kubelet: {
       inspect: call(
@@ -204,7 +204,7 @@ function release(machine: Machine, upgradeId: string): boolean {
 function startKubelet(machine: Machine, upgradeId: string, files: FileSet): string | undefined {
   const version = {
     target: machine.staged.get('kubelet'),
-    snapshot: machine.snapshots.get(upgradeId)?.kubeletVersion,
+    snapshot: machine.backups.get(upgradeId)?.kubeletVersion,
     current: machine.installedKubelet,
   }[files];
   if (version === undefined) return `there are no ${files} files`;

@@ -1,11 +1,11 @@
-import type { Piece } from '../domain/downloads.ts';
-import { BelayError } from '../domain/errors.ts';
-import type { Origin } from '../domain/restore.ts';
-import type { RuntimeChange, RuntimeName } from '../domain/runtime.ts';
-import { FAULTS, type Fault } from './faults.ts';
-import type { Role } from '../domain/cluster.ts';
+import type { Piece } from '../domain/artifacts/downloads.ts';
 import type { Job, JobState } from '../domain/drivers/job.ts';
+import { BelayError } from '../domain/errors.ts';
+import type { Role } from '../domain/facts/cluster.ts';
 import type { Baseline } from '../domain/facts/host.ts';
+import type { PreUpgradeBackup } from '../domain/operations/restore/restore-point.ts';
+import type { RuntimeChange, RuntimeName } from '../domain/runtime/runtime.ts';
+import { FAULTS, type Fault } from './faults.ts';
 
 export interface Kubelet {
   version: string;
@@ -58,9 +58,9 @@ export class Machine {
   /** So many of its next requests for the list of members get no answer. */
   failingListings = 0;
   etcdVersion: string;
-  readonly origins = new Map<string, Origin & { baseline?: Baseline }>();
+  readonly preUpgradeBackups = new Map<string, PreUpgradeBackup & { baseline?: Baseline }>();
   readonly staged = new Map<Piece, string>();
-  readonly snapshots = new Map<string, Baseline>();
+  readonly backups = new Map<string, Baseline>();
   owner: string | undefined;
 
   /** What the last healthy kubelet posted, which outlives it. */
@@ -95,10 +95,10 @@ export class Machine {
     this.startKubelet(version, true);
   }
 
-  originOf(upgradeId: string): Origin & { baseline?: Baseline } {
-    const origin = this.origins.get(upgradeId) ?? { upgradeId, name: this.name };
-    this.origins.set(upgradeId, origin);
-    return origin;
+  preUpgradeBackupOf(upgradeId: string): PreUpgradeBackup & { baseline?: Baseline } {
+    const backup = this.preUpgradeBackups.get(upgradeId) ?? { upgradeId, name: this.name };
+    this.preUpgradeBackups.set(upgradeId, backup);
+    return backup;
   }
 
   plant(fault: Fault): void {
@@ -129,7 +129,7 @@ export class Machine {
   }
 
   /** Why no new pod starts, though the node is Ready. */
-  get podTrouble(): string[] {
+  get podFailure(): string[] {
     return this.linesOf('oci-runtime-missing', 'kubepods-slice-missing');
   }
 

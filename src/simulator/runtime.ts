@@ -1,10 +1,10 @@
-import type { Runtime, Swap } from '../domain/host.ts';
-import type { OciRuntime, RuntimeSetup } from '../domain/runtime.ts';
+import type { Runtime, Swap } from '../domain/drivers/host.ts';
+import type { Job } from '../domain/drivers/job.ts';
+import type { OciRuntime, RuntimeSetup } from '../domain/runtime/runtime.ts';
 import type { Answering, Jobs } from './answering.ts';
 import { FAULTS } from './faults.ts';
 import type { Machine } from './machine.ts';
 import type { Site } from './site.ts';
-import type { Job } from '../domain/drivers/job.ts';
 
 export function simulatedRuntime(site: Site, machine: Machine, call: Answering, job: Jobs): Runtime {
   const { runtime } = machine;
@@ -55,7 +55,7 @@ function swap(machine: Machine, { upgradeId }: Job, { files, recreatePods }: Swa
   machine.kubelet = undefined;
   if (recreatePods) machine.change('recreate-pods');
   if (files === 'snapshot') {
-    runtime.version = machine.snapshots.get(upgradeId)?.runtimeVersion ?? runtime.version;
+    runtime.version = machine.backups.get(upgradeId)?.runtimeVersion ?? runtime.version;
     runtime.oci = prepared?.ociFrom ?? runtime.oci;
     if (prepared) runtime.versionOnDisk = runtime.version;
     runtime.answers = true;

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import type { Pod, Role } from '../domain/cluster.ts';
-import { BelayError } from '../domain/errors.ts';
-import type { ListedBudget } from '../domain/outlook.ts';
-import type { RuntimeName } from '../domain/runtime.ts';
-import { Machine } from './machine.ts';
 import type { StoredLease } from '../domain/drivers/cluster.ts';
+import { BelayError } from '../domain/errors.ts';
+import type { Pod, Role } from '../domain/facts/cluster.ts';
+import type { ListedBudget } from '../domain/facts/preflight-queries.ts';
+import type { RuntimeName } from '../domain/runtime/runtime.ts';
+import { Machine } from './machine.ts';
 
 export const COMPONENTS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
 
@@ -105,7 +105,7 @@ export class Site {
       address: fields.mirror ? undefined : `${name}.invalid`,
       labels: { app },
       mirror: false,
-      canary: false,
+      isProbePod: false,
       finished: false,
       ready: true,
       terminating: false,
@@ -142,8 +142,8 @@ export class Site {
   }
 
   private asSeen(pod: Pod): Pod {
-    const { works, podTrouble } = this.machine(pod.node);
-    const isHeld = (pod.canary && podTrouble.length > 0) || (this.holdsReplacements && pod.createdAtMs);
+    const { works, podFailure } = this.machine(pod.node);
+    const isHeld = (pod.isProbePod && podFailure.length > 0) || (this.holdsReplacements && pod.createdAtMs);
     return { ...pod, ready: works && !isHeld };
   }
 }

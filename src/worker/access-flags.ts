@@ -1,5 +1,5 @@
-import type { SecretSource } from '../domain/outside.ts';
-import { pasteable } from '../domain/settings.ts';
+import { pasteable } from '../domain/facts/flags-and-config.ts';
+import type { SecretSource } from '../domain/integrations/integrations.ts';
 import { inventoryPaths, type Access } from '../domain/spec.ts';
 
 type Flag = [name: string, value: string | number | undefined];

@@ -7,9 +7,9 @@ import {
   type WorkerOptions,
 } from '@temporalio/worker';
 import { createActivities } from '../activities/index.ts';
-import type { ClusterIdentity } from '../domain/cluster.ts';
-import { taskQueueOf } from '../domain/upgrade.ts';
-import type { OpenWorld } from '../domain/world.ts';
+import type { OpenDrivers } from '../domain/drivers/index.ts';
+import type { ClusterIdentity } from '../domain/facts/cluster.ts';
+import { taskQueueOf } from '../domain/rollout/workflow.ts';
 import { WORKFLOW_BUNDLE_PATH } from './built.ts';
 import { servingFolder } from './embedded/layout.ts';
 import { announce } from './local/presence.ts';
@@ -51,7 +51,7 @@ export interface ClusterWorker {
 export async function createClusterWorker(
   endpoint: Endpoint,
   cluster: ClusterIdentity,
-  open: OpenWorld,
+  open: OpenDrivers,
   { identity = WORKER_IDENTITY, stepWatcher }: ClusterWorkerOptions = {},
 ): Promise<ClusterWorker> {
   installRuntime(appendToWorkerLog);

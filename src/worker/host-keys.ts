@@ -1,20 +1,20 @@
 /** Asks each machine of a cluster for its host key. */
 import { createHash } from 'node:crypto';
 import { inventoryOf } from '../config/inventory/index.ts';
-import type { Problem } from '../config/problems.ts';
+import type { InputProblem } from '../config/problems.ts';
 import { Router } from '../config/ssh/router.ts';
 import { BelayError, expected } from '../domain/errors.ts';
-import { groupedBy } from '../domain/groups.ts';
-import { warningOf } from '../domain/pairing.ts';
-import type { Route } from '../domain/route.ts';
+import type { NodeRef } from '../domain/facts/cluster.ts';
+import { warningOf } from '../domain/facts/pairing.ts';
+import type { Finding } from '../domain/findings/finding.ts';
+import { groupedBy } from '../domain/group-by.ts';
 import type { Access } from '../domain/spec.ts';
+import type { Route } from '../domain/ssh/route.ts';
 import { connectKubernetes } from '../drivers/kubernetes/connect.ts';
 import { type ShownKey, UnknownHostKey } from '../drivers/ssh/host-keys.ts';
 import { spellHost } from '../drivers/ssh/known-hosts.ts';
 import { fingerprintOf, typeOf } from '../drivers/ssh/public-key.ts';
 import { sshPoolFor } from './ssh-pool.ts';
-import type { NodeRef } from '../domain/cluster.ts';
-import type { Finding } from '../domain/findings/finding.ts';
 
 const LISTING_TIMEOUT_MS = 5 * 60_000;
 
@@ -40,7 +40,7 @@ export interface HostKeyScan {
 }
 
 /** To the inventory's hosts, or else to the Linux Nodes that the API lists. */
-export async function routesOf(access: Access): Promise<{ routes: Route[]; warnings: Problem[] }> {
+export async function routesOf(access: Access): Promise<{ routes: Route[]; warnings: InputProblem[] }> {
   const inventory = await inventoryOf(access);
   const router = new Router(access, inventory);
   const machines = inventory?.hosts.map(({ name }) => ({ name, address: name })) ?? (await nodesOf(access));

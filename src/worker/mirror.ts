@@ -1,16 +1,16 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { withFullTarget } from '../activities/target.ts';
+import { withFullTarget } from '../activities/plan/target.ts';
 import { homePath } from '../config/home.ts';
-import { isMissing } from '../domain/downloads.ts';
-import { seriesBetween } from '../domain/hops.ts';
-import { mirrorContents, type MirrorOrder } from '../domain/mirror-contents.ts';
+import { isMissing } from '../domain/artifacts/downloads.ts';
+import { mirrorContents, type MirrorSettings } from '../domain/artifacts/mirror-contents.ts';
+import { seriesBetween } from '../domain/operations/upgrade/hops.ts';
 import { compareVersions, seriesOf } from '../domain/version.ts';
 import { ArtifactCache } from '../drivers/artifacts/cache.ts';
 import { listImages, type ImageList } from '../drivers/artifacts/image-list.ts';
 import { MirrorWriter, place } from '../drivers/artifacts/mirror-writer.ts';
 
-export interface MirrorRequest extends Omit<MirrorOrder, 'versions'> {
+export interface MirrorRequest extends Omit<MirrorSettings, 'versions'> {
   mirror: string;
   /** Another mirror, in place of the official sites. */
   source?: string;

@@ -5,7 +5,7 @@ import { workerLogPath } from './embedded/layout.ts';
 import { withLog } from './local/log-file.ts';
 
 /** Only these are logged. The rest are task tokens and other noise. */
-const TELLING_FIELDS = ['taskQueue', 'workflowId', 'activityType', 'attempt', 'state', 'error'];
+const USEFUL_FIELDS = ['taskQueue', 'workflowId', 'activityType', 'attempt', 'state', 'error'];
 
 /** Sends the SDK's logs to the writer, and leaves signals to us. The first call in a process holds. */
 export function installRuntime(write: (entry: LogEntry) => void): void {
@@ -21,7 +21,7 @@ export function installRuntime(write: (entry: LogEntry) => void): void {
 }
 
 export function describeEntry({ message, meta = {} }: LogEntry): string {
-  const fields = TELLING_FIELDS.filter((name) => meta[name] !== undefined).map(
+  const fields = USEFUL_FIELDS.filter((name) => meta[name] !== undefined).map(
     (name) => `${name}=${JSON.stringify(String(meta[name]))}`,
   );
   return [message, ...fields].join(' ');

@@ -1,7 +1,7 @@
 import type { Client } from '@temporalio/client';
-import type { ClusterIdentity } from '../domain/cluster.ts';
+import type { OpenDrivers } from '../domain/drivers/index.ts';
+import type { ClusterIdentity } from '../domain/facts/cluster.ts';
 import type { Access } from '../domain/spec.ts';
-import type { OpenWorld } from '../domain/world.ts';
 import { reviveBackgroundWorker, startBackgroundWorker } from './embedded/background.ts';
 import { hasDatabase } from './embedded/database.ts';
 import { missingHere } from './embedded/environment.ts';
@@ -35,7 +35,7 @@ export interface TemporalService {
   /** What the cluster's last background worker had, alive or not: its credentials, and variables that are unset here. */
   lastWorker(cluster: ClusterIdentity): { access?: Access; missingVariables: string[] };
   /** Runs a worker in this process. `stop` throws if the worker has failed. */
-  serve(cluster: ClusterIdentity, open: OpenWorld): Promise<{ stop(): Promise<void> }>;
+  serve(cluster: ClusterIdentity, open: OpenDrivers): Promise<{ stop(): Promise<void> }>;
   close(): Promise<void>;
 }
 

@@ -1,14 +1,14 @@
+import type { OpenDrivers } from '../domain/drivers/index.ts';
 import { DEFAULT_SPEC, type Spec } from '../domain/spec.ts';
-import type { OpenWorld } from '../domain/world.ts';
+import { simulatedDrivers } from '../simulator/drivers.ts';
 import { dealFaults, FAULTS, type FaultChoice } from '../simulator/faults.ts';
 import { Site } from '../simulator/site.ts';
-import { simulatedWorld } from '../simulator/world.ts';
 
 export interface Simulation {
-  open: OpenWorld;
+  open: OpenDrivers;
   spec: Spec;
   /** Removes a fault from the node as its operator would, and says how. Undefined where it has none. */
-  mend(node: string): string | undefined;
+  clearFaults(node: string): string | undefined;
 }
 
 /** Short enough to sit through. */
@@ -46,14 +46,14 @@ export function simulate(options: { nodes: number; seed: number; faults: FaultCh
   for (const [machine, fault] of dealFaults(faults, workers, seed)) machine.plant(fault);
 
   return {
-    open: simulatedWorld(site),
+    open: simulatedDrivers(site),
     spec: { ...SPEC, maxUnavailable: Math.ceil(nodes / MOST_NODES_TO_WATCH) },
-    mend(node) {
+    clearFaults(node) {
       const planted = site.machine(node).faults;
-      const mended = [...planted].flatMap((fault) =>
+      const fixed = [...planted].flatMap((fault) =>
         FAULTS[fault].byHand && planted.delete(fault) ? FAULTS[fault].byHand : [],
       );
-      return mended.length > 0 ? mended.join(' ') : undefined;
+      return fixed.length > 0 ? fixed.join(' ') : undefined;
     },
   };
 }

@@ -1,38 +1,38 @@
 import { basename, dirname, join } from 'node:path';
 import { homePath } from '../config/home.ts';
 import { type Inventory, inventoryOf } from '../config/inventory/index.ts';
-import type { Problem } from '../config/problems.ts';
+import type { InputProblem } from '../config/problems.ts';
 import { readSecret } from '../config/secrets.ts';
 import { Router } from '../config/ssh/router.ts';
+import type { ListedHost, OpenDrivers } from '../domain/drivers/index.ts';
 import { BelayError } from '../domain/errors.ts';
+import type { NodeRef } from '../domain/facts/cluster.ts';
 import type { Access } from '../domain/spec.ts';
-import type { ListedHost, OpenWorld } from '../domain/world.ts';
 import { ArtifactCache } from '../drivers/artifacts/cache.ts';
+import { rkeSource } from '../drivers/distributions/rke1/rke-program.ts';
+import { snapshotCopiesIn } from '../drivers/etcd-snapshot-copies.ts';
 import type { Gateway } from '../drivers/gateway.ts';
 import { gatewayOver } from '../drivers/host/gateway.ts';
 import { hostOver } from '../drivers/host/host.ts';
+import { integrationsOf, type IntegrationOptions } from '../drivers/integrations/integrations.ts';
 import { connectKubernetes, connectThrough } from '../drivers/kubernetes/connect.ts';
 import { TUNNEL_CONTEXT } from '../drivers/kubernetes/wire/script-proxy.ts';
-import { outsideOf, type OutsideOptions } from '../drivers/outside/outside.ts';
-import { rkeSource } from '../drivers/rke-program.ts';
 import type { Shell, Tunnel } from '../drivers/shell.ts';
-import { snapshotCopiesIn } from '../drivers/snapshot-copies.ts';
 import { sshPoolFor } from './ssh-pool.ts';
-import type { NodeRef } from '../domain/cluster.ts';
 
-export interface ConnectedWorld {
-  open: OpenWorld;
+export interface ConnectedDrivers {
+  open: OpenDrivers;
   /** Where the API is reached. */
   server: string;
   /** The kubeconfig context in use, if a kubeconfig is. */
   context: string | undefined;
   /** What was passed over in the inventory. */
-  warnings: Problem[];
+  warnings: InputProblem[];
   close(): Promise<void>;
 }
 
 /** Resolves the references to real drivers. It reads local files and the inventory, and makes no request. */
-export async function connectWorld(access: Access, pinnedUid?: string): Promise<ConnectedWorld> {
+export async function connectDrivers(access: Access, pinnedUid?: string): Promise<ConnectedDrivers> {
   const { context, mirror, checksums } = access;
   const inventory = await inventoryOf(access);
   const kubeconfig = access.kubeconfig ?? (inventory?.rke && kubeconfigBeside(access.inventory?.path ?? ''));
@@ -49,7 +49,7 @@ export async function connectWorld(access: Access, pinnedUid?: string): Promise<
   const downloads = new ArtifactCache({ directory: homePath('cache', 'downloads'), mirror, checksums });
   const snapshots = homePath('snapshots');
   const listedHosts = inventory && listedHostsOf(inventory);
-  const outside: OutsideOptions = {
+  const integrations: IntegrationOptions = {
     readSecret,
     secrets: [access.sshPassphrase, access.sudoPassword, { variable: 'TEMPORAL_API_KEY' }].flatMap(
       (each) => each ?? [],
@@ -62,7 +62,7 @@ export async function connectWorld(access: Access, pinnedUid?: string): Promise<
     open: (signal) => ({
       cluster: kubernetes.cluster(signal),
       artifacts: downloads.artifacts(signal),
-      outside: outsideOf(outside, signal),
+      integrations: integrationsOf(integrations, signal),
       snapshotCopies: snapshotCopiesIn(snapshots),
       listedHosts,
       rke: rkeSource(access.rke, inventory?.rke),

@@ -10,7 +10,7 @@ import {
 } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.ts';
 import { isErrorKind, type ErrorDetails } from '../domain/errors.ts';
-import { isMinuted, type Minutes } from '../domain/minutes.ts';
+import { listSome } from '../domain/format.ts';
 import {
   deadlineOf,
   HEARTBEAT_TIMEOUT_MS,
@@ -18,8 +18,8 @@ import {
   type Deadline,
   type Spec,
 } from '../domain/spec.ts';
-import type { NodeTask, Trouble } from '../domain/visit.ts';
-import { listSome } from '../domain/words.ts';
+import { hasStepLog, type StepLog } from '../domain/visit/step-log.ts';
+import type { NodeTask, ErrorRecord } from '../domain/visit/visit.ts';
 import { asText } from './web-ui.ts';
 
 /** Longer than an attempt may overrun its own deadline, so that it gets to give its verdict. */
@@ -33,7 +33,7 @@ export function activitiesFor(
   spec: Spec,
   deadline: Deadline,
   summary: string,
-  onMinutes?: (minutes: Minutes) => void,
+  onStepLog?: (stepLog: StepLog) => void,
 ): Activities {
   // Any step may restart its clock.
   const longestMs = deadlineOf(spec, deadline) * MOST_EXTENSIONS;
@@ -47,14 +47,14 @@ export function activitiesFor(
   const call = async (name: string, inputs: unknown[]): Promise<unknown> => {
     try {
       const answer: unknown = await activities[name]?.(...inputs);
-      if (!isMinuted(answer)) return answer;
-      onMinutes?.(answer.minutes);
+      if (!hasStepLog(answer)) return answer;
+      onStepLog?.(answer.minutes);
       return answer.result;
     } catch (error) {
       const cause = error instanceof ActivityFailure ? error.cause : undefined;
       const hasDetails = cause instanceof ApplicationFailure || cause instanceof CancelledFailure;
-      const minutes = hasDetails ? (cause.details?.[1] as Minutes | undefined) : undefined;
-      if (minutes) onMinutes?.(minutes);
+      const stepLog = hasDetails ? (cause.details?.[1] as StepLog | undefined) : undefined;
+      if (stepLog) onStepLog?.(stepLog);
       throw error;
     }
   };
@@ -67,7 +67,7 @@ export function activitiesFor(
 }
 
 /** Any other error is a fault in the workflow's own code. Thrown on, it holds the workflow until that is mended. */
-export function troubleOf(error: unknown): Trouble {
+export function errorRecordOf(error: unknown): ErrorRecord {
   if (isCancellation(error)) return { kind: 'blocked', message: 'it was told to stop' };
   if (!(error instanceof ActivityFailure)) throw error;
   const { cause } = error;
@@ -90,9 +90,9 @@ export function ignoreFailure(error: unknown): undefined {
 /** Runs a batch activity. If it fails as a whole, that is the trouble of each of its nodes. */
 export async function forEach(
   visits: Pick<NodeTask, 'node' | 'profile'>[],
-  run: (nodes: Pick<NodeTask, 'node' | 'profile'>[], names: string) => Promise<(Trouble | null)[]>,
-): Promise<(Trouble | null)[]> {
+  run: (nodes: Pick<NodeTask, 'node' | 'profile'>[], names: string) => Promise<(ErrorRecord | null)[]>,
+): Promise<(ErrorRecord | null)[]> {
   const nodes = visits.map(({ node, profile }) => ({ node, profile }));
   const names = asText(listSome(visits.map(({ node }) => node.name))).slice(0, 300);
-  return run(nodes, names).catch((error: unknown) => visits.map(() => troubleOf(error)));
+  return run(nodes, names).catch((error: unknown) => visits.map(() => errorRecordOf(error)));
 }

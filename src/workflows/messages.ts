@@ -1,16 +1,16 @@
 import { defineQuery, defineSignal } from '@temporalio/workflow';
-import { ACCEPTED_LOSS_QUERY, type AcceptedLoss } from '../domain/empty-dirs.ts';
-import type { Status } from '../domain/status.ts';
-import { STATUS_QUERY } from '../domain/upgrade.ts';
-import type { Report, StandDown, Word } from '../domain/visit.ts';
+import { ACCEPTED_LOSS_QUERY, type AcceptedLoss } from '../domain/drain/empty-dirs.ts';
+import type { Status } from '../domain/rollout/status.ts';
+import { STATUS_QUERY } from '../domain/rollout/workflow.ts';
+import type { Report, StopRequest, VisitMessage } from '../domain/visit/visit.ts';
 
 export const statusQuery = defineQuery<Status>(STATUS_QUERY);
 /** A drain asks for it, as the list may be too long to go into the input of every activity. */
 export const acceptedLossQuery = defineQuery<AcceptedLoss>(ACCEPTED_LOSS_QUERY);
 
-// Between belay's own workflows. People's signals are the verbs of domain/orders.ts.
+// Between belay's own workflows. People's signals are the verbs of domain/rollout/commands.ts.
 export const reportSignal = defineSignal<[Report]>('internal:report');
-export const standDownSignal = defineSignal<[StandDown]>('internal:stand-down');
-export const wordSignal = defineSignal<[Word]>('internal:word');
+export const stopSignal = defineSignal<[StopRequest]>('internal:stand-down');
+export const visitMessageSignal = defineSignal<[VisitMessage]>('internal:word');
 export const askSignal = defineSignal<[Pick<Report, 'index' | 'round'>]>('internal:ask-approval');
 export const warnSignal = defineSignal<[Pick<Report, 'index' | 'round'>]>('internal:failing');

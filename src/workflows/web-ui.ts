@@ -1,8 +1,8 @@
 import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
-import { SEARCH_ATTRIBUTES } from '../domain/upgrade.ts';
-import { REMEDIES } from '../domain/remedies.ts';
-import { STEP_TITLES } from '../domain/steps.ts';
-import { describeOutcome, failureIn, type Outcome, type VisitProgress } from '../domain/visit.ts';
+import { SEARCH_ATTRIBUTES } from '../domain/rollout/workflow.ts';
+import { REMEDIES } from '../domain/visit/remedies.ts';
+import { STEP_TITLES } from '../domain/visit/steps.ts';
+import { describeOutcome, failureIn, type Outcome, type VisitProgress } from '../domain/visit/visit.ts';
 
 export function searchAttribute(name: keyof typeof SEARCH_ATTRIBUTES, value: string): SearchAttributePair {
   return { key: defineSearchAttributeKey(SEARCH_ATTRIBUTES[name], 'KEYWORD'), value };
@@ -16,8 +16,8 @@ export function asText(text: string): string {
 }
 
 export function stepInWords({ step, goingBack, remedy }: VisitProgress): string {
-  const aim = remedy ? `Remedy (${REMEDIES[remedy].title})` : goingBack && 'Going back';
-  return aim ? `${aim}: ${STEP_TITLES[step]}` : STEP_TITLES[step];
+  const target = remedy ? `Remedy (${REMEDIES[remedy].title})` : goingBack && 'Going back';
+  return target ? `${target}: ${STEP_TITLES[step]}` : STEP_TITLES[step];
 }
 
 export function outcomeAsMarkdown(node: string, outcome: Outcome): string {

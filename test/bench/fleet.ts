@@ -2,7 +2,7 @@
 // are real sshd behind one bastion.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { groupedBy } from '../../src/domain/groups.ts';
+import { groupedBy } from '../../src/domain/group-by.ts';
 import { Lab } from '../lab/lab.ts';
 import { Belay } from '../lab/scenarios/support/belay.ts';
 import { CONTROL_PLANES, nodeAt } from './objects.ts';

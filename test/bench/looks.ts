@@ -6,11 +6,11 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import type { ClusterNode } from '../../src/domain/cluster.ts';
+import type { Host } from '../../src/domain/drivers/host.ts';
+import type { Drivers } from '../../src/domain/drivers/index.ts';
 import { messageOf } from '../../src/domain/errors.ts';
-import type { Host } from '../../src/domain/host.ts';
+import type { ClusterNode } from '../../src/domain/facts/cluster.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
-import type { World } from '../../src/domain/world.ts';
 import { run } from '../lab/command.ts';
 import { paths } from '../lab/layout.ts';
 import { waitFor } from '../lab/wait.ts';
@@ -19,18 +19,22 @@ const { values } = parseArgs({
   options: { checkout: { type: 'string', default: '.' }, 'ssh-user': { type: 'string', default: 'root' } },
 });
 const load = <Module>(file: string) => import(resolve(values.checkout, 'src', file)) as Promise<Module>;
-const { connectWorld } = await load<typeof import('../../src/worker/wiring.ts')>('worker/wiring.ts');
-const { examine } = await load<typeof import('../../src/activities/examine.ts')>('activities/examine.ts');
-const { surveyCluster } = await load<typeof import('../../src/activities/survey.ts')>('activities/survey.ts');
+const { connectDrivers } = await load<typeof import('../../src/worker/wiring.ts')>('worker/wiring.ts');
+const { examine } = await load<typeof import('../../src/activities/facts/examine.ts')>(
+  'activities/facts/examine.ts',
+);
+const { inspectCluster } = await load<typeof import('../../src/activities/facts/cluster-state.ts')>(
+  'activities/facts/cluster-state.ts',
+);
 
 function poll(host: Host, { role }: ClusterNode): Promise<unknown> {
   const components = role === 'control-plane' && host.controlPlane.components();
   return Promise.all([host.kubelet.inspect(), host.runtime.inspect(), components]);
 }
 
-async function readNodes(world: World): Promise<void> {
-  const { nodes } = await surveyCluster(
-    world,
+async function readNodes(drivers: Drivers): Promise<void> {
+  const { nodes } = await inspectCluster(
+    drivers,
     DEFAULT_SPEC,
     { takeOver: false, onProgress: () => undefined },
     'repair',
@@ -41,13 +45,13 @@ async function readNodes(world: World): Promise<void> {
 }
 
 /** The calls that each later look makes to the node, in the order of a visit. The polls share one host, as a proof's do. */
-function looksAt(world: World, node: ClusterNode): Record<string, () => Promise<unknown>> {
-  const proved = world.host(node);
+function looksAt(drivers: Drivers, node: ClusterNode): Record<string, () => Promise<unknown>> {
+  const proved = drivers.host(node);
   return {
     'the baseline': async () => {
-      const [host, batched] = [world.host(node), world.host(node, 'inspect')];
-      await world.host(node).facts();
-      await Promise.all([host.snapshot.baseline('none'), host.kubelet.inspect(), host.runtime.inspect()]);
+      const [host, batched] = [drivers.host(node), drivers.host(node, 'inspect')];
+      await drivers.host(node).facts();
+      await Promise.all([host.backups.baseline('none'), host.kubelet.inspect(), host.runtime.inspect()]);
       await Promise.all([batched.facts(), batched.preflight.conditions(undefined)]);
       await Promise.all([host.kubelet.inspect(), host.runtime.inspect()]);
       await host.runtime.sandboxImage();
@@ -93,13 +97,13 @@ async function trace(name: string): Promise<() => Promise<number>> {
 
 const { kubeconfig, sshKey, knownHosts } = paths;
 const access = { kubeconfig, sshKey, knownHosts, sshUser: values['ssh-user'], sshConfig: 'none' };
-const connected = await connectWorld(access);
+const connected = await connectDrivers(access);
 try {
-  const world = connected.open(AbortSignal.timeout(10 * 60_000));
-  const nodes = await world.cluster.nodes.list();
-  const looks = nodes.map((node) => looksAt(world, node));
+  const drivers = connected.open(AbortSignal.timeout(10 * 60_000));
+  const nodes = await drivers.cluster.nodes.list();
+  const looks = nodes.map((node) => looksAt(drivers, node));
   // The login is not part of a look.
-  await Promise.all(nodes.map((node) => world.host(node).snapshot.baseline('none')));
+  await Promise.all(nodes.map((node) => drivers.host(node).backups.baseline('none')));
   const count = async (title: string, look: () => Promise<unknown>): Promise<void> => {
     const tracers = await Promise.all(nodes.map(({ name }) => trace(name)));
     const [outcome] = await Promise.allSettled([look()]);
@@ -108,7 +112,7 @@ try {
     console.log(`${title}: ${outcome.status === 'fulfilled' ? figures : messageOf(outcome.reason)}`);
     if (outcome.status === 'rejected') process.exitCode = 1;
   };
-  await count('reading the node', () => readNodes(world));
+  await count('reading the node', () => readNodes(drivers));
   for (const title of Object.keys(looks[0] ?? {}))
     await count(title, () => Promise.all(looks.map(async (each) => each[title]?.())));
 } finally {

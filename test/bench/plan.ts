@@ -7,21 +7,21 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 
+import { planUpgrade } from '../../src/activities/operations/upgrade/plan.ts';
 import { planDocument } from '../../src/client/render/documents.ts';
 import { planLines } from '../../src/client/render/plan.ts';
 import { toJson } from '../../src/client/render/screen.ts';
 import { paint } from '../../src/client/render/text.ts';
-import { groupedBy } from '../../src/domain/groups.ts';
-import { visitsOf } from '../../src/domain/plan.ts';
+import { groupedBy } from '../../src/domain/group-by.ts';
+import { visitsOf } from '../../src/domain/plan/plan.ts';
+import { hasBlockers, type PlanReport } from '../../src/domain/plan/report.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
 import { connectKubernetes, type KubernetesConnection } from '../../src/drivers/kubernetes/connect.ts';
+import { simulatedDrivers } from '../../src/simulator/drivers.ts';
 import { Site } from '../../src/simulator/site.ts';
-import { simulatedWorld } from '../../src/simulator/world.ts';
 import { base64 } from '../drivers/kubernetes/certificates.ts';
 import type { Listening, Served } from './api-server.ts';
 import { CONTROL_PLANES, FROM, RUNTIME, type Size } from './objects.ts';
-import { hasBlockers, type PlanReport } from '../../src/domain/plan/report.ts';
-import { planUpgrade } from '../../src/activities/operations/upgrade/plan.ts';
 
 const TARGET = { wallSeconds: 60, rssMiB: 1024 };
 const SPEC = { ...DEFAULT_SPEC, to: '1.34.3', maxUnavailable: 50 };
@@ -37,7 +37,7 @@ const site = new Site({
   runtime: RUNTIME,
   beatMs: 0,
 });
-const world = { ...simulatedWorld(site)(signal), cluster: connection.cluster(signal) };
+const drivers = { ...simulatedDrivers(site)(signal), cluster: connection.cluster(signal) };
 
 console.log(`${size.nodes} nodes, ${size.pods} pods, ${size.budgets} disruption budgets\n`);
 console.log(row('', 'wall s', 'CPU s', 'peak MiB'));
@@ -49,7 +49,7 @@ const beginStage = (name: string) => {
   endStage = () => stop(name);
 };
 
-const report = await planUpgrade(world, SPEC, { takeOver: false, onProgress: beginStage });
+const report = await planUpgrade(drivers, SPEC, { takeOver: false, onProgress: beginStage });
 beginStage('rendering text');
 const text = planLines(report, SPEC, connection.server, 120).map((line) => paint(line, false));
 beginStage('rendering JSON');

@@ -1,5 +1,5 @@
 // npm run bench:rollout
-import { race, type Course } from '../domain/race.ts';
+import { race, type Course } from '../domain/rollout/race.ts';
 
 const SEEDS = Array.from({ length: 20 }, (_, seed) => seed + 1);
 const COURSES: Course[] = [

@@ -63,18 +63,18 @@ export class Arena {
   }
 
   killServer() {
-    this.harm(0);
+    this.injector(0);
     this.server.kill('SIGKILL');
   }
 
   killWorker(worker: ChildProcess) {
-    this.harm(0);
+    this.injector(0);
     worker.kill('SIGKILL');
   }
 
   /** As a closed laptop does. What it was at goes on afterwards, though Temporal has given that to the other. */
   freezeWorker(worker: ChildProcess, ms: number) {
-    this.harm(ms);
+    this.injector(ms);
     worker.kill('SIGSTOP');
     setTimeout(() => worker.kill('SIGCONT'), ms).unref();
   }
@@ -90,7 +90,7 @@ export class Arena {
     return `${LOOPBACK}:${this.port}`;
   }
 
-  private harm(ms: number) {
+  private injector(ms: number) {
     this.harmedUntilMs = Math.max(this.harmedUntilMs, Date.now() + ms);
   }
 

@@ -1,5 +1,5 @@
 // The promises, judged by what is true of the simulated cluster. This uses none of belay's own rules.
-import type { Swap } from '../../src/domain/host.ts';
+import type { Swap } from '../../src/domain/drivers/host.ts';
 import type { Site } from '../../src/simulator/site.ts';
 import type { Question } from './wire.ts';
 import type { Workload } from './workload.ts';
@@ -40,7 +40,7 @@ export interface Before {
 
 export class Checkers {
   /** The most that has been allowed at any time. */
-  allowance: number;
+  maxUnavailable: number;
   /** While set, the upgrade has been seen halted, and nobody has told it anything since. */
   isHalted = false;
   /** Those that chaos has ever taken down, of which belay may rightly have evicted nothing. */
@@ -86,7 +86,7 @@ export class Checkers {
         visited,
         this.machines.filter(({ works }) => !works).map(({ name }) => name),
       );
-    if (method === 'cluster.canaries.stop' && this.site.machine(inputs[0].node).works)
+    if (method === 'cluster.probePods.stop' && this.site.machine(inputs[0].node).works)
       this.unproved.delete(inputs[0].node);
     if (method === 'host.etcd.members') this.noteSilent(asker);
 
@@ -156,10 +156,10 @@ export class Checkers {
     const down = this.knownDown.get(name) ?? [];
     if (!machine.works || down.includes(name)) return;
     const out = new Set([...wereOut, ...down.filter((other) => !this.site.machine(other).works)]);
-    if (out.size >= this.allowance)
+    if (out.size >= this.maxUnavailable)
       throw new Broken(
         'allowance',
-        `${name} was cordoned with ${[...out]} out, and ${this.allowance} allowed`,
+        `${name} was cordoned with ${[...out]} out, and ${this.maxUnavailable} allowed`,
       );
     if (machine.role === 'control-plane' && [...out].some((other) => other.startsWith('cp')))
       throw new Broken('allowance', `${name} was cordoned with another of the control plane out`);

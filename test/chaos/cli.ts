@@ -6,7 +6,7 @@ import { program } from 'commander';
 import pLimit from 'p-limit';
 import { integerIn } from '../../src/client/flags.ts';
 import { Arena } from './arena.ts';
-import { CALM, storyOf } from './mishaps.ts';
+import { CALM, storyOf } from './faults.ts';
 import { SABOTAGES } from './sabotage.ts';
 import { Trial } from './trial.ts';
 
@@ -34,7 +34,7 @@ async function judge(trial: Trial, breaks?: string) {
   counts[passed ? 'passed' : 'failed'] += 1;
   atStake.quorum += Number(trial.checkers.wasQuorumAtStake);
   atStake.budget += Number(trial.workload.refusals > 0);
-  for (const kind of trial.harm.struck) struck.set(kind, (struck.get(kind) ?? 0) + 1);
+  for (const kind of trial.injector.struck) struck.set(kind, (struck.get(kind) ?? 0) + 1);
   console.log(`${passed ? 'ok    ' : 'FAILED'} ${trial.id}: ${ending.message ?? ending}`);
   if (passed) return;
   const file = join((logs ??= mkdtempSync(join(tmpdir(), 'belay-chaos-logs-'))), `${trial.id}.log`);
@@ -51,9 +51,9 @@ if (flags.sabotage) {
   for (const [name, { story, breaks }] of Object.entries(SABOTAGES))
     await inArena(name, (arena) => judge(new Trial(arena, name, { ...CALM, ...story }), breaks));
 } else if (flags.boundaries) {
-  const mishaps = [{ kind: 'bad kubelet', activity: 1, call: 0, node: 'w1', ms: 0 } as const];
+  const faults = [{ kind: 'bad kubelet', activity: 1, call: 0, node: 'w1', ms: 0 } as const];
   await inArena(undefined, (arena) => {
-    const trial = new Trial(arena, 'boundaries', { ...CALM, workers: 1, changesRuntime: true, mishaps });
+    const trial = new Trial(arena, 'boundaries', { ...CALM, workers: 1, changesRuntime: true, faults });
     return judge(Object.assign(trial, { killsAtEveryBoundary: true }));
   });
 } else {

@@ -2,7 +2,7 @@
 import { Context } from '@temporalio/activity';
 import { createActivities } from '../../src/activities/index.ts';
 import type { Promised } from './checkers.ts';
-import type { Story } from './mishaps.ts';
+import type { Story } from './faults.ts';
 
 interface Sabotage {
   /** Those that take the place of belay's own. */
@@ -22,11 +22,11 @@ export const SABOTAGES: Record<string, Sabotage> = {
   'drop-the-lock': {
     activities: (_, open) =>
       createActivities((signal) => {
-        const world = open(signal);
+        const drivers = open(signal);
         // It reads every Lease as its own.
         const read = async () => ({ reserved: [], upgradeId: ownUpgrade() });
         const lease = { read, replace: async () => true, remove: async () => true };
-        return { ...world, cluster: withPart(world.cluster, 'lease', lease) };
+        return { ...drivers, cluster: withPart(drivers.cluster, 'lease', lease) };
       }),
     breaks: 'one upgrade at a time',
   },
@@ -35,7 +35,7 @@ export const SABOTAGES: Record<string, Sabotage> = {
       passGate: nothing,
       cordon: (task) => cordon({ ...task, spec: { ...task.spec, maxUnavailable: 99 } }),
     }),
-    story: { mishaps: [{ kind: 'node dies', activity: 3, call: 0, node: 'w2', ms: 60_000 }] },
+    story: { faults: [{ kind: 'node dies', activity: 3, call: 0, node: 'w2', ms: 60_000 }] },
     breaks: 'allowance',
   },
   'trust-the-gate': {
@@ -59,7 +59,7 @@ export const SABOTAGES: Record<string, Sabotage> = {
         return { cluster: withPart(cluster, 'pods', withPart(cluster.pods, 'evict', evict)) };
       }).drain,
     }),
-    story: { mishaps: [{ kind: 'replica fails', of: 'drain', activity: 2, call: 0, ms: 60_000 }] },
+    story: { faults: [{ kind: 'replica fails', of: 'drain', activity: 2, call: 0, ms: 60_000 }] },
     breaks: 'disruption budget',
   },
   'skip-the-drain': { activities: () => ({ drain: nothing }), breaks: 'drain first' },
@@ -74,7 +74,7 @@ export const SABOTAGES: Record<string, Sabotage> = {
 };
 
 function memberFailsBefore(of: string): Partial<Story> {
-  return { controlPlanes: 3, mishaps: [{ kind: 'member fails', of, activity: 1, call: 0, ms: 60_000 }] };
+  return { controlPlanes: 3, faults: [{ kind: 'member fails', of, activity: 1, call: 0, ms: 60_000 }] };
 }
 
 function withPart(whole: object, name: string, part: unknown) {

@@ -1,7 +1,7 @@
 // A few of the trials that `npm run chaos` runs by the thousand.
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { Arena } from './arena.ts';
-import { CALM, storyOf } from './mishaps.ts';
+import { CALM, storyOf } from './faults.ts';
 import { SABOTAGES } from './sabotage.ts';
 import { Trial } from './trial.ts';
 

@@ -1,21 +1,21 @@
-// One upgrade of one simulated cluster, with its mishaps and an operator who answers every halt.
+// One upgrade of one simulated cluster, with its faults and an operator who answers every halt.
 import type { ChildProcess } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { planUpgrade } from '../../src/activities/operations/upgrade/plan.ts';
 import { BelayError } from '../../src/domain/errors.ts';
-import { visitsOf } from '../../src/domain/plan.ts';
-import { unpack } from '../../src/domain/rollout.ts';
+import { visitsOf } from '../../src/domain/plan/plan.ts';
+import { unpack } from '../../src/domain/rollout/rollout.ts';
+import { statusOf } from '../../src/domain/rollout/status.ts';
+import { HISTORY_FORMAT, WORKFLOW_TYPES } from '../../src/domain/rollout/workflow.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
-import { statusOf } from '../../src/domain/status.ts';
-import { HISTORY_FORMAT, WORKFLOW_TYPES } from '../../src/domain/upgrade.ts';
+import { simulatedDrivers } from '../../src/simulator/drivers.ts';
 import { Site } from '../../src/simulator/site.ts';
-import { simulatedWorld } from '../../src/simulator/world.ts';
 import type { Arena } from './arena.ts';
 import { Broken, Checkers } from './checkers.ts';
-import { Harm } from './harm.ts';
-import type { Mishap, Story } from './mishaps.ts';
+import { FaultInjector } from './fault-injector.ts';
+import type { InjectedFault, Story } from './faults.ts';
 import { TASK_QUEUE, type Question } from './wire.ts';
 import { Workload } from './workload.ts';
-import { planUpgrade } from '../../src/activities/operations/upgrade/plan.ts';
 
 const TO = '1.34.3';
 /** With no harm and no news for this long, it is stuck. */
@@ -42,15 +42,15 @@ export class Trial {
   readonly log: string[] = [];
   /** Kills the worker as each activity ends, before Temporal has its result. */
   killsAtEveryBoundary = false;
-  readonly harm: Harm;
+  readonly injector: FaultInjector;
 
-  private readonly world;
+  private readonly drivers;
   private request;
   private broken?: Error;
   private readonly startedAtMs = Date.now();
   private newsAtMs = Date.now();
-  private ordersSent = 0;
-  private readonly waiting: Mishap[];
+  private commandsSent = 0;
+  private readonly waiting: InjectedFault[];
   /** By workflow and activity. */
   private readonly activities = new Map<
     string,
@@ -62,15 +62,15 @@ export class Trial {
     readonly id: string,
     private readonly story: Story,
   ) {
-    const { controlPlanes, workers, maxUnavailable, mishaps } = story;
+    const { controlPlanes, workers, maxUnavailable, faults } = story;
     const runtime = { name: 'containerd', version: '1.7.24' } as const;
     this.site = new Site({ controlPlanes, workers, version: '1.33.4', runtime, beatMs: 30 });
-    this.world = simulatedWorld(this.site)(new AbortController().signal);
+    this.drivers = simulatedDrivers(this.site)(new AbortController().signal);
     this.workload = new Workload(this.site);
-    this.workload.serve(this.world.cluster);
-    this.checkers = Object.assign(new Checkers(this.site, this.workload, TO), { allowance: maxUnavailable });
-    this.harm = new Harm(this);
-    this.waiting = [...mishaps];
+    this.workload.serve(this.drivers.cluster);
+    this.checkers = Object.assign(new Checkers(this.site, this.workload, TO), { maxUnavailable });
+    this.injector = new FaultInjector(this);
+    this.waiting = [...faults];
   }
 
   /** Returns the state in which the upgrade ended. Throws where a promise is broken. */
@@ -85,7 +85,7 @@ export class Trial {
       settleMs: 0,
       deadlinesMs: { ...DEFAULT_SPEC.deadlinesMs, ...SHORT_DEADLINES },
     };
-    const { plan } = await planUpgrade(this.world, spec, { takeOver: false, onProgress: () => undefined });
+    const { plan } = await planUpgrade(this.drivers, spec, { takeOver: false, onProgress: () => undefined });
     this.request = { format: HISTORY_FORMAT, plan, spec, startedBy: 'chaos' };
     await this.start(this.id);
     try {
@@ -106,10 +106,10 @@ export class Trial {
     await this.arena.patiently((client) => client.workflow.start(WORKFLOW_TYPES.cluster, options));
   }
 
-  async order(verb: string, payload?: unknown) {
+  async command(verb: string, payload?: unknown) {
     this.note(`order: ${verb} ${JSON.stringify(payload) ?? ''}`);
     this.checkers.isHalted = false;
-    this.ordersSent += 1;
+    this.commandsSent += 1;
     await this.arena
       .patiently((client) => client.workflow.getHandle(this.id).signal(verb, payload))
       .catch((error) => this.note(`which came too late: ${error.message}`));
@@ -139,7 +139,7 @@ export class Trial {
         this.checkers.noteOutcome(visits[index].node.name, record);
       const status = statusOf(visits, rollout, 1, Date.now());
       if (!['RUNNING', 'CONTINUED_AS_NEW'].includes(run.name)) return this.conclude(status);
-      const hasTakenAll = (rollout.orders.at(-1)?.number ?? 0) >= this.ordersSent;
+      const hasTakenAll = (rollout.orders.at(-1)?.number ?? 0) >= this.commandsSent;
       if (!hasTakenAll || !['halted', 'paused'].includes(status.state)) continue;
       if (++halts > MOST_HALTS) throw new Broken('an end', `it keeps halting: ${status.reason}`);
       await this.answerHalt(status);
@@ -152,17 +152,17 @@ export class Trial {
     this.checkers.atHalt();
     this.checkers.isHalted = true;
     await sleep(500);
-    this.harm.healAll();
-    if (state === 'paused') await this.order('resume');
-    for (const { name } of failed) await this.order('retry', name);
-    // A skipped node that stays cordoned uses the allowance up.
+    this.injector.healAll();
+    if (state === 'paused') await this.command('resume');
+    for (const { name } of failed) await this.command('retry', name);
+    // A skipped node that stays cordoned uses maxUnavailable up.
     const isInTheWay = (node) => node.state === 'skipped' && this.site.machine(node.name).mark;
-    for (const { name } of nodes.filter(isInTheWay)) await this.order('retry', name);
+    for (const { name } of nodes.filter(isInTheWay)) await this.command('retry', name);
   }
 
   /** A worker that wakes from a freeze may still have something to say. */
   private async conclude(status) {
-    await sleep(Math.max(0, this.harm.frozenUntilMs + 2000 - Date.now()));
+    await sleep(Math.max(0, this.injector.frozenUntilMs + 2000 - Date.now()));
     if (this.broken) throw this.broken;
     this.note(`ended as ${status.state}: ${status.reason}; ${status.remains.join('; ')}`);
     this.checkers.atEnd(status);
@@ -186,15 +186,15 @@ export class Trial {
     }
 
     const call = method === 'end' ? Infinity : activity.calls++;
-    const isNow = (each: Mishap) =>
+    const isNow = (each: InjectedFault) =>
       each.of ? each.of === type && each.activity === activity.ofType : each.activity === activity.number;
     const due = this.waiting.filter((each) => isNow(each) && each.call <= call);
-    for (const mishap of due) this.waiting.splice(this.waiting.indexOf(mishap), 1);
-    const spoilers = due.map((mishap) => this.harm.strike(mishap, question, worker));
+    for (const fault of due) this.waiting.splice(this.waiting.indexOf(fault), 1);
+    const spoilers = due.map((fault) => this.injector.strike(fault, question, worker));
     if (method === 'begin') this.checkers.atBegin(question);
     const result = method === 'begin' || method === 'end' ? undefined : await this.call(question);
     for (const spoil of spoilers) spoil?.();
-    this.harm.afterCall(question);
+    this.injector.afterCall(question);
     return result;
   }
 
@@ -207,7 +207,7 @@ export class Trial {
       const [first, ...path] = method.split('.');
       const target = path.reduce(
         (part, name) => part[name],
-        node ? this.world.host({ name: node }) : this.world[first],
+        node ? this.drivers.host({ name: node }) : this.drivers[first],
       );
       this.workload.schedule();
       const before = this.checkers.beforeCall();

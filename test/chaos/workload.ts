@@ -1,5 +1,5 @@
 // The simulated cluster's one workload, with a disruption budget that its API keeps and replicas that take time.
-import type { Pod } from '../../src/domain/cluster.ts';
+import type { Pod } from '../../src/domain/facts/cluster.ts';
 import type { Site } from '../../src/simulator/site.ts';
 
 const START_MS = 150;
@@ -20,11 +20,11 @@ export class Workload {
   }
 
   /** Takes the place of the simulator's own calls that know no budget. */
-  serve({ pods, outlook }) {
+  serve({ pods, preflight }) {
     pods.evict = this.ifReachable(pods, (pod: Pod) => this.evict(pod));
     pods.delete = this.ifReachable(pods, (pod: Pod) => this.remove(pod, START_MS));
     pods.budgetsOf = this.ifReachable(pods, () => [this.budget]);
-    outlook.budgets = this.ifReachable(pods, () => [this.budget]);
+    preflight.budgets = this.ifReachable(pods, () => [this.budget]);
   }
 
   /** A replica on another node crashes, which uses the budget up. */

@@ -9,14 +9,14 @@ import { buildProgram } from '../../src/client/program.ts';
 import { upgradeDocument } from '../../src/client/render/documents.ts';
 import { conclusionLines } from '../../src/client/render/status.ts';
 import { withUpgrade } from '../../src/client/upgrades/catalogue.ts';
-import { describeHold } from '../../src/client/upgrades/order.ts';
+import { describeHold } from '../../src/client/upgrades/send-command.ts';
 import { ERROR_KINDS, messageOf } from '../../src/domain/errors.ts';
-import { halts, isEnding } from '../../src/domain/rollout.ts';
+import { halts, isEnding } from '../../src/domain/rollout/rollout.ts';
 import type { Access } from '../../src/domain/spec.ts';
-import { STEP_TITLES, type Step } from '../../src/domain/steps.ts';
-import type { Failure } from '../../src/domain/visit.ts';
+import { STEP_TITLES, type Step } from '../../src/domain/visit/steps.ts';
+import type { Failure } from '../../src/domain/visit/visit.ts';
+import { simulatedDrivers } from '../../src/simulator/drivers.ts';
 import type { Site } from '../../src/simulator/site.ts';
-import { simulatedWorld } from '../../src/simulator/world.ts';
 import { OPERATIONS, planOf } from './halts/plans.ts';
 import { remediesWith } from './halts/remedies.ts';
 import { serviceFor, type Scene, type Stored } from './halts/service.ts';
@@ -31,18 +31,18 @@ vi.mock('../../src/worker/service.ts', () => ({
   connectTemporal: async () => serviceFor(now.scene, now.touched),
 }));
 vi.mock('../../src/worker/wiring.ts', () => ({
-  async connectWorld(access: Access) {
+  async connectDrivers(access: Access) {
     if (!isDeepStrictEqual(access, ACCESS))
       throw new Error('it would reach the cluster in another way, or another cluster');
-    return { open: simulatedWorld(now.site), server: '', warnings: [], close: async () => undefined };
+    return { open: simulatedDrivers(now.site), server: '', warnings: [], close: async () => undefined };
   },
 }));
 // These would wait for a person or a worker, or log in to machines.
 vi.mock('../../src/client/confirm.ts', () => ({ confirm: async () => false, ask: async () => '' }));
 vi.mock('../../src/client/upgrades/follow.ts', () => ({ followAndReport: async () => 0 }));
 vi.mock('../../src/client/commands/host-keys.ts', () => ({ run: async () => 0 }));
-vi.mock('../../src/worker/standing.ts', () => ({
-  async runStandingWorker() {
+vi.mock('../../src/worker/long-running/run.ts', () => ({
+  async runLongRunningWorker() {
     if (now.scene.embedded) throw new Error('belay worker needs a Temporal service');
   },
 }));
@@ -225,8 +225,8 @@ it.each(Object.entries(OPERATIONS))(
 
           for (const command of commands) {
             // What reaches the cluster itself minds only who holds it.
-            const isOrder = !command.words.includes('--kubeconfig');
-            const key = JSON.stringify([command, isOrder ? where : [leaseHolderIn(scene), view.open]]);
+            const isCommand = !command.words.includes('--kubeconfig');
+            const key = JSON.stringify([command, isCommand ? where : [leaseHolderIn(scene), view.open]]);
             if (tried.has(key)) continue;
             tried.add(key);
             const { trouble, after } = await paste(command, scene);

@@ -6,11 +6,11 @@ import { buildProgram } from '../../src/client/program.ts';
 import { launch } from '../../src/client/upgrades/launch.ts';
 import { readSources } from '../../src/config/sources.ts';
 import { notInEffect } from '../../src/config/unused.ts';
+import { upgradeIdFor } from '../../src/domain/rollout/workflow.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
-import { upgradeIdFor } from '../../src/domain/upgrade.ts';
+import { simulatedDrivers } from '../../src/simulator/drivers.ts';
 import { Site } from '../../src/simulator/site.ts';
-import { simulatedWorld } from '../../src/simulator/world.ts';
-import { connectWorld } from '../../src/worker/wiring.ts';
+import { connectDrivers } from '../../src/worker/wiring.ts';
 import { written } from '../config/inventory/support.ts';
 
 vi.mock('../../src/worker/wiring.ts');
@@ -25,8 +25,8 @@ const TO = ['--to', '1.34.3'];
 
 function cluster(version = '1.33.4') {
   const runtime = { name: 'containerd', version: '1.7.24' } as const;
-  const open = simulatedWorld(new Site({ controlPlanes: 1, workers: 2, version, runtime, beatMs: 0 }));
-  vi.mocked(connectWorld).mockResolvedValue({
+  const open = simulatedDrivers(new Site({ controlPlanes: 1, workers: 2, version, runtime, beatMs: 0 }));
+  vi.mocked(connectDrivers).mockResolvedValue({
     open,
     server: 'api',
     warnings: [],
@@ -44,8 +44,8 @@ function cluster(version = '1.33.4') {
     );
     onTestFinished(() => spies.forEach((spy) => spy.mockRestore()));
     await buildProgram((code) => (status = code)).parseAsync([...words, '-f', settings], { from: 'user' });
-    const survey = vi.mocked(launch).mock.lastCall?.[1];
-    return { status, said, started: survey?.report.plan, spec: survey?.spec };
+    const state = vi.mocked(launch).mock.lastCall?.[1];
+    return { status, said, started: state?.report.plan, spec: state?.spec };
   }
 
   return {

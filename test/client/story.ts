@@ -1,7 +1,7 @@
 // An upgrade with something for every part of a report.
 import { written } from '../config/inventory/support.ts';
 import { belay } from '../support/belay.ts';
-import { Stage } from '../workflows/stage.ts';
+import { Stage } from '../workflows/harness.ts';
 
 export const MARKUP = '<img src=x onerror=alert(1)> [link](http://a.invalid) | **bold**';
 

@@ -1,10 +1,10 @@
 import { paint, type Line } from '../../src/client/render/text.ts';
 import type { UpgradeView } from '../../src/client/upgrades/view.ts';
-import { visitsOf, type Plan, type PlanRow, type Profile } from '../../src/domain/plan.ts';
-import { newRollout, recordStart, type Rollout } from '../../src/domain/rollout.ts';
+import { visitsOf, type Plan, type PlanRow, type Profile } from '../../src/domain/plan/plan.ts';
+import { newRollout, recordStart, type Rollout } from '../../src/domain/rollout/rollout.ts';
+import { statusOf } from '../../src/domain/rollout/status.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
-import { statusOf } from '../../src/domain/status.ts';
-import type { Failure, Outcome } from '../../src/domain/visit.ts';
+import type { Failure, Outcome } from '../../src/domain/visit/visit.ts';
 
 export const NOW_MS = Date.UTC(2026, 0, 15, 12);
 

@@ -1,7 +1,7 @@
 import { expect, inject, it } from 'vitest';
 import { belay } from '../support/belay.ts';
 import { details, keep, newPage, shows, signal } from '../support/browser.ts';
-import { Stage } from '../workflows/stage.ts';
+import { Stage } from '../workflows/harness.ts';
 import { haltedStory, MARKUP } from './story.ts';
 
 /** As someone would who has only the Web UI's address. */

@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { loadMirrorSettings, loadSettings, type SettingFlags } from '../../src/config/settings.ts';
-import { nextOpening } from '../../src/domain/windows.ts';
+import { nextOpening } from '../../src/domain/rollout/windows.ts';
 import { written } from './inventory/support.ts';
 
 const to = '1.34.3';

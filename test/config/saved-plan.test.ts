@@ -4,10 +4,10 @@ import { describe, expect, it } from 'vitest';
 import { readSavedPlan, writeSavedPlan } from '../../src/config/saved-plan.ts';
 import { jsonSchema } from '../../src/config/schema.ts';
 import { loadSettings } from '../../src/config/settings.ts';
-import { reportOn } from '../../src/domain/planner.ts';
-import { driftFrom, reviewedOf } from '../../src/domain/saved-plan.ts';
+import { reportOn } from '../../src/domain/operations/upgrade/planner.ts';
+import { driftFrom, reviewedOf } from '../../src/domain/plan/saved-plan.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
-import { node, pod, survey } from '../domain/surveys.ts';
+import { node, pod, clusterState } from '../domain/support/cluster-states.ts';
 import { written } from './inventory/support.ts';
 
 const EVERY_SETTING = `
@@ -46,7 +46,7 @@ deadlines: { drain: 1h }
 settle: 3s`;
 
 const reportOf = (nodes = [node('cp1'), node('w1')], fields = {}) =>
-  reportOn(survey('1.34.3', nodes, fields));
+  reportOn(clusterState('1.34.3', nodes, fields));
 
 describe('a saved plan', () => {
   it.each(['to: 1.34.3', EVERY_SETTING])('gives back every setting: %#', (yaml) => {
@@ -81,7 +81,7 @@ describe('a saved plan', () => {
 describe('a cluster has changed in a way that matters', () => {
   const lacking = (...forbidden: string[]) => ({
     spec: { ...DEFAULT_SPEC, to: '1.34.3', ignore: ['permissions-missing'] },
-    seen: { forbidden },
+    preflight: { forbidden },
   });
   const saved = reviewedOf(
     reportOf(undefined, { checksums: new Map([['url', 'a']]), ...lacking('list events') }),

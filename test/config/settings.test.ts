@@ -7,8 +7,8 @@ import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 
 import { loadAccess, loadSettings, type SettingFlags } from '../../src/config/settings.ts';
 import { BelayError } from '../../src/domain/errors.ts';
+import { formatDuration } from '../../src/domain/format.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
-import { formatDuration } from '../../src/domain/words.ts';
 
 const to = '1.34.3';
 let folder: string;

@@ -2,12 +2,13 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 
-import { withOverrides } from '../../src/domain/checks/overrides.ts';
 import { blocker } from '../../src/domain/checks/blocker.ts';
+import { withOverrides } from '../../src/domain/checks/overrides.ts';
 import { FINDINGS, TOPICS } from '../../src/domain/findings/index.ts';
 import { findingsPage } from './findings-page.ts';
 
 const ROOT = join(import.meta.dirname, '../..');
+const TABLES = /^domain\/(findings\/|distributions\/.*\/findings\.ts$)/;
 
 it('gives each id to one topic', () => {
   expect(TOPICS.flatMap(({ entries }) => Object.keys(entries))).toEqual(Object.keys(FINDINGS));
@@ -15,7 +16,7 @@ it('gives each id to one topic', () => {
 
 it('lists no id that the code never gives', () => {
   const code = readdirSync(join(ROOT, 'src'), { recursive: true, encoding: 'utf8' })
-    .filter((path) => path.endsWith('.ts') && !path.startsWith(join('domain', 'findings')))
+    .filter((path) => path.endsWith('.ts') && !TABLES.test(path))
     .map((path) => readFileSync(join(ROOT, 'src', path), 'utf8'))
     .join('\n');
   expect(Object.keys(FINDINGS).filter((id) => !code.includes(`'${id}'`))).toEqual([]);

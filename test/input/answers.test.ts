@@ -2,11 +2,11 @@
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
-import { LabelIndex } from '../../src/domain/label-index.ts';
-import { selects } from '../../src/domain/selectors.ts';
+import { LabelIndex } from '../../src/domain/facts/label-index.ts';
+import { selects } from '../../src/domain/facts/selectors.ts';
 import { readChecksum } from '../../src/drivers/artifacts/checksum-file.ts';
 import { bodyOf, readReply } from '../../src/drivers/host/grpc.ts';
-import { listHelmReleases, readRequestedApis } from '../../src/drivers/kubernetes/outlook/apis-in-use.ts';
+import { listHelmReleases, readRequestedApis } from '../../src/drivers/kubernetes/preflight/apis-in-use.ts';
 import { START_MARK } from '../../src/drivers/ssh/launch.ts';
 import { MarkedOutput } from '../../src/drivers/ssh/output.ts';
 import { commented, MIB, saved } from './support/files.ts';

@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { readLog } from '../../src/client/log-input.ts';
 import { clip, fit, paint, paragraph, printable, widthOf } from '../../src/client/render/text.ts';
+import { asEvidence, relevantLines } from '../../src/domain/diagnosis/evidence.ts';
 import { LogReader } from '../../src/domain/diagnosis/index.ts';
-import { asEvidence, tellingLines } from '../../src/domain/evidence.ts';
-import { FAILURES, ROUTINE } from '../diagnosis/logs.ts';
-import { journal, WRAPPINGS } from '../diagnosis/wrappings.ts';
+import { FAILURES, ROUTINE } from '../domain/diagnosis/logs.ts';
+import { journal, WRAPPINGS } from '../domain/diagnosis/wrappings.ts';
 import { damaged, saved, scratch } from './support/files.ts';
 import { type Dice, forAll } from './support/property.ts';
 
@@ -77,7 +77,7 @@ describe('evidence', () => {
       (dice) => dice.list(1, 25, () => `${dice.text(`${LETTERS}+/`, 57, 57)}hunter2`),
       (body, dice) => {
         const key = ['-----BEGIN RSA PRIVATE KEY-----', ...body, '-----END RSA PRIVATE KEY-----'];
-        const lines = tellingLines(dice.pick([journal, (same: string[]) => same])([...key, 'giving up']));
+        const lines = relevantLines(dice.pick([journal, (same: string[]) => same])([...key, 'giving up']));
         expect(lines.join('\n')).not.toContain('hunter2');
         expect(lines.at(-1)).toContain('giving up');
       },

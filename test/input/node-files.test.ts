@@ -1,6 +1,6 @@
 import { parse, stringify } from 'smol-toml';
 import { describe, expect, it } from 'vitest';
-import { configOf, flagsIn, leavesOf, valueAt } from '../../src/domain/settings.ts';
+import { configOf, flagsIn, leavesOf, valueAt } from '../../src/domain/facts/flags-and-config.ts';
 import { documentsIn, shownFiles } from '../../src/drivers/host/preflight/files.ts';
 import { startOf } from '../../src/drivers/host/preflight/unit.ts';
 import { containerdSettings, withBinaryName } from '../../src/drivers/host/runtimes/containerd-config.ts';

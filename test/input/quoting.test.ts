@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { pasteable } from '../../src/domain/settings.ts';
+import { pasteable } from '../../src/domain/facts/flags-and-config.ts';
 import { batched } from '../../src/drivers/host/batch.ts';
 import { commandLine, START_MARK } from '../../src/drivers/ssh/launch.ts';
 import { quote } from '../../src/drivers/ssh/quote.ts';

@@ -5,9 +5,9 @@ import { fromFile } from '../../src/config/sources.ts';
 import { readTextFile } from '../../src/config/text-file.ts';
 import { durationMs, kubernetesVersion } from '../../src/config/values.ts';
 import { parseYaml } from '../../src/config/yaml-file.ts';
+import { nextOpening, parseWindow } from '../../src/domain/rollout/windows.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
 import { compareVersions, newest, oldest, versionIn } from '../../src/domain/version.ts';
-import { nextOpening, parseWindow } from '../../src/domain/windows.ts';
 import { commented, damaged, refusalIfAny, saved, scratch } from './support/files.ts';
 import { type Dice, forAll } from './support/property.ts';
 

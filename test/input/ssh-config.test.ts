@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { readSshArguments } from '../../src/config/ssh/arguments.ts';
 import { Router } from '../../src/config/ssh/router.ts';
 import { expand } from '../../src/config/ssh/tokens.ts';
-import { matchesWildcards } from '../../src/domain/host-patterns.ts';
+import { matchesWildcards } from '../../src/domain/ssh/host-patterns.ts';
 import { quote } from '../../src/drivers/ssh/quote.ts';
 import { commented, damaged, isInstalled, refusalIfAny, saved, scratch } from './support/files.ts';
 import { type Dice, forAll } from './support/property.ts';

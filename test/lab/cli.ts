@@ -43,7 +43,7 @@ program
   )
   .action(async ({ vm, ...shape }: Omit<Partial<Shape>, 'vm'> & { vm?: true | string[] }) => {
     const features = vm && Object.fromEntries((vm === true ? [] : vm).map((name) => [name, true]));
-    console.log(welcome(await Lab.up({ ...shape, vm: features })));
+    console.log(newNodes(await Lab.up({ ...shape, vm: features })));
   });
 
 program
@@ -80,7 +80,7 @@ try {
   process.exitCode = 1;
 }
 
-function welcome(lab: Lab): string {
+function newNodes(lab: Lab): string {
   const to = lab.shape.targets.at(lab.shape.rke ? 0 : -1);
   const flags = lab.shape.rke
     ? `-i ${paths.clusterYml} --to v${to}-rancher1-1`

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Connection } from '@temporalio/client';
 import getPort from 'get-port';
 import type { TestProject } from 'vitest/node';
-import { SEARCH_ATTRIBUTES } from '../../src/domain/upgrade.ts';
+import { SEARCH_ATTRIBUTES } from '../../src/domain/rollout/workflow.ts';
 import { LOOPBACK, devServerArguments } from '../../src/worker/temporal/dev-server.ts';
 import { findTemporalProgram } from '../../src/worker/temporal/program.ts';
 

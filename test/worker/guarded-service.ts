@@ -9,7 +9,7 @@ import { inject, onTestFinished, vi } from 'vitest';
 import { openClient } from '../../src/worker/temporal/connection.ts';
 import { registerSearchAttributes } from '../../src/worker/temporal/search-attributes.ts';
 import { type Identity, selfSigned } from '../drivers/kubernetes/certificates.ts';
-import { PATIENTLY, type StateFolder } from './state-folder.ts';
+import { LONG_POLL, type StateFolder } from './state-folder.ts';
 
 export const API_KEY = 'the-right-api-key';
 export const SERVER_NAME = 'temporal.test';
@@ -23,7 +23,7 @@ export async function newNamespace() {
     namespace,
     workflowExecutionRetentionPeriod: proto.google.protobuf.Duration.fromObject({ seconds: 86_400 }),
   });
-  await vi.waitFor(() => client.workflow.count(), PATIENTLY);
+  await vi.waitFor(() => client.workflow.count(), LONG_POLL);
   return { namespace, addSearchAttributes: () => registerSearchAttributes(client) };
 }
 

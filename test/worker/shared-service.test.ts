@@ -7,7 +7,7 @@ import { FakeApi } from '../drivers/kubernetes/fake-api.ts';
 import { SERVER, TOKEN, failureOf, kubeconfigOf } from '../drivers/kubernetes/harness.ts';
 import { belay } from './belay-process.ts';
 import { API_KEY, guardedService, newNamespace } from './guarded-service.ts';
-import { PATIENTLY, StateFolder } from './state-folder.ts';
+import { LONG_POLL, StateFolder } from './state-folder.ts';
 import { connect, simulatedUpgrade } from './upgrades.ts';
 
 /** An API server that fails every request for the Lease until it is let go, which holds its upgrade open. */
@@ -48,12 +48,12 @@ describe('a service that demands an API key', () => {
     const [eastId, westId] = [await start(east), await start(west)];
 
     // Only now, or on a busy machine its wait for a better worker could run out first.
-    await expect.poll(() => recentPollers(client, east.identity), PATIENTLY).not.toEqual([]);
+    await expect.poll(() => recentPollers(client, east.identity), LONG_POLL).not.toEqual([]);
     const westWorker = workerFor(west);
-    await expect.poll(westWorker.log, PATIENTLY).toContain('serving west as a stand-in');
-    await expect.poll(westWorker.log, PATIENTLY).toMatch(`belay-${eastWorker.child.pid}@`);
+    await expect.poll(westWorker.log, LONG_POLL).toContain('serving west as a stand-in');
+    await expect.poll(westWorker.log, LONG_POLL).toMatch(`belay-${eastWorker.child.pid}@`);
     west.state.up = true;
-    await expect.poll(westWorker.log, PATIENTLY).toContain('"serving west"');
+    await expect.poll(westWorker.log, LONG_POLL).toContain('"serving west"');
 
     const { body } = await eastWorker.get('/metrics');
     expect(body).toContain(`belay_upgrade_served{upgrade="${eastId}",cluster="east"} 1`);
@@ -63,7 +63,7 @@ describe('a service that demands an API key', () => {
 
     // The SDK quotes the refusal, and so the key, as it fails to send the held step's heartbeat.
     service.key = 'the-next-api-key';
-    await expect.poll(eastWorker.log, PATIENTLY).toContain('Bearer [redacted]');
+    await expect.poll(eastWorker.log, LONG_POLL).toContain('Bearer [redacted]');
     service.key = API_KEY;
 
     east.state.held = west.state.held = false;
@@ -77,7 +77,7 @@ describe('a service that demands an API key', () => {
       expect(new Set(pollers.map((identity) => identity.split('@')[0]))).toEqual(
         new Set([`belay-${worker.child.pid}`]),
       );
-      await expect.poll(worker.entries, PATIENTLY).toContainEqual(
+      await expect.poll(worker.entries, LONG_POLL).toContainEqual(
         expect.objectContaining({
           time: expect.any(String),
           level: 'info',
@@ -89,7 +89,7 @@ describe('a service that demands an API key', () => {
       expect(worker.log()).not.toMatch(new RegExp(`${API_KEY}|${TOKEN}`));
     }
     const metrics = async () => (await eastWorker.get('/metrics')).body;
-    await expect.poll(metrics, PATIENTLY).not.toContain('upgrade="');
+    await expect.poll(metrics, LONG_POLL).not.toContain('upgrade="');
     expect(await metrics()).toContain('belay_step_duration_seconds_count{step="releaseCluster",result="ok"}');
   }, 180_000);
 

@@ -7,7 +7,7 @@ import { endProcess } from '../../src/worker/local/process.ts';
 import { RecordFile } from '../../src/worker/local/record.ts';
 
 /** For `expect.poll`. It only ends a test that hangs. */
-export const PATIENTLY = { timeout: 60_000, interval: 100 };
+export const LONG_POLL = { timeout: 60_000, interval: 100 };
 
 /** A BELAY_HOME for one test. Whatever belay records there as running is ended with the test. */
 export class StateFolder {

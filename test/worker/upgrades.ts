@@ -1,10 +1,10 @@
 import { onTestFinished } from 'vitest';
+import { planUpgrade } from '../../src/activities/operations/upgrade/plan.ts';
 import { Temporal } from '../../src/client/upgrades/temporal.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
+import { simulatedDrivers } from '../../src/simulator/drivers.ts';
 import { Site } from '../../src/simulator/site.ts';
-import { simulatedWorld } from '../../src/simulator/world.ts';
 import { connectTemporal } from '../../src/worker/service.ts';
-import { planUpgrade } from '../../src/activities/operations/upgrade/plan.ts';
 
 /** Connects as a command does. */
 export async function connect(): Promise<Temporal> {
@@ -17,7 +17,7 @@ export async function connect(): Promise<Temporal> {
 export async function simulatedUpgrade() {
   const runtime = { name: 'containerd', version: '1.7.24' } as const;
   const site = new Site({ controlPlanes: 1, workers: 1, version: '1.33.4', runtime, beatMs: 0 });
-  const open = simulatedWorld(site);
+  const open = simulatedDrivers(site);
   const spec = { ...DEFAULT_SPEC, to: '1.34.3', pollIntervalMs: 20, settleMs: 0 };
   const { plan } = await planUpgrade(open(new AbortController().signal), spec, {
     takeOver: false,

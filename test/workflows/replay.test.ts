@@ -4,10 +4,10 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { historyFromJSON, historyToJSON } from '@temporalio/common/proto-utils';
 import { Worker } from '@temporalio/worker';
 import { expect, it } from 'vitest';
-import { planRestore } from '../../src/activities/restore-survey.ts';
-import { HISTORY_FORMAT } from '../../src/domain/upgrade.ts';
+import { planRestore } from '../../src/activities/operations/restore/plan.ts';
+import { HISTORY_FORMAT } from '../../src/domain/rollout/workflow.ts';
 import { workflowBundle } from '../support/temporal.ts';
-import { client, IMAGES, RKE, Stage, type Upgrade } from './stage.ts';
+import { client, IMAGES, RKE, Stage, type Upgrade } from './harness.ts';
 
 const HISTORIES = new URL('histories/', import.meta.url);
 
@@ -64,8 +64,8 @@ const STORIES: Record<string, (stage: Stage) => Promise<[Upgrade, string[]]>> = 
   },
   async restored(stage) {
     await (await stage.start()).ending();
-    const restore = await stage.start({}, undefined, (world, _, options) =>
-      planRestore(world, undefined, options),
+    const restore = await stage.start({}, undefined, (drivers, _, options) =>
+      planRestore(drivers, undefined, options),
     );
     return [restore, ['stop/cp1', 'start/cp1', 'prove/cp1', 'workers/w1']];
   },

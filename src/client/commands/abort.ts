@@ -1,12 +1,12 @@
 import { EXIT } from '../exit.ts';
-import type { OrderFlags } from '../flags.ts';
+import type { OperatorCommandFlags } from '../flags.ts';
 import { upgradeDocument } from '../render/documents.ts';
 import { Output } from '../render/screen.ts';
 import { conclusionLines } from '../render/status.ts';
 import { isDeadDemo, withUpgrade } from '../upgrades/catalogue.ts';
 import { discardDemo } from '../upgrades/discard.ts';
-import { announce, conclude, deliver } from '../upgrades/order.ts';
 import type { UpgradeReader } from '../upgrades/reader.ts';
+import { announce, conclude, deliver } from '../upgrades/send-command.ts';
 import { pollUntil } from '../upgrades/temporal.ts';
 
 /** Enough for the clean-up. A node in flight may take far longer, and --watch waits for that. */
@@ -15,7 +15,7 @@ const END_TIMEOUT_MS = 60_000;
 const CONSEQUENCE =
   "Aborting: no new node starts, started ones finish or go back, and belay's marks and Lease are removed.";
 
-export function run(id: string | undefined, flags: OrderFlags): Promise<number> {
+export function run(id: string | undefined, flags: OperatorCommandFlags): Promise<number> {
   const output = new Output(flags);
   return withUpgrade({ id }, async (reader) => {
     if (isDeadDemo(await reader.read())) return clearAway(reader, output);

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { halts } from '../../domain/rollout.ts';
+import { planUpgrade } from '../../activities/operations/upgrade/plan.ts';
+import { hasBlockers } from '../../domain/plan/report.ts';
+import { halts } from '../../domain/rollout/rollout.ts';
 import { simulate } from '../../worker/simulation.ts';
 import { EXIT } from '../exit.ts';
 import type { DemoFlags } from '../flags.ts';
@@ -12,17 +14,15 @@ import { referenceLines } from '../render/status.ts';
 import { bold, labelled } from '../render/text.ts';
 import { discardDemo } from '../upgrades/discard.ts';
 import { exitStatusOf, follow, printConclusion } from '../upgrades/follow.ts';
-import { deliver } from '../upgrades/order.ts';
 import type { UpgradeReader } from '../upgrades/reader.ts';
+import { deliver } from '../upgrades/send-command.ts';
 import { startUpgrade } from '../upgrades/start.ts';
 import { withTemporal } from '../upgrades/temporal.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
-import { hasBlockers } from '../../domain/plan/report.ts';
-import { planUpgrade } from '../../activities/operations/upgrade/plan.ts';
 
 type Simulation = ReturnType<typeof simulate>;
 
-const SURVEY_TIMEOUT_MS = 60_000;
+const INSPECT_TIMEOUT_MS = 60_000;
 /** For a person to read a failure before the demo goes on. */
 const READING_TIME_MS = 3000;
 
@@ -34,8 +34,8 @@ export async function run(flags: DemoFlags): Promise<number> {
 
   const simulation = simulate({ nodes: flags.nodes, seed: flags.seed, faults: flags.faults });
   const { open, spec } = simulation;
-  const world = open(AbortSignal.timeout(SURVEY_TIMEOUT_MS));
-  const report = await planUpgrade(world, spec, { takeOver: false, onProgress: () => undefined });
+  const drivers = open(AbortSignal.timeout(INSPECT_TIMEOUT_MS));
+  const report = await planUpgrade(drivers, spec, { takeOver: false, onProgress: () => undefined });
   screen.print([[], ...planLines(report, spec, 'simulated', screen.width), []]);
   if (hasBlockers(report)) {
     output.result(planDocument(report, spec));
@@ -73,7 +73,7 @@ async function perform(
     do view = await follow(reader, screen, interruption);
     while (
       view.status.state === 'halted' &&
-      (await mendAndRetry(reader, view, simulation, interruption, screen))
+      (await fixAndRetry(reader, view, simulation, interruption, screen))
     );
   } finally {
     // Whatever is still open now could never be served again.
@@ -95,7 +95,7 @@ async function perform(
 }
 
 /** Plays the operator's part. False if there is nothing to mend, as a retry would then only fail again. */
-async function mendAndRetry(
+async function fixAndRetry(
   reader: UpgradeReader,
   view: UpgradeView,
   simulation: Simulation,
@@ -110,11 +110,11 @@ async function mendAndRetry(
   const { status } = await reader.read();
   let goesOn = status.state !== 'halted';
   for (const node of goesOn ? [] : status.nodes.filter(({ state }) => halts(state))) {
-    const mended = simulation.mend(node.name);
+    const fixed = simulation.clearFaults(node.name);
     const wasAskedFor = node.outcome?.result === 'rolled-back' && !node.outcome.failure;
-    if (mended === undefined && !wasAskedFor) continue;
+    if (fixed === undefined && !wasAskedFor) continue;
     const retry = `The demo now does what belay retry ${node.name} does.`;
-    screen.print([...labelled('demo', [...(mended ? [mended] : []), retry], screen.width), []]);
+    screen.print([...labelled('demo', [...(fixed ? [fixed] : []), retry], screen.width), []]);
     await deliver(reader, { verb: 'retry', node: node.name });
     goesOn = true;
   }

@@ -1,29 +1,29 @@
-import type { RepairReport } from '../../domain/repair-planner.ts';
-import { count } from '../../domain/words.ts';
+import type { Finding } from '../../domain/findings/finding.ts';
+import { count } from '../../domain/format.ts';
+import type { RepairReport } from '../../domain/operations/repair/planner.ts';
+import { hasBlockers } from '../../domain/plan/report.ts';
 import { confirm } from '../confirm.ts';
 import { EXIT } from '../exit.ts';
 import type { DoctorFlags } from '../flags.ts';
+import { prepareRepair } from '../planning.ts';
 import { doctorLines } from '../render/doctor.ts';
 import { findingsDocument, planDocument } from '../render/documents.ts';
 import { blockerLines, countHosts } from '../render/plan.ts';
 import { Output } from '../render/screen.ts';
-import { surveyForRepair } from '../survey.ts';
 import { launch, requireConfirmer, rivalFindings } from '../upgrades/launch.ts';
 import { withTemporal } from '../upgrades/temporal.ts';
-import type { Finding } from '../../domain/findings/finding.ts';
-import { hasBlockers } from '../../domain/plan/report.ts';
 
 export async function run(flags: DoctorFlags): Promise<number> {
   if (flags.fix) requireConfirmer(flags, 'belay doctor');
   const output = new Output(flags);
   const { screen } = output;
 
-  const survey = await surveyForRepair(flags, output.progress);
-  if ('blocker' in survey) {
-    output.result(findingsDocument([survey.blocker]), blockerLines(survey.blocker, screen.width));
+  const planning = await prepareRepair(flags, output.progress);
+  if ('blocker' in planning) {
+    output.result(findingsDocument([planning.blocker]), blockerLines(planning.blocker, screen.width));
     return EXIT.blocked;
   }
-  const { report, spec, server } = survey;
+  const { report, spec, server } = planning;
   if (!flags.fix) {
     output.result(planDocument(report, spec), doctorLines(report, spec, server, screen.width, 'advise'));
     return hasBlockers(report) ? EXIT.blocked : EXIT.done;
@@ -38,7 +38,7 @@ export async function run(flags: DoctorFlags): Promise<number> {
     output.result(planDocument(report, spec));
     return refusal;
   }
-  const status = await withTemporal((temporal) => launch(temporal, survey, flags, output));
+  const status = await withTemporal((temporal) => launch(temporal, planning, flags, output));
   return status === EXIT.done && !flags.detach && leavesBlockers(report) ? EXIT.blocked : status;
 }
 

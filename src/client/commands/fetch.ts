@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { loadMirrorSettings } from '../../config/settings.ts';
 import { BelayError } from '../../domain/errors.ts';
-import type { RuntimeName } from '../../domain/runtime.ts';
+import { count } from '../../domain/format.ts';
+import type { RuntimeName } from '../../domain/runtime/runtime.ts';
 import { isOlder, majorOf } from '../../domain/version.ts';
-import { count } from '../../domain/words.ts';
 import { fillMirror } from '../../worker/mirror.ts';
 import { EXIT } from '../exit.ts';
 import type { FetchFlags } from '../flags.ts';

@@ -1,5 +1,6 @@
 import { loadAccess } from '../../config/settings.ts';
-import { count } from '../../domain/words.ts';
+import type { Finding } from '../../domain/findings/finding.ts';
+import { count } from '../../domain/format.ts';
 import { type HostKeyScan, routesOf, scanHostKeys, type UnknownKey } from '../../worker/host-keys.ts';
 import { confirm } from '../confirm.ts';
 import { EXIT } from '../exit.ts';
@@ -8,7 +9,6 @@ import { findingLines } from '../render/findings.ts';
 import { unknownKeyLines } from '../render/host-keys.ts';
 import { warningLines } from '../render/inventory.ts';
 import { Output, type Screen } from '../render/screen.ts';
-import type { Finding } from '../../domain/findings/finding.ts';
 
 export interface HostKeysFlags extends AccessFlags, OutputFlags {
   confirm?: string;

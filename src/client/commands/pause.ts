@@ -1,10 +1,10 @@
-import type { OrderFlags } from '../flags.ts';
+import type { OperatorCommandFlags } from '../flags.ts';
 import { describePause } from '../render/pausing.ts';
 import { Output } from '../render/screen.ts';
 import { withUpgrade } from '../upgrades/catalogue.ts';
-import { announce, conclude, deliver } from '../upgrades/order.ts';
+import { announce, conclude, deliver } from '../upgrades/send-command.ts';
 
-export function run(id: string | undefined, flags: OrderFlags): Promise<number> {
+export function run(id: string | undefined, flags: OperatorCommandFlags): Promise<number> {
   const output = new Output(flags);
   return withUpgrade({ id }, async (reader) => {
     const delivery = await deliver(reader, { verb: 'pause' });

@@ -1,25 +1,25 @@
 import { writeSavedPlan } from '../../config/saved-plan.ts';
 import { readSources } from '../../config/sources.ts';
 import { fileDigestsOf } from '../../config/unused.ts';
-import { reviewedOf } from '../../domain/saved-plan.ts';
+import { hasBlockers } from '../../domain/plan/report.ts';
+import { reviewedOf } from '../../domain/plan/saved-plan.ts';
 import { EXIT } from '../exit.ts';
 import type { PlanFlags } from '../flags.ts';
 import { operator } from '../operator.ts';
+import { prepareUpgrade, type Planning } from '../planning.ts';
 import { findingsDocument, planDocument } from '../render/documents.ts';
 import { blockerMarkdown, planMarkdown } from '../render/markdown.ts';
 import { blockerLines, planLines } from '../render/plan.ts';
 import { Output } from '../render/screen.ts';
-import { surveyForUpgrade, type Survey } from '../survey.ts';
-import { hasBlockers } from '../../domain/plan/report.ts';
 
 export async function run(flags: PlanFlags): Promise<number> {
   const output = new Output(flags);
   const { width } = output.screen;
   const asMarkdown = flags.output === 'markdown';
   const sources = readSources(flags);
-  const survey = await surveyForUpgrade(flags, output.progress, sources);
-  if ('blocker' in survey) {
-    const { blocker } = survey;
+  const planning = await prepareUpgrade(flags, output.progress, sources);
+  if ('blocker' in planning) {
+    const { blocker } = planning;
     output.result(
       findingsDocument([blocker]),
       asMarkdown ? blockerMarkdown(blocker) : blockerLines(blocker, width),
@@ -27,10 +27,10 @@ export async function run(flags: PlanFlags): Promise<number> {
     return EXIT.blocked;
   }
 
-  const { report, spec, server } = survey;
+  const { report, spec, server } = planning;
   const isBlocked = hasBlockers(report);
   // Before the result, so that a file that cannot be written leaves standard output empty.
-  if (flags.out !== undefined && !isBlocked) save(flags.out, survey, fileDigestsOf(sources));
+  if (flags.out !== undefined && !isBlocked) save(flags.out, planning, fileDigestsOf(sources));
   output.result(
     planDocument(report, spec),
     asMarkdown ? planMarkdown(report, spec, server) : planLines(report, spec, server, width),
@@ -42,7 +42,7 @@ export async function run(flags: PlanFlags): Promise<number> {
   return isBlocked ? EXIT.blocked : EXIT.done;
 }
 
-function save(path: string, { report, spec }: Survey, fileDigests: Record<string, string>): void {
+function save(path: string, { report, spec }: Planning, fileDigests: Record<string, string>): void {
   // Each hop's release is settled now, so that one which comes out before the upgrade changes nothing.
   const hops = report.plan.profiles.flatMap(({ controlPlaneFrom, kubeletTo }) =>
     controlPlaneFrom && kubeletTo !== spec.to ? [kubeletTo] : [],

@@ -1,17 +1,17 @@
 import { BelayError } from '../../domain/errors.ts';
-import type { RestoreReport } from '../../domain/restore-planner.ts';
+import type { RestoreReport } from '../../domain/operations/restore/planner.ts';
+import { hasBlockers } from '../../domain/plan/report.ts';
 import { ask } from '../confirm.ts';
 import { EXIT } from '../exit.ts';
 import type { RestoreFlags } from '../flags.ts';
+import { prepareRestore } from '../planning.ts';
 import { findingsDocument, restoreDocument } from '../render/documents.ts';
 import { blockerLines } from '../render/plan.ts';
 import { restoreLines } from '../render/restore.ts';
 import { Output } from '../render/screen.ts';
 import { printable } from '../render/text.ts';
-import { surveyForRestore } from '../survey.ts';
 import { launch, rivalFindings } from '../upgrades/launch.ts';
 import { withTemporal } from '../upgrades/temporal.ts';
-import { hasBlockers } from '../../domain/plan/report.ts';
 
 export async function run(id: string | undefined, flags: RestoreFlags): Promise<number> {
   if (flags.confirm === undefined && !flags.dryRun && !process.stdin.isTTY) {
@@ -22,17 +22,17 @@ export async function run(id: string | undefined, flags: RestoreFlags): Promise<
   const output = new Output(flags);
   const { screen } = output;
 
-  const survey = await surveyForRestore(id, flags, output.progress);
-  if ('blocker' in survey) {
-    output.result(findingsDocument([survey.blocker]), blockerLines(survey.blocker, screen.width));
+  const planning = await prepareRestore(id, flags, output.progress);
+  if ('blocker' in planning) {
+    output.result(findingsDocument([planning.blocker]), blockerLines(planning.blocker, screen.width));
     return EXIT.blocked;
   }
-  const { report, spec, server } = survey;
+  const { report, spec, server } = planning;
   report.findings.push(...(await rivalFindings(report, flags)));
   screen.print(restoreLines(report, spec, server, screen.width, Date.now()));
 
   const status = await reasonNotToStart(report, flags, output);
-  if (status === undefined) return withTemporal((temporal) => launch(temporal, survey, flags, output));
+  if (status === undefined) return withTemporal((temporal) => launch(temporal, planning, flags, output));
   output.result(restoreDocument(report, spec));
   return status;
 }

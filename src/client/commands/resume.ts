@@ -2,22 +2,25 @@ import { requireSecrets } from '../../config/secrets.ts';
 import { loadAccess } from '../../config/settings.ts';
 import { readSources } from '../../config/sources.ts';
 import { notInEffect } from '../../config/unused.ts';
-import { listSome } from '../../domain/words.ts';
-import type { AccessFlags, OrderFlags } from '../flags.ts';
+import { listSome } from '../../domain/format.ts';
+import type { AccessFlags, OperatorCommandFlags } from '../flags.ts';
 import { warningLines } from '../render/inventory.ts';
 import { Output } from '../render/screen.ts';
 import { withUpgrade } from '../upgrades/catalogue.ts';
-import { announce, checkOrder, conclude, deliver, describeHold } from '../upgrades/order.ts';
+import { announce, checkCommand, conclude, deliver, describeHold } from '../upgrades/send-command.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
 
-export async function run(id: string | undefined, flags: OrderFlags & AccessFlags): Promise<number> {
+export async function run(
+  id: string | undefined,
+  flags: OperatorCommandFlags & AccessFlags,
+): Promise<number> {
   const output = new Output(flags);
   const sources = readSources(flags);
   const given = loadAccess(flags, sources);
 
   return withUpgrade({ id }, async (reader) => {
     const view = await reader.read();
-    checkOrder({ verb: 'resume' }, view);
+    checkCommand({ verb: 'resume' }, view);
     output.progress.print(warningLines(notInEffect(sources, view.spec), output.progress.width));
     const { cluster, access } = view.header;
     if (access && view.embedded) {

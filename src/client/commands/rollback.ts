@@ -1,11 +1,11 @@
 import { BelayError } from '../../domain/errors.ts';
-import type { OrderFlags } from '../flags.ts';
-import { runOrder } from '../upgrades/order.ts';
+import type { OperatorCommandFlags } from '../flags.ts';
+import { runOperatorCommand } from '../upgrades/send-command.ts';
 
 export function run(
   node: string | undefined,
   id: string | undefined,
-  flags: OrderFlags & { all?: boolean },
+  flags: OperatorCommandFlags & { all?: boolean },
 ): Promise<number> {
   if (flags.all ? id !== undefined : node === undefined) {
     const remedy = 'Run belay rollback NODE [ID], or belay rollback --all [ID].';
@@ -14,9 +14,9 @@ export function run(
   if (flags.all || node === undefined) {
     const consequence =
       'Every upgraded worker will be drained, put back and proved. The upgrade then halts for your decision.';
-    return runOrder({ verb: 'rollback', all: true }, node, flags, () => consequence);
+    return runOperatorCommand({ verb: 'rollback', all: true }, node, flags, () => consequence);
   }
-  return runOrder({ verb: 'rollback', node }, id, flags, ({ status }) => {
+  return runOperatorCommand({ verb: 'rollback', node }, id, flags, ({ status }) => {
     const role = status.nodes.find(({ name }) => name === node)?.role;
     return [
       `${node} will be drained, put back on its old kubelet and runtime, and proved.`,

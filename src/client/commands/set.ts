@@ -1,13 +1,13 @@
-import { count } from '../../domain/words.ts';
-import type { OrderFlags } from '../flags.ts';
-import { runOrder } from '../upgrades/order.ts';
+import { count } from '../../domain/format.ts';
+import type { OperatorCommandFlags } from '../flags.ts';
+import { runOperatorCommand } from '../upgrades/send-command.ts';
 
 export function run(
   _setting: string,
   maxUnavailable: number,
   id: string | undefined,
-  flags: OrderFlags,
+  flags: OperatorCommandFlags,
 ): Promise<number> {
   const consequence = `${count(maxUnavailable, 'node')} may be out at once from now on. Nodes that are out already finish.`;
-  return runOrder({ verb: 'set', maxUnavailable }, id, flags, () => consequence);
+  return runOperatorCommand({ verb: 'set', maxUnavailable }, id, flags, () => consequence);
 }

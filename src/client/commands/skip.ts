@@ -1,8 +1,8 @@
-import type { OrderFlags } from '../flags.ts';
-import { describeHold, runOrder } from '../upgrades/order.ts';
+import type { OperatorCommandFlags } from '../flags.ts';
+import { describeHold, runOperatorCommand } from '../upgrades/send-command.ts';
 
-export function run(node: string, id: string | undefined, flags: OrderFlags): Promise<number> {
-  return runOrder({ verb: 'skip', node }, id, flags, (view) => {
+export function run(node: string, id: string | undefined, flags: OperatorCommandFlags): Promise<number> {
+  return runOperatorCommand({ verb: 'skip', node }, id, flags, (view) => {
     const outcome = view.status.nodes.find(({ name }) => name === node)?.outcome;
     const unproved = outcome?.result === 'failed' && outcome.left === 'unproved';
     const left = unproved

@@ -1,37 +1,37 @@
 import { requireScriptFolders } from '../../config/settings.ts';
-import { describeAim } from '../../domain/plan.ts';
+import { describePlanTarget } from '../../domain/plan/plan.ts';
+import { hasBlockers, type PlanReport } from '../../domain/plan/report.ts';
 import { configuredEndpoint } from '../../worker/temporal/endpoint.ts';
 import { confirm } from '../confirm.ts';
 import { EXIT } from '../exit.ts';
 import type { UpgradeFlags } from '../flags.ts';
+import { prepareUpgrade } from '../planning.ts';
 import { findingsDocument, planDocument } from '../render/documents.ts';
 import { blockerLines, countHosts, planLines } from '../render/plan.ts';
 import { Output } from '../render/screen.ts';
 import { printable } from '../render/text.ts';
-import { surveyForUpgrade } from '../survey.ts';
 import { launch, requireConfirmer, rivalFindings } from '../upgrades/launch.ts';
 import { withTemporal } from '../upgrades/temporal.ts';
-import { hasBlockers, type PlanReport } from '../../domain/plan/report.ts';
 
 export async function run(flags: UpgradeFlags): Promise<number> {
   requireConfirmer(flags, 'belay plan');
   const output = new Output(flags);
   const { screen } = output;
 
-  const survey = await surveyForUpgrade(flags, output.progress);
-  if ('blocker' in survey) {
-    screen.print(blockerLines(survey.blocker, screen.width));
-    output.result(findingsDocument([survey.blocker]));
+  const planning = await prepareUpgrade(flags, output.progress);
+  if ('blocker' in planning) {
+    screen.print(blockerLines(planning.blocker, screen.width));
+    output.result(findingsDocument([planning.blocker]));
     return EXIT.blocked;
   }
-  const { report, spec, server } = survey;
+  const { report, spec, server } = planning;
   // The workers of a Temporal service may run on another machine.
   if (!configuredEndpoint()) requireScriptFolders(spec);
   report.findings.push(...(await rivalFindings(report, flags)));
   screen.print(planLines(report, spec, server, screen.width));
 
   const status = await reasonNotToStart(report, flags, output);
-  if (status === undefined) return withTemporal((temporal) => launch(temporal, survey, flags, output));
+  if (status === undefined) return withTemporal((temporal) => launch(temporal, planning, flags, output));
   output.result(planDocument(report, spec));
   return status;
 }
@@ -46,7 +46,7 @@ async function reasonNotToStart(
   if (hasBlockers(report)) return EXIT.blocked;
   // With no node left to visit, taking over is still the way to free the Lease.
   if (countHosts(plan) === 0 && !(flags.takeOver && openUpgradeId)) return EXIT.done;
-  if (flags.yes || (await confirm(`Upgrade ${printable(plan.cluster.name)}: ${describeAim(plan)}?`)))
+  if (flags.yes || (await confirm(`Upgrade ${printable(plan.cluster.name)}: ${describePlanTarget(plan)}?`)))
     return undefined;
   screen.say('Not started. No node has been changed.');
   return EXIT.failed;

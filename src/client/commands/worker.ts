@@ -1,8 +1,8 @@
 import { loadAccess } from '../../config/settings.ts';
 import { BelayError, messageOf } from '../../domain/errors.ts';
-import { explainLocal } from '../../domain/local-trouble.ts';
+import { explainLocal } from '../../domain/local-errors.ts';
+import { runLongRunningWorker } from '../../worker/long-running/run.ts';
 import type { Log } from '../../worker/monitoring/log.ts';
-import { runStandingWorker } from '../../worker/standing.ts';
 import { EXIT } from '../exit.ts';
 import type { WorkerFlags } from '../worker-flags.ts';
 import { jsonLog, textLog } from '../worker-log.ts';
@@ -24,6 +24,6 @@ export async function run(flags: WorkerFlags): Promise<number> {
 }
 
 async function work(flags: WorkerFlags, log: Log): Promise<number> {
-  await runStandingWorker({ overrides: loadAccess(flags), listen: flags.listen, log });
+  await runLongRunningWorker({ overrides: loadAccess(flags), listen: flags.listen, log });
   return EXIT.done;
 }

@@ -3,10 +3,16 @@
  * This fits its commands to that. Every `next` line of an upgrade comes through here.
  */
 import type { Option } from 'commander';
+import { pasteable } from '../../domain/facts/flags-and-config.ts';
+import {
+  NODE_VERBS,
+  commandFromSignal,
+  refusalOf,
+  UPGRADE_VERBS,
+  type OperatorCommand,
+} from '../../domain/rollout/commands.ts';
+import { isEnding } from '../../domain/rollout/rollout.ts';
 import { commandWithAccess } from '../../worker/access-flags.ts';
-import { NODE_VERBS, orderFromSignal, refusalOf, UPGRADE_VERBS, type Order } from '../../domain/orders.ts';
-import { isEnding } from '../../domain/rollout.ts';
-import { pasteable } from '../../domain/settings.ts';
 import { accessOptions, planOptions } from '../flags.ts';
 import { isDeadDemo } from '../upgrades/catalogue.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
@@ -56,7 +62,7 @@ export function holdsLease({ open, cutShort, rollout }: UpgradeView): boolean {
   return open ? rollout.lost === undefined : rollout.remains.some((each) => each.startsWith('the Lease'));
 }
 
-function accepts(order: Order, view: UpgradeView): boolean {
+function accepts(order: OperatorCommand, view: UpgradeView): boolean {
   if (isDeadDemo(view) && order.verb !== 'abort') return false;
   return refusalOf(order, view.plannedVisits, view.rollout, view.spec) === undefined;
 }
@@ -67,7 +73,7 @@ function isRefused(clause: string, view: UpgradeView): boolean {
   return [...clause.matchAll(ON_THE_UPGRADE)].some(([, command = '', operand = '', bare]) => {
     const verb = [...UPGRADE_VERBS, ...NODE_VERBS].find((each) => each === (bare ?? command.split(' ')[0]));
     const fields = { node: operand, maxUnavailable: Number(operand), workloads: operand.split(',') };
-    return verb !== undefined && !accepts(orderFromSignal(verb, fields), view);
+    return verb !== undefined && !accepts(commandFromSignal(verb, fields), view);
   });
 }
 

@@ -1,12 +1,19 @@
-import { describeAim } from '../../domain/plan.ts';
-import { halts, isSettled, type VisitState } from '../../domain/rollout.ts';
-import type { NodeStatus } from '../../domain/status.ts';
-import { formatDuration } from '../../domain/words.ts';
+import { formatDuration } from '../../domain/format.ts';
+import { describePlanTarget } from '../../domain/plan/plan.ts';
+import { halts, isSettled, type VisitState } from '../../domain/rollout/rollout.ts';
+import type { NodeStatus } from '../../domain/rollout/status.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
 import { groupBy } from './findings.ts';
 import type { Size } from './screen.ts';
 import { bold, clip, dim, fit, toned, type Line, type Span, type Tone } from './text.ts';
-import { STATE_TONES, describeFailure, describeStep, failureOf, kubeletOf, mendingOf } from './vocabulary.ts';
+import {
+  STATE_TONES,
+  describeFailure,
+  describeStep,
+  failureOf,
+  kubeletOf,
+  remediationOf,
+} from './vocabulary.ts';
 
 const LOOKS: Record<VisitState, { mark: string; tone: Tone; word: string }> = {
   unstaged: { mark: '·', tone: 'dim', word: 'to be staged' },
@@ -50,7 +57,7 @@ export function boardLines(view: UpgradeView, size: Size, moment: Moment): Line[
   const { header, status } = view;
   const note = view.note && view.contact === 'live' ? ` · ${view.note.text}` : '';
   const lines: Line[] = [
-    [bold(header.cluster.name), `  ${describeAim(header)}`, dim(header.access ? '' : '  simulated')],
+    [bold(header.cluster.name), `  ${describePlanTarget(header)}`, dim(header.access ? '' : '  simulated')],
     progressLine(view, size.width),
     [toned(STATE_TONES[status.state], status.state), `  ${status.reason}`, dim(note)],
     ...(status.total > 0 ? [[], ...tableLines(view, size, moment)] : []),
@@ -83,7 +90,7 @@ function tableLines(view: UpgradeView, size: Size, moment: Moment): Line[] {
   // A narrow window gives each note a line of its own, if it is tall enough for that.
   const notesBelow = noteWidth < ROOMY_NOTE && view.visits.size * 2 < linesFree;
   const room = linesFree - (notesBelow ? view.visits.size : 0);
-  const shown = new Set(nodes.length <= room ? nodes : mostTelling(nodes, Math.max(1, room - 1)));
+  const shown = new Set(nodes.length <= room ? nodes : mostRelevant(nodes, Math.max(1, room - 1)));
   const hidden = nodes.filter((node) => !shown.has(node));
 
   const row = (mark: Span, cellOf: (column: Column) => Span): Line => [
@@ -175,11 +182,11 @@ function noteOf(node: NodeStatus, view: UpgradeView): Span {
   const failure = failureOf(node);
   return failure
     ? describeFailure(failure)
-    : dim(view.visits.get(node.name)?.note?.text ?? mendingOf(node) ?? '');
+    : dim(view.visits.get(node.name)?.note?.text ?? remediationOf(node) ?? '');
 }
 
 /** Failures, then nodes at work, then those nearest to the front of the rollout; in the plan's order. */
-function mostTelling(nodes: NodeStatus[], most: number): NodeStatus[] {
+function mostRelevant(nodes: NodeStatus[], most: number): NodeStatus[] {
   const firstUnsettled = nodes.findIndex(({ state }) => !isSettled(state));
   const front = firstUnsettled === -1 ? nodes.length : firstUnsettled;
   const rankOf = ({ state }: NodeStatus): number => {

@@ -1,15 +1,15 @@
-import { bearsOurCordon } from '../../domain/allowance.ts';
-import type { ClusterNode } from '../../domain/cluster.ts';
-import { groupedBy } from '../../domain/groups.ts';
-import { byName } from '../../domain/plan-rows.ts';
-import { count, formatDuration, listSome } from '../../domain/words.ts';
+import type { ClusterNode } from '../../domain/facts/cluster.ts';
+import { count, formatDuration, listSome } from '../../domain/format.ts';
+import { groupedBy } from '../../domain/group-by.ts';
+import { byName } from '../../domain/plan/rows.ts';
+import { bearsOurCordon } from '../../domain/rollout/max-unavailable.ts';
 import type { ClusterRecord } from '../cluster-record.ts';
 import { timestamp } from './documents.ts';
 import { blocks, bold, clip, dim, labelled, paragraph, table, toned, type Line } from './text.ts';
 
-type Standing = 'half-done' | 'waiting' | 'on-target' | 'untouched';
+type RecordState = 'half-done' | 'waiting' | 'on-target' | 'untouched';
 
-const WORDS: Record<Standing, string> = {
+const WORDS: Record<RecordState, string> = {
   'half-done': 'half done: cordoned by belay',
   waiting: 'waiting',
   'on-target': 'on the target',
@@ -17,7 +17,7 @@ const WORDS: Record<Standing, string> = {
 };
 
 /** Where only the runtime changes, nothing but its taint tells a node that waits from one that is done. */
-function standingOf(node: ClusterNode, { lease }: ClusterRecord): Standing {
+function recordStateOf(node: ClusterNode, { lease }: ClusterRecord): RecordState {
   if (bearsOurCordon(node)) return 'half-done';
   if (!lease) return 'untouched';
   return node.isAvoided || node.kubeletVersion !== lease.to ? 'waiting' : 'on-target';
@@ -26,18 +26,20 @@ function standingOf(node: ClusterNode, { lease }: ClusterRecord): Standing {
 export function clusterRecordLines(record: ClusterRecord, width: number, nowMs: number): Line[] {
   const { cluster, lease, nodes } = record;
   const alike = groupedBy(nodes.toSorted(byName), (node) =>
-    [node.role, node.kubeletVersion, node.runtime, node.ready, standingOf(node, record)].join(),
+    [node.role, node.kubeletVersion, node.runtime, node.ready, recordStateOf(node, record)].join(),
   );
   const rows = [...alike.values()].map((same) => {
     const [node] = same;
-    const state = [WORDS[standingOf(node, record)], node.ready ? '' : 'not ready'].filter(Boolean).join(', ');
-    const isTrouble = bearsOurCordon(node) || !node.ready;
+    const state = [WORDS[recordStateOf(node, record)], node.ready ? '' : 'not ready']
+      .filter(Boolean)
+      .join(', ');
+    const needsAttention = bearsOurCordon(node) || !node.ready;
     return [
       listSome(same.map(({ name }) => name)),
       dim(node.role),
       node.kubeletVersion,
       dim(node.runtime),
-      isTrouble ? toned('warn', state) : state,
+      needsAttention ? toned('warn', state) : state,
     ];
   });
   const heads = ['NODES', 'ROLE', 'KUBELET', 'RUNTIME', 'STATE'].map(dim);
@@ -90,7 +92,7 @@ export function clusterRecordDocument(record: ClusterRecord): object {
     nodes: nodes.toSorted(byName).map((node) => ({
       name: node.name,
       role: node.role,
-      state: standingOf(node, record),
+      state: recordStateOf(node, record),
       kubeletVersion: node.kubeletVersion,
       runtime: node.runtime,
       ready: node.ready,

@@ -1,5 +1,5 @@
 import type { Diagnosis, LogReport } from '../../domain/diagnosis/index.ts';
-import { count, listSome } from '../../domain/words.ts';
+import { count, listSome } from '../../domain/format.ts';
 import { groupBy } from './findings.ts';
 import { blocks, dim, labelled, paragraph, toned, type Line } from './text.ts';
 
@@ -15,11 +15,11 @@ export function diagnosisLines({ findings, telling, truncated }: LogReport, widt
   );
 }
 
-function unknownLines(telling: string[], width: number): Line[] {
-  if (telling.length === 0) return [['No known failure in this log.']];
+function unknownLines(errorLines: string[], width: number): Line[] {
+  if (errorLines.length === 0) return [['No known failure in this log.']];
   return [
     ...paragraph([], 'No known failure in this log, but these lines speak of trouble:', width),
-    ...labelled('seen', telling, width),
+    ...labelled('seen', errorLines, width),
   ];
 }
 

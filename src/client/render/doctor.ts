@@ -1,9 +1,9 @@
-import type { RepairReport } from '../../domain/repair-planner.ts';
+import { count, listSome } from '../../domain/format.ts';
+import type { RepairReport } from '../../domain/operations/repair/planner.ts';
+import { hasBlockers } from '../../domain/plan/report.ts';
 import type { Spec } from '../../domain/spec.ts';
-import { count, listSome } from '../../domain/words.ts';
 import { countHosts, findingsBlock, phasesBlocks, titleLine } from './plan.ts';
 import { blocks, dim, paragraph, toned, type Line } from './text.ts';
-import { hasBlockers } from '../../domain/plan/report.ts';
 
 const NODES_NAMED = 6;
 

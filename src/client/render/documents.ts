@@ -1,17 +1,17 @@
 // What `-o json` prints. Scripts rely on these shapes, so each is spelled out here, and none is a domain
 // type passed through: fields may be added, but never renamed or removed. docs/commands.md describes them.
-import { describeChanges, visitsOf } from '../../domain/plan.ts';
-import type { RestoreReport } from '../../domain/restore-planner.ts';
-import { halts } from '../../domain/rollout.ts';
+import type { Finding } from '../../domain/findings/finding.ts';
+import type { RestoreReport } from '../../domain/operations/restore/planner.ts';
+import { describeChanges, visitsOf } from '../../domain/plan/plan.ts';
+import type { PlanReport } from '../../domain/plan/report.ts';
+import { halts } from '../../domain/rollout/rollout.ts';
+import type { NodeStatus } from '../../domain/rollout/status.ts';
+import type { UpgradeHeader } from '../../domain/rollout/workflow.ts';
 import type { Spec } from '../../domain/spec.ts';
-import type { NodeStatus } from '../../domain/status.ts';
-import type { UpgradeHeader } from '../../domain/upgrade.ts';
-import { describeOutcome, type Failure } from '../../domain/visit.ts';
+import { describeOutcome, type Failure } from '../../domain/visit/visit.ts';
 import type { UpgradeSummary, UpgradeView } from '../upgrades/view.ts';
 import { advised, nextCommands } from './advice.ts';
 import { failureOf, kubeletOf, stepNumber } from './vocabulary.ts';
-import type { Finding } from '../../domain/findings/finding.ts';
-import type { PlanReport } from '../../domain/plan/report.ts';
 
 export function findingsDocument(findings: Finding[]): object {
   return {

@@ -1,7 +1,7 @@
-import { halts } from '../../domain/rollout.ts';
-import type { NodeStatus } from '../../domain/status.ts';
-import { describeOutcome } from '../../domain/visit.ts';
-import { listSome } from '../../domain/words.ts';
+import { listSome } from '../../domain/format.ts';
+import { halts } from '../../domain/rollout/rollout.ts';
+import type { NodeStatus } from '../../domain/rollout/status.ts';
+import { describeOutcome } from '../../domain/visit/visit.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
 import { advised, nextCommands, remedyLines } from './advice.ts';
 import { blocks, bold, labelled, paragraph, toned, type Line } from './text.ts';

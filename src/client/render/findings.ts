@@ -1,7 +1,7 @@
-import { groupedBy, type Group } from '../../domain/groups.ts';
-import { listSome } from '../../domain/words.ts';
-import { dim, fit, paragraph, toned, type Line, type Tone } from './text.ts';
 import type { Finding } from '../../domain/findings/finding.ts';
+import { listSome } from '../../domain/format.ts';
+import { groupedBy, type Group } from '../../domain/group-by.ts';
+import { dim, fit, paragraph, toned, type Line, type Tone } from './text.ts';
 
 /** Gravest first. */
 const SEVERITY_TONES: Record<Finding['severity'], Tone> = { blocker: 'bad', warning: 'warn', info: 'busy' };

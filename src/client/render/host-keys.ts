@@ -1,4 +1,4 @@
-import { count } from '../../domain/words.ts';
+import { count } from '../../domain/format.ts';
 import type { HostKeyScan } from '../../worker/host-keys.ts';
 import { dim, paragraph, table, type Line } from './text.ts';
 

@@ -1,5 +1,5 @@
 import type { InventoryHost } from '../../config/inventory/index.ts';
-import type { Problem } from '../../config/problems.ts';
+import type { InputProblem } from '../../config/problems.ts';
 import { dim, labelled, paragraph, table, toned, type Line } from './text.ts';
 
 const MOST_WARNINGS = 10;
@@ -23,7 +23,7 @@ export function inventoryLines(hosts: InventoryHost[]): Line[] {
   ]);
 }
 
-export function warningLines(warnings: Problem[], width: number): Line[] {
+export function warningLines(warnings: InputProblem[], width: number): Line[] {
   const lines = warnings
     .slice(0, MOST_WARNINGS)
     .flatMap(({ where, cause, remedy }) => [

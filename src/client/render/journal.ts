@@ -1,13 +1,13 @@
-import { halts, visitsToStage } from '../../domain/rollout.ts';
-import type { NodeStatus } from '../../domain/status.ts';
-import { describeOutcome } from '../../domain/visit.ts';
+import { halts, visitsToStage } from '../../domain/rollout/rollout.ts';
+import type { NodeStatus } from '../../domain/rollout/status.ts';
+import { describeOutcome } from '../../domain/visit/visit.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
 import type { Display } from './live.ts';
 import type { Screen } from './screen.ts';
 import { describeWebhookFailure } from './side-notes.ts';
 import { describeSilence } from './status.ts';
 import type { Line } from './text.ts';
-import { describeFailure, describeStep, describeTarget, failureOf, mendingOf } from './vocabulary.ts';
+import { describeFailure, describeStep, describeTarget, failureOf, remediationOf } from './vocabulary.ts';
 
 /** For pipes and logs: a timestamped line for each change, and nothing else. */
 export function journalDisplay(screen: Screen): Display {
@@ -41,9 +41,9 @@ export class Journal {
     if (view.contact !== (this.previous?.contact ?? 'live')) {
       news.push(describeSilence(view, nowMs) ?? 'In touch again.');
     }
-    const told = new Set(this.previous?.webhookFailures?.map(describeWebhookFailure));
+    const reported = new Set(this.previous?.webhookFailures?.map(describeWebhookFailure));
     news.push(
-      ...(view.webhookFailures ?? []).map(describeWebhookFailure).filter((words) => !told.has(words)),
+      ...(view.webhookFailures ?? []).map(describeWebhookFailure).filter((words) => !reported.has(words)),
     );
     this.previous = view;
     return news;
@@ -83,7 +83,7 @@ function entryOf(node: NodeStatus, view: UpgradeView): string | undefined {
     const target =
       node.role === 'etcd' ? `etcd ${etcd ?? ''}` : describeTarget({ ...view.header, etcd: undefined });
     const upgraded = purpose === 'upgrade' ? `upgraded to ${target} and proved` : 'proved';
-    return [mendingOf(node), upgraded].filter(Boolean).join('; ');
+    return [remediationOf(node), upgraded].filter(Boolean).join('; ');
   }
   if (node.state === 'skipped') return 'skipped';
   if (node.state === 'gone') return 'has left the cluster';

@@ -1,5 +1,5 @@
-import { describeAim } from '../../domain/plan.ts';
-import { formatDuration } from '../../domain/words.ts';
+import { formatDuration } from '../../domain/format.ts';
+import { describePlanTarget } from '../../domain/plan/plan.ts';
 import type { UpgradeSummary } from '../upgrades/view.ts';
 import { dim, table, toned, widthOf, type Line, type Span } from './text.ts';
 import { STATE_TONES } from './vocabulary.ts';
@@ -12,7 +12,7 @@ export function listLines(upgrades: UpgradeSummary[], width: number, nowMs: numb
   const columns: Record<string, (upgrade: UpgradeSummary) => Span> = {
     ID: ({ id }) => id,
     CLUSTER: ({ header }) => header.cluster.name,
-    VERSION: ({ header }) => describeAim(header),
+    VERSION: ({ header }) => describePlanTarget(header),
     STATE: ({ state, workerAlive }) =>
       workerAlive === false ? toned('warn', `${state} (no worker)`) : toned(STATE_TONES[state], state),
     NODES: ({ done, total }) => (total === undefined ? '-' : `${done}/${total}`),

@@ -1,6 +1,6 @@
-import type { Minute } from '../../domain/minutes.ts';
-import { describeOutcome } from '../../domain/visit.ts';
-import { formatDuration } from '../../domain/words.ts';
+import { formatDuration } from '../../domain/format.ts';
+import type { StepLogEntry } from '../../domain/visit/step-log.ts';
+import { describeOutcome } from '../../domain/visit/visit.ts';
 import type { PastVisit } from '../upgrades/archive.ts';
 import type { Act } from '../upgrades/transcript.ts';
 import { timestamp } from './documents.ts';
@@ -30,7 +30,7 @@ function actLines({ title, startedAtMs, endedAtMs, error, entries }: Act, note: 
   ];
 }
 
-function entryLines({ what, state, log = [] }: Minute): Line[] {
+function entryLines({ what, state, log = [] }: StepLogEntry): Line[] {
   return [
     [`  ${what}`, dim(state ? `: ${state}` : '')],
     ...log.map((line) => ['    ', line.startsWith('$ ') ? bold(line) : dim(line)]),

@@ -1,13 +1,13 @@
-import { groupedBy } from '../../domain/groups.ts';
-import { describeAim, describeChanges } from '../../domain/plan.ts';
+import type { Finding } from '../../domain/findings/finding.ts';
+import { count, formatDuration, listSome } from '../../domain/format.ts';
+import { groupedBy } from '../../domain/group-by.ts';
+import { describePlanTarget, describeChanges } from '../../domain/plan/plan.ts';
+import type { Forecast, PlanReport } from '../../domain/plan/report.ts';
 import type { Spec } from '../../domain/spec.ts';
-import { count, formatDuration, listSome } from '../../domain/words.ts';
 import { linesOf, section, table, text } from './markup.ts';
 import { countHosts, inventoryHeading, paceOf, verdictOf } from './plan.ts';
 import { rulesOf } from './rules.ts';
 import { printable, type Line } from './text.ts';
-import type { Finding } from '../../domain/findings/finding.ts';
-import type { Forecast, PlanReport } from '../../domain/plan/report.ts';
 
 const NAMES_SHOWN = 20;
 
@@ -32,7 +32,7 @@ export function planMarkdown(
   );
   const inventory = plan.phases.at(-1)?.inventoryLines ?? [];
   return linesOf([
-    [`# ${text(`${plan.cluster.name}: ${describeAim(plan)}`)}`],
+    [`# ${text(`${plan.cluster.name}: ${describePlanTarget(plan)}`)}`],
     [text(`${verdictOf(findings, countHosts(plan))} The API is ${server}.`)],
     section('Order', table(['Phase', 'Nodes', 'Changes'], visits)),
     finished.length > 0 ? [text(`Left alone: ${listSome(finished, NAMES_SHOWN)}.`)] : [],

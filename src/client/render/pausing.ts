@@ -1,12 +1,12 @@
-import { needsApproval } from '../../domain/approval.ts';
-import { groupedBy } from '../../domain/groups.ts';
-import { visitsInFlight } from '../../domain/rollout.ts';
-import type { Step } from '../../domain/steps.ts';
-import { listSome } from '../../domain/words.ts';
+import { listSome } from '../../domain/format.ts';
+import { groupedBy } from '../../domain/group-by.ts';
+import { needsApproval } from '../../domain/rollout/approval.ts';
+import { visitsInFlight } from '../../domain/rollout/rollout.ts';
+import type { Step } from '../../domain/visit/steps.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
 import { advised } from './advice.ts';
 
-const FATES = {
+const OUTCOMES = {
   stops: 'will stop at the gate, with no change',
   finishes: 'will finish',
   goesBack: 'will finish going back',
@@ -18,9 +18,9 @@ const UP_TO_THE_GATES: Step[] = ['stage', 'packages', 'gate', 'health'];
 
 /** What a pause means for each node in flight. The view must have read all of their visits. */
 export function describePause(view: UpgradeView): string {
-  const fates = groupedBy(visitsInFlight(view.rollout), (visit) => fateOf(visit, view));
-  const clauses = Object.entries(FATES).flatMap(([fate, words]) => {
-    const visits = fates.get(fate as keyof typeof FATES);
+  const outcomes = groupedBy(visitsInFlight(view.rollout), (visit) => outcomeOf(visit, view));
+  const clauses = Object.entries(OUTCOMES).flatMap(([outcome, words]) => {
+    const visits = outcomes.get(outcome as keyof typeof OUTCOMES);
     return visits
       ? `${listSome(visits.map(({ index }) => view.plannedVisits[index]?.node.name ?? ''))} ${words}`
       : [];
@@ -29,10 +29,10 @@ export function describePause(view: UpgradeView): string {
   return `${now} ${advised('No new node starts until belay resume.', view)}`.trim();
 }
 
-function fateOf(
+function outcomeOf(
   { index, goal, approval, isFailing }: ReturnType<typeof visitsInFlight>[number],
   { plannedVisits, visits, spec, rollout }: UpgradeView,
-): keyof typeof FATES {
+): keyof typeof OUTCOMES {
   const visit = plannedVisits[index];
   const { progress, steps = progress ? [progress] : [] } = visits.get(visit?.node.name ?? '') ?? {};
   if (goal === 'rollback' || isFailing === true || rollout.rollbacks.includes(index)) return 'goesBack';

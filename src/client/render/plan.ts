@@ -1,12 +1,12 @@
-import { describeAim, describeChanges, type Phase, type Plan } from '../../domain/plan.ts';
-import { areForClusterYml } from '../../domain/rke/cluster-yml.ts';
+import { areForClusterYml } from '../../domain/distributions/rke1/cluster-yml.ts';
+import type { Finding } from '../../domain/findings/finding.ts';
+import { count, formatDuration, listSome } from '../../domain/format.ts';
+import { describePlanTarget, describeChanges, type Phase, type Plan } from '../../domain/plan/plan.ts';
+import type { Forecast, PlanReport } from '../../domain/plan/report.ts';
 import type { Spec } from '../../domain/spec.ts';
-import { count, formatDuration, listSome } from '../../domain/words.ts';
 import { findingLines, groupBy } from './findings.ts';
 import { rulesBlock } from './rules.ts';
 import { blocks, bold, dim, fit, labelled, paragraph, toned, widthOf, type Line } from './text.ts';
-import type { Finding } from '../../domain/findings/finding.ts';
-import type { Forecast, PlanReport } from '../../domain/plan/report.ts';
 
 const NODES_NAMED = 6;
 /** With less room than this beside the names, the changes go below them. */
@@ -16,7 +16,7 @@ export function planLines(report: PlanReport, spec: Spec, server: string, width:
   const { plan, findings, finished, forecast } = report;
   const leftAlone = `Already ${(plan.runtime ?? spec.image) ? 'as wanted' : `on ${plan.to}`} and left alone: ${listSome(finished, NODES_NAMED)}`;
   return blocks(
-    [titleLine(plan, describeAim(plan), server)],
+    [titleLine(plan, describePlanTarget(plan), server)],
     ...phasesBlocks(plan, spec, width),
     finished.length > 0 ? paragraph([], dim(leftAlone), width) : [],
     rulesBlock(plan, spec, width),
@@ -65,8 +65,8 @@ function forecastBlock({ moves, irreversible, durationMs }: Forecast, width: num
   ];
 }
 
-export function titleLine({ cluster }: Plan, aim: string, server: string): Line {
-  return [bold(cluster.name), `  ${aim}  `, dim(server)];
+export function titleLine({ cluster }: Plan, target: string, server: string): Line {
+  return [bold(cluster.name), `  ${target}  `, dim(server)];
 }
 
 export function phasesBlocks(plan: Plan, spec: Spec, width: number): Line[][] {

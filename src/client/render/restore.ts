@@ -1,10 +1,10 @@
-import { describeAim } from '../../domain/plan.ts';
-import type { RestoreReport } from '../../domain/restore-planner.ts';
+import { count, formatDuration, listSome } from '../../domain/format.ts';
+import type { RestoreReport } from '../../domain/operations/restore/planner.ts';
+import { describePlanTarget } from '../../domain/plan/plan.ts';
+import { hasBlockers } from '../../domain/plan/report.ts';
 import type { Spec } from '../../domain/spec.ts';
-import { count, formatDuration, listSome } from '../../domain/words.ts';
 import { findingsBlock, phasesBlocks, titleLine } from './plan.ts';
 import { blocks, bold, labelled, paragraph, toned, type Line } from './text.ts';
-import { hasBlockers } from '../../domain/plan/report.ts';
 
 const KINDS_NAMED = 40;
 
@@ -17,7 +17,7 @@ export function restoreLines(
 ): Line[] {
   const { plan, findings } = report;
   return blocks(
-    [titleLine(plan, describeAim(plan), server)],
+    [titleLine(plan, describePlanTarget(plan), server)],
     ...phasesBlocks(plan, spec, width),
     findingsBlock(findings, width),
     discardLines(report, width, nowMs),

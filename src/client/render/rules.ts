@@ -1,7 +1,7 @@
-import { describeGate, HOOK_POINTS, titleOf } from '../../domain/outside.ts';
-import { visitsOf, type Plan } from '../../domain/plan.ts';
+import { count, formatDuration, listSome } from '../../domain/format.ts';
+import { describeHealthGate, HOOK_POINTS, titleOf } from '../../domain/integrations/integrations.ts';
+import { visitsOf, type Plan } from '../../domain/plan/plan.ts';
 import type { Approving, Spec } from '../../domain/spec.ts';
-import { count, formatDuration, listSome } from '../../domain/words.ts';
 import { bold, labelled, type Line } from './text.ts';
 
 const WHOM: Record<Approving, string | undefined> = { none: undefined, canaries: 'canary', all: 'node' };
@@ -30,7 +30,7 @@ export function rulesOf(plan: Plan, spec: Spec): [label: string, rules: string[]
     ['limits', Object.entries(maxUnavailablePer).map(([label, share]) => `${share} out for each ${label}`)],
     ['windows', windows],
     ['approve', approvals],
-    ['gates', (spec.gates ?? []).map(describeGate)],
+    ['gates', (spec.gates ?? []).map(describeHealthGate)],
     [
       'hooks',
       HOOK_POINTS.flatMap((point) =>

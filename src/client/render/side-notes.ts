@@ -22,10 +22,10 @@ export function snapshotLines(view: UpgradeView, width: number): Line[] {
 }
 
 export function describeWebhookFailure({ notice, event, stillTrying, message }: WebhookFailure): string {
-  const fate = stillTrying
+  const outcome = stillTrying
     ? 'has not reached a webhook, and is still being tried'
     : 'did not reach a webhook';
-  return `Notice ${notice} (${event}) ${fate}: ${message}`;
+  return `Notice ${notice} (${event}) ${outcome}: ${message}`;
 }
 
 /** The latest failures. */

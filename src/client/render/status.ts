@@ -1,4 +1,4 @@
-import { count, formatDuration } from '../../domain/words.ts';
+import { count, formatDuration } from '../../domain/format.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
 import { advised } from './advice.ts';
 import { boardLines } from './board.ts';

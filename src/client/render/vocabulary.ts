@@ -1,8 +1,8 @@
-import type { Aim, VisitRole } from '../../domain/plan.ts';
-import { describeMending, REMEDIES } from '../../domain/remedies.ts';
-import type { NodeStatus, UpgradeState } from '../../domain/status.ts';
-import { numberOf, STEPS, STEP_TITLES, type Step } from '../../domain/steps.ts';
-import { failureIn, type Failure, type VisitProgress } from '../../domain/visit.ts';
+import type { PlanTarget, VisitRole } from '../../domain/plan/plan.ts';
+import type { NodeStatus, UpgradeState } from '../../domain/rollout/status.ts';
+import { describeRemediation, REMEDIES } from '../../domain/visit/remedies.ts';
+import { numberOf, STEPS, STEP_TITLES, type Step } from '../../domain/visit/steps.ts';
+import { failureIn, type Failure, type VisitProgress } from '../../domain/visit/visit.ts';
 import type { Tone } from './text.ts';
 
 export const STATE_TONES: Record<UpgradeState, Tone> = {
@@ -40,13 +40,13 @@ export function failureOf({ outcome }: NodeStatus): Failure | undefined {
 }
 
 /** `1.34.3 on containerd 2.1.4`. */
-export function describeTarget({ to, runtime, etcd }: Aim): string {
+export function describeTarget({ to, runtime, etcd }: PlanTarget): string {
   return [to, runtime && `on ${runtime}`, etcd && `with etcd ${etcd}`].filter(Boolean).join(' ');
 }
 
-export function mendingOf({ outcome }: NodeStatus): string | undefined {
+export function remediationOf({ outcome }: NodeStatus): string | undefined {
   return outcome?.result === 'upgraded' && outcome.mending
-    ? `mended ${describeMending(outcome.mending)}`
+    ? `mended ${describeRemediation(outcome.mending)}`
     : undefined;
 }
 

@@ -1,18 +1,18 @@
 /** The facts of a report, which each of its formats shows. */
-import { groupedBy } from '../../domain/groups.ts';
-import type { NodeStatus } from '../../domain/status.ts';
-import { STEP_TITLES, type Step } from '../../domain/steps.ts';
+import { groupedBy } from '../../domain/group-by.ts';
+import type { NodeStatus } from '../../domain/rollout/status.ts';
+import { STEP_TITLES, type Step } from '../../domain/visit/steps.ts';
 import {
   describeOutcome,
   failureIn,
   type Failure,
   type Versions,
   type VisitProgress,
-} from '../../domain/visit.ts';
+} from '../../domain/visit/visit.ts';
+import { kubeletOf } from '../render/vocabulary.ts';
 import type { PastVisit } from '../upgrades/archive.ts';
 import type { Decision, Decisions } from '../upgrades/decisions.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
-import { kubeletOf } from '../render/vocabulary.ts';
 
 /** One that still lasts ends at the time of the report. */
 export interface Period {
@@ -32,7 +32,7 @@ export interface NodeAccount extends Pick<NodeStatus, 'name' | 'role' | 'state'>
   deleted: string[];
 }
 
-export interface Setback {
+export interface FailedVisit {
   node: string;
   atMs: number;
   failure: Failure;
@@ -44,7 +44,7 @@ export interface Setback {
 export interface Account extends Period {
   view: UpgradeView;
   nodes: NodeAccount[];
-  setbacks: Setback[];
+  failedVisits: FailedVisit[];
   orders: Decision[];
 }
 
@@ -63,7 +63,7 @@ export function accountOf(
     nodeAccountOf(node, firstPlanned.get(node.name)?.kubeletFrom, byNode.get(node.name) ?? [], toMs),
   );
 
-  const ofVisits = visits.flatMap(({ node, journal, endedAtMs = toMs }): Setback[] => {
+  const ofVisits = visits.flatMap(({ node, journal, endedAtMs = toMs }): FailedVisit[] => {
     const outcome = journal?.outcome;
     const failure = failureIn(outcome);
     if (!outcome || !failure) return [];
@@ -81,11 +81,11 @@ export function accountOf(
       return failure ? [{ node: name, atMs: view.asOfMs, failure }] : [];
     }),
   ];
-  const keyOf = ({ node, failure }: Setback): string => `${node} ${failure.message}`;
+  const keyOf = ({ node, failure }: FailedVisit): string => `${node} ${failure.message}`;
   const known = new Set(ofVisits.map(keyOf));
   const unknown = [...groupedBy(others, keyOf)].flatMap(([key, [first]]) => (known.has(key) ? [] : first));
-  const setbacks = [...ofVisits, ...unknown].sort((a, b) => a.atMs - b.atMs);
-  return { view, fromMs: view.header.startedAtMs, toMs, nodes, setbacks, orders: decisions.orders };
+  const failedVisits = [...ofVisits, ...unknown].sort((a, b) => a.atMs - b.atMs);
+  return { view, fromMs: view.header.startedAtMs, toMs, nodes, failedVisits, orders: decisions.orders };
 }
 
 function nodeAccountOf(

@@ -1,13 +1,13 @@
 import { lengthOf, type Period } from './account.ts';
 
 /** The most that one lull takes up, as a share of all the time in which something was done. */
-const LULL_SHARE = 0.04;
+const GAP_SHARE = 0.04;
 
 /** A time axis on which a wait of days, for a window or a person, does not squeeze the work out of sight. */
 export class Axis {
   /** Those that are drawn shorter than they were. */
-  readonly lulls: Period[];
-  private readonly lullMs: number;
+  readonly gaps: Period[];
+  private readonly gapMs: number;
   private readonly drawnMs: number;
 
   constructor(
@@ -24,8 +24,8 @@ export class Axis {
       reachedMs = Math.max(reachedMs, toMs);
     }
     const workMs = lengthOf([whole]) - lengthOf(gaps);
-    this.lullMs = Math.max(1000, (workMs * LULL_SHARE) / Math.max(1, Math.sqrt(gaps.length) / 3));
-    this.lulls = gaps.filter((gap) => lengthOf([gap]) > 2 * this.lullMs);
+    this.gapMs = Math.max(1000, (workMs * GAP_SHARE) / Math.max(1, Math.sqrt(gaps.length) / 3));
+    this.gaps = gaps.filter((gap) => lengthOf([gap]) > 2 * this.gapMs);
     this.drawnMs = Math.max(1, this.offsetOf(whole.toMs));
   }
 
@@ -35,9 +35,9 @@ export class Axis {
   }
 
   private offsetOf(atMs: number): number {
-    return this.lulls.reduce((offsetMs, lull) => {
-      const passedMs = Math.max(0, Math.min(atMs, lull.toMs) - lull.fromMs);
-      return offsetMs - passedMs * (1 - this.lullMs / lengthOf([lull]));
+    return this.gaps.reduce((offsetMs, gap) => {
+      const passedMs = Math.max(0, Math.min(atMs, gap.toMs) - gap.fromMs);
+      return offsetMs - passedMs * (1 - this.gapMs / lengthOf([gap]));
     }, atMs - this.whole.fromMs);
   }
 }

@@ -2,7 +2,7 @@
 import { failureFields, headerFields, sideFields, timestamp } from '../render/documents.ts';
 import { lengthOf, type Account, type NodeAccount, type Period } from './account.ts';
 
-export function reportDocument({ view, toMs, nodes, setbacks, orders }: Account): object {
+export function reportDocument({ view, toMs, nodes, failedVisits, orders }: Account): object {
   const { id, status, header, open, tookOverFrom } = view;
   return {
     id,
@@ -15,7 +15,7 @@ export function reportDocument({ view, toMs, nodes, setbacks, orders }: Account)
     done: status.done,
     total: status.total,
     nodes: nodes.map(nodeFields),
-    failures: setbacks.map(({ node, atMs, failure, recoveryFailure, done }) => ({
+    failures: failedVisits.map(({ node, atMs, failure, recoveryFailure, done }) => ({
       node,
       at: timestamp(atMs),
       failure: failureFields(failure),

@@ -1,13 +1,13 @@
-import { formatDuration } from '../../domain/words.ts';
+import { formatDuration } from '../../domain/format.ts';
 import { linesOf, section, table, text } from '../render/markup.ts';
 import { printable, type Line } from '../render/text.ts';
-import { lengthOf, titleOfStep, type Account, type Setback } from './account.ts';
+import { lengthOf, titleOfStep, type Account, type FailedVisit } from './account.ts';
 import {
   decisionsTable,
   factsOf,
   momentOf,
   nodesTable,
-  setbackWords,
+  describeFailedVisit,
   titleOf,
   type Table,
 } from './tables.ts';
@@ -18,7 +18,7 @@ export function reportMarkdown(account: Account): Line[] {
     [`# ${text(titleOf(account))}`],
     listOf(factsOf(account)),
     section('Nodes', asTable(nodesTable(account))),
-    section('Failures', account.setbacks.flatMap(setbackLines).slice(1)),
+    section('Failures', account.failedVisits.flatMap(failedVisitLines).slice(1)),
     section('Decisions', asTable(decisionsTable(account))),
     section('Timeline', asTable(timelineTable(account))),
   ]);
@@ -28,8 +28,8 @@ function listOf(facts: [string, string][]): string[] {
   return facts.map(([label, words]) => `- **${label}:** ${text(words)}`);
 }
 
-function setbackLines(setback: Setback): string[] {
-  const { headline, facts, evidence } = setbackWords(setback);
+function failedVisitLines(failedVisit: FailedVisit): string[] {
+  const { headline, facts, evidence } = describeFailedVisit(failedVisit);
   // Indented, as no content can end such a block. After a list it would be part of that.
   const seen = evidence.length > 0 ? [...evidence.map((line) => `    ${printable(line)}`), ''] : [];
   return ['', `### ${text(headline)}`, '', ...seen, ...listOf(facts)];

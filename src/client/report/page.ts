@@ -1,9 +1,9 @@
 /** One page that needs nothing else: no script, no font, no request. */
 import { STATE_TONES } from '../render/vocabulary.ts';
-import type { Account, Setback } from './account.ts';
+import type { Account, FailedVisit } from './account.ts';
 import { html, type Markup } from './html.ts';
 import { STYLE } from './style.ts';
-import { decisionsTable, factsOf, nodesTable, setbackWords, titleOf, type Table } from './tables.ts';
+import { decisionsTable, factsOf, nodesTable, describeFailedVisit, titleOf, type Table } from './tables.ts';
 import { timelineOf } from './timeline.ts';
 
 export function reportPage(account: Account): string {
@@ -20,7 +20,7 @@ export function reportPage(account: Account): string {
       </head>
       <body>
         <h1>${titleOf(account)} <span class="state ${STATE_TONES[state]}">${state}</span></h1>
-        ${listOf(factsOf(account))} ${section('Failures', account.setbacks.map(setbackOf))}
+        ${listOf(factsOf(account))} ${section('Failures', account.failedVisits.map(failedVisitOf))}
         ${section('Decisions', decisions.rows.length > 0 ? [tableOf(decisions)] : [])}
         ${section('Timeline', [timelineOf(account)])} ${section('Nodes', [tableOf(nodesTable(account))])}
       </body>
@@ -57,8 +57,8 @@ function tableOf({ heads, rows }: Table): Markup {
   </div>`;
 }
 
-function setbackOf(setback: Setback): Markup {
-  const { headline, facts, evidence } = setbackWords(setback);
+function failedVisitOf(failedVisit: FailedVisit): Markup {
+  const { headline, facts, evidence } = describeFailedVisit(failedVisit);
   return html`<article>
     <h3>${headline}</h3>
     ${listOf(facts)} ${evidence.map((line) => html`<samp>${line}</samp>`)}

@@ -1,11 +1,11 @@
 /** A report's words, for Markdown and HTML alike. Nothing here is escaped yet. */
-import { describeAim } from '../../domain/plan.ts';
-import type { Failure, Versions } from '../../domain/visit.ts';
-import { count, formatDuration } from '../../domain/words.ts';
+import { count, formatDuration } from '../../domain/format.ts';
+import { describePlanTarget } from '../../domain/plan/plan.ts';
+import type { Failure, Versions } from '../../domain/visit/visit.ts';
 import { describeWebhookFailure, snapshotWords } from '../render/side-notes.ts';
 import { describeFailure } from '../render/vocabulary.ts';
-import { wordsOf } from '../upgrades/order.ts';
-import { lengthOf, type Account, type Setback } from './account.ts';
+import { wordsOf } from '../upgrades/send-command.ts';
+import { lengthOf, type Account, type FailedVisit } from './account.ts';
 
 export interface Table {
   heads: string[];
@@ -18,7 +18,7 @@ export function momentOf(ms: number): string {
 }
 
 export function titleOf({ view: { header } }: Account): string {
-  return `${header.cluster.name}: ${describeAim(header)}`;
+  return `${header.cluster.name}: ${describePlanTarget(header)}`;
 }
 
 export function factsOf({ view, fromMs, toMs, nodes }: Account): [label: string, words: string][] {
@@ -88,7 +88,7 @@ export function decisionsTable({ view, fromMs, orders, nodes }: Account): Table 
   };
 }
 
-export function setbackWords({ node, atMs, failure, recoveryFailure, done }: Setback): {
+export function describeFailedVisit({ node, atMs, failure, recoveryFailure, done }: FailedVisit): {
   headline: string;
   facts: [label: string, words: string][];
   evidence: string[];

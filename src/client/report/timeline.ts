@@ -1,5 +1,5 @@
-import type { Step } from '../../domain/steps.ts';
-import { formatDuration } from '../../domain/words.ts';
+import { formatDuration } from '../../domain/format.ts';
+import type { Step } from '../../domain/visit/steps.ts';
 import {
   lengthOf,
   titleOfStep,
@@ -45,13 +45,13 @@ export function timelineOf(account: Account): Markup {
     account,
     steps.filter(({ step }) => step !== 'approval' && step !== 'soak'),
   );
-  const lulls = axis.lulls.map((lull) => bar(axis, lull, 'lull', 'no node was being changed'));
+  const gaps = axis.gaps.map((gap) => bar(axis, gap, 'lull', 'no node was being changed'));
   const legend = [...Object.entries(KINDS), ['cordon', 'cordoned'], ['lull', 'a lull, drawn shorter']];
   return html`<p class="legend">
       ${legend.map(([kind = '', words = '']) => html`<span><i class="${kind}"></i>${words}</span>`)}
     </p>
     <div class="timeline">
-      <div class="lulls">${lulls}</div>
+      <div class="lulls">${gaps}</div>
       <div class="lane ends">
         <b></b>
         <div><span>${momentOf(fromMs)}</span><span>${momentOf(toMs)}</span></div>

@@ -1,8 +1,8 @@
 import type { WorkflowExecutionInfo } from '@temporalio/client';
 import { BelayError } from '../../domain/errors.ts';
-import { newRollout, unpack } from '../../domain/rollout.ts';
-import { stateOf } from '../../domain/status.ts';
-import { WORKFLOW_TYPES, type UpgradeMemo } from '../../domain/upgrade.ts';
+import { newRollout, unpack } from '../../domain/rollout/rollout.ts';
+import { stateOf } from '../../domain/rollout/status.ts';
+import { WORKFLOW_TYPES, type UpgradeMemo } from '../../domain/rollout/workflow.ts';
 import { hasTemporalState } from '../../worker/service.ts';
 import { isOpen, NoSuchUpgrade, UpgradeReader } from './reader.ts';
 import { withTemporal, type Temporal } from './temporal.ts';

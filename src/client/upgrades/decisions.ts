@@ -1,14 +1,14 @@
 /** All that people have told an upgrade. Its memo keeps only the latest orders, so this reads its history. */
-import { NODE_VERBS, UPGRADE_VERBS } from '../../domain/orders.ts';
-import type { OrderReceipt } from '../../domain/rollout.ts';
-import type { UpgradeMemo } from '../../domain/upgrade.ts';
-import { failureIn, type Failure } from '../../domain/visit.ts';
+import { NODE_VERBS, UPGRADE_VERBS } from '../../domain/rollout/commands.ts';
+import type { CommandReceipt } from '../../domain/rollout/rollout.ts';
+import type { UpgradeMemo } from '../../domain/rollout/workflow.ts';
+import { failureIn, type Failure } from '../../domain/visit/visit.ts';
 import { decode, eventsOf, listRuns, millisecondsOf, type HistoryEvent } from './archive.ts';
 import type { Temporal } from './temporal.ts';
 
 const VERBS: string[] = [...UPGRADE_VERBS, ...NODE_VERBS];
 
-export interface Decision extends OrderReceipt {
+export interface Decision extends CommandReceipt {
   atMs: number;
   by: string;
 }

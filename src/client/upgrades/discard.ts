@@ -1,5 +1,5 @@
 import { WorkflowNotFoundError } from '@temporalio/client';
-import { visitsInFlight } from '../../domain/rollout.ts';
+import { visitsInFlight } from '../../domain/rollout/rollout.ts';
 import type { UpgradeReader } from './reader.ts';
 
 /** Terminates a demo's workflows. Never for a real cluster, which would be left with its cordons. */

@@ -17,7 +17,7 @@ const LOOK_INTERVAL_MS = 400;
 /** A look costs a call for each visit, and watchers must not slow down what they watch. */
 const LEAST_MS_A_CALL = 40;
 /** How long to follow an upgrade that no worker serves, or whose Temporal does not answer. */
-const PATIENCE_MS = 60_000;
+const OUTAGE_TIMEOUT_MS = 60_000;
 const WEBHOOKS_INTERVAL_MS = 5000;
 const MOST_VISITS_SHOWN = 50;
 
@@ -45,7 +45,7 @@ export async function follow(
   reader: UpgradeReader,
   screen: Screen,
   interruption: AbortSignal,
-  patienceMs = PATIENCE_MS,
+  timeoutMs = OUTAGE_TIMEOUT_MS,
 ): Promise<UpgradeView> {
   let view = await reader.read(MOST_VISITS_SHOWN);
   let inTouchAtMs = performance.now();
@@ -54,7 +54,7 @@ export async function follow(
   const display = screen.live ? liveDisplay(screen) : journalDisplay(screen);
   try {
     display.show(view);
-    while (!hasStopped(view) && !interruption.aborted && performance.now() - inTouchAtMs < patienceMs) {
+    while (!hasStopped(view) && !interruption.aborted && performance.now() - inTouchAtMs < timeoutMs) {
       const readsWebhooks = performance.now() - webhooksReadAtMs >= WEBHOOKS_INTERVAL_MS;
       if (readsWebhooks) webhooksReadAtMs = performance.now();
       const look = lookAgain(reader, view, readsWebhooks ? webhooks : undefined);

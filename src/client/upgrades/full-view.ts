@@ -1,4 +1,4 @@
-import { etcdSnapshotsOf } from './snapshots.ts';
+import { etcdSnapshotsOf } from './etcd-snapshots.ts';
 import type { Temporal } from './temporal.ts';
 import type { UpgradeView } from './view.ts';
 import { WebhookReader } from './webhooks.ts';

@@ -1,24 +1,24 @@
 import { type Stats, statSync } from 'node:fs';
 import { requireSecrets } from '../../config/secrets.ts';
 import { BelayError } from '../../domain/errors.ts';
+import type { Finding } from '../../domain/findings/finding.ts';
+import type { PlanReport } from '../../domain/plan/report.ts';
 import { type Access, inventoryPaths } from '../../domain/spec.ts';
 import { hasTemporalState } from '../../worker/service.ts';
 import { EXIT } from '../exit.ts';
 import type { UpgradeFlags } from '../flags.ts';
 import { catchInterruption, interruptedStatus } from '../interruption.ts';
+import type { Planning } from '../planning.ts';
 import { findingsDocument, upgradeDocument } from '../render/documents.ts';
 import type { Output } from '../render/screen.ts';
 import { detachedLines, referenceLines, wayOn } from '../render/status.ts';
-import type { Survey } from '../survey.ts';
 import { openUpgrades } from './catalogue.ts';
 import { exitStatusOf, followAndReport, printConclusion } from './follow.ts';
-import { signalOrder } from './order.ts';
 import type { UpgradeReader } from './reader.ts';
+import { signalCommand } from './send-command.ts';
 import { startUpgrade } from './start.ts';
 import { pollUntil, withTemporal, type Temporal } from './temporal.ts';
 import type { UpgradeView } from './view.ts';
-import type { Finding } from '../../domain/findings/finding.ts';
-import type { PlanReport } from '../../domain/plan/report.ts';
 
 const LEASE_TIMEOUT_MS = 30_000;
 const LISTING_TIMEOUT_MS = 10_000;
@@ -60,11 +60,11 @@ export async function rivalFindings(report: PlanReport, { takeOver }: UpgradeFla
 /** Starts the plan as a workflow, follows it unless told not to, and returns the exit status. */
 export async function launch(
   temporal: Temporal,
-  survey: Survey,
+  planning: Planning,
   flags: UpgradeFlags,
   output: Output,
 ): Promise<number> {
-  const { report, spec, access } = survey;
+  const { report, spec, access } = planning;
   const { plan } = report;
   const { screen, progress } = output;
   const { service } = temporal;
@@ -114,7 +114,7 @@ async function abortRivals(
   const open = await openUpgrades(temporal, view.header.cluster.uid);
   for (const { id } of open.filter((other) => other.id !== view.id)) {
     if (wonLease(view)) {
-      await signalOrder(temporal, id, { verb: 'abort', by: view.header.startedBy });
+      await signalCommand(temporal, id, { verb: 'abort', by: view.header.startedBy });
       screen.say(`Took over from ${id}, and told it to abort.`);
     } else if (view.open) {
       screen.say(`${id} is still open. Once the new upgrade is running: belay abort ${id}`);

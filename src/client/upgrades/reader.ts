@@ -1,17 +1,17 @@
 import { WorkflowNotFoundError, type WorkflowExecutionDescription } from '@temporalio/client';
 import pLimit from 'p-limit';
 import { BelayError } from '../../domain/errors.ts';
-import { visitsOf, type Visit } from '../../domain/plan.ts';
-import { halts, newRollout, replaceCanaries, unpack, type Rollout } from '../../domain/rollout.ts';
-import { statusOf, type NodeStatus } from '../../domain/status.ts';
+import { visitsOf, type Visit } from '../../domain/plan/plan.ts';
+import { halts, newRollout, replaceCanaries, unpack, type Rollout } from '../../domain/rollout/rollout.ts';
+import { statusOf, type NodeStatus } from '../../domain/rollout/status.ts';
 import {
   HISTORY_FORMAT,
   WORKFLOW_TYPES,
   type UpgradeMemo,
   type UpgradeRequest,
   type VisitMemo,
-} from '../../domain/upgrade.ts';
-import type { StepNote } from '../../domain/visit.ts';
+} from '../../domain/rollout/workflow.ts';
+import type { StepNote } from '../../domain/visit/visit.ts';
 import { decode, millisecondsOf } from './archive.ts';
 import type { Temporal } from './temporal.ts';
 import type { Note, UpgradeView, VisitView } from './view.ts';

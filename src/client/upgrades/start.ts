@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { defineSearchAttributeKey } from '@temporalio/common';
-import { describeAim, visitsOf, type Plan } from '../../domain/plan.ts';
-import type { Access, Spec } from '../../domain/spec.ts';
+import { describePlanTarget, visitsOf, type Plan } from '../../domain/plan/plan.ts';
 import {
   HISTORY_FORMAT,
   SEARCH_ATTRIBUTES,
@@ -10,7 +9,8 @@ import {
   upgradeIdFor,
   type UpgradeMemo,
   type UpgradeRequest,
-} from '../../domain/upgrade.ts';
+} from '../../domain/rollout/workflow.ts';
+import type { Access, Spec } from '../../domain/spec.ts';
 import { operator } from '../operator.ts';
 import { phasesBlocks, titleLine } from '../render/plan.ts';
 import { rulesBlock } from '../render/rules.ts';
@@ -73,7 +73,7 @@ export async function startUpgrade(temporal: Temporal, launch: Launch): Promise<
         key: defineSearchAttributeKey(name, 'KEYWORD'),
         value,
       })),
-      staticSummary: `${cluster.name.slice(0, LONGEST_NAME)}: ${describeAim(plan)}`,
+      staticSummary: `${cluster.name.slice(0, LONGEST_NAME)}: ${describePlanTarget(plan)}`,
       staticDetails: detailsOf(launch, startedBy),
     }),
   );
@@ -91,7 +91,7 @@ function taskTimeoutMs(plan: Plan): number {
 /** Markdown, for whoever meets the upgrade in the Web UI. */
 function detailsOf({ plan, spec, access }: Launch, startedBy: string): string {
   const lines = blocks(
-    [titleLine(plan, describeAim(plan), '')],
+    [titleLine(plan, describePlanTarget(plan), '')],
     ...phasesBlocks(plan, spec, 100),
     rulesBlock(plan, spec, 100),
   );

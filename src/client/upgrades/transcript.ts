@@ -1,5 +1,5 @@
 /** What a visit's activities did, from its workflow's history. */
-import { isMinuted, type Minute, type Minutes } from '../../domain/minutes.ts';
+import { hasStepLog, type StepLogEntry, type StepLog } from '../../domain/visit/step-log.ts';
 import { decode, eventsOf, millisecondsOf, type HistoryEvent } from './archive.ts';
 import type { Temporal } from './temporal.ts';
 
@@ -10,7 +10,7 @@ export interface Act {
   endedAtMs?: number;
   /** Why it did not succeed. */
   error?: string;
-  entries: Minute[];
+  entries: StepLogEntry[];
 }
 
 export async function transcriptOf(temporal: Temporal, workflowId: string): Promise<Act[]> {
@@ -38,22 +38,22 @@ function endingOf(
     const result = decode(temporal, completed.result?.payloads?.[0]);
     return {
       scheduledEventId: completed.scheduledEventId,
-      entries: isMinuted(result) ? result.minutes.entries : [],
+      entries: hasStepLog(result) ? result.minutes.entries : [],
     };
   }
   const failed = event.activityTaskFailedEventAttributes ?? event.activityTaskTimedOutEventAttributes;
   if (failed) {
     const { scheduledEventId, failure } = failed;
-    const minutes = decode(temporal, failure?.applicationFailureInfo?.details?.payloads?.[1]) as
-      Minutes | undefined;
-    return { scheduledEventId, error: failure?.message ?? 'it failed', entries: minutes?.entries ?? [] };
+    const stepLog = decode(temporal, failure?.applicationFailureInfo?.details?.payloads?.[1]) as
+      StepLog | undefined;
+    return { scheduledEventId, error: failure?.message ?? 'it failed', entries: stepLog?.entries ?? [] };
   }
   const cancelled = event.activityTaskCanceledEventAttributes;
   if (!cancelled) return undefined;
-  const minutes = decode(temporal, cancelled.details?.payloads?.[1]) as Minutes | undefined;
+  const stepLog = decode(temporal, cancelled.details?.payloads?.[1]) as StepLog | undefined;
   return {
     scheduledEventId: cancelled.scheduledEventId,
     error: 'it was told to stop',
-    entries: minutes?.entries ?? [],
+    entries: stepLog?.entries ?? [],
   };
 }

@@ -1,9 +1,9 @@
-import type { Visit } from '../../domain/plan.ts';
-import type { Rollout } from '../../domain/rollout.ts';
+import type { Visit } from '../../domain/plan/plan.ts';
+import type { Rollout } from '../../domain/rollout/rollout.ts';
+import type { Status, UpgradeState } from '../../domain/rollout/status.ts';
+import type { UpgradeHeader } from '../../domain/rollout/workflow.ts';
 import type { Spec } from '../../domain/spec.ts';
-import type { Status, UpgradeState } from '../../domain/status.ts';
-import type { UpgradeHeader } from '../../domain/upgrade.ts';
-import type { VisitProgress } from '../../domain/visit.ts';
+import type { VisitProgress } from '../../domain/visit/visit.ts';
 
 /** One look at an upgrade: all that is needed to show it, or to judge an order. */
 export interface UpgradeView {

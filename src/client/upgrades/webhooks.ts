@@ -1,9 +1,9 @@
 /** Notices that have not reached a webhook. Each is a workflow of its own, of which the upgrade hears nothing. */
 import { WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
 import { messageOf } from '../../domain/errors.ts';
-import { NOTICE_EVENTS } from '../../domain/outside.ts';
-import { WORKFLOW_TYPES } from '../../domain/upgrade.ts';
-import type { StepNote } from '../../domain/visit.ts';
+import { NOTICE_EVENTS } from '../../domain/integrations/integrations.ts';
+import { WORKFLOW_TYPES } from '../../domain/rollout/workflow.ts';
+import type { StepNote } from '../../domain/visit/visit.ts';
 import { decode } from './archive.ts';
 import { pollUntil, type Temporal } from './temporal.ts';
 import type { UpgradeView, WebhookFailure } from './view.ts';
@@ -13,26 +13,26 @@ const MOST_READ = 50;
 /** A notice that is younger has not failed for being on its way. */
 const USUAL_DELIVERY_MS = 3000;
 
-type Fate = WebhookFailure | 'delivered' | 'on-its-way';
+type DeliveryState = WebhookFailure | 'delivered' | 'on-its-way';
 
 export class WebhookReader {
   /** By workflow id, of the notices that have ended. */
-  private readonly ended = new Map<string, Fate>();
+  private readonly ended = new Map<string, DeliveryState>();
 
   constructor(private readonly temporal: Temporal) {}
 
   /** Oldest first. A command that is about to exit `waits` a moment for the notices that are on their way. */
   async failuresOf(view: UpgradeView, waits = false): Promise<WebhookFailure[]> {
     if (!view.rollout.notified) return [];
-    const fates = await pollUntil(
-      () => this.fatesOf(view),
+    const deliveries = await pollUntil(
+      () => this.deliveriesOf(view),
       (seen) => !seen.includes('on-its-way'),
       waits ? USUAL_DELIVERY_MS + 1000 : 0,
     );
-    return fates.filter((fate) => typeof fate === 'object').sort((a, b) => a.notice - b.notice);
+    return deliveries.filter((delivery) => typeof delivery === 'object').sort((a, b) => a.notice - b.notice);
   }
 
-  private async fatesOf({ id, rollout }: UpgradeView): Promise<Fate[]> {
+  private async deliveriesOf({ id, rollout }: UpgradeView): Promise<DeliveryState[]> {
     const prefix = `${id}/notice/`;
     const query = `WorkflowType = '${WORKFLOW_TYPES.notification}' AND WorkflowId STARTS_WITH ${JSON.stringify(prefix)} AND ExecutionStatus != 'Completed'`;
     const { executions } = await this.temporal.call((client) =>
@@ -46,13 +46,16 @@ export class WebhookReader {
     // The listing lags, so the last notice is also asked for by each id that it may have.
     const last = NOTICE_EVENTS.map((event) => `${prefix}${rollout.notified?.count ?? 0}-${event}`);
     const ids = [...new Set([...last, ...listed])];
-    const fates = await Promise.all(ids.map((each) => this.fateOf(each, each.slice(prefix.length))));
-    const hasLastBegun = fates.slice(0, last.length).some(Boolean);
-    return [...fates.flatMap((fate) => fate ?? []), ...(hasLastBegun ? [] : ['on-its-way' as const])];
+    const deliveries = await Promise.all(ids.map((each) => this.deliveryOf(each, each.slice(prefix.length))));
+    const hasLastBegun = deliveries.slice(0, last.length).some(Boolean);
+    return [
+      ...deliveries.flatMap((delivery) => delivery ?? []),
+      ...(hasLastBegun ? [] : ['on-its-way' as const]),
+    ];
   }
 
   /** `name` is `NUMBER-EVENT`. */
-  private async fateOf(workflowId: string, name: string): Promise<Fate | undefined> {
+  private async deliveryOf(workflowId: string, name: string): Promise<DeliveryState | undefined> {
     const known = this.ended.get(workflowId);
     if (known) return known;
     const description = await this.temporal
@@ -71,9 +74,9 @@ export class WebhookReader {
       return { ...which, stillTrying: true, message: said?.note || 'no answer yet' };
     }
     const message = await this.whyFailed(workflowId);
-    const fate = message === undefined ? 'delivered' : { ...which, stillTrying: false, message };
-    this.ended.set(workflowId, fate);
-    return fate;
+    const delivery = message === undefined ? 'delivered' : { ...which, stillTrying: false, message };
+    this.ended.set(workflowId, delivery);
+    return delivery;
   }
 
   private async whyFailed(workflowId: string): Promise<string | undefined> {

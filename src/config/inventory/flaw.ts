@@ -1,10 +1,10 @@
-import { badInput, type Problem } from '../problems.ts';
+import { badInput, type InputProblem } from '../problems.ts';
 
 /** Gives `hosts.yaml:7`. A function, since finding a key's line costs a search that few keys ever need. */
 export type Place = () => string;
 
 /** A problem whose line is looked up only if it is shown. */
-export class Flaw implements Problem {
+export class Flaw implements InputProblem {
   constructor(
     readonly place: Place,
     readonly cause: string,

@@ -2,6 +2,7 @@ import { dirname } from 'node:path';
 
 import { expected } from '../../domain/errors.ts';
 import { type Access as ClusterAccess, inventoryPaths } from '../../domain/spec.ts';
+import { readRke } from '../distributions/rke1/cluster-yml.ts';
 import { absolutePath } from '../paths.ts';
 import { readCluster } from './ansible/cluster.ts';
 import { inventoryFilesIn, isFolder } from './ansible/folders.ts';
@@ -15,7 +16,6 @@ import { refuse } from './flaw.ts';
 import type { Replaced } from './hosts.ts';
 import type { Inventory } from './inventory.ts';
 import { INVENTORY_FILE } from './parse.ts';
-import { readRke } from './rke.ts';
 import { openSource } from './source.ts';
 
 export { Flaw } from './flaw.ts';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 
-import type { InlineText } from '../../domain/route.ts';
+import type { InlineText } from '../../domain/ssh/route.ts';
 import type { Place } from './flaw.ts';
 
 /** A key or certificate inside an inventory. Neither JSON nor a log of this object shows it. */

@@ -1,6 +1,6 @@
-import type { RkeSettings } from '../../domain/rke/release.ts';
-import type { KeySource } from '../../domain/route.ts';
-import type { Problem } from '../problems.ts';
+import type { RkeSettings } from '../../domain/distributions/rke1/release.ts';
+import type { KeySource } from '../../domain/ssh/route.ts';
+import type { InputProblem } from '../problems.ts';
 import type { Flaw } from './flaw.ts';
 
 export const ROLES = ['control-plane', 'etcd', 'worker'] as const;
@@ -46,5 +46,5 @@ export interface Inventory {
   /** Where it is a cluster.yml. */
   rke?: RkeSettings;
   /** What was passed over, and might have changed the result. */
-  warnings: Problem[];
+  warnings: InputProblem[];
 }

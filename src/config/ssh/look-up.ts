@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 
-import { matchHostPatterns } from '../../domain/host-patterns.ts';
+import { matchHostPatterns } from '../../domain/ssh/host-patterns.ts';
 import { quote } from '../problems.ts';
 import { canonicalName } from './canonical-name.ts';
 import { type Block, type Criterion, HOST_LINE } from './config-file.ts';

@@ -1,5 +1,5 @@
 /** Turns ssh's options for one machine into the way there. */
-import type { KeySource, Route, SystemSsh } from '../../domain/route.ts';
+import type { KeySource, Route, SystemSsh } from '../../domain/ssh/route.ts';
 import { absolutePath } from '../paths.ts';
 import { HostOptions, type Surroundings } from './look-up.ts';
 import { JUMP, type Keyword, refuseAt, spelledOut, type SshOption } from './options.ts';

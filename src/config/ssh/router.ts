@@ -1,6 +1,7 @@
 import { BelayError } from '../../domain/errors.ts';
-import type { KeySource, Route } from '../../domain/route.ts';
+import type { NodeRef } from '../../domain/facts/cluster.ts';
 import type { Access } from '../../domain/spec.ts';
+import type { KeySource, Route } from '../../domain/ssh/route.ts';
 import { type Access as Login, type Deferred, Flaw, type Inventory } from '../inventory/index.ts';
 import { absolutePath } from '../paths.ts';
 import { badInput } from '../problems.ts';
@@ -9,7 +10,6 @@ import { configFileForSsh, readSshConfig } from './config-file.ts';
 import { HostOptions, type Surroundings } from './look-up.ts';
 import type { SshOption } from './options.ts';
 import { type Destination, isProxyOption, loginOptions, routeTo } from './route.ts';
-import type { NodeRef } from '../../domain/cluster.ts';
 
 /** Never the local user: the worker may run under any account. */
 const DEFAULT_USER = 'root';

@@ -1,30 +1,30 @@
-import { ADDON_NOT_READY, addonsMovedBy, isLive, labelOf, type Addon } from '../addons.ts';
-import { bearsOurCordon, isOut } from '../allowance.ts';
-import { podName } from '../drain.ts';
+import { podName } from '../drain/drain.ts';
 import { BelayError } from '../errors.ts';
-import type { Plan } from '../plan.ts';
-import type { Survey } from '../survey.ts';
-import { minorOf } from '../version.ts';
-import { listSome } from '../words.ts';
-import { blocker } from './blocker.ts';
+import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
+import { listSome } from '../format.ts';
+import type { Plan } from '../plan/plan.ts';
+import { ADDON_NOT_READY, addonsMovedBy, isLive, labelOf, type Addon } from '../proof/addons.ts';
+import { bearsOurCordon, isOut } from '../rollout/max-unavailable.ts';
+import { minorOf } from '../version.ts';
+import { blocker } from './blocker.ts';
 
 const IPVS_DEPRECATED_FROM_MINOR = 35;
 /** A pod that is merely starting is no finding. */
 const KEEPS_FAILING = /^(CrashLoopBackOff|ImagePullBackOff|ErrImage|CreateContainer\w*Error)/;
 
-export function checkAddons(survey: Survey, { profiles }: Plan): Finding[] {
+export function checkAddons(state: ClusterState, { profiles }: Plan): Finding[] {
   const awaited = new Set(profiles.flatMap(addonsMovedBy));
   return [
-    ...[...awaited].flatMap((addon) => checkPods(survey, addon)),
-    ...(awaited.has('coredns') ? checkUnplaced(survey) : []),
-    ...checkProxyMode(survey),
+    ...[...awaited].flatMap((addon) => checkPods(state, addon)),
+    ...(awaited.has('coredns') ? checkUnplaced(state) : []),
+    ...checkProxyMode(state),
   ];
 }
 
 /** A lone control plane's kubeadm rewrites the Deployment before the wait, and our own cordon ends with a visit. */
-function checkUnplaced({ nodes, seen }: Survey): Finding[] {
-  const unplaced = seen?.unplacedDns?.filter(isLive) ?? [];
+function checkUnplaced({ nodes, preflight }: ClusterState): Finding[] {
+  const unplaced = preflight?.unplacedDns?.filter(isLive) ?? [];
   const isLone = nodes.filter(({ role }) => role === 'control-plane').length < 2;
   if (unplaced.length === 0 || isLone || nodes.some(bearsOurCordon)) return [];
   const message = `coredns has pods that no node takes, so the upgrade would halt after kubeadm: ${listSome(unplaced.map(podName))}`;
@@ -32,7 +32,7 @@ function checkUnplaced({ nodes, seen }: Survey): Finding[] {
   return [blocker(ADDON_NOT_READY, message, remedy)];
 }
 
-function checkPods({ nodes, pods }: Survey, addon: Addon): Finding[] {
+function checkPods({ nodes, pods }: ClusterState, addon: Addon): Finding[] {
   const serving = new Set(nodes.filter((node) => !isOut(node)).map(({ name }) => name));
   const failing = pods.filter(
     (pod) =>
@@ -48,8 +48,8 @@ function checkPods({ nodes, pods }: Survey, addon: Addon): Finding[] {
   return [blocker(ADDON_NOT_READY, message, remedy)];
 }
 
-function checkProxyMode({ seen, spec, kubeadm }: Survey): Finding[] {
-  const configs = seen?.kubeadmConfigs;
+function checkProxyMode({ preflight, spec, kubeadm }: ClusterState): Finding[] {
+  const configs = preflight?.kubeadmConfigs;
   if (configs instanceof BelayError || configs?.kubeProxyMode !== 'ipvs' || !kubeadm?.addons.kubeProxy)
     return [];
   if (spec.to === undefined || minorOf(spec.to) < IPVS_DEPRECATED_FROM_MINOR) return [];

@@ -1,15 +1,15 @@
-import type { QosClass } from '../cluster.ts';
-import type { Survey } from '../survey.ts';
-import { blocker } from './blocker.ts';
+import type { ClusterState } from '../facts/cluster-state.ts';
+import type { QosClass } from '../facts/cluster.ts';
 import type { Finding } from '../findings/finding.ts';
-import { judging } from './not-run.ts';
+import { blocker } from './blocker.ts';
+import { unlessNotRun } from './not-run.ts';
 
 /** What would have the API refuse the upgrade's own requests. */
-export function checkAdmission(survey: Survey): Finding[] {
+export function checkAdmission(state: ClusterState): Finding[] {
   return [
-    ...judging(survey.seen?.forbidden, "belay's own permissions", checkPermissions),
-    ...checkCanary(survey),
-    ...(survey.seen?.missingClasses ?? []).map(classMissing),
+    ...unlessNotRun(state.preflight?.forbidden, "belay's own permissions", checkPermissions),
+    ...checkProbePod(state),
+    ...(state.preflight?.missingClasses ?? []).map(classMissing),
   ];
 }
 
@@ -20,13 +20,13 @@ function checkPermissions(forbidden: string[]): Finding[] {
   return [{ ...blocker('permissions-missing', `these credentials may not ${subject}`, remedy), subject }];
 }
 
-function checkCanary({ canaryRefusal: refusal }: Survey): Finding[] {
+function checkProbePod({ probePodRefusal: refusal }: ClusterState): Finding[] {
   if (refusal?.kind === 'blocked')
     return [blocker('canary-refused', refusal.message, refusal.details.remedy ?? '')];
   if (refusal?.message.includes('failed calling webhook')) {
     return [blocker('canary-refused', refusal.message, 'bring that webhook back, or have it fail open')];
   }
-  return judging(refusal, 'whether canary pods are admitted', () => []);
+  return unlessNotRun(refusal, 'whether canary pods are admitted', () => []);
 }
 
 function classMissing(qosClass: QosClass): Finding {

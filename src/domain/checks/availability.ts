@@ -1,19 +1,19 @@
-import { bearsOurCordon, isOut, isOutByPressure } from '../allowance.ts';
-import { isStacked } from '../etcd-survey.ts';
-import type { FindingId } from '../findings/index.ts';
-import { explainPressure } from '../pressure.ts';
-import { nodesToVisit, type Survey, type SurveyedNode } from '../survey.ts';
-import { listSome } from '../words.ts';
+import { isStacked } from '../etcd/hosts.ts';
+import { nodesToVisit, type ClusterState, type InspectedNode } from '../facts/cluster-state.ts';
+import { explainPressure } from '../facts/pressure.ts';
 import type { Finding } from '../findings/finding.ts';
+import type { FindingId } from '../findings/index.ts';
+import { listSome } from '../format.ts';
+import { bearsOurCordon, isOut, isOutByPressure } from '../rollout/max-unavailable.ts';
 
 /** What the upgrade cannot avoid, and what already counts against its allowance. */
-export function checkAvailability(survey: Survey): Finding[] {
-  const toVisit = new Set(nodesToVisit(survey));
+export function checkAvailability(state: ClusterState): Finding[] {
+  const toVisit = new Set(nodesToVisit(state));
   if (toVisit.size === 0) return [];
   const findings: Finding[] = [];
 
-  const controlPlanes = survey.nodes.filter(({ role }) => role === 'control-plane');
-  const leastWithoutGap = isStacked(survey) ? 3 : 2;
+  const controlPlanes = state.nodes.filter(({ role }) => role === 'control-plane');
+  const leastWithoutGap = isStacked(state) ? 3 : 2;
   if (controlPlanes.length < leastWithoutGap && controlPlanes.some((node) => toVisit.has(node))) {
     const cause =
       controlPlanes.length === 1 ? 'with one control-plane node' : 'as two etcd members need each other';
@@ -26,18 +26,18 @@ export function checkAvailability(survey: Survey): Finding[] {
   }
 
   // A worker that is out is visited only after the control plane, which has to pass the gate meanwhile.
-  const waitsItsTurn = (node: SurveyedNode): boolean =>
+  const waitsForSlot = (node: InspectedNode): boolean =>
     node.role === 'worker' && controlPlanes.some((other) => toVisit.has(other) && !isOut(other));
-  const down = survey.nodes
+  const down = state.nodes
     // One under pressure that is to be visited has a blocker of its own.
     .filter((node) =>
-      toVisit.has(node) ? isOut(node) && waitsItsTurn(node) : isOut(node) || isOutByPressure(node),
+      toVisit.has(node) ? isOut(node) && waitsForSlot(node) : isOut(node) || isOutByPressure(node),
     );
   if (down.length > 0) {
     findings.push({
       id: 'nodes-out',
-      severity: down.length >= survey.spec.maxUnavailable ? 'blocker' : 'warning',
-      message: `${listSome(down.map(({ name }) => name))} not ready, under pressure or left cordoned, which counts against the allowance of ${survey.spec.maxUnavailable}`,
+      severity: down.length >= state.spec.maxUnavailable ? 'blocker' : 'warning',
+      message: `${listSome(down.map(({ name }) => name))} not ready, under pressure or left cordoned, which counts against the allowance of ${state.spec.maxUnavailable}`,
       remedy: [...waysBack(down), `or give --max-unavailable ${down.length + 1}`].join('; '),
     });
   }
@@ -52,7 +52,7 @@ export function checkAvailability(survey: Survey): Finding[] {
 }
 
 /** No repair ends pressure. Each node that is under it has a finding of its own, so the first stands for all. */
-function waysBack(down: SurveyedNode[]): string[] {
+function waysBack(down: InspectedNode[]): string[] {
   const pressed = down.find(isOutByPressure);
   return [
     ...(down.some(isOut) ? ['bring them back (belay doctor --fix)'] : []),

@@ -1,12 +1,12 @@
-import { isDrainCleaner, whatKeeperLacks, type Surroundings } from '../budget-keepers.ts';
-import type { Pod } from '../cluster.ts';
-import { podName } from '../drain.ts';
-import type { FindingId } from '../findings/index.ts';
-import { groupedBy } from '../groups.ts';
-import { finderOf } from '../label-index.ts';
-import type { ListedBudget } from '../outlook.ts';
-import { count, listSome } from '../words.ts';
+import { isDrainCleaner, whatOperatorLacks, type Surroundings } from '../drain/budget-operators.ts';
+import { podName } from '../drain/drain.ts';
+import type { Pod } from '../facts/cluster.ts';
+import { finderOf } from '../facts/label-index.ts';
+import type { ListedBudget } from '../facts/preflight-queries.ts';
 import type { Finding } from '../findings/finding.ts';
+import type { FindingId } from '../findings/index.ts';
+import { count, listSome } from '../format.ts';
+import { groupedBy } from '../group-by.ts';
 
 interface Cover {
   budget: ListedBudget;
@@ -38,7 +38,8 @@ export function checkBudgets(
 }
 
 function checkBudget({ budget, held: covered, spare }: Cover, around: Surroundings): Finding[] {
-  const { namespace, name, healthy, desiredHealthy, disruptionsAllowed, expected, keeper, failure } = budget;
+  const { namespace, name, healthy, desiredHealthy, disruptionsAllowed, expected, operator, failure } =
+    budget;
   const held = covered.filter(({ ready }) => ready || !budget.letsUnreadyPodsGo);
   if (held.length === 0) return [];
   const subject = `${namespace}/${name}`;
@@ -56,10 +57,10 @@ function checkBudget({ budget, held: covered, spare }: Cover, around: Surroundin
     return [about('budget-allows-nothing', 'blocker', `cannot count its pods, ${on}`, 'mend or delete it')];
   if (budget.isPending)
     return [about('check-not-run', 'warning', 'has no status yet: not checked', 'plan again once it has')];
-  const [lack] = held.flatMap((pod) => whatKeeperLacks(budget, pod, around) ?? []);
-  if (keeper && lack === undefined) {
-    const operator = keeper === 'Zalando' ? "Zalando's postgres-operator" : keeper;
-    const words = `is held at zero by ${operator}, which lets a pod go when that is safe`;
+  const [lack] = held.flatMap((pod) => whatOperatorLacks(budget, pod, around) ?? []);
+  if (operator && lack === undefined) {
+    const operatorName = operator === 'Zalando' ? "Zalando's postgres-operator" : operator;
+    const words = `is held at zero by ${operatorName}, which lets a pod go when that is safe`;
     return disruptionsAllowed > 0
       ? []
       : [about('budget-held-by-operator', 'info', words, 'the drain waits until its deadline')];

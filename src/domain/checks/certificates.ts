@@ -1,11 +1,11 @@
-import { bearsOurCordon } from '../allowance.ts';
 import { BelayError } from '../errors.ts';
-import { visitsOf, type Plan } from '../plan.ts';
-import type { Certificate, Conditions } from '../preflight.ts';
-import { prospectsOf, type Prospect } from '../prospect.ts';
-import type { Survey, SurveyedNode } from '../survey.ts';
+import type { ClusterState, InspectedNode } from '../facts/cluster-state.ts';
+import type { Certificate, Conditions } from '../facts/host-conditions.ts';
 import type { Finding } from '../findings/finding.ts';
-import { judging } from './not-run.ts';
+import { visitsOf, type Plan } from '../plan/plan.ts';
+import { bearsOurCordon } from '../rollout/max-unavailable.ts';
+import { unlessNotRun } from './not-run.ts';
+import { plannedNodesOf, type PlannedNode } from './planned-node.ts';
 
 const MONTH_MS = 30 * 86_400_000;
 /** The kubelet rotates these before 90% of their life is over, however short that life is. */
@@ -13,19 +13,21 @@ const ROTATED = /\/kubelet-(client|server)-current\.pem$/;
 const LATE_IN_LIFE = 0.08;
 
 /** What is to be done to a node: kubeadm upgrades it, it is only restarted, nothing, or `doctor` only looks. */
-type Outlook = 'kubeadm' | 'restart' | 'untouched' | 'no-upgrade';
+type NodeAction = 'kubeadm' | 'restart' | 'untouched' | 'no-upgrade';
 
 /** At a node's turn too, so an expired one keeps its services from being restarted. */
-export function checkOwnCertificates({ name, conditions, profile }: Prospect): Finding[] {
+export function checkOwnCertificates({ name, conditions, profile }: PlannedNode): Finding[] {
   return findingsOn(name, conditions, profile.kubeadm ? 'kubeadm' : 'restart');
 }
 
 /** The nodes whose own checks do not run: those that the plan does not visit, and half-done ones. Neither blocks it. */
-export function checkOtherCertificates(survey: Survey, plan: Plan): Finding[] {
-  const checked = new Set(prospectsOf(survey, plan).flatMap(([node]) => (bearsOurCordon(node) ? [] : node)));
+export function checkOtherCertificates(state: ClusterState, plan: Plan): Finding[] {
+  const checked = new Set(
+    plannedNodesOf(state, plan).flatMap(([node]) => (bearsOurCordon(node) ? [] : node)),
+  );
   const visits = visitsOf(plan).filter(({ profile }) => !profile.etcd);
   const profiles = new Map(visits.map(({ node, profile }) => [node.name, profile]));
-  return survey.nodes.flatMap((node) => {
+  return state.nodes.flatMap((node) => {
     const profile = profiles.get(node.name);
     // A visit that could not be foreseen has its finding already.
     if (checked.has(node) || (profile && node.host?.conditions instanceof BelayError)) return [];
@@ -35,13 +37,13 @@ export function checkOtherCertificates(survey: Survey, plan: Plan): Finding[] {
   });
 }
 
-export function certificatesOf(node: SurveyedNode, outlook: Outlook = 'no-upgrade'): Finding[] {
-  return judging(node.host?.conditions ?? node.conditions, 'its certificates', (conditions) =>
-    findingsOn(node.name, conditions, outlook),
+export function certificatesOf(node: InspectedNode, action: NodeAction = 'no-upgrade'): Finding[] {
+  return unlessNotRun(node.host?.conditions ?? node.conditions, 'its certificates', (conditions) =>
+    findingsOn(node.name, conditions, action),
   ).map((finding) => ({ ...finding, node: node.name }));
 }
 
-function findingsOn(node: string, { certificates, nowMs }: Conditions, outlook: Outlook): Finding[] {
+function findingsOn(node: string, { certificates, nowMs }: Conditions, action: NodeAction): Finding[] {
   return certificates.flatMap((certificate): Finding[] => {
     const { path, namedBy, validFromMs, validToMs, isRenewed } = certificate;
     const lateMs = ROTATED.test(path) ? LATE_IN_LIFE * (validToMs - validFromMs) : Infinity;
@@ -56,19 +58,19 @@ function findingsOn(node: string, { certificates, nowMs }: Conditions, outlook: 
       const message = `the certificate in ${path} has expired`;
       return [{ ...about, id: 'certificate-expired', severity: 'blocker', message }];
     }
-    const message = `the certificate in ${path} expires soon, and ${renewerOf(certificate, outlook)}`;
+    const message = `the certificate in ${path} expires soon, and ${renewerOf(certificate, action)}`;
     const remedy =
-      isRenewed && outlook === 'kubeadm'
+      isRenewed && action === 'kubeadm'
         ? 'none needed if the upgrade reaches this node in time'
         : about.remedy;
     return [{ ...about, id: 'certificate-expiring', severity: 'warning', message, remedy }];
   });
 }
 
-function renewerOf({ isRenewed }: Certificate, outlook: Outlook): string {
-  if (outlook === 'no-upgrade')
+function renewerOf({ isRenewed }: Certificate, action: NodeAction): string {
+  if (action === 'no-upgrade')
     return isRenewed ? 'an upgrade of Kubernetes would renew it' : 'no upgrade renews it';
-  return `this upgrade ${isRenewed && outlook === 'kubeadm' ? 'renews' : 'does not renew'} it`;
+  return `this upgrade ${isRenewed && action === 'kubeadm' ? 'renews' : 'does not renew'} it`;
 }
 
 function renewalOf({ path, isRenewed }: Certificate): string {

@@ -1,10 +1,10 @@
-import { groupedBy } from '../groups.ts';
-import { kubeletSetting, type KubeletSetup, type Place } from '../preflight.ts';
-import type { Prospect } from '../prospect.ts';
-import { pasteable, valueAt, valueOf } from '../settings.ts';
-import { formatBytes } from '../words.ts';
-import { blocker } from './blocker.ts';
+import { pasteable, valueAt, valueOf } from '../facts/flags-and-config.ts';
+import { kubeletSetting, type KubeletSetup, type Place } from '../facts/host-conditions.ts';
 import type { Finding } from '../findings/finding.ts';
+import { formatBytes } from '../format.ts';
+import { groupedBy } from '../group-by.ts';
+import { blocker } from './blocker.ts';
+import type { PlannedNode } from './planned-node.ts';
 
 const MIB = 2 ** 20;
 const LEAST_INODES = 2000;
@@ -15,30 +15,30 @@ const SIGNALS: Partial<Record<Place['purpose'], [signal: string, byDefault: stri
 };
 const UNITS: Record<string, number> = { Ki: 2 ** 10, Mi: MIB, Gi: 2 ** 30, k: 1e3, M: 1e6, G: 1e9 };
 
-export function checkDisks(prospect: Prospect): Finding[] {
-  const needs = needsOf(prospect);
-  const { places } = prospect.conditions;
+export function checkDisks(planned: PlannedNode): Finding[] {
+  const needs = needsOf(planned);
+  const { places } = planned.conditions;
   const written = places.filter(({ purpose }) => needs[purpose] > 0);
   return [
-    ...written.flatMap((place) => checkWritable(prospect.name, place)),
+    ...written.flatMap((place) => checkWritable(planned.name, place)),
     ...[...groupedBy(places, ({ mount }) => mount).values()].flatMap((shared) => {
       const bytes = shared.reduce((sum, { purpose }) => sum + needs[purpose], 0);
-      return bytes > 0 && shared[0].isWritable ? checkRoom(prospect, shared, bytes) : [];
+      return bytes > 0 && shared[0].isWritable ? checkRoom(planned, shared, bytes) : [];
     }),
   ];
 }
 
 /** Whether staging there would bring the kubelet near to evicting pods. */
-export function isCramped(prospect: Prospect): boolean {
-  const { places } = prospect.conditions;
+export function isCramped(planned: PlannedNode): boolean {
+  const { places } = planned.conditions;
   const watched = new Set(places.flatMap(({ purpose, mount }) => (SIGNALS[purpose] ? [mount] : [])));
-  const conditions = { ...prospect.conditions, places: places.filter(({ mount }) => watched.has(mount)) };
-  return checkDisks({ ...prospect, conditions }).length > 0;
+  const conditions = { ...planned.conditions, places: places.filter(({ mount }) => watched.has(mount)) };
+  return checkDisks({ ...planned, conditions }).length > 0;
 }
 
 /** Kubernetes' three programs come to some 220 MiB, and a runtime's to 150. One file at a time is there twice. */
-function needsOf(prospect: Prospect): Record<Place['purpose'], number> {
-  const { profile, conditions, isStaged, followsSnapshot } = prospect;
+function needsOf(planned: PlannedNode): Record<Place['purpose'], number> {
+  const { profile, conditions, isStaged, followsSnapshot } = planned;
   const { programs, packages, runtime, kubeadm, containers, role, etcdLayout, snapshotsEtcd } = profile;
   const etcd = conditions.etcd?.bytesOnDisk ?? 0;
   const ifAny = (wanted: unknown, bytes: number): number => (wanted ? bytes : 0);
@@ -67,7 +67,7 @@ function checkWritable(node: string, { purpose, path, mount, isWritable, isNoexe
 }
 
 function checkRoom(
-  { name: node, conditions }: Prospect,
+  { name: node, conditions }: PlannedNode,
   shared: [Place, ...Place[]],
   bytes: number,
 ): Finding[] {

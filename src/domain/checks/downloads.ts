@@ -1,7 +1,7 @@
-import type { Survey } from '../survey.ts';
+import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
 
-export function checkDownloads({ downloadErrors }: Survey): Finding[] {
+export function checkDownloads({ downloadErrors }: ClusterState): Finding[] {
   return downloadErrors.map(({ message, details }) => ({
     id: details.id ?? 'download-failed',
     severity: 'blocker',

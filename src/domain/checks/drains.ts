@@ -1,41 +1,46 @@
-import { podName } from '../drain.ts';
-import { groupedBy } from '../groups.ts';
-import { NO_ROOM, strandedAmong, type Stranded } from '../placement.ts';
-import { podsToMove, type Survey } from '../survey.ts';
-import { count, listSome } from '../words.ts';
+import { podName } from '../drain/drain.ts';
+import { NO_ROOM, strandedAmong, type Stranded } from '../drain/stranded-pods.ts';
+import { podsToMove, type ClusterState } from '../facts/cluster-state.ts';
+import type { Finding } from '../findings/finding.ts';
+import { count, listSome } from '../format.ts';
+import { groupedBy } from '../group-by.ts';
 import { checkAutoscaler } from './autoscaler.ts';
 import { checkBudgets } from './budgets.ts';
+import { unlessNotRun, orNone } from './not-run.ts';
 import { checkLabelledMounts } from './selinux-mounts.ts';
 import { checkWebhooks } from './webhooks.ts';
-import type { Finding } from '../findings/finding.ts';
-import { judging, orNone } from './not-run.ts';
 
 /** What would hold a drain up, or leave its pods with nowhere to run. */
-export function checkDrains(survey: Survey): Finding[] {
-  const { pods, seen: { budgets, rooms, pinnedClaims, webhooks, autoscalers, labelledMounts } = {} } = survey;
-  const leaving = podsToMove(survey).filter(({ terminating }) => !terminating);
+export function checkDrains(state: ClusterState): Finding[] {
+  const {
+    pods,
+    preflight: { budgets, schedulableNodes, pinnedClaims, webhooks, autoscalers, labelledMounts } = {},
+  } = state;
+  const leaving = podsToMove(state).filter(({ terminating }) => !terminating);
   // Without the list of nodes, every pod would seem stranded.
-  const stranded = Array.isArray(rooms) ? strandedAmong(leaving, pods, rooms, orNone(pinnedClaims)) : [];
+  const stranded = Array.isArray(schedulableNodes)
+    ? strandedAmong(leaving, pods, schedulableNodes, orNone(pinnedClaims))
+    : [];
   const forGood = new Set(stranded.filter(({ reason }) => reason !== NO_ROOM).map(({ pod }) => pod));
   return [
-    ...judging(budgets, 'disruption budgets', (listed) =>
-      checkBudgets(listed, pods, new Set(leaving), forGood).map((finding) => underPolicy(finding, survey)),
+    ...unlessNotRun(budgets, 'disruption budgets', (listed) =>
+      checkBudgets(listed, pods, new Set(leaving), forGood).map((finding) => underPolicy(finding, state)),
     ),
-    ...judging(rooms, 'whether evicted pods fit elsewhere', () => withNowhereToGo(stranded)),
-    ...judging(pinnedClaims, 'volumes that are tied to a node', () => []),
-    ...judging(webhooks, 'admission webhooks', (listed) =>
+    ...unlessNotRun(schedulableNodes, 'whether evicted pods fit elsewhere', () => withNowhereToGo(stranded)),
+    ...unlessNotRun(pinnedClaims, 'volumes that are tied to a node', () => []),
+    ...unlessNotRun(webhooks, 'admission webhooks', (listed) =>
       checkWebhooks(listed, pods, new Set(leaving), forGood),
     ),
-    ...judging(autoscalers, 'cluster-autoscaler', (namespaces) =>
-      checkAutoscaler(namespaces, survey.spec.to),
+    ...unlessNotRun(autoscalers, 'cluster-autoscaler', (namespaces) =>
+      checkAutoscaler(namespaces, state.spec.to),
     ),
-    ...judging(labelledMounts, 'volumes that pods share under SELinux', (mounts) =>
+    ...unlessNotRun(labelledMounts, 'volumes that pods share under SELinux', (mounts) =>
       checkLabelledMounts(mounts, pods),
     ),
   ];
 }
 
-function underPolicy(finding: Finding, { spec }: Survey): Finding {
+function underPolicy(finding: Finding, { spec }: ClusterState): Finding {
   if (spec.drain.whenBlocked !== 'delete' || finding.severity === 'info' || finding.id === 'check-not-run')
     return finding;
   const remedy = `its pods are deleted in spite of it, as belay.yaml asks; or ${finding.remedy}`;

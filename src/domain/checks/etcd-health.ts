@@ -1,18 +1,18 @@
 import { BelayError } from '../errors.ts';
-import { membersOf } from '../etcd-survey.ts';
-import type { Plan } from '../plan.ts';
-import type { Survey } from '../survey.ts';
-import { formatBytes } from '../words.ts';
-import { blocker } from './blocker.ts';
+import { membersOf } from '../etcd/hosts.ts';
+import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
+import { formatBytes } from '../format.ts';
+import type { Plan } from '../plan/plan.ts';
+import { blocker } from './blocker.ts';
 
 const DEFAULT_QUOTA_BYTES = 2 * 2 ** 30;
 const NEARLY_FULL = 0.8;
 const SHRINK = 'on one member at a time: etcdctl defrag';
 
-export function checkEtcdHealth(survey: Survey, plan: Plan): Finding[] {
+export function checkEtcdHealth(state: ClusterState, plan: Plan): Finding[] {
   if (plan.phases.length === 0) return [];
-  const alarms = membersOf(survey).flatMap(({ errors = [] }) =>
+  const alarms = membersOf(state).flatMap(({ errors = [] }) =>
     errors.flatMap((error) => /alarm:\s*(\w+)/.exec(error)?.[1] ?? []),
   );
   return [
@@ -24,11 +24,11 @@ export function checkEtcdHealth(survey: Survey, plan: Plan): Finding[] {
         `${cure}; then: etcdctl alarm disarm`,
       );
     }),
-    ...checkMembers(survey),
+    ...checkMembers(state),
   ];
 }
 
-function checkMembers({ nodes }: Survey): Finding[] {
+function checkMembers({ nodes }: ClusterState): Finding[] {
   return nodes.flatMap(({ name: node, host }): Finding[] => {
     const { etcd } = host?.conditions instanceof BelayError ? {} : (host?.conditions ?? {});
     const size = host?.etcd?.members.find(({ isOwn }) => isOwn)?.sizeBytes;

@@ -7,69 +7,69 @@ import {
   membersOf,
   membersToUpgrade,
   membersWithoutRestorer,
-} from '../etcd-survey.ts';
-import { knowsExperimentalFlags, patchNeededBefore, skipsMinor } from '../etcd-versions.ts';
-import { membersObjection } from '../etcd.ts';
-import { isRke, nodesToVisit, type Survey } from '../survey.ts';
-import { isOlder, majorOf, minorOf, newest, oldest, sameMinor } from '../version.ts';
-import { listSome } from '../words.ts';
-import { blocker } from './blocker.ts';
+} from '../etcd/hosts.ts';
+import { membersProblem } from '../etcd/members.ts';
+import { knowsExperimentalFlags, patchNeededBefore, skipsMinor } from '../etcd/versions.ts';
+import { isRke, nodesToVisit, type ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
+import { listSome } from '../format.ts';
+import { isOlder, majorOf, minorOf, newest, oldest, sameMinor } from '../version.ts';
+import { blocker } from './blocker.ts';
 
 /** kubeadm 1.34's later patches ask a new cluster for it. An upgrade works without. */
 const ADVISED_FROM_1_34 = '3.5.24';
 
 const LIST_THEM = "give -i an inventory whose etcd group lists every member's machine";
 
-export function checkEtcd(survey: Survey): Finding[] {
-  if (isStacked(survey) && survey.spec.etcd?.version) {
+export function checkEtcd(state: ClusterState): Finding[] {
+  if (isStacked(state) && state.spec.etcd?.version) {
     const remedy =
       "leave --etcd-version out; to choose its image, set etcd.local.imageTag in kubeadm's ConfigMap";
     return [blocker('etcd-not-on-hosts', 'etcd runs as static pods, which kubeadm upgrades', remedy)];
   }
-  if (isRke(survey) && survey.spec.etcd?.version) {
+  if (isRke(state) && state.spec.etcd?.version) {
     const remedy = 'leave --etcd-version out; to choose its image, set system_images.etcd in cluster.yml';
     return [blocker('etcd-not-on-hosts', "etcd runs in RKE1's containers, and follows its version", remedy)];
   }
-  const members = membersOf(survey);
-  const to = etcdTargetOf(survey);
+  const members = membersOf(state);
+  const to = etcdTargetOf(state);
   const moves = to !== undefined && members.some(({ version }) => version !== to);
-  if (!moves && !nodesToVisit(survey).some(({ role }) => role === 'control-plane')) return [];
+  if (!moves && !nodesToVisit(state).some(({ role }) => role === 'control-plane')) return [];
 
-  const unwell = membersObjection(members);
+  const unwell = membersProblem(members);
   // An unwell stacked member is its node's finding.
-  if (unwell && !isStacked(survey)) return [blocker('etcd-unhealthy', unwell.message, unwell.remedy ?? '')];
+  if (unwell && !isStacked(state)) return [blocker('etcd-unhealthy', unwell.message, unwell.remedy ?? '')];
   return [
-    ...checkSnapshot(survey),
-    ...checkRestorers(survey),
-    ...(moves ? checkMove(survey, to) : checkAge(survey)),
+    ...checkSnapshot(state),
+    ...checkRestorers(state),
+    ...(moves ? checkMove(state, to) : checkAge(state)),
   ];
 }
 
-function checkSnapshot(survey: Survey): Finding[] {
+function checkSnapshot(state: ClusterState): Finding[] {
   const warning = (message: string, remedy: string): Finding[] => [
     { id: 'no-restore-point', severity: 'warning', message, remedy },
   ];
-  if (survey.spec.etcd?.snapshot === false) {
+  if (state.spec.etcd?.snapshot === false) {
     return warning('no etcd snapshot is taken, as belay.yaml asks', 'take one yourself before you confirm');
   }
-  const away = membersAway(survey);
-  if (!isRestorable(survey) && memberHostsOf(survey).length > 0) {
+  const away = membersAway(state);
+  if (!isRestorable(state) && memberHostsOf(state).length > 0) {
     const message = 'belay takes an etcd snapshot, but belay restore cannot bring this kind of cluster back';
-    const remedy = isRke(survey) ? 'run rke etcd snapshot-save too' : 'know how you would restore it by hand';
+    const remedy = isRke(state) ? 'run rke etcd snapshot-save too' : 'know how you would restore it by hand';
     return warning(message, remedy);
   }
-  if (isStacked(survey) || away.length === 0) return [];
+  if (isStacked(state) || away.length === 0) return [];
   const message = `belay knows no machine of the etcd at ${listSome(away)}`;
-  if (memberHostsOf(survey).length > 0)
+  if (memberHostsOf(state).length > 0)
     return warning(`${message}, so belay restore would not work`, LIST_THEM);
   const remedy = `${LIST_THEM}; or take a snapshot yourself, and set etcd.snapshot: false`;
   return [blocker('etcd-hosts-unknown', `${message}, so it cannot take a snapshot`, remedy)];
 }
 
-function checkRestorers(survey: Survey): Finding[] {
-  return membersWithoutRestorer(survey).flatMap(({ name: node, facts, version }): Finding[] => {
-    const error = survey.restorerErrors?.get(node);
+function checkRestorers(state: ClusterState): Finding[] {
+  return membersWithoutRestorer(state).flatMap(({ name: node, facts, version }): Finding[] => {
+    const error = state.restorerErrors?.get(node);
     if (!error) return [];
     const message = `its etcd ${version} has no etcdutl, which belay restore needs, and that release cannot be fetched`;
     const remedy = `put it into the mirror: belay fetch --etcd-version ${version} --arch ${facts.arch} --mirror FOLDER`;
@@ -77,20 +77,20 @@ function checkRestorers(survey: Survey): Finding[] {
   });
 }
 
-function checkAge(survey: Survey): Finding[] {
-  const { to } = survey.spec;
-  const running = oldest(membersOf(survey).flatMap(({ version }) => version ?? []));
-  if (!to || !running || isStacked(survey) || isRke(survey)) return [];
+function checkAge(state: ClusterState): Finding[] {
+  const { to } = state.spec;
+  const running = oldest(membersOf(state).flatMap(({ version }) => version ?? []));
+  if (!to || !running || isStacked(state) || isRke(state)) return [];
   const advised = minorOf(to) >= 34 ? ADVISED_FROM_1_34 : leastEtcdFor(to);
   if (!isOlder(running, advised)) return [];
   const message = `etcd stays on ${running}, and kubeadm advises ${advised} or later for Kubernetes ${to}`;
   return [{ id: 'etcd-behind', severity: 'warning', message, remedy: 'add --etcd-version to move it' }];
 }
 
-function checkMove(survey: Survey, to: string): Finding[] {
-  const versions = membersOf(survey).flatMap(({ version }) => version ?? []);
+function checkMove(state: ClusterState, to: string): Finding[] {
+  const versions = membersOf(state).flatMap(({ version }) => version ?? []);
   const [from = to, latest = to] = [oldest(versions), newest(versions)];
-  const away = membersAway(survey);
+  const away = membersAway(state);
   const reachesSix = minorOf(from) === 5 && minorOf(to) === 6;
   const needed = patchNeededBefore(from, to);
   const findings: Finding[] = [];
@@ -118,21 +118,21 @@ function checkMove(survey: Survey, to: string): Finding[] {
       id: 'etcd-minor-final',
       severity: 'warning',
       message,
-      remedy: `${isRke(survey) ? 'rke etcd snapshot-restore' : 'belay restore'} does that`,
+      remedy: `${isRke(state) ? 'rke etcd snapshot-restore' : 'belay restore'} does that`,
     });
   }
-  const least = !isRke(survey) && survey.spec.to && leastEtcdFor(survey.spec.to);
+  const least = !isRke(state) && state.spec.to && leastEtcdFor(state.spec.to);
   if (least && isOlder(to, least)) {
     findings.push(
       blocker(
         'etcd-too-old',
-        `etcd ${to} is too old for Kubernetes ${survey.spec.to ?? ''}`,
+        `etcd ${to} is too old for Kubernetes ${state.spec.to ?? ''}`,
         `choose ${least} or later`,
       ),
     );
   }
-  if (!survey.spec.etcd?.version && !isRke(survey)) {
-    const message = `etcd ${from} is too old for Kubernetes ${survey.spec.to ?? ''}, so it moves to ${to}`;
+  if (!state.spec.etcd?.version && !isRke(state)) {
+    const message = `etcd ${from} is too old for Kubernetes ${state.spec.to ?? ''}, so it moves to ${to}`;
     findings.push({ id: 'etcd-follows', severity: 'info', message, remedy: 'to choose, add --etcd-version' });
   }
   if (versions.length < 3) {
@@ -140,7 +140,7 @@ function checkMove(survey: Survey, to: string): Finding[] {
     findings.push({ id: 'api-gap', severity: 'warning', message, remedy: 'choose a quiet time' });
   }
 
-  for (const { name: node, facts, service } of membersToUpgrade(survey)) {
+  for (const { name: node, facts, service } of membersToUpgrade(state)) {
     if (facts.layout.etcd === 'container') continue;
     if (!knowsExperimentalFlags(to)) findings.push(...checkExperimental(node, to, service?.experimental));
     if (!service?.isPlainBinary) {
@@ -175,7 +175,7 @@ function checkExperimental(node: string, to: string, settings: string[] = []): F
   });
 }
 
-function membersAway(survey: Survey): string[] {
-  const found = new Set(memberHostsOf(survey).map(({ member }) => member.id));
-  return membersOf(survey).flatMap(({ id, endpoint }) => (found.has(id) ? [] : [endpoint]));
+function membersAway(state: ClusterState): string[] {
+  const found = new Set(memberHostsOf(state).map(({ member }) => member.id));
+  return membersOf(state).flatMap(({ id, endpoint }) => (found.has(id) ? [] : [endpoint]));
 }

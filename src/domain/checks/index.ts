@@ -1,5 +1,11 @@
-import type { Plan } from '../plan.ts';
-import type { Survey } from '../survey.ts';
+import { checkStackedEtcd } from '../distributions/kubeadm/checks/etcd-stacked.ts';
+import { checkKubeadm } from '../distributions/kubeadm/checks/kubeadm.ts';
+import { checkKubespray } from '../distributions/kubespray/checks.ts';
+import { checkImages } from '../distributions/machine-image/checks.ts';
+import { checkRke } from '../distributions/rke1/checks.ts';
+import type { ClusterState } from '../facts/cluster-state.ts';
+import type { Finding } from '../findings/finding.ts';
+import type { Plan } from '../plan/plan.ts';
 import { checkAddons } from './addons.ts';
 import { checkAdmission } from './admission.ts';
 import { checkAvailability } from './availability.ts';
@@ -7,11 +13,7 @@ import { checkOtherCertificates } from './certificates.ts';
 import { checkDownloads } from './downloads.ts';
 import { checkDrains } from './drains.ts';
 import { checkEtcdHealth } from './etcd-health.ts';
-import { checkStackedEtcd } from './etcd-stacked.ts';
 import { checkEtcd } from './etcd.ts';
-import { checkImages } from './images.ts';
-import { checkKubeadm } from './kubeadm.ts';
-import { checkKubespray } from './kubespray.ts';
 import { checkLayout } from './layout.ts';
 import { checkNodes } from './nodes.ts';
 import { checkOpenUpgrade } from './open-upgrade.ts';
@@ -23,13 +25,11 @@ import { checkReachability } from './reachability.ts';
 import { checkRehearsal } from './rehearsal.ts';
 import { checkReleases } from './releases.ts';
 import { checkRemovedApis } from './removed-apis.ts';
-import { checkRke } from './rke.ts';
 import { checkRuntime } from './runtime.ts';
 import { checkServices } from './services.ts';
 import { checkSkew } from './skew.ts';
-import type { Finding } from '../findings/finding.ts';
 
-const CHECKS: ((survey: Survey, plan: Plan) => Finding[])[] = [
+const CHECKS: ((state: ClusterState, plan: Plan) => Finding[])[] = [
   checkOpenUpgrade,
   checkSkew,
   checkReleases,
@@ -60,10 +60,10 @@ const CHECKS: ((survey: Survey, plan: Plan) => Finding[])[] = [
 
 const SEVERITIES: Finding['severity'][] = ['blocker', 'warning', 'info'];
 
-export function findingsOf(survey: Survey, plan: Plan): Finding[] {
+export function findingsOf(state: ClusterState, plan: Plan): Finding[] {
   const findings = withOverrides(
-    CHECKS.flatMap((check) => check(survey, plan)),
-    survey.spec.ignore,
+    CHECKS.flatMap((check) => check(state, plan)),
+    state.spec.ignore,
   );
   return SEVERITIES.flatMap((severity) => findings.filter((finding) => finding.severity === severity));
 }

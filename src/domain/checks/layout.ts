@@ -1,15 +1,15 @@
-import { PACKAGE_MANAGERS } from '../packages.ts';
 import {
   getsImage,
   isRke,
   needsKubernetes,
   nodesToVisit,
-  type Survey,
-  type SurveyedNode,
-} from '../survey.ts';
-import { checkPackages } from './packages.ts';
+  type ClusterState,
+  type InspectedNode,
+} from '../facts/cluster-state.ts';
 import type { Layout } from '../facts/host.ts';
+import { PACKAGE_MANAGERS } from '../facts/packages.ts';
 import type { Finding } from '../findings/finding.ts';
+import { checkPackages } from './packages.ts';
 
 /** The values that have a driver. */
 const SUPPORTED: { [Axis in keyof Layout]: { title: string; values: Layout[Axis][] } } = {
@@ -23,17 +23,17 @@ const SUPPORTED: { [Axis in keyof Layout]: { title: string; values: Layout[Axis]
 const WHAT_WORKS =
   'belay upgrades clusters of RKE1, and those of kubeadm or Kubespray whose kubelet is a plain file, a package named kubelet under apt, dnf or zypper, or part of a machine image';
 
-export function checkLayout(survey: Survey): Finding[] {
-  const { spec } = survey;
-  const findings = nodesToVisit(survey).flatMap((node) =>
+export function checkLayout(state: ClusterState): Finding[] {
+  const { spec } = state;
+  const findings = nodesToVisit(state).flatMap((node) =>
     checkLayoutOf(node, needsKubernetes(node, spec.to) && !getsImage(node, spec) ? 'kubernetes' : 'runtime'),
   );
-  findings.push(...checkPackages(survey));
-  if (!survey.kubeadm && !isRke(survey) && !spec.rkeVersion) {
+  findings.push(...checkPackages(state));
+  if (!state.kubeadm && !isRke(state) && !spec.rkeVersion) {
     const message = 'the cluster has no kubeadm-config ConfigMap, so kubeadm cannot upgrade it';
     findings.push({ id: 'layout-unsupported', severity: 'blocker', message, remedy: WHAT_WORKS });
   }
-  if (!survey.nodes.some(({ role }) => role === 'control-plane')) {
+  if (!state.nodes.some(({ role }) => role === 'control-plane')) {
     const remedy = 'label them: kubectl label node NAME node-role.kubernetes.io/control-plane=';
     findings.push({
       id: 'no-control-plane',
@@ -42,7 +42,7 @@ export function checkLayout(survey: Survey): Finding[] {
       remedy,
     });
   }
-  for (const { name, os } of survey.nodes.filter((node) => node.os !== 'linux')) {
+  for (const { name, os } of state.nodes.filter((node) => node.os !== 'linux')) {
     const message = `a ${os} node is left alone`;
     findings.push({
       id: 'node-not-linux',
@@ -56,7 +56,7 @@ export function checkLayout(survey: Survey): Finding[] {
 }
 
 export function checkLayoutOf(
-  { name: node, host }: SurveyedNode,
+  { name: node, host }: InspectedNode,
   work: 'kubernetes' | 'runtime' | 'repair',
 ): Finding[] {
   if (!host) return [];

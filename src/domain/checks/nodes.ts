@@ -1,67 +1,70 @@
-import { bearsOurCordon } from '../allowance.ts';
-import { groupedBy } from '../groups.ts';
-import type { Plan } from '../plan.ts';
-import { prospectsOf, type Prospect } from '../prospect.ts';
-import { canRehearse } from '../rehearsal.ts';
-import { nodesToVisit, type Survey, type SurveyedNode } from '../survey.ts';
-import { listSome } from '../words.ts';
+import { checkFatalEdits } from '../distributions/kubeadm/checks/fatal-edits.ts';
+import { checkHandEdits } from '../distributions/kubeadm/checks/hand-edits.ts';
+import { nodesToVisit, type ClusterState, type InspectedNode } from '../facts/cluster-state.ts';
+import type { Finding } from '../findings/finding.ts';
+import { listSome } from '../format.ts';
+import { groupedBy } from '../group-by.ts';
+import type { Plan } from '../plan/plan.ts';
+import { canRehearse } from '../plan/rehearsal.ts';
+import { bearsOurCordon } from '../rollout/max-unavailable.ts';
 import { checkDisks } from './disks.ts';
-import { checkFatalEdits } from './fatal-edits.ts';
-import { checkHandEdits } from './hand-edits.ts';
+import { unlessNotRun } from './not-run.ts';
+import { plannedNodesOf, type PlannedNode } from './planned-node.ts';
 import { checkRejections } from './rejections.ts';
 import { checkRestart } from './restart.ts';
 import { checkRuntimeFit } from './runtime-fit.ts';
 import { checkClocks, checkSystem } from './system.ts';
-import type { Finding } from '../findings/finding.ts';
-import { judging } from './not-run.ts';
 
 /** These run in the plan, and again just before the node's turn. */
-export function checkProspect(prospect: Prospect): Finding[] {
+export function checkPlannedNode(planned: PlannedNode): Finding[] {
   return [checkDisks, checkSystem, checkRestart, checkRejections, checkFatalEdits].flatMap((check) =>
-    check(prospect),
+    check(planned),
   );
 }
 
-export function checkNodes(survey: Survey, plan: Plan): Finding[] {
-  const byNode = [...groupedBy(prospectsOf(survey, plan), ([{ name }]) => name).values()];
+export function checkNodes(state: ClusterState, plan: Plan): Finding[] {
+  const byNode = [...groupedBy(plannedNodesOf(state, plan), ([{ name }]) => name).values()];
   return [
     ...byNode.flatMap(checkVisits),
     ...checkClocks(byNode.map(([[, first]]) => first)),
-    ...nodesToVisit(survey).flatMap(({ name: node, host }) =>
+    ...nodesToVisit(state).flatMap(({ name: node, host }) =>
       [
-        ...judging(host?.conditions, 'its disks, certificates and settings', () => []),
-        ...judging(host?.intended, 'hand edits to its manifests', () => []),
+        ...unlessNotRun(host?.conditions, 'its disks, certificates and settings', () => []),
+        ...unlessNotRun(host?.intended, 'hand edits to its manifests', () => []),
       ].map((finding) => ({ ...finding, node })),
     ),
   ];
 }
 
 /** What several hops would meet alike is told once, of the first. */
-function checkVisits(visits: [SurveyedNode, Prospect][]): Finding[] {
+function checkVisits(visits: [InspectedNode, PlannedNode][]): Finding[] {
   const told = new Set<string>();
-  return visits.flatMap(([node, prospect]) => {
+  return visits.flatMap(([node, planned]) => {
     const keyOf = ({ id, severity, subject, message }: Finding): string =>
-      [id, severity, subject, message.replaceAll(prospect.profile.kubeletTo, '')].join(' ');
-    const findings = checkVisit(node, prospect).filter((finding) => !told.has(keyOf(finding)));
+      [id, severity, subject, message.replaceAll(planned.profile.kubeletTo, '')].join(' ');
+    const findings = checkVisit(node, planned).filter((finding) => !told.has(keyOf(finding)));
     for (const finding of findings) told.add(keyOf(finding));
     return findings;
   });
 }
 
-function checkVisit(node: SurveyedNode, prospect: Prospect): Finding[] {
+function checkVisit(node: InspectedNode, planned: PlannedNode): Finding[] {
   return [
     // An upgrade that takes a half-done node over mends it, whatever state its files are in. kubeadm still runs there.
     ...(bearsOurCordon(node)
-      ? checkFatalEdits(prospect)
-      : [...checkProspect(prospect), ...checkChanges(node, prospect)]),
-    ...checkHandEdits(prospect),
-    ...checkRuntimeFit(node, prospect),
-    ...(canRehearse(prospect) ? [] : notRehearsed(prospect)),
+      ? checkFatalEdits(planned)
+      : [...checkPlannedNode(planned), ...checkChanges(node, planned)]),
+    ...checkHandEdits(planned),
+    ...checkRuntimeFit(node, planned),
+    ...(canRehearse(planned) ? [] : notRehearsed(planned)),
   ];
 }
 
 /** Edits that nobody has seen at work, as the kubelet has not read them yet. */
-function checkChanges({ name: node, host }: SurveyedNode, { conditions: { kubelet } }: Prospect): Finding[] {
+function checkChanges(
+  { name: node, host }: InspectedNode,
+  { conditions: { kubelet } }: PlannedNode,
+): Finding[] {
   if (!kubelet?.runningFlags || !host?.kubelet) return [];
   const { flags, runningFlags, configPath, configModifiedMs } = kubelet;
   const [next, running] = [flags, runningFlags].map(
@@ -81,7 +84,7 @@ function checkChanges({ name: node, host }: SurveyedNode, { conditions: { kubele
   return [{ id: 'kubelet-settings-changed', severity: 'warning', node, message, remedy }];
 }
 
-function notRehearsed({ name: node, profile, facts }: Prospect): Finding[] {
+function notRehearsed({ name: node, profile, facts }: PlannedNode): Finding[] {
   if (!profile.image && facts.layout.supervisor !== 'container') return [];
   const message = 'what the new version rejects: not checked, as its programs come in an image';
   const remedy = profile.image

@@ -1,10 +1,10 @@
-import type { Survey } from '../survey.ts';
+import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
 
 export function checkOpenUpgrade({
   lease,
   takeOver,
-}: Partial<Pick<Survey, 'lease' | 'takeOver'>>): Finding[] {
+}: Partial<Pick<ClusterState, 'lease' | 'takeOver'>>): Finding[] {
   if (!lease) return [];
   const open = `upgrade ${lease.upgradeId} to ${lease.to}, started by ${lease.startedBy}`;
   return [

@@ -1,5 +1,5 @@
-import { FINDINGS } from '../findings/index.ts';
 import type { Finding } from '../findings/finding.ts';
+import { FINDINGS } from '../findings/index.ts';
 
 /** A blocker that `--ignore` names becomes a warning that says so. */
 export function withOverrides(findings: Finding[], ids: string[] = []): Finding[] {

@@ -1,15 +1,21 @@
-import { needsKubernetes, nodesToVisit, runtimeChangeOf, type Survey, type SurveyedNode } from '../survey.ts';
-import { blocker } from './blocker.ts';
+import {
+  needsKubernetes,
+  nodesToVisit,
+  runtimeChangeOf,
+  type ClusterState,
+  type InspectedNode,
+} from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
+import { blocker } from './blocker.ts';
 
-export function checkPackages(survey: Survey): Finding[] {
+export function checkPackages(state: ClusterState): Finding[] {
   return [
-    ...survey.nodes.flatMap((node) => (node.isLeftOut ? [] : checkShadow(node, survey))),
-    ...nodesToVisit(survey).flatMap((node) => [...checkUnit(node, survey), ...checkKeyrings(node, survey)]),
+    ...state.nodes.flatMap((node) => (node.isLeftOut ? [] : checkShadow(node, state))),
+    ...nodesToVisit(state).flatMap((node) => [...checkUnit(node, state), ...checkKeyrings(node, state)]),
   ];
 }
 
-function checkShadow(node: SurveyedNode, { spec }: Survey): Finding[] {
+function checkShadow(node: InspectedNode, { spec }: ClusterState): Finding[] {
   const { host } = node;
   const owner = host?.facts.runtimePackages;
   const change = runtimeChangeOf(node, spec);
@@ -23,7 +29,7 @@ function checkShadow(node: SurveyedNode, { spec }: Survey): Finding[] {
   return [{ id: 'runtime-shadowed', severity: 'warning', node: node.name, message, remedy }];
 }
 
-function checkUnit(node: SurveyedNode, { spec }: Survey): Finding[] {
+function checkUnit(node: InspectedNode, { spec }: ClusterState): Finding[] {
   const file = node.host?.facts.runtimePackages?.editedUnit;
   if (file === undefined || !runtimeChangeOf(node, spec)?.packages) return [];
   const message = `${file} was edited, and the new package would write over it`;
@@ -32,7 +38,7 @@ function checkUnit(node: SurveyedNode, { spec }: Survey): Finding[] {
 }
 
 /** The rehearsal shows whether the repository has an extended copy, as it stages on a node of each expiry. */
-function checkKeyrings(node: SurveyedNode, { spec }: Survey): Finding[] {
+function checkKeyrings(node: InspectedNode, { spec }: ClusterState): Finding[] {
   const facts = node.host?.facts;
   const change = runtimeChangeOf(node, spec);
   const movesKubernetes = facts?.layout.installer === 'apt' && needsKubernetes(node, spec.to);

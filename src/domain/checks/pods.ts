@@ -1,42 +1,42 @@
-import type { Pod } from '../cluster.ts';
-import { drainVerdict, terminatingObjection, unmanagedObjection } from '../drain.ts';
-import { type EmptyDirPods, podsWithDataOn, upgradeLossFindings } from '../empty-dirs.ts';
-import { namesToDrain, nodesToVisit, podsToMove, type Survey } from '../survey.ts';
+import { drainVerdict, terminatingProblem, unmanagedProblem } from '../drain/drain.ts';
+import { type EmptyDirPods, podsWithDataOn, upgradeLossFindings } from '../drain/empty-dirs.ts';
+import { namesToDrain, nodesToVisit, podsToMove, type ClusterState } from '../facts/cluster-state.ts';
+import type { Pod } from '../facts/cluster.ts';
 import type { Finding } from '../findings/finding.ts';
 
 /** What the drains will cost, so that confirming the plan confirms that too. */
-export function checkPods(survey: Survey): Finding[] {
-  const leaving = podsToMove(survey);
-  const drained = namesToDrain(survey);
+export function checkPods(state: ClusterState): Finding[] {
+  const leaving = podsToMove(state);
+  const drained = namesToDrain(state);
   return [
     ...unmanaged(
       leaving.filter((pod) => drainVerdict(pod) === 'unmanaged'),
-      survey.spec.drain.deleteUnmanagedPods,
+      state.spec.drain.deleteUnmanagedPods,
     ),
-    ...losingData(survey, drained),
+    ...losingData(state, drained),
     // Once its containers have stopped, such a pod counts as finished. The drain waits for it all the same.
-    ...survey.pods.filter(({ node }) => drained.has(node)).flatMap(keptByFinalizer),
+    ...state.pods.filter(({ node }) => drained.has(node)).flatMap(keptByFinalizer),
   ];
 }
 
 function unmanaged(pods: Pod[], allowed: boolean): Finding[] {
   if (pods.length === 0) return [];
-  const { message, remedy } = unmanagedObjection(pods);
+  const { message, remedy } = unmanagedProblem(pods);
   return allowed
     ? [{ id: 'pods-unmanaged', severity: 'warning', message, remedy: 'they are deleted, as belay.yaml asks' }]
     : [{ id: 'pods-unmanaged', severity: 'blocker', message, remedy }];
 }
 
-export function podsLosingData(survey: Survey): EmptyDirPods {
-  const pods = podsWithDataOn(new Set(nodesToVisit(survey).map(({ name }) => name)), survey.pods);
-  const drained = namesToDrain(survey);
+export function podsLosingData(state: ClusterState): EmptyDirPods {
+  const pods = podsWithDataOn(new Set(nodesToVisit(state).map(({ name }) => name)), state.pods);
+  const drained = namesToDrain(state);
   return {
     drained: pods.filter(({ node }) => drained.has(node)),
     undrained: pods.filter(({ node }) => !drained.has(node)),
   };
 }
 
-function losingData(survey: Survey, drained: Set<string>): Finding[] {
+function losingData(state: ClusterState, drained: Set<string>): Finding[] {
   const ofAnyOther: Finding = {
     id: 'emptydir-data-lost',
     severity: 'warning',
@@ -44,8 +44,8 @@ function losingData(survey: Survey, drained: Set<string>): Finding[] {
     remedy: 'unset drain.deleteEmptyDirData to halt for such a workload',
   };
   return [
-    ...upgradeLossFindings(podsLosingData(survey)),
-    ...(survey.spec.drain.deleteEmptyDirData && drained.size > 0 ? [ofAnyOther] : []),
+    ...upgradeLossFindings(podsLosingData(state)),
+    ...(state.spec.drain.deleteEmptyDirData && drained.size > 0 ? [ofAnyOther] : []),
   ];
 }
 
@@ -53,6 +53,6 @@ function losingData(survey: Survey, drained: Set<string>): Finding[] {
 function keptByFinalizer(pod: Pod): Finding[] {
   const finalizers = pod.finalizers.filter((name) => name !== 'batch.kubernetes.io/job-tracking');
   if (!pod.terminating || finalizers.length === 0 || drainVerdict(pod) === 'stays') return [];
-  const { message, remedy = '' } = terminatingObjection([{ ...pod, finalizers }]);
+  const { message, remedy = '' } = terminatingProblem([{ ...pod, finalizers }]);
   return [{ id: 'pod-stuck-terminating', severity: 'warning', node: pod.node, message, remedy }];
 }

@@ -1,31 +1,31 @@
-import { membersToUpgrade } from '../etcd-survey.ts';
-import { isTooFarBehind } from '../hops.ts';
-import { tokenObjection } from '../outside.ts';
-import { usualDurationMs, type Plan } from '../plan.ts';
-import { isNamedBy } from '../pools.ts';
-import { needsKubernetes, type Survey } from '../survey.ts';
-import { nextOpening } from '../windows.ts';
-import { count, formatDuration, listSome } from '../words.ts';
+import { membersToUpgrade } from '../etcd/hosts.ts';
+import { needsKubernetes, type ClusterState } from '../facts/cluster-state.ts';
+import type { Finding } from '../findings/finding.ts';
+import { count, formatDuration, listSome } from '../format.ts';
+import { tokenProblem } from '../integrations/integrations.ts';
+import { isTooFarBehind } from '../operations/upgrade/hops.ts';
+import { usualDurationMs, type Plan } from '../plan/plan.ts';
+import { isNamedBy } from '../rollout/pools.ts';
+import { nextOpening } from '../rollout/windows.ts';
 import { blocker } from './blocker.ts';
 import { checkUnusedSettings } from './unused-settings.ts';
-import type { Finding } from '../findings/finding.ts';
 
 /** Windows come round every week, so any week will do. */
 const SOME_MONDAY_MS = Date.UTC(2024, 0, 1);
 
 /** Whether what was asked of the rollout can be done. */
-export function checkPolicy(survey: Survey, plan: Plan): Finding[] {
+export function checkPolicy(state: ClusterState, plan: Plan): Finding[] {
   return [
-    ...checkWords(survey),
-    ...checkLimit(survey),
-    ...checkWindows(survey, plan),
-    ...checkGates(survey),
-    ...checkUnusedSettings(survey, plan),
+    ...checkWords(state),
+    ...checkLimit(state),
+    ...checkWindows(state, plan),
+    ...checkHealthGates(state),
+    ...checkUnusedSettings(state, plan),
   ];
 }
 
 /** A slip of the keyboard would take out the very nodes that were to be spared. */
-function checkWords({ spec, nodes }: Survey): Finding[] {
+function checkWords({ spec, nodes }: ClusterState): Finding[] {
   const settings = {
     '--limit': spec.limit ?? [],
     poolOrder: spec.poolOrder ?? [],
@@ -45,12 +45,12 @@ function checkWords({ spec, nodes }: Survey): Finding[] {
   );
 }
 
-function checkLimit(survey: Survey): Finding[] {
+function checkLimit(state: ClusterState): Finding[] {
   const {
     spec: { to },
     nodes,
-  } = survey;
-  const members = membersToUpgrade(survey).map(({ name }) => name);
+  } = state;
+  const members = membersToUpgrade(state).map(({ name }) => name);
   const out = nodes.filter(({ isLeftOut, os }) => isLeftOut && os === 'linux');
   if (out.length === 0) return [];
   const needed = out.filter((node) => {
@@ -77,7 +77,7 @@ function checkLimit(survey: Survey): Finding[] {
   ];
 }
 
-function checkWindows({ spec: { windows } }: Survey, { profiles }: Plan): Finding[] {
+function checkWindows({ spec: { windows } }: ClusterState, { profiles }: Plan): Finding[] {
   const longestMs = Math.max(0, ...profiles.map(usualDurationMs));
   if (!windows || nextOpening(windows, SOME_MONDAY_MS, longestMs)) return [];
   return [
@@ -89,9 +89,9 @@ function checkWindows({ spec: { windows } }: Survey, { profiles }: Plan): Findin
   ];
 }
 
-function checkGates({ spec: { gates = [] } }: Survey): Finding[] {
+function checkHealthGates({ spec: { gates = [] } }: ClusterState): Finding[] {
   return gates.flatMap((gate) => {
-    const objection = gate.kind !== 'command' && gate.token && tokenObjection(gate.url);
-    return objection ? [blocker('gate-token-exposed', objection.message, objection.remedy)] : [];
+    const problem = gate.kind !== 'command' && gate.token && tokenProblem(gate.url);
+    return problem ? [blocker('gate-token-exposed', problem.message, problem.remedy)] : [];
   });
 }

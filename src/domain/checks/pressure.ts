@@ -1,12 +1,12 @@
-import { bearsOurCordon } from '../allowance.ts';
-import { pressureFindings } from '../pressure.ts';
-import { nodesToVisit, type Survey } from '../survey.ts';
+import { nodesToVisit, type ClusterState } from '../facts/cluster-state.ts';
+import { pressureFindings } from '../facts/pressure.ts';
 import type { Finding } from '../findings/finding.ts';
+import { bearsOurCordon } from '../rollout/max-unavailable.ts';
 
 /** It blocks where the node's own gate would wait for it. */
-export function checkPressure(survey: Survey): Finding[] {
-  const toVisit = new Set(nodesToVisit(survey));
-  return survey.nodes.flatMap((node) =>
+export function checkPressure(state: ClusterState): Finding[] {
+  const toVisit = new Set(nodesToVisit(state));
+  return state.nodes.flatMap((node) =>
     pressureFindings(node, toVisit.has(node) && !bearsOurCordon(node) ? 'blocker' : 'warning'),
   );
 }

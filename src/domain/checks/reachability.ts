@@ -1,9 +1,9 @@
 import { BelayError } from '../errors.ts';
-import type { MachineIds } from '../machine-ids.ts';
-import type { Survey } from '../survey.ts';
+import type { ClusterState } from '../facts/cluster-state.ts';
+import type { MachineIds } from '../facts/machine-ids.ts';
 import type { Finding } from '../findings/finding.ts';
 
-export function checkReachability({ nodes, unpaired }: Survey): Finding[] {
+export function checkReachability({ nodes, unpaired }: ClusterState): Finding[] {
   const ofNodes = nodes.flatMap((node): Finding[] => {
     const error = node.error ?? (node.host && wrongMachine(node.address, node, node.host.facts));
     if (!error) return [];

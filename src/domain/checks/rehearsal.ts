@@ -1,16 +1,16 @@
 import { diagnoseLines } from '../diagnosis/index.ts';
-import type { Survey } from '../survey.ts';
-import { blocker } from './blocker.ts';
+import type { ClusterState } from '../facts/cluster-state.ts';
+import type { RehearsalFailure } from '../facts/rehearsal.ts';
 import type { Finding } from '../findings/finding.ts';
-import { judging } from './not-run.ts';
-import type { Mishap } from '../facts/rehearsal.ts';
+import { blocker } from './blocker.ts';
+import { unlessNotRun } from './not-run.ts';
 
 /** What went wrong when one node of each kind staged the upgrade in a scratch folder. */
-export function checkRehearsal({ rehearsal }: Survey): Finding[] {
-  const { mishaps = [], unpullable = [] } = rehearsal ?? {};
+export function checkRehearsal({ rehearsal }: ClusterState): Finding[] {
+  const { failures = [], unpullable = [] } = rehearsal ?? {};
   const remedy = 'put the image into that registry, or load it onto the nodes';
   return [
-    ...mishaps.flatMap(judge),
+    ...failures.flatMap(judge),
     ...unpullable.map(({ node, image, said, version }) => ({
       ...blocker(
         'image-unpullable',
@@ -24,10 +24,10 @@ export function checkRehearsal({ rehearsal }: Survey): Finding[] {
   ];
 }
 
-function judge({ node, what, error, isVerdict }: Mishap): Finding[] {
+function judge({ node, what, error, isVerdict }: RehearsalFailure): Finding[] {
   const { message, details } = error;
   const { seen = [] } = details;
-  if (!isVerdict) return judging(error, what, () => []).map((finding) => ({ ...finding, node }));
+  if (!isVerdict) return unlessNotRun(error, what, () => []).map((finding) => ({ ...finding, node }));
   const [known] = diagnoseLines(seen);
   const remedy = details.remedy ?? known?.remedy ?? 'mend that on every node like this one';
   const id = known?.id === 'glibc-too-old' ? known.id : 'staging-fails';

@@ -1,10 +1,15 @@
-import { KUBEADM_CONFIG_MAP } from '../extra-args.ts';
-import { editName, handEditsOf, KUBELET, rewritesKubeletConfig } from '../hand-edits.ts';
-import type { Rejection, Trial } from '../preflight.ts';
-import type { Prospect } from '../prospect.ts';
-import { KUBELET_CONFIG_MAP } from '../rehearsal.ts';
-import { pasteable, valueAt, valueOf } from '../settings.ts';
+import { KUBEADM_CONFIG_MAP } from '../distributions/kubeadm/extra-args.ts';
+import {
+  editName,
+  handEditsOf,
+  KUBELET,
+  rewritesKubeletConfig,
+} from '../distributions/kubeadm/hand-edits.ts';
+import { pasteable, valueAt, valueOf } from '../facts/flags-and-config.ts';
+import type { Rejection, Trial } from '../facts/host-conditions.ts';
 import type { Finding } from '../findings/finding.ts';
+import { KUBELET_CONFIG_MAP } from '../plan/rehearsal.ts';
+import type { PlannedNode } from './planned-node.ts';
 
 const IDS = {
   flag: 'flag-removed',
@@ -15,18 +20,18 @@ const IDS = {
 } as const;
 
 /** What the new programs said of the settings that they would start with. */
-export function checkRejections(prospect: Prospect): Finding[] {
-  const { kubeletTo } = prospect.profile;
-  const verdicts = prospect.verdicts.filter(({ version = kubeletTo }) => version === kubeletTo);
+export function checkRejections(planned: PlannedNode): Finding[] {
+  const { kubeletTo } = planned.profile;
+  const verdicts = planned.verdicts.filter(({ version = kubeletTo }) => version === kubeletTo);
   if (verdicts.every(({ rejections }) => rejections.length === 0)) return [];
-  const dropped = handEditsOf(prospect).filter(
-    ({ component, key, fate }) =>
-      fate === 'rejected' && !prospect.profile.keeps?.includes(editName(component, key)),
+  const dropped = handEditsOf(planned).filter(
+    ({ component, key, outcome }) =>
+      outcome === 'rejected' && !planned.profile.keeps?.includes(editName(component, key)),
   );
   return verdicts.flatMap(({ trial, rejections }) =>
     rejections.flatMap((rejection): Finding[] => {
       const { kind, name, said } = rejection;
-      const source = sourceOf(prospect, trial, rejection);
+      const source = sourceOf(planned, trial, rejection);
       // kubeadm writes that file afresh, without it.
       if (dropped.some(({ file, key }) => file === source && name !== '' && key.includes(name))) return [];
       const what = {
@@ -40,7 +45,7 @@ export function checkRejections(prospect: Prospect): Finding[] {
         {
           id: IDS[kind],
           severity: kind === 'field' ? 'warning' : 'blocker',
-          node: prospect.name,
+          node: planned.name,
           subject: `${trial.program} ${name}`.trim(),
           message: `${trial.program} ${kubeletTo} ${kind === 'field' ? 'ignores' : 'rejects'} ${what}${source ? `, set in ${source}` : ''}`,
           seen: [said],
@@ -52,7 +57,7 @@ export function checkRejections(prospect: Prospect): Finding[] {
 }
 
 function sourceOf(
-  prospect: Prospect,
+  planned: PlannedNode,
   { program, flags }: Trial,
   { kind, name }: Rejection,
 ): string | undefined {
@@ -61,14 +66,14 @@ function sourceOf(
   const flag = flags.findLast((each) =>
     kind === 'flag' ? each.name === name : each.value.split(/[,=: ]/).includes(name),
   );
-  const { kubelet } = prospect.conditions;
+  const { kubelet } = planned.conditions;
   if (program !== KUBELET || !kubelet || (flag && kind !== 'field')) return flag?.source;
 
   const path = kind === 'gate' ? ['featureGates', name] : name.split('.');
   if (valueAt(kubelet.dropIns, ...path) !== undefined)
     return `a file in ${valueOf(kubelet.flags, 'config-dir') ?? ''}`;
   const isShared =
-    rewritesKubeletConfig(prospect) && valueAt(prospect.configs?.kubelet ?? {}, ...path) !== undefined;
+    rewritesKubeletConfig(planned) && valueAt(planned.configs?.kubelet ?? {}, ...path) !== undefined;
   return isShared ? KUBELET_CONFIG_MAP : kubelet.configPath;
 }
 

@@ -1,12 +1,12 @@
 /** Releases with a known fault in an upgrade. No program can be asked about these. */
-import { rewritesKubeletConfig } from '../hand-edits.ts';
-import { KUBEADM_FLAGS_FILE } from '../kubeadm-flags.ts';
-import { movesKubernetes, type Plan } from '../plan.ts';
-import { prospectsOf, type Prospect } from '../prospect.ts';
-import type { Survey } from '../survey.ts';
+import { rewritesKubeletConfig } from '../distributions/kubeadm/hand-edits.ts';
+import { KUBEADM_FLAGS_FILE } from '../distributions/kubeadm/kubelet-flags.ts';
+import type { ClusterState } from '../facts/cluster-state.ts';
+import type { Finding } from '../findings/finding.ts';
+import { movesKubernetes, type Plan } from '../plan/plan.ts';
 import { isOlder } from '../version.ts';
 import { blocker } from './blocker.ts';
-import type { Finding } from '../findings/finding.ts';
+import { plannedNodesOf, type PlannedNode } from './planned-node.ts';
 
 interface Fault {
   since: string;
@@ -14,7 +14,7 @@ interface Fault {
   does: string;
   /** It shows in the whole cluster, whichever node meets it first. */
   isClusterWide?: boolean;
-  strikes(prospect: Prospect, survey: Survey): boolean;
+  strikes(planned: PlannedNode, state: ClusterState): boolean;
 }
 
 const FAULTS: Fault[] = [
@@ -44,23 +44,23 @@ const FAULTS: Fault[] = [
     since: '1.35.0',
     fixedIn: '1.35.1',
     does: `has a kubeadm that fails where no flag is left in ${KUBEADM_FLAGS_FILE}`,
-    strikes: (prospect) =>
-      rewritesKubeletConfig(prospect) &&
-      prospect.conditions.kubelet?.flags.every(
+    strikes: (planned) =>
+      rewritesKubeletConfig(planned) &&
+      planned.conditions.kubelet?.flags.every(
         ({ name, source }) => source !== KUBEADM_FLAGS_FILE || name === 'container-runtime-endpoint',
       ) === true,
   },
 ];
 
-export function checkReleases(survey: Survey, plan: Plan): Finding[] {
-  const prospects = prospectsOf(survey, plan).flatMap(([, each]) =>
+export function checkReleases(state: ClusterState, plan: Plan): Finding[] {
+  const plannedNodes = plannedNodesOf(state, plan).flatMap(([, each]) =>
     movesKubernetes(each.profile) ? each : [],
   );
   return FAULTS.flatMap((fault) => {
     const { since, fixedIn, does, isClusterWide } = fault;
-    const struck = prospects.filter((prospect) => {
-      const { kubeletTo } = prospect.profile;
-      return !isOlder(kubeletTo, since) && isOlder(kubeletTo, fixedIn) && fault.strikes(prospect, survey);
+    const struck = plannedNodes.filter((planned) => {
+      const { kubeletTo } = planned.profile;
+      return !isOlder(kubeletTo, since) && isOlder(kubeletTo, fixedIn) && fault.strikes(planned, state);
     });
     return struck.slice(0, isClusterWide ? 1 : undefined).map(({ name, profile: { kubeletTo } }) => ({
       ...blocker(

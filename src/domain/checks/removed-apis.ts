@@ -1,10 +1,10 @@
-import { controlPlaneVersions } from '../hops.ts';
-import type { HelmRelease, RequestedApi } from '../outlook.ts';
-import type { Survey } from '../survey.ts';
-import { minorOf, oldest } from '../version.ts';
-import { listSome } from '../words.ts';
+import type { ClusterState } from '../facts/cluster-state.ts';
+import type { HelmRelease, RequestedApi } from '../facts/preflight-queries.ts';
 import type { Finding } from '../findings/finding.ts';
-import { judging } from './not-run.ts';
+import { listSome } from '../format.ts';
+import { controlPlaneVersions } from '../operations/upgrade/hops.ts';
+import { minorOf, oldest } from '../version.ts';
+import { unlessNotRun } from './not-run.ts';
 
 /** By the minor that stopped serving each. A Helm release is only text, so no API server can be asked about it. */
 const REMOVED: Record<number, string[]> = {
@@ -30,22 +30,22 @@ function flowControl(version: string): string[] {
 }
 
 /** Whether the control plane moves to another minor, which alone can take an API away. */
-export function crossesMinor(survey: Survey): boolean {
-  const [from, to] = [oldest(controlPlaneVersions(survey)), survey.spec.to];
+export function crossesMinor(state: ClusterState): boolean {
+  const [from, to] = [oldest(controlPlaneVersions(state)), state.spec.to];
   return from !== undefined && to !== undefined && minorOf(to) > minorOf(from);
 }
 
-export function checkRemovedApis(survey: Survey): Finding[] {
-  const { to = '' } = survey.spec;
-  if (!crossesMinor(survey)) return [];
-  const from = oldest(controlPlaneVersions(survey)) ?? to;
+export function checkRemovedApis(state: ClusterState): Finding[] {
+  const { to = '' } = state.spec;
+  if (!crossesMinor(state)) return [];
+  const from = oldest(controlPlaneVersions(state)) ?? to;
   const goes = (minor: number): boolean => minor > minorOf(from) && minor <= minorOf(to);
-  const { requestedApis, helmReleases } = survey.seen ?? {};
+  const { requestedApis, helmReleases } = state.preflight ?? {};
   return [
-    ...judging(requestedApis, 'requests for APIs that go away', (apis) =>
+    ...unlessNotRun(requestedApis, 'requests for APIs that go away', (apis) =>
       apis.flatMap((api) => requested(api, goes)),
     ),
-    ...judging(helmReleases, 'APIs in Helm releases', (releases) =>
+    ...unlessNotRun(helmReleases, 'APIs in Helm releases', (releases) =>
       releases.flatMap((each) => stored(each, to, goes)),
     ),
   ];

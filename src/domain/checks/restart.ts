@@ -1,12 +1,12 @@
 /** What keeps a kubelet or a static pod that runs now from starting again. No rollback cures these. */
-import { kubeletAfter } from '../hand-edits.ts';
-import { isOn, kubeletSetting, type KubeletSetup } from '../preflight.ts';
-import type { Prospect } from '../prospect.ts';
-import { pasteable, valueOf } from '../settings.ts';
-import { listSome } from '../words.ts';
+import { kubeletAfter } from '../distributions/kubeadm/hand-edits.ts';
+import { pasteable, valueOf } from '../facts/flags-and-config.ts';
+import { isOn, kubeletSetting, type KubeletSetup } from '../facts/host-conditions.ts';
+import type { Finding } from '../findings/finding.ts';
+import { listSome } from '../format.ts';
 import { blocker } from './blocker.ts';
 import { checkOwnCertificates } from './certificates.ts';
-import type { Finding } from '../findings/finding.ts';
+import type { PlannedNode } from './planned-node.ts';
 
 /** With `protectKernelDefaults`, the kubelet insists on these. */
 const KERNEL_DEFAULTS = {
@@ -18,12 +18,12 @@ const KERNEL_DEFAULTS = {
   'kernel.keys.root_maxbytes': '25000000',
 };
 
-export function checkRestart(prospect: Prospect): Finding[] {
-  const { name, conditions } = prospect;
+export function checkRestart(planned: PlannedNode): Finding[] {
+  const { name, conditions } = planned;
   const { missingFiles, strayManifests } = conditions;
-  const kubelet = kubeletAfter(prospect);
+  const kubelet = kubeletAfter(planned);
   return [
-    ...checkOwnCertificates(prospect),
+    ...checkOwnCertificates(planned),
     ...missingFiles.map(({ path, namedBy }) => ({
       ...blocker(
         'file-missing',
@@ -42,11 +42,11 @@ export function checkRestart(prospect: Prospect): Finding[] {
       ),
       subject: path,
     })),
-    ...(kubelet ? KUBELET_CHECKS.flatMap((check) => check(prospect, kubelet)) : []),
+    ...(kubelet ? KUBELET_CHECKS.flatMap((check) => check(planned, kubelet)) : []),
   ];
 }
 
-const KUBELET_CHECKS: ((prospect: Prospect, kubelet: KubeletSetup) => Finding[])[] = [
+const KUBELET_CHECKS: ((planned: PlannedNode, kubelet: KubeletSetup) => Finding[])[] = [
   function unreadable({ name }, { configFlaw, configPath }) {
     const message = `the kubelet cannot read ${configPath}: ${configFlaw ?? ''}`;
     return configFlaw ? [blocker('kubelet-config-broken', message, 'mend that file', name)] : [];

@@ -1,21 +1,21 @@
-import { refusesNewerDropIn } from '../containerd-releases.ts';
-import type { RuntimeChange, RuntimeFiles } from '../runtime.ts';
-import { nodesToVisit, runtimeChangeOf, type Survey } from '../survey.ts';
-import { blocker } from './blocker.ts';
+import { nodesToVisit, runtimeChangeOf, type ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
+import { refusesNewerDropIn } from '../runtime/containerd-releases.ts';
+import type { RuntimeChange, RuntimeFiles } from '../runtime/runtime.ts';
+import { blocker } from './blocker.ts';
 
 /** The format that containerd 2.3 dumps. */
 const NEWEST_FORMAT = 4;
 
 /** What a change of runtime does later, beyond the files that staging can try. */
-export function checkRuntimeFiles(survey: Survey): Finding[] {
+export function checkRuntimeFiles(state: ClusterState): Finding[] {
   const withToolkit = new Set(
-    survey.pods
+    state.pods
       .filter(({ runtimeUse, finished }) => runtimeUse?.writesDropIn && !finished)
       .map(({ node }) => node),
   );
-  return nodesToVisit(survey).flatMap((node) => {
-    const change = runtimeChangeOf(node, survey.spec);
+  return nodesToVisit(state).flatMap((node) => {
+    const change = runtimeChangeOf(node, state.spec);
     const conditions = node.host?.conditions;
     const files = conditions instanceof Error ? undefined : conditions?.runtimeFiles;
     if (!change || !files) return [];

@@ -1,14 +1,17 @@
-import { supportedRoute } from '../containerd-releases.ts';
-import { kubeletSetting } from '../preflight.ts';
-import type { Prospect } from '../prospect.ts';
-import type { RuntimeName } from '../runtime.ts';
-import type { SurveyedNode } from '../survey.ts';
+import type { InspectedNode } from '../facts/cluster-state.ts';
+import { kubeletSetting } from '../facts/host-conditions.ts';
+import type { Finding } from '../findings/finding.ts';
+import { supportedRoute } from '../runtime/containerd-releases.ts';
+import type { RuntimeName } from '../runtime/runtime.ts';
 import { isOlder, majorOf, minorOf } from '../version.ts';
 import { blocker } from './blocker.ts';
-import type { Finding } from '../findings/finding.ts';
+import type { PlannedNode } from './planned-node.ts';
 
 /** From these on, a kubelet of 1.31 or later asks the runtime for its driver. */
-const TELLS_ITS_DRIVER: Partial<Record<RuntimeName, string>> = { containerd: '2.0.0', 'cri-o': '1.28.0' };
+const REPORTS_CGROUP_DRIVER: Partial<Record<RuntimeName, string>> = {
+  containerd: '2.0.0',
+  'cri-o': '1.28.0',
+};
 const CONFIG_FILES: Partial<Record<RuntimeName, string>> = {
   containerd: '/etc/containerd/config.toml',
   'cri-o': '/etc/crio',
@@ -16,8 +19,8 @@ const CONFIG_FILES: Partial<Record<RuntimeName, string>> = {
 
 /** Whether the runtime would start again, and suit the new kubelet. */
 export function checkRuntimeFit(
-  { name: node, host }: SurveyedNode,
-  { profile, conditions, facts }: Prospect,
+  { name: node, host }: InspectedNode,
+  { profile, conditions, facts }: PlannedNode,
 ): Finding[] {
   const version = profile.runtime?.to ?? host?.runtime.versionOnDisk;
   if (!host || !version || profile.image) return [];
@@ -34,7 +37,7 @@ export function checkRuntimeFit(
 
   const kubelets =
     conditions.kubelet && (kubeletSetting(conditions.kubelet, 'cgroup-driver', 'cgroupDriver') ?? 'cgroupfs');
-  const isAsked = minor >= 31 && !isOlder(version, TELLS_ITS_DRIVER[name] ?? version);
+  const isAsked = minor >= 31 && !isOlder(version, REPORTS_CGROUP_DRIVER[name] ?? version);
   if (kubelets && onDisk?.cgroupDriver && kubelets !== onDisk.cgroupDriver && !isAsked) {
     const setting =
       name === 'cri-o'

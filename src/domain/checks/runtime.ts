@@ -1,12 +1,12 @@
-import { supportedRoute } from '../containerd-releases.ts';
+import { runtimeChangeOf, type ClusterState } from '../facts/cluster-state.ts';
+import type { Finding } from '../findings/finding.ts';
 import type { FindingId } from '../findings/index.ts';
-import { isPlainOci, type RuntimeChange, type RuntimeName } from '../runtime.ts';
-import { runtimeChangeOf, type Survey } from '../survey.ts';
+import { supportedRoute } from '../runtime/containerd-releases.ts';
+import { isPlainOci, type RuntimeChange, type RuntimeName } from '../runtime/runtime.ts';
 import { compareVersions, sameMinor, seriesOf } from '../version.ts';
 import { blocker } from './blocker.ts';
 import { checkRuntimeFiles } from './runtime-files.ts';
 import { checkShortNames } from './short-names.ts';
-import type { Finding } from '../findings/finding.ts';
 
 /** From the first release with CRI v1, or Docker's first that cri-dockerd drives, to the first that belay does not know. */
 const KNOWN: Record<RuntimeName, [from: string, below: string]> = {
@@ -18,11 +18,11 @@ const KNOWN: Record<RuntimeName, [from: string, below: string]> = {
 /** containerd's 1.x ended with 1.7, so a later 1.x is a version of CRI-O given by mistake. */
 const NO_SUCH_CONTAINERD: [from: string, below: string] = ['1.8.0', '2.0.0'];
 
-export function checkRuntime(survey: Survey): Finding[] {
-  return [checkVersions, checkWrappers, checkShortNames, checkRuntimeFiles].flatMap((check) => check(survey));
+export function checkRuntime(state: ClusterState): Finding[] {
+  return [checkVersions, checkWrappers, checkShortNames, checkRuntimeFiles].flatMap((check) => check(state));
 }
 
-function checkWrappers({ nodes, spec }: Survey): Finding[] {
+function checkWrappers({ nodes, spec }: ClusterState): Finding[] {
   return nodes.flatMap(({ name: node, host }): Finding[] => {
     const oci = host?.setup.oci;
     const isDocker = host?.runtime.name === 'docker';
@@ -42,7 +42,7 @@ function checkWrappers({ nodes, spec }: Survey): Finding[] {
   });
 }
 
-function checkVersions({ nodes, spec }: Survey): Finding[] {
+function checkVersions({ nodes, spec }: ClusterState): Finding[] {
   return nodes.flatMap((node): Finding[] => {
     const change = runtimeChangeOf(node, spec);
     if (!change?.installs) return [];

@@ -1,21 +1,21 @@
 /** From 1.37 the kubelet mounts a volume with a pod's SELinux label, so that a pod with another cannot use it there. */
-import type { Pod, SeLinuxLabel } from '../cluster.ts';
-import { podName } from '../drain.ts';
-import { groupedBy } from '../groups.ts';
-import type { LabelledMounts } from '../labelled-mounts.ts';
-import { nodesToVisit, type Survey } from '../survey.ts';
-import { minorOf } from '../version.ts';
-import { listSome } from '../words.ts';
+import { podName } from '../drain/drain.ts';
+import { nodesToVisit, type ClusterState } from '../facts/cluster-state.ts';
+import type { Pod, SeLinuxLabel } from '../facts/cluster.ts';
+import type { LabelledMounts } from '../facts/labelled-mounts.ts';
 import type { Finding } from '../findings/finding.ts';
+import { listSome } from '../format.ts';
+import { groupedBy } from '../group-by.ts';
+import { minorOf } from '../version.ts';
 
 const FIRST_MINOR = 37;
 const OPT_OUT = 'set securityContext.seLinuxChangePolicy: Recursive';
 
 /** Whether the upgrade takes a node that has SELinux to that behaviour. */
-export function bringsLabelledMounts(survey: Survey): boolean {
-  const { to } = survey.spec;
+export function bringsLabelledMounts(state: ClusterState): boolean {
+  const { to } = state.spec;
   if (to === undefined || minorOf(to) < FIRST_MINOR) return false;
-  return nodesToVisit(survey).some(
+  return nodesToVisit(state).some(
     ({ host, kubeletVersion }) =>
       host?.conditions !== undefined &&
       !(host.conditions instanceof Error) &&

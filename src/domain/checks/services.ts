@@ -1,46 +1,51 @@
-import { bearsOurCordon } from '../allowance.ts';
-import { componentsObjection, runtimeObjection } from '../proof.ts';
-import { containersObjection } from '../rke/release.ts';
-import { needsKubernetes, nodesToVisit, type Survey, type SurveyedNode } from '../survey.ts';
-import { symptomsOf, type Symptom } from '../symptoms.ts';
+import { symptomsOf, type Symptom } from '../diagnosis/symptoms.ts';
+import { containersProblem } from '../distributions/rke1/release.ts';
+import {
+  needsKubernetes,
+  nodesToVisit,
+  type ClusterState,
+  type InspectedNode,
+} from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
+import { componentsProblem, runtimeProblem } from '../proof/proof.ts';
+import { bearsOurCordon } from '../rollout/max-unavailable.ts';
 
-const MEND_FIRST = 'mend the node first (belay doctor --fix), or remove it from the cluster';
+const REPAIR_FIRST = 'mend the node first (belay doctor --fix), or remove it from the cluster';
 
 /** A node must work before its upgrade, or there would be nothing proved to go back to. */
-export function checkServices(survey: Survey): Finding[] {
-  return nodesToVisit(survey).flatMap((node) => {
+export function checkServices(state: ClusterState): Finding[] {
+  return nodesToVisit(state).flatMap((node) => {
     // A node that an upgrade left half done has its snapshot already.
     if (!node.host || bearsOurCordon(node)) return [];
-    const replacesKubelet = needsKubernetes(node, survey.spec.to);
+    const replacesKubelet = needsKubernetes(node, state.spec.to);
     const findings = symptomsOf(node.host).flatMap((symptom) => judge(symptom, node, replacesKubelet));
-    const trouble = findings.some(({ severity }) => severity === 'blocker') ? undefined : troubleOf(node);
-    if (!trouble) return findings;
+    const failure = findings.some(({ severity }) => severity === 'blocker') ? undefined : failureOf(node);
+    if (!failure) return findings;
     return [
-      { id: 'node-unhealthy', severity: 'blocker', node: node.name, message: trouble, remedy: MEND_FIRST },
+      { id: 'node-unhealthy', severity: 'blocker', node: node.name, message: failure, remedy: REPAIR_FIRST },
     ];
   });
 }
 
-function troubleOf({ host, ready, notReadyReason }: SurveyedNode): string | undefined {
+function failureOf({ host, ready, notReadyReason }: InspectedNode): string | undefined {
   if (!host?.kubelet) return 'its kubelet is not running';
   if (!ready) return `it is not ready: ${notReadyReason ?? 'no reason given'}`;
-  const objection =
-    runtimeObjection(host.runtime, true) ??
-    componentsObjection(host.components) ??
-    containersObjection(host.containers ?? []);
-  return objection?.message ?? (host.setup.oci ? undefined : "its runtime's configuration cannot be read");
+  const problem =
+    runtimeProblem(host.runtime, true) ??
+    componentsProblem(host.components) ??
+    containersProblem(host.containers ?? []);
+  return problem?.message ?? (host.setup.oci ? undefined : "its runtime's configuration cannot be read");
 }
 
 function judge(
   { id, stage, message }: Symptom,
-  { name, host }: SurveyedNode,
+  { name, host }: InspectedNode,
   replacesKubelet: boolean,
 ): Finding[] {
   const finding = (severity: Finding['severity'], remedy: string): Finding[] => [
     { id, severity, node: name, message, remedy },
   ];
-  if (stage === 'broken') return finding('blocker', MEND_FIRST);
+  if (stage === 'broken') return finding('blocker', REPAIR_FIRST);
   if (id === 'kubelet-not-restarted' || id === 'kubelet-half-upgraded') {
     return replacesKubelet ? [] : finding('blocker', 'restart or upgrade that kubelet first');
   }

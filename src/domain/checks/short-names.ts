@@ -1,32 +1,38 @@
-import type { Pod } from '../cluster.ts';
-import { groupedBy } from '../groups.ts';
-import { residentOf } from '../proof.ts';
-import { getsImage, nodesToVisit, runtimeChangeOf, type Survey, type SurveyedNode } from '../survey.ts';
+import {
+  getsImage,
+  nodesToVisit,
+  runtimeChangeOf,
+  type ClusterState,
+  type InspectedNode,
+} from '../facts/cluster-state.ts';
+import type { Pod } from '../facts/cluster.ts';
+import type { Finding } from '../findings/finding.ts';
+import { listSome } from '../format.ts';
+import { groupedBy } from '../group-by.ts';
+import { nodeBoundPodOf } from '../proof/proof.ts';
 import type { Spec } from '../spec.ts';
 import { isOlder } from '../version.ts';
-import { listSome } from '../words.ts';
 import { blocker } from './blocker.ts';
-import type { Finding } from '../findings/finding.ts';
-import { judging } from './not-run.ts';
+import { unlessNotRun } from './not-run.ts';
 
 const ENFORCED_FROM = '1.34.0';
 const REMEDY =
   'give those images their full names; or leave one entry in unqualified-search-registries; or set short_name_mode = "disabled" under [crio.image] in /etc/crio/crio.conf.d';
 
 /** CRI-O then refuses such a name even where the node has the image, and any pod may land on any node. */
-export function checkShortNames(survey: Survey): Finding[] {
-  const nodes = nodesToVisit(survey).filter((node) => startsEnforcing(node, survey.spec));
+export function checkShortNames(state: ClusterState): Finding[] {
+  const nodes = nodesToVisit(state).filter((node) => startsEnforcing(node, state.spec));
   if (nodes.length === 0) return [];
-  const pods = survey.pods.filter(({ runtimeUse, finished, controller }) => {
+  const pods = state.pods.filter(({ runtimeUse, finished, controller }) => {
     // A finished Job stands for the next of its CronJob.
     return runtimeUse !== undefined && (!finished || controller !== undefined);
   });
-  const byHome = groupedBy(pods, (pod) => (residentOf(pod) ? pod.node : undefined));
+  const byHome = groupedBy(pods, (pod) => (nodeBoundPodOf(pod) ? pod.node : undefined));
   const movable = new Map<string, string[]>();
 
   return nodes.flatMap(({ name: node, host }) => {
     const files = host?.conditions instanceof Error ? undefined : host?.conditions?.runtimeFiles;
-    const findings = judging(files?.shortNames, 'image names with no registry', (names) => {
+    const findings = unlessNotRun(files?.shortNames, 'image names with no registry', (names) => {
       const { searchRegistries, aliases, isEnforced } = names;
       if (!isEnforced || searchRegistries.length < 2) return [];
       // Most nodes have the same aliases, and a cluster may have 150,000 pods.
@@ -42,7 +48,7 @@ export function checkShortNames(survey: Survey): Finding[] {
   });
 }
 
-function startsEnforcing(node: SurveyedNode, spec: Spec): boolean {
+function startsEnforcing(node: InspectedNode, spec: Spec): boolean {
   if (node.host?.runtime.name !== 'cri-o') return false;
   const change = runtimeChangeOf(node, spec);
   const { version, versionOnDisk } = node.host.runtime;

@@ -1,19 +1,19 @@
-import type { FindingId } from '../findings/index.ts';
-import { controlPlaneVersions, isTooFarBehind, stopsOf } from '../hops.ts';
-import type { Survey } from '../survey.ts';
-import { isOlder, majorOf, minorOf, newest, oldest } from '../version.ts';
+import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
+import type { FindingId } from '../findings/index.ts';
+import { controlPlaneVersions, isTooFarBehind, stopsOf } from '../operations/upgrade/hops.ts';
+import { isOlder, majorOf, minorOf, newest, oldest } from '../version.ts';
 
-export function checkSkew(survey: Survey): Finding[] {
-  const { to } = survey.spec;
+export function checkSkew(state: ClusterState): Finding[] {
+  const { to } = state.spec;
   if (to === undefined) return [];
   const blocker = (id: FindingId, message: string, remedy: string): Finding[] => [
     { id, severity: 'blocker', message, remedy },
   ];
-  const controlPlane = controlPlaneVersions(survey);
+  const controlPlane = controlPlaneVersions(state);
   const [from = to, furthest = to] = [oldest(controlPlane), newest(controlPlane)];
 
-  const latest = newest([...controlPlane, ...survey.nodes.map((node) => node.kubeletVersion)]) ?? to;
+  const latest = newest([...controlPlane, ...state.nodes.map((node) => node.kubeletVersion)]) ?? to;
   if (isOlder(to, latest)) {
     const message = `${to} is older than the ${latest} that the cluster runs, and Kubernetes cannot be downgraded`;
     return blocker('downgrade', message, `choose ${latest} or later`);
@@ -30,9 +30,9 @@ export function checkSkew(survey: Survey): Finding[] {
     );
   }
   // RKE1's check has its own reason against several hops.
-  if (survey.spec.rkeVersion) return [];
-  const unknown = stopsOf(survey).find(({ version }) => version === undefined)?.series;
-  if (unknown === undefined) return checkNodesLeftAlone(survey, to);
+  if (state.spec.rkeVersion) return [];
+  const unknown = stopsOf(state).find(({ version }) => version === undefined)?.series;
+  if (unknown === undefined) return checkNodesLeftAlone(state, to);
   const message = `a control plane moves one minor at a time, and belay has found no release of ${unknown}`;
   return blocker(
     'minor-skipped',
@@ -41,7 +41,7 @@ export function checkSkew(survey: Survey): Finding[] {
   );
 }
 
-function checkNodesLeftAlone({ nodes }: Survey, to: string): Finding[] {
+function checkNodesLeftAlone({ nodes }: ClusterState, to: string): Finding[] {
   return nodes
     .filter(
       ({ os, kubeletVersion }) =>

@@ -1,10 +1,10 @@
-import { kubeletAfter } from '../hand-edits.ts';
-import { isOn, kubeletSetting } from '../preflight.ts';
-import type { Prospect } from '../prospect.ts';
-import { isOlder, minorOf } from '../version.ts';
-import { formatDuration } from '../words.ts';
-import { blocker } from './blocker.ts';
+import { kubeletAfter } from '../distributions/kubeadm/hand-edits.ts';
+import { isOn, kubeletSetting } from '../facts/host-conditions.ts';
 import type { Finding } from '../findings/finding.ts';
+import { formatDuration } from '../format.ts';
+import { isOlder, minorOf } from '../version.ts';
+import { blocker } from './blocker.ts';
+import type { PlannedNode } from './planned-node.ts';
 
 const LEAST_KERNEL = '4.19.0';
 const NOTABLE_SKEW_MS = 30_000;
@@ -13,21 +13,21 @@ const HARMFUL_SKEW_MS = 5 * 60_000;
 const PASS_OVER = 'set kubeadm.ignorePreflightErrors: [SystemVerification] in belay.yaml';
 
 /** What the new version asks of the operating system. An image brings another. */
-export function checkSystem(prospect: Prospect): Finding[] {
-  if (prospect.profile.image) return [];
-  return [checkKernel, checkCgroups, checkPackageLock, checkFapolicyd].flatMap((check) => check(prospect));
+export function checkSystem(planned: PlannedNode): Finding[] {
+  if (planned.profile.image) return [];
+  return [checkKernel, checkCgroups, checkPackageLock, checkFapolicyd].flatMap((check) => check(planned));
 }
 
-function verifiesSystem({ profile, spec }: Prospect): boolean {
+function verifiesSystem({ profile, spec }: PlannedNode): boolean {
   const ignored = spec.kubeadm.ignorePreflightErrors.map((name) => name.toLowerCase());
   return profile.kubeadm !== undefined && !ignored.includes('systemverification');
 }
 
-function checkKernel(prospect: Prospect): Finding[] {
-  const { name, conditions, profile } = prospect;
+function checkKernel(planned: PlannedNode): Finding[] {
+  const { name, conditions, profile } = planned;
   const series = /^\d+\.\d+/.exec(conditions.kernel)?.[0];
   const isOld = series !== undefined && isOlder(`${series}.0`, LEAST_KERNEL);
-  if (!isOld || minorOf(profile.kubeletTo) < 32 || !verifiesSystem(prospect)) return [];
+  if (!isOld || minorOf(profile.kubeletTo) < 32 || !verifiesSystem(planned)) return [];
   const isRefused = minorOf(profile.kubeletTo) < 34;
   const message = `kubeadm ${profile.kubeletTo} ${isRefused ? 'refuses' : 'does not support'} its kernel ${series}`;
   const remedy = `upgrade the kernel; or, where its vendor supports it as Red Hat does 4.18, ${PASS_OVER}`;
@@ -43,19 +43,19 @@ function checkKernel(prospect: Prospect): Finding[] {
   ];
 }
 
-function checkCgroups(prospect: Prospect): Finding[] {
-  const { name, facts, profile } = prospect;
-  const kubelet = facts.cgroupVersion === 1 && kubeletAfter(prospect);
+function checkCgroups(planned: PlannedNode): Finding[] {
+  const { name, facts, profile } = planned;
+  const kubelet = facts.cgroupVersion === 1 && kubeletAfter(planned);
   if (!kubelet) return [];
   const isNew = minorOf(profile.kubeletTo) >= 35;
   const fails = isOn(kubeletSetting(kubelet, 'fail-cgroupv1', 'failCgroupV1'), isNew);
-  if (!fails && !(isNew && verifiesSystem(prospect))) return [];
+  if (!fails && !(isNew && verifiesSystem(planned))) return [];
   const message = `it has cgroup v1, which ${fails ? 'the kubelet' : 'kubeadm'} ${profile.kubeletTo} refuses`;
   const remedy = `boot it with systemd.unified_cgroup_hierarchy=1; or set failCgroupV1: false for the kubelet, and ${PASS_OVER}`;
   return [blocker('cgroup-v1-refused', message, remedy, name)];
 }
 
-function checkPackageLock({ name: node, conditions, profile }: Prospect): Finding[] {
+function checkPackageLock({ name: node, conditions, profile }: PlannedNode): Finding[] {
   const holder = conditions.packageLockHolder;
   const manager = (profile.packages ?? profile.runtime?.packages)?.manager;
   if (holder === undefined || !manager) return [];
@@ -65,7 +65,7 @@ function checkPackageLock({ name: node, conditions, profile }: Prospect): Findin
 }
 
 /** Root's trusted programs may start any other, so it is a runtime that no package owns that fails: at its shim. */
-function checkFapolicyd({ name: node, conditions, profile }: Prospect): Finding[] {
+function checkFapolicyd({ name: node, conditions, profile }: PlannedNode): Finding[] {
   const { runtime, programs } = profile;
   const bringsRuntime =
     runtime && ((runtime.installs && !runtime.packages) || runtime.ociVersion !== undefined);
@@ -82,13 +82,13 @@ function checkFapolicyd({ name: node, conditions, profile }: Prospect): Finding[
 }
 
 /** Against the median node, as the operator's own clock may be the wrong one. */
-export function checkClocks(prospects: Prospect[]): Finding[] {
+export function checkClocks(plannedNodes: PlannedNode[]): Finding[] {
   const median = (side: 0 | 1): number =>
-    prospects.map(({ conditions }) => conditions.aheadMs[side]).sort((a, b) => a - b)[
-      (prospects.length - 1) >> 1
+    plannedNodes.map(({ conditions }) => conditions.aheadMs[side]).sort((a, b) => a - b)[
+      (plannedNodes.length - 1) >> 1
     ] ?? 0;
   const [earliest, latest] = [median(0), median(1)];
-  return prospects.flatMap(
+  return plannedNodes.flatMap(
     ({
       name: node,
       conditions: {

@@ -1,19 +1,19 @@
 /** Settings that this plan has no use for. The same belay.yaml is run again on a cluster that has moved on, so they only warn. */
-import { stopsOf } from '../hops.ts';
-import type { Plan } from '../plan.ts';
-import { isFinished, type Survey } from '../survey.ts';
-import { listSome } from '../words.ts';
+import { isFinished, type ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
+import { listSome } from '../format.ts';
+import { stopsOf } from '../operations/upgrade/hops.ts';
+import type { Plan } from '../plan/plan.ts';
 import type { PlanReport } from '../plan/report.ts';
 
-export function checkUnusedSettings(survey: Survey, plan: Plan): Finding[] {
-  return [...checkReboot(survey), ...checkVia(survey), ...checkChecksum(survey, plan)];
+export function checkUnusedSettings(state: ClusterState, plan: Plan): Finding[] {
+  return [...checkReboot(state), ...checkVia(state), ...checkChecksum(state, plan)];
 }
 
-function checkReboot(survey: Survey): Finding[] {
-  if (survey.spec.reboot !== 'always') return [];
-  const names = survey.nodes
-    .filter((node) => node.os === 'linux' && !node.isLeftOut && isFinished(node, survey))
+function checkReboot(state: ClusterState): Finding[] {
+  if (state.spec.reboot !== 'always') return [];
+  const names = state.nodes
+    .filter((node) => node.os === 'linux' && !node.isLeftOut && isFinished(node, state))
     .map(({ name }) => name);
   if (names.length === 0) return [];
   return [
@@ -38,16 +38,16 @@ export function requireSomeReboot({ plan, findings }: PlanReport): void {
   );
 }
 
-function checkVia(survey: Survey): Finding[] {
-  const stops = stopsOf(survey).flatMap(({ version }) => version ?? []);
-  const unused = (survey.spec.via ?? []).filter((version) => !stops.includes(version));
+function checkVia(state: ClusterState): Finding[] {
+  const stops = stopsOf(state).flatMap(({ version }) => version ?? []);
+  const unused = (state.spec.via ?? []).filter((version) => !stops.includes(version));
   if (unused.length === 0) return [];
   const way = stops.length > 0 ? `passes through ${stops.join(', ')}` : 'has no hop on the way';
   return [unusedSetting(`--via names ${unused.join(', ')}, but this upgrade ${way}`)];
 }
 
 /** CRI-O follows Kubernetes with no version given. Any other runtime stays. */
-function checkChecksum({ spec }: Survey, { profiles }: Plan): Finding[] {
+function checkChecksum({ spec }: ClusterState, { profiles }: Plan): Finding[] {
   const { sha256, version } = spec.runtime;
   if (!sha256 || version || profiles.some(({ runtime }) => runtime?.installs)) return [];
   return [

@@ -1,9 +1,9 @@
-import type { Pod } from '../cluster.ts';
-import type { FindingId } from '../findings/index.ts';
-import { finderOf } from '../label-index.ts';
-import type { Webhook } from '../outlook.ts';
-import { selects } from '../selectors.ts';
+import type { Pod } from '../facts/cluster.ts';
+import { finderOf } from '../facts/label-index.ts';
+import type { Webhook } from '../facts/preflight-queries.ts';
+import { selects } from '../facts/selectors.ts';
 import type { Finding } from '../findings/finding.ts';
+import type { FindingId } from '../findings/index.ts';
 
 export function checkWebhooks(
   webhooks: Webhook[],

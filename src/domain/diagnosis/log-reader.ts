@@ -1,10 +1,10 @@
-import { withoutPrivateKeys } from '../evidence.ts';
+import { ErrorLines } from './error-lines.ts';
+import { withoutPrivateKeys } from './evidence.ts';
+import { matchesIn } from './matches.ts';
+import { OpenFailures } from './open-failures.ts';
 import { Entries } from './reading/entries.ts';
-import { ansibleHostAfter } from './reading/origin.ts';
 import { plainText } from './reading/plain-text.ts';
-import { sightingsIn } from './sightings.ts';
-import { Tally } from './tally.ts';
-import { Trouble } from './trouble.ts';
+import { ansibleHostAfter } from './reading/source-host.ts';
 import { diagnosesOf, type Diagnosis } from './verdict.ts';
 
 export interface LogReport {
@@ -22,8 +22,8 @@ const LONGEST_QUOTATION = 600;
 /** Reads a log of any length, in pieces that may be cut anywhere. */
 export class LogReader {
   private readonly entries = new Entries((entry, repeated) => this.read(entry, repeated));
-  private readonly tally = new Tally();
-  private readonly trouble = new Trouble();
+  private readonly openFailures = new OpenFailures();
+  private readonly errorLines = new ErrorLines();
   private ansibleHost: string | undefined;
   private isQuotation: boolean | undefined;
 
@@ -33,24 +33,24 @@ export class LogReader {
 
   end(): LogReport {
     this.entries.end();
-    const findings = diagnosesOf(this.tally, this.isQuotation ?? false);
-    const telling = findings.length === 0 ? this.trouble.lines() : [];
-    return { findings, telling, truncated: this.tally.overflowed };
+    const findings = diagnosesOf(this.openFailures, this.isQuotation ?? false);
+    const telling = findings.length === 0 ? this.errorLines.lines() : [];
+    return { findings, telling, truncated: this.openFailures.overflowed };
   }
 
   private read(entry: string, repeated?: string): void {
-    const { tally } = this;
+    const { openFailures } = this;
     const text = withoutPrivateKeys(plainText(entry));
     this.isQuotation = this.isQuotation === undefined && text.length <= LONGEST_QUOTATION;
     this.ansibleHost = ansibleHostAfter(text, this.ansibleHost);
-    this.trouble.notice(text);
+    this.errorLines.notice(text);
 
-    const sightings = sightingsIn(text, tally.isOpen);
-    if (repeated && sightings.length > 0) {
+    const matches = matchesIn(text, openFailures.isOpen);
+    if (repeated && matches.length > 0) {
       // These come again with the next part, and whole.
-      const early = sightingsIn(withoutPrivateKeys(plainText(repeated)), tally.isOpen).length;
-      sightings.length = Math.max(0, sightings.length - early);
+      const early = matchesIn(withoutPrivateKeys(plainText(repeated)), openFailures.isOpen).length;
+      matches.length = Math.max(0, matches.length - early);
     }
-    for (const sighting of sightings) tally.add({ ...sighting, node: sighting.node ?? this.ansibleHost });
+    for (const match of matches) openFailures.add({ ...match, node: match.node ?? this.ansibleHost });
   }
 }

@@ -13,7 +13,7 @@ export interface Sign {
    */
   pattern: RegExp;
   /** Words that every match holds, in 8 characters or more besides spaces. They spare other lines the pattern. */
-  cue?: string;
+  keyword?: string;
   /** What a pattern cannot ask of its own groups. */
   when?: (groups: Partial<Record<string, string>>) => boolean;
   /** For a line that healthy systems write now and then: how often it takes to mean trouble. */

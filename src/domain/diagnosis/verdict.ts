@@ -1,8 +1,8 @@
-import { asEvidence } from '../evidence.ts';
+import type { Finding } from '../findings/finding.ts';
+import { asEvidence } from './evidence.ts';
+import { MOST_SEEN, type Case, type OpenFailures } from './open-failures.ts';
 import type { Explanation, Rule } from './rule.ts';
 import { RULES, type RuleId } from './rules/index.ts';
-import { MOST_SEEN, type Case, type Tally } from './tally.ts';
-import type { Finding } from '../findings/finding.ts';
 
 export interface Diagnosis extends Omit<Finding, 'cause'>, Explanation {
   /** The first lines that show it, with secrets redacted. */
@@ -14,9 +14,9 @@ export interface Diagnosis extends Omit<Finding, 'cause'>, Explanation {
 }
 
 /** One diagnosis for each failure, node and subject. With `atFirstSight`, no sign has to repeat. */
-export function diagnosesOf(tally: Tally, atFirstSight: boolean): Diagnosis[] {
+export function diagnosesOf(openFailures: OpenFailures, onFirstMatch: boolean): Diagnosis[] {
   const provenCases = (rule: Rule): Case[] =>
-    tally.casesOf(rule).filter(({ count, times }) => atFirstSight || count >= times);
+    openFailures.casesOf(rule).filter(({ count, times }) => onFirstMatch || count >= times);
 
   return RULES.flatMap((rule) => {
     const causes = RULES.filter(({ id }) => rule.yieldsTo?.includes(id)).flatMap(provenCases);

@@ -1,7 +1,16 @@
-import type { Addon, AddonRollout } from '../addons.ts';
-import type { Outlook } from '../outlook.ts';
-import type { Workload, ClusterIdentity, KubeadmSettings, NodeEvent, ClusterNode, Pod, Budget, Canary, UpgradeLease } from '../cluster.ts';
-
+import type {
+  Workload,
+  ClusterIdentity,
+  KubeadmSettings,
+  NodeEvent,
+  ClusterNode,
+  Pod,
+  Budget,
+  ProbePod,
+  UpgradeLease,
+} from '../facts/cluster.ts';
+import type { PreflightQueries } from '../facts/preflight-queries.ts';
+import type { Addon, AddonRollout } from '../proof/addons.ts';
 
 /**
  * A cluster as its API shows it. Every call is bounded in time, and none retries an outage: it throws a
@@ -15,9 +24,9 @@ export interface Cluster {
   apiService(): Promise<{ address: string; port: number } | undefined>;
   nodes: Nodes;
   pods: Pods;
-  canaries: Canaries;
+  probePods: ProbePods;
   lease: UpgradeLeases;
-  outlook: Outlook;
+  preflight: PreflightQueries;
 }
 
 export interface Nodes {
@@ -73,14 +82,14 @@ export type Eviction =
   | { outcome: 'refused'; reason: string };
 
 /** Short-lived pods that prove a node. `Pods.onNode` shows them. */
-export interface Canaries {
-  /** Throws `blocked` if the API would refuse this canary. Creates nothing. Returns the class that admission gives it. */
-  admit(canary: Canary): Promise<string | undefined>;
+export interface ProbePods {
+  /** Throws `blocked` if the API would refuse this probe pod. Creates nothing. Returns the class that admission gives it. */
+  admit(canary: ProbePod): Promise<string | undefined>;
   /** Starts a new pod under a fresh name. Throws `blocked` if the API refuses it. */
-  start(canary: Canary): Promise<Pod>;
+  start(canary: ProbePod): Promise<Pod>;
   /** Asks the kubelet to stop it: the pod disappears only once the kubelet has. */
   stop(pod: Pod): Promise<void>;
-  /** Removes every canary of the node from the API at once, whatever its kubelet does. */
+  /** Removes every probe pod of the node from the API at once, whatever its kubelet does. */
   discard(node: string): Promise<void>;
   /** The latest warning events of a pod, as evidence. */
   warnings(pod: Pod): Promise<string[]>;

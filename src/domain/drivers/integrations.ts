@@ -1,6 +1,5 @@
+import type { SecretSource, Script } from '../integrations/integrations.ts';
 import type { JobState } from './job.ts';
-import type { SecretSource, Script } from '../outside.ts';
-
 
 export interface ScriptRun extends Script {
   variables: Record<string, string>;
@@ -10,7 +9,7 @@ export interface ScriptRun extends Script {
 }
 
 /** The worker's own machine and network. A request that gets no answer throws `blocked`, and no error holds a secret. */
-export interface Outside {
+export interface Integrations {
   /** Returns once it has ended. All that it started ends with it, or with the worker. */
   run(run: ScriptRun): Promise<JobState>;
   /** Follows no redirect, as a login page would pass for good health. */

@@ -1,4 +1,3 @@
-
 /** A change on a node. However often it is asked for, it runs once. */
 export interface Job {
   upgradeId: string;

@@ -1,10 +1,9 @@
 /** What a host says of itself. */
-import type { ComponentSettings } from '../cluster.ts';
-import type { MachineIds } from '../machine-ids.ts';
-import type { NetworkTarget } from '../network.ts';
-import type { PackageFacts, PackageManager } from '../packages.ts';
+import type { NetworkTarget } from '../proof/network.ts';
+import type { ComponentSettings } from './cluster.ts';
+import type { MachineIds } from './machine-ids.ts';
+import type { PackageFacts, PackageManager } from './packages.ts';
 import type { Program } from './programs.ts';
-
 
 export interface HostFacts extends MachineIds, PackageFacts {
   /** As release URLs spell it: amd64, arm64. */
@@ -44,17 +43,17 @@ export interface Baseline {
   /** Empty where it gave no answer, as on a node that is being repaired. */
   runtimeVersion: string;
   runtimeStale: boolean;
-  /** The image that canaries run. */
+  /** The image that probe pods run. */
   sandboxImage: string;
   /** Its ready DaemonSet and static pods. */
-  residents: Resident[];
+  residents: NodeBoundPod[];
   /** What a pod on it reached. */
   network: NetworkTarget[];
-  /** No canary could try all of the network, so `network` may lack what worked. */
+  /** No probe pod could try all of the network, so `network` may lack what worked. */
   isNetworkUnknown?: boolean;
 }
 
-export interface Resident {
+export interface NodeBoundPod {
   kind: 'DaemonSet' | 'static pod';
   /** Of a DaemonSet whose kind an operator defines, as OpenKruise does. */
   apiVersion?: string;

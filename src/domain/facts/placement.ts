@@ -1,6 +1,5 @@
 /** What pods ask of nodes, and what nodes offer. */
-import type { Labels, Selector } from '../selectors.ts';
-
+import type { Labels, Selector } from './selectors.ts';
 
 /** A node must match one of them. Its name is among its labels, as NODE_NAME. */
 export type NodeTerms = Selector[];
@@ -27,7 +26,7 @@ export interface Placement {
 }
 
 /** A node that takes new pods. */
-export interface Room {
+export interface SchedulableNode {
   name: string;
   labels: Labels;
   taints: Taint[];

@@ -1,4 +1,3 @@
-
 export const PROGRAMS = ['kubeadm', 'kubelet', 'kubectl'] as const;
 
 export type Program = (typeof PROGRAMS)[number];

@@ -1,19 +1,18 @@
 /** What came of trying the new version on real nodes. */
 import type { BelayError } from '../errors.ts';
-import type { Rejection, Trial } from '../preflight.ts';
-
+import type { Rejection, Trial } from './host-conditions.ts';
 
 export interface Rehearsal {
   /** By node. */
   verdicts: Map<string, Verdict[]>;
-  mishaps: Mishap[];
+  failures: RehearsalFailure[];
   unpullable: { node: string; image: string; said: string; version: string }[];
   /** The image that each hop's kubeadm will give a stacked etcd, by that kubeadm's version. */
   etcdImages?: Map<string, string>;
 }
 
 /** Something that failed on a node: for good if `isVerdict`, and otherwise it was only not checked. */
-export interface Mishap {
+export interface RehearsalFailure {
   node: string;
   what: string;
   error: BelayError;

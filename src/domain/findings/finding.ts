@@ -1,7 +1,6 @@
 import type { FindingId } from './index.ts';
 import type { Severity } from './topic.ts';
 
-
 export interface Finding {
   id: FindingId;
   severity: Severity;

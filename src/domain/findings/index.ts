@@ -1,4 +1,6 @@
 /** Every id that a finding or an error can have. They are a public interface, and docs/findings.md is made of them. */
+import { IMAGES } from '../distributions/machine-image/findings.ts';
+import { RKE } from '../distributions/rke1/findings.ts';
 import { AVAILABILITY } from './availability.ts';
 import { DOCTOR } from './doctor.ts';
 import { DOWNLOADS } from './downloads.ts';
@@ -6,7 +8,6 @@ import { DRAINS } from './drains.ts';
 import { ETCD } from './etcd.ts';
 import { HAND_EDITS } from './hand-edits.ts';
 import { HOSTS } from './hosts.ts';
-import { IMAGES } from './images.ts';
 import { LAYOUT } from './layout.ts';
 import { logsBeside } from './logs.ts';
 import { PLANS } from './plans.ts';
@@ -15,7 +16,6 @@ import { REACHING } from './reaching.ts';
 import { REHEARSAL } from './rehearsal.ts';
 import { RESTART } from './restart.ts';
 import { RESTORE } from './restore.ts';
-import { RKE } from './rke.ts';
 import { RUNTIME } from './runtime.ts';
 import type { Entry } from './topic.ts';
 import { VERSIONS } from './versions.ts';

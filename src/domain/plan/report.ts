@@ -1,7 +1,6 @@
-import type { EmptyDirPods } from '../empty-dirs.ts';
+import type { EmptyDirPods } from '../drain/empty-dirs.ts';
 import type { Finding } from '../findings/finding.ts';
-import type { Plan } from '../plan.ts';
-
+import type { Plan } from './plan.ts';
 
 /** What running a plan will cost. */
 export interface Forecast {

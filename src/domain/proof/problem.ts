@@ -1,7 +1,6 @@
 import type { ErrorDetails } from '../errors.ts';
 
-
 /** Why something is not as it should be, or not yet. */
-export interface Objection extends ErrorDetails {
+export interface Problem extends ErrorDetails {
   message: string;
 }

@@ -1,5 +1,5 @@
 import { buffer } from 'node:stream/consumers';
-import type { Artifact, Artifacts, Download } from '../../domain/downloads.ts';
+import type { Artifact, Artifacts, Download } from '../../domain/artifacts/downloads.ts';
 import { readChecksum } from './checksum-file.ts';
 import { DEFAULT_LIMITS, type DownloadLimits } from './limits.ts';
 import { checksumSourceFor, isPlainHttp, sourceFor } from './mirror.ts';
@@ -88,7 +88,7 @@ export class ArtifactCache {
     try {
       sha256 = download.sha256 ?? (await this.#readChecksum(download, signal));
     } catch (error) {
-      if (!(error instanceof DownloadError) || error.outlook !== 'unreachable') throw error;
+      if (!(error instanceof DownloadError) || error.retryability !== 'unreachable') throw error;
       signal.throwIfAborted();
       const remembered = await this.#store.recallChecksum(location);
       if (remembered && (await this.#store.has(remembered, signal))) return remembered;
@@ -132,7 +132,7 @@ export class ArtifactCache {
             'checksums come from --checksums',
             'check that the folder of --checksums has all that this upgrade needs (belay fetch --help shows how to fill one)',
           ];
-    return new DownloadError(error.id, `${error.message}; ${why}`, remedy, error.outlook);
+    return new DownloadError(error.id, `${error.message}; ${why}`, remedy, error.retryability);
   }
 
   #corrupt({ url, checksumUrl, sha256 }: Download, expected: string, actual: string): DownloadError {

@@ -3,7 +3,7 @@ import { unescape } from 'node:querystring';
 import { request, type Dispatcher } from 'undici';
 import { messageOf } from '../../domain/errors.ts';
 import { proxyAwareDispatcher } from './proxy.ts';
-import { DownloadError, mirrorPathOf, type Outlook, type Source } from './source.ts';
+import { DownloadError, mirrorPathOf, type Retryability, type Source } from './source.ts';
 
 const MAX_REDIRECTS = 10;
 const REDIRECT = [301, 302, 303, 307, 308];
@@ -126,12 +126,12 @@ export class HttpSource implements Source {
     return this.#failed(url, cause, 'unreachable');
   }
 
-  #failed(url: string, cause: string, outlook: Outlook, remedy?: string): DownloadError {
+  #failed(url: string, cause: string, retryability: Retryability, remedy?: string): DownloadError {
     const usual = this.#mirror
       ? 'check --mirror, and HTTP_PROXY, HTTPS_PROXY and NO_PROXY'
       : 'check the network and HTTPS_PROXY, or use --mirror';
     const message = `cannot download ${this.locate(url)}: ${cause}`;
-    return new DownloadError('download-failed', message, remedy ?? usual, outlook);
+    return new DownloadError('download-failed', message, remedy ?? usual, retryability);
   }
 }
 

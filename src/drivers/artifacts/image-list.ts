@@ -3,9 +3,9 @@ import { execFile } from 'node:child_process';
 import { chmod } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
-import { kubernetesDownload, type Artifacts } from '../../domain/downloads.ts';
+import { kubernetesDownload, type Artifacts } from '../../domain/artifacts/downloads.ts';
+import { relevantLines } from '../../domain/diagnosis/evidence.ts';
 import { BelayError, expected } from '../../domain/errors.ts';
-import { tellingLines } from '../../domain/evidence.ts';
 import { minorOf } from '../../domain/version.ts';
 import { DEFAULT_LIMITS } from './limits.ts';
 import { sourceFor } from './mirror.ts';
@@ -62,7 +62,7 @@ async function askKubeadm(artifacts: Artifacts, version: string): Promise<string
     return images;
   } catch (error) {
     const { stderr = '', message } = error as Error & { stderr?: string };
-    const [said = message] = tellingLines((stderr || message).split('\n')).slice(-1);
+    const [said = message] = relevantLines((stderr || message).split('\n')).slice(-1);
     throw new BelayError('undecided', `kubeadm did not list them: ${said}`);
   }
 }

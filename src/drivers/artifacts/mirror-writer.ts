@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { chmod, copyFile, mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import type { Artifact, Download, Product } from '../../domain/downloads.ts';
+import type { Artifact, Download, Product } from '../../domain/artifacts/downloads.ts';
 import { messageOf } from '../../domain/errors.ts';
 import { FolderSource } from './folder-source.ts';
 import { markerOf, newestListed } from './releases.ts';

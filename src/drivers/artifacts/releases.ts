@@ -1,5 +1,5 @@
 import { buffer } from 'node:stream/consumers';
-import type { Product } from '../../domain/downloads.ts';
+import type { Product } from '../../domain/artifacts/downloads.ts';
 import { newest, seriesOf } from '../../domain/version.ts';
 import { DownloadError, type Source } from './source.ts';
 import type { Transfer } from './transfer.ts';

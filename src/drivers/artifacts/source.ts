@@ -16,14 +16,14 @@ export interface Source {
 }
 
 /** What a failure says about the next attempt. An unreachable source is worth another try too. */
-export type Outlook = 'lasting' | 'passing' | 'unreachable';
+export type Retryability = 'lasting' | 'passing' | 'unreachable';
 
 export class DownloadError extends BelayError {
   constructor(
     readonly id: 'download-missing' | 'download-corrupt' | 'download-failed',
     message: string,
     remedy: string,
-    readonly outlook: Outlook = 'lasting',
+    readonly retryability: Retryability = 'lasting',
   ) {
     super('blocked', message, { id, remedy });
   }

@@ -24,7 +24,7 @@ export class Transfer {
       try {
         return await consume(this.#chunks(url, maxBytes));
       } catch (error) {
-        if (!(error instanceof DownloadError) || error.outlook === 'lasting') throw error;
+        if (!(error instanceof DownloadError) || error.retryability === 'lasting') throw error;
       }
       await sleep(delayMs, undefined, { signal: this.#signal });
     }

@@ -1,6 +1,7 @@
 # shellcheck shell=sh disable=SC2034
-# The .sh files of this folder only define functions and names. program.ts joins them into one program, of which each
-# call runs one function, as root, with `set -eu`. Results are printed as key=value lines. Looks run on nodes that may
+# The .sh files of this folder and of ../distributions only define functions and names.
+# program.ts joins them into one program, of which each call runs one function, as root, with `set -eu`.
+# Results are printed as key=value lines. Looks run on nodes that may
 # be struggling, so what they share is written with the shell's own commands, which start no process.
 # `$(...)` starts one too, so the functions that are named find_* set a variable instead of printing.
 

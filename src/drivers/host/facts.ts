@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { Remote } from './remote.ts';
-import { flag, lines, once, text } from './shapes.ts';
 import type { HostFacts } from '../../domain/facts/host.ts';
 import { PROGRAMS } from '../../domain/facts/programs.ts';
+import type { Remote } from './remote.ts';
+import { flag, lines, once, text } from './shapes.ts';
 
 const FACTS = z.object({
   machineId: text,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { probeUrl } from '../distributions/kubeadm/static-pods.ts';
 import type { Gateway } from '../gateway.ts';
 import type { Shell, Tunnel } from '../shell.ts';
-import { probeUrl } from './control-planes/static-pods.ts';
 import { Remote } from './remote.ts';
 import { decoded } from './shapes.ts';
 

@@ -6,10 +6,10 @@ import { join } from 'node:path';
 import { unescape } from 'node:querystring';
 import { finished } from 'node:stream';
 import { Client, credentials } from '@grpc/grpc-js';
-import { formatDuration } from '../../domain/words.ts';
+import { formatDuration } from '../../domain/format.ts';
 import { abortable } from '../abortable.ts';
 import { makeSocketFolder } from '../socket-folder.ts';
-import type { Outcome } from './patience.ts';
+import type { Outcome } from './longer-retry.ts';
 import { seconds, type Remote } from './remote.ts';
 import { curled, tunnelled, type Service } from './tunnelled.ts';
 

@@ -1,7 +1,8 @@
-import type { Host } from '../../domain/host.ts';
+import type { Host } from '../../domain/drivers/host.ts';
+import { controlPlane } from '../distributions/kubeadm/kubeadm.ts';
+import { containers } from '../distributions/rke1/containers.ts';
 import type { Shell } from '../shell.ts';
-import { controlPlane } from './control-planes/kubeadm.ts';
-import { containers } from './control-planes/rke/containers.ts';
+import { nodeBackups } from './backups.ts';
 import { etcd } from './etcd/etcd.ts';
 import { etcdUnit } from './etcd/host-service.ts';
 import { readFacts } from './facts.ts';
@@ -10,11 +11,10 @@ import { packages } from './installers/packages.ts';
 import { workspace } from './jobs/jobs.ts';
 import { kubelet } from './kubelet.ts';
 import { machine } from './machine.ts';
-import { origins } from './origins.ts';
+import { preUpgradeBackups } from './pre-upgrade-backups.ts';
 import { preflight } from './preflight/preflight.ts';
 import { Remote } from './remote.ts';
 import { runtime } from './runtimes/runtime.ts';
-import { snapshot } from './snapshot.ts';
 
 /** A real machine. `facts` works on any; the plan refuses a layout that the other parts have no driver for. */
 export function hostOver(
@@ -33,8 +33,8 @@ function hostOn(remote: Remote, etcdSnapshotsFolder: string): Host {
     workspace: workspace(remote),
     staging: staging(remote),
     packages: packages(remote),
-    snapshot: snapshot(remote),
-    origins: origins(remote),
+    backups: nodeBackups(remote),
+    preUpgradeBackups: preUpgradeBackups(remote),
     kubelet: kubelet(remote),
     runtime: runtime(remote),
     machine: machine(remote, runtime(remote)),

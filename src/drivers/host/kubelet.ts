@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Kubelet } from '../../domain/host.ts';
+import type { Kubelet } from '../../domain/drivers/host.ts';
 import { versionIn } from '../../domain/version.ts';
 import { runJob } from './jobs/jobs.ts';
 import { seconds, type Remote } from './remote.ts';

@@ -6,7 +6,7 @@ exec 6>&2
 
 SILENT=124
 UNKNOWN=75
-# patience.ts has the same two. The second is what the kubelet gives the control plane's own probes.
+# longer-retry.ts has the same two. The second is what the kubelet gives the control plane's own probes.
 FIRST_WAIT=3
 LONG_WAIT=15
 PROGRAM_WAIT=60

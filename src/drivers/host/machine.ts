@@ -1,14 +1,14 @@
 import { isIPv6 } from 'node:net';
 import { z } from 'zod';
+import type { Machine, Runtime } from '../../domain/drivers/host.ts';
 import { BelayError } from '../../domain/errors.ts';
-import type { Machine, Runtime } from '../../domain/host.ts';
-import type { NetworkTarget } from '../../domain/network.ts';
+import { KUBELET_AT_BOOT } from '../../domain/facts/host.ts';
+import type { NetworkTarget } from '../../domain/proof/network.ts';
 import { processOf } from './cri/cri.ts';
 import { runJob, safeId } from './jobs/jobs.ts';
 import type { Remote } from './remote.ts';
 import { EDITS } from './repairs.ts';
 import { flag, lines, once } from './shapes.ts';
-import { KUBELET_AT_BOOT } from '../../domain/facts/host.ts';
 
 /** Nothing listens there, so no workload is disturbed. */
 const DISCARD_PORT = 9;

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { get, type IncomingMessage } from 'node:http';
 import { z } from 'zod';
 import { BelayError } from '../../domain/errors.ts';
-import { patiently, type Outcome } from './patience.ts';
+import { withLongerRetry, type Outcome } from './longer-retry.ts';
 import { seconds, type Remote } from './remote.ts';
 import { decoded } from './shapes.ts';
 import { curled, eitherWay, tunnelled } from './tunnelled.ts';
@@ -51,7 +51,7 @@ async function statusOf(
   const withCurl = (waitMs: number): Promise<Outcome<string>> =>
     curled(remote, ['http_call', url.href, seconds(waitMs), admin ? 'admin' : 'anonymous'], waitMs);
 
-  const outcome = await patiently(remote, (waitMs) =>
+  const outcome = await withLongerRetry(remote, (waitMs) =>
     eitherWay(
       remote,
       url.host,

@@ -7,7 +7,12 @@ const FOLDER = fileURLToPath(new URL('.', import.meta.url));
 /** Outside their functions, all files may use the names of the first, and only the last may call others' functions. */
 const [FIRST, LAST] = ['base.sh', 'supervisors/supervisor.sh'];
 
-const OTHERS = readdirSync(FOLDER, { recursive: true, encoding: 'utf8' })
+const OTHERS = ['.', '../distributions']
+  .flatMap((folder) =>
+    readdirSync(join(FOLDER, folder), { recursive: true, encoding: 'utf8' }).map((file) =>
+      join(folder, file),
+    ),
+  )
   .filter((file) => file.endsWith('.sh') && file !== FIRST && file !== LAST)
   .sort();
 

@@ -2,8 +2,8 @@ import { createReadStream } from 'node:fs';
 import type { Duplex, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
+import { relevantLines } from '../../domain/diagnosis/evidence.ts';
 import { BelayError, type ErrorKind } from '../../domain/errors.ts';
-import { tellingLines } from '../../domain/evidence.ts';
 import type { Endpoint, RunResult, Shell } from '../shell.ts';
 import { quote } from '../ssh/quote.ts';
 import { batched, type Send } from './batch.ts';
@@ -175,7 +175,7 @@ export function lookFailed(reason: string): BelayError {
 function checked(what: string, result: RunResult, failsAs: ErrorKind = 'undecided'): RunResult {
   if (result.exitCode === 0) return result;
   const message = `${what.replaceAll('_', ' ')} failed on the node with status ${result.exitCode}`;
-  throw new BelayError(failsAs, message, { seen: tellingLines(result.stderr.split('\n')) });
+  throw new BelayError(failsAs, message, { seen: relevantLines(result.stderr.split('\n')) });
 }
 
 function fieldsOf(output: string): Fields {

@@ -1,15 +1,15 @@
 import { z } from 'zod';
-import type { Runtime } from '../../domain/host.ts';
-import type { Edit } from '../../domain/remedies.ts';
-import { forgottenOci, missingOciRuntimes } from '../../domain/runtime.ts';
-import { valueOf } from '../../domain/settings.ts';
+import type { Runtime } from '../../domain/drivers/host.ts';
+import type { Job } from '../../domain/drivers/job.ts';
+import { valueOf } from '../../domain/facts/flags-and-config.ts';
+import { forgottenOci, missingOciRuntimes } from '../../domain/runtime/runtime.ts';
+import type { Edit } from '../../domain/visit/remedies.ts';
 import { safeId } from './jobs/jobs.ts';
 import { shownFiles } from './preflight/files.ts';
 import { startOf } from './preflight/unit.ts';
 import type { Remote } from './remote.ts';
 import { dropInFor } from './runtimes/cri-o.ts';
 import { text } from './shapes.ts';
-import type { Job } from '../../domain/drivers/job.ts';
 
 /** The name comes from a log, so it counts only if it is one of these. */
 const CHECKPOINTS = [

@@ -4,10 +4,10 @@ import { isIP } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { connect as connectTls, type ConnectionOptions } from 'node:tls';
 import { BelayError, messageOf } from '../../domain/errors.ts';
-import type { Outcome } from './patience.ts';
+import type { Outcome } from './longer-retry.ts';
 import { lookFailed, type Remote } from './remote.ts';
 
-const SSH_ALLOWANCE_MS = 60_000;
+const SSH_MARGIN_MS = 60_000;
 /** `SILENT` in look.sh. */
 const CURL_SILENT = '124';
 
@@ -63,23 +63,23 @@ export async function tunnelled<Answer>(
   const overdue = new AbortController();
   const timer = setTimeout(() => overdue.abort(), waitMs);
   const signal = AbortSignal.any([remote.signal, overdue.signal]);
-  let carrier = stream.on('error', () => undefined);
+  let transport = stream.on('error', () => undefined);
   let outcome: Outcome<Answer>;
   try {
     if (isSecure) {
-      carrier = connectTls({ ...tls, socket: stream, host, servername: isIP(host) ? undefined : host });
+      transport = connectTls({ ...tls, socket: stream, host, servername: isIP(host) ? undefined : host });
       await once(
-        carrier.on('error', () => undefined),
+        transport.on('error', () => undefined),
         'secureConnect',
         { signal },
       );
     }
-    outcome = { answer: await converse(carrier, signal) };
+    outcome = { answer: await converse(transport, signal) };
   } catch (error) {
     outcome = signal.aborted ? { silentForMs: waitMs } : { closed: messageOf(error) };
   } finally {
     clearTimeout(timer);
-    carrier.destroy();
+    transport.destroy();
     stream.destroy();
   }
   remote.signal.throwIfAborted();
@@ -94,7 +94,7 @@ export async function curled(
   argv: [name: string, ...string[]],
   waitMs: number,
 ): Promise<Outcome<string>> {
-  const { stdout, stderr } = await remote.call(argv, { idleTimeoutMs: waitMs + SSH_ALLOWANCE_MS });
+  const { stdout, stderr } = await remote.call(argv, { idleTimeoutMs: waitMs + SSH_MARGIN_MS });
   const [status, reply = ''] = ['status', 'reply'].map(
     (key) => new RegExp(`^${key}=(.*)`, 'm').exec(stdout)?.[1],
   );

@@ -1,5 +1,5 @@
-import { labelOf, type Addon, type AddonRollout } from '../../domain/addons.ts';
-import type { Pod } from '../../domain/cluster.ts';
+import type { Pod } from '../../domain/facts/cluster.ts';
+import { labelOf, type Addon, type AddonRollout } from '../../domain/proof/addons.ts';
 import { type Api, KUBE_SYSTEM } from './api.ts';
 import { toPod } from './pod-view.ts';
 import { unlessMissing } from './wire/failures.ts';

@@ -1,9 +1,9 @@
 import type { V1PodDisruptionBudget } from '@kubernetes/client-node';
 
-import { keeperOf } from '../../domain/budget-keepers.ts';
-import type { Budget, Pod } from '../../domain/cluster.ts';
-import type { ListedBudget } from '../../domain/outlook.ts';
-import { selects } from '../../domain/selectors.ts';
+import { budgetOperatorOf } from '../../domain/drain/budget-operators.ts';
+import type { Budget, Pod } from '../../domain/facts/cluster.ts';
+import type { ListedBudget } from '../../domain/facts/preflight-queries.ts';
+import { selects } from '../../domain/facts/selectors.ts';
 import type { Api } from './api.ts';
 import { metadataOf } from './metadata.ts';
 
@@ -37,7 +37,7 @@ function toListedBudget(budget: V1PodDisruptionBudget): ListedBudget {
     letsUnreadyPodsGo: spec?.unhealthyPodEvictionPolicy === 'AlwaysAllow',
     isPending: (status?.observedGeneration ?? 0) < generation,
     failure: status?.conditions?.find(({ reason }) => reason === 'SyncFailed')?.message,
-    keeper: keeperOf(ownerGroups, spec?.selector?.matchLabels),
+    operator: budgetOperatorOf(ownerGroups, spec?.selector?.matchLabels),
   };
 }
 

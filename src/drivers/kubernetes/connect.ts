@@ -1,23 +1,23 @@
-import { listSome } from '../../domain/words.ts';
+import type { Cluster } from '../../domain/drivers/cluster.ts';
+import { listSome } from '../../domain/format.ts';
 import { abortable } from '../abortable.ts';
+import { readKubeadmSettings } from '../distributions/kubeadm/cluster-configuration.ts';
 import type { Gateway } from '../gateway.ts';
 import { sharedRead } from '../shared-read.ts';
 import { Api, type Timeouts } from './api.ts';
-import { canariesOf } from './canaries.ts';
 import { identityOf, pinnedTo, readClusterUid } from './identity.ts';
-import { readKubeadmSettings } from './kubeadm.ts';
 import { loadTarget } from './kubeconfig/load.ts';
 import { accessBy, type ScriptAccess } from './kubeconfig/sole-context.ts';
 import { leasesOf } from './lease.ts';
 import { listNodes, nodesOf } from './nodes.ts';
-import { outlookOf } from './outlook/index.ts';
 import { podsOf } from './pods.ts';
+import { preflightQueriesOf } from './preflight/index.ts';
+import { probePodsOf } from './probe-pods.ts';
 import { readApiService } from './services.ts';
 import { Pool } from './wire/pool.ts';
 import { accessThrough } from './wire/script-proxy.ts';
 import { type Destination, Transport } from './wire/transport.ts';
 import { API_NAME, Tunnels } from './wire/tunnels.ts';
-import type { Cluster } from '../../domain/drivers/cluster.ts';
 
 export interface KubernetesOptions {
   /** One path, or several joined as in KUBECONFIG. By default KUBECONFIG, ~/.kube/config, or our own pod's. */
@@ -93,9 +93,9 @@ function connectTo(
         apiService: () => readApiService(api),
         nodes: { ...nodesOf(api), list: async () => [...(await abortable(signal, listForAll()))] },
         pods: podsOf(api),
-        canaries: canariesOf(api),
+        probePods: probePodsOf(api),
         lease: leasesOf(api),
-        outlook: outlookOf(api),
+        preflight: preflightQueriesOf(api),
       };
     },
     close() {

@@ -1,7 +1,7 @@
 /* eslint-disable @typescript-eslint/no-unsafe-class-instance-assignment -- client-node's models are plain data */
 import { createHash } from 'node:crypto';
 
-import type { NodeEvent } from '../../domain/cluster.ts';
+import type { NodeEvent } from '../../domain/facts/cluster.ts';
 import type { Api } from './api.ts';
 import { isConflict } from './wire/failures.ts';
 

@@ -1,10 +1,10 @@
 /* eslint-disable @typescript-eslint/no-unsafe-class-instance-assignment -- client-node's models are plain data */
 import type { V1DeleteOptions } from '@kubernetes/client-node';
 
-import type { Pod } from '../../domain/cluster.ts';
+import type { Eviction } from '../../domain/drivers/cluster.ts';
+import type { Pod } from '../../domain/facts/cluster.ts';
 import type { Api } from './api.ts';
 import { isDenial, type Refusal, refusalOf } from './wire/failures.ts';
-import type { Eviction } from '../../domain/drivers/cluster.ts';
 
 export function evict(api: Api, pod: Pod, gracePeriodMs?: number): Promise<Eviction> {
   const { namespace, name } = pod;

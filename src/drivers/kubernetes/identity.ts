@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 
-import type { ClusterIdentity } from '../../domain/cluster.ts';
 import { BelayError } from '../../domain/errors.ts';
+import type { ClusterIdentity } from '../../domain/facts/cluster.ts';
 import { type Api, KUBE_SYSTEM } from './api.ts';
 import { metadataOf } from './metadata.ts';
 

@@ -1,11 +1,11 @@
 /* eslint-disable @typescript-eslint/no-unsafe-class-instance-assignment -- client-node's models are plain data */
 import type { V1Lease } from '@kubernetes/client-node';
 
-import type { UpgradeLease } from '../../domain/cluster.ts';
+import type { StoredLease, UpgradeLeases } from '../../domain/drivers/cluster.ts';
+import type { UpgradeLease } from '../../domain/facts/cluster.ts';
 import { type Api, KUBE_SYSTEM, MERGE_PATCH } from './api.ts';
 import { metadataOf, timeMs } from './metadata.ts';
 import { isConflict, isNotFound, unlessMissing } from './wire/failures.ts';
-import type { StoredLease, UpgradeLeases } from '../../domain/drivers/cluster.ts';
 
 const LEASE = { namespace: KUBE_SYSTEM, name: 'belay-upgrade' };
 const TITLE = `Lease ${LEASE.namespace}/${LEASE.name}`;

@@ -1,7 +1,7 @@
 /* eslint-disable @typescript-eslint/no-unsafe-class-instance-assignment -- client-node's models are plain data */
 import type { V1Node, V1NodeCondition } from '@kubernetes/client-node';
 
-import type { ClusterNode, Pressure } from '../../domain/cluster.ts';
+import type { ClusterNode, Pressure } from '../../domain/facts/cluster.ts';
 import { versionIn } from '../../domain/version.ts';
 import { isAvoided, isKeptFromScaleDown, MARK } from './cordon.ts';
 import { metadataOf, timeMs } from './metadata.ts';

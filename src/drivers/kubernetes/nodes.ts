@@ -1,6 +1,7 @@
 import type { V1Node } from '@kubernetes/client-node';
 
-import type { ClusterNode } from '../../domain/cluster.ts';
+import type { Nodes } from '../../domain/drivers/cluster.ts';
+import type { ClusterNode } from '../../domain/facts/cluster.ts';
 import { type Api, MERGE_PATCH } from './api.ts';
 import { avoiding, cordoning, type NodeChange, restoringScaleDown, uncordoning } from './cordon.ts';
 import { createNodeEvent } from './events.ts';
@@ -8,7 +9,6 @@ import { metadataOf, timeMs } from './metadata.ts';
 import { toClusterNode } from './node-view.ts';
 import { lingeringVolumes } from './volumes.ts';
 import { isConflict, unlessMissing } from './wire/failures.ts';
-import type { Nodes } from '../../domain/drivers/cluster.ts';
 
 // The kubelet and the node controller write to a Node too, most of all just after a restart.
 const MAX_WRITE_ATTEMPTS = 8;

@@ -1,10 +1,10 @@
 /* eslint-disable @typescript-eslint/no-unsafe-class-instance-assignment -- client-node's models are plain data */
 import type { V1OwnerReference, V1Pod, V1PodStatus, V1Volume } from '@kubernetes/client-node';
 
-import type { Controller, Pod } from '../../domain/cluster.ts';
+import type { Controller, Pod } from '../../domain/facts/cluster.ts';
 import { KUBE_SYSTEM } from './api.ts';
-import { CANARY_LABEL } from './canary-manifest.ts';
 import { metadataOf, timeMs } from './metadata.ts';
+import { PROBE_POD_LABEL } from './probe-pod-manifest.ts';
 import { oneLine } from './wire/failures.ts';
 
 export function toPod(pod: V1Pod): Pod {
@@ -24,7 +24,7 @@ export function toPod(pod: V1Pod): Pod {
     labels,
     controller: owner && controllerOf(owner),
     mirror: metadata.annotations?.['kubernetes.io/config.mirror'] !== undefined,
-    canary: namespace === KUBE_SYSTEM && labels[CANARY_LABEL] === 'true',
+    isProbePod: namespace === KUBE_SYSTEM && labels[PROBE_POD_LABEL] === 'true',
     finished: status.phase === 'Succeeded' || status.phase === 'Failed',
     pending: status.phase === 'Pending' || undefined,
     ready,
@@ -83,8 +83,8 @@ function whyNotReady(status: V1PodStatus): string {
   const unscheduled = status.conditions?.find(
     ({ type, status }) => type === 'PodScheduled' && status === 'False',
   );
-  const telling = [unscheduled, ...sources].find((source) => source?.reason ?? source?.message);
+  const relevant = [unscheduled, ...sources].find((source) => source?.reason ?? source?.message);
   return (
-    oneLine([telling?.reason, telling?.message].filter(Boolean).join(': ')) || (status.phase ?? 'Unknown')
+    oneLine([relevant?.reason, relevant?.message].filter(Boolean).join(': ')) || (status.phase ?? 'Unknown')
   );
 }

@@ -1,17 +1,17 @@
 import type { V1Pod } from '@kubernetes/client-node';
 
-import type { Pod } from '../../domain/cluster.ts';
+import type { Pods } from '../../domain/drivers/cluster.ts';
+import type { Pod } from '../../domain/facts/cluster.ts';
 import { listDnsPods, readAddon } from './addons.ts';
 import type { Api } from './api.ts';
 import { budgetsOf } from './budgets.ts';
 import { deletePod, evict } from './eviction.ts';
-import { sharedPlacements } from './outlook/placement.ts';
-import { runtimeUseOf } from './outlook/runtime-use.ts';
 import { toPod } from './pod-view.ts';
+import { sharedPlacements } from './preflight/placement.ts';
+import { runtimeUseOf } from './preflight/runtime-use.ts';
 import { readinessProbesOf } from './readiness.ts';
 import { unlessMissing } from './wire/failures.ts';
 import { podsOfWorkload } from './workloads.ts';
-import type { Pods } from '../../domain/drivers/cluster.ts';
 
 export function podsOf(api: Api): Pods {
   return {

@@ -1,7 +1,7 @@
 import type { V1Pod } from '@kubernetes/client-node';
 
+import type { ReadinessProbe } from '../../domain/facts/cluster.ts';
 import { timeMs } from './metadata.ts';
-import type { ReadinessProbe } from '../../domain/cluster.ts';
 
 /** Undefined where no running container has one. */
 export function readinessProbesOf({ spec, status }: V1Pod): ReadinessProbe[] | undefined {

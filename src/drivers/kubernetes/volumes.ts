@@ -1,6 +1,6 @@
 import type { V1Node, V1PersistentVolume } from '@kubernetes/client-node';
 
-import type { Pod } from '../../domain/cluster.ts';
+import type { Pod } from '../../domain/facts/cluster.ts';
 import type { Api } from './api.ts';
 import { unlessMissing } from './wire/failures.ts';
 

@@ -1,11 +1,11 @@
 import type { V1LabelSelector, V1ObjectMeta } from '@kubernetes/client-node';
 
+import type { Pods } from '../../domain/drivers/cluster.ts';
+import type { Workload } from '../../domain/facts/cluster.ts';
 import type { Api, Clients } from './api.ts';
 import { timeMs } from './metadata.ts';
 import { toPod } from './pod-view.ts';
 import { unlessMissing } from './wire/failures.ts';
-import type { Pods } from '../../domain/drivers/cluster.ts';
-import type { Workload } from '../../domain/cluster.ts';
 
 interface Scaled {
   metadata?: V1ObjectMeta;

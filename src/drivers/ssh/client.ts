@@ -40,7 +40,7 @@ export interface Program {
 }
 
 /** Why a login failed, where another try may do better. */
-export type Setback =
+export type RetryReason =
   /** sshd took none of the keys. */
   | 'refused'
   /** sshd took a key, and wants a second step. */
@@ -51,15 +51,15 @@ export type Setback =
 
 export class LoginFailure extends BelayError {
   constructor(
-    readonly setback: Setback,
+    readonly retryReason: RetryReason,
     { kind, message, details }: BelayError,
   ) {
     super(kind, message, details);
   }
 }
 
-export function hasSetback(error: unknown, ...setbacks: Setback[]): error is LoginFailure {
-  return error instanceof LoginFailure && setbacks.includes(error.setback);
+export function hasRetryReason(error: unknown, ...failedVisits: RetryReason[]): error is LoginFailure {
+  return error instanceof LoginFailure && failedVisits.includes(error.retryReason);
 }
 
 /** Death by a signal, such as `SIGKILL`, is reported as a shell would: 128 plus its number. */

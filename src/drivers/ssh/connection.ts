@@ -1,6 +1,6 @@
 import { isOutage } from '../../domain/errors.ts';
+import { dockerIsDown, startHelperContainer } from '../distributions/rke1/helper-container.ts';
 import type { RunOptions, RunResult } from '../shell.ts';
-import { dockerIsDown, openDoorway } from './doorway.ts';
 import { launchRefused, type Privilege } from './launch.ts';
 import type { SshLimits } from './limits.ts';
 import type { Link } from './link.ts';
@@ -35,8 +35,8 @@ export class Connection {
     if (password || !traits.includes('docker')) return asRoot;
     // sudo comes first, as it also works while Docker is down.
     if (await asRoot.#works()) return asRoot;
-    const doorway = await openDoorway(link, limits);
-    return doorway ? new Connection(link, 'login', limits, doorway) : asRoot;
+    const helperContainer = await startHelperContainer(link, limits);
+    return helperContainer ? new Connection(link, 'login', limits, helperContainer) : asRoot;
   }
 
   private constructor(

@@ -1,11 +1,11 @@
 import type { Duplex } from 'node:stream';
 import { BelayError, messageOf } from '../../domain/errors.ts';
-import type { Endpoint } from '../shell.ts';
 import { abortable } from '../abortable.ts';
-import { joined } from './carriers.ts';
+import type { Endpoint } from '../shell.ts';
 import type { Channel } from './client.ts';
 import { labelOf } from './labels.ts';
 import type { Link } from './link.ts';
+import { joined } from './transports.ts';
 
 /** RFC 4254's code for a channel that the server's policy forbids. */
 const ADMINISTRATIVELY_PROHIBITED = 1;

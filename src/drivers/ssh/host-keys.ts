@@ -1,7 +1,7 @@
 import type { ServerHostKeyAlgorithm } from 'ssh2';
 import { BelayError } from '../../domain/errors.ts';
-import { groupedBy } from '../../domain/groups.ts';
-import type { Route } from '../../domain/route.ts';
+import { groupedBy } from '../../domain/group-by.ts';
+import type { Route } from '../../domain/ssh/route.ts';
 import { authoritiesFor, type HostTrust, trustsFor } from './host-trust.ts';
 import { KnownHostsFiles } from './known-hosts-files.ts';
 import {
@@ -29,7 +29,7 @@ const ALGORITHMS: readonly (readonly [ServerHostKeyAlgorithm, string])[] = [
 export interface HostKeyCheck {
   algorithms: ServerHostKeyAlgorithm[];
   /** Why the key must be refused, or nothing if it is trusted. */
-  objectionTo(key: PublicKey): BelayError | undefined;
+  problemWith(key: PublicKey): BelayError | undefined;
 }
 
 /** A key that a machine showed, and the file in which it would be listed. */
@@ -71,19 +71,17 @@ export class HostKeys {
     const askedTypes = this.#searchedTypes.get(host) ?? typesOf(findKnownKeys(files, route, 'none'));
     return {
       algorithms: algorithmsFor(askedTypes, files),
-      objectionTo: (key) => {
+      problemWith: (key) => {
         const listed = findKnownKeys(files, route, { withKey: key });
         const isListed = listed.trusted.some((entry) => entry.host === host && entry.key.equals(key));
         const known = isListed ? listed : findKnownKeys(files, route, 'all');
-        const objection = this.#objectionTo({ route, key, file: this.#files.ownFileOf(route) }, known);
-        if (!objection) return undefined;
+        const problem = this.#problemWith({ route, key, file: this.#files.ownFileOf(route) }, known);
+        if (!problem) return undefined;
 
         const types = typesOf(known);
         this.#searchedTypes.set(host, types);
         const mayHaveKnownKey = types.length > 0 && types.join() !== askedTypes.join();
-        return mayHaveKnownKey
-          ? new OtherTypeKnown('denied', objection.message, objection.details)
-          : objection;
+        return mayHaveKnownKey ? new OtherTypeKnown('denied', problem.message, problem.details) : problem;
       },
     };
   }
@@ -108,9 +106,9 @@ export class HostKeys {
   /** Adds these very keys, or none: it throws if known_hosts has come to contradict one since it was shown. */
   add(keys: ShownKey[]): void {
     const missing = keys.filter(({ route, key }) => {
-      const objection = this.checkFor(route).objectionTo(key);
-      if (objection && !(objection instanceof UnknownHostKey)) throw objection;
-      return objection !== undefined;
+      const problem = this.checkFor(route).problemWith(key);
+      if (problem && !(problem instanceof UnknownHostKey)) throw problem;
+      return problem !== undefined;
     });
     for (const [file, own] of groupedBy(missing, ({ file }) => file)) {
       const lines = own.map(({ route, key }) => `${spellHost(route)} ${formatPublicKey(key)}`);
@@ -122,7 +120,7 @@ export class HostKeys {
     return this.#files.isNamed ? undefined : route.systemSsh?.knownHostsCommand;
   }
 
-  #objectionTo(shown: ShownKey, known: KnownKeys): BelayError | undefined {
+  #problemWith(shown: ShownKey, known: KnownKeys): BelayError | undefined {
     const { route, key, file } = shown;
     const subject = `the host key of ${labelOf(route)} (${typeOf(key)} ${fingerprintOf(key)})`;
     const changed = (verdict: string, remedy: string): BelayError =>

@@ -1,5 +1,5 @@
 /** Hands the system's ssh belay's own reading of known_hosts, so that no setting of ssh's loosens the check. */
-import type { Route } from '../../domain/route.ts';
+import type { Route } from '../../domain/ssh/route.ts';
 import {
   findKnownKeys,
   type KnownHostsFile,

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { BaseAgent, ParsedKey } from 'ssh2';
 import { BelayError } from '../../domain/errors.ts';
-import type { KeySource, Route } from '../../domain/route.ts';
+import type { KeySource, Route } from '../../domain/ssh/route.ts';
 import { agentMayHold, SingleKeyAgent } from './agent.ts';
 import { readKeyFile, type KeyFile, textOf } from './key-file.ts';
 import type { PublicKey } from './public-key.ts';

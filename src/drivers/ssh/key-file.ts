@@ -1,6 +1,6 @@
 import { createPrivateKey } from 'node:crypto';
 import ssh2, { type ParsedKey } from 'ssh2';
-import type { KeySource } from '../../domain/route.ts';
+import type { KeySource } from '../../domain/ssh/route.ts';
 import { whyUnreadable } from './file-errors.ts';
 import { parsePublicKey, publicHalfOf, type PublicKey, typeOf } from './public-key.ts';
 import { readSmallFile } from './small-file.ts';

@@ -3,7 +3,7 @@ import { appendFileSync, mkdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { BelayError } from '../../domain/errors.ts';
-import type { Route } from '../../domain/route.ts';
+import type { Route } from '../../domain/ssh/route.ts';
 import { whyUnreadable } from './file-errors.ts';
 import { KnownHostsFile } from './known-hosts.ts';
 import { labelOf } from './labels.ts';

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
-import { groupedBy } from '../../domain/groups.ts';
-import { matchHostPatterns } from '../../domain/host-patterns.ts';
-import type { Route } from '../../domain/route.ts';
+import { groupedBy } from '../../domain/group-by.ts';
+import { matchHostPatterns } from '../../domain/ssh/host-patterns.ts';
+import type { Route } from '../../domain/ssh/route.ts';
 import { parsePublicKey, typeOf, type PublicKey } from './public-key.ts';
 
 export interface KnownKey {

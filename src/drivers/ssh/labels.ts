@@ -1,6 +1,6 @@
 import { isIPv6 } from 'node:net';
 import { BelayError } from '../../domain/errors.ts';
-import type { Route } from '../../domain/route.ts';
+import type { Route } from '../../domain/ssh/route.ts';
 import { quote } from './quote.ts';
 
 const NAME_THE_KEY =

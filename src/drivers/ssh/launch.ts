@@ -1,7 +1,7 @@
 import { BelayError } from '../../domain/errors.ts';
-import { quote } from './quote.ts';
-import type { Route } from '../../domain/route.ts';
+import type { Route } from '../../domain/ssh/route.ts';
 import { labelOf, sshCommandFor } from './labels.ts';
+import { quote } from './quote.ts';
 import { PROMPT_FORMAT, type SudoPassword } from './sudo-password.ts';
 
 export type Privilege = 'login' | 'sudo' | SudoPassword;

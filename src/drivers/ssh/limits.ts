@@ -1,4 +1,4 @@
-import type { Route } from '../../domain/route.ts';
+import type { Route } from '../../domain/ssh/route.ts';
 
 export interface SshLimits {
   /** From the first packet to sshd's greeting. */
@@ -6,7 +6,7 @@ export interface SshLimits {
   /** From the greeting to a finished login, and again for the first command. A directory or a person may be slow. */
   loginTimeoutMs: number;
   /** For the container that leads to root on a node of RKE1's. */
-  doorwayTimeoutMs: number;
+  helperContainerTimeoutMs: number;
   /** A link that carries nothing for this long, not even an answer to a keepalive, is dead. */
   deadLinkMs: number;
   /** A connection that runs nothing for this long is closed. */
@@ -27,7 +27,7 @@ export const DEFAULT_LIMITS: SshLimits = {
   connectTimeoutMs: 10_000,
   // As sshd's LoginGraceTime.
   loginTimeoutMs: 120_000,
-  doorwayTimeoutMs: 30_000,
+  helperContainerTimeoutMs: 30_000,
   deadLinkMs: 15_000,
   unusedConnectionMs: 180_000,
   rememberRefusalMs: 15_000,

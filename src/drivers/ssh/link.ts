@@ -2,12 +2,12 @@ import { setMaxListeners } from 'node:events';
 import { connect, Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { BelayError } from '../../domain/errors.ts';
-import type { Route } from '../../domain/route.ts';
+import type { Route } from '../../domain/ssh/route.ts';
 import { abortable } from '../abortable.ts';
-import { runProxy } from './carriers.ts';
 import type { Channels, Client, LinkState } from './client.ts';
 import { causeOf, unreachable } from './labels.ts';
 import { connectTimeoutMsOf, type SshLimits } from './limits.ts';
+import { runProxy } from './transports.ts';
 
 const TICKS_UNTIL_DEAD = 15;
 
@@ -21,7 +21,7 @@ export type Dial = (client: Client) => Promise<Link>;
 export class Link implements LinkState {
   readonly #loss = new AbortController();
   readonly #limits: SshLimits;
-  #carrier: Duplex | undefined;
+  #transport: Duplex | undefined;
   #channels: Channels | undefined;
   #unusedTimer: NodeJS.Timeout | undefined;
   #holders = 0;
@@ -76,26 +76,26 @@ export class Link implements LinkState {
     let deadline = deadlineIn(connectTimeoutMs + (client.dialsItself ? loginTimeoutMs : 0));
 
     try {
-      const carrier = client.dialsItself ? undefined : jump ? await jump(this.lost) : dial(this.route);
-      this.#carrier = carrier;
-      if (this.lost.aborted) carrier?.destroy();
+      const transport = client.dialsItself ? undefined : jump ? await jump(this.lost) : dial(this.route);
+      this.#transport = transport;
+      if (this.lost.aborted) transport?.destroy();
       this.lost.throwIfAborted();
 
       const onConnect = (): void => void (awaited = 'SSH handshake');
-      if (carrier instanceof Socket) carrier.once('connect', onConnect);
-      else if (carrier) onConnect();
+      if (transport instanceof Socket) transport.once('connect', onConnect);
+      else if (transport) onConnect();
       // Paused, so that the client misses nothing.
-      carrier?.pause().once('data', () => {
+      transport?.pause().once('data', () => {
         if (this.lost.aborted) return;
         clearTimeout(deadline);
         awaited = 'login';
         deadline = deadlineIn(loginTimeoutMs);
       });
-      carrier?.on('error', (error) => this.close(causeOf(error)));
+      transport?.on('error', (error) => this.close(causeOf(error)));
 
-      this.#channels = await abortable(this.lost, client.logIn(carrier, this));
+      this.#channels = await abortable(this.lost, client.logIn(transport, this));
       this.lost.throwIfAborted();
-      if (carrier) this.#watchForSilence(carrier);
+      if (transport) this.#watchForSilence(transport);
       this.#unusedTimer = setTimeout(() => this.#closeIfUnused(), this.#limits.unusedConnectionMs).unref();
     } finally {
       clearTimeout(deadline);
@@ -121,7 +121,7 @@ export class Link implements LinkState {
     this.#loss.abort(error);
     clearTimeout(this.#unusedTimer);
     // A dead peer would never finish an orderly close.
-    this.#carrier?.destroy();
+    this.#transport?.destroy();
   }
 
   #closeIfUnused(): void {
@@ -132,11 +132,11 @@ export class Link implements LinkState {
    * Any byte is a sign of life. ssh2 counts only answers to keepalives, which queue behind a large
    * transfer on a slow link. Counting ticks, not time, also forgives a pause of our own process.
    */
-  #watchForSilence(carrier: Duplex): void {
+  #watchForSilence(transport: Duplex): void {
     const { deadLinkMs, loginTimeoutMs } = this.#limits;
     const tickMs = deadLinkMs / TICKS_UNTIL_DEAD;
     let silentTicks = 0;
-    carrier.on('data', () => (silentTicks = 0));
+    transport.on('data', () => (silentTicks = 0));
     const watch = setInterval(() => {
       silentTicks += 1;
       const limitMs = this.#isServing ? deadLinkMs : loginTimeoutMs;

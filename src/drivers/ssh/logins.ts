@@ -1,7 +1,7 @@
 /** Chooses the client for each login: ssh2, or the system's ssh where ssh2 cannot do it. */
 import { BelayError } from '../../domain/errors.ts';
-import type { Route } from '../../domain/route.ts';
-import { type Client, hasSetback } from './client.ts';
+import type { Route } from '../../domain/ssh/route.ts';
+import { type Client, hasRetryReason } from './client.ts';
 import { type HostKeys, OtherTypeKnown } from './host-keys.ts';
 import type { Keyring } from './identities.ts';
 import type { SshLimits } from './limits.ts';
@@ -48,18 +48,19 @@ export class Logins {
     if (isForSystem) {
       return withSystem().catch((failure: unknown) => {
         const mayDoBetter =
-          hasSetback(failure, 'client unfit') || (hasSetback(failure, 'refused') && identities.length > 0);
+          hasRetryReason(failure, 'client unfit') ||
+          (hasRetryReason(failure, 'refused') && identities.length > 0);
         if (!mayDoBetter) throw failure;
-        return withSsh2().catch((error: unknown) => throwMoreTelling(error, failure));
+        return withSsh2().catch((error: unknown) => throwMoreSpecific(error, failure));
       });
     }
     return withSsh2().catch((error: unknown) => {
       // A named key is the only one offered, so ssh would be refused as well.
-      const hasMoreToOffer = hasSetback(error, 'refused') && route.namedKey === undefined;
-      if (!hasMoreToOffer && !hasSetback(error, 'second step') && !this.#isBeyondSsh2(route, error))
+      const hasMoreToOffer = hasRetryReason(error, 'refused') && route.namedKey === undefined;
+      if (!hasMoreToOffer && !hasRetryReason(error, 'second step') && !this.#isBeyondSsh2(route, error))
         throw error;
       this.#failedWithSsh2.add(id);
-      return withSystem().catch((failure: unknown) => throwMoreTelling(error, failure));
+      return withSystem().catch((failure: unknown) => throwMoreSpecific(error, failure));
     });
   }
 
@@ -68,22 +69,22 @@ export class Logins {
     if (route.systemSsh?.neededFor) return this.#system.checkHostKey(route, dial);
     await askingForKnownType(dial, () => {
       const check = this.hostKeys.checkFor(route);
-      const objectionTo = (key: Buffer): BelayError => check.objectionTo(key) ?? KEY_IS_TRUSTED;
-      return new Ssh2Client(route, { ...check, objectionTo }, [], this.limits);
+      const problemWith = (key: Buffer): BelayError => check.problemWith(key) ?? KEY_IS_TRUSTED;
+      return new Ssh2Client(route, { ...check, problemWith }, [], this.limits);
     }).catch((error: unknown) => {
       if (error === KEY_IS_TRUSTED) return;
       if (!this.#isBeyondSsh2(route, error)) throw error;
       return this.#system
         .checkHostKey(route, dial)
-        .catch((failure: unknown) => throwMoreTelling(error, failure));
+        .catch((failure: unknown) => throwMoreSpecific(error, failure));
     });
   }
 
   /** Whether ssh may get past the key exchange in which ssh2 failed. */
   #isBeyondSsh2(route: Route, error: unknown): boolean {
-    if (hasSetback(error, 'client unfit')) return true;
-    const isObjection = error instanceof BelayError && error.details.id?.startsWith('ssh-host-key-') === true;
-    return isObjection && this.hostKeys.hasOtherTrust(route);
+    if (hasRetryReason(error, 'client unfit')) return true;
+    const isProblem = error instanceof BelayError && error.details.id?.startsWith('ssh-host-key-') === true;
+    return isProblem && this.hostKeys.hasOtherTrust(route);
   }
 }
 
@@ -95,8 +96,8 @@ async function askingForKnownType(dial: Dial, client: () => Client): Promise<Lin
 }
 
 /** ssh tries all that ssh2 does, so its error says more, unless it could not try. */
-function throwMoreTelling(ofSsh2: unknown, ofSystem: unknown): never {
-  if (!hasSetback(ofSystem, 'client unfit') || !(ofSsh2 instanceof BelayError)) throw ofSystem;
+function throwMoreSpecific(ofSsh2: unknown, ofSystem: unknown): never {
+  if (!hasRetryReason(ofSystem, 'client unfit') || !(ofSsh2 instanceof BelayError)) throw ofSystem;
   ofSsh2.details.seen = [...(ofSsh2.details.seen ?? []), ...(ofSystem.details.seen ?? [])];
   throw ofSsh2;
 }

@@ -1,5 +1,5 @@
 import pLimit, { type LimitFunction } from 'p-limit';
-import type { Route } from '../../domain/route.ts';
+import type { Route } from '../../domain/ssh/route.ts';
 import type { Shell, Tunnel } from '../shell.ts';
 import type { Client } from './client.ts';
 import { Connection } from './connection.ts';

@@ -1,6 +1,6 @@
 import type { Duplex } from 'node:stream';
 import ssh2, { type AnyAuthMethod, type ClientCallback } from 'ssh2';
-import type { Route } from '../../domain/route.ts';
+import type { Route } from '../../domain/ssh/route.ts';
 import type { Endpoint } from '../shell.ts';
 import {
   type Channel,
@@ -64,9 +64,9 @@ export class Ssh2Client implements Client, Channels {
         algorithms: { serverHostKey: hostKeys.algorithms },
         // Must stay synchronous: ssh2 accepts any answer but `false`, and so any promise.
         hostVerifier: (key: Buffer): boolean => {
-          const objection = hostKeys.objectionTo(key);
-          if (objection) link.lose(objection);
-          return objection === undefined;
+          const problem = hostKeys.problemWith(key);
+          if (problem) link.lose(problem);
+          return problem === undefined;
         },
         readyTimeout: 0,
         keepaliveInterval: keepaliveMsOf(this.limits),

@@ -1,7 +1,7 @@
 import type { Writable } from 'node:stream';
 import pLimit from 'p-limit';
 import { BelayError } from '../../domain/errors.ts';
-import type { Route } from '../../domain/route.ts';
+import type { Route } from '../../domain/ssh/route.ts';
 import { labelOf } from './labels.ts';
 
 /** For sudo's -p. It prints `%%` as `%`, so a shell that traces the command line does not seem to prompt. */

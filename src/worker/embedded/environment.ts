@@ -2,7 +2,7 @@
 // may be secrets, so only the names are recorded.
 import { readFileSync } from 'node:fs';
 import { BelayError } from '../../domain/errors.ts';
-import { listSome } from '../../domain/words.ts';
+import { listSome } from '../../domain/format.ts';
 import type { ProcessId } from '../local/process.ts';
 
 /** These come and go with a terminal, a login or a launcher, and are nothing that the operator gave. */

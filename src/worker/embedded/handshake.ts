@@ -1,6 +1,6 @@
 // What a command and the background worker that it starts say to each other.
-import type { ClusterIdentity } from '../../domain/cluster.ts';
 import type { ErrorDetails, ErrorKind } from '../../domain/errors.ts';
+import type { ClusterIdentity } from '../../domain/facts/cluster.ts';
 import type { Access } from '../../domain/spec.ts';
 import type { ServerRecord } from './layout.ts';
 

@@ -1,6 +1,6 @@
 // The proxy keeps each background worker's environment for the next one. It does so in memory, as values may be secrets.
 import { Client, type Server, type ServerUnaryCall, credentials, type sendUnaryData } from '@grpc/grpc-js';
-import type { ClusterIdentity } from '../../domain/cluster.ts';
+import type { ClusterIdentity } from '../../domain/facts/cluster.ts';
 import { SERVER_NAME, readLogin } from '../proxy/login.ts';
 import { type ServerRecord, temporalFolder } from './layout.ts';
 

@@ -58,8 +58,8 @@ export async function launchServer(program: string): Promise<ServerRecord | unde
   }
 }
 
-export function launchJanitor(server: ProcessId): ProcessId {
-  const main = builtPath('worker/embedded/janitor-main.js');
+export function launchIdleMonitor(server: ProcessId): ProcessId {
+  const main = builtPath('worker/embedded/idle-monitor-main.js');
   const child = launch([process.execPath, main, String(server.pid), server.birth]);
   child.disconnect();
   child.unref();

@@ -1,6 +1,6 @@
 // What the embedded server and its workers keep in the state folder. docs/temporal.md describes it for people.
 import { homePath } from '../../config/home.ts';
-import type { ClusterIdentity } from '../../domain/cluster.ts';
+import type { ClusterIdentity } from '../../domain/facts/cluster.ts';
 import type { Access } from '../../domain/spec.ts';
 import type { ProcessId } from '../local/process.ts';
 import { RecordFile } from '../local/record.ts';

@@ -13,7 +13,7 @@ import { finishDatabase } from './database.ts';
 import { embeddedEndpoint } from './endpoint.ts';
 import { serverIdleMs } from './idle.ts';
 import { keepProgram, programForDatabase } from './kept-program.ts';
-import { launchJanitor, launchServer } from './launch.ts';
+import { launchIdleMonitor, launchServer } from './launch.ts';
 import { type ServerRecord, serverLockFolder, serverLogPath, serverRecord } from './layout.ts';
 
 const START_ATTEMPTS = 3;
@@ -75,7 +75,7 @@ async function endRecordedProcesses(): Promise<void> {
 async function takeUp(recorded: ServerRecord): Promise<ServerRecord | undefined> {
   const server = { ...recorded };
   if (!server.janitor || !isRunning(server.janitor)) {
-    server.janitor = launchJanitor(server);
+    server.janitor = launchIdleMonitor(server);
     serverRecord().write(server);
   }
   const namespaceId = await awaitAnswer(server);

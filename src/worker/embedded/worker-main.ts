@@ -2,9 +2,9 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
-import type { ClusterIdentity } from '../../domain/cluster.ts';
 import { BelayError, messageOf } from '../../domain/errors.ts';
-import { explainLocal } from '../../domain/local-trouble.ts';
+import type { ClusterIdentity } from '../../domain/facts/cluster.ts';
+import { explainLocal } from '../../domain/local-errors.ts';
 import { type ClusterWorker, createClusterWorker } from '../cluster-worker.ts';
 import { keepAwake } from '../local/awake.ts';
 import { withLock } from '../local/lock.ts';
@@ -12,7 +12,7 @@ import { announce } from '../local/presence.ts';
 import { type ProcessId, isStillRunning } from '../local/process.ts';
 import { openClient } from '../temporal/connection.ts';
 import { hasOpenWork } from '../temporal/lookups.ts';
-import { connectWorld } from '../wiring.ts';
+import { connectDrivers } from '../wiring.ts';
 import { embeddedEndpoint } from './endpoint.ts';
 import type { Assignment, Readiness } from './handshake.ts';
 import { workerIdleMs } from './idle.ts';
@@ -50,11 +50,11 @@ async function main(): Promise<void> {
 }
 
 async function prepare({ server, cluster, access }: Assignment): Promise<ClusterWorker | undefined> {
-  const tell = (readiness: Readiness): unknown => process.send?.(readiness);
+  const send = (readiness: Readiness): unknown => process.send?.(readiness);
   try {
-    const { open } = await connectWorld(access, cluster.uid);
+    const { open } = await connectDrivers(access, cluster.uid);
     const worker = await createClusterWorker(embeddedEndpoint(server), cluster, open);
-    tell({ ready: true, identity: worker.identity });
+    send({ ready: true, identity: worker.identity });
     return worker;
   } catch (thrown) {
     const error = explainLocal(thrown);
@@ -62,7 +62,7 @@ async function prepare({ server, cluster, access }: Assignment): Promise<Cluster
       error instanceof BelayError
         ? error
         : new BelayError('blocked', `the background worker cannot start: ${messageOf(error)}`);
-    tell({ ready: false, kind, message, details });
+    send({ ready: false, kind, message, details });
     return undefined;
   }
 }

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { BelayError, messageOf } from '../../domain/errors.ts';
-import { explainLocal } from '../../domain/local-trouble.ts';
+import { explainLocal } from '../../domain/local-errors.ts';
 
 /** A JSON file that people may read. Whenever its writer dies, it holds the old value or the new. */
 export class RecordFile<T> {

@@ -1,7 +1,7 @@
 import { Gauge, Histogram, Registry, collectDefaultMetrics } from 'prom-client';
-import { newRollout, unpack } from '../../domain/rollout.ts';
-import { stateOf } from '../../domain/status.ts';
-import { HISTORY_FORMAT } from '../../domain/upgrade.ts';
+import { newRollout, unpack } from '../../domain/rollout/rollout.ts';
+import { stateOf } from '../../domain/rollout/status.ts';
+import { HISTORY_FORMAT } from '../../domain/rollout/workflow.ts';
 import type { OpenUpgrade } from '../temporal/lookups.ts';
 import type { Health } from './health.ts';
 

@@ -4,20 +4,20 @@ import type { Log } from './log.ts';
 import { upgradeIdOf } from './steps.ts';
 
 /** The step's own line says more. */
-const TOLD_ALREADY = 'Activity failed';
+const ALREADY_LOGGED = 'Activity failed';
 /** In an outage, every step's heartbeat fails once a second. */
 const REPEAT_INTERVAL_MS = 60_000;
 
 export function sdkWarningsTo(log: Log): (entry: LogEntry) => void {
-  const toldLately = new Set<string>();
+  const loggedLately = new Set<string>();
   return (entry) => {
     const { level, message, meta = {} } = entry;
-    if ((level !== 'WARN' && level !== 'ERROR') || message === TOLD_ALREADY) return;
+    if ((level !== 'WARN' && level !== 'ERROR') || message === ALREADY_LOGGED) return;
     // After the colon come details that differ each time.
     const gist = [meta.workflowId, message.split(':')[0]].join(' ');
-    if (toldLately.has(gist)) return;
-    toldLately.add(gist);
-    setTimeout(() => toldLately.delete(gist), REPEAT_INTERVAL_MS).unref();
+    if (loggedLately.has(gist)) return;
+    loggedLately.add(gist);
+    setTimeout(() => loggedLately.delete(gist), REPEAT_INTERVAL_MS).unref();
 
     const textOf = (field: unknown): string | undefined => (typeof field === 'string' ? field : undefined);
     log({

@@ -3,13 +3,13 @@ import { ApplicationFailure } from '@temporalio/common';
 import type { ActivityInterceptorsFactory } from '@temporalio/worker';
 import { z } from 'zod';
 import { ERROR_KINDS, isErrorKind, messageOf } from '../../domain/errors.ts';
-import { formatDuration } from '../../domain/words.ts';
+import { formatDuration } from '../../domain/format.ts';
 import type { Log } from './log.ts';
 import type { Metrics } from './metrics.ts';
 
 const nodeTask = z.object({ node: z.object({ name: z.string() }) });
 /** What an activity returns that works on several nodes at once. */
-const troubles = z.array(z.object({ kind: z.enum(ERROR_KINDS), message: z.string() }).nullable());
+const errorRecords = z.array(z.object({ kind: z.enum(ERROR_KINDS), message: z.string() }).nullable());
 
 interface Ending {
   /** `ok`, `cancelled`, the kind of a verdict, or `error` for a fault after which Temporal tries again. */
@@ -72,8 +72,8 @@ function nodeOf(task: unknown): string | undefined {
 
 function failuresInBatch(members: unknown, output: unknown): Ending[] {
   if (!Array.isArray(members)) return [];
-  return (troubles.safeParse(output).data ?? []).flatMap((trouble, position) =>
-    trouble ? { result: trouble.kind, node: nodeOf(members[position]), reason: trouble.message } : [],
+  return (errorRecords.safeParse(output).data ?? []).flatMap((failure, position) =>
+    failure ? { result: failure.kind, node: nodeOf(members[position]), reason: failure.message } : [],
   );
 }
 

@@ -12,7 +12,7 @@ import type { Opener } from './opener.ts';
 import { REFUSALS, type Relay } from './relay.ts';
 import { methodOf } from './upstream.ts';
 
-const ORDER_PATH = /^\/api\/v1\/namespaces\/([^/]+)\/workflows\/(.+)\/(?:signal\/([^/]+)|cancel)$/;
+const SIGNAL_PATH = /^\/api\/v1\/namespaces\/([^/]+)\/workflows\/(.+)\/(?:signal\/([^/]+)|cancel)$/;
 
 const REFUSED_PATHS = [
   [/\/batch-operations\//, REFUSALS.StartBatchOperation],
@@ -36,9 +36,9 @@ export function webUiPort(options: WebUiOptions): (socket: Socket) => void {
     const url = login.admit(request, response);
     if (!url) return;
     const refused = REFUSED_PATHS.find(([path]) => request.method === 'POST' && path.test(url.pathname));
-    const order = request.method === 'POST' && ORDER_PATH.exec(url.pathname);
+    const signal = request.method === 'POST' && SIGNAL_PATH.exec(url.pathname);
     if (refused) refuse(response, 400, refused[1] ?? '');
-    else if (order) await relayOrder(options, order, request, response);
+    else if (signal) await relaySignal(options, signal, request, response);
     else await forward(options, url, request, response);
   };
   const server = createServer((request, response) => {
@@ -51,7 +51,7 @@ export function webUiPort(options: WebUiOptions): (socket: Socket) => void {
   return (socket) => server.emit('connection', socket);
 }
 
-async function relayOrder(
+async function relaySignal(
   { relay }: WebUiOptions,
   path: (string | undefined)[],
   request: IncomingMessage,
@@ -60,8 +60,8 @@ async function relayOrder(
   const [, namespace, workflowId, signalName] = path.map((part) => part && decodeURIComponent(part));
   const method = methodOf(signalName ? 'SignalWorkflowExecution' : 'RequestCancelWorkflowExecution');
   const body = (await json(request)) as { identity?: string };
-  const order = { ...body, namespace, workflowExecution: { workflowId }, signalName };
-  await relay.call(method, method.request.fromObject({ ...order, identity: body.identity || 'webui' }));
+  const signal = { ...body, namespace, workflowExecution: { workflowId }, signalName };
+  await relay.call(method, method.request.fromObject({ ...signal, identity: body.identity || 'webui' }));
   response.writeHead(200, { 'content-type': 'application/json' }).end('{}');
 }
 

@@ -14,7 +14,7 @@ import { withoutCredentials } from './redact.ts';
 const CALL_TIMEOUT_MS = 30_000;
 const PROBE_TIMEOUT_MS = 5_000;
 /** gRPC gives a failed handshake no code of its own, only OpenSSL's words. */
-const TLS_TROUBLE = /certificate|SSL routines/;
+const TLS_ERROR = /certificate|SSL routines/;
 const TLS_VARIABLES =
   'TEMPORAL_TLS_SERVER_CA_CERT_PATH, TEMPORAL_TLS_SERVER_NAME, TEMPORAL_TLS_CLIENT_CERT_PATH and TEMPORAL_TLS_CLIENT_KEY_PATH';
 
@@ -74,7 +74,7 @@ export function explain(endpoint: Endpoint, error: unknown): BelayError {
         remedy: 'Check TEMPORAL_API_KEY, the TEMPORAL_TLS variables, or your Temporal profile.',
       });
     default:
-      if (options.tls && TLS_TROUBLE.test(reason)) {
+      if (options.tls && TLS_ERROR.test(reason)) {
         return new BelayError('denied', `cannot make a TLS connection to ${service}`, {
           seen,
           remedy: `Check ${TLS_VARIABLES}, or your Temporal profile.`,

@@ -1,4 +1,4 @@
-import { SEARCH_ATTRIBUTES } from '../../domain/upgrade.ts';
+import { SEARCH_ATTRIBUTES } from '../../domain/rollout/workflow.ts';
 
 export const LOOPBACK = '127.0.0.1';
 

@@ -3,8 +3,8 @@ import {
   type ClientConnectConfig,
   loadClientConfigProfile,
 } from '@temporalio/envconfig';
+import { asEvidence } from '../../domain/diagnosis/evidence.ts';
 import { BelayError, messageOf } from '../../domain/errors.ts';
-import { asEvidence } from '../../domain/evidence.ts';
 import { isLogin } from '../proxy/login.ts';
 import { TICKET_PARAMETER, newTicket } from '../proxy/tickets.ts';
 import { connectConfigOf } from './credentials.ts';

@@ -6,7 +6,7 @@ import { copyFile, mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { BelayError, messageOf } from '../../domain/errors.ts';
-import { explainLocal } from '../../domain/local-trouble.ts';
+import { explainLocal } from '../../domain/local-errors.ts';
 
 export const CLI_VERSION = '1.7.0';
 const INSTALL_TIMEOUT_MS = 10 * 60_000;

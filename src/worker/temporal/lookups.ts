@@ -1,8 +1,13 @@
 // What a service can tell with no worker alive.
 import type { Client } from '@temporalio/client';
 import proto from '@temporalio/proto';
-import type { ClusterIdentity } from '../../domain/cluster.ts';
-import { type UpgradeHeader, type UpgradeMemo, WORKFLOW_TYPES, taskQueueOf } from '../../domain/upgrade.ts';
+import type { ClusterIdentity } from '../../domain/facts/cluster.ts';
+import {
+  type UpgradeHeader,
+  type UpgradeMemo,
+  WORKFLOW_TYPES,
+  taskQueueOf,
+} from '../../domain/rollout/workflow.ts';
 
 /** An idle worker is seen once for each long poll, which lasts a minute. */
 const POLLER_SILENCE_MS = 75_000;

@@ -2,7 +2,7 @@ import { status } from '@grpc/grpc-js';
 import type { Client } from '@temporalio/client';
 import proto from '@temporalio/proto';
 import { BelayError, messageOf } from '../../domain/errors.ts';
-import { SEARCH_ATTRIBUTES } from '../../domain/upgrade.ts';
+import { SEARCH_ATTRIBUTES } from '../../domain/rollout/workflow.ts';
 import { waitFor } from '../local/wait.ts';
 import { grpcStatusOf } from './connection.ts';
 

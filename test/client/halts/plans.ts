@@ -1,11 +1,11 @@
 // A plan of each operation and layout, from the real planners.
-import { examineCluster } from '../../../src/activities/doctor.ts';
-import { planRestore } from '../../../src/activities/restore-survey.ts';
-import type { Plan } from '../../../src/domain/plan.ts';
-import { DEFAULT_SPEC, type Spec } from '../../../src/domain/spec.ts';
-import { Site, type SiteShape } from '../../../src/simulator/site.ts';
-import { simulatedWorld } from '../../../src/simulator/world.ts';
+import { examineCluster } from '../../../src/activities/operations/repair/plan.ts';
+import { planRestore } from '../../../src/activities/operations/restore/plan.ts';
 import { planUpgrade } from '../../../src/activities/operations/upgrade/plan.ts';
+import type { Plan } from '../../../src/domain/plan/plan.ts';
+import { DEFAULT_SPEC, type Spec } from '../../../src/domain/spec.ts';
+import { simulatedDrivers } from '../../../src/simulator/drivers.ts';
+import { Site, type SiteShape } from '../../../src/simulator/site.ts';
 
 const TO = '1.34.3';
 
@@ -42,7 +42,7 @@ export const OPERATIONS: Record<string, Operation> = {
   'a restore': {
     shape: { version: TO },
     spec: {},
-    look: (world, _, options) => planRestore(world, 'first', options),
+    look: (drivers, _, options) => planRestore(drivers, 'first', options),
     prepare(site) {
       keepRestorePoint(site, 'first', 1);
       keepRestorePoint(site, 'rival-point', 2);
@@ -55,8 +55,11 @@ export async function planOf({ shape, spec: own, look = planUpgrade, prepare }: 
   const site = new Site({ controlPlanes: 1, workers: 1, version: '1.33.4', runtime, beatMs: 0, ...shape });
   prepare?.(site);
   const spec: Spec = { ...DEFAULT_SPEC, ...own };
-  const world = simulatedWorld(site)(new AbortController().signal);
-  const { plan }: { plan: Plan } = await look(world, spec, { takeOver: false, onProgress: () => undefined });
+  const drivers = simulatedDrivers(site)(new AbortController().signal);
+  const { plan }: { plan: Plan } = await look(drivers, spec, {
+    takeOver: false,
+    onProgress: () => undefined,
+  });
   return { site, plan, spec };
 }
 
@@ -74,8 +77,8 @@ function keepRestorePoint(site: Site, upgradeId: string, takenAtMs: number) {
     members,
   };
   for (const machine of site.machines.values())
-    Object.assign(machine.originOf(upgradeId), { kubeletVersion: '1.33.4' });
-  Object.assign(site.machine('cp1').originOf(upgradeId), {
+    Object.assign(machine.preUpgradeBackupOf(upgradeId), { kubeletVersion: '1.33.4' });
+  Object.assign(site.machine('cp1').preUpgradeBackupOf(upgradeId), {
     point,
     controlPlane: { version: '1.33.4', images: [] },
   });

@@ -1,11 +1,11 @@
 // What Temporal would answer of some upgrades, so that thousands of commands can run against them in a moment.
 import { WorkflowNotFoundError } from '@temporalio/client';
 import { defaultPayloadConverter } from '@temporalio/common';
-import { applyOrder, orderFromSignal, type Verb } from '../../../src/domain/orders.ts';
-import { visitsOf, type Plan } from '../../../src/domain/plan.ts';
-import { pack, type Rollout } from '../../../src/domain/rollout.ts';
+import { visitsOf, type Plan } from '../../../src/domain/plan/plan.ts';
+import { applyCommand, commandFromSignal, type Verb } from '../../../src/domain/rollout/commands.ts';
+import { pack, type Rollout } from '../../../src/domain/rollout/rollout.ts';
+import { HISTORY_FORMAT, WORKFLOW_TYPES } from '../../../src/domain/rollout/workflow.ts';
 import type { Access, Spec } from '../../../src/domain/spec.ts';
-import { HISTORY_FORMAT, WORKFLOW_TYPES } from '../../../src/domain/upgrade.ts';
 
 export interface Stored {
   id: string;
@@ -62,7 +62,7 @@ export function serviceFor(scene: Scene, touched: string[]) {
     async signal(verb: Verb, payload: unknown) {
       const stored = find(id)!;
       touched.push(id);
-      applyOrder(orderFromSignal(verb, payload), visitsOf(stored.plan), stored.rollout, stored.spec);
+      applyCommand(commandFromSignal(verb, payload), visitsOf(stored.plan), stored.rollout, stored.spec);
       if (verb === 'abort') [stored.rollout.stage, stored.status] = ['ended', 'COMPLETED'];
     },
     terminate: async () => void Object.assign(find(id) ?? {}, { status: 'TERMINATED' }),

@@ -1,18 +1,18 @@
 // Every state in which a rollout waits for a person, reached by the moves that its workflow makes.
-import { needsApproval } from '../../../src/domain/approval.ts';
-import { applyOrder, refusalOf } from '../../../src/domain/orders.ts';
-import { visitsOf, type Plan, type Visit } from '../../../src/domain/plan.ts';
+import { visitsOf, type Plan, type Visit } from '../../../src/domain/plan/plan.ts';
+import { needsApproval } from '../../../src/domain/rollout/approval.ts';
+import { applyCommand, refusalOf } from '../../../src/domain/rollout/commands.ts';
 import {
   newRollout,
-  recordLeg,
+  recordStagingGroup,
   recordReport,
   recordStaging,
   recordStart,
   type Rollout,
-} from '../../../src/domain/rollout.ts';
-import { nextMove } from '../../../src/domain/schedule.ts';
+} from '../../../src/domain/rollout/rollout.ts';
+import { nextMove } from '../../../src/domain/rollout/schedule.ts';
 import type { Spec } from '../../../src/domain/spec.ts';
-import type { Failure, Goal, Outcome } from '../../../src/domain/visit.ts';
+import type { Failure, Goal, Outcome } from '../../../src/domain/visit/visit.ts';
 
 export interface Stop {
   title: string;
@@ -60,9 +60,9 @@ export function stopsOf(plan: Plan, spec: Spec): Stop[] {
     move = nextMove(visits, rollout, spec, 0)
   ) {
     if (move.kind === 'leg') {
-      recordLeg(rollout, move.first);
+      recordStagingGroup(rollout, move.first);
       if (rollout.paused) add(`before hop ${move.first.leg}`, undefined, () => undefined);
-      applyOrder({ verb: 'resume' }, visits, rollout, spec);
+      applyCommand({ verb: 'resume' }, visits, rollout, spec);
     } else if (move.kind === 'stage') {
       const staged = move.visits;
       const stage = (copy: Rollout, failureOf: (visit: Visit) => Failure | undefined) =>
@@ -77,7 +77,7 @@ export function stopsOf(plan: Plan, spec: Spec): Stop[] {
     } else if (move.kind === 'wait' && move.forApprovalOf) {
       const { index, node } = move.forApprovalOf;
       add(`before the drain of ${node.name}`, undefined, (copy) => (copy.unapproved = index));
-      applyOrder({ verb: 'approve', node: node.name }, visits, rollout, spec);
+      applyCommand({ verb: 'approve', node: node.name }, visits, rollout, spec);
     } else if (move.kind === 'start') {
       const { visit, goal } = move;
       for (const [title, outcomeOf] of Object.entries(ENDINGS))

@@ -8,7 +8,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import tls from 'node:tls';
 import { expect, onTestFinished, vi } from 'vitest';
-import type { Artifact, Download } from '../../../src/domain/downloads.ts';
+import type { Artifact, Download } from '../../../src/domain/artifacts/downloads.ts';
 import { BelayError } from '../../../src/domain/errors.ts';
 import { ArtifactCache, type CacheOptions } from '../../../src/drivers/artifacts/cache.ts';
 import type { DownloadLimits } from '../../../src/drivers/artifacts/limits.ts';

@@ -55,14 +55,14 @@ it.each([
   ['1.2.9', 'would take runc from 1.3.3 to 1.2.9'],
   ['1.3.3', undefined],
   ['1.10.0', undefined],
-])("judges a package's runc %s against the 1.3.3 in use", async (version, objection) => {
+])("judges a package's runc %s against the 1.3.3 in use", async (version, problem) => {
   const { folder, remote } = await localNode(() => "find_programs() { echo 'program=/usr/bin/runc|'; }");
   mkdirSync(`${folder}/usr/bin`, { recursive: true });
   writeFileSync(`${folder}/usr/bin/runc`, `#!/bin/sh\necho runc version ${version}`, { mode: 0o755 });
   const release = { packageRoot: folder, programs: [`${folder}/usr/bin/runc`] };
   const change = { name: 'containerd', to: '1.7.27', ociTo: 'runc', ociAtLeast: '1.3.3' };
   const message = await refuseOlderOci(remote, release, change, 'runc').catch((error) => error.message);
-  expect(message).toEqual(objection && expect.stringContaining(objection));
+  expect(message).toEqual(problem && expect.stringContaining(problem));
 });
 
 it.each([

@@ -2,10 +2,10 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { flagsIn } from '../../../src/domain/settings.ts';
+import { flagsIn } from '../../../src/domain/facts/flags-and-config.ts';
+import { patchesFor } from '../../../src/drivers/distributions/kubeadm/edits.ts';
+import { filesNamedBy, manifestsOf, podsIn } from '../../../src/drivers/distributions/kubeadm/manifests.ts';
 import { batched } from '../../../src/drivers/host/batch.ts';
-import { patchesFor } from '../../../src/drivers/host/control-planes/edits.ts';
-import { filesNamedBy, manifestsOf, podsIn } from '../../../src/drivers/host/control-planes/manifests.ts';
 import { tryOut } from '../../../src/drivers/host/preflight/trial.ts';
 import { startOf } from '../../../src/drivers/host/preflight/unit.ts';
 

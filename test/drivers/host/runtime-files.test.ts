@@ -10,7 +10,7 @@ import {
 import { containerd } from '../../../src/drivers/host/runtimes/containerd.ts';
 import { shortNamesIn } from '../../../src/drivers/host/runtimes/cri-o-registries.ts';
 import { Release } from '../../../src/drivers/host/runtimes/release.ts';
-import { runtimeUseOf } from '../../../src/drivers/kubernetes/outlook/runtime-use.ts';
+import { runtimeUseOf } from '../../../src/drivers/kubernetes/preflight/runtime-use.ts';
 import { localNode } from './local-node.ts';
 
 function fill(folder: string, files: Record<string, string>) {

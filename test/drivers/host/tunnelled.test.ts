@@ -7,11 +7,11 @@ import { createServer as createHttpsServer } from 'node:https';
 import { connect, type Server } from 'node:net';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { BelayError } from '../../../src/domain/errors.ts';
-import { componentsObjection } from '../../../src/domain/proof.ts';
-import { staticPods } from '../../../src/drivers/host/control-planes/static-pods.ts';
+import { componentsProblem } from '../../../src/domain/proof/proof.ts';
+import { staticPods } from '../../../src/drivers/distributions/kubeadm/static-pods.ts';
 import { callCri, processOf, runningContainerIds } from '../../../src/drivers/host/cri/cri.ts';
 import { bodyOf } from '../../../src/drivers/host/grpc.ts';
-import { patiently } from '../../../src/drivers/host/patience.ts';
+import { withLongerRetry } from '../../../src/drivers/host/longer-retry.ts';
 import { passesProbe } from '../../../src/drivers/host/probe.ts';
 import { localNode } from './local-node.ts';
 
@@ -137,7 +137,7 @@ it('a runtime that lists a component and will not describe it meets an objection
     (method) => (method === 'ListContainers' ? listed : [2, 'broken']),
     `read_manifests() { echo '${manifest}' | encoded etcd; }; http_call() { echo status=7; }`,
   );
-  expect(componentsObjection(await staticPods(remote)())).toEqual({
+  expect(componentsProblem(await staticPods(remote)())).toEqual({
     message: "the runtime does not describe etcd's container: broken",
   });
 });
@@ -179,7 +179,7 @@ it.each([
   ],
 ])('a silence on a node of slowness %j counts after waits of %j ms', async (readings, expected) => {
   const waits = [];
-  const outcome = await patiently({ slowness: async () => readings.shift() }, async (silentForMs) => {
+  const outcome = await withLongerRetry({ slowness: async () => readings.shift() }, async (silentForMs) => {
     waits.push(silentForMs);
     return { silentForMs };
   });
@@ -189,6 +189,6 @@ it.each([
 it('a silence does not count where the node slowed down meanwhile', async () => {
   const readings = [1, 3];
   await expect(
-    patiently({ slowness: async () => readings.shift() }, async (silentForMs) => ({ silentForMs })),
+    withLongerRetry({ slowness: async () => readings.shift() }, async (silentForMs) => ({ silentForMs })),
   ).rejects.toMatchObject({ kind: 'unreachable' });
 });

@@ -91,5 +91,5 @@ it.each([
     metadata: { name: 'kube-proxy' },
     data: { 'config.conf': text },
   });
-  expect((await cluster.outlook.kubeadmConfigs()).kubeProxyMode).toBe(mode);
+  expect((await cluster.preflight.kubeadmConfigs()).kubeProxyMode).toBe(mode);
 });

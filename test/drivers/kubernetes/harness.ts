@@ -5,12 +5,12 @@ import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
 
+import type { Cluster } from '../../../src/domain/drivers/cluster.ts';
 import { BelayError } from '../../../src/domain/errors.ts';
 import type { Timeouts } from '../../../src/drivers/kubernetes/api.ts';
 import { connectKubernetes, type KubernetesConnection } from '../../../src/drivers/kubernetes/connect.ts';
 import { base64, type Identity, selfSigned } from './certificates.ts';
 import { FakeApi, type Json } from './fake-api.ts';
-import type { Cluster } from '../../../src/domain/drivers/cluster.ts';
 
 export const TOKEN = 'hunter2-token';
 export const SERVER = selfSigned('api');

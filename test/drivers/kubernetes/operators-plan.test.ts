@@ -1,11 +1,11 @@
 // What a plan says of objects as operators write them, from the API's answers to its findings.
 import { describe, expect, it } from 'vitest';
 
-import { withOutlook } from '../../../src/activities/outlook.ts';
+import { withPreflight } from '../../../src/activities/facts/preflight-queries.ts';
 import { checkDrains } from '../../../src/domain/checks/drains.ts';
 import { checkPods } from '../../../src/domain/checks/pods.ts';
-import { residentOf } from '../../../src/domain/proof.ts';
-import { changed, node, survey } from '../../domain/surveys.ts';
+import { nodeBoundPodOf } from '../../../src/domain/proof/proof.ts';
+import { changed, node, clusterState } from '../../domain/support/cluster-states.ts';
 import type { FakeApi, Json } from './fake-api.ts';
 import { putNode, putPod, start } from './harness.ts';
 
@@ -27,7 +27,10 @@ async function planned(
   api.intercept = ({ path }) =>
     path.endsWith('accessreviews') ? { code: 201, body: { status: { allowed: true } } } : undefined;
   const nodes = ['w1', 'w2'].map((name) => changed(node(name, from), {}, { conditions: { hasSeLinux } }));
-  const looked = await withOutlook({ cluster }, survey(to, nodes, { pods: await cluster.pods.list() }));
+  const looked = await withPreflight(
+    { cluster },
+    clusterState(to, nodes, { pods: await cluster.pods.list() }),
+  );
   return [...checkPods(looked), ...checkDrains(looked)].filter(({ id }) => id !== 'pods-fit-nowhere');
 }
 
@@ -85,7 +88,7 @@ it("has the proof expect the pod of OpenKruise's DaemonSet, by its group", async
   const { api, cluster } = await start();
   const owner = { apiVersion: 'apps.kruise.io/v1beta1', kind: 'DaemonSet', name: 'agent' };
   putPod(api, 'agent-x', { metadata: { ownerReferences: [{ ...owner, controller: true }] } });
-  expect((await cluster.pods.onNode('w1')).map(residentOf)).toEqual([{ ...owner, namespace: 'shop' }]);
+  expect((await cluster.pods.onNode('w1')).map(nodeBoundPodOf)).toEqual([{ ...owner, namespace: 'shop' }]);
 });
 
 it.each([

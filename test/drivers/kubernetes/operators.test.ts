@@ -1,9 +1,9 @@
 // The real drain and drivers, against the answers that operators and their webhooks give.
 import { describe, expect, it } from 'vitest';
 
-import { Attempt } from '../../../src/activities/attempt.ts';
-import { releaseCluster } from '../../../src/activities/clean-up.ts';
-import { drain } from '../../../src/activities/drain.ts';
+import { drain } from '../../../src/activities/drain/drain.ts';
+import { Attempt } from '../../../src/activities/execution/attempt.ts';
+import { releaseCluster } from '../../../src/activities/rollout/clean-up.ts';
 import { DEFAULT_SPEC } from '../../../src/domain/spec.ts';
 import { type Json, status } from './fake-api.ts';
 import { failureOf, putNode, putPod, start } from './harness.ts';

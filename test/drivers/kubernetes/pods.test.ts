@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
 
-import type { Pod } from '../../../src/domain/cluster.ts';
+import type { Cluster } from '../../../src/domain/drivers/cluster.ts';
+import type { Pod } from '../../../src/domain/facts/cluster.ts';
 import { type FakeApi, type Json, status } from './fake-api.ts';
 import { failureOf, putPod, start } from './harness.ts';
-import type { Cluster } from '../../../src/domain/drivers/cluster.ts';
 
 async function withPod(fields: Json = {}): Promise<{ api: FakeApi; cluster: Cluster; pod: Pod }> {
   const { api, cluster } = await start();
@@ -45,7 +45,7 @@ describe('a pod', () => {
       labels: { app: 'web' },
       controller: { kind: 'ReplicaSet', name: 'web-1' },
       mirror: true,
-      canary: false,
+      isProbePod: false,
       finished: false,
       ready: true,
       terminating: true,

@@ -35,8 +35,8 @@ describe('connections', () => {
     const { api, cluster } = await start();
     await cluster.identify();
     api.intercept = () => 'reset';
-    const canary = { node: 'w1', qosClass: 'BestEffort', image: 'pause' } as const;
-    expect((await failureOf(cluster.canaries.start(canary))).kind).toBe('unreachable');
+    const probePod = { node: 'w1', qosClass: 'BestEffort', image: 'pause' } as const;
+    expect((await failureOf(cluster.probePods.start(probePod))).kind).toBe('unreachable');
     expect(api.requests).toHaveLength(2);
   });
 

@@ -5,19 +5,19 @@ import { connect } from 'node:net';
 import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { stringify } from 'yaml';
+import { integrationsOf } from '../../../src/drivers/integrations/integrations.ts';
 import { connectThrough } from '../../../src/drivers/kubernetes/connect.ts';
-import { outsideOf } from '../../../src/drivers/outside/outside.ts';
-import { connectWorld } from '../../../src/worker/wiring.ts';
+import { connectDrivers } from '../../../src/worker/wiring.ts';
+import { isInstalled } from '../../input/support/files.ts';
 import { base64, selfSigned } from './certificates.ts';
 import { FakeApi } from './fake-api.ts';
 import { kubeconfigOf, scratchFile, SERVER } from './harness.ts';
-import { isInstalled } from '../../input/support/files.ts';
 
 const ADMIN = selfSigned('kubernetes-admin');
 const ASK = 'kubectl get --raw /api/v1/namespaces/kube-system';
 const signal = new AbortController().signal;
-const run = (outside, script: string) =>
-  outside.run({ script, variables: {}, timeoutMs: 60_000, secrets: [] });
+const run = (integrations, script: string) =>
+  integrations.run({ script, variables: {}, timeoutMs: 60_000, secrets: [] });
 
 async function serving(identity = SERVER) {
   const api = new FakeApi(identity);
@@ -51,9 +51,9 @@ describe.runIf(isInstalled('kubectl'))(
       for (const [name, text] of Object.entries({ 'ca.crt': SERVER.cert, ...files }))
         writeFileSync(join(dirname(file), name), text, { mode: 0o700 });
       const kubeconfig = `${file}:${process.env.HOME}/.kube/config`;
-      const world = await connectWorld({ kubeconfig, context: 'admin@ours' });
-      onTestFinished(() => world.close());
-      return { api, outside: world.open(signal).outside };
+      const drivers = await connectDrivers({ kubeconfig, context: 'admin@ours' });
+      onTestFinished(() => drivers.close());
+      return { api, integrations: drivers.open(signal).integrations };
     }
     const grant = { apiVersion: 'client.authentication.k8s.io/v1', kind: 'ExecCredential' };
     const bearing = { headers: { authorization: 'Bearer s3cret' } };
@@ -75,17 +75,17 @@ describe.runIf(isInstalled('kubectl'))(
         { client: 'kubernetes-admin', headers: { 'impersonate-user': 'viewer' } },
       ],
     ])("reaches the upgrade's cluster with %s", async (_, user, files, seen) => {
-      const { api, outside } = await ours(user, files);
-      expect(await run(outside, `${ASK} >/dev/null`)).toMatchObject({ state: 'succeeded' });
+      const { api, integrations } = await ours(user, files);
+      expect(await run(integrations, `${ASK} >/dev/null`)).toMatchObject({ state: 'succeeded' });
       expect(api.requests.at(-1)).toMatchObject({ path: '/api/v1/namespaces/kube-system', ...seen });
       expect(other.api.requests).toEqual([]);
     });
 
     it('has that one context with its namespace, in a private file that is gone afterwards', async () => {
-      const { outside } = await ours({ token: 's3cret' });
+      const { integrations } = await ours({ token: 's3cret' });
       vi.stubEnv('HELM_KUBEAPISERVER', other.server);
       const { output } = await run(
-        outside,
+        integrations,
         `echo "$KUBECONFIG"; stat -c %a "$KUBECONFIG" "\${KUBECONFIG%/*}"; echo "$BELAY_CONTEXT" "\${HELM_KUBEAPISERVER-unset}"
       kubectl config view --raw -o jsonpath='{.contexts[*].name} {..namespace} {..token}'`,
       );
@@ -116,25 +116,25 @@ describe.runIf(isInstalled('kubectl'))('with an inventory and no kubeconfig, a s
       })),
     );
     onTestFinished(() => connection.close());
-    const outside = outsideOf({ secrets: [], accessForScript: connection.accessForScript }, signal);
-    return { apis: machines.map(({ api }) => api), outside };
+    const integrations = integrationsOf({ secrets: [], accessForScript: connection.accessForScript }, signal);
+    return { apis: machines.map(({ api }) => api), integrations };
   }
   const clientsOf = ({ requests }: FakeApi) =>
     requests.filter(({ path }) => path.endsWith('kube-system')).map(({ client }) => client);
 
   it("reaches whichever API server answers, as the administrator, and never the user's own cluster", async () => {
-    const { apis, outside } = await throughSsh();
-    expect((await run(outside, ASK)).output.at(-1)).toContain('cluster-uid');
+    const { apis, integrations } = await throughSsh();
+    expect((await run(integrations, ASK)).output.at(-1)).toContain('cluster-uid');
     apis[0].close();
-    expect((await run(outside, ASK)).output.at(-1)).toContain('cluster-uid');
+    expect((await run(integrations, ASK)).output.at(-1)).toContain('cluster-uid');
     expect(apis.map(clientsOf)).toEqual([['kubernetes-admin'], ['kubernetes-admin']]);
     expect(other.api.requests).toEqual([]);
   });
 
   it('does so by a port that asks for a password, and is closed afterwards', async () => {
-    const { apis, outside } = await throughSsh();
+    const { apis, integrations } = await throughSsh();
     const { state, output } = await run(
-      outside,
+      integrations,
       `grep -o '127.0.0.1:[0-9]*' "$KUBECONFIG"; sed -i 's/belay:[0-9a-f]*@//' "$KUBECONFIG"; ${ASK}`,
     );
     expect([state, output.at(-1)]).toEqual([

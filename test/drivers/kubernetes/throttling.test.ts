@@ -21,10 +21,10 @@ it('asks again for a page that the API throttles, and keeps the pages before it'
 it("asks again for a plan's dry run and access reviews", async () => {
   const { api, cluster } = await start();
   api.intercept = () => (api.requests.length === 1 ? busy() : undefined);
-  await cluster.canaries.admit({ node: 'w1', qosClass: 'BestEffort', image: 'pause' });
+  await cluster.probePods.admit({ node: 'w1', qosClass: 'BestEffort', image: 'pause' });
   api.intercept = () =>
     api.requests.length === 3 ? busy() : { code: 201, body: { status: { allowed: true } } };
-  expect(await cluster.outlook.forbidden()).toEqual([]);
+  expect(await cluster.preflight.forbidden()).toEqual([]);
 });
 
 it.each([

@@ -119,7 +119,7 @@ describe('a host key', () => {
     vi.mocked(createHmac).mockClear();
     for (const { address, key } of machines) {
       const check = await hostKeys.checkFor(node.route({ name: address, address, port: 22 }));
-      expect(check.objectionTo(bytesOf(key))).toBeUndefined();
+      expect(check.problemWith(bytesOf(key))).toBeUndefined();
     }
     expect(vi.mocked(createHmac).mock.calls.length).toBe(machines.length);
   });

@@ -4,7 +4,7 @@ import { type AddressInfo, createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import type { Route } from '../../../src/domain/route.ts';
+import type { Route } from '../../../src/domain/ssh/route.ts';
 import type { RunOptions, RunResult } from '../../../src/drivers/shell.ts';
 import type { SshLimits } from '../../../src/drivers/ssh/limits.ts';
 import { SshPool, type SshOptions } from '../../../src/drivers/ssh/pool.ts';

@@ -8,18 +8,18 @@ import { readSavedPlan } from '../../../src/config/saved-plan.ts';
 import { readSecret } from '../../../src/config/secrets.ts';
 import { fromFile } from '../../../src/config/sources.ts';
 import { Router } from '../../../src/config/ssh/router.ts';
+import { relevantLines } from '../../../src/domain/diagnosis/evidence.ts';
 import { LogReader } from '../../../src/domain/diagnosis/index.ts';
 import { BelayError } from '../../../src/domain/errors.ts';
-import { tellingLines } from '../../../src/domain/evidence.ts';
+import { parseWindow } from '../../../src/domain/rollout/windows.ts';
 import { versionIn } from '../../../src/domain/version.ts';
-import { parseWindow } from '../../../src/domain/windows.ts';
 import { ArtifactCache } from '../../../src/drivers/artifacts/cache.ts';
 import { readChecksum } from '../../../src/drivers/artifacts/checksum-file.ts';
 import { certificateIn } from '../../../src/drivers/host/preflight/named-files.ts';
 import { startOf } from '../../../src/drivers/host/preflight/unit.ts';
+import { integrationsOf } from '../../../src/drivers/integrations/integrations.ts';
 import { connectKubernetes } from '../../../src/drivers/kubernetes/connect.ts';
 import { loadTarget } from '../../../src/drivers/kubernetes/kubeconfig/load.ts';
-import { outsideOf } from '../../../src/drivers/outside/outside.ts';
 import { HostKeys } from '../../../src/drivers/ssh/host-keys.ts';
 import { readKeyFile } from '../../../src/drivers/ssh/key-file.ts';
 import { findKnownKeys, KnownHostsFile } from '../../../src/drivers/ssh/known-hosts.ts';
@@ -30,7 +30,7 @@ const NODE = { name: 'w1', address: 'a'.repeat(60), port: 22 };
 const textOf = (path: string) => readFileSync(path, 'utf8');
 
 const NEVER = new AbortController().signal;
-const outside = outsideOf({ readSecret, secrets: [], variables: {} }, NEVER);
+const integrations = integrationsOf({ readSecret, secrets: [], variables: {} }, NEVER);
 const downloadsFrom = (mirror?: string) =>
   new ArtifactCache({ directory: `${tmpdir()}/belay-never-written`, mirror }).artifacts(NEVER);
 
@@ -53,7 +53,7 @@ export const READERS = {
   certificates: (path: string) => certificateIn(textOf(path), { path, namedBy: '' }),
   version: (path: string) => versionIn(textOf(path)),
   window: (path: string) => parseWindow(textOf(path)),
-  evidence: (path: string) => tellingLines(textOf(path).split('\n')),
+  evidence: (path: string) => relevantLines(textOf(path).split('\n')),
   terminal: (path: string) => printable(textOf(path)),
   log: async (path: string) => {
     const reader = new LogReader();
@@ -63,8 +63,8 @@ export const READERS = {
   'checksum file': (url: string) => downloadsFrom().fetch({ url, checksumUrl: url }),
   'newest release in a mirror': (url: string) => downloadsFrom(url).newestPatch('1.34'),
   API: (kubeconfig: string) => connectKubernetes({ kubeconfig }).cluster(NEVER).nodes.list(),
-  'HTTP gate': (url: string) => outside.get(url, undefined),
-  hook: (script: string) => outside.run({ script, variables: {}, secrets: [], timeoutMs: 60_000 }),
+  'HTTP gate': (url: string) => integrations.get(url, undefined),
+  hook: (script: string) => integrations.run({ script, variables: {}, secrets: [], timeoutMs: 60_000 }),
   /** The file holds a route, the known_hosts to check it by, and a script. */
   command: async (path: string) => {
     const { route, knownHostsFile, script } = JSON.parse(textOf(path));

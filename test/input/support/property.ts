@@ -1,6 +1,6 @@
 // Seeded properties. INPUT_SEED=N replays one case, and INPUT_ROUNDS=N runs N times as many.
 import { inspect } from 'node:util';
-import { randomFrom } from '../../domain/virtual-clock.ts';
+import { randomFrom } from '../../domain/rollout/virtual-clock.ts';
 
 export class Dice {
   private readonly next: () => number;

@@ -1,7 +1,7 @@
 // Real upgrades under random kills and cuts, each on a fresh cluster. CHAOS_SEEDS=1,2,3 chooses them.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
-import { randomFrom } from '../../domain/virtual-clock.ts';
+import { randomFrom } from '../../domain/rollout/virtual-clock.ts';
 import { cutApi, cutSsh } from '../faults.ts';
 import type { Upgrade } from './support/belay.ts';
 import { expectNoMark, expectStatus, expectVersionEverywhere } from './support/checks.ts';
@@ -10,13 +10,13 @@ import { TO, useCluster, type Scenario } from './support/scenario.ts';
 import { deployWorkloads } from './support/workloads.ts';
 
 const SEEDS = (process.env.CHAOS_SEEDS ?? '1').split(',').map(Number);
-const MISHAPS_AN_UPGRADE = 6;
+const FAULTS_PER_UPGRADE = 6;
 const NODES = ['cp1', 'w1', 'w2'];
 const STEPS_A_NODE = 10;
 /** Past the drain of the last node, the upgrade may be over before a mishap can strike. */
 const LAST_MOMENT = 2 * STEPS_A_NODE + 4;
 
-const MISHAPS: Record<string, (scenario: Scenario, node: string, ms: number) => Promise<unknown>> = {
+const FAULT_KINDS: Record<string, (scenario: Scenario, node: string, ms: number) => Promise<unknown>> = {
   'worker killed': async ({ belay }) => (belay.killWorker(), belay.succeed('resume')),
   'server killed': async ({ belay }) => (belay.killServer(), belay.succeed('resume')),
   'both killed': async ({ belay }, _, ms) => {
@@ -29,11 +29,11 @@ const MISHAPS: Record<string, (scenario: Scenario, node: string, ms: number) => 
   'API cut': ({ lab }, _, ms) => cutApi(lab.node('cp1')).then((heal) => sleep(ms).then(heal)),
 };
 
-function mishapsOf(seed: number) {
+function faultsOf(seed: number) {
   const random = randomFrom(seed);
   for (let turn = 0; turn < 5; turn++) random();
-  const kinds = Object.keys(MISHAPS);
-  return Array.from({ length: MISHAPS_AN_UPGRADE }, () => ({
+  const kinds = Object.keys(FAULT_KINDS);
+  return Array.from({ length: FAULTS_PER_UPGRADE }, () => ({
     kind: kinds[Math.floor(random() * kinds.length)],
     moment: 1 + Math.floor(random() * LAST_MOMENT),
     ms: Math.round(2000 + random() * 16_000),
@@ -74,7 +74,7 @@ describe.each(SEEDS)('seed %i', (seed) => {
 
     await expectRefusalsWithoutSecrets(scenario);
 
-    for (const { kind, moment, ms } of mishapsOf(seed)) {
+    for (const { kind, moment, ms } of faultsOf(seed)) {
       const now = await belay.until(
         `moment ${moment}`,
         (upgrade) => momentOf(upgrade) >= moment || !/starting|running/.test(upgrade.state),
@@ -82,7 +82,7 @@ describe.each(SEEDS)('seed %i', (seed) => {
       expect(now.state, now.reason).toMatch(/starting|running/);
       const { name, step } = now.nodes.find(({ state }) => state === 'active') ?? { name: 'cp1' };
       console.log(`seed ${seed}: ${kind} (${ms} ms) at ${step?.name ?? 'no step'} of ${name}`);
-      await MISHAPS[kind](scenario, name, ms);
+      await FAULT_KINDS[kind](scenario, name, ms);
     }
     expectStatus(await belay.run('watch'), 0);
     await expectVersionEverywhere(lab, TO);

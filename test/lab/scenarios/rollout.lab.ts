@@ -81,11 +81,11 @@ it('stages every node, and waits for its window', async () => {
 
 it('holds the canary at a closed gate, and before its uncordon', async () => {
   const { belay, lab } = scenario;
-  const isAtGate = ({ nodes }) =>
+  const isWaitingForSlot = ({ nodes }) =>
     nodes[1].step?.name === 'health' && nodes[1].step.note?.includes('No such file');
   await belay.until(
     'the gate',
-    (upgrade) => Date.now() > windows[1].fromMs && isAtGate(upgrade),
+    (upgrade) => Date.now() > windows[1].fromMs && isWaitingForSlot(upgrade),
     20 * MINUTE_MS,
   );
   expect(await isCordoned(lab, 'w1')).toBe(false);

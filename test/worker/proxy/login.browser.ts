@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { belay } from '../../support/belay.ts';
 import { keep, newPage, shows, signal } from '../../support/browser.ts';
 import { endpoint } from '../../support/endpoint.ts';
-import { PATIENTLY, StateFolder } from '../state-folder.ts';
+import { LONG_POLL, StateFolder } from '../state-folder.ts';
 import { forbidNamespaces, ownersUpgrade } from './owner.ts';
 
 it.each([true, false])(
@@ -47,7 +47,7 @@ it.each([true, false])(
     await shows(page, /awaiting-approval.*w1.*1 of 2/s);
     await page.getByRole('button', { name: 'Request Cancellation' }).click();
     await page.locator('dialog[open]').getByRole('button', { name: 'Confirm' }).click();
-    await expect.poll(owner.orders, PATIENTLY).toEqual(['pause', 'resume', 'approve', 'abort']);
+    await expect.poll(owner.orders, LONG_POLL).toEqual(['pause', 'resume', 'approve', 'abort']);
     await owner.reaches('aborted');
   },
 );

@@ -4,7 +4,7 @@ import { expect, onTestFinished, vi } from 'vitest';
 import { startUpgrade } from '../../../src/client/upgrades/start.ts';
 import type { Spec } from '../../../src/domain/spec.ts';
 import type { ServerRecord } from '../../../src/worker/embedded/layout.ts';
-import { PATIENTLY, type StateFolder } from '../state-folder.ts';
+import { LONG_POLL, type StateFolder } from '../state-folder.ts';
 import { connect, simulatedUpgrade } from '../upgrades.ts';
 
 export const NO_NAMESPACES =
@@ -41,7 +41,7 @@ export async function ownersUpgrade(tuning: Partial<Spec> = {}) {
     stopWorker,
     status,
     handle: temporal.service.client.workflow.getHandle(reader.id),
-    reaches: (state: string) => expect.poll(async () => (await status()).state, PATIENTLY).toBe(state),
+    reaches: (state: string) => expect.poll(async () => (await status()).state, LONG_POLL).toBe(state),
     /** The verbs of the orders that the workflow has taken in. */
     orders: async () => (await reader.read()).rollout.orders.map(({ verb }) => verb),
   };

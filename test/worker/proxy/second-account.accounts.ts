@@ -4,7 +4,7 @@ import { chmodSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, it, onTestFinished, vi } from 'vitest';
 import { ORDINARY, STRANGER, as, installForAll } from '../../support/accounts.ts';
-import { PATIENTLY, StateFolder } from '../state-folder.ts';
+import { LONG_POLL, StateFolder } from '../state-folder.ts';
 import { NO_NAMESPACES, innerAddressOf } from './owner.ts';
 
 const install = await installForAll();
@@ -76,9 +76,9 @@ async function pausedDemo(owner: string, hasNamespaces: boolean) {
     const upgrade = await status();
     expect(upgrade.state).toBe('running');
     return upgrade;
-  }, PATIENTLY);
+  }, LONG_POLL);
   expect(await ownTemporal('workflow', 'signal', '-w', id, '--name', 'pause')).toMatchObject({ ok: true });
-  await expect.poll(async () => (await status()).state, PATIENTLY).toBe('paused');
+  await expect.poll(async () => (await status()).state, LONG_POLL).toBe('paused');
   return { folder, server: folder.server(), id, belay, status, ownTemporal, login };
 }
 
@@ -140,7 +140,7 @@ it('with no namespace, another account reads no payload, steers nothing, and can
   for (const forgery of [['signal', '-w', id, '--name', 'resume'], ['cancel', '-w', id], start])
     expect(await stranger(...forgery)).toMatchObject({ ok: true });
   await expect
-    .poll(async () => (await stranger('show', '-w', 'forged')).output, PATIENTLY)
+    .poll(async () => (await stranger('show', '-w', 'forged')).output, LONG_POLL)
     .toContain('Terminated');
   expect((await stranger('show', '-w', 'forged')).output).not.toContain('WorkflowTaskCompleted');
   // Its receipt shows that the worker has seen all that came before it.
@@ -148,5 +148,5 @@ it('with no namespace, another account reads no payload, steers nothing, and can
   expect(await status()).toMatchObject({ state: 'paused', done, maxUnavailable: 2 });
 
   await stranger('terminate', '-w', id);
-  await expect.poll(async () => (await status()).state, PATIENTLY).toBe('failed');
+  await expect.poll(async () => (await status()).state, LONG_POLL).toBe('failed');
 });

@@ -3,9 +3,9 @@ import { randomUUID } from 'node:crypto';
 import { Client, Connection } from '@temporalio/client';
 import proto from '@temporalio/proto';
 import { expect, it, onTestFinished } from 'vitest';
-import { taskQueueOf } from '../../../src/domain/upgrade.ts';
+import { taskQueueOf } from '../../../src/domain/rollout/workflow.ts';
 import { endProcess } from '../../../src/worker/local/process.ts';
-import { PATIENTLY, StateFolder } from '../state-folder.ts';
+import { LONG_POLL, StateFolder } from '../state-folder.ts';
 import { forbidNamespaces, innerAddressOf, ownersUpgrade } from './owner.ts';
 
 const { CommandType } = proto.temporal.api.enums.v1;
@@ -29,7 +29,7 @@ function strangerAt(folder: StateFolder) {
     expect
       .poll(
         async () => (await events(id)).at(-1).workflowExecutionTerminatedEventAttributes?.reason,
-        PATIENTLY,
+        LONG_POLL,
       )
       .toContain(reason);
   const takeTask = (taskQueue: object) =>
@@ -73,7 +73,7 @@ it("a stranger's signal, a copy of the owner's, and a cancellation are all ignor
   await owner.reaches('awaiting-approval');
   await owner.handle.signal('resume');
   await owner.handle.signal('pause');
-  await expect.poll(owner.orders, PATIENTLY).toEqual(['resume', 'pause']);
+  await expect.poll(owner.orders, LONG_POLL).toEqual(['resume', 'pause']);
 
   const [{ input }] = (await events(owner.id)).flatMap(
     (each) => each.workflowExecutionSignaledEventAttributes ?? [],
@@ -87,7 +87,7 @@ it("a stranger's signal, a copy of the owner's, and a cancellation are all ignor
   await handle.signal('internal:report', { index: 0, round: 0, outcome: { result: 'upgraded' } });
   await handle.cancel();
   await owner.handle.signal('set', { maxUnavailable: 2 });
-  await expect.poll(owner.orders, PATIENTLY).toEqual(['resume', 'pause', 'set']);
+  await expect.poll(owner.orders, LONG_POLL).toEqual(['resume', 'pause', 'set']);
   expect(await owner.status()).toMatchObject({ state: 'paused', done: 0 });
 
   await owner.stopWorker();
@@ -205,7 +205,7 @@ it('does not run a visit later whose start a stranger made fail', async () => {
   await owner.serve();
   const eventOf = async (kind: string) => (await events(owner.id)).find((each) => each[kind])?.[kind];
   await expect
-    .poll(() => eventOf('startChildWorkflowExecutionFailedEventAttributes'), PATIENTLY)
+    .poll(() => eventOf('startChildWorkflowExecutionFailedEventAttributes'), LONG_POLL)
     .toBeDefined();
   await squatter.terminate();
   await owner.reaches('halted');
@@ -228,7 +228,7 @@ async function heldInKubeadm() {
   const { owner, api } = machine;
   owner.site.machine('w1').heldSteps.add('kubeadm');
   await owner.serve();
-  await expect.poll(() => owner.site.changes, PATIENTLY).toContain('w1 kubeadm');
+  await expect.poll(() => owner.site.changes, LONG_POLL).toContain('w1 kubeadm');
   const workflowId = `${owner.id}/workers/w1`;
   const { pendingActivities } = await api.describeWorkflowExecution({ namespace, execution: { workflowId } });
   const step = { namespace, workflowId, activityId: pendingActivities[0].activityId };

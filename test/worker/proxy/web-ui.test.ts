@@ -1,7 +1,7 @@
 import { request } from 'undici';
 import { expect, it, vi } from 'vitest';
 import { Tickets, newTicket } from '../../../src/worker/proxy/tickets.ts';
-import { PATIENTLY, StateFolder } from '../state-folder.ts';
+import { LONG_POLL, StateFolder } from '../state-folder.ts';
 import { ownersUpgrade } from './owner.ts';
 
 async function ask(url: string, headers = {}, body?: object) {
@@ -41,7 +41,7 @@ it('the Web UI answers only a browser that has used a link, and only for its own
   expect(await owner.orders()).toEqual([]);
 
   expect(await statusesFor({ ...own, origin: ui })).toEqual([200, 200, 200]);
-  await expect.poll(owner.orders, PATIENTLY).toEqual(['pause']);
+  await expect.poll(owner.orders, LONG_POLL).toEqual(['pause']);
   const [start] = JSON.parse((await ask(`${workflow}/history`, own)).text).history.events;
   expect(atob(start.workflowExecutionStartedEventAttributes.input.payloads[0].data)).toContain(
     '"to":"1.34.3"',

@@ -1,9 +1,8 @@
 import { BelayError } from '../../../domain/errors.ts';
-import type { Assignment } from '../../../domain/visit.ts';
-import type { Attempt } from '../../attempt.ts';
-import { disrupt } from '../../disruption.ts';
-import { jobFor } from '../../jobs.ts';
-
+import type { Assignment } from '../../../domain/visit/visit.ts';
+import { disrupt } from '../../etcd/disruption.ts';
+import type { Attempt } from '../../execution/attempt.ts';
+import { jobFor } from '../../execution/jobs.ts';
 
 export async function stageImage(
   attempt: Attempt,
@@ -18,7 +17,7 @@ export async function stageImage(
         'boot the node into an image that works; then retry, or end this upgrade and have the node proved as it is: belay doctor --fix --take-over',
     });
   }
-  const { machine } = attempt.world.host(node);
+  const { machine } = attempt.drivers.host(node);
   const variables = { BELAY_NODE: node.name, BELAY_FROM: profile.kubeletFrom, BELAY_TO: profile.kubeletTo };
   const what = `the command that ${files === 'target' ? 'stages the new image' : 'goes back to the old image'}`;
   await disrupt(attempt, assignment, {

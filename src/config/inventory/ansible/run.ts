@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 
-import { formatDuration } from '../../../domain/words.ts';
+import { formatDuration } from '../../../domain/format.ts';
 import { MIB } from '../../text-file.ts';
 
 export interface Run {

@@ -1,4 +1,4 @@
-import { asEvidence } from '../../evidence.ts';
+import { asEvidence } from '../evidence.ts';
 
 /** What `asEvidence` keeps, less a little. */
 const ROOM = 380;

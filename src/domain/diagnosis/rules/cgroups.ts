@@ -12,12 +12,12 @@ export const kubepodsSliceMissing = {
   }),
   signs: [
     {
-      cue: 'Unit kubepods',
+      keyword: 'Unit kubepods',
       pattern: /Unit (?<subject>kubepods(?:-[a-z]{1,20})?\.slice) (?:not found|is masked)/,
     },
     // One pod's own slice is also missed once or twice as that pod goes away.
     {
-      cue: 'Unit kubepods',
+      keyword: 'Unit kubepods',
       pattern: /Unit (?<subject>kubepods(?:-[a-z]{1,20})?-pod[0-9a-f_]{1,40}\.slice) not found/,
       times: 3,
     },
@@ -35,8 +35,8 @@ export const CGROUP_RULES = [
         "Boot with systemd.unified_cgroup_hierarchy=1, or for now set failCgroupV1: false in the kubelet's configuration.",
     }),
     signs: [
-      { cue: 'configured to not run', pattern: /configured to not run on a host using cgroup v1/ },
-      { cue: 'SystemVerification', pattern: /\[ERROR SystemVerification\]: cgroups? v1/ },
+      { keyword: 'configured to not run', pattern: /configured to not run on a host using cgroup v1/ },
+      { keyword: 'SystemVerification', pattern: /\[ERROR SystemVerification\]: cgroups? v1/ },
     ],
     endedBy: [KUBELET_STARTED],
   },
@@ -51,7 +51,7 @@ export const CGROUP_RULES = [
     }),
     signs: [
       {
-        cue: 'cgroup driver:',
+        keyword: 'cgroup driver:',
         pattern: /kubelet cgroup driver: "(?<subject>\w{1,20})" is different from/,
       },
     ],

@@ -14,11 +14,11 @@ export const DRAIN_RULES = [
     }),
     signs: [
       {
-        cue: 'Cannot evict',
+        keyword: 'Cannot evict',
         pattern:
           /evicting pods?\/? "(?<subject>(?<key>[a-z0-9.-]{1,253}))".{0,140}?Cannot evict pod as it would violate/,
       },
-      { cue: 'Cannot evict', pattern: /Cannot evict pod as it would violate/, times: 3 },
+      { keyword: 'Cannot evict', pattern: /Cannot evict pod as it would violate/, times: 3 },
     ],
     endedBy: [{ pattern: /pod(?:\/| ")(?<key>[a-z0-9.-]{1,253}?)"? evicted/ }, DRAINED],
   },
@@ -32,8 +32,8 @@ export const DRAIN_RULES = [
         'See what holds each: a disruption budget, a finalizer, a long grace period or a dead kubelet. Uncordon the node if you stop here.',
     }),
     signs: [
-      { cue: 'did not complete', pattern: /[Dd]rain did not complete within/ },
-      { cue: 'global timeout', pattern: /pods?\/? "[a-z0-9.-]{1,253}".{0,120}?global timeout reached/ },
+      { keyword: 'did not complete', pattern: /[Dd]rain did not complete within/ },
+      { keyword: 'global timeout', pattern: /pods?\/? "[a-z0-9.-]{1,253}".{0,120}?global timeout reached/ },
     ],
     endedBy: [DRAINED],
     yieldsTo: ['drain-blocked-by-budget'],
@@ -50,11 +50,11 @@ export const DRAIN_RULES = [
     signs: [
       // kubectl's words only: a kubelet says the same until it has registered.
       {
-        cue: '" not found',
+        keyword: '" not found',
         pattern: /(?:^|\(NotFound\): |from server: )nodes "(?<subject>[\w.-]{1,253})" not found/m,
       },
       {
-        cue: 'already using the',
+        keyword: 'already using the',
         pattern: /Calico node '{1,2}(?<subject>[\w.-]{1,253})'{1,2} is already using the IPv[46]/,
       },
     ],

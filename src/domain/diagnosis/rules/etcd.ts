@@ -11,7 +11,7 @@ export const ETCD_RULES = [
       remedy:
         'Take a snapshot and bring every member to 3.5.26 or later, which repairs this, before any goes to 3.6.',
     }),
-    signs: [{ cue: 'too many learner', pattern: /membership: too many learner member/ }],
+    signs: [{ keyword: 'too many learner', pattern: /membership: too many learner member/ }],
   },
   {
     id: 'etcd-not-restarted',
@@ -22,9 +22,12 @@ export const ETCD_RULES = [
       remedy: 'Check that every member is healthy, then restart the old ones, one at a time.',
     }),
     signs: [
-      { cue: 'not up-to-date', pattern: /local etcd version (?<subject>\d[\d.]{2,12}) is not up-to-date/ },
+      {
+        keyword: 'not up-to-date',
+        pattern: /local etcd version (?<subject>\d[\d.]{2,12}) is not up-to-date/,
+      },
     ],
-    endedBy: [{ cue: 'cluster version', pattern: /updated (?:the )?cluster version/ }],
+    endedBy: [{ keyword: 'cluster version', pattern: /updated (?:the )?cluster version/ }],
   },
   {
     id: 'rke-state-missing',
@@ -36,8 +39,8 @@ export const ETCD_RULES = [
       remedy:
         'Put the original cluster.rkestate beside cluster.yml before another rke up. If it was there, read the log of the etcd container.',
     }),
-    signs: [{ cue: 'Etcd Cluster', pattern: /Etcd Cluster is not healthy/ }],
-    endedBy: [{ cue: 'Finished building', pattern: /Finished building Kubernetes cluster successfully/ }],
+    signs: [{ keyword: 'Etcd Cluster', pattern: /Etcd Cluster is not healthy/ }],
+    endedBy: [{ keyword: 'Finished building', pattern: /Finished building Kubernetes cluster successfully/ }],
   },
   {
     id: 'certificate-refused',
@@ -51,7 +54,7 @@ export const ETCD_RULES = [
     }),
     signs: [
       {
-        cue: 'bad certificate',
+        keyword: 'bad certificate',
         // Any browser or scanner makes a web server say this.
         pattern: /remote error: tls: bad certificate(?<!TLS handshake error from.{0,100})/,
         times: 3,
@@ -69,6 +72,6 @@ export const ETCD_RULES = [
       remedy: 'Check each member with etcdctl endpoint health. Restart no other until all of them answer.',
     }),
     // Every API server says this for a moment as it starts.
-    signs: [{ cue: '(re)initializing', pattern: /storage is \(re\)initializing/, times: 20 }],
+    signs: [{ keyword: '(re)initializing', pattern: /storage is \(re\)initializing/, times: 20 }],
   },
 ] as const satisfies Rule[];

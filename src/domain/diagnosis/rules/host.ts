@@ -10,7 +10,7 @@ export const HOST_RULES = [
       remedy:
         "Install the release's static build (for containerd, runtime.static: true in belay.yaml) or the distribution's own package, or upgrade the host first.",
     }),
-    signs: [{ cue: 'version `GLIBC', pattern: /version `(?<subject>GLIBC_[\d.]{1,10})'{1,2} not found/ }],
+    signs: [{ keyword: 'version `GLIBC', pattern: /version `(?<subject>GLIBC_[\d.]{1,10})'{1,2} not found/ }],
   },
   {
     id: 'read-only-destination',
@@ -22,11 +22,11 @@ export const HOST_RULES = [
     }),
     signs: [
       {
-        cue: 'Read-only',
+        keyword: 'Read-only',
         pattern: /\[Errno 30\] Read-only file system: b?'{1,2}(?<subject>\/[\w./-]{1,200})/,
       },
       {
-        cue: 'Read-only',
+        keyword: 'Read-only',
         pattern:
           /cannot create (?:directory|regular file) ['‘](?<subject>\/usr\/[\w./-]{1,200})['’]: Read-only/,
       },
@@ -42,10 +42,10 @@ export const HOST_RULES = [
         'Give that user NOPASSWD and Defaults:USER !requiretty in sudoers, then check with sudo -n true.',
     }),
     signs: [
-      { cue: 'must have a tty', pattern: /you must have a tty to run sudo/ },
-      { cue: 'is required', pattern: /sudo: a (?:terminal|password) is required/ },
-      { cue: 'no tty present', pattern: /sudo: no tty present/ },
-      { cue: 'Missing sudo', pattern: /Missing sudo password/ },
+      { keyword: 'must have a tty', pattern: /you must have a tty to run sudo/ },
+      { keyword: 'is required', pattern: /sudo: a (?:terminal|password) is required/ },
+      { keyword: 'no tty present', pattern: /sudo: no tty present/ },
+      { keyword: 'Missing sudo', pattern: /Missing sudo password/ },
     ],
   },
   {
@@ -56,6 +56,6 @@ export const HOST_RULES = [
       cause: 'The tool kept using a connection that a reboot or a break in the network had ended.',
       remedy: 'See whether the last command is still running on the node, then run the tool again.',
     }),
-    signs: [{ cue: 'ssh: new session', pattern: /ssh: new session\W{0,20}(?:EOF|$)/m }],
+    signs: [{ keyword: 'ssh: new session', pattern: /ssh: new session\W{0,20}(?:EOF|$)/m }],
   },
 ] as const satisfies Rule[];

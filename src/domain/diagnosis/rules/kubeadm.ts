@@ -1,6 +1,6 @@
 import type { Rule, Sign } from '../rule.ts';
 
-const UPGRADED: Sign = { cue: 'SUCCESS!', pattern: /\[upgrade(?:\/successful)?\] SUCCESS!/ };
+const UPGRADED: Sign = { keyword: 'SUCCESS!', pattern: /\[upgrade(?:\/successful)?\] SUCCESS!/ };
 
 export const KUBEADM_RULES = [
   {
@@ -15,7 +15,7 @@ export const KUBEADM_RULES = [
     }),
     signs: [
       {
-        cue: 'unmounted volumes',
+        keyword: 'unmounted volumes',
         pattern: /unmounted volumes=\[[^\]]{0,60}?etcd-(?:certs|data).{0,240}?deadline exceeded/,
       },
     ],
@@ -32,7 +32,7 @@ export const KUBEADM_RULES = [
     }),
     signs: [
       {
-        cue: 'hash for component',
+        keyword: 'hash for component',
         pattern:
           /hash for component (?<subject>[a-z-]{1,40}?) on Node (?<node>[\w.-]{1,253}?) did not change after/,
       },
@@ -50,7 +50,7 @@ export const KUBEADM_RULES = [
     }),
     signs: [
       {
-        cue: 'space left on',
+        keyword: 'space left on',
         pattern: /(?:\/etc\/kubernetes\/tmp|back up etcd data).{0,400}?[Nn]o space left on device/,
       },
     ],
@@ -65,7 +65,7 @@ export const KUBEADM_RULES = [
       remedy:
         "Check the free space under /etc/kubernetes/tmp, where each attempt leaves a copy, then etcd's own log.",
     }),
-    signs: [{ cue: '[upgrade/etcd]', pattern: /\[upgrade\/etcd\] Failed to upgrade etcd/ }],
+    signs: [{ keyword: '[upgrade/etcd]', pattern: /\[upgrade\/etcd\] Failed to upgrade etcd/ }],
     endedBy: [UPGRADED],
     yieldsTo: ['kubeadm-disk-full', 'static-pod-unchanged', 'etcd-swap-starves-kubelet'],
   },
@@ -78,7 +78,7 @@ export const KUBEADM_RULES = [
         'kubeadm first runs a pod as a check, and no node scheduled and finished it in time. Nothing has changed yet.',
       remedy: 'See that some node is uncordoned and has the pause image, then run kubeadm again.',
     }),
-    signs: [{ cue: 'ERROR CreateJob', pattern: /\[ERROR CreateJob\]/ }],
+    signs: [{ keyword: 'ERROR CreateJob', pattern: /\[ERROR CreateJob\]/ }],
     endedBy: [UPGRADED],
   },
   {
@@ -91,7 +91,10 @@ export const KUBEADM_RULES = [
         "Set CoreDNS's image to a tag of an official release and run kubeadm again, or skip its CoreDNS phase and upgrade that yourself.",
     }),
     signs: [
-      { cue: 'start version', pattern: /start version '{1,2}(?<subject>[\w.+-]{1,60})'{1,2} not supported/ },
+      {
+        keyword: 'start version',
+        pattern: /start version '{1,2}(?<subject>[\w.+-]{1,60})'{1,2} not supported/,
+      },
     ],
     endedBy: [UPGRADED],
   },
@@ -103,7 +106,7 @@ export const KUBEADM_RULES = [
       cause: 'The control plane runs the new version, but a last step such as an add-on failed.',
       remedy: 'Mend what the error names, and run kubeadm upgrade apply again with the same version.',
     }),
-    signs: [{ cue: 'FATAL post-upgrade', pattern: /FATAL post-upgrade error/ }],
+    signs: [{ keyword: 'FATAL post-upgrade', pattern: /FATAL post-upgrade error/ }],
     endedBy: [UPGRADED],
     yieldsTo: ['coredns-migration-failed'],
   },

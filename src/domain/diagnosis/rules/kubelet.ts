@@ -2,7 +2,7 @@ import type { Rule, Sign } from '../rule.ts';
 
 /** The kubelet's own word. systemd says "Started kubelet" before every crash too. */
 export const KUBELET_STARTED: Sign = {
-  cue: 'Started kubelet',
+  keyword: 'Started kubelet',
   pattern: /(?:\.go:\d{1,5}\] "?|"msg":")Started kubelet/,
 };
 
@@ -17,26 +17,26 @@ export const kubeletBeforeRuntime = {
   // Only its last words count: a running kubelet misses the socket at every restart of the runtime.
   signs: [
     {
-      cue: 'run Kubelet',
+      keyword: 'run Kubelet',
       pattern:
         /failed to run Kubelet.{0,500}?dial unix (?<subject>\/[\w./-]{1,200}): connect: (?:no such file|connection refused)/,
     },
     {
-      cue: 'run Kubelet',
+      keyword: 'run Kubelet',
       pattern:
         /failed to run Kubelet.{0,200}?Cannot connect to the Docker daemon at unix:\/\/(?<subject>\/[\w./-]{1,200}?\.sock)/,
     },
     {
-      cue: 'run Kubelet',
+      keyword: 'run Kubelet',
       pattern:
         /failed to run Kubelet.{0,300}?(?:code = Unavailable|connection is unavailable|Cannot connect to the Docker daemon|(?:validate service connection|failed to connect).{0,200}?deadline exceeded)/,
     },
     {
-      cue: 'create kubelet',
+      keyword: 'create kubelet',
       pattern: /failed to create kubelet: .{0,100}?(?:code = Unavailable|connection is unavailable)/,
     },
     {
-      cue: 'Get runtime version',
+      keyword: 'Get runtime version',
       pattern: /Get runtime version failed.{0,100}?(?:code = Unavailable|connection is unavailable)/,
     },
   ],
@@ -54,12 +54,12 @@ export const KUBELET_RULES = [
     }),
     signs: [
       {
-        cue: 'unknown flag',
+        keyword: 'unknown flag',
         pattern: /kubelet flag"?(?:: | err=")unknown flag: (?<subject>--[a-z0-9-]{1,80})/,
       },
       // With no program named, any other flag is more likely a slip at a prompt.
       {
-        cue: 'unknown flag',
+        keyword: 'unknown flag',
         pattern:
           /unknown flag: (?<subject>--(?:network-plugin|cni-(?:bin|conf)-dir|container-runtime(?!-)|pod-infra-container-image|insecure-(?:port|bind-address)))/,
       },
@@ -76,7 +76,7 @@ export const KUBELET_RULES = [
     }),
     signs: [
       {
-        cue: 'unrecognized',
+        keyword: 'unrecognized',
         // Some distributions only warn of it, and run on.
         pattern: /(?<!feature_gate\.go:\d{1,5}\] )unrecognized feature gate: (?<subject>[A-Za-z0-9]{1,80})/,
       },
@@ -92,14 +92,14 @@ export const KUBELET_RULES = [
     }),
     signs: [
       {
-        cue: 'is corrupted',
+        keyword: 'is corrupted',
         pattern: /get checkpoint "?(?<subject>[\w.-]{1,80})"?: checkpoint is corrupted/,
       },
       {
-        cue: 'restore state from',
+        keyword: 'restore state from',
         pattern: /could not restore state from checkpoint.{0,400}?(?<subject>(?:cpu|memory)_manager_state)/,
       },
-      { cue: 'restore state from', pattern: /could not restore state from checkpoint/ },
+      { keyword: 'restore state from', pattern: /could not restore state from checkpoint/ },
     ],
     endedBy: [KUBELET_STARTED],
   },
@@ -112,7 +112,7 @@ export const KUBELET_RULES = [
       remedy:
         'Point kubelet.conf at /var/lib/kubelet/pki/kubelet-client-current.pem if that is valid, or else issue a new one. Going back to the old version does not help.',
     }),
-    signs: [{ cue: 'existing bootstrap', pattern: /[Pp]art of the existing bootstrap c/ }],
+    signs: [{ keyword: 'existing bootstrap', pattern: /[Pp]art of the existing bootstrap c/ }],
     endedBy: [KUBELET_STARTED],
   },
   {
@@ -124,6 +124,6 @@ export const KUBELET_RULES = [
         'The kubelet takes running containers for changed. A new minor version does that to all of them when it hashes them differently.',
       remedy: 'Drain each node before its kubelet changes minor version. Static pods restart even then.',
     }),
-    signs: [{ cue: 'definition changed', pattern: /definition changed, will be restarted/, times: 5 }],
+    signs: [{ keyword: 'definition changed', pattern: /definition changed, will be restarted/, times: 5 }],
   },
 ] as const satisfies Rule[];

@@ -14,7 +14,7 @@ function row(cordon: string, rest = ''): RegExp {
 }
 
 /** CRI-O's minor version follows that of Kubernetes. No other runtime's does. */
-const crioRow: Sign = { cue: 'cri-o://', pattern: row('(?:,SchedulingDisabled)?', CRIO) };
+const crioRow: Sign = { keyword: 'cri-o://', pattern: row('(?:,SchedulingDisabled)?', CRIO) };
 const crioLags: Sign['when'] = ({ crio, kubelet }) => Number(crio) < Number(kubelet);
 
 export const runtimeNotRestarted = {
@@ -30,7 +30,7 @@ export const runtimeNotRestarted = {
     { ...crioRow, when: crioLags },
     // As `kubectl describe node` has it.
     {
-      cue: 'Kubelet Version:',
+      keyword: 'Kubelet Version:',
       pattern:
         /Runtime Version: (?<subject>cri-o:\/\/1\.(?<crio>\d{1,3})\.\d{1,3})\S{0,60}? Kubelet Version: v1\.(?<kubelet>\d{1,3})\./,
       when: crioLags,
@@ -47,9 +47,9 @@ export const nodeLeftCordoned = {
     cause: 'No new pod is scheduled here. An upgrade that stopped halfway may have left its cordon behind.',
     remedy: 'If nobody is working on the node and it can run pods, run kubectl uncordon on it.',
   }),
-  signs: [{ cue: ',SchedulingDisabled', pattern: row(',SchedulingDisabled') }],
+  signs: [{ keyword: ',SchedulingDisabled', pattern: row(',SchedulingDisabled') }],
   endedBy: [
     { pattern: row('') },
-    { cue: 'uncordoned', pattern: /node\/(?<node>[a-z0-9.-]{1,253}?) (?:already )?uncordoned/ },
+    { keyword: 'uncordoned', pattern: /node\/(?<node>[a-z0-9.-]{1,253}?) (?:already )?uncordoned/ },
   ],
 } as const satisfies Rule;

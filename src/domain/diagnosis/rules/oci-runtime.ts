@@ -13,26 +13,26 @@ export const ociRuntimeSwitched = {
   },
   signs: [
     {
-      cue: 'error opening file',
+      keyword: 'error opening file',
       pattern:
         /kill [0-9a-f]{8}.{0,160}?error opening file [`'"]?(?<subject>\/[\w./-]{1,80}?)\/(?<key>[0-9a-f]{8,64})\/status[`'"]?: No such file/,
     },
     {
-      cue: 'does not exist',
+      keyword: 'does not exist',
       pattern:
         /runc --root[\s=]?(?<subject>\/[\w./-]{1,80}?) (?:--systemd-cgroup )?kill (?<key>[0-9a-f]{8,64}).{0,200}?container.{0,70}?does not exist/,
     },
     // Any command but a kill may just have raced with the container's exit.
     {
-      cue: 'error opening file',
+      keyword: 'error opening file',
       pattern:
         /error opening file [`'"]?(?<subject>\/[\w./-]{0,80}?crun)\/(?<key>[0-9a-f]{8,64})(?:…|\.{3})?\/status[`'"]?: No such file/,
       times: 3,
     },
   ],
   endedBy: [
-    { cue: 'Removed container', pattern: /Removed container (?<key>[0-9a-f]{8,64})/ },
-    { cue: 'Stopped container', pattern: /Stopped container (?<key>[0-9a-f]{8,64})/ },
+    { keyword: 'Removed container', pattern: /Removed container (?<key>[0-9a-f]{8,64})/ },
+    { keyword: 'Stopped container', pattern: /Stopped container (?<key>[0-9a-f]{8,64})/ },
   ],
 } as const satisfies Rule;
 
@@ -46,24 +46,24 @@ export const ociRuntimeMissing = {
   }),
   signs: [
     {
-      cue: 'fork/exec',
+      keyword: 'fork/exec',
       pattern:
         /fork\/exec (?<subject>\/[\w./-]{0,200}?(?:runc|crun|runsc|youki|(?:kata|container)-runtime)(?:[.-][\w.-]{1,20})?): no such file/,
       when: ({ subject }) => !subject?.includes('containerd-shim'),
     },
     // Whatever its name, this is the program that a shim could not run.
     {
-      cue: 'fork/exec',
+      keyword: 'fork/exec',
       pattern:
         /(?:retrieve OCI runtime error \(.{0,300}?\)|unknown error after kill): fork\/exec (?<subject>\/[\w./-]{1,200}): no such file/,
     },
     {
-      cue: 'file not found in $PATH',
+      keyword: 'file not found in $PATH',
       pattern:
         /(?<!process(?: caused|:|: error during container init:) "?)exec: "(?<subject>(?:[\w-]{1,20}-)?(?:runc|crun|runsc|youki))": executable file not found in \$PATH/,
     },
     {
-      cue: 'invalid runtime_path',
+      keyword: 'invalid runtime_path',
       pattern: /invalid runtime_path for runtime.{0,60}?stat (?<subject>\/[\w./-]{1,200}): no such file/,
     },
   ],

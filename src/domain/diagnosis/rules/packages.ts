@@ -10,7 +10,7 @@ export const PACKAGE_RULES = [
       remedy:
         'List the holds with apt-mark showhold, lift those of this upgrade, install, and set them again.',
     }),
-    signs: [{ cue: 'Held packages were', pattern: /Held packages were changed and -y was used/ }],
+    signs: [{ keyword: 'Held packages were', pattern: /Held packages were changed and -y was used/ }],
   },
   {
     id: 'package-manager-locked',
@@ -23,11 +23,11 @@ export const PACKAGE_RULES = [
     }),
     signs: [
       {
-        cue: 'not get lock',
+        keyword: 'not get lock',
         pattern: /Could not get lock (?<subject>\/var\/[a-z/]{1,40}\/lock(?:-frontend)?)/,
       },
     ],
-    endedBy: [{ cue: 'Setting up', pattern: /Setting up [a-z0-9][\w.+:-]{1,80} \(\d/ }],
+    endedBy: [{ keyword: 'Setting up', pattern: /Setting up [a-z0-9][\w.+:-]{1,80} \(\d/ }],
   },
   {
     id: 'repository-key-expired',
@@ -39,10 +39,10 @@ export const PACKAGE_RULES = [
         "Fetch the repository's current key into the keyring that its signed-by names, then run apt-get update.",
     }),
     signs: [
-      { cue: 'EXPKEYSIG', pattern: /EXPKEYSIG (?<subject>[0-9A-F]{16})/ },
+      { keyword: 'EXPKEYSIG', pattern: /EXPKEYSIG (?<subject>[0-9A-F]{16})/ },
       // From Debian 13, apt verifies with sqv.
       {
-        cue: 'key is not live',
+        keyword: 'key is not live',
         pattern:
           /(?:Signing key on (?<subject>[0-9A-F]{40}) is (?:bad|not bound): )?The (?:primary |sub)key is not live/,
       },
@@ -58,7 +58,7 @@ export const PACKAGE_RULES = [
       remedy:
         'Use a repository or a mirror that is signed anew. To accept the old format, copy /usr/share/apt/default-sequoia.config to /etc/crypto-policies/back-ends/apt-sequoia.config, and move its date for signature.v3.',
     }),
-    signs: [{ cue: 'Signature Packet v3', pattern: /Signature Packet v3 is not considered secure/ }],
+    signs: [{ keyword: 'Signature Packet v3', pattern: /Signature Packet v3 is not considered secure/ }],
   },
   {
     id: 'repository-gone',
@@ -71,7 +71,7 @@ export const PACKAGE_RULES = [
     }),
     signs: [
       {
-        cue: 'Release file',
+        keyword: 'Release file',
         pattern:
           /E: The repository '{1,2}(?<subject>[^\s']{1,200})[^']{0,80}'{1,2} (?:does not have|no longer has) a Release file/,
       },

@@ -13,10 +13,13 @@ export const RUNTIME_RULES = [
     }),
     signs: [
       {
-        cue: 'cannot be set when',
+        keyword: 'cannot be set when',
         pattern: /`?(?<subject>mirrors|configs\.tls)`? cannot be set when `?config_path/,
       },
-      { cue: 'plugin URI', pattern: /invalid (?:disabled |required )?plugin URI "(?<subject>[\w.-]{1,80})"/ },
+      {
+        keyword: 'plugin URI',
+        pattern: /invalid (?:disabled |required )?plugin URI "(?<subject>[\w.-]{1,80})"/,
+      },
     ],
     endedBy: [KUBELET_STARTED],
   },
@@ -31,7 +34,7 @@ export const RUNTIME_RULES = [
     }),
     signs: [
       {
-        cue: 'drop-in config version',
+        keyword: 'drop-in config version',
         pattern: /drop-in config version (?<subject>\d{1,3}) higher than root config version/,
       },
     ],
@@ -47,7 +50,10 @@ export const RUNTIME_RULES = [
         'Give the image its full name, or leave one entry in unqualified-search-registries, or set short_name_mode = "disabled" under [crio.image] in /etc/crio/crio.conf.d.',
     }),
     signs: [
-      { cue: 'ambiguous list', pattern: /image name (?<subject>[\w./:@-]{1,300}) returns ambiguous list/ },
+      {
+        keyword: 'ambiguous list',
+        pattern: /image name (?<subject>[\w./:@-]{1,300}) returns ambiguous list/,
+      },
     ],
   },
   {
@@ -62,14 +68,14 @@ export const RUNTIME_RULES = [
         'Stop containerd, install the daemon and its shims from one release, and start it. Across a major version, recreate the pods that were left running.',
     }),
     signs: [
-      { cue: 'shim version', pattern: /unsupported shim version \(\d{1,3}\)/ },
+      { keyword: 'shim version', pattern: /unsupported shim version \(\d{1,3}\)/ },
       {
-        cue: 'file not found in $PATH',
+        keyword: 'file not found in $PATH',
         pattern: /"(?<subject>containerd-shim[\w-]{0,40})": executable file not found in \$PATH/,
       },
-      { cue: 'not installed', pattern: /binary not installed "(?<subject>containerd-shim[\w-]{0,40})"/ },
+      { keyword: 'not installed', pattern: /binary not installed "(?<subject>containerd-shim[\w-]{0,40})"/ },
       {
-        cue: 'fork/exec',
+        keyword: 'fork/exec',
         pattern: /fork\/exec (?<subject>\/[\w./-]{0,200}?containerd-shim[\w-]{0,40}): no such file/,
       },
     ],
@@ -84,7 +90,10 @@ export const RUNTIME_RULES = [
         "Take cri out of disabled_plugins and look for a plugin error in the runtime's log. Kubernetes 1.26 and later need containerd 1.6 or later.",
     }),
     signs: [
-      { cue: 'unknown service', pattern: /unknown service (?<subject>runtime\.v1\w{0,8}\.RuntimeService)/ },
+      {
+        keyword: 'unknown service',
+        pattern: /unknown service (?<subject>runtime\.v1\w{0,8}\.RuntimeService)/,
+      },
     ],
     endedBy: [KUBELET_STARTED],
     yieldsTo: ['containerd-config-rejected'],
@@ -99,7 +108,7 @@ export const RUNTIME_RULES = [
     }),
     signs: [
       {
-        cue: 'is too old',
+        keyword: 'is too old',
         pattern: /client version (?<subject>1\.\d{1,3}) is too old\. Minimum supported API/,
       },
     ],
@@ -115,7 +124,7 @@ export const RUNTIME_RULES = [
     }),
     signs: [
       {
-        cue: 'Unsupported Docker',
+        keyword: 'Unsupported Docker',
         pattern: /Unsupported Docker version found \[(?<subject>[\w.+-]{1,40})\]/,
       },
     ],

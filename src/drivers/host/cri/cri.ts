@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
 import { bodyOf, grpcThroughSsh, grpcWithCurl, replyOf, type Reply } from '../grpc.ts';
-import { patiently, type Outcome } from '../patience.ts';
+import { withLongerRetry, type Outcome } from '../longer-retry.ts';
 import { lookFailed, type Remote } from '../remote.ts';
 import { flag, parseJson, text } from '../shapes.ts';
 import { eitherWay } from '../tunnelled.ts';
@@ -19,7 +19,7 @@ export async function callCri<Method extends keyof Methods>(
 ): Promise<Reply<Methods[Method][1]>> {
   const ask = (waitMs: number): Promise<Outcome<Reply<Buffer>>> =>
     send(remote, new URL(`http://localhost/runtime.v1.${method}`), encodeRequest(method, request), waitMs);
-  const reply = replyOf(await (timeoutMs === undefined ? patiently(remote, ask) : ask(timeoutMs)));
+  const reply = replyOf(await (timeoutMs === undefined ? withLongerRetry(remote, ask) : ask(timeoutMs)));
   return reply.response ? { response: decodeResponse(method, reply.response) } : reply;
 }
 

@@ -1,7 +1,7 @@
 import protobuf from 'protobufjs';
 import { z } from 'zod';
 import { grpcThroughSsh, grpcWithCurl, replyOf, type Reply } from '../grpc.ts';
-import { patiently, type Outcome } from '../patience.ts';
+import { withLongerRetry, type Outcome } from '../longer-retry.ts';
 import type { Remote } from '../remote.ts';
 import { decoded, text } from '../shapes.ts';
 import { eitherWay } from '../tunnelled.ts';
@@ -107,7 +107,7 @@ export async function etcdClient(remote: Remote): Promise<CallEtcd> {
         () => grpcThroughSsh(remote, { url, tls: pems }, message, waitMs),
         () => grpcWithCurl(remote, url, message, waitMs, curlOptions),
       );
-    const reply = replyOf(await (timeoutMs === undefined ? patiently(remote, ask) : ask(timeoutMs)));
+    const reply = replyOf(await (timeoutMs === undefined ? withLongerRetry(remote, ask) : ask(timeoutMs)));
     if (!reply.response) return reply;
     return {
       response: answered.toObject(answered.decode(reply.response), { defaults: true, longs: String }),

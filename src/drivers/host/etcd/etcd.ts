@@ -1,15 +1,15 @@
 import { join } from 'node:path';
 import { z } from 'zod';
+import type { Etcd } from '../../../domain/drivers/host.ts';
+import type { Job } from '../../../domain/drivers/job.ts';
 import { BelayError } from '../../../domain/errors.ts';
-import { ETCD_TOOLS } from '../../../domain/etcd.ts';
-import type { Etcd } from '../../../domain/host.ts';
-import type { EtcdChanges } from '../../../domain/restore.ts';
+import { ETCD_TOOLS } from '../../../domain/etcd/members.ts';
+import type { EtcdChanges } from '../../../domain/operations/restore/restore-point.ts';
 import { runJob, safeId } from '../jobs/jobs.ts';
 import type { Remote } from '../remote.ts';
 import { callEtcd } from './calls.ts';
 import { askMembers } from './members.ts';
 import { hasSnapshot, receiveSnapshot } from './snapshot-file.ts';
-import type { Job } from '../../../domain/drivers/job.ts';
 
 /** To filter by revision, etcd reads every object into memory. */
 const LARGEST_TO_SEARCH_BYTES = 512 * 2 ** 20;
@@ -29,15 +29,17 @@ export function etcd(remote: Remote, snapshotsFolder: string): Etcd {
   return {
     members: () => askMembers(remote),
     tools: async () => (await remote.ask(['etcd_tools'], TOOLS)).tool,
-    async handOver(leader, heir) {
+    async handOver(leader, nextLeader) {
       const { error } = await callEtcd(
         remote,
-        [leader.endpoint, 'Maintenance/MoveLeader', { targetId: heir.id }],
+        [leader.endpoint, 'Maintenance/MoveLeader', { targetId: nextLeader.id }],
         15_000,
       );
       // An election may have taken the lead from it first.
       if (error === undefined || error.includes('not leader')) return;
-      throw new BelayError('blocked', `etcd's leader did not hand over to ${heir.name}`, { seen: [error] });
+      throw new BelayError('blocked', `etcd's leader did not hand over to ${nextLeader.name}`, {
+        seen: [error],
+      });
     },
     changesSince: (revision) => changesSince(remote, revision),
     saveSnapshot: (job) => runJob(remote, job, ['save_etcd', job.upgradeId, fileNameOf(job)]),

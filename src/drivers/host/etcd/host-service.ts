@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { EtcdUnit } from '../../../domain/host.ts';
+import type { EtcdUnit } from '../../../domain/drivers/host.ts';
 import { versionIn } from '../../../domain/version.ts';
 import { runJob } from '../jobs/jobs.ts';
 import type { Remote } from '../remote.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { EtcdMember } from '../../../domain/etcd.ts';
+import type { EtcdMember } from '../../../domain/etcd/members.ts';
 import { versionIn } from '../../../domain/version.ts';
 import type { Remote } from '../remote.ts';
 import { flag, lines } from '../shapes.ts';

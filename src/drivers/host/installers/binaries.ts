@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import type { Staging } from '../../../domain/host.ts';
+import type { Staging } from '../../../domain/drivers/host.ts';
 import { versionIn } from '../../../domain/version.ts';
 import type { Remote } from '../remote.ts';
 import { flag, lines, text } from '../shapes.ts';

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { diagnoseLines } from '../../../domain/diagnosis/index.ts';
+import type { Packages } from '../../../domain/drivers/host.ts';
 import { BelayError } from '../../../domain/errors.ts';
-import type { Packages } from '../../../domain/host.ts';
-import { PACKAGE_MANAGERS, type PackageFacts } from '../../../domain/packages.ts';
-import type { RuntimeChange } from '../../../domain/runtime.ts';
+import { PACKAGE_MANAGERS, type PackageFacts } from '../../../domain/facts/packages.ts';
+import type { RuntimeChange } from '../../../domain/runtime/runtime.ts';
 import { seriesOf } from '../../../domain/version.ts';
 import { safeId } from '../jobs/jobs.ts';
 import type { Remote } from '../remote.ts';

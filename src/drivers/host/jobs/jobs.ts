@@ -1,10 +1,10 @@
 import { z } from 'zod';
+import type { Workspace } from '../../../domain/drivers/host.ts';
+import type { Job, JobState } from '../../../domain/drivers/job.ts';
 import { BelayError } from '../../../domain/errors.ts';
-import type { Workspace } from '../../../domain/host.ts';
-import { withoutKeys } from '../../../domain/minutes.ts';
+import { withoutKeys } from '../../../domain/visit/step-log.ts';
 import { seconds, type Remote } from '../remote.ts';
 import { flag, lines, once } from '../shapes.ts';
-import type { Job, JobState } from '../../../domain/drivers/job.ts';
 
 const MOST_OUTPUT_LINES = 40;
 
@@ -43,8 +43,8 @@ export function workspace(remote: Remote): Workspace {
         )
       ).hasBegun;
     },
-    async release(upgradeId, { pruneOlderSnapshots }) {
-      const snapshots = pruneOlderSnapshots ? 'prune' : 'keep';
+    async release(upgradeId, { pruneOlderBackups }) {
+      const snapshots = pruneOlderBackups ? 'prune' : 'keep';
       return (await remote.ask(['release_node', safeId(upgradeId), snapshots], z.object({ released: flag })))
         .released;
     },

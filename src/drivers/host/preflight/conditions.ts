@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
+import { configOf, flagsIn, isConfig, leavesOf, type Flag } from '../../../domain/facts/flags-and-config.ts';
 import {
   COMPONENT_PROGRAMS,
   PURPOSES,
   type Conditions,
   type KubeletSetup,
   type Place,
-} from '../../../domain/preflight.ts';
-import { configOf, flagsIn, isConfig, leavesOf, type Flag } from '../../../domain/settings.ts';
-import { filesNamedBy, isKubeadms, manifestsOf, podsIn } from '../control-planes/manifests.ts';
+} from '../../../domain/facts/host-conditions.ts';
+import { filesNamedBy, isKubeadms, manifestsOf, podsIn } from '../../distributions/kubeadm/manifests.ts';
 import type { Remote } from '../remote.ts';
 import { shortNamesIn } from '../runtimes/cri-o-registries.ts';
 import { decoded, flag, lines, parseJson, text } from '../shapes.ts';

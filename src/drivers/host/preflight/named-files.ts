@@ -8,7 +8,7 @@ import {
   type Conditions,
   type KubeletSetup,
   type NamedFile,
-} from '../../../domain/preflight.ts';
+} from '../../../domain/facts/host-conditions.ts';
 import type { Remote } from '../remote.ts';
 import { lines } from '../shapes.ts';
 import { shownFiles, type ShownFile } from './files.ts';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import type { Host, Preflight } from '../../../domain/host.ts';
-import { readIntended } from '../control-planes/edits.ts';
+import type { Host, Preflight } from '../../../domain/drivers/host.ts';
+import { readIntended } from '../../distributions/kubeadm/edits.ts';
 import { callCri } from '../cri/cri.ts';
 import type { Remote } from '../remote.ts';
 import { flag, text } from '../shapes.ts';
@@ -15,7 +15,7 @@ export function preflight(remote: Remote, hostOn: (remote: Remote) => Host): Pre
     conditions: (patches) => readConditions(remote, patches),
     intended: (cluster, node, patches) => readIntended(remote, cluster, node, patches),
     tryOut: (trial, files) => tryOut(runnerOn(remote, files, trial.program), trial),
-    pullObjection: (image) => pullObjection(remote, image),
+    pullProblem: (image) => pullProblem(remote, image),
     async inScratch(work) {
       const { folder } = await remote.ask(['open_scratch', randomUUID()], z.object({ folder: text }));
       const inside = remote.within(['in_scratch', folder]);
@@ -29,7 +29,7 @@ export function preflight(remote: Remote, hostOn: (remote: Remote) => Host): Pre
 }
 
 /** Only the runtime knows its logins and mirrors, so where the registry does not plainly serve it, that tries. */
-async function pullObjection(remote: Remote, image: string): Promise<string | undefined> {
+async function pullProblem(remote: Remote, image: string): Promise<string | undefined> {
   const request = { image: { image } };
   const [, registry = '', name = '', tag = ''] = /^([^/]+)\/([^:@]+)(?::[^@]+@|[:@])(.+)$/.exec(image) ?? [];
   const { serves } = await remote.ask(

@@ -1,8 +1,8 @@
 /** Asks a program itself what it makes of a node's settings, so that versions newer than belay are judged rightly. */
 import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
-import type { Rejection, Trial } from '../../../domain/preflight.ts';
-import { configOf, leavesOf, type Flag } from '../../../domain/settings.ts';
+import { configOf, leavesOf, type Flag } from '../../../domain/facts/flags-and-config.ts';
+import type { Rejection, Trial } from '../../../domain/facts/host-conditions.ts';
 import type { Remote } from '../remote.ts';
 import { decoded, text } from '../shapes.ts';
 

@@ -1,8 +1,8 @@
 /** Works out, as systemd would, the command line that a unit's files give its next start. */
 import { posix } from 'node:path';
-import { matchesWildcards } from '../../../domain/host-patterns.ts';
-import type { NamedFile } from '../../../domain/preflight.ts';
-import { flagsIn, type Flag } from '../../../domain/settings.ts';
+import { flagsIn, type Flag } from '../../../domain/facts/flags-and-config.ts';
+import type { NamedFile } from '../../../domain/facts/host-conditions.ts';
+import { matchesWildcards } from '../../../domain/ssh/host-patterns.ts';
 
 interface File {
   path: string;

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { stringify } from 'smol-toml';
 import { BelayError } from '../../../domain/errors.ts';
-import { isConfig } from '../../../domain/settings.ts';
-import { parseToml, tableAt, textAt, type RuntimeSettings, type Table } from './flavour.ts';
+import { isConfig } from '../../../domain/facts/flags-and-config.ts';
+import { parseToml, tableAt, textAt, type RuntimeSettings, type Table } from './driver.ts';
 
 /** The CRI plugin was split in two with version 3 of the file. */
 const OLD_PLUGIN = 'io.containerd.grpc.v1.cri';

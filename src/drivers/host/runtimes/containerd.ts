@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
+import { relevantLines } from '../../../domain/diagnosis/evidence.ts';
 import { diagnoseLines } from '../../../domain/diagnosis/index.ts';
 import { BelayError } from '../../../domain/errors.ts';
-import { tellingLines } from '../../../domain/evidence.ts';
-import type { RuntimeChange } from '../../../domain/runtime.ts';
+import type { RuntimeChange } from '../../../domain/runtime/runtime.ts';
 import type { Remote } from '../remote.ts';
 import { decoded, flag, lines, once, text } from '../shapes.ts';
 import {
@@ -13,7 +13,7 @@ import {
   withBinaryName,
   withImports,
 } from './containerd-config.ts';
-import { dumpConfig, type Flavour, type RuntimeSettings } from './flavour.ts';
+import { dumpConfig, type RuntimeDriver, type RuntimeSettings } from './driver.ts';
 import { findOnNode } from './oci.ts';
 import type { Release } from './release.ts';
 
@@ -35,7 +35,7 @@ const ROOT_FILE = z.object({
 
 const TRIAL = z.object({ answers: once(z.enum(['yes', 'no', 'unknown'])), line: lines });
 
-export const containerd: Flavour = { unit, settingsIn: containerdSettings, prepare };
+export const containerd: RuntimeDriver = { unit, settingsIn: containerdSettings, prepare };
 
 async function prepare(remote: Remote, release: Release, change: RuntimeChange): Promise<RuntimeSettings> {
   // Shims that a release lacks stay where they are.
@@ -112,7 +112,7 @@ async function requireCri(
       'undecided',
       `in a trial, containerd ${to} was still starting when its time ran out`,
       {
-        seen: tellingLines(line),
+        seen: relevantLines(line),
         remedy: 'try again when the node is less busy',
       },
     );
@@ -125,7 +125,7 @@ async function requireCri(
     {
       id: known?.id,
       cause: known?.cause,
-      seen: known?.seen ?? tellingLines(line),
+      seen: known?.seen ?? relevantLines(line),
       remedy: known?.remedy ?? 'change the configuration so that both versions accept it',
     },
   );

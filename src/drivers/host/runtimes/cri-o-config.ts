@@ -1,5 +1,5 @@
 import { stringify } from 'smol-toml';
-import { parseToml, tableAt, textAt, type RuntimeSettings, type Table } from './flavour.ts';
+import { parseToml, tableAt, textAt, type RuntimeSettings, type Table } from './driver.ts';
 
 export interface CrioConfig {
   defaultHandler: string;

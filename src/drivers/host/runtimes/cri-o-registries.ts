@@ -1,7 +1,7 @@
 import { expected, type BelayError } from '../../../domain/errors.ts';
-import type { ShortNames } from '../../../domain/runtime.ts';
-import { valueAt } from '../../../domain/settings.ts';
-import { parseToml, tableAt } from './flavour.ts';
+import { valueAt } from '../../../domain/facts/flags-and-config.ts';
+import type { ShortNames } from '../../../domain/runtime/runtime.ts';
+import { parseToml, tableAt } from './driver.ts';
 
 /** Reads registries.conf and its drop-ins, and each `short_name_mode` of CRI-O's own files. The later ones win. */
 export function shortNamesIn(

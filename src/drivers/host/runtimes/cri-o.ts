@@ -1,6 +1,11 @@
 import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
-import { OCI_NAMES, ociNameOf, type OciRuntime, type RuntimeChange } from '../../../domain/runtime.ts';
+import {
+  OCI_NAMES,
+  ociNameOf,
+  type OciRuntime,
+  type RuntimeChange,
+} from '../../../domain/runtime/runtime.ts';
 import type { Remote } from '../remote.ts';
 import { text } from '../shapes.ts';
 import { crioDropIn, crioSettings, ociOf, readCrioConfig, type CrioConfig } from './cri-o-config.ts';
@@ -8,10 +13,10 @@ import {
   dumpConfig,
   readOwnSettings,
   textAt,
-  type Flavour,
+  type RuntimeDriver,
   type RuntimeSettings,
   type Table,
-} from './flavour.ts';
+} from './driver.ts';
 import { describeOci, findOnNode } from './oci.ts';
 import type { Release } from './release.ts';
 import { readConfigs } from './setup.ts';
@@ -21,7 +26,7 @@ const unit = 'crio';
 /** Bundles up to 1.30 put their helpers at /usr/bin/crio-NAME, and later ones into libexec/crio. */
 const FROM_A_BUNDLE = /\/crio-[a-z]+$|\/libexec\/crio\//;
 
-export const crio: Flavour = { unit, settingsIn: crioSettings, prepare };
+export const crio: RuntimeDriver = { unit, settingsIn: crioSettings, prepare };
 
 /** The bundle's own drop-in is never installed: it would choose crun. Nor is any old helper removed. */
 async function prepare(remote: Remote, release: Release, change: RuntimeChange): Promise<RuntimeSettings> {

@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
-import type { RuntimeChange } from '../../../domain/runtime.ts';
+import type { RuntimeChange } from '../../../domain/runtime/runtime.ts';
 import { majorOf } from '../../../domain/version.ts';
 import type { Remote } from '../remote.ts';
 import { lines } from '../shapes.ts';
-import { dumpConfig, type Flavour, type RuntimeSettings } from './flavour.ts';
+import { dumpConfig, type RuntimeDriver, type RuntimeSettings } from './driver.ts';
 import type { Release } from './release.ts';
 
-export const docker: Flavour = { unit: 'docker', daemon: 'dockerd', settingsIn, prepare };
+export const docker: RuntimeDriver = { unit: 'docker', daemon: 'dockerd', settingsIn, prepare };
 
 const OWN_PROGRAMS = ['docker', 'docker-init', 'docker-proxy'];
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
-import { ociNameOf, type OciRuntime } from '../../../domain/runtime.ts';
+import { ociNameOf, type OciRuntime } from '../../../domain/runtime/runtime.ts';
 import type { Remote } from '../remote.ts';
 import { lines } from '../shapes.ts';
 import { looseVersionIn } from './release.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
-import { isOlderOci, type RuntimeChange } from '../../../domain/runtime.ts';
+import { isOlderOci, type RuntimeChange } from '../../../domain/runtime/runtime.ts';
 import type { Remote } from '../remote.ts';
 import { text } from '../shapes.ts';
 import { describeOci } from './oci.ts';

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
-import { isOlderOci, OCI_NAMES, type OciName, type RuntimeChange } from '../../../domain/runtime.ts';
-import { listSome } from '../../../domain/words.ts';
+import { listSome } from '../../../domain/format.ts';
+import { isOlderOci, OCI_NAMES, type OciName, type RuntimeChange } from '../../../domain/runtime/runtime.ts';
 import { safeId } from '../jobs/jobs.ts';
 import type { Remote } from '../remote.ts';
 import { decoded, lines, text } from '../shapes.ts';

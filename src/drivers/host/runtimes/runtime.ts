@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import type { Runtime } from '../../../domain/drivers/host.ts';
 import { BelayError } from '../../../domain/errors.ts';
-import type { Runtime } from '../../../domain/host.ts';
-import { ociNameOf, type RuntimeName } from '../../../domain/runtime.ts';
+import { ociNameOf, type RuntimeName } from '../../../domain/runtime/runtime.ts';
 import { versionIn } from '../../../domain/version.ts';
 import { callCri, runningContainerIds } from '../cri/cri.ts';
 import { stageRuntimePackages } from '../installers/packages.ts';
@@ -11,13 +11,13 @@ import { flag, lines, text } from '../shapes.ts';
 import { containerd } from './containerd.ts';
 import { crio } from './cri-o.ts';
 import { docker } from './docker.ts';
-import type { Flavour } from './flavour.ts';
+import type { RuntimeDriver } from './driver.ts';
 import { refuseOlderOci } from './packaged.ts';
 import { Release } from './release.ts';
 import { examineRuntime, readConfigs, RUNTIME_NAME } from './setup.ts';
 import { listSandboxes, teardownRequests } from './teardown.ts';
 
-const FLAVOURS: Record<RuntimeName, Flavour> = { containerd, 'cri-o': crio, docker };
+const RUNTIME_DRIVERS: Record<RuntimeName, RuntimeDriver> = { containerd, 'cri-o': crio, docker };
 const PULL_TIMEOUT_MS = 10 * 60_000;
 
 /** `answer` is Docker's own, where CRI is served only by the kubelet's container. */
@@ -37,14 +37,14 @@ export function runtime(remote: Remote): Runtime {
       const version = answer === undefined ? overCri : versionIn(answer);
       return { name, version, versionOnDisk: versionIn(versionOnDisk), stale };
     },
-    examine: () => examineRuntime(remote, FLAVOURS),
+    examine: () => examineRuntime(remote, RUNTIME_DRIVERS),
     async running() {
       if (await remote.hasDocker()) return (await remote.ask(['docker_running'], z.object({ id: lines }))).id;
       return runningContainerIds(remote);
     },
     async sandboxImage() {
       const { name, running, onDisk } = await readConfigs(remote);
-      const settings = FLAVOURS[name].settingsIn(running) ?? FLAVOURS[name].settingsIn(onDisk);
+      const settings = RUNTIME_DRIVERS[name].settingsIn(running) ?? RUNTIME_DRIVERS[name].settingsIn(onDisk);
       if (!settings) throw new BelayError('blocked', `the configuration of ${name} names no sandbox image`);
       return settings.sandboxImage;
     },
@@ -57,10 +57,10 @@ export function runtime(remote: Remote): Runtime {
       });
     },
     async prepare(upgradeId, change) {
-      const flavour = FLAVOURS[change.name];
+      const driver = RUNTIME_DRIVERS[change.name];
       await stageRuntimePackages(remote, upgradeId, change);
-      const release = await Release.open(remote, upgradeId, flavour, change);
-      const { oci, sandboxImage } = await flavour.prepare(remote, release, change);
+      const release = await Release.open(remote, upgradeId, driver, change);
+      const { oci, sandboxImage } = await driver.prepare(remote, release, change);
       if (ociNameOf(oci.path) !== change.ociTo) {
         throw new BelayError(
           'blocked',

@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { RUNTIME_NAMES, type RuntimeName, type RuntimeSetup } from '../../../domain/runtime.ts';
+import { RUNTIME_NAMES, type RuntimeName, type RuntimeSetup } from '../../../domain/runtime/runtime.ts';
 import { versionIn } from '../../../domain/version.ts';
 import { callCri } from '../cri/cri.ts';
 import { CONTAINER_EXITED, SANDBOX_READY } from '../cri/messages.ts';
 import type { Remote } from '../remote.ts';
 import { decoded, lines, text } from '../shapes.ts';
-import type { Flavour } from './flavour.ts';
+import type { RuntimeDriver } from './driver.ts';
 import { describeOci } from './oci.ts';
 
 /** The plan refuses any other runtime, so nothing relies on what is said of one. */
@@ -36,17 +36,12 @@ export async function readConfigs(
 
 export async function examineRuntime(
   remote: Remote,
-  flavours: Record<RuntimeName, Flavour>,
+  drivers: Record<RuntimeName, RuntimeDriver>,
 ): Promise<RuntimeSetup> {
   const [seen, orphans] = await Promise.all([remote.ask(['examine_runtime'], EXAMINED), findOrphans(remote)]);
-  const flavour = flavours[seen.name];
-  const running = flavour.settingsIn(seen.runningConfig)?.oci;
-  const {
-    oci: onDisk,
-    cgroupDriver,
-    disablesCri,
-    sandboxImage,
-  } = flavour.settingsIn(seen.configOnDisk) ?? {};
+  const driver = drivers[seen.name];
+  const running = driver.settingsIn(seen.runningConfig)?.oci;
+  const { oci: onDisk, cgroupDriver, disablesCri, sandboxImage } = driver.settingsIn(seen.configOnDisk) ?? {};
   const monitors = seen.monitor.map((line) => {
     const [version = '', path = '', root = ''] = line.split('|');
     return { version: versionIn(version), path, root };

@@ -12,7 +12,7 @@ export interface Sandbox {
 
 const CALLS_AT_ONCE = 4;
 const DEFAULT_GRACE_SECONDS = 30;
-const CALL_ALLOWANCE_SECONDS = 20;
+const CALL_MARGIN_SECONDS = 20;
 const WAVES = 4;
 /** A worker of Kubespray's reaches the API only through a balancer in a static pod. */
 const API_OR_BALANCER = ['kube-apiserver', 'nginx-proxy', 'haproxy'];
@@ -40,12 +40,12 @@ export function teardownRequests(sandboxes: Sandbox[], timeoutMs: number): strin
           return criRequest(
             'RuntimeService/StopContainer',
             { containerId: id, timeout },
-            timeout + CALL_ALLOWANCE_SECONDS,
+            timeout + CALL_MARGIN_SECONDS,
           );
         }),
       'wait',
       ...(['RuntimeService/StopPodSandbox', 'RuntimeService/RemovePodSandbox'] as const).flatMap((method) => [
-        ...wave.map(({ id }) => criRequest(method, { podSandboxId: id }, CALL_ALLOWANCE_SECONDS)),
+        ...wave.map(({ id }) => criRequest(method, { podSandboxId: id }, CALL_MARGIN_SECONDS)),
         'wait',
       ]),
     ]);

@@ -9,7 +9,7 @@ import { delimiter, join, resolve } from 'node:path';
 import { z } from 'zod';
 
 import { BelayError } from '../../../domain/errors.ts';
-import { listSome } from '../../../domain/words.ts';
+import { listSome } from '../../../domain/format.ts';
 import { endpointOf, portableCluster } from './cluster.ts';
 import { badKubeconfig, type Entry, fieldsOf, nameSchema, readKubeconfigFile } from './file.ts';
 import { inClusterTarget } from './in-cluster.ts';

@@ -4,7 +4,7 @@ import { basename } from 'node:path';
 import { z } from 'zod';
 
 import { BelayError } from '../../../domain/errors.ts';
-import { formatDuration } from '../../../domain/words.ts';
+import { formatDuration } from '../../../domain/format.ts';
 import { isMatchingPair } from '../kubeconfig/pem.ts';
 import type { ClientCertificate, ExecPlugin } from '../kubeconfig/target.ts';
 import { tokenSchema } from '../kubeconfig/user.ts';

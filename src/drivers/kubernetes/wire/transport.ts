@@ -2,8 +2,8 @@ import http from 'node:http';
 import https from 'node:https';
 
 import { BelayError } from '../../../domain/errors.ts';
+import { formatDuration } from '../../../domain/format.ts';
 import { abortable } from '../../abortable.ts';
-import { formatDuration } from '../../../domain/words.ts';
 import type { User } from '../kubeconfig/target.ts';
 import { Credentials } from './credentials.ts';
 import {

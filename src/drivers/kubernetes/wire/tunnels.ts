@@ -102,12 +102,12 @@ export class Tunnels implements Agents {
     const deadline = setTimeout(() => decided.abort(), DIAL_TIMEOUT_MS);
     const signal = AbortSignal.any([decided.signal, this.#closing.signal]);
 
-    let turn: Promise<unknown> = Promise.resolve();
+    let queue: Promise<unknown> = Promise.resolve();
     const attempts = this.#gateways.map((gateway) => {
-      const attempt = turn.then(() => this.#dial(gateway, signal));
-      const headStart = turn.then(() => sleep(HEAD_START_MS, undefined, { signal }));
+      const attempt = queue.then(() => this.#dial(gateway, signal));
+      const headStart = queue.then(() => sleep(HEAD_START_MS, undefined, { signal }));
       // The next begins when this one has failed, or has had its head start.
-      turn = Promise.race([attempt.then(() => headStart), headStart]).catch(() => undefined);
+      queue = Promise.race([attempt.then(() => headStart), headStart]).catch(() => undefined);
       return attempt;
     });
     try {

@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { BelayError } from '../../../domain/errors.ts';
-import type { Route } from '../../../domain/route.ts';
+import type { Route } from '../../../domain/ssh/route.ts';
 import type { HostTrust } from '../host-trust.ts';
 import type { Offer } from '../identities.ts';
 import { connectTimeoutMsOf, keepaliveMsOf, type SshLimits } from '../limits.ts';

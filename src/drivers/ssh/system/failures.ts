@@ -1,6 +1,6 @@
 /** Explains a master that ended before it had logged in, from what it printed. */
 import { BelayError } from '../../../domain/errors.ts';
-import type { Route } from '../../../domain/route.ts';
+import type { Route } from '../../../domain/ssh/route.ts';
 import { LoginFailure } from '../client.ts';
 import { INLINE_KEY, type Offer } from '../identities.ts';
 import { labelOf, loginRefused, unreachable } from '../labels.ts';
@@ -35,12 +35,12 @@ export function failureOf(
     const reasons = printed
       .split('\n')
       .filter((line) => /Certificate invalid|revoked|KnownHostsCommand/.test(line));
-    const objection = new BelayError('denied', `ssh does not accept the host key of ${labelOf(route)}`, {
+    const problem = new BelayError('denied', `ssh does not accept the host key of ${labelOf(route)}`, {
       id: 'ssh-host-key-changed',
       seen: lastLines(reasons.join('\n')),
       remedy: 'give the machine a host key or certificate that is valid and not revoked',
     });
-    return new LoginFailure('host key', objection);
+    return new LoginFailure('host key', problem);
   }
 
   const cause = seen.at(-1) ?? 'it ended';

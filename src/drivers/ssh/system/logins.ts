@@ -1,6 +1,6 @@
 import { expected } from '../../../domain/errors.ts';
-import type { Route } from '../../../domain/route.ts';
-import { hasSetback, type LoginFailure } from '../client.ts';
+import type { Route } from '../../../domain/ssh/route.ts';
+import { hasRetryReason, type LoginFailure } from '../client.ts';
 import type { HostKeys } from '../host-keys.ts';
 import type { HostTrust } from '../host-trust.ts';
 import type { Keyring } from '../identities.ts';
@@ -27,7 +27,7 @@ export class SystemLogins {
       try {
         return await dial(new SystemClient({ route, trust, offer, allowsSecondStep }, this.limits));
       } catch (error) {
-        if (allowsSecondStep || !hasSetback(error, 'second step')) throw error;
+        if (allowsSecondStep || !hasRetryReason(error, 'second step')) throw error;
         this.#withSecondStep.add(id);
         return logIn(trust);
       }
@@ -50,7 +50,7 @@ export class SystemLogins {
       try {
         return await attempt(trust);
       } catch (error) {
-        if (!hasSetback(error, 'host key')) throw error;
+        if (!hasRetryReason(error, 'host key')) throw error;
         failures.push(error);
       }
     }
@@ -58,10 +58,10 @@ export class SystemLogins {
     // ssh does not print the key, which the error names and `belay host-keys` may add.
     const scan = new SystemClient({ route }, this.limits);
     await greet(dial, scan).catch(expected);
-    const objection =
-      (scan.shownKey && this.hostKeys.checkFor(route).objectionTo(scan.shownKey)) ?? expected(failures[0]);
-    objection.details.seen = [...new Set(failures.flatMap(({ details }) => details.seen ?? []))];
-    throw objection;
+    const problem =
+      (scan.shownKey && this.hostKeys.checkFor(route).problemWith(scan.shownKey)) ?? expected(failures[0]);
+    problem.details.seen = [...new Set(failures.flatMap(({ details }) => details.seen ?? []))];
+    throw problem;
   }
 }
 
@@ -70,6 +70,6 @@ async function greet(dial: Dial, client: SystemClient): Promise<void> {
   try {
     (await dial(client)).close('only its host key was wanted');
   } catch (error) {
-    if (!hasSetback(error, 'refused', 'second step')) throw error;
+    if (!hasRetryReason(error, 'refused', 'second step')) throw error;
   }
 }

@@ -1,0 +1,60 @@
+import { checkPlannedNode } from '../../domain/checks/nodes.ts';
+import { withOverrides } from '../../domain/checks/overrides.ts';
+import type { PlannedNode } from '../../domain/checks/planned-node.ts';
+import { BelayError, expected, isOutage } from '../../domain/errors.ts';
+import type { Finding } from '../../domain/findings/finding.ts';
+import { canRehearse, kubeletTrialOf } from '../../domain/plan/rehearsal.ts';
+import type { Assignment } from '../../domain/visit/visit.ts';
+import type { Attempt } from '../execution/attempt.ts';
+
+/** Runs a node's own checks again before it is changed, as days may have passed since the plan. */
+export async function recheck(attempt: Attempt, assignment: Assignment): Promise<void> {
+  const findings = (await unlessUnreadable(attempt, findingsNow(attempt, assignment))) ?? [];
+  const [first, ...others] = withOverrides(findings, assignment.spec.ignore).filter(
+    ({ severity }) => severity === 'blocker',
+  );
+  if (!first) return;
+  const { id, message, seen = [], remedy } = first;
+  throw new BelayError('blocked', message, {
+    id,
+    seen: [...seen, ...others.map((other) => other.message)],
+    remedy,
+  });
+}
+
+/** What the plan could not check either must not halt an upgrade whose owner has read that and gone on. */
+function unlessUnreadable<Result>(attempt: Attempt, check: Promise<Result>): Promise<Result | undefined> {
+  return check.catch((error: unknown) => {
+    if (isOutage(error)) throw error;
+    attempt.note(`not checked again: ${expected(error).message}`);
+    return undefined;
+  });
+}
+
+async function findingsNow(attempt: Attempt, { node, profile, spec }: Assignment): Promise<Finding[]> {
+  const { drivers } = attempt;
+  const host = drivers.host(node, 'inspect');
+  const [facts, conditions, configs] = await Promise.all([
+    host.facts(),
+    host.preflight.conditions(spec.kubeadm.patches),
+    profile.kubeadm && drivers.cluster.preflight.kubeadmConfigs().catch(() => undefined),
+  ]);
+  const planned: PlannedNode = {
+    name: node.name,
+    facts,
+    conditions,
+    profile,
+    spec,
+    configs,
+    verdicts: [],
+    isStaged: true,
+  };
+  // Without its ConfigMap, what kubeadm is about to drop would count against the node.
+  const [trial] = canRehearse(planned) && (configs ?? !profile.kubeadm) ? kubeletTrialOf(planned) : [];
+  if (!trial) return checkPlannedNode(planned);
+  const rejections = await unlessUnreadable(
+    attempt,
+    host.preflight.tryOut(trial, profile.kubeadm ? 'target' : 'current'),
+  );
+  return checkPlannedNode({ ...planned, verdicts: rejections ? [{ trial, rejections }] : [] });
+}

@@ -1,0 +1,123 @@
+import {
+  drainVerdict,
+  terminatingProblem,
+  unmanagedProblem,
+  type DrainVerdict,
+} from '../../domain/drain/drain.ts';
+import { unacceptedLossProblem } from '../../domain/drain/empty-dirs.ts';
+import { workloadProblem, type EvictedWorkloads } from '../../domain/drain/workloads.ts';
+import type { Cluster } from '../../domain/drivers/cluster.ts';
+import { BelayError, isOutage } from '../../domain/errors.ts';
+import type { Pod } from '../../domain/facts/cluster.ts';
+import { listSome } from '../../domain/format.ts';
+import type { Problem } from '../../domain/proof/problem.ts';
+import type { Assignment } from '../../domain/visit/visit.ts';
+import type { Attempt } from '../execution/attempt.ts';
+import { withUnacceptedLoss } from './empty-dirs.ts';
+import { Evictor } from './evictor.ts';
+
+const POLLS_BETWEEN_LOOKS_AT_JOBS = 9;
+
+/** Evicts all but the node's residents, and waits until those pods and their volumes have left. */
+export async function drain(attempt: Attempt, assignment: Assignment, mayDefer = false): Promise<void> {
+  await drainUnless(() => false, attempt, assignment, mayDefer);
+}
+
+/** False if it has stopped waiting for pods that are still there. */
+export async function drainUnless(
+  isInVain: (leaving: Pod[]) => boolean,
+  attempt: Attempt,
+  assignment: Assignment,
+  mayDefer = false,
+): Promise<boolean> {
+  const { node, spec } = assignment;
+  const { cluster } = attempt.drivers;
+  // Only pods seen at the start: one that tolerates the cordon would come back forever.
+  const doomed = new Set((await podsToEvict(attempt, assignment)).map(({ uid }) => uid));
+  await attempt.confirmCurrent();
+  const evictor = new Evictor(attempt, spec, mayDefer);
+  let leaving: Pod[] = [];
+  await attempt.until('blocked', async () => {
+    const present = await cluster.pods.onNode(node.name);
+    leaving = present.filter(({ uid }) => doomed.has(uid));
+    if (leaving.length === 0) return volumesProblem(await cluster.nodes.lingeringVolumes(node.name, present));
+    if (isInVain(leaving)) return undefined;
+    return (
+      (await evictor.press(leaving.filter(({ terminating }) => !terminating))) ?? terminatingProblem(leaving)
+    );
+  });
+  return leaving.length === 0;
+}
+
+/** Throws, before any pod is evicted, if one of them must not be. */
+async function podsToEvict(attempt: Attempt, assignment: Assignment): Promise<Pod[]> {
+  const { upgradeId, node, spec } = assignment;
+  const { cluster } = attempt.drivers;
+  let leaving: Pod[] = [];
+  await attempt.until('blocked', async () => {
+    const pods = await cluster.pods.onNode(node.name);
+    const judged = await Promise.all(pods.map(async (pod) => ({ pod, verdict: await judge(cluster, pod) })));
+    const unmanaged = judged.filter(({ verdict }) => verdict === 'unmanaged').map(({ pod }) => pod);
+    if (unmanaged.length > 0 && !spec.drain.deleteUnmanagedPods) {
+      const { message, remedy } = unmanagedProblem(unmanaged);
+      throw new BelayError('blocked', message, { remedy });
+    }
+
+    leaving = judged.filter(({ verdict }) => verdict !== 'stays').map(({ pod }) => pod);
+    const losing = await withUnacceptedLoss(attempt, assignment, leaving);
+    if (losing.length === 0) return undefined;
+    const problem = unacceptedLossProblem(losing, upgradeId);
+    // A Job ends by itself, and no plan can name the next run of a CronJob.
+    if (losing.every(({ controller }) => controller?.kind === 'Job')) {
+      await attempt.pause(POLLS_BETWEEN_LOOKS_AT_JOBS * spec.pollIntervalMs);
+      return problem;
+    }
+    const { message, ...details } = problem;
+    throw new BelayError('blocked', message, details);
+  });
+  // The wait for Jobs is not taken from the time for evictions.
+  attempt.restartClock();
+  return leaving;
+}
+
+/** Waits until the workloads that lost pods to the drain have them back. */
+export async function awaitWorkloads(
+  attempt: Attempt,
+  { spec }: Assignment,
+  departure: EvictedWorkloads,
+): Promise<void> {
+  const { pods } = attempt.drivers.cluster;
+  for (const workload of departure.workloads) {
+    await attempt.until('blocked', async () => {
+      const problem = workloadProblem(departure, workload, await pods.ofWorkload(workload));
+      // A large workload is a long list.
+      if (problem) await attempt.pause(spec.pollIntervalMs);
+      return problem;
+    });
+  }
+}
+
+/** Whether the API is down along with this node's API server. Then nothing can be cordoned, nor scheduled. */
+export async function hasApiDown({ drivers }: Attempt, { node }: Assignment): Promise<boolean> {
+  const components = await drivers.host(node).controlPlane.components();
+  if (components.some(({ name, healthy }) => name === 'kube-apiserver' && healthy)) return false;
+  return drivers.cluster.nodes.get(node.name).then(() => false, isOutage);
+}
+
+async function judge(cluster: Cluster, pod: Pod): Promise<DrainVerdict> {
+  const { controller, namespace } = pod;
+  // An operator's own DaemonSet is not looked up, which the credentials may not allow. Its pods stay either way.
+  const orphaned =
+    controller?.kind === 'DaemonSet' &&
+    !controller.apiVersion &&
+    !(await cluster.pods.daemonSetExists(namespace, controller.name));
+  return drainVerdict(pod, orphaned);
+}
+
+function volumesProblem(volumes: string[]): Problem | undefined {
+  if (volumes.length === 0) return undefined;
+  return {
+    message: `volumes of evicted pods are still attached: ${listSome(volumes)}`,
+    remedy: 'see what their storage driver says: kubectl describe volumeattachments',
+  };
+}

@@ -1,0 +1,53 @@
+import { getClient } from '@temporalio/activity';
+import {
+  ACCEPTED_LOSS_QUERY,
+  hasEmptyDirData,
+  workloadOf,
+  type AcceptedLoss,
+} from '../../domain/drain/empty-dirs.ts';
+import { BelayError, messageOf } from '../../domain/errors.ts';
+import type { Pod } from '../../domain/facts/cluster.ts';
+import type { UpgradeTask } from '../../domain/visit/visit.ts';
+import type { Attempt } from '../execution/attempt.ts';
+
+const QUERY_TIMEOUT_MS = 30_000;
+
+/** Those of the pods whose eviction would delete emptyDir data that nobody has agreed to lose. */
+export async function withUnacceptedLoss(
+  { drivers }: Attempt,
+  { upgradeId, spec }: UpgradeTask,
+  leaving: Pod[],
+): Promise<Pod[]> {
+  // One that is terminating loses its data whatever the drain does.
+  const losing = leaving.filter((pod) => hasEmptyDirData(pod) && !pod.terminating);
+  if (losing.length === 0 || spec.drain.deleteEmptyDirData) return [];
+
+  const { workloads, olderThanMs } = await askUpgrade(upgradeId);
+  const accepted = new Set(workloads);
+  const unnamed = losing.filter((pod) => !accepted.has(workloadOf(pod)));
+  if (olderThanMs === undefined) return unnamed;
+
+  const isOlder = ({ createdAtMs = Infinity }: { createdAtMs?: number }): boolean =>
+    createdAtMs < olderThanMs;
+  const uncounted: Pod[] = [];
+  for (const pod of unnamed.filter((each) => !isOlder(each))) {
+    // An earlier drain may have moved it here, so its controller's age counts too.
+    const { namespace, controller } = pod;
+    const owner = controller && (await drivers.cluster.pods.ofWorkload({ namespace, ...controller }));
+    if (!owner || !isOlder(owner)) uncounted.push(pod);
+  }
+  return uncounted;
+}
+
+async function askUpgrade(upgradeId: string): Promise<AcceptedLoss> {
+  const client = getClient();
+  try {
+    return await client.withDeadline(Date.now() + QUERY_TIMEOUT_MS, () =>
+      client.workflow.getHandle(upgradeId).query<AcceptedLoss>(ACCEPTED_LOSS_QUERY),
+    );
+  } catch (error) {
+    throw new BelayError('unreachable', "the upgrade's workflow does not say which emptyDir data may go", {
+      seen: [messageOf(error)],
+    });
+  }
+}

@@ -1,0 +1,96 @@
+import pLimit from 'p-limit';
+import { admissionProblem, budgetProblem, podName } from '../../domain/drain/drain.ts';
+import { BelayError } from '../../domain/errors.ts';
+import type { Pod } from '../../domain/facts/cluster.ts';
+import type { Problem } from '../../domain/proof/problem.ts';
+import { deadlineOf, type Spec } from '../../domain/spec.ts';
+import type { Attempt } from '../execution/attempt.ts';
+
+const EVICTIONS_AT_ONCE = 10;
+/** A refused eviction is asked for again after this many polls. */
+const POLLS_BETWEEN_EVICTIONS = 4;
+
+/** Evicts a drain's pods, and does what the policy says about those that budgets or webhooks hold. */
+export class Evictor {
+  private readonly policy: NonNullable<Spec['drain']['whenBlocked']>;
+  private polls = 0;
+  private podsLeft = Infinity;
+  private refusal?: Problem;
+  private movedAt = performance.now();
+
+  constructor(
+    private readonly attempt: Attempt,
+    private readonly spec: Spec,
+    mayDefer: boolean,
+  ) {
+    const { whenBlocked = 'wait' } = spec.drain;
+    this.policy = whenBlocked === 'defer' && !mayDefer ? 'wait' : whenBlocked;
+  }
+
+  /** Returns why the first pod that has to wait does. */
+  async press(pods: Pod[]): Promise<Problem | undefined> {
+    if (pods.length === 0) return undefined;
+    // An operator that denies an eviction moves the pod itself, which is progress too.
+    if (pods.length < this.podsLeft) this.movedAt = performance.now();
+    this.podsLeft = pods.length;
+    if (this.polls++ % POLLS_BETWEEN_EVICTIONS === 0) this.refusal = await this.evictAll(pods);
+    return this.refusal;
+  }
+
+  private async evictAll(pods: Pod[]): Promise<Problem | undefined> {
+    const { pods: api } = this.attempt.drivers.cluster;
+    const evictions = await pLimit(EVICTIONS_AT_ONCE).map(pods, async (pod) => {
+      const eviction = await api.evict(pod, this.spec.drain.gracePeriodMs);
+      if (eviction.outcome === 'accepted') this.count(pod, 'evicted');
+      return { pod, ...eviction };
+    });
+    const held = evictions.filter((eviction) => eviction.outcome !== 'accepted');
+    const worst = held.find(({ outcome }) => outcome === 'refused') ?? held[0];
+    if (!worst) return undefined;
+
+    const problem =
+      worst.outcome === 'denied'
+        ? admissionProblem(worst.pod, worst.reason)
+        : budgetProblem(worst.pod, await api.budgetsOf(worst.pod), worst.reason);
+    const { message, ...details } = problem;
+    if (this.policy === 'wait' && worst.outcome === 'refused')
+      throw new BelayError('blocked', message, details);
+    if (this.policy === 'wait' || !this.hasTimedOut) return problem;
+    if (this.policy === 'defer')
+      throw new BelayError('blocked', message, { ...details, id: 'drain-deferred' });
+    // A webhook that denies an eviction, as a database's operator does, was not asked to be overruled.
+    const budgeted = held.filter(({ outcome }) => outcome !== 'denied');
+    let denial: Problem | undefined;
+    for (const { pod } of budgeted) denial = (await this.deleteIfBudgeted(pod)) ?? denial;
+    return denial ?? problem;
+  }
+
+  /** Returns what admission has against the deletion. */
+  private async deleteIfBudgeted(pod: Pod): Promise<Problem | undefined> {
+    const { pods: api } = this.attempt.drivers.cluster;
+    const budgets = await api.budgetsOf(pod);
+    if (budgets.length < 2 && !budgets.some(({ disruptionsAllowed }) => disruptionsAllowed === 0))
+      return undefined;
+    const deletion = await api.delete(pod, this.spec.drain.gracePeriodMs);
+    if (deletion.outcome === 'accepted') {
+      this.count(pod, 'deleted in spite of its budget:');
+      (this.attempt.stepLog.deleted ??= []).push(podName(pod));
+    }
+    return deletion.outcome === 'denied' ? admissionProblem(pod, deletion.reason) : undefined;
+  }
+
+  /** Early enough for the drain to end within its own deadline. */
+  private get hasTimedOut(): boolean {
+    const timeoutMs = Math.min(deadlineOf(this.spec, 'budget'), deadlineOf(this.spec, 'drain') / 2);
+    return performance.now() - this.movedAt >= timeoutMs;
+  }
+
+  private count(pod: Pod, how: string): void {
+    const { stepLog } = this.attempt;
+    const what = `${how} ${podName(pod)}`;
+    if (stepLog.entries.some((entry) => entry.what === what)) return;
+    this.movedAt = performance.now();
+    stepLog.evicted = (stepLog.evicted ?? 0) + 1;
+    this.attempt.record({ what });
+  }
+}

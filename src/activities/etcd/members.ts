@@ -1,0 +1,85 @@
+import { BelayError } from '../../domain/errors.ts';
+import { membersProblem, ownMemberProblem, type EtcdMember } from '../../domain/etcd/members.ts';
+import { formatDuration } from '../../domain/format.ts';
+import { sameMinor } from '../../domain/version.ts';
+import type { Assignment } from '../../domain/visit/visit.ts';
+import type { Attempt } from '../execution/attempt.ts';
+import { diagnosed } from '../execution/fail-fast.ts';
+import { jobFor } from '../execution/jobs.ts';
+import { ourLease } from '../rollout/lease.ts';
+import { disrupt } from './disruption.ts';
+import { Quorum } from './quorum.ts';
+
+export async function acquireEtcdSlot(attempt: Attempt, assignment: Assignment): Promise<void> {
+  const { upgradeId, node, profile, leftAs } = assignment;
+  // The member that an earlier visit left down may be all that the API is waiting for.
+  const isHalfDone = leftAs !== 'serving';
+  if (!isHalfDone) await ourLease(attempt.drivers.cluster, upgradeId);
+  const own = (await attempt.drivers.host(node).etcd.members()).find(({ isOwn }) => isOwn);
+  if (own?.id && own.id !== profile.etcd?.memberId) {
+    throw new BelayError(
+      'blocked',
+      `${node.address} now runs another member of etcd than the plan found there`,
+      {
+        id: 'wrong-machine',
+        remedy: 'check where the inventory or ssh_config leads for this host',
+      },
+    );
+  }
+  const quorum = new Quorum(attempt, assignment);
+  await attempt.until('blocked', () => quorum.slotProblem());
+}
+
+export async function swapEtcd(
+  attempt: Attempt,
+  assignment: Assignment,
+  files: 'target' | 'snapshot',
+): Promise<void> {
+  const { etcd, etcdUnit } = attempt.drivers.host(assignment.node);
+  const { from = '', to = '' } = assignment.profile.etcd ?? {};
+  const hasMovedOn = ({ version }: EtcdMember): boolean => version !== undefined && !sameMinor(version, from);
+  if (files === 'snapshot' && (await etcd.members()).every(hasMovedOn)) {
+    throw new BelayError('blocked', `every member runs etcd ${to}, so ${from} would no longer start`, {
+      remedy: 'mend the member and retry, or restore the etcd snapshot',
+    });
+  }
+  await disrupt(attempt, assignment, {
+    what: 'restarting etcd',
+    job: jobFor(assignment, 'swap-etcd', 'etcd'),
+    ask: (job) => etcdUnit.swap(job, files),
+  });
+}
+
+/** The running member must have the version, serve a quorum read, and stay so in one process. Returns the version. */
+export async function proveMember(
+  attempt: Attempt,
+  assignment: Assignment,
+  files: 'target' | 'snapshot',
+): Promise<string> {
+  const { node, profile, spec } = assignment;
+  const { etcd, etcdUnit } = attempt.drivers.host(node);
+  const version = (files === 'target' ? profile.etcd?.to : profile.etcd?.from) ?? '';
+  let steady: { instance?: string; since: number } | undefined;
+
+  await attempt.until('node-failed', async () => {
+    const [members, { instance }] = await Promise.all([etcd.members(), etcdUnit.inspect()]);
+    const problem = ownMemberProblem(members, version);
+    if (problem) {
+      steady = undefined;
+      return diagnosed(problem, await etcdUnit.recentLog());
+    }
+    if (!steady || steady.instance !== instance) steady = { instance, since: performance.now() };
+    if (performance.now() - steady.since >= spec.settleMs) return undefined;
+    return { message: `etcd has not yet stayed well for ${formatDuration(spec.settleMs)}` };
+  });
+  return version;
+}
+
+export async function proveRestoredMember(attempt: Attempt, { node }: Assignment): Promise<void> {
+  const { etcd } = attempt.drivers.host(node);
+  await attempt.until('node-failed', async () => {
+    const members = await etcd.members();
+    const problem = ownMemberProblem(members, undefined) ?? membersProblem(members);
+    return problem && { ...problem, remedy: "see etcd's log on that host, then retry" };
+  });
+}

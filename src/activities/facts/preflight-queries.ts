@@ -1,0 +1,73 @@
+import { crossesMinor } from '../../domain/checks/removed-apis.ts';
+import { bringsLabelledMounts } from '../../domain/checks/selinux-mounts.ts';
+import type { Drivers } from '../../domain/drivers/index.ts';
+import { BelayError, expected } from '../../domain/errors.ts';
+import {
+  needsKubernetes,
+  nodesToVisit,
+  type ClusterState,
+  type InspectedNode,
+} from '../../domain/facts/cluster-state.ts';
+import type { QosClass } from '../../domain/facts/cluster.ts';
+import type { Config } from '../../domain/facts/flags-and-config.ts';
+import type { PreflightResults, PreflightData } from '../../domain/facts/preflight-queries.ts';
+import type { Spec } from '../../domain/spec.ts';
+import { admitProbePods } from '../proof/admission.ts';
+
+/** Adds what only the plan of an upgrade asks the API. A read that fails is kept as its error. */
+export async function withPreflight(drivers: Drivers, state: ClusterState): Promise<ClusterState> {
+  if (nodesToVisit(state).length === 0) return state;
+  const names: (keyof PreflightData)[] = [
+    'budgets',
+    'schedulableNodes',
+    'pinnedClaims',
+    'webhooks',
+    'autoscalers',
+    'forbidden',
+  ];
+  if (state.kubeadm && state.spec.to) names.push('kubeadmConfigs');
+  if (bringsLabelledMounts(state)) names.push('labelledMounts');
+  if (crossesMinor(state)) names.push('requestedApis', 'helmReleases');
+
+  const look = async (name: keyof PreflightData): Promise<[string, unknown]> => [
+    name,
+    await drivers.cluster.preflight[name](state.spec.drain).catch(expected),
+  ];
+  const [data, admitted] = await Promise.all([Promise.all(names.map(look)), tryProbePods(drivers, state)]);
+  const [probePodRefusal, missingClasses] =
+    admitted instanceof BelayError ? [admitted] : [undefined, admitted];
+  const dnsPods = await drivers.cluster.pods.ofDns().catch(expected);
+  const unplacedDns = Array.isArray(dnsPods) ? dnsPods.filter(({ node }) => node === '') : undefined;
+  const seen: PreflightResults = { ...Object.fromEntries(data), missingClasses, unplacedDns };
+  const cluster = seen.kubeadmConfigs instanceof BelayError ? undefined : seen.kubeadmConfigs?.cluster;
+  const nodes = await Promise.all(
+    state.nodes.map((node) => withIntended(drivers, node, cluster, state.spec)),
+  );
+  return { ...state, nodes, preflight: seen, probePodRefusal };
+}
+
+async function withIntended(
+  drivers: Drivers,
+  node: InspectedNode,
+  cluster: Config | undefined,
+  spec: Spec,
+): Promise<InspectedNode> {
+  const { host } = node;
+  const isRewritten = node.role === 'control-plane' && needsKubernetes(node, spec.to);
+  if (!host?.facts.programs.includes('kubeadm') || !cluster || !isRewritten) return node;
+  const patches = spec.kubeadm.patches ?? host.facts.patches;
+  const intended = await drivers.host(node).preflight.intended(cluster, node.name, patches).catch(expected);
+  return { ...node, host: { ...host, intended } };
+}
+
+/** A dry run, for one node: admission seldom tells nodes apart, and each is asked about again at its turn. */
+async function tryProbePods(drivers: Drivers, state: ClusterState): Promise<QosClass[] | BelayError> {
+  const answering = nodesToVisit(state).filter(({ host }) => host?.runtime.version !== undefined);
+  // Docker's nodes get the most classes.
+  const node = answering.find(({ host }) => host?.runtime.name === 'docker') ?? answering[0];
+  if (!node?.host) return [];
+  const image = node.host.setup.onDisk?.sandboxImage;
+  if (image === undefined)
+    return new BelayError('undecided', `the runtime of ${node.name} names no sandbox image`);
+  return admitProbePods(drivers.cluster, node.name, node.host.runtime.name, image).catch(expected);
+}

@@ -1,0 +1,78 @@
+/** The operator's own word on whether the cluster can spare the next node. */
+import { z } from 'zod';
+import { expected, isOutage } from '../../domain/errors.ts';
+import { describeHealthGate, secretsOf, type HealthGate } from '../../domain/integrations/integrations.ts';
+import { isOut } from '../../domain/rollout/max-unavailable.ts';
+import type { Assignment } from '../../domain/visit/visit.ts';
+import type { Attempt } from '../execution/attempt.ts';
+import { variablesFor } from './hooks.ts';
+
+const COMMAND_TIMEOUT_MS = 60_000;
+const POLLS_BETWEEN_TRIES = 9;
+
+const PROMETHEUS_ANSWER = z.union([
+  z.object({ error: z.string() }),
+  z.object({ data: z.object({ resultType: z.enum(['vector', 'matrix']), result: z.array(z.unknown()) }) }),
+]);
+
+/** Waits until all gates pass in one go. */
+export async function awaitHealth(attempt: Attempt, assignment: Assignment): Promise<void> {
+  const { node, spec } = assignment;
+  // One that is out already may be the very reason why a gate is closed.
+  if (isOut(await attempt.drivers.cluster.nodes.get(node.name))) return;
+  let tries = 0;
+  await attempt.until('blocked', async () => {
+    if (tries++ > 0) await attempt.pause(POLLS_BETWEEN_TRIES * spec.pollIntervalMs);
+    for (const gate of spec.gates ?? []) {
+      const what = `the gate "${describeHealthGate(gate)}"`;
+      let remedy = 'retry once it passes';
+      const why = await whyClosed(attempt, assignment, gate).catch((error: unknown) => {
+        if (isOutage(error)) throw error;
+        const { message, details } = expected(error);
+        remedy = details.remedy ?? remedy;
+        return message;
+      });
+      attempt.record({ what, state: why ? 'failed' : 'succeeded', log: why ? [why] : [] });
+      if (why) return { id: 'gate-closed', message: `${what} is closed: ${why}`, remedy };
+    }
+    return undefined;
+  });
+}
+
+async function whyClosed(
+  { drivers: { integrations } }: Attempt,
+  assignment: Assignment,
+  gate: HealthGate,
+): Promise<string | undefined> {
+  if (gate.kind === 'command') {
+    const [variables, secrets] = [variablesFor(assignment), secretsOf(assignment.spec)];
+    const { state, output } = await integrations.run({
+      ...gate,
+      variables,
+      secrets,
+      timeoutMs: COMMAND_TIMEOUT_MS,
+    });
+    if (state === 'succeeded') return undefined;
+    return state === 'failed'
+      ? (output.findLast((line) => line.trim()) ?? 'it failed')
+      : 'it did not end in a minute';
+  }
+  if (gate.kind === 'http') {
+    const { status } = await integrations.get(gate.url, gate.token);
+    return status >= 200 && status < 300 ? undefined : `it answers ${status}`;
+  }
+  const query = new URLSearchParams({ query: gate.query }).toString();
+  const { status, body } = await integrations.get(`${gate.url}/api/v1/query?${query}`, gate.token);
+  const answer = PROMETHEUS_ANSWER.safeParse(jsonIn(body)).data;
+  if (answer && 'error' in answer) return `Prometheus says: ${answer.error}`;
+  if (!answer || status !== 200) return `${gate.url} answers ${status}, and not with a list of series`;
+  return answer.data.result.length > 0 ? undefined : 'it matches no series';
+}
+
+function jsonIn(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

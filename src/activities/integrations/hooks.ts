@@ -1,0 +1,62 @@
+import { relevantLines } from '../../domain/diagnosis/evidence.ts';
+import type { Job, JobState } from '../../domain/drivers/job.ts';
+import { BelayError } from '../../domain/errors.ts';
+import { secretsOf, titleOf, type Hook, type HookPoint } from '../../domain/integrations/integrations.ts';
+import type { Assignment, NodeTask } from '../../domain/visit/visit.ts';
+import type { Attempt } from '../execution/attempt.ts';
+import { finish, jobFor } from '../execution/jobs.ts';
+import { ourLease } from '../rollout/lease.ts';
+
+export interface HookCall {
+  point: HookPoint;
+  /** Its place among those of that point. */
+  place: number;
+  hook: Hook;
+  /** After the uncordon: `upgraded`, `rolled-back` or `unchanged`. */
+  result?: string;
+}
+
+export function variablesFor({ upgradeId, node, profile }: NodeTask): Record<string, string> {
+  return {
+    BELAY_UPGRADE: upgradeId,
+    BELAY_NODE: node.name,
+    BELAY_ADDRESS: node.address,
+    BELAY_ROLE: profile.role,
+    BELAY_FROM: profile.kubeletFrom,
+    BELAY_TO: profile.kubeletTo,
+  };
+}
+
+export async function runHook(attempt: Attempt, assignment: Assignment, call: HookCall): Promise<void> {
+  const { point, place, hook, result } = call;
+  const { cluster, integrations } = attempt.drivers;
+  await ourLease(cluster, assignment.upgradeId);
+
+  const variables = {
+    ...variablesFor(assignment),
+    BELAY_HOOK: point,
+    ...(result && { BELAY_RESULT: result }),
+  };
+  let last: JobState | undefined;
+  const ask = async (job: Job): Promise<JobState> =>
+    (last = await (hook.on === 'node'
+      ? attempt.drivers.host(assignment.node).machine.runHook(job, hook.script, variables)
+      : integrations.run({
+          ...hook,
+          variables,
+          timeoutMs: job.timeoutMs,
+          secrets: secretsOf(assignment.spec),
+        })));
+  const what = `the ${point} hook "${titleOf(hook)}" on the ${hook.on}`;
+  try {
+    await finish(attempt, what, jobFor(assignment, `hook-${point}-${place}`, 'hook'), ask);
+  } catch (error) {
+    if (!(error instanceof BelayError) || error.kind !== 'node-failed') throw error;
+    // Only one that has looked at the upgraded node can speak against it.
+    throw new BelayError(point === 'afterUpgrade' ? 'node-failed' : 'blocked', error.message, {
+      id: 'hook-failed',
+      seen: relevantLines(last?.output ?? []),
+      remedy: `all that it printed: belay logs ${assignment.node.name}`,
+    });
+  }
+}

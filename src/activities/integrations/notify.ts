@@ -1,0 +1,31 @@
+import { BelayError } from '../../domain/errors.ts';
+import type { Webhook } from '../../domain/integrations/integrations.ts';
+import { bodyFor, type Notice } from '../../domain/integrations/notices.ts';
+import type { UpgradeTask } from '../../domain/visit/visit.ts';
+import type { Attempt } from '../execution/attempt.ts';
+
+const POLLS_BETWEEN_TRIES = 9;
+
+/** Tries until its deadline, unless the endpoint says that this will not help. */
+export async function notify(
+  attempt: Attempt,
+  { spec }: UpgradeTask,
+  webhook: Webhook,
+  notice: Notice,
+): Promise<void> {
+  let tries = 0;
+  await attempt.until('blocked', async () => {
+    if (tries++ > 0) await attempt.pause(POLLS_BETWEEN_TRIES * spec.pollIntervalMs);
+    const answer = await attempt.drivers.integrations
+      .post(webhook.url, bodyFor(webhook, notice))
+      .catch((error: unknown) => {
+        if (error instanceof BelayError && error.kind === 'blocked') return error;
+        throw error;
+      });
+    if (answer instanceof BelayError) return { message: answer.message };
+    if (answer >= 200 && answer < 300) return undefined;
+    const message = `the webhook answers ${answer}`;
+    if (answer >= 500 || answer === 429) return { message };
+    throw new BelayError('blocked', message);
+  });
+}

@@ -1,0 +1,61 @@
+import { BelayError } from '../../../domain/errors.ts';
+import type { BackupHost } from '../../../domain/etcd/members.ts';
+import { snapshotSourceOf } from '../../../domain/plan/plan.ts';
+import type { Assignment } from '../../../domain/visit/visit.ts';
+import type { Attempt } from '../../execution/attempt.ts';
+import { finish, jobFor } from '../../execution/jobs.ts';
+import { supplyRestorer } from './restorer.ts';
+
+/**
+ * Has every control-plane and etcd host keep its files, saves etcd, and marks the two as a point to restore.
+ * Returns where the verified copy of the snapshot is, on the worker's machine.
+ */
+export async function snapshotEtcd(attempt: Attempt, assignment: Assignment): Promise<string> {
+  const { upgradeId, round, profile } = assignment;
+  const { drivers } = attempt;
+  const backupHosts: BackupHost[] = profile.restorePoint?.keepers ?? [];
+  const isPoint = !profile.restorePoint?.snapshotOnly;
+  for (const backupHost of backupHosts) {
+    const { workspace, preUpgradeBackups } = drivers.host(backupHost);
+    await workspace.claim(upgradeId);
+    if (!isPoint) continue;
+    const job = jobFor(assignment, 'keep-origin', 'baseline');
+    await finish(attempt, `keeping the files of ${backupHost.name}`, job, () =>
+      preUpgradeBackups.keep(job, backupHost.name),
+    );
+    if (backupHost.restorer) await supplyRestorer(attempt, backupHost, upgradeId, backupHost.restorer);
+  }
+
+  const source = snapshotSourceOf(assignment);
+  const { etcd } = drivers.host(source);
+  const members = await etcd.members();
+  const revision = members.find(({ isOwn }) => isOwn)?.revision;
+  if (revision === undefined)
+    throw new BelayError('blocked', `the etcd member on ${source.name} gives no answer`);
+  const takenAtMs = Date.now();
+
+  const job = jobFor(assignment, 'etcd-snapshot', 'etcdSnapshot');
+  await finish(attempt, 'saving an etcd snapshot', job, () => etcd.saveSnapshot(job));
+  attempt.note('copying the etcd snapshot off the node');
+  if (profile.restorePoint)
+    await drivers.snapshotCopies.noteCluster(upgradeId, profile.restorePoint.cluster.uid);
+  const path = await etcd.fetchSnapshot(job);
+  if (!profile.restorePoint || !isPoint) return path;
+
+  const point = {
+    upgradeId,
+    cluster: profile.restorePoint.cluster,
+    takenAtMs,
+    round,
+    source: source.name,
+    revision,
+    keepers: backupHosts.map(({ name }) => name),
+    members: members.map(({ id, name, peerUrls }) => ({
+      name,
+      peerUrls,
+      host: backupHosts.find(({ memberId }) => memberId === id)?.name,
+    })),
+  };
+  await Promise.all(backupHosts.map((backupHost) => drivers.host(backupHost).preUpgradeBackups.mark(point)));
+  return path;
+}

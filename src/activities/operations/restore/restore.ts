@@ -1,0 +1,85 @@
+import { BelayError } from '../../../domain/errors.ts';
+import type { Restoring } from '../../../domain/operations/restore/restore-point.ts';
+import type { Profile } from '../../../domain/plan/plan.ts';
+import type { Assignment, NodeTask } from '../../../domain/visit/visit.ts';
+import type { Attempt } from '../../execution/attempt.ts';
+import { finish, jobFor } from '../../execution/jobs.ts';
+import { awaitPackageLock } from '../../visit/kubelet.ts';
+import { supplyRestorer } from './restorer.ts';
+
+/** Does all that can fail before anything is stopped. It asks the API nothing. */
+export async function stageRestore(attempt: Attempt, task: NodeTask): Promise<void> {
+  const { upgradeId, node, profile } = task;
+  const { act, pointId, member, controlPlane } = restoringOf(profile);
+  const host = attempt.drivers.host(node);
+  // Every worker finds the way to a host afresh, and it must lead to the one that the plan read.
+  if (
+    !(await host.preUpgradeBackups.list()).some(
+      (backup) => backup.upgradeId === pointId && backup.name === node.name,
+    )
+  ) {
+    throw new BelayError('blocked', `${node.address} does not have what ${pointId} kept on ${node.name}`, {
+      id: 'wrong-machine',
+      remedy: 'check where the inventory or ssh_config leads for this host',
+    });
+  }
+  await host.workspace.claim(upgradeId);
+  if (act !== 'stop') return;
+
+  if (member) {
+    await supplyRestorer(attempt, node, pointId);
+    attempt.note("making etcd's data of the snapshot");
+    const { etcd } = attempt.drivers.host(member.source ?? node);
+    const path = await etcd.fetchSnapshot({ upgradeId: pointId, round: member.round });
+    await host.preUpgradeBackups.seed(upgradeId, pointId, path, member);
+  }
+  for (const image of controlPlane?.images ?? []) {
+    attempt.note(`pulling ${image}`);
+    await host.runtime.pull(image);
+  }
+  if (controlPlane) await awaitPackageLock(attempt, task);
+}
+
+/** Gives the restore a snapshot to aim at: that of the upgrade, or the files as they are if it changed none. */
+export async function adoptKubelet(attempt: Attempt, assignment: Assignment): Promise<void> {
+  const { node, profile } = assignment;
+  const { pointId, hasOldKubelet } = restoringOf(profile);
+  const { preUpgradeBackups, backups, runtime } = attempt.drivers.host(node);
+  const job = jobFor(assignment, 'snapshot', 'restore');
+  if (hasOldKubelet)
+    return finish(attempt, 'finding the old kubelet', job, () =>
+      preUpgradeBackups.adoptKubelet(job, pointId),
+    );
+
+  const baseline = {
+    node: node.name,
+    kubeletVersion: profile.kubeletTo,
+    runtimeVersion: '',
+    runtimeStale: false,
+    sandboxImage: await runtime.sandboxImage(),
+    residents: [],
+    network: [],
+  };
+  await finish(attempt, 'keeping the running files', job, () => backups.take(job, baseline));
+}
+
+export async function stopForRestore(attempt: Attempt, assignment: Assignment): Promise<void> {
+  const { preUpgradeBackups } = attempt.drivers.host(assignment.node);
+  const job = jobFor(assignment, 'stop-for-restore', 'restore');
+  await finish(attempt, 'stopping the control plane and etcd', job, () =>
+    preUpgradeBackups.stop(job, restoringOf(assignment.profile)),
+  );
+}
+
+export async function startRestored(attempt: Attempt, assignment: Assignment): Promise<void> {
+  const { preUpgradeBackups } = attempt.drivers.host(assignment.node);
+  const job = jobFor(assignment, 'start-restored', 'restore');
+  await finish(attempt, 'putting the data and the files back', job, () =>
+    preUpgradeBackups.start(job, restoringOf(assignment.profile)),
+  );
+}
+
+function restoringOf({ restore }: Profile): Restoring {
+  if (!restore) throw new Error('this visit is no part of a restore');
+  return restore;
+}

@@ -1,0 +1,192 @@
+/** Stages the upgrade in a scratch folder on one node of each kind, and has the new programs read every node's settings. */
+import pLimit from 'p-limit';
+import { downloadsFor, kubernetesDownload } from '../../domain/artifacts/downloads.ts';
+import { isCramped } from '../../domain/checks/disks.ts';
+import { plannedNodesOf } from '../../domain/checks/planned-node.ts';
+import type { Host } from '../../domain/drivers/host.ts';
+import type { Drivers } from '../../domain/drivers/index.ts';
+import { BelayError, expected } from '../../domain/errors.ts';
+import type { ClusterState } from '../../domain/facts/cluster-state.ts';
+import type { Rejection, Trial } from '../../domain/facts/host-conditions.ts';
+import type { Program } from '../../domain/facts/programs.ts';
+import type { Rehearsal } from '../../domain/facts/rehearsal.ts';
+import { groupedBy } from '../../domain/group-by.ts';
+import type { Plan } from '../../domain/plan/plan.ts';
+import {
+  canRehearse,
+  rehearsalGroupsOf,
+  trialsOf,
+  type RehearsalGroup,
+} from '../../domain/plan/rehearsal.ts';
+import { settleAll } from '../execution/settle-all.ts';
+import { placeAll, requireVersion, runsOn } from '../visit/stage.ts';
+
+const MOST_KINDS = 20;
+const KINDS_AT_ONCE = 5;
+const MOST_TRIALS_A_KIND = 200;
+const TRIALS_AT_ONCE = 4;
+const AT_ITS_VISIT = "none needed: each node's kubelet is tried again before its turn";
+
+const NO_ROOM = new BelayError('undecided', 'no node that could try it has room to spare', {
+  remedy: 'free some, and plan again',
+});
+
+export async function rehearse(drivers: Drivers, state: ClusterState, plan: Plan): Promise<Rehearsal> {
+  const rehearsal: Required<Rehearsal> = {
+    verdicts: new Map(),
+    failures: [],
+    unpullable: [],
+    etcdImages: new Map(),
+  };
+  const groups = rehearsalGroupsOf(plannedNodesOf(state, plan).filter(([, planned]) => canRehearse(planned)));
+  // A node tries its hops one after another, as it has room for one scratch folder.
+  const byNode = groupedBy(groups, ([[{ name }]]) => name);
+  await pLimit(KINDS_AT_ONCE).map([...byNode.values()], async (own) => {
+    for (const group of own) {
+      const run = new Run(drivers, state, group, rehearsal);
+      await run.checking('what the new version rejects', async () => {
+        if (groups.indexOf(group) >= MOST_KINDS)
+          throw tooMany(`${MOST_KINDS} kinds of node, counted once for each hop`);
+        if (isCramped(group[0][1])) throw NO_ROOM;
+        await drivers.host(group[0][0]).preflight.inScratch((host) => run.on(host));
+      });
+    }
+  });
+  return rehearsal;
+}
+
+function tooMany(limit: string): BelayError {
+  return new BelayError('undecided', `a plan tries at most ${limit}`, { remedy: AT_ITS_VISIT });
+}
+
+class Run {
+  private readonly placed = new Map<string, Promise<void>>();
+
+  constructor(
+    private readonly drivers: Drivers,
+    private readonly survey: ClusterState,
+    private readonly cast: RehearsalGroup,
+    private readonly rehearsal: Required<Rehearsal>,
+  ) {}
+
+  /** Everything settles before it returns, as the folder is removed then. */
+  async on(host: Host): Promise<void> {
+    await Promise.all([this.tryKubernetes(host), this.tryRuntime(host)]);
+  }
+
+  /** With `isVerdict`, being refused is a finding, and not only a check that could not run. */
+  async checking(what: string, work: () => Promise<void>, isVerdict = false): Promise<boolean> {
+    try {
+      await work();
+      return true;
+    } catch (thrown) {
+      const error = expected(thrown);
+      const [[{ name: node }]] = this.cast;
+      this.rehearsal.failures.push({ node, what, error, isVerdict: isVerdict && error.kind === 'blocked' });
+      return false;
+    }
+  }
+
+  private async tryRuntime(host: Host): Promise<void> {
+    const [[node, { profile, spec }]] = this.cast;
+    const { runtime } = profile;
+    if (!runtime) return;
+    const stage = async (): Promise<void> => {
+      await placeAll(this.drivers.artifacts, host, downloadsFor({ ...profile, programs: [] }, spec), spec);
+      await this.tryImage(node, await host.runtime.prepare('rehearsal', runtime));
+    };
+    await this.checking(`staging ${runtime.name} ${runtime.to}`, stage, true);
+  }
+
+  private async tryKubernetes(host: Host): Promise<void> {
+    const [[, { profile, spec }]] = this.cast;
+    const programs = profile.programs.filter((program) => program !== 'kubectl');
+    const stage = async (): Promise<void> => {
+      const downloads = downloadsFor({ ...profile, programs, runtime: undefined }, spec);
+      await placeAll(this.drivers.artifacts, host, downloads, spec);
+      if (profile.packages) await host.packages.stage(profile.kubeletTo);
+      const check = async (program: Program): Promise<void> =>
+        requireVersion(program, await host.staging.versionOf(program), profile.kubeletTo);
+      await settleAll(programs.map(check));
+    };
+    if (!(await this.checking(`staging Kubernetes ${profile.kubeletTo}`, stage, true))) return;
+    await Promise.all([
+      this.trySettings(host),
+      this.checking('whether its images can be pulled', () => this.tryImages(host)),
+    ]);
+  }
+
+  private get version(): string {
+    return this.cast[0][1].profile.kubeletTo;
+  }
+
+  private async trySettings(host: Host): Promise<void> {
+    const wanted = this.cast.flatMap(([{ name }, planned]) =>
+      trialsOf(planned).map((trial) => ({ name, trial })),
+    );
+    const distinct = [...groupedBy(wanted, ({ trial }) => JSON.stringify(trial)).values()];
+    await pLimit(TRIALS_AT_ONCE).map(distinct.slice(0, MOST_TRIALS_A_KIND + 1), (alike, index) => {
+      const [{ trial }] = alike;
+      const note = (rejections: Rejection[]): void => {
+        const { verdicts } = this.rehearsal;
+        for (const { name } of alike)
+          verdicts.set(name, [...(verdicts.get(name) ?? []), { trial, rejections, version: this.version }]);
+      };
+      return this.checking(`what the new ${trial.program} rejects`, async () => {
+        if (index === MOST_TRIALS_A_KIND) throw tooMany(`${MOST_TRIALS_A_KIND} different settings`);
+        await this.ask(host, trial, note);
+      });
+    });
+  }
+
+  private async ask(host: Host, trial: Trial, note: (rejections: Rejection[]) => void): Promise<void> {
+    const [[, { profile, spec }]] = this.cast;
+    const { program, flags } = trial;
+    // Only for want of room is a worker chosen over a control-plane node.
+    if (program !== 'kubelet' && profile.role === 'worker') throw NO_ROOM;
+    if (program !== 'kubelet' && program !== 'kubeadm') {
+      const download = kubernetesDownload(program, profile.kubeletTo, profile.arch);
+      const placing =
+        this.placed.get(program) ?? placeAll(this.drivers.artifacts, host, [[program, download]], spec);
+      this.placed.set(program, placing);
+      try {
+        await placing;
+      } catch (error) {
+        // A mirror seldom has these programs. The kubelet shares their feature gates.
+        const gates = flags.filter(({ name }) => name === 'feature-gates');
+        const config = { apiVersion: 'kubelet.config.k8s.io/v1beta1', kind: 'KubeletConfiguration' };
+        if (gates.length > 0)
+          note(await host.preflight.tryOut({ program: 'kubelet', flags: gates, config }, 'target'));
+        throw error;
+      }
+    }
+    note(await host.preflight.tryOut(trial, profile.kubeadm ? 'target' : 'current'));
+  }
+
+  private async tryImages(host: Host): Promise<void> {
+    const [[, { profile }]] = this.cast;
+    const { kubeadm: settings } = this.survey;
+    if (!profile.kubeadm || !settings) return;
+    const images = await host.staging.images(settings, profile.kubeletTo);
+    const etcd = images.find(({ component }) => component === 'etcd');
+    if (etcd) this.rehearsal.etcdImages.set(this.version, etcd.image);
+    const roomy = this.cast.filter(([, planned]) => !isCramped(planned));
+    const byRole = groupedBy(roomy, ([{ role }]) => role);
+    const pulls = [...byRole.values()].flatMap(([[node, planned]]) =>
+      images
+        .filter(({ component }) => runsOn(planned.profile, component, settings))
+        .map(({ image }) => this.tryImage(node, image)),
+    );
+    await settleAll(pulls);
+    if (this.cast.some(([{ role }]) => !byRole.has(role))) throw NO_ROOM;
+  }
+
+  private async tryImage(node: RehearsalGroup[0][0], image: string): Promise<void> {
+    // A runtime that is down has a finding of its own.
+    if (node.host?.runtime.version === undefined) return;
+    const said = await this.drivers.host(node).preflight.pullProblem(image);
+    const { unpullable } = this.rehearsal;
+    if (said !== undefined && !unpullable.some((each) => each.node === node.name && each.image === image))
+      unpullable.push({ node: node.name, image, said, version: this.version });
+  }
+}

@@ -1,0 +1,25 @@
+import type { Artifacts } from '../../domain/artifacts/downloads.ts';
+import type { Cluster } from '../../domain/drivers/cluster.ts';
+import { isOutage } from '../../domain/errors.ts';
+import { MOST_UNAVAILABLE } from '../../domain/rollout/commands.ts';
+import { shareOf } from '../../domain/rollout/max-unavailable.ts';
+import type { Spec } from '../../domain/spec.ts';
+
+/** `1.34` stands for its newest patch. That is settled once, so a release that comes out midway changes nothing. */
+export async function withFullTarget(artifacts: Artifacts, spec: Spec): Promise<Spec> {
+  if (spec.to?.split('.').length !== 2) return spec;
+  return { ...spec, to: await artifacts.newestPatch(spec.to) };
+}
+
+/** A percentage is of all Nodes. A restore may have no API to count them by, and then takes one at a time. */
+export async function withMaxUnavailable(
+  cluster: Cluster,
+  { maxUnavailablePercent: percent, ...spec }: Spec,
+): Promise<Spec> {
+  if (percent === undefined) return spec;
+  const nodes = await cluster.nodes.list().catch((error: unknown) => {
+    if (spec.to === undefined && isOutage(error)) return [];
+    throw error;
+  });
+  return { ...spec, maxUnavailable: Math.min(MOST_UNAVAILABLE, shareOf(`${percent}%`, nodes.length)) };
+}

@@ -1,0 +1,233 @@
+import { relevantLines } from '../../domain/diagnosis/evidence.ts';
+import { symptomsOf } from '../../domain/diagnosis/symptoms.ts';
+import type { Container, RkeImages } from '../../domain/distributions/rke1/release.ts';
+import type { Cluster } from '../../domain/drivers/cluster.ts';
+import type { FileSet, Host } from '../../domain/drivers/host.ts';
+import { BelayError } from '../../domain/errors.ts';
+import type { Pod } from '../../domain/facts/cluster.ts';
+import type { Baseline, Component, KubeletProcess } from '../../domain/facts/host.ts';
+import { formatDuration } from '../../domain/format.ts';
+import { movesKubernetes } from '../../domain/plan/plan.ts';
+import { ADDON_NOT_READY } from '../../domain/proof/addons.ts';
+import type { Problem } from '../../domain/proof/problem.ts';
+import {
+  componentsProblem,
+  kubeletProblem,
+  ociProblem,
+  reportProblem,
+  nodeBoundPodProblem,
+  nodeBoundPodOf,
+  runtimeProblem,
+  syncProblem,
+} from '../../domain/proof/proof.ts';
+import type { RuntimeName } from '../../domain/runtime/runtime.ts';
+import type { Assignment, Proved, Versions } from '../../domain/visit/visit.ts';
+import { problemWith } from '../distributions/rke1/replace-control-plane.ts';
+import type { Attempt } from '../execution/attempt.ts';
+import { diagnosed, FailFast } from '../execution/fail-fast.ts';
+import { examine } from '../facts/examine.ts';
+import { storedBaseline } from '../visit/baseline.ts';
+import { NetworkProof } from './network.ts';
+import { ProbePodRun, NODE_FULL } from './probe-pod-run.ts';
+import { ReadinessWait } from './readiness.ts';
+
+/** These say nothing against the node, so it is not put back for them. */
+const NO_VERDICT: unknown[] = [NODE_FULL, ADDON_NOT_READY];
+
+/** Proves that the node works on these files. */
+export async function prove(attempt: Attempt, assignment: Assignment, files: FileSet): Promise<Proved> {
+  const host = attempt.drivers.host(assignment.node);
+  const proof = new Proof(attempt, host, assignment, files, await storedBaseline(host, assignment.upgradeId));
+  const failFast = new FailFast(assignment.spec);
+  try {
+    await attempt.until('node-failed', async () => failFast.watch(await proof.look()));
+  } catch (error) {
+    await proof.discardProbePods();
+    const isNoVerdict = error instanceof BelayError && NO_VERDICT.includes(error.details.id);
+    throw isNoVerdict ? new BelayError('undecided', error.message, error.details) : error;
+  }
+  return { ...proof.proved, ...proof.network.result };
+}
+
+/** Every look checks everything again, most basic first, so the proof holds as a whole at one moment. */
+class Proof {
+  proved: Versions = { kubeletVersion: '', runtime: '' };
+  readonly network: NetworkProof;
+  private readonly readiness: ReadinessWait;
+  private readonly cluster: Cluster;
+  /** Where one is undefined, any version will do. */
+  private readonly expected: {
+    kubelet?: string;
+    runtime?: string;
+    controlPlane?: string;
+    images?: RkeImages;
+  };
+  private probePods?: { kubeletInstance: string; run: ProbePodRun };
+  private readonly linesRead = new Set<string>();
+  private steady?: { containers: string; since: number };
+
+  constructor(
+    attempt: Attempt,
+    private readonly host: Host,
+    private readonly assignment: Assignment,
+    private readonly files: FileSet,
+    private readonly baseline: Baseline,
+  ) {
+    this.cluster = attempt.drivers.cluster;
+    this.network = new NetworkProof(attempt, assignment, files, baseline);
+    this.readiness = new ReadinessWait(attempt, assignment.spec);
+    const { kubeletTo, runtime, image, containers, restore } = assignment.profile;
+    this.expected = {
+      target: {
+        kubelet: assignment.profile.leavesKubelet ? assignment.profile.kubeletFrom : kubeletTo,
+        runtime: runtime?.to ?? image?.runtime,
+        controlPlane: movesKubernetes(assignment.profile) ? kubeletTo : undefined,
+        images: containers?.images,
+      },
+      // A restore takes the control plane back, and leaves the runtime.
+      snapshot: restore
+        ? { kubelet: baseline.kubeletVersion || undefined, controlPlane: restore.controlPlane?.version }
+        : { kubelet: baseline.kubeletVersion, runtime: baseline.runtimeVersion },
+      current: {},
+    }[files];
+  }
+
+  async look(): Promise<Problem | undefined> {
+    const { host, files, expected } = this;
+    const { steady } = this;
+    this.steady = undefined;
+    const [kubelet, runtime, components] = await Promise.all([
+      host.kubelet.inspect(),
+      host.runtime.inspect(),
+      this.assignment.profile.role === 'control-plane' ? host.controlPlane.components() : [],
+    ]);
+
+    // The node is asked before the API: an API server that this node has broken is a verdict, not an outage.
+    const againstRuntime = runtimeProblem(runtime, files === 'snapshot', expected.runtime);
+    if (againstRuntime)
+      return againstRuntime.id ? againstRuntime : diagnosed(againstRuntime, await host.runtime.recentLog());
+    const againstKubelet = kubeletProblem(kubelet, expected.kubelet);
+    if (againstKubelet) return diagnosed(againstKubelet, await host.kubelet.recentLog());
+    const containers = runtime.name === 'docker' ? await host.containers.list() : [];
+    const againstContainers = await problemWith(host, containers, expected.images);
+    if (againstContainers) return againstContainers;
+    const againstComponents = componentsProblem(components, expected.controlPlane);
+    if (againstComponents) return this.withFreshLog(againstComponents);
+    if (!kubelet) throw new Error('a kubelet that is not running met no objection');
+
+    const { name } = this.assignment.node;
+    const [node, leaseRenewedAtMs, pods] = await Promise.all([
+      this.cluster.nodes.get(name),
+      this.cluster.nodes.leaseRenewedAtMs(name),
+      this.cluster.pods.onNode(name),
+    ]);
+    const againstReport = reportProblem(node, leaseRenewedAtMs, kubelet);
+    if (againstReport) return this.withFreshLog(againstReport);
+    const againstPods =
+      (await this.probePodsOf(kubelet, runtime.name).advance(pods)) ??
+      (await this.nodeBoundPodsProblem(pods)) ??
+      syncProblem(components, pods);
+    if (againstPods) return againstPods;
+
+    // Both waits run at once. The control plane's own probes have just been asked.
+    const own = new Set(components.map(({ containerId }) => containerId));
+    const probed = pods.filter((pod) => this.wasReady(pod) && !pod.containerIds.some((id) => own.has(id)));
+    const unsettled = this.settleProblem(components, containers, pods, steady);
+    const unprobed = this.readiness.problem(probed, kubelet, leaseRenewedAtMs);
+    return unsettled ?? unprobed ?? (await this.symptomProblem());
+  }
+
+  async discardProbePods(): Promise<void> {
+    await this.probePods?.run.discard();
+  }
+
+  /** A kubelet that is well may have got over what it once logged, so only what it logs again counts. */
+  private async withFreshLog(problem: Problem): Promise<Problem> {
+    const log = await this.host.kubelet.recentLog();
+    const fresh = diagnosed(
+      problem,
+      log.filter((line) => !this.linesRead.has(line)),
+    );
+    for (const line of log) this.linesRead.add(line);
+    return fresh.id ? fresh : { ...problem, seen: relevantLines(log) };
+  }
+
+  /** Canaries vouch only for the kubelet process that ran them. */
+  private probePodsOf({ instance }: KubeletProcess, runtime: RuntimeName): ProbePodRun {
+    if (this.probePods?.kubeletInstance !== instance) {
+      const { cluster, baseline } = this;
+      const run = new ProbePodRun(
+        cluster,
+        this.assignment.node.name,
+        runtime,
+        baseline.sandboxImage,
+        (containerId) => this.network.look(containerId),
+      );
+      this.probePods = { kubeletInstance: instance, run };
+    }
+    return this.probePods.run;
+  }
+
+  private async nodeBoundPodsProblem(pods: Pod[]): Promise<Problem | undefined> {
+    const running = await this.host.runtime.running();
+    for (const nodeBoundPod of this.baseline.residents) {
+      const problem = nodeBoundPodProblem(nodeBoundPod, pods, running);
+      if (!problem) continue;
+      const { kind, namespace, name } = nodeBoundPod;
+      if (
+        kind === 'static pod' ||
+        (await this.cluster.pods.daemonSetExists(namespace, name, nodeBoundPod.apiVersion))
+      )
+        return problem;
+    }
+    return undefined;
+  }
+
+  private wasReady(pod: Pod): boolean {
+    return this.baseline.residents.some(({ name }) => name === nodeBoundPodOf(pod)?.name);
+  }
+
+  /** A new kubelet may restart the control plane just after it reports Ready, and a crashing agent is ready at first. */
+  private settleProblem(
+    components: Component[],
+    standalone: Container[],
+    pods: Pod[],
+    before: Proof['steady'],
+  ): Problem | undefined {
+    const { spec, profile } = this.assignment;
+    const { runtime, staleRuntime, image, reboots, repair } = profile;
+    const restartsMore = runtime ?? staleRuntime ?? image ?? repair ?? reboots;
+    if (components.length + standalone.length === 0 && !restartsMore) return undefined;
+
+    const containers = [
+      ...components.map(({ containerId }) => containerId),
+      ...standalone.map(({ instance }) => instance),
+      ...pods.filter((pod) => this.wasReady(pod)).flatMap(({ containerIds }) => containerIds),
+    ].join();
+    this.steady = before?.containers === containers ? before : { containers, since: performance.now() };
+    if (performance.now() - this.steady.since >= spec.settleMs) return undefined;
+    const who = components.length > 0 ? 'the control plane has' : "the node's DaemonSet and static pods have";
+    return { message: `${who} not yet stayed well for ${formatDuration(spec.settleMs)}` };
+  }
+
+  /** Last, as it is the slowest. A repair must also be rid of what would only break later. */
+  private async symptomProblem(): Promise<Problem | undefined> {
+    const { runtime: change, repair } = this.assignment.profile;
+    const node = await examine(this.host);
+    const toRemediate = this.files === 'current' ? (repair?.failures ?? []) : [];
+    const symptom = symptomsOf(node).find(
+      ({ id, stage }) => stage === 'broken' || (toRemediate.includes(id) && id !== 'kubelet-half-upgraded'),
+    );
+    if (symptom) {
+      const { stage: _stage, ...problem } = symptom;
+      return problem;
+    }
+
+    const { kubelet, runtime, setup } = node;
+    this.proved = {
+      kubeletVersion: kubelet?.version ?? '',
+      runtime: `${runtime.name} ${runtime.version ?? ''} with ${setup.oci?.name ?? 'its OCI runtime'}`,
+    };
+    return change && this.files === 'target' ? ociProblem(setup, change) : undefined;
+  }
+}

@@ -1,0 +1,60 @@
+import type { Cluster, StoredLease } from '../../domain/drivers/cluster.ts';
+import { BelayError, isOutage } from '../../domain/errors.ts';
+import { LEASE_DELETED } from '../../domain/rollout/workflow.ts';
+import type { Assignment, UpgradeTask } from '../../domain/visit/visit.ts';
+import type { Attempt } from '../execution/attempt.ts';
+
+export const LOST_RACE = { message: "someone else keeps writing to the cluster's Lease" };
+
+export interface Claim extends UpgradeTask {
+  to: string;
+  startedBy: string;
+  takeOverFrom?: string;
+}
+
+export async function claimCluster(
+  attempt: Attempt,
+  { upgradeId, to, startedBy, takeOverFrom }: Claim,
+): Promise<void> {
+  const { lease } = attempt.drivers.cluster;
+  const ours = { upgradeId, to, startedBy, startedAtMs: Date.now(), reserved: [] };
+  await attempt.until('undecided', async () => {
+    const held = await lease.read();
+    if (held?.upgradeId === upgradeId) return undefined;
+    if (held && held.upgradeId !== takeOverFrom) throw heldBy(held);
+    const won = held ? await lease.replace({ ...ours, revision: held.revision }) : await lease.create(ours);
+    return won ? undefined : LOST_RACE;
+  });
+}
+
+/** A restore is often wanted because the API is down. Its claim on each host then has to do. */
+export async function claimIfAble(attempt: Attempt, claim: Claim): Promise<void> {
+  try {
+    await claimCluster(attempt, claim);
+  } catch (error) {
+    if (!isOutage(error)) throw error;
+  }
+}
+
+/** The snapshot was taken under its upgrade's Lease, which has come back with it. */
+export function reclaimCluster(attempt: Attempt, { upgradeId, spec, profile }: Assignment): Promise<void> {
+  const { pointId: takeOverFrom, controlPlane } = profile.restore ?? {};
+  const to = controlPlane?.version ?? profile.kubeletTo;
+  return claimCluster(attempt, { upgradeId, spec, to, startedBy: 'belay restore', takeOverFrom });
+}
+
+/** Throws `superseded` once the cluster is no longer this upgrade's to change. */
+export async function ourLease(cluster: Cluster, upgradeId: string): Promise<StoredLease> {
+  const held = await cluster.lease.read();
+  if (!held) throw new BelayError('superseded', LEASE_DELETED);
+  if (held.upgradeId !== upgradeId) throw heldBy(held);
+  return held;
+}
+
+function heldBy({ upgradeId, startedBy }: StoredLease): BelayError {
+  return new BelayError('superseded', `the cluster is held by upgrade ${upgradeId}, started by ${startedBy}`);
+}
+
+export async function confirmLease({ drivers }: Attempt, { upgradeId }: UpgradeTask): Promise<void> {
+  await ourLease(drivers.cluster, upgradeId);
+}

@@ -1,0 +1,31 @@
+/** What the cluster's workflow asks before it starts a visit. */
+import { budgetInTheWay } from '../../domain/rollout/budgets.ts';
+import { nextOpening, type Opening } from '../../domain/rollout/windows.ts';
+import type { UpgradeTask } from '../../domain/visit/visit.ts';
+import type { Attempt } from '../execution/attempt.ts';
+
+/** An activity, as workers may know different rules of daylight saving time, and a replay must not. */
+export function findWindow(windows: string[], nowMs: number, lengthMs: number): Promise<Opening | null> {
+  return Promise.resolve(nextOpening(windows, nowMs, lengthMs) ?? null);
+}
+
+/** The place among the candidates of the first that may be drained beside the active nodes, or why none may. */
+export async function chooseNextNode(
+  { drivers }: Attempt,
+  _: UpgradeTask,
+  candidates: string[],
+  active: string[],
+): Promise<number | string> {
+  const { pods, preflight } = drivers.cluster;
+  const [budgets, theirs] = await Promise.all([
+    preflight.budgets(),
+    Promise.all(active.map((name) => pods.onNode(name))),
+  ]);
+  let reason: string | undefined;
+  for (const [place, name] of candidates.entries()) {
+    const budget = budgetInTheWay(await pods.onNode(name), theirs.flat(), budgets);
+    if (!budget) return place;
+    reason ??= `the budget ${budget.namespace}/${budget.name} cannot spare ${name} too`;
+  }
+  return reason ?? '';
+}

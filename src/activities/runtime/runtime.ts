@@ -1,0 +1,78 @@
+import { signsOfProgress } from '../../domain/diagnosis/evidence.ts';
+import type { FileSet, Swap } from '../../domain/drivers/host.ts';
+import type { JobState } from '../../domain/drivers/job.ts';
+import { runtimeProblem } from '../../domain/proof/proof.ts';
+import { restartStrands } from '../../domain/runtime/runtime.ts';
+import type { Assignment } from '../../domain/visit/visit.ts';
+import { disrupt, type Disruption } from '../etcd/disruption.ts';
+import type { Attempt } from '../execution/attempt.ts';
+import { diagnosed, FailFast } from '../execution/fail-fast.ts';
+import { finish, jobFor } from '../execution/jobs.ts';
+
+/** Gets a drained node's runtime onto these files, if it is not on them. The running process decides that. */
+export async function swapRuntime(attempt: Attempt, assignment: Assignment, files: FileSet): Promise<void> {
+  if (files === 'snapshot') return swap(attempt, assignment, { files, recreatePods: false });
+
+  const { runtime } = attempt.drivers.host(assignment.node);
+  const change = assignment.profile.runtime;
+  const { name, version, versionOnDisk, stale } = await runtime.inspect();
+  if (!change && !stale && version !== undefined) return;
+  const recreatePods =
+    change?.recreatesPods === true ||
+    restartStrands(name, await runtime.examine(), change?.to ?? versionOnDisk);
+  await swap(attempt, assignment, { files: change ? 'target' : 'current', recreatePods });
+}
+
+/** Restarts it on the files that are there. False, with nothing done, if containers that must live would not. */
+export async function restartRuntime(
+  attempt: Attempt,
+  assignment: Assignment,
+  recreatePods: boolean,
+): Promise<boolean> {
+  const { runtime } = attempt.drivers.host(assignment.node);
+  if (!recreatePods) {
+    const [{ name, versionOnDisk }, setup] = await Promise.all([runtime.inspect(), runtime.examine()]);
+    if (restartStrands(name, setup, versionOnDisk)) return false;
+  }
+  await swap(attempt, assignment, { files: 'current', recreatePods });
+  return true;
+}
+
+/** Waits for a real CRI answer: longer while the log shows new work, and no longer once it shows a known failure. */
+export async function awaitRuntime(attempt: Attempt, { node, spec }: Assignment): Promise<void> {
+  const { runtime, kubelet } = attempt.drivers.host(node);
+  const failFast = new FailFast(spec);
+  const work = new Set<string>();
+
+  await attempt.until('node-failed', async () => {
+    await kubelet.reassureGuard();
+    const problem = runtimeProblem(await runtime.inspect(), true);
+    if (!problem) return undefined;
+
+    const log = await runtime.recentLog();
+    const workBefore = work.size;
+    for (const sign of signsOfProgress(log)) work.add(sign);
+    if (workBefore > 0 && work.size > workBefore) attempt.restartClock();
+    return failFast.watch(diagnosed(problem, log));
+  });
+}
+
+async function swap(attempt: Attempt, assignment: Assignment, how: Omit<Swap, 'guardMs'>): Promise<void> {
+  const { upgradeId, node, profile, spec } = assignment;
+  const { runtime } = attempt.drivers.host(node);
+  const what = `${how.recreatePods ? 'removing every pod and ' : ''}restarting the runtime`;
+  const job = jobFor(assignment, 'swap-runtime', 'swapRuntime');
+  const ask = (): Promise<JobState> => runtime.swap(job, { ...how, guardMs: spec.deadlinesMs.guard });
+  const isDown = async (): Promise<boolean> => (await runtime.inspect()).version === undefined;
+
+  const goesBack = how.files === 'snapshot';
+  if (goesBack && !(await runtime.isSwapped(upgradeId)) && !(await isDown()))
+    return finish(attempt, what, job, ask);
+  // A unit of systemd may run etcd in a container too.
+  const stopsContainers =
+    how.recreatePods || profile.restartStopsPods || (goesBack && profile.runtime?.recreatesPods);
+  const reach: Pick<Disruption, 'spares' | 'isDown'> = stopsContainers
+    ? { spares: ['external'] }
+    : { spares: ['external', 'host-service'], isDown };
+  await disrupt(attempt, assignment, { what, job, ask, ...reach });
+}

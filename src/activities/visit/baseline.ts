@@ -1,0 +1,152 @@
+import type { Host } from '../../domain/drivers/host.ts';
+import { BelayError } from '../../domain/errors.ts';
+import type { Baseline } from '../../domain/facts/host.ts';
+import { hasKind, type NetworkTarget } from '../../domain/proof/network.ts';
+import { nodeBoundPodOf, runtimeProblem } from '../../domain/proof/proof.ts';
+import { bearsOurCordon } from '../../domain/rollout/max-unavailable.ts';
+import type { RuntimeName } from '../../domain/runtime/runtime.ts';
+import type { Assignment, Versions } from '../../domain/visit/visit.ts';
+import { recheck } from '../checks/recheck.ts';
+import type { Attempt } from '../execution/attempt.ts';
+import { FailFast } from '../execution/fail-fast.ts';
+import { finish, jobFor } from '../execution/jobs.ts';
+import { settleAll } from '../execution/settle-all.ts';
+import { admitProbePods } from '../proof/admission.ts';
+import { isDown, likelyTargets, reachTwice } from '../proof/network-targets.ts';
+import { ProbePodRun, NODE_FULL } from '../proof/probe-pod-run.ts';
+import { confirmMachine } from './identity.ts';
+
+export interface StartingPoint {
+  /** Stale, or giving no answer. */
+  runtimeNeedsMending: boolean;
+  /** An earlier visit changed the node, so what runs now is not what a rollback aims at. */
+  halfDone: boolean;
+  bearsOurCordon: boolean;
+  /** Only a drain would make room for the proof's probe pods. */
+  isFull?: boolean;
+  versions?: Versions;
+}
+
+const REPAIR_FIRST =
+  'mend the node first, as there would be nothing to go back to; to have belay mend it, which ends this upgrade: belay doctor --fix --take-over';
+
+/** Notes what works, and keeps the files that make it work. A half-done node keeps its earlier snapshot. */
+export async function takeBaseline(attempt: Attempt, assignment: Assignment): Promise<StartingPoint> {
+  const { upgradeId, leftAs } = assignment;
+  await confirmMachine(attempt.drivers, assignment.node);
+  const host = attempt.drivers.host(assignment.node);
+  const node = await attempt.drivers.cluster.nodes.get(assignment.node.name);
+  const job = jobFor(assignment, 'snapshot', 'baseline');
+
+  const owner = node.markedBy ?? upgradeId;
+  const [earlier, kubelet, runtime] = await Promise.all([
+    host.backups.baseline(owner),
+    host.kubelet.inspect(),
+    host.runtime.inspect(),
+  ]);
+  // A kubelet that has moved on from the snapshot's is whole only where an earlier hop was to take it there.
+  const isWhole = [earlier?.kubeletVersion, assignment.profile.kubeletFrom].includes(kubelet?.version);
+  const halfDone = earlier !== undefined && (leftAs !== 'serving' || bearsOurCordon(node) || !isWhole);
+  let isFull = false;
+  if (!halfDone) {
+    const checks = assignment.profile.repair ? Promise.resolve() : recheck(attempt, assignment);
+    // The probe pods start meanwhile. A failed check comes first, as it may be why they fail.
+    const [, baseline] = await settleAll([
+      checks,
+      observe(attempt, host, assignment, checks, () => (isFull = true)),
+    ]);
+    await finish(attempt, 'keeping the running files', job, () => host.backups.take(job, baseline));
+  } else if (owner !== upgradeId) {
+    await finish(attempt, `adopting the snapshot of ${owner}`, job, () => host.backups.adopt(job, owner));
+  }
+  const runtimeNeedsMending = runtimeProblem(runtime, false) !== undefined;
+  const before = halfDone ? earlier : { kubeletVersion: kubelet?.version, runtimeVersion: runtime.version };
+  const versions = {
+    kubeletVersion: before.kubeletVersion ?? node.kubeletVersion,
+    runtime: `${runtime.name} ${before.runtimeVersion ?? ''}`.trim(),
+  };
+  return { runtimeNeedsMending, halfDone, bearsOurCordon: bearsOurCordon(node), isFull, versions };
+}
+
+async function observe(
+  attempt: Attempt,
+  host: Host,
+  assignment: Assignment,
+  checks: Promise<void>,
+  onFull: () => void,
+): Promise<Baseline> {
+  const { node, profile } = assignment;
+  const { cluster } = attempt.drivers;
+  const [kubelet, runtime] = await Promise.all([host.kubelet.inspect(), host.runtime.inspect()]);
+  const failure = kubelet?.version ? runtimeProblem(runtime, true)?.message : 'the kubelet is not running';
+  if (failure && !profile.repair?.isBroken) {
+    throw new BelayError('blocked', `${failure}, before belay has changed anything`, {
+      remedy: REPAIR_FIRST,
+    });
+  }
+
+  const sandboxImage = await host.runtime.sandboxImage();
+  // A node that cannot be proved must not be changed.
+  await admitProbePods(cluster, node.name, runtime.name, sandboxImage);
+  const pods = await cluster.pods.onNode(node.name);
+  const residents = pods
+    .filter((pod) => pod.ready && !pod.terminating)
+    .flatMap((pod) => nodeBoundPodOf(pod) ?? []);
+  // A daemon cannot always start pods with the helpers of another version.
+  const startsPods = !profile.repair?.isBroken && runtime.version === runtime.versionOnDisk;
+  const network = startsPods
+    ? await reachedByProbePod(attempt, assignment, runtime.name, sandboxImage, checks, onFull)
+    : undefined;
+  const isNetworkUnknown = !network || (!hasKind(network, 'dns') && isDown(await cluster.pods.ofDns()));
+  return {
+    node: node.name,
+    kubeletVersion: kubelet?.version ?? profile.kubeletFrom,
+    runtimeVersion: runtime.version ?? '',
+    runtimeStale: runtime.stale,
+    sandboxImage,
+    residents,
+    network: network ?? [],
+    ...(isNetworkUnknown && { isNetworkUnknown }),
+  };
+}
+
+/** Undefined where no probe pod could run. */
+async function reachedByProbePod(
+  attempt: Attempt,
+  { node, spec }: Assignment,
+  runtime: RuntimeName,
+  image: string,
+  checks: Promise<void>,
+  onFull: () => void,
+): Promise<NetworkTarget[] | undefined> {
+  const { cluster } = attempt.drivers;
+  const { machine } = attempt.drivers.host(node);
+  const targets = await likelyTargets(cluster, node.name);
+  const failFast = new FailFast(spec);
+  let reached: NetworkTarget[] | undefined;
+  const run = new ProbePodRun(cluster, node.name, runtime, image, async (containerId) => {
+    reached = await reachTwice(machine, containerId, targets);
+    return undefined;
+  });
+  try {
+    await attempt.until('blocked', async () => {
+      const problem = await run.advance(await cluster.pods.onNode(node.name));
+      // Nothing is waited for on a node that has failed them.
+      await checks;
+      if (problem?.id === NODE_FULL) onFull();
+      // On a full node there is nothing to learn. The drain makes room for the proof.
+      return run.hasRun || problem?.id === NODE_FULL
+        ? undefined
+        : failFast.watch(problem && { ...problem, remedy: REPAIR_FIRST }, 'blocked');
+    });
+  } finally {
+    await run.discard();
+  }
+  return reached;
+}
+
+export async function storedBaseline(host: Host, upgradeId: string): Promise<Baseline> {
+  const baseline = await host.backups.baseline(upgradeId);
+  if (!baseline) throw new BelayError('undecided', "the node has lost this upgrade's snapshot");
+  return baseline;
+}

@@ -1,0 +1,48 @@
+/** Kubernetes Events on the Node, for whoever meets it with kubectl. */
+import { expected } from '../../domain/errors.ts';
+import type { NodeEvent } from '../../domain/facts/cluster.ts';
+import { STEP_TITLES } from '../../domain/visit/steps.ts';
+import {
+  describeOutcome,
+  failureIn,
+  type Assignment,
+  type Outcome,
+  type Versions,
+} from '../../domain/visit/visit.ts';
+import type { Attempt } from '../execution/attempt.ts';
+
+export function reportCordon(attempt: Attempt, assignment: Assignment): Promise<void> {
+  return report(attempt, assignment, { reason: 'Cordoned', message: 'out of service until it is proved' });
+}
+
+export function reportUncordon(
+  attempt: Attempt,
+  assignment: Assignment,
+  upgradedTo?: Versions,
+): Promise<void> {
+  const on = upgradedTo ? ` on kubelet ${upgradedTo.kubeletVersion} and ${upgradedTo.runtime}` : '';
+  const reason = upgradedTo ? 'Upgraded' : 'Uncordoned';
+  return report(attempt, assignment, { reason, message: `proved${on}, and back in service` });
+}
+
+export function reportFailedVisit(attempt: Attempt, assignment: Assignment, outcome: Outcome): Promise<void> {
+  const failure = failureIn(outcome);
+  const cause = failure ? `${STEP_TITLES[failure.step]}: ${failure.message}; ` : '';
+  return report(attempt, assignment, {
+    reason: outcome.result === 'rolled-back' ? 'RolledBack' : 'UpgradeFailed',
+    message: cause + describeOutcome(assignment.node.name, outcome),
+    isWarning: true,
+  });
+}
+
+/** No node waits for an Event, nor fails for want of one. */
+async function report(
+  { drivers }: Attempt,
+  { upgradeId, round, node }: Assignment,
+  event: Omit<NodeEvent, 'key'>,
+): Promise<void> {
+  const key = `${upgradeId} ${round} ${event.reason}`;
+  await drivers.cluster.nodes
+    .report(node.name, { ...event, key, message: `${upgradeId}: ${event.message}` })
+    .catch(expected);
+}

@@ -1,0 +1,72 @@
+import type { FileSet } from '../../domain/drivers/host.ts';
+import type { JobState } from '../../domain/drivers/job.ts';
+import { movesKubernetes, type Profile } from '../../domain/plan/plan.ts';
+import type { Deadline } from '../../domain/spec.ts';
+import type { Assignment, NodeTask } from '../../domain/visit/visit.ts';
+import { disrupt } from '../etcd/disruption.ts';
+import type { Attempt } from '../execution/attempt.ts';
+import { finish, jobFor } from '../execution/jobs.ts';
+
+/** Only a static pod depends on the kubelet. */
+const SPARED: Profile['etcdLayout'][] = ['host-service', 'container', 'external'];
+
+export async function stopKubelet(attempt: Attempt, assignment: Assignment): Promise<void> {
+  const { kubelet } = attempt.drivers.host(assignment.node);
+  await disrupt(attempt, assignment, {
+    what: 'stopping the kubelet',
+    job: jobFor(assignment, 'stop-kubelet', 'stopKubelet'),
+    ask: (job) => kubelet.stop(job, assignment.spec.deadlinesMs.guard),
+    spares: SPARED,
+    isDown: async () => !(await kubelet.inspect())?.healthy,
+  });
+}
+
+/** It may have to finish an install of packages. */
+export async function reviveKubelet(attempt: Attempt, assignment: Assignment): Promise<void> {
+  const { kubelet } = attempt.drivers.host(assignment.node);
+  const job = jobFor(assignment, 'revive-kubelet', 'packages');
+  await finish(attempt, 'starting the kubelet again', job, () => kubelet.revive(job));
+}
+
+export function startKubelet(attempt: Attempt, assignment: Assignment, files: FileSet): Promise<void> {
+  return start(attempt, assignment, files, 'startKubelet');
+}
+
+/** Packages take longer than files, and a package manager must not be cut off midway. */
+export function installAndStartKubelet(
+  attempt: Attempt,
+  assignment: Assignment,
+  files: FileSet,
+): Promise<void> {
+  return start(attempt, assignment, files, 'packages');
+}
+
+export async function awaitPackageLock(attempt: Attempt, { node }: NodeTask): Promise<void> {
+  const { packages } = attempt.drivers.host(node);
+  await attempt.until('blocked', async () => {
+    const holder = await packages.lockHolder();
+    if (holder === undefined) return undefined;
+    return {
+      id: 'package-manager-locked',
+      message: `${holder} holds the package manager's lock`,
+      remedy: 'let it end, then retry; killing it can leave packages half installed',
+    };
+  });
+}
+
+async function start(
+  attempt: Attempt,
+  assignment: Assignment,
+  files: FileSet,
+  deadline: Deadline,
+): Promise<void> {
+  const { kubelet } = attempt.drivers.host(assignment.node);
+  // Where Kubernetes stays as it is, there is nothing new to install.
+  const installed = files === 'target' && !movesKubernetes(assignment.profile) ? 'current' : files;
+  const [what, job] = ['starting the kubelet', jobFor(assignment, 'start-kubelet', deadline)];
+  const ask = (): Promise<JobState> => kubelet.start(job, installed);
+  // A kubelet of another version may restart every container, etcd's among them.
+  await (installed === 'current'
+    ? finish(attempt, what, job, ask)
+    : disrupt(attempt, assignment, { what, job, ask, spares: SPARED }));
+}

@@ -1,0 +1,198 @@
+import type { InspectOptions } from '../activities/facts/cluster-state.ts';
+import { examineCluster } from '../activities/operations/repair/plan.ts';
+import { planRestore } from '../activities/operations/restore/plan.ts';
+import { planUpgrade } from '../activities/operations/upgrade/plan.ts';
+import { withMaxUnavailable, withFullTarget } from '../activities/plan/target.ts';
+import type { InputProblem } from '../config/problems.ts';
+import { readSavedPlan, type SavedPlan } from '../config/saved-plan.ts';
+import { loadSettings } from '../config/settings.ts';
+import { readSources, type Sources } from '../config/sources.ts';
+import { checkAgainstSaved, replacedLists, upgradeOnly, withPathsOfFile } from '../config/unused.ts';
+import type { Artifacts } from '../domain/artifacts/downloads.ts';
+import { requireSomeReboot } from '../domain/checks/unused-settings.ts';
+import type { Drivers } from '../domain/drivers/index.ts';
+import { BelayError, isOutage } from '../domain/errors.ts';
+import type { ClusterIdentity } from '../domain/facts/cluster.ts';
+import type { Finding } from '../domain/findings/finding.ts';
+import type { RepairReport } from '../domain/operations/repair/planner.ts';
+import type { RestoreReport } from '../domain/operations/restore/planner.ts';
+import type { PlanReport } from '../domain/plan/report.ts';
+import { driftFrom, reviewedCrio, withReviewedJumps, withReviewedLoss } from '../domain/plan/saved-plan.ts';
+import type { Access, RolloutPolicy, Spec } from '../domain/spec.ts';
+import { connectDrivers } from '../worker/wiring.ts';
+import type { PlanFlags, UpgradeFlags } from './flags.ts';
+import { warningLines } from './render/inventory.ts';
+import type { Screen } from './render/screen.ts';
+
+/** Every call of a survey has its own deadline. This one is for their sum, over thousands of nodes. */
+const INSPECT_TIMEOUT_MS = 60 * 60_000;
+
+/** The same belay.yaml may describe an upgrade, which a repair or a restore has no part in. */
+const NO_TARGET = {
+  to: undefined,
+  rkeVersion: undefined,
+  etcd: undefined,
+  image: undefined,
+  ignore: undefined,
+  maxUnavailablePer: undefined,
+  maxFailures: undefined,
+  limit: undefined,
+  poolOrder: undefined,
+  soakMs: undefined,
+  windows: undefined,
+  approval: undefined,
+  hooks: undefined,
+  gates: undefined,
+  newNodes: undefined,
+} satisfies Partial<Spec> & Record<keyof RolloutPolicy, undefined>;
+
+export interface Planning<Report = PlanReport> {
+  report: Report;
+  spec: Spec;
+  access: Access;
+  /** The API's address. */
+  server: string;
+}
+
+/** All there is to say where the API gives no answer, or the target cannot be found. */
+export interface PlanningBlocked {
+  blocker: Finding;
+}
+
+export async function prepareUpgrade(
+  flags: UpgradeFlags,
+  progress: Screen,
+  sources = readSources(flags),
+): Promise<Planning | PlanningBlocked> {
+  if (flags.plan !== undefined) return prepareSavedPlan(readSavedPlan(flags.plan), flags, progress, sources);
+
+  const settings = loadSettings(flags, 'upgrade', sources);
+  warn(replacedLists(sources), progress);
+  const planning = await connectAndLook(settings, planUpgrade, flags, progress);
+  // Taking over with no node to visit is the way to free the Lease.
+  if ('report' in planning && flags.reboot !== undefined && !flags.takeOver)
+    requireSomeReboot(planning.report);
+  return planning;
+}
+
+/** What runs is planned afresh from the saved settings, so the file is never trusted with a node's address. */
+async function prepareSavedPlan(
+  saved: SavedPlan,
+  flags: UpgradeFlags,
+  progress: Screen,
+  sources: Sources,
+): Promise<Planning | PlanningBlocked> {
+  const { spec: given, access } = loadSettings(flags, 'saved', sources);
+  // Nobody has reviewed a node that joins later.
+  const spec: Spec = {
+    newNodes: 'leave',
+    ...withPathsOfFile(sources, saved),
+    name: given.name ?? saved.spec.name,
+  };
+  warn([...replacedLists(sources), ...checkAgainstSaved(sources, { ...saved, spec })], progress);
+  const planning = await connectAndLook(
+    { spec, access },
+    (drivers, ...rest) => planUpgrade(withReviewedCrio(drivers, saved), ...rest),
+    flags,
+    progress,
+  );
+  if (!('report' in planning)) return planning;
+  const report = withReviewedJumps(withReviewedLoss(saved, planning.report));
+  report.findings.unshift(...driftFrom(saved, report));
+  return { ...planning, report };
+}
+
+export function prepareRepair(
+  flags: PlanFlags,
+  progress: Screen,
+): Promise<Planning<RepairReport> | PlanningBlocked> {
+  const { spec, access } = settingsFor('repair', flags, progress);
+  const repair = { ...spec, ...NO_TARGET, runtime: { oci: spec.runtime.oci } };
+  return connectAndLook({ spec: repair, access }, examineCluster, flags, progress);
+}
+
+export function prepareRestore(
+  id: string | undefined,
+  flags: PlanFlags,
+  progress: Screen,
+): Promise<Planning<RestoreReport> | PlanningBlocked> {
+  const { spec, access } = settingsFor('restore', flags, progress);
+  const restore = { ...spec, ...NO_TARGET, runtime: {}, reboot: 'never' as const };
+  return connectAndLook(
+    { spec: restore, access },
+    async (drivers, _, options) => {
+      // Its plan has the name that the cluster had when the snapshot was taken, as the API may be down.
+      const report = await planRestore(drivers, id, options);
+      return { ...report, plan: { ...report.plan, cluster: named(report.plan.cluster, spec.name) } };
+    },
+    flags,
+    progress,
+  );
+}
+
+function settingsFor(
+  purpose: 'repair' | 'restore',
+  flags: PlanFlags,
+  progress: Screen,
+): Pick<Planning, 'spec' | 'access'> {
+  const sources = readSources(flags);
+  const settings = loadSettings(flags, purpose, sources);
+  warn([...replacedLists(sources), ...upgradeOnly(sources, `a ${purpose}`)], progress);
+  return settings;
+}
+
+function warn(problems: InputProblem[], progress: Screen): void {
+  progress.print(warningLines(problems, progress.width));
+}
+
+async function connectAndLook<Report>(
+  { spec: asked, access }: Pick<Planning, 'spec' | 'access'>,
+  look: (drivers: Drivers, spec: Spec, options: InspectOptions) => Promise<Report>,
+  flags: PlanFlags,
+  progress: Screen,
+): Promise<Planning<Report> | PlanningBlocked> {
+  const connection = await connectDrivers(access);
+  warn(connection.warnings, progress);
+  try {
+    const drivers = withName(connection.open(AbortSignal.timeout(INSPECT_TIMEOUT_MS)), asked.name);
+    const spec = await withMaxUnavailable(drivers.cluster, await withFullTarget(drivers.artifacts, asked));
+    const report = await look(drivers, spec, {
+      takeOver: flags.takeOver ?? false,
+      onProgress: (line) => progress.busy(line),
+    });
+    // With the context recorded, a later `kubectl config use-context` changes nothing.
+    return { report, spec, access: { ...access, context: connection.context }, server: connection.server };
+  } catch (error) {
+    const isDownload = error instanceof BelayError && error.details.id?.startsWith('download-');
+    if (isOutage(error) || isDownload) return { blocker: findingOf(error) };
+    throw error;
+  } finally {
+    progress.erase();
+    await connection.close();
+  }
+}
+
+function withReviewedCrio(drivers: Drivers, saved: SavedPlan): Drivers {
+  const { artifacts } = drivers;
+  const newestPatch: Artifacts['newestPatch'] = async (series, product) =>
+    (product === 'cri-o' ? reviewedCrio(saved, series) : undefined) ?? artifacts.newestPatch(series, product);
+  return { ...drivers, artifacts: { ...artifacts, newestPatch } };
+}
+
+function withName(drivers: Drivers, name: string | undefined): Drivers {
+  const { cluster } = drivers;
+  return { ...drivers, cluster: { ...cluster, identify: async () => named(await cluster.identify(), name) } };
+}
+
+function named(cluster: ClusterIdentity, name = cluster.name): ClusterIdentity {
+  return { ...cluster, name };
+}
+
+function findingOf({ kind, message, details }: BelayError): Finding {
+  return {
+    id: details.id ?? (kind === 'denied' ? 'api-denied' : 'api-unreachable'),
+    severity: 'blocker',
+    message: details.seen?.length ? `${message} (${details.seen.join('; ')})` : message,
+    remedy: details.remedy ?? 'Check that kubectl reaches the cluster with the same kubeconfig and context.',
+  };
+}

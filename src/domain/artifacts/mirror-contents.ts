@@ -1,0 +1,51 @@
+import { PROGRAMS } from '../facts/programs.ts';
+import { glibcNeededBy } from '../runtime/containerd-releases.ts';
+import type { RuntimeName } from '../runtime/runtime.ts';
+import type { Spec } from '../spec.ts';
+import { seriesOf } from '../version.ts';
+import {
+  etcdDownload,
+  kubernetesDownload,
+  newestCrio,
+  ociDownload,
+  runtimeDownload,
+  type Artifacts,
+  type Download,
+} from './downloads.ts';
+
+export interface MirrorSettings {
+  /** Every hop, the target last. */
+  versions: string[];
+  arches: string[];
+  runtime: RuntimeName;
+  spec: Spec;
+}
+
+export interface MirrorFile extends Download {
+  /** Few nodes need it, so a source may lack it. */
+  isOptional?: boolean;
+}
+
+/** All that an upgrade with these settings may download, whichever of them its nodes turn out to need. */
+export async function mirrorContents(
+  artifacts: Artifacts,
+  { versions, arches, runtime, spec }: MirrorSettings,
+): Promise<MirrorFile[]> {
+  const options = spec.runtime;
+  const { version: named, oci } = options;
+  // CRI-O follows each hop to its minor's newest release, and the last to the one that was named.
+  const hops = runtime === 'cri-o' ? versions.slice(0, named ? -1 : undefined) : [];
+  const following = await Promise.all(hops.map((version) => newestCrio(artifacts, seriesOf(version))));
+  const leavesChoice = runtime === 'containerd' && options.static === undefined && !options.sha256;
+  return arches.flatMap((arch) => [
+    ...versions.flatMap((version) => PROGRAMS.map((program) => kubernetesDownload(program, version, arch))),
+    ...following.map((version) => runtimeDownload(runtime, version, arch, {})),
+    ...(named ? [runtimeDownload(runtime, named, arch, options)] : []),
+    // For the nodes whose glibc is too old.
+    ...(named && leavesChoice && glibcNeededBy(named)
+      ? [{ ...runtimeDownload(runtime, named, arch, { static: true }), isOptional: true }]
+      : []),
+    ...(oci?.version ? [{ ...ociDownload(oci.name, oci.version, arch), sha256: oci.sha256 }] : []),
+    ...(spec.etcd?.version ? [etcdDownload(spec.etcd.version, arch)] : []),
+  ]);
+}

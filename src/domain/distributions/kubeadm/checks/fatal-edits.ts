@@ -1,0 +1,54 @@
+/** Hand edits whose loss takes the cluster down. Each has its own id, which `--ignore hand-edit-lost` does not cover. */
+import { blocker } from '../../../checks/blocker.ts';
+import type { PlannedNode } from '../../../checks/planned-node.ts';
+import { valueAt, valueOf } from '../../../facts/flags-and-config.ts';
+import { isOn, PLAIN_PROBE, PROBES } from '../../../facts/host-conditions.ts';
+import type { Finding } from '../../../findings/finding.ts';
+import { extraArgsOf } from '../extra-args.ts';
+
+const DEFAULT_DATA_FOLDER = '/var/lib/etcd';
+
+export function checkFatalEdits(planned: PlannedNode): Finding[] {
+  const { kubeadm, role } = planned.profile;
+  return kubeadm && role === 'control-plane' ? [...checkEtcdData(planned), ...checkProbes(planned)] : [];
+}
+
+function checkEtcdData(planned: PlannedNode): Finding[] {
+  const { path = '', dataFolder: live } = planned.conditions.manifests.etcd ?? {};
+  const next = live && nextDataFolder(planned, live);
+  if (!live || !next || next === live) return [];
+  const message = `its etcd runs on the data in ${live}, and kubeadm would start it on whatever is in ${next}`;
+  const remedy = `set etcd.local.dataDir to ${live}, if every member has its data there: kubectl -n kube-system edit configmap kubeadm-config; or put the change to ${path} into a patch (kubeadm.patches)`;
+  return [{ ...blocker('etcd-data-moved', message, remedy, planned.name), subject: live }];
+}
+
+/** A dry run by a kubeadm of any minor tells, patches included. Without one, the ConfigMap does. */
+function nextDataFolder({ intended, configs, conditions }: PlannedNode, live: string): string | undefined {
+  const written = intended?.manifests.etcd?.dataFolder;
+  if (written) return written;
+  const patchedPaths = conditions.patches.etcd?.match(/\/[^\s"',}\]]+/g) ?? [];
+  if (!configs?.cluster || patchedPaths.some((path) => `${live}/`.startsWith(`${plain(path)}/`)))
+    return undefined;
+  const folder =
+    valueOf(extraArgsOf(configs.cluster, 'etcd', 'local'), 'data-dir') ??
+    valueAt(configs.cluster, 'etcd', 'local', 'dataDir');
+  return typeof folder === 'string' && folder !== '' ? plain(folder) : DEFAULT_DATA_FOLDER;
+}
+
+function plain(path: string): string {
+  return path.replace(/\/+/g, '/').replace(/\/$/, '');
+}
+
+/** kubeadm's probes bring no credential. */
+function checkProbes({ name, conditions, intended }: PlannedNode): Finding[] {
+  const live = conditions.manifests['kube-apiserver'];
+  if (!live || isOn(valueOf(live.flags, 'anonymous-auth'), true)) return [];
+  const written = intended?.manifests['kube-apiserver'];
+  const returns = (probe: string): boolean =>
+    written ? written.parts[probe] === PLAIN_PROBE : !conditions.patches['kube-apiserver']?.includes(probe);
+  const lost = PROBES.filter((probe) => live.parts[probe] !== PLAIN_PROBE && returns(probe));
+  if (lost.length === 0) return [];
+  const message = `its API server has --anonymous-auth=false, and would fail kubeadm's own ${lost.join(', ')}, which would replace those in ${live.path}`;
+  const remedy = 'put your probes into a patch for kube-apiserver (kubeadm.patches)';
+  return [blocker('probes-overwritten', message, remedy, name)];
+}

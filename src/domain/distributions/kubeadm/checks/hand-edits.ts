@@ -1,0 +1,98 @@
+import { blocker } from '../../../checks/blocker.ts';
+import type { PlannedNode } from '../../../checks/planned-node.ts';
+import type { Finding } from '../../../findings/finding.ts';
+import { listSome } from '../../../format.ts';
+import { groupedBy } from '../../../group-by.ts';
+import { handEditsOf, KUBELET, type HandEdit } from '../hand-edits.ts';
+
+const MAY_BE_SECRET =
+  /^env |^container |(secret|token|password|credential|header)(?!.*(file|config|dir|ttl|timeout|headers|prefix|names)$)/i;
+
+interface Wording extends Pick<Finding, 'id' | 'severity'> {
+  verb: string;
+  /** Given the ConfigMap from which kubeadm writes the file. */
+  remedy: (configMap: string) => string;
+}
+
+const edit = (configMap: string): string => `kubectl -n kube-system edit configmap ${configMap}`;
+
+const WORDINGS: Record<HandEdit['outcome'], Wording> = {
+  lost: {
+    id: 'hand-edit-lost',
+    severity: 'blocker',
+    verb: 'kubeadm would overwrite',
+    remedy: (configMap) =>
+      `to keep it, put it into a patch (kubeadm.patches), or for every node: ${edit(configMap)}`,
+  },
+  rejected: {
+    id: 'hand-edit-dropped',
+    severity: 'warning',
+    verb: 'the new version does not know, and so kubeadm drops,',
+    remedy: () => 'see what has taken its place, in the release notes',
+  },
+  kept: {
+    id: 'hand-edit-kept',
+    severity: 'info',
+    verb: 'kubeadm would drop, and belay keeps,',
+    remedy: (configMap) =>
+      `to be rid of it, take it out of that file; to have kubeadm keep it: ${edit(configMap)}`,
+  },
+  gained: {
+    id: 'setting-arrives',
+    severity: 'info',
+    verb: "kubeadm's configuration adds",
+    remedy: (configMap) => `if it is not wanted: ${edit(configMap)}`,
+  },
+};
+
+export function checkHandEdits(planned: PlannedNode): Finding[] {
+  const { name: node, conditions, profile, intended } = planned;
+  const ofUnits = (profile.packages ? conditions.editedUnits : []).map((file) => {
+    const remedy = 'move the edit into a drop-in of your own: systemctl edit kubelet';
+    return {
+      ...blocker(
+        'hand-edit-lost',
+        `${file} has been edited, and its new package would replace it`,
+        remedy,
+        node,
+      ),
+      subject: file,
+    };
+  });
+  const inexact: Finding = {
+    id: 'check-not-run',
+    severity: 'info',
+    node,
+    message:
+      'values changed by hand in its manifests: not checked, as its kubeadm is of another minor than they are',
+    remedy: 'compare them yourself: kubeadm upgrade diff',
+  };
+  return [...ofUnits, ...ofKubeadm(planned), ...(intended?.isExact === false ? [inexact] : [])];
+}
+
+function ofKubeadm(planned: PlannedNode): Finding[] {
+  const groups = groupedBy(handEditsOf(planned), ({ file, outcome }) => `${outcome} ${file}`);
+  return [...groups.values()].map((edits) => {
+    const [{ component, file, outcome }] = edits;
+    const { id, severity, verb, remedy } = WORDINGS[outcome];
+    const keys = edits.map(({ key }) => key);
+    return {
+      id,
+      severity,
+      node: planned.name,
+      subject: `${component} ${keys.join(', ')}`,
+      message: `${verb} ${listSome(keys)} in ${file}`,
+      diff: edits.flatMap(linesOf),
+      remedy: remedy(component === KUBELET ? 'kubelet-config' : 'kubeadm-config'),
+    };
+  });
+}
+
+function linesOf({ key, live, intended }: HandEdit): string[] {
+  const line = (sign: string, value: string | undefined): string[] => {
+    if (value === undefined) return [];
+    const shown = MAY_BE_SECRET.test(key) ? '(not shown)' : value.replace(/(\/\/)[^/@\s]+@/g, '$1…@');
+    return [`${sign} ${key}${key.startsWith('--') ? '=' : ': '}${shown}`];
+  };
+  return [...line('-', live), ...line('+', intended)];
+}

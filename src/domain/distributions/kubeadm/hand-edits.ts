@@ -1,0 +1,163 @@
+/** Where a node's files differ from what kubeadm will write over them, and what becomes of each difference. */
+import type { PlannedNode } from '../../checks/planned-node.ts';
+import { configOf, leavesOf, type Config, type Leaf } from '../../facts/flags-and-config.ts';
+import { PROBES, type KubeletSetup, type Manifest } from '../../facts/host-conditions.ts';
+
+export const KUBELET = 'kubelet';
+
+export interface HandEdit {
+  /** `kubelet`, or a static pod. */
+  component: string;
+  /** Such as `maxPods`, `--audit-log-maxage` or `volume audit`. */
+  key: string;
+  file: string;
+  live?: string;
+  intended?: string;
+  /** `rejected` is an addition that the new version does not take. `gained` is what only kubeadm has. */
+  outcome: 'kept' | 'rejected' | 'lost' | 'gained';
+}
+
+type Settings = Record<string, string | undefined>;
+
+/** kubeadm works these out on each node. */
+const PER_NODE = /^(apiVersion|kind|containerRuntimeEndpoint|--initial-cluster(-state)?)$/;
+const PER_NODE_UNDER_KUBESPRAY = /^--etcd-(certfile|keyfile)$/;
+/** No new etcd is at hand to ask, and these come and go with its minors. Nor does a patch carry a sidecar over. */
+const UNSAFE_TO_KEEP = /^(etcd --(experimental-|enable-v2|proxy|feature-gates)|\S+ container )/;
+
+/** Those that one minor of kubeadm writes, and another does not. */
+const ETCD_DEFAULTS =
+  /^etcd --(feature-gates|experimental-initial-corrupt-check|(experimental-)?watch-progress-notify-interval)$/;
+
+export function editName(component: string, key: string): string {
+  return `${component} ${key}`;
+}
+
+export function keptEditsOf(planned: PlannedNode): string[] {
+  return handEditsOf(planned).flatMap(({ component, key, outcome }) =>
+    outcome === 'kept' ? [editName(component, key)] : [],
+  );
+}
+
+export function handEditsOf(planned: PlannedNode): HandEdit[] {
+  if (!planned.profile.kubeadm) return [];
+  return [...ofKubelet(planned), ...ofManifests(planned)];
+}
+
+/** Kubespray's kubelet reads a file of its own. */
+export function rewritesKubeletConfig({ profile, facts }: PlannedNode): boolean {
+  return profile.kubeadm !== undefined && facts.layout.controlPlane === 'kubeadm';
+}
+
+/** kubeadm writes many fields that are unset as empty values, and which of them depends on its version. */
+function setLeavesOf(config: Config): Leaf[] {
+  return leavesOf(config).filter(({ path, value }) => {
+    const isUnset = value === null || value === '' || value === '0s';
+    return !isUnset && !(path[0] === 'logging' && (value === 0 || value === '0'));
+  });
+}
+
+/** The kubelet's settings as kubeadm and the kept edits will leave them. */
+export function kubeletAfter(planned: PlannedNode): KubeletSetup | undefined {
+  const { kubelet } = planned.conditions;
+  if (!kubelet || !rewritesKubeletConfig(planned)) return kubelet;
+  const shared = setLeavesOf(planned.configs?.kubelet ?? {}).filter(
+    ({ path }) => !isPatched(planned, KUBELET, path.join('.')),
+  );
+  return { ...kubelet, config: configOf([...leavesOf(kubelet.config), ...shared]) };
+}
+
+/** A patch may be of three types and in two notations, so it is only searched for the setting's words. */
+function isPatched({ conditions }: PlannedNode, component: string, key: string): boolean {
+  const words = conditions.patches[component === KUBELET ? 'kubeletconfiguration' : component]?.split(/\W+/);
+  return words !== undefined && key.split(/\W+/).every((word) => words.includes(word));
+}
+
+function ofKubelet(planned: PlannedNode): HandEdit[] {
+  const { kubelet } = planned.conditions;
+  const shared = planned.configs?.kubelet;
+  if (!kubelet || kubelet.configFlaw || !shared || !rewritesKubeletConfig(planned)) return [];
+  const settingsOf = (config: Config): Settings =>
+    Object.fromEntries(setLeavesOf(config).map(({ path, value }) => [path.join('.'), JSON.stringify(value)]));
+  const edits = differences(
+    planned,
+    KUBELET,
+    kubelet.configPath,
+    settingsOf(kubelet.config),
+    settingsOf(shared),
+  );
+  return edits.filter(({ key }) => !isPatched(planned, KUBELET, key));
+}
+
+function ofManifests(planned: PlannedNode): HandEdit[] {
+  const { conditions, intended, declared } = planned;
+  const counts = ({ component, key, live, intended: value }: HandEdit): boolean => {
+    // Minors of kubeadm differ in which probes they write, and not in how those ask.
+    if (PROBES.some((probe) => probe === key)) return live !== undefined && value !== undefined;
+    // What Kubespray's own file sets has a check of its own.
+    if (declared && (PER_NODE_UNDER_KUBESPRAY.test(key) || declared.file?.[editName(component, key)]))
+      return false;
+    if (key === 'resources' && isPatched(planned, component, key)) return false;
+    return (
+      intended?.isExact === true || (value === undefined && !ETCD_DEFAULTS.test(editName(component, key)))
+    );
+  };
+  return Object.entries(intended?.manifests ?? {}).flatMap(([component, manifest]) => {
+    const live = conditions.manifests[component];
+    if (!live || !manifest) return [];
+    const edits = differences(planned, component, live.path, settingsIn(live), settingsIn(manifest)).filter(
+      counts,
+    );
+    return withoutReplacements(edits);
+  });
+}
+
+/** A flag may have been put in the place of another that it excludes, as --authorization-config is. */
+function withoutReplacements(edits: HandEdit[]): HandEdit[] {
+  const flags = edits.filter(
+    ({ key, outcome }) => key.startsWith('--') && (outcome === 'kept' || outcome === 'gained'),
+  );
+  if (new Set(flags.map(({ outcome }) => outcome)).size < 2) return edits;
+  return edits.map((edit) => (flags.includes(edit) ? { ...edit, outcome: 'lost' } : edit));
+}
+
+function settingsIn({ flags, parts }: Manifest): Settings {
+  const settings = { ...parts };
+  for (const { name, value } of flags)
+    settings[`--${name}`] = [settings[`--${name}`] ?? [], value].flat().join(' ');
+  return settings;
+}
+
+function differences(
+  planned: PlannedNode,
+  component: string,
+  file: string,
+  live: Settings,
+  intended: Settings,
+): HandEdit[] {
+  const rejections = planned.verdicts.flatMap((verdict) =>
+    verdict.trial.program === component ? verdict.rejections : [],
+  );
+  const isRejected = (key: string): boolean =>
+    rejections.some(({ kind, name }) => {
+      if (kind === 'field') return `${key}.`.startsWith(`${name}.`);
+      return key === (kind === 'gate' ? `featureGates.${name}` : `--${name}`);
+    });
+  const outcomeOf = (key: string): HandEdit['outcome'] => {
+    if (live[key] === undefined) return 'gained';
+    // kubeadm's own requests are only a default.
+    if (intended[key] !== undefined && key !== 'resources') return 'lost';
+    if (isRejected(key)) return 'rejected';
+    return UNSAFE_TO_KEEP.test(editName(component, key)) ? 'lost' : 'kept';
+  };
+  return Object.keys({ ...live, ...intended })
+    .filter((key) => live[key] !== intended[key] && !PER_NODE.test(key))
+    .map((key) => ({
+      component,
+      key,
+      file,
+      live: live[key],
+      intended: intended[key],
+      outcome: outcomeOf(key),
+    }));
+}

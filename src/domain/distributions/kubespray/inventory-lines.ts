@@ -1,0 +1,116 @@
+/** Kubespray puts back whatever versions its inventory names, so that has to follow an upgrade. */
+import { downloadsFor, type Piece } from '../../artifacts/downloads.ts';
+import type { ClusterState } from '../../facts/cluster-state.ts';
+import type { Plan, Profile } from '../../plan/plan.ts';
+import { minorOf, newest, sameMinor, seriesOf } from '../../version.ts';
+
+interface Pin {
+  variable: string;
+  table: string;
+  version: string;
+  /** Up to Kubespray 2.27. */
+  prefix: 'v' | '';
+}
+
+export function isKubespray({ nodes }: ClusterState): boolean {
+  return nodes.some(({ host }) => host?.facts.layout.controlPlane === 'kubespray');
+}
+
+/** Each phase gets the lines for all that has been installed by its end, so that an abort can give them too. */
+export function withInventoryLines(plan: Plan, state: ClusterState): Plan {
+  if (!isKubespray(state)) return plan;
+  const installed: Profile[] = [];
+  const phases = plan.phases.map((phase) => {
+    const indexes = new Set(phase.rows.map(([, , profile]) => profile));
+    installed.push(...plan.profiles.filter((_, index) => indexes.has(index)));
+    // Workers of another architecture follow, and Kubespray refuses a version that it has no checksum of.
+    const profiles = installed.flatMap((profile) => archesOf(state).map((arch) => ({ ...profile, arch })));
+    return { ...phase, inventoryLines: linesFor(profiles, plan.to, state) };
+  });
+  return { ...plan, phases };
+}
+
+function archesOf({ nodes, etcdMachines = [] }: ClusterState): string[] {
+  const facts = [
+    ...nodes.flatMap(({ host }) => host?.facts ?? []),
+    ...etcdMachines.map((each) => each.facts),
+  ];
+  return [...new Set(facts.map(({ arch }) => arch))];
+}
+
+function linesFor(profiles: Profile[], kubernetes: string, { spec, checksums }: ClusterState): string[] {
+  // 2.27 was the last release to write versions with a v and bare checksums, and it ends at 1.31.
+  const isOldStyle = minorOf(kubernetes) <= 31;
+  const variables = new Map<string, string>();
+  const tables = new Map<string, Map<string, string>>();
+  for (const profile of profiles) {
+    const { runtime } = profile;
+    const isStatic = !runtime?.packages && (runtime?.isStatic ?? spec.runtime.static) === true;
+    // A package has a version to name too, though no checksum.
+    const asArchive = { ...profile, runtime: runtime && { ...runtime, packages: undefined } };
+    for (const [piece, { url }] of downloadsFor(asArchive, spec)) {
+      if (piece === 'release' && runtime?.name === 'docker') {
+        // Kubespray installs Docker from packages, by its series.
+        variables.set('docker_version', `"${runtime.to.replace(/\.\d+$/, '')}"`);
+        continue;
+      }
+      const { variable, table, version, prefix } = pinOf(piece, profile, isStatic);
+      const spelled = isOldStyle ? prefix + version : version;
+      variables.set(variable, `"${spelled}"`);
+      const sha256 = checksums?.get(url);
+      const row = sha256 && `{ "${spelled}": "${isOldStyle ? '' : 'sha256:'}${sha256}" }`;
+      const rows = tables.get(table) ?? new Map<string, string>();
+      if (row) tables.set(table, rows.set(profile.arch, row));
+    }
+    if (runtime?.name === 'cri-o') variables.set('crio_default_runtime', runtime.ociTo);
+    if (runtime?.name === 'containerd' && runtime.installs && isStatic)
+      variables.set('containerd_static_binary', 'true');
+  }
+  if (variables.size === 0) return [];
+  return [
+    ...newMinorLines(profiles),
+    ...(isOldStyle ? ['# From Kubespray 2.28, drop each v, and put sha256: before each checksum.'] : []),
+    ...[...variables].map(([name, value]) => `${name}: ${value}`),
+    '# The rest only if your Kubespray lacks the checksums of these versions; pass it with -e @FILE.',
+    ...[...tables].flatMap(([name, rows]) => [
+      `${name}:`,
+      ...[...rows].map(([arch, row]) => `  ${arch}: ${row}`),
+    ]),
+  ];
+}
+
+/** Kubespray looks up the versions of its other parts by the minor, in tables that differ with each release. */
+function newMinorLines(profiles: Profile[]): string[] {
+  const moved = profiles.filter(
+    ({ kubeletFrom, controlPlaneFrom = kubeletFrom, kubeletTo, programs }) =>
+      programs.length > 0 && [kubeletFrom, controlPlaneFrom].some((from) => !sameMinor(from, kubeletTo)),
+  );
+  const to = newest(moved.map(({ kubeletTo }) => kubeletTo));
+  if (to === undefined) return [];
+  return [
+    `# First move to a release of Kubespray that supports Kubernetes ${seriesOf(to)}. An older one fails even with`,
+    '# these lines, since it picks the versions of etcd, crictl, CoreDNS and the pause image by the minor.',
+  ];
+}
+
+function pinOf(piece: Piece, { kubeletTo, runtime, etcd }: Profile, isStatic: boolean): Pin {
+  const pin = (name: string, table: string, version = '', prefix: Pin['prefix'] = 'v'): Pin => ({
+    variable: `${name}_version`,
+    table: `${table}_checksums`,
+    version,
+    prefix,
+  });
+  switch (piece) {
+    case 'etcd':
+      return pin('etcd', 'etcd_binary', etcd?.to);
+    case 'runc':
+    case 'crun':
+      return pin(piece, piece, runtime?.ociVersion, piece === 'runc' ? 'v' : '');
+    case 'release':
+      return runtime?.name === 'cri-o'
+        ? pin('crio', 'crio_archive', runtime.to)
+        : pin('containerd', `containerd${isStatic ? '_static' : ''}_archive`, runtime?.to, '');
+    default:
+      return pin('kube', piece, kubeletTo);
+  }
+}

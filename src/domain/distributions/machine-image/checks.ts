@@ -1,0 +1,41 @@
+import {
+  getsImage,
+  needsKubernetes,
+  nodesToVisit,
+  runtimeChangeOf,
+  type ClusterState,
+} from '../../facts/cluster-state.ts';
+import type { Finding } from '../../findings/finding.ts';
+
+/** Immutable nodes, which change only by booting another image. */
+export function checkImages(state: ClusterState): Finding[] {
+  const { spec } = state;
+  const nodes = nodesToVisit(state);
+  const findings = nodes.flatMap((node): Finding[] => {
+    const { installer, supervisor } = node.host?.facts.layout ?? {};
+    if (getsImage(node, spec)) {
+      if (installer === 'image' || !needsKubernetes(node, spec.to)) return [];
+      const message = 'its kubelet is no part of its image, and belay leaves it to the image command';
+      const remedy = 'see that the command replaces it; or leave the command out, and belay does';
+      return [{ id: 'kubelet-outside-image', severity: 'warning', node: node.name, message, remedy }];
+    }
+    const needsOne =
+      (installer === 'image' && needsKubernetes(node, spec.to)) ||
+      (supervisor === 'task' && runtimeChangeOf(node, spec) !== undefined);
+    if (!needsOne) return [];
+    const message = 'its programs are part of a read-only image';
+    const remedy = 'give --image-command the command that stages the new image on a node';
+    return [{ id: 'image-command-missing', severity: 'blocker', node: node.name, message, remedy }];
+  });
+  if (!spec.image) return findings;
+
+  if (nodes.some((node) => getsImage(node, spec))) {
+    if (spec.image.back) return findings;
+    const message = 'no command goes back to the old image, so a node that fails stays cordoned';
+    const remedy = 'give one with --image-back-command';
+    return [...findings, { id: 'image-no-way-back', severity: 'warning', message, remedy }];
+  }
+  if (state.nodes.some((node) => !node.host || getsImage(node, spec))) return findings;
+  const message = "the image command would run nowhere: it is for immutable nodes that are not RKE1's";
+  return [{ id: 'image-command-unused', severity: 'blocker', message, remedy: 'leave it out' }];
+}

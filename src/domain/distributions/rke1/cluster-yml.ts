@@ -1,0 +1,29 @@
+/** `rke up` puts back whatever cluster.yml names, so that has to follow an upgrade. */
+import { minorOf } from '../../version.ts';
+import { FIRST_WITH_CRI_DOCKERD } from './hop.ts';
+import { IMAGE_KEYS, versionOfImage, type RkeImages, type RkeRelease, type RkeSettings } from './release.ts';
+
+/** Pins that name another version of Kubernetes are the last upgrade's, and say nothing of this one. */
+export function pinsFor(kubernetes: string, settings: RkeSettings | undefined): RkeImages {
+  const pins = settings?.systemImages ?? {};
+  return pins.kubernetes === undefined || versionOfImage(pins.kubernetes) === kubernetes ? pins : {};
+}
+
+/** As opposed to those for Kubespray. */
+export function areForClusterYml([first]: string[]): boolean {
+  return first?.startsWith('kubernetes_version:') ?? false;
+}
+
+export function clusterYmlLines(
+  { version, images }: RkeRelease,
+  kubernetes: string,
+  settings: RkeSettings | undefined,
+): string[] {
+  const stale = IMAGE_KEYS.filter((key) => (settings?.systemImages[key] ?? images[key]) !== images[key]);
+  const needsCriDockerd = minorOf(kubernetes) >= FIRST_WITH_CRI_DOCKERD && !settings?.enablesCriDockerd;
+  return [
+    `kubernetes_version: ${version}`,
+    ...(needsCriDockerd ? ['enable_cri_dockerd: true'] : []),
+    ...(stale.length > 0 ? ['system_images:', ...stale.map((key) => `  ${key}: ${images[key] ?? ''}`)] : []),
+  ];
+}

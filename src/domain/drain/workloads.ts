@@ -1,0 +1,54 @@
+/** Whether what a drain took away is back. */
+import type { Pod, Workload } from '../facts/cluster.ts';
+import { count } from '../format.ts';
+import { groupedBy } from '../group-by.ts';
+import type { Problem } from '../proof/problem.ts';
+import { drainVerdict, podName } from './drain.ts';
+
+/** What a node served just before its drain. */
+export interface EvictedWorkloads {
+  node: string;
+  atMs: number;
+  workloads: (Workload & { readyPods: number })[];
+}
+
+/** A Job's pod is not replaced once the Job is done, and one that was not ready is no loss. */
+export function workloadsEvictedFrom(node: string, pods: Pod[], atMs: number): EvictedWorkloads {
+  const serving = pods.flatMap((pod): Workload[] => {
+    const { namespace, controller, ready, terminating } = pod;
+    const counts = controller && controller.kind !== 'Job' && ready && !terminating;
+    return counts && drainVerdict(pod) === 'evict' ? [{ namespace, ...controller }] : [];
+  });
+  const alike = groupedBy(serving, (workload) => JSON.stringify(workload));
+  return {
+    node,
+    atMs,
+    workloads: [...alike.values()].map((same) => ({ ...same[0], readyPods: same.length })),
+  };
+}
+
+/**
+ * It is enough that as many new pods are ready as left this node. To wait for all would starve a node while the
+ * drains of others keep the same workload short.
+ */
+export function workloadProblem(
+  { node, atMs }: EvictedWorkloads,
+  { namespace, kind, name, apiVersion, readyPods }: EvictedWorkloads['workloads'][number],
+  { pods, wanted }: { pods: Pod[]; wanted?: number },
+): Problem | undefined {
+  const live = pods.filter(({ finished, terminating }) => !finished && !terminating);
+  const ready = live.filter((pod) => pod.ready);
+  const sinceMs = Math.floor(atMs / 1000) * 1000;
+  const back = ready.filter((pod) => pod.node === node || (pod.createdAtMs ?? 0) >= sinceMs).length;
+  if (back >= readyPods || ready.length >= (wanted ?? live.length)) return undefined;
+  const resource = [kind.toLowerCase(), apiVersion?.split('/')[0]].filter(Boolean).join('.');
+  return {
+    id: 'workload-not-back',
+    message: `${kind} ${namespace}/${name} has ${back} of the ${count(readyPods, 'pod')} that it had here ready again`,
+    seen: live
+      .filter((pod) => !pod.ready)
+      .slice(0, 3)
+      .map((pod) => `${podName(pod)} on ${pod.node || 'no node'}: ${pod.notReadyReason ?? 'not ready'}`),
+    remedy: `see why: kubectl -n ${namespace} describe ${resource} ${name}`,
+  };
+}

@@ -1,0 +1,49 @@
+import type { Artifacts } from '../artifacts/downloads.ts';
+import type { RkeRelease, RkeSettings } from '../distributions/rke1/release.ts';
+import type { NodeRef } from '../facts/cluster.ts';
+import type { Cluster } from './cluster.ts';
+import type { Host } from './host.ts';
+import type { Integrations } from './integrations.ts';
+
+/** A member of the cluster, as an inventory has it. */
+export interface ListedHost {
+  name: string;
+  address: string;
+  groups?: string[];
+  runsEtcd: boolean;
+  /** So it need not be a Node. */
+  isEtcdOnly: boolean;
+  /** Kubespray's `containerd_static_binary`. */
+  wantsStaticContainerd?: boolean;
+}
+
+/** What the operator's machine knows of RKE1. */
+export interface RkeSource {
+  /** Undefined where there is no cluster.yml. */
+  settings?: RkeSettings;
+  /** Throws `blocked` if nothing names this version's image of Kubernetes. */
+  release(version: string): Promise<RkeRelease>;
+}
+
+/** The copies of etcd snapshots on the worker's machine, by upgrade. Each call throws `blocked` if the disk refuses. */
+export interface EtcdSnapshotCopies {
+  noteCluster(upgradeId: string, clusterUid: string): Promise<void>;
+  list(): Promise<{ upgradeId: string; clusterUid?: string }[]>;
+  remove(upgradeId: string): Promise<void>;
+}
+
+/** All that an activity can touch. It cannot tell real machines from simulated ones. */
+export interface Drivers {
+  cluster: Cluster;
+  artifacts: Artifacts;
+  integrations: Integrations;
+  snapshotCopies: EtcdSnapshotCopies;
+  /** Undefined where there is no inventory, and Nodes are reached at their own addresses. */
+  listedHosts?: ListedHost[];
+  rke?: RkeSource;
+  /** For `inspect`, calls that are made together share one round trip. */
+  host(node: NodeRef, use?: 'inspect'): Host;
+}
+
+/** Lends the drivers for one piece of work. Connections are shared; its calls end when the signal fires. */
+export type OpenDrivers = (signal: AbortSignal) => Drivers;

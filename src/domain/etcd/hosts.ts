@@ -1,0 +1,97 @@
+/** What a survey says of etcd, wherever its members run. */
+import { versionOfImage } from '../distributions/rke1/release.ts';
+import { isRke, type ClusterState } from '../facts/cluster-state.ts';
+import type { NodeRef } from '../facts/cluster.ts';
+import type { HostFacts } from '../facts/host.ts';
+import { isOlder, minorOf, oldest } from '../version.ts';
+import type { EtcdMember, EtcdService, EtcdTool, BackupHost } from './members.ts';
+import { etcdctlRestores } from './versions.ts';
+
+export interface MemberHost extends NodeRef {
+  facts: HostFacts;
+  member: EtcdMember;
+  service?: EtcdService;
+  tools?: EtcdTool[];
+}
+
+/** What a host etcd that is too old for the target becomes. etcd advises it as the last stop before 3.6. */
+const FALLBACK_ETCD = '3.5.32';
+
+/** kubeadm's floor for an external etcd, as each minor was first released. */
+export function leastEtcdFor(kubernetes: string): string {
+  return minorOf(kubernetes) >= 31 ? '3.5.11' : '3.4.13';
+}
+
+/** The members that the API servers use. */
+export function membersOf({ nodes }: ClusterState): EtcdMember[] {
+  const views = nodes.flatMap(({ role, host }) =>
+    role === 'control-plane' && host?.etcd ? [host.etcd] : [],
+  );
+  return views.find(({ members }) => members.some(({ id }) => id !== ''))?.members ?? views[0]?.members ?? [];
+}
+
+export function memberHostsOf(state: ClusterState): MemberHost[] {
+  const members = membersOf(state);
+  const machines = [
+    ...state.nodes.flatMap(({ name, address, host }) => (host?.etcd ? [{ ...host, name, address }] : [])),
+    ...(state.etcdMachines ?? []),
+  ];
+  return machines.flatMap(({ name, address, facts, etcd }) => {
+    const ownId = etcd?.members.find(({ isOwn }) => isOwn)?.id;
+    const member = members.find(({ id }) => id !== '' && id === ownId);
+    return member ? [{ name, address, facts, member, service: etcd?.service, tools: etcd?.tools }] : [];
+  });
+}
+
+export function isStacked({ nodes }: ClusterState): boolean {
+  return nodes.some(({ host }) => host?.facts.layout.etcd === 'static-pod');
+}
+
+/** The version that host etcd is to have, if it was asked for or Kubernetes needs a newer one. */
+export function etcdTargetOf(state: ClusterState): string | undefined {
+  const { to, etcd } = state.spec;
+  if (isStacked(state)) return undefined;
+  if (isRke(state)) {
+    // cluster.yml may name an etcd that RKE does not run.
+    const isRkes = state.nodes.some(({ host }) => host?.facts.layout.etcd === 'container');
+    return isRkes ? versionOfImage(state.rke?.release?.images.etcd) : undefined;
+  }
+  const running = oldest(membersOf(state).flatMap(({ version }) => version ?? []));
+  return etcd?.version ?? (to && running && isOlder(running, leastEtcdFor(to)) ? FALLBACK_ETCD : undefined);
+}
+
+export function membersToUpgrade(state: ClusterState): MemberHost[] {
+  const to = etcdTargetOf(state);
+  return to === undefined ? [] : memberHostsOf(state).filter(({ member }) => member.version !== to);
+}
+
+/** Those that have no program beside their etcd that could restore its snapshot. */
+export function membersWithoutRestorer(state: ClusterState): (MemberHost & { version: string })[] {
+  return memberHostsOf(state).flatMap((host) => {
+    const {
+      tools,
+      member: { version },
+    } = host;
+    if (!tools || !version || tools.includes('etcdutl')) return [];
+    return tools.includes('etcdctl') && etcdctlRestores(version) ? [] : [{ ...host, version }];
+  });
+}
+
+export function backupHostsOf(state: ClusterState): BackupHost[] {
+  const supplied = membersWithoutRestorer(state).filter(({ name }) => !state.restorerErrors?.has(name));
+  const backupHosts = new Map<string, BackupHost>();
+  for (const { name, address, role } of state.nodes) {
+    if (role === 'control-plane') backupHosts.set(name, { name, address });
+  }
+  for (const { name, address, member } of memberHostsOf(state)) {
+    const restorer = supplied.find((host) => host.name === name)?.version;
+    backupHosts.set(name, { name, address, memberId: member.id, ...(restorer && { restorer }) });
+  }
+  return [...backupHosts.values()];
+}
+
+/** A restore puts files back, which a control plane in containers or in a machine image does not run from. */
+export function isRestorable({ nodes }: ClusterState): boolean {
+  const installers = nodes.map(({ role, host }) => role === 'control-plane' && host?.facts.layout.installer);
+  return !installers.includes('container') && !installers.includes('image');
+}

@@ -1,0 +1,90 @@
+/** Finds each Node's host in an inventory by what the machine says of itself. Names are often not the same. */
+import type { ListedHost } from '../drivers/index.ts';
+import { BelayError } from '../errors.ts';
+import type { Finding } from '../findings/finding.ts';
+import { listSome } from '../format.ts';
+import { groupedBy } from '../group-by.ts';
+import type { ClusterNode } from './cluster.ts';
+import type { MachineIds } from './machine-ids.ts';
+
+export type SeenHost = ListedHost & ({ ids: MachineIds; error?: never } | { ids?: never; error: BelayError });
+
+export interface Pairing {
+  /** For each Node, by name: the name of its host, or why it has none. */
+  partners: Map<string, string | BelayError>;
+  /** About the hosts that are left over. */
+  findings: Finding[];
+}
+
+export function pairUp(nodes: ClusterNode[], hosts: SeenHost[]): Pairing {
+  const hostsById = groupedBy(hosts, ({ ids }) => ids?.machineId);
+  const nodesById = groupedBy(nodes, ({ machineId }) => machineId);
+  const failed = hosts.filter(({ error }) => error);
+  const failedByName = new Map(failed.flatMap((host) => [[host.address, host] as const, [host.name, host]]));
+
+  const partners: Pairing['partners'] = new Map();
+  const accountedFor = new Set<SeenHost | undefined>();
+  for (const node of nodes) {
+    const candidates = hostsById.get(node.machineId) ?? [];
+    const alike = nodesById.get(node.machineId) ?? [];
+    const twins = alike.filter((other) => other !== node && other.bootId === node.bootId);
+    const isUnique = node.machineId !== '' && alike.length === 1 && candidates.length === 1;
+    // Another boot id is either a reboot that the kubelet has not reported, or a clone of a host that is silent.
+    const mayHaveRebooted = node.bootId === '' || (!node.ready && failed.length === 0);
+    const host = candidates.find(
+      ({ ids }) => (isUnique && mayHaveRebooted) || (node.bootId !== '' && ids?.bootId === node.bootId),
+    );
+    // A name proves nothing, but where no host answered for the Node it shows whose silence matters.
+    const namesake = host ? undefined : (failedByName.get(node.name) ?? failedByName.get(node.address));
+
+    accountedFor.add(host ?? namesake);
+    // Any of these may be the Node's, so none is left over.
+    if (twins.length > 0)
+      for (const each of candidates) if (each.ids?.bootId === node.bootId) accountedFor.add(each);
+    if (host) partners.set(node.name, twins.length > 0 ? oneMachine(node, twins) : host.name);
+    else partners.set(node.name, namesake?.error ?? noHost(node));
+  }
+  return { partners, findings: hosts.filter((host) => !accountedFor.has(host)).flatMap(leftOver) };
+}
+
+export function warningOf(node: string, { message, details }: BelayError): Finding {
+  const { id = 'host-unreadable', remedy = 'Log in to it and look.', seen } = details;
+  return { id, severity: 'warning', node, message, seen, remedy };
+}
+
+/** A Node that is not Ready may be left from an earlier name of the machine, or be a clone that is down. */
+function oneMachine(node: ClusterNode, twins: ClusterNode[]): BelayError {
+  const others = listSome(twins.map(({ name }) => name));
+  const down = [node, ...twins].filter(({ ready }) => !ready).map(({ name }) => name);
+  const ownIds =
+    'give each host its own /etc/machine-id (systemd-id128 new prints one), then restart its kubelet.';
+  return new BelayError('blocked', `this Node has the same machine id and boot id as ${others}`, {
+    id: 'node-ambiguous',
+    remedy:
+      down.length === 0
+        ? `These Nodes are all Ready, so their hosts are clones that share a kernel. Delete no Node, but ${ownIds}`
+        : `Not Ready: ${listSome(down.sort())}. If such a Node is only an old name of the machine, remove it with kubectl delete node. If it has a host of its own, ${ownIds}`,
+  });
+}
+
+function noHost({ machineId }: ClusterNode): BelayError {
+  const id = machineId ? `, whose machine id is ${machineId}` : '';
+  return new BelayError('blocked', `no host of the inventory is this Node's machine${id}`, {
+    id: 'node-without-host',
+    remedy: "Add its machine to the inventory, or check that the inventory is this cluster's.",
+  });
+}
+
+function leftOver({ name, isEtcdOnly, error }: SeenHost): Finding[] {
+  if (error) return [warningOf(name, error)];
+  if (isEtcdOnly) return [];
+  return [
+    {
+      id: 'host-without-node',
+      severity: 'warning',
+      node: name,
+      message: 'this host of the inventory is paired with no Node, and is left alone',
+      remedy: 'If it is listed twice or has left the cluster, take it out of the inventory.',
+    },
+  ];
+}

@@ -1,0 +1,75 @@
+/** What a rollout does beyond its cluster: the operator's hooks, health gates and webhooks. */
+
+export type SecretSource = { variable: string } | { file: string };
+
+export const HOOK_POINTS = ['beforeDrain', 'afterUpgrade', 'afterUncordon'] as const;
+
+export type HookPoint = (typeof HOOK_POINTS)[number];
+
+export type Hooks = Partial<Record<HookPoint, Hook[]>>;
+
+/** Lines for `sh -e`. */
+export interface Script {
+  script: string;
+  /** Where it runs on the worker. It fails if that has no such folder. */
+  folder?: string;
+}
+
+export interface Hook extends Script {
+  /** `worker` is belay's, not a worker node. */
+  on: 'node' | 'worker';
+  deadlineMs?: number;
+}
+
+export type HealthGate =
+  | ({ kind: 'command' } & Script)
+  | { kind: 'http'; url: string; token?: SecretSource }
+  | { kind: 'prometheus'; url: string; query: string; token?: SecretSource };
+
+export const NOTICE_EVENTS = ['started', 'halted', 'approval-needed', 'ended'] as const;
+
+export type NoticeEvent = (typeof NOTICE_EVENTS)[number];
+
+export interface Webhook {
+  url: SecretSource;
+  format: 'json' | 'slack';
+  /** By default, all. */
+  events?: NoticeEvent[];
+}
+
+export function secretsOf({
+  gates = [],
+  notify = [],
+}: {
+  gates?: HealthGate[];
+  notify?: Webhook[];
+}): SecretSource[] {
+  return [
+    ...gates.flatMap((gate) => (gate.kind === 'command' ? [] : (gate.token ?? []))),
+    ...notify.map(({ url }) => url),
+  ];
+}
+
+/** Its first line, for a message. */
+export function titleOf({ script }: Script): string {
+  const [first = '', ...rest] = script.split('\n');
+  return rest.length > 0 || first.length > 60 ? `${first.slice(0, 60)} …` : first;
+}
+
+export function describeHealthGate(gate: HealthGate): string {
+  return gate.kind === 'command' ? titleOf(gate) : gate.kind === 'http' ? gate.url : gate.query;
+}
+
+export function isLoopback(url: string): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
+}
+
+/** Why a gate's token may not be sent to this URL, if it may not. */
+export function tokenProblem(url: string): { message: string; remedy: string } | undefined {
+  const { protocol, origin } = new URL(url);
+  if (protocol === 'https:' || isLoopback(url)) return undefined;
+  return {
+    message: `a gate's token would go to ${origin} over plain HTTP`,
+    remedy: 'in belay.yaml, give that gate an https URL, or one on localhost that a tunnel serves',
+  };
+}

@@ -1,0 +1,137 @@
+/** What webhooks are told, and when. docs/watching.md describes the bodies. */
+import { describePlanTarget, type Plan, type Visit } from '../plan/plan.ts';
+import { approvalsWanted } from '../rollout/approval.ts';
+import { halts, isEnding, type Rollout } from '../rollout/rollout.ts';
+import { reasonOf, stateOf, countNodes, untestedIn, type UpgradeState } from '../rollout/status.ts';
+import { STEP_TITLES } from '../visit/steps.ts';
+import { describeOutcome, failureIn } from '../visit/visit.ts';
+import type { NoticeEvent, Webhook } from './integrations.ts';
+
+const MOST_NODES_NAMED = 10;
+
+/** Users' programs read this: fields may be added, but never renamed or removed. */
+export interface Notice extends Pick<Plan, 'cluster' | 'purpose' | 'from' | 'to'> {
+  format: 1;
+  /** Counts up from 1, as a notice may come twice or late. */
+  number: number;
+  event: NoticeEvent;
+  at: string;
+  upgradeId: string;
+  state: UpgradeState;
+  done: number;
+  total: number;
+  /** The nodes that it is about. */
+  nodes: string[];
+  summary: string;
+  details: string[];
+}
+
+interface Topic {
+  key: string;
+  event: NoticeEvent;
+  about: Visit[];
+  details: string[];
+}
+
+/** Returns the notices that have not been given yet, and records that they have. */
+export function takeNotices(
+  upgradeId: string,
+  plan: Plan,
+  visits: Visit[],
+  rollout: Rollout,
+  nowMs: number,
+): Notice[] {
+  const { count, topics: told } = rollout.notified ?? { count: 0, topics: [] };
+  const topics = topicsOf(upgradeId, visits, rollout);
+  const news = topics.filter(({ key }) => !told.includes(key));
+  // Which node is next in line is worked out afresh at every move, and is no news for that.
+  const stillInLine = told.filter(
+    (key) => key.startsWith('drain ') && rollout.states[Number(key.slice(6))] === 'waiting',
+  );
+  rollout.notified = {
+    count: count + news.length,
+    topics: [...new Set([...topics.map(({ key }) => key), ...stillInLine])],
+  };
+
+  const { cluster, purpose, from, to } = plan;
+  const state = stateOf(rollout);
+  const { done, total } = countNodes(visits, rollout);
+  const words: Record<NoticeEvent, string> = {
+    started: 'has started',
+    halted: 'has halted',
+    'approval-needed': 'needs approval',
+    ended: state === 'done' ? 'is done' : `has ended as ${state}`,
+  };
+  return news.map(({ event, about, details }, place) => ({
+    format: 1,
+    number: count + place + 1,
+    event,
+    at: new Date(nowMs).toISOString(),
+    upgradeId,
+    cluster,
+    purpose,
+    from,
+    to,
+    state,
+    done,
+    total,
+    nodes: about.map(({ node }) => node.name),
+    summary: `The ${purpose} of ${cluster.name} (${describePlanTarget(plan)}) ${words[event]}, with ${done} of ${total} nodes done.`,
+    details,
+  }));
+}
+
+function topicsOf(id: string, visits: Visit[], rollout: Rollout): Topic[] {
+  const topic = (key: string, event: NoticeEvent, details: string[], about: Visit[] = []): Topic => ({
+    key,
+    event,
+    about,
+    details,
+  });
+  if (rollout.stage === 'claiming') return [];
+  if (rollout.stage === 'ended')
+    return [
+      topic('ended', 'ended', [
+        reasonOf(visits, rollout),
+        ...rollout.remains.map((each) => `remains: ${each}`),
+        ...(untestedIn(visits, rollout) ?? []).map((each) => `not tested: ${each}`),
+      ]),
+    ];
+  const topics = [topic('started', 'started', [`belay watch ${id}`])];
+  if (isEnding(rollout)) return topics;
+
+  const halted = visits.filter(({ index }) => halts(rollout.states[index])).slice(0, MOST_NODES_NAMED);
+  const causes = halted.flatMap((visit) => causeOf(visit, rollout));
+  if (halted.length > 0) topics.push(topic('halted', 'halted', [...causes, `belay status ${id}`], halted));
+  if (stateOf(rollout) === 'paused' && (rollout.betweenHops ?? rollout.window === 'none'))
+    topics.push(topic('resume', 'approval-needed', [reasonOf(visits, rollout), `belay resume ${id}`]));
+  for (const [index, act] of approvalsWanted(rollout)) {
+    const about = visits.slice(index, index + 1);
+    const details = about.flatMap(({ node: { name } }) => [
+      `waiting to ${act} ${name}`,
+      `belay approve ${name} ${id}`,
+    ]);
+    topics.push(topic(`${act} ${index}`, 'approval-needed', details, about));
+  }
+  return topics;
+}
+
+function causeOf({ index, node: { name } }: Visit, { records }: Rollout): string[] {
+  const outcome = records[index]?.outcome;
+  const failure = failureIn(outcome);
+  return [
+    ...(failure ? [`${name}: ${STEP_TITLES[failure.step]}: ${failure.message}`] : []),
+    ...(outcome ? [describeOutcome(name, outcome)] : []),
+  ];
+}
+
+export function bodyFor({ format }: Webhook, notice: Notice): object {
+  if (format === 'json') return notice;
+  // These three are all that can make a link or a mention in Slack.
+  const text = [notice.summary, ...notice.details]
+    .join('\n')
+    .replaceAll('&', '&amp;')
+    .replaceAll('<', '&lt;')
+    .replaceAll('>', '&gt;');
+  return { text, mrkdwn: false };
+}

@@ -1,0 +1,146 @@
+import { certificatesOf } from '../../checks/certificates.ts';
+import { checkLayoutOf } from '../../checks/layout.ts';
+import { checkOpenUpgrade } from '../../checks/open-upgrade.ts';
+import { checkReachability } from '../../checks/reachability.ts';
+import type { Symptom } from '../../diagnosis/symptoms.ts';
+import { drainVerdict } from '../../drain/drain.ts';
+import { hasEmptyDirData, lossFindings, workloadsOf } from '../../drain/empty-dirs.ts';
+import { memberHostsOf } from '../../etcd/hosts.ts';
+import type { ClusterState, InspectedNode } from '../../facts/cluster-state.ts';
+import { pressureFindings } from '../../facts/pressure.ts';
+import type { Finding } from '../../findings/finding.ts';
+import { bareProfile, type Phase, type Profile } from '../../plan/plan.ts';
+import type { PlanReport } from '../../plan/report.ts';
+import { byName, PlanRows } from '../../plan/rows.ts';
+import { bearsOurCordon, isOut } from '../../rollout/max-unavailable.ts';
+import { restartStrands } from '../../runtime/runtime.ts';
+import type { Spec } from '../../spec.ts';
+import { oldest } from '../../version.ts';
+import { escalationFor, needsDrain, REMEDIES, type Remedy } from '../../visit/remedies.ts';
+import { restartStopsPods } from '../upgrade/node-profile.ts';
+
+export interface NodeToRepair extends InspectedNode {
+  symptoms: Symptom[];
+}
+
+export interface RepairReport extends PlanReport {
+  /** What keeps the plan from running. They are among the findings too. */
+  obstacles: Finding[];
+}
+
+const SEVERITY: Record<Symptom['stage'], Finding['severity']> = {
+  broken: 'blocker',
+  armed: 'blocker',
+  fragile: 'warning',
+};
+
+/** What `doctor` says, and what `--fix` would do about it. */
+export function repairReportOn(state: ClusterState, nodesToRepair: NodeToRepair[]): RepairReport {
+  const { spec, cluster, lease } = state;
+  const unfit = [
+    ...checkReachability(state),
+    ...nodesToRepair.flatMap((node) => checkLayoutOf(node, 'repair')),
+  ];
+  const known = nodesToRepair.filter(
+    ({ name }) => !unfit.some((finding) => finding.node === name && !state.unpaired.includes(finding)),
+  );
+  const obstacles = checkOpenUpgrade(state);
+  const version = oldest(nodesToRepair.map(({ kubeletVersion }) => kubeletVersion)) ?? '';
+
+  const members = new Set(memberHostsOf(state).map(({ name }) => name));
+  const rows = new PlanRows();
+  const visits = known
+    .sort((a, b) => Number(isOut(b)) - Number(isOut(a)) || byName(a, b))
+    .map((node) => ({ node, profile: profileOf(node, spec, members.has(node.name)) }))
+    .filter(({ node, profile }) => profile.repair.ladder.length > 0 || isMerelyCordoned(node))
+    // It could not be proved, so only one that is broken already has nothing to lose.
+    .filter(({ node, profile }) => !node.pressures || profile.repair.isBroken);
+  const phase = (name: string, role: Profile['role'], drains: boolean): Phase => ({
+    name,
+    serial: role === 'control-plane' || visits.some(({ profile }) => profile.etcdLayout),
+    rows: visits
+      .filter(
+        ({ node, profile }) => node.role === role && costsBudget(node, profile.repair.ladder) === drains,
+      )
+      .map(({ node, profile }) => rows.rowFor(node, profile)),
+  });
+  // What costs no budget goes first, and so makes room for the drains.
+  const phases = [
+    phase('control-plane', 'control-plane', false),
+    phase('workers', 'worker', false),
+    phase('drained-control-plane', 'control-plane', true),
+    phase('drained-workers', 'worker', true),
+  ].filter((each) => each.rows.length > 0);
+  const drained = new Set(
+    visits.flatMap(({ node, profile }) => (profile.repair.ladder.some(needsDrain) ? node.name : [])),
+  );
+  const losing = state.pods.filter(
+    (pod) => drained.has(pod.node) && hasEmptyDirData(pod) && drainVerdict(pod) !== 'stays',
+  );
+
+  return {
+    plan: {
+      cluster,
+      purpose: 'repair',
+      from: version,
+      to: version,
+      profiles: rows.profiles,
+      phases,
+      emptyDirs: workloadsOf(losing),
+    },
+    findings: [
+      ...obstacles,
+      ...unfit,
+      ...nodesToRepair.flatMap((node) => pressureFindings(node, 'blocker')),
+      ...known.flatMap(findingsOn),
+      ...lossFindings(losing, 'a remedy that drains deletes'),
+    ],
+    finished: known
+      .filter((node) => !node.pressures && findingsOn(node).length === 0)
+      .map(({ name }) => name),
+    openUpgradeId: lease?.upgradeId,
+    obstacles: obstacles.filter(({ severity }) => severity === 'blocker'),
+  };
+}
+
+function findingsOn(node: NodeToRepair): Finding[] {
+  const findings = node.symptoms.map(({ id, stage, message, cause, remedy, seen }): Finding => {
+    return { id, severity: SEVERITY[stage], node: node.name, message, cause, remedy, seen };
+  });
+  findings.push(...certificatesOf(node));
+  if (!bearsOurCordon(node)) return findings;
+  const message = `${node.markedBy ?? 'belay'} has left it cordoned, for want of proof`;
+  const remedy = 'belay doctor --fix uncordons it once it is proved.';
+  return [...findings, { id: 'node-left-cordoned', severity: 'warning', node: node.name, message, remedy }];
+}
+
+function isMerelyCordoned(node: NodeToRepair): boolean {
+  return bearsOurCordon(node) && node.symptoms.every(({ stage }) => stage !== 'broken');
+}
+
+function costsBudget(node: NodeToRepair, [first]: Remedy[]): boolean {
+  return first !== undefined && needsDrain(first) && !isOut(node);
+}
+
+function profileOf(
+  node: NodeToRepair,
+  spec: Spec,
+  hasMember: boolean,
+): Profile & Required<Pick<Profile, 'repair'>> {
+  const { host, role, kubeletVersion, symptoms } = node;
+  const failures = [...new Set(symptoms.map(({ id }) => id))];
+  // New files are taken as they are, and a restart onto them cannot keep the containers.
+  const mustRecreate =
+    host?.runtime.stale && restartStrands(host.runtime.name, host.setup, host.runtime.versionOnDisk);
+  const keepsKubelet = failures.includes('kubelet-half-upgraded');
+  const ladder = escalationFor(failures, spec.reboot !== 'never', restartStopsPods(node)).filter((remedy) => {
+    const { restarts } = REMEDIES[remedy];
+    return !(keepsKubelet && restarts) && !(mustRecreate && restarts === 'runtime');
+  });
+  return {
+    ...bareProfile(role, host?.facts.arch ?? 'unknown', kubeletVersion),
+    etcdLayout: role === 'worker' && hasMember ? 'host-service' : undefined,
+    restartStopsPods: restartStopsPods(node),
+    repair: { failures, ladder, keepsKubelet, isBroken: symptoms.some(({ stage }) => stage === 'broken') },
+  };
+}

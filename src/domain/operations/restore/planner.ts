@@ -1,0 +1,267 @@
+import { checkOpenUpgrade } from '../../checks/open-upgrade.ts';
+import { lossFindings, podsWithDataOn, workloadsOf } from '../../drain/empty-dirs.ts';
+import { BelayError } from '../../errors.ts';
+import type { ClusterIdentity, Pod, UpgradeLease, NodeRef } from '../../facts/cluster.ts';
+import { warningOf } from '../../facts/pairing.ts';
+import type { Finding } from '../../findings/finding.ts';
+import type { FindingId } from '../../findings/index.ts';
+import { listSome } from '../../format.ts';
+import { bareProfile, type Phase, type Profile } from '../../plan/plan.ts';
+import type { PlanReport } from '../../plan/report.ts';
+import { byName, PlanRows } from '../../plan/rows.ts';
+import { minorOf, newest, oldest } from '../../version.ts';
+import { isTooFarBehind } from '../upgrade/hops.ts';
+import type { EtcdChanges, PreUpgradeBackup, RestoreAct, RestorePoint } from './restore-point.ts';
+
+export interface KeptHost extends NodeRef {
+  arch: string;
+  /** Of its process. Undefined while none runs. */
+  kubeletVersion?: string;
+  hasControlPlane: boolean;
+  isKubespray?: boolean;
+  preUpgradeBackups: PreUpgradeBackup[];
+}
+
+export interface RestoreState {
+  nowMs: number;
+  takeOver: boolean;
+  /** Both are undefined while the API gives no answer. */
+  cluster?: ClusterIdentity;
+  lease?: UpgradeLease;
+  /** Nodes that are not ready, or bear our cordon. */
+  nodesOut?: string[];
+  pods?: Pod[];
+  hosts: KeptHost[];
+  silent: { name: string; error: BelayError }[];
+}
+
+export interface RestoreReport extends PlanReport {
+  point: RestorePoint;
+  /** Undefined where etcd gives no answer. */
+  discards?: EtcdChanges;
+}
+
+/** A host under the name that the upgrade knew it by. */
+interface Restorable extends KeptHost {
+  backup?: PreUpgradeBackup;
+}
+
+/** That of the upgrade with this id, or else the latest. */
+export function choosePoint({ hosts, cluster, silent }: RestoreState, id: string | undefined): RestorePoint {
+  const points = hosts
+    .flatMap(({ preUpgradeBackups }) => preUpgradeBackups.flatMap(({ point }) => point ?? []))
+    .filter((point) => cluster === undefined || point.cluster.uid === cluster.uid)
+    .sort((a, b) => a.takenAtMs - b.takenAtMs);
+  const ids = [...new Set(points.map(({ upgradeId }) => upgradeId))];
+  // Should a retry have marked a later snapshot on some hosts, the first is the one from before any change.
+  const point = points.find(({ upgradeId }) => upgradeId === (id ?? ids.at(-1)));
+  if (point) return point;
+  throw new BelayError('bad-input', `no host has a restore point${id === undefined ? '' : ` of ${id}`}`, {
+    seen: silent.slice(0, 3).map(({ name, error }) => `${name}: ${error.message}`),
+    remedy:
+      ids.length > 0
+        ? `There are points of ${ids.join(', ')}.`
+        : 'An upgrade makes one before it changes the control plane, and it lasts until a later upgrade succeeds.',
+  });
+}
+
+export function restoreReportOn(state: RestoreState, point: RestorePoint): RestoreReport {
+  const ofPoint = ({ preUpgradeBackups }: KeptHost): PreUpgradeBackup | undefined =>
+    preUpgradeBackups.find(({ upgradeId }) => upgradeId === point.upgradeId);
+  const versions = [...new Set(state.hosts.flatMap((host) => ofPoint(host)?.controlPlane?.version ?? []))];
+  const to = oldest(versions) ?? '0.0.0';
+  const hosts = state.hosts
+    .map((host): Restorable => {
+      const backup = ofPoint(host) ?? otherBackupOf(host, to);
+      return { ...host, name: backup?.name ?? host.name, backup };
+    })
+    .sort(byName);
+  // etcd's own machines come first, so that it is there when the API servers start.
+  const backupHosts = hosts
+    .filter(({ name, backup }) => backup && point.keepers.includes(name))
+    .sort((a, b) => Number(a.hasControlPlane) - Number(b.hasControlPlane));
+  // One that is out uses up maxUnavailable until it has had its turn.
+  const isOut = ({ name, kubeletVersion }: Restorable): boolean =>
+    !kubeletVersion || (state.nodesOut?.includes(name) ?? false);
+  const workers = hosts
+    .filter(
+      ({ backup, kubeletVersion }) =>
+        backup?.kubeletVersion && !backup.controlPlane && backup.kubeletVersion !== kubeletVersion,
+    )
+    .sort((a, b) => Number(isOut(b)) - Number(isOut(a)));
+
+  const from = newest(hosts.flatMap(({ kubeletVersion }) => kubeletVersion ?? [])) ?? to;
+  // A drain and its proof need an API that the old kubelet can work with.
+  const drains = state.cluster !== undefined && !isTooFarBehind(to, from);
+  const rows = new PlanRows();
+  const phase = (name: string, act: RestoreAct, visited: Restorable[]): Phase => ({
+    name,
+    serial: visited !== workers,
+    rows: visited.map((host) => rows.rowFor(host, profileOf(host, act, visited === workers, point, hosts))),
+  });
+  const phases = [
+    phase('workers', drains ? 'drain' : 'kubelet', workers),
+    phase('stop', 'stop', backupHosts.toReversed()),
+    phase('start', 'start', backupHosts),
+    phase('prove', 'prove', backupHosts),
+    phase('prove-workers', 'prove', workers),
+  ].filter((each) => each.rows.length > 0);
+
+  const losing = podsWithDataOn(new Set(drains ? workers.map(({ name }) => name) : []), state.pods ?? []);
+  const emptyDirs = workloadsOf(losing);
+
+  return {
+    point,
+    plan: {
+      cluster: point.cluster,
+      purpose: 'restore',
+      from,
+      to,
+      profiles: rows.profiles,
+      phases,
+      emptyDirs,
+    },
+    findings: [
+      ...checkOpenUpgrade(state),
+      ...checkBackupHosts(point, hosts, state.nowMs),
+      ...checkVersions(versions, hosts, to),
+      ...checkKubelets(hosts, drains ? [] : workers, to),
+      ...lossFindings(losing),
+      ...state.silent.map(({ name, error }) => warningOf(name, error)),
+    ],
+    finished: [],
+    openUpgradeId: state.lease?.upgradeId,
+  };
+}
+
+function isAhead(kubelet: string | undefined, controlPlane: string): boolean {
+  return kubelet !== undefined && minorOf(kubelet) > minorOf(controlPlane);
+}
+
+/** A worker that a later upgrade moved has its old kubelet under that one's name. */
+function otherBackupOf(
+  { preUpgradeBackups, kubeletVersion, hasControlPlane }: KeptHost,
+  to: string,
+): PreUpgradeBackup | undefined {
+  if (hasControlPlane || !isAhead(kubeletVersion, to)) return undefined;
+  const best = newest(
+    preUpgradeBackups.flatMap((backup) =>
+      isAhead(backup.kubeletVersion, to) ? [] : (backup.kubeletVersion ?? []),
+    ),
+  );
+  return preUpgradeBackups.find((backup) => best !== undefined && backup.kubeletVersion === best);
+}
+
+function profileOf(
+  host: Restorable,
+  act: RestoreAct,
+  isWorker: boolean,
+  point: RestorePoint,
+  hosts: Restorable[],
+): Profile {
+  const { controlPlane, kubeletVersion: old } = host.backup ?? {};
+  const role = isWorker ? 'worker' : controlPlane ? 'control-plane' : 'etcd';
+  const own = isWorker ? undefined : point.members.find((member) => member.host === host.name);
+  const source = hosts.find(({ name }) => name === point.source);
+  const running = (act === 'prove' && role !== 'etcd' && old) || (host.kubeletVersion ?? old ?? '');
+  return {
+    ...bareProfile(role, host.arch, running),
+    kubeletTo: role === 'etcd' ? running : (old ?? running),
+    restore: {
+      act,
+      pointId: host.backup?.upgradeId ?? point.upgradeId,
+      hasOldKubelet: old !== undefined,
+      controlPlane: controlPlane && { version: controlPlane.version, images: controlPlane.images },
+      member: own && {
+        name: own.name,
+        peerUrls: own.peerUrls,
+        cluster: point.members.map(({ name, peerUrls }) => ({ name, peerUrls })),
+        round: point.round,
+        source: source && { name: source.name, address: source.address },
+      },
+    },
+  };
+}
+
+/** One member or API server that was left running would go on serving what the others have discarded. */
+function checkBackupHosts(point: RestorePoint, hosts: Restorable[], nowMs: number): Finding[] {
+  const findings: Finding[] = [];
+  const block = (id: FindingId, node: string, message: string, remedy: string): number =>
+    findings.push({ id, severity: 'blocker', node, message, remedy });
+
+  const needed = [...point.keepers, ...point.members.map(({ host, name }) => host ?? `member ${name}`)];
+  for (const name of new Set(needed)) {
+    if (hosts.some((host) => host.name === name && host.backup)) continue;
+    const message = 'it was part of etcd or the control plane, and belay finds no host that has its files';
+    block('restore-host-missing', name, message, 'bring it back, and give -i an inventory that lists it');
+  }
+  for (const { name, backup, hasControlPlane } of hosts) {
+    if (hasControlPlane && !backup?.controlPlane) {
+      const message = 'it has joined the control plane since the snapshot';
+      block('restore-host-new', name, message, 'run kubeadm reset on it, and join it again afterwards');
+    }
+    if ((backup?.controlPlane?.certificateExpiresAtMs ?? Infinity) < nowMs) {
+      const remedy = `renew the certificates kept in /var/lib/belay/snapshots/${point.upgradeId}/origin/control-plane`;
+      block(
+        'restore-certificate-expired',
+        name,
+        "its API server's certificate of that time has expired",
+        remedy,
+      );
+    }
+  }
+  return findings;
+}
+
+function checkVersions(versions: string[], hosts: Restorable[], to: string): Finding[] {
+  const findings: Finding[] = [];
+  if (versions.length > 1) {
+    findings.push({
+      id: 'restore-point-mixed',
+      severity: 'warning',
+      message: `the control plane was half upgraded at that time, and comes back so: ${versions.join(' beside ')}`,
+      remedy: 'afterwards, belay upgrade finishes that',
+    });
+  }
+  if (hosts.some(({ isKubespray }) => isKubespray)) {
+    findings.push({
+      id: 'kubespray-inventory-ahead',
+      severity: 'warning',
+      message: "Kubespray's next run installs whatever its inventory names",
+      remedy: `set kube_version back to ${to}, and etcd_version to what it was`,
+    });
+  }
+  return findings;
+}
+
+function checkKubelets(hosts: Restorable[], undrained: Restorable[], to: string): Finding[] {
+  const namesOf = (some: Restorable[]): string => listSome(some.map(({ name }) => name));
+  const staying = hosts.filter(({ backup, kubeletVersion }) =>
+    isAhead(backup?.kubeletVersion ?? kubeletVersion, to),
+  );
+  const findings: Finding[] = [
+    {
+      id: 'api-gap',
+      severity: 'warning',
+      message: 'the API is down from the first stop until etcd has its quorum again; running pods go on',
+      remedy: 'should the worker die meanwhile, it stays down until belay resume',
+    },
+  ];
+  if (undrained.length > 0) {
+    findings.push({
+      id: 'workers-undrained',
+      severity: 'warning',
+      message: `with no API to drain by, kubelets go back under running pods, which may restart: ${namesOf(undrained)}`,
+      remedy: '--max-unavailable says how many at a time',
+    });
+  }
+  if (staying.length > 0) {
+    findings.push({
+      id: 'kubelet-stays-ahead',
+      severity: 'warning',
+      message: `${namesOf(staying)} kept no older kubelet, and would stay newer than the API server`,
+      remedy: 'reinstall or remove those nodes afterwards',
+    });
+  }
+  return findings;
+}

@@ -1,0 +1,63 @@
+/** The way from the versions that a cluster runs to a target that may be several minors on. */
+import { componentVersions, type ClusterState } from '../../facts/cluster-state.ts';
+import { majorOf, minorOf, newest, oldest, seriesOf } from '../../version.ts';
+
+/** The skew policy allows 3 minors, but kubeadm tolerates that only from 1.29. */
+export function isTooFarBehind(kubelet: string, controlPlane: string): boolean {
+  return minorOf(controlPlane) - minorOf(kubelet) > (minorOf(controlPlane) >= 29 ? 3 : 1);
+}
+
+export function controlPlaneVersions({ nodes, kubeadm }: ClusterState): string[] {
+  return [...nodes.flatMap(componentVersions), ...(kubeadm ? [kubeadm.version] : [])];
+}
+
+/** The minors that lie between, as `1.32`. */
+export function seriesBetween(from: string, to: string): string[] {
+  const length = majorOf(from) === majorOf(to) ? Math.max(0, minorOf(to) - minorOf(from) - 1) : 0;
+  return Array.from({ length }, (_, step) => `${majorOf(from)}.${minorOf(from) + step + 1}`);
+}
+
+export interface Stop {
+  series: string;
+  /** Undefined where only the mirror can tell. */
+  version: string | undefined;
+}
+
+/** Where the control plane stops on its way. A hop that another tool has begun is finished on its version. */
+export function stopsOf(state: ClusterState): Stop[] {
+  const { to } = state.spec;
+  const from = oldest(controlPlaneVersions(state));
+  if (from === undefined || to === undefined || state.spec.rkeVersion) return [];
+  return seriesBetween(from, to).map((series) => ({ series, version: newestIn(series, state) }));
+}
+
+/** Of those that run, and those that were named. */
+function newestIn(series: string, state: ClusterState): string | undefined {
+  const known = [
+    ...controlPlaneVersions(state),
+    ...state.nodes.map(({ kubeletVersion }) => kubeletVersion),
+    ...(state.spec.via ?? []),
+  ];
+  return newest(known.filter((version) => seriesOf(version) === series));
+}
+
+/** A stretch of a plan that is staged together. */
+export interface StagingGroup {
+  /** Undefined where Kubernetes stays as it is. */
+  version: string | undefined;
+  /** Where the control plane goes after it. Undefined on the last. */
+  next?: string;
+  /** The control plane stays, and only kubelets that would fall too far behind come up to it. */
+  catchesUp: boolean;
+}
+
+export function stagingGroupsOf(state: ClusterState): StagingGroup[] {
+  const { to } = state.spec;
+  const from = oldest(controlPlaneVersions(state));
+  if (from === undefined || to === undefined) return [{ version: to, catchesUp: false }];
+  const hops = [...stopsOf(state).flatMap(({ version }) => version ?? []), to];
+  const stagingGroups = hops.map((version, index) => ({ version, next: hops[index + 1], catchesUp: false }));
+  if (seriesOf(from) === seriesOf(to) || state.spec.rkeVersion) return stagingGroups;
+  const current = newest(controlPlaneVersions(state).filter((each) => seriesOf(each) === seriesOf(from)));
+  return [{ version: current, next: hops[0], catchesUp: true }, ...stagingGroups];
+}

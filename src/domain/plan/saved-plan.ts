@@ -1,0 +1,212 @@
+/** A plan that was saved for review, and whether the cluster still calls for just that. */
+import { KUBELETS_PHASE } from '../distributions/kubeadm/servers-first.ts';
+import { podName } from '../drain/drain.ts';
+import { upgradeLossFindings, workloadOf, workloadsOf } from '../drain/empty-dirs.ts';
+import type { ClusterIdentity, Pod } from '../facts/cluster.ts';
+import type { Finding } from '../findings/finding.ts';
+import { listSome } from '../format.ts';
+import { groupedBy } from '../group-by.ts';
+import type { Spec } from '../spec.ts';
+import { visitsOf, type Profile } from './plan.ts';
+import type { PlanReport } from './report.ts';
+
+/** What a visit does, in values rather than words, which a later release may change. */
+export type Effects = Record<string, string>;
+
+/** Its id is any string, as another release may have written the file. */
+type Override = { id: string } & Pick<Finding, 'node' | 'subject'>;
+
+export interface Reviewed {
+  cluster: ClusterIdentity;
+  visits: { phase: string; node: string; effects: Effects }[];
+  /** Of the downloads, by URL. */
+  checksums: Record<string, string>;
+  /** The blockers that were overridden. */
+  ignored: Override[];
+  /** The open upgrade that it replaces. */
+  takesOver?: string;
+  /** The workloads whose emptyDir data may be lost. */
+  emptyDirs?: string[];
+  /** In their place, in a plan of an earlier belay: the pods that its warning listed. */
+  emptyDirWarning?: {
+    pods: string[];
+    /** When the plan was saved, if the warning counted more pods than it listed. */
+    countedAtMs?: number;
+  };
+}
+
+export function reviewedOf({ plan, checksums = {}, findings, openUpgradeId }: PlanReport): Reviewed {
+  return {
+    cluster: plan.cluster,
+    visits: visitsOf(plan).map(({ phase, node, profile }) => ({
+      phase,
+      node: node.name,
+      effects: effectsOf(profile),
+    })),
+    checksums,
+    ignored: findings
+      .filter(({ ignored }) => ignored)
+      .map(({ id, node, subject }) => ({ id, node, subject })),
+    takesOver: openUpgradeId,
+    emptyDirs: plan.emptyDirs,
+  };
+}
+
+/** Which node leads etcd decides the order and who takes the snapshot. That changes at any time, and does not matter. */
+function effectsOf(profile: Profile): Effects {
+  const { kubeletFrom, kubeletTo, controlPlaneFrom, runtime, etcd, containers } = profile;
+  const effects = {
+    kubelet: !etcd && `${kubeletFrom} → ${kubeletTo}`,
+    controlPlane: controlPlaneFrom && `${controlPlaneFrom} → ${kubeletTo}`,
+    etcd: etcd && `${etcd.from} → ${etcd.to}`,
+    runtime: runtime && `${runtime.name} ${runtime.from} → ${runtime.to}`,
+    runtimePackages: runtime?.packages?.manager,
+    ociRuntime: runtime && `${runtime.ociFrom} → ${runtime.ociTo}`,
+    etcdImage: etcd?.image,
+    patches: profile.kubespray?.patches,
+    keptEdits: profile.keeps?.join(', '),
+    staleRuntime: profile.staleRuntime,
+    recreatesPods: runtime?.recreatesPods && 'yes',
+    packages: profile.packages?.manager,
+    skipsDrain: profile.skipsDrain && 'yes',
+    machineImage: profile.image && 'yes',
+    ...Object.fromEntries(
+      Object.entries(containers?.images ?? {}).map(([key, image]) => [`images.${key}`, image]),
+    ),
+  };
+  return Object.fromEntries(
+    Object.entries(effects).filter((entry): entry is [string, string] => typeof entry[1] === 'string'),
+  );
+}
+
+/**
+ * Takes out of the plan the emptyDir data that its reviewer could not have seen: that of a later Job, as a CronJob
+ * names each anew, and that on undrained nodes where the saved plan spoke only of drains. A drain then spares it.
+ */
+export function withReviewedLoss(saved: Reviewed & { spec?: Spec }, report: PlanReport): PlanReport {
+  if (!report.emptyDirPods || saved.spec?.drain.deleteEmptyDirData) return report;
+  const named = workloadsNamed(saved, report);
+  const counts = (pod: Pod): boolean => pod.controller?.kind !== 'Job' || named.has(workloadOf(pod));
+  const drained = report.emptyDirPods.drained.filter(counts);
+  const undrained = saved.emptyDirs ? report.emptyDirPods.undrained.filter(counts) : [];
+  const isOfLoss = ({ id }: Finding): boolean => id === 'emptydir-data-lost';
+  const firstWarning = report.findings.find(isOfLoss);
+  return {
+    ...report,
+    plan: { ...report.plan, emptyDirs: workloadsOf([...drained, ...undrained]) },
+    emptyDirPods: { drained, undrained },
+    findings: report.findings.flatMap((finding) =>
+      finding === firstWarning
+        ? upgradeLossFindings({ drained, undrained })
+        : isOfLoss(finding)
+          ? []
+          : finding,
+    ),
+  };
+}
+
+/** The release of this minor that the saved plan has CRI-O follow to. One that has come out since changes nothing. */
+export function reviewedCrio({ visits }: Reviewed, series: string): string | undefined {
+  return visits
+    .map(({ effects }) => /^cri-o \S+ → (\d+\.\d+\.\d+)$/.exec(effects.runtime ?? '')?.[1])
+    .find((version) => version?.startsWith(`${series}.`));
+}
+
+/** A saved plan names both versions of each runtime, and `driftFrom` holds it to them. So its reviewer chose the jump. */
+export function withReviewedJumps(report: PlanReport): PlanReport {
+  const findings = report.findings.map((finding): Finding =>
+    finding.id === 'runtime-jump' ? { ...finding, severity: 'warning' } : finding,
+  );
+  return { ...report, findings };
+}
+
+/** Blockers for all that matters and is not as it was reviewed. */
+export function driftFrom(saved: Reviewed & { spec?: Spec }, report: PlanReport): Finding[] {
+  const now = reviewedOf(report);
+  const remedy = 'make the plan again with belay plan --out, and review that';
+  const drift = (message: string, node?: string): Finding => ({
+    id: 'plan-outdated',
+    severity: 'blocker',
+    node,
+    message,
+    remedy,
+  });
+  if (saved.cluster.uid !== now.cluster.uid) {
+    const message = `the saved plan is for another cluster, whose kube-system has the UID ${saved.cluster.uid}`;
+    return [{ ...drift(message), remedy: 'check --kubeconfig, --context and -i' }];
+  }
+
+  const [before, after] = [
+    groupedBy(saved.visits, ({ node }) => node),
+    groupedBy(now.visits, ({ node }) => node),
+  ];
+  const ofNodes = [...new Set([...before.keys(), ...after.keys()])].flatMap((node) => {
+    const difference = differenceOf(rejoined(before.get(node)), rejoined(after.get(node)));
+    return difference ? [drift(difference, node)] : [];
+  });
+  // etcd's release changes no node where it is only kept for a restore, and a plan may be made without it.
+  const isForRestore = (url: string): boolean =>
+    report.plan.etcd === undefined && url.includes('/etcd-io/etcd/');
+  const ofFiles = Object.entries(now.checksums)
+    .filter(([url, sha256]) => (saved.checksums[url] ?? (isForRestore(url) && sha256)) !== sha256)
+    .map(([url]) => drift(`${url} is not a file that the saved plan had`));
+  const keyOf = ({ id, node, subject }: Override): string => [id, node, subject].join(' ');
+  const accepted = new Set(saved.ignored.map(keyOf));
+  const ofOverrides = now.ignored
+    .filter((override) => !accepted.has(keyOf(override)))
+    .map(({ id, node, subject = 'this one' }) =>
+      drift(`the saved plan overrides ${id}, but not for ${subject}`, node),
+    );
+  const isOtherRival = now.takesOver !== undefined && now.takesOver !== saved.takesOver;
+  const ofLease = isOtherRival
+    ? [drift(`the saved plan does not take over from ${now.takesOver ?? ''}`)]
+    : [];
+  const named = workloadsNamed(saved, report);
+  const unnamed = (now.emptyDirs ?? []).filter((workload) => !named.has(workload));
+  const ofData =
+    unnamed.length > 0 && !saved.spec?.drain.deleteEmptyDirData
+      ? [drift(`the saved plan does not name the loss of the emptyDir data of ${listSome(unnamed, 10)}`)]
+      : [];
+  return [...ofNodes, ...ofFiles, ...ofOverrides, ...ofLease, ...ofData];
+}
+
+function workloadsNamed(saved: Reviewed, { emptyDirPods }: PlanReport): Set<string> {
+  return new Set(saved.emptyDirs ?? workloadsWarnedOf(saved, emptyDirPods?.drained ?? []));
+}
+
+function workloadsWarnedOf({ emptyDirWarning }: Reviewed, pods: Pod[]): string[] {
+  const { pods: listed = [], countedAtMs = -Infinity } = emptyDirWarning ?? {};
+  // A pod's name is its controller's, with one more part.
+  const controllers = listed.map((name) => name.replace(/-[^-]+$/, ''));
+  const wasWarnedOf = (pod: Pod): boolean =>
+    listed.includes(podName(pod)) ||
+    controllers.includes(`${pod.namespace}/${pod.controller?.name ?? ''}`) ||
+    (pod.createdAtMs ?? Infinity) < countedAtMs;
+  return workloadsOf(pods.filter(wasWarnedOf));
+}
+
+/** Which control-plane nodes get their kubelet in a second visit depends on who leads etcd. The changes are the same. */
+function rejoined(visits: Reviewed['visits'] = []): Reviewed['visits'] {
+  return visits.flatMap((visit, index) => {
+    if (visit.phase.startsWith(KUBELETS_PHASE)) return [];
+    const next = visits[index + 1];
+    const later = next?.phase.startsWith(KUBELETS_PHASE) ? next.effects : {};
+    return { ...visit, effects: { ...visit.effects, ...later } };
+  });
+}
+
+function differenceOf(before: Reviewed['visits'], after: Reviewed['visits']): string | undefined {
+  if (before.length === 0) return 'it needs changes, and the saved plan has none for it';
+  if (after.length === 0)
+    return 'the saved plan changes it, but it has left the cluster or needs nothing now';
+  if (before.length !== after.length) return 'it needs another number of visits than the saved plan has';
+  const changes = before.flatMap(({ effects: was }, index) => {
+    const is = after[index]?.effects ?? {};
+    const differing = Object.keys({ ...was, ...is }).filter((name) => was[name] !== is[name]);
+    return differing.map(
+      (name) =>
+        `${name} was to be ${was[name] ?? 'left alone'}, and would now be ${is[name] ?? 'left alone'}`,
+    );
+  });
+  return changes.length > 0 ? listSome(changes, 2) : undefined;
+}

@@ -1,0 +1,48 @@
+/** CoreDNS and kube-proxy, which kubeadm replaces with the last control-plane node and does not wait for. */
+import { podName } from '../drain/drain.ts';
+import type { Pod } from '../facts/cluster.ts';
+import type { Profile } from '../plan/plan.ts';
+import type { Problem } from './problem.ts';
+
+export type Addon = 'coredns' | 'kube-proxy';
+
+export const ADDON_NOT_READY = 'addon-not-ready';
+
+const MOST_PODS_SHOWN = 3;
+
+export interface AddonRollout {
+  /** Whether its controller has seen its latest change. The rest is out of date until then. */
+  isObserved: boolean;
+  /** Whether no pod is still to be replaced. The new ones may not be ready. */
+  isComplete: boolean;
+  wanted: number;
+  updated: number;
+  /** Of kube-proxy, only the updated ones. */
+  pods: Pod[];
+}
+
+/** Those that this visit's kubeadm, or belay beside it, may replace. */
+export function addonsMovedBy({ kubeadm, role, kubespray }: Profile): Addon[] {
+  if (!kubeadm || role !== 'control-plane') return [];
+  if (!kubespray) return ['coredns', 'kube-proxy'];
+  return kubespray.movesKubeProxy ? ['kube-proxy'] : [];
+}
+
+export function labelOf(addon: Addon): string {
+  return addon === 'coredns' ? 'kube-dns' : addon;
+}
+
+export function isLive({ finished, terminating }: Pod): boolean {
+  return !finished && !terminating;
+}
+
+export function addonProblem(addon: Addon, message: string, unready: Pod[] = []): Problem {
+  return {
+    id: ADDON_NOT_READY,
+    message,
+    seen: unready
+      .slice(0, MOST_PODS_SHOWN)
+      .map((pod) => `${podName(pod)} on ${pod.node || 'no node'}: ${pod.notReadyReason ?? 'not ready'}`),
+    remedy: `see why: kubectl -n kube-system describe pods -l k8s-app=${labelOf(addon)}`,
+  };
+}

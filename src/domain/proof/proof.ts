@@ -1,0 +1,132 @@
+import type { ClusterNode, Pod } from '../facts/cluster.ts';
+import type { Component, KubeletProcess, NodeBoundPod } from '../facts/host.ts';
+import {
+  isOlderOci,
+  type OciRuntime,
+  type RuntimeChange,
+  type RuntimeProcess,
+  type RuntimeSetup,
+} from '../runtime/runtime.ts';
+import type { Problem } from './problem.ts';
+
+// Each rule judges one look at the running system. None trusts an exit status, a unit's state or Ready alone.
+
+export function kubeletProblem(
+  kubelet: KubeletProcess | undefined,
+  version: string | undefined,
+): Problem | undefined {
+  if (!kubelet) return { message: 'the kubelet is not running' };
+  if (version !== undefined && kubelet.version !== version) {
+    return { message: `the running kubelet is ${kubelet.version ?? 'of no known version'}, not ${version}` };
+  }
+  return kubelet.healthy ? undefined : { message: 'the kubelet fails its health check' };
+}
+
+export function runtimeProblem(
+  runtime: RuntimeProcess,
+  mayBeStale: boolean,
+  version?: string,
+): Problem | undefined {
+  if (runtime.version === undefined) {
+    return { message: `${runtime.name} gives no ${runtime.name === 'docker' ? '' : 'CRI '}answer` };
+  }
+  if (version && runtime.version !== version) {
+    return { message: `the running ${runtime.name} is ${runtime.version}, not ${version}` };
+  }
+  if (!runtime.stale || mayBeStale) return undefined;
+  return { id: 'runtime-not-restarted', message: `the running ${runtime.name} is older than its file` };
+}
+
+export function ociProblem(
+  { oci, monitors }: RuntimeSetup,
+  { ociFrom, ociTo, ociVersion, ociAtLeast }: RuntimeChange,
+): Problem | undefined {
+  const isWanted = ({ name, version }: OciRuntime): boolean =>
+    name === ociTo && (ociVersion ?? version) === version;
+  // The live shims know better than the configuration. Those of a RuntimeClass may use any other.
+  const live = monitors.map((monitor) => monitor.oci);
+  const maker = live.some(isWanted) ? oci : (live.find(({ name }) => name === ociFrom) ?? oci);
+  if (!maker || !isWanted(maker)) {
+    const now = maker ? [maker.name, maker.version].join(' ').trim() : 'no known OCI runtime';
+    return { message: `containers are made by ${now}, not ${[ociTo, ociVersion].join(' ').trim()}` };
+  }
+  if (ociAtLeast === undefined || maker.version === undefined || !isOlderOci(maker.version, ociAtLeast))
+    return undefined;
+  return { message: `${ociTo} has gone down from ${ociAtLeast} to ${maker.version}, which nobody asked for` };
+}
+
+/** With no version given, any will do: belay never takes a control plane back. */
+export function componentsProblem(components: Component[], version?: string): Problem | undefined {
+  for (const component of components) {
+    const { name } = component;
+    if (component.whyUnlisted)
+      return { message: `the runtime lists no containers: ${component.whyUnlisted}` };
+    if (component.containerId === undefined) return { message: `${name} has no running container` };
+    if (component.whyUndescribed !== undefined)
+      return { message: `the runtime does not describe ${name}'s container: ${component.whyUndescribed}` };
+    if (version !== undefined && name !== 'etcd' && component.version !== version) {
+      return {
+        message: `the running ${name} is ${component.version ?? 'of no known version'}, not ${version}`,
+      };
+    }
+    if (!component.healthy) return { message: `${name} fails its health check` };
+  }
+  return undefined;
+}
+
+/** Ready outlives the kubelet that posted it, so status and lease must be newer than the running one. */
+export function reportProblem(
+  node: ClusterNode,
+  leaseRenewedAtMs: number | undefined,
+  kubelet: KubeletProcess,
+): Problem | undefined {
+  if ((node.statusPostedAtMs ?? 0) < kubelet.startedAtMs || node.kubeletVersion !== kubelet.version) {
+    return { message: 'the kubelet has posted no status since it started' };
+  }
+  if ((leaseRenewedAtMs ?? 0) < kubelet.startedAtMs) {
+    return { message: 'the kubelet has not renewed its lease since it started' };
+  }
+  return node.ready
+    ? undefined
+    : { message: `the node is not ready: ${node.notReadyReason ?? 'no reason given'}` };
+}
+
+/** Pods that a drain leaves on the node, by the name that outlasts their restarts. */
+export function nodeBoundPodOf(pod: Pod): NodeBoundPod | undefined {
+  if (pod.mirror) return { kind: 'static pod', namespace: pod.namespace, name: pod.name };
+  if (pod.controller?.kind !== 'DaemonSet') return undefined;
+  return { ...pod.controller, kind: 'DaemonSet', namespace: pod.namespace };
+}
+
+/** A pod's status outlives its containers, so it counts only if it names those that run. */
+export function nodeBoundPodProblem(
+  nodeBoundPod: NodeBoundPod,
+  pods: Pod[],
+  running: string[],
+): Problem | undefined {
+  const own = pods.filter((pod) => {
+    const other = nodeBoundPodOf(pod);
+    return (
+      other?.kind === nodeBoundPod.kind &&
+      other.namespace === nodeBoundPod.namespace &&
+      other.name === nodeBoundPod.name
+    );
+  });
+  const isAlive = (pod: Pod): boolean => pod.containerIds.every((id) => running.includes(id));
+  if (own.some((pod) => pod.ready && !pod.terminating && isAlive(pod))) return undefined;
+  const now = own[0]
+    ? `is not now: ${own[0].notReadyReason ?? 'its containers have ended'}`
+    : 'has no pod here now';
+  return {
+    message: `${nodeBoundPod.kind} ${nodeBoundPod.namespace}/${nodeBoundPod.name} was ready before, and ${now}`,
+  };
+}
+
+/** The kubelet has synced a component once its mirror pod names the very container that runs. */
+export function syncProblem(components: Component[], pods: Pod[]): Problem | undefined {
+  const synced = new Set(pods.filter((pod) => pod.mirror && pod.ready).flatMap((pod) => pod.containerIds));
+  const late = components.find(
+    ({ containerId = '', isStandalone }) => !isStandalone && !synced.has(containerId),
+  );
+  return late && { message: `the kubelet has not reported the running ${late.name} as ready` };
+}

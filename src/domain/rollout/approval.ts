@@ -1,0 +1,22 @@
+import type { Profile } from '../plan/plan.ts';
+import type { RolloutPolicy } from '../spec.ts';
+import { visitsInFlight, type Rollout } from './rollout.ts';
+
+/** A member of etcd is neither drained nor uncordoned. */
+export function needsApproval(
+  { approval }: RolloutPolicy,
+  before: 'drain' | 'uncordon',
+  profile: Profile,
+): boolean {
+  const whom = approval?.[before];
+  return profile.role !== 'etcd' && (whom === 'all' || (whom === 'canaries' && profile.isCanary === true));
+}
+
+/** The visits that wait for a person's yes, and what for. */
+export function approvalsWanted(rollout: Rollout): Map<number, 'drain' | 'uncordon'> {
+  const held = visitsInFlight(rollout).filter(
+    ({ approval, index }) => approval === 'wanted' && !rollout.rollbacks.includes(index),
+  );
+  const wanted = new Map<number, 'drain' | 'uncordon'>(held.map(({ index }) => [index, 'uncordon']));
+  return rollout.unapproved === undefined ? wanted : wanted.set(rollout.unapproved, 'drain');
+}

@@ -1,0 +1,226 @@
+import { isWorkloadName, MOST_WORKLOADS_IN_A_COMMAND } from '../drain/empty-dirs.ts';
+import type { Visit } from '../plan/plan.ts';
+import type { RolloutPolicy } from '../spec.ts';
+import { needsApproval } from './approval.ts';
+import {
+  canBePutBack,
+  forgetWaits,
+  halts,
+  hasBegun,
+  isEnding,
+  stopRollingBackAll,
+  type Rollout,
+} from './rollout.ts';
+
+export const UPGRADE_VERBS = ['pause', 'resume', 'abort', 'set', 'accept-loss'] as const;
+export const NODE_VERBS = ['retry', 'skip', 'rollback', 'approve'] as const;
+
+export type NodeVerb = (typeof NODE_VERBS)[number];
+export type Verb = (typeof UPGRADE_VERBS)[number] | NodeVerb;
+
+/** What a person tells an upgrade to do. */
+export interface OperatorCommand {
+  verb: Verb;
+  node?: string;
+  /** For a rollback, in place of a node: every worker. */
+  all?: boolean;
+  /** For `set`. */
+  maxUnavailable?: number;
+  /** For `accept-loss`. */
+  workloads?: string[];
+  by?: string;
+}
+
+interface CommandPolicy extends RolloutPolicy {
+  /** For the replay of a history in which a retry meant only the host's next visit. */
+  retriesOneVisit?: boolean;
+}
+
+export const MOST_UNAVAILABLE = 1000;
+
+const RECEIPTS_KEPT = 10;
+const LONGEST_NAME = 253;
+
+/** Anyone may send a signal with any payload. It should be a node's name, or `{node, by}`. */
+export function commandFromSignal(verb: Verb, payload: unknown): OperatorCommand {
+  const fields: Partial<Record<keyof OperatorCommand, unknown>> =
+    typeof payload === 'object' && payload !== null ? payload : { node: payload };
+  const text = (value: unknown): string | undefined =>
+    typeof value === 'string' || typeof value === 'number' ? String(value).slice(0, LONGEST_NAME) : undefined;
+  return {
+    verb,
+    node: isNodeVerb(verb) ? text(fields.node) : undefined,
+    all: (verb === 'rollback' && fields.all === true) || undefined,
+    maxUnavailable:
+      verb === 'set' && typeof fields.maxUnavailable === 'number' ? fields.maxUnavailable : undefined,
+    workloads: verb === 'accept-loss' && areWorkloads(fields.workloads) ? fields.workloads : undefined,
+    by: text(fields.by),
+  };
+}
+
+/** Why an order cannot be carried out now, if it cannot. */
+export function refusalOf(
+  command: OperatorCommand,
+  visits: Visit[],
+  rollout: Rollout,
+  policy: CommandPolicy = {},
+): string | undefined {
+  if (rollout.stage === 'ended') return 'the upgrade has ended';
+  if (command.verb === 'resume' || command.verb === 'abort') return undefined;
+  if (rollout.stage === 'cleaning' || isEnding(rollout)) return 'the upgrade is ending';
+  if (command.verb === 'set') {
+    const { maxUnavailable: most = 0 } = command;
+    const isValid = Number.isInteger(most) && most >= 1 && most <= MOST_UNAVAILABLE;
+    return isValid ? undefined : `set needs {"maxUnavailable": N}, from 1 to ${MOST_UNAVAILABLE}`;
+  }
+  if (command.verb === 'accept-loss' && !areWorkloads(command.workloads))
+    return `accept-loss needs 1 to ${MOST_WORKLOADS_IN_A_COMMAND} workloads, each as NAMESPACE/KIND/NAME, such as shop/Deployment/cache`;
+  if (!isNodeVerb(command.verb)) return undefined;
+  if (command.all)
+    return workerNodesToRollBack(visits, rollout).length > 0 ? undefined : 'no worker can be put back';
+
+  if (command.node === undefined) return `${command.verb} needs a node's name, or {"node": NAME}`;
+  const visit = visitMeant(command, visits, rollout);
+  if (!visit) return `the plan has no node named ${command.node}`;
+  const state = rollout.states[visit.index] ?? 'unstaged';
+  if (visitsToRetry(command, visits, rollout, policy).length > 0) return undefined;
+  switch (command.verb) {
+    case 'retry':
+      return halts(state) || state === 'skipped'
+        ? undefined
+        : `${command.node} has not failed: it is ${state}`;
+    case 'skip':
+      if (visit.profile.role === 'etcd')
+        return `${command.node} is a member of etcd: the others must not go on without it`;
+      if (visit.profile.role === 'control-plane' && !visit.profile.repair) {
+        return `${command.node} is a control-plane node: workers must not get ahead of it`;
+      }
+      if (visit.leg !== visits.at(-1)?.leg) {
+        return `the next hop would leave the kubelet of ${command.node} further behind than Kubernetes allows`;
+      }
+      return state === 'active' || state === 'done' || state === 'gone'
+        ? `${command.node} is ${state} already`
+        : undefined;
+    case 'rollback':
+      return rollbackProblem(visit, rollout, lastStagingGroupBegun(visits, rollout));
+    case 'approve': {
+      const isAhead =
+        (state === 'waiting' || state === 'unstaged') && needsApproval(policy, 'drain', visit.profile);
+      const isHeld = rollout.records[visit.index]?.inFlight?.approval !== undefined;
+      return isAhead || isHeld ? undefined : `${command.node} does not wait for approval`;
+    }
+  }
+}
+
+function lastStagingGroupBegun(visits: Visit[], rollout: Rollout): number {
+  return visits.findLast(({ index }) => hasBegun(rollout, index))?.leg ?? 0;
+}
+
+function rollbackProblem(
+  { profile, node, leg, index }: Visit,
+  rollout: Rollout,
+  lastStagingGroup: number,
+): string | undefined {
+  if (profile.repair) return 'a repair has no earlier state worth going back to';
+  if (profile.restore) return 'a restore is the way back itself';
+  if (profile.etcd) return 'only a restore takes etcd back';
+  if (profile.leavesKubelet && rollout.states[index] === 'done')
+    return `${node.name} still runs its old kubelet, and only a restore takes its control plane back`;
+  if (profile.image?.goesBack === false) return 'no command was given that goes back to the old image';
+  if (lastStagingGroup > leg)
+    return `a later hop has begun, which the old kubelet of ${node.name} may be too far behind`;
+  return canBePutBack(rollout, index) ? undefined : `${node.name} already runs its old kubelet`;
+}
+
+/** Those at work go last, as each rollback waits for the one before it to start. */
+function workerNodesToRollBack(visits: Visit[], rollout: Rollout): number[] {
+  const lastStagingGroup = lastStagingGroupBegun(visits, rollout);
+  const isActive = (index: number): number => Number(rollout.states[index] === 'active');
+  return visits
+    .filter((visit) => visit.profile.role === 'worker' && !rollbackProblem(visit, rollout, lastStagingGroup))
+    .map(({ index }) => index)
+    .sort((a, b) => isActive(a) - isActive(b) || b - a);
+}
+
+/** Records what the person wants. The workflow acts on it at its next safe point. */
+export function applyCommand(
+  command: OperatorCommand,
+  visits: Visit[],
+  rollout: Rollout,
+  policy: CommandPolicy = {},
+): void {
+  const refusal = refusalOf(command, visits, rollout, policy);
+  const number = (rollout.orders.at(-1)?.number ?? 0) + 1;
+  rollout.orders = [...rollout.orders, { number, ...command, refusal }].slice(-RECEIPTS_KEPT);
+  if (refusal) return;
+
+  forgetWaits(rollout);
+  if (command.verb === 'set') rollout.maxUnavailable = command.maxUnavailable;
+  if (command.workloads)
+    rollout.acceptedLosses = [...new Set([...(rollout.acceptedLosses ?? []), ...command.workloads])];
+  if (command.verb === 'abort') stopRollingBackAll(rollout);
+  // A node at work has been told, and skips its soak. The rollout must not go on from that.
+  if (command.verb === 'pause') stopRollingBackAll(rollout, (index) => rollout.states[index] === 'active');
+  if (command.all) {
+    rollout.rollsBackAll = true;
+    rollout.rollbacks = [...new Set([...rollout.rollbacks, ...workerNodesToRollBack(visits, rollout)])];
+    return;
+  }
+  // Whoever resumes takes what nodes have taken so far for an exception.
+  if (command.verb === 'resume' && rollout.window === 'none')
+    Object.assign(rollout, { window: undefined, pace: {} });
+  if (command.verb === 'pause' || command.verb === 'resume') rollout.paused = command.verb === 'pause';
+  if (command.verb === 'resume') delete rollout.betweenHops;
+  // Once the clean-up has begun, the upgrade's result stands.
+  if (command.verb === 'abort' && rollout.stage !== 'cleaning') rollout.aborted = true;
+
+  const index = visitMeant(command, visits, rollout)?.index;
+  if (index === undefined) return;
+  if (command.verb === 'approve') {
+    const inFlight = rollout.records[index]?.inFlight;
+    if (inFlight) inFlight.approval = 'given';
+    else rollout.approved = [...new Set(rollout.approved).add(index)];
+    return;
+  }
+  rollout.rollbacks = rollout.rollbacks.filter((asked) => asked !== index);
+  // Staging again comes first, so a mended download is checked before any further node is touched.
+  for (const halted of visitsToRetry(command, visits, rollout, policy))
+    rollout.states[halted.index] = 'unstaged';
+  if (command.verb === 'retry' && rollout.states[index] !== 'active') rollout.states[index] = 'unstaged';
+  if (command.verb === 'skip') rollout.states[index] = 'skipped';
+  // What comes later for a skipped node builds on the visit that it has missed.
+  for (const later of visits.slice(index + 1).filter(({ node }) => node.name === command.node)) {
+    if (command.verb === 'skip') rollout.states[later.index] = 'skipped';
+    if (command.verb === 'retry' && rollout.states[later.index] === 'skipped')
+      rollout.states[later.index] = 'unstaged';
+  }
+  if (command.verb === 'rollback') rollout.rollbacks.push(index);
+}
+
+/** A host's visits are staged together, so any of them may halt the rollout while an earlier one waits. */
+function visitsToRetry(
+  command: OperatorCommand,
+  visits: Visit[],
+  { states }: Rollout,
+  policy: CommandPolicy,
+): Visit[] {
+  if (command.verb !== 'retry' || policy.retriesOneVisit) return [];
+  return visits.filter(({ node, index }) => node.name === command.node && halts(states[index]));
+}
+
+function isNodeVerb(verb: Verb): verb is NodeVerb {
+  return NODE_VERBS.includes(verb as NodeVerb);
+}
+
+/** A host may have several visits. A rollback means the last that has begun, and any other order the next to end. */
+function visitMeant({ verb, node }: OperatorCommand, visits: Visit[], rollout: Rollout): Visit | undefined {
+  const own = visits.filter((visit) => visit.node.name === node);
+  if (verb === 'rollback') return own.findLast(({ index }) => hasBegun(rollout, index)) ?? own[0];
+  const isOver = ({ index }: Visit): boolean => ['done', 'gone'].includes(rollout.states[index] ?? '');
+  return own.find((visit) => !isOver(visit)) ?? own.at(-1);
+}
+
+function areWorkloads(list: unknown): list is string[] {
+  const fits = Array.isArray(list) && list.length > 0 && list.length <= MOST_WORKLOADS_IN_A_COMMAND;
+  return fits && list.every(isWorkloadName);
+}

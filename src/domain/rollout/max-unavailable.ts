@@ -1,0 +1,82 @@
+import type { ClusterNode } from '../facts/cluster.ts';
+import { describePressure, pressureProblem } from '../facts/pressure.ts';
+import { listSome } from '../format.ts';
+import type { Problem } from '../proof/problem.ts';
+
+/** How many of the nodes with this label may be out. */
+export interface GroupLimit {
+  label: string;
+  value: string;
+  most: number;
+}
+
+/** Of `2` or `10%`. A percentage is rounded down, but never to nothing. */
+export function shareOf(share: string, total: number): number {
+  const amount = parseInt(share, 10);
+  return share.endsWith('%') ? Math.max(1, Math.floor((amount * total) / 100)) : amount;
+}
+
+export function bearsOurCordon(node: ClusterNode): boolean {
+  return node.unschedulable && node.markedBy !== undefined;
+}
+
+/** A ready node that its operator has cordoned still serves its pods, so it is not out. */
+export function isOut(node: ClusterNode): boolean {
+  return !node.ready || bearsOurCordon(node);
+}
+
+/** It takes none of the evicted pods. One that its operator has cordoned was never to take any. */
+export function isOutByPressure({ pressures, unschedulable }: ClusterNode): boolean {
+  return pressures !== undefined && !unschedulable;
+}
+
+/** Why this node may not be taken out now. `reserved` are the nodes that have passed the gate, in order. */
+export function slotProblem(
+  name: string,
+  nodes: ClusterNode[],
+  reserved: string[],
+  maxUnavailable: number,
+  limits: GroupLimit[] = [],
+): Problem | undefined {
+  const self = nodes.find((node) => node.name === name);
+  if (self && isOut(self)) return undefined;
+
+  const ahead = new Set(reserved.includes(name) ? reserved.slice(0, reserved.indexOf(name)) : reserved);
+  const out = nodes.filter(
+    (node) => node !== self && (isOut(node) || isOutByPressure(node) || ahead.has(node.name)),
+  );
+  // It turns canaries away, so it could not be proved.
+  const pressure = self && pressureProblem(self);
+  if (pressure) {
+    const needed = out.length + 2;
+    if (self.role !== 'worker' || !isOutByPressure(self) || needed <= maxUnavailable) return pressure;
+    const remedy = `${pressure.remedy}; it counts as out also once it is skipped, so to go on without it, first: belay set max-unavailable ${needed}`;
+    return { ...pressure, remedy };
+  }
+  const controlPlanes = self?.role === 'control-plane' ? out.filter(({ role }) => role === self.role) : [];
+  if (controlPlanes.length > 0) {
+    return {
+      message: `another control-plane node is out: ${listSome(controlPlanes.map(describeOut))}`,
+      remedy: 'bring it back first; belay takes out one control-plane node at a time',
+    };
+  }
+  for (const { label, value, most } of limits) {
+    const alike = out.filter(({ labels }) => labels?.[label] === value);
+    if (alike.length < most) continue;
+    return {
+      message: `the allowance of ${most} for ${label}=${value} is used up by ${listSome(alike.map(describeOut))}`,
+      remedy: 'bring those nodes back',
+    };
+  }
+  if (out.length < maxUnavailable) return undefined;
+  return {
+    message: `the allowance of ${maxUnavailable} is used up by ${listSome(out.map(describeOut))}`,
+    remedy: `bring those nodes back, or raise it: belay set max-unavailable ${out.length + 1}`,
+  };
+}
+
+function describeOut(node: ClusterNode): string {
+  if (bearsOurCordon(node)) return `${node.name} (cordoned by belay)`;
+  if (node.ready && node.pressures) return `${node.name} (${describePressure(node.pressures)})`;
+  return `${node.name} (${node.ready ? 'about to be cordoned' : 'not ready'})`;
+}

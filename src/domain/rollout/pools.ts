@@ -1,0 +1,77 @@
+/** Choosing nodes by name, label or group, and putting workers in the order in which they go. */
+import { BelayError } from '../errors.ts';
+import type { InspectedNode } from '../facts/cluster-state.ts';
+import type { ClusterNode } from '../facts/cluster.ts';
+import { groupedBy } from '../group-by.ts';
+import type { Spec } from '../spec.ts';
+import { matchesWildcards } from '../ssh/host-patterns.ts';
+import { bearsOurCordon, shareOf, type GroupLimit } from './max-unavailable.ts';
+
+type Choosable = ClusterNode & Pick<InspectedNode, 'inventoryNames'>;
+
+/** `KEY=VALUE` is a label. Any other word is a role, or the name of a Node, a host or a group. `*` is any text. */
+export function isNamedBy(word: string, node: Choosable): boolean {
+  const [key = '', value] = word.split('=', 2);
+  const label = Object.hasOwn(node.labels ?? {}, key) ? node.labels?.[key] : undefined;
+  if (value !== undefined) return label !== undefined && matchesWildcards(value, label);
+  if (word === (node.role === 'worker' ? 'workers' : 'control-plane')) return true;
+  return [node.name, ...(node.inventoryNames ?? [])].some((name) => matchesWildcards(word, name));
+}
+
+/** A word that begins with `!` leaves its nodes out, and alone means all others. */
+export function isChosen(words: string[], node: Choosable): boolean {
+  const wanted = words.filter((word) => !word.startsWith('!'));
+  if (words.some((word) => word.startsWith('!') && isNamedBy(word.slice(1), node))) return false;
+  return wanted.length === 0 || wanted.some((word) => isNamedBy(word, node));
+}
+
+/** In the given order, and then all other nodes. */
+export function poolsOf(workers: InspectedNode[], { poolOrder = [] }: Spec): InspectedNode[][] {
+  const pools = groupedBy(workers, (node) => poolOrder.findIndex((word) => isNamedBy(word, node)));
+  return [...poolOrder.keys(), -1].map((place) => pools.get(place) ?? []).filter(({ length }) => length > 0);
+}
+
+/** Returns a function that gives the limits of the groups that a node is in. */
+export function limitsAmong(
+  nodes: ClusterNode[],
+  { maxUnavailablePer = {} }: Spec,
+): (node: ClusterNode) => GroupLimit[] {
+  const keys = Object.entries(maxUnavailablePer).map(([label, share]) => ({
+    label,
+    share,
+    members: groupedBy(nodes, ({ labels }) => labels?.[label]),
+  }));
+  return ({ labels }) =>
+    keys.flatMap(({ label, share, members }) => {
+      const value = labels?.[label];
+      return value === undefined
+        ? []
+        : [{ label, value, most: shareOf(share, members.get(value)?.length ?? 0) }];
+    });
+}
+
+export function kindOf({ host }: InspectedNode): string {
+  const system = host?.conditions instanceof BelayError ? undefined : host?.conditions?.system;
+  return [system, host?.facts.arch, host?.runtime.name].join();
+}
+
+/** The first of each kind of machine. */
+export function canariesAmong(workers: InspectedNode[]): Set<InspectedNode> {
+  return new Set([...groupedBy(workers, kindOf).values()].map(([first]) => first));
+}
+
+/** Half-done nodes, canaries, and then each group at a pace at which all end together, so that no limit or budget makes a tail. */
+export function inRolloutOrder(
+  workers: InspectedNode[],
+  canaries: Set<InspectedNode>,
+  groupOf: (node: ClusterNode) => unknown,
+): InspectedNode[] {
+  const groups = groupedBy(workers, (node) => JSON.stringify(groupOf(node)));
+  const placed = [...groups.values()].flatMap((members) =>
+    members.map((node, index) => {
+      const place = bearsOurCordon(node) ? -2 : canaries.has(node) ? -1 : index / members.length;
+      return { node, place };
+    }),
+  );
+  return placed.sort((a, b) => a.place - b.place).map(({ node }) => node);
+}

@@ -1,0 +1,414 @@
+import { groupedBy } from '../group-by.ts';
+import type { Visit } from '../plan/plan.ts';
+import { UNTESTED, type Untested } from '../proof/untested.ts';
+import type { Step } from '../visit/steps.ts';
+import {
+  failureIn,
+  ROUNDS_PER_VISIT,
+  type Failure,
+  type Goal,
+  type Left,
+  type Outcome,
+  type Report,
+} from '../visit/visit.ts';
+import type { Opening } from './windows.ts';
+
+/** `failed` and `rolled-back` halt the rollout until a person retries or skips the node. */
+export type VisitState =
+  'unstaged' | 'waiting' | 'active' | 'done' | 'failed' | 'rolled-back' | 'skipped' | 'gone';
+
+/** All that the cluster workflow remembers. Plain JSON, as it crosses continue-as-new and fills the memo. */
+export interface Rollout {
+  stage: 'claiming' | 'rolling' | 'cleaning' | 'ended';
+  paused: boolean;
+  /** The pause is the plan's own, before a further hop. */
+  betweenHops?: boolean;
+  /** The leg of the plan that it is on. 0 if left out. */
+  leg?: number;
+  aborted: boolean;
+  /** Why the upgrade ended by itself: it was refused the cluster, or lost it to another. */
+  lost?: string;
+  /** By the visit's index. */
+  states: VisitState[];
+  /** By the visit's index. A visit that went well at the first try has none, which keeps this small. */
+  records: Record<number, VisitRecord>;
+  /** Visits that a person asked to have put back. */
+  rollbacks: number[];
+  /** Whether that was for all workers at once. */
+  rollsBackAll?: boolean;
+  nextRound: number;
+  /** How long finished visits took, by phase. */
+  pace: Record<string, { visits: number; totalMs: number }>;
+  /** How many visits' hosts have been cleaned up. */
+  cleaned: number;
+  /** What the clean-up had to leave. */
+  remains: string[];
+  /** The visits that could not test each thing. */
+  untested?: Partial<Record<Untested, number[]>>;
+  /** Where a person has changed it. */
+  maxUnavailable?: number;
+  /** How many failed workers it has passed over. */
+  passedOver?: number;
+  /** Visits that may start, where that takes approval. */
+  approved?: number[];
+  /** The visit that would start now, if it had that. */
+  unapproved?: number;
+  /** The present maintenance window or the next. `none` is long enough for what nodes have taken so far. */
+  window?: Opening | 'none';
+  /** Whether all that keeps the next visit from starting is that. */
+  awaitsWindow?: boolean;
+  /** The visit that the disruption budgets let start beside those in flight, or why none may. */
+  cleared?: number | string;
+  /** Visits whose drain was held, and that go after the others of their phase. */
+  postponed?: number[];
+  /** How often it has found workers that joined meanwhile. */
+  welcomes?: number;
+  /** Whether its last look found none to add. */
+  hasAllNodes?: boolean;
+  /** Those that joined and could not be upgraded. */
+  missed?: string[];
+  /** How many notices webhooks have been sent, and the topics of those that still hold. */
+  notified?: { count: number; topics: string[] };
+  /** Workloads whose emptyDir data a person has given up since the plan. */
+  acceptedLosses?: string[];
+  /** The latest orders, oldest first. */
+  orders: CommandReceipt[];
+}
+
+export interface VisitRecord {
+  tries: number;
+  inFlight?: InFlight;
+  outcome?: Outcome;
+}
+
+export interface InFlight {
+  workflowId: string;
+  goal: Goal;
+  round: number;
+  startedAtMs: number;
+  /** Of its uncordon, once it has asked. */
+  approval?: 'wanted' | 'given';
+  /** Its node has failed, and is being put back. */
+  isFailing?: boolean;
+}
+
+export interface CommandReceipt {
+  /** Counts up from 1. */
+  number: number;
+  verb: string;
+  node?: string;
+  all?: boolean;
+  maxUnavailable?: number;
+  workloads?: string[];
+  by?: string;
+  /** Why it was not carried out. */
+  refusal?: string;
+}
+
+export function newRollout(visitCount: number): Rollout {
+  return {
+    stage: 'claiming',
+    paused: false,
+    aborted: false,
+    states: Array<VisitState>(visitCount).fill('unstaged'),
+    records: {},
+    rollbacks: [],
+    nextRound: 1,
+    pace: {},
+    cleaned: 0,
+    remains: [],
+    orders: [],
+  };
+}
+
+export function visitsInFlight(rollout: Rollout): (InFlight & { index: number })[] {
+  return Object.entries(rollout.records).flatMap(([index, { inFlight }]) =>
+    inFlight ? [{ ...inFlight, index: Number(index) }] : [],
+  );
+}
+
+export function halts(state: VisitState | undefined): boolean {
+  return state === 'failed' || state === 'rolled-back';
+}
+
+export function isSettled(state: VisitState | undefined): boolean {
+  return state === 'done' || state === 'skipped' || state === 'gone';
+}
+
+export function hasBegun({ states, records }: Rollout, index: number): boolean {
+  return states[index] === 'done' || (records[index]?.tries ?? 0) > 0;
+}
+
+export function visitsToStage(visits: Visit[], { states, leg = 0 }: Rollout): Visit[] {
+  return visits.filter((visit) => visit.leg === leg && states[visit.index] === 'unstaged');
+}
+
+/** A retry can lead back to an earlier leg. */
+export function recordStagingGroup(rollout: Rollout, first: Visit): void {
+  if (first.awaitsResume && first.leg > (rollout.leg ?? 0)) rollout.paused = rollout.betweenHops = true;
+  rollout.leg = first.leg;
+}
+
+/** For each host, the visit that tells how it stands: one that halts, its first that is not done, or else its last. */
+export function currentVisits(visits: Visit[], { states }: Rollout): Visit[] {
+  const isAhead = (index: number): boolean => states[index] !== 'done' && states[index] !== 'gone';
+  return visits
+    .filter(({ index, visitsToHost }) => visitsToHost[0] === index)
+    .map((first) => {
+      const own = first.visitsToHost;
+      return (
+        visits[own.find((index) => halts(states[index])) ?? own.find(isAhead) ?? own.at(-1) ?? -1] ?? first
+      );
+    });
+}
+
+/** Where a canary has left or was skipped, makes one of the next visit of its kind. */
+export function replaceCanaries(visits: Visit[], { states }: Rollout): void {
+  if (!states.includes('gone') && !states.includes('skipped')) return;
+  const wanting = new Set<string>();
+  for (const visit of visits) {
+    const { index, leg, profile } = visit;
+    const kind = `${leg} ${profile.kind ?? ''}`;
+    const isMissed = states[index] === 'gone' || states[index] === 'skipped';
+    if (profile.kind === undefined || (isMissed && !profile.isCanary)) continue;
+    if (isMissed) wanting.add(kind);
+    else if (wanting.delete(kind))
+      Object.assign(visit, { serial: true, profile: { ...profile, isCanary: true } });
+  }
+}
+
+export function isEnding(rollout: Rollout): boolean {
+  return rollout.aborted || rollout.lost !== undefined;
+}
+
+/** Whether no further node may start. */
+export function isHolding(rollout: Rollout): boolean {
+  return rollout.paused || isEnding(rollout) || rollout.states.some(halts);
+}
+
+export function recordStaging(rollout: Rollout, index: number, failure: Failure | undefined): void {
+  // An order may have skipped the node while it was being staged.
+  if (rollout.states[index] !== 'unstaged') return;
+  const isGone = failure?.id === 'node-left';
+  rollout.states[index] = isGone ? 'gone' : failure ? 'failed' : 'waiting';
+  if (!failure || isGone) return;
+  const tries = rollout.records[index]?.tries ?? 0;
+  const left = leftAs(rollout, index) ?? 'serving';
+  rollout.records[index] = { tries, outcome: { result: 'failed', failure, left } };
+  noteLostCluster(rollout, failure);
+}
+
+export function recordStart(
+  rollout: Rollout,
+  upgradeId: string,
+  visit: Visit,
+  goal: Goal,
+  nowMs: number,
+): InFlight {
+  const before = rollout.records[visit.index];
+  const tries = (before?.tries ?? (rollout.states[visit.index] === 'done' ? 1 : 0)) + 1;
+  const suffix = goal === 'rollback' ? `/rollback-${tries}` : tries > 1 ? `/try-${tries}` : '';
+  const workflowId = `${upgradeId}/${visit.phase}/${visit.node.name}${suffix}`;
+  const inFlight = { workflowId, goal, round: rollout.nextRound, startedAtMs: nowMs };
+
+  rollout.nextRound += ROUNDS_PER_VISIT;
+  rollout.states[visit.index] = 'active';
+  rollout.records[visit.index] = { ...before, tries, inFlight };
+  rollout.rollbacks = rollout.rollbacks.filter((index) => index !== visit.index);
+  if (rollout.rollbacks.length === 0) rollout.rollsBackAll = undefined;
+  forgetWaits(rollout);
+  return inFlight;
+}
+
+const STATE_AFTER: Record<Outcome['result'], VisitState> = {
+  upgraded: 'done',
+  deferred: 'waiting',
+  gone: 'gone',
+  'rolled-back': 'rolled-back',
+  failed: 'failed',
+};
+
+/** A report may come twice, by signal and by reconciling; only the first counts. */
+export function recordReport(rollout: Rollout, visit: Visit, report: Report, nowMs: number): boolean {
+  const { index, outcome } = report;
+  const record = rollout.records[index];
+  if (record?.inFlight?.round !== report.round) return false;
+
+  rollout.states[index] = STATE_AFTER[outcome.result];
+  if (outcome.result === 'upgraded') {
+    const pace = (rollout.pace[visit.phase] ??= { visits: 0, totalMs: 0 });
+    pace.visits += 1;
+    pace.totalMs += nowMs - record.inFlight.startedAtMs - (report.idleMs ?? 0);
+  }
+  if (outcome.result === 'upgraded' || outcome.result === 'rolled-back')
+    noteUntested(rollout, index, outcome.untested);
+  if (outcome.result === 'deferred' && outcome.isPostponed) (rollout.postponed ??= []).push(index);
+  if (outcome.result === 'failed') noteLostCluster(rollout, outcome.failure);
+  if (failureIn(outcome) && record.inFlight.goal === 'rollback') stopRollingBackAll(rollout);
+
+  if (outcome.result === 'gone' || (outcome.result === 'upgraded' && record.tries === 1 && !outcome.mending))
+    Reflect.deleteProperty(rollout.records, index);
+  else
+    rollout.records[index] = {
+      tries: record.tries,
+      outcome: outcome.result === 'deferred' ? record.outcome : outcome,
+    };
+  if (!canBePutBack(rollout, index)) rollout.rollbacks = rollout.rollbacks.filter((asked) => asked !== index);
+  if (outcome.result === 'upgraded') rollout.approved &&= rollout.approved.filter((each) => each !== index);
+  forgetWaits(rollout);
+  return true;
+}
+
+function noteUntested(rollout: Rollout, index: number, untested: Untested[] = []): void {
+  for (const what of UNTESTED) {
+    const others = rollout.untested?.[what]?.filter((each) => each !== index);
+    if (untested.includes(what)) (rollout.untested ??= {})[what] = [...(others ?? []), index];
+    else if (rollout.untested && others) rollout.untested[what] = others;
+  }
+}
+
+export function stopRollingBackAll(rollout: Rollout, keeps: (index: number) => boolean = () => false): void {
+  if (rollout.rollsBackAll) rollout.rollbacks = rollout.rollbacks.filter(keeps);
+  rollout.rollsBackAll = undefined;
+}
+
+/** They are worked out afresh for the next move. */
+export function forgetWaits(rollout: Rollout): void {
+  rollout.unapproved = rollout.awaitsWindow = rollout.cleared = undefined;
+}
+
+/** What holds a node up at one of these, or gives no answer, is as likely to be the cluster's trouble as its own. */
+const SHARED_STEPS: Step[] = ['gate', 'health', 'hook', 'drain', 'workloads'];
+
+/** Skips a worker that has just failed, while the failure budget lasts. */
+export function passOver(
+  rollout: Rollout,
+  visit: Visit,
+  lastStagingGroup: number | undefined,
+  maxFailures = 0,
+): void {
+  const { index, serial, leg, profile } = visit;
+  const failure = halts(rollout.states[index]) ? failureIn(rollout.records[index]?.outcome) : undefined;
+  const isItsOwn =
+    failure?.kind === 'node-failed' || (failure?.kind === 'blocked' && !SHARED_STEPS.includes(failure.step));
+  const maySkip = profile.role === 'worker' && !serial && leg === lastStagingGroup;
+  if (!isItsOwn || !maySkip || (rollout.passedOver ?? 0) >= maxFailures) return;
+  rollout.passedOver = (rollout.passedOver ?? 0) + 1;
+  rollout.states[index] = 'skipped';
+}
+
+/** How its last visit left a node, if that visit failed. */
+export function leftAs(rollout: Rollout, index: number): Left | undefined {
+  const outcome = rollout.records[index]?.outcome;
+  return outcome?.result === 'failed' ? outcome.left : undefined;
+}
+
+/** Whether the node may be running anything but what it had before. */
+export function canBePutBack(rollout: Rollout, index: number): boolean {
+  const state = rollout.states[index];
+  return state === 'done' || state === 'active' || (leftAs(rollout, index) ?? 'serving') !== 'serving';
+}
+
+const MOST_REMAINS = 50;
+
+export function recordRemains(rollout: Rollout, remnant: string): void {
+  if (rollout.remains.length < MOST_REMAINS) rollout.remains.push(remnant);
+  else rollout.remains[MOST_REMAINS] = 'and more, which the history of the workflow lists';
+}
+
+function noteLostCluster(rollout: Rollout, failure: Failure): void {
+  if (failure.kind === 'superseded') rollout.lost ??= failure.message;
+}
+
+/** Indexes of visits in their order. A pair stands for all from the one to the other, counting up or down. */
+type Indexes = (number | [first: number, last: number])[];
+
+/**
+ * The rollout as the memo and continue-as-new hold it. Visits run roughly in order and most end alike, so runs keep
+ * this short at any node count.
+ */
+export interface PackedRollout extends Omit<Rollout, 'states' | 'rollbacks' | 'postponed' | 'untested'> {
+  states: [state: VisitState, length: number][];
+  /** Records with no visit in flight and no failure, each with the visits that have it. `records` has the others. */
+  sharedRecords?: [VisitRecord, Indexes][];
+  rollbacks: Indexes;
+  postponed?: Indexes;
+  untested?: Partial<Record<Untested, Indexes>>;
+}
+
+export function pack(rollout: Rollout): PackedRollout {
+  const states: PackedRollout['states'] = [];
+  for (const state of rollout.states) {
+    const run = states.at(-1);
+    if (run?.[0] === state) run[1] += 1;
+    else states.push([state, 1]);
+  }
+  const records = Object.entries(rollout.records);
+  const isShared = ([, { inFlight, outcome }]: [string, VisitRecord]): boolean =>
+    !inFlight && !failureIn(outcome);
+  const groups = groupedBy(records.filter(isShared), ([, record]) => JSON.stringify(record));
+  return {
+    ...rollout,
+    states,
+    records: Object.fromEntries(records.filter((entry) => !isShared(entry))),
+    sharedRecords: [...groups.values()].map((same) => [
+      same[0][1],
+      packIndexes(same.map(([index]) => Number(index))),
+    ]),
+    rollbacks: packIndexes(rollout.rollbacks),
+    postponed: rollout.postponed && packIndexes(rollout.postponed),
+    untested: mapUntested(rollout.untested, (indexes) => packIndexes([...indexes].sort((a, b) => a - b))),
+  };
+}
+
+export function unpack({ sharedRecords = [], ...packed }: PackedRollout): Rollout {
+  const states: VisitState[] = [];
+  for (const [state, length] of packed.states) for (let left = length; left > 0; left--) states.push(state);
+  const records = { ...packed.records };
+  for (const [record, indexes] of sharedRecords)
+    for (const index of unpackIndexes(indexes)) records[index] = { ...record };
+  return {
+    ...packed,
+    states,
+    records,
+    rollbacks: unpackIndexes(packed.rollbacks),
+    postponed: packed.postponed && unpackIndexes(packed.postponed),
+    untested: mapUntested(packed.untested, unpackIndexes),
+  };
+}
+
+function mapUntested<From, To>(
+  untested: Partial<Record<Untested, From[]>> | undefined,
+  convert: (list: From[]) => To[],
+): Partial<Record<Untested, To[]>> | undefined {
+  if (!untested) return undefined;
+  const converted: Partial<Record<Untested, To[]>> = {};
+  for (const what of UNTESTED) {
+    const list = untested[what];
+    if (list) converted[what] = convert(list);
+  }
+  return converted;
+}
+
+function packIndexes(indexes: number[]): Indexes {
+  const runs: [first: number, last: number][] = [];
+  for (const index of indexes) {
+    const run = runs.at(-1);
+    const goesOn =
+      run && Math.abs(index - run[1]) === 1 && Math.abs(index - run[0]) > Math.abs(run[1] - run[0]);
+    if (goesOn) run[1] = index;
+    else runs.push([index, index]);
+  }
+  return runs.map(([first, last]) => (first === last ? first : [first, last]));
+}
+
+function unpackIndexes(indexes: Indexes): number[] {
+  return indexes.flatMap((run) => {
+    if (typeof run === 'number') return [run];
+    const [first, last] = run;
+    return Array.from(
+      { length: Math.abs(last - first) + 1 },
+      (_, step) => first + step * Math.sign(last - first),
+    );
+  });
+}

@@ -1,0 +1,140 @@
+import { usualDurationMs, type Visit } from '../plan/plan.ts';
+import type { Spec } from '../spec.ts';
+import type { Goal } from '../visit/visit.ts';
+import { needsApproval } from './approval.ts';
+import {
+  halts,
+  hasBegun,
+  isEnding,
+  isHolding,
+  isSettled,
+  visitsInFlight,
+  visitsToStage,
+  type Rollout,
+} from './rollout.ts';
+
+export type Move =
+  | { kind: 'leg'; first: Visit }
+  | { kind: 'stage'; visits: Visit[] }
+  | { kind: 'start'; visit: Visit; goal: Goal }
+  /** Find the next maintenance window that is this long. */
+  | { kind: 'window'; lengthMs: number }
+  /** Ask the disruption budgets which of these may start beside those in flight. */
+  | { kind: 'consult'; candidates: Visit[]; active: Visit[] }
+  | { kind: 'wait'; forApprovalOf?: Visit; untilMs?: number }
+  | { kind: 'finish' };
+
+/** How many hosts one activity stages or cleans up. */
+export const BATCH_SIZE = 25;
+
+export interface Policy extends Pick<Spec, 'maxUnavailable' | 'windows' | 'approval'> {
+  mindsBudgets?: boolean;
+}
+
+/** Chooses what a rollout does next. A slot is refilled the moment it is free. */
+export function nextMove(visits: Visit[], rollout: Rollout, policy: Policy, nowMs: number): Move {
+  const { states, maxUnavailable = policy.maxUnavailable } = rollout;
+  const inFlight = visitsInFlight(rollout);
+  const active = inFlight.flatMap(({ index }) => visits[index] ?? []);
+  const hasRoomFor = (visit: Visit): boolean =>
+    active.length === 0 ||
+    (active.length < maxUnavailable &&
+      ![visit, ...active].some(({ serial }) => serial) &&
+      isWithinLimits(visit, active));
+
+  // A rollback goes ahead in a pause or a halt, which is when people ask for one, and in an abort that came after it.
+  const [rollback] = rollout.rollbacks.flatMap((index) => visits[index] ?? []);
+  if (rollback && rollout.lost === undefined) {
+    const canStart = states[rollback.index] !== 'active' && hasRoomFor(rollback);
+    return canStart ? { kind: 'start', visit: rollback, goal: 'rollback' } : { kind: 'wait' };
+  }
+
+  const first = visits[states.findIndex((state) => !isSettled(state))];
+  const goesOn = first !== undefined && hasStoppedEtcd(visits, first, rollout);
+  if ((isEnding(rollout) && !goesOn) || !first) return { kind: active.length === 0 ? 'finish' : 'wait' };
+  const isFailing = inFlight.some((visit) => visit.isFailing);
+  if ((isHolding(rollout) || isFailing) && !goesOn) return { kind: 'wait' };
+
+  if (first.leg !== (rollout.leg ?? 0)) return { kind: 'leg', first };
+  const unstaged = visitsToStage(visits, rollout);
+  if (unstaged.length > 0) return { kind: 'stage', visits: unstaged.slice(0, BATCH_SIZE) };
+
+  const next = visits[states.indexOf('waiting')];
+  if (next?.leg !== first.leg || active.some(({ phase }) => phase !== next.phase)) return { kind: 'wait' };
+
+  const eligible = inLine(visits, rollout, next).filter(hasRoomFor);
+  const mayGo = ({ index, profile }: Visit): boolean =>
+    !needsApproval(policy, 'drain', profile) || rollout.approved?.includes(index) === true;
+  const candidates = eligible.filter(mayGo).slice(0, BATCH_SIZE);
+  const [candidate] = candidates;
+  if (!candidate) return { kind: 'wait', forApprovalOf: eligible[0] };
+
+  const outsideWindow = policy.windows && untilWindow(rollout, expectedMs(rollout, candidate), nowMs);
+  if (outsideWindow) return outsideWindow;
+
+  if (!policy.mindsBudgets || active.length === 0)
+    return { kind: 'start', visit: candidate, goal: goalOf(candidate) };
+  if (typeof rollout.cleared === 'string') return { kind: 'wait' };
+  const cleared = candidates.find(({ index }) => index === rollout.cleared);
+  return cleared
+    ? { kind: 'start', visit: cleared, goal: goalOf(cleared) }
+    : { kind: 'consult', candidates, active };
+}
+
+/** Those that may be taken in the place of the next. None overtakes one that goes alone. */
+function inLine(visits: Visit[], { states, postponed = [] }: Rollout, next: Visit): Visit[] {
+  if (next.serial) return [next];
+  const waiting = visits.filter(({ index, phase }) => phase === next.phase && states[index] === 'waiting');
+  const alone = waiting.findIndex(({ serial }) => serial);
+  const line = alone < 0 ? waiting : waiting.slice(0, alone);
+  const fresh = line.filter(({ index }) => !postponed.includes(index));
+  return fresh.length > 0 ? fresh : line;
+}
+
+/** Each is put off once, and only in favour of one that has not been. */
+export function mayBePostponed(visits: Visit[], rollout: Rollout, visit: Visit): boolean {
+  const isFresh = ({ index }: Visit): boolean => !rollout.postponed?.includes(index);
+  const hasOther = inLine(visits, rollout, visit).some((other) => other !== visit && isFresh(other));
+  return isFresh(visit) && hasOther;
+}
+
+function isWithinLimits({ profile }: Visit, active: Visit[]): boolean {
+  return (profile.limits ?? []).every(({ label, value, most }) => {
+    const alike = active.filter((other) =>
+      other.profile.limits?.some((own) => own.label === label && own.value === value),
+    );
+    return alike.length < most;
+  });
+}
+
+/** A guess, until its phase has a finished visit to go by. */
+export function expectedMs({ pace }: Rollout, { phase, profile }: Visit): number {
+  const { visits, totalMs } = pace[phase] ?? { visits: 1, totalMs: usualDurationMs(profile) };
+  return totalMs / visits;
+}
+
+/** A visit's first change comes early in it, so one that has begun in time is never too late for this. */
+export function latestStartMs(rollout: Rollout, visit: Visit): number | undefined {
+  const { window } = rollout;
+  return typeof window === 'object' ? window.closesAtMs - expectedMs(rollout, visit) / 2 : undefined;
+}
+
+/** Undefined where a visit of this length may start now. */
+function untilWindow({ window }: Rollout, lengthMs: number, nowMs: number): Move | undefined {
+  if (typeof window !== 'object' || Math.max(nowMs, window.opensAtMs) + lengthMs > window.closesAtMs)
+    return { kind: 'window', lengthMs };
+  return nowMs < window.opensAtMs ? { kind: 'wait', untilMs: window.opensAtMs } : undefined;
+}
+
+/** Between a restore's first stop and its last start there is no cluster, so a pause or an abort waits. */
+function hasStoppedEtcd(visits: Visit[], { profile }: Visit, rollout: Rollout): boolean {
+  const act = profile.restore?.act;
+  const canGoOn = rollout.lost === undefined && !rollout.states.some(halts);
+  const hasStopped = ({ index, phase }: Visit): boolean => phase === 'stop' && hasBegun(rollout, index);
+  return (act === 'stop' || act === 'start') && canGoOn && visits.some(hasStopped);
+}
+
+function goalOf({ profile }: Visit): Goal {
+  if (profile.restore) return 'restore';
+  return profile.repair ? 'repair' : 'upgrade';
+}

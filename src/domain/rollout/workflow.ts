@@ -1,0 +1,81 @@
+import type { ClusterIdentity } from '../facts/cluster.ts';
+import type { PlanTarget, Plan } from '../plan/plan.ts';
+import type { Access, Spec } from '../spec.ts';
+import type { Journal, VisitProgress } from '../visit/visit.ts';
+import type { PackedRollout } from './rollout.ts';
+
+/** The version of workflow inputs, memos and results. */
+export const HISTORY_FORMAT = 1;
+
+export const WORKFLOW_TYPES = {
+  cluster: 'clusterUpgrade',
+  upgrade: 'nodeUpgrade',
+  repair: 'nodeRepair',
+  rollback: 'nodeRollback',
+  restore: 'nodeRestore',
+  notification: 'notification',
+} as const;
+
+/** All are keywords. */
+export const SEARCH_ATTRIBUTES = {
+  cluster: 'BelayCluster',
+  upgrade: 'BelayUpgrade',
+  node: 'BelayNode',
+  state: 'BelayState',
+} as const;
+
+export const LEASE_DELETED = "someone has deleted the upgrade's Lease";
+
+export const STATUS_QUERY = 'status';
+export const IN_FLIGHT_QUERY = 'internal:in-flight';
+
+/** The cluster workflow's input. Its workflow id is the upgrade's id. */
+export interface UpgradeRequest {
+  format: typeof HISTORY_FORMAT;
+  plan: Plan;
+  spec: Spec;
+  /** `user@machine` */
+  startedBy: string;
+  /** The open upgrade whose Lease this one may replace. */
+  takeOverFrom?: string;
+  /** Set by continue-as-new. */
+  rollout?: PackedRollout;
+}
+
+/** The cluster workflow's memo: enough to list, serve and show an upgrade with no worker alive. */
+export interface UpgradeMemo {
+  /** Written by whoever starts the workflow. */
+  upgrade: UpgradeHeader;
+  /** Written by the workflow whenever something changes; absent until a worker has first run it. */
+  progress?: { atMs: number; rollout: PackedRollout; nodes?: { done: number; total: number } };
+}
+
+export interface UpgradeHeader extends PlanTarget {
+  format: typeof HISTORY_FORMAT;
+  cluster: ClusterIdentity;
+  startedBy: string;
+  startedAtMs: number;
+  /** Absent for the demo's simulated cluster, which only the demo's own worker can serve. */
+  access?: Access;
+}
+
+/** A node workflow's memo. */
+export interface VisitMemo {
+  progress?: VisitProgress;
+  journal?: Journal;
+}
+
+export function taskQueueOf(cluster: Pick<ClusterIdentity, 'uid'>): string {
+  return `belay-${cluster.uid}`;
+}
+
+/** An upgrade's id also names folders on nodes, so it holds nothing that a path or a shell would mind. */
+export function upgradeIdFor(plan: Plan, now: Date, nonce: string): string {
+  const name = plan.cluster.name
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, '-')
+    .slice(0, 30)
+    .replace(/^-|-$/g, '');
+  const day = now.toISOString().slice(0, 10).replaceAll('-', '');
+  return `${name || 'cluster'}-${plan.purpose === 'upgrade' ? plan.to : plan.purpose}-${day}-${nonce}`;
+}

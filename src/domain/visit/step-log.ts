@@ -1,0 +1,56 @@
+/** What one activity did, for `belay logs`. It stays in the history of the node's workflow. */
+import { asEvidence } from '../diagnosis/evidence.ts';
+import type { JobState } from '../drivers/job.ts';
+
+export interface StepLog {
+  entries: StepLogEntry[];
+  evicted?: number;
+  /** Pods that were deleted in spite of their budgets. */
+  deleted?: string[];
+}
+
+export interface StepLogEntry {
+  what: string;
+  /** Absent for what is no job, such as an eviction. */
+  state?: JobState['state'];
+  log?: string[];
+}
+
+/** An activity's result, where it has a step log. */
+export interface WithStepLog<Result> {
+  result: Result;
+  minutes: StepLog;
+}
+
+export function hasStepLog(value: unknown): value is WithStepLog<unknown> {
+  return typeof value === 'object' && value !== null && 'minutes' in value;
+}
+
+const MOST_ENTRIES = 300;
+const MOST_LOG_CHARACTERS = 24_000;
+
+/** Small enough for a payload, and with no secret that can be told by its looks. */
+export function fitForHistory({ entries, ...counts }: StepLog): StepLog {
+  const fit = ({ what, state, log }: StepLogEntry): StepLogEntry => ({
+    what: asEvidence(what),
+    state,
+    log: log && endOf(log),
+  });
+  return { entries: entries.slice(-MOST_ENTRIES).map(fit), ...counts };
+}
+
+/** A key goes over many lines, of which only the first says what it is. */
+const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*-----|$)/gs;
+
+export function withoutKeys(lines: string[]): string[] {
+  return lines.length > 0 ? lines.join('\n').replace(PRIVATE_KEY, '[redacted]').split('\n') : [];
+}
+
+function endOf(log: string[]): string[] {
+  const lines = withoutKeys(log).map(
+    (line) => (/^\s*/.exec(line)?.[0] ?? '').slice(0, 40) + asEvidence(line),
+  );
+  let room = MOST_LOG_CHARACTERS;
+  const firstLost = lines.findLastIndex((line) => (room -= line.length + 1) < 0);
+  return firstLost < 0 ? lines : ['…', ...lines.slice(firstLost + 1)];
+}

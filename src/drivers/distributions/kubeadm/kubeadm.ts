@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import { flagsDroppedBy } from '../../../domain/distributions/kubeadm/kubelet-flags.ts';
+import type { ControlPlane, KubeadmRun } from '../../../domain/drivers/host.ts';
+import { DEFAULT_SPEC } from '../../../domain/spec.ts';
+import { minorOf } from '../../../domain/version.ts';
+import { runJob } from '../../host/jobs/jobs.ts';
+import type { Remote } from '../../host/remote.ts';
+import { lines } from '../../host/shapes.ts';
+import { readDeclared } from '../kubespray/kubespray.ts';
+import { rkeComponents } from '../rke1/containers.ts';
+import { isEtcdCurrent, makePatches } from './edits.ts';
+import { staticPods } from './static-pods.ts';
+
+export function controlPlane(remote: Remote): ControlPlane {
+  const ofStaticPods = staticPods(remote);
+  return {
+    upgrade(job, run) {
+      // However short the user's deadline, the node never cuts kubeadm's own rollback off.
+      const timeoutMs = Math.max(job.timeoutMs, DEFAULT_SPEC.deadlinesMs.kubeadm);
+      return runJob(remote, { ...job, timeoutMs }, [
+        ...runnerOf(run),
+        job.upgradeId,
+        flagsDroppedBy(run.version).join(' '),
+        ...kubeadmArguments(run),
+      ]);
+    },
+    makePatches: (upgradeId, keeps, run) => makePatches(remote, upgradeId, keeps, run),
+    isEtcdCurrent: (cluster, node, run) => isEtcdCurrent(remote, cluster, node, run),
+    components: async () => ((await remote.isRke()) ? rkeComponents(remote) : ofStaticPods()),
+    kubeletServer: async () =>
+      (await remote.ask(['kubelet_server'], z.object({ server: lines }))).server[0]?.trim(),
+    declared: (files) => readDeclared(remote, files),
+  };
+}
+
+/** Before 1.32 addons are no phases, and kubeadm itself skips only one whose ConfigMap is missing. */
+function canSkipAddons(version: string): boolean {
+  return minorOf(version) >= 32;
+}
+
+function runnerOf({ kubespray, version, role, scope }: KubeadmRun): string[] {
+  if (scope.keepsEtcd) return ['run_kubeadm_beside_etcd'];
+  if (!kubespray || role !== 'control-plane') return ['run_kubeadm'];
+  const addons = canSkipAddons(version) ? 'skips' : 'overwrites';
+  return ['run_kubespray_kubeadm', version, addons, kubespray.movesKubeProxy ? 'moves' : 'stays'];
+}
+
+export function kubeadmArguments(run: KubeadmRun): string[] {
+  const { command, version, kubespray, etcdLayout = 'static-pod', ignorePreflightErrors } = run;
+  const patches = run.patches ?? kubespray?.patches;
+  // Kubespray's addons are its own, so kubeadm is to act as if there were none.
+  const addons = kubespray ? { coreDns: false, kubeProxy: false } : run.scope;
+  const absent = [
+    ...(addons.coreDns ? [] : ['addon/coredns']),
+    ...(addons.kubeProxy ? [] : ['addon/kube-proxy']),
+  ];
+  const skipped = canSkipAddons(version) ? absent : [];
+  const ignored = [
+    ...ignorePreflightErrors,
+    // kubeadm would pull an absent addon's image too. Staging has pulled all that the node needs.
+    ...(absent.length > 0 ? ['ImagePull'] : []),
+    // These two fail where there is no CoreDNS to read a version from.
+    ...(addons.coreDns ? [] : ['CoreDNSUnsupportedPlugins', 'CoreDNSMigration']),
+  ];
+  return [
+    'upgrade',
+    ...(command === 'apply' ? ['apply', `v${version}`, '--yes'] : ['node']),
+    ...(skipped.length > 0 ? [`--skip-phases=${skipped.join()}`] : []),
+    ...(ignored.length > 0 ? [`--ignore-preflight-errors=${ignored.join()}`] : []),
+    ...(etcdLayout === 'static-pod' && !run.scope.keepsEtcd ? [] : ['--etcd-upgrade=false']),
+    ...(patches === undefined ? [] : [`--patches=${patches}`]),
+  ];
+}

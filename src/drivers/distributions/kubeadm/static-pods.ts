@@ -1,0 +1,130 @@
+import { isIPv6 } from 'node:net';
+import { parseDocument } from 'yaml';
+import { z } from 'zod';
+import { BelayError } from '../../../domain/errors.ts';
+import { flagsIn, valueOf } from '../../../domain/facts/flags-and-config.ts';
+import type { Component } from '../../../domain/facts/host.ts';
+import { versionIn } from '../../../domain/version.ts';
+import { askProcess, callCri } from '../../host/cri/cri.ts';
+import { CONTAINER_RUNNING } from '../../host/cri/messages.ts';
+import { passesProbe } from '../../host/probe.ts';
+import type { Remote } from '../../host/remote.ts';
+import { decoded, text } from '../../host/shapes.ts';
+
+const PROBE = z.object({
+  httpGet: z.object({
+    scheme: z.string().default('HTTP'),
+    host: z.string().default('127.0.0.1'),
+    port: z.union([z.number(), z.string()]),
+    path: z.string(),
+  }),
+});
+
+const CONTAINER = z.object({
+  name: z.string(),
+  command: z.array(z.string()).catch([]),
+  args: z.array(z.string()).catch([]),
+  ports: z.array(z.object({ name: z.string().optional(), containerPort: z.number() })).default([]),
+  readinessProbe: PROBE.optional().catch(undefined),
+  livenessProbe: PROBE.optional().catch(undefined),
+});
+
+type Container = z.infer<typeof CONTAINER>;
+
+const USUAL_PROBES: Partial<Record<string, { port: number; path: string }>> = {
+  'kube-apiserver': { port: 6443, path: '/readyz' },
+  'kube-controller-manager': { port: 10257, path: '/healthz' },
+  'kube-scheduler': { port: 10259, path: '/healthz' },
+};
+
+const MANIFEST = z.object({ spec: z.object({ containers: z.array(CONTAINER) }) });
+
+type Described = Pick<Component, 'version' | 'whyUndescribed'>;
+
+/** Looks at the control plane through the runtime and its own ports, so that it needs no working API. */
+export function staticPods(remote: Remote): () => Promise<Component[]> {
+  const versionByContainer = new Map<string, string | undefined>();
+
+  async function describe(containerId: string): Promise<Described> {
+    const version = versionByContainer.get(containerId);
+    const described = version === undefined ? await askVersion(remote, containerId) : { version };
+    versionByContainer.set(containerId, described.version);
+    return described;
+  }
+
+  return async () => {
+    const [manifests, { containers, whyUnlisted }] = await Promise.all([
+      remote.ask(['read_manifests'], z.record(z.string(), decoded)),
+      runningContainers(remote),
+    ]);
+    return Promise.all(
+      Object.entries(manifests).map(async ([name, manifest]) => {
+        const containerId = containers.get(name);
+        const [healthy, described] = await Promise.all([
+          passesProbe(remote, probeUrl(name, manifest)),
+          containerId === undefined ? { version: undefined } : describe(containerId),
+        ]);
+        return { name, containerId, ...described, healthy, whyUnlisted };
+      }),
+    );
+  };
+}
+
+/** By component. A static pod is named after its component and its node. */
+async function runningContainers(
+  remote: Remote,
+): Promise<{ containers: Map<string, string>; whyUnlisted?: string }> {
+  const { response, error } = await callCri(remote, 'RuntimeService/ListContainers', {
+    filter: {
+      state: { state: CONTAINER_RUNNING },
+      labelSelector: { 'io.kubernetes.pod.namespace': 'kube-system' },
+    },
+  });
+  const named = (response?.containers ?? []).flatMap(({ id, labels }): [string, string][] => {
+    const name = labels['io.kubernetes.container.name'] ?? '';
+    return labels['io.kubernetes.pod.name']?.startsWith(`${name}-`) ? [[name, id]] : [];
+  });
+  return { containers: new Map(named), whyUnlisted: error };
+}
+
+async function askVersion(remote: Remote, containerId: string): Promise<Described> {
+  const { pid, error } = await askProcess(remote, containerId);
+  if (pid === undefined) return { version: undefined, whyUndescribed: error };
+  const { version } = await remote.ask(['version_of_process', String(pid)], z.object({ version: text }));
+  return { version: versionIn(version) };
+}
+
+/** The address that the kubelet itself probes. Where it has no HTTP probe, the one that the component's flags give. */
+export function probeUrl(component: string, manifest: string): string {
+  const containers = MANIFEST.safeParse(parseDocument(manifest).toJS()).data?.spec.containers;
+  const container = containers?.find(({ name }) => name === component);
+  const url = container && (urlOfProbe(container) ?? urlOfFlags(container));
+  if (url && URL.canParse(url)) return url;
+  throw new BelayError('undecided', `the manifest of ${component} names no address to prove it by`, {
+    remedy: `give /etc/kubernetes/manifests/${component}.yaml back the probes that kubeadm wrote`,
+  });
+}
+
+function urlOfProbe({ readinessProbe, livenessProbe, ports }: Container): string | undefined {
+  const probe = (readinessProbe ?? livenessProbe)?.httpGet;
+  if (!probe) return undefined;
+  const port = ports.find(({ name }) => name === probe.port)?.containerPort ?? probe.port;
+  return `${probe.scheme === 'HTTPS' ? 'https' : 'http'}://${hostOf(probe.host)}:${port}${probe.path}`;
+}
+
+function urlOfFlags({ name, command, args }: Container): string | undefined {
+  const flags = flagsIn([...command, ...args]);
+  if (name === 'etcd') return valueOf(flags, 'listen-metrics-urls')?.replace(/\/?(,.*)?$/, '/health');
+  const usual = USUAL_PROBES[name];
+  if (!usual) return undefined;
+  const bound = valueOf(flags, 'bind-address');
+  const host =
+    bound && !['0.0.0.0', '::'].includes(bound)
+      ? bound
+      : (valueOf(flags, 'advertise-address') ?? '127.0.0.1');
+  return `https://${hostOf(host)}:${valueOf(flags, 'secure-port') ?? usual.port}${usual.path}`;
+}
+
+function hostOf(address: string): string {
+  return isIPv6(address) ? `[${address}]` : address;
+}

@@ -1,0 +1,85 @@
+/** What Docker says of a container, and the request that makes its successor. */
+import { z } from 'zod';
+import { rewire } from '../../../domain/distributions/rke1/hop.ts';
+import { imageFor, type RkeImages } from '../../../domain/distributions/rke1/release.ts';
+
+const words = z
+  .array(z.string())
+  .nullish()
+  .transform((list) => list ?? []);
+const table = z
+  .record(z.string(), z.unknown())
+  .nullish()
+  .transform((entries) => entries ?? {});
+
+/** Loose, so that a successor keeps every setting that belay has no word for. */
+export const CONFIG = z.looseObject({
+  Entrypoint: words,
+  Cmd: words,
+  Env: words,
+  Labels: table,
+  Volumes: table,
+  ExposedPorts: table,
+});
+
+export const INSPECTED = z.object({
+  Id: z.string(),
+  Name: z.string().transform((name) => name.replace(/^\//, '')),
+  /** Its id, where Config has its name. */
+  Image: z.string(),
+  Args: words,
+  State: z.object({ Status: z.string(), Pid: z.number(), StartedAt: z.string() }),
+  Config: CONFIG.extend({ Image: z.string() }),
+  HostConfig: z.looseObject({ Binds: words }),
+  Mounts: z.array(z.object({ Source: z.string(), Destination: z.string() })),
+});
+
+export type Inspected = z.infer<typeof INSPECTED>;
+type Config = z.infer<typeof CONFIG>;
+
+export interface Successor extends Partial<Config> {
+  Image: string;
+  HostConfig: Inspected['HostConfig'];
+}
+
+/** `inherited` is its image's configuration, which Docker has merged in and the new image must be free to change. */
+export function successorOf(
+  name: string,
+  { Config: config, HostConfig: host }: Inspected,
+  inherited: Config,
+  version: string,
+  images: RkeImages,
+  isDualStack: boolean,
+): Successor {
+  const own = ownPartOf(config, inherited);
+  const before = { words: own.Entrypoint ?? [], env: own.Env ?? [], binds: host.Binds };
+  const after = rewire(name, before, version, images, isDualStack);
+  return {
+    ...own,
+    Image: imageFor(name, images) ?? config.Image,
+    Entrypoint: own.Entrypoint && after.words,
+    Env: after.env,
+    HostConfig: { ...host, Binds: after.binds },
+  };
+}
+
+function ownPartOf(config: Config, inherited: Config): Partial<Config> {
+  const isInherited = (key: string): boolean =>
+    JSON.stringify(config[key]) === JSON.stringify(inherited[key]);
+  const ownOf = (key: 'Labels' | 'Volumes' | 'ExposedPorts'): Record<string, unknown> =>
+    Object.fromEntries(
+      Object.entries(config[key]).filter(
+        ([name, value]) => JSON.stringify(inherited[key][name]) !== JSON.stringify(value),
+      ),
+    );
+  return {
+    // Docker chooses the host name afresh.
+    ...Object.fromEntries(Object.entries(config).filter(([key]) => key !== 'Hostname' && !isInherited(key))),
+    // An entrypoint of its own keeps the image's command away.
+    ...(!isInherited('Entrypoint') && { Cmd: config.Cmd }),
+    Env: config.Env.filter((variable) => !inherited.Env.includes(variable)),
+    Labels: ownOf('Labels'),
+    Volumes: ownOf('Volumes'),
+    ExposedPorts: ownOf('ExposedPorts'),
+  };
+}

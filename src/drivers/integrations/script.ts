@@ -1,0 +1,78 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { stat } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ScriptRun } from '../../domain/drivers/integrations.ts';
+import type { JobState } from '../../domain/drivers/job.ts';
+import { BelayError, messageOf } from '../../domain/errors.ts';
+import { withoutKeys } from '../../domain/visit/step-log.ts';
+
+/** Descriptor 3 closes when we are done with the script, or die. Its scratch folder and its whole process group go then. */
+const TETHER = '(read -r _ <&3; rm -rf -- "$2"; kill -KILL 0) >/dev/null 2>&1 & exec sh -ec "$1" 2>&1 3<&-';
+const MOST_CHARACTERS = 100_000;
+const LONGEST_LINE = 1000;
+/** One that has left the group may hold the output open for ever. */
+const LAST_WORDS_MS = 1000;
+
+interface Launch extends Omit<ScriptRun, 'variables'> {
+  /** One that is undefined is not inherited either. */
+  variables: Record<string, string | undefined>;
+  /** A folder that must not outlast the worker. */
+  scratch?: string;
+}
+
+export async function runScript(
+  { script, folder, variables, timeoutMs, scratch = '' }: Launch,
+  secrets: string[],
+  signal: AbortSignal,
+): Promise<JobState> {
+  if (folder !== undefined) await requireFolder(folder);
+  signal.throwIfAborted();
+  const child = spawn('sh', ['-c', TETHER, 'belay', script, scratch], {
+    cwd: folder,
+    env: { ...process.env, ...variables },
+    detached: true,
+    stdio: ['ignore', 'pipe', 'ignore', 'pipe'],
+  });
+  let said = '';
+  let isCut = false;
+  child.stdout?.setEncoding('utf8').on('data', (chunk: string) => {
+    isCut ||= said.length + chunk.length > MOST_CHARACTERS;
+    said = (said + chunk).slice(-MOST_CHARACTERS);
+  });
+  const closed = new Promise((resolve) => child.once('close', resolve));
+
+  const overdue = AbortSignal.timeout(timeoutMs);
+  let state: JobState['state'] = 'timed-out';
+  try {
+    const [status] = (await once(child, 'exit', { signal: AbortSignal.any([signal, overdue]) })) as [number];
+    state = status === 0 ? 'succeeded' : 'failed';
+  } catch (error) {
+    signal.throwIfAborted();
+    if (!overdue.aborted) throw new BelayError('blocked', `cannot run sh on the worker: ${messageOf(error)}`);
+  } finally {
+    child.stdio[3]?.destroy();
+    await Promise.race([closed, sleep(LAST_WORDS_MS, undefined, { ref: false })]);
+    child.stdout?.destroy();
+  }
+  return { state, output: linesOf(said, isCut, secrets) };
+}
+
+/** Anywhere else, a relative path would fail or find another script. */
+async function requireFolder(folder: string): Promise<void> {
+  const cause = await stat(folder).then(
+    (stats) => (stats.isDirectory() ? undefined : 'ENOTDIR'),
+    (error: unknown) => (error as NodeJS.ErrnoException).code ?? messageOf(error),
+  );
+  if (cause === undefined) return;
+  throw new BelayError('blocked', `the worker has no folder ${folder} to run the command in (${cause})`, {
+    remedy: "put that folder on the machine of belay's worker, or a link to where it is now",
+  });
+}
+
+/** A line that was cut may hold the end of a secret. */
+function linesOf(said: string, isCut: boolean, secrets: string[]): string[] {
+  const clean = secrets.reduce((text, secret) => text.replaceAll(secret, '[redacted]'), said).trimEnd();
+  const lines = clean === '' ? [] : clean.split('\n').slice(isCut ? 1 : 0);
+  return withoutKeys(lines).map((line) => line.slice(0, LONGEST_LINE));
+}

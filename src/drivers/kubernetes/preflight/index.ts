@@ -1,0 +1,25 @@
+import type { PreflightQueries } from '../../../domain/facts/preflight-queries.ts';
+import { readKubeadmConfigs } from '../../distributions/kubeadm/config-maps.ts';
+import type { Api } from '../api.ts';
+import { listBudgets } from '../budgets.ts';
+import { listHelmReleases, readRequestedApis } from './apis-in-use.ts';
+import { listAutoscalers } from './autoscaler.ts';
+import { readLabelledMounts } from './labelled-mounts.ts';
+import { findForbidden } from './permissions.ts';
+import { listPinnedClaims, listSchedulableNodes } from './placement.ts';
+import { listWebhooks } from './webhooks.ts';
+
+export function preflightQueriesOf(api: Api): PreflightQueries {
+  return {
+    autoscalers: () => listAutoscalers(api),
+    labelledMounts: () => readLabelledMounts(api),
+    budgets: () => listBudgets(api),
+    schedulableNodes: () => listSchedulableNodes(api),
+    pinnedClaims: () => listPinnedClaims(api),
+    webhooks: () => listWebhooks(api),
+    forbidden: (drain) => findForbidden(api, drain?.whenBlocked === 'delete'),
+    requestedApis: () => readRequestedApis(api),
+    helmReleases: () => listHelmReleases(api),
+    kubeadmConfigs: () => readKubeadmConfigs(api),
+  };
+}

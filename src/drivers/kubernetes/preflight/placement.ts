@@ -1,0 +1,119 @@
+/* eslint-disable @typescript-eslint/no-unsafe-class-instance-assignment -- client-node's models are plain data */
+import type { V1Container, V1NodeSelector, V1Pod, V1PodSpec } from '@kubernetes/client-node';
+
+import {
+  NODE_NAME,
+  type PinnedClaim,
+  type NodeTerms,
+  type Placement,
+  type Resources,
+  type SchedulableNode,
+} from '../../../domain/facts/placement.ts';
+import { bearsOurCordon } from '../../../domain/rollout/max-unavailable.ts';
+import type { Api } from '../api.ts';
+import { metadataOf } from '../metadata.ts';
+import { toClusterNode } from '../node-view.ts';
+
+const SUFFIXES = new Map([
+  ...['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'].map(
+    (suffix, index) => [suffix, 1000 ** (index - 3)] as const,
+  ),
+  ...['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'].map((suffix, index) => [suffix, 1024 ** (index + 1)] as const),
+]);
+
+/** Gives pods that ask the same the very same object, which keeps a large cluster small. */
+export function sharedPlacements(): (pod: V1Pod) => Placement {
+  const known = new Map<string, Placement>();
+  return ({ spec = { containers: [] } }) => {
+    const placement = placementOf(spec);
+    const key = JSON.stringify(placement);
+    if (!known.has(key)) known.set(key, placement);
+    return known.get(key) ?? placement;
+  };
+}
+
+function placementOf(spec: V1PodSpec): Placement {
+  const { nodeSelector, affinity, tolerations = [] } = spec;
+  const required = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
+  const shunned = affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
+  return {
+    requests: requestsOf(spec),
+    affinities: [
+      ...(nodeSelector ? [[{ matchLabels: nodeSelector }]] : []),
+      ...(required ? [termsOf(required)] : []),
+    ],
+    tolerations: tolerations.map(({ key, operator, value, effect }) => ({ key, operator, value, effect })),
+    // A rule that reaches further is left out, so that a pod is never wrongly said to fit nowhere.
+    shuns: shunned.flatMap(({ topologyKey, labelSelector, namespaces, namespaceSelector }) =>
+      topologyKey === 'kubernetes.io/hostname' && labelSelector && !namespaces && !namespaceSelector
+        ? [labelSelector]
+        : [],
+    ),
+  };
+}
+
+/** Sidecars run beside the containers, and any other init container before them. */
+function requestsOf({ containers = [], initContainers = [], overhead }: Partial<V1PodSpec>): Resources {
+  const isSidecar = ({ restartPolicy }: V1Container): boolean => restartPolicy === 'Always';
+  const requests: Resources = { pods: 1 };
+  const combine = (
+    quantities: Record<string, string> | undefined,
+    by: (sum: number, amount: number) => number,
+  ): void => {
+    for (const [name, amount = 0] of Object.entries(amountsOf(quantities)))
+      requests[name] = by(requests[name] ?? 0, amount);
+  };
+  const plus = (sum: number, amount: number): number => sum + amount;
+  for (const { resources } of [...containers, ...initContainers.filter(isSidecar)])
+    combine(resources?.requests, plus);
+  for (const { resources } of initContainers) combine(resources?.requests, Math.max);
+  combine(overhead, plus);
+  return requests;
+}
+
+function amountsOf(quantities: Record<string, string> = {}): Resources {
+  return Object.fromEntries(
+    Object.entries(quantities).map(([name, quantity]) => {
+      const [, number = '0', suffix = ''] = /^([\d.]+(?:[eE][-+]?\d+)?)([a-zA-Z]*)$/.exec(quantity) ?? [];
+      return [name, Number(number) * (SUFFIXES.get(suffix) ?? 0)];
+    }),
+  );
+}
+
+function termsOf({ nodeSelectorTerms }: V1NodeSelector): NodeTerms {
+  return nodeSelectorTerms.map(({ matchExpressions = [], matchFields = [] }) => ({
+    matchExpressions: [...matchExpressions, ...matchFields],
+  }));
+}
+
+export async function listSchedulableNodes(api: Api): Promise<SchedulableNode[]> {
+  const nodes = await api.list(
+    'list what the nodes have room for',
+    ({ core }, paging) => core.listNode(paging),
+    (node): SchedulableNode[] => {
+      const view = toClusterNode(node);
+      // One that belay has left cordoned goes first, and is back before any other is drained.
+      const comesBack = bearsOurCordon(view);
+      if (!comesBack && (!view.ready || view.unschedulable)) return [];
+      const labels = { ...metadataOf(node).labels, [NODE_NAME]: view.name };
+      const taints = (node.spec?.taints ?? []).filter(
+        ({ key }) => !comesBack || !key.startsWith('node.kubernetes.io/'),
+      );
+      return [{ name: view.name, labels, taints, allocatable: amountsOf(node.status?.allocatable) }];
+    },
+  );
+  return nodes.flat();
+}
+
+export async function listPinnedClaims(api: Api): Promise<PinnedClaim[]> {
+  const claims = await api.list(
+    'list persistent volumes',
+    ({ core }, paging) => core.listPersistentVolume(paging),
+    ({ spec }): PinnedClaim[] => {
+      const { namespace, name } = spec?.claimRef ?? {};
+      const required = spec?.nodeAffinity?.required;
+      return namespace && name && required ? [{ namespace, name, terms: termsOf(required) }] : [];
+    },
+  );
+  return claims.flat();
+}

@@ -1,0 +1,74 @@
+// The process that stands by one embedded server: it keeps the logs small, and ends the server once nobody needs
+// it. The server does not depend on it, and the next command replaces an idle monitor that has died.
+import { existsSync, statSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { withLock } from '../local/lock.ts';
+import { trimLog } from '../local/log-file.ts';
+import { presentIn } from '../local/presence.ts';
+import { endProcess, isRunning, isStillRunning } from '../local/process.ts';
+import { serverIdleMs } from './idle.ts';
+import { releaseProgram } from './kept-program.ts';
+import {
+  type ServerRecord,
+  clientsFolder,
+  serverLockFolder,
+  serverLogPath,
+  serverRecord,
+  workerLogPath,
+} from './layout.ts';
+
+const LOOK_INTERVAL_MS = 1_000;
+const SERVER_GRACE_MS = 10_000;
+
+const [pid, birth = ''] = process.argv.slice(2);
+const server = { pid: Number(pid), birth };
+// Asking for a path makes the state folder again, so these are asked for once.
+const record = serverRecord();
+const clients = clientsFolder();
+const logs = [serverLogPath(), workerLogPath()];
+
+process.title = 'belay-janitor';
+while (isStillRunning(server)) {
+  await look().catch((error: unknown) => console.error('janitor:', error));
+  await sleep(LOOK_INTERVAL_MS);
+}
+
+async function look(): Promise<void> {
+  // The state folder was removed. No command could find this server again.
+  const recorded = record.read();
+  if (recorded?.pid !== server.pid) return endProcess(server, 0);
+  // Nobody can reach the server without it. The next command starts both.
+  const { proxy } = recorded;
+  if (!proxy || !isStillRunning(proxy)) return endProcess(server, 0);
+  logs.forEach(trimLog);
+  if (!isIdle()) return;
+  await withLock(serverLockFolder(), async () => {
+    // A command announces itself before it takes the lock: either we see it now, or it finds the server gone.
+    if (!isIdle() || !isRunning(server)) return;
+    if (await noUpgradeIsOpen(recorded)) releaseProgram();
+    // First, since a server that is stopping has given up its ports.
+    await endProcess(proxy, 0);
+    await endProcess(server, SERVER_GRACE_MS);
+  });
+}
+
+/** Workers are clients too. The folder's time tells when the last one left, however briefly it stayed. */
+function isIdle(): boolean {
+  if (!existsSync(clients)) return true;
+  return presentIn(clients).length === 0 && Date.now() - statSync(clients).mtimeMs >= serverIdleMs();
+}
+
+async function noUpgradeIsOpen(recorded: ServerRecord): Promise<boolean> {
+  // Loaded late, so that the idle monitor is small while it waits.
+  const { openClient } = await import('../temporal/connection.ts');
+  const { embeddedEndpoint } = await import('./endpoint.ts');
+  const { openUpgrades } = await import('../temporal/lookups.ts');
+  const client = openClient(embeddedEndpoint(recorded));
+  try {
+    return (await openUpgrades(client)).length === 0;
+  } catch {
+    return false;
+  } finally {
+    await client.connection.close();
+  }
+}

@@ -1,0 +1,62 @@
+import {
+  ApplicationFailure,
+  CancellationScope,
+  condition,
+  ParentClosePolicy,
+  startChild,
+} from '@temporalio/workflow';
+import { takeNotices, type Notice } from '../../domain/integrations/notices.ts';
+import type { Plan, Visit } from '../../domain/plan/plan.ts';
+import type { Rollout } from '../../domain/rollout/rollout.ts';
+import { WORKFLOW_TYPES } from '../../domain/rollout/workflow.ts';
+import type { UpgradeTask } from '../../domain/visit/visit.ts';
+import { activitiesFor, ignoreFailure, errorRecordOf } from '../activities.ts';
+
+/** A workflow of its own, so that not even an upgrade's end waits for an endpoint. */
+export async function notification(task: UpgradeTask, notice: Notice): Promise<void> {
+  const deliveries = (task.spec.notify ?? []).map(async (webhook, place) => {
+    if (webhook.events?.includes(notice.event) === false) return [];
+    const name = `webhook ${place + 1}`;
+    return activitiesFor(task.spec, 'cleanup', `Tell ${name}`)
+      .notify(task, webhook, notice)
+      .then(
+        () => [],
+        (error: unknown) => [`${name}: ${errorRecordOf(error).message}`],
+      );
+  });
+  const failures = (await Promise.all(deliveries)).flat();
+  if (failures.length > 0) throw ApplicationFailure.nonRetryable(failures.join('; '), 'blocked');
+}
+
+/** Starts a notification for each thing that webhooks have not been told. */
+export class Notifier {
+  private starting = 0;
+
+  constructor(
+    private readonly task: UpgradeTask,
+    private readonly plan: Plan,
+  ) {}
+
+  notify(visits: Visit[], rollout: Rollout): void {
+    const { task, plan } = this;
+    if (!task.spec.notify) return;
+    for (const notice of takeNotices(task.upgradeId, plan, visits, rollout, Date.now())) {
+      this.starting += 1;
+      void CancellationScope.nonCancellable(() =>
+        startChild(WORKFLOW_TYPES.notification, {
+          workflowId: `${task.upgradeId}/notice/${notice.number}-${notice.event}`,
+          args: [task, notice],
+          parentClosePolicy: ParentClosePolicy.ABANDON,
+          // With no worker for that long, it is no news any more.
+          workflowExecutionTimeout: '1 day',
+        }),
+      )
+        .catch(ignoreFailure)
+        .finally(() => (this.starting -= 1));
+    }
+  }
+
+  async finish(): Promise<void> {
+    await condition(() => this.starting === 0);
+  }
+}

@@ -1,0 +1,69 @@
+import { bareProfile, hostsOf, type Visit } from '../../domain/plan/plan.ts';
+import { recordRemains, type Rollout } from '../../domain/rollout/rollout.ts';
+import { BATCH_SIZE } from '../../domain/rollout/schedule.ts';
+import { stateOf } from '../../domain/rollout/status.ts';
+import type { UpgradeRequest } from '../../domain/rollout/workflow.ts';
+import { withDeadline } from '../../domain/spec.ts';
+import type { UpgradeTask } from '../../domain/visit/visit.ts';
+import { activitiesFor, forEach, errorRecordOf } from '../activities.ts';
+
+type Host = Pick<Visit, 'node' | 'profile'>;
+
+/** The plan has not logged in to such a node, and may never be able to. */
+const INHERITED_HOST_TIMEOUT_MS = 10_000;
+
+/** Cleans one batch of hosts: this upgrade's, then those of the one that it took over. When none is left, the cluster. */
+export async function cleanUp(
+  task: UpgradeTask,
+  { plan, takeOverFrom }: UpgradeRequest,
+  visits: Visit[],
+  rollout: Rollout,
+): Promise<void> {
+  const own = hostsOf(visits.filter(({ index }) => rollout.states[index] !== 'gone'));
+  if (rollout.cleaned < own.length) {
+    // A repair or a restore supersedes no upgrade, so it prunes no snapshot.
+    const succeeded = plan.purpose === 'upgrade' && stateOf({ ...rollout, stage: 'ended' }) === 'done';
+    return cleanBatch(task, own.slice(rollout.cleaned), succeeded, rollout);
+  }
+
+  const inherited = (plan.inherited ?? []).slice(rollout.cleaned - own.length);
+  if (takeOverFrom === undefined || inherited.length === 0) return releaseCluster(task, rollout);
+  const hosts = inherited.map(([name, address]) => ({
+    node: { name, address },
+    profile: bareProfile('worker', '', ''),
+  }));
+  const spec = withDeadline(task.spec, 'unreachable', INHERITED_HOST_TIMEOUT_MS);
+  return cleanBatch({ upgradeId: takeOverFrom, spec }, hosts, false, rollout);
+}
+
+async function cleanBatch(task: UpgradeTask, left: Host[], prunes: boolean, rollout: Rollout): Promise<void> {
+  const hosts = left.slice(0, BATCH_SIZE);
+  const failures = await forEach(hosts, (nodes, names) =>
+    activitiesFor(task.spec, 'cleanup', `Clean up ${names}`).cleanHosts(task, nodes, prunes),
+  );
+  hosts.forEach(({ node }, position) => {
+    const failure = failures[position];
+    if (failure && failure.id !== 'node-left')
+      recordRemains(rollout, `belay's working files on ${node.name}: ${failure.message}`);
+  });
+  rollout.cleaned += hosts.length;
+}
+
+/** It touches nothing that another upgrade holds. */
+export async function releaseCluster(task: UpgradeTask, rollout: Rollout): Promise<void> {
+  try {
+    const cordoned = await activitiesFor(
+      task.spec,
+      'cleanup',
+      'Remove our marks and the Lease',
+    ).releaseCluster(task);
+    for (const name of cordoned)
+      recordRemains(rollout, `the cordon of ${name}, which is unproved; the next upgrade takes it up`);
+  } catch (error) {
+    recordRemains(
+      rollout,
+      `the Lease kube-system/belay-upgrade, and any marks: ${errorRecordOf(error).message}`,
+    );
+  }
+  rollout.stage = 'ended';
+}

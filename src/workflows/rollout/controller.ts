@@ -1,0 +1,336 @@
+import {
+  CancellationScope,
+  condition,
+  defineQuery,
+  ParentClosePolicy,
+  patched,
+  setHandler,
+  startChild,
+  workflowInfo,
+} from '@temporalio/workflow';
+import { acceptedLoss, type AcceptedLoss } from '../../domain/drain/empty-dirs.ts';
+import { extended, MOST_NEW_NODE_ROUNDS } from '../../domain/operations/upgrade/new-nodes.ts';
+import { describeChanges, visitsOf, type Plan, type Visit } from '../../domain/plan/plan.ts';
+import {
+  applyCommand,
+  NODE_VERBS,
+  commandFromSignal,
+  UPGRADE_VERBS,
+  type OperatorCommand,
+} from '../../domain/rollout/commands.ts';
+import {
+  isEnding,
+  leftAs,
+  newRollout,
+  passOver,
+  recordRemains,
+  recordReport,
+  recordStaging,
+  recordStart,
+  replaceCanaries,
+  unpack,
+  visitsInFlight,
+  type Rollout,
+} from '../../domain/rollout/rollout.ts';
+import { latestStartMs, mayBePostponed } from '../../domain/rollout/schedule.ts';
+import { statusOf, type Status } from '../../domain/rollout/status.ts';
+import {
+  IN_FLIGHT_QUERY,
+  WORKFLOW_TYPES,
+  type UpgradeMemo,
+  type UpgradeRequest,
+} from '../../domain/rollout/workflow.ts';
+import type { Assignment, Goal, Report, UpgradeTask } from '../../domain/visit/visit.ts';
+import { activitiesFor, forEach, ignoreFailure, errorRecordOf } from '../activities.ts';
+import { Notifier } from '../integrations/notification.ts';
+import { acceptedLossQuery, askSignal, reportSignal, statusQuery, warnSignal } from '../messages.ts';
+import { asText, searchAttribute } from '../web-ui.ts';
+import { longestAtWork, MOST_NODES_SHOWN, UpgradeDisplay } from './display.ts';
+import { handleInOrder, type SignalRow } from './signals.ts';
+import { VisitSignaller } from './visit-signaller.ts';
+
+/** How often we look at the visits in flight: where they are, and whether their workflows still run. */
+const LOOK_EVERY_MS = 10_000;
+const LOOK_WHILE_IDLE_MS = 30_000;
+/** So that a window which is found still fits by the time that it is used. */
+const MARGIN_MS = 5000;
+
+const OWN_USE = { description: "For belay's own use" };
+
+/** Carries out the moves of a rollout, and records what comes back. cluster-upgrade.ts puts them in order. */
+export class RolloutController {
+  readonly visits: Visit[];
+  readonly rollout: Rollout;
+
+  readonly task: UpgradeTask;
+  private readonly display: UpgradeDisplay;
+  private readonly notifier: Notifier;
+  private news = false;
+  private lookedAtMs = Date.now();
+  private reportedAtMs = 0;
+  private staging?: CancellationScope;
+  private readonly signaller: VisitSignaller;
+
+  constructor(private readonly request: UpgradeRequest) {
+    this.visits = visitsOf(request.plan);
+    this.rollout = request.rollout ? unpack(request.rollout) : newRollout(this.visits.length);
+    this.task = { upgradeId: workflowInfo().workflowId, spec: request.spec };
+    // The plan may have grown since the last run.
+    while (this.rollout.states.length < this.visits.length) this.rollout.states.push('unstaged');
+    const { spec, plan } = request;
+    this.signaller = new VisitSignaller(
+      this.rollout,
+      spec.soakMs !== undefined || 'workloads' in spec.deadlinesMs,
+    );
+    this.display = new UpgradeDisplay(this.visits, this.rollout);
+    this.notifier = new Notifier(this.task, plan);
+  }
+
+  listen(): void {
+    setHandler(statusQuery, () => this.status(), {
+      description: 'The state of the upgrade and of each node',
+    });
+    const { upgrade: header } = (workflowInfo().memo ?? {}) as Partial<UpgradeMemo>;
+    const accepted = (): AcceptedLoss => acceptedLoss(this.request.plan, this.rollout.acceptedLosses, header);
+    setHandler(acceptedLossQuery, accepted, OWN_USE);
+    setHandler(defineQuery<string[]>(IN_FLIGHT_QUERY), () => this.nodesInFlight(), OWN_USE);
+    handleInOrder([
+      [reportSignal.name, (report) => this.takeReport(report as Report), OWN_USE],
+      [askSignal.name, (asker) => this.takeRequest(asker as Report), OWN_USE],
+      [warnSignal.name, (sender) => this.takeWarning(sender as Report), OWN_USE],
+      ...[...UPGRADE_VERBS, ...NODE_VERBS].map((verb): SignalRow => [
+        verb,
+        (payload) => this.takeCommand(commandFromSignal(verb, payload)),
+      ]),
+    ]);
+    CancellationScope.current().cancelRequested.catch(() =>
+      this.takeCommand({ verb: 'abort', by: 'cancellation' }),
+    );
+    this.publish();
+  }
+
+  status(): Status {
+    return statusOf(this.visits, this.rollout, this.request.spec.maxUnavailable, Date.now());
+  }
+
+  async claimCluster(): Promise<void> {
+    const { plan, spec, startedBy, takeOverFrom } = this.request;
+    const activities = activitiesFor(spec, 'gate', "Take the cluster's Lease");
+    try {
+      const claim = { ...this.task, to: plan.to, startedBy, takeOverFrom };
+      await (plan.purpose === 'restore' ? activities.claimIfAble(claim) : activities.claimCluster(claim));
+      this.rollout.stage = 'rolling';
+    } catch (error) {
+      this.rollout.lost = errorRecordOf(error).message;
+      this.rollout.stage = 'ended';
+    }
+  }
+
+  async stage(visits: Visit[]): Promise<void> {
+    // The visit that brings such a node's kubelet stages the same files, and two must not do so at once.
+    const distinct = visits.filter(({ profile }) => !profile.leavesKubelet);
+    const scope = (this.staging = new CancellationScope());
+    const failures = await scope.run(() =>
+      forEach(distinct, (nodes, names) =>
+        activitiesFor(this.task.spec, 'stage', `Stage ${names}`).stageNodes(this.task, nodes),
+      ),
+    );
+    if (scope.consideredCancelled) return;
+    visits.forEach((visit) => {
+      const failure = failures[distinct.indexOf(visit)];
+      recordStaging(this.rollout, visit.index, failure ? { step: 'stage', ...failure } : undefined);
+      this.passOver(visit);
+    });
+  }
+
+  async start(visit: Visit, goal: Goal): Promise<void> {
+    const { index, node, profile } = visit;
+    const { plan } = this.request;
+    const left = leftAs(this.rollout, index) ?? 'serving';
+    const defers = goal === 'upgrade' && this.task.spec.drain.whenBlocked === 'defer';
+    const mayDefer = defers && mayBePostponed(this.visits, this.rollout, visit);
+    const last = this.rollout.records[index]?.outcome;
+    const isOneOfMany = this.rollout.rollsBackAll;
+    const inFlight = recordStart(this.rollout, this.task.upgradeId, visit, goal, Date.now());
+    const { workflowId, round } = inFlight;
+    const spec = {
+      ...this.task.spec,
+      maxUnavailable: this.rollout.maxUnavailable ?? this.task.spec.maxUnavailable,
+    };
+    const changes = goal === 'rollback' ? 'back to its snapshot' : describeChanges(profile).join(', ');
+    const startByMs = goal === 'upgrade' ? latestStartMs(this.rollout, visit) : undefined;
+    const assignment: Assignment = {
+      ...this.task,
+      spec,
+      node,
+      profile,
+      index,
+      round,
+      leftAs: left,
+      startByMs,
+      mayDefer,
+      isOneOfMany,
+      departure: last?.result === 'failed' ? last.departure : undefined,
+      keepsJournal: true,
+      warnsEarly: true,
+    };
+
+    this.signaller.noteStart(inFlight);
+    this.signaller.starting = workflowId;
+    // Should it fail to start, reconciling finds that.
+    await startChild(WORKFLOW_TYPES[goal], {
+      workflowId,
+      args: [assignment],
+      parentClosePolicy: ParentClosePolicy.ABANDON,
+      staticSummary: asText(`${node.name}: ${changes}`).slice(0, 300),
+      typedSearchAttributes: [
+        searchAttribute('cluster', plan.cluster.name),
+        searchAttribute('upgrade', this.task.upgradeId),
+        searchAttribute('node', node.name),
+        searchAttribute('state', 'running'),
+      ],
+    }).catch(ignoreFailure);
+    this.signaller.starting = undefined;
+  }
+
+  async findWindow(lengthMs: number): Promise<void> {
+    const { spec } = this.task;
+    const activities = activitiesFor(spec, 'cleanup', 'Find the next maintenance window');
+    const window = await activities
+      .findWindow(spec.windows ?? [], Date.now(), lengthMs + MARGIN_MS)
+      .catch(ignoreFailure);
+    if (window === null) Object.assign(this.rollout, { window: 'none', paused: true });
+    else this.rollout.window = window;
+  }
+
+  /** Where the budgets cannot be read, nodes go one at a time. */
+  async consultBudgets(candidates: Visit[], active: Visit[]): Promise<void> {
+    const names = (visits: Visit[]): string[] => visits.map(({ node }) => node.name);
+    const activities = activitiesFor(
+      this.task.spec,
+      'cleanup',
+      'Choose a node that the disruption budgets can spare',
+    );
+    this.news = false;
+    const answer = await activities
+      .chooseCompany(this.task, names(candidates), names(active))
+      .catch((error: unknown) => `the budgets cannot be read: ${errorRecordOf(error).message}`);
+    // A node that has ended meanwhile can only have made room.
+    this.rollout.cleared =
+      typeof answer === 'number' ? candidates[answer]?.index : this.hasNews() ? undefined : answer;
+  }
+
+  async waitForNews(forApprovalOf: Visit | undefined, untilMs: number | undefined): Promise<void> {
+    const { rollout } = this;
+    this.news = false;
+    rollout.unapproved = forApprovalOf?.index;
+    rollout.awaitsWindow = untilMs !== undefined || undefined;
+    if (forApprovalOf ?? untilMs) this.publish();
+
+    const inFlight = visitsInFlight(rollout);
+    const isIdle = inFlight.every(({ approval }) => approval === 'wanted');
+    const lookAtMs = this.lookedAtMs + (isIdle ? LOOK_WHILE_IDLE_MS : LOOK_EVERY_MS);
+    const waitMs = Math.min(inFlight.length > 0 ? lookAtMs : Infinity, untilMs ?? Infinity) - Date.now();
+    if (waitMs === Infinity) return condition(() => this.news);
+    if (!(await condition(() => this.news, Math.max(1, waitMs))) && inFlight.length > 0)
+      await this.lookAtVisits();
+  }
+
+  /** Returns the plan with the workers that have joined, if there are any to upgrade. */
+  async addNewNodes(sinceMs: number): Promise<Plan | undefined> {
+    const { rollout, task } = this;
+    const { welcomes = 0 } = rollout;
+    const isWanted = task.spec.newNodes !== 'leave';
+    const tooMany = welcomes < MOST_NEW_NODE_ROUNDS ? null : 'nodes keep joining on the old version';
+    const activities = activitiesFor(task.spec, 'stage', 'Look for nodes that have joined');
+    const newNodes = await activities
+      .findNewcomers(task, sinceMs, isWanted ? tooMany : 'it was not in the plan')
+      .catch((error: unknown) => {
+        recordRemains(rollout, `any node that has joined meanwhile: ${errorRecordOf(error).message}`);
+        if (isWanted) (rollout.missed ??= []).push('any node');
+      });
+    for (const { name, reason } of newNodes?.left ?? []) {
+      recordRemains(rollout, `${name}, which joined meanwhile and is not upgraded: ${reason}`);
+      if (isWanted) (rollout.missed ??= []).push(name);
+    }
+    rollout.hasAllNodes = !newNodes || newNodes.phases.length === 0;
+    if (!newNodes || rollout.hasAllNodes) return undefined;
+    rollout.welcomes = welcomes + 1;
+    return extended(this.request.plan, newNodes, rollout.welcomes);
+  }
+
+  /** Lets everyone know how things stand: those who watch, and visits that should go no further. */
+  publish(): void {
+    replaceCanaries(this.visits, this.rollout);
+    this.notifier.notify(this.visits, this.rollout);
+    this.display.publish();
+    if (isEnding(this.rollout)) this.staging?.cancel();
+    this.signaller.sendUpdates(Date.now());
+  }
+
+  async finishSignalling(): Promise<void> {
+    await this.signaller.finish();
+    await this.notifier.finish();
+  }
+
+  /** For the last notice. What visits are told no longer matters. */
+  async finishNotifying(): Promise<void> {
+    await this.notifier.finish();
+  }
+
+  /** While visits keep reporting, a look at the oldest is enough: one that is lost soon becomes that. */
+  private async lookAtVisits(): Promise<void> {
+    const { rollout } = this;
+    const oldest = longestAtWork(rollout);
+    const others = visitsInFlight(rollout).filter(({ round }) => round > (oldest.at(-1)?.round ?? 0));
+    const isSilent = Date.now() - this.reportedAtMs >= LOOK_WHILE_IDLE_MS;
+    // Budgets recover with no news from any visit.
+    rollout.cleared = undefined;
+    const news = await activitiesFor(this.task.spec, 'cleanup', 'Look at the nodes in flight')
+      .reportsOfClosedVisits(isSilent ? [...oldest, ...others] : oldest, MOST_NODES_SHOWN)
+      .catch(ignoreFailure);
+    this.lookedAtMs = Date.now();
+    this.display.showLiveProgress((news ?? []).filter((each) => !('outcome' in each)));
+    for (const each of news ?? []) if ('outcome' in each) this.takeReport(each);
+  }
+
+  private nodesInFlight(): string[] {
+    return visitsInFlight(this.rollout).flatMap(({ index }) => this.visits[index]?.node.name ?? []);
+  }
+
+  private hasNews(): boolean {
+    return this.news;
+  }
+
+  private passOver(visit: Visit): void {
+    passOver(this.rollout, visit, this.visits.at(-1)?.leg, this.task.spec.maxFailures);
+  }
+
+  private takeRequest({ index, round }: Pick<Report, 'index' | 'round'>): void {
+    const inFlight = this.rollout.records[index]?.inFlight;
+    if (inFlight?.round === round) inFlight.approval ??= 'wanted';
+    this.publish();
+  }
+
+  private takeWarning({ index, round }: Pick<Report, 'index' | 'round'>): void {
+    const inFlight = this.rollout.records[index]?.inFlight;
+    if (inFlight?.round === round) inFlight.isFailing = true;
+    this.publish();
+  }
+
+  private takeCommand(command: OperatorCommand): void {
+    const retriesOneVisit = command.verb === 'retry' && !patched('retry-every-halted-visit');
+    applyCommand(command, this.visits, this.rollout, { ...this.task.spec, retriesOneVisit });
+    this.news = true;
+    this.publish();
+  }
+
+  private takeReport(report: Report): void {
+    const visit = this.visits[report.index];
+    this.reportedAtMs = Date.now();
+    const wasUpgrading = this.rollout.records[report.index]?.inFlight?.goal === 'upgrade';
+    if (visit && recordReport(this.rollout, visit, report, Date.now()) && wasUpgrading) this.passOver(visit);
+    this.news = true;
+    this.publish();
+  }
+}

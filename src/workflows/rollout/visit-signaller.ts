@@ -1,0 +1,71 @@
+import {
+  CancellationScope,
+  condition,
+  getExternalWorkflowHandle,
+  type SignalDefinition,
+} from '@temporalio/workflow';
+import {
+  isEnding,
+  isHolding,
+  visitsInFlight,
+  type InFlight,
+  type Rollout,
+} from '../../domain/rollout/rollout.ts';
+import { ignoreFailure } from '../activities.ts';
+import { stopSignal, visitMessageSignal } from '../messages.ts';
+
+/** Tells the visits in flight what they need to know of the rollout, each thing once. */
+export class VisitSignaller {
+  /** A visit whose workflow cannot be signalled yet. */
+  starting?: string;
+
+  /** By round and topic. */
+  private readonly sent = new Map<string, string>();
+  private sending = 0;
+
+  /** `lingers` is whether a visit may wait on once its node is in service. */
+  constructor(
+    private readonly rollout: Rollout,
+    private readonly lingers: boolean,
+  ) {}
+
+  sendUpdates(nowMs: number): void {
+    const { rollout } = this;
+    const { window, maxUnavailable, rollbacks } = rollout;
+    const isShut = typeof window === 'object' && (nowMs < window.opensAtMs || nowMs > window.closesAtMs);
+    for (const visit of visitsInFlight(rollout).filter(({ workflowId }) => workflowId !== this.starting)) {
+      if (isHolding(rollout) || isShut)
+        this.send(visit, 'order', stopSignal, isEnding(rollout) ? 'abort' : 'hold');
+      if (maxUnavailable !== undefined) this.send(visit, 'allowance', visitMessageSignal, { maxUnavailable });
+      if (visit.approval === 'given') this.send(visit, 'approval', visitMessageSignal, { approved: true });
+      const mayBeIdle = visit.approval !== undefined || this.lingers;
+      if (mayBeIdle && rollbacks.includes(visit.index))
+        this.send(visit, 'recall', visitMessageSignal, { approved: false });
+    }
+  }
+
+  /** A visit that starts now has this maxUnavailable in its assignment. */
+  noteStart({ round }: InFlight): void {
+    const { maxUnavailable } = this.rollout;
+    this.sent.set(`${round} allowance`, JSON.stringify({ maxUnavailable }));
+  }
+
+  async finish(): Promise<void> {
+    await condition(() => this.sending === 0);
+  }
+
+  private send<Message>(
+    { workflowId, round }: InFlight,
+    topic: string,
+    signal: SignalDefinition<[Message]>,
+    message: Message,
+  ): void {
+    const [key, words] = [`${round} ${topic}`, JSON.stringify(message)];
+    if (this.sent.get(key) === words) return;
+    this.sent.set(key, words);
+    this.sending += 1;
+    void CancellationScope.nonCancellable(() => getExternalWorkflowHandle(workflowId).signal(signal, message))
+      .catch(ignoreFailure)
+      .finally(() => (this.sending -= 1));
+  }
+}

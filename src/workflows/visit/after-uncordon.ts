@@ -1,0 +1,50 @@
+/** What keeps a visit's slot taken after its node is back in service. */
+import { CancelledFailure, patched } from '@temporalio/workflow';
+import { withDeadline } from '../../domain/spec.ts';
+import type { Failure } from '../../domain/visit/visit.ts';
+import type { NodeVisit } from './node-visit.ts';
+
+/** Returns what went wrong, which halts the rollout and leaves the node as it is. */
+export async function settle(
+  node: NodeVisit,
+  result: 'upgraded' | 'rolled-back',
+): Promise<Failure | undefined> {
+  try {
+    await node.hooks.afterUncordon(result);
+    await awaitWorkloads(node);
+    await proveDns(node);
+    if (result === 'upgraded') await soak(node);
+    return undefined;
+  } catch (error) {
+    return error instanceof CancelledFailure && !node.control.cancelled ? undefined : node.failureFrom(error);
+  }
+}
+
+async function awaitWorkloads(node: NodeVisit): Promise<void> {
+  const { departure, assignment } = node;
+  if (!departure || departure.workloads.length === 0) return;
+  await node.control.unlessRecalled(() =>
+    node
+      .begin('workloads', 'Wait until the evicted workloads are ready again')
+      .awaitWorkloads(assignment, departure),
+  );
+}
+
+/** For a node whose own drain kept cluster DNS down while it was proved. */
+async function proveDns(node: NodeVisit): Promise<void> {
+  const proved = node.display.journal.after;
+  if (!proved?.awaitsDns || !patched('prove-dns')) return;
+  await node.control.unlessRecalled(async () => {
+    if (await node.begin('prove', 'Prove that its pods reach cluster DNS').proveDns(node.assignment))
+      proved.untested = proved.untested?.filter((what) => what !== 'dns');
+  });
+}
+
+async function soak(node: NodeVisit): Promise<void> {
+  const { assignment, control } = node;
+  if (!node.profile.isCanary || assignment.spec.soakMs === undefined) return;
+  // Its deadline is its length.
+  const spec = withDeadline(assignment.spec, 'prove', assignment.spec.soakMs);
+  const activities = node.begin('soak', 'Watch the canary in service', 'prove', spec);
+  await node.idling(() => control.unlessRecalled(() => activities.soak({ ...assignment, spec })));
+}

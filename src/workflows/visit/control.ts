@@ -1,0 +1,93 @@
+import { CancellationScope, CancelledFailure, condition, setHandler } from '@temporalio/workflow';
+import type { StopRequest } from '../../domain/visit/visit.ts';
+import { stopSignal, visitMessageSignal } from '../messages.ts';
+
+/** Hears that a visit should stand down, and ends it where that is safe. */
+export class VisitControl {
+  /** By Temporal's cancel, rather than by the cluster's workflow. */
+  cancelled = false;
+
+  private stopRequest?: StopRequest;
+  private approved?: boolean;
+  private isInService = false;
+  private rollbackSlotWait?: CancellationScope;
+  private waiting?: { scope: CancellationScope; endsOn: StopRequest[] };
+
+  /** Going back is what standing down comes to, so nothing interrupts that. */
+  constructor(public goingBack: boolean) {}
+
+  listen(onMaxUnavailable: (maxUnavailable: number) => boolean): void {
+    setHandler(visitMessageSignal, (message) => {
+      if ('approved' in message) this.takeAnswer(message.approved);
+      else if (onMaxUnavailable(message.maxUnavailable)) this.applyNewMaxUnavailable();
+    });
+    setHandler(stopSignal, (request) => this.requestStop(request));
+    CancellationScope.current().cancelRequested.catch(() => {
+      this.cancelled = true;
+      this.requestStop('abort');
+    });
+  }
+
+  /** False where a person wants the node put back, or cancels this visit. The upgrade's abort lets a proved node return to service. */
+  async awaitApproval(): Promise<boolean> {
+    await condition(() => this.approved !== undefined || this.stopRequest === 'abort');
+    return this.approved ?? !this.cancelled;
+  }
+
+  /** For a wait with the node in service, which a rollback ends too. */
+  async unlessRecalled(wait: () => Promise<void>): Promise<void> {
+    this.isInService = true;
+    if (this.approved !== false) await this.unless(['abort'], wait);
+  }
+
+  /** For a rollback's wait while the node is still untouched. */
+  async unlessAborted(wait: () => Promise<void>): Promise<void> {
+    this.goingBack = false;
+    await this.unless(['abort'], wait).finally(() => (this.goingBack = true));
+  }
+
+  /** A rollback cannot stand down, so its wait begins again whenever maxUnavailable changes. */
+  async waitForSlot(wait: () => Promise<void>): Promise<void> {
+    if (!this.goingBack) return wait();
+    const scope = (this.rollbackSlotWait = new CancellationScope());
+    await scope.run(wait).catch((error: unknown) => {
+      if (!scope.consideredCancelled) throw error;
+      return this.waitForSlot(wait);
+    });
+  }
+
+  stopIfRequested(requests: StopRequest[]): void {
+    if (!this.goingBack && this.stopRequest && requests.includes(this.stopRequest))
+      throw new CancelledFailure('stood down');
+  }
+
+  /** Runs steps that are safe to cut short, unless the visit is told to stand down before or meanwhile. */
+  async unless<Result>(endsOn: StopRequest[], steps: () => Promise<Result>): Promise<Result> {
+    this.stopIfRequested(endsOn);
+    const scope = new CancellationScope();
+    this.waiting = { scope, endsOn };
+    try {
+      return await scope.run(steps);
+    } catch (error) {
+      throw scope.consideredCancelled ? new CancelledFailure('stood down') : error;
+    } finally {
+      this.waiting = undefined;
+    }
+  }
+
+  /** An upgrade that waits at the gate stands down, and is started again under the new one. */
+  private applyNewMaxUnavailable(): void {
+    if (this.goingBack) this.rollbackSlotWait?.cancel();
+    else if (this.waiting?.endsOn.includes('hold')) this.waiting.scope.cancel();
+  }
+
+  private takeAnswer(approved: boolean): void {
+    if (this.approved !== false) this.approved = approved;
+    if (!approved && this.isInService) this.waiting?.scope.cancel();
+  }
+
+  private requestStop(request: StopRequest): void {
+    if (this.stopRequest !== 'abort') this.stopRequest = request;
+    if (!this.goingBack && this.waiting?.endsOn.includes(request)) this.waiting.scope.cancel();
+  }
+}
