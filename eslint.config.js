@@ -10,11 +10,12 @@ const LAYERS = {
   domain: [],
   workflows: ['activities'], // their types only: see below
   activities: [],
-  config: [],
-  drivers: [],
+  files: [],
+  config: ['files'],
+  drivers: ['files'],
   simulator: [],
   worker: ['activities', 'config', 'drivers', 'simulator', 'workflows'],
-  client: ['activities', 'config', 'worker'],
+  client: ['activities', 'config', 'files', 'worker'],
 };
 
 const zones = Object.entries(LAYERS).map(([layer, others]) => {

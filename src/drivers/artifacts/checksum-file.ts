@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { decodeText } from '../../files/text.ts';
 import { DownloadError } from './source.ts';
 
 const GNU_LINE = /^(?<sha256>[\da-f]{64})(?:\s+\*?(?<name>.+))?$/is;
@@ -9,8 +10,8 @@ const BSD_LINE = /^SHA2?-?256 ?\((?<name>.+)\) ?= (?<sha256>[\da-f]{64})$/is;
  * around runc's list, are passed over. `location` is where the bytes came from.
  */
 export function readChecksum(bytes: Buffer, fileName: string, location: string): string {
-  const entries = decode(bytes)
-    .split(/[\r\n]+/)
+  const entries = decodeText(bytes)
+    .split(/\n+/)
     .flatMap((line) => {
       // sha256sum calls standard input `-`, which says no more than a bare hash does.
       const { sha256, name = '-' } = (GNU_LINE.exec(line.trim()) ?? BSD_LINE.exec(line.trim()))?.groups ?? {};
@@ -26,10 +27,4 @@ export function readChecksum(bytes: Buffer, fileName: string, location: string):
     `${location} holds ${rival ? 'more than one' : 'no'} SHA-256 checksum for ${fileName}`,
     'replace it with the official checksum file, and check that no proxy answers with a page of its own',
   );
-}
-
-/** Windows PowerShell's `>` writes UTF-16. The decoder drops any byte order mark. */
-function decode(bytes: Buffer): string {
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
-  return new TextDecoder(encoding).decode(bytes);
 }

@@ -1,6 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import type { Product } from '../../domain/artifacts/downloads.ts';
 import { newest, seriesOf } from '../../domain/version.ts';
+import { decodeText } from '../../files/text.ts';
 import { DownloadError, type Source } from './source.ts';
 import type { Transfer } from './transfer.ts';
 
@@ -57,7 +58,7 @@ export async function newestPatch(
   if (listed) return listed;
   const url = markerOf(series, product);
   const marker = await transfer.read(url, MOST_MARKER_BYTES, buffer);
-  const version = releaseIn(new TextDecoder().decode(marker).trim(), series);
+  const version = releaseIn(decodeText(marker).trim(), series);
   if (version) return version;
   const message = `${source.locate(url)} names no release of ${series}`;
   throw new DownloadError('download-corrupt', message, SITES[product].remedy(series));

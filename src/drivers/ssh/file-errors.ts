@@ -1,4 +1,4 @@
-import { TooLargeError } from './small-file.ts';
+import { TooLargeError } from '../../files/read.ts';
 
 const REASONS: Record<string, string> = {
   ENOENT: 'does not exist',

@@ -7,7 +7,7 @@ import type { Route } from '../../domain/ssh/route.ts';
 import { whyUnreadable } from './file-errors.ts';
 import { KnownHostsFile } from './known-hosts.ts';
 import { labelOf } from './labels.ts';
-import { readSmallFile } from './small-file.ts';
+import { readSmallFile } from '../../files/read.ts';
 
 const MAX_FILE_MIB = 64;
 const GLOBAL_FILES = ['/etc/ssh/ssh_known_hosts'];

@@ -1,5 +1,5 @@
 /** Ansible's INI format. */
-import { MIB } from '../../text-file.ts';
+import { MIB } from '../../../files/read.ts';
 import { type Place, refuse } from '../flaw.ts';
 import { LIMITS } from '../limits.ts';
 import type { Graph, Group } from './graph.ts';

@@ -1,7 +1,7 @@
 /** Dynamic inventories. */
 import { accessSync, constants, statSync } from 'node:fs';
 
-import { readAtMost } from '../../text-file.ts';
+import { readAtMost } from '../../../files/read.ts';
 import { refuse } from '../flaw.ts';
 import { LIMITS } from '../limits.ts';
 import { parseJson } from '../parse.ts';

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 
 import { formatDuration } from '../../../domain/format.ts';
-import { MIB } from '../../text-file.ts';
+import { MIB } from '../../../files/read.ts';
 
 export interface Run {
   folder: string;

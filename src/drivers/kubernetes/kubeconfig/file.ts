@@ -1,11 +1,12 @@
 /** Keys and tokens live in a kubeconfig, so no message here quotes one, nor passes on the YAML parser's words. */
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 
 import jsYaml from 'js-yaml';
 import { z } from 'zod';
 
 import { BelayError } from '../../../domain/errors.ts';
-import { TooLargeError } from '../../ssh/small-file.ts';
+import { causeOfReadError, readSmallFile } from '../../../files/read.ts';
+import { decodeText } from '../../../files/text.ts';
 
 /** A cluster, context or user. Its fields are checked only if it is used, as kubectl does. */
 export interface Entry {
@@ -78,13 +79,6 @@ export function badKubeconfig(
   return new BelayError('bad-input', `kubeconfig ${where}: ${cause}`, { remedy });
 }
 
-/** Why a file could not be read, without its path. */
-export function causeOfReadError(error: unknown): string {
-  if (error instanceof TooLargeError) return `it is ${error.message}`;
-  const { code = 'unknown error' } = error as NodeJS.ErrnoException;
-  return { ENOENT: 'no such file', EACCES: 'permission denied', EISDIR: 'it is a folder' }[code] ?? code;
-}
-
 function check<T>(schema: z.ZodType<T>, input: unknown, path: string, prefix: string[]): T {
   const result = schema.safeParse(input);
   if (result.success) return result.data;
@@ -94,21 +88,15 @@ function check<T>(schema: z.ZodType<T>, input: unknown, path: string, prefix: st
 }
 
 function readText(path: string): string {
-  let bytes: Buffer;
+  let cause = 'is not a plain file';
   try {
+    // A pipe will not do: the worker opens this path again later, in another process.
     const stats = statSync(path);
-    // Not a pipe either: the worker opens this path again, later and in another process.
-    if (!stats.isFile())
-      throw badKubeconfig(path, stats.isDirectory() ? 'it is a folder' : 'not a plain file');
-    if (stats.size > MAX_MIB * 1024 * 1024) throw badKubeconfig(path, `larger than ${MAX_MIB} MiB`);
-    bytes = readFileSync(path);
+    if (stats.isFile() || stats.isDirectory()) return decodeText(readSmallFile(path, MAX_MIB));
   } catch (error) {
-    if (error instanceof BelayError) throw error;
-    throw badKubeconfig(path, causeOfReadError(error), 'Give --kubeconfig a file that you can read.');
+    cause = causeOfReadError(error);
   }
-  // PowerShell's `>` writes UTF-16.
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
-  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
+  throw badKubeconfig(path, cause, 'Give --kubeconfig a file that you can read.');
 }
 
 /** With js-yaml, since the package yaml takes gigabytes over a file of this size. */

@@ -2,8 +2,9 @@ import { X509Certificate } from 'node:crypto';
 import { dirname, resolve } from 'node:path';
 import { createSecureContext } from 'node:tls';
 
-import { readSmallFile } from '../../ssh/small-file.ts';
-import { badKubeconfig, causeOfReadError, type Entry, MAX_MIB } from './file.ts';
+import { causeOfReadError, readSmallFile } from '../../../files/read.ts';
+import { decodeText } from '../../../files/text.ts';
+import { badKubeconfig, type Entry, MAX_MIB } from './file.ts';
 import type { ClientCertificate } from './target.ts';
 
 /** A kubeconfig gives PEM either in base64 under `FIELD-data`, or as a path under `FIELD`. */
@@ -16,7 +17,7 @@ export function readPem<Field extends string>(
   if (data !== undefined) return Buffer.from(data, 'base64').toString();
   if (file === undefined) return undefined;
   try {
-    return readSmallFile(resolve(dirname(entry.path), file), MAX_MIB).toString();
+    return decodeText(readSmallFile(resolve(dirname(entry.path), file), MAX_MIB));
   } catch (error) {
     // The path stays out: people paste the key itself here.
     throw badKubeconfig(entry.path, `cannot read the file that ${field} names: ${causeOfReadError(error)}`);

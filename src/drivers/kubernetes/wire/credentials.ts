@@ -1,6 +1,7 @@
 import { BelayError } from '../../../domain/errors.ts';
-import { readSmallFile } from '../../ssh/small-file.ts';
-import { causeOfReadError } from '../kubeconfig/file.ts';
+import { causeOfReadError, readSmallFile } from '../../../files/read.ts';
+import { decodeText } from '../../../files/text.ts';
+import { abortable } from '../../abortable.ts';
 import type { ExecPlugin, User } from '../kubeconfig/target.ts';
 import { tokenSchema } from '../kubeconfig/user.ts';
 import { type Grant, runPlugin } from './exec-plugin.ts';
@@ -23,7 +24,7 @@ export class Credentials {
     if (tokenFile) return { authorization: `Bearer ${readToken(tokenFile)}`, certificate };
     if (authorization || certificate || !plugin) return { authorization, certificate };
     if (this.#grant && this.#grant.expiresAtMs > Date.now()) return this.#grant;
-    return untilAborted(this.#renew(plugin), signal);
+    return abortable(signal, this.#renew(plugin));
   }
 
   /** The API no longer takes it, whatever its expiry said. */
@@ -48,7 +49,7 @@ export class Credentials {
 function readToken(path: string): string {
   let cause = 'it holds no token';
   try {
-    const token = tokenSchema.safeParse(readSmallFile(path, 1).toString()).data;
+    const token = tokenSchema.safeParse(decodeText(readSmallFile(path, 1))).data;
     if (token) return token;
   } catch (error) {
     cause = causeOfReadError(error);
@@ -56,13 +57,5 @@ function readToken(path: string): string {
   throw new BelayError('denied', `cannot read the tokenFile of the kubeconfig's user: ${cause}`, {
     id: 'api-denied',
     remedy: 'Put a valid token in that file.',
-  });
-}
-
-function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason as Error);
-    signal.addEventListener('abort', abort);
-    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
   });
 }
