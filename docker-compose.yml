@@ -1,6 +1,6 @@
 # A lasting home for a team's upgrades: Temporal on PostgreSQL, its Web UI, and belay's worker.
 # Any account of the host can reach a container's address. So whatever has no login listens on the loopback of
-# one shared network namespace, and belay's proxy is the only way in. See docs/temporal.md.
+# one shared network namespace, and belay's proxy is the only way in. See docs/guides/team.md.
 name: belay
 
 x-postgres-password: &postgres-password ${BELAY_POSTGRES_PASSWORD:-temporal}

@@ -1,4 +1,4 @@
-/** The file of `belay plan --out`. docs/plans.md describes it. */
+/** The file of `belay plan --out`. docs/reference/plans.md describes it. */
 import { randomUUID } from 'node:crypto';
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { z } from 'zod';

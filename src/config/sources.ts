@@ -165,7 +165,7 @@ function valueAt(tree: unknown, key: string): unknown {
   return (tree as Record<string, unknown> | null)?.[key] ?? undefined;
 }
 
-function flagFor(keys: KeyPath): string {
+export function flagFor(keys: KeyPath): string {
   const names = keys.filter((key) => typeof key === 'string');
   const words = FLAG_WORDS[names.join('.')] ?? names.join('-');
   return `--${words.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;

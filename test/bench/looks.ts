@@ -1,4 +1,4 @@
-// Counts the processes that belay's looks start on each node of the lab that is up. docs/measurements.md has the method.
+// Counts the processes that belay's looks start on each node of the lab that is up. docs/figures.md has the method.
 // usage: npm run lab -- run node --import tsx test/bench/looks.ts [--checkout FOLDER] [--ssh-user NAME]
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';

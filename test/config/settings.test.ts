@@ -120,7 +120,7 @@ describe('settings', () => {
   });
 
   it('are documented with their defaults', () => {
-    const page = readFileSync(new URL('../../docs/configuration.md', import.meta.url), 'utf8');
+    const page = readFileSync(new URL('../../docs/reference/configuration.md', import.meta.url), 'utf8');
     for (const [key, ms] of Object.entries(DEFAULT_SPEC.deadlinesMs)) {
       expect(page).toMatch(new RegExp(`\\| \`${key}\` +\\| \`${formatDuration(ms)}\``));
     }

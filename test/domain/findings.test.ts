@@ -5,7 +5,6 @@ import { expect, it } from 'vitest';
 import { blocker } from '../../src/domain/checks/blocker.ts';
 import { withOverrides } from '../../src/domain/checks/overrides.ts';
 import { FINDINGS, TOPICS } from '../../src/domain/findings/index.ts';
-import { findingsPage } from './findings-page.ts';
 
 const ROOT = join(import.meta.dirname, '../..');
 const TABLES = /^domain\/(findings\/|distributions\/.*\/findings\.ts$)/;
@@ -28,9 +27,4 @@ it('lets --ignore override only what the table allows', () => {
     { severity: 'warning', ignored: true },
     { severity: 'blocker', remedy: '--ignore cannot override this; choose another' },
   ]);
-});
-
-it('has docs/findings.md in step with the table', async () => {
-  const path = join(ROOT, 'docs/findings.md');
-  await expect(await findingsPage(path)).toMatchFileSnapshot(path);
 });

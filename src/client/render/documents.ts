@@ -1,5 +1,5 @@
 // What `-o json` prints. Scripts rely on these shapes, so each is spelled out here, and none is a domain
-// type passed through: fields may be added, but never renamed or removed. docs/commands.md describes them.
+// type passed through: fields may be added, but never renamed or removed. docs/reference/json.md describes them.
 import type { Finding } from '../../domain/findings/finding.ts';
 import type { RestoreReport } from '../../domain/operations/restore/planner.ts';
 import { describeChanges, visitsOf } from '../../domain/plan/plan.ts';

@@ -1,4 +1,4 @@
-/** docs/inventories.md states these. */
+/** docs/reference/inventories.md states these. */
 export const LIMITS = {
   /** Of one file, or of what one run of a dynamic inventory prints. */
   sizeMiB: 16,

@@ -1,4 +1,4 @@
-/** Every id that a finding or an error can have. They are a public interface, and docs/findings.md is made of them. */
+/** Every id that a finding or an error can have. They are a public interface, listed in docs/reference/findings.md. */
 import { IMAGES } from '../distributions/machine-image/findings.ts';
 import { RKE } from '../distributions/rke1/findings.ts';
 import { AVAILABILITY } from './availability.ts';

@@ -12,7 +12,7 @@ export function logsBeside(
   const rules = RULES.filter(({ id }) => !topics.some(({ entries }) => id in entries));
   return {
     title: 'Known failures',
-    note: '[Diagnosis](diagnosis.md#failures) says what each looks like in a log, and [Mending](mending.md) what `doctor` does.',
+    note: '[Diagnosis](diagnosis.md#known-failures) says what each looks like in a log, and [Repair nodes](../guides/repair.md) says what `doctor` does.',
     entries: Object.fromEntries(rules.map((rule) => [rule.id, entryOf(rule)])) as Record<RuleId, Entry>,
   };
 }

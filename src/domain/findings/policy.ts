@@ -2,7 +2,7 @@ import type { Topic } from './topic.ts';
 
 export const POLICY = {
   title: 'Limits, windows, gates and hooks',
-  note: '[Rollouts](rollouts.md) describes these settings.',
+  note: '[Pace the rollout](../guides/pace.md) and [Run your own checks](../guides/hooks.md) describe these settings.',
   entries: {
     'choice-matches-nothing': {
       severities: ['blocker'],

@@ -20,7 +20,7 @@ export type Entry = (MayBlock | NeverBlocks) & {
   when: string;
 };
 
-/** A section of docs/findings.md. Written with `satisfies`, so that the compiler keeps its ids. */
+/** A section of docs/reference/findings.md. Written with `satisfies`, so that the compiler keeps its ids. */
 export interface Topic {
   title: string;
   /** What holds for all of its entries, in Markdown. */

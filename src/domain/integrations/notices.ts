@@ -1,4 +1,4 @@
-/** What webhooks are told, and when. docs/watching.md describes the bodies. */
+/** What webhooks are told, and when. docs/reference/json.md describes the bodies. */
 import { describePlanTarget, type Plan, type Visit } from '../plan/plan.ts';
 import { approvalsWanted } from '../rollout/approval.ts';
 import { halts, isEnding, type Rollout } from '../rollout/rollout.ts';

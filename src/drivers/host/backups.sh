@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# A node's snapshot is what ran there before an upgrade. docs/nodes.md describes its layout.
+# A node's snapshot is what ran there before an upgrade. docs/reference/nodes.md describes its layout.
 
 SNAPSHOTS=$STATE/snapshots
 SNAPSHOT_FORMAT=1

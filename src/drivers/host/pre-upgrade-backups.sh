@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2030,SC2031
 # An origin is what a host had before an upgrade's first change to it, and what a restore goes back to.
-# Unlike the node's snapshot, no later hop or retry replaces any part of it. docs/nodes.md describes its layout.
+# Unlike the node's snapshot, no later hop or retry replaces any part of it. docs/reference/nodes.md describes its layout.
 
 ORIGIN_FORMAT=1
 

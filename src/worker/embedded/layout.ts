@@ -1,4 +1,4 @@
-// What the embedded server and its workers keep in the state folder. docs/temporal.md describes it for people.
+// What the embedded server and its workers keep in the state folder. docs/reference/temporal.md describes it for people.
 import { homePath } from '../../config/home.ts';
 import type { ClusterIdentity } from '../../domain/facts/cluster.ts';
 import type { Access } from '../../domain/spec.ts';

@@ -1,4 +1,4 @@
-/** One thing that `belay worker` has to tell. docs/temporal.md lists the fields, as scripts rely on them. */
+/** One thing that `belay worker` has to tell. docs/reference/metrics.md lists the fields, as scripts rely on them. */
 export interface LogEntry {
   level: 'info' | 'warn' | 'error';
   message: string;

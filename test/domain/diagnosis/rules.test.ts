@@ -72,7 +72,7 @@ describe('cut at any column', () => {
 
 describe('the rules', () => {
   it('each have a test and a row in the manual', () => {
-    const manual = readFileSync('docs/diagnosis.md', 'utf8');
+    const manual = readFileSync('docs/reference/diagnosis.md', 'utf8');
     const tested = new Set([...FAILURES, ...IN_TABLE].map(([id]) => id));
     expect(RULES.map(({ id }) => id).sort()).toEqual([...tested].sort());
     for (const { id } of RULES) expect(manual).toContain(`\`${id}\``);

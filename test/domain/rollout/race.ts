@@ -1,4 +1,4 @@
-// belay's window against batches, on the virtual clock. docs/rollouts.md gives the model and the figures.
+// belay's window against batches, on the virtual clock. docs/figures.md gives the model and the figures.
 import { visitsOf, type Visit } from '../../../src/domain/plan/plan.ts';
 import { pod } from '../support/cluster-states.ts';
 import { planOf, randomFrom, rollOut, ZONE, type Stay } from './virtual-clock.ts';

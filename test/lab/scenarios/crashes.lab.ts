@@ -17,7 +17,7 @@ const LONGER_THAN_DEADLINES_MS = 125_000;
 const noteOn = ({ nodes }: Upgrade, name: string) => nodes.find((node) => node.name === name)?.step?.note;
 let healSlowStop: Heal;
 
-/** Prints how long belay took to be at work again. That is a figure for docs/lab.md, and no test. */
+/** Prints how long belay took to be at work again. That is a figure for docs/figures.md, and no test. */
 async function resume(after: string, isAtWork: (history: string) => boolean, workflow: string) {
   const { belay } = scenario;
   const began = performance.now();

@@ -1,0 +1,41 @@
+import { type Command, Help, type Option } from 'commander';
+
+import { accessOptions } from '../../src/client/flags.ts';
+import { buildProgram } from '../../src/client/program.ts';
+import { capitalized, code, fromTerminal, paragraphs, table } from './markdown.ts';
+
+const help = new Help();
+
+export function commandParts(): Record<string, string> {
+  const { commands } = buildProgram(() => undefined);
+  const groups = [...new Set(commands.map((command) => command.helpGroup()))].map((heading) => {
+    const members = commands.filter((command) => command.helpGroup() === heading);
+    return paragraphs(`## ${heading.replace(/:$/, '')}`, ...members.map(sectionOf));
+  });
+  return {
+    commands: paragraphs(...groups),
+    'connection-flags': table(['Flag', 'Meaning'], accessOptions.map(rowOf)),
+  };
+}
+
+function sectionOf(command: Command): string {
+  const usage = `belay ${command.name()}${command.usage().replace('[options]', '')}`;
+  const ownOptions = command.options.filter((option) => !accessOptions.includes(option));
+  const rows = [
+    ...command.registeredArguments.map((operand) => [
+      code(operand.name()),
+      fromTerminal(help.argumentDescription(operand)),
+    ]),
+    ...ownOptions.map(rowOf),
+  ];
+  return paragraphs(
+    `### ${code(usage)}`,
+    `${fromTerminal(capitalized(command.description()))}.`,
+    table(['Argument', 'Meaning'], rows),
+    ownOptions.length < command.options.length && 'It also takes the [connection flags](#connection-flags).',
+  );
+}
+
+function rowOf(option: Option): string[] {
+  return [code(option.flags), fromTerminal(help.optionDescription(option))];
+}
