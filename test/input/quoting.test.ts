@@ -1,9 +1,9 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { pasteable } from '../../src/domain/facts/flags-and-config.ts';
 import { batched } from '../../src/drivers/host/batch.ts';
+import { programFor } from '../../src/drivers/host/program.ts';
 import { commandLine, START_MARK } from '../../src/drivers/ssh/launch.ts';
 import { quote } from '../../src/drivers/ssh/quote.ts';
 import { isInstalled, scratch } from './support/files.ts';
@@ -66,9 +66,8 @@ describe('shell quoting', () => {
 });
 
 describe('a batch of calls', () => {
-  const source = (name: string) => readFileSync(`src/drivers/host/${name}`, 'utf8');
   const answer = 'answer() { printf %s "$2"; printf %s "$3" >&2; return "$1"; }';
-  const program = [source('base.sh'), source('batch.sh'), 'note_node() { :; }', answer, '"$@"'].join('\n');
+  const program = [programFor(['run_batch']), 'cache_node() { :; }', answer, '"$@"'].join('\n');
   const callsOf = (dice: Dice) =>
     dice.list(1, 4, () => ({
       exitCode: dice.pick([0, 1, 255]),

@@ -1,19 +1,22 @@
-# shellcheck shell=sh
+# shellcheck shell=dash
+# Runs several calls in one round trip.
+# needs: host/runtimes/runtime.sh
 
-# together MARK LINE... runs these calls in turn, so that none slows another. The mark follows each call's output, its
+# run_batch MARK LINE... runs these calls in turn, so that none slows another. The mark follows each call's output, its
 # status and its errors.
-together() {
-  batch_mark=$1
+run_batch() {
+  local mark line
+  mark=$1
   shift
-  # They only look, and most begin with the same questions.
-  [ $# -le 2 ] || note_node
+  # These calls only look, and most begin with the same questions.
+  [ $# -le 2 ] || cache_node
   set +e
-  for batch_line; do
+  for line; do
     (
       set -e
-      eval "$batch_line"
+      eval "$line"
     ) </dev/null
-    printf '%s\n' "$batch_mark" "$?$batch_mark"
-    echo "$batch_mark" >&2
+    printf '%s\n' "$mark" "$?$mark"
+    echo "$mark" >&2
   done
 }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { BelayError } from '../../domain/errors.ts';
 import type { RunResult } from '../shell.ts';
 import { quote } from '../ssh/quote.ts';
+import type { ShellCall } from './functions.ts';
 
 interface Waiting {
   argv: string[];
@@ -12,8 +13,11 @@ interface Waiting {
 
 export type Send = (argv: string[], idleTimeoutMs: number) => Promise<RunResult>;
 
+/** `argv` holds the calls as quoted lines, so `words` has their words, which name the functions to send. */
+type SendBatch = (argv: ShellCall, idleTimeoutMs: number, words: string[]) => Promise<RunResult>;
+
 /** Sends the calls that are made in one turn of the event loop in one round trip. */
-export function batched(send: Send): Send {
+export function batched(send: SendBatch): Send {
   let waiting: Waiting[] = [];
   const flush = (): void => {
     const calls = waiting;
@@ -26,11 +30,15 @@ export function batched(send: Send): Send {
     });
 }
 
-async function sendAll(send: Send, calls: Waiting[]): Promise<void> {
+async function sendAll(send: SendBatch, calls: Waiting[]): Promise<void> {
   // No output can hold it by chance.
   const mark = `<${randomUUID()}>`;
   const idleTimeoutMs = Math.max(...calls.map((call) => call.idleTimeoutMs));
-  const whole = await send(['together', mark, ...calls.map(({ argv }) => quote(argv))], idleTimeoutMs);
+  const whole = await send(
+    ['run_batch', mark, ...calls.map(({ argv }) => quote(argv))],
+    idleTimeoutMs,
+    calls.flatMap(({ argv }) => argv),
+  );
   const outputs = whole.stdout.split(`${mark}\n`).slice(0, -1);
   const errors = whole.stderr.split(`${mark}\n`);
   if (outputs.length !== 2 * calls.length) {

@@ -1,38 +1,20 @@
-# shellcheck shell=sh
-
-RUNTIME_KIND=
-RUNTIME_UNIT=
-
-# For a look: from here on, the kubelet and the runtime are as they are now.
-note_node() {
-  [ -z "$RUNTIME_UNIT" ] || return 0
-  note_kubelet
-  note_cri_socket
-  RUNTIME_KIND=$(runtime_kind)
-  RUNTIME_UNIT=$(runtime_unit)
-  [ "$SUPERVISOR $RUNTIME_KIND" != 'systemd docker' ] || note_docker
-  if has_systemd; then note_unit "$RUNTIME_UNIT"; fi
-}
-
-note_cri_socket() {
-  if [ "$SUPERVISOR" = systemd ]; then
-    note_kubelet
-    find_flag "$KUBELET_WORDS" container-runtime-endpoint
-    CRI_SOCKET=${CRI_SOCKET:-${FLAG#unix://}}
-  fi
-  CRI_SOCKET=${CRI_SOCKET:-$(cri_socket)}
-}
+# shellcheck shell=dash disable=SC2034
+# What kind of host this is.
+# needs: distributions/kubeadm/layout.sh distributions/kubespray/layout.sh distributions/rke1/containers.sh
+# needs: host/etcd/etcd.sh host/installers/owners.sh host/kubelet/process.sh host/runtimes/docker-client.sh
+# needs: host/runtimes/runtime.sh host/shell/look.sh host/shell/processes.sh host/supervisors/supervisor.sh
+# needs: host/supervisors/task.sh host/systemd/query.sh
 
 facts() {
-  note_node
-  # shellcheck disable=SC2034 # for program_owners
-  OWNERS=$(program_owners)
+  local machine_id boot name
+  cache_node
+  PROGRAM_OWNERS=$(program_owners)
   machine_id=
   [ ! -s /etc/machine-id ] || read -r machine_id </etc/machine-id || [ -n "$machine_id" ]
   echo "machineId=$machine_id"
   read -r boot <"$BOOT_ID"
   echo "bootId=$boot"
-  printf machine= && sure uname -m
+  printf machine= && or_unknown uname -m
   echo "runtime=$RUNTIME_KIND"
   printf installer= && installer_kind
   printf supervisor= && supervisor_kind
@@ -48,65 +30,44 @@ facts() {
 }
 
 missing_tools() {
+  local tool
   if has_systemd; then set -- curl flock gzip systemd-run tar unshare; else set -- awk setsid wget; fi
   for tool in base64 cmp nsenter sha256sum timeout "$@"; do have "$tool" || echo "missing=$tool"; done
   if have curl && ! curl_speaks_http2; then
-    # RKE1's Docker is not asked over gRPC, but its etcd is.
+    # On RKE1 only etcd is asked over gRPC.
     [ "$SUPERVISOR $(etcd_kind)" = 'container none' ] || echo 'missing=a curl that speaks HTTP/2'
   fi
   if [ "$SUPERVISOR $RUNTIME_KIND" = 'systemd docker' ] && [ "$(cri_unit)" = docker ]; then echo missing=cri-dockerd; fi
-  if [ "$(sure stat -f -c %T "${STATE%/*}")" = tmpfs ]; then echo "missing=a ${STATE%/*} that outlasts a reboot"; fi
+  if [ "$(or_unknown stat -f -c %T "${STATE%/*}")" = tmpfs ]; then echo "missing=a ${STATE%/*} that outlasts a reboot"; fi
 }
 
 curl_speaks_http2() {
-  case $(sure curl -q --version) in *HTTP2*) ;; *) return 1 ;; esac
+  case $(or_unknown curl -q --version) in *HTTP2*) ;; *) return 1 ;; esac
 }
 
-has_api_server() {
-  [ -f "$MANIFESTS/kube-apiserver.yaml" ] || is_rkes kube-apiserver
+supervisor_kind() {
+  if has_kubelet; then echo "$SUPERVISOR"; else echo unknown; fi
 }
 
-is_immutable() {
-  ! has_systemd || [ ! -w /usr ]
-}
-
-# What decides how the rest of the driver asks.
-traits() {
-  note_cri_socket
-  printf runtime= && runtime_kind
-  echo "supervisor=$SUPERVISOR"
-  print_cri_socket
-  yes_if hasCurl have curl
-}
-
-runtime_kind() {
-  case ${CRI_SOCKET:-$(cri_socket)} in
-  */k3s/*) echo unknown ;;
-  *containerd*) echo containerd ;;
-  *crio*) echo cri-o ;;
-  *docker*) echo docker ;;
-  *) echo unknown ;;
+has_kubelet() {
+  case $SUPERVISOR in
+  systemd) systemd_has_kubelet ;;
+  container) container_has_kubelet ;;
+  task) task_has_kubelet ;;
   esac
 }
 
-installer_kind() {
-  case $SUPERVISOR in container) echo container && return ;; task) echo image && return ;; esac
-  if is_in_image kubelet; then echo image && return; fi
-  program_owners | {
-    kind=binaries
-    while read -r name manager package; do
-      if [ "$package" = "$name" ]; then
-        kind=$manager
-      elif [ -n "$package" ] && [ "$name" != kubectl ]; then
-        kind='another package'
-        break
-      fi
-    done
-    echo "$kind"
-  }
+systemd_has_kubelet() {
+  case $(unit_program kubelet) in */kubelet) ;; *) return 1 ;; esac
+}
+
+# While Docker is down, only RKE1's files show it.
+container_has_kubelet() {
+  is_rke_container kubelet || is_rke_container "${OLD_PREFIX}kubelet" || { ! docker_answers && [ -f /etc/kubernetes/ssl/kubecfg-kube-node.yaml ]; }
 }
 
 control_plane_kind() {
+  local kind
   if [ "$SUPERVISOR" = container ]; then
     if container_has_kubelet; then echo rke; else echo unknown; fi
     return
@@ -136,18 +97,4 @@ kubelet_config_kind() {
     ;;
   *) echo unknown ;;
   esac
-}
-
-etcd_kind() {
-  if [ -f "$MANIFESTS/etcd.yaml" ]; then
-    echo static-pod
-  elif has_etcd_unit; then
-    echo host-service
-  elif has_etcd_container; then
-    echo container
-  elif has_api_server; then
-    echo external
-  else
-    echo none
-  fi
 }

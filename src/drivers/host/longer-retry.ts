@@ -1,14 +1,14 @@
-/** How long the worker waits for one of a node's services. */
+/** How long the Temporal worker waits for one of a node's services. */
 import { lookFailed, type Remote } from './remote.ts';
 
-/** As in look.sh, whose `patiently` does the same for a job. */
+/** As in look.sh, whose `with_longer_retry` does the same for a job. */
 const FIRST_WAIT_MS = 3000;
 const LONG_WAIT_MS = 15_000;
 
-/** `closed` says why there was no conversation. */
+/** `closed` says why no connection was made, or why it ended with no answer. */
 export type Outcome<Answer> = { answer: Answer } | { closed: string } | { silentForMs: number };
 
-/** A silence is returned only after a wait that was long for this node. */
+/** If the first short wait brings no answer, asks again with a wait that is long for this node. */
 export async function withLongerRetry<Answer>(
   remote: Remote,
   ask: (waitMs: number) => Promise<Outcome<Answer>>,

@@ -1,11 +1,11 @@
 import type { Shell } from '../shell.ts';
 
 const MOST_VERSIONS = 32;
-/** sshd logs each refusal. It is asked again in the end, as the service may only have been starting. */
+/** How long curl is used in place of a forwarding that failed. sshd logs each failure, but the service may start. */
 const UNFORWARDED_MS = 5 * 60_000;
 const VERSION_LINE = /belay-version: ([\d:]+) (.{0,300}).*\n/gm;
 
-/** What earlier calls have shown of a node, and spares later ones work. */
+/** What earlier calls have learned about a node, so that later ones need not ask. */
 export class NodeMemory {
   private static readonly byShell = new WeakMap<Shell, NodeMemory>();
   private readonly versionByFile = new Map<string, string>();
@@ -22,7 +22,7 @@ export class NodeMemory {
     return [...this.versionByFile].map((pair) => pair.join(' ')).join('\n');
   }
 
-  /** Keeps the lines of `running_version`, and returns the others. */
+  /** Remembers the lines that `running_version` printed, and returns the other lines. */
   takeVersions(stderr: string): string {
     return stderr.replace(VERSION_LINE, (_, file: string, version: string) => {
       if (this.versionByFile.size >= MOST_VERSIONS) this.versionByFile.clear();

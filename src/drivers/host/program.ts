@@ -1,22 +1,54 @@
+/** Joins the units of shell that one call needs. shell/base.sh describes how a unit is written. */
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-const FOLDER = fileURLToPath(new URL('.', import.meta.url));
+const DRIVERS = fileURLToPath(new URL('..', import.meta.url));
 
-/** Outside their functions, all files may use the names of the first, and only the last may call others' functions. */
-const [FIRST, LAST] = ['base.sh', 'supervisors/supervisor.sh'];
+/** Every unit needs it, and none says so. */
+export const BASE_UNIT = 'host/shell/base.sh';
 
-const OTHERS = ['.', '../distributions']
-  .flatMap((folder) =>
-    readdirSync(join(FOLDER, folder), { recursive: true, encoding: 'utf8' }).map((file) =>
-      join(folder, file),
-    ),
-  )
-  .filter((file) => file.endsWith('.sh') && file !== FIRST && file !== LAST)
-  .sort();
+interface Unit {
+  text: string;
+  needs: string[];
+  functions: string[];
+}
 
-/** The shell functions that run on nodes. Read once, so that an update of belay cannot mix two versions. */
-export const PROGRAM = [FIRST, ...OTHERS, LAST]
-  .map((file) => readFileSync(join(FOLDER, file), 'utf8'))
-  .join('\n');
+/** By their paths below src/drivers. They are read once, so that an update of belay cannot mix two versions. */
+export const UNITS = new Map(
+  ['host', 'distributions'].flatMap(unitsIn).map((path) => [path, readUnit(path)]),
+);
+
+const UNIT_OF_FUNCTION = new Map(
+  [...UNITS].flatMap(([path, { functions }]) => functions.map((name) => [name, path])),
+);
+
+/** The shell that defines every function among a call's words: the first, and any that it is given to call. */
+export function programFor(words: string[]): string {
+  const texts = new Map<string, string>();
+  const add = (path: string): void => {
+    if (texts.has(path)) return;
+    const unit = UNITS.get(path);
+    if (!unit) throw new Error(`there is no unit of shell at ${path}`);
+    // First, since a unit's top level may use what it needs.
+    unit.needs.forEach(add);
+    texts.set(path, unit.text);
+  };
+  [BASE_UNIT, ...words.flatMap((word) => UNIT_OF_FUNCTION.get(word) ?? [])].forEach(add);
+  return [...texts.values()].join('\n');
+}
+
+function unitsIn(folder: string): string[] {
+  return readdirSync(join(DRIVERS, folder), { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith('.sh'))
+    .map((file) => join(folder, file));
+}
+
+function readUnit(path: string): Unit {
+  const text = readFileSync(join(DRIVERS, path), 'utf8');
+  return {
+    text,
+    needs: text.match(/(?<=^# needs: ).+/gm)?.flatMap((line) => line.split(' ')) ?? [],
+    functions: text.match(/^\w+(?=\(\))/gm) ?? [],
+  };
+}

@@ -7,15 +7,16 @@ import { BelayError, type ErrorKind } from '../../domain/errors.ts';
 import type { Endpoint, RunResult, Shell } from '../shell.ts';
 import { quote } from '../ssh/quote.ts';
 import { batched, type Send } from './batch.ts';
+import type { ShellCall } from './functions.ts';
 import { NodeMemory } from './memory.ts';
-import { PROGRAM } from './program.ts';
+import { programFor } from './program.ts';
 import { flag, once, text } from './shapes.ts';
 
 /** The program comes on standard input, so sudo's log and the process list show only the function and its arguments. */
-const RUN_PROGRAM = ['sh', '-euc', 'program=$(cat); eval "$program"; "$@"', 'belay'];
+const RUN_PROGRAM = ['sh', '-euc', 'PROGRAM=$(cat); eval "$PROGRAM"; "$@"', 'belay'];
 /** Longer than any one wait of look.sh. A dead link shows much sooner, by its keepalives. */
 const IDLE_TIMEOUT_MS = 90_000;
-const RETAKE_AFTER_MS = 1000;
+const RETRY_AFTER_MS = 1000;
 /** From `unknown` in look.sh, or from a shell that could start no process. */
 const UNKNOWN = /(?:belay-unknown: |^belay: .*?(?=Cannot fork|can't fork|fork: ))(.*)/m;
 
@@ -32,9 +33,9 @@ const SLOWNESS = z.object({
 type Traits = z.infer<typeof TRAITS>;
 
 export interface CallOptions {
-  /** What it means if the function fails. By default, that we do not know. */
+  /** The kind of error if the function fails. The default is `undecided`. */
   failsAs?: ErrorKind;
-  /** For the message, where the function's name would not do. */
+  /** Names the call in an error, in place of the function's name. */
   what?: string;
   idleTimeoutMs?: number;
   stdout?: Writable;
@@ -45,14 +46,19 @@ export interface CallOptions {
 export interface RemoteOptions {
   /** Whether calls that are made together share a round trip, and so wait for each other. */
   batches?: boolean;
-  /** A function, with its first arguments, through which every other is called. */
+  /** The words before each call, from `within`. */
   prefix?: string[];
 }
 
-/** A function's `key=value` lines, by key. */
-export type Fields = Record<string, string[] | undefined>;
+interface RunOptions extends CallOptions {
+  /** The words of the calls that a batch holds. */
+  batchWords?: string[];
+}
 
-/** Calls the shell functions of this folder on one node. */
+/** A function's `key=value` lines, by key. */
+type Fields = Record<string, string[] | undefined>;
+
+/** Calls shell functions on one node. */
 export class Remote {
   readonly memory: NodeMemory;
   private traits?: Promise<Traits>;
@@ -66,14 +72,17 @@ export class Remote {
   ) {
     this.memory = NodeMemory.of(shell);
     if (options.batches)
-      this.sendTogether = batched((argv, idleTimeoutMs) => this.runProgram(argv, { idleTimeoutMs }));
+      this.sendTogether = batched((argv, idleTimeoutMs, words) =>
+        this.runProgram(argv, { idleTimeoutMs, batchWords: words }),
+      );
   }
 
-  within(prefix: string[]): Remote {
-    return new Remote(this.shell, this.signal, { prefix });
+  /** The same node, on which every function is called through this one. */
+  within(wrapper: ShellCall): Remote {
+    return new Remote(this.shell, this.signal, { prefix: [...(this.options.prefix ?? []), ...wrapper] });
   }
 
-  async call(argv: [name: string, ...string[]], options: CallOptions = {}): Promise<RunResult> {
+  async call(argv: ShellCall, options: CallOptions = {}): Promise<RunResult> {
     const { what = argv[0], failsAs, ...rest } = options;
     const words = [...(this.options.prefix ?? []), ...argv];
     const result =
@@ -84,11 +93,7 @@ export class Remote {
   }
 
   /** Calls a function, and checks what it printed. */
-  async ask<Answer>(
-    argv: [name: string, ...string[]],
-    shape: z.ZodType<Answer>,
-    options?: CallOptions,
-  ): Promise<Answer> {
+  async ask<Answer>(argv: ShellCall, shape: z.ZodType<Answer>, options?: CallOptions): Promise<Answer> {
     const askOnce = async (): Promise<Answer> => {
       const answer = shape.safeParse(fieldsOf((await this.call(argv, options)).stdout));
       if (answer.success) return answer.data;
@@ -118,7 +123,7 @@ export class Remote {
     return (await this.askTraits()).supervisor === 'container';
   }
 
-  /** How many times its usual wait the node gets now. Callers share one measurement, as each would slow the others. */
+  /** The factor by which this node's waits are longer. Callers share one measurement, as each would slow the others. */
   slowness(): Promise<number> {
     return (this.measuring ??= this.ask(['inspect_slowness'], SLOWNESS)
       .then(({ slowness }) => slowness)
@@ -141,31 +146,33 @@ export class Remote {
     }
   }
 
-  /** For text that may hold a secret, and so is no argument. It gets the owner and mode of `like`, if that exists. */
+  /** For text that may hold a secret, and so is no argument. The file gets the owner and mode of `like`, if that exists. */
   async write(remotePath: string, content: string, like = ''): Promise<void> {
-    const result = await this.runProgram(['write_input', remotePath, like], { input: content });
+    const result = await this.runProgram(['write_input', remotePath, like] satisfies ShellCall, {
+      input: content,
+    });
     checked(`writing ${remotePath}`, result, 'blocked');
   }
 
-  /** Whatever a call printed counts for nothing once it has said `unknown`. */
-  private async runProgram(words: string[], options: CallOptions, isLastTry = false): Promise<RunResult> {
-    const { input, stdout, idleTimeoutMs = IDLE_TIMEOUT_MS } = options;
+  /** If the shell reports `unknown`, its output is discarded and the call is made once more. */
+  private async runProgram(words: string[], options: RunOptions, isLastTry = false): Promise<RunResult> {
+    const { input, stdout, batchWords = [], idleTimeoutMs = IDLE_TIMEOUT_MS } = options;
     const { memory, signal } = this;
     const variables = Object.entries({ KNOWN_VERSIONS: memory.versions, INPUT: input }).flatMap(
       ([name, value]) => (value === undefined ? [] : `${name}=${quote([value])}\n`),
     );
-    const stdin = `${PROGRAM}\n${variables.join('')}`;
+    const stdin = `${programFor([...words, ...batchWords])}\n${variables.join('')}`;
     const result = await this.shell.run([...RUN_PROGRAM, ...words], { stdin, stdout, idleTimeoutMs, signal });
     const stderr = memory.takeVersions(result.stderr);
     const reason = UNKNOWN.exec(stderr)?.[1];
     if (reason === undefined) return { ...result, stderr };
     if (isLastTry || stdout) throw lookFailed(reason);
-    await sleep(RETAKE_AFTER_MS);
+    await sleep(RETRY_AFTER_MS);
     return this.runProgram(words, options, true);
   }
 }
 
-/** It is waited for as an outage is, and never becomes a verdict. */
+/** A step waits it out as it does an outage, and it never fails the node. */
 export function lookFailed(reason: string): BelayError {
   return new BelayError('unreachable', `a look at the node failed: ${reason}`, {
     remedy: 'that says nothing of its health: see what keeps the node busy, then try again',

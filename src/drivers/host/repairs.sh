@@ -1,8 +1,15 @@
-# shellcheck shell=sh
-# Edits that mend a node. None of them restarts anything.
+# shellcheck shell=dash
+# Edits that repair a node. None of them restarts anything.
+# needs: distributions/rke1/containers.sh host/backups/folders.sh host/installers/staged-path.sh
+# needs: host/kubelet/unit-files.sh host/runtimes/runtime.sh host/shell/fapolicyd.sh host/shell/replace.sh
+# needs: host/supervisors/supervisor.sh host/supervisors/task.sh
 
-# restore_oci_paths NAME=PATH..., where an empty path is wherever the runtime would look.
+# For a repair that a fresh look has shown to be needless.
+change_nothing() { :; }
+
+# restore_oci_paths NAME=PATH..., where an empty path stands for the runtime's own folder.
 restore_oci_paths() {
+  local missing name path other
   for missing; do
     name=${missing%%=*} path=${missing#*=}
     [ -n "$path" ] || path=$(runtime_folder)/$name
@@ -19,22 +26,7 @@ restore_oci_paths() {
   done
 }
 
-# systemd may not know of a mask until the reload that comes with the kubelet's start, so the disk is asked too.
-is_masked() {
-  [ "$(unit_property "$1" LoadState)" = masked ] ||
-    [ "$(readlink "/run/systemd/system/$1")" = /dev/null ] ||
-    [ "$(readlink "/etc/systemd/system/$1")" = /dev/null ]
-}
-
-unmask_slices() {
-  for slice in $POD_SLICES; do
-    is_masked "$slice" || continue
-    shown systemctl unmask --runtime "$slice"
-    shown systemctl unmask "$slice"
-  done
-}
-
-# Where the kubelet's flags are declared, as it may not be running. A unit's files are read by the worker.
+# It reads the declared flags, since the kubelet may not be running. repairs.ts works them out from a unit's files.
 inspect_kubelet_root() {
   case $SUPERVISOR in
   systemd) describe_kubelet_unit ;;
@@ -45,18 +37,14 @@ inspect_kubelet_root() {
 
 # set_checkpoints_aside UPGRADE ROUND ROOT NAME...
 set_checkpoints_aside() {
+  local aside round root found name
   aside=$SNAPSHOTS/$1/checkpoints round=$2 root=$3 found=
   shift 3
   private_folder "$aside"
   for name; do
-    # A job that was interrupted has moved it, and the kubelet may have written a sound one since.
-    if [ ! -f "$aside/$name.$round" ] && [ -f "$root/$name" ]; then shown mv "$root/$name" "$aside/$name.$round"; fi
+    # An interrupted job may have moved the checkpoint, and the kubelet may have written a sound one since.
+    if [ ! -f "$aside/$name.$round" ] && [ -f "$root/$name" ]; then logged mv "$root/$name" "$aside/$name.$round"; fi
     [ ! -f "$aside/$name.$round" ] || found=yes
   done
   [ -n "$found" ] || die "error: the kubelet's root folder $root has no checkpoint named $*"
-}
-
-drafts_folder() {
-  private_folder "$RUN/jobs/$1/runtime"
-  echo "folder=$RUN/jobs/$1/runtime"
 }

@@ -4,6 +4,7 @@ import type { Job } from '../../domain/drivers/job.ts';
 import { valueOf } from '../../domain/facts/flags-and-config.ts';
 import { forgottenOci, missingOciRuntimes } from '../../domain/runtime/runtime.ts';
 import type { Edit } from '../../domain/visit/remedies.ts';
+import type { ShellCall } from './functions.ts';
 import { safeId } from './jobs/jobs.ts';
 import { shownFiles } from './preflight/files.ts';
 import { startOf } from './preflight/unit.ts';
@@ -11,7 +12,7 @@ import type { Remote } from './remote.ts';
 import { dropInFor } from './runtimes/cri-o.ts';
 import { text } from './shapes.ts';
 
-/** The name comes from a log, so it counts only if it is one of these. */
+/** A checkpoint's name comes from a log, so it counts only if it is one of these. */
 const CHECKPOINTS = [
   'cpu_manager_state',
   'memory_manager_state',
@@ -21,7 +22,7 @@ const CHECKPOINTS = [
   'actuated_pods_state',
 ];
 
-interface Occasion {
+interface EditContext {
   remote: Remote;
   runtime: Runtime;
   job: Job;
@@ -29,7 +30,7 @@ interface Occasion {
 }
 
 /** The shell function and arguments that make each edit, from a fresh look at the node. */
-export const EDITS: Record<Edit, (occasion: Occasion) => Promise<string[]> | string[]> = {
+export const EDITS: Record<Edit, (context: EditContext) => Promise<ShellCall> | ShellCall> = {
   async 'restore-oci-paths'({ runtime }) {
     const missing = missingOciRuntimes(await runtime.examine());
     return [
@@ -41,7 +42,7 @@ export const EDITS: Record<Edit, (occasion: Occasion) => Promise<string[]> | str
   async 'keep-oci-runtime'({ remote, runtime, job }) {
     const [{ name }, setup] = await Promise.all([runtime.inspect(), runtime.examine()]);
     const maker = name === 'cri-o' ? forgottenOci(setup) : undefined;
-    if (!maker) return ['true'];
+    if (!maker) return ['change_nothing'];
     const { path, content } = await dropInFor(remote, maker);
     const { folder } = await remote.ask(['drafts_folder', safeId(job.upgradeId)], z.object({ folder: text }));
     await remote.write(`${folder}/keep-oci-runtime`, content, path);

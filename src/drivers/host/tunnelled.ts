@@ -1,9 +1,10 @@
-/** Reaches a node's services from the worker, through SSH's own forwarding, or else with the node's curl. */
+/** Reaches a node's services from the Temporal worker, through SSH's own forwarding, or else with the node's curl. */
 import { once } from 'node:events';
 import { isIP } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { connect as connectTls, type ConnectionOptions } from 'node:tls';
 import { BelayError, messageOf } from '../../domain/errors.ts';
+import type { ShellCall } from './functions.ts';
 import type { Outcome } from './longer-retry.ts';
 import { lookFailed, type Remote } from './remote.ts';
 
@@ -19,8 +20,8 @@ export interface Service {
 }
 
 /**
- * sshd opens a socket as the login, so one that becomes root with sudo cannot reach the runtime's. That, and an sshd
- * that forwards no sockets, look just as a stopped service does. So curl, which runs as root, has the last word.
+ * sshd opens a socket as the login user, so a login that needs sudo cannot reach the runtime's socket. That case, and
+ * an sshd that forwards no sockets, look like a stopped service. So if SSH cannot connect, curl tries as root.
  */
 export async function eitherWay<Answer>(
   remote: Remote,
@@ -42,7 +43,7 @@ export async function eitherWay<Answer>(
   return outcome;
 }
 
-/** `converse` rejects where the service has said nothing at all. */
+/** `converse` rejects if the service sent nothing at all. */
 export async function tunnelled<Answer>(
   remote: Remote,
   { url, socket, tls }: Service,
@@ -88,12 +89,8 @@ export async function tunnelled<Answer>(
   return outcome;
 }
 
-/** For the functions of services.sh that print curl's `status` and `reply`. */
-export async function curled(
-  remote: Remote,
-  argv: [name: string, ...string[]],
-  waitMs: number,
-): Promise<Outcome<string>> {
+/** For the shell functions that print curl's `status` and `reply`. */
+export async function curled(remote: Remote, argv: ShellCall, waitMs: number): Promise<Outcome<string>> {
   const { stdout, stderr } = await remote.call(argv, { idleTimeoutMs: waitMs + SSH_MARGIN_MS });
   const [status, reply = ''] = ['status', 'reply'].map(
     (key) => new RegExp(`^${key}=(.*)`, 'm').exec(stdout)?.[1],

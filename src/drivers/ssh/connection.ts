@@ -70,7 +70,7 @@ export class Connection {
     }
   }
 
-  /** Docker's own failures look like the program's, and must not become verdicts on the node. */
+  /** Docker's own failures look like the program's, and must not fail the node. */
   async #throughDocker(argv: readonly string[], options: RunOptions): Promise<RunResult> {
     const result = await this.#session(argv, options).catch((error: unknown) => {
       throw isOutage(error) && error.kind === 'denied'

@@ -92,7 +92,7 @@ export class Keyring {
     };
   }
 
-  /** Whether there is one for this machine in particular. Those of the usual keys may be meant for other machines. */
+  /** Whether a certificate is set for this machine. Those beside the default keys may be meant for other machines. */
   namesCertificate(route: Route): boolean {
     return (
       certificatesFor(route, route.namedKey === undefined ? route.keyFiles : [route.namedKey]).length > 0

@@ -16,7 +16,7 @@ export class KnownHostsFiles {
   readonly #namedFile: string | undefined;
   readonly #parsed = new Map<string, { version: string; file: KnownHostsFile }>();
 
-  /** `namedFile` stands in place of every other. Throws `bad-input` if it cannot be read. */
+  /** `namedFile` replaces every other file. Throws `bad-input` if it cannot be read. */
   constructor(namedFile?: string) {
     this.#namedFile = namedFile;
     if (namedFile === undefined) return;
@@ -30,7 +30,7 @@ export class KnownHostsFiles {
     }
   }
 
-  /** One file stands in place of every other source of host keys. */
+  /** Whether one file replaces every other source of host keys. */
   get isNamed(): boolean {
     return this.#namedFile !== undefined;
   }
@@ -50,7 +50,7 @@ export class KnownHostsFiles {
       } catch (error) {
         const { code } = error as NodeJS.ErrnoException;
         if (!named && (code === 'ENOENT' || code === 'ENOTDIR')) return [];
-        // Without this file, a changed or revoked key would pass for a new one.
+        // Without this file, a changed or revoked key would be taken for a new one.
         const message = `cannot check the host key of ${labelOf(route)}: ${path} ${whyUnreadable(error)}`;
         throw new BelayError('denied', message, {
           id: 'ssh-known-hosts-unusable',

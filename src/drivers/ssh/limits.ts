@@ -5,7 +5,7 @@ export interface SshLimits {
   connectTimeoutMs: number;
   /** From the greeting to a finished login, and again for the first command. A directory or a person may be slow. */
   loginTimeoutMs: number;
-  /** For the container that leads to root on a node of RKE1's. */
+  /** For the helper container, which gives root on an RKE1 node. */
   helperContainerTimeoutMs: number;
   /** A link that carries nothing for this long, not even an answer to a keepalive, is dead. */
   deadLinkMs: number;

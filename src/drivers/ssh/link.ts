@@ -57,7 +57,7 @@ export class Link implements LinkState {
     };
   }
 
-  /** It closes when its last holder lets go. */
+  /** The link closes when its last holder releases it. */
   retire(): void {
     this.#retired = true;
   }
@@ -130,7 +130,7 @@ export class Link implements LinkState {
 
   /**
    * Any byte is a sign of life. ssh2 counts only answers to keepalives, which queue behind a large
-   * transfer on a slow link. Counting ticks, not time, also forgives a pause of our own process.
+   * transfer on a slow link. Counting ticks, not time, also allows for a pause of belay's own process.
    */
   #watchForSilence(transport: Duplex): void {
     const { deadLinkMs, loginTimeoutMs } = this.#limits;

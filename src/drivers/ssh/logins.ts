@@ -95,7 +95,7 @@ async function askingForKnownType(dial: Dial, client: () => Client): Promise<Lin
   });
 }
 
-/** ssh tries all that ssh2 does, so its error says more, unless it could not try. */
+/** Prefers ssh's error unless ssh could not try, since ssh tries all that ssh2 does. */
 function throwMoreSpecific(ofSsh2: unknown, ofSystem: unknown): never {
   if (!hasRetryReason(ofSystem, 'client unfit') || !(ofSsh2 instanceof BelayError)) throw ofSystem;
   ofSsh2.details.seen = [...(ofSsh2.details.seen ?? []), ...(ofSystem.details.seen ?? [])];

@@ -16,7 +16,7 @@ const MAX_REOPEN_DELAY_MS = 1000;
 export interface Command extends RunOptions {
   argv: readonly string[];
   privilege: Privilege;
-  /** A command that leads from the login to the machine itself. */
+  /** A command that runs the program on the machine itself, where the login is in a container. */
   through?: string[];
   maxCapturedBytes: number;
 }
@@ -113,7 +113,7 @@ export class Session {
       typeof input === 'string' ? [input] : input;
     for await (const chunk of chunks) {
       const bytes = typeof chunk === 'string' ? Buffer.from(chunk) : chunk;
-      // In slices, so that one large chunk on a slow link does not pass for silence.
+      // In slices, so that one large chunk on a slow link is not taken for silence.
       for (let at = 0; at < bytes.length; at += INPUT_SLICE_BYTES) {
         const refusal = await write(channel, bytes.subarray(at, at + INPUT_SLICE_BYTES));
         if (refusal) return;

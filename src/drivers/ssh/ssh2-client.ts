@@ -82,7 +82,7 @@ export class Ssh2Client implements Client, Channels {
           reject(error);
           return;
         }
-        // Writing to a program that has ended is the only error, and its exit status tells that story.
+        // Writing to a program that has ended is the only error, and its exit status reports that.
         channel.on('error', () => undefined);
         const exitCode = new Promise<number | undefined>((settle) => {
           channel.once('close', (code: number | null | undefined, signal?: string) => {

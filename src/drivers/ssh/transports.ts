@@ -32,7 +32,7 @@ export function joined(source: Readable, sink: Writable, release: () => void): D
   const stream = new Duplex({
     allowHalfOpen: false,
     read: () => source.resume(),
-    // A write fails only as the far end goes away, and the source tells why.
+    // A write fails only as the far end goes away, and the source reports why.
     write: (chunk: Buffer, _encoding, done) => sink.write(chunk, () => done()),
     final(done) {
       sink.end();

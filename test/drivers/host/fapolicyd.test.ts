@@ -98,7 +98,7 @@ it('a rollback leaves nothing trusted that was not', async () => {
   const { folder, write, call, read, lists } = await guardedNode({ isRunning: false });
   const [runc, crun] = [write('bin/runc', 'old'), `${folder}/bin/crun`];
   write('journal/runtime/changes', '');
-  const inSwap = (...words) => call('eval', `snapshot=${folder}/journal;`, ...words);
+  const inSwap = (...words) => call('eval', `BACKUP=${folder}/journal;`, ...words);
   await inSwap('change_file', write('a', 'newer'), runc);
   await inSwap('change_file', write('b', 'crun'), crun);
   expect(read('etc/trust.d/belay-installed').match(/^\/.*/gm)).toEqual([
@@ -122,7 +122,7 @@ it('a daemon that does not load its files is an error that names it', async () =
   const { write, call } = await guardedNode();
   write('tools/fapolicyd-cli', '#!/bin/sh\n');
   await expect(
-    call('eval', 'TRUST_SECONDS=0; trust_staged', write('staged/runc', 'new')),
+    call('eval', 'TRUST_SECONDS=0;', 'trust_staged', write('staged/runc', 'new')),
   ).rejects.toMatchObject({
     details: { seen: [expect.stringContaining('fapolicyd has not loaded its trust files')] },
   });

@@ -6,7 +6,7 @@ import { onTestFinished } from 'vitest';
 import { Remote } from '../../../src/drivers/host/remote.ts';
 import type { Shell } from '../../../src/drivers/shell.ts';
 
-/** The real shell program with no systemd, and its state in a new folder. `standIns` are lines that redefine parts of it.
+/** The real shell with no systemd, and its state in a new folder. `standIns` are lines that redefine parts of it.
  * With no `dial`, its sshd forwards nothing. */
 export async function localNode(
   standIns: (folder: string) => string = () => '',

@@ -1,6 +1,5 @@
 // What can be judged without a node. The driver itself is proved in the lab.
 import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { flagsIn } from '../../../src/domain/facts/flags-and-config.ts';
 import { patchesFor } from '../../../src/drivers/distributions/kubeadm/edits.ts';
@@ -8,11 +7,10 @@ import { filesNamedBy, manifestsOf, podsIn } from '../../../src/drivers/distribu
 import { batched } from '../../../src/drivers/host/batch.ts';
 import { tryOut } from '../../../src/drivers/host/preflight/trial.ts';
 import { startOf } from '../../../src/drivers/host/preflight/unit.ts';
+import { programFor } from '../../../src/drivers/host/program.ts';
 
 describe('calls that are made together', () => {
-  const source = (name: string) =>
-    readFileSync(new URL(`../../../src/drivers/host/${name}`, import.meta.url), 'utf8');
-  const program = `${source('base.sh')}\n${source('batch.sh')}\nnote_node() { :; }\nfails() { echo out; echo err >&2; false; echo never; }\n"$@"`;
+  const program = `${programFor(['run_batch'])}\ncache_node() { :; }\nfails() { echo out; echo err >&2; false; echo never; }\n"$@"`;
 
   it('take one round trip, and each gets its own output and status', async () => {
     let trips = 0;

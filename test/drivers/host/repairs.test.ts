@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { kubelet } from '../../../src/drivers/host/kubelet.ts';
-import { machine } from '../../../src/drivers/host/machine.ts';
+import { kubelet } from '../../../src/drivers/host/kubelet/kubelet.ts';
+import { machine } from '../../../src/drivers/host/machine/machine.ts';
 import { localNode } from './local-node.ts';
 
 const job = (round: number) => ({ upgradeId: 'up', round, step: 'step', timeoutMs: 60_000 });
@@ -64,19 +64,23 @@ describe.each([
   });
 });
 
-it('reviving a kubelet finishes the install, starts the runtime and then the kubelet, and ends the guard', async () => {
-  const steps = ['kubelet_stop', 'install_files', 'start_runtime', 'kubelet_start'];
-  const { folder, remote } = await localNode((folder) =>
-    [
-      ...steps.map((step) => `${step}() { echo ${step} >>${folder}/order; }`),
-      'runtime_comes_up() { :; }',
-    ].join('\n'),
-  );
-  await ends(() => kubelet(remote).stop(job(1), 120_000)).toMatchObject({ state: 'succeeded' });
-  writeFileSync(join(folder, 'belay/run/installing'), 'install_files up target\n');
-  await remote.call(['guard_is_armed']);
+// Released versions write these two names to the node, and their guards read them.
+it.each(['install_files', 'install_runtime'])(
+  'reviving a kubelet finishes %s, starts the runtime and then the kubelet, and ends the guard',
+  async (install) => {
+    const steps = ['kubelet_stop', install, 'start_runtime', 'kubelet_start'];
+    const { folder, remote } = await localNode((folder) =>
+      [
+        ...steps.map((step) => `${step}() { echo ${step} >>${folder}/order; }`),
+        'runtime_comes_up() { :; }',
+      ].join('\n'),
+    );
+    await ends(() => kubelet(remote).stop(job(1), 120_000)).toMatchObject({ state: 'succeeded' });
+    writeFileSync(join(folder, 'belay/run/installing'), `${install} up target\n`);
+    await remote.call(['guard_is_armed']);
 
-  await ends(() => kubelet(remote).revive(job(2))).toMatchObject({ state: 'succeeded' });
-  expect(readFileSync(join(folder, 'order'), 'utf8').trim().split('\n')).toEqual(steps);
-  await expect(remote.call(['guard_is_armed'])).rejects.toThrow('with status 1');
-});
+    await ends(() => kubelet(remote).revive(job(2))).toMatchObject({ state: 'succeeded' });
+    expect(readFileSync(join(folder, 'order'), 'utf8').trim().split('\n')).toEqual(steps);
+    await expect(remote.call(['guard_is_armed'])).rejects.toThrow('with status 1');
+  },
+);

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { PROGRAM } from '../../../src/drivers/host/program.ts';
+import { programFor } from '../../../src/drivers/host/program.ts';
 import { withBinaryName } from '../../../src/drivers/host/runtimes/containerd-config.ts';
 import { crioDropIn, crioSettings } from '../../../src/drivers/host/runtimes/cri-o-config.ts';
 import { teardownRequests } from '../../../src/drivers/host/runtimes/teardown.ts';
@@ -102,7 +102,7 @@ it("a file gets the SELinux label of the one that it replaces, or whose job it t
   onTestFinished(() => rmSync(folder, { recursive: true }));
   writeFileSync(join(folder, 'new'), 'new');
   writeFileSync(join(folder, 'old'), 'old');
-  const script = `${PROGRAM}
+  const script = `${programFor(['replace_file'])}
     selinuxenabled() { :; }; chcon() { echo chcon "$@"; }; restorecon() { echo restorecon "$@"; }
     replace_file new ./moved ./old; replace_file new ./fresh; replace_file new ./old`;
   expect(

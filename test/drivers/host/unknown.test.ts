@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { runJob, workspace } from '../../../src/drivers/host/jobs/jobs.ts';
-import { kubelet } from '../../../src/drivers/host/kubelet.ts';
+import { kubelet } from '../../../src/drivers/host/kubelet/kubelet.ts';
 import { Remote } from '../../../src/drivers/host/remote.ts';
 import { localNode } from './local-node.ts';
 
@@ -100,7 +100,7 @@ it.each([
   ['systemd', ['examine_runtime']],
   ['container', ['examine_runtime']],
   ['container', ['etcd_addresses']],
-  ['container', ['retire_containers', 'kubelet kube-proxy']],
+  ['container', ['remove_old_containers', 'kubelet kube-proxy']],
 ])('a hung Docker under the supervisor %s is waited for once in %j', async (supervisor, argv) => {
   const { folder, remote } = await localNode(
     (folder) => `[ "$1" = claim_node ] || {
@@ -115,11 +115,10 @@ it.each([
 
 it('nothing runs after an unknown that a substitution and a condition hide', async () => {
   const { folder, remote } = await localNode(
-    (folder) =>
-      `look() { if [ -z "$(unknown why 2>/dev/null | cat)" ]; then echo absent >${folder}/said; fi; }`,
+    (folder) => `look() { if [ -z "$($1 why 2>/dev/null | cat)" ]; then echo absent >${folder}/said; fi; }`,
   );
   writeFileSync(`${folder}/said`, 'nothing');
-  await expect(remote.call(['look'])).rejects.toMatchObject(unknownAs('why'));
+  await expect(remote.call(['look', 'unknown'])).rejects.toMatchObject(unknownAs('why'));
   expect(linesOf(`${folder}/said`)).toEqual(['nothing']);
 });
 
@@ -193,7 +192,7 @@ it.each([
   );
   const job = { upgradeId: 'up', round: 1, step: 'step', timeoutMs: 60_000 };
   await expect
-    .poll(() => runJob(remote, job, ['bring_back']), { timeout: 60_000 })
+    .poll(() => runJob(remote, job, ['start_node_services']), { timeout: 60_000 })
     .toMatchObject({ state: 'succeeded' });
   expect(linesOf(`${folder}/order`)).toEqual(steps);
 });

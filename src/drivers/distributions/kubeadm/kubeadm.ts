@@ -3,6 +3,7 @@ import { flagsDroppedBy } from '../../../domain/distributions/kubeadm/kubelet-fl
 import type { ControlPlane, KubeadmRun } from '../../../domain/drivers/host.ts';
 import { DEFAULT_SPEC } from '../../../domain/spec.ts';
 import { minorOf } from '../../../domain/version.ts';
+import type { ShellCall } from '../../host/functions.ts';
 import { runJob } from '../../host/jobs/jobs.ts';
 import type { Remote } from '../../host/remote.ts';
 import { lines } from '../../host/shapes.ts';
@@ -38,7 +39,7 @@ function canSkipAddons(version: string): boolean {
   return minorOf(version) >= 32;
 }
 
-function runnerOf({ kubespray, version, role, scope }: KubeadmRun): string[] {
+function runnerOf({ kubespray, version, role, scope }: KubeadmRun): ShellCall {
   if (scope.keepsEtcd) return ['run_kubeadm_beside_etcd'];
   if (!kubespray || role !== 'control-plane') return ['run_kubeadm'];
   const addons = canSkipAddons(version) ? 'skips' : 'overwrites';

@@ -40,10 +40,10 @@ async function send(
   );
   if (hasCurl || !('closed' in first)) return first;
 
-  // An sshd that will not forward answers as if nothing listened, and a runtime taken for dead would be restarted.
+  // An sshd that does not forward looks like a stopped runtime, which belay would restart. So ask on the node.
   const here = await remote.ask(['cri_answers_here'], z.object({ socket: text, answers: flag }));
   if (!here.answers) return first;
-  // It may have come up just now.
+  // The runtime may have come up just now.
   const second = await throughSsh(here.socket);
   if (!('closed' in second)) return second;
   throw new BelayError('denied', `the node has no curl, and its sshd does not forward to ${here.socket}`, {
@@ -77,7 +77,7 @@ export async function processOf(remote: Remote, containerId: string): Promise<nu
   return pid;
 }
 
-/** As `processOf`, for a caller to whom the runtime's refusal or long silence is a fact about the node. */
+/** Like `processOf`, but returns the runtime's refusal or long silence as a fact about the node. */
 export async function askProcess(
   remote: Remote,
   containerId: string,

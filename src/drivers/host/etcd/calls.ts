@@ -85,7 +85,7 @@ export async function callEtcd<Method extends keyof Methods>(
   return (await etcdClient(remote))(call, timeoutMs);
 }
 
-/** Calls any member from this node, with the node's own certificate. That stays in memory, and only for these calls. */
+/** Calls any member from this node, with the node's own certificate. Its key stays in memory, for these calls only. */
 export async function etcdClient(remote: Remote): Promise<CallEtcd> {
   const { caFile, certFile, keyFile, ...pems } = await remote.ask(['read_etcd_access'], ACCESS);
   const curlOptions = [

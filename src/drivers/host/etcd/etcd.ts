@@ -15,8 +15,8 @@ import { hasSnapshot, receiveSnapshot } from './snapshot-file.ts';
 const LARGEST_TO_SEARCH_BYTES = 512 * 2 ** 20;
 const MOST_KEYS = 5000;
 /** These change all the time, and nobody would miss them. */
-const RESTLESS = ['events', 'leases', 'masterleases', 'peerserverleases'];
-/** etcd's names for what people know by others. */
+const SHORT_LIVED = ['events', 'leases', 'masterleases', 'peerserverleases'];
+/** Resources that have another name in etcd than in the API. */
 const RESOURCES: Record<string, string> = {
   minions: 'nodes',
   'services/specs': 'services',
@@ -35,7 +35,7 @@ export function etcd(remote: Remote, snapshotsFolder: string): Etcd {
         [leader.endpoint, 'Maintenance/MoveLeader', { targetId: nextLeader.id }],
         15_000,
       );
-      // An election may have taken the lead from it first.
+      // It may have lost an election meanwhile.
       if (error === undefined || error.includes('not leader')) return;
       throw new BelayError('blocked', `etcd's leader did not hand over to ${nextLeader.name}`, {
         seen: [error],
@@ -72,7 +72,7 @@ async function changesSince(remote: Remote, revision: number): Promise<EtcdChang
   if (!response || response.more) return { writes };
   const objects = new Map<string, number>();
   for (const resource of response.kvs.map(({ key }) => resourceOf(key))) {
-    if (!RESTLESS.includes(resource)) objects.set(resource, (objects.get(resource) ?? 0) + 1);
+    if (!SHORT_LIVED.includes(resource)) objects.set(resource, (objects.get(resource) ?? 0) + 1);
   }
   return { writes, objects: Object.fromEntries(objects) };
 }

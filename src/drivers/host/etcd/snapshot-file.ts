@@ -28,9 +28,13 @@ export async function receiveSnapshot(
     await rename(draft, path);
   } catch (error) {
     if (!(error instanceof Error && 'syscall' in error)) throw error;
-    throw new BelayError('blocked', `cannot keep the etcd snapshot on the worker: ${messageOf(error)}`, {
-      remedy: 'make room in the state folder',
-    });
+    throw new BelayError(
+      'blocked',
+      `cannot keep the etcd snapshot on the Temporal worker: ${messageOf(error)}`,
+      {
+        remedy: 'make room in the state folder',
+      },
+    );
   } finally {
     await rm(draft, { force: true });
   }

@@ -1,8 +1,10 @@
-# shellcheck shell=sh
+# shellcheck shell=dash
 # etcd as kubeadm's static pod. Nodes seldom have etcdctl, but the member's image does.
+# needs: distributions/kubeadm/layout.sh host/shell/processes.sh
 
-# Pods may run an etcd of their own; ours has the node's data folder, and listens where the manifest says.
+# Other pods may run an etcd too. The cluster's has the node's data folder, and listens where the manifest says.
 etcd_pid() {
+  local urls data pid
   urls=$(manifest_flag etcd listen-client-urls)
   data=$(manifest_flag etcd data-dir)
   [ -d "$data" ] || return 0
@@ -15,6 +17,7 @@ etcd_pid() {
 }
 
 static_etcd_folder() {
+  local pid
   pid=$(etcd_pid)
   [ -n "$pid" ] || die "this node's etcd member is not running"
   echo "/proc/$pid/root/usr/local/bin"

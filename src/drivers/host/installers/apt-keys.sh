@@ -1,9 +1,11 @@
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=dash
 # A repository's signing key is extended from time to time, but the node's copy is not. keyrings.ts renews that copy
 # into $PACKAGES.keys, where each keyring lies at its own path until it is installed along with the packages.
+# needs: host/installers/repositories.sh host/installers/selection.sh host/shell/files.sh host/shell/output.sh
 
-# Those that the repositories for each minor name.
+# Prints the keyrings that the repositories of a minor name.
 named_keyrings() {
+  local file
   minor_repositories | while IFS= read -r file; do
     case $file in
     *.sources) sed -n 's/^[Ss]igned-[Bb]y: *//p' "$file" ;;
@@ -13,6 +15,7 @@ named_keyrings() {
 }
 
 show_keyrings() {
+  local file
   while IFS= read -r file; do
     [ ! -f "$file" ] || echo "keyring=$(base64 <"$file" | tr -d '\n')|$file"
   done
@@ -21,12 +24,13 @@ show_keyrings() {
 # A repository that names no keyring is verified with any of the trusted ones.
 open_keyrings() {
   rm -rf "$PACKAGES.keys"
-  if [ "$manager" != apt ] || [ -z "$(minor_repositories)" ]; then return; fi
+  if [ "$MANAGER" != apt ] || [ -z "$(minor_repositories)" ]; then return; fi
   { named_keyrings | grep . || printf '%s\n' /etc/apt/trusted.gpg /etc/apt/trusted.gpg.d/*; } | show_keyrings
 }
 
-# fetch_release_keys MINOR, with apt's proxy and logins. Where there is none, apt will say that the key has expired.
+# fetch_release_keys MINOR uses apt's proxy and logins. If it finds no key, apt will later say that the key has expired.
 fetch_release_keys() {
+  local file address
   minor_repositories | while IFS= read -r file; do minor_lines "$file"; done | for_minor "$1" |
     grep -oE "[a-z+]+:/[^ ]*$MINOR_IN_URL" | sort -u | while read -r address; do
     rm -f "$PACKAGES.key"
@@ -50,7 +54,7 @@ renewed_keyrings() {
   [ ! -d "$1" ] || find "$1" -type f -printf '/%P\n'
 }
 
-# with_renewed_keyrings COMMAND... Only that command sees them in place of the node's.
+# with_renewed_keyrings COMMAND... shows them to that command only, in place of the node's keyrings.
 with_renewed_keyrings() {
   [ -d "$PACKAGES.keys" ] || { "$@"; return; }
   # shellcheck disable=SC2016 # for that shell

@@ -1,32 +1,10 @@
-# shellcheck shell=sh
-# Files that belay brings onto a node itself.
-
-# Prints nothing where the program is not installed. The kubelet is the one that its unit runs.
-program_path() {
-  if [ "$1" = kubelet ]; then found=$(unit_program kubelet); else found=$(command -v "$1") || found=; fi
-  [ -z "$found" ] || holds readlink -f "$found" || true
-}
-
-# Whether a program's place is read-only, or it has none outside a container.
-is_in_image() {
-  is_immutable || return 1
-  place=$(program_path "$1")
-  [ ! -w "${place%/*}" ]
-}
-
-# Beside the destination: /tmp may be noexec, or cleaned, or open to other users.
-staged_path() {
-  [ -z "$SCRATCH" ] || { echo "$SCRATCH/staged/$1" && return; }
-  case $1 in
-  kube*) if is_in_image "$1"; then destination=$RUN/$1; else destination=$(program_path "$1"); fi ;;
-  etcd) destination=$(etcd_program) ;;
-  *) destination=$(runtime_folder)/$1 ;;
-  esac
-  [ -n "$destination" ] || die "$1 is not installed"
-  echo "${destination%/*}/.belay-staged/$1"
-}
+# shellcheck shell=dash
+# Stages the files that belay itself brings onto a node.
+# needs: host/installers/staged-path.sh host/runtimes/runtime.sh host/shell/fapolicyd.sh host/shell/files.sh
+# needs: host/shell/look.sh host/shell/processes.sh host/systemd/query.sh
 
 inspect_staged() {
+  local staged
   staged=$(staged_path "$1")
   private_folder "${staged%/*}"
   echo "path=$staged"
@@ -35,7 +13,7 @@ inspect_staged() {
   echo "sha256=$(sha256sum <"$staged" | cut -d ' ' -f 1)"
 }
 
-# download_staged PIECE FILE URL SHA256. A node that has failed once leaves the rest to the worker.
+# download_staged NAME FILE URL SHA256. After one failed download, the Temporal worker uploads all the node's files.
 download_staged() {
   if [ -f "$RUN/no-downloads" ] || ! have curl; then
     echo downloaded=no
@@ -49,8 +27,9 @@ download_staged() {
   fi
 }
 
-# Where a login has no proxy, the runtime's is the one that reaches out.
+# Uses the runtime's proxy if the login has none.
 use_runtime_proxy() {
+  local daemon variable value
   [ -z "${https_proxy:-}${HTTPS_PROXY:-}${http_proxy:-}" ] || return 0
   daemon=$(unit_pid "$(runtime_unit)")
   for variable in http_proxy https_proxy no_proxy; do
@@ -60,7 +39,7 @@ use_runtime_proxy() {
   done
 }
 
-# accept_upload PROGRAM UPLOAD SHA256. Nothing becomes executable before its checksum has matched here.
+# accept_upload NAME UPLOAD SHA256. A file becomes executable only after its checksum has matched on the node.
 accept_upload() {
   if [ "$(sha256sum <"$2" | cut -d ' ' -f 1)" != "$3" ]; then
     rm -f "$2"
@@ -73,6 +52,7 @@ accept_upload() {
 }
 
 staged_version() {
+  local staged version
   case $1 in
   kubeadm) set -- "$1" version --output short ;;
   kubelet) set -- "$1" --version ;;
@@ -82,27 +62,4 @@ staged_version() {
   shift
   version=$(bounded "$staged" "$@")
   echo "version=$version" | head -n 1
-}
-
-install_staged_programs() {
-  for name in $(plain_programs); do replace_file "$(staged_path "$name")" "$(program_path "$name")"; done
-}
-
-install_programs_from() {
-  for name in kubeadm kubectl kubelet; do
-    destination=$(program_path $name)
-    if [ -n "$destination" ] && [ -f "$1/$name" ]; then replace_file "$1/$name" "$destination"; fi
-  done
-}
-
-unstage() {
-  for name in kubeadm kubectl kubelet; do
-    destination=$(program_path $name)
-    [ -z "$destination" ] || rm -rf "${destination%/*}/.belay-staged" "$destination.belay-new"
-  done
-  if bin=$(runtime_folder 2>/dev/null); then rm -rf "$bin/.belay-staged"; fi
-  unstage_etcd
-  sweep_scratch
-  rm -rf /usr/local/bin/.belay-staged /opt/bin/.belay-staged "$RUN/.belay-staged"
-  distrust_staged
 }

@@ -7,7 +7,7 @@ import { flag, lines, text } from '../shapes.ts';
 
 const STAGED = z.object({ path: text, sha256: text.optional() });
 
-/** Nothing has changed yet when staging fails, so that is no verdict on the node. */
+/** Nothing has changed yet when staging fails, so the node is blocked and has not failed. */
 const BLOCKS = { failsAs: 'blocked' } as const;
 
 export function staging(remote: Remote): Staging {
@@ -15,7 +15,7 @@ export function staging(remote: Remote): Staging {
     async place(piece, artifact) {
       const staged = await remote.ask(['inspect_staged', piece], STAGED, BLOCKS);
       if (staged.sha256 === artifact.sha256) return;
-      // An attempt that has timed out may still be writing its own.
+      // An attempt that has timed out may still be writing its own file.
       const upload = `${staged.path}.${randomUUID()}`;
       if (artifact.url) {
         const fetch = ['download_staged', piece, upload, artifact.url, artifact.sha256] as const;

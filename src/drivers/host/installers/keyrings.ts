@@ -1,4 +1,4 @@
-/** Reads and renews apt's keyrings on the worker, as many nodes have no gpg. */
+/** Reads and renews apt's keyrings on the Temporal worker, as many nodes have no gpg. */
 import type { Key } from 'openpgp';
 
 /** A key that ends sooner could end while the upgrade is open. */
@@ -13,7 +13,7 @@ export async function expiryOf(keyring: Buffer): Promise<number | undefined> {
 
 /**
  * The keyring with its keys extended by the served copies of them. Undefined where none is extended.
- * A served copy needs no trust: only one with the same fingerprint counts, and only what that key itself has signed.
+ * A served copy need not be trusted: it counts only with the same fingerprint, and only for what that key has signed.
  */
 export async function renewed(keyring: Buffer, served: Buffer[]): Promise<Buffer | undefined> {
   const offered = (await Promise.all(served.map(keysIn))).flat();
@@ -42,7 +42,7 @@ async function endOf(key: Key): Promise<number> {
   return Number((await key.getExpirationTime()) ?? Infinity);
 }
 
-/** None for what is not OpenPGP, such as a keybox or a proxy's error page. apt is the judge of such a file. */
+/** None for what is not OpenPGP, such as a keybox or a proxy's error page. apt judges such a file. */
 async function keysIn(content: Buffer): Promise<Key[]> {
   // It is large, and most clusters never need it.
   const { readKeys } = await import('openpgp');

@@ -5,12 +5,13 @@ import { BelayError } from '../../../domain/errors.ts';
 import { PACKAGE_MANAGERS, type PackageFacts } from '../../../domain/facts/packages.ts';
 import type { RuntimeChange } from '../../../domain/runtime/runtime.ts';
 import { seriesOf } from '../../../domain/version.ts';
+import type { ShellFunction } from '../functions.ts';
 import { safeId } from '../jobs/jobs.ts';
 import type { Remote } from '../remote.ts';
 import { flag, lines, once, text } from '../shapes.ts';
 import { expiryOf, renewed } from './keyrings.ts';
 
-/** No manager prints anything while one large file comes in. */
+/** No package manager prints anything while it downloads one large file. */
 const STAGING = { failsAs: 'blocked', what: 'downloading the packages', idleTimeoutMs: 10 * 60_000 } as const;
 
 const KEYRINGS = lines.transform((all) =>
@@ -29,14 +30,16 @@ const INSPECTED = z.object({
   keyring: KEYRINGS,
 });
 
-/** The shell function, with its arguments, that says whose packages are meant. */
-type Whose = [string, ...string[]];
-
 export function packages(remote: Remote): Packages {
   return {
     inspect: () => readPackageFacts(remote),
     stage: (version) =>
-      stage(remote, ['of_kubernetes'], 'stage_kubernetes', version, "check the node's repositories"),
+      stage(
+        remote.within(['with_kubernetes_packages']),
+        'stage_kubernetes',
+        version,
+        "check the node's repositories",
+      ),
     lockHolder: async () =>
       (await remote.ask(['package_lock_holder'], z.object({ holder: text.optional() }))).holder,
   };
@@ -66,19 +69,14 @@ export async function stageRuntimePackages(
   if (!chosen) return;
   const remedy =
     "choose a --runtime-version that the node's repositories have, or give --runtime-source archive for plain files";
-  await stage(remote, ['of_runtime', ...words], 'stage_packages', to, remedy);
+  await stage(remote.within(['with_runtime_packages', ...words]), 'stage_packages', to, remedy);
 }
 
-async function stage(
-  remote: Remote,
-  whose: Whose,
-  how: string,
-  version: string,
-  remedy: string,
-): Promise<void> {
-  await renewKeyrings(remote, whose, seriesOf(version));
+/** `remote` has the packages selected. */
+async function stage(remote: Remote, how: ShellFunction, version: string, remedy: string): Promise<void> {
+  await renewKeyrings(remote, seriesOf(version));
   try {
-    await remote.call([...whose, how, version, seriesOf(version)], STAGING);
+    await remote.call([how, version, seriesOf(version)], STAGING);
   } catch (error) {
     if (!(error instanceof BelayError) || error.kind !== 'blocked') throw error;
     const [known] = diagnoseLines(error.details.seen ?? []);
@@ -87,19 +85,15 @@ async function stage(
   }
 }
 
-async function renewKeyrings(remote: Remote, whose: Whose, minor: string): Promise<void> {
-  const { keyring } = await remote.ask([...whose, 'open_keyrings'], z.object({ keyring: KEYRINGS }), STAGING);
+async function renewKeyrings(remote: Remote, minor: string): Promise<void> {
+  const { keyring } = await remote.ask(['open_keyrings'], z.object({ keyring: KEYRINGS }), STAGING);
   const expiring = await expiringAmong(keyring);
   if (expiring.length === 0) return;
-  const { key } = await remote.ask(
-    [...whose, 'fetch_release_keys', minor],
-    z.object({ key: lines }),
-    STAGING,
-  );
+  const { key } = await remote.ask(['fetch_release_keys', minor], z.object({ key: lines }), STAGING);
   const served = key.map((base64) => Buffer.from(base64, 'base64'));
   for (const { path, content } of expiring) {
     const input = (await renewed(content, served))?.toString('base64');
-    if (input) await remote.call([...whose, 'stage_keyring', path], { ...STAGING, input });
+    if (input) await remote.call(['stage_keyring', path], { ...STAGING, input });
   }
 }
 

@@ -3,6 +3,7 @@ import type { Workspace } from '../../../domain/drivers/host.ts';
 import type { Job, JobState } from '../../../domain/drivers/job.ts';
 import { BelayError } from '../../../domain/errors.ts';
 import { withoutKeys } from '../../../domain/visit/step-log.ts';
+import type { ShellCall } from '../functions.ts';
 import { seconds, type Remote } from '../remote.ts';
 import { flag, lines, once } from '../shapes.ts';
 
@@ -14,7 +15,7 @@ const JOB = z.object({
 });
 
 /** Runs a shell function as this job, or attaches to it. */
-export async function runJob(remote: Remote, job: Job, argv: string[]): Promise<JobState> {
+export async function runJob(remote: Remote, job: Job, argv: ShellCall): Promise<JobState> {
   if (argv.some((argument) => argument.includes('\n'))) {
     throw new BelayError('blocked', `an argument of ${job.step} holds a line break`);
   }

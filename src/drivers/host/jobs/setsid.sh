@@ -1,27 +1,31 @@
-# shellcheck shell=sh
-# Detaches a program from SSH with BusyBox alone, which may have no flock. A process says that it holds a name by
-# keeping a deleted file of that name open: its children inherit that, and the kernel ends it with the last of them.
+# shellcheck shell=dash
+# Detaches a program from SSH with BusyBox alone, which may have no flock. launcher.sh describes the setsid_ functions.
+# A process holds a name by keeping a deleted file of that name open. Its children inherit the file, and the kernel
+# closes it when the last of them ends.
+# needs: host/shell/look.sh
 
 HELD=${STATE%/*}/.belay-held
 
-# hold DESCRIPTOR NAME
-hold() {
+# hold_name DESCRIPTOR NAME
+hold_name() {
+  local ticket
   ticket=$HELD.$2=$$
   eval "exec $1>\"\$ticket\""
   rm -f "$ticket"
 }
 
-# holders NAME prints a process id for each claim.
-holders() {
+# holders_of NAME prints the id of each process that took the name.
+holders_of() {
   # shellcheck disable=SC2010 # one process reads every link
   { ls -l /proc/[0-9]*/fd 2>/dev/null || [ $? -le 2 ] || unknown 'cannot list the open files'; } |
     grep -F -e "-> $HELD.$1=" | sed 's/.*=//; s/ .*//' | sort -u
 }
 
-# Each shows itself before it looks, so of two that come at once at least one sees the other, and steps back.
+# Each process takes the name before it looks for others, so of two that come at once at least one steps back.
 setsid_lock() {
+  local ends
   ends=$(($(uptime_seconds) + $3))
-  while hold "$1" "$2" && holders "$2" | grep -qvx $$; do
+  while hold_name "$1" "$2" && holders_of "$2" | grep -qvx $$; do
     eval "exec $1>&-"
     [ "$(uptime_seconds)" -lt $ends ] || return 1
     sleep "0.$(tr -dc 1-5 </dev/urandom | head -c 2)"
@@ -33,15 +37,15 @@ uptime_seconds() {
 }
 
 setsid_detach() (
-  # The caller's locks and its SSH session must not live on in it.
+  # The detached program must not keep the caller's locks or its SSH session open.
   exec 6>&- 7>&- 9>&-
-  hold 8 "$1"
+  hold_name 8 "$1"
   shift
   setsid /bin/sh "$@" </dev/null >/dev/null 2>&1 &
 )
 
 setsid_is_detached() {
-  [ -n "$(holders "$1")" ]
+  [ -n "$(holders_of "$1")" ]
 }
 
 # BusyBox's timeout ends only the first process, and has no status of its own.

@@ -1,7 +1,8 @@
-# shellcheck shell=sh
-# Detaches a program from SSH as a transient unit.
+# shellcheck shell=dash
+# Detaches a program from SSH as a transient unit. launcher.sh describes each function.
+# needs: host/systemd/query.sh
 
-# One upgrade may be claiming the node while another releases it, and removes every file that could be a lock.
+# The ownership lock is on the parent of $STATE, since a release removes all of belay's files while a claim may wait.
 systemd_run_lock() {
   if [ "$2" = ownership ]; then eval "exec $1<${STATE%/*}"; else eval "exec $1>>$RUN/lock"; fi
   flock --wait "$3" "$1"
@@ -9,9 +10,10 @@ systemd_run_lock() {
 
 # Each start has a unit of its own, since systemd may keep an ended one loaded.
 systemd_run_detach() {
+  local detached
   detached=$1.$$
   shift
-  # Or a command whose reader has read enough would log a write error, which is none.
+  # With SIGPIPE ignored, a command whose reader has read enough would log a false write error.
   systemd-run --quiet --collect --unit "$detached.service" --property IgnoreSIGPIPE=no /bin/sh "$@"
 }
 

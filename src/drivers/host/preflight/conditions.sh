@@ -1,17 +1,22 @@
-# shellcheck shell=sh
+# shellcheck shell=dash
 # What decides whether this node's services would start again, and whether an upgrade's files would fit.
+# needs: distributions/kubeadm/layout.sh distributions/kubespray/layout.sh host/etcd/etcd.sh host/installers/lock.sh
+# needs: host/installers/owners.sh host/kubelet/process.sh host/kubelet/unit-files.sh host/runtimes/containerd-config.sh
+# needs: host/runtimes/cri-o.sh host/runtimes/docker-client.sh host/runtimes/runtime.sh host/shell/destinations.sh
+# needs: host/shell/fapolicyd.sh host/shell/look.sh host/shell/mounts.sh host/shell/output.sh host/shell/processes.sh
+# needs: host/supervisors/supervisor.sh host/systemd/query.sh
 
 GUARDED_SYSCTLS='vm/overcommit_memory vm/panic_on_oom kernel/panic kernel/panic_on_oops kernel/keys/root_maxkeys kernel/keys/root_maxbytes'
-UNIT_FOLDERS='/etc/systemd/system /run/systemd/system /usr/local/lib/systemd/system /usr/lib/systemd/system /lib/systemd/system'
 
 # inspect_conditions PATCHES
 inspect_conditions() {
-  note_node
+  local setting file
+  cache_node
   echo "now=$(date +%s)"
   echo "hostname=$(uname -n)"
   echo "kernel=$(uname -r)"
   echo "system=$(sed -n 's/^PRETTY_NAME=//p' /etc/os-release 2>/dev/null | tr -d '"') $(getconf GNU_LIBC_VERSION 2>/dev/null)"
-  [ ! -e /proc/swaps ] || sure sed '1d; s/[[:space:]].*//; s/^/swap=/' /proc/swaps
+  [ ! -e /proc/swaps ] || or_unknown sed '1d; s/[[:space:]].*//; s/^/swap=/' /proc/swaps
   # shellcheck disable=SC2086 # names
   for setting in $(cd /proc/sys && grep -sH '' $GUARDED_SYSCTLS); do echo "sysctl=${setting%%:*}=${setting#*:}"; done
   [ ! -e /sys/fs/selinux/enforce ] || echo selinux=yes
@@ -24,22 +29,8 @@ inspect_conditions() {
   inspect_fapolicyd
 }
 
-# show_file KIND PATH [FILTER...] prints KIND=MODIFIED|CONTENT|PATH.
-show_file() {
-  [ -f "$2" ] || return 0
-  shown_kind=$1 shown_path=$2
-  shift 2
-  shown_stat=$(stat -L -c '%Y %s' "$shown_path") || unknown "cannot read $shown_path"
-  if [ $# = 0 ] && [ "${shown_stat#* }" -le 262144 ]; then
-    shown_lines=$(base64 "$shown_path")
-  else
-    shown_lines=$(sure head -c 262144 "$shown_path" | "${@:-cat}" | base64)
-  fi || unknown "cannot read $shown_path"
-  # shellcheck disable=SC2086 # each line is a word
-  printf %s "$shown_kind=${shown_stat% *}|" $shown_lines "|$shown_path$NL"
-}
-
 describe_places() {
+  local bin
   if [ "$SUPERVISOR" = systemd ] && ! is_in_image kubelet; then
     bin=$(program_path kubelet)
     describe_place programs "${bin%/*}"
@@ -51,11 +42,15 @@ describe_places() {
   describe_place images "$(image_root)"
 }
 
-describe_runtime_files() {
-  has_systemd || return 0
-  daemon=$(runtime_program) || return 0
-  is_replaceable "$daemon" || echo "readOnlyProgram=$daemon"
-  case ${RUNTIME_KIND:-$(runtime_kind)} in containerd) describe_containerd_files ;; cri-o) describe_crio_files ;; esac
+# describe_place PURPOSE FOLDER
+describe_place() {
+  local near traits
+  near=$2 traits=
+  [ -d "$near" ] || near=$(nearest_folder "$2")
+  [ ! -w "$near" ] || traits=writable
+  find_mount "$near"
+  if is_noexec_mount; then traits=$traits,noexec; fi
+  echo "place=$1|$(stat -f -c '%S|%a|%b|%d|%c' "$near/")|$traits|$MOUNT|$2"
 }
 
 kubelet_root() {
@@ -71,41 +66,16 @@ image_root() {
   esac
 }
 
-nearest_folder() {
-  while [ ! -d "$1/" ]; do
-    case $1 in */*) set -- "${1%/*}" ;; *) set -- . ;; esac
-  done
-  echo "${1:-/}"
-}
-
-# find_mount FOLDER sets MOUNT.
-find_mount() {
-  usage=$(df -P "$1/") || unknown "df failed for $1"
-  case $usage in *'% '*) MOUNT=${usage#*'% '} ;; *) MOUNT= ;; esac
-}
-
-is_noexec() {
-  find_mount "$1"
-  is_noexec_mount
-}
-
-# The last mount at a place hides the others.
-is_noexec_mount() {
-  mounts=$(grep -F " $MOUNT " /proc/mounts) || [ $? = 1 ] || unknown 'cannot read /proc/mounts'
-  case ${mounts##*"$NL"} in *[\ ,]noexec[\ ,]*) ;; *) return 1 ;; esac
-}
-
-# describe_place PURPOSE FOLDER
-describe_place() {
-  near=$2 traits=
-  [ -d "$near" ] || near=$(nearest_folder "$2")
-  [ ! -w "$near" ] || traits=writable
-  find_mount "$near"
-  if is_noexec_mount; then traits=$traits,noexec; fi
-  echo "place=$1|$(stat -f -c '%S|%a|%b|%d|%c' "$near/")|$traits|$MOUNT|$2"
+describe_runtime_files() {
+  local daemon
+  has_systemd || return 0
+  daemon=$(runtime_program) || return 0
+  is_replaceable "$daemon" || echo "readOnlyProgram=$daemon"
+  case ${RUNTIME_KIND:-$(runtime_kind)} in containerd) describe_containerd_files ;; cri-o) describe_crio_files ;; esac
 }
 
 describe_etcd_data() {
+  local layout data
   layout=$(etcd_kind)
   case $layout in none | external) return 0 ;; esac
   data=$(etcd_setting data-dir)
@@ -115,34 +85,9 @@ describe_etcd_data() {
   if [ "$layout" = host-service ]; then yes_if etcdIsStale is_stale "$(unit_pid etcd)"; fi
 }
 
-# From the disk, as systemd may not have read them yet and will before the next start.
-kubelet_unit_files() {
-  unit_property kubelet FragmentPath
-  for folder in $UNIT_FOLDERS; do printf '%s\n' "$folder"/kubelet.service.d/*.conf; done
-}
-
-# Both managers keep an edited configuration file, and replace any other.
-differs_from_package() {
-  packaged=$(sed -n "s|^\([0-9a-f]*\)  ${1#/}\$|\1|p" /var/lib/dpkg/info/kubeadm.md5sums /var/lib/dpkg/info/kubelet.md5sums 2>/dev/null) || true
-  if [ -n "$packaged" ]; then
-    [ "$packaged" != "$(md5sum <"$1" | cut -d ' ' -f 1)" ]
-  else
-    have rpm && rpm --query --queryformat '[%{FILEFLAGS:fflags}|%{FILENAMES}|%{FILEDIGESTS}\n]' kubeadm kubelet 2>/dev/null |
-      grep -F "|$1|" | grep -v '^[a-z]*c' | grep -qvF "|$(sha256sum <"$1" | cut -d ' ' -f 1)"
-  fi
-}
-
-describe_kubelet_unit() {
-  kubelet_unit_files | while IFS= read -r file; do
-    show_file unit "$file"
-    [ -f "$file" ] || continue
-    sure sed -n 's/^[[:space:]]*EnvironmentFile[[:space:]]*=[[:space:]]*-\{0,1\}//p' "$file" | tr -d '\r' |
-      while read -r pattern; do (IFS=$NL && for variables in $pattern; do show_file variables "$variables"; done); done
-  done
-}
-
 # describe_kubelet_files PATCHES
 describe_kubelet_files() {
+  local file pid usual patches config root drop_ins name
   describe_kubelet_unit
   kubelet_unit_files | while IFS= read -r file; do
     if [ -f "$file" ] && differs_from_package "$file"; then echo "editedUnit=$file"; fi
@@ -162,10 +107,14 @@ describe_kubelet_files() {
   done
 }
 
-# inspect_files PATH... says which are missing, and prints the certificates in the others.
-inspect_files() {
-  for file; do
-    [ -e "$file" ] || echo "missing=$file"
-    show_file pem "$file" sed -n '/^-----BEGIN CERTIFICATE/,/^-----END CERTIFICATE/p'
-  done
+# Whether an upgrade of the package would undo an edit. dpkg and rpm keep edits only to files marked as configuration.
+differs_from_package() {
+  local packaged
+  packaged=$(sed -n "s|^\([0-9a-f]*\)  ${1#/}\$|\1|p" /var/lib/dpkg/info/kubeadm.md5sums /var/lib/dpkg/info/kubelet.md5sums 2>/dev/null) || true
+  if [ -n "$packaged" ]; then
+    [ "$packaged" != "$(md5sum <"$1" | cut -d ' ' -f 1)" ]
+  else
+    have rpm && rpm --query --queryformat '[%{FILEFLAGS:fflags}|%{FILENAMES}|%{FILEDIGESTS}\n]' kubeadm kubelet 2>/dev/null |
+      grep -F "|$1|" | grep -v '^[a-z]*c' | grep -qvF "|$(sha256sum <"$1" | cut -d ' ' -f 1)"
+  fi
 }

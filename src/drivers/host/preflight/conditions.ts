@@ -73,9 +73,9 @@ export async function readConditions(remote: Remote, patches = ''): Promise<Cond
   const pods = podsIn(seen.manifest);
   const start = startOf(seen.unit, seen.variables);
   const kubelet = seen.unit.length > 0 ? kubeletIn(seen, start.flags) : undefined;
-  // Elsewhere these paths are a container's.
+  // With no kubelet unit, these paths are inside a container.
   const named = kubelet ? [...filesOfKubelet(kubelet), ...pods.filter(isKubeadms).flatMap(filesNamedBy)] : [];
-  // A worker may have an old copy of admin.conf that nothing reads.
+  // A worker node may have an old copy of admin.conf that nothing reads.
   const kubeconfigs = seen.kubeconfig.filter(
     ({ path }) => pods.length > 0 || named.some((file) => file.path === path),
   );

@@ -32,7 +32,7 @@ export function documentsIn(text: string): unknown[] {
     try {
       if (document.errors.length > 0) return undefined;
       const content: unknown = document.toJS();
-      // This throws for a document that holds itself through an alias, which no walk would leave.
+      // This throws for a document that holds itself through an alias, on which any walk would loop.
       JSON.stringify(content);
       return content;
     } catch {

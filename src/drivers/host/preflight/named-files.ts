@@ -39,7 +39,7 @@ const SIGNED_FOR_STACKED_ETCD = {
 };
 const RENEWED_KUBECONFIG = /\/(admin|controller-manager|scheduler)\.conf$/;
 
-/** By a certificate's path, the key that kubeadm renews it with. Without that key it says so, and goes on. */
+/** By a certificate's path, the key that kubeadm renews it with. Without that key, kubeadm skips the certificate. */
 function keysToRenew(named: NamedFile[], kubeconfigs: ShownFile[]): Map<string, string> {
   // A site may serve with a certificate of its own, from elsewhere, but seldom replaces this one.
   const client = named.find(({ path }) => path.endsWith('/apiserver-kubelet-client.crt'));

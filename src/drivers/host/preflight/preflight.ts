@@ -28,7 +28,7 @@ export function preflight(remote: Remote, hostOn: (remote: Remote) => Host): Pre
   };
 }
 
-/** Only the runtime knows its logins and mirrors, so where the registry does not plainly serve it, that tries. */
+/** If the registry does not serve the image without a login, the runtime tries a pull, with its logins and mirrors. */
 async function pullProblem(remote: Remote, image: string): Promise<string | undefined> {
   const request = { image: { image } };
   const [, registry = '', name = '', tag = ''] = /^([^/]+)\/([^:@]+)(?::[^@]+@|[:@])(.+)$/.exec(image) ?? [];
@@ -44,7 +44,7 @@ async function pullProblem(remote: Remote, image: string): Promise<string | unde
   const before = (await callCri(remote, 'ImageService/ListImages', {})).response?.images;
   const { error } = await callCri(remote, 'ImageService/PullImage', request, PULL_TIMEOUT_MS);
   const pulled = error === undefined ? await idNow() : undefined;
-  // A removal takes all of an image's names, so one that the node had under another stays.
+  // Removing an image removes all its names, so an image that the node had under another name stays.
   if (pulled && before?.every(({ id }) => id !== pulled))
     await callCri(remote, 'ImageService/RemoveImage', request);
   return error;

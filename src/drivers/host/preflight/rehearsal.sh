@@ -1,46 +1,12 @@
-# shellcheck shell=sh
-# Trying what an upgrade would bring, while the node stays as it is.
+# shellcheck shell=dash
+# Tries the programs and images that an upgrade would bring.
+# needs: host/installers/binaries.sh host/installers/owners.sh host/installers/staged-path.sh host/shell/look.sh
+# needs: host/shell/output.sh
 
-SCRATCH=
-SCRATCH_PARENTS='/var/lib /usr/local /opt'
-LEAST_SCRATCH_KIBIBYTES=1048576
-
-# open_scratch ID
-open_scratch() {
-  sweep_scratch
-  for parent in $SCRATCH_PARENTS; do
-    if [ ! -w "$parent" ] || is_noexec "$parent"; then continue; fi
-    [ $(($(stat -f -c '%a * %S / 1024' "$parent"))) -ge $LEAST_SCRATCH_KIBIBYTES ] || continue
-    mkdir -m 700 "$parent/.belay-scratch.$1"
-    echo "folder=$parent/.belay-scratch.$1"
-    return
-  done
-  die "error: none of $SCRATCH_PARENTS has 1 GiB free from which programs may run"
-}
-
-# Those of a plan that was killed.
-sweep_scratch() {
-  for left in $SCRATCH_PARENTS; do
-    find "$left/" -maxdepth 1 -type d -name '.belay-scratch.*' -mmin +60 -exec rm -rf {} + 2>/dev/null || true
-  done
-}
-
-# in_scratch FOLDER FUNCTION [ARGUMENT...]
-in_scratch() {
-  # shellcheck disable=SC2034 # for staging
-  SCRATCH=$1 RUN=$1
-  shift
-  "$@"
-}
-
-close_scratch() {
-  rm -rf "$SCRATCH"
-  distrust_staged
-}
-
-# try_out target|current PROGRAM [ARGUMENT...], with INPUT as the file /proc/self/fd/4. It runs as nobody, who can
-# reach neither file by its name, and with no network.
+# try_out target|current PROGRAM [ARGUMENT...] runs it with no network, as the user nobody, with INPUT as the file
+# /proc/self/fd/4. That user can open neither the program nor the file by name, so both are passed as descriptors.
 try_out() {
+  local tried folder status output
   if [ "$1" = target ]; then tried=$(staged_path "$2"); else tried=$(program_path "$2"); fi
   shift 2
   folder=$(mktemp -d)
@@ -49,13 +15,14 @@ try_out() {
   rm -rf "$folder"
   cd /
   status=0
-  said=$(bounded unshare --net nsenter --net=/proc/self/ns/net --setuid 65534 --setgid 65534 /proc/self/fd/3 "$@" 2>&1) || status=$?
+  output=$(bounded unshare --net nsenter --net=/proc/self/ns/net --setuid 65534 --setgid 65534 /proc/self/fd/3 "$@" 2>&1) || status=$?
   echo "status=$status"
-  echo "$said" | head -c 200000 | encoded said
+  echo "$output" | head -c 200000 | encoded said
 }
 
-# registry_serves HOST PATH. Without the runtime's logins, so a no decides nothing.
+# registry_serves HOST PATH. It lacks the runtime's logins, so `serves=no` decides nothing.
 registry_serves() {
+  local addresses address
   addresses=$(grep -so 'https\{0,1\}://[^"]*' "/etc/containerd/certs.d/$1/hosts.toml") || addresses=https://$1
   use_runtime_proxy
   for address in $addresses; do

@@ -7,10 +7,10 @@ import type { Remote } from '../remote.ts';
 import { decoded, text } from '../shapes.ts';
 
 const CONFIG = '--config=/proc/self/fd/4';
-/** The kubelet lists all that is invalid and exits, so with this it can never go on to start. */
-const TRIPWIRE = '--healthz-port=-1';
-const TRIPPED = /invalid configuration: healthzPort \(--healthz-port\) -1 [^,]*, inclusive(, )?/i;
-/** A program names one fault a run. */
+/** The kubelet lists every invalid setting and exits, so with this flag it never starts. */
+const INVALID_FLAG = '--healthz-port=-1';
+const INVALID_FLAG_ERROR = /invalid configuration: healthzPort \(--healthz-port\) -1 [^,]*, inclusive(, )?/i;
+/** A program reports one fault in each run. */
 const MOST_RUNS = 20;
 const PLUGIN_FLAGS = ['enable-admission-plugins', 'disable-admission-plugins', 'admission-control'];
 
@@ -44,7 +44,7 @@ function wordsFor({ program, flags }: Trial): string[] {
   const words = flags.filter(({ name }) => !/^config(-dir)?$/.test(name)).flatMap((flag) => flag.words);
   if (program === 'kubeadm') return ['config', 'images', 'list', CONFIG];
   return program === 'kubelet'
-    ? [...words, CONFIG, '--logging-format=text', TRIPWIRE]
+    ? [...words, CONFIG, '--logging-format=text', INVALID_FLAG]
     : [...words, '--version'];
 }
 
@@ -73,7 +73,7 @@ function rejectionIn(program: Trial['program'], { status, said }: Outcome): Reje
     );
   }
   const invalid = /failed to validate kubelet configuration, error: \[?(.*?)\]?, path: /.exec(complaint)?.[1];
-  const rest = (invalid?.replace(TRIPPED, '') ?? complaint).replace(/(, |")$/, '');
+  const rest = (invalid?.replace(INVALID_FLAG_ERROR, '') ?? complaint).replace(/(, |")$/, '');
   return rest ? { kind: 'setting', name: '', said: rest.slice(0, 400) } : undefined;
 }
 

@@ -1,7 +1,9 @@
-# shellcheck shell=sh
+# shellcheck shell=dash
 # containerd's configuration: a root file, and the files that it imports.
+# needs: host/shell/destinations.sh host/shell/look.sh host/shell/output.sh host/systemd/query.sh
 
-# The root file as containerd is given it, which is where relative imports start. A stopped one has only its unit.
+# Prints the root file as containerd's command line names it, since relative imports start there. A stopped containerd
+# has only its unit's command line.
 containerd_config_path() (
   pid=$(unit_pid containerd) words=
   if [ -n "$pid" ]; then
@@ -29,6 +31,7 @@ containerd_config_path() (
 )
 
 containerd_config_files() {
+  local config
   config=$(containerd_config_path)
   if [ -L "$config" ]; then readlink -m "$config"; else echo "$config"; fi
   containerd_imported_files "$config"
@@ -65,6 +68,7 @@ containerd_imported_files() (
 
 # imports_in FILE prints the strings of its `imports`. containerd cannot be asked: a broken import must be listed too.
 imports_in() {
+  local inside line mark
   inside=
   while read -r line || [ -n "$line" ]; do
     if [ -z "$inside" ]; then
@@ -91,18 +95,20 @@ imports_in() {
 
 # containerd_config PROGRAM [FILE] prints the settings that this program makes of the file.
 containerd_config() {
+  local config verb
   config=${2:-$(containerd_config_path)}
   # Early releases of 2.0 dump an old file's plugins unconverted. `migrate` converts them, and only prints too.
   case $(bounded "$1" --version) in *' 2.0.'* | *' v2.0.'*) verb=migrate ;; *) verb=dump ;; esac
   if [ -f "$config" ]; then bounded "$1" --config "$config" config $verb; else bounded "$1" config default; fi
 }
 
-# containerd notes each container's OCI runtime, so a restart loses none whatever the file says by then.
+# It reads the file on disk. containerd records each container's OCI runtime, so a later edit affects no running one.
 containerd_running_config() {
   containerd_config "/proc/$(unit_pid containerd)/exe"
 }
 
 containerd_settings() {
+  local config path
   config=$(containerd_config_path)
   path=$(readlink -m "$config")
   echo "given=$config"
@@ -113,30 +119,17 @@ containerd_settings() {
 }
 
 dump_containerd_config() {
+  local dump
   dump=$(containerd_config "$@")
   echo "$dump" | encoded config
 }
 
-# The rest of the file stays on the node, as it may hold passwords.
+# It prints only the version, since the file may hold passwords.
 describe_containerd_files() {
+  local config
   config=$(containerd_config_path)
   [ -f "$config" ] || return 0
   sed -n '/^[[:space:]]*\[/q; s/^[^#[:alnum:]_]*version[^=[:alnum:]_]*=[[:space:]]*\([0-9][0-9]*\).*/configVersion=\1/p' "$config"
   [ ! -L "$config" ] || config=$(readlink -m "$config")
   is_replaceable "$config" || echo "readOnlyConfig=$config"
-}
-
-# containerd_reinstate_config SNAPSHOT, once the old program is back. A pod may have rewritten a drop-in for the new
-# one. If the old one now refuses its configuration, each file that has changed since the snapshot is set aside.
-containerd_reinstate_config() {
-  refused=0
-  containerd_config "$(runtime_program)" >/dev/null || refused=$?
-  # Any other status is no verdict of containerd's.
-  [ $refused = 1 ] || return 0
-  loaded=$(containerd_config_files)
-  printf '%s\n' "$loaded" | while IFS= read -r changed; do
-    if [ ! -f "$changed" ] || [ -z "$(find -L "$changed" -newer "$1/format")" ]; then continue; fi
-    printf '%s\n' "$changed" | keep_files "${1%/*}/displaced"
-    if [ -f "$1/files$changed" ]; then replace_file "$1/files$changed" "$changed"; else shown rm "$changed"; fi
-  done
 }

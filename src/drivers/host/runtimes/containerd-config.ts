@@ -113,7 +113,7 @@ function ensureTable(root: Table, keys: string[], what: string): Table {
   return keys.reduce((table, key) => {
     const inner = (table[key] ??= {});
     if (isConfig(inner)) return inner;
-    throw new BelayError('blocked', `${key} in ${what} is no table`, { remedy: 'mend that file' });
+    throw new BelayError('blocked', `${key} in ${what} is no table`, { remedy: 'fix that file' });
   }, root);
 }
 

@@ -85,7 +85,7 @@ async function chooseOci(release: Release, root: z.infer<typeof ROOT_FILE>, oci:
   const edited = withBinaryName(root.content, oci, path);
   if (root.isReplaceable) {
     await release.write(path, edited);
-    // The draft is in another folder, and a pattern must not bring in the file that it stands for.
+    // The draft is in another folder, so it lists each import by path. A pattern could also import the original.
     return release.writeTrial(path, withImports(edited, imported, path));
   }
   const imports = importsIn(edited, path).map((entry) => posix.resolve(posix.dirname(given), entry));
@@ -105,7 +105,7 @@ async function requireCri(
   const run = (program: string, config: string): Promise<z.infer<typeof TRIAL>> =>
     remote.ask(['try_containerd', program, config], TRIAL, { idleTimeoutMs: TRIAL_TIMEOUT_MS });
   const { answers, line } = await run(release.daemon, configs.trial);
-  // Some set-ups, such as devmapper's, cannot work shut off from the node. The trial then says nothing.
+  // Some set-ups, such as devmapper's, fail in the trial's sandbox with the old containerd too. That proves nothing.
   if (answers === 'yes' || (await run(release.installedDaemon, configs.control)).answers !== 'yes') return;
   if (answers === 'unknown') {
     throw new BelayError(

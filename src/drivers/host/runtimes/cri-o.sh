@@ -1,19 +1,25 @@
-# shellcheck shell=sh
+# shellcheck shell=dash
+# CRI-O's configuration.
+# needs: host/cri/socket.sh host/shell/curl.sh host/shell/destinations.sh host/shell/look.sh host/shell/output.sh
+# needs: host/shell/processes.sh host/systemd/query.sh
 
 crio_drop_ins() {
+  local folder
   folder=$(flag_of "$(unit_pid crio)" config-dir)
   echo "${folder:-/etc/crio/crio.conf.d}"
 }
 
 crio_config_files() {
+  local config folder
   config=$(flag_of "$(unit_pid crio)" config)
   echo "${config:-/etc/crio/crio.conf}"
   folder=$(crio_drop_ins)
   [ ! -d "$folder" ] || find "$folder/" ! -type d
 }
 
-# crio_config PROGRAM [FLAG...] prints what this program would load, with the running one's flags and variables.
+# crio_config PROGRAM [FLAG...] prints what this program would load with the running CRI-O's flags and variables.
 crio_config() {
+  local daemon
   daemon=/proc/$(unit_pid crio)
   crio_version_comment "$1"
   {
@@ -27,33 +33,12 @@ crio_config() {
 
 crio_running_config() {
   crio_version_comment "/proc/$(unit_pid crio)/exe"
-  patiently timed_curl --fail --unix-socket "$(cri_socket)" http://localhost/config
+  with_longer_retry timed_curl --fail --unix-socket "$(cri_socket)" http://localhost/config
 }
 
-# What a setting that is left empty means depends on the version.
+# The meaning of an empty setting depends on the version.
 crio_version_comment() {
   bounded "$1" --version 2>/dev/null | sed -n '1s/^/# /p'
-}
-
-# podman uses conmon too, but names no container so.
-crio_monitor_pids() {
-  for monitor in $(processes_named '\(crio-\)\{0,1\}conmon'); do
-    case $(read_process "$monitor" cmdline) in *"${NL}k8s_"*) echo "$monitor" ;; esac
-  done
-}
-
-# Prints VERSION|OCI RUNTIME|ITS ROOT for each container. conmon's version does not matter.
-crio_monitors() {
-  for monitor in $(crio_monitor_pids); do
-    words=$(read_process "$monitor" cmdline)
-    case $words in *"$NL-r$NL"*) oci=${words#*"$NL-r$NL"} ;; *) continue ;; esac
-    echo "|${oci%%"$NL"*}|$(values_in "$words" --root=)"
-  done
-}
-
-# CRI-O's helpers work with any version of it.
-crio_keep_helpers() {
-  :
 }
 
 crio_settings() {
@@ -62,12 +47,14 @@ crio_settings() {
 }
 
 crio_helpers_folder() {
+  local helpers
   helpers=$(first_usable /usr/libexec/crio/conmon /usr/local/libexec/crio/conmon /opt/libexec/crio/conmon)
   echo "folder=$helpers"
 }
 
-# dump_crio_config PROGRAM [DRAFT], where the draft stands in for belay's drop-in.
+# dump_crio_config PROGRAM [DRAFT], where the draft takes the place of belay's drop-in.
 dump_crio_config() {
+  local dump
   if [ $# = 2 ]; then
     rm -rf "$2.d"
     private_folder "$2.d"
@@ -79,10 +66,11 @@ dump_crio_config() {
   echo "$dump" | encoded config
 }
 
-# The files that decide how an image with no registry is found, in the order in which they are loaded.
+# Prints the files that decide how CRI-O finds an image that names no registry, in the order in which it loads them.
 describe_crio_files() {
+  local pid first file named folder own
   pid=$(unit_pid crio)
-  # Only this key: the rest may be anything.
+  # Print only this key, since the rest may be secret.
   crio_config_files | { read -r first && echo "$first" && sort; } | while IFS= read -r file; do
     [ ! -f "$file" ] || sed -n "s/^[^#]*short_name_mode[\"'[:blank:]]*=[\"'[:blank:]]*\([a-z]*\).*/shortNameMode=\1/p" "$file"
   done
@@ -90,7 +78,7 @@ describe_crio_files() {
   [ -n "$named" ] || named=$(process_variable "$pid" CONTAINER_REGISTRIES_CONF)
   [ -n "$folder" ] || folder=$(process_variable "$pid" CONTAINER_REGISTRIES_CONF_DIR)
   own=/root/.config/containers/registries.conf
-  # Root's own file stands in for the system's, and for the system's drop-ins.
+  # Root's own file replaces the system's file and drop-ins.
   if [ -z "$named" ] && [ -f $own ]; then
     set -- $own "${folder:-$own.d}"/*.conf
   elif [ -n "$folder" ]; then

@@ -7,16 +7,9 @@ import {
   type RuntimeChange,
 } from '../../../domain/runtime/runtime.ts';
 import type { Remote } from '../remote.ts';
-import { text } from '../shapes.ts';
+import { decoded, text } from '../shapes.ts';
 import { crioDropIn, crioSettings, ociOf, readCrioConfig, type CrioConfig } from './cri-o-config.ts';
-import {
-  dumpConfig,
-  readOwnSettings,
-  textAt,
-  type RuntimeDriver,
-  type RuntimeSettings,
-  type Table,
-} from './driver.ts';
+import { dumpConfig, textAt, type RuntimeDriver, type RuntimeSettings, type Table } from './driver.ts';
 import { describeOci, findOnNode } from './oci.ts';
 import type { Release } from './release.ts';
 import { readConfigs } from './setup.ts';
@@ -44,7 +37,7 @@ async function prepare(remote: Remote, release: Release, change: RuntimeChange):
     const monitor =
       textAt(now.handlers[name] ?? now.handlers[now.defaultHandler], 'monitor_path') ?? 'conmon';
     const oci = ociNameOf(path);
-    // Kata's and gVisor's are none of our business.
+    // belay leaves the handlers of Kata and gVisor alone.
     if (!OCI_NAMES.some((known) => known === oci) && !isDefault) continue;
 
     const handler = {
@@ -58,7 +51,7 @@ async function prepare(remote: Remote, release: Release, change: RuntimeChange):
     if (differs(handler, next.handlers[name])) handlers[name] = handler;
   }
 
-  const { path, content } = await readOwnSettings(remote, unit);
+  const { path, content } = await readDropIn(remote);
   const draft = await release.write(path, crioDropIn(content, defaultHandler, handlers));
   return required(crioSettings(await dumpConfig(remote, unit, release.daemon, draft)));
 }
@@ -80,7 +73,7 @@ async function bundledHelpers(
   };
 }
 
-/** A drop-in that makes the runtime which made the live containers the default again. */
+/** A drop-in that sets the default OCI runtime back to the one that created the live containers. */
 export async function dropInFor(
   remote: Remote,
   maker: OciRuntime,
@@ -92,8 +85,13 @@ export async function dropInFor(
   });
   const monitor = textAt(config.handlers[config.defaultHandler], 'monitor_path');
   const handler = { runtime_path: maker.path, runtime_root: maker.root, monitor_path: monitor ?? '' };
-  const { path, content } = await readOwnSettings(remote, unit);
+  const { path, content } = await readDropIn(remote);
   return { path, content: crioDropIn(content, known ?? maker.name, known ? {} : { [maker.name]: handler }) };
+}
+
+/** The file in which belay sets the OCI runtime. It may not exist yet. */
+async function readDropIn(remote: Remote): Promise<{ path: string; content: string }> {
+  return remote.ask(['crio_settings'], z.object({ path: text, content: decoded.default('') }));
 }
 
 function differs(handler: Table, other: Table | undefined): boolean {

@@ -4,7 +4,7 @@ import { BelayError } from '../../../domain/errors.ts';
 import { isConfig, valueAt } from '../../../domain/facts/flags-and-config.ts';
 import type { OciRuntime, RuntimeChange } from '../../../domain/runtime/runtime.ts';
 import type { Remote } from '../remote.ts';
-import { decoded, text } from '../shapes.ts';
+import { decoded } from '../shapes.ts';
 import type { Release } from './release.ts';
 
 /** What belay needs of a runtime's effective configuration. */
@@ -16,14 +16,20 @@ export interface RuntimeSettings {
   disablesCri?: boolean;
 }
 
+const DUMP_CONFIG = {
+  containerd: 'dump_containerd_config',
+  crio: 'dump_crio_config',
+  docker: 'dump_docker_config',
+} as const;
+
 /** Where the runtimes differ. */
 export interface RuntimeDriver {
-  unit: string;
+  unit: keyof typeof DUMP_CONFIG;
   /** Its program, where that is not named after the unit. */
   daemon?: string;
-  /** Undefined for what is not its configuration. */
+  /** Undefined if the text is not this runtime's configuration. */
   settingsIn(config: string): RuntimeSettings | undefined;
-  /** Adds the files of the change to the release, and returns the settings that they come to. */
+  /** Adds the files of the change to the release, and returns the settings that the runtime will then have. */
   prepare(remote: Remote, release: Release, change: RuntimeChange): Promise<RuntimeSettings>;
 }
 
@@ -36,7 +42,7 @@ export function parseToml(content: string, what: string): Table {
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     throw new BelayError('blocked', `line ${error.line} of ${what} is not valid TOML`, {
-      remedy: 'mend that file',
+      remedy: 'fix that file',
     });
   }
 }
@@ -46,30 +52,22 @@ export function tableAt(root: Table, ...keys: string[]): Table | undefined {
   return isConfig(value) ? value : undefined;
 }
 
-/** Undefined where it is empty too, which both runtimes take for unset. */
+/** Undefined for an empty string too, which containerd and CRI-O take for unset. */
 export function textAt(table: Table | undefined, key: string): string | undefined {
   const value = table?.[key];
   return typeof value === 'string' && value !== '' ? value : undefined;
 }
 
-/** The file in which belay sets the OCI runtime. It may not exist yet. */
-export async function readOwnSettings(
-  remote: Remote,
-  unit: string,
-): Promise<{ path: string; content: string }> {
-  return remote.ask([`${unit}_settings`], z.object({ path: text, content: decoded.default('') }));
-}
-
 /** Has this program read the node's configuration, with the draft in place of belay's part of it. */
 export async function dumpConfig(
   remote: Remote,
-  unit: string,
+  unit: RuntimeDriver['unit'],
   program: string,
   draft?: string,
 ): Promise<string> {
   try {
     const argv = draft === undefined ? [program] : [program, draft];
-    return (await remote.ask([`dump_${unit}_config`, ...argv], z.object({ config: decoded }))).config;
+    return (await remote.ask([DUMP_CONFIG[unit], ...argv], z.object({ config: decoded }))).config;
   } catch (error) {
     if (!(error instanceof BelayError) || error.kind !== 'undecided') throw error;
     throw new BelayError('blocked', `the new ${unit} rejects the node's configuration`, {

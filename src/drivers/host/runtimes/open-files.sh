@@ -1,20 +1,23 @@
-# shellcheck shell=sh
-# Containers inherit their limit of open files from the runtime's unit. That of containerd 2 sets none, which
+# shellcheck shell=dash
+# Containers inherit their limit of open files from the runtime's unit. The unit of containerd 2 sets none, which
 # leaves them systemd's 1024.
+# needs: host/runtimes/monitors.sh host/runtimes/pod-processes.sh host/runtimes/runtime.sh host/systemd/query.sh
 
-# Prints SOFT:HARD, or nothing where no pod runs. The runtime's own process cannot tell, as Go raises its soft limit.
+# Prints SOFT:HARD, or nothing if no pod runs. It reads a pod's limit, since Go raises the runtime's own soft limit.
 pods_open_files() {
-  { container_processes && "$(runtime_unit)_monitor_pids"; } | while read -r process; do
+  local process name
+  { container_processes && monitor_pids; } | while read -r process; do
     read -r name <"/proc/$process/comm" || continue
     case $name in pause | conmon | crio-conmon) sed -n 's/^Max open files *\([0-9]*\) *\([0-9]*\).*/\1:\2/p' "/proc/$process/limits" || true ;; esac
   done 2>/dev/null | sort -n | tail -n 1
 }
 
 # keep_open_files SOFT:HARD FOLDER WRITER gives the unit that limit, unless one of its files below the folder sets one.
-# The drop-in sorts first, so that any other overrides it.
+# WRITER is the function that installs the drop-in, whose name sorts first so that any other overrides it.
 keep_open_files() {
+  local starter default parts part
   if [ -z "$1" ] || ! has_systemd; then return; fi
-  shown systemctl daemon-reload
+  logged systemctl daemon-reload
   starter=$(runtime_unit)
   if [ "$starter" = docker ] && [ "$(unit_property containerd LoadState)" = loaded ]; then starter=containerd; fi
   default=$(ask_systemd show --value --property DefaultLimitNOFILESoft)

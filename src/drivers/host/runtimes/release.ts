@@ -28,7 +28,7 @@ export class Release {
     private readonly opened: z.infer<typeof OPENED>,
   ) {}
 
-  /** Unpacks what is staged, and sees that its programs run here and are what their names say. */
+  /** Unpacks what is staged, and checks that its programs run here and have the expected versions. */
   static async open(
     remote: Remote,
     upgradeId: string,
@@ -89,7 +89,7 @@ export class Release {
     });
   }
 
-  /** Returns where the file will be. `like` did its job at another path, and lends it its SELinux label. */
+  /** Returns where the file will be. It takes the SELinux label of `like`, its predecessor at another path. */
   install(from: string, to: string, like = ''): string {
     const { packageRoot } = this;
     // The package manager puts its own files in place.
@@ -98,7 +98,7 @@ export class Release {
     return to;
   }
 
-  /** As `install`, but an archive's runc or crun gives way to a newer one at `like` or `to`, whose path it returns. */
+  /** Like `install`, but if `like` or `to` is a newer runc or crun than the archive's, keeps it and returns its path. */
   async installUnlessOlder(from: string, to: string, like = ''): Promise<string> {
     // By the whole name, since containerd-shim-runc-v2 is neither.
     const name = OCI_NAMES.find((known) => [known, `crio-${known}`].includes(posix.basename(from)));
@@ -134,7 +134,7 @@ export class Release {
     await this.write(dropInOf(this.unit), dropIn.replace(/^ExecStart=.+$/m, edit));
   }
 
-  /** Leaves the list for the swap, which would find a read-only place only after the drain. */
+  /** Writes the list of files for the swap. It checks for read-only places now, since the swap runs after the drain. */
   async seal(): Promise<void> {
     const { readOnly } = await this.remote.ask(
       ['read_only_among', ...this.installs.keys()],
@@ -177,7 +177,7 @@ export class Release {
       'blocked',
       `${program} gives no version, so belay cannot tell which ${name} is newer`,
       {
-        remedy: `mend that file, or choose a release with --oci-runtime ${name}@VERSION`,
+        remedy: `fix that file, or choose a release with --oci-runtime ${name}@VERSION`,
       },
     );
   }

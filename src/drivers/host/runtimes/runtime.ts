@@ -20,11 +20,11 @@ import { listSandboxes, teardownRequests } from './teardown.ts';
 const RUNTIME_DRIVERS: Record<RuntimeName, RuntimeDriver> = { containerd, 'cri-o': crio, docker };
 const PULL_TIMEOUT_MS = 10 * 60_000;
 
-/** `answer` is Docker's own, where CRI is served only by the kubelet's container. */
+/** `answer` is Docker's own version, on nodes where only the kubelet's container serves CRI. */
 const INSPECTED = z.object({ name: RUNTIME_NAME, stale: flag, versionOnDisk: text, answer: text.optional() });
 
 export function runtime(remote: Remote): Runtime {
-  // Listed once: asking after a job that runs does not change it.
+  // Listed once, since a running job keeps the arguments that it started with.
   let teardown: string[] | undefined;
 
   return {
@@ -86,7 +86,7 @@ export function runtime(remote: Remote): Runtime {
   };
 }
 
-/** Each returns why it could not. */
+/** Both functions return why the pull failed, if it did. */
 async function pullOverCri(remote: Remote, image: string): Promise<string | undefined> {
   const request = { image: { image } };
   if ((await callCri(remote, 'ImageService/ImageStatus', request)).response?.image) return undefined;

@@ -10,7 +10,7 @@ import { decoded, lines, text } from '../shapes.ts';
 import type { RuntimeDriver } from './driver.ts';
 import { describeOci } from './oci.ts';
 
-/** The plan refuses any other runtime, so nothing relies on what is said of one. */
+/** The plan refuses any other runtime, so nothing relies on this default. */
 export const RUNTIME_NAME = text.transform(
   (name) => RUNTIME_NAMES.find((known) => known === name) ?? 'containerd',
 );
@@ -24,7 +24,7 @@ const EXAMINED = z.object({
   monitor: lines,
 });
 
-/** Longer than a container that is starting or ending has processes which its runtime does not list. */
+/** A container that starts or ends has, for less than this time, processes that its runtime does not list. */
 const SECOND_LOOK_MS = 2000;
 
 export async function readConfigs(

@@ -14,7 +14,7 @@ const CALLS_AT_ONCE = 4;
 const DEFAULT_GRACE_SECONDS = 30;
 const CALL_MARGIN_SECONDS = 20;
 const WAVES = 4;
-/** A worker of Kubespray's reaches the API only through a balancer in a static pod. */
+/** A worker node of Kubespray's reaches the API only through a balancer in a static pod. */
 const API_OR_BALANCER = ['kube-apiserver', 'nginx-proxy', 'haproxy'];
 
 /** The pod network's own teardown needs the CNI's agent, that needs the API server, and that needs etcd. */
@@ -25,7 +25,7 @@ function waveOf({ hostNetwork, containers }: Sandbox): number {
 }
 
 /**
- * The CRI requests that remove these sandboxes, for a job to send with no worker alive. Stopping a sandbox gives
+ * The CRI requests that remove these sandboxes, for a job to send with no Temporal worker alive. Stopping a sandbox gives
  * its containers no grace, so they are stopped first. All the grace periods fit into half of the time.
  */
 export function teardownRequests(sandboxes: Sandbox[], timeoutMs: number): string[] {

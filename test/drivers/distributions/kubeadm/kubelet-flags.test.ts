@@ -13,7 +13,7 @@ const fileOf = (flags: string) => `KUBELET_KUBEADM_ARGS="${flags}"\n`;
 async function afterKubeadm(version: string, before: string, instance?: string) {
   const { folder, remote } = await localNode(
     (at) => `KUBELET_FLAGS=${at}/k/flags KUBELET_CONFIG=${at}/k/config KUBELET_INSTANCE=${at}/k/instance
-      beside() { [ ! -f $KUBELET_INSTANCE ] || cat $KUBELET_INSTANCE >>$KUBELET_CONFIG; }; staged_path() { :; }`,
+      in_service_mounts() { [ ! -f $KUBELET_INSTANCE ] || cat $KUBELET_INSTANCE >>$KUBELET_CONFIG; }; staged_path() { :; }`,
   );
   mkdirSync(`${folder}/k`);
   writeFileSync(`${folder}/k/flags`, before);

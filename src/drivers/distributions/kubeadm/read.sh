@@ -1,0 +1,29 @@
+# shellcheck shell=dash
+# Prints the files that kubeadm writes.
+# needs: distributions/kubeadm/layout.sh host/shell/output.sh
+
+read_manifests() {
+  local component
+  for component in $COMPONENTS; do
+    [ ! -f "$MANIFESTS/$component.yaml" ] || encoded "$component" <"$MANIFESTS/$component.yaml"
+  done
+}
+
+read_edited_files() {
+  local component
+  for component in $COMPONENTS; do show_file manifest "$MANIFESTS/$component.yaml"; done
+  show_file config "$KUBELET_CONFIG"
+}
+
+kubelet_server() {
+  [ ! -f "$KUBERNETES/kubelet.conf" ] || sed -n "s/^[ -]*server: *[\"']\{0,1\}\([^\"' ]*\).*/server=\1/p" "$KUBERNETES/kubelet.conf"
+}
+
+read_api_access() {
+  local file
+  for file in "$ADMIN_CONF" "$MANIFESTS/kube-apiserver.yaml"; do
+    [ -f "$file" ] || die "cannot find $file"
+  done
+  encoded kubeconfig <"$ADMIN_CONF"
+  encoded manifest <"$MANIFESTS/kube-apiserver.yaml"
+}

@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import type { NodeBackups } from '../../../domain/drivers/host.ts';
+import { BelayError } from '../../../domain/errors.ts';
+import type { Baseline } from '../../../domain/facts/host.ts';
+import { runJob, safeId } from '../jobs/jobs.ts';
+import type { Remote } from '../remote.ts';
+import { json, text } from '../shapes.ts';
+
+const BACKUP_FORMAT = '1';
+
+export const BASELINE: z.ZodType<Baseline> = z.object({
+  node: z.string().optional(),
+  kubeletVersion: z.string(),
+  runtimeVersion: z.string(),
+  runtimeStale: z.boolean(),
+  sandboxImage: z.string(),
+  residents: z.array(
+    z.object({
+      kind: z.enum(['DaemonSet', 'static pod']),
+      apiVersion: z.string().optional(),
+      namespace: z.string(),
+      name: z.string(),
+    }),
+  ),
+  network: z.array(
+    z.discriminatedUnion('kind', [
+      z.object({ kind: z.literal('pod'), address: z.string(), node: z.string(), owner: z.string() }),
+      z.object({ kind: z.literal('service'), address: z.string(), port: z.number() }),
+      z.object({ kind: z.literal('dns') }),
+    ]),
+  ),
+  isNetworkUnknown: z.boolean().optional(),
+});
+
+const STORED = z.union([
+  z.object({ format: text.refine((format) => format === BACKUP_FORMAT), baseline: json(BASELINE) }),
+  z.object({ format: text.refine((format) => format !== BACKUP_FORMAT) }),
+  z.strictObject({}).transform(() => undefined),
+]);
+
+export function nodeBackups(remote: Remote): NodeBackups {
+  return {
+    take: (job, baseline) => runJob(remote, job, ['take_snapshot', job.upgradeId, JSON.stringify(baseline)]),
+    adopt: (job, from) => runJob(remote, job, ['adopt_snapshot', job.upgradeId, safeId(from)]),
+    async baseline(upgradeId) {
+      const stored = await remote.ask(['read_baseline', safeId(upgradeId)], STORED);
+      if (!stored || 'baseline' in stored) return stored?.baseline;
+      throw new BelayError('undecided', `the snapshot of ${upgradeId} has format ${stored.format}`, {
+        remedy: 'use the newer belay that took it',
+      });
+    },
+  };
+}

@@ -1,0 +1,29 @@
+# shellcheck shell=dash
+# Stages a machine image, and reboots the node.
+# needs: distributions/kubeadm/kubelet-config.sh host/backups/folders.sh host/jobs/launcher.sh
+# needs: host/kubelet/start-order.sh host/runtimes/open-files.sh host/shell/files.sh host/shell/processes.sh
+# needs: host/shell/replace.sh
+
+# stage_image UPGRADE target|snapshot COMMAND [NAME=VALUE...]. The command gets none of belay's locks.
+stage_image() {
+  local config line
+  if [ "$2" = target ]; then config=$RUN/jobs/$1/target; else config=$(snapshot_of "$1")/files; fi
+  line=$3
+  shift 3
+  # Only units in /etc count, since the new image's own cannot be read before it has booted.
+  [ ! -w /etc ] || keep_open_files "$(pods_open_files)" /etc/ replace_file
+  env "$@" sh -ec "$line" 8>&- 9>&- </dev/null
+  [ ! -d "$config" ] || install_kubelet_config "$config"
+  sync
+}
+
+# reboot_node UPGRADE ROUND. A short delay lets this job write its status first.
+reboot_node() {
+  local boot_file
+  boot_file=$RUN/jobs/$1/boot.$2
+  [ -f "$boot_file" ] || write_file "$boot_file" <"$BOOT_ID"
+  [ "$(cat "$boot_file")" = "$(cat "$BOOT_ID")" ] || return 0
+  order_services
+  [ ! -w /etc ] || keep_open_files "$(pods_open_files)" / replace_file
+  reboot_soon
+}
