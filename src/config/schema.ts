@@ -8,7 +8,7 @@ import { partOf, type JsonSchema } from './json-schema.ts';
 import type { InputProblem } from './problems.ts';
 import { byLabel, listOf, oneOrMore, section } from './shapes.ts';
 import * as values from './values.ts';
-import type { KeyPath } from './yaml-file.ts';
+import type { KeyPath } from './yaml-outline.ts';
 
 /** The settings that one source gives. What it leaves out or leaves empty has no key here. */
 export interface Given extends Omit<RolloutPolicy, 'soakMs'> {

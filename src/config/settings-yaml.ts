@@ -1,117 +1,45 @@
-/** Where YAML reads belay.yaml otherwise than its author meant, and has no complaint. */
-import { split } from 'shlex';
-import { type Document, isPair, isScalar, type Node, type Pair, Scalar, visit } from 'yaml';
+/** Reads the YAML of belay.yaml. No error quotes a value. */
+import { ANY_TAG, BAD_ALIASES, hasMoreValuesThan, parseYaml, TEXT_SCHEMA, YamlError } from '../files/yaml.ts';
+import { type Fault, misreadings } from './misreadings.ts';
+import { badInput } from './problems.ts';
+import { type KeyPath, lineOf, outlining, type YamlNode } from './yaml-outline.ts';
 
-import type { Fault } from './yaml-file.ts';
+export interface SettingsYaml {
+  /** Null if the file is empty. */
+  content: unknown;
+  lineOf(keys: KeyPath): number;
+}
 
-const QUOTE_IT = 'Put the whole value in quotes, as in command: "! pgrep backup" or limit: "!db".';
+/** With aliases written out. */
+const MAX_VALUES = 100_000;
 
-const COMMAND_KEYS = ['command', 'backCommand', 'onNode', 'onWorker'];
+/** Tags and repeated keys pass here, since `misreadings` reports them all at once and in better words. */
+const OPTIONS = { schema: TEXT_SCHEMA.extend({ explicit: ANY_TAG }), json: true };
 
-/** Without these belay goes to another target or takes less care. A template's unset variable leaves one blank. */
-const NEVER_BLANK = [
-  /^(kubeconfig|context|rke|mirror|checksums|ssh\.(user|port|key|config|knownHosts))$/,
-  /^(to|via|etcd\.version|runtime\.(version|sha256|oci|ociSha256)|image\.(command|backCommand)|kubeadm\.patches)$/,
-  /^(soak|newNodes|(approval|maxUnavailablePer)\..+)$/,
-  /^(gates\.(folder|tokenEnv|tokenFile)|hooks\.\w+\.folder)$/,
-];
-
-/** Programs that write YAML break a line when its next word would pass column 80 or so. */
-const FULL_LINE = 72;
-
-/** Many templates write an unset variable as null. */
-const BLANK = /^(|~|null|Null|NULL)$/;
-
-export function misreadings(document: Document, text: string): Fault[] {
-  const aliased = new Set<string>();
-  visit(document, { Alias: (_, { source }) => void aliased.add(source) });
-
-  const faults: Fault[] = [];
-  visit(document, {
-    Node(place, node, above) {
-      const keys = above
-        .filter(isPair)
-        .map(nameOf)
-        .filter((name) => name !== '<<');
-      const fault =
-        markFault(node, aliased) ??
-        (place === 'key'
-          ? keyFault(node, above.at(-1), keys)
-          : isScalar(node)
-            ? valueFault(node, keys, text)
-            : undefined);
-      if (fault) faults.push({ offset: startOf(node, text), ...fault });
-    },
+export function parseSettingsYaml(text: string, path: string): SettingsYaml {
+  const refuse = (faults: Fault[]): never => {
+    throw badInput(faults.map(({ line, cause, remedy }) => ({ where: `${path}:${line}`, cause, remedy })));
+  };
+  const documents: YamlNode[] = [];
+  const aliases: YamlNode[] = [];
+  const listener = outlining((node, isDocument) => {
+    if (isDocument) documents.push(node);
+    if (node.kind === null && text[node.start] === '*') aliases.push(node);
   });
-  return faults;
-}
 
-type Cause = Omit<Fault, 'offset'>;
-
-function markFault(node: Node, aliased: Set<string>): Cause | undefined {
-  if (node.tag !== undefined) {
-    return { cause: 'has a ! that YAML takes for a tag, and drops', remedy: QUOTE_IT };
-  }
-  if (isScalar(node) && node.anchor !== undefined && !aliased.has(node.anchor)) {
-    return { cause: 'has an & that YAML takes for an anchor, and drops', remedy: QUOTE_IT };
-  }
-  return undefined;
-}
-
-function keyFault(key: Node, pair: unknown, keys: string[]): Cause | undefined {
-  // Through an alias, a key could be set twice unseen.
-  if (!isScalar(key)) return { cause: 'has a key that is not a plain word', remedy: QUOTE_IT };
-  // As in `{ drain }`.
-  return isPair(pair) && pair.value === null ? blankFault(keys.join('.')) : undefined;
-}
-
-function blankFault(key: string): Cause | undefined {
-  return NEVER_BLANK.some((pattern) => pattern.test(key))
-    ? { cause: `${key}: has no value`, remedy: 'Give it one, or remove the key for its default.' }
-    : undefined;
-}
-
-function valueFault(scalar: Scalar, keys: string[], text: string): Cause | undefined {
-  if (scalar.type !== Scalar.PLAIN) return undefined;
-  const { source = '', comment } = scalar;
-  const key = keys.join('.');
-  if (BLANK.test(source)) return blankFault(key);
-  const isCommand = COMMAND_KEYS.includes(keys.at(-1) ?? '');
-  if ((isCommand || key === 'gates.query') && comment !== undefined && hasOpenQuote(source)) {
-    return { cause: `${key}: is cut off at a #, which YAML takes for a comment`, remedy: QUOTE_IT };
-  }
-  if (isCommand && joinsLines(scalar, text)) {
-    const remedy = 'Put | after the colon to keep the lines apart, or > to join them.';
-    return { cause: `${key}: has several lines, which YAML joins into one command`, remedy };
-  }
-  return undefined;
-}
-
-function hasOpenQuote(command: string): boolean {
+  let content: unknown;
   try {
-    split(command);
-    return false;
-  } catch {
-    return true;
+    content = parseYaml(text, { ...OPTIONS, listener });
+  } catch (error) {
+    if (!(error instanceof YamlError)) throw error;
+    refuse([{ line: error.line, cause: error.message, remedy: error.remedy }]);
   }
-}
-
-/** Whether a line ends for another reason than its length. */
-function joinsLines({ range }: Scalar, text: string): boolean {
-  const [start = 0, end = 0] = range ?? [];
-  const lines = text.slice(text.lastIndexOf('\n', start) + 1, end).split('\n');
-  return lines.slice(1).some((next, index) => {
-    const [word = ''] = next.trim().split(' ');
-    return `${lines[index] ?? ''} ${word}`.length < FULL_LINE;
-  });
-}
-
-/** A node's range leaves out its tag, which may stand on an earlier line. */
-function startOf({ range, tag }: Node, text: string): number {
-  const [start = 0] = range ?? [];
-  return tag === undefined ? start : Math.max(0, text.lastIndexOf('!', start - 1));
-}
-
-function nameOf({ key }: Pair): string {
-  return isScalar(key) ? (key.source ?? '') : '';
+  const faults = documents.flatMap((document) => misreadings(document, aliases, text));
+  if (faults.length > 0) refuse(faults);
+  if (hasMoreValuesThan(MAX_VALUES, content)) {
+    const [cause, remedy] = aliases[0] ? BAD_ALIASES : [`has more than ${MAX_VALUES} values`, 'Shorten it.'];
+    refuse([{ line: aliases[0]?.line ?? 1, cause, remedy }]);
+  }
+  const root = documents.find(({ value }) => value === content);
+  return { content, lineOf: (keys) => lineOf(root, keys) };
 }

@@ -4,9 +4,10 @@ import { dirname } from 'node:path';
 import { absolutePath } from './paths.ts';
 import { badInput, type InputProblem, quote } from './problems.ts';
 import { checkSettings, type Given } from './schema.ts';
-import { misreadings } from './settings-yaml.ts';
+import { parseSettingsYaml } from './settings-yaml.ts';
+import { type FileKind, readTextFile } from './text-file.ts';
 import { FORMAT_VERSION } from './values.ts';
-import { type KeyPath, readYamlFile, type YamlKind } from './yaml-file.ts';
+import type { KeyPath } from './yaml-outline.ts';
 
 /** Raw strings from the command line. */
 export interface SettingFlags {
@@ -65,13 +66,7 @@ export interface Sources {
   flags: Source;
 }
 
-const SETTINGS_FILE: YamlKind = {
-  maxMiB: 1,
-  remedy: 'Give -f the path of a belay.yaml.',
-  scalars: 'text',
-  secret: false,
-  faultsIn: misreadings,
-};
+const SETTINGS_FILE: FileKind = { maxMiB: 1, remedy: 'Give -f the path of a belay.yaml.' };
 
 /** Flags that are not named after their keys. */
 const FLAG_WORDS: Record<string, string | undefined> = {
@@ -136,7 +131,7 @@ function fromFlags(flags: SettingFlags): Source {
 export function fromFile(file: string): Source {
   if (file === '') throw badInput([{ where: '-f', cause: 'is empty', remedy: SETTINGS_FILE.remedy }]);
   const path = absolutePath(file, process.cwd());
-  const yaml = readYamlFile(path, SETTINGS_FILE);
+  const yaml = parseSettingsYaml(readTextFile(path, SETTINGS_FILE), path);
   const where = (keys: KeyPath): string =>
     [`${path}:${yaml.lineOf(keys)}`, dotted(keys)].filter((part) => part !== '').join(': ');
 

@@ -66,6 +66,8 @@ describe('what YAML would drop or join', () => {
     ['gates:\n  - command:\n      true\n      test -e open', ':3: gates.command: has several lines'],
     ['hooks:\n  beforeDrain:\n    onNode: sync\n      stop db', ':3: hooks.beforeDrain.onNode: has several'],
     ['gates:\n  - query: up{a="x #y"}', ':2: gates.query: is cut off at a #'],
+    ['gates:\n  - command: "a\n    folder: b"', ':2: is not valid YAML: a quote is still open'],
+    ["context: 'a\nsoak: 1m # the users'", ':1: is not valid YAML: a quote is still open'],
     ['<<: { context: }', ':1: context: has no value'],
     ['<<: { limit: a }\n<<: { limit: b }', ':2: "<<" is already set on line 1'],
     ['&k soak: 1m\n*k : 2m', ':2: has a key that is not a plain word'],

@@ -1,17 +1,17 @@
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { readSavedPlan, writeSavedPlan } from '../../src/config/saved-plan.ts';
+import { parseSettingsYaml } from '../../src/config/settings-yaml.ts';
 import { fromFile } from '../../src/config/sources.ts';
 import { readTextFile } from '../../src/config/text-file.ts';
 import { durationMs, kubernetesVersion } from '../../src/config/values.ts';
-import { parseYaml } from '../../src/config/yaml-file.ts';
 import { nextOpening, parseWindow } from '../../src/domain/rollout/windows.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
 import { compareVersions, newest, oldest, versionIn } from '../../src/domain/version.ts';
 import { commented, damaged, refusalIfAny, saved, scratch } from './support/files.ts';
 import { type Dice, forAll } from './support/property.ts';
 
-const KIND = { maxMiB: 1, remedy: 'Mend it.', scalars: 'text', secret: false } as const;
+const KIND = { maxMiB: 1, remedy: 'Mend it.' };
 
 describe('a text file', () => {
   it('holds the same text however it is saved', async () => {
@@ -38,7 +38,7 @@ describe('belay.yaml', () => {
       (dice) => dice.list(1, 8, () => dice.pick(['1.30', '010', 'no', '1e3', '0x1f', '12:30', '2024-01-01'])),
       (values, dice) => {
         const text = commented(dice, ['top:', ...values.map((value, index) => `  k${index}: ${value}`)]);
-        const { content, lineOf } = parseYaml(text, 'file', KIND);
+        const { content, lineOf } = parseSettingsYaml(text, 'file');
         expect(Object.values(content['top'])).toEqual(values);
         for (const key of Object.keys(content['top'])) {
           expect(text.split('\n')[lineOf(['top', key]) - 1]).toContain(`${key}:`);

@@ -18,8 +18,8 @@ export const LIMITS = {
   nesting: 300,
   /** That YAML's `<<` copies. */
   mergedKeys: 1_000_000,
-  /** Of a file in which lines are looked up: about 13,000 hosts with four variables each. */
-  tokensForLines: 500_000,
+  /** In a larger file an error names the key and not the line: about 25,000 hosts with four variables each. */
+  valuesForLines: 300_000,
   folderDepth: 8,
   /** For all runs of one dynamic inventory together. */
   programTimeoutMs: 60_000,

@@ -1,56 +1,42 @@
 /** Turns YAML or JSON into a Tree. */
-import jsYaml from 'js-yaml';
-
-import { hasTooManyTokens, NOT_YAML, parseYaml, type YamlFile, type YamlKind } from '../yaml-file.ts';
-import { markingDuplicates } from './duplicate-keys.ts';
+import { parseYaml, REPEATED_KEY, YamlError, type YamlOptions } from '../../files/yaml.ts';
+import type { FileKind } from '../text-file.ts';
+import { lineOf, outlining, type YamlNode } from '../yaml-outline.ts';
+import { markDuplicateKeys } from './duplicate-keys.ts';
 import { refuse } from './flaw.ts';
 import { hasLostKeys, isNestedDeeperThan } from './json-depth.ts';
 import { LIMITS } from './limits.ts';
 import { INVENTORY_SCHEMA } from './tags.ts';
 import { Tree } from './tree.ts';
 
-export const INVENTORY_FILE: YamlKind = {
+export const INVENTORY_FILE: FileKind = {
   maxMiB: LIMITS.sizeMiB,
   remedy: "Give -i an Ansible inventory or RKE1's cluster.yml.",
-  scalars: 'text',
-  secret: true,
-  lastKeyWins: true,
-  maxAliases: LIMITS.mentions,
-  maxTokens: LIMITS.tokensForLines,
-};
-
-const OPTIONS = {
-  schema: INVENTORY_SCHEMA,
-  maxDepth: LIMITS.nesting,
-  maxTotalMergeKeys: LIMITS.mergedKeys,
 };
 
 const TOO_DEEP = `is nested more than ${LIMITS.nesting} deep`;
 const SIMPLIFY = 'Write it more plainly.';
 
-/** By how js-yaml's reason starts. */
-const REFUSALS: [reason: string, cause: string, remedy: string][] = [
-  ['nesting exceeded', TOO_DEEP, SIMPLIFY],
-  ['merge keys exceeded', `merges more than ${LIMITS.mergedKeys} keys with <<`, SIMPLIFY],
-  ['unknown tag', 'has a YAML tag that Ansible does not know', 'Put a value that starts with ! in quotes.'],
-];
+const OPTIONS: YamlOptions = {
+  schema: INVENTORY_SCHEMA,
+  maxDepth: LIMITS.nesting,
+  maxTotalMergeKeys: LIMITS.mergedKeys,
+  wordings: [
+    ['nesting exceeded', TOO_DEEP, SIMPLIFY],
+    ['merge keys exceeded', `merges more than ${LIMITS.mergedKeys} keys with <<`, SIMPLIFY],
+    ['unknown tag', 'has a YAML tag that Ansible does not know', 'Put a value that starts with ! in quotes.'],
+  ],
+};
 
-const STRAY_TAB = /^ *\t[ \t]*[^\s#]/m;
-
-/**
- * parseYaml knows lines and words its errors well, but takes seconds over 10,000 hosts, and gigabytes over the
- * largest files. So quicker parsers give the content, and it runs only once they fail or a line is asked for.
- */
+/** An outline takes many times the memory of the content, so it is made only when an error needs a line. */
 export function parseTree(given: string, path: string): Tree {
   const text = expandTabs(given);
-  let parsed: YamlFile | undefined;
-  let isTooLong: boolean | undefined;
-  const thorough = (): YamlFile => (parsed ??= parseYaml(text, path, INVENTORY_FILE));
   const json = parseJson(text, path);
-  const content = json && !hasLostKeys(text, json) ? json : contentOf(text, path, thorough);
+  const content = json && !hasLostKeys(text, json) ? json : contentOf(text, path);
+  let outline: { root?: YamlNode } | undefined;
   return new Tree(content, (keys) => {
-    isTooLong ??= hasTooManyTokens(text, LIMITS.tokensForLines);
-    if (!isTooLong) return `${path}:${thorough().lineOf(keys)}`;
+    outline ??= { root: outlineOf(text) };
+    if (outline.root) return `${path}:${lineOf(outline.root, keys)}`;
     return keys.length > 0 ? `${path}: ${keys.map(String).join('.')}` : path;
   });
 }
@@ -69,37 +55,48 @@ export function looksLikeJson(text: string): boolean {
   return /^\s*\{/.test(text);
 }
 
-/** `check` throws if it can say better what is wrong. */
-function contentOf(text: string, path: string, check: () => unknown): unknown {
-  let documents: unknown[];
+function contentOf(text: string, path: string): unknown {
   try {
-    documents = load(text).filter((document) => document !== null);
+    return load(text);
   } catch (error) {
-    const { reason = '', mark } = error as Partial<jsYaml.YAMLException>;
-    const place = (): string => `${path}:${(mark?.line ?? 0) + 1}`;
-    const refusal = REFUSALS.find(([start]) => reason.startsWith(start));
-    if (refusal) refuse(place, refusal[1], refusal[2]);
-    if (!hasTooManyTokens(text)) check();
-    return refuse(place, NOT_YAML.cause, NOT_YAML.remedy);
+    if (!(error instanceof YamlError)) throw error;
+    return refuse(() => `${path}:${error.line}`, error.message, error.remedy);
   }
-  // js-yaml lets some stray tabs pass.
-  if (documents.length > 1 || STRAY_TAB.test(text)) check();
-  return documents[0] ?? null;
 }
 
-function load(text: string): unknown[] {
+function load(text: string): unknown {
   try {
-    return jsYaml.loadAll(text, null, OPTIONS);
+    return parseYaml(text, OPTIONS);
   } catch (error) {
-    if ((error as Partial<jsYaml.YAMLException>).reason !== 'duplicated mapping key') throw error;
-    // With `json`, js-yaml accepts equal keys.
-    return jsYaml.loadAll(text, null, { ...OPTIONS, json: true, listener: markingDuplicates() });
+    if (!(error instanceof YamlError) || error.message !== REPEATED_KEY) throw error;
+    const listener = outlining((node) => {
+      markDuplicateKeys(node);
+      node.entries = [];
+    });
+    // With `json`, js-yaml accepts repeated keys.
+    return parseYaml(text, { ...OPTIONS, json: true, listener });
+  }
+}
+
+/** Undefined for a text with too many values, or for JSON that js-yaml does not read. */
+function outlineOf(text: string): YamlNode | undefined {
+  let root: YamlNode | undefined;
+  let count = 0;
+  const listener = outlining((node, isDocument) => {
+    if (++count > LIMITS.valuesForLines) throw new RangeError('too many values');
+    if (isDocument && (root?.value ?? null) === null) root = node;
+  });
+  try {
+    parseYaml(text, { ...OPTIONS, json: true, listener });
+    return root;
+  } catch {
+    return undefined;
   }
 }
 
 /**
- * YAML forbids indenting with tabs, but where an editor has converted a whole file, the spaces that are left
- * tell a tab's width. A stray tab among spaces could mean any depth, so it stays, for the parser to refuse.
+ * YAML forbids indenting with tabs. Where an editor has converted a whole file, the remaining spaces show how
+ * wide a tab is. A stray tab among spaces could mean any depth, so it is left for js-yaml to refuse.
  */
 function expandTabs(text: string): string {
   if (!/^\t/m.test(text)) return text;

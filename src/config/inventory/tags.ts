@@ -1,26 +1,18 @@
 /** The YAML tags that Ansible knows. Any other is refused, as it is by Ansible. */
 import jsYaml from 'js-yaml';
 
+import { STANDARD_TAG, TEXT_SCHEMA } from '../../files/yaml.ts';
 import { Unreadable } from './tree.ts';
 import { isTemplate, unsafe } from './values.ts';
 
-const STANDARD = 'tag:yaml.org,2002:';
 const UNREADABLE = new Unreadable(
   'has a tag that belay cannot read here',
   'Write the value without the tag.',
 );
 
-/** Every scalar but null stays text. */
-export const INVENTORY_SCHEMA = jsYaml.FAILSAFE_SCHEMA.extend({
-  implicit: [
-    scalar(`${STANDARD}null`, {
-      resolve: (text?: string) => /^(?:~|null|Null|NULL|)$/.test(text ?? ''),
-      construct: () => null,
-    }),
-    scalar(`${STANDARD}merge`, { resolve: (text) => text === '<<' }),
-  ],
+export const INVENTORY_SCHEMA = TEXT_SCHEMA.extend({
   explicit: [
-    ...['int', 'float', 'bool'].map((name) => scalar(STANDARD + name, {})),
+    ...['int', 'float', 'bool'].map((name) => scalar(STANDARD_TAG + name, {})),
     ...['!vault', '!vault-encrypted'].map((tag) =>
       scalar(tag, { construct: (text: unknown) => ({ __ansible_vault: text }) }),
     ),
@@ -31,7 +23,7 @@ export const INVENTORY_SCHEMA = jsYaml.FAILSAFE_SCHEMA.extend({
       (kind) => new jsYaml.Type('!unsafe', { kind, construct: () => UNREADABLE }),
     ),
     ...(['scalar', 'sequence', 'mapping'] as const).map(
-      (kind) => new jsYaml.Type(STANDARD, { kind, multi: true, construct: () => UNREADABLE }),
+      (kind) => new jsYaml.Type(STANDARD_TAG, { kind, multi: true, construct: () => UNREADABLE }),
     ),
   ],
 });

@@ -1,4 +1,4 @@
-import type { KeyPath } from '../yaml-file.ts';
+import type { KeyPath } from '../yaml-outline.ts';
 import { type Place, refuse } from './flaw.ts';
 import { LIMITS } from './limits.ts';
 

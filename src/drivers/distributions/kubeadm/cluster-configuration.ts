@@ -1,4 +1,3 @@
-import { parse } from 'yaml';
 import { z } from 'zod';
 
 import { BelayError } from '../../../domain/errors.ts';
@@ -7,6 +6,7 @@ import { versionIn } from '../../../domain/version.ts';
 import { type Api, KUBE_SYSTEM } from '../../kubernetes/api.ts';
 import { daemonSetExists } from '../../kubernetes/pods.ts';
 import { unlessMissing } from '../../kubernetes/wire/failures.ts';
+import { parseKubernetesYaml } from '../../kubernetes/yaml.ts';
 import { settingsOfConfiguration } from './component-settings.ts';
 
 const imageFields = z.object({ imageRepository: z.string().optional(), imageTag: z.string().optional() });
@@ -53,7 +53,7 @@ function parseConfiguration(
 ): z.infer<typeof configurationSchema> & Pick<KubeadmSettings, 'settings'> {
   const withoutNulls = (_key: unknown, value: unknown): unknown => value ?? undefined;
   try {
-    const document: unknown = parse(text, withoutNulls, { logLevel: 'error' });
+    const document: unknown = JSON.parse(JSON.stringify(parseKubernetesYaml(text)), withoutNulls);
     return { ...configurationSchema.parse(document), settings: settingsOfConfiguration(document) };
   } catch {
     // The parser's own message would quote the configuration.

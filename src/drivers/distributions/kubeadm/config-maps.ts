@@ -1,9 +1,9 @@
-import { parse } from 'yaml';
 import { BelayError } from '../../../domain/errors.ts';
 import { isConfig, type Config } from '../../../domain/facts/flags-and-config.ts';
 import type { KubeadmConfigs } from '../../../domain/facts/preflight-queries.ts';
 import { type Api, KUBE_SYSTEM } from '../../kubernetes/api.ts';
 import { unlessMissing } from '../../kubernetes/wire/failures.ts';
+import { parseKubernetesYaml } from '../../kubernetes/yaml.ts';
 
 export async function readKubeadmConfigs(api: Api): Promise<KubeadmConfigs> {
   const [cluster, kubelet, proxy, coreDns] = await Promise.all([
@@ -36,16 +36,8 @@ async function readConfig(api: Api, name: string, key: string): Promise<Config |
     ),
   );
   if (!configMap) return undefined;
-  try {
-    const config: unknown = parse(configMap.data?.[key] ?? '', {
-      version: '1.1',
-      uniqueKeys: false,
-      logLevel: 'error',
-    });
-    if (isConfig(config)) return config;
-  } catch {
-    // The parser's own message would quote the configuration.
-  }
+  const config = parseKubernetesYaml(configMap.data?.[key] ?? '');
+  if (isConfig(config)) return config;
   throw new BelayError('blocked', `ConfigMap kube-system/${name} holds no valid YAML under ${key}`, {
     remedy: `kubectl -n kube-system edit configmap ${name}`,
   });

@@ -1,5 +1,4 @@
 import { isIPv6 } from 'node:net';
-import { parseDocument } from 'yaml';
 import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
 import { flagsIn, valueOf } from '../../../domain/facts/flags-and-config.ts';
@@ -7,6 +6,7 @@ import type { Component } from '../../../domain/facts/host.ts';
 import { versionIn } from '../../../domain/version.ts';
 import { askProcess, callCri } from '../../host/cri/cri.ts';
 import { CONTAINER_RUNNING } from '../../host/cri/messages.ts';
+import { documentsIn } from '../../host/preflight/files.ts';
 import { passesProbe } from '../../host/probe.ts';
 import type { Remote } from '../../host/remote.ts';
 import { decoded, text } from '../../host/shapes.ts';
@@ -96,7 +96,7 @@ async function askVersion(remote: Remote, containerId: string): Promise<Describe
 
 /** The address that the kubelet itself probes. Where it has no HTTP probe, the one that the component's flags give. */
 export function probeUrl(component: string, manifest: string): string {
-  const containers = MANIFEST.safeParse(parseDocument(manifest).toJS()).data?.spec.containers;
+  const containers = MANIFEST.safeParse(documentsIn(manifest)[0]).data?.spec.containers;
   const container = containers?.find(({ name }) => name === component);
   const url = container && (urlOfProbe(container) ?? urlOfFlags(container));
   if (url && URL.canParse(url)) return url;

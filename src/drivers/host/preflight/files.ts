@@ -1,5 +1,6 @@
-import { parseAllDocuments } from 'yaml';
 import { z } from 'zod';
+import { decodeText } from '../../../files/text.ts';
+import { parseKubernetesYaml } from '../../kubernetes/yaml.ts';
 
 export interface ShownFile {
   path: string;
@@ -15,28 +16,17 @@ export const shownFiles = z
       .regex(/^\d+\|/)
       .transform((line): ShownFile => {
         const [seconds, base64 = '', ...path] = line.split('|');
-        const content = Buffer.from(base64, 'base64').toString();
         return {
           path: path.join('|'),
-          content: content.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n'),
+          content: decodeText(Buffer.from(base64, 'base64')),
           modifiedMs: Number(seconds) * 1000,
         };
       }),
   )
   .default([]);
 
-/** As YAML 1.1, which is how Kubernetes reads them. One that is broken is undefined. */
+/** Split at each `---` first, as Kubernetes does, so a broken document is undefined and spoils no other. */
 export function documentsIn(text: string): unknown[] {
-  const documents = parseAllDocuments(text, { version: '1.1', uniqueKeys: false, logLevel: 'silent' });
-  return documents.map((document): unknown => {
-    try {
-      if (document.errors.length > 0) return undefined;
-      const content: unknown = document.toJS();
-      // This throws for a document that holds itself through an alias, on which any walk would loop.
-      JSON.stringify(content);
-      return content;
-    } catch {
-      return undefined;
-    }
-  });
+  const documents = text.split(/^(?=---(?:\s|$))(?<!^%.*\n)/m).map(parseKubernetesYaml);
+  return documents.filter((document) => document !== null);
 }

@@ -1,8 +1,8 @@
-import { parse } from 'yaml';
 import { z } from 'zod';
 
 import { BelayError } from '../../../domain/errors.ts';
-import { nameSchema } from './file.ts';
+import { parseYaml } from '../../../files/yaml.ts';
+import { KUBECONFIG_YAML, nameSchema } from './file.ts';
 import { isCertificate, isMatchingPair } from './pem.ts';
 import type { ClientCertificate } from './target.ts';
 
@@ -29,9 +29,8 @@ const adminSchema = z
 /** Reads a control-plane machine's admin.conf. */
 export function administratorIn(kubeconfig: string): Administrator {
   try {
-    return adminSchema.parse(parse(kubeconfig, { logLevel: 'error' }));
+    return adminSchema.parse(parseYaml(kubeconfig, KUBECONFIG_YAML));
   } catch {
-    // The parser's own message would quote the file.
     throw new BelayError('denied', 'its admin.conf does not hold a CA, a certificate and its key inline', {
       id: 'api-denied',
       remedy: 'Pass --kubeconfig as well.',

@@ -7,6 +7,7 @@ import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
 import { causeOfReadError, readSmallFile } from '../../../files/read.ts';
 import { decodeText } from '../../../files/text.ts';
+import { ANY_TAG, hasMoreValuesThan, MERGE_KEY, parseYaml, YamlError } from '../../../files/yaml.ts';
 
 /** A cluster, context or user. Its fields are checked only if it is used, as kubectl does. */
 export interface Entry {
@@ -27,21 +28,9 @@ export const MAX_MIB = 16;
 /** A context takes about 20, with its cluster and its user. */
 const MAX_VALUES = 200_000;
 
-const MERGE_KEY = new jsYaml.Type('tag:yaml.org,2002:merge', {
-  kind: 'scalar',
-  resolve: (text) => text === '<<',
-});
-/** kubectl passes over a tag that it does not know, such as `!!python/unicode`. */
-const ANY_TAG = new jsYaml.Type('', { kind: 'scalar', multi: true });
-const SCHEMA = jsYaml.CORE_SCHEMA.extend({ implicit: [MERGE_KEY], explicit: [ANY_TAG] });
-
-/** By how js-yaml's reason starts. */
-const SYNTAX_ERRORS: [reason: string, cause: string][] = [
-  ['tab characters', 'is indented with a tab'],
-  ['duplicated mapping key', 'repeats a key'],
-  ['nesting exceeded', 'is nested too deep'],
-  ['unidentified alias', 'has aliases that lead nowhere'],
-];
+export const KUBECONFIG_YAML = {
+  schema: jsYaml.CORE_SCHEMA.extend({ implicit: [MERGE_KEY], explicit: ANY_TAG }),
+};
 
 /** YAML reads a name such as 2024 as a number. */
 export const nameSchema = z.union([z.string(), z.number().transform(String)]);
@@ -58,7 +47,7 @@ const fileSchema = z
   .nullable();
 
 export function readKubeconfigFile(path: string): KubeconfigFile {
-  const file = check(fileSchema, parseYaml(readText(path), path), path, []);
+  const file = check(fileSchema, documentIn(readText(path), path), path, []);
   const entries = (['cluster', 'context', 'user'] as const).flatMap((section) =>
     (file?.[`${section}s`] ?? []).map((item) => ({ name: item.name, path, section, fields: item[section] })),
   );
@@ -99,29 +88,12 @@ function readText(path: string): string {
   throw badKubeconfig(path, cause, 'Give --kubeconfig a file that you can read.');
 }
 
-/** With js-yaml, since the package yaml takes gigabytes over a file of this size. */
-function parseYaml(text: string, path: string): unknown {
-  let documents: unknown[];
+function documentIn(text: string, path: string): unknown {
   try {
-    documents = jsYaml.loadAll(text, null, { schema: SCHEMA }).filter((document) => document !== null);
+    const document = parseYaml(text, KUBECONFIG_YAML);
+    if (!hasMoreValuesThan(MAX_VALUES, document)) return document;
   } catch (error) {
-    if (!(error instanceof jsYaml.YAMLException)) throw error;
-    const cause = SYNTAX_ERRORS.find(([reason]) => error.reason.startsWith(reason))?.[1];
-    const line = (error.mark as jsYaml.Mark | undefined)?.line ?? 0;
-    throw badKubeconfig(path, `line ${line + 1} ${cause ?? 'is not valid YAML'}`);
+    throw error instanceof YamlError ? badKubeconfig(path, `line ${error.line} ${error.message}`) : error;
   }
-  if (documents.length > 1) throw badKubeconfig(path, 'it holds a second YAML document');
-  if (hasTooManyValues(documents[0])) {
-    throw badKubeconfig(path, `it holds more than ${MAX_VALUES} values, with its aliases written out`);
-  }
-  return documents[0] ?? null;
-}
-
-function hasTooManyValues(document: unknown): boolean {
-  const values = [document];
-  for (const value of values) {
-    if (typeof value !== 'object' || value === null) continue;
-    for (const inner of Object.values(value)) if (values.push(inner) > MAX_VALUES) return true;
-  }
-  return false;
+  throw badKubeconfig(path, `it holds more than ${MAX_VALUES} values, with its aliases written out`);
 }
