@@ -1,10 +1,11 @@
-// Brings dist/ up to date with src/. Others may build or run belay meanwhile: builds take turns, and each
-// is made aside and moved in by renames, so that no file is ever missing or half written.
+// Brings dist/ up to date with src/. Another process may build or run belay meanwhile. So one build runs at a
+// time, in .build/, and moves its files in by renames: no file in dist/ is ever missing or half written.
 import { chmodSync, cpSync, existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { ROOT, digestOf, filesIn, readIfPresent, run } from './checkout.js';
-import { inTurn } from './turns.js';
+import { LIBRARIES_FOLDER, bundleLibraries, importBundledLibraries } from './libraries.js';
+import { withLock } from './lock.js';
 
 const SRC = join(ROOT, 'src');
 const DIST = join(ROOT, 'dist');
@@ -12,14 +13,21 @@ const WORK = join(ROOT, '.build');
 const DRAFT = join(WORK, 'draft');
 const BUNDLE = 'workflow-bundle.js';
 const STAMP = '.built-from.json';
-const TOOLCHAIN = ['package.json', 'package-lock.json', 'tsconfig.json', 'scripts/build.js'];
+const TOOLCHAIN = [
+  'package.json',
+  'package-lock.json',
+  'tsconfig.json',
+  'scripts/build.js',
+  'scripts/libraries.js',
+];
 
-await inTurn(join(WORK, 'turns'), async () => {
+await withLock(join(WORK, 'lock'), async () => {
   const sources = filesIn(SRC).map((file) => `src/${file}`);
   const workflowSources = sources.filter((file) => /^src\/(domain|workflows)\//.test(file));
   const wanted = {
     all: digestOf([...TOOLCHAIN, ...sources]),
-    workflows: digestOf([...TOOLCHAIN, ...workflowSources]),
+    [BUNDLE]: digestOf([...TOOLCHAIN, ...workflowSources]),
+    [LIBRARIES_FOLDER]: digestOf(TOOLCHAIN),
   };
   const built = JSON.parse(readIfPresent(join(DIST, STAMP)) ?? '{}');
   if (built.all === wanted.all) return;
@@ -27,11 +35,15 @@ await inTurn(join(WORK, 'turns'), async () => {
   console.error('Building belay');
   rmSync(DRAFT, { recursive: true, force: true });
   compile();
+  importBundledLibraries(DRAFT);
   copyShellFiles();
-  if (built.workflows === wanted.workflows && existsSync(join(DIST, BUNDLE))) {
-    cpSync(join(DIST, BUNDLE), join(DRAFT, BUNDLE));
-  } else {
-    await bundleWorkflows();
+  for (const [part, make] of [
+    [BUNDLE, bundleWorkflows],
+    [LIBRARIES_FOLDER, () => bundleLibraries(DRAFT)],
+  ]) {
+    const isCurrent = built[part] === wanted[part] && existsSync(join(DIST, part));
+    if (isCurrent) cpSync(join(DIST, part), join(DRAFT, part), { recursive: true });
+    else await make();
   }
   publish();
   writeFileSync(join(DRAFT, STAMP), JSON.stringify(wanted));
@@ -61,7 +73,7 @@ async function bundleWorkflows() {
   writeFileSync(join(DRAFT, BUNDLE), code);
 }
 
-/** The stamp goes first, so that a build killed here counts as none. */
+/** The stamp is removed first, so that a build that is killed here is made again. */
 function publish() {
   const files = filesIn(DRAFT);
   rmSync(join(DIST, STAMP), { force: true });

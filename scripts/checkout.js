@@ -20,14 +20,14 @@ export function readIfPresent(path) {
   return existsSync(path) ? readFileSync(path, 'utf8') : undefined;
 }
 
-/** Of names and content. Times would not do: a clone or a copy changes them all. */
+/** A hash of the files' names and content. Their times would not do, as a clone or a copy changes them. */
 export function digestOf(paths) {
   const hash = createHash('sha256');
   for (const path of paths) hash.update(`${path}\0${readIfPresent(join(ROOT, path))}\0`);
   return hash.digest('hex');
 }
 
-/** Its output goes to standard error, since standard output belongs to the command that we prepare for. */
+/** The program prints to standard error, since standard output belongs to the command that runs after the build. */
 export function run(program, args) {
   const { status, error } = spawnSync(program, args, { cwd: ROOT, stdio: ['ignore', 2, 2] });
   if (status !== 0) throw error ?? new Error(`${[program, ...args].join(' ')} failed`);

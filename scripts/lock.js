@@ -4,15 +4,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const WAIT_MS = 5 * 60_000;
 
-/** Runs the work while no other live process has put its name in the folder. */
-export async function inTurn(folder, work) {
+/** Each process that wants the lock puts its id in the folder. It holds the lock if no other live id is there. */
+export async function withLock(folder, work) {
   const mine = join(folder, String(process.pid));
   mkdirSync(folder, { recursive: true });
   for (const endMs = Date.now() + WAIT_MS; Date.now() < endMs; await sleep(100 + Math.random() * 200)) {
     writeFileSync(mine, '');
     try {
-      const rivals = readdirSync(folder).map(Number);
-      if (!rivals.some((pid) => pid !== process.pid && isAlive(pid))) return await work();
+      const holders = readdirSync(folder).map(Number);
+      if (!holders.some((pid) => pid !== process.pid && isAlive(pid))) return await work();
     } finally {
       rmSync(mine, { force: true });
     }
