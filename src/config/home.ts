@@ -28,7 +28,7 @@ const LEAST_FREE_BYTES = 8 * 2 ** 20;
 const WRITABLE_BY_OTHERS = 0o022;
 const OPEN_TO_OTHERS = 0o077;
 const STICKY = 0o1000;
-/** A folder that holds more than these has other uses, which may need others to read it. */
+/** A folder with any other entry has another use too, for which other accounts may need to read it. */
 const OUR_ENTRIES =
   /^(format(\.\d+)?|server\.json|last-contact|cache|logs|run|snapshots|temporal|workers|\.DS_Store)$/;
 
@@ -62,7 +62,7 @@ export function homePath(...parts: string[]): string {
   return join(home, ...parts);
 }
 
-/** Marks the folder as this release's, which an earlier one then refuses. */
+/** Writes this release's format into the state folder. An earlier release then refuses the folder. */
 export function raiseHomeFormat(): void {
   const home = homePath();
   inHome(home, () => {
@@ -70,7 +70,7 @@ export function raiseHomeFormat(): void {
   });
 }
 
-/** For the embedded server, which on a full disk ends or stalls, and cannot write to its log why. */
+/** On a full disk the embedded server ends or stalls, and cannot even log why. */
 export function requireRoom(): void {
   const home = homePath();
   inHome(home, () => {
@@ -89,7 +89,7 @@ export function cachePath(...parts: string[]): string {
 function chosenHome(): string | undefined {
   const chosen = process.env.BELAY_HOME;
   if (!chosen) return undefined;
-  // No shell expands the `~` of a unit file. A folder that is really named so keeps its upgrades.
+  // A systemd unit passes `~` unexpanded. But if a folder literally named `~` holds upgrades, belay keeps using it.
   return existsSync(join(chosen, FORMAT_FILE)) ? resolve(chosen) : absolutePath(chosen, process.cwd());
 }
 
@@ -133,7 +133,7 @@ function requireOwn(home: string, { uid, mode }: Stats): void {
       remedy: 'Run belay as that account, or set BELAY_HOME to a folder of your own.',
     });
   }
-  // Such a folder, as /tmp is, is shared on purpose.
+  // A sticky folder such as /tmp is shared on purpose, so belay does not change its mode.
   if (mode & STICKY && mode & WRITABLE_BY_OTHERS) {
     throw new BelayError('bad-input', `other accounts can write to the state folder ${home}`, {
       remedy: `${ANOTHER_HOME} Or, if nobody else needs this one: chmod 700 ${pasteable(home)}`,

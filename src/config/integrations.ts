@@ -1,4 +1,4 @@
-/** Hooks, gates and webhooks, from belay.yaml's words and back into them. */
+/** Hooks, health gates and webhooks: from belay.yaml's keys to the spec, and back. */
 import type { z } from 'zod';
 
 import {
@@ -13,7 +13,7 @@ import type { Spec } from '../domain/spec.ts';
 import { entryOf, fewOf, listOf, section } from './shapes.ts';
 import * as values from './values.ts';
 
-/** Every activity's input carries them all. */
+/** Limited because the input of every activity carries them all. */
 const MOST_OF_A_KIND = 10;
 
 export function integrationKeys(base: string): {

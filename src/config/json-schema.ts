@@ -1,4 +1,4 @@
-/** What editors are told of belay.yaml. Each reader of a value or a section notes its own part, so the two cannot part ways. */
+/** belay.yaml's JSON Schema, for editors. Each reader of a value describes itself, so the schema cannot drift. */
 import type { z } from 'zod';
 
 export type JsonSchema = Record<string, unknown>;

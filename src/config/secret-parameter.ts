@@ -1,4 +1,4 @@
-/** Tells a secret in a URL's query by its name, or by its look. */
+/** Recognises a secret in a URL's query, by the parameter's name or by how random its value looks. */
 
 const SECRET_WORDS = [
   /(token|secret|passw(or)?d|passphrase|credential|signature)s?$/,
@@ -6,7 +6,7 @@ const SECRET_WORDS = [
   /^(pass|pwd|o?auth|authorization|creds?|sig|j?session(id)?|jwt|bearer|hmac|(pass|auth|access)code)$/,
 ];
 
-/** A long run with both letters and digits, or a UUID, is no word that a person chose. */
+/** A UUID, or a long run of both letters and digits. */
 const RANDOM_TEXT = /(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}|[\da-f]{8}(-[\da-f]{4}){3}/i;
 const FEWEST_CHANGES = 7;
 
@@ -22,7 +22,7 @@ export function looksSecret([name, value]: [string, string]): boolean {
   );
 }
 
-/** Names have `_` and `-` too, but change far less often to a capital, or between letters and digits. */
+/** A random token switches to a capital, or between letters and digits, far more often than a name does. */
 function changesOften(run: string): boolean {
   const changes = run.match(/[a-z](?=[A-Z])|[a-zA-Z](?=\d)|\d(?=[a-zA-Z])/g)?.length ?? 0;
   return changes >= Math.max(FEWEST_CHANGES, run.length / 4);

@@ -24,7 +24,7 @@ export function readSecret(source: SecretSource, setting: string): string {
   return /[\r\n]/.test(secret) ? refuse('has more than one line') : secret;
 }
 
-/** A webhook that cannot be told would otherwise fail in silence. */
+/** Run before an upgrade starts, since a webhook whose URL cannot be read would fail unnoticed. */
 export function requireSecrets({ gates = [], notify = [] }: Spec): void {
   for (const gate of gates) if (gate.kind !== 'command' && gate.token) readSecret(gate.token, 'gates.token');
   for (const { url: source } of notify) {
@@ -40,7 +40,7 @@ export function requireSecrets({ gates = [], notify = [] }: Spec): void {
   }
 }
 
-/** Not a pipe, since the worker opens the path again. */
+/** A pipe will not do, since the worker opens the path again. */
 function readIfPossible(path: string): string | undefined {
   try {
     return statSync(path).isFile() ? readTextFile(path, { maxMiB: 1, remedy: '' }) : undefined;

@@ -81,12 +81,12 @@ function namesTarget(source: Source): boolean {
   return keys.some(([key, ...below]) => source.mentions(key, ...below));
 }
 
-/** The later overrides the earlier. */
+/** A later source overrides an earlier one. */
 function inOrder({ file, flags }: Sources): Source[] {
   return file ? [file, flags] : [flags];
 }
 
-/** Settings that mean nothing without another. */
+/** Finds settings that are given without another that they need. */
 function halfGiven(sources: Source[]): InputProblem[] {
   const { via = [], runtime, image } = merge(sources);
   const problems: InputProblem[] = [];
@@ -98,7 +98,7 @@ function halfGiven(sources: Source[]): InputProblem[] {
     const remedy = 'Name it with --oci-runtime, as in crun@1.21, or leave the checksum out.';
     refuse(['runtime', 'ociSha256'], 'is the checksum of a release that is not named', remedy);
   }
-  // A file may keep the way back for the runs whose --image-command differs each time.
+  // Only the flag is refused: belay.yaml may hold backCommand for runs that each give their own --image-command.
   if (!image?.command && sources.at(-1)?.given.image?.backCommand) {
     refuse(['image', 'backCommand'], 'has no --image-command to go back from', 'Give both, or neither.');
   }
@@ -173,7 +173,7 @@ function maxUnavailableOf({
   return { maxUnavailable: Number(share ?? maxUnavailable) };
 }
 
-/** No gates, or no order of pools, is the same as the default. */
+/** An empty list of health gates or pools counts as not given. */
 function policyOf(given: Given): RolloutPolicy {
   const { maxUnavailablePer, maxFailures, limit, poolOrder, soak: soakMs, windows, approval } = given;
   const { hooks, gates, newNodes } = given;
@@ -196,7 +196,7 @@ function policyOf(given: Given): RolloutPolicy {
   );
 }
 
-/** Source by source, so that a flag's variable overrides the file's file. */
+/** Reads each source on its own, so that `--sudo-password-env` overrides belay.yaml's `passwordFile`. */
 function accessOf(sources: Source[]): Access {
   const entries = sources.flatMap(
     ({ given: { kubeconfig, context, inventory, rke, ssh, sudo, mirror, checksums } }) =>

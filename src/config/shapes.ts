@@ -7,7 +7,7 @@ import { quote } from './problems.ts';
 
 type Shape = Record<string, z.ZodType>;
 
-/** The readers that judge a key with no value themselves. For any other, it counts as not given. */
+/** These readers decide what a key with no value means. For all others, such a key counts as not given. */
 const JUDGES_NULL = new WeakSet<z.ZodType>();
 
 export function section<S extends Shape>(shape: S): z.ZodType<{ [K in keyof S]?: z.output<S[K]> }> {
@@ -46,7 +46,7 @@ export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
   return described(reader, { anyOf: [{ type: 'array', items: partOf(item) }, partOf(item)] });
 }
 
-/** For a list whose absence means everything. A script whose selection comes out empty must not get that. */
+/** For a list whose absence means "all". An empty list is refused, since a script may have selected nothing. */
 export function oneOrMore<T>(item: z.ZodType<T>, remedy: string): z.ZodType<T[]> {
   const reader = z
     .preprocess((input): unknown => input ?? [], listOf(item))

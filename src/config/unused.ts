@@ -1,4 +1,4 @@
-/** What belay.yaml says and a command does not follow. None of it is passed over without a word. */
+/** Finds the settings of belay.yaml that a command does not follow, so that none is ignored in silence. */
 import { createHash } from 'node:crypto';
 
 import { isConfig, type Leaf, leavesOf, valueAt } from '../domain/facts/flags-and-config.ts';
@@ -19,7 +19,7 @@ const LISTS = ['limit', 'windows', 'ignore', 'via', 'inventory'] as const;
 
 const SAFEGUARDS = ['limit', 'windows', 'approval', 'gates', 'hooks', 'maxUnavailablePer', 'soak'] as const;
 
-/** A flag replaces a list of the file's, where its user may think that it adds to it. */
+/** Warns where a flag replaces a list of belay.yaml, as the user may think that it adds to the list. */
 export function replacedLists({ file, flags }: Sources): InputProblem[] {
   if (!file) return [];
   return LISTS.flatMap((key) => {
@@ -57,13 +57,13 @@ export function notInEffect({ file }: Sources, spec: Spec): InputProblem[] {
   }));
 }
 
-/** For a saved plan to record, by key. */
+/** A digest of each setting in belay.yaml, by key. A saved plan records them. */
 export function fileDigestsOf({ file }: Sources): Record<string, string> {
   if (!file) return {};
   return Object.fromEntries(settingsIn(file.given).map(({ path }) => [path.join('.'), digestOf(file, path)]));
 }
 
-/** The saved settings. Where belay.yaml says the same in another folder, their paths start from that one. */
+/** The saved plan's settings. If belay.yaml has moved but says the same, their paths start from its new folder. */
 export function withPathsOfFile({ file }: Sources, { spec, fileDigests }: SavedPlan): Spec {
   if (!file) return spec;
   const withoutPaths = (entries: unknown): string =>
@@ -84,7 +84,7 @@ export function withPathsOfFile({ file }: Sources, { spec, fileDigests }: SavedP
   };
 }
 
-/** Throws for a setting that was written after the plan was saved. Returns warnings where that cannot be told. */
+/** Throws for a setting that changed after the plan was saved. Only warns if the plan has no digests to show that. */
 export function checkAgainstSaved({ file }: Sources, { spec, fileDigests }: SavedPlan): InputProblem[] {
   if (!file) return [];
   const problems = differing(file, spec)
@@ -105,7 +105,7 @@ function differing(file: Source, spec: Spec): Leaf[] {
   );
 }
 
-/** Of the file's own words, which are the same in any folder and under any account. */
+/** Hashes the setting as it is written, which is the same in any folder and under any account. */
 function digestOf({ tree }: Source, path: string[]): string {
   const inOrder = (_key: string, value: unknown): unknown =>
     isConfig(value) ? Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)) : value;

@@ -138,7 +138,7 @@ export const script = described(
   { type: 'string', description: 'A command, or lines for sh -e.' },
 );
 
-/** With `bool`, a comparison that is false still gives a series. */
+/** Refuses PromQL's `bool`, with which a false comparison still gives a series, and so passes the health gate. */
 export const promQuery = described(
   script.transform((text, context) => {
     if (!/[=<>]\s*bool\b/.test(text)) return text;
@@ -149,7 +149,7 @@ export const promQuery = described(
   { type: 'string', description: 'PromQL that matches a series while all is well.' },
 );
 
-/** No refusal quotes it, as it may hold the very secret that it is refused for. */
+/** No error quotes the value, which may hold a secret. */
 export const openUrl = value('an http or https URL', (text, refuse) => {
   const url = /^https?:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
   if (!url) return refuse('is not a valid http or https URL');
@@ -301,7 +301,7 @@ export function localPaths(base: string): z.ZodType<string> {
   );
 }
 
-/** No refusal quotes the URL, which may hold the very password that it is refused for. */
+/** No error quotes the URL, which may hold a password. */
 export function folderOrUrl(base: string): z.ZodType<string> {
   return value('a folder, or an http or https URL', (text, refuse) => {
     if (!/:\/\/|^https?:|:.*@/i.test(text)) return readPath(text, base, refuse);

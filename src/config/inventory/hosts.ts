@@ -2,13 +2,13 @@ import { badInput } from '../problems.ts';
 import { Flaw, type Place } from './flaw.ts';
 import type { Access, InventoryHost, Role } from './inventory.ts';
 
-/** A member of the cluster, before its values are insisted on. */
+/** A host of the cluster whose address, port and user are not yet checked. */
 export interface Candidate extends Access {
   name: string;
   roles: Role[];
 }
 
-/** What flags give in place of every member's own. */
+/** The user and port that flags give, in place of those of each host. */
 export interface Replaced {
   user?: string;
   port?: number;

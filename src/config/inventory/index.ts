@@ -21,7 +21,7 @@ import { openSource } from './source.ts';
 export { Flaw } from './flaw.ts';
 export type { Access, Deferred, Inventory, InventoryHost, Role } from './inventory.ts';
 
-/** Reads Ansible inventories, be they files, folders or programs, and merges them in order; or RKE1's cluster.yml. */
+/** Reads RKE1's cluster.yml, or Ansible inventories (files, folders or programs), which it merges in order. */
 export async function readInventory(
   given: string | readonly [string, ...string[]],
   workingFolder = process.cwd(),
@@ -35,7 +35,7 @@ export async function readInventory(
   return inventory;
 }
 
-/** The one that the settings name, if any. A user or port that they replace need not be readable. */
+/** The inventory that the settings name, if any. A user or port that they replace need not be readable. */
 export async function inventoryOf({
   inventory,
   sshUser,
@@ -98,7 +98,7 @@ async function refuseStaleIni(sources: Sources, inventory: Inventory): Promise<v
 
   const without = await read({ ...sources, skipsIni: true }).catch(expected);
   const outline = ({ hosts, bastion }: Inventory): string => JSON.stringify([hosts, bastion]);
-  // With no cluster left, the .ini files must be meant.
+  // If no cluster is left without the .ini files, the user must mean them.
   if (without instanceof Error || outline(without) === outline(inventory)) return;
   refuse(
     () => ini,

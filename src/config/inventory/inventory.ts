@@ -7,7 +7,7 @@ export const ROLES = ['control-plane', 'etcd', 'worker'] as const;
 
 export type Role = (typeof ROLES)[number];
 
-/** A value, or why there is none to be had. That is an error only for whoever comes to need it. */
+/** A value, or the reason that it cannot be read. That is an error only once the value is needed. */
 export type Deferred<T> = T | Flaw;
 
 /** How to reach a machine. What the inventory does not say is left undefined. */
@@ -43,7 +43,7 @@ export interface Inventory {
   /** The hosts for which Kubespray installs containerd's static build. */
   staticContainerd?: Set<string>;
   bastion?: Access;
-  /** Where it is a cluster.yml. */
+  /** Set if the inventory is RKE1's cluster.yml. */
   rke?: RkeSettings;
   /** What was passed over, and might have changed the result. */
   warnings: InputProblem[];

@@ -1,4 +1,4 @@
-/** Opens one file of an inventory, and tells its format by its content. */
+/** Opens one file of an inventory, and recognises its format by its content. */
 import { readTextFile } from '../text-file.ts';
 import { NeedsAnsible } from './ansible/installed.ts';
 import { isProgram, runProgram } from './ansible/program.ts';
@@ -31,7 +31,7 @@ export async function openSource(path: string, workingFolder: string): Promise<S
   return { format: isListing(tree, text) ? 'list' : 'yaml', tree };
 }
 
-/** What would otherwise pass for INI, and get an error that misleads. */
+/** Without this, these files would be read as INI and get a misleading error. */
 function refuseLookalikes(text: string, path: string): void {
   if (text.startsWith('//')) refuse(() => `${path}:1`, 'is a comment, which JSON forbids', 'Remove it.');
   if (/^#! ?\//.test(text)) {

@@ -2,7 +2,7 @@ import type { KeyPath } from '../yaml-outline.ts';
 import { type Place, refuse } from './flaw.ts';
 import { LIMITS } from './limits.ts';
 
-/** Stands for a value that has no one meaning. It is an error only if belay reads it. */
+/** Stands for a value that is ambiguous or cannot be read. It is an error only if belay needs it. */
 export class Unreadable {
   constructor(
     readonly cause: string,
@@ -53,7 +53,7 @@ export class Tree {
     return refuse(this.place, `${what} must be a list`, 'Write it as [first, second].');
   }
 
-  /** Counted first, since a Tree takes a hundred times the room of a short item's text. */
+  /** Counts the items first, since a Tree takes a hundred times the memory of a short item's text. */
   private few<Item>(items: Item[], what: string): Item[] {
     if (items.length <= LIMITS.items) return items;
     return refuse(

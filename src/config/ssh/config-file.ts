@@ -1,4 +1,9 @@
-/** Reads ssh_config. The package ssh-config has no Include and no line numbers, and rewrites a ProxyCommand. */
+/**
+ * Reads ssh_config.
+ *
+ * `ssh -G` would cost a process for each of 5,000 hosts, refuses a byte order mark, matches one name where a node
+ * has two, and does not say whether `User` is set. The package ssh-config has no Include and no line numbers.
+ */
 import { existsSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -53,7 +58,7 @@ export function readSshConfig(path: string | undefined, systemFile = SYSTEM_FILE
   return { criteria: [], content: files.map((file) => read(file, dirname(file))) };
 }
 
-/** What the system's ssh must be told, to read the same file. It takes the home folder from /etc/passwd, not HOME. */
+/** The `-F` that makes the system's ssh read the same file. ssh takes the home folder from /etc/passwd, not HOME. */
 export function configFileForSsh(path: string | undefined): string | undefined {
   if (path !== undefined || homedir() === accountHome()) return path;
   return [usersFile(), SYSTEM_FILE].find((file) => existsSync(file)) ?? 'none';

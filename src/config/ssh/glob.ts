@@ -57,7 +57,7 @@ function isIn(set: string, letter: string): boolean {
   );
 }
 
-/** Undefined for what is no folder. */
+/** Undefined if the path is not a folder. */
 function namesIn(path: string): string[] | undefined {
   try {
     return readdirSync(path);

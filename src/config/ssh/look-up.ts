@@ -11,11 +11,11 @@ import { localTokens, localUser, shellLine, type Tokens, withConnectionHash } fr
 
 export interface Surroundings {
   config: Block;
-  /** Where that came from, for the system's ssh. */
+  /** The path of `config`, for the system's ssh. */
   configFile?: string;
   /** Where relative paths start. */
   folder: string;
-  /** Whether each criterion holds that asks about this machine. Thousands of nodes may share one. */
+  /** The results of `Match exec`, `localnetwork` and `version`. Thousands of nodes may share one. */
   answers: Map<string, boolean>;
   canonicalNames: Map<string, string>;
 }
@@ -130,7 +130,7 @@ export class HostOptions {
   #apply({ criteria, content }: Block): void {
     this.#wantsFinalPass ||= criteria.some(({ subject, negated }) => subject === 'final' && !negated);
     criteria.forEach((criterion) => this.#noteOwnName(criterion));
-    // A block with nothing that belay follows needs no command run, and no criterion understood.
+    // If a block sets nothing that belay follows, its criteria are not evaluated.
     if (content.length === 0) return;
     const costly = criteria.filter(({ subject }) => !PLAIN_SUBJECTS.includes(subject));
     const inOrder = [...criteria.filter((criterion) => !costly.includes(criterion)), ...costly];

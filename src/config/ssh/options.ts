@@ -33,7 +33,7 @@ const KEYWORDS = [
   'pkcs11provider',
 ] as const;
 
-/** They shape ssh_config, and are no options. */
+/** Keywords of ssh_config that are not options. */
 const STRUCTURE = ['host', 'match', 'include'];
 const TAKE_SEVERAL: Keyword[] = [
   'userknownhostsfile',
@@ -97,7 +97,7 @@ export function optionOf(statement: Statement): SshOption | undefined {
   return { keyword, values, where };
 }
 
-/** ssh refuses every keyword that it does not know. A list of them all would be a release behind. */
+/** ssh refuses any unknown keyword. belay refuses only near misses, since a full list would be a release behind. */
 function refuseMisspelling({ keyword, where }: Statement): void {
   const meant = [...KEYWORDS, ...STRUCTURE].find((known) => isOneSlipFrom(keyword, known));
   // ssh still accepts old names such as UserKnownHostsFile2.

@@ -1,4 +1,4 @@
-/** Turns ssh's options for one machine into the way there. */
+/** Turns ssh's options for one machine into a route to it. */
 import type { KeySource, Route, SystemSsh } from '../../domain/ssh/route.ts';
 import { absolutePath } from '../paths.ts';
 import { HostOptions, type Surroundings } from './look-up.ts';
@@ -14,7 +14,7 @@ export interface Destination {
   others?: string[];
   defaultUser: string;
   namedKey?: KeySource;
-  /** Offered after its own. A jump host gets the key of the machine behind it. */
+  /** Offered after the machine's own keys. A jump host gets the key of the machine behind it. */
   spareKeys?: KeySource[];
   certificates?: KeySource[];
   /** Stronger than a ProxyJump or ProxyCommand of the file, but not than one of `given`. */

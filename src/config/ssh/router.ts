@@ -56,7 +56,7 @@ export class Router {
   #toHost(host: Inventory['hosts'][number], bastion: Login | undefined): Route {
     const [destination, surroundings] = this.#read(host.name, host, this.#flags);
     destination.namedKey = this.#access.sshKey ?? this.#sourceOf(host.keyFile);
-    // A proxy of its own beats the bastion. One for `all` is in the bastion's variables too, where it leads in a circle.
+    // A host's own proxy beats the bastion. A proxy set for `all` applies to the bastion too, and would loop there.
     const hasProxy = destination.given.some(isProxyOption);
     if (!bastion || hasProxy) return { ...routeTo(destination, surroundings), name: host.name };
 

@@ -50,7 +50,7 @@ export function expandPath(path: string, tokens: Tokens, where: string): string 
 /** `what` names the option in an error. */
 export function shellLine(what: string, line: string, tokens: Tokens, where: string): string {
   for (const [letter, value] of Object.entries(tokens)) {
-    // The home folder is the user's own, and is no name.
+    // %d is the user's own home folder, and comes from no inventory.
     if (letter === 'd' || value === '') continue;
     if (line.includes(`%${letter}`) && !SHELL_SAFE.test(value)) {
       const cause = `${what} would hand ${quote(value)} to a shell`;

@@ -80,7 +80,7 @@ export class ArtifactCache {
   async #obtain(download: Download, signal: AbortSignal): Promise<string> {
     const { url } = download;
     const transfer = new Transfer(this.#source, this.#limits, signal);
-    // Under the name of the source that vouches, so that what another has said is never recalled.
+    // Checksums are kept by their source, so that one source's checksum is never used for another.
     const location = this.#checksumSource.locate(url);
     if (download.sha256 && (await this.#store.has(download.sha256, signal))) return download.sha256;
 
@@ -95,7 +95,7 @@ export class ArtifactCache {
       throw error;
     }
 
-    // Before the transfer, so that an outage cannot bring back a file that the source has since replaced.
+    // Recorded before the transfer, so that after an outage belay does not use a file that the source has replaced.
     await this.#store.rememberChecksum(location, sha256);
     if (await this.#store.has(sha256, signal)) {
       await transfer.confirm(url);
@@ -118,7 +118,7 @@ export class ArtifactCache {
     return readChecksum(bytes, fileNameOf(url), source.locate(checksumUrl));
   }
 
-  /** A source's own remedy speaks of the mirror. */
+  /** The source's remedy is about the mirror, and would mislead where checksums come from elsewhere. */
   #withChecksumRemedy(error: DownloadError): DownloadError {
     const { mirror, checksums } = this.#options;
     if (checksums === undefined && !isPlainHttp(mirror)) return error;

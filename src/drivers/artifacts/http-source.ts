@@ -117,7 +117,7 @@ export class HttpSource implements Source {
 
   #broken(url: string, error: unknown): DownloadError {
     const code = String((error as { code?: unknown }).code);
-    // Trying both IPv4 and IPv6 in vain gives an error with a code and no message.
+    // When both IPv4 and IPv6 fail, the error has a code and no message.
     const cause = messageOf(error) || code;
     if (/CERT|UNABLE_TO_VERIFY/.test(code)) {
       const remedy = "check the server's certificate; for a private CA, name its file in NODE_EXTRA_CA_CERTS";

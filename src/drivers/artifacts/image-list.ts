@@ -26,7 +26,7 @@ export interface ImageList {
   problems: BelayError[];
 }
 
-/** kubeadm is built for Linux only. Where it does not run, its source has the answer. */
+/** kubeadm is built for Linux only. Where it cannot run, belay reads the versions from its source code. */
 export async function listImages(
   artifacts: Artifacts,
   mirror: string | undefined,

@@ -3,7 +3,7 @@ export interface DownloadLimits {
   stallTimeoutMs: number;
   /** One pause for each further attempt after a failure that may pass. */
   retryDelaysMs: readonly number[];
-  /** How long the source's last word on a file stands before it is asked again. */
+  /** How long a checksum from the source is trusted before the source is asked again. */
   freshMs: number;
   maxChecksumBytes: number;
   /** Keeps a source that never stops from filling the disk. */

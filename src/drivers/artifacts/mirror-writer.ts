@@ -47,7 +47,7 @@ export async function place(path: string, write: (draft: string) => Promise<void
     await rename(draft, path);
   } catch (error) {
     await rm(draft, { force: true }).catch(() => undefined);
-    const remedy = 'make room on that disk, and check that the folder is writable';
+    const remedy = 'free some space on that disk, and check that the folder is writable';
     throw new DownloadError('download-failed', `cannot write ${path}: ${messageOf(error)}`, remedy);
   }
 }

@@ -25,7 +25,7 @@ export function sourceFor(mirror: string | undefined): Source {
   if (!/^[a-z][a-z\d+.-]*:\//i.test(mirror)) return new FolderSource(mirror);
 
   const url = URL.canParse(mirror) ? new URL(mirror) : undefined;
-  // An `@` further on is the mark of a password with a bare `/`, `?` or `#`, which now passes for the path.
+  // A later `@` means that the password has a bare `/`, `?` or `#`, and part of it was parsed as the path.
   if (url && /^https?:$/.test(url.protocol) && !`${url.pathname}${url.search}${url.hash}`.includes('@')) {
     return new HttpSource(url);
   }

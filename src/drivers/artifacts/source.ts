@@ -10,7 +10,7 @@ export interface Source {
   confirm(url: string, signal: AbortSignal): Promise<void>;
   /** Where another machine would find the file, if it could. */
   addressForNodes(url: string): string | undefined;
-  /** What a folder holds. Nothing, where the source cannot tell. */
+  /** The names in a folder. Empty if the source cannot list folders. */
   list(url: string): Promise<string[]>;
   close(): Promise<void>;
 }

@@ -98,7 +98,7 @@ export class Store {
       throw new DownloadError(
         'download-failed',
         `cannot write to the download cache in ${this.#root}: ${messageOf(error)}`,
-        'make room on that disk, and check that the folder is writable',
+        'free some space on that disk, and check that the folder is writable',
       );
     }
   }
@@ -109,7 +109,7 @@ async function stateOf(path: string): Promise<string> {
   return `${ino} ${size} ${ctimeMs}`;
 }
 
-/** Clears what killed processes left. Another process may be doing the same, so failures are no matter. */
+/** Removes what killed processes left. Another process may be doing the same, so failures are ignored. */
 async function removeAbandoned(folder: string): Promise<void> {
   const paths = (await readdir(folder)).map((name) => join(folder, name));
   await Promise.allSettled(

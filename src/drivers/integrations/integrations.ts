@@ -13,7 +13,7 @@ const MOST_BODY_BYTES = 4 * 2 ** 20;
 export interface IntegrationOptions {
   /** Throws `bad-input`, which names the setting. */
   readSecret(source: SecretSource, setting: string): string;
-  /** Those that scripts inherit besides the ones that they are told of. */
+  /** Secrets that scripts inherit from the worker. They are redacted from a script's output. */
   secrets: SecretSource[];
   /** For every script. */
   variables: Record<string, string>;
@@ -59,7 +59,7 @@ export function integrationsOf(options: IntegrationOptions, signal: AbortSignal)
   };
 }
 
-/** An error's own words may name the host or the path, so only its code is told. */
+/** The error's message may name the host or the path, so only its code is reported. */
 async function send(
   url: string,
   message: Pick<Dispatcher.RequestOptions, 'method' | 'headers' | 'body'>,

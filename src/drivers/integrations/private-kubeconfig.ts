@@ -5,9 +5,9 @@ import { BelayError, messageOf } from '../../domain/errors.ts';
 import { IN_CLUSTER } from '../kubernetes/kubeconfig/in-cluster.ts';
 import { kubeconfigOf, type SoleContext } from '../kubernetes/kubeconfig/sole-context.ts';
 
-/** By these, Helm, Ansible, Terraform and client-go would pass over KUBECONFIG. */
+/** With these variables set, Helm, Ansible, Terraform and client-go would ignore KUBECONFIG. */
 const OTHER_CLUSTER = /^(HELM_KUBE|K8S_AUTH_|KUBE_(CONFIG_PATHS?|CTX.*|HOST)$|KUBERNETES_MASTER$)/;
-/** By these, a program in a pod finds that pod's cluster. */
+/** With these variables, a program in a pod finds that pod's cluster. */
 const OWN_POD = /^KUBERNETES_SERVICE_(HOST|PORT)$/;
 
 const NOWHERE: SoleContext = { name: 'none', cluster: { server: 'https://none.invalid' }, user: {} };
@@ -38,6 +38,6 @@ export async function withPrivateKubeconfig<Result>(
 
 function explain(error: unknown): never {
   throw new BelayError('blocked', `cannot write a kubeconfig on the worker: ${messageOf(error)}`, {
-    remedy: `make room in ${tmpdir()}, and check that the worker may write there`,
+    remedy: `free some space in ${tmpdir()}, and check that the worker may write there`,
   });
 }

@@ -7,15 +7,18 @@ import type { JobState } from '../../domain/drivers/job.ts';
 import { BelayError, messageOf } from '../../domain/errors.ts';
 import { withoutKeys } from '../../domain/visit/step-log.ts';
 
-/** Descriptor 3 closes when we are done with the script, or die. Its scratch folder and its whole process group go then. */
-const TETHER = '(read -r _ <&3; rm -rf -- "$2"; kill -KILL 0) >/dev/null 2>&1 & exec sh -ec "$1" 2>&1 3<&-';
+/**
+ * Descriptor 3 closes when the worker is done with the script, or dies. This then removes its folder and kills
+ * its process group.
+ */
+const WRAPPER = '(read -r _ <&3; rm -rf -- "$2"; kill -KILL 0) >/dev/null 2>&1 & exec sh -ec "$1" 2>&1 3<&-';
 const MOST_CHARACTERS = 100_000;
 const LONGEST_LINE = 1000;
-/** One that has left the group may hold the output open for ever. */
-const LAST_WORDS_MS = 1000;
+/** A process that has left the group may hold the output open for ever. */
+const OUTPUT_GRACE_MS = 1000;
 
 interface Launch extends Omit<ScriptRun, 'variables'> {
-  /** One that is undefined is not inherited either. */
+  /** A variable that is undefined here is not inherited either. */
   variables: Record<string, string | undefined>;
   /** A folder that must not outlast the worker. */
   scratch?: string;
@@ -28,7 +31,7 @@ export async function runScript(
 ): Promise<JobState> {
   if (folder !== undefined) await requireFolder(folder);
   signal.throwIfAborted();
-  const child = spawn('sh', ['-c', TETHER, 'belay', script, scratch], {
+  const child = spawn('sh', ['-c', WRAPPER, 'belay', script, scratch], {
     cwd: folder,
     env: { ...process.env, ...variables },
     detached: true,
@@ -52,13 +55,13 @@ export async function runScript(
     if (!overdue.aborted) throw new BelayError('blocked', `cannot run sh on the worker: ${messageOf(error)}`);
   } finally {
     child.stdio[3]?.destroy();
-    await Promise.race([closed, sleep(LAST_WORDS_MS, undefined, { ref: false })]);
+    await Promise.race([closed, sleep(OUTPUT_GRACE_MS, undefined, { ref: false })]);
     child.stdout?.destroy();
   }
   return { state, output: linesOf(said, isCut, secrets) };
 }
 
-/** Anywhere else, a relative path would fail or find another script. */
+/** In any other folder, a relative path would fail or find another script. */
 async function requireFolder(folder: string): Promise<void> {
   const cause = await stat(folder).then(
     (stats) => (stats.isDirectory() ? undefined : 'ENOTDIR'),

@@ -76,19 +76,13 @@ export class Api {
 
   /** For a path that answers in plain text. */
   async text(operation: string, path: string): Promise<string> {
-    await this.guard?.();
-    const url = this.transport.target.url + path;
-    const request = { operation, timeoutMs: this.timeouts.pageMs, method: 'GET', url, headers: {} };
+    const request = await this.#getRequest(operation, path, this.timeouts.pageMs);
     return (await this.transport.send(request, this.signal)).body.toString();
   }
 
   /** For a kind that client-node has no model of. */
   async readAsSent(operation: string, path: string): Promise<unknown> {
-    await this.guard?.();
-    const url = this.transport.target.url + path;
-    const headers = { accept: 'application/json' };
-    const request = { operation, timeoutMs: this.timeouts.requestMs, method: 'GET', url, headers };
-    const object = parseJson((await this.#askForObject(request)).body.toString());
+    const object = await this.#getJson(operation, path, this.timeouts.requestMs);
     if (object === undefined) throw this.#notKubernetes(operation);
     return object;
   }
@@ -114,16 +108,13 @@ export class Api {
     map: (item: object) => T,
   ): Promise<T[]> {
     const read = async ({ limit, _continue: token }: Paging): Promise<Page<object>> => {
-      await this.guard?.();
       const search = new URLSearchParams({
         ...query,
         limit: String(limit),
         ...(token && { continue: token }),
       });
-      const url = `${this.transport.target.url}${path}?${search.toString()}`;
-      const headers = { accept: 'application/json' };
-      const request = { operation, timeoutMs: this.timeouts.pageMs, method: 'GET', url, headers };
-      const page = parseJson((await this.#askForObject(request)).body.toString()) as SentPage | undefined;
+      const url = `${path}?${search.toString()}`;
+      const page = (await this.#getJson(operation, url, this.timeouts.pageMs)) as SentPage | undefined;
       return { items: page?.items, metadata: { _continue: page?.metadata?.continue } };
     };
     return this.#pages(operation, read, map);
@@ -193,6 +184,16 @@ export class Api {
     });
     const headers = { 'content-type': answer.contentType };
     return new ResponseContext(answer.code, headers, new SelfDecodingBody(Promise.resolve(answer.body)));
+  }
+
+  async #getRequest(operation: string, path: string, timeoutMs: number, headers = {}): Promise<ApiRequest> {
+    await this.guard?.();
+    return { operation, timeoutMs, method: 'GET', url: this.transport.target.url + path, headers };
+  }
+
+  async #getJson(operation: string, path: string, timeoutMs: number): Promise<unknown> {
+    const request = await this.#getRequest(operation, path, timeoutMs, { accept: 'application/json' });
+    return parseJson((await this.#askForObject(request)).body.toString());
   }
 
   async #askForObject(request: ApiRequest): Promise<Answer> {

@@ -23,7 +23,7 @@ export interface KubernetesOptions {
   /** One path, or several joined as in KUBECONFIG. By default KUBECONFIG, ~/.kube/config, or our own pod's. */
   kubeconfig?: string;
   context?: string;
-  /** The UID of kube-system. A cluster with any other is asked nothing else. */
+  /** The UID of kube-system. If the cluster has another, every request fails. */
   pinnedUid?: string;
 }
 
@@ -32,7 +32,7 @@ export interface KubernetesConnection {
   context?: string;
   /** A cheap view whose calls end with this signal. All views share the same sockets. */
   cluster(signal: AbortSignal): Cluster;
-  /** For a hook or a gate's command. */
+  /** For a hook or a health gate's command. */
   accessForScript(signal: AbortSignal): Promise<ScriptAccess>;
   close(): void;
 }
@@ -79,7 +79,7 @@ function connectTo(
     const unpinned = new Api(transport, timeouts, signal);
     return new Api(transport, timeouts, signal, () => checkPin(unpinned));
   };
-  // Every node at its gate lists all nodes, which in a large cluster is tens of megabytes.
+  // Each node that waits for a disruption slot lists all nodes, which in a large cluster is tens of megabytes.
   const closing = new AbortController();
   const listForAll = sharedRead(() => listNodes(apiUntil(closing.signal)));
 

@@ -19,7 +19,7 @@ export function cordoning(node: V1Node, upgradeId: string): NodeChange | undefin
   const cordoned = node.spec?.unschedulable ?? false;
   const keeping = keepingFromScaleDown(node);
   if (mark === upgradeId && cordoned && !keeping) return undefined;
-  // Under any mark the cordon is belay's, and what came before it is already on record.
+  // If the Node has a mark, belay cordoned it, and has already recorded whether it was cordoned before.
   const memory = mark ? undefined : { [KEEP_CORDON]: cordoned ? 'true' : null };
   return { annotations: { [MARK]: upgradeId, ...memory, ...keeping }, spec: { unschedulable: true } };
 }
@@ -37,7 +37,7 @@ export function isKeptFromScaleDown(node: V1Node): boolean {
 export function restoringScaleDown(node: V1Node): NodeChange | undefined {
   const { [SCALE_DOWN_BEFORE]: before, [SCALE_DOWN_DISABLED]: now } = node.metadata?.annotations ?? {};
   if (before === undefined) return undefined;
-  // Any other value is someone's later choice.
+  // If someone has changed the annotation since, their value stays.
   const restored = now === 'true' ? { [SCALE_DOWN_DISABLED]: before || null } : undefined;
   return { annotations: { [SCALE_DOWN_BEFORE]: null, ...restored } };
 }

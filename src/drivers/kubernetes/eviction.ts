@@ -65,7 +65,7 @@ function meaningOf(refusal: Refusal): Eviction | undefined {
   if (code === 500 && message.includes('more than one PodDisruptionBudget')) {
     return { outcome: 'refused', reason: message };
   }
-  // A budget whose counter is below zero, overfull or fought over.
+  // The API says this if a budget's count is negative, it lists too many disrupted pods, or writes to it conflict.
   if (/^poddisruptionbudget\S* ".*" is forbidden|couldn't update PodDisruptionBudget/.test(message))
     return { outcome: 'later', reason: message };
   return undefined;

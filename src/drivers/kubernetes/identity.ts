@@ -21,7 +21,7 @@ export async function readClusterUid(api: Api): Promise<string> {
   return metadataOf(namespace).uid;
 }
 
-/** A check that asks until it has once passed. A kubeconfig may be switched while an upgrade is open. */
+/** Checks the cluster's UID before each request until it matches once. A kubeconfig may change during an upgrade. */
 export function pinnedTo(pinnedUid: string | undefined, server: string): (api: Api) => Promise<void> {
   let passed = false;
   return async (api) => {

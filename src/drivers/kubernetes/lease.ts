@@ -65,7 +65,7 @@ async function won(write: Promise<unknown>): Promise<boolean> {
   }
 }
 
-/** It has no duration: an API gap or a halt would outlast any renewal. */
+/** The Lease never expires, since an API outage or a halt could outlast any duration. */
 function manifestOf(lease: UpgradeLease, resourceVersion?: string): V1Lease {
   const annotations = {
     [FORMAT]: '1',

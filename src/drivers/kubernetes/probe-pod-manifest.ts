@@ -20,7 +20,7 @@ export function probePodManifest({ node, image }: ProbePod, resources: Resources
       labels: { [PROBE_POD_LABEL]: 'true' },
     },
     spec: {
-      // Past the scheduler, and so past the cordon.
+      // Naming the node bypasses the scheduler, and so the cordon.
       nodeName: node,
       tolerations: [{ operator: 'Exists' }],
       automountServiceAccountToken: false,

@@ -2,7 +2,7 @@ import type { QosClass } from '../../domain/facts/cluster.ts';
 
 export type Resources = Record<'requests' | 'limits', Record<string, string>>;
 
-/** runc starts under these limits, and needs that much. */
+/** The least under which runc starts a container. */
 const ENOUGH: Record<string, string> = { cpu: '50m', memory: '32Mi' };
 const NONE = { cpu: '0', memory: '0' };
 
@@ -29,7 +29,7 @@ export function resourcesAskedFor(refusal: string, tried: Resources): Resources 
     if (bound === 'maximum' || isPinned) limits[name] = amount;
     else if (limits[name] === '0') Reflect.deleteProperty(limits, name);
     if (bound === 'minimum' || isPinned) requests[name] = amount;
-    // With no request the limit would be requested.
+    // With no request, Kubernetes would set the request to the limit.
     else requests[name] ??= '0';
   }
   return bounds.length > 0 ? { requests, limits } : undefined;

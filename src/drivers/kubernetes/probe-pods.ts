@@ -12,7 +12,7 @@ import { RESOURCES, resourcesAskedFor } from './probe-pod-resources.ts';
 import { isConflict, isNotFound, oneLine, type Refusal, refusalOf } from './wire/failures.ts';
 
 const MAX_WARNINGS = 5;
-/** The API names the demands of one LimitRange at a time. */
+/** Each refusal names the demands of only one LimitRange, so it may take several tries to meet them all. */
 const MOST_REFUSALS = 4;
 
 // An API server that has just started answers 403 too, until its RBAC and admission caches have filled.
@@ -56,7 +56,7 @@ export function probePodsOf(api: Api): ProbePods {
 }
 
 async function create(api: Api, probePod: ProbePod, dryRun?: 'All'): Promise<V1Pod> {
-  const what = `a ${probePod.qosClass} canary pod on ${probePod.node}`;
+  const what = `a ${probePod.qosClass} probe pod on ${probePod.node}`;
   let resources = RESOURCES[probePod.qosClass];
   for (let refusals = 0; ; refusals++) {
     const body = probePodManifest(probePod, resources);

@@ -60,7 +60,7 @@ export async function readCluster(graph: Graph, files: VarsFiles[], sources: Sou
   };
 }
 
-/** Kubespray's is the host of that name. Its Terraform inventories have a group of that name instead. */
+/** Kubespray's bastion is the host named `bastion`. Its Terraform inventories have a group of that name instead. */
 function bastionIn({ hosts, groups }: Graph): Host | undefined {
   const group = groups.get('bastion');
   return hosts.get('bastion') ?? (group && [...hosts.values()].find((host) => host.groups.has(group)));
@@ -84,7 +84,7 @@ function variablesByHost(graph: Graph, ancestry: Ancestry, files: VarsFiles[]): 
   };
 }
 
-/** No error, since SSH may reach such a host too, and belay checks which machine answers. */
+/** Only a warning, since SSH may reach such a host too, and belay checks which machine answers. */
 function otherConnections(hosts: Host[], variablesOf: VariablesOf): Flaw[] {
   const places = new Set<Place>();
   for (const { name } of hosts) {
@@ -95,7 +95,7 @@ function otherConnections(hosts: Host[], variablesOf: VariablesOf): Flaw[] {
   return [...places].map((place) => new Flaw(place, cause, 'Check that ssh reaches the host there.'));
 }
 
-/** Ansible would take it for a machine, and leave the group's hosts without the role. */
+/** A group is listed as a host. Ansible would take it for a machine, and the group's hosts would lack the role. */
 function refuseAmbiguous({ name, place }: Host): never {
   return refuse(
     place,

@@ -9,7 +9,7 @@ export interface Group {
   place: Place;
   /** False while only a `:children` or `:vars` section has named it. */
   declared: boolean;
-  /** From the weakest. */
+  /** The weakest comes first. */
   variables: Variables[];
   /** Each with the place that makes it a parent. */
   parents: Map<Group, Place>;
@@ -19,7 +19,7 @@ export interface Host {
   name: string;
   place: Place;
   variables: Variables[];
-  /** Those that list it themselves. */
+  /** The groups that list the host directly. */
   groups: Set<Group>;
 }
 

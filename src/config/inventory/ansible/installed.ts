@@ -50,7 +50,7 @@ const SETTINGS = {
   ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED: 'true',
 };
 
-/** Not null, which is what Ansible 2.19 and later make of a template that prints nothing. */
+/** Marks an unset variable. Null will not do: from 2.19, Ansible gives null for a template that prints nothing. */
 const UNSET = '__belay_unset__';
 
 /** What `ansible-inventory --list` prints. It has applied group_vars and host_vars, but evaluates no template. */

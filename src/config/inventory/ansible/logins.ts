@@ -23,7 +23,7 @@ import { lookUp, type Meaning, SPELLINGS } from './variables.ts';
 type Values = Partial<Record<Meaning, Deferred<Variable>>>;
 
 const MEANINGS = Object.keys(SPELLINGS) as Meaning[];
-/** Where an empty result would leave belay to fall back on a default. */
+/** If one of these came out empty, belay would use a default that the inventory does not mean. */
 const NEVER_EMPTY: Meaning[] = ['address', 'port', 'user', 'keyFile'];
 
 export async function loginsOf(
@@ -67,7 +67,7 @@ export async function loginsOf(
 
 const OVERRIDE = 'Or write the plain value, there or in host_vars/HOST.yml.';
 
-/** Undefined where it takes Ansible. */
+/** Undefined if only Ansible can evaluate it. */
 function ownValueOf(
   variable: Variable,
   meaning: Meaning,
@@ -110,7 +110,7 @@ function accessOf({ name, place }: Host, values: Values): Access {
   };
 }
 
-/** A wrapper may lead anywhere, as ssh's arguments may. */
+/** A program in place of ssh may connect to another machine than belay would. */
 function wrapperFlaw(variable: Deferred<Variable>): Flaw | undefined {
   const program = readPath(variable) ?? 'ssh';
   if (program instanceof Flaw) return program;

@@ -1,4 +1,4 @@
-/** Runs a program that deals in credentials. What it prints is never quoted, on either stream. */
+/** Runs a program that may print credentials. No message quotes its output or its error output. */
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 

@@ -4,11 +4,11 @@ import { evaluate, type VariablesOf } from './template.ts';
 const LONE_VARIABLE = /^\{\{ *([A-Za-z_]\w*) *(?:\| *bool *)?\}\}$/;
 const MAX_HOPS = 20;
 
-/** As Ansible's filter `bool` reads a host's variable. A template that takes Ansible counts as off. */
+/** Reads a host's variable as Ansible's filter `bool` does. A template that only Ansible can evaluate counts as off. */
 export function isOn(name: string, host: string, variablesOf: VariablesOf, hops = 0): boolean {
   const value = variablesOf(host)?.(name)?.value;
   if (typeof value !== 'string' || !isTemplate(value)) return value === true || isTrue(textOf(value));
-  // The evaluator gives only text, and so no variable that is a boolean.
+  // `evaluate` gives only text, so a template that names one variable, perhaps a boolean, is followed here.
   const other = LONE_VARIABLE.exec(value)?.[1];
   if (other !== undefined) return hops < MAX_HOPS && isOn(other, host, variablesOf, hops + 1);
   const result = evaluate(value, host, variablesOf);

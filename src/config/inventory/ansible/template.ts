@@ -26,7 +26,7 @@ const CONNECTION_VARIABLES = Object.values(SPELLINGS).flat();
 const NOT_TEXT =
   /^(?:yes|no|true|false|on|off|[[({].*|[-+]?(?:0[\dxob_][\da-f_]*|[\d_]+(?::[0-5]?\d)+|[\d_]*\.[\d_]*(?:e[-+]?\d+)?|\d+e[-+]?\d+|\d+_[\d_]*)|\+\d+)$/is;
 
-/** They also end a variable that names itself. */
+/** These limits also stop a variable that names itself. */
 const MAX_TERMS = 200;
 const MAX_LENGTH = 10_000;
 

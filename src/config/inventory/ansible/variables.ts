@@ -3,7 +3,7 @@ import type { Place } from '../flaw.ts';
 import type { Tree } from '../tree.ts';
 import type { Variable } from '../values.ts';
 
-/** As in Ansible's ssh connection, the first spelling wins, however narrowly the second is set. */
+/** As in Ansible's ssh connection, the first name wins, even if the second is set on the host itself. */
 export const SPELLINGS = {
   address: ['ansible_ssh_host', 'ansible_host'],
   port: ['ansible_ssh_port', 'ansible_port'],
@@ -22,7 +22,7 @@ export type Variables = (name: string) => Variable | undefined;
 
 export function variablesFrom(pairs: [name: string, value: unknown][], place: Place): Variables[] {
   if (pairs.length === 0) return [];
-  // A place of its own, by which its flaw is told from that of another variable on the line.
+  // Flaws are grouped by place, so each variable on a line needs its own function.
   const variables = new Map(pairs.map(([name, value]) => [name, { name, value, place: () => place() }]));
   return [(name) => variables.get(name)];
 }

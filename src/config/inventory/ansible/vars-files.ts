@@ -9,7 +9,10 @@ import { merged, remembering, type Variables, variablesIn } from './variables.ts
 
 type Lookup = (name: string) => Variables[];
 
-const VARS_FILE = { ...INVENTORY_FILE, remedy: 'Mend it, or move it out of group_vars and host_vars.' };
+const VARS_FILE = {
+  ...INVENTORY_FILE,
+  remedy: 'Correct the file, or move it out of group_vars and host_vars.',
+};
 
 /** The group_vars and host_vars beside one source. A file is read once, and only if it is asked for. */
 export interface VarsFiles {

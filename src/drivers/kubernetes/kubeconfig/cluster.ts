@@ -6,7 +6,7 @@ import { inBase64, type SoleContext } from './sole-context.ts';
 import type { Target } from './target.ts';
 
 export interface Endpoint extends Omit<Target, 'context' | 'user' | 'sole'> {
-  /** What the cluster's entry wants an exec plugin to be told. */
+  /** The cluster entry's configuration for an exec plugin. */
   pluginConfig?: unknown;
 }
 
@@ -22,7 +22,7 @@ const clusterSchema = z.object({
   extensions: z.array(z.object({ name: z.string(), extension: z.unknown().optional() })).default([]),
 });
 
-/** For a kubeconfig in another folder. */
+/** The entry with no relative path, for a kubeconfig in another folder. */
 export function portableCluster(entry: Entry, { ca }: Endpoint): SoleContext['cluster'] {
   return {
     ...fieldsOf(entry, clusterSchema),

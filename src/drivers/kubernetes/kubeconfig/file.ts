@@ -1,4 +1,4 @@
-/** Keys and tokens live in a kubeconfig, so no message here quotes one, nor passes on the YAML parser's words. */
+/** Reads one kubeconfig. It holds keys and tokens, so no message quotes it. */
 import { statSync } from 'node:fs';
 
 import jsYaml from 'js-yaml';
@@ -63,7 +63,7 @@ export function fieldsOf<T>({ fields, path, section }: Entry, schema: z.ZodType<
 export function badKubeconfig(
   where: string,
   cause: string,
-  remedy = 'Mend it, or name another with --kubeconfig.',
+  remedy = 'Correct the file, or name another with --kubeconfig.',
 ): BelayError {
   return new BelayError('bad-input', `kubeconfig ${where}: ${cause}`, { remedy });
 }

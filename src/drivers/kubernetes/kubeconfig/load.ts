@@ -1,6 +1,9 @@
 /**
- * Reads kubeconfigs by kubectl's rules. client-node's own loader differs from them where it matters: the last
- * file's context wins, a name in two files is an error, and with no file it tries localhost:8080.
+ * Reads kubeconfigs by kubectl's rules. client-node's loader cannot do it:
+ *
+ * - It drops `tokenFile`, `as-groups`, `as-uid` and `as-user-extra`, so belay would act as someone else.
+ * - In a list of files, a missing file or a name in two files is an error, and the last current context wins.
+ * - With no file it tries localhost:8080, and its errors quote the file.
  */
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';

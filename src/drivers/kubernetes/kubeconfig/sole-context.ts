@@ -1,6 +1,6 @@
-/** The kubeconfig that hooks and gate commands get. It has one context, so no flag of kubectl leads elsewhere. */
+/** The kubeconfig that hooks and health gates get. It has one context, so kubectl can reach no other cluster. */
 
-/** In a kubeconfig's own words, with no relative path. It holds secrets: never log it. */
+/** With a kubeconfig's own keys, and no relative path. It holds secrets: never log it. */
 export interface SoleContext {
   name: string;
   namespace?: string;
@@ -8,10 +8,10 @@ export interface SoleContext {
   user: Record<string, unknown>;
 }
 
-/** One script's way to the cluster. */
+/** What one script needs to reach the cluster. */
 export interface ScriptAccess {
   context: SoleContext;
-  /** To be struck from what the script prints. */
+  /** These are redacted from what the script prints. */
   secrets: string[];
   close(): void;
 }

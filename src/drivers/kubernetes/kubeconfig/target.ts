@@ -11,7 +11,7 @@ export interface Target {
   skipTlsVerify: boolean;
   proxyUrl?: string;
   user: User;
-  /** The same, for hooks and gate commands. */
+  /** The same context, for hooks and health gates. */
   sole: SoleContext;
 }
 

@@ -54,7 +54,7 @@ export function userOf(entry: Entry, endpoint: Endpoint): User {
   };
 }
 
-/** For a kubeconfig in another folder, and a program with no terminal. */
+/** The entry with no relative path and no prompt, for a script's kubeconfig in another folder. */
 export function portableUser(entry: Entry, { certificate, tokenFile, plugin }: User): SoleContext['user'] {
   const { 'auth-provider': provider, exec, token, ...same } = fieldsOf(entry, userSchema);
   return {
@@ -113,7 +113,7 @@ function pluginOf(entry: Entry, exec: z.infer<typeof execSchema>, endpoint: Endp
   };
 }
 
-/** Whoever limits their own rights in a kubeconfig must not find belay acting with more. */
+/** A user who limits their rights by impersonation must not find belay acting with more. */
 function impersonationOf(fields: UserFields): Record<string, string[]> {
   const headers: Record<string, string[]> = {};
   if (fields.as) headers['impersonate-user'] = [fields.as];

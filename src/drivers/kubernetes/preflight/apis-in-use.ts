@@ -7,7 +7,7 @@ import type { Api } from '../api.ts';
 import { metadataOf } from '../metadata.ts';
 import { parseJson } from '../wire/failures.ts';
 
-/** Each may have a megabyte. */
+/** Few, because each Helm release may take a megabyte. */
 const RELEASES_A_PAGE = 25;
 const LARGEST_RELEASE_BYTES = 64 * 2 ** 20;
 

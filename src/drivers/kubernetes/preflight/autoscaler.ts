@@ -1,7 +1,7 @@
 import type { Api } from '../api.ts';
 import { metadataOf } from '../metadata.ts';
 
-/** It writes this ConfigMap wherever it runs itself, which under Cluster API is another cluster. */
+/** cluster-autoscaler writes this ConfigMap in the cluster where it runs, which under Cluster API is another one. */
 export function listAutoscalers(api: Api): Promise<string[]> {
   const fieldSelector = 'metadata.name=cluster-autoscaler-status';
   return api.list(

@@ -9,7 +9,7 @@ interface Need {
   namespace?: string;
 }
 
-/** What an upgrade asks beyond what its plan has just read. */
+/** The rights that an upgrade needs, beyond those that making the plan has just proved. */
 const NEEDS: Need[] = [
   { verbs: ['get', 'patch'], resource: 'nodes' },
   { verbs: ['create'], resource: 'pods', subresource: 'eviction' },

@@ -21,7 +21,7 @@ const SUFFIXES = new Map([
   ...['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'].map((suffix, index) => [suffix, 1024 ** (index + 1)] as const),
 ]);
 
-/** Gives pods that ask the same the very same object, which keeps a large cluster small. */
+/** Pods with the same needs share one object, which saves memory in a large cluster. */
 export function sharedPlacements(): (pod: V1Pod) => Placement {
   const known = new Map<string, Placement>();
   return ({ spec = { containers: [] } }) => {
@@ -43,7 +43,7 @@ function placementOf(spec: V1PodSpec): Placement {
       ...(required ? [termsOf(required)] : []),
     ],
     tolerations: tolerations.map(({ key, operator, value, effect }) => ({ key, operator, value, effect })),
-    // A rule that reaches further is left out, so that a pod is never wrongly said to fit nowhere.
+    // A rule across nodes or namespaces is left out, so that belay never wrongly says that a pod fits nowhere.
     shuns: shunned.flatMap(({ topologyKey, labelSelector, namespaces, namespaceSelector }) =>
       topologyKey === 'kubernetes.io/hostname' && labelSelector && !namespaces && !namespaceSelector
         ? [labelSelector]
@@ -88,11 +88,11 @@ function termsOf({ nodeSelectorTerms }: V1NodeSelector): NodeTerms {
 
 export async function listSchedulableNodes(api: Api): Promise<SchedulableNode[]> {
   const nodes = await api.list(
-    'list what the nodes have room for',
+    'list the capacity of the nodes',
     ({ core }, paging) => core.listNode(paging),
     (node): SchedulableNode[] => {
       const view = toClusterNode(node);
-      // One that belay has left cordoned goes first, and is back before any other is drained.
+      // A node that belay left cordoned is visited first, so it is schedulable before any other is drained.
       const comesBack = bearsOurCordon(view);
       if (!comesBack && (!view.ready || view.unschedulable)) return [];
       const labels = { ...metadataOf(node).labels, [NODE_NAME]: view.name };

@@ -19,7 +19,7 @@ export function runtimeUseOf({ spec }: V1Pod): RuntimeUse | undefined {
   return short.length > 0 || writesDropIn ? { shortImages: [...new Set(short)], writesDropIn } : undefined;
 }
 
-/** By default the toolkit takes its drop-in's version from `containerd config dump`. */
+/** By default, NVIDIA's container toolkit takes its drop-in's version from `containerd config dump`. */
 function copiesDump({ name, image = '', env = [] }: V1Container): boolean {
   if (name !== 'nvidia-container-toolkit-ctr' && !NVIDIA_TOOLKIT.test(image)) return false;
   const setting = (variable: string): string | undefined =>

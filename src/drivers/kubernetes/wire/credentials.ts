@@ -8,7 +8,7 @@ import { type Grant, runPlugin } from './exec-plugin.ts';
 
 export type Credential = Pick<Grant, 'authorization' | 'certificate'>;
 
-/** What to present to the API right now. */
+/** The credential to send with the next request. */
 export class Credentials {
   readonly #closing = new AbortController();
   #grant: Grant | undefined;
@@ -27,7 +27,7 @@ export class Credentials {
     return abortable(signal, this.#renew(plugin));
   }
 
-  /** The API no longer takes it, whatever its expiry said. */
+  /** Call it when the API has refused a credential before its expiry. */
   forget(credential: Credential): void {
     if (credential === this.#grant) this.#grant = undefined;
   }
@@ -36,7 +36,7 @@ export class Credentials {
     this.#closing.abort();
   }
 
-  /** All who ask meanwhile share one run, so no one caller's signal may end it. */
+  /** Concurrent requests share one run of the plugin, so no single caller's signal may end it. */
   #renew(plugin: ExecPlugin): Promise<Grant> {
     this.#running ??= runPlugin(plugin, this.pluginTimeoutMs, this.#closing.signal)
       .then((grant) => (this.#grant = grant))

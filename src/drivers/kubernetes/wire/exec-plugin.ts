@@ -25,7 +25,11 @@ const execCredentialSchema = z.object({
   }),
 });
 
-/** Asks a kubeconfig's exec plugin for credentials. What it prints is never quoted: it deals in secrets. */
+/**
+ * Asks a kubeconfig's exec plugin for credentials. No message quotes its output, which holds secrets.
+ *
+ * client-node's ExecAuth has no deadline, puts that output in its errors, and sets no KUBERNETES_EXEC_INFO.
+ */
 export async function runPlugin(plugin: ExecPlugin, timeoutMs: number, signal: AbortSignal): Promise<Grant> {
   const status = execCredentialSchema.safeParse(parseJson(await outputOf(plugin, timeoutMs, signal))).data
     ?.status;

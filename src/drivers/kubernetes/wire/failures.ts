@@ -1,4 +1,4 @@
-/** Turns whatever went wrong with a request into the kind of error that tells the caller what to do. */
+/** Turns a failed request into a BelayError, whose kind says whether to wait, halt or ask a person. */
 import { STATUS_CODES } from 'node:http';
 
 import { z } from 'zod';
@@ -34,7 +34,7 @@ export class RefusedError extends BelayError {
 
 const MAX_MESSAGE_CHARS = 600;
 
-// Node has no class for a failed verification, only OpenSSL's names. The alerts are the server's verdict on us.
+// Node gives a failed verification only OpenSSL's code. These also cover the server refusing our certificate.
 const TLS_REFUSAL = /CERT|^UNABLE_TO_|^INVALID_(CA|PURPOSE)$|^PATH_LENGTH_|^HOSTNAME_MISMATCH$|UNKNOWN_CA/;
 
 // The API server's own words for the verdict of a webhook, and of an admission policy.
@@ -60,7 +60,7 @@ export function isNotFound(error: unknown): boolean {
   return refusalOf(error)?.reason === 'NotFound';
 }
 
-/** Whether admission said no. The API is well then, whatever code and reason the webhook chose. */
+/** Whether admission refused the request. The API server is healthy then, whatever code the webhook chose. */
 export function isDenial({ reason, message }: Refusal): boolean {
   return reason !== undefined && DENIAL.test(message);
 }
@@ -79,7 +79,7 @@ export async function unlessMissing<T>(request: Promise<T>): Promise<T | undefin
   }
 }
 
-/** `secret` is struck from the server's words, since a proxy on the way may echo what it was sent. */
+/** `secret` is redacted from the answer, since a proxy may echo the request. */
 export function readRefusal({ code, contentType, body }: Answer, secret: string | undefined): Refusal {
   const tidy = (text: string): string =>
     oneLine(secret ? text.replaceAll(secret, '[redacted]') : text) || (STATUS_CODES[code] ?? 'no message');

@@ -11,12 +11,12 @@ export const IDLE_TIMEOUT_MS = 30_000;
 /** Where requests get their connections. */
 export interface Agents {
   agentFor(certificate: ClientCertificate | undefined): Promise<Agent>;
-  /** A request went badly, in a way that another API server might not share. */
+  /** A request through this agent failed, and another API server might do better. */
   distrust?(agent: Agent): void;
   close(): void;
 }
 
-/** One keep-alive agent for all requests. Left alone, client-node shakes hands anew for each. */
+/** One keep-alive agent for all requests. client-node alone makes a new TLS connection for each. */
 export class Pool implements Agents {
   #current: { cert: string | undefined; agent: Promise<Agent> } | undefined;
 
@@ -58,7 +58,7 @@ async function createAgent(target: Target, certificate: ClientCertificate | unde
     ...certificate,
     ca: target.ca,
     servername: target.tlsServerName,
-    // Said outright, so that NODE_TLS_REJECT_UNAUTHORIZED cannot switch verification off.
+    // Set explicitly, so that NODE_TLS_REJECT_UNAUTHORIZED cannot switch verification off.
     rejectUnauthorized: !target.skipTlsVerify,
     timeout: IDLE_TIMEOUT_MS,
   };

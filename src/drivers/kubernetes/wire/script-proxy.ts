@@ -11,7 +11,7 @@ import { API_NAME, type Tunnels } from './tunnels.ts';
 /** There is no kubeconfig of the user's to take a name from. */
 export const TUNNEL_CONTEXT = 'belay';
 
-/** Every account can reach loopback, so the proxy has a password. It leads to the API, whatever is asked for. */
+/** The proxy has a password, since every account can reach loopback. It connects only to the API. */
 export async function accessThrough(tunnels: Tunnels, signal: AbortSignal): Promise<ScriptAccess> {
   const { ca, cert, key } = await tunnels.administrator(signal);
   const password = randomBytes(24).toString('hex');

@@ -4,10 +4,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Answer } from './failures.ts';
 
 const MOST_REPEATS = 10;
-/** In all. A step allows one call 90 s beyond its deadline. */
+/** The total of all waits. A step allows one call 90 s beyond its deadline. */
 const LONGEST_WAIT_MS = 60_000;
 
-/** The first answer that is not the server's request to wait, or else the last one. */
+/** Repeats the request while the API answers 429 with Retry-After. Returns the last answer. */
 export async function waitingOutThrottling<Given extends Answer>(
   ask: () => Promise<Given>,
   signal: AbortSignal,
@@ -23,7 +23,7 @@ export async function waitingOutThrottling<Given extends Answer>(
   }
 }
 
-/** Only these are repeated. A write is left to its step, which first checks that it is still in charge. */
+/** Only such requests are repeated. A write is retried by its step, which first checks that it may still write. */
 export function storesNothing({ method, url }: { method: string; url: string }): boolean {
   if (method === 'GET') return true;
   const { pathname, searchParams } = new URL(url);

@@ -41,7 +41,11 @@ const LARGEST_ANSWER_MIB = 256;
 /** A kept-alive connection that the other side had closed before we wrote to it. */
 class DeadSocketError extends Error {}
 
-/** Carries one request to the API and brings back a successful answer in time, or throws a BelayError. */
+/**
+ * Sends one request to the API, and returns a successful answer in time or throws a BelayError.
+ *
+ * client-node's own HTTP library has no limit on an answer's size, follows redirects, and quotes answers in errors.
+ */
 export class Transport {
   readonly #credentials: Credentials;
   #closed = false;
@@ -109,7 +113,7 @@ export class Transport {
       });
     } catch (error) {
       callerSignal.throwIfAborted();
-      // The idle connections lead the same way, and each would cost a later request its whole deadline.
+      // The idle connections are probably dead too, and each would cost a later request its whole deadline.
       dropIdleSockets(agent);
       this.target.agents.distrust?.(agent);
       throw deadline.signal.aborted

@@ -16,13 +16,13 @@ import { type Agents, IDLE_TIMEOUT_MS, retire } from './pool.ts';
 /** Every API server's certificate has this name, for the Service through which pods reach it. */
 export const API_NAME = 'kubernetes.default.svc';
 
-/** A machine that is down says nothing, so the next is tried beside it after this long. */
+/** A machine that is down gives no error, so after this long the next one is tried in parallel. */
 const HEAD_START_MS = 2_000;
 const DIAL_TIMEOUT_MS = 60_000;
 
 type Login = Omit<ApiAccess, 'kubeconfig'> & Administrator;
 
-interface WayIn {
+interface GatewayLogin {
   gateway: Gateway;
   login: Login;
 }
@@ -33,7 +33,7 @@ export class Tunnels implements Agents {
   /** The one that answered last comes first. */
   #gateways: Gateway[];
   #agent: Agent;
-  /** The fingerprint of the first CA to prove itself. The cluster's UID is checked only once, so this must not change. */
+  /** The fingerprint of the first CA that worked. The cluster's UID is checked only once, so the CA must not change. */
   #authority: string | undefined;
   #firstLogin: Promise<unknown> | undefined;
   readonly #logins = new Map<Gateway, Login>();
@@ -44,7 +44,7 @@ export class Tunnels implements Agents {
     this.#agent = this.#createAgent();
   }
 
-  /** A login over SSH has a longer deadline than a request, so the first request waits for one. A dial reports failures. */
+  /** The first request waits for an SSH login, which has a longer deadline than a request. `#dial` reports a failure. */
   async agentFor(): Promise<Agent> {
     const { signal } = this.#closing;
     this.#firstLogin ??= Promise.any(this.#gateways.map(async (gateway) => gateway.logIn?.(signal))).catch(
@@ -54,7 +54,7 @@ export class Tunnels implements Agents {
     return this.#agent;
   }
 
-  /** An API server that is starting or stopping takes connections and serves badly. Many requests find that out at once. */
+  /** Moves on to the next machine: an API server that is starting or stopping accepts connections, yet fails requests. */
   distrust(agent: unknown): void {
     const [current, ...others] = this.#gateways;
     if (agent !== this.#agent || !current) return;
@@ -64,14 +64,14 @@ export class Tunnels implements Agents {
     this.#logins.delete(current);
   }
 
-  /** Of a machine whose API server has just answered. */
+  /** The admin.conf of a machine whose API server has just answered. */
   async administrator(signal: AbortSignal): Promise<Administrator> {
-    return (await this.#findWayIn(signal)).login;
+    return (await this.#findLogin(signal)).login;
   }
 
   /** A bare connection to an API server of this cluster, for a program that speaks TLS itself. */
   async openStream(signal: AbortSignal): Promise<Duplex> {
-    const { gateway, login } = await this.#findWayIn(signal);
+    const { gateway, login } = await this.#findLogin(signal);
     return gateway.connect(login.host, login.port, signal);
   }
 
@@ -87,17 +87,17 @@ export class Tunnels implements Agents {
     return Object.assign(new Agent({ keepAlive: true, timeout: IDLE_TIMEOUT_MS }), { createConnection });
   }
 
-  #findWayIn(signal: AbortSignal): Promise<WayIn> {
+  #findLogin(signal: AbortSignal): Promise<GatewayLogin> {
     return abortable(
       signal,
-      this.#dialAny().then(({ socket, ...way }) => {
+      this.#dialAny().then(({ socket, ...found }) => {
         socket.destroy();
-        return way;
+        return found;
       }),
     );
   }
 
-  async #dialAny(): Promise<WayIn & { socket: TLSSocket }> {
+  async #dialAny(): Promise<GatewayLogin & { socket: TLSSocket }> {
     const decided = new AbortController();
     const deadline = setTimeout(() => decided.abort(), DIAL_TIMEOUT_MS);
     const signal = AbortSignal.any([decided.signal, this.#closing.signal]);
@@ -118,14 +118,14 @@ export class Tunnels implements Agents {
       }
       return winner;
     } catch (error) {
-      throw noWayIn((error as AggregateError).errors as BelayError[]);
+      throw noneAnswered((error as AggregateError).errors as BelayError[]);
     } finally {
       clearTimeout(deadline);
       decided.abort();
     }
   }
 
-  async #dial(gateway: Gateway, signal: AbortSignal): Promise<WayIn & { socket: TLSSocket }> {
+  async #dial(gateway: Gateway, signal: AbortSignal): Promise<GatewayLogin & { socket: TLSSocket }> {
     let stream: Duplex | undefined;
     try {
       signal.throwIfAborted();
@@ -146,7 +146,7 @@ export class Tunnels implements Agents {
       stream?.destroy();
       const { kind, message, details } =
         error instanceof BelayError ? error : connectionFailure('connect', 'its API server', error);
-      // kubeadm may be rewriting the very files that were to be read, so no failure here is a verdict.
+      // kubeadm may be rewriting admin.conf just now, so any failure but a refusal counts as temporary.
       throw new BelayError(kind === 'denied' ? kind : 'unreachable', `${gateway.name}: ${message}`, details);
     }
   }
@@ -169,8 +169,8 @@ export class Tunnels implements Agents {
   }
 }
 
-/** A refusal leads, since a person can act on it. */
-function noWayIn(failures: BelayError[]): BelayError {
+/** A refusal is reported first, since a person can act on it. */
+function noneAnswered(failures: BelayError[]): BelayError {
   const lead = failures.find(({ kind }) => kind === 'denied') ?? failures[0];
   const others = failures.filter((failure) => failure !== lead).map(({ message }) => message);
   return new BelayError(
