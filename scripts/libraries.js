@@ -32,6 +32,9 @@ export async function bundleLibraries(dist) {
       platform: 'node',
       format: 'esm',
       keepNames: true,
+      // Half of client-node's code is comments. Names and short lines stay, for stack traces.
+      minifyWhitespace: true,
+      lineLimit: 120,
       banner: { js: DEFINE_REQUIRE },
       metafile: true,
     });
