@@ -35,10 +35,43 @@ it('finds a cycle that goes through a type import', () => {
   expect(cyclesIn(sources)).toEqual(['a/one.ts -> b/two.ts -> a/one.ts']);
 });
 
-it.each(['src', 'test'])('%s has no import cycle', (folder) => {
+function sourcesIn(folder: string): Map<string, string> {
   const files = readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' })
     .filter((file) => file.endsWith('.ts'))
     .map((file) => join(folder, file));
   expect(files).not.toEqual([]);
-  expect(cyclesIn(new Map(files.map((file) => [file, readFileSync(join(ROOT, file), 'utf8')])))).toEqual([]);
+  return new Map(files.map((file) => [file, readFileSync(join(ROOT, file), 'utf8')]));
+}
+
+it.each(['src', 'test'])('%s has no import cycle', (folder) => {
+  expect(cyclesIn(sourcesIn(folder))).toEqual([]);
 });
+
+/** The files directly in a `distributions` folder are its tables. One distribution may build on another. */
+function importsPastTheTables(sources: Map<string, string>): string[] {
+  return [...sources]
+    .filter(([file]) => !file.includes('/distributions/'))
+    .flatMap(([file, text]) =>
+      importsIn(file, text)
+        .filter((imported) => /\/distributions\/[^/]+\//.test(imported))
+        .map((imported) => `${file} -> ${imported}`),
+    );
+}
+
+it("finds an import of a distribution's folder that goes past the table", () => {
+  const sources = new Map([
+    ['src/domain/distributions/index.ts', "import { K3S } from './k3s/index.ts';"],
+    ['src/domain/one.ts', "import { DISTRIBUTIONS } from './distributions/index.ts';"],
+    ['src/domain/two.ts', "import { K3S } from './distributions/k3s/index.ts';"],
+  ]);
+  expect(importsPastTheTables(sources)).toEqual([
+    'src/domain/two.ts -> src/domain/distributions/k3s/index.ts',
+  ]);
+});
+
+it.each(['domain', 'workflows', 'activities', 'simulator', 'client'])(
+  "%s reaches a distribution's folder only through a table",
+  (layer) => {
+    expect(importsPastTheTables(sourcesIn(join('src', layer)))).toEqual([]);
+  },
+);

@@ -1,8 +1,6 @@
 import type { OpenDrivers } from '../domain/drivers/index.ts';
 import type { WithStepLog } from '../domain/visit/step-log.ts';
-import { runKubeadm } from './distributions/kubeadm/run-kubeadm.ts';
-import { stageImage } from './distributions/machine-image/stage-image.ts';
-import { replaceControlPlane } from './distributions/rke1/replace-control-plane.ts';
+import { distributionActivities } from './distributions/index.ts';
 import { drainIfAble } from './drain/drain-if-able.ts';
 import { awaitWorkloads, drain, hasApiDown } from './drain/drain.ts';
 import { acquireEtcdSlot, proveMember, proveRestoredMember, swapEtcd } from './etcd/members.ts';
@@ -21,7 +19,7 @@ import { cleanHost, releaseCluster } from './rollout/clean-up.ts';
 import { claimCluster, claimIfAble, confirmLease, reclaimCluster } from './rollout/lease.ts';
 import { reportsOfClosedVisits } from './rollout/reconcile.ts';
 import { chooseNextNode, findWindow } from './rollout/schedule.ts';
-import { cordon, releaseSlot, acquireSlot, quarantine, uncordon } from './rollout/slots.ts';
+import { acquireSlot, cordon, quarantine, releaseSlot, uncordon } from './rollout/slots.ts';
 import { awaitRuntime, restartRuntime, swapRuntime } from './runtime/runtime.ts';
 import { takeBaseline } from './visit/baseline.ts';
 import { reportFailedVisit } from './visit/events.ts';
@@ -62,7 +60,6 @@ export function createActivities(open: OpenDrivers) {
     passGate: activity(open, 'gate', acquireSlot),
     takeBaseline: activity(open, 'baseline', takeBaseline),
     snapshotEtcd: activity(open, 'etcdSnapshot', snapshotEtcd),
-    runKubeadm: activity(open, 'kubeadm', runKubeadm),
     awaitAddons: activity(open, 'workloads', awaitAddons),
     cordon: activity(open, 'gate', cordon),
     drain: activity(open, 'drain', drain),
@@ -92,8 +89,6 @@ export function createActivities(open: OpenDrivers) {
     awaitPackageLock: activity(open, 'packages', awaitPackageLock),
     installAndStartKubelet: activity(open, 'packages', installAndStartKubelet),
     reviveKubelet: activity(open, 'packages', reviveKubelet),
-    replaceControlPlane: activity(open, 'containers', replaceControlPlane),
-    stageImage: activity(open, 'image', stageImage),
 
     passEtcdGate: activity(open, 'gate', acquireEtcdSlot),
     swapEtcd: activity(open, 'etcd', swapEtcd),
@@ -105,5 +100,7 @@ export function createActivities(open: OpenDrivers) {
     startRestored: activity(open, 'restore', startRestored),
     proveRestoredMember: activity(open, 'restore', proveRestoredMember),
     reclaimCluster: activity(open, 'restore', reclaimCluster),
+
+    ...distributionActivities(open),
   };
 }

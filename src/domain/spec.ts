@@ -1,7 +1,7 @@
 import type { RuntimeSource } from './facts/packages.ts';
 import type { HealthGate, Hooks, SecretSource, Webhook } from './integrations/integrations.ts';
 import type { OciName } from './runtime/runtime.ts';
-import type { Step } from './visit/steps.ts';
+import type { StepKey } from './visit/step-keys.ts';
 
 /** What to do, and how patiently. It travels in workflow histories. */
 export interface Spec extends RolloutPolicy {
@@ -105,7 +105,7 @@ export interface KubeadmOptions {
 }
 
 export type Deadline =
-  | Exclude<Step, 'approval' | 'soak' | 'addons'>
+  | Exclude<StepKey, 'approval' | 'soak' | 'addons'>
   | 'etcdSnapshot'
   /** How long budgets may hold a drain still, where the policy is not to wait for them. */
   | 'budget'

@@ -43,3 +43,8 @@ export function newest(versions: string[]): string | undefined {
 export function oldest(versions: string[]): string | undefined {
   return versions.filter((version) => semver.valid(version)).sort(compareVersions)[0];
 }
+
+/** `3.5.4`, of `registry:5000/mirrored-coreos-etcd:v3.5.4`. */
+export function versionOfImage(image: string | undefined): string | undefined {
+  return versionIn(/:([^/:@]+)(?:@|$)/.exec(image ?? '')?.[1] ?? '');
+}

@@ -1,9 +1,8 @@
-import type { OpenDrivers, EtcdSnapshotCopies } from '../domain/drivers/index.ts';
+import type { EtcdSnapshotCopies, OpenDrivers } from '../domain/drivers/index.ts';
 import type { Integrations } from '../domain/drivers/integrations.ts';
 import { BelayError } from '../domain/errors.ts';
-import { versionIn } from '../domain/version.ts';
 import { simulatedCluster } from './cluster.ts';
-import { hyperkubeOf } from './distributions/rke1/containers.ts';
+import { SIMULATED_DISTRIBUTION_DRIVERS } from './distributions/index.ts';
 import { simulatedHost } from './host.ts';
 import type { Site } from './site.ts';
 
@@ -31,10 +30,7 @@ export function simulatedDrivers(
     },
     integrations: integrations(signal),
     snapshotCopies,
-    rke: {
-      release: (version) =>
-        Promise.resolve({ version, images: { kubernetes: hyperkubeOf(versionIn(version)) } }),
-    },
+    ...SIMULATED_DISTRIBUTION_DRIVERS,
     host: ({ name }) => simulatedHost(site, site.departed.get(name) ?? site.machine(name), signal),
   });
 }

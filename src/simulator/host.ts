@@ -1,11 +1,12 @@
-import type { FileSet, Host, KubeadmRun } from '../domain/drivers/host.ts';
+import type { FileSet } from '../domain/drivers/file-set.ts';
+import type { Host, KubeadmRun } from '../domain/drivers/host.ts';
 import { BelayError } from '../domain/errors.ts';
 import type { Conditions } from '../domain/facts/host-conditions.ts';
 import type { HostFacts } from '../domain/facts/host.ts';
 import { PROGRAMS } from '../domain/facts/programs.ts';
 import { versionIn } from '../domain/version.ts';
 import { answering, type Jobs } from './answering.ts';
-import { simulatedContainers } from './distributions/rke1/containers.ts';
+import { simulatedDistributionHost } from './distributions/index.ts';
 import { simulatedEtcd } from './etcd.ts';
 import { FAULTS } from './faults.ts';
 import type { Machine } from './machine.ts';
@@ -140,7 +141,7 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
       ),
       declared: call(() => ({ live: {}, missingFiles: [] })),
     },
-    containers: simulatedContainers(site, machine, call, job),
+    ...simulatedDistributionHost(site, machine, call, job),
     ...simulatedEtcd(site, machine, call, job),
   };
 }

@@ -89,10 +89,10 @@ export function ignoreFailure(error: unknown): undefined {
 
 /** Runs a batch activity. If it fails as a whole, that is the trouble of each of its nodes. */
 export async function forEach(
-  visits: Pick<NodeTask, 'node' | 'profile'>[],
-  run: (nodes: Pick<NodeTask, 'node' | 'profile'>[], names: string) => Promise<(ErrorRecord | null)[]>,
+  visits: Pick<NodeTask, 'node' | 'nodePlan'>[],
+  run: (nodes: Pick<NodeTask, 'node' | 'nodePlan'>[], names: string) => Promise<(ErrorRecord | null)[]>,
 ): Promise<(ErrorRecord | null)[]> {
-  const nodes = visits.map(({ node, profile }) => ({ node, profile }));
+  const nodes = visits.map(({ node, nodePlan }) => ({ node, nodePlan }));
   const names = asText(listSome(visits.map(({ node }) => node.name))).slice(0, 300);
   return run(nodes, names).catch((error: unknown) => visits.map(() => errorRecordOf(error)));
 }

@@ -1,3 +1,3 @@
-export { clusterUpgrade } from './rollout/cluster-upgrade.ts';
-export { nodeRepair, nodeRestore, nodeRollback, nodeUpgrade } from './visit/node-upgrade.ts';
 export { notification } from './integrations/notification.ts';
+export { clusterUpgrade } from './rollout/cluster-upgrade.ts';
+export { nodeRepair, nodeRestore, nodeRollback, nodeUpgrade } from './visit/run-visit.ts';

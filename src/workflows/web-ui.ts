@@ -1,7 +1,7 @@
 import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
 import { SEARCH_ATTRIBUTES } from '../domain/rollout/workflow.ts';
 import { REMEDIES } from '../domain/visit/remedies.ts';
-import { STEP_TITLES } from '../domain/visit/steps.ts';
+import { STEP_TITLES } from '../domain/visit/step-keys.ts';
 import { describeOutcome, failureIn, type Outcome, type VisitProgress } from '../domain/visit/visit.ts';
 
 export function searchAttribute(name: keyof typeof SEARCH_ATTRIBUTES, value: string): SearchAttributePair {

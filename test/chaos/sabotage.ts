@@ -41,7 +41,8 @@ export const SABOTAGES: Record<string, Sabotage> = {
   'trust-the-gate': {
     // After the gate it takes every host for a plain worker.
     activities: ({ stopKubelet }) => ({
-      stopKubelet: (task) => stopKubelet({ ...task, profile: { role: 'worker' } }),
+      stopKubelet: (task) =>
+        stopKubelet({ ...task, nodePlan: { ...task.nodePlan, role: 'worker', etcdLayout: undefined } }),
     }),
     story: memberFailsBefore('stopKubelet'),
     breaks: 'quorum',

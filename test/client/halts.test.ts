@@ -13,7 +13,7 @@ import { describeHold } from '../../src/client/upgrades/send-command.ts';
 import { ERROR_KINDS, messageOf } from '../../src/domain/errors.ts';
 import { halts, isEnding } from '../../src/domain/rollout/rollout.ts';
 import type { Access } from '../../src/domain/spec.ts';
-import { STEP_TITLES, type Step } from '../../src/domain/visit/steps.ts';
+import { STEP_TITLES, type StepKey } from '../../src/domain/visit/step-keys.ts';
 import type { Failure } from '../../src/domain/visit/visit.ts';
 import { simulatedDrivers } from '../../src/simulator/drivers.ts';
 import type { Site } from '../../src/simulator/site.ts';
@@ -73,7 +73,7 @@ const ACCESS: Required<Omit<Access, 'rke'>> = {
 
 const PROGRAM = buildProgram(() => undefined);
 const REMEDIES = remediesWith(PROGRAM.commands.map((command) => command.name()));
-const STEPS = Object.keys(STEP_TITLES) as Step[];
+const STEPS = Object.keys(STEP_TITLES) as StepKey[];
 const IDS = ['ours', 'first'];
 
 /** What may have become of a halted upgrade, and what may be around it. */

@@ -6,6 +6,7 @@ import { buildProgram } from '../../src/client/program.ts';
 import { launch } from '../../src/client/upgrades/launch.ts';
 import { readSources } from '../../src/config/sources.ts';
 import { notInEffect } from '../../src/config/unused.ts';
+import { stepOf } from '../../src/domain/plan/node-plan.ts';
 import { upgradeIdFor } from '../../src/domain/rollout/workflow.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
 import { simulatedDrivers } from '../../src/simulator/drivers.ts';
@@ -73,9 +74,9 @@ it("starts a saved plan under belay.yaml's name, which begins its id and is kept
   expect((await save('name: Prod EU')).said).toMatch(/^Prod EU {2}1\.33\.4/m);
   const { started } = await runSaved('');
   expect(upgradeIdFor(started, new Date(0), 'x')).toBe('prod-eu-1.34.3-19700101-x');
-  expect(started.profiles.flatMap(({ restorePoint }) => restorePoint?.cluster.name ?? [])).toEqual([
-    'Prod EU',
-  ]);
+  expect(
+    started.nodePlans.flatMap((nodePlan) => stepOf(nodePlan, 'snapshot-etcd')?.cluster.name ?? []),
+  ).toEqual(['Prod EU']);
 });
 
 it('finds no drift in a plan that was saved under a stock name', async () => {

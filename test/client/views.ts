@@ -1,6 +1,8 @@
 import { paint, type Line } from '../../src/client/render/text.ts';
 import type { UpgradeView } from '../../src/client/upgrades/view.ts';
-import { visitsOf, type Plan, type PlanRow, type Profile } from '../../src/domain/plan/plan.ts';
+import type { NodePlan } from '../../src/domain/plan/node-plan.ts';
+import { visitsOf, type Plan, type PlanRow } from '../../src/domain/plan/plan.ts';
+import type { Step } from '../../src/domain/plan/steps.ts';
 import { newRollout, recordStart, type Rollout } from '../../src/domain/rollout/rollout.ts';
 import { statusOf } from '../../src/domain/rollout/status.ts';
 import { DEFAULT_SPEC } from '../../src/domain/spec.ts';
@@ -16,15 +18,29 @@ export const HUNG_RUNTIME: Failure = {
   remedy: 'Look at journalctl -u containerd.',
 };
 
-const WORKER: Profile = {
+const CLUSTER = { uid: 'uid', name: 'prod' };
+const KUBELET: Step[] = [{ kind: 'drain' }, { kind: 'start-kubelet', isNew: true }];
+
+const WORKER: NodePlan = {
+  operation: 'upgrade',
+  course: 'forward',
   role: 'worker',
   arch: 'amd64',
-  programs: ['kubeadm', 'kubelet'],
   kubeletFrom: '1.33.4',
   kubeletTo: '1.34.3',
-  kubeadm: 'node',
-  snapshotsEtcd: false,
-  reboots: false,
+  steps: [{ kind: 'kubeadm', command: 'node' }, ...KUBELET],
+  rollback: KUBELET,
+};
+
+const CONTROL_PLANE: NodePlan = {
+  ...WORKER,
+  role: 'control-plane',
+  controlPlaneFrom: '1.33.4',
+  steps: [
+    { kind: 'snapshot-etcd', cluster: CLUSTER, backupHosts: [] },
+    { kind: 'kubeadm', command: 'apply' },
+    ...KUBELET,
+  ],
 };
 
 /** cp1, then w1, w2 and so on: a worker's number is its index. */
@@ -33,18 +49,17 @@ export function planOf(workers: number, prefix = 'w'): Plan {
     `${prefix}${index + 1}`,
     '192.0.2.2',
     1,
+    0,
   ]);
   return {
-    cluster: { uid: 'uid', name: 'prod' },
+    cluster: CLUSTER,
     purpose: 'upgrade',
     from: '1.33.4',
     to: '1.34.3',
-    profiles: [
-      { ...WORKER, role: 'control-plane', controlPlaneFrom: '1.33.4', kubeadm: 'apply', snapshotsEtcd: true },
-      WORKER,
-    ],
+    nodePlans: [CONTROL_PLANE, WORKER],
+    schedulings: [{}],
     phases: [
-      { name: 'control-plane', serial: true, rows: [['cp1', '192.0.2.1', 0]] },
+      { name: 'control-plane', serial: true, rows: [['cp1', '192.0.2.1', 0, 0]] },
       { name: 'workers', serial: false, rows },
     ],
   };
@@ -82,7 +97,7 @@ export function viewOf({ plan = planOf(3), done = 0, draining = 0, ...scene }: S
   return {
     id: 'prod-1',
     header: {
-      format: 1,
+      format: 2,
       purpose: 'upgrade',
       cluster,
       from,

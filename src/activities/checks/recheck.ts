@@ -3,6 +3,7 @@ import { withOverrides } from '../../domain/checks/overrides.ts';
 import type { PlannedNode } from '../../domain/checks/planned-node.ts';
 import { BelayError, expected, isOutage } from '../../domain/errors.ts';
 import type { Finding } from '../../domain/findings/finding.ts';
+import { movesKubernetes, runsKubeadm } from '../../domain/plan/node-plan.ts';
 import { canRehearse, kubeletTrialOf } from '../../domain/plan/rehearsal.ts';
 import type { Assignment } from '../../domain/visit/visit.ts';
 import type { Attempt } from '../execution/attempt.ts';
@@ -31,30 +32,31 @@ function unlessUnreadable<Result>(attempt: Attempt, check: Promise<Result>): Pro
   });
 }
 
-async function findingsNow(attempt: Attempt, { node, profile, spec }: Assignment): Promise<Finding[]> {
+async function findingsNow(attempt: Attempt, { node, nodePlan, spec }: Assignment): Promise<Finding[]> {
   const { drivers } = attempt;
   const host = drivers.host(node, 'inspect');
+  const kubeadm = runsKubeadm(nodePlan);
   const [facts, conditions, configs] = await Promise.all([
     host.facts(),
     host.preflight.conditions(spec.kubeadm.patches),
-    profile.kubeadm && drivers.cluster.preflight.kubeadmConfigs().catch(() => undefined),
+    kubeadm ? drivers.cluster.preflight.kubeadmConfigs().catch(() => undefined) : undefined,
   ]);
   const planned: PlannedNode = {
     name: node.name,
     facts,
     conditions,
-    profile,
+    nodePlan,
     spec,
     configs,
     verdicts: [],
     isStaged: true,
   };
   // Without its ConfigMap, what kubeadm is about to drop would count against the node.
-  const [trial] = canRehearse(planned) && (configs ?? !profile.kubeadm) ? kubeletTrialOf(planned) : [];
+  const [trial] = canRehearse(planned) && (configs ?? !kubeadm) ? kubeletTrialOf(planned) : [];
   if (!trial) return checkPlannedNode(planned);
   const rejections = await unlessUnreadable(
     attempt,
-    host.preflight.tryOut(trial, profile.kubeadm ? 'target' : 'current'),
+    host.preflight.tryOut(trial, movesKubernetes(nodePlan) ? 'target' : 'current'),
   );
   return checkPlannedNode({ ...planned, verdicts: rejections ? [{ trial, rejections }] : [] });
 }

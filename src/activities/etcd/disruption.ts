@@ -1,5 +1,5 @@
 import type { Job, JobState } from '../../domain/drivers/job.ts';
-import type { Profile } from '../../domain/plan/plan.ts';
+import type { EtcdLayout } from '../../domain/plan/step-type.ts';
 import type { Assignment } from '../../domain/visit/visit.ts';
 import type { Attempt } from '../execution/attempt.ts';
 import { finish } from '../execution/jobs.ts';
@@ -10,7 +10,7 @@ export interface Disruption {
   job: Job;
   ask: (job: Job) => Promise<JobState>;
   /** The layouts of etcd in which the job cannot touch a member. */
-  spares?: Profile['etcdLayout'][];
+  spares?: (EtcdLayout | undefined)[];
   /** Whether what the job stops is not working anyway. A recovery then has nothing to wait for. */
   isDown?: () => Promise<boolean>;
 }
@@ -26,7 +26,7 @@ export async function disrupt(
 ): Promise<void> {
   const quorum = new Quorum(attempt, assignment);
   const { workspace } = attempt.drivers.host(assignment.node);
-  if (quorum.mayDependOnHost && !spares.includes(assignment.profile.etcdLayout)) {
+  if (quorum.mayDependOnHost && !spares.includes(assignment.nodePlan.etcdLayout)) {
     await attempt.until('blocked', async () => {
       if ((await workspace.hasBegun(job)) || (assignment.isRecovering && (await isDown?.())))
         return undefined;

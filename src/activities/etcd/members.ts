@@ -1,6 +1,7 @@
 import { BelayError } from '../../domain/errors.ts';
 import { membersProblem, ownMemberProblem, type EtcdMember } from '../../domain/etcd/members.ts';
 import { formatDuration } from '../../domain/format.ts';
+import { requireStep } from '../../domain/plan/node-plan.ts';
 import { sameMinor } from '../../domain/version.ts';
 import type { Assignment } from '../../domain/visit/visit.ts';
 import type { Attempt } from '../execution/attempt.ts';
@@ -11,12 +12,12 @@ import { disrupt } from './disruption.ts';
 import { Quorum } from './quorum.ts';
 
 export async function acquireEtcdSlot(attempt: Attempt, assignment: Assignment): Promise<void> {
-  const { upgradeId, node, profile, leftAs } = assignment;
+  const { upgradeId, node, nodePlan, leftAs } = assignment;
   // The member that an earlier visit left down may be all that the API is waiting for.
   const isHalfDone = leftAs !== 'serving';
   if (!isHalfDone) await ourLease(attempt.drivers.cluster, upgradeId);
   const own = (await attempt.drivers.host(node).etcd.members()).find(({ isOwn }) => isOwn);
-  if (own?.id && own.id !== profile.etcd?.memberId) {
+  if (own?.id && own.id !== requireStep(nodePlan, 'restart-etcd').memberId) {
     throw new BelayError(
       'blocked',
       `${node.address} now runs another member of etcd than the plan found there`,
@@ -36,7 +37,7 @@ export async function swapEtcd(
   files: 'target' | 'snapshot',
 ): Promise<void> {
   const { etcd, etcdUnit } = attempt.drivers.host(assignment.node);
-  const { from = '', to = '' } = assignment.profile.etcd ?? {};
+  const { from, to } = requireStep(assignment.nodePlan, 'restart-etcd');
   const hasMovedOn = ({ version }: EtcdMember): boolean => version !== undefined && !sameMinor(version, from);
   if (files === 'snapshot' && (await etcd.members()).every(hasMovedOn)) {
     throw new BelayError('blocked', `every member runs etcd ${to}, so ${from} would no longer start`, {
@@ -56,9 +57,10 @@ export async function proveMember(
   assignment: Assignment,
   files: 'target' | 'snapshot',
 ): Promise<string> {
-  const { node, profile, spec } = assignment;
+  const { node, nodePlan, spec } = assignment;
   const { etcd, etcdUnit } = attempt.drivers.host(node);
-  const version = (files === 'target' ? profile.etcd?.to : profile.etcd?.from) ?? '';
+  const { from, to } = requireStep(nodePlan, 'restart-etcd');
+  const version = files === 'target' ? to : from;
   let steady: { instance?: string; since: number } | undefined;
 
   await attempt.until('node-failed', async () => {

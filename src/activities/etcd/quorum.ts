@@ -1,4 +1,5 @@
 import { hasQuorum, membersProblem, quorumProblem, type EtcdMember } from '../../domain/etcd/members.ts';
+import { stepOf } from '../../domain/plan/node-plan.ts';
 import type { Problem } from '../../domain/proof/problem.ts';
 import type { Assignment } from '../../domain/visit/visit.ts';
 import type { Attempt } from '../execution/attempt.ts';
@@ -16,21 +17,22 @@ export class Quorum {
   ) {}
 
   get mayDependOnHost(): boolean {
-    const { role, etcdLayout } = this.assignment.profile;
+    const { role, etcdLayout } = this.assignment.nodePlan;
     return role !== 'worker' || etcdLayout !== undefined;
   }
 
   /** An upgrade begins only with every member healthy. A leader whose turn has come early is asked to hand over. */
   async slotProblem(): Promise<Problem | undefined> {
     if (!this.mayDependOnHost) return undefined;
-    const { node, profile, isRecovering } = this.assignment;
+    const { node, nodePlan, isRecovering } = this.assignment;
     const { etcd } = this.attempt.drivers.host(node);
     const members = await etcd.members();
     const unwell = membersProblem(members);
     if (unwell) return isRecovering ? this.judge(members) : unwell;
 
     const own = members.find(({ isOwn }) => isOwn);
-    const nextLeader = members.find(({ id }) => id === profile.etcdHeir);
+    const step = stepOf(nodePlan, 'acquire-slot') ?? stepOf(nodePlan, 'acquire-etcd-slot');
+    const nextLeader = members.find(({ id }) => id === step?.nextLeader);
     if (!own?.isLeader || !nextLeader || nextLeader === own) return undefined;
     await etcd.handOver(own, nextLeader);
     return { message: `etcd's leader is handing over to ${nextLeader.name}` };

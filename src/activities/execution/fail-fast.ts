@@ -1,5 +1,6 @@
 import { relevantLines } from '../../domain/diagnosis/evidence.ts';
-import { diagnoseLines, type Diagnosis } from '../../domain/diagnosis/index.ts';
+import { diagnoseLines } from '../../domain/diagnosis/index.ts';
+import type { Diagnosis } from '../../domain/diagnosis/verdict.ts';
 import { BelayError } from '../../domain/errors.ts';
 import type { Problem } from '../../domain/proof/problem.ts';
 import type { Spec } from '../../domain/spec.ts';

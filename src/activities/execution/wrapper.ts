@@ -4,9 +4,10 @@ import { asEvidence } from '../../domain/diagnosis/evidence.ts';
 import type { OpenDrivers } from '../../domain/drivers/index.ts';
 import { BelayError } from '../../domain/errors.ts';
 import { explainLocal } from '../../domain/local-errors.ts';
+import { migrateTask } from '../../domain/plan/format-1.ts';
 import { HEARTBEAT_TIMEOUT_MS, type Deadline } from '../../domain/spec.ts';
 import { fitForHistory, type WithStepLog } from '../../domain/visit/step-log.ts';
-import type { NodeTask, StepNote, ErrorRecord, UpgradeTask } from '../../domain/visit/visit.ts';
+import type { ErrorRecord, NodeTask, StepNote, UpgradeTask } from '../../domain/visit/visit.ts';
 import { unlessGone } from '../visit/identity.ts';
 import { namingPressure } from '../visit/pressure.ts';
 import { Attempt } from './attempt.ts';
@@ -28,7 +29,8 @@ export function activity<Task extends UpgradeTask, Rest extends unknown[], Resul
   deadline: Deadline,
   work: Work<Task, Rest, Result>,
 ): (task: Task, ...rest: Rest) => Promise<Result | WithStepLog<Result>> {
-  return async (task, ...rest) => {
+  return async (stored, ...rest) => {
+    const task = migrateTask(stored);
     const { cancellationSignal, info } = Context.current();
     const attempt: Attempt = new Attempt(
       open,
@@ -66,7 +68,7 @@ export function batchActivity<Rest extends unknown[]>(
   work: Work<NodeTask, Rest, unknown>,
 ): (
   task: UpgradeTask,
-  nodes: Pick<NodeTask, 'node' | 'profile'>[],
+  nodes: Pick<NodeTask, 'node' | 'nodePlan'>[],
   ...rest: Rest
 ) => Promise<(ErrorRecord | null)[]> {
   return async (task, nodes, ...rest) => {
@@ -76,7 +78,7 @@ export function batchActivity<Rest extends unknown[]>(
       const attempt = new Attempt(open, task.spec, deadline, Context.current().cancellationSignal);
       busy.set(member.node.name, attempt);
       try {
-        const own = { ...task, ...member };
+        const own = migrateTask({ ...task, ...member });
         await attempt.run(() => withCause(attempt, own, work(attempt, own, ...rest)));
         return null;
       } catch (error) {

@@ -1,21 +1,22 @@
 import pLimit from 'p-limit';
 import type { Host } from '../../domain/drivers/host.ts';
-import type { ListedHost, Drivers } from '../../domain/drivers/index.ts';
+import type { Drivers, ListedHost } from '../../domain/drivers/index.ts';
 import { expected } from '../../domain/errors.ts';
-import {
-  isPlainlyFinished,
-  type EtcdMachine,
-  type EtcdView,
-  type HostState,
-  type ClusterState,
-  type InspectedNode,
+import type {
+  ClusterState,
+  EtcdMachine,
+  EtcdView,
+  HostState,
+  InspectedNode,
 } from '../../domain/facts/cluster-state.ts';
 import type { ClusterNode, KubeadmSettings } from '../../domain/facts/cluster.ts';
 import type { HostFacts } from '../../domain/facts/host.ts';
 import { pairUp, warningOf, type SeenHost } from '../../domain/facts/pairing.ts';
 import { count } from '../../domain/format.ts';
+import { isPlainlyFinished } from '../../domain/operations/upgrade/nodes-to-visit.ts';
 import { isChosen } from '../../domain/rollout/pools.ts';
 import type { Spec } from '../../domain/spec.ts';
+import { readDistributionsOn } from '../distributions/index.ts';
 import { examine } from './examine.ts';
 
 export const HOSTS_AT_ONCE = 50;
@@ -91,17 +92,14 @@ async function inspectNode(
 ): Promise<InspectedNode> {
   const host = drivers.host(node, 'inspect');
   const isControlPlane = node.role === 'control-plane';
-  const byLayout = async (): Promise<Pick<HostState, 'facts' | 'etcd' | 'declared' | 'containers'>> => {
+  const byLayout = async (): Promise<Pick<HostState, 'facts' | 'etcd'>> => {
     const [basics, packaged] = await Promise.all([host.facts(), host.packages.inspect()]);
     const facts = { ...basics, ...packaged };
-    const { layout } = facts;
-    const isDeclared = layout.controlPlane === 'kubespray' && isControlPlane;
-    const [etcd, declared, containers] = await Promise.all([
-      layout.etcd === 'none' ? undefined : viewEtcd(host, facts),
-      isDeclared ? host.controlPlane.declared(kubeadm?.etcdClientFiles ?? []) : undefined,
-      layout.controlPlane === 'rke' ? host.containers.list() : undefined,
+    const [etcd, ofDistributions] = await Promise.all([
+      facts.layout.etcd === 'none' ? undefined : viewEtcd(host, facts),
+      readDistributionsOn(host, facts, node, kubeadm),
     ]);
-    return { facts, etcd, declared, containers };
+    return { ...ofDistributions, facts, etcd };
   };
   try {
     const [layout, conditions, examination, components, kubeletServer] = await Promise.all([

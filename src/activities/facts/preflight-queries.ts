@@ -2,15 +2,11 @@ import { crossesMinor } from '../../domain/checks/removed-apis.ts';
 import { bringsLabelledMounts } from '../../domain/checks/selinux-mounts.ts';
 import type { Drivers } from '../../domain/drivers/index.ts';
 import { BelayError, expected } from '../../domain/errors.ts';
-import {
-  needsKubernetes,
-  nodesToVisit,
-  type ClusterState,
-  type InspectedNode,
-} from '../../domain/facts/cluster-state.ts';
+import { needsKubernetes, type ClusterState, type InspectedNode } from '../../domain/facts/cluster-state.ts';
 import type { QosClass } from '../../domain/facts/cluster.ts';
 import type { Config } from '../../domain/facts/flags-and-config.ts';
-import type { PreflightResults, PreflightData } from '../../domain/facts/preflight-queries.ts';
+import type { PreflightData, PreflightResults } from '../../domain/facts/preflight-queries.ts';
+import { nodesToVisit } from '../../domain/operations/upgrade/nodes-to-visit.ts';
 import type { Spec } from '../../domain/spec.ts';
 import { admitProbePods } from '../proof/admission.ts';
 

@@ -16,14 +16,14 @@ export interface HookCall {
   result?: string;
 }
 
-export function variablesFor({ upgradeId, node, profile }: NodeTask): Record<string, string> {
+export function variablesFor({ upgradeId, node, nodePlan }: NodeTask): Record<string, string> {
   return {
     BELAY_UPGRADE: upgradeId,
     BELAY_NODE: node.name,
     BELAY_ADDRESS: node.address,
-    BELAY_ROLE: profile.role,
-    BELAY_FROM: profile.kubeletFrom,
-    BELAY_TO: profile.kubeletTo,
+    BELAY_ROLE: nodePlan.role,
+    BELAY_FROM: nodePlan.kubeletFrom,
+    BELAY_TO: nodePlan.kubeletTo,
   };
 }
 

@@ -1,6 +1,6 @@
 /** Stages the upgrade in a scratch folder on one node of each kind, and has the new programs read every node's settings. */
 import pLimit from 'p-limit';
-import { downloadsFor, kubernetesDownload } from '../../domain/artifacts/downloads.ts';
+import { downloadsFor, kubernetesDownload, type Piece } from '../../domain/artifacts/downloads.ts';
 import { isCramped } from '../../domain/checks/disks.ts';
 import { plannedNodesOf } from '../../domain/checks/planned-node.ts';
 import type { Host } from '../../domain/drivers/host.ts';
@@ -11,6 +11,12 @@ import type { Rejection, Trial } from '../../domain/facts/host-conditions.ts';
 import type { Program } from '../../domain/facts/programs.ts';
 import type { Rehearsal } from '../../domain/facts/rehearsal.ts';
 import { groupedBy } from '../../domain/group-by.ts';
+import {
+  kubernetesFilesOf,
+  movesKubernetes,
+  plannedRuntimeOf,
+  runsKubeadm,
+} from '../../domain/plan/node-plan.ts';
 import type { Plan } from '../../domain/plan/plan.ts';
 import {
   canRehearse,
@@ -19,13 +25,15 @@ import {
   type RehearsalGroup,
 } from '../../domain/plan/rehearsal.ts';
 import { settleAll } from '../execution/settle-all.ts';
-import { placeAll, requireVersion, runsOn } from '../visit/stage.ts';
+import { placeAll, requireVersion, runsOn } from '../visit/staged-files.ts';
 
 const MOST_KINDS = 20;
 const KINDS_AT_ONCE = 5;
 const MOST_TRIALS_A_KIND = 200;
 const TRIALS_AT_ONCE = 4;
 const AT_ITS_VISIT = "none needed: each node's kubelet is tried again before its turn";
+
+const RUNTIME_PIECES: Piece[] = ['release', 'runc', 'crun'];
 
 const NO_ROOM = new BelayError('undecided', 'no node that could try it has room to spare', {
   remedy: 'free some, and plan again',
@@ -88,28 +96,32 @@ class Run {
   }
 
   private async tryRuntime(host: Host): Promise<void> {
-    const [[node, { profile, spec }]] = this.cast;
-    const { runtime } = profile;
+    const [[node, { nodePlan, spec }]] = this.cast;
+    const runtime = plannedRuntimeOf(nodePlan);
     if (!runtime) return;
     const stage = async (): Promise<void> => {
-      await placeAll(this.drivers.artifacts, host, downloadsFor({ ...profile, programs: [] }, spec), spec);
+      const downloads = downloadsFor(nodePlan, spec).filter(([piece]) => RUNTIME_PIECES.includes(piece));
+      await placeAll(this.drivers.artifacts, host, downloads, spec);
       await this.tryImage(node, await host.runtime.prepare('rehearsal', runtime));
     };
     await this.checking(`staging ${runtime.name} ${runtime.to}`, stage, true);
   }
 
   private async tryKubernetes(host: Host): Promise<void> {
-    const [[, { profile, spec }]] = this.cast;
-    const programs = profile.programs.filter((program) => program !== 'kubectl');
+    const [[, { nodePlan, spec }]] = this.cast;
+    const { programs: all = [], packages } = kubernetesFilesOf(nodePlan) ?? {};
+    const programs = all.filter((program) => program !== 'kubectl');
     const stage = async (): Promise<void> => {
-      const downloads = downloadsFor({ ...profile, programs, runtime: undefined }, spec);
+      const downloads = downloadsFor(nodePlan, spec).filter(([piece]) =>
+        programs.some((program) => program === piece),
+      );
       await placeAll(this.drivers.artifacts, host, downloads, spec);
-      if (profile.packages) await host.packages.stage(profile.kubeletTo);
+      if (packages) await host.packages.stage(nodePlan.kubeletTo);
       const check = async (program: Program): Promise<void> =>
-        requireVersion(program, await host.staging.versionOf(program), profile.kubeletTo);
+        requireVersion(program, await host.staging.versionOf(program), nodePlan.kubeletTo);
       await settleAll(programs.map(check));
     };
-    if (!(await this.checking(`staging Kubernetes ${profile.kubeletTo}`, stage, true))) return;
+    if (!(await this.checking(`staging Kubernetes ${nodePlan.kubeletTo}`, stage, true))) return;
     await Promise.all([
       this.trySettings(host),
       this.checking('whether its images can be pulled', () => this.tryImages(host)),
@@ -117,7 +129,7 @@ class Run {
   }
 
   private get version(): string {
-    return this.cast[0][1].profile.kubeletTo;
+    return this.cast[0][1].nodePlan.kubeletTo;
   }
 
   private async trySettings(host: Host): Promise<void> {
@@ -140,12 +152,12 @@ class Run {
   }
 
   private async ask(host: Host, trial: Trial, note: (rejections: Rejection[]) => void): Promise<void> {
-    const [[, { profile, spec }]] = this.cast;
+    const [[, { nodePlan, spec }]] = this.cast;
     const { program, flags } = trial;
     // Only for want of room is a worker chosen over a control-plane node.
-    if (program !== 'kubelet' && profile.role === 'worker') throw NO_ROOM;
+    if (program !== 'kubelet' && nodePlan.role === 'worker') throw NO_ROOM;
     if (program !== 'kubelet' && program !== 'kubeadm') {
-      const download = kubernetesDownload(program, profile.kubeletTo, profile.arch);
+      const download = kubernetesDownload(program, nodePlan.kubeletTo, nodePlan.arch);
       const placing =
         this.placed.get(program) ?? placeAll(this.drivers.artifacts, host, [[program, download]], spec);
       this.placed.set(program, placing);
@@ -160,21 +172,21 @@ class Run {
         throw error;
       }
     }
-    note(await host.preflight.tryOut(trial, profile.kubeadm ? 'target' : 'current'));
+    note(await host.preflight.tryOut(trial, movesKubernetes(nodePlan) ? 'target' : 'current'));
   }
 
   private async tryImages(host: Host): Promise<void> {
-    const [[, { profile }]] = this.cast;
+    const [[, { nodePlan }]] = this.cast;
     const { kubeadm: settings } = this.survey;
-    if (!profile.kubeadm || !settings) return;
-    const images = await host.staging.images(settings, profile.kubeletTo);
+    if (!runsKubeadm(nodePlan) || !settings) return;
+    const images = await host.staging.images(settings, nodePlan.kubeletTo);
     const etcd = images.find(({ component }) => component === 'etcd');
     if (etcd) this.rehearsal.etcdImages.set(this.version, etcd.image);
     const roomy = this.cast.filter(([, planned]) => !isCramped(planned));
     const byRole = groupedBy(roomy, ([{ role }]) => role);
     const pulls = [...byRole.values()].flatMap(([[node, planned]]) =>
       images
-        .filter(({ component }) => runsOn(planned.profile, component, settings))
+        .filter(({ component }) => runsOn(planned.nodePlan, component, settings))
         .map(({ image }) => this.tryImage(node, image)),
     );
     await settleAll(pulls);

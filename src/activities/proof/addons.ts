@@ -1,9 +1,9 @@
 import type { Pod } from '../../domain/facts/cluster.ts';
 import { count, formatDuration } from '../../domain/format.ts';
+import { requireStep } from '../../domain/plan/node-plan.ts';
 import {
   ADDON_NOT_READY,
   addonProblem,
-  addonsMovedBy,
   isLive,
   type Addon,
   type AddonRollout,
@@ -19,7 +19,7 @@ const POLLS_BETWEEN_LOOKS = 2;
 
 /** Waits until the addons that kubeadm may have replaced are rolled out and stay ready. Returns those left untested. */
 export async function awaitAddons(attempt: Attempt, assignment: Assignment): Promise<Addon[]> {
-  const watches = addonsMovedBy(assignment.profile).map(
+  const watches = requireStep(assignment.nodePlan, 'await-addons').addons.map(
     (addon) => new AddonWatch(attempt, assignment, addon),
   );
   await attempt.until('blocked', async () => {

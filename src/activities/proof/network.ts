@@ -1,4 +1,4 @@
-import type { FileSet } from '../../domain/drivers/host.ts';
+import type { FileSet } from '../../domain/drivers/file-set.ts';
 import { expected, isOutage, type BelayError } from '../../domain/errors.ts';
 import type { Pod } from '../../domain/facts/cluster.ts';
 import type { Baseline } from '../../domain/facts/host.ts';

@@ -1,34 +1,35 @@
 import { relevantLines } from '../../domain/diagnosis/evidence.ts';
 import { symptomsOf } from '../../domain/diagnosis/symptoms.ts';
-import type { Container, RkeImages } from '../../domain/distributions/rke1/release.ts';
 import type { Cluster } from '../../domain/drivers/cluster.ts';
-import type { FileSet, Host } from '../../domain/drivers/host.ts';
+import type { FileSet } from '../../domain/drivers/file-set.ts';
+import type { Host } from '../../domain/drivers/host.ts';
 import { BelayError } from '../../domain/errors.ts';
 import type { Pod } from '../../domain/facts/cluster.ts';
 import type { Baseline, Component, KubeletProcess } from '../../domain/facts/host.ts';
 import { formatDuration } from '../../domain/format.ts';
-import { movesKubernetes } from '../../domain/plan/plan.ts';
+import { movesKubernetes, plannedRuntimeOf, restoringOf, stepOf } from '../../domain/plan/node-plan.ts';
 import { ADDON_NOT_READY } from '../../domain/proof/addons.ts';
 import type { Problem } from '../../domain/proof/problem.ts';
 import {
   componentsProblem,
   kubeletProblem,
+  nodeBoundPodOf,
+  nodeBoundPodProblem,
   ociProblem,
   reportProblem,
-  nodeBoundPodProblem,
-  nodeBoundPodOf,
   runtimeProblem,
   syncProblem,
 } from '../../domain/proof/proof.ts';
 import type { RuntimeName } from '../../domain/runtime/runtime.ts';
 import type { Assignment, Proved, Versions } from '../../domain/visit/visit.ts';
-import { problemWith } from '../distributions/rke1/replace-control-plane.ts';
+import type { StandaloneProof } from '../distributions/distribution.ts';
+import { proveStandalone } from '../distributions/index.ts';
 import type { Attempt } from '../execution/attempt.ts';
 import { diagnosed, FailFast } from '../execution/fail-fast.ts';
 import { examine } from '../facts/examine.ts';
 import { storedBaseline } from '../visit/baseline.ts';
 import { NetworkProof } from './network.ts';
-import { ProbePodRun, NODE_FULL } from './probe-pod-run.ts';
+import { NODE_FULL, ProbePodRun } from './probe-pod-run.ts';
 import { ReadinessWait } from './readiness.ts';
 
 /** These say nothing against the node, so it is not put back for them. */
@@ -60,7 +61,6 @@ class Proof {
     kubelet?: string;
     runtime?: string;
     controlPlane?: string;
-    images?: RkeImages;
   };
   private probePods?: { kubeletInstance: string; run: ProbePodRun };
   private readonly linesRead = new Set<string>();
@@ -76,13 +76,13 @@ class Proof {
     this.cluster = attempt.drivers.cluster;
     this.network = new NetworkProof(attempt, assignment, files, baseline);
     this.readiness = new ReadinessWait(attempt, assignment.spec);
-    const { kubeletTo, runtime, image, containers, restore } = assignment.profile;
+    const { nodePlan } = assignment;
+    const restore = restoringOf(nodePlan);
     this.expected = {
       target: {
-        kubelet: assignment.profile.leavesKubelet ? assignment.profile.kubeletFrom : kubeletTo,
-        runtime: runtime?.to ?? image?.runtime,
-        controlPlane: movesKubernetes(assignment.profile) ? kubeletTo : undefined,
-        images: containers?.images,
+        kubelet: nodePlan.leavesKubelet ? nodePlan.kubeletFrom : nodePlan.kubeletTo,
+        runtime: stepOf(nodePlan, 'prove')?.runtime,
+        controlPlane: movesKubernetes(nodePlan) ? nodePlan.kubeletTo : undefined,
       },
       // A restore takes the control plane back, and leaves the runtime.
       snapshot: restore
@@ -99,7 +99,7 @@ class Proof {
     const [kubelet, runtime, components] = await Promise.all([
       host.kubelet.inspect(),
       host.runtime.inspect(),
-      this.assignment.profile.role === 'control-plane' ? host.controlPlane.components() : [],
+      this.assignment.nodePlan.role === 'control-plane' ? host.controlPlane.components() : [],
     ]);
 
     // The node is asked before the API: an API server that this node has broken is a verdict, not an outage.
@@ -108,9 +108,8 @@ class Proof {
       return againstRuntime.id ? againstRuntime : diagnosed(againstRuntime, await host.runtime.recentLog());
     const againstKubelet = kubeletProblem(kubelet, expected.kubelet);
     if (againstKubelet) return diagnosed(againstKubelet, await host.kubelet.recentLog());
-    const containers = runtime.name === 'docker' ? await host.containers.list() : [];
-    const againstContainers = await problemWith(host, containers, expected.images);
-    if (againstContainers) return againstContainers;
+    const standalone = await proveStandalone(host, this.assignment.nodePlan, files, runtime.name);
+    if (standalone.problem) return standalone.problem;
     const againstComponents = componentsProblem(components, expected.controlPlane);
     if (againstComponents) return this.withFreshLog(againstComponents);
     if (!kubelet) throw new Error('a kubelet that is not running met no objection');
@@ -132,7 +131,7 @@ class Proof {
     // Both waits run at once. The control plane's own probes have just been asked.
     const own = new Set(components.map(({ containerId }) => containerId));
     const probed = pods.filter((pod) => this.wasReady(pod) && !pod.containerIds.some((id) => own.has(id)));
-    const unsettled = this.settleProblem(components, containers, pods, steady);
+    const unsettled = this.settleProblem(components, standalone.instances, pods, steady);
     const unprobed = this.readiness.problem(probed, kubelet, leaseRenewedAtMs);
     return unsettled ?? unprobed ?? (await this.symptomProblem());
   }
@@ -190,18 +189,16 @@ class Proof {
   /** A new kubelet may restart the control plane just after it reports Ready, and a crashing agent is ready at first. */
   private settleProblem(
     components: Component[],
-    standalone: Container[],
+    standalone: StandaloneProof['instances'],
     pods: Pod[],
     before: Proof['steady'],
   ): Problem | undefined {
-    const { spec, profile } = this.assignment;
-    const { runtime, staleRuntime, image, reboots, repair } = profile;
-    const restartsMore = runtime ?? staleRuntime ?? image ?? repair ?? reboots;
-    if (components.length + standalone.length === 0 && !restartsMore) return undefined;
+    const { spec, nodePlan } = this.assignment;
+    if (components.length + standalone.length === 0 && !stepOf(nodePlan, 'prove')?.settles) return undefined;
 
     const containers = [
       ...components.map(({ containerId }) => containerId),
-      ...standalone.map(({ instance }) => instance),
+      ...standalone,
       ...pods.filter((pod) => this.wasReady(pod)).flatMap(({ containerIds }) => containerIds),
     ].join();
     this.steady = before?.containers === containers ? before : { containers, since: performance.now() };
@@ -212,7 +209,8 @@ class Proof {
 
   /** Last, as it is the slowest. A repair must also be rid of what would only break later. */
   private async symptomProblem(): Promise<Problem | undefined> {
-    const { runtime: change, repair } = this.assignment.profile;
+    const change = plannedRuntimeOf(this.assignment.nodePlan);
+    const repair = stepOf(this.assignment.nodePlan, 'repair');
     const node = await examine(this.host);
     const toRemediate = this.files === 'current' ? (repair?.failures ?? []) : [];
     const symptom = symptomsOf(node).find(

@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { stepOf } from '../../domain/plan/node-plan.ts';
 import { bearsOurCordon } from '../../domain/rollout/max-unavailable.ts';
 import type { NodeTask, UpgradeTask } from '../../domain/visit/visit.ts';
 import { pruneSnapshotCopies } from '../etcd/prune-snapshots.ts';
@@ -9,7 +10,7 @@ const WRITES_AT_ONCE = 20;
 
 export async function cleanHost(
   attempt: Attempt,
-  { upgradeId, node, profile }: NodeTask,
+  { upgradeId, node, nodePlan }: NodeTask,
   pruneOlderBackups: boolean,
 ): Promise<void> {
   const { workspace } = attempt.drivers.host(node);
@@ -18,10 +19,10 @@ export async function cleanHost(
       ? undefined
       : { message: 'a job is still at work' },
   );
-  // Each keeper is cleaned with the profile of the visit that took the snapshot. One is enough for this.
-  const { restorePoint } = profile;
-  if (pruneOlderBackups && restorePoint?.keepers[0]?.name === node.name)
-    await pruneSnapshotCopies(attempt, upgradeId, restorePoint.cluster.uid);
+  // Each backup host is cleaned with the node plan of the visit that took the snapshot. One is enough for this.
+  const snapshot = stepOf(nodePlan, 'snapshot-etcd');
+  if (pruneOlderBackups && snapshot?.backupHosts[0]?.name === node.name)
+    await pruneSnapshotCopies(attempt, upgradeId, snapshot.cluster.uid);
 }
 
 /** Removes the upgrade's marks and its Lease. Returns the nodes that stay cordoned, for want of proof. */

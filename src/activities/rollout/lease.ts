@@ -1,5 +1,6 @@
 import type { Cluster, StoredLease } from '../../domain/drivers/cluster.ts';
 import { BelayError, isOutage } from '../../domain/errors.ts';
+import { restoringOf } from '../../domain/plan/node-plan.ts';
 import { LEASE_DELETED } from '../../domain/rollout/workflow.ts';
 import type { Assignment, UpgradeTask } from '../../domain/visit/visit.ts';
 import type { Attempt } from '../execution/attempt.ts';
@@ -37,9 +38,9 @@ export async function claimIfAble(attempt: Attempt, claim: Claim): Promise<void>
 }
 
 /** The snapshot was taken under its upgrade's Lease, which has come back with it. */
-export function reclaimCluster(attempt: Attempt, { upgradeId, spec, profile }: Assignment): Promise<void> {
-  const { pointId: takeOverFrom, controlPlane } = profile.restore ?? {};
-  const to = controlPlane?.version ?? profile.kubeletTo;
+export function reclaimCluster(attempt: Attempt, { upgradeId, spec, nodePlan }: Assignment): Promise<void> {
+  const { pointId: takeOverFrom, controlPlane } = restoringOf(nodePlan) ?? {};
+  const to = controlPlane?.version ?? nodePlan.kubeletTo;
   return claimCluster(attempt, { upgradeId, spec, to, startedBy: 'belay restore', takeOverFrom });
 }
 

@@ -47,7 +47,7 @@ export async function acquireSlot(attempt: Attempt, assignment: Assignment): Pro
  */
 async function capacityProblem(
   attempt: Attempt,
-  { upgradeId, node, spec, profile, isRecovering }: Assignment,
+  { upgradeId, node, spec, scheduling, isRecovering }: Assignment,
   lease: StoredLease,
 ): Promise<Problem | undefined> {
   const { cluster } = attempt.drivers;
@@ -55,7 +55,7 @@ async function capacityProblem(
   // A recovery may be what ends the pressure.
   const nodes = isRecovering ? withoutPressure(listed) : listed;
   const problemWith = (reserved: string[]): Problem | undefined =>
-    slotProblem(node.name, nodes, reserved, spec.maxUnavailable, profile.limits);
+    slotProblem(node.name, nodes, reserved, spec.maxUnavailable, scheduling.limits);
   const problem = problemWith(lease.reserved);
   if (!problem || problemWith([])) return problem;
 

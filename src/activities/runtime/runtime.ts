@@ -1,6 +1,8 @@
 import { signsOfProgress } from '../../domain/diagnosis/evidence.ts';
-import type { FileSet, Swap } from '../../domain/drivers/host.ts';
+import type { FileSet } from '../../domain/drivers/file-set.ts';
+import type { Swap } from '../../domain/drivers/host.ts';
 import type { JobState } from '../../domain/drivers/job.ts';
+import { plannedRuntimeOf } from '../../domain/plan/node-plan.ts';
 import { runtimeProblem } from '../../domain/proof/proof.ts';
 import { restartStrands } from '../../domain/runtime/runtime.ts';
 import type { Assignment } from '../../domain/visit/visit.ts';
@@ -14,7 +16,7 @@ export async function swapRuntime(attempt: Attempt, assignment: Assignment, file
   if (files === 'snapshot') return swap(attempt, assignment, { files, recreatePods: false });
 
   const { runtime } = attempt.drivers.host(assignment.node);
-  const change = assignment.profile.runtime;
+  const change = plannedRuntimeOf(assignment.nodePlan);
   const { name, version, versionOnDisk, stale } = await runtime.inspect();
   if (!change && !stale && version !== undefined) return;
   const recreatePods =
@@ -58,7 +60,7 @@ export async function awaitRuntime(attempt: Attempt, { node, spec }: Assignment)
 }
 
 async function swap(attempt: Attempt, assignment: Assignment, how: Omit<Swap, 'guardMs'>): Promise<void> {
-  const { upgradeId, node, profile, spec } = assignment;
+  const { upgradeId, node, nodePlan, spec } = assignment;
   const { runtime } = attempt.drivers.host(node);
   const what = `${how.recreatePods ? 'removing every pod and ' : ''}restarting the runtime`;
   const job = jobFor(assignment, 'swap-runtime', 'swapRuntime');
@@ -70,7 +72,7 @@ async function swap(attempt: Attempt, assignment: Assignment, how: Omit<Swap, 'g
     return finish(attempt, what, job, ask);
   // A unit of systemd may run etcd in a container too.
   const stopsContainers =
-    how.recreatePods || profile.restartStopsPods || (goesBack && profile.runtime?.recreatesPods);
+    how.recreatePods || nodePlan.restartStopsPods || (goesBack && plannedRuntimeOf(nodePlan)?.recreatesPods);
   const reach: Pick<Disruption, 'spares' | 'isDown'> = stopsContainers
     ? { spares: ['external'] }
     : { spares: ['external', 'host-service'], isDown };

@@ -1,6 +1,7 @@
 import type { Host } from '../../domain/drivers/host.ts';
 import { BelayError } from '../../domain/errors.ts';
 import type { Baseline } from '../../domain/facts/host.ts';
+import { stepOf } from '../../domain/plan/node-plan.ts';
 import { hasKind, type NetworkTarget } from '../../domain/proof/network.ts';
 import { nodeBoundPodOf, runtimeProblem } from '../../domain/proof/proof.ts';
 import { bearsOurCordon } from '../../domain/rollout/max-unavailable.ts';
@@ -13,7 +14,7 @@ import { finish, jobFor } from '../execution/jobs.ts';
 import { settleAll } from '../execution/settle-all.ts';
 import { admitProbePods } from '../proof/admission.ts';
 import { isDown, likelyTargets, reachTwice } from '../proof/network-targets.ts';
-import { ProbePodRun, NODE_FULL } from '../proof/probe-pod-run.ts';
+import { NODE_FULL, ProbePodRun } from '../proof/probe-pod-run.ts';
 import { confirmMachine } from './identity.ts';
 
 export interface StartingPoint {
@@ -45,11 +46,11 @@ export async function takeBaseline(attempt: Attempt, assignment: Assignment): Pr
     host.runtime.inspect(),
   ]);
   // A kubelet that has moved on from the snapshot's is whole only where an earlier hop was to take it there.
-  const isWhole = [earlier?.kubeletVersion, assignment.profile.kubeletFrom].includes(kubelet?.version);
+  const isWhole = [earlier?.kubeletVersion, assignment.nodePlan.kubeletFrom].includes(kubelet?.version);
   const halfDone = earlier !== undefined && (leftAs !== 'serving' || bearsOurCordon(node) || !isWhole);
   let isFull = false;
   if (!halfDone) {
-    const checks = assignment.profile.repair ? Promise.resolve() : recheck(attempt, assignment);
+    const checks = stepOf(assignment.nodePlan, 'repair') ? Promise.resolve() : recheck(attempt, assignment);
     // The probe pods start meanwhile. A failed check comes first, as it may be why they fail.
     const [, baseline] = await settleAll([
       checks,
@@ -75,11 +76,11 @@ async function observe(
   checks: Promise<void>,
   onFull: () => void,
 ): Promise<Baseline> {
-  const { node, profile } = assignment;
+  const { node, nodePlan } = assignment;
   const { cluster } = attempt.drivers;
   const [kubelet, runtime] = await Promise.all([host.kubelet.inspect(), host.runtime.inspect()]);
   const failure = kubelet?.version ? runtimeProblem(runtime, true)?.message : 'the kubelet is not running';
-  if (failure && !profile.repair?.isBroken) {
+  if (failure && nodePlan.course !== 'broken') {
     throw new BelayError('blocked', `${failure}, before belay has changed anything`, {
       remedy: REPAIR_FIRST,
     });
@@ -93,14 +94,14 @@ async function observe(
     .filter((pod) => pod.ready && !pod.terminating)
     .flatMap((pod) => nodeBoundPodOf(pod) ?? []);
   // A daemon cannot always start pods with the helpers of another version.
-  const startsPods = !profile.repair?.isBroken && runtime.version === runtime.versionOnDisk;
+  const startsPods = nodePlan.course !== 'broken' && runtime.version === runtime.versionOnDisk;
   const network = startsPods
     ? await reachedByProbePod(attempt, assignment, runtime.name, sandboxImage, checks, onFull)
     : undefined;
   const isNetworkUnknown = !network || (!hasKind(network, 'dns') && isDown(await cluster.pods.ofDns()));
   return {
     node: node.name,
-    kubeletVersion: kubelet?.version ?? profile.kubeletFrom,
+    kubeletVersion: kubelet?.version ?? nodePlan.kubeletFrom,
     runtimeVersion: runtime.version ?? '',
     runtimeStale: runtime.stale,
     sandboxImage,

@@ -1,7 +1,7 @@
 /** Kubernetes Events on the Node, for whoever meets it with kubectl. */
 import { expected } from '../../domain/errors.ts';
 import type { NodeEvent } from '../../domain/facts/cluster.ts';
-import { STEP_TITLES } from '../../domain/visit/steps.ts';
+import { STEP_TITLES } from '../../domain/visit/step-keys.ts';
 import {
   describeOutcome,
   failureIn,

@@ -2,6 +2,7 @@ import { wrongMachine } from '../../domain/checks/reachability.ts';
 import type { Drivers } from '../../domain/drivers/index.ts';
 import { BelayError } from '../../domain/errors.ts';
 import type { NodeRef } from '../../domain/facts/cluster.ts';
+import { OPERATIONS } from '../../domain/operations/index.ts';
 import type { NodeTask, UpgradeTask } from '../../domain/visit/visit.ts';
 
 /** Every worker finds the way to a node afresh, from an inventory, ssh_config or DNS that may have changed. */
@@ -17,13 +18,17 @@ export async function confirmMachine(drivers: Drivers, node: NodeRef): Promise<v
 /** A worker that was scaled away fails every step in some way of its own. This names the one cause. */
 export async function unlessGone<Result>(
   drivers: Drivers,
-  { node, profile }: UpgradeTask & Partial<NodeTask>,
+  { node, nodePlan }: UpgradeTask & Partial<NodeTask>,
   work: Promise<Result>,
 ): Promise<Result> {
   try {
     return await work;
   } catch (error) {
-    const mayLeave = node && profile?.role === 'worker' && !profile.etcdLayout && !profile.restore;
+    const mayLeave =
+      node &&
+      nodePlan?.role === 'worker' &&
+      !nodePlan.etcdLayout &&
+      !OPERATIONS[nodePlan.operation].worksWithoutApi;
     if (!mayLeave || !(error instanceof BelayError) || error.kind === 'superseded') throw error;
     if (await drivers.cluster.nodes.exists(node.name).catch(() => true)) throw error;
     const answers = await drivers

@@ -1,6 +1,7 @@
-import type { FileSet } from '../../domain/drivers/host.ts';
+import type { FileSet } from '../../domain/drivers/file-set.ts';
 import type { JobState } from '../../domain/drivers/job.ts';
-import { movesKubernetes, type Profile } from '../../domain/plan/plan.ts';
+import { movesKubernetes } from '../../domain/plan/node-plan.ts';
+import type { EtcdLayout } from '../../domain/plan/step-type.ts';
 import type { Deadline } from '../../domain/spec.ts';
 import type { Assignment, NodeTask } from '../../domain/visit/visit.ts';
 import { disrupt } from '../etcd/disruption.ts';
@@ -8,7 +9,7 @@ import type { Attempt } from '../execution/attempt.ts';
 import { finish, jobFor } from '../execution/jobs.ts';
 
 /** Only a static pod depends on the kubelet. */
-const SPARED: Profile['etcdLayout'][] = ['host-service', 'container', 'external'];
+const SPARED: EtcdLayout[] = ['host-service', 'container', 'external'];
 
 export async function stopKubelet(attempt: Attempt, assignment: Assignment): Promise<void> {
   const { kubelet } = attempt.drivers.host(assignment.node);
@@ -62,7 +63,7 @@ async function start(
 ): Promise<void> {
   const { kubelet } = attempt.drivers.host(assignment.node);
   // Where Kubernetes stays as it is, there is nothing new to install.
-  const installed = files === 'target' && !movesKubernetes(assignment.profile) ? 'current' : files;
+  const installed = files === 'target' && !movesKubernetes(assignment.nodePlan) ? 'current' : files;
   const [what, job] = ['starting the kubelet', jobFor(assignment, 'start-kubelet', deadline)];
   const ask = (): Promise<JobState> => kubelet.start(job, installed);
   // A kubelet of another version may restart every container, etcd's among them.

@@ -1,75 +1,58 @@
-import { downloadsFor, type Artifacts, type Download, type Piece } from '../../domain/artifacts/downloads.ts';
-import type { Host, KubeadmScope } from '../../domain/drivers/host.ts';
-import { BelayError } from '../../domain/errors.ts';
-import type { KubeadmSettings } from '../../domain/facts/cluster.ts';
-import type { Profile } from '../../domain/plan/plan.ts';
-import type { Spec } from '../../domain/spec.ts';
+/** Brings all that a visit needs onto its node, while that serves. */
+import { downloadsFor } from '../../domain/artifacts/downloads.ts';
+import type { Staged } from '../../domain/distributions/steps.ts';
+import type { OperationName } from '../../domain/operations/index.ts';
+import { kubernetesFilesOf, plannedRuntimeOf, requireStep } from '../../domain/plan/node-plan.ts';
 import type { NodeTask } from '../../domain/visit/visit.ts';
-import { canKeepEtcd } from '../distributions/kubeadm/run-kubeadm.ts';
-import type { Attempt } from '../execution/attempt.ts';
-import { settleAll } from '../execution/settle-all.ts';
+import { inspectStaged, stageDistributions } from '../distributions/index.ts';
+import { Attempt } from '../execution/attempt.ts';
 import { stageRestore } from '../operations/restore/restore.ts';
 import { ourLease } from '../rollout/lease.ts';
 import { confirmMachine } from './identity.ts';
+import { placeAll, requireVersion } from './staged-files.ts';
 
-const NO_ADDONS = { coreDns: false, kubeProxy: false };
+const STAGING: Record<OperationName, (attempt: Attempt, task: NodeTask) => Promise<Staged>> = {
+  upgrade: stageNode,
+  repair: stageNode,
+  rollback: stageNode,
+  'etcd-upgrade': stageMember,
+  restore: (attempt, task) => stageRestore(attempt, task).then(() => ({})),
+};
 
-/** Stages once more, as days may have passed, and sees what there is for kubeadm to upgrade. */
-export async function stageForVisit(attempt: Attempt, task: NodeTask): Promise<KubeadmScope> {
-  const addons = await stage(attempt, task);
-  return (await canKeepEtcd(attempt, task)) ? { ...addons, keepsEtcd: true } : addons;
+export function stage(attempt: Attempt, task: NodeTask): Promise<Staged> {
+  return STAGING[task.nodePlan.operation](attempt, task);
 }
 
-/** Brings all that the visit needs onto the node, while it serves. Returns the addons that the cluster has. */
-export async function stage(attempt: Attempt, task: NodeTask): Promise<KubeadmSettings['addons']> {
-  const { upgradeId, node, profile, spec } = task;
-  const { cluster, artifacts } = attempt.drivers;
-  const host = attempt.drivers.host(node);
-  if (profile.restore) return stageRestore(attempt, task).then(() => NO_ADDONS);
-  // A member's gate asks for the Lease instead, since the API may be down for want of that member.
-  if (!profile.etcd) {
-    await ourLease(cluster, upgradeId);
-    await confirmMachine(attempt.drivers, node);
-  }
-  await host.workspace.claim(upgradeId);
+/** Stages once more, as days may have passed, and finds out what the visit's later steps need to know. */
+export async function stageForVisit(attempt: Attempt, task: NodeTask): Promise<Staged> {
+  return { ...(await stage(attempt, task)), ...(await inspectStaged(attempt, task)) };
+}
 
-  const downloads = downloadsFor(profile, spec);
-  if (downloads.length > 0) attempt.note(`placing ${downloads.map(([piece]) => piece).join(', ')}`);
-  await placeAll(artifacts, host, downloads, spec);
-  if (profile.etcd) {
-    const { image, to } = profile.etcd;
-    if (image) await host.containers.prepare(upgradeId, to, { etcd: image });
-    else requireVersion('etcd', await host.etcdUnit.unpack(), to);
-    return NO_ADDONS;
-  }
-  if (profile.containers) {
-    attempt.note(`pulling and trying the images of ${profile.containers.version}`);
-    await host.containers.prepare(upgradeId, profile.kubeletTo, profile.containers.images);
-  }
-  if (profile.packages) {
-    attempt.note(`downloading the packages with ${profile.packages.manager}`);
-    await host.packages.stage(profile.kubeletTo);
+async function stageNode(attempt: Attempt, task: NodeTask): Promise<Staged> {
+  const { upgradeId, node, nodePlan, spec } = task;
+  const { cluster } = attempt.drivers;
+  const host = attempt.drivers.host(node);
+  await ourLease(cluster, upgradeId);
+  await confirmMachine(attempt.drivers, node);
+  await placeDownloads(attempt, task);
+
+  const { programs = [], packages } = kubernetesFilesOf(nodePlan) ?? {};
+  if (packages) {
+    attempt.note(`downloading the packages with ${packages.manager}`);
+    await host.packages.stage(nodePlan.kubeletTo);
   }
   await Promise.all(
-    profile.programs.map(async (program) =>
-      requireVersion(program, await host.staging.versionOf(program), profile.kubeletTo),
+    programs.map(async (program) =>
+      requireVersion(program, await host.staging.versionOf(program), nodePlan.kubeletTo),
     ),
   );
+  const { images, staged } = await stageDistributions(attempt, task);
 
-  const images: string[] = [];
-  if (profile.runtime) {
-    const { name, to, packages } = profile.runtime;
-    const download = packages ? `downloading with ${packages.manager} and ` : '';
-    attempt.note(`${download}trying ${name} ${to} with the node's configuration`);
-    images.push(await host.runtime.prepare(upgradeId, profile.runtime));
-  }
-  const settings = await cluster.kubeadmSettings();
-  if (profile.kubeadm) {
-    if (!settings) throw new BelayError('blocked', 'the kubeadm-config ConfigMap is gone');
-    const all = await host.staging.images(settings, profile.kubeletTo);
-    images.push(
-      ...all.filter(({ component }) => runsOn(profile, component, settings)).map(({ image }) => image),
-    );
+  const runtime = plannedRuntimeOf(nodePlan);
+  if (runtime) {
+    const download = runtime.packages ? `downloading with ${runtime.packages.manager} and ` : '';
+    attempt.note(`${download}trying ${runtime.name} ${runtime.to} with the node's configuration`);
+    images.unshift(await host.runtime.prepare(upgradeId, runtime));
   }
 
   // A half-done node's runtime may be down, and its images were pulled the first time.
@@ -80,44 +63,27 @@ export async function stage(attempt: Attempt, task: NodeTask): Promise<KubeadmSe
     }
   }
   // So that a pod which is evicted from another node does not land here, only to move again.
-  if (spec.drain.steer !== false && !profile.repair && !profile.skipsDrain)
+  if (spec.drain.steer !== false && requireStep(nodePlan, 'stage').steers)
     await cluster.nodes.setAvoided(node.name, true);
-  return settings?.addons ?? NO_ADDONS;
+  return staged;
 }
 
-export async function placeAll(
-  artifacts: Artifacts,
-  host: Host,
-  downloads: [Piece, Download][],
-  { downloadOnNodes }: Spec,
+/** The Lease is asked for with the member's slot instead, since the API may be down for want of that member. */
+async function stageMember(attempt: Attempt, task: NodeTask): Promise<Staged> {
+  await placeDownloads(attempt, task);
+  const { image, to } = requireStep(task.nodePlan, 'restart-etcd');
+  if (image) await stageDistributions(attempt, task);
+  else requireVersion('etcd', await attempt.drivers.host(task.node).etcdUnit.unpack(), to);
+  return {};
+}
+
+async function placeDownloads(
+  attempt: Attempt,
+  { upgradeId, node, nodePlan, spec }: NodeTask,
 ): Promise<void> {
-  await settleAll(
-    downloads.map(async ([piece, download]) => {
-      const artifact = await artifacts.fetch(download);
-      await host.staging.place(piece, downloadOnNodes === false ? { ...artifact, url: undefined } : artifact);
-    }),
-  );
-}
-
-export function requireVersion(program: string, version: string | undefined, wanted: string): void {
-  if (version === wanted) return;
-  throw new BelayError(
-    'blocked',
-    `the ${program} fetched for ${wanted} says that it is ${version ?? 'no version'}`,
-    {
-      remedy: 'put the right file and its checksum into the mirror',
-    },
-  );
-}
-
-export function runsOn(
-  { role, kubespray, etcdLayout }: Profile,
-  component: string,
-  { addons }: KubeadmSettings,
-): boolean {
-  if (component === 'kube-proxy') return addons.kubeProxy;
-  if (component === 'coredns') return addons.coreDns && role === 'control-plane' && !kubespray;
-  if (component === 'etcd' && etcdLayout !== undefined) return etcdLayout === 'static-pod';
-  // kubeadm's health check gives a pause pod 15 s to finish, on any node.
-  return component === 'pause' || role === 'control-plane';
+  const host = attempt.drivers.host(node);
+  await host.workspace.claim(upgradeId);
+  const downloads = downloadsFor(nodePlan, spec);
+  if (downloads.length > 0) attempt.note(`placing ${downloads.map(([piece]) => piece).join(', ')}`);
+  await placeAll(attempt.drivers.artifacts, host, downloads, spec);
 }

@@ -1,6 +1,7 @@
 import type { Finding } from '../../domain/findings/finding.ts';
 import { count } from '../../domain/format.ts';
 import type { RepairReport } from '../../domain/operations/repair/planner.ts';
+import { visitPhasesOf } from '../../domain/plan/plan.ts';
 import { hasBlockers } from '../../domain/plan/report.ts';
 import { confirm } from '../confirm.ts';
 import { EXIT } from '../exit.ts';
@@ -51,7 +52,7 @@ async function reasonNotToStart(report: RepairReport, { yes }: DoctorFlags): Pro
 
 /** Such as a node that cannot be reached, which keeps no other from being mended. */
 function leavesBlockers({ findings, plan }: RepairReport): boolean {
-  const visited = new Set(plan.phases.flatMap(({ rows }) => rows.map(([name]) => name)));
+  const visited = new Set(visitPhasesOf(plan).flatMap(({ rows }) => rows.map(([name]) => name)));
   // No remedy renews a certificate.
   const stays = ({ id, node = '' }: Finding): boolean => !visited.has(node) || id === 'certificate-expired';
   return findings.some((finding) => finding.severity === 'blocker' && stays(finding));

@@ -44,7 +44,7 @@ export async function run(flags: PlanFlags): Promise<number> {
 
 function save(path: string, { report, spec }: Planning, fileDigests: Record<string, string>): void {
   // Each hop's release is settled now, so that one which comes out before the upgrade changes nothing.
-  const hops = report.plan.profiles.flatMap(({ controlPlaneFrom, kubeletTo }) =>
+  const hops = report.plan.nodePlans.flatMap(({ controlPlaneFrom, kubeletTo }) =>
     controlPlaneFrom && kubeletTo !== spec.to ? [kubeletTo] : [],
   );
   const via = [...new Set([...(spec.via ?? []), ...hops])];

@@ -4,9 +4,10 @@
  */
 import type { Option } from 'commander';
 import { pasteable } from '../../domain/facts/flags-and-config.ts';
+import { restoringOf } from '../../domain/plan/node-plan.ts';
 import {
-  NODE_VERBS,
   commandFromSignal,
+  NODE_VERBS,
   refusalOf,
   UPGRADE_VERBS,
   type OperatorCommand,
@@ -100,7 +101,7 @@ function withAccess(clause: string, view: UpgradeView): string {
 
 /** With none, a restore takes the latest, which need not be the one that this one took. */
 function restorePointOf({ plannedVisits }: UpgradeView): string[] {
-  const pointId = plannedVisits[0]?.profile.restore?.pointId;
+  const pointId = plannedVisits[0] && restoringOf(plannedVisits[0].nodePlan)?.pointId;
   return pointId === undefined ? [] : [pointId];
 }
 

@@ -1,4 +1,5 @@
-import type { Diagnosis, LogReport } from '../../domain/diagnosis/index.ts';
+import type { LogReport } from '../../domain/diagnosis/index.ts';
+import type { Diagnosis } from '../../domain/diagnosis/verdict.ts';
 import { count, listSome } from '../../domain/format.ts';
 import { groupBy } from './findings.ts';
 import { blocks, dim, labelled, paragraph, toned, type Line } from './text.ts';

@@ -2,7 +2,8 @@
 // type passed through: fields may be added, but never renamed or removed. docs/reference/json.md describes them.
 import type { Finding } from '../../domain/findings/finding.ts';
 import type { RestoreReport } from '../../domain/operations/restore/planner.ts';
-import { describeChanges, visitsOf } from '../../domain/plan/plan.ts';
+import { describeChanges } from '../../domain/plan/node-plan.ts';
+import { visitPhasesOf, visitsOf } from '../../domain/plan/plan.ts';
 import type { PlanReport } from '../../domain/plan/report.ts';
 import { halts } from '../../domain/rollout/rollout.ts';
 import type { NodeStatus } from '../../domain/rollout/status.ts';
@@ -41,14 +42,14 @@ export function planDocument(report: PlanReport, spec: Spec): object {
     image: plan.image,
     maxUnavailable: spec.maxUnavailable,
     ...findingsDocument(report.findings),
-    nodes: visitsOf(plan).map(({ node, phase, profile }) => ({
+    nodes: visitsOf(plan).map(({ node, phase, nodePlan, scheduling }) => ({
       name: node.name,
       address: node.address,
-      role: profile.role,
+      role: nodePlan.role,
       phase,
-      kubeletVersion: profile.kubeletFrom || undefined,
-      changes: describeChanges(profile),
-      canary: profile.isCanary,
+      kubeletVersion: nodePlan.kubeletFrom || undefined,
+      changes: describeChanges(nodePlan),
+      canary: scheduling.isCanary,
     })),
     forecast: forecast && {
       seconds: Math.round(forecast.durationMs / 1000),
@@ -59,7 +60,7 @@ export function planDocument(report: PlanReport, spec: Spec): object {
     emptyDirs: plan.emptyDirs,
     finished: report.finished,
     openUpgradeId: report.openUpgradeId,
-    inventoryLines: plan.phases.at(-1)?.inventoryLines,
+    inventoryLines: visitPhasesOf(plan).at(-1)?.inventoryLines,
   };
 }
 

@@ -1,8 +1,10 @@
 import type { Finding } from '../../domain/findings/finding.ts';
 import { count, formatDuration, listSome } from '../../domain/format.ts';
 import { groupedBy } from '../../domain/group-by.ts';
-import { describePlanTarget, describeChanges } from '../../domain/plan/plan.ts';
+import { describeChanges } from '../../domain/plan/node-plan.ts';
+import { describePlanTarget, visitPhasesOf } from '../../domain/plan/plan.ts';
 import type { Forecast, PlanReport } from '../../domain/plan/report.ts';
+import { waitBefore } from '../../domain/rollout/cluster-steps.ts';
 import type { Spec } from '../../domain/spec.ts';
 import { linesOf, section, table, text } from './markup.ts';
 import { countHosts, inventoryHeading, paceOf, verdictOf } from './plan.ts';
@@ -17,20 +19,22 @@ export function planMarkdown(
   spec: Spec,
   server: string,
 ): Line[] {
-  const visits = plan.phases.flatMap((phase, index) =>
-    [...groupedBy(phase.rows, ([, , profile]) => profile)].map(([profile, rows]) => [
-      `${index + 1}. ${phase.name}${paceOf(phase, spec)}${phase.awaitsResume ? ', after belay resume' : ''}`,
-      listSome(
-        rows.map(([name]) => name),
-        NAMES_SHOWN,
-      ),
-      plan.profiles
-        .slice(profile, profile + 1)
-        .flatMap(describeChanges)
-        .join('; '),
-    ]),
-  );
-  const inventory = plan.phases.at(-1)?.inventoryLines ?? [];
+  const visits = visitPhasesOf(plan).flatMap((phase, index) => {
+    const wait = waitBefore(phase, plan);
+    const alike = groupedBy(phase.rows, ([, , nodePlan, scheduling]) => `${nodePlan} ${scheduling}`);
+    return [...alike.values()].map((rows) => {
+      const nodePlan = plan.nodePlans[rows[0][2]];
+      return [
+        `${index + 1}. ${phase.name}${paceOf(phase, spec)}${wait ? `, after ${wait}` : ''}`,
+        listSome(
+          rows.map(([name]) => name),
+          NAMES_SHOWN,
+        ),
+        nodePlan ? describeChanges(nodePlan).join('; ') : '',
+      ];
+    });
+  });
+  const inventory = visitPhasesOf(plan).at(-1)?.inventoryLines ?? [];
   return linesOf([
     [`# ${text(`${plan.cluster.name}: ${describePlanTarget(plan)}`)}`],
     [text(`${verdictOf(findings, countHosts(plan))} The API is ${server}.`)],

@@ -2,7 +2,7 @@ import { listSome } from '../../domain/format.ts';
 import { groupedBy } from '../../domain/group-by.ts';
 import { needsApproval } from '../../domain/rollout/approval.ts';
 import { visitsInFlight } from '../../domain/rollout/rollout.ts';
-import type { Step } from '../../domain/visit/steps.ts';
+import type { StepKey } from '../../domain/visit/step-keys.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
 import { advised } from './advice.ts';
 
@@ -14,7 +14,7 @@ const OUTCOMES = {
   awaitsApproval: 'will stay cordoned until approved',
 };
 
-const UP_TO_THE_GATES: Step[] = ['stage', 'packages', 'gate', 'health'];
+const UP_TO_THE_GATES: StepKey[] = ['stage', 'packages', 'gate', 'health'];
 
 /** What a pause means for each node in flight. The view must have read all of their visits. */
 export function describePause(view: UpgradeView): string {
@@ -45,8 +45,6 @@ function outcomeOf(
   if (steps.every(({ step }) => UP_TO_THE_GATES.includes(step))) return 'stops';
   if (progress?.goingBack) return 'goesBack';
   // A member of etcd comes to its gate once more, after the snapshot.
-  if (visit.profile.etcd && steps.every(({ step }) => step !== 'etcd')) return 'stops';
-  return approval === undefined && needsApproval(spec, 'uncordon', visit.profile)
-    ? 'needsApproval'
-    : 'finishes';
+  if (visit.nodePlan.role === 'etcd' && steps.every(({ step }) => step !== 'etcd')) return 'stops';
+  return approval === undefined && needsApproval(spec, 'uncordon', visit) ? 'needsApproval' : 'finishes';
 }

@@ -1,8 +1,10 @@
-import { areForClusterYml } from '../../domain/distributions/rke1/cluster-yml.ts';
+import { askDistributions } from '../../domain/distributions/index.ts';
 import type { Finding } from '../../domain/findings/finding.ts';
 import { count, formatDuration, listSome } from '../../domain/format.ts';
-import { describePlanTarget, describeChanges, type Phase, type Plan } from '../../domain/plan/plan.ts';
+import { describeChanges } from '../../domain/plan/node-plan.ts';
+import { describePlanTarget, visitPhasesOf, type Plan, type VisitPhase } from '../../domain/plan/plan.ts';
 import type { Forecast, PlanReport } from '../../domain/plan/report.ts';
+import { waitBefore } from '../../domain/rollout/cluster-steps.ts';
 import type { Spec } from '../../domain/spec.ts';
 import { findingLines, groupBy } from './findings.ts';
 import { rulesBlock } from './rules.ts';
@@ -20,9 +22,9 @@ export function planLines(report: PlanReport, spec: Spec, server: string, width:
     ...phasesBlocks(plan, spec, width),
     finished.length > 0 ? paragraph([], dim(leftAlone), width) : [],
     rulesBlock(plan, spec, width),
-    forecast && plan.phases.length > 0 ? forecastBlock(forecast, width) : [],
+    forecast && visitPhasesOf(plan).length > 0 ? forecastBlock(forecast, width) : [],
     findingsBlock(findings, width),
-    inventoryBlock(plan.phases.at(-1)?.inventoryLines, width),
+    inventoryBlock(visitPhasesOf(plan).at(-1)?.inventoryLines, width),
     verdictLines(findings, countHosts(plan), width),
   );
 }
@@ -33,7 +35,7 @@ export function blockerLines(blocker: Finding, width: number): Line[] {
 }
 
 export function countHosts(plan: Plan): number {
-  return new Set(plan.phases.flatMap(({ rows }) => rows.map(([name]) => name))).size;
+  return new Set(visitPhasesOf(plan).flatMap(({ rows }) => rows.map(([name]) => name))).size;
 }
 
 /** Not wrapped or indented, so that they can be pasted. */
@@ -46,9 +48,7 @@ export function inventoryBlock(lines: string[] | undefined, width: number): Line
 }
 
 export function inventoryHeading(lines: string[]): string {
-  return areForClusterYml(lines)
-    ? 'For cluster.yml, or the next rke up puts the old version back'
-    : "For Kubespray's group_vars, or its next run puts the old versions back";
+  return askDistributions((each) => each.inventoryHeading?.(lines)) ?? '';
 }
 
 function forecastBlock({ moves, irreversible, durationMs }: Forecast, width: number): Line[] {
@@ -70,29 +70,30 @@ export function titleLine({ cluster }: Plan, target: string, server: string): Li
 }
 
 export function phasesBlocks(plan: Plan, spec: Spec, width: number): Line[][] {
-  const phases = plan.phases.filter(({ rows }) => rows.length > 0);
+  const phases = visitPhasesOf(plan).filter(({ rows }) => rows.length > 0);
   return phases.map((phase, index) => phaseLines(plan, phase, index + 1, spec, width));
 }
 
-export function paceOf({ serial, rows }: Phase, { maxUnavailable }: Spec): string {
+export function paceOf({ serial, rows }: VisitPhase, { maxUnavailable }: Spec): string {
   const atOnce = serial ? 1 : Math.min(maxUnavailable, rows.length);
   return rows.length === 1 ? '' : `, ${atOnce === 1 ? 'one' : atOnce} at a time`;
 }
 
-function phaseLines(plan: Plan, phase: Phase, number: number, spec: Spec, width: number): Line[] {
-  const changesByProfile = plan.profiles.map(describeChanges);
-  const groups = groupBy(phase.rows, ([, , profile]) => changesByProfile[profile]?.join()).map((rows) => ({
+function phaseLines(plan: Plan, phase: VisitPhase, number: number, spec: Spec, width: number): Line[] {
+  const changesByNodePlan = plan.nodePlans.map(describeChanges);
+  const groups = groupBy(phase.rows, ([, , nodePlan]) => changesByNodePlan[nodePlan]?.join()).map((rows) => ({
     names: listSome(
       rows.map(([name]) => name),
       NODES_NAMED,
     ),
-    changes: changesByProfile[rows[0][2]] ?? [],
+    changes: changesByNodePlan[rows[0][2]] ?? [],
   }));
   const namesWidth = Math.max(...groups.map(({ names }) => widthOf([names]))) + 2;
+  const wait = waitBefore(phase, plan);
   const sideBySide = 3 + namesWidth + NARROWEST_CHANGES <= width;
 
   return [
-    ...(phase.awaitsResume ? [[toned('warn', 'Waits here for belay resume.')], []] : []),
+    ...(wait ? [[toned('warn', `Waits here for ${wait}.`)], []] : []),
     [bold(`${number}. ${phase.name}`), dim(`  ${count(phase.rows.length, 'node')}${paceOf(phase, spec)}`)],
     ...groups.flatMap(({ names, changes }) =>
       sideBySide

@@ -1,6 +1,6 @@
 import { count, formatDuration, listSome } from '../../domain/format.ts';
 import { describeHealthGate, HOOK_POINTS, titleOf } from '../../domain/integrations/integrations.ts';
-import { visitsOf, type Plan } from '../../domain/plan/plan.ts';
+import { visitPhasesOf, visitsOf, type Plan } from '../../domain/plan/plan.ts';
 import type { Approving, Spec } from '../../domain/spec.ts';
 import { bold, labelled, type Line } from './text.ts';
 
@@ -21,7 +21,7 @@ export function rulesOf(plan: Plan, spec: Spec): [label: string, rules: string[]
     return whom ? [`before the ${act} of each ${whom}`] : [];
   });
   const canaries = [
-    ...new Set(visitsOf(plan).flatMap(({ node, profile }) => (profile.isCanary ? node.name : []))),
+    ...new Set(visitsOf(plan).flatMap(({ node, scheduling }) => (scheduling.isCanary ? node.name : []))),
   ];
   const matter = maxUnavailable > 1 || soakMs !== undefined || Object.values(approval).includes('canaries');
   const soak = soakMs ? `, then watched for ${formatDuration(soakMs)}` : '';
@@ -41,7 +41,7 @@ export function rulesOf(plan: Plan, spec: Spec): [label: string, rules: string[]
     ['notify', spec.notify ? [count(spec.notify.length, 'webhook')] : []],
     ['failing', maxFailures > 0 ? [`up to ${count(maxFailures, 'worker')} may be passed over`] : []],
   ];
-  return rules.filter(([, lines]) => lines.length > 0 && plan.phases.length > 0);
+  return rules.filter(([, lines]) => lines.length > 0 && visitPhasesOf(plan).length > 0);
 }
 
 function drainRules({ drain: { gracePeriodMs, whenBlocked = 'wait' } }: Spec): string[] {

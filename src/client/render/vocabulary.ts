@@ -1,7 +1,8 @@
-import type { PlanTarget, VisitRole } from '../../domain/plan/plan.ts';
+import type { PlanTarget } from '../../domain/plan/plan.ts';
+import type { VisitRole } from '../../domain/plan/step-type.ts';
 import type { NodeStatus, UpgradeState } from '../../domain/rollout/status.ts';
 import { describeRemediation, REMEDIES } from '../../domain/visit/remedies.ts';
-import { numberOf, STEPS, STEP_TITLES, type Step } from '../../domain/visit/steps.ts';
+import { numberOf, STEP_TITLES, STEPS, type StepKey } from '../../domain/visit/step-keys.ts';
 import { failureIn, type Failure, type VisitProgress } from '../../domain/visit/visit.ts';
 import type { Tone } from './text.ts';
 
@@ -21,9 +22,9 @@ export const STATE_TONES: Record<UpgradeState, Tone> = {
 };
 
 /** A worker is drained before kubeadm runs on it, and its count should not go backwards. */
-const WORKER_SWAPS: Partial<Record<Step, Step>> = { kubeadm: 'drain', drain: 'kubeadm' };
+const WORKER_SWAPS: Partial<Record<StepKey, StepKey>> = { kubeadm: 'drain', drain: 'kubeadm' };
 
-export function stepNumber(step: Step, role: VisitRole): number {
+export function stepNumber(step: StepKey, role: VisitRole): number {
   return numberOf((role === 'worker' ? WORKER_SWAPS[step] : undefined) ?? step);
 }
 

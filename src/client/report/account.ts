@@ -1,7 +1,7 @@
 /** The facts of a report, which each of its formats shows. */
 import { groupedBy } from '../../domain/group-by.ts';
 import type { NodeStatus } from '../../domain/rollout/status.ts';
-import { STEP_TITLES, type Step } from '../../domain/visit/steps.ts';
+import { STEP_TITLES, type StepKey } from '../../domain/visit/step-keys.ts';
 import {
   describeOutcome,
   failureIn,
@@ -57,7 +57,7 @@ export function accountOf(
   const toMs = view.open ? nowMs : view.asOfMs;
   const byNode = groupedBy(visits, ({ node }) => node);
   const firstPlanned = new Map(
-    view.plannedVisits.toReversed().map(({ node, profile }) => [node.name, profile]),
+    view.plannedVisits.toReversed().map(({ node, nodePlan }) => [node.name, nodePlan]),
   );
   const nodes = view.status.nodes.map((node) =>
     nodeAccountOf(node, firstPlanned.get(node.name)?.kubeletFrom, byNode.get(node.name) ?? [], toMs),
@@ -146,6 +146,6 @@ export function lengthOf(periods: Period[]): number {
   return periods.reduce((sum, { fromMs, toMs }) => sum + toMs - fromMs, 0);
 }
 
-export function titleOfStep({ step, goingBack }: { step: Step; goingBack: boolean }): string {
+export function titleOfStep({ step, goingBack }: { step: StepKey; goingBack: boolean }): string {
   return `${goingBack ? 'back: ' : ''}${STEP_TITLES[step]}`;
 }

@@ -1,5 +1,5 @@
 import { formatDuration } from '../../domain/format.ts';
-import type { Step } from '../../domain/visit/steps.ts';
+import type { StepKey } from '../../domain/visit/step-keys.ts';
 import {
   lengthOf,
   titleOfStep,
@@ -23,7 +23,7 @@ const KINDS = {
   back: 'going back or mending',
 };
 
-const KIND_OF: Partial<Record<Step, keyof typeof KINDS>> = {
+const KIND_OF: Partial<Record<StepKey, keyof typeof KINDS>> = {
   stage: 'prepare',
   baseline: 'prepare',
   gate: 'wait',

@@ -3,8 +3,9 @@ import type { WorkflowExecutionInfo } from '@temporalio/client';
 import type { Payload } from '@temporalio/common';
 import type { temporal as proto } from '@temporalio/proto';
 import pLimit from 'p-limit';
+import type { Goal } from '../../domain/operations/index.ts';
 import { SEARCH_ATTRIBUTES, WORKFLOW_TYPES, type VisitMemo } from '../../domain/rollout/workflow.ts';
-import type { Goal, Journal } from '../../domain/visit/visit.ts';
+import type { Journal } from '../../domain/visit/visit.ts';
 import type { Temporal } from './temporal.ts';
 
 export type HistoryEvent = proto.api.history.v1.IHistoryEvent;

@@ -1,6 +1,7 @@
 /** The etcd snapshots that an upgrade has taken, as the histories of its visits tell. */
 import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
+import { stepOf } from '../../domain/plan/node-plan.ts';
 import { snapshotSourceOf } from '../../domain/plan/plan.ts';
 import { hasBegun } from '../../domain/rollout/rollout.ts';
 import { hasStepLog } from '../../domain/visit/step-log.ts';
@@ -14,7 +15,7 @@ export async function etcdSnapshotsOf(temporal: Temporal, view: UpgradeView): Pr
   const { id, header, plannedVisits, rollout, embedded } = view;
   if (!header.access) return [];
   const takers = plannedVisits.filter(
-    ({ index, profile }) => profile.snapshotsEtcd && hasBegun(rollout, index),
+    ({ index, nodePlan }) => stepOf(nodePlan, 'snapshot-etcd') && hasBegun(rollout, index),
   );
   const snapshots: EtcdSnapshot[] = [];
   for (const [name, visit] of new Map(takers.map((each) => [each.node.name, each]))) {

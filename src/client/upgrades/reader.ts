@@ -1,11 +1,13 @@
 import { WorkflowNotFoundError, type WorkflowExecutionDescription } from '@temporalio/client';
 import pLimit from 'p-limit';
 import { BelayError } from '../../domain/errors.ts';
+import { migratePlan } from '../../domain/plan/format-1.ts';
 import { visitsOf, type Visit } from '../../domain/plan/plan.ts';
 import { halts, newRollout, replaceCanaries, unpack, type Rollout } from '../../domain/rollout/rollout.ts';
 import { statusOf, type NodeStatus } from '../../domain/rollout/status.ts';
 import {
   HISTORY_FORMAT,
+  isReadableFormat,
   WORKFLOW_TYPES,
   type UpgradeMemo,
   type UpgradeRequest,
@@ -119,11 +121,11 @@ export class UpgradeReader {
     if (description?.type !== WORKFLOW_TYPES.cluster || !upgrade) {
       throw new NoSuchUpgrade(`there is no upgrade with the id ${this.id}`);
     }
-    const format: number = upgrade.format;
-    if (format !== HISTORY_FORMAT) {
+    const { format } = upgrade;
+    if (!isReadableFormat(format)) {
       throw new BelayError(
         'blocked',
-        `${this.id} is in format ${format}, and this belay reads ${HISTORY_FORMAT}`,
+        `${this.id} is in format ${format}, and this belay reads up to ${HISTORY_FORMAT}`,
         {
           remedy: 'Use the version of belay that started it.',
         },
@@ -144,7 +146,7 @@ export class UpgradeReader {
     const input = history?.events?.[0]?.workflowExecutionStartedEventAttributes?.input?.payloads?.[0];
     if (!input) throw new Error(`the history of ${this.id} does not begin with its plan`);
     const request = decode(this.temporal, input) as UpgradeRequest;
-    return { request, plannedVisits: visitsOf(request.plan) };
+    return { request, plannedVisits: visitsOf(migratePlan(request.plan)) };
   }
 
   private async readVisits(nodes: NodeStatus[], most: number): Promise<Map<string, VisitView>> {

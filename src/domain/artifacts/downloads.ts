@@ -1,7 +1,7 @@
 import { BelayError } from '../errors.ts';
 import type { ComponentProgram } from '../facts/host-conditions.ts';
 import type { Program } from '../facts/programs.ts';
-import type { Profile } from '../plan/plan.ts';
+import { kubernetesFilesOf, plannedRuntimeOf, stepOf, type NodePlan } from '../plan/node-plan.ts';
 import type { OciName, RuntimeName } from '../runtime/runtime.ts';
 import type { RuntimeOptions, Spec } from '../spec.ts';
 
@@ -49,9 +49,13 @@ export function newestCrio(artifacts: Artifacts, series: string): Promise<string
 const GITHUB = 'https://github.com';
 const DOCKER_ARCH: Record<string, string | undefined> = { amd64: 'x86_64', arm64: 'aarch64' };
 
-/** Everything that a visit of this profile needs on its node. */
-export function downloadsFor(profile: Profile, { runtime: options }: Spec): [Piece, Download][] {
-  const { programs, packages, kubeletTo, runtime, repair, etcd, arch } = profile;
+/** Everything that a visit of this node plan needs on its node. */
+export function downloadsFor(nodePlan: NodePlan, { runtime: options }: Spec): [Piece, Download][] {
+  const { kubeletTo, arch } = nodePlan;
+  const { programs = [], packages } = kubernetesFilesOf(nodePlan) ?? {};
+  const runtime = plannedRuntimeOf(nodePlan);
+  const etcd = stepOf(nodePlan, 'restart-etcd');
+  const repair = stepOf(nodePlan, 'repair');
   const downloads = programs
     .filter((name) => !packages?.programs.includes(name))
     .map((name): [Piece, Download] => [name, kubernetesDownload(name, kubeletTo, arch)]);

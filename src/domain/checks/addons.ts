@@ -3,8 +3,9 @@ import { BelayError } from '../errors.ts';
 import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
 import { listSome } from '../format.ts';
+import { stepOf } from '../plan/node-plan.ts';
 import type { Plan } from '../plan/plan.ts';
-import { ADDON_NOT_READY, addonsMovedBy, isLive, labelOf, type Addon } from '../proof/addons.ts';
+import { ADDON_NOT_READY, isLive, labelOf, type Addon } from '../proof/addons.ts';
 import { bearsOurCordon, isOut } from '../rollout/max-unavailable.ts';
 import { minorOf } from '../version.ts';
 import { blocker } from './blocker.ts';
@@ -13,8 +14,8 @@ const IPVS_DEPRECATED_FROM_MINOR = 35;
 /** A pod that is merely starting is no finding. */
 const KEEPS_FAILING = /^(CrashLoopBackOff|ImagePullBackOff|ErrImage|CreateContainer\w*Error)/;
 
-export function checkAddons(state: ClusterState, { profiles }: Plan): Finding[] {
-  const awaited = new Set(profiles.flatMap(addonsMovedBy));
+export function checkAddons(state: ClusterState, { nodePlans }: Plan): Finding[] {
+  const awaited = new Set(nodePlans.flatMap((nodePlan) => stepOf(nodePlan, 'await-addons')?.addons ?? []));
   return [
     ...[...awaited].flatMap((addon) => checkPods(state, addon)),
     ...(awaited.has('coredns') ? checkUnplaced(state) : []),

@@ -1,9 +1,10 @@
 import { isStacked } from '../etcd/hosts.ts';
-import { nodesToVisit, type ClusterState, type InspectedNode } from '../facts/cluster-state.ts';
+import type { ClusterState, InspectedNode } from '../facts/cluster-state.ts';
 import { explainPressure } from '../facts/pressure.ts';
 import type { Finding } from '../findings/finding.ts';
 import type { FindingId } from '../findings/index.ts';
 import { listSome } from '../format.ts';
+import { nodesToVisit } from '../operations/upgrade/nodes-to-visit.ts';
 import { bearsOurCordon, isOut, isOutByPressure } from '../rollout/max-unavailable.ts';
 
 /** What the upgrade cannot avoid, and what already counts against its allowance. */

@@ -2,6 +2,7 @@ import { BelayError } from '../errors.ts';
 import type { ClusterState, InspectedNode } from '../facts/cluster-state.ts';
 import type { Certificate, Conditions } from '../facts/host-conditions.ts';
 import type { Finding } from '../findings/finding.ts';
+import { runsKubeadm } from '../plan/node-plan.ts';
 import { visitsOf, type Plan } from '../plan/plan.ts';
 import { bearsOurCordon } from '../rollout/max-unavailable.ts';
 import { unlessNotRun } from './not-run.ts';
@@ -16,8 +17,8 @@ const LATE_IN_LIFE = 0.08;
 type NodeAction = 'kubeadm' | 'restart' | 'untouched' | 'no-upgrade';
 
 /** At a node's turn too, so an expired one keeps its services from being restarted. */
-export function checkOwnCertificates({ name, conditions, profile }: PlannedNode): Finding[] {
-  return findingsOn(name, conditions, profile.kubeadm ? 'kubeadm' : 'restart');
+export function checkOwnCertificates({ name, conditions, nodePlan }: PlannedNode): Finding[] {
+  return findingsOn(name, conditions, runsKubeadm(nodePlan) ? 'kubeadm' : 'restart');
 }
 
 /** The nodes whose own checks do not run: those that the plan does not visit, and half-done ones. Neither blocks it. */
@@ -25,13 +26,13 @@ export function checkOtherCertificates(state: ClusterState, plan: Plan): Finding
   const checked = new Set(
     plannedNodesOf(state, plan).flatMap(([node]) => (bearsOurCordon(node) ? [] : node)),
   );
-  const visits = visitsOf(plan).filter(({ profile }) => !profile.etcd);
-  const profiles = new Map(visits.map(({ node, profile }) => [node.name, profile]));
+  const visits = visitsOf(plan).filter(({ nodePlan }) => nodePlan.role !== 'etcd');
+  const nodePlans = new Map(visits.map(({ node, nodePlan }) => [node.name, nodePlan]));
   return state.nodes.flatMap((node) => {
-    const profile = profiles.get(node.name);
+    const nodePlan = nodePlans.get(node.name);
     // A visit that could not be foreseen has its finding already.
-    if (checked.has(node) || (profile && node.host?.conditions instanceof BelayError)) return [];
-    return certificatesOf(node, profile ? (profile.kubeadm ? 'kubeadm' : 'restart') : 'untouched').map(
+    if (checked.has(node) || (nodePlan && node.host?.conditions instanceof BelayError)) return [];
+    return certificatesOf(node, nodePlan ? (runsKubeadm(nodePlan) ? 'kubeadm' : 'restart') : 'untouched').map(
       (finding) => (finding.severity === 'blocker' ? { ...finding, severity: 'warning' } : finding),
     );
   });

@@ -3,6 +3,13 @@ import { kubeletSetting, type KubeletSetup, type Place } from '../facts/host-con
 import type { Finding } from '../findings/finding.ts';
 import { formatBytes } from '../format.ts';
 import { groupedBy } from '../group-by.ts';
+import {
+  kubernetesFilesOf,
+  movesKubernetes,
+  plannedRuntimeOf,
+  runsKubeadm,
+  stepOf,
+} from '../plan/node-plan.ts';
 import { blocker } from './blocker.ts';
 import type { PlannedNode } from './planned-node.ts';
 
@@ -38,8 +45,13 @@ export function isCramped(planned: PlannedNode): boolean {
 
 /** Kubernetes' three programs come to some 220 MiB, and a runtime's to 150. One file at a time is there twice. */
 function needsOf(planned: PlannedNode): Record<Place['purpose'], number> {
-  const { profile, conditions, isStaged, followsSnapshot } = planned;
-  const { programs, packages, runtime, kubeadm, containers, role, etcdLayout, snapshotsEtcd } = profile;
+  const { nodePlan, conditions, isStaged, followsSnapshot } = planned;
+  const { role, etcdLayout } = nodePlan;
+  const { programs = [], packages } = kubernetesFilesOf(nodePlan) ?? {};
+  const runtime = plannedRuntimeOf(nodePlan);
+  const kubeadm = runsKubeadm(nodePlan);
+  // Without kubeadm, every program comes in an image.
+  const imageMiB = kubeadm ? (role === 'worker' ? 150 : 700) : 1200;
   const etcd = conditions.etcd?.bytesOnDisk ?? 0;
   const ifAny = (wanted: unknown, bytes: number): number => (wanted ? bytes : 0);
   const toStage = (bytes: number): number => ifAny(!isStaged, bytes);
@@ -50,11 +62,11 @@ function needsOf(planned: PlannedNode): Record<Place['purpose'], number> {
       300 * MIB +
       ifAny(packages, toStage(300 * MIB)) +
       ifAny(runtime?.packages, toStage(200 * MIB)) +
-      ifAny(snapshotsEtcd || followsSnapshot, etcd),
+      ifAny(stepOf(nodePlan, 'snapshot-etcd') ?? followsSnapshot, etcd),
     // kubeadm copies etcd's whole folder there.
     kubeadm: ifAny(kubeadm, MIB + ifAny(etcdLayout === 'static-pod', etcd)),
     kubelet: ifAny(kubeadm, MIB),
-    images: toStage(ifAny(kubeadm, (role === 'worker' ? 150 : 700) * MIB) + ifAny(containers, 1200 * MIB)),
+    images: toStage(ifAny(movesKubernetes(nodePlan), imageMiB * MIB)),
   };
 }
 

@@ -1,12 +1,13 @@
 import { podName } from '../drain/drain.ts';
 import { NO_ROOM, strandedAmong, type Stranded } from '../drain/stranded-pods.ts';
-import { podsToMove, type ClusterState } from '../facts/cluster-state.ts';
+import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
 import { count, listSome } from '../format.ts';
 import { groupedBy } from '../group-by.ts';
+import { podsToMove } from '../operations/upgrade/nodes-to-visit.ts';
 import { checkAutoscaler } from './autoscaler.ts';
 import { checkBudgets } from './budgets.ts';
-import { unlessNotRun, orNone } from './not-run.ts';
+import { orNone, unlessNotRun } from './not-run.ts';
 import { checkLabelledMounts } from './selinux-mounts.ts';
 import { checkWebhooks } from './webhooks.ts';
 

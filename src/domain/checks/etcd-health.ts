@@ -3,7 +3,7 @@ import { membersOf } from '../etcd/hosts.ts';
 import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
 import { formatBytes } from '../format.ts';
-import type { Plan } from '../plan/plan.ts';
+import { visitPhasesOf, type Plan } from '../plan/plan.ts';
 import { blocker } from './blocker.ts';
 
 const DEFAULT_QUOTA_BYTES = 2 * 2 ** 30;
@@ -11,7 +11,7 @@ const NEARLY_FULL = 0.8;
 const SHRINK = 'on one member at a time: etcdctl defrag';
 
 export function checkEtcdHealth(state: ClusterState, plan: Plan): Finding[] {
-  if (plan.phases.length === 0) return [];
+  if (visitPhasesOf(plan).length === 0) return [];
   const alarms = membersOf(state).flatMap(({ errors = [] }) =>
     errors.flatMap((error) => /alarm:\s*(\w+)/.exec(error)?.[1] ?? []),
   );

@@ -1,18 +1,20 @@
+import { bundledEtcdOf } from '../distributions/index.ts';
+
 import {
-  etcdTargetOf,
   isRestorable,
   isStacked,
   leastEtcdFor,
   memberHostsOf,
   membersOf,
-  membersToUpgrade,
   membersWithoutRestorer,
 } from '../etcd/hosts.ts';
 import { membersProblem } from '../etcd/members.ts';
 import { knowsExperimentalFlags, patchNeededBefore, skipsMinor } from '../etcd/versions.ts';
-import { isRke, nodesToVisit, type ClusterState } from '../facts/cluster-state.ts';
+import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
 import { listSome } from '../format.ts';
+import { etcdTargetOf, membersToUpgrade } from '../operations/etcd-upgrade/planner.ts';
+import { nodesToVisit } from '../operations/upgrade/nodes-to-visit.ts';
 import { isOlder, majorOf, minorOf, newest, oldest, sameMinor } from '../version.ts';
 import { blocker } from './blocker.ts';
 
@@ -27,9 +29,10 @@ export function checkEtcd(state: ClusterState): Finding[] {
       "leave --etcd-version out; to choose its image, set etcd.local.imageTag in kubeadm's ConfigMap";
     return [blocker('etcd-not-on-hosts', 'etcd runs as static pods, which kubeadm upgrades', remedy)];
   }
-  if (isRke(state) && state.spec.etcd?.version) {
-    const remedy = 'leave --etcd-version out; to choose its image, set system_images.etcd in cluster.yml';
-    return [blocker('etcd-not-on-hosts', "etcd runs in RKE1's containers, and follows its version", remedy)];
+  const bundled = bundledEtcdOf(state);
+  if (bundled && state.spec.etcd?.version) {
+    const remedy = `leave --etcd-version out; to choose its image, set ${bundled.imageSetting}`;
+    return [blocker('etcd-not-on-hosts', `etcd runs in ${bundled.runsIn}, and follows its version`, remedy)];
   }
   const members = membersOf(state);
   const to = etcdTargetOf(state);
@@ -56,7 +59,8 @@ function checkSnapshot(state: ClusterState): Finding[] {
   const away = membersAway(state);
   if (!isRestorable(state) && memberHostsOf(state).length > 0) {
     const message = 'belay takes an etcd snapshot, but belay restore cannot bring this kind of cluster back';
-    const remedy = isRke(state) ? 'run rke etcd snapshot-save too' : 'know how you would restore it by hand';
+    const command = bundledEtcdOf(state)?.snapshotCommand;
+    const remedy = command ? `run ${command} too` : 'know how you would restore it by hand';
     return warning(message, remedy);
   }
   if (isStacked(state) || away.length === 0) return [];
@@ -80,7 +84,7 @@ function checkRestorers(state: ClusterState): Finding[] {
 function checkAge(state: ClusterState): Finding[] {
   const { to } = state.spec;
   const running = oldest(membersOf(state).flatMap(({ version }) => version ?? []));
-  if (!to || !running || isStacked(state) || isRke(state)) return [];
+  if (!to || !running || isStacked(state) || bundledEtcdOf(state)) return [];
   const advised = minorOf(to) >= 34 ? ADVISED_FROM_1_34 : leastEtcdFor(to);
   if (!isOlder(running, advised)) return [];
   const message = `etcd stays on ${running}, and kubeadm advises ${advised} or later for Kubernetes ${to}`;
@@ -118,10 +122,10 @@ function checkMove(state: ClusterState, to: string): Finding[] {
       id: 'etcd-minor-final',
       severity: 'warning',
       message,
-      remedy: `${isRke(state) ? 'rke etcd snapshot-restore' : 'belay restore'} does that`,
+      remedy: `${bundledEtcdOf(state)?.restoreCommand ?? 'belay restore'} does that`,
     });
   }
-  const least = !isRke(state) && state.spec.to && leastEtcdFor(state.spec.to);
+  const least = !bundledEtcdOf(state) && state.spec.to && leastEtcdFor(state.spec.to);
   if (least && isOlder(to, least)) {
     findings.push(
       blocker(
@@ -131,7 +135,7 @@ function checkMove(state: ClusterState, to: string): Finding[] {
       ),
     );
   }
-  if (!state.spec.etcd?.version && !isRke(state)) {
+  if (!state.spec.etcd?.version && !bundledEtcdOf(state)) {
     const message = `etcd ${from} is too old for Kubernetes ${state.spec.to ?? ''}, so it moves to ${to}`;
     findings.push({ id: 'etcd-follows', severity: 'info', message, remedy: 'to choose, add --etcd-version' });
   }

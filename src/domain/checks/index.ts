@@ -1,10 +1,7 @@
-import { checkStackedEtcd } from '../distributions/kubeadm/checks/etcd-stacked.ts';
-import { checkKubeadm } from '../distributions/kubeadm/checks/kubeadm.ts';
-import { checkKubespray } from '../distributions/kubespray/checks.ts';
-import { checkImages } from '../distributions/machine-image/checks.ts';
-import { checkRke } from '../distributions/rke1/checks.ts';
+import { DISTRIBUTIONS } from '../distributions/index.ts';
 import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
+import { nodesToVisit } from '../operations/upgrade/nodes-to-visit.ts';
 import type { Plan } from '../plan/plan.ts';
 import { checkAddons } from './addons.ts';
 import { checkAdmission } from './admission.ts';
@@ -39,16 +36,13 @@ const CHECKS: ((state: ClusterState, plan: Plan) => Finding[])[] = [
   checkPressure,
   checkRuntime,
   checkEtcd,
-  checkKubespray,
-  checkRke,
-  checkImages,
+  (state) => DISTRIBUTIONS.flatMap((each) => each.checkCluster?.(state, nodesToVisit(state)) ?? []),
   checkDownloads,
   checkRehearsal,
   checkNodes,
   checkOtherCertificates,
   checkEtcdHealth,
-  checkStackedEtcd,
-  checkKubeadm,
+  (state, plan) => DISTRIBUTIONS.flatMap((each) => each.checkPlan?.(state, plan) ?? []),
   checkAddons,
   checkPolicy,
   checkAvailability,

@@ -1,14 +1,9 @@
-import {
-  getsImage,
-  isRke,
-  needsKubernetes,
-  nodesToVisit,
-  type ClusterState,
-  type InspectedNode,
-} from '../facts/cluster-state.ts';
+import { distributionsIn, getsNewSystem, isDistributionRelease } from '../distributions/index.ts';
+import { needsKubernetes, type ClusterState, type InspectedNode } from '../facts/cluster-state.ts';
 import type { Layout } from '../facts/host.ts';
 import { PACKAGE_MANAGERS } from '../facts/packages.ts';
 import type { Finding } from '../findings/finding.ts';
+import { nodesToVisit } from '../operations/upgrade/nodes-to-visit.ts';
 import { checkPackages } from './packages.ts';
 
 /** The values that have a driver. */
@@ -26,10 +21,17 @@ const WHAT_WORKS =
 export function checkLayout(state: ClusterState): Finding[] {
   const { spec } = state;
   const findings = nodesToVisit(state).flatMap((node) =>
-    checkLayoutOf(node, needsKubernetes(node, spec.to) && !getsImage(node, spec) ? 'kubernetes' : 'runtime'),
+    checkLayoutOf(
+      node,
+      needsKubernetes(node, spec.to) && !getsNewSystem(node, spec) ? 'kubernetes' : 'runtime',
+    ),
   );
   findings.push(...checkPackages(state));
-  if (!state.kubeadm && !isRke(state) && !spec.rkeVersion) {
+  if (
+    !state.kubeadm &&
+    !isDistributionRelease(spec) &&
+    !distributionsIn(state).some((each) => each.needsNoKubeadm)
+  ) {
     const message = 'the cluster has no kubeadm-config ConfigMap, so kubeadm cannot upgrade it';
     findings.push({ id: 'layout-unsupported', severity: 'blocker', message, remedy: WHAT_WORKS });
   }

@@ -1,9 +1,10 @@
-import { checkFatalEdits } from '../distributions/kubeadm/checks/fatal-edits.ts';
-import { checkHandEdits } from '../distributions/kubeadm/checks/hand-edits.ts';
-import { nodesToVisit, type ClusterState, type InspectedNode } from '../facts/cluster-state.ts';
+import { DISTRIBUTIONS } from '../distributions/index.ts';
+import type { ClusterState, InspectedNode } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
 import { listSome } from '../format.ts';
 import { groupedBy } from '../group-by.ts';
+import { nodesToVisit } from '../operations/upgrade/nodes-to-visit.ts';
+import { replacesSystem } from '../plan/node-plan.ts';
 import type { Plan } from '../plan/plan.ts';
 import { canRehearse } from '../plan/rehearsal.ts';
 import { bearsOurCordon } from '../rollout/max-unavailable.ts';
@@ -17,9 +18,13 @@ import { checkClocks, checkSystem } from './system.ts';
 
 /** These run in the plan, and again just before the node's turn. */
 export function checkPlannedNode(planned: PlannedNode): Finding[] {
-  return [checkDisks, checkSystem, checkRestart, checkRejections, checkFatalEdits].flatMap((check) =>
+  return [checkDisks, checkSystem, checkRestart, checkRejections, checkFatal].flatMap((check) =>
     check(planned),
   );
+}
+
+function checkFatal(planned: PlannedNode): Finding[] {
+  return DISTRIBUTIONS.flatMap((each) => each.checkFatal?.(planned) ?? []);
 }
 
 export function checkNodes(state: ClusterState, plan: Plan): Finding[] {
@@ -41,7 +46,7 @@ function checkVisits(visits: [InspectedNode, PlannedNode][]): Finding[] {
   const told = new Set<string>();
   return visits.flatMap(([node, planned]) => {
     const keyOf = ({ id, severity, subject, message }: Finding): string =>
-      [id, severity, subject, message.replaceAll(planned.profile.kubeletTo, '')].join(' ');
+      [id, severity, subject, message.replaceAll(planned.nodePlan.kubeletTo, '')].join(' ');
     const findings = checkVisit(node, planned).filter((finding) => !told.has(keyOf(finding)));
     for (const finding of findings) told.add(keyOf(finding));
     return findings;
@@ -52,9 +57,9 @@ function checkVisit(node: InspectedNode, planned: PlannedNode): Finding[] {
   return [
     // An upgrade that takes a half-done node over mends it, whatever state its files are in. kubeadm still runs there.
     ...(bearsOurCordon(node)
-      ? checkFatalEdits(planned)
+      ? checkFatal(planned)
       : [...checkPlannedNode(planned), ...checkChanges(node, planned)]),
-    ...checkHandEdits(planned),
+    ...DISTRIBUTIONS.flatMap((each) => each.checkNode?.(planned) ?? []),
     ...checkRuntimeFit(node, planned),
     ...(canRehearse(planned) ? [] : notRehearsed(planned)),
   ];
@@ -84,10 +89,10 @@ function checkChanges(
   return [{ id: 'kubelet-settings-changed', severity: 'warning', node, message, remedy }];
 }
 
-function notRehearsed({ name: node, profile, facts }: PlannedNode): Finding[] {
-  if (!profile.image && facts.layout.supervisor !== 'container') return [];
+function notRehearsed({ name: node, nodePlan, facts }: PlannedNode): Finding[] {
+  if (!replacesSystem(nodePlan) && facts.layout.supervisor !== 'container') return [];
   const message = 'what the new version rejects: not checked, as its programs come in an image';
-  const remedy = profile.image
+  const remedy = replacesSystem(nodePlan)
     ? 'try the image on one node first'
     : 'none needed: staging checks that before any change';
   return [{ id: 'check-not-run', severity: 'info', node, message, remedy }];

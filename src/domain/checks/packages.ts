@@ -1,11 +1,6 @@
-import {
-  needsKubernetes,
-  nodesToVisit,
-  runtimeChangeOf,
-  type ClusterState,
-  type InspectedNode,
-} from '../facts/cluster-state.ts';
+import { needsKubernetes, type ClusterState, type InspectedNode } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
+import { nodesToVisit, runtimeChangeOf } from '../operations/upgrade/nodes-to-visit.ts';
 import { blocker } from './blocker.ts';
 
 export function checkPackages(state: ClusterState): Finding[] {

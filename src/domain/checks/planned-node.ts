@@ -5,7 +5,8 @@ import type { Declared, HostFacts } from '../facts/host.ts';
 import type { KubeadmConfigs } from '../facts/preflight-queries.ts';
 import type { Verdict } from '../facts/rehearsal.ts';
 import { groupedBy } from '../group-by.ts';
-import { visitsOf, type Plan, type Profile } from '../plan/plan.ts';
+import { stepOf, type NodePlan } from '../plan/node-plan.ts';
+import { visitsOf, type Plan } from '../plan/plan.ts';
 import type { Spec } from '../spec.ts';
 
 /** A node beside what is to be done to it: all that its own checks need, in a plan and again at its turn. */
@@ -13,7 +14,7 @@ export interface PlannedNode {
   name: string;
   facts: HostFacts;
   conditions: Conditions;
-  profile: Profile;
+  nodePlan: NodePlan;
   spec: Spec;
   configs?: KubeadmConfigs;
   intended?: Intended;
@@ -28,17 +29,17 @@ export interface PlannedNode {
 
 export function plannedNodeOf(
   node: InspectedNode,
-  profile: Profile,
+  nodePlan: NodePlan,
   state: ClusterState,
 ): PlannedNode | undefined {
   const { name, host } = node;
   const conditions = unlessFailed(host?.conditions);
-  if (!host || !conditions || profile.etcd) return undefined;
+  if (!host || !conditions || nodePlan.role === 'etcd') return undefined;
   return {
     name,
     facts: host.facts,
     conditions,
-    profile,
+    nodePlan,
     spec: state.spec,
     configs: unlessFailed(state.preflight?.kubeadmConfigs),
     intended: unlessFailed(host.intended),
@@ -51,10 +52,10 @@ export function plannedNodeOf(
 export function plannedNodesOf(state: ClusterState, plan: Plan): [InspectedNode, PlannedNode][] {
   const visits = groupedBy(visitsOf(plan), ({ node }) => node.name);
   return state.nodes.flatMap((node) =>
-    (visits.get(node.name) ?? []).flatMap(({ profile }, index, own): [InspectedNode, PlannedNode][] => {
-      const planned = profile.leavesKubelet ? undefined : plannedNodeOf(node, profile, state);
-      const before = own[index - 1]?.profile;
-      const followsSnapshot = before?.leavesKubelet && before.snapshotsEtcd;
+    (visits.get(node.name) ?? []).flatMap(({ nodePlan }, index, own): [InspectedNode, PlannedNode][] => {
+      const planned = nodePlan.leavesKubelet ? undefined : plannedNodeOf(node, nodePlan, state);
+      const before = own[index - 1]?.nodePlan;
+      const followsSnapshot = before?.leavesKubelet && stepOf(before, 'snapshot-etcd') !== undefined;
       return planned ? [[node, { ...planned, followsSnapshot }]] : [];
     }),
   );

@@ -1,8 +1,9 @@
 import { drainVerdict, terminatingProblem, unmanagedProblem } from '../drain/drain.ts';
-import { type EmptyDirPods, podsWithDataOn, upgradeLossFindings } from '../drain/empty-dirs.ts';
-import { namesToDrain, nodesToVisit, podsToMove, type ClusterState } from '../facts/cluster-state.ts';
+import { podsWithDataOn, upgradeLossFindings, type EmptyDirPods } from '../drain/empty-dirs.ts';
+import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Pod } from '../facts/cluster.ts';
 import type { Finding } from '../findings/finding.ts';
+import { namesToDrain, nodesToVisit, podsToMove } from '../operations/upgrade/nodes-to-visit.ts';
 
 /** What the drains will cost, so that confirming the plan confirms that too. */
 export function checkPods(state: ClusterState): Finding[] {

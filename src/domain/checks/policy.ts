@@ -1,10 +1,11 @@
-import { membersToUpgrade } from '../etcd/hosts.ts';
 import { needsKubernetes, type ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
 import { count, formatDuration, listSome } from '../format.ts';
 import { tokenProblem } from '../integrations/integrations.ts';
+import { membersToUpgrade } from '../operations/etcd-upgrade/planner.ts';
 import { isTooFarBehind } from '../operations/upgrade/hops.ts';
-import { usualDurationMs, type Plan } from '../plan/plan.ts';
+import { usualDurationMs } from '../plan/node-plan.ts';
+import type { Plan } from '../plan/plan.ts';
 import { isNamedBy } from '../rollout/pools.ts';
 import { nextOpening } from '../rollout/windows.ts';
 import { blocker } from './blocker.ts';
@@ -77,8 +78,8 @@ function checkLimit(state: ClusterState): Finding[] {
   ];
 }
 
-function checkWindows({ spec: { windows } }: ClusterState, { profiles }: Plan): Finding[] {
-  const longestMs = Math.max(0, ...profiles.map(usualDurationMs));
+function checkWindows({ spec: { windows } }: ClusterState, { nodePlans }: Plan): Finding[] {
+  const longestMs = Math.max(0, ...nodePlans.map(usualDurationMs));
   if (!windows || nextOpening(windows, SOME_MONDAY_MS, longestMs)) return [];
   return [
     blocker(

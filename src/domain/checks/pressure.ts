@@ -1,6 +1,7 @@
-import { nodesToVisit, type ClusterState } from '../facts/cluster-state.ts';
+import type { ClusterState } from '../facts/cluster-state.ts';
 import { pressureFindings } from '../facts/pressure.ts';
 import type { Finding } from '../findings/finding.ts';
+import { nodesToVisit } from '../operations/upgrade/nodes-to-visit.ts';
 import { bearsOurCordon } from '../rollout/max-unavailable.ts';
 
 /** It blocks where the node's own gate would wait for it. */

@@ -1,14 +1,7 @@
-import { KUBEADM_CONFIG_MAP } from '../distributions/kubeadm/extra-args.ts';
-import {
-  editName,
-  handEditsOf,
-  KUBELET,
-  rewritesKubeletConfig,
-} from '../distributions/kubeadm/hand-edits.ts';
+import { askDistributions } from '../distributions/index.ts';
 import { pasteable, valueAt, valueOf } from '../facts/flags-and-config.ts';
-import type { Rejection, Trial } from '../facts/host-conditions.ts';
+import { fieldPathOf, type Rejection, type Trial } from '../facts/host-conditions.ts';
 import type { Finding } from '../findings/finding.ts';
-import { KUBELET_CONFIG_MAP } from '../plan/rehearsal.ts';
 import type { PlannedNode } from './planned-node.ts';
 
 const IDS = {
@@ -21,19 +14,17 @@ const IDS = {
 
 /** What the new programs said of the settings that they would start with. */
 export function checkRejections(planned: PlannedNode): Finding[] {
-  const { kubeletTo } = planned.profile;
+  const { kubeletTo } = planned.nodePlan;
   const verdicts = planned.verdicts.filter(({ version = kubeletTo }) => version === kubeletTo);
   if (verdicts.every(({ rejections }) => rejections.length === 0)) return [];
-  const dropped = handEditsOf(planned).filter(
-    ({ component, key, outcome }) =>
-      outcome === 'rejected' && !planned.profile.keeps?.includes(editName(component, key)),
-  );
   return verdicts.flatMap(({ trial, rejections }) =>
     rejections.flatMap((rejection): Finding[] => {
       const { kind, name, said } = rejection;
-      const source = sourceOf(planned, trial, rejection);
-      // kubeadm writes that file afresh, without it.
-      if (dropped.some(({ file, key }) => file === source && name !== '' && key.includes(name))) return [];
+      const own = sourceOf(planned, trial, rejection);
+      const { source, isDropped } = askDistributions((each) =>
+        each.traceRejection?.(planned, trial, rejection, own),
+      ) ?? { source: own };
+      if (isDropped) return [];
       const what = {
         flag: `--${name}`,
         gate: `the feature gate ${name}`,
@@ -61,20 +52,16 @@ function sourceOf(
   { program, flags }: Trial,
   { kind, name }: Rejection,
 ): string | undefined {
-  if (program === 'kubeadm') return KUBEADM_CONFIG_MAP;
   if (kind === 'setting') return undefined;
   const flag = flags.findLast((each) =>
     kind === 'flag' ? each.name === name : each.value.split(/[,=: ]/).includes(name),
   );
   const { kubelet } = planned.conditions;
-  if (program !== KUBELET || !kubelet || (flag && kind !== 'field')) return flag?.source;
+  if (program !== 'kubelet' || !kubelet || (flag && kind !== 'field')) return flag?.source;
 
-  const path = kind === 'gate' ? ['featureGates', name] : name.split('.');
-  if (valueAt(kubelet.dropIns, ...path) !== undefined)
+  if (valueAt(kubelet.dropIns, ...fieldPathOf({ kind, name })) !== undefined)
     return `a file in ${valueOf(kubelet.flags, 'config-dir') ?? ''}`;
-  const isShared =
-    rewritesKubeletConfig(planned) && valueAt(planned.configs?.kubelet ?? {}, ...path) !== undefined;
-  return isShared ? KUBELET_CONFIG_MAP : kubelet.configPath;
+  return kubelet.configPath;
 }
 
 function remedyFor({ kind, name }: Rejection, source: string | undefined): string {

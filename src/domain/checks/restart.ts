@@ -1,5 +1,5 @@
 /** What keeps a kubelet or a static pod that runs now from starting again. No rollback cures these. */
-import { kubeletAfter } from '../distributions/kubeadm/hand-edits.ts';
+import { plannedKubeletOf } from '../distributions/index.ts';
 import { pasteable, valueOf } from '../facts/flags-and-config.ts';
 import { isOn, kubeletSetting, type KubeletSetup } from '../facts/host-conditions.ts';
 import type { Finding } from '../findings/finding.ts';
@@ -21,7 +21,7 @@ const KERNEL_DEFAULTS = {
 export function checkRestart(planned: PlannedNode): Finding[] {
   const { name, conditions } = planned;
   const { missingFiles, strayManifests } = conditions;
-  const kubelet = kubeletAfter(planned);
+  const kubelet = plannedKubeletOf(planned);
   return [
     ...checkOwnCertificates(planned),
     ...missingFiles.map(({ path, namedBy }) => ({

@@ -1,5 +1,6 @@
-import { nodesToVisit, runtimeChangeOf, type ClusterState } from '../facts/cluster-state.ts';
+import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
+import { nodesToVisit, runtimeChangeOf } from '../operations/upgrade/nodes-to-visit.ts';
 import { refusesNewerDropIn } from '../runtime/containerd-releases.ts';
 import type { RuntimeChange, RuntimeFiles } from '../runtime/runtime.ts';
 import { blocker } from './blocker.ts';

@@ -1,6 +1,7 @@
 import type { InspectedNode } from '../facts/cluster-state.ts';
 import { kubeletSetting } from '../facts/host-conditions.ts';
 import type { Finding } from '../findings/finding.ts';
+import { plannedRuntimeOf, replacesSystem } from '../plan/node-plan.ts';
 import { supportedRoute } from '../runtime/containerd-releases.ts';
 import type { RuntimeName } from '../runtime/runtime.ts';
 import { isOlder, majorOf, minorOf } from '../version.ts';
@@ -20,14 +21,14 @@ const CONFIG_FILES: Partial<Record<RuntimeName, string>> = {
 /** Whether the runtime would start again, and suit the new kubelet. */
 export function checkRuntimeFit(
   { name: node, host }: InspectedNode,
-  { profile, conditions, facts }: PlannedNode,
+  { nodePlan, conditions, facts }: PlannedNode,
 ): Finding[] {
-  const version = profile.runtime?.to ?? host?.runtime.versionOnDisk;
-  if (!host || !version || profile.image) return [];
+  const version = plannedRuntimeOf(nodePlan)?.to ?? host?.runtime.versionOnDisk;
+  if (!host || !version || replacesSystem(nodePlan)) return [];
   const { name } = host.runtime;
   const { oci, ociOnDisk, onDisk } = host.setup;
   const files = CONFIG_FILES[name];
-  const minor = minorOf(profile.kubeletTo);
+  const minor = minorOf(nodePlan.kubeletTo);
   const findings: Finding[] = [];
 
   if (files && (onDisk?.disablesCri === true || (oci && !ociOnDisk))) {

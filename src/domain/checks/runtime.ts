@@ -1,6 +1,7 @@
-import { runtimeChangeOf, type ClusterState } from '../facts/cluster-state.ts';
+import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
 import type { FindingId } from '../findings/index.ts';
+import { runtimeChangeOf } from '../operations/upgrade/nodes-to-visit.ts';
 import { supportedRoute } from '../runtime/containerd-releases.ts';
 import { isPlainOci, type RuntimeChange, type RuntimeName } from '../runtime/runtime.ts';
 import { compareVersions, sameMinor, seriesOf } from '../version.ts';

@@ -1,11 +1,12 @@
 /** From 1.37 the kubelet mounts a volume with a pod's SELinux label, so that a pod with another cannot use it there. */
 import { podName } from '../drain/drain.ts';
-import { nodesToVisit, type ClusterState } from '../facts/cluster-state.ts';
+import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Pod, SeLinuxLabel } from '../facts/cluster.ts';
 import type { LabelledMounts } from '../facts/labelled-mounts.ts';
 import type { Finding } from '../findings/finding.ts';
 import { listSome } from '../format.ts';
 import { groupedBy } from '../group-by.ts';
+import { nodesToVisit } from '../operations/upgrade/nodes-to-visit.ts';
 import { minorOf } from '../version.ts';
 
 const FIRST_MINOR = 37;

@@ -1,12 +1,8 @@
 import { symptomsOf, type Symptom } from '../diagnosis/symptoms.ts';
-import { containersProblem } from '../distributions/rke1/release.ts';
-import {
-  needsKubernetes,
-  nodesToVisit,
-  type ClusterState,
-  type InspectedNode,
-} from '../facts/cluster-state.ts';
+import { askDistributions } from '../distributions/index.ts';
+import { needsKubernetes, type ClusterState, type InspectedNode } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
+import { nodesToVisit } from '../operations/upgrade/nodes-to-visit.ts';
 import { componentsProblem, runtimeProblem } from '../proof/proof.ts';
 import { bearsOurCordon } from '../rollout/max-unavailable.ts';
 
@@ -33,7 +29,7 @@ function failureOf({ host, ready, notReadyReason }: InspectedNode): string | und
   const problem =
     runtimeProblem(host.runtime, true) ??
     componentsProblem(host.components) ??
-    containersProblem(host.containers ?? []);
+    askDistributions((each) => each.hostProblem?.(host));
   return problem?.message ?? (host.setup.oci ? undefined : "its runtime's configuration cannot be read");
 }
 

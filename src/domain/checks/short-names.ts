@@ -1,14 +1,10 @@
-import {
-  getsImage,
-  nodesToVisit,
-  runtimeChangeOf,
-  type ClusterState,
-  type InspectedNode,
-} from '../facts/cluster-state.ts';
+import { getsNewSystem } from '../distributions/index.ts';
+import type { ClusterState, InspectedNode } from '../facts/cluster-state.ts';
 import type { Pod } from '../facts/cluster.ts';
 import type { Finding } from '../findings/finding.ts';
 import { listSome } from '../format.ts';
 import { groupedBy } from '../group-by.ts';
+import { nodesToVisit, runtimeChangeOf } from '../operations/upgrade/nodes-to-visit.ts';
 import { nodeBoundPodOf } from '../proof/proof.ts';
 import type { Spec } from '../spec.ts';
 import { isOlder } from '../version.ts';
@@ -53,7 +49,7 @@ function startsEnforcing(node: InspectedNode, spec: Spec): boolean {
   const change = runtimeChangeOf(node, spec);
   const { version, versionOnDisk } = node.host.runtime;
   const from = change?.from ?? version;
-  const to = getsImage(node, spec) ? (spec.runtime.version ?? spec.to) : (change?.to ?? versionOnDisk);
+  const to = getsNewSystem(node, spec) ? (spec.runtime.version ?? spec.to) : (change?.to ?? versionOnDisk);
   return (
     from !== undefined && to !== undefined && isOlder(from, ENFORCED_FROM) && !isOlder(to, ENFORCED_FROM)
   );

@@ -1,3 +1,4 @@
+import { isDistributionRelease } from '../distributions/index.ts';
 import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
 import type { FindingId } from '../findings/index.ts';
@@ -29,8 +30,8 @@ export function checkSkew(state: ClusterState): Finding[] {
       'reset the control-plane nodes that are behind, and join them again',
     );
   }
-  // RKE1's check has its own reason against several hops.
-  if (state.spec.rkeVersion) return [];
+  // Its distribution's check has its own reason against several hops.
+  if (isDistributionRelease(state.spec)) return [];
   const unknown = stopsOf(state).find(({ version }) => version === undefined)?.series;
   if (unknown === undefined) return checkNodesLeftAlone(state, to);
   const message = `a control plane moves one minor at a time, and belay has found no release of ${unknown}`;

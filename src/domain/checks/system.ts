@@ -1,7 +1,8 @@
-import { kubeletAfter } from '../distributions/kubeadm/hand-edits.ts';
+import { plannedKubeletOf } from '../distributions/index.ts';
 import { isOn, kubeletSetting } from '../facts/host-conditions.ts';
 import type { Finding } from '../findings/finding.ts';
 import { formatDuration } from '../format.ts';
+import { kubernetesFilesOf, plannedRuntimeOf, replacesSystem, runsKubeadm } from '../plan/node-plan.ts';
 import { isOlder, minorOf } from '../version.ts';
 import { blocker } from './blocker.ts';
 import type { PlannedNode } from './planned-node.ts';
@@ -14,22 +15,22 @@ const PASS_OVER = 'set kubeadm.ignorePreflightErrors: [SystemVerification] in be
 
 /** What the new version asks of the operating system. An image brings another. */
 export function checkSystem(planned: PlannedNode): Finding[] {
-  if (planned.profile.image) return [];
+  if (replacesSystem(planned.nodePlan)) return [];
   return [checkKernel, checkCgroups, checkPackageLock, checkFapolicyd].flatMap((check) => check(planned));
 }
 
-function verifiesSystem({ profile, spec }: PlannedNode): boolean {
+function verifiesSystem({ nodePlan, spec }: PlannedNode): boolean {
   const ignored = spec.kubeadm.ignorePreflightErrors.map((name) => name.toLowerCase());
-  return profile.kubeadm !== undefined && !ignored.includes('systemverification');
+  return runsKubeadm(nodePlan) && !ignored.includes('systemverification');
 }
 
 function checkKernel(planned: PlannedNode): Finding[] {
-  const { name, conditions, profile } = planned;
+  const { name, conditions, nodePlan } = planned;
   const series = /^\d+\.\d+/.exec(conditions.kernel)?.[0];
   const isOld = series !== undefined && isOlder(`${series}.0`, LEAST_KERNEL);
-  if (!isOld || minorOf(profile.kubeletTo) < 32 || !verifiesSystem(planned)) return [];
-  const isRefused = minorOf(profile.kubeletTo) < 34;
-  const message = `kubeadm ${profile.kubeletTo} ${isRefused ? 'refuses' : 'does not support'} its kernel ${series}`;
+  if (!isOld || minorOf(nodePlan.kubeletTo) < 32 || !verifiesSystem(planned)) return [];
+  const isRefused = minorOf(nodePlan.kubeletTo) < 34;
+  const message = `kubeadm ${nodePlan.kubeletTo} ${isRefused ? 'refuses' : 'does not support'} its kernel ${series}`;
   const remedy = `upgrade the kernel; or, where its vendor supports it as Red Hat does 4.18, ${PASS_OVER}`;
   return [
     {
@@ -44,20 +45,20 @@ function checkKernel(planned: PlannedNode): Finding[] {
 }
 
 function checkCgroups(planned: PlannedNode): Finding[] {
-  const { name, facts, profile } = planned;
-  const kubelet = facts.cgroupVersion === 1 && kubeletAfter(planned);
+  const { name, facts, nodePlan } = planned;
+  const kubelet = facts.cgroupVersion === 1 && plannedKubeletOf(planned);
   if (!kubelet) return [];
-  const isNew = minorOf(profile.kubeletTo) >= 35;
+  const isNew = minorOf(nodePlan.kubeletTo) >= 35;
   const fails = isOn(kubeletSetting(kubelet, 'fail-cgroupv1', 'failCgroupV1'), isNew);
   if (!fails && !(isNew && verifiesSystem(planned))) return [];
-  const message = `it has cgroup v1, which ${fails ? 'the kubelet' : 'kubeadm'} ${profile.kubeletTo} refuses`;
+  const message = `it has cgroup v1, which ${fails ? 'the kubelet' : 'kubeadm'} ${nodePlan.kubeletTo} refuses`;
   const remedy = `boot it with systemd.unified_cgroup_hierarchy=1; or set failCgroupV1: false for the kubelet, and ${PASS_OVER}`;
   return [blocker('cgroup-v1-refused', message, remedy, name)];
 }
 
-function checkPackageLock({ name: node, conditions, profile }: PlannedNode): Finding[] {
+function checkPackageLock({ name: node, conditions, nodePlan }: PlannedNode): Finding[] {
   const holder = conditions.packageLockHolder;
-  const manager = (profile.packages ?? profile.runtime?.packages)?.manager;
+  const manager = (kubernetesFilesOf(nodePlan)?.packages ?? plannedRuntimeOf(nodePlan)?.packages)?.manager;
   if (holder === undefined || !manager) return [];
   const message = `another program holds the lock of ${manager}, and its visit would wait for that`;
   const remedy = 'let it finish, or see why it does not: ps -fp PROCESS';
@@ -65,8 +66,9 @@ function checkPackageLock({ name: node, conditions, profile }: PlannedNode): Fin
 }
 
 /** Root's trusted programs may start any other, so it is a runtime that no package owns that fails: at its shim. */
-function checkFapolicyd({ name: node, conditions, profile }: PlannedNode): Finding[] {
-  const { runtime, programs } = profile;
+function checkFapolicyd({ name: node, conditions, nodePlan }: PlannedNode): Finding[] {
+  const runtime = plannedRuntimeOf(nodePlan);
+  const programs = kubernetesFilesOf(nodePlan)?.programs ?? [];
   const bringsRuntime =
     runtime && ((runtime.installs && !runtime.packages) || runtime.ociVersion !== undefined);
   if (conditions.fapolicydReadsFiles === false && bringsRuntime) {

@@ -1,8 +1,10 @@
 /** Settings that this plan has no use for. The same belay.yaml is run again on a cluster that has moved on, so they only warn. */
-import { isFinished, type ClusterState } from '../facts/cluster-state.ts';
+import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
 import { listSome } from '../format.ts';
 import { stopsOf } from '../operations/upgrade/hops.ts';
+import { isFinished } from '../operations/upgrade/nodes-to-visit.ts';
+import { plannedRuntimeOf, replacesSystem, stepOf } from '../plan/node-plan.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { PlanReport } from '../plan/report.ts';
 
@@ -28,7 +30,7 @@ function checkReboot(state: ClusterState): Finding[] {
 
 /** For a command line that asks for reboots. To exit 0 after none would read as done. */
 export function requireSomeReboot({ plan, findings }: PlanReport): void {
-  if (plan.profiles.some(({ reboots, image }) => reboots || image)) return;
+  if (plan.nodePlans.some((nodePlan) => stepOf(nodePlan, 'reboot') ?? replacesSystem(nodePlan))) return;
   const index = findings.findIndex(({ id }) => id === 'reboot-unused');
   findings.unshift(
     ...(index < 0 ? [] : findings.splice(index, 1)).map((each): Finding => ({
@@ -47,9 +49,9 @@ function checkVia(state: ClusterState): Finding[] {
 }
 
 /** CRI-O follows Kubernetes with no version given. Any other runtime stays. */
-function checkChecksum({ spec }: ClusterState, { profiles }: Plan): Finding[] {
+function checkChecksum({ spec }: ClusterState, { nodePlans }: Plan): Finding[] {
   const { sha256, version } = spec.runtime;
-  if (!sha256 || version || profiles.some(({ runtime }) => runtime?.installs)) return [];
+  if (!sha256 || version || nodePlans.some((nodePlan) => plannedRuntimeOf(nodePlan)?.installs)) return [];
   return [
     unusedSetting('--runtime-sha256 is given, but no --runtime-version, so the runtime stays as it is'),
   ];

@@ -9,7 +9,8 @@ import {
   type RuntimeSetup,
 } from '../runtime/runtime.ts';
 import { sameMinor } from '../version.ts';
-import { explain, type Explanation, type FailureId } from './index.ts';
+import { explain, type FailureId } from './index.ts';
+import type { Explanation } from './rule.ts';
 
 /** One look at a node, which needs neither its kubelet nor its runtime to work. */
 export interface Examination {

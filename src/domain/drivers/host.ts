@@ -1,17 +1,18 @@
 import type { Artifact, Piece } from '../artifacts/downloads.ts';
-import type { Container, RkeImages } from '../distributions/rke1/release.ts';
+import type { DistributionHost } from '../distributions/facts.ts';
+import type { Staged } from '../distributions/steps.ts';
 import type { EtcdMember, EtcdService, EtcdTool } from '../etcd/members.ts';
 import type { KubeadmSettings } from '../facts/cluster.ts';
 import type { Config } from '../facts/flags-and-config.ts';
-import type { Conditions, Intended, Trial, Rejection } from '../facts/host-conditions.ts';
+import type { Conditions, Intended, Rejection, Trial } from '../facts/host-conditions.ts';
 import type {
-  HostFacts,
   Baseline,
-  KubeletProcess,
-  KubeletAtBoot,
-  MachineState,
-  Declared,
   Component,
+  Declared,
+  HostFacts,
+  KubeletAtBoot,
+  KubeletProcess,
+  MachineState,
 } from '../facts/host.ts';
 import type { PackageFacts } from '../facts/packages.ts';
 import type { Program } from '../facts/programs.ts';
@@ -22,18 +23,20 @@ import type {
   RestorePoint,
   Restoring,
 } from '../operations/restore/restore-point.ts';
-import type { Profile } from '../plan/plan.ts';
+import type { VisitedNode } from '../plan/step-type.ts';
+import type { StepOf } from '../plan/steps.ts';
 import type { NetworkTarget } from '../proof/network.ts';
 import type { RuntimeChange, RuntimeProcess, RuntimeSetup } from '../runtime/runtime.ts';
 import type { KubeadmOptions } from '../spec.ts';
 import type { Edit } from '../visit/remedies.ts';
+import type { FileSet } from './file-set.ts';
 import type { Job, JobState } from './job.ts';
 
 /**
  * One machine. Calls are bounded in time and throw a BelayError of kind `unreachable` or `denied` when they
  * cannot look. A call that takes a Job starts that job or attaches to it, and tells how far it is.
  */
-export interface Host {
+export interface Host extends DistributionHost {
   facts(): Promise<HostFacts>;
   preflight: Preflight;
   workspace: Workspace;
@@ -44,14 +47,10 @@ export interface Host {
   kubelet: Kubelet;
   runtime: Runtime;
   controlPlane: ControlPlane;
-  containers: Containers;
   etcd: Etcd;
   etcdUnit: EtcdUnit;
   machine: Machine;
 }
-
-/** Which files a node should run: the new version's, those of its snapshot, or those that are on its disk. */
-export type FileSet = 'target' | 'snapshot' | 'current';
 
 /** The folder on the node where an upgrade keeps its jobs. */
 export interface Workspace {
@@ -181,17 +180,14 @@ export interface Machine {
   reach(containerId: string, targets: NetworkTarget[]): Promise<NetworkTarget[]>;
 }
 
-export interface KubeadmRun extends KubeadmOptions, Pick<Profile, 'role' | 'kubespray' | 'etcdLayout'> {
-  command: 'apply' | 'node';
+export interface KubeadmRun
+  extends
+    KubeadmOptions,
+    Pick<VisitedNode, 'role' | 'etcdLayout'>,
+    Pick<StepOf<'kubeadm'>, 'command' | 'kubespray'> {
   version: string;
-  scope: KubeadmScope;
+  scope: Staged;
 }
-
-/** What kubeadm is to upgrade, besides what it always does. */
-export type KubeadmScope = KubeadmSettings['addons'] & {
-  /** The new kubeadm would restart the node's etcd member with nothing changed, so it only renews its certificates. */
-  keepsEtcd?: boolean;
-};
 
 export interface ControlPlane {
   /**
@@ -217,20 +213,6 @@ export interface ControlPlane {
   kubeletServer(): Promise<string | undefined>;
   /** `files` are looked for on the node. */
   declared(files: string[]): Promise<Declared>;
-}
-
-/** RKE1's. The one that each replaces is kept, stopped, as the `snapshot` files. The kubelet's go in with its start. */
-export interface Containers {
-  list(): Promise<Container[]>;
-  /**
-   * Pulls these images, of etcd alone or of the rest, and defines the `target` of each container that they change.
-   * Throws `blocked` if a new program is not of this version, or rejects its arguments.
-   */
-  prepare(upgradeId: string, version: string, images: RkeImages): Promise<void>;
-  /** Starts the API server, the controller manager and the scheduler on these files, without waiting for them. */
-  replaceControlPlane(job: Job, files: 'target' | 'snapshot'): Promise<JobState>;
-  /** Since its latest start. */
-  recentLog(name: string): Promise<string[]>;
 }
 
 export interface Etcd {

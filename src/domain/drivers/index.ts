@@ -1,5 +1,5 @@
 import type { Artifacts } from '../artifacts/downloads.ts';
-import type { RkeRelease, RkeSettings } from '../distributions/rke1/release.ts';
+import type { DistributionDrivers } from '../distributions/facts.ts';
 import type { NodeRef } from '../facts/cluster.ts';
 import type { Cluster } from './cluster.ts';
 import type { Host } from './host.ts';
@@ -17,14 +17,6 @@ export interface ListedHost {
   wantsStaticContainerd?: boolean;
 }
 
-/** What the operator's machine knows of RKE1. */
-export interface RkeSource {
-  /** Undefined where there is no cluster.yml. */
-  settings?: RkeSettings;
-  /** Throws `blocked` if nothing names this version's image of Kubernetes. */
-  release(version: string): Promise<RkeRelease>;
-}
-
 /** The copies of etcd snapshots on the worker's machine, by upgrade. Each call throws `blocked` if the disk refuses. */
 export interface EtcdSnapshotCopies {
   noteCluster(upgradeId: string, clusterUid: string): Promise<void>;
@@ -33,14 +25,13 @@ export interface EtcdSnapshotCopies {
 }
 
 /** All that an activity can touch. It cannot tell real machines from simulated ones. */
-export interface Drivers {
+export interface Drivers extends DistributionDrivers {
   cluster: Cluster;
   artifacts: Artifacts;
   integrations: Integrations;
   snapshotCopies: EtcdSnapshotCopies;
   /** Undefined where there is no inventory, and Nodes are reached at their own addresses. */
   listedHosts?: ListedHost[];
-  rke?: RkeSource;
   /** For `inspect`, calls that are made together share one round trip. */
   host(node: NodeRef, use?: 'inspect'): Host;
 }

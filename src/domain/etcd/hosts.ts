@@ -1,10 +1,9 @@
-/** What a survey says of etcd, wherever its members run. */
-import { versionOfImage } from '../distributions/rke1/release.ts';
-import { isRke, type ClusterState } from '../facts/cluster-state.ts';
+/** What the cluster state says of etcd, wherever its members run. */
+import type { ClusterState } from '../facts/cluster-state.ts';
 import type { NodeRef } from '../facts/cluster.ts';
 import type { HostFacts } from '../facts/host.ts';
-import { isOlder, minorOf, oldest } from '../version.ts';
-import type { EtcdMember, EtcdService, EtcdTool, BackupHost } from './members.ts';
+import { minorOf } from '../version.ts';
+import type { BackupHost, EtcdMember, EtcdService, EtcdTool } from './members.ts';
 import { etcdctlRestores } from './versions.ts';
 
 export interface MemberHost extends NodeRef {
@@ -13,9 +12,6 @@ export interface MemberHost extends NodeRef {
   service?: EtcdService;
   tools?: EtcdTool[];
 }
-
-/** What a host etcd that is too old for the target becomes. etcd advises it as the last stop before 3.6. */
-const FALLBACK_ETCD = '3.5.32';
 
 /** kubeadm's floor for an external etcd, as each minor was first released. */
 export function leastEtcdFor(kubernetes: string): string {
@@ -45,24 +41,6 @@ export function memberHostsOf(state: ClusterState): MemberHost[] {
 
 export function isStacked({ nodes }: ClusterState): boolean {
   return nodes.some(({ host }) => host?.facts.layout.etcd === 'static-pod');
-}
-
-/** The version that host etcd is to have, if it was asked for or Kubernetes needs a newer one. */
-export function etcdTargetOf(state: ClusterState): string | undefined {
-  const { to, etcd } = state.spec;
-  if (isStacked(state)) return undefined;
-  if (isRke(state)) {
-    // cluster.yml may name an etcd that RKE does not run.
-    const isRkes = state.nodes.some(({ host }) => host?.facts.layout.etcd === 'container');
-    return isRkes ? versionOfImage(state.rke?.release?.images.etcd) : undefined;
-  }
-  const running = oldest(membersOf(state).flatMap(({ version }) => version ?? []));
-  return etcd?.version ?? (to && running && isOlder(running, leastEtcdFor(to)) ? FALLBACK_ETCD : undefined);
-}
-
-export function membersToUpgrade(state: ClusterState): MemberHost[] {
-  const to = etcdTargetOf(state);
-  return to === undefined ? [] : memberHostsOf(state).filter(({ member }) => member.version !== to);
 }
 
 /** Those that have no program beside their etcd that could restore its snapshot. */

@@ -1,33 +1,24 @@
 import type { Examination } from '../diagnosis/symptoms.ts';
-import {
-  outdated,
-  withoutEtcd,
-  type Container,
-  type RkeRelease,
-  type RkeSettings,
-} from '../distributions/rke1/release.ts';
-import { drainVerdict } from '../drain/drain.ts';
+import type { DistributionFacts, DistributionHostFacts } from '../distributions/facts.ts';
 import type { BelayError } from '../errors.ts';
 import type { EtcdMember, EtcdService, EtcdTool } from '../etcd/members.ts';
 import type { Finding } from '../findings/finding.ts';
 import { bearsOurCordon } from '../rollout/max-unavailable.ts';
-import { crioIsBehind, runtimeChangeFor } from '../runtime/change.ts';
+import { runtimeChangeFor } from '../runtime/change.ts';
 import type { RuntimeChange, RuntimeSupply } from '../runtime/runtime.ts';
 import type { Spec } from '../spec.ts';
-import { sameMinor, versionIn } from '../version.ts';
-import type { ClusterIdentity, ClusterNode, KubeadmSettings, Pod, UpgradeLease, NodeRef } from './cluster.ts';
+import type { ClusterIdentity, ClusterNode, KubeadmSettings, NodeRef, Pod, UpgradeLease } from './cluster.ts';
 import type { Conditions, Intended } from './host-conditions.ts';
 import type { Component, Declared, HostFacts } from './host.ts';
 import type { PreflightResults } from './preflight-queries.ts';
 import type { Rehearsal } from './rehearsal.ts';
 
 /** All that a plan and its findings are made from. */
-export interface ClusterState {
+export interface ClusterState extends DistributionFacts {
   spec: Spec;
   takeOver: boolean;
   cluster: ClusterIdentity;
   kubeadm: KubeadmSettings | undefined;
-  rke?: { release?: RkeRelease; settings?: RkeSettings };
   lease: UpgradeLease | undefined;
   nodes: InspectedNode[];
   /** The inventory's etcd hosts that are no Nodes. */
@@ -59,7 +50,7 @@ export interface InspectedNode extends ClusterNode {
   isLeftOut?: boolean;
 }
 
-export interface HostState extends Examination {
+export interface HostState extends Examination, DistributionHostFacts {
   facts: HostFacts;
   components: Component[];
   /** On a control-plane node, and on any that has a member. */
@@ -68,8 +59,6 @@ export interface HostState extends Examination {
   kubeletServer?: string;
   /** On a control-plane node of Kubespray's. */
   declared?: Declared;
-  /** On a node of RKE1's. */
-  containers?: Container[];
   conditions?: Conditions | BelayError;
   /** Only for an upgrade. */
   intended?: Intended | BelayError;
@@ -103,71 +92,15 @@ export function needsKubernetes(node: InspectedNode, to: string | undefined): bo
   return bearsOurCordon(node) || node.error !== undefined || versions.some((version) => version !== to);
 }
 
-export function isRke({ nodes }: Pick<ClusterState, 'nodes'>): boolean {
-  return nodes.some(({ host }) => host?.facts.layout.controlPlane === 'rke');
-}
-
-/** Two versions of RKE1 may have the same Kubernetes, and differ in their other images. */
-export function needsContainers(node: InspectedNode, { spec, rke }: TargetSettings): boolean {
-  const containers = node.host?.containers;
-  if (!containers || !rke?.release) return false;
-  return needsKubernetes(node, spec.to) || outdated(containers, withoutEtcd(rke.release.images)).length > 0;
-}
-
-/** Whether a visit to it would be a new machine image. RKE1's versions are in its containers. */
-export function getsImage({ host }: InspectedNode, spec: Spec): boolean {
-  return spec.image !== undefined && host?.facts.isImmutable === true && !host.containers;
-}
-
-/** An image brings its own runtime. */
-export function runtimeChangeOf(node: InspectedNode, spec: Spec): RuntimeChange | undefined {
-  const { host } = node;
-  return host && !getsImage(node, spec) ? runtimeChangeFor(spec, host.runtime, host.setup, host) : undefined;
-}
-
-/** Whether the Node alone shows that there is nothing to do, so that nobody need log in to it. */
-export function isPlainlyFinished(node: ClusterNode, spec: Spec): boolean {
-  if (spec.rkeVersion ?? (spec.image && !spec.to)) return false;
-  const crio = node.runtime.startsWith('cri-o') ? versionIn(node.runtime) : undefined;
-  if (spec.runtime.version ?? spec.runtime.oci ?? (crio && crioIsBehind(crio, spec.to))) return false;
-  return node.role === 'worker' && !needsKubernetes(node, spec.to);
-}
-
 /** What says where a cluster is to go. */
-export type TargetSettings = Pick<ClusterState, 'spec' | 'rke'>;
+export type TargetSettings = Pick<ClusterState, 'spec'> & DistributionFacts;
 
-export function isFinished(node: InspectedNode, target: TargetSettings): boolean {
-  const { spec } = target;
-  if (node.error || bearsOurCordon(node) || needsKubernetes(node, spec.to)) return false;
-  if (needsContainers(node, target)) return false;
-  if (getsImage(node, spec)) {
-    // With no version to go by, nothing tells the new image from the old.
-    const { version = spec.to && node.host?.runtime.version } = spec.runtime;
-    return version !== undefined && version === node.host?.runtime.version;
-  }
-  const isUnreadable = node.host && (node.host.runtime.version === undefined || !node.host.setup.oci);
-  const hasOptions = (spec.runtime.version ?? spec.runtime.oci) !== undefined;
-  return !(isUnreadable && hasOptions) && !runtimeChangeOf(node, spec);
+/** What the settings ask of a runtime that belay replaces itself. */
+export function askedRuntimeChange({ host }: InspectedNode, spec: Spec): RuntimeChange | undefined {
+  return host && runtimeChangeFor(spec, host.runtime, host.setup, host);
 }
 
-export function nodesToVisit(state: TargetSettings & Pick<ClusterState, 'nodes'>): InspectedNode[] {
-  return state.nodes.filter((node) => node.os === 'linux' && !node.isLeftOut && !isFinished(node, state));
-}
-
-/** Where that is asked for, and all that changes is the kubelet, within its minor version: that restarts no container. */
-export function skipsDrain(node: InspectedNode, spec: Spec): boolean {
-  const { host, kubeletVersion } = node;
-  if (!spec.drain.skipForPatch || !host || !spec.to || !sameMinor(kubeletVersion, spec.to)) return false;
-  const restartsMore = spec.reboot === 'always' || getsImage(node, spec) || host.runtime.stale;
-  return !restartsMore && !bearsOurCordon(node) && !runtimeChangeOf(node, spec);
-}
-
-export function namesToDrain(state: ClusterState): Set<string> {
-  return new Set(nodesToVisit(state).flatMap((node) => (skipsDrain(node, state.spec) ? [] : node.name)));
-}
-
-/** Those that the drains will evict. */
-export function podsToMove(state: ClusterState): Pod[] {
-  const drained = namesToDrain(state);
-  return state.pods.filter((pod) => drained.has(pod.node) && !pod.finished && drainVerdict(pod) !== 'stays');
+/** Whether the node's runtime cannot be restarted under its containers. */
+export function restartStopsPods({ host }: InspectedNode): true | undefined {
+  return host?.runtime.name === 'docker' || host?.facts.layout.supervisor === 'task' || undefined;
 }

@@ -133,3 +133,8 @@ export function kubeletSetting(
 export function isOn(setting: string | undefined, byDefault: boolean): boolean {
   return setting === undefined ? byDefault : !/^(false|f|0)$/i.test(setting);
 }
+
+/** Where a kubelet's configuration has what was rejected. */
+export function fieldPathOf({ kind, name }: Pick<Rejection, 'kind' | 'name'>): string[] {
+  return kind === 'gate' ? ['featureGates', name] : name.split('.');
+}

@@ -1,5 +1,5 @@
 /** The Node conditions DiskPressure, MemoryPressure and PIDPressure, under which a node is Ready and evicts pods. */
-import type { Explanation } from '../diagnosis/index.ts';
+import type { Explanation } from '../diagnosis/rule.ts';
 import type { Finding } from '../findings/finding.ts';
 import type { ClusterNode, Pressure } from './cluster.ts';
 

@@ -1,6 +1,5 @@
 /** Every id that a finding or an error can have. They are a public interface, listed in docs/reference/findings.md. */
-import { IMAGES } from '../distributions/machine-image/findings.ts';
-import { RKE } from '../distributions/rke1/findings.ts';
+import { DISTRIBUTION_TOPICS } from '../distributions/findings.ts';
 import { AVAILABILITY } from './availability.ts';
 import { DOCTOR } from './doctor.ts';
 import { DOWNLOADS } from './downloads.ts';
@@ -34,8 +33,7 @@ const OWN_TOPICS = [
   HOSTS,
   ETCD,
   RUNTIME,
-  RKE,
-  IMAGES,
+  ...DISTRIBUTION_TOPICS,
   DOWNLOADS,
   PLANS,
   DOCTOR,

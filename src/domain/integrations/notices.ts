@@ -3,7 +3,7 @@ import { describePlanTarget, type Plan, type Visit } from '../plan/plan.ts';
 import { approvalsWanted } from '../rollout/approval.ts';
 import { halts, isEnding, type Rollout } from '../rollout/rollout.ts';
 import { reasonOf, stateOf, countNodes, untestedIn, type UpgradeState } from '../rollout/status.ts';
-import { STEP_TITLES } from '../visit/steps.ts';
+import { STEP_TITLES } from '../visit/step-keys.ts';
 import { describeOutcome, failureIn } from '../visit/visit.ts';
 import type { NoticeEvent, Webhook } from './integrations.ts';
 

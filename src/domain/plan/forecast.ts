@@ -1,21 +1,22 @@
 import { podName } from '../drain/drain.ts';
-import { podsToMove, type ClusterState } from '../facts/cluster-state.ts';
+import type { ClusterState } from '../facts/cluster-state.ts';
 import { count } from '../format.ts';
 import { groupedBy } from '../group-by.ts';
+import { podsToMove } from '../operations/upgrade/nodes-to-visit.ts';
 import type { Spec } from '../spec.ts';
 import { sameMinor, versionIn } from '../version.ts';
-import { usualDurationMs, visitsOf, type Plan } from './plan.ts';
+import { stepOf, usualDurationMs } from './node-plan.ts';
+import { visitsOf, type Plan } from './plan.ts';
 import type { Forecast } from './report.ts';
 
 export function forecastOf(plan: Plan, state: ClusterState): Forecast {
   const moving = podsToMove(state);
   const byNode = [...groupedBy(moving, ({ node }) => node)];
   const withData = moving.filter(({ usesEmptyDir }) => usesEmptyDir).length;
-  const controlPlane = plan.profiles.findLast(({ controlPlaneFrom }) => controlPlaneFrom !== undefined);
-  const etcd = plan.profiles.find(
-    (profile) =>
-      profile.etcd && versionIn(profile.etcd.from) && !sameMinor(profile.etcd.from, profile.etcd.to),
-  )?.etcd;
+  const controlPlane = plan.nodePlans.findLast(({ controlPlaneFrom }) => controlPlaneFrom !== undefined);
+  const etcd = plan.nodePlans
+    .flatMap((nodePlan) => stepOf(nodePlan, 'restart-etcd') ?? [])
+    .find(({ from, to }) => versionIn(from) && !sameMinor(from, to));
   return {
     moves: Object.fromEntries(byNode.map(([node, pods]) => [node, pods.map(podName)])),
     irreversible: [
@@ -34,7 +35,7 @@ function durationOf(plan: Plan, { maxUnavailable, soakMs = 0 }: Spec): number {
   ];
   return stretches.reduce((sum, visits) => {
     const totalMs = visits.reduce(
-      (ms, { profile }) => ms + usualDurationMs(profile) + (profile.isCanary ? soakMs : 0),
+      (ms, { nodePlan, scheduling }) => ms + usualDurationMs(nodePlan) + (scheduling.isCanary ? soakMs : 0),
       0,
     );
     const rounds = Math.ceil(visits.length / (visits[0].serial ? 1 : maxUnavailable));

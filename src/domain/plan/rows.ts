@@ -1,16 +1,29 @@
 import type { NodeRef } from '../facts/cluster.ts';
-import type { PlanRow, Profile } from './plan.ts';
+import type { NodePlan, Scheduling } from './node-plan.ts';
+import type { Plan, PlanRow } from './plan.ts';
 
-/** Makes a plan's rows. Nodes that need the same changes share one profile. */
+/** A visit that is no row yet. */
+export interface DraftVisit {
+  node: NodeRef;
+  nodePlan: NodePlan;
+  scheduling?: Scheduling;
+}
+
+/** Makes a plan's rows. Nodes that are alike share one node plan, and what schedules them. */
 export class PlanRows {
-  readonly profiles: Profile[] = [];
+  readonly shared: Pick<Plan, 'nodePlans' | 'schedulings'> = { nodePlans: [], schedulings: [] };
   private readonly indexByContent = new Map<string, number>();
 
-  rowFor({ name, address }: NodeRef, profile: Profile): PlanRow {
-    const content = JSON.stringify(profile);
-    const index = this.indexByContent.get(content) ?? this.profiles.push(profile) - 1;
+  rowFor({ name, address }: NodeRef, nodePlan: NodePlan, scheduling: Scheduling = {}): PlanRow {
+    const { nodePlans, schedulings } = this.shared;
+    return [name, address, this.indexIn(nodePlans, nodePlan), this.indexIn(schedulings, scheduling)];
+  }
+
+  private indexIn<Item>(list: Item[], item: Item): number {
+    const content = JSON.stringify(item);
+    const index = this.indexByContent.get(content) ?? list.push(item) - 1;
     this.indexByContent.set(content, index);
-    return [name, address, index];
+    return index;
   }
 }
 

@@ -1,14 +1,17 @@
 /** A plan that was saved for review, and whether the cluster still calls for just that. */
-import { KUBELETS_PHASE } from '../distributions/kubeadm/servers-first.ts';
 import { podName } from '../drain/drain.ts';
 import { upgradeLossFindings, workloadOf, workloadsOf } from '../drain/empty-dirs.ts';
 import type { ClusterIdentity, Pod } from '../facts/cluster.ts';
 import type { Finding } from '../findings/finding.ts';
 import { listSome } from '../format.ts';
 import { groupedBy } from '../group-by.ts';
+import { KUBELETS_PHASE } from '../operations/upgrade/servers-first.ts';
 import type { Spec } from '../spec.ts';
-import { visitsOf, type Profile } from './plan.ts';
+import type { NodePlan } from './node-plan.ts';
+import { visitsOf } from './plan.ts';
 import type { PlanReport } from './report.ts';
+import type { Words } from './step-type.ts';
+import { typeOf } from './step-types.ts';
 
 /** What a visit does, in values rather than words, which a later release may change. */
 export type Effects = Record<string, string>;
@@ -38,10 +41,10 @@ export interface Reviewed {
 export function reviewedOf({ plan, checksums = {}, findings, openUpgradeId }: PlanReport): Reviewed {
   return {
     cluster: plan.cluster,
-    visits: visitsOf(plan).map(({ phase, node, profile }) => ({
+    visits: visitsOf(plan).map(({ phase, node, nodePlan }) => ({
       phase,
       node: node.name,
-      effects: effectsOf(profile),
+      effects: effectsOf(nodePlan),
     })),
     checksums,
     ignored: findings
@@ -52,28 +55,14 @@ export function reviewedOf({ plan, checksums = {}, findings, openUpgradeId }: Pl
   };
 }
 
-/** Which node leads etcd decides the order and who takes the snapshot. That changes at any time, and does not matter. */
-function effectsOf(profile: Profile): Effects {
-  const { kubeletFrom, kubeletTo, controlPlaneFrom, runtime, etcd, containers } = profile;
-  const effects = {
-    kubelet: !etcd && `${kubeletFrom} → ${kubeletTo}`,
+function effectsOf(nodePlan: NodePlan): Effects {
+  const { role, kubeletFrom, kubeletTo, controlPlaneFrom, patches, steps } = nodePlan;
+  const effects: Record<string, Words> = {
+    kubelet: role !== 'etcd' && `${kubeletFrom} → ${kubeletTo}`,
     controlPlane: controlPlaneFrom && `${controlPlaneFrom} → ${kubeletTo}`,
-    etcd: etcd && `${etcd.from} → ${etcd.to}`,
-    runtime: runtime && `${runtime.name} ${runtime.from} → ${runtime.to}`,
-    runtimePackages: runtime?.packages?.manager,
-    ociRuntime: runtime && `${runtime.ociFrom} → ${runtime.ociTo}`,
-    etcdImage: etcd?.image,
-    patches: profile.kubespray?.patches,
-    keptEdits: profile.keeps?.join(', '),
-    staleRuntime: profile.staleRuntime,
-    recreatesPods: runtime?.recreatesPods && 'yes',
-    packages: profile.packages?.manager,
-    skipsDrain: profile.skipsDrain && 'yes',
-    machineImage: profile.image && 'yes',
-    ...Object.fromEntries(
-      Object.entries(containers?.images ?? {}).map(([key, image]) => [`images.${key}`, image]),
-    ),
+    patches,
   };
+  for (const step of steps) Object.assign(effects, typeOf(step).effects?.(step));
   return Object.fromEntries(
     Object.entries(effects).filter((entry): entry is [string, string] => typeof entry[1] === 'string'),
   );

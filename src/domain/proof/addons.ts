@@ -1,7 +1,6 @@
 /** CoreDNS and kube-proxy, which kubeadm replaces with the last control-plane node and does not wait for. */
 import { podName } from '../drain/drain.ts';
 import type { Pod } from '../facts/cluster.ts';
-import type { Profile } from '../plan/plan.ts';
 import type { Problem } from './problem.ts';
 
 export type Addon = 'coredns' | 'kube-proxy';
@@ -19,13 +18,6 @@ export interface AddonRollout {
   updated: number;
   /** Of kube-proxy, only the updated ones. */
   pods: Pod[];
-}
-
-/** Those that this visit's kubeadm, or belay beside it, may replace. */
-export function addonsMovedBy({ kubeadm, role, kubespray }: Profile): Addon[] {
-  if (!kubeadm || role !== 'control-plane') return [];
-  if (!kubespray) return ['coredns', 'kube-proxy'];
-  return kubespray.movesKubeProxy ? ['kube-proxy'] : [];
 }
 
 export function labelOf(addon: Addon): string {

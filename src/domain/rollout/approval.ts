@@ -1,4 +1,4 @@
-import type { Profile } from '../plan/plan.ts';
+import type { Visit } from '../plan/plan.ts';
 import type { RolloutPolicy } from '../spec.ts';
 import { visitsInFlight, type Rollout } from './rollout.ts';
 
@@ -6,10 +6,12 @@ import { visitsInFlight, type Rollout } from './rollout.ts';
 export function needsApproval(
   { approval }: RolloutPolicy,
   before: 'drain' | 'uncordon',
-  profile: Profile,
+  { nodePlan, scheduling }: Pick<Visit, 'nodePlan' | 'scheduling'>,
 ): boolean {
   const whom = approval?.[before];
-  return profile.role !== 'etcd' && (whom === 'all' || (whom === 'canaries' && profile.isCanary === true));
+  return (
+    nodePlan.role !== 'etcd' && (whom === 'all' || (whom === 'canaries' && scheduling.isCanary === true))
+  );
 }
 
 /** The visits that wait for a person's yes, and what for. */

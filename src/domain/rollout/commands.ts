@@ -1,5 +1,7 @@
 import { isWorkloadName, MOST_WORKLOADS_IN_A_COMMAND } from '../drain/empty-dirs.ts';
+import { OPERATIONS } from '../operations/index.ts';
 import type { Visit } from '../plan/plan.ts';
+import { typeOf } from '../plan/step-types.ts';
 import type { RolloutPolicy } from '../spec.ts';
 import { needsApproval } from './approval.ts';
 import {
@@ -90,9 +92,12 @@ export function refusalOf(
         ? undefined
         : `${command.node} has not failed: it is ${state}`;
     case 'skip':
-      if (visit.profile.role === 'etcd')
+      if (visit.nodePlan.role === 'etcd')
         return `${command.node} is a member of etcd: the others must not go on without it`;
-      if (visit.profile.role === 'control-plane' && !visit.profile.repair) {
+      if (
+        visit.nodePlan.role === 'control-plane' &&
+        !OPERATIONS[visit.nodePlan.operation].maySkipControlPlane
+      ) {
         return `${command.node} is a control-plane node: workers must not get ahead of it`;
       }
       if (visit.leg !== visits.at(-1)?.leg) {
@@ -104,8 +109,7 @@ export function refusalOf(
     case 'rollback':
       return rollbackProblem(visit, rollout, lastStagingGroupBegun(visits, rollout));
     case 'approve': {
-      const isAhead =
-        (state === 'waiting' || state === 'unstaged') && needsApproval(policy, 'drain', visit.profile);
+      const isAhead = (state === 'waiting' || state === 'unstaged') && needsApproval(policy, 'drain', visit);
       const isHeld = rollout.records[visit.index]?.inFlight?.approval !== undefined;
       return isAhead || isHeld ? undefined : `${command.node} does not wait for approval`;
     }
@@ -117,16 +121,16 @@ function lastStagingGroupBegun(visits: Visit[], rollout: Rollout): number {
 }
 
 function rollbackProblem(
-  { profile, node, leg, index }: Visit,
+  { nodePlan, node, leg, index }: Visit,
   rollout: Rollout,
   lastStagingGroup: number,
 ): string | undefined {
-  if (profile.repair) return 'a repair has no earlier state worth going back to';
-  if (profile.restore) return 'a restore is the way back itself';
-  if (profile.etcd) return 'only a restore takes etcd back';
-  if (profile.leavesKubelet && rollout.states[index] === 'done')
+  const { noRollback } = OPERATIONS[nodePlan.operation];
+  if (noRollback) return noRollback;
+  if (nodePlan.leavesKubelet && rollout.states[index] === 'done')
     return `${node.name} still runs its old kubelet, and only a restore takes its control plane back`;
-  if (profile.image?.goesBack === false) return 'no command was given that goes back to the old image';
+  const refusal = nodePlan.rollback.map((step) => typeOf(step).noRollback?.(step)).find(Boolean);
+  if (refusal) return refusal;
   if (lastStagingGroup > leg)
     return `a later hop has begun, which the old kubelet of ${node.name} may be too far behind`;
   return canBePutBack(rollout, index) ? undefined : `${node.name} already runs its old kubelet`;
@@ -137,7 +141,7 @@ function workerNodesToRollBack(visits: Visit[], rollout: Rollout): number[] {
   const lastStagingGroup = lastStagingGroupBegun(visits, rollout);
   const isActive = (index: number): number => Number(rollout.states[index] === 'active');
   return visits
-    .filter((visit) => visit.profile.role === 'worker' && !rollbackProblem(visit, rollout, lastStagingGroup))
+    .filter((visit) => visit.nodePlan.role === 'worker' && !rollbackProblem(visit, rollout, lastStagingGroup))
     .map(({ index }) => index)
     .sort((a, b) => isActive(a) - isActive(b) || b - a);
 }

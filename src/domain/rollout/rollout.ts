@@ -1,12 +1,12 @@
 import { groupedBy } from '../group-by.ts';
+import type { Goal } from '../operations/index.ts';
 import type { Visit } from '../plan/plan.ts';
 import { UNTESTED, type Untested } from '../proof/untested.ts';
-import type { Step } from '../visit/steps.ts';
+import type { StepKey } from '../visit/step-keys.ts';
 import {
   failureIn,
   ROUNDS_PER_VISIT,
   type Failure,
-  type Goal,
   type Left,
   type Outcome,
   type Report,
@@ -143,10 +143,9 @@ export function visitsToStage(visits: Visit[], { states, leg = 0 }: Rollout): Vi
   return visits.filter((visit) => visit.leg === leg && states[visit.index] === 'unstaged');
 }
 
-/** A retry can lead back to an earlier leg. */
-export function recordStagingGroup(rollout: Rollout, first: Visit): void {
-  if (first.awaitsResume && first.leg > (rollout.leg ?? 0)) rollout.paused = rollout.betweenHops = true;
-  rollout.leg = first.leg;
+export function pauseBeforeHop(rollout: Rollout, leg: number): void {
+  rollout.paused = rollout.betweenHops = true;
+  rollout.leg = leg;
 }
 
 /** For each host, the visit that tells how it stands: one that halts, its first that is not done, or else its last. */
@@ -167,13 +166,13 @@ export function replaceCanaries(visits: Visit[], { states }: Rollout): void {
   if (!states.includes('gone') && !states.includes('skipped')) return;
   const wanting = new Set<string>();
   for (const visit of visits) {
-    const { index, leg, profile } = visit;
-    const kind = `${leg} ${profile.kind ?? ''}`;
+    const { index, leg, scheduling } = visit;
+    const kind = `${leg} ${scheduling.kind ?? ''}`;
     const isMissed = states[index] === 'gone' || states[index] === 'skipped';
-    if (profile.kind === undefined || (isMissed && !profile.isCanary)) continue;
+    if (scheduling.kind === undefined || (isMissed && !scheduling.isCanary)) continue;
     if (isMissed) wanting.add(kind);
     else if (wanting.delete(kind))
-      Object.assign(visit, { serial: true, profile: { ...profile, isCanary: true } });
+      Object.assign(visit, { serial: true, scheduling: { ...scheduling, isCanary: true } });
   }
 }
 
@@ -278,7 +277,7 @@ export function forgetWaits(rollout: Rollout): void {
 }
 
 /** What holds a node up at one of these, or gives no answer, is as likely to be the cluster's trouble as its own. */
-const SHARED_STEPS: Step[] = ['gate', 'health', 'hook', 'drain', 'workloads'];
+const SHARED_STEPS: StepKey[] = ['gate', 'health', 'hook', 'drain', 'workloads'];
 
 /** Skips a worker that has just failed, while the failure budget lasts. */
 export function passOver(
@@ -287,11 +286,11 @@ export function passOver(
   lastStagingGroup: number | undefined,
   maxFailures = 0,
 ): void {
-  const { index, serial, leg, profile } = visit;
+  const { index, serial, leg, nodePlan } = visit;
   const failure = halts(rollout.states[index]) ? failureIn(rollout.records[index]?.outcome) : undefined;
   const isItsOwn =
     failure?.kind === 'node-failed' || (failure?.kind === 'blocked' && !SHARED_STEPS.includes(failure.step));
-  const maySkip = profile.role === 'worker' && !serial && leg === lastStagingGroup;
+  const maySkip = nodePlan.role === 'worker' && !serial && leg === lastStagingGroup;
   if (!isItsOwn || !maySkip || (rollout.passedOver ?? 0) >= maxFailures) return;
   rollout.passedOver = (rollout.passedOver ?? 0) + 1;
   rollout.states[index] = 'skipped';

@@ -1,7 +1,10 @@
-import { usualDurationMs, type Visit } from '../plan/plan.ts';
+import { OPERATIONS, type Goal } from '../operations/index.ts';
+import { usualDurationMs } from '../plan/node-plan.ts';
+import type { ClusterPhase, Visit } from '../plan/plan.ts';
+import { typeOf } from '../plan/step-types.ts';
 import type { Spec } from '../spec.ts';
-import type { Goal } from '../visit/visit.ts';
 import { needsApproval } from './approval.ts';
+import { clusterStepTypeOf, type ClusterStep } from './cluster-steps.ts';
 import {
   halts,
   hasBegun,
@@ -14,7 +17,9 @@ import {
 } from './rollout.ts';
 
 export type Move =
-  | { kind: 'leg'; first: Visit }
+  /** Go on to this staging group. A retry can lead back to an earlier one. */
+  | { kind: 'leg'; leg: number }
+  | { kind: 'cluster-step'; phase: ClusterPhase }
   | { kind: 'stage'; visits: Visit[] }
   | { kind: 'start'; visit: Visit; goal: Goal }
   /** Find the next maintenance window that is this long. */
@@ -29,6 +34,7 @@ export const BATCH_SIZE = 25;
 
 export interface Policy extends Pick<Spec, 'maxUnavailable' | 'windows' | 'approval'> {
   mindsBudgets?: boolean;
+  clusterSteps?: ClusterStep[];
 }
 
 /** Chooses what a rollout does next. A slot is refilled the moment it is free. */
@@ -50,12 +56,15 @@ export function nextMove(visits: Visit[], rollout: Rollout, policy: Policy, nowM
   }
 
   const first = visits[states.findIndex((state) => !isSettled(state))];
-  const goesOn = first !== undefined && hasStoppedEtcd(visits, first, rollout);
-  if ((isEnding(rollout) && !goesOn) || !first) return { kind: active.length === 0 ? 'finish' : 'wait' };
+  const due = isEnding(rollout) ? undefined : dueClusterStep(policy, rollout, first);
+  const goesOn = first !== undefined && outlastsPause(visits, first, rollout);
+  if ((isEnding(rollout) && !goesOn) || !first)
+    return active.length > 0 ? { kind: 'wait' } : (due ?? { kind: 'finish' });
   const isFailing = inFlight.some((visit) => visit.isFailing);
   if ((isHolding(rollout) || isFailing) && !goesOn) return { kind: 'wait' };
 
-  if (first.leg !== (rollout.leg ?? 0)) return { kind: 'leg', first };
+  if (due) return due;
+  if (first.leg !== (rollout.leg ?? 0)) return { kind: 'leg', leg: first.leg };
   const unstaged = visitsToStage(visits, rollout);
   if (unstaged.length > 0) return { kind: 'stage', visits: unstaged.slice(0, BATCH_SIZE) };
 
@@ -63,8 +72,8 @@ export function nextMove(visits: Visit[], rollout: Rollout, policy: Policy, nowM
   if (next?.leg !== first.leg || active.some(({ phase }) => phase !== next.phase)) return { kind: 'wait' };
 
   const eligible = inLine(visits, rollout, next).filter(hasRoomFor);
-  const mayGo = ({ index, profile }: Visit): boolean =>
-    !needsApproval(policy, 'drain', profile) || rollout.approved?.includes(index) === true;
+  const mayGo = (visit: Visit): boolean =>
+    !needsApproval(policy, 'drain', visit) || rollout.approved?.includes(visit.index) === true;
   const candidates = eligible.filter(mayGo).slice(0, BATCH_SIZE);
   const [candidate] = candidates;
   if (!candidate) return { kind: 'wait', forApprovalOf: eligible[0] };
@@ -79,6 +88,18 @@ export function nextMove(visits: Visit[], rollout: Rollout, policy: Policy, nowM
   return cleared
     ? { kind: 'start', visit: cleared, goal: goalOf(cleared) }
     : { kind: 'consult', candidates, active };
+}
+
+/** The first that is not done, once every visit before it is settled. */
+function dueClusterStep(
+  { clusterSteps = [] }: Policy,
+  rollout: Rollout,
+  first: Visit | undefined,
+): Move | undefined {
+  const next = clusterSteps.find(({ phase }) => !clusterStepTypeOf(phase).isDone(phase, rollout));
+  return next && next.visitsBefore <= (first?.index ?? Infinity)
+    ? { kind: 'cluster-step', phase: next.phase }
+    : undefined;
 }
 
 /** Those that may be taken in the place of the next. None overtakes one that goes alone. */
@@ -98,18 +119,18 @@ export function mayBePostponed(visits: Visit[], rollout: Rollout, visit: Visit):
   return isFresh(visit) && hasOther;
 }
 
-function isWithinLimits({ profile }: Visit, active: Visit[]): boolean {
-  return (profile.limits ?? []).every(({ label, value, most }) => {
+function isWithinLimits({ scheduling }: Visit, active: Visit[]): boolean {
+  return (scheduling.limits ?? []).every(({ label, value, most }) => {
     const alike = active.filter((other) =>
-      other.profile.limits?.some((own) => own.label === label && own.value === value),
+      other.scheduling.limits?.some((own) => own.label === label && own.value === value),
     );
     return alike.length < most;
   });
 }
 
 /** A guess, until its phase has a finished visit to go by. */
-export function expectedMs({ pace }: Rollout, { phase, profile }: Visit): number {
-  const { visits, totalMs } = pace[phase] ?? { visits: 1, totalMs: usualDurationMs(profile) };
+export function expectedMs({ pace }: Rollout, { phase, nodePlan }: Visit): number {
+  const { visits, totalMs } = pace[phase] ?? { visits: 1, totalMs: usualDurationMs(nodePlan) };
   return totalMs / visits;
 }
 
@@ -127,14 +148,13 @@ function untilWindow({ window }: Rollout, lengthMs: number, nowMs: number): Move
 }
 
 /** Between a restore's first stop and its last start there is no cluster, so a pause or an abort waits. */
-function hasStoppedEtcd(visits: Visit[], { profile }: Visit, rollout: Rollout): boolean {
-  const act = profile.restore?.act;
-  const canGoOn = rollout.lost === undefined && !rollout.states.some(halts);
-  const hasStopped = ({ index, phase }: Visit): boolean => phase === 'stop' && hasBegun(rollout, index);
-  return (act === 'stop' || act === 'start') && canGoOn && visits.some(hasStopped);
+function outlastsPause(visits: Visit[], first: Visit, rollout: Rollout): boolean {
+  const outlasts = ({ nodePlan }: Visit): boolean =>
+    nodePlan.steps.some((step) => typeOf(step).outlastsPause);
+  if (!outlasts(first) || rollout.lost !== undefined || rollout.states.some(halts)) return false;
+  return visits.some((visit) => outlasts(visit) && hasBegun(rollout, visit.index));
 }
 
-function goalOf({ profile }: Visit): Goal {
-  if (profile.restore) return 'restore';
-  return profile.repair ? 'repair' : 'upgrade';
+function goalOf({ nodePlan }: Visit): Goal {
+  return OPERATIONS[nodePlan.operation].goal;
 }

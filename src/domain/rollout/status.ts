@@ -1,7 +1,9 @@
 import { count, listSome } from '../format.ts';
-import type { Visit, VisitRole } from '../plan/plan.ts';
+import { OPERATIONS, type Goal } from '../operations/index.ts';
+import type { Visit } from '../plan/plan.ts';
+import type { VisitRole } from '../plan/step-type.ts';
 import { describeUntested, UNTESTED } from '../proof/untested.ts';
-import type { Goal, Outcome } from '../visit/visit.ts';
+import type { Outcome } from '../visit/visit.ts';
 import { approvalsWanted } from './approval.ts';
 import {
   currentVisits,
@@ -45,7 +47,7 @@ export interface Status {
   remains: string[];
   /** What the proofs so far could not test. Never empty. */
   untested?: string[];
-  /** What Kubespray's inventory must say, after what has been done so far. */
+  /** What the distribution's own inventory must say, after what has been done so far. */
   inventoryLines?: string[];
 }
 
@@ -89,8 +91,7 @@ export function reasonOf(visits: Visit[], rollout: Rollout): string {
     namesOf(visits.filter(({ index }) => test(rollout.states[index])));
   const active = named((state) => state === 'active') || 'a rollback';
 
-  const { repair, restore } = visits[0]?.profile ?? {};
-  const done = repair ? 'mended' : restore ? 'restored' : 'upgraded';
+  const { done } = OPERATIONS[visits[0]?.nodePlan.operation ?? 'upgrade'];
   const staging = namesOf(visitsToStage(visits, rollout));
   const waits = waitsOf(visits, rollout);
   if (rollout.stage === 'cleaning') return 'cleaning up';
@@ -112,7 +113,7 @@ export function reasonOf(visits: Visit[], rollout: Rollout): string {
       if (rollout.window === 'none')
         return 'waiting for resume, as nodes have taken longer than any window lasts';
       const next = rollout.betweenHops && visits.find(({ leg }) => leg === rollout.leg);
-      return `waiting for resume${next ? ` before the hop to ${next.profile.kubeletTo}` : ''}`;
+      return `waiting for resume${next ? ` before the hop to ${next.nodePlan.kubeletTo}` : ''}`;
     }
     case 'halted':
       return `waiting for a decision on ${named(halts)}`;
@@ -203,15 +204,15 @@ export function countNodes(visits: Visit[], rollout: Rollout): Pick<Status, 'don
 
 export function statusOf(visits: Visit[], rollout: Rollout, maxUnavailable: number, nowMs: number): Status {
   const wanted = approvalsWanted(rollout);
-  const nodes = currentVisits(visits, rollout).map(({ index, node, profile }): NodeStatus => {
+  const nodes = currentVisits(visits, rollout).map(({ index, node, nodePlan }): NodeStatus => {
     const state = rollout.states[index] ?? 'unstaged';
     const { inFlight, outcome } = rollout.records[index] ?? {};
     return {
       name: node.name,
-      role: profile.role,
+      role: nodePlan.role,
       state,
-      kubeletFrom: profile.kubeletFrom,
-      kubeletTo: profile.kubeletTo,
+      kubeletFrom: nodePlan.kubeletFrom,
+      kubeletTo: nodePlan.kubeletTo,
       visit: inFlight && {
         workflowId: inFlight.workflowId,
         goal: inFlight.goal,

@@ -5,7 +5,12 @@ import type { Journal, VisitProgress } from '../visit/visit.ts';
 import type { PackedRollout } from './rollout.ts';
 
 /** The version of workflow inputs, memos and results. */
-export const HISTORY_FORMAT = 1;
+export const HISTORY_FORMAT = 2;
+
+/** plan/format-1.ts migrates what the earlier format has stored. */
+export function isReadableFormat(format: number): boolean {
+  return format === 1 || format === HISTORY_FORMAT;
+}
 
 export const WORKFLOW_TYPES = {
   cluster: 'clusterUpgrade',
@@ -51,7 +56,7 @@ export interface UpgradeMemo {
 }
 
 export interface UpgradeHeader extends PlanTarget {
-  format: typeof HISTORY_FORMAT;
+  format: number;
   cluster: ClusterIdentity;
   startedBy: string;
   startedAtMs: number;

@@ -1,12 +1,13 @@
 import type { EvictedWorkloads } from '../drain/workloads.ts';
 import type { ErrorDetails, ErrorKind } from '../errors.ts';
 import type { NodeRef } from '../facts/cluster.ts';
-import type { Profile } from '../plan/plan.ts';
+
+import type { NodePlan, Scheduling } from '../plan/node-plan.ts';
 import { describeUntested, type Untested } from '../proof/untested.ts';
 import type { Spec } from '../spec.ts';
 import { describeRemediation, type Remediation, type Remedy } from './remedies.ts';
+import type { StepKey } from './step-keys.ts';
 import type { StepLog } from './step-log.ts';
-import type { Step } from './steps.ts';
 
 /** What every activity is told. */
 export interface UpgradeTask {
@@ -16,11 +17,12 @@ export interface UpgradeTask {
 
 export interface NodeTask extends UpgradeTask {
   node: NodeRef;
-  profile: Profile;
+  nodePlan: NodePlan;
 }
 
 /** What a node's workflow and each of its activities are told. */
 export interface Assignment extends NodeTask {
+  scheduling: Scheduling;
   /** The visit's place in the plan. */
   index: number;
   /** Fences the node's jobs. A visit owns this round and the next few, for remedies and for going back. */
@@ -51,8 +53,6 @@ export type VisitMessage = { approved: boolean } | { maxUnavailable: number };
 
 export const ROUNDS_PER_VISIT = 100;
 
-export type Goal = 'upgrade' | 'repair' | 'rollback' | 'restore';
-
 /** A BelayError as a history keeps it. */
 export interface ErrorRecord extends ErrorDetails {
   kind: ErrorKind;
@@ -60,7 +60,7 @@ export interface ErrorRecord extends ErrorDetails {
 }
 
 export interface Failure extends ErrorRecord {
-  step: Step;
+  step: StepKey;
 }
 
 /** `serving` on its old files; still `upgraded`, after a soak or a rollback that could not begin; or `unproved`. */
@@ -104,7 +104,7 @@ export interface Report {
 
 /** Where a visit is. Kept in its workflow's memo, so that it can be read with no worker alive. */
 export interface VisitProgress {
-  step: Step;
+  step: StepKey;
   /** Whether this step is part of putting the node back. */
   goingBack: boolean;
   /** The remedy that this step is part of. */

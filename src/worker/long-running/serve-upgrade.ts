@@ -1,9 +1,9 @@
 import { WorkflowNotFoundError } from '@temporalio/client';
 import { messageOf } from '../../domain/errors.ts';
 import type { ClusterIdentity } from '../../domain/facts/cluster.ts';
-import { HISTORY_FORMAT } from '../../domain/rollout/workflow.ts';
+import { isReadableFormat } from '../../domain/rollout/workflow.ts';
 import type { Access } from '../../domain/spec.ts';
-import { WORKER_IDENTITY, createClusterWorker } from '../cluster-worker.ts';
+import { createClusterWorker, WORKER_IDENTITY } from '../cluster-worker.ts';
 import { backgroundWorkerOf } from '../embedded/background.ts';
 import type { TemporalLink } from '../link.ts';
 import { pause } from '../local/wait.ts';
@@ -12,7 +12,7 @@ import type { Log, LogEntry } from '../monitoring/log.ts';
 import type { Metrics } from '../monitoring/metrics.ts';
 import { stepWatcher } from '../monitoring/steps.ts';
 import { briefly } from '../temporal/connection.ts';
-import { type OpenUpgrade, hasOpenWork, openUpgrades } from '../temporal/lookups.ts';
+import { hasOpenWork, openUpgrades, type OpenUpgrade } from '../temporal/lookups.ts';
 import { connectDrivers } from '../wiring.ts';
 import { FALLBACK_IDENTITY, fallbackProblem } from './fallback.ts';
 import { Reach } from './reach.ts';
@@ -47,7 +47,7 @@ export async function serveUpgrade(context: WorkerContext, upgrade: OpenUpgrade)
   /** Why this worker must not serve the cluster now. */
   async function problem(): Promise<string | undefined> {
     if (!references) return 'it is a demo';
-    if ((format as number) !== HISTORY_FORMAT) return 'another version of belay started it';
+    if (!isReadableFormat(format)) return 'another version of belay started it';
     if (link.server && backgroundWorkerOf(cluster)) return 'a background worker serves it';
     const obstacle = await reach.obstacle();
     if (obstacle !== undefined || reach.confirmed) return obstacle;

@@ -1,7 +1,7 @@
-import { Gauge, Histogram, Registry, collectDefaultMetrics } from 'prom-client';
+import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import { newRollout, unpack } from '../../domain/rollout/rollout.ts';
 import { stateOf } from '../../domain/rollout/status.ts';
-import { HISTORY_FORMAT } from '../../domain/rollout/workflow.ts';
+import { isReadableFormat } from '../../domain/rollout/workflow.ts';
 import type { OpenUpgrade } from '../temporal/lookups.ts';
 import type { Health } from './health.ts';
 
@@ -65,7 +65,7 @@ export class Metrics {
     const labels = { upgrade: id, cluster: header.cluster.name };
     gauges.served.set(labels, this.servedClusterUids.has(header.cluster.uid) ? 1 : 0);
     // Another version's memo may have any shape.
-    if ((header.format as number) !== HISTORY_FORMAT) return;
+    if (!isReadableFormat(header.format)) return;
 
     const rollout = progress ? unpack(progress.rollout) : newRollout(0);
     gauges.state.set({ ...labels, state: stateOf(rollout) }, 1);

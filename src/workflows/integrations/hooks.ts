@@ -1,7 +1,7 @@
 import type { Activities } from '../../activities/index.ts';
 import { titleOf, type HookPoint } from '../../domain/integrations/integrations.ts';
 import { withDeadline, type Deadline, type Spec } from '../../domain/spec.ts';
-import type { Step } from '../../domain/visit/steps.ts';
+import type { StepKey } from '../../domain/visit/step-keys.ts';
 import {
   failureIn,
   type Assignment,
@@ -15,7 +15,7 @@ interface HookedVisit {
   readonly assignment: Assignment;
   readonly exposure: 'none' | 'touched' | 'restarted';
   readonly leftUntouched: Left;
-  begin(step: Step, summary: string, deadline: Deadline, spec: Spec): Activities;
+  begin(step: StepKey, summary: string, deadline: Deadline, spec: Spec): Activities;
   stopIfUnwanted(): void;
   failureFrom(error: unknown): Failure;
 }
@@ -33,10 +33,8 @@ export class Hooks {
     if (!isOut) await this.run('beforeDrain');
   }
 
-  /** Returns whether there were any. */
-  async afterUpgrade(): Promise<boolean> {
+  async afterUpgrade(): Promise<void> {
     await this.run('afterUpgrade');
-    return this.has('afterUpgrade');
   }
 
   async afterUncordon(result: string): Promise<void> {

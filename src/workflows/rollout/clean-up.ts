@@ -1,16 +1,29 @@
-import { bareProfile, hostsOf, type Visit } from '../../domain/plan/plan.ts';
+import { OPERATIONS } from '../../domain/operations/index.ts';
+import type { NodePlan } from '../../domain/plan/node-plan.ts';
+import { hostsOf, type Visit } from '../../domain/plan/plan.ts';
 import { recordRemains, type Rollout } from '../../domain/rollout/rollout.ts';
 import { BATCH_SIZE } from '../../domain/rollout/schedule.ts';
 import { stateOf } from '../../domain/rollout/status.ts';
 import type { UpgradeRequest } from '../../domain/rollout/workflow.ts';
 import { withDeadline } from '../../domain/spec.ts';
 import type { UpgradeTask } from '../../domain/visit/visit.ts';
-import { activitiesFor, forEach, errorRecordOf } from '../activities.ts';
+import { activitiesFor, errorRecordOf, forEach } from '../activities.ts';
 
-type Host = Pick<Visit, 'node' | 'profile'>;
+type Host = Pick<Visit, 'node' | 'nodePlan'>;
 
 /** The plan has not logged in to such a node, and may never be able to. */
 const INHERITED_HOST_TIMEOUT_MS = 10_000;
+
+const NO_STEPS: NodePlan = {
+  operation: 'upgrade',
+  course: 'forward',
+  role: 'worker',
+  arch: '',
+  kubeletFrom: '',
+  kubeletTo: '',
+  steps: [],
+  rollback: [],
+};
 
 /** Cleans one batch of hosts: this upgrade's, then those of the one that it took over. When none is left, the cluster. */
 export async function cleanUp(
@@ -21,16 +34,16 @@ export async function cleanUp(
 ): Promise<void> {
   const own = hostsOf(visits.filter(({ index }) => rollout.states[index] !== 'gone'));
   if (rollout.cleaned < own.length) {
-    // A repair or a restore supersedes no upgrade, so it prunes no snapshot.
-    const succeeded = plan.purpose === 'upgrade' && stateOf({ ...rollout, stage: 'ended' }) === 'done';
-    return cleanBatch(task, own.slice(rollout.cleaned), succeeded, rollout);
+    const succeeded = stateOf({ ...rollout, stage: 'ended' }) === 'done';
+    const prunes = succeeded && OPERATIONS[plan.purpose].prunesBackups === true;
+    return cleanBatch(task, own.slice(rollout.cleaned), prunes, rollout);
   }
 
   const inherited = (plan.inherited ?? []).slice(rollout.cleaned - own.length);
   if (takeOverFrom === undefined || inherited.length === 0) return releaseCluster(task, rollout);
   const hosts = inherited.map(([name, address]) => ({
     node: { name, address },
-    profile: bareProfile('worker', '', ''),
+    nodePlan: NO_STEPS,
   }));
   const spec = withDeadline(task.spec, 'unreachable', INHERITED_HOST_TIMEOUT_MS);
   return cleanBatch({ upgradeId: takeOverFrom, spec }, hosts, false, rollout);

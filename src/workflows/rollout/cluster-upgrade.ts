@@ -4,11 +4,20 @@ import {
   makeContinueAsNewFunc,
   workflowInfo,
 } from '@temporalio/workflow';
-import { isEnding, pack, recordStagingGroup } from '../../domain/rollout/rollout.ts';
+import { OPERATIONS } from '../../domain/operations/index.ts';
+import { migratePlan } from '../../domain/plan/format-1.ts';
+import type { Plan } from '../../domain/plan/plan.ts';
+import { pack } from '../../domain/rollout/rollout.ts';
 import { nextMove } from '../../domain/rollout/schedule.ts';
 import type { Status } from '../../domain/rollout/status.ts';
-import { LEASE_DELETED, type UpgradeRequest } from '../../domain/rollout/workflow.ts';
+import {
+  HISTORY_FORMAT,
+  LEASE_DELETED,
+  type UpgradeMemo,
+  type UpgradeRequest,
+} from '../../domain/rollout/workflow.ts';
 import { cleanUp, releaseCluster } from './clean-up.ts';
+import { runClusterStep } from './cluster-steps.ts';
 import { RolloutController } from './controller.ts';
 
 /** Far below Temporal's limits, so that a new worker replays a run in a moment. */
@@ -16,7 +25,8 @@ const EVENTS_PER_RUN = 1000;
 
 type Ending = Pick<Status, 'state' | 'reason' | 'remains'>;
 
-export async function clusterUpgrade(request: UpgradeRequest): Promise<Ending> {
+export async function clusterUpgrade(stored: UpgradeRequest): Promise<Ending> {
+  const request: UpgradeRequest = { ...stored, format: HISTORY_FORMAT, plan: migratePlan(stored.plan) };
   const controller = new RolloutController(request);
   controller.listen();
   // Temporal's cancel means abort, which has work of its own to do.
@@ -36,15 +46,26 @@ export async function clusterUpgrade(request: UpgradeRequest): Promise<Ending> {
 /** Takes the Lease, stages every node, visits them, and cleans up: one small piece of that for each call. */
 async function advance(controller: RolloutController, request: UpgradeRequest): Promise<void> {
   const { spec, plan } = request;
-  const { visits, rollout } = controller;
+  const { task, visits, clusterSteps, rollout } = controller;
   if (rollout.stage === 'claiming') return controller.claimCluster();
-  if (rollout.stage === 'cleaning') return cleanUp(controller.task, request, visits, rollout);
+  if (rollout.stage === 'cleaning') return cleanUp(task, request, visits, rollout);
 
-  const move = nextMove(visits, rollout, { ...spec, mindsBudgets: plan.mindsBudgets }, Date.now());
+  const move = nextMove(
+    visits,
+    rollout,
+    { ...spec, mindsBudgets: plan.mindsBudgets, clusterSteps },
+    Date.now(),
+  );
   switch (move.kind) {
     case 'leg':
-      recordStagingGroup(rollout, move.first);
+      rollout.leg = move.leg;
       return;
+    case 'cluster-step': {
+      const grown = await runClusterStep(move.phase, { task, plan, rollout });
+      // Readers find a plan in the input of a run, so one that has grown needs a new run.
+      if (grown) await continueAsNew({ ...request, plan: grown }, controller);
+      return;
+    }
     case 'stage':
       return controller.stage(move.visits);
     case 'start':
@@ -56,22 +77,14 @@ async function advance(controller: RolloutController, request: UpgradeRequest): 
     case 'wait':
       return controller.waitForNews(move.forApprovalOf, move.untilMs);
     case 'finish':
-      return finish(controller, request);
+      return finish(controller, plan);
   }
 }
 
-async function finish(controller: RolloutController, request: UpgradeRequest): Promise<void> {
-  const { rollout } = controller;
-  const { newestNodeAtMs } = request.plan;
-  if (newestNodeAtMs !== undefined && !rollout.hasAllNodes && !isEnding(rollout)) {
-    // Readers find a plan in the input of a run, so one that has grown needs a new run.
-    const plan = await controller.addNewNodes(newestNodeAtMs);
-    if (plan) await continueAsNew({ ...request, plan }, controller);
-    return;
-  }
+async function finish({ task, rollout }: RolloutController, plan: Plan): Promise<void> {
   // With its Lease deleted, no other upgrade is there to remove the taints.
-  if (rollout.lost === LEASE_DELETED && newestNodeAtMs !== undefined)
-    return releaseCluster(controller.task, rollout);
+  if (rollout.lost === LEASE_DELETED && OPERATIONS[plan.purpose].taintsNodes)
+    return releaseCluster(task, rollout);
   // What belongs to another upgrade by now is not ours to clean up.
   rollout.stage = rollout.lost === undefined ? 'cleaning' : 'ended';
 }
@@ -84,7 +97,10 @@ function historyIsLong(): boolean {
 /** Handlers write straight into the rollout, so it carries every signal over. Visits go on, and report by id. */
 async function continueAsNew(request: UpgradeRequest, controller: RolloutController): Promise<never> {
   await controller.finishSignalling();
-  const { memo, typedSearchAttributes } = workflowInfo();
+  const { memo: carried, typedSearchAttributes } = workflowInfo();
+  // The next run's input is of the present format, whichever this one's was.
+  const { upgrade } = (carried ?? {}) as Partial<UpgradeMemo>;
+  const memo = upgrade ? { ...carried, upgrade: { ...upgrade, format: request.format } } : carried;
   const next = makeContinueAsNewFunc<typeof clusterUpgrade>({ memo, typedSearchAttributes });
   return next({ ...request, rollout: pack(controller.rollout) });
 }

@@ -9,12 +9,14 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { acceptedLoss, type AcceptedLoss } from '../../domain/drain/empty-dirs.ts';
-import { extended, MOST_NEW_NODE_ROUNDS } from '../../domain/operations/upgrade/new-nodes.ts';
-import { describeChanges, visitsOf, type Plan, type Visit } from '../../domain/plan/plan.ts';
+import { OPERATIONS, type Goal } from '../../domain/operations/index.ts';
+import { describeChanges } from '../../domain/plan/node-plan.ts';
+import { visitsOf, type Visit } from '../../domain/plan/plan.ts';
+import { clusterStepsOf, type ClusterStep } from '../../domain/rollout/cluster-steps.ts';
 import {
   applyCommand,
-  NODE_VERBS,
   commandFromSignal,
+  NODE_VERBS,
   UPGRADE_VERBS,
   type OperatorCommand,
 } from '../../domain/rollout/commands.ts';
@@ -23,7 +25,6 @@ import {
   leftAs,
   newRollout,
   passOver,
-  recordRemains,
   recordReport,
   recordStaging,
   recordStart,
@@ -40,8 +41,8 @@ import {
   type UpgradeMemo,
   type UpgradeRequest,
 } from '../../domain/rollout/workflow.ts';
-import type { Assignment, Goal, Report, UpgradeTask } from '../../domain/visit/visit.ts';
-import { activitiesFor, forEach, ignoreFailure, errorRecordOf } from '../activities.ts';
+import type { Assignment, Report, UpgradeTask } from '../../domain/visit/visit.ts';
+import { activitiesFor, errorRecordOf, forEach, ignoreFailure } from '../activities.ts';
 import { Notifier } from '../integrations/notification.ts';
 import { acceptedLossQuery, askSignal, reportSignal, statusQuery, warnSignal } from '../messages.ts';
 import { asText, searchAttribute } from '../web-ui.ts';
@@ -60,6 +61,7 @@ const OWN_USE = { description: "For belay's own use" };
 /** Carries out the moves of a rollout, and records what comes back. cluster-upgrade.ts puts them in order. */
 export class RolloutController {
   readonly visits: Visit[];
+  readonly clusterSteps: ClusterStep[];
   readonly rollout: Rollout;
 
   readonly task: UpgradeTask;
@@ -73,6 +75,7 @@ export class RolloutController {
 
   constructor(private readonly request: UpgradeRequest) {
     this.visits = visitsOf(request.plan);
+    this.clusterSteps = clusterStepsOf(request.plan);
     this.rollout = request.rollout ? unpack(request.rollout) : newRollout(this.visits.length);
     this.task = { upgradeId: workflowInfo().workflowId, spec: request.spec };
     // The plan may have grown since the last run.
@@ -118,7 +121,9 @@ export class RolloutController {
     const activities = activitiesFor(spec, 'gate', "Take the cluster's Lease");
     try {
       const claim = { ...this.task, to: plan.to, startedBy, takeOverFrom };
-      await (plan.purpose === 'restore' ? activities.claimIfAble(claim) : activities.claimCluster(claim));
+      await (OPERATIONS[plan.purpose].worksWithoutApi
+        ? activities.claimIfAble(claim)
+        : activities.claimCluster(claim));
       this.rollout.stage = 'rolling';
     } catch (error) {
       this.rollout.lost = errorRecordOf(error).message;
@@ -128,7 +133,7 @@ export class RolloutController {
 
   async stage(visits: Visit[]): Promise<void> {
     // The visit that brings such a node's kubelet stages the same files, and two must not do so at once.
-    const distinct = visits.filter(({ profile }) => !profile.leavesKubelet);
+    const distinct = visits.filter(({ nodePlan }) => !nodePlan.leavesKubelet);
     const scope = (this.staging = new CancellationScope());
     const failures = await scope.run(() =>
       forEach(distinct, (nodes, names) =>
@@ -144,7 +149,7 @@ export class RolloutController {
   }
 
   async start(visit: Visit, goal: Goal): Promise<void> {
-    const { index, node, profile } = visit;
+    const { index, node, nodePlan, scheduling } = visit;
     const { plan } = this.request;
     const left = leftAs(this.rollout, index) ?? 'serving';
     const defers = goal === 'upgrade' && this.task.spec.drain.whenBlocked === 'defer';
@@ -157,13 +162,14 @@ export class RolloutController {
       ...this.task.spec,
       maxUnavailable: this.rollout.maxUnavailable ?? this.task.spec.maxUnavailable,
     };
-    const changes = goal === 'rollback' ? 'back to its snapshot' : describeChanges(profile).join(', ');
+    const changes = goal === 'rollback' ? 'back to its snapshot' : describeChanges(nodePlan).join(', ');
     const startByMs = goal === 'upgrade' ? latestStartMs(this.rollout, visit) : undefined;
     const assignment: Assignment = {
       ...this.task,
       spec,
       node,
-      profile,
+      nodePlan,
+      scheduling,
       index,
       round,
       leftAs: left,
@@ -234,29 +240,6 @@ export class RolloutController {
     if (waitMs === Infinity) return condition(() => this.news);
     if (!(await condition(() => this.news, Math.max(1, waitMs))) && inFlight.length > 0)
       await this.lookAtVisits();
-  }
-
-  /** Returns the plan with the workers that have joined, if there are any to upgrade. */
-  async addNewNodes(sinceMs: number): Promise<Plan | undefined> {
-    const { rollout, task } = this;
-    const { welcomes = 0 } = rollout;
-    const isWanted = task.spec.newNodes !== 'leave';
-    const tooMany = welcomes < MOST_NEW_NODE_ROUNDS ? null : 'nodes keep joining on the old version';
-    const activities = activitiesFor(task.spec, 'stage', 'Look for nodes that have joined');
-    const newNodes = await activities
-      .findNewcomers(task, sinceMs, isWanted ? tooMany : 'it was not in the plan')
-      .catch((error: unknown) => {
-        recordRemains(rollout, `any node that has joined meanwhile: ${errorRecordOf(error).message}`);
-        if (isWanted) (rollout.missed ??= []).push('any node');
-      });
-    for (const { name, reason } of newNodes?.left ?? []) {
-      recordRemains(rollout, `${name}, which joined meanwhile and is not upgraded: ${reason}`);
-      if (isWanted) (rollout.missed ??= []).push(name);
-    }
-    rollout.hasAllNodes = !newNodes || newNodes.phases.length === 0;
-    if (!newNodes || rollout.hasAllNodes) return undefined;
-    rollout.welcomes = welcomes + 1;
-    return extended(this.request.plan, newNodes, rollout.welcomes);
   }
 
   /** Lets everyone know how things stand: those who watch, and visits that should go no further. */

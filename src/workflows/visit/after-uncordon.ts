@@ -1,14 +1,19 @@
 /** What keeps a visit's slot taken after its node is back in service. */
 import { CancelledFailure, patched } from '@temporalio/workflow';
+import type { FileSet } from '../../domain/drivers/file-set.ts';
+import type { Step } from '../../domain/plan/steps.ts';
 import { withDeadline } from '../../domain/spec.ts';
-import type { Failure } from '../../domain/visit/visit.ts';
+import type { Failure, Outcome } from '../../domain/visit/visit.ts';
 import type { NodeVisit } from './node-visit.ts';
 
-/** Returns what went wrong, which halts the rollout and leaves the node as it is. */
-export async function settle(
-  node: NodeVisit,
-  result: 'upgraded' | 'rolled-back',
-): Promise<Failure | undefined> {
+/** A failure here halts the rollout, and leaves the node as it is. */
+export async function watchInService(node: NodeVisit, _: Step, files: FileSet): Promise<Outcome | undefined> {
+  if (files === 'snapshot') return node.rolledBack(await watch(node, 'rolled-back'));
+  const failure = await watch(node, 'upgraded');
+  return failure && { result: 'failed', failure, left: 'upgraded' };
+}
+
+async function watch(node: NodeVisit, result: 'upgraded' | 'rolled-back'): Promise<Failure | undefined> {
   try {
     await node.hooks.afterUncordon(result);
     await awaitWorkloads(node);
@@ -42,7 +47,7 @@ async function proveDns(node: NodeVisit): Promise<void> {
 
 async function soak(node: NodeVisit): Promise<void> {
   const { assignment, control } = node;
-  if (!node.profile.isCanary || assignment.spec.soakMs === undefined) return;
+  if (!assignment.scheduling.isCanary || assignment.spec.soakMs === undefined) return;
   // Its deadline is its length.
   const spec = withDeadline(assignment.spec, 'prove', assignment.spec.soakMs);
   const activities = node.begin('soak', 'Watch the canary in service', 'prove', spec);

@@ -1,7 +1,10 @@
-import type { FileSet } from '../../domain/drivers/host.ts';
-import { Escalation, needsDrain, REMEDIES, type Remedy } from '../../domain/visit/remedies.ts';
-import type { Versions } from '../../domain/visit/visit.ts';
+import type { FileSet } from '../../domain/drivers/file-set.ts';
+import { restoringOf, stepOf } from '../../domain/plan/node-plan.ts';
+import { Escalation, escalationFor, needsDrain, REMEDIES, type Remedy } from '../../domain/visit/remedies.ts';
+import type { Proved } from '../../domain/visit/visit.ts';
+import { cordonAndDrain, hasApiDown } from './drain.ts';
 import type { NodeVisit } from './node-visit.ts';
+import { awaitRuntime, reboot, restartRuntime, startKubelet, stopKubelet } from './restart.ts';
 
 /**
  * Proves the node. While that fails for a known cause, tries its remedies, mildest first, each once and each
@@ -11,7 +14,7 @@ export async function proveOrRemediate(
   node: NodeVisit,
   files: FileSet,
   known: Remedy[] = [],
-): Promise<Versions> {
+): Promise<Proved> {
   const escalation = new Escalation();
   escalation.add(known);
   let subject: string | undefined;
@@ -20,14 +23,14 @@ export async function proveOrRemediate(
   for (;;) {
     try {
       const remedy = await applyFirst(node, escalation, subject);
-      return await node.prove(files, remedy);
+      return await proveOnce(node, files, remedy);
     } catch (error) {
       const failure = node.failureFrom(error);
       // A remedy that cannot be tried leaves the last verdict standing.
       if (failure.kind === 'blocked' && node.canGoBack) throw verdict ?? error;
       // Climbing on from a runtime that will not start would stop containers that a rollback can keep.
       if (failure.kind !== 'node-failed' || (failure.step === 'runtime' && node.canGoBack)) throw error;
-      escalation.add(node.escalationFor(failure.id ?? ''));
+      escalation.add(remediesFor(node, failure.id ?? ''));
       if (escalation.isSpent) throw error;
       node.noteFailure(failure.id);
       subject = failure.subject;
@@ -36,7 +39,21 @@ export async function proveOrRemediate(
   }
 }
 
-/** Takes remedies off the ladder until one applies. */
+/** A remedy that stopped no container shows sooner whether it has worked. */
+export async function proveOnce(node: NodeVisit, files: FileSet, after?: Remedy): Promise<Proved> {
+  const summary = `Prove the node on the ${files} files`;
+  return (node.display.journal.after = await (after && !needsDrain(after)
+    ? node.begin('prove', summary, 'mend').proveMildRemedy(node.assignment, files)
+    : node.begin('prove', summary).prove(node.assignment, files)));
+}
+
+/** The remedies for a failure that this node may be given. */
+export function remediesFor({ assignment: { spec, nodePlan } }: NodeVisit, failureId: string): Remedy[] {
+  const remedies = escalationFor([failureId], spec.reboot !== 'never', nodePlan.restartStopsPods);
+  return remedies.filter((remedy) => !stepOf(nodePlan, 'repair')?.keepsKubelet || !REMEDIES[remedy].restarts);
+}
+
+/** Takes remedies in turn until one applies. */
 async function applyFirst(
   node: NodeVisit,
   escalation: Escalation,
@@ -52,32 +69,35 @@ async function applyFirst(
 async function apply(node: NodeVisit, remedy: Remedy, subject: string | undefined): Promise<boolean> {
   const { edit, restarts } = REMEDIES[remedy];
   if (needsDrain(remedy) && !node.drained) await drainForRemedy(node);
-  if (edit) await node.applyEdit(edit, subject);
+  if (edit) {
+    node.touch();
+    await node.begin('mend', `Apply ${edit}`).applyEdit(node.assignment, edit, subject ?? null);
+  }
   switch (restarts) {
     case undefined:
       return true;
     case 'machine':
-      await node.reboot();
+      await reboot(node);
       return true;
     case 'kubelet':
-      await node.stopKubelet();
+      await stopKubelet(node);
       break;
     case 'runtime':
     case 'pods':
-      if (!(await node.restartRuntime(restarts === 'pods'))) return false;
+      if (!(await restartRuntime(node, restarts === 'pods'))) return false;
   }
-  await node.awaitRuntime();
-  await node.startKubelet('current');
+  await awaitRuntime(node);
+  await startKubelet(node, 'current');
   return true;
 }
 
 /** A restored control plane may have no API yet, and its Lease is still that of the snapshot. */
 async function drainForRemedy(node: NodeVisit): Promise<void> {
-  if (node.profile.restore?.controlPlane) {
-    if (await node.hasApiDown()) return;
+  if (restoringOf(node.nodePlan)?.controlPlane) {
+    if (await hasApiDown(node)) return;
     await reclaimCluster(node);
   }
-  await node.cordonAndDrain();
+  await cordonAndDrain(node);
 }
 
 export async function reclaimCluster(node: NodeVisit): Promise<void> {

@@ -1,16 +1,29 @@
-/** What every visit has around its steps: recovery from a failure, and the report of how it ended. */
+/** The workflow of a visit: its steps, recovery from a failure, and the report of how it ended. */
 import { CancellationScope, CancelledFailure, getExternalWorkflowHandle } from '@temporalio/workflow';
-import type { Failure, Outcome } from '../../domain/visit/visit.ts';
+import type { Goal } from '../../domain/operations/index.ts';
+import { migrateTask } from '../../domain/plan/format-1.ts';
+import { visitStepsOf } from '../../domain/visit/visit-steps.ts';
+import type { Assignment, Failure, Outcome } from '../../domain/visit/visit.ts';
 import { activitiesFor, ignoreFailure } from '../activities.ts';
 import { reportSignal, warnSignal } from '../messages.ts';
-import type { NodeVisit } from './node-visit.ts';
+import { NodeVisit } from './node-visit.ts';
+import { recover } from './recovery.ts';
+import { reviveKubelet } from './restart.ts';
+import { releaseSlot } from './slot.ts';
+import { runSteps } from './steps.ts';
 
-type Work = (node: NodeVisit) => Promise<Outcome>;
-type Recovery = (node: NodeVisit, failure: Failure) => Promise<Outcome>;
+// Temporal shows a workflow's type, so each goal has its own.
+export const nodeUpgrade = (assignment: Assignment): Promise<Outcome> => runVisit('upgrade', assignment);
+export const nodeRepair = (assignment: Assignment): Promise<Outcome> => runVisit('repair', assignment);
+export const nodeRollback = (assignment: Assignment): Promise<Outcome> => runVisit('rollback', assignment);
+export const nodeRestore = (assignment: Assignment): Promise<Outcome> => runVisit('restore', assignment);
 
 /** Runs the visit to its end, whoever cancels it, and reports every outcome to the cluster's workflow. */
-export async function runVisit(node: NodeVisit, work: Work, recover: Recovery): Promise<Outcome> {
-  const { upgradeId, index, round, warnsEarly, keepsJournal } = node.assignment;
+async function runVisit(goal: Goal, stored: Assignment): Promise<Outcome> {
+  const assignment = migrateTask(stored);
+  const visitSteps = visitStepsOf(goal, assignment);
+  const node = new NodeVisit(assignment, visitSteps);
+  const { upgradeId, index, round, warnsEarly, keepsJournal } = assignment;
   const upgrade = getExternalWorkflowHandle(upgradeId);
   node.listen();
 
@@ -23,13 +36,13 @@ export async function runVisit(node: NodeVisit, work: Work, recover: Recovery): 
     const recovered = await recover(node, failure);
     const unchanged = node.exposure === 'none' || node.assignment.leftAs === 'unproved';
     if (failure.id === 'drain-deferred' && unchanged) return { result: 'deferred', isPostponed: true };
-    const wasStopped =
-      error instanceof CancelledFailure && !node.control.cancelled && node.goal !== 'rollback';
+    const wasStopped = error instanceof CancelledFailure && !node.control.cancelled && node.course !== 'back';
     return wasStopped && unchanged ? { result: 'deferred' } : recovered;
   }
 
   return CancellationScope.nonCancellable(async () => {
-    const ending = await work(node).catch(afterError);
+    const ending =
+      (await runSteps(node, visitSteps.steps, node.operation.files).catch(afterError)) ?? node.succeeded();
     const outcome = await node.hooks.makeGood(await concluded(node, ending));
     node.display.showOutcome(node.assignment, outcome);
     await upgrade.signal(reportSignal, { index, round, outcome, idleMs: node.idleMs }).catch(ignoreFailure);
@@ -47,7 +60,7 @@ async function concluded(node: NodeVisit, outcome: Outcome): Promise<Outcome> {
     const failure = await withKubeletRunning(node, outcome.failure);
     return { ...outcome, failure, departure: outcome.left === 'serving' ? undefined : node.departure };
   }
-  await node.releaseSlot();
+  await releaseSlot(node);
   node.display.noteCordon(false);
   return { result: 'gone' };
 }
@@ -55,7 +68,7 @@ async function concluded(node: NodeVisit, outcome: Outcome): Promise<Outcome> {
 /** Every failed visit comes here, whatever its recovery has done. Returns the failure with any news of the kubelet. */
 async function withKubeletRunning(node: NodeVisit, failure: Failure): Promise<Failure> {
   try {
-    await node.reviveKubelet();
+    await reviveKubelet(node);
     return failure;
   } catch (error) {
     const news = `its kubelet may still be stopped: ${node.failureFrom(error).message}`;

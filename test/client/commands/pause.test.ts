@@ -2,7 +2,7 @@ import { describe, expect, it, vi } from 'vitest';
 import { run as pause } from '../../../src/client/commands/pause.ts';
 import { describePause } from '../../../src/client/render/pausing.ts';
 import { DEFAULT_SPEC } from '../../../src/domain/spec.ts';
-import type { Step } from '../../../src/domain/visit/steps.ts';
+import type { StepKey } from '../../../src/domain/visit/step-keys.ts';
 import { eventually, FROM, Stage, TO } from '../../workflows/harness.ts';
 import { viewOf } from '../views.ts';
 
@@ -41,8 +41,8 @@ describe('pause', () => {
     await upgrade.ending();
   });
 
-  const BEFORE: Step[] = ['stage', 'packages', 'gate', 'health'];
-  it.each<[string, Step[], object, object]>([
+  const BEFORE: StepKey[] = ['stage', 'packages', 'gate', 'health'];
+  it.each<[string, StepKey[], object, object]>([
     ['will stop at the gate, with no change', [], {}, {}],
     ['will stop at the gate, with no change', BEFORE.slice(0, 2), {}, {}],
     ['will stop at the gate, with no change', BEFORE, {}, { uncordon: 'all' }],

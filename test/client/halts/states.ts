@@ -1,10 +1,12 @@
 // Every state in which a rollout waits for a person, reached by the moves that its workflow makes.
+import type { Goal } from '../../../src/domain/operations/index.ts';
 import { visitsOf, type Plan, type Visit } from '../../../src/domain/plan/plan.ts';
 import { needsApproval } from '../../../src/domain/rollout/approval.ts';
+import { clusterStepsOf } from '../../../src/domain/rollout/cluster-steps.ts';
 import { applyCommand, refusalOf } from '../../../src/domain/rollout/commands.ts';
 import {
   newRollout,
-  recordStagingGroup,
+  pauseBeforeHop,
   recordReport,
   recordStaging,
   recordStart,
@@ -12,7 +14,7 @@ import {
 } from '../../../src/domain/rollout/rollout.ts';
 import { nextMove } from '../../../src/domain/rollout/schedule.ts';
 import type { Spec } from '../../../src/domain/spec.ts';
-import type { Failure, Goal, Outcome } from '../../../src/domain/visit/visit.ts';
+import type { Failure, Outcome } from '../../../src/domain/visit/visit.ts';
 
 export interface Stop {
   title: string;
@@ -54,15 +56,20 @@ export function stopsOf(plan: Plan, spec: Spec): Stop[] {
     recordReport(copy, visit, { index: visit.index, round, outcome }, 0);
   };
 
+  const policy = { ...spec, clusterSteps: clusterStepsOf(plan) };
   for (
-    let move = nextMove(visits, rollout, spec, 0);
+    let move = nextMove(visits, rollout, policy, 0);
     move.kind !== 'finish';
-    move = nextMove(visits, rollout, spec, 0)
+    move = nextMove(visits, rollout, policy, 0)
   ) {
     if (move.kind === 'leg') {
-      recordStagingGroup(rollout, move.first);
-      if (rollout.paused) add(`before hop ${move.first.leg}`, undefined, () => undefined);
+      rollout.leg = move.leg;
+    } else if (move.kind === 'cluster-step' && move.phase.kind === 'await-resume') {
+      pauseBeforeHop(rollout, move.phase.leg);
+      add(`before hop ${move.phase.leg}`, undefined, () => undefined);
       applyCommand({ verb: 'resume' }, visits, rollout, spec);
+    } else if (move.kind === 'cluster-step') {
+      rollout.hasAllNodes = true;
     } else if (move.kind === 'stage') {
       const staged = move.visits;
       const stage = (copy: Rollout, failureOf: (visit: Visit) => Failure | undefined) =>
@@ -82,7 +89,7 @@ export function stopsOf(plan: Plan, spec: Spec): Stop[] {
       const { visit, goal } = move;
       for (const [title, outcomeOf] of Object.entries(ENDINGS))
         add(title, visit, (copy, failure) => end(copy, visit, goal, outcomeOf(failure)));
-      if (needsApproval(spec, 'uncordon', visit.profile)) {
+      if (needsApproval(spec, 'uncordon', visit)) {
         add(`before the uncordon of ${visit.node.name}`, undefined, (copy) => {
           recordStart(copy, 'ours', visit, goal, 0).approval = 'wanted';
         });

@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { workloadsEvictedFrom, workloadProblem } from '../../../src/domain/drain/workloads.ts';
 import { reportOn } from '../../../src/domain/operations/upgrade/planner.ts';
+import { stepOf } from '../../../src/domain/plan/node-plan.ts';
 import { DEFAULT_SPEC } from '../../../src/domain/spec.ts';
 import { node, pod, clusterState } from '../support/cluster-states.ts';
 
@@ -47,6 +48,6 @@ it.each([
   const spec = { ...DEFAULT_SPEC, to: '1.33.5', drain: { skipForPatch: true }, ...settings };
   const pods = [pod('bare', { controller: undefined })];
   const { plan, findings } = reportOn(clusterState(spec.to, [node('cp1'), node('w1')], { spec, pods }));
-  expect(plan.profiles.at(-1).skipsDrain).toBe(skips);
+  expect(stepOf(plan.nodePlans.at(-1), 'drain').keepsPods).toBe(skips);
   expect(findings.some(({ id }) => id === 'pods-unmanaged')).toBe(!skips);
 });

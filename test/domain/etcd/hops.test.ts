@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { BelayError } from '../../../src/domain/errors.ts';
+import { stepOf } from '../../../src/domain/plan/node-plan.ts';
 import { DEFAULT_SPEC } from '../../../src/domain/spec.ts';
 import { changed } from '../support/cluster-states.ts';
 import { inspected, reportFor } from '../support/planned-nodes.ts';
@@ -120,7 +121,7 @@ describe('a restore point', () => {
       [inspected('cp1', {}, { etcd: { members: membersOn(version), tools } })],
       fields,
     );
-    return [plan.profiles[0].restorePoint.keepers[0].restorer, found];
+    return [stepOf(plan.nodePlans[0], 'snapshot-etcd').backupHosts[0].restorer, found];
   };
 
   it('gets etcdutl from the release of a member that has no program to restore with', () => {

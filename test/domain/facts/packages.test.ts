@@ -2,9 +2,9 @@ import { describe, expect, it } from 'vitest';
 import { readSavedPlan } from '../../../src/config/saved-plan.ts';
 import { downloadsFor } from '../../../src/domain/artifacts/downloads.ts';
 import { reportOn } from '../../../src/domain/operations/upgrade/planner.ts';
-import { describeChanges } from '../../../src/domain/plan/plan.ts';
+import { describeChanges, kubernetesFilesOf, plannedRuntimeOf } from '../../../src/domain/plan/node-plan.ts';
 import { DEFAULT_SPEC } from '../../../src/domain/spec.ts';
-import { changed, node, clusterState } from '../support/cluster-states.ts';
+import { changed, clusterState, node } from '../support/cluster-states.ts';
 
 const OWNER = { manager: 'apt', names: ['containerd'] };
 
@@ -13,10 +13,10 @@ function planned(options, traits = {}, facts = {}, to = '1.33.4') {
   const nodes = [node('cp1', to), changed(node('w1'), { runtimePackages, packaged: [], ...facts })];
   const spec = { ...DEFAULT_SPEC, to, runtime: options };
   const { plan, findings } = reportOn(clusterState(to, nodes, { spec }));
-  const profile = plan.profiles.find(({ role }) => role === 'worker');
+  const nodePlan = plan.nodePlans.find(({ role }) => role === 'worker');
   return {
-    profile,
-    pieces: profile && downloadsFor(profile, spec).map(([piece]) => piece),
+    nodePlan,
+    pieces: nodePlan && downloadsFor(nodePlan, spec).map(([piece]) => piece),
     findings: findings.filter(({ id }) =>
       ['runtime-shadowed', 'repository-key-renewed', 'layout-unsupported', 'hand-edit-lost'].includes(id),
     ),
@@ -27,9 +27,9 @@ describe('a runtime that a package owns', () => {
   const usual = { ...DEFAULT_SPEC.runtime, version: '1.7.27' };
 
   it('is upgraded by its manager, with no archive', () => {
-    const { profile, pieces, findings } = planned(usual);
-    expect(profile.runtime).toMatchObject({ packages: OWNER, recreatesPods: false });
-    expect(describeChanges(profile)).toContain('containerd 1.7.24 → 1.7.27, by apt');
+    const { nodePlan, pieces, findings } = planned(usual);
+    expect(plannedRuntimeOf(nodePlan)).toMatchObject({ packages: OWNER, recreatesPods: false });
+    expect(describeChanges(nodePlan)).toContain('containerd 1.7.24 → 1.7.27, by apt');
     expect([pieces, findings]).toEqual([[], []]);
   });
 
@@ -43,14 +43,14 @@ describe('a runtime that a package owns', () => {
       readSavedPlan(`${import.meta.dirname}/../../config/saved-plan-1.json`).spec.runtime,
     ],
   ])('is shadowed, with a warning, where %s', (_, options) => {
-    const { profile, pieces, findings } = planned({ ...usual, ...options });
-    expect([profile.runtime.packages, pieces]).toEqual([undefined, ['release']]);
+    const { nodePlan, pieces, findings } = planned({ ...usual, ...options });
+    expect([plannedRuntimeOf(nodePlan).packages, pieces]).toEqual([undefined, ['release']]);
     expect(findings).toMatchObject([{ id: 'runtime-shadowed', severity: 'warning', node: 'w1' }]);
   });
 
   it.each([{ isShadowed: true }, { haveOci: true }])('loses its pods first with %o', (traits) => {
-    const { profile, findings } = planned(usual, traits);
-    expect(profile.runtime).toMatchObject({ packages: OWNER, recreatesPods: true });
+    const { nodePlan, findings } = planned(usual, traits);
+    expect(plannedRuntimeOf(nodePlan)).toMatchObject({ packages: OWNER, recreatesPods: true });
     expect(findings).toEqual([]);
   });
 
@@ -63,20 +63,20 @@ describe('a runtime that a package owns', () => {
 
   it('stays shadowed on its version, until the command of the warning is given', () => {
     const same = { ...usual, version: '1.7.24' };
-    const { profile, findings } = planned(same, { isShadowed: true });
-    expect(profile).toBeUndefined();
+    const { nodePlan, findings } = planned(same, { isShadowed: true });
+    expect(nodePlan).toBeUndefined();
     expect(findings[0].remedy).toContain('--runtime-source package --runtime-version 1.7.24');
-    expect(planned({ ...same, source: 'package' }, { isShadowed: true }).profile.runtime.packages).toEqual(
-      OWNER,
-    );
-    expect(planned({ ...same, source: 'package' }).profile).toBeUndefined();
+    expect(
+      plannedRuntimeOf(planned({ ...same, source: 'package' }, { isShadowed: true }).nodePlan).packages,
+    ).toEqual(OWNER);
+    expect(planned({ ...same, source: 'package' }).nodePlan).toBeUndefined();
   });
 });
 
 it("has zypper upgrade a SUSE node's kubelet", () => {
   const facts = { layout: { installer: 'zypper' }, packaged: ['kubeadm', 'kubelet'] };
-  const { profile, pieces, findings } = planned({}, {}, facts, '1.34.3');
-  expect([profile.packages.manager, pieces, findings]).toEqual(['zypper', [], []]);
+  const { nodePlan, pieces, findings } = planned({}, {}, facts, '1.34.3');
+  expect([kubernetesFilesOf(nodePlan).packages.manager, pieces, findings]).toEqual(['zypper', [], []]);
 });
 
 it('tells of a key that it will renew', () => {

@@ -4,6 +4,7 @@ import { plannedNodesOf } from '../../../src/domain/checks/planned-node.ts';
 import { BelayError } from '../../../src/domain/errors.ts';
 import { flagsIn } from '../../../src/domain/facts/flags-and-config.ts';
 import { reportOn } from '../../../src/domain/operations/upgrade/planner.ts';
+import { stepOf } from '../../../src/domain/plan/node-plan.ts';
 import { rehearsalGroupsOf, trialsOf } from '../../../src/domain/plan/rehearsal.ts';
 import { clusterState } from '../support/cluster-states.ts';
 import { FLAGS_FILE, GIB, inspected, kubelet, place, reportFor } from '../support/planned-nodes.ts';
@@ -58,7 +59,7 @@ describe('hand edits', () => {
     expect(findings).toMatchObject([
       { id: 'hand-edit-kept', diff: ['- evictionHard.memory.available: "1Gi"'] },
     ]);
-    expect(plan.profiles[0].keeps).toEqual(['kubelet evictionHard.memory.available']);
+    expect(stepOf(plan.nodePlans[0], 'kubeadm').keeps).toEqual(['kubelet evictionHard.memory.available']);
   });
 
   it('block where kubeadm sets another value, with a diff', () => {
@@ -67,7 +68,7 @@ describe('hand edits', () => {
       { id: 'hand-edit-lost', severity: 'blocker', diff: ['- --a=mine', '+ --a=theirs'] },
       { id: 'setting-arrives', diff: ['+ --b=new'] },
     ]);
-    expect(plan.profiles[0].keeps).toBeUndefined();
+    expect(stepOf(plan.nodePlans[0], 'kubeadm').keeps).toBeUndefined();
   });
 
   it('are judged only by what they add where the installed kubeadm is of another minor', () => {
@@ -82,7 +83,7 @@ describe('hand edits', () => {
       controlPlane(['--authorization-config=/a'], ['--authorization-mode=RBAC']),
     ]);
     expect(found).toEqual(['blocker hand-edit-lost']);
-    expect(plan.profiles[0].keeps).toBeUndefined();
+    expect(stepOf(plan.nodePlans[0], 'kubeadm').keeps).toBeUndefined();
   });
 
   it('show no secret', () => {
@@ -102,7 +103,7 @@ describe('hand edits', () => {
     const own = judged(node, 'kubelet', [{ kind: 'gate', name: 'Gone' }], { kubelet: {} });
     for (const { found, plan } of [api, own]) {
       expect(found).toEqual(['warning hand-edit-dropped']);
-      expect(plan.profiles[0].keeps).toBeUndefined();
+      expect(stepOf(plan.nodePlans[0], 'kubeadm').keeps).toBeUndefined();
     }
   });
 });

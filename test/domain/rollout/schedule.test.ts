@@ -14,7 +14,7 @@ import { race } from './race.ts';
 import { companies, planOf, randomFrom, rollOut, ZONE } from './virtual-clock.ts';
 
 const MINUTE_MS = 60_000;
-const zoneOf = ({ profile }: Visit) => profile.limits?.[0]?.value;
+const zoneOf = ({ scheduling }: Visit) => scheduling.limits?.[0]?.value;
 const threeZones = (count: number) =>
   Array.from({ length: count }, (_, index) => 'abc'[Math.floor((3 * index) / count)]);
 
@@ -30,10 +30,10 @@ it.each(Array.from({ length: 40 }, (_, seed) => seed))(
     const stays = rollOut(planned, () => upTo(20) * MINUTE_MS, 0, clash);
 
     expect(stays.map(({ visit }) => visit.index).sort((a, b) => a - b)).toEqual([...zones.keys()]);
-    expect(stays[0].visit.profile.isCanary).toBe(true);
+    expect(stays[0].visit.scheduling.isCanary).toBe(true);
     for (const out of companies(stays)) {
       expect(out.length).toBeLessThanOrEqual(
-        out.some(({ profile }) => profile.isCanary) ? 1 : maxUnavailable,
+        out.some(({ scheduling }) => scheduling.isCanary) ? 1 : maxUnavailable,
       );
       for (const one of out) {
         const size = zones.filter((zone) => zone === zoneOf(one)).length;
@@ -108,7 +108,9 @@ describe('a rollout with two upgraded workers and one that waits for its uncordo
 
 describe('the plan', () => {
   const order = ({ plan }) =>
-    visitsOf(plan).map(({ phase, node, profile }) => `${phase} ${node.name}${profile.isCanary ? '!' : ''}`);
+    visitsOf(plan).map(
+      ({ phase, node, scheduling }) => `${phase} ${node.name}${scheduling.isCanary ? '!' : ''}`,
+    );
   const planWith = (nodes, settings: object) => {
     const spec = { ...DEFAULT_SPEC, to: '1.34.3', ...settings };
     const marked = nodes.map((each) => ({ ...each, isLeftOut: spec.limit && !isChosen(spec.limit, each) }));

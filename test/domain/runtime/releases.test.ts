@@ -4,6 +4,8 @@ import { downloadsFor } from '../../../src/domain/artifacts/downloads.ts';
 import { mirrorContents } from '../../../src/domain/artifacts/mirror-contents.ts';
 import { BelayError } from '../../../src/domain/errors.ts';
 import { reportOn } from '../../../src/domain/operations/upgrade/planner.ts';
+import { plannedRuntimeOf } from '../../../src/domain/plan/node-plan.ts';
+import { visitPhasesOf } from '../../../src/domain/plan/plan.ts';
 import { hasBlockers } from '../../../src/domain/plan/report.ts';
 import { reviewedCrio, reviewedOf, withReviewedJumps } from '../../../src/domain/plan/saved-plan.ts';
 import { ociProblem } from '../../../src/domain/proof/proof.ts';
@@ -25,7 +27,7 @@ describe('CRI-O follows Kubernetes', () => {
   const newestPatch = async (series, product) => `${series}.${product === 'cri-o' ? 7 : 99}`;
   const planned = async (artifacts, spec = {}) =>
     reportOn(await withRuntimeSupply({ artifacts }, targeted(cluster, { via: ['1.33.4'], ...spec })));
-  const releases = ({ plan }) => plan.profiles.map(({ runtime }) => runtime.to);
+  const releases = ({ plan }) => plan.nodePlans.map((nodePlan) => plannedRuntimeOf(nodePlan).to);
 
   it('to the newest release of each minor on the way, or last to the one that was named', async () => {
     expect(releases(await planned({ newestPatch }))).toEqual(['1.33.7', '1.34.7']);
@@ -121,10 +123,10 @@ describe("containerd's static archive", () => {
     const drivers = { listedHosts: [{ name: node.address, wantsStaticContainerd }] };
     const supplied = await withRuntimeSupply(drivers, targeted([node], { runtime }));
     const { plan } = reportOn(supplied);
-    const [, { url }] = downloadsFor(plan.profiles[0], supplied.spec).find(([piece]) => piece === 'release');
+    const [, { url }] = downloadsFor(plan.nodePlans[0], supplied.spec).find(([piece]) => piece === 'release');
     return [
       url.split('/').at(-1),
-      plan.phases.at(-1).inventoryLines.includes('containerd_static_binary: true'),
+      visitPhasesOf(plan).at(-1).inventoryLines.includes('containerd_static_binary: true'),
     ];
   };
   const [RHEL_8, RHEL_9] = ['Rocky Linux 8.10 glibc 2.28', 'Rocky Linux 9.6 glibc 2.34'];

@@ -1,22 +1,20 @@
-import type { KubeadmScope } from '../../../domain/drivers/host.ts';
+import type { Staged } from '../../../domain/distributions/steps.ts';
 import { BelayError, isOutage } from '../../../domain/errors.ts';
+import { requireStep, stepOf } from '../../../domain/plan/node-plan.ts';
 import type { Assignment, NodeTask } from '../../../domain/visit/visit.ts';
 import { disrupt } from '../../etcd/disruption.ts';
 import type { Attempt } from '../../execution/attempt.ts';
 import { jobFor } from '../../execution/jobs.ts';
 
 /** It asks the API nothing, so it can attach to a kubeadm that has the API server down. */
-export async function runKubeadm(
-  attempt: Attempt,
-  assignment: Assignment,
-  scope: KubeadmScope,
-): Promise<void> {
-  const { upgradeId, node, profile, spec } = assignment;
+export async function runKubeadm(attempt: Attempt, assignment: Assignment, scope: Staged): Promise<void> {
+  const { upgradeId, node, nodePlan, spec } = assignment;
   const { controlPlane } = attempt.drivers.host(node);
-  const { kubeadm: command = 'node', kubeletTo: version, role, kubespray, etcdLayout } = profile;
-  const users = spec.kubeadm.patches ?? kubespray?.patches;
-  const patches = profile.keeps
-    ? await controlPlane.makePatches(upgradeId, profile.keeps, { version, patches: users })
+  const { kubeletTo: version, role, etcdLayout } = nodePlan;
+  const { command, kubespray, keeps } = requireStep(nodePlan, 'kubeadm');
+  const users = spec.kubeadm.patches ?? nodePlan.patches;
+  const patches = keeps
+    ? await controlPlane.makePatches(upgradeId, keeps, { version, patches: users })
     : users;
   const run = { ...spec.kubeadm, patches, command, version, scope, role, kubespray, etcdLayout };
   await disrupt(attempt, assignment, {
@@ -27,9 +25,13 @@ export async function runKubeadm(
 }
 
 /** Where that cannot be told, kubeadm restarts the member as it always does. */
-export async function canKeepEtcd({ drivers }: Attempt, { node, profile, spec }: NodeTask): Promise<boolean> {
-  const { kubeadm, role, kubespray, etcdLayout = 'static-pod', kubeletTo: version } = profile;
-  if (!kubeadm || role !== 'control-plane' || kubespray || etcdLayout !== 'static-pod') return false;
+export async function canKeepEtcd(
+  { drivers }: Attempt,
+  { node, nodePlan, spec }: NodeTask,
+): Promise<boolean> {
+  const { role, etcdLayout = 'static-pod', kubeletTo: version } = nodePlan;
+  const kubeadm = stepOf(nodePlan, 'kubeadm');
+  if (!kubeadm || role !== 'control-plane' || kubeadm.kubespray || etcdLayout !== 'static-pod') return false;
   try {
     const { cluster } = await drivers.cluster.preflight.kubeadmConfigs();
     const run = { version, patches: spec.kubeadm.patches };

@@ -9,7 +9,7 @@ export async function stageImage(
   assignment: Assignment,
   files: 'target' | 'snapshot',
 ): Promise<void> {
-  const { node, profile, spec } = assignment;
+  const { node, nodePlan, spec } = assignment;
   const command = files === 'target' ? spec.image?.stage : spec.image?.back;
   if (command === undefined) {
     throw new BelayError('blocked', 'no command was given that goes back to the old image', {
@@ -18,7 +18,7 @@ export async function stageImage(
     });
   }
   const { machine } = attempt.drivers.host(node);
-  const variables = { BELAY_NODE: node.name, BELAY_FROM: profile.kubeletFrom, BELAY_TO: profile.kubeletTo };
+  const variables = { BELAY_NODE: node.name, BELAY_FROM: nodePlan.kubeletFrom, BELAY_TO: nodePlan.kubeletTo };
   const what = `the command that ${files === 'target' ? 'stages the new image' : 'goes back to the old image'}`;
   await disrupt(attempt, assignment, {
     what,

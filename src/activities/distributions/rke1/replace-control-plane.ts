@@ -27,7 +27,7 @@ export async function replaceControlPlane(
     isDown: async () => (await controlPlaneProblem(host)) !== undefined,
   });
 
-  const version = files === 'target' ? assignment.profile.kubeletTo : undefined;
+  const version = files === 'target' ? assignment.nodePlan.kubeletTo : undefined;
   const failFast = new FailFast(assignment.spec);
   await attempt.until('node-failed', async () => failFast.watch(await controlPlaneProblem(host, version)));
 }

@@ -10,6 +10,7 @@ import {
   type RestoreReport,
   type RestoreState,
 } from '../../../domain/operations/restore/planner.ts';
+import { restoringOf } from '../../../domain/plan/node-plan.ts';
 import { isOut } from '../../../domain/rollout/max-unavailable.ts';
 import { HOSTS_AT_ONCE, type InspectOptions } from '../../facts/cluster-state.ts';
 
@@ -40,7 +41,8 @@ export async function planRestore(
   });
 
   const report = restoreReportOn(state, choosePoint(state, id));
-  const source = report.plan.profiles.find(({ restore }) => restore?.member)?.restore?.member?.source;
+  const source = report.plan.nodePlans.map(restoringOf).find((restoring) => restoring?.member)
+    ?.member?.source;
   return {
     ...report,
     discards: source && (await drivers.host(source).etcd.changesSince(report.point.revision)),

@@ -1,5 +1,5 @@
 import { BelayError } from '../../../domain/errors.ts';
-import type { BackupHost } from '../../../domain/etcd/members.ts';
+import { requireStep } from '../../../domain/plan/node-plan.ts';
 import { snapshotSourceOf } from '../../../domain/plan/plan.ts';
 import type { Assignment } from '../../../domain/visit/visit.ts';
 import type { Attempt } from '../../execution/attempt.ts';
@@ -11,14 +11,13 @@ import { supplyRestorer } from './restorer.ts';
  * Returns where the verified copy of the snapshot is, on the worker's machine.
  */
 export async function snapshotEtcd(attempt: Attempt, assignment: Assignment): Promise<string> {
-  const { upgradeId, round, profile } = assignment;
+  const { upgradeId, round, nodePlan } = assignment;
   const { drivers } = attempt;
-  const backupHosts: BackupHost[] = profile.restorePoint?.keepers ?? [];
-  const isPoint = !profile.restorePoint?.snapshotOnly;
+  const { cluster, backupHosts, snapshotOnly } = requireStep(nodePlan, 'snapshot-etcd');
   for (const backupHost of backupHosts) {
     const { workspace, preUpgradeBackups } = drivers.host(backupHost);
     await workspace.claim(upgradeId);
-    if (!isPoint) continue;
+    if (snapshotOnly) continue;
     const job = jobFor(assignment, 'keep-origin', 'baseline');
     await finish(attempt, `keeping the files of ${backupHost.name}`, job, () =>
       preUpgradeBackups.keep(job, backupHost.name),
@@ -37,14 +36,13 @@ export async function snapshotEtcd(attempt: Attempt, assignment: Assignment): Pr
   const job = jobFor(assignment, 'etcd-snapshot', 'etcdSnapshot');
   await finish(attempt, 'saving an etcd snapshot', job, () => etcd.saveSnapshot(job));
   attempt.note('copying the etcd snapshot off the node');
-  if (profile.restorePoint)
-    await drivers.snapshotCopies.noteCluster(upgradeId, profile.restorePoint.cluster.uid);
+  await drivers.snapshotCopies.noteCluster(upgradeId, cluster.uid);
   const path = await etcd.fetchSnapshot(job);
-  if (!profile.restorePoint || !isPoint) return path;
+  if (snapshotOnly) return path;
 
   const point = {
     upgradeId,
-    cluster: profile.restorePoint.cluster,
+    cluster,
     takenAtMs,
     round,
     source: source.name,

@@ -1,6 +1,6 @@
 import { BelayError } from '../../../domain/errors.ts';
 import type { Restoring } from '../../../domain/operations/restore/restore-point.ts';
-import type { Profile } from '../../../domain/plan/plan.ts';
+import { restoringOf, stepOf, type NodePlan } from '../../../domain/plan/node-plan.ts';
 import type { Assignment, NodeTask } from '../../../domain/visit/visit.ts';
 import type { Attempt } from '../../execution/attempt.ts';
 import { finish, jobFor } from '../../execution/jobs.ts';
@@ -9,8 +9,8 @@ import { supplyRestorer } from './restorer.ts';
 
 /** Does all that can fail before anything is stopped. It asks the API nothing. */
 export async function stageRestore(attempt: Attempt, task: NodeTask): Promise<void> {
-  const { upgradeId, node, profile } = task;
-  const { act, pointId, member, controlPlane } = restoringOf(profile);
+  const { upgradeId, node, nodePlan } = task;
+  const { pointId, member, controlPlane } = requireRestoring(nodePlan);
   const host = attempt.drivers.host(node);
   // Every worker finds the way to a host afresh, and it must lead to the one that the plan read.
   if (
@@ -24,7 +24,7 @@ export async function stageRestore(attempt: Attempt, task: NodeTask): Promise<vo
     });
   }
   await host.workspace.claim(upgradeId);
-  if (act !== 'stop') return;
+  if (!stepOf(nodePlan, 'stop-for-restore')) return;
 
   if (member) {
     await supplyRestorer(attempt, node, pointId);
@@ -42,8 +42,8 @@ export async function stageRestore(attempt: Attempt, task: NodeTask): Promise<vo
 
 /** Gives the restore a snapshot to aim at: that of the upgrade, or the files as they are if it changed none. */
 export async function adoptKubelet(attempt: Attempt, assignment: Assignment): Promise<void> {
-  const { node, profile } = assignment;
-  const { pointId, hasOldKubelet } = restoringOf(profile);
+  const { node, nodePlan } = assignment;
+  const { pointId, hasOldKubelet } = requireRestoring(nodePlan);
   const { preUpgradeBackups, backups, runtime } = attempt.drivers.host(node);
   const job = jobFor(assignment, 'snapshot', 'restore');
   if (hasOldKubelet)
@@ -53,7 +53,7 @@ export async function adoptKubelet(attempt: Attempt, assignment: Assignment): Pr
 
   const baseline = {
     node: node.name,
-    kubeletVersion: profile.kubeletTo,
+    kubeletVersion: nodePlan.kubeletTo,
     runtimeVersion: '',
     runtimeStale: false,
     sandboxImage: await runtime.sandboxImage(),
@@ -67,7 +67,7 @@ export async function stopForRestore(attempt: Attempt, assignment: Assignment): 
   const { preUpgradeBackups } = attempt.drivers.host(assignment.node);
   const job = jobFor(assignment, 'stop-for-restore', 'restore');
   await finish(attempt, 'stopping the control plane and etcd', job, () =>
-    preUpgradeBackups.stop(job, restoringOf(assignment.profile)),
+    preUpgradeBackups.stop(job, requireRestoring(assignment.nodePlan)),
   );
 }
 
@@ -75,11 +75,12 @@ export async function startRestored(attempt: Attempt, assignment: Assignment): P
   const { preUpgradeBackups } = attempt.drivers.host(assignment.node);
   const job = jobFor(assignment, 'start-restored', 'restore');
   await finish(attempt, 'putting the data and the files back', job, () =>
-    preUpgradeBackups.start(job, restoringOf(assignment.profile)),
+    preUpgradeBackups.start(job, requireRestoring(assignment.nodePlan)),
   );
 }
 
-function restoringOf({ restore }: Profile): Restoring {
-  if (!restore) throw new Error('this visit is no part of a restore');
-  return restore;
+function requireRestoring(nodePlan: NodePlan): Restoring {
+  const restoring = restoringOf(nodePlan);
+  if (!restoring) throw new Error('this visit is no part of a restore');
+  return restoring;
 }

@@ -6,6 +6,7 @@ import { membersWithoutRestorer } from '../../../domain/etcd/hosts.ts';
 import { etcdctlRestores } from '../../../domain/etcd/versions.ts';
 import type { ClusterState } from '../../../domain/facts/cluster-state.ts';
 import type { NodeRef } from '../../../domain/facts/cluster.ts';
+import { stepOf } from '../../../domain/plan/node-plan.ts';
 import type { Plan } from '../../../domain/plan/plan.ts';
 import type { Attempt } from '../../execution/attempt.ts';
 
@@ -13,9 +14,10 @@ import type { Attempt } from '../../execution/attempt.ts';
 export async function withRestorers(
   drivers: Drivers,
   state: ClusterState,
-  { profiles }: Plan,
+  { nodePlans }: Plan,
 ): Promise<ClusterState> {
-  if (!profiles.some(({ restorePoint }) => restorePoint && !restorePoint.snapshotOnly)) return state;
+  const snapshots = nodePlans.flatMap((nodePlan) => stepOf(nodePlan, 'snapshot-etcd') ?? []);
+  if (snapshots.every(({ snapshotOnly }) => snapshotOnly)) return state;
   const checksums = new Map(state.checksums);
   const restorerErrors = new Map<string, BelayError>();
   await Promise.all(

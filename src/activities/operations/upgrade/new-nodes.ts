@@ -1,11 +1,11 @@
-import { isPlainlyFinished } from '../../../domain/facts/cluster-state.ts';
 import { admit, newestOf, type NewNodes } from '../../../domain/operations/upgrade/new-nodes.ts';
+import { isPlainlyFinished } from '../../../domain/operations/upgrade/nodes-to-visit.ts';
 import { isChosen } from '../../../domain/rollout/pools.ts';
 import type { UpgradeTask } from '../../../domain/visit/visit.ts';
 import type { Attempt } from '../../execution/attempt.ts';
 import { planUpgrade } from './plan.ts';
 
-/** Plans for the nodes that are younger than `sinceMs`, with every check of a plan. Given an `excuse`, only names them. */
+/** Plans for the nodes that are younger than `sinceMs`, with every check of a plan. Given a `reasonToSkip`, only names them. */
 export async function findNewNodes(
   attempt: Attempt,
   { spec }: UpgradeTask,
@@ -16,7 +16,7 @@ export async function findNewNodes(
   const joined = nodes.filter(
     (node) => (node.createdAtMs ?? 0) > sinceMs && node.os === 'linux' && !isPlainlyFinished(node, spec),
   );
-  const none = { profiles: [], phases: [], left: [], newestNodeAtMs: newestOf(nodes) };
+  const none = { nodePlans: [], schedulings: [], phases: [], left: [], newestNodeAtMs: newestOf(nodes) };
   if (joined.length === 0) return none;
   if (reasonToSkip !== null) {
     const old = joined.filter((node) => isChosen(spec.limit ?? [], node) && node.kubeletVersion !== spec.to);

@@ -1,12 +1,13 @@
 import { downloadsFor } from '../../../domain/artifacts/downloads.ts';
 import type { Drivers } from '../../../domain/drivers/index.ts';
 import { expected } from '../../../domain/errors.ts';
-import { isRke, type ClusterState } from '../../../domain/facts/cluster-state.ts';
+import type { ClusterState } from '../../../domain/facts/cluster-state.ts';
 import { stopsOf } from '../../../domain/operations/upgrade/hops.ts';
 import { reportOn } from '../../../domain/operations/upgrade/planner.ts';
 import type { Plan } from '../../../domain/plan/plan.ts';
 import type { PlanReport } from '../../../domain/plan/report.ts';
 import type { Spec } from '../../../domain/spec.ts';
+import { withDistributionFacts } from '../../distributions/index.ts';
 import { inspectCluster, type InspectOptions } from '../../facts/cluster-state.ts';
 import { withPreflight } from '../../facts/preflight-queries.ts';
 import { rehearse } from '../../plan/rehearsal.ts';
@@ -33,7 +34,10 @@ export async function planUpgrade(
   options: InspectOptions,
 ): Promise<PlanReport> {
   const seen = await inspectCluster(drivers, spec, options, 'upgrade');
-  const state = await withRuntimeSupply(drivers, await withStops(drivers, await withRke(drivers, seen)));
+  const state = await withRuntimeSupply(
+    drivers,
+    await withStops(drivers, await withDistributionFacts(drivers, seen)),
+  );
   const report = reportOn(state);
   if (report.findings.some(({ id, ignored }) => WRONG_VERSION.includes(id) && !ignored))
     return reportOn(await withPreflight(drivers, state));
@@ -52,17 +56,6 @@ export async function planUpgrade(
 
   options.onProgress('trying the new version on one node of each kind');
   return reportOn({ ...supplied, rehearsal: await rehearse(drivers, supplied, report.plan) });
-}
-
-async function withRke({ rke }: Drivers, state: ClusterState): Promise<ClusterState> {
-  const { rkeVersion } = state.spec;
-  if (!rke || !isRke(state)) return state;
-  try {
-    const release = rkeVersion === undefined ? undefined : await rke.release(rkeVersion);
-    return { ...state, rke: { settings: rke.settings, release } };
-  } catch (error) {
-    return { ...state, downloadErrors: [expected(error)] };
-  }
 }
 
 /** Asks for the newest release of each minor on the way that nothing else decides. */
@@ -85,7 +78,7 @@ async function tryDownloads(
   plan: Plan,
   spec: Spec,
 ): Promise<Pick<ClusterState, 'downloadErrors' | 'checksums'>> {
-  const downloads = plan.profiles.flatMap((profile) => downloadsFor(profile, spec));
+  const downloads = plan.nodePlans.flatMap((nodePlan) => downloadsFor(nodePlan, spec));
   const distinct = new Map(downloads.map(([, download]) => [download.url, download]));
   const checksums = new Map<string, string>();
   const results = await Promise.allSettled(

@@ -2,6 +2,7 @@
 import type { PlannedNode } from '../../checks/planned-node.ts';
 import { configOf, leavesOf, type Config, type Leaf } from '../../facts/flags-and-config.ts';
 import { PROBES, type KubeletSetup, type Manifest } from '../../facts/host-conditions.ts';
+import { requireStep, runsKubeadm, withStep, type NodePlan } from '../../plan/node-plan.ts';
 
 export const KUBELET = 'kubelet';
 
@@ -33,20 +34,22 @@ export function editName(component: string, key: string): string {
   return `${component} ${key}`;
 }
 
-export function keptEditsOf(planned: PlannedNode): string[] {
-  return handEditsOf(planned).flatMap(({ component, key, outcome }) =>
+export function withKeptEdits(planned: PlannedNode): NodePlan | undefined {
+  const { nodePlan } = planned;
+  const keeps = handEditsOf(planned).flatMap(({ component, key, outcome }) =>
     outcome === 'kept' ? [editName(component, key)] : [],
   );
+  return keeps.length > 0 ? withStep(nodePlan, { ...requireStep(nodePlan, 'kubeadm'), keeps }) : undefined;
 }
 
 export function handEditsOf(planned: PlannedNode): HandEdit[] {
-  if (!planned.profile.kubeadm) return [];
+  if (!runsKubeadm(planned.nodePlan)) return [];
   return [...ofKubelet(planned), ...ofManifests(planned)];
 }
 
 /** Kubespray's kubelet reads a file of its own. */
-export function rewritesKubeletConfig({ profile, facts }: PlannedNode): boolean {
-  return profile.kubeadm !== undefined && facts.layout.controlPlane === 'kubeadm';
+export function rewritesKubeletConfig({ nodePlan, facts }: PlannedNode): boolean {
+  return runsKubeadm(nodePlan) && facts.layout.controlPlane === 'kubeadm';
 }
 
 /** kubeadm writes many fields that are unset as empty values, and which of them depends on its version. */
@@ -60,7 +63,7 @@ function setLeavesOf(config: Config): Leaf[] {
 /** The kubelet's settings as kubeadm and the kept edits will leave them. */
 export function kubeletAfter(planned: PlannedNode): KubeletSetup | undefined {
   const { kubelet } = planned.conditions;
-  if (!kubelet || !rewritesKubeletConfig(planned)) return kubelet;
+  if (!kubelet || !rewritesKubeletConfig(planned)) return undefined;
   const shared = setLeavesOf(planned.configs?.kubelet ?? {}).filter(
     ({ path }) => !isPatched(planned, KUBELET, path.join('.')),
   );

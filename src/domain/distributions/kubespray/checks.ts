@@ -1,14 +1,17 @@
-import { needsKubernetes, nodesToVisit, type ClusterState } from '../../facts/cluster-state.ts';
+import { needsKubernetes, type ClusterState, type InspectedNode } from '../../facts/cluster-state.ts';
 import type { ComponentSettings } from '../../facts/cluster.ts';
 import type { Finding } from '../../findings/finding.ts';
 import { listSome } from '../../format.ts';
-import { isKubespray } from './inventory-lines.ts';
 
 const CONFIG_FILE = '/etc/kubernetes/kubeadm-config.yaml';
 
-export function checkKubespray(state: ClusterState): Finding[] {
-  const moving = nodesToVisit(state).filter((node) => needsKubernetes(node, state.spec.to));
-  if (!isKubespray(state) || moving.length === 0) return [];
+export function isKubespray({ host }: InspectedNode): boolean {
+  return host?.facts.layout.controlPlane === 'kubespray';
+}
+
+export function checkKubespray(state: ClusterState, nodesToVisit: InspectedNode[]): Finding[] {
+  const moving = nodesToVisit.filter((node) => needsKubernetes(node, state.spec.to));
+  if (!state.nodes.some(isKubespray) || moving.length === 0) return [];
 
   const findings: Finding[] = [];
   for (const { name: node, host } of moving) {

@@ -1,7 +1,14 @@
 /** Kubespray puts back whatever versions its inventory names, so that has to follow an upgrade. */
 import { downloadsFor, type Piece } from '../../artifacts/downloads.ts';
 import type { ClusterState } from '../../facts/cluster-state.ts';
-import type { Plan, Profile } from '../../plan/plan.ts';
+import {
+  kubernetesFilesOf,
+  plannedRuntimeOf,
+  stepOf,
+  withStep,
+  type NodePlan,
+} from '../../plan/node-plan.ts';
+import { hasVisits, type Plan } from '../../plan/plan.ts';
 import { minorOf, newest, sameMinor, seriesOf } from '../../version.ts';
 
 interface Pin {
@@ -12,20 +19,16 @@ interface Pin {
   prefix: 'v' | '';
 }
 
-export function isKubespray({ nodes }: ClusterState): boolean {
-  return nodes.some(({ host }) => host?.facts.layout.controlPlane === 'kubespray');
-}
-
 /** Each phase gets the lines for all that has been installed by its end, so that an abort can give them too. */
 export function withInventoryLines(plan: Plan, state: ClusterState): Plan {
-  if (!isKubespray(state)) return plan;
-  const installed: Profile[] = [];
+  const installed: NodePlan[] = [];
   const phases = plan.phases.map((phase) => {
-    const indexes = new Set(phase.rows.map(([, , profile]) => profile));
-    installed.push(...plan.profiles.filter((_, index) => indexes.has(index)));
+    if (!hasVisits(phase)) return phase;
+    const indexes = new Set(phase.rows.map(([, , nodePlan]) => nodePlan));
+    installed.push(...plan.nodePlans.filter((_, index) => indexes.has(index)));
     // Workers of another architecture follow, and Kubespray refuses a version that it has no checksum of.
-    const profiles = installed.flatMap((profile) => archesOf(state).map((arch) => ({ ...profile, arch })));
-    return { ...phase, inventoryLines: linesFor(profiles, plan.to, state) };
+    const nodePlans = installed.flatMap((nodePlan) => archesOf(state).map((arch) => ({ ...nodePlan, arch })));
+    return { ...phase, inventoryLines: linesFor(nodePlans, plan.to, state) };
   });
   return { ...plan, phases };
 }
@@ -38,29 +41,32 @@ function archesOf({ nodes, etcdMachines = [] }: ClusterState): string[] {
   return [...new Set(facts.map(({ arch }) => arch))];
 }
 
-function linesFor(profiles: Profile[], kubernetes: string, { spec, checksums }: ClusterState): string[] {
+function linesFor(nodePlans: NodePlan[], kubernetes: string, { spec, checksums }: ClusterState): string[] {
   // 2.27 was the last release to write versions with a v and bare checksums, and it ends at 1.31.
   const isOldStyle = minorOf(kubernetes) <= 31;
   const variables = new Map<string, string>();
   const tables = new Map<string, Map<string, string>>();
-  for (const profile of profiles) {
-    const { runtime } = profile;
+  for (const nodePlan of nodePlans) {
+    const runtime = plannedRuntimeOf(nodePlan);
     const isStatic = !runtime?.packages && (runtime?.isStatic ?? spec.runtime.static) === true;
     // A package has a version to name too, though no checksum.
-    const asArchive = { ...profile, runtime: runtime && { ...runtime, packages: undefined } };
+    const asArchive = withStep(nodePlan, {
+      kind: 'swap-runtime',
+      change: runtime && { ...runtime, packages: undefined },
+    });
     for (const [piece, { url }] of downloadsFor(asArchive, spec)) {
       if (piece === 'release' && runtime?.name === 'docker') {
         // Kubespray installs Docker from packages, by its series.
         variables.set('docker_version', `"${runtime.to.replace(/\.\d+$/, '')}"`);
         continue;
       }
-      const { variable, table, version, prefix } = pinOf(piece, profile, isStatic);
+      const { variable, table, version, prefix } = pinOf(piece, nodePlan, isStatic);
       const spelled = isOldStyle ? prefix + version : version;
       variables.set(variable, `"${spelled}"`);
       const sha256 = checksums?.get(url);
       const row = sha256 && `{ "${spelled}": "${isOldStyle ? '' : 'sha256:'}${sha256}" }`;
       const rows = tables.get(table) ?? new Map<string, string>();
-      if (row) tables.set(table, rows.set(profile.arch, row));
+      if (row) tables.set(table, rows.set(nodePlan.arch, row));
     }
     if (runtime?.name === 'cri-o') variables.set('crio_default_runtime', runtime.ociTo);
     if (runtime?.name === 'containerd' && runtime.installs && isStatic)
@@ -68,7 +74,7 @@ function linesFor(profiles: Profile[], kubernetes: string, { spec, checksums }: 
   }
   if (variables.size === 0) return [];
   return [
-    ...newMinorLines(profiles),
+    ...newMinorLines(nodePlans),
     ...(isOldStyle ? ['# From Kubespray 2.28, drop each v, and put sha256: before each checksum.'] : []),
     ...[...variables].map(([name, value]) => `${name}: ${value}`),
     '# The rest only if your Kubespray lacks the checksums of these versions; pass it with -e @FILE.',
@@ -80,11 +86,12 @@ function linesFor(profiles: Profile[], kubernetes: string, { spec, checksums }: 
 }
 
 /** Kubespray looks up the versions of its other parts by the minor, in tables that differ with each release. */
-function newMinorLines(profiles: Profile[]): string[] {
-  const moved = profiles.filter(
-    ({ kubeletFrom, controlPlaneFrom = kubeletFrom, kubeletTo, programs }) =>
-      programs.length > 0 && [kubeletFrom, controlPlaneFrom].some((from) => !sameMinor(from, kubeletTo)),
-  );
+function newMinorLines(nodePlans: NodePlan[]): string[] {
+  const moved = nodePlans.filter((nodePlan) => {
+    const { kubeletFrom, controlPlaneFrom = kubeletFrom, kubeletTo } = nodePlan;
+    const programs = kubernetesFilesOf(nodePlan)?.programs ?? [];
+    return programs.length > 0 && [kubeletFrom, controlPlaneFrom].some((from) => !sameMinor(from, kubeletTo));
+  });
   const to = newest(moved.map(({ kubeletTo }) => kubeletTo));
   if (to === undefined) return [];
   return [
@@ -93,7 +100,8 @@ function newMinorLines(profiles: Profile[]): string[] {
   ];
 }
 
-function pinOf(piece: Piece, { kubeletTo, runtime, etcd }: Profile, isStatic: boolean): Pin {
+function pinOf(piece: Piece, nodePlan: NodePlan, isStatic: boolean): Pin {
+  const runtime = plannedRuntimeOf(nodePlan);
   const pin = (name: string, table: string, version = '', prefix: Pin['prefix'] = 'v'): Pin => ({
     variable: `${name}_version`,
     table: `${table}_checksums`,
@@ -102,7 +110,7 @@ function pinOf(piece: Piece, { kubeletTo, runtime, etcd }: Profile, isStatic: bo
   });
   switch (piece) {
     case 'etcd':
-      return pin('etcd', 'etcd_binary', etcd?.to);
+      return pin('etcd', 'etcd_binary', stepOf(nodePlan, 'restart-etcd')?.to);
     case 'runc':
     case 'crun':
       return pin(piece, piece, runtime?.ociVersion, piece === 'runc' ? 'v' : '');
@@ -111,6 +119,6 @@ function pinOf(piece: Piece, { kubeletTo, runtime, etcd }: Profile, isStatic: bo
         ? pin('crio', 'crio_archive', runtime.to)
         : pin('containerd', `containerd${isStatic ? '_static' : ''}_archive`, runtime?.to, '');
     default:
-      return pin('kube', piece, kubeletTo);
+      return pin('kube', piece, nodePlan.kubeletTo);
   }
 }

@@ -1,16 +1,19 @@
 import {
-  getsImage,
+  askedRuntimeChange,
   needsKubernetes,
-  nodesToVisit,
-  runtimeChangeOf,
   type ClusterState,
+  type InspectedNode,
 } from '../../facts/cluster-state.ts';
 import type { Finding } from '../../findings/finding.ts';
+import type { Spec } from '../../spec.ts';
 
-/** Immutable nodes, which change only by booting another image. */
-export function checkImages(state: ClusterState): Finding[] {
+/** Whether a visit to it would be a new machine image. RKE1's versions are in its containers. */
+export function getsImage({ host }: InspectedNode, spec: Spec): boolean {
+  return spec.image !== undefined && host?.facts.isImmutable === true && !host.containers;
+}
+
+export function checkImages(state: ClusterState, nodes: InspectedNode[]): Finding[] {
   const { spec } = state;
-  const nodes = nodesToVisit(state);
   const findings = nodes.flatMap((node): Finding[] => {
     const { installer, supervisor } = node.host?.facts.layout ?? {};
     if (getsImage(node, spec)) {
@@ -21,7 +24,7 @@ export function checkImages(state: ClusterState): Finding[] {
     }
     const needsOne =
       (installer === 'image' && needsKubernetes(node, spec.to)) ||
-      (supervisor === 'task' && runtimeChangeOf(node, spec) !== undefined);
+      (supervisor === 'task' && askedRuntimeChange(node, spec) !== undefined);
     if (!needsOne) return [];
     const message = 'its programs are part of a read-only image';
     const remedy = 'give --image-command the command that stages the new image on a node';

@@ -1,15 +1,9 @@
 import { blocker } from '../../checks/blocker.ts';
-import {
-  isRke,
-  nodesToVisit,
-  runtimeChangeOf,
-  type ClusterState,
-  type InspectedNode,
-} from '../../facts/cluster-state.ts';
+import { askedRuntimeChange, type ClusterState, type InspectedNode } from '../../facts/cluster-state.ts';
 import type { Finding } from '../../findings/finding.ts';
 import { listSome } from '../../format.ts';
-import { isOlder, minorOf, oldest } from '../../version.ts';
-import { IMAGE_KEYS, SIDEKICK, versionOfImage, type Container, type RkeRelease } from './release.ts';
+import { isOlder, minorOf, oldest, versionOfImage } from '../../version.ts';
+import { IMAGE_KEYS, SIDEKICK, type Container, type RkeRelease } from './release.ts';
 
 /** The eviction API that belay drains with is from this minor, and RKE1 ended with that one. */
 const MINORS = { first: 22, last: 32 };
@@ -35,9 +29,13 @@ const CLOUD_PROVIDERS: Record<string, number | undefined> = {
   gce: 31,
 };
 
-export function checkRke(state: ClusterState): Finding[] {
+export function isRke({ host }: InspectedNode): boolean {
+  return host?.facts.layout.controlPlane === 'rke';
+}
+
+export function checkRke(state: ClusterState, nodes: InspectedNode[]): Finding[] {
   const { spec, rke } = state;
-  if (!isRke(state)) {
+  if (!state.nodes.some(isRke)) {
     const message = `${spec.rkeVersion ?? ''} is a version of RKE1, which did not build this cluster`;
     const wasSeen = state.nodes.some(({ host }) => host);
     return spec.rkeVersion && wasSeen ? [blocker('target-unfit', message, `use --to ${spec.to ?? ''}`)] : [];
@@ -54,7 +52,6 @@ export function checkRke(state: ClusterState): Finding[] {
     return [blocker('target-unfit', `RKE1 built this cluster, and ${spec.to} is no version of RKE1`, remedy)];
   }
 
-  const nodes = nodesToVisit(state);
   const docker = nodes.flatMap((node) => checkDocker(node, state));
   if (!spec.to || !rke?.release || nodes.length === 0) return docker;
   const { to } = spec;
@@ -121,7 +118,7 @@ function checkTools({ name: node, host }: InspectedNode, { images }: RkeRelease)
 }
 
 function checkDocker(node: InspectedNode, { spec, rke }: ClusterState): Finding[] {
-  const docker = runtimeChangeOf(node, spec)?.to ?? node.host?.runtime.version;
+  const docker = askedRuntimeChange(node, spec)?.to ?? node.host?.runtime.version;
   if (docker === undefined) return [];
   const kubernetes = spec.to ?? node.kubeletVersion;
   const supported = Object.keys(DOCKER_SERIES).filter((s) => (DOCKER_SERIES[s] ?? 0) <= minorOf(kubernetes));

@@ -1,7 +1,9 @@
 /** `rke up` puts back whatever cluster.yml names, so that has to follow an upgrade. */
-import { minorOf } from '../../version.ts';
+import type { ClusterState } from '../../facts/cluster-state.ts';
+import { hasVisits, type Plan } from '../../plan/plan.ts';
+import { minorOf, versionOfImage } from '../../version.ts';
 import { FIRST_WITH_CRI_DOCKERD } from './hop.ts';
-import { IMAGE_KEYS, versionOfImage, type RkeImages, type RkeRelease, type RkeSettings } from './release.ts';
+import { IMAGE_KEYS, type RkeImages, type RkeRelease, type RkeSettings } from './release.ts';
 
 /** Pins that name another version of Kubernetes are the last upgrade's, and say nothing of this one. */
 export function pinsFor(kubernetes: string, settings: RkeSettings | undefined): RkeImages {
@@ -9,9 +11,18 @@ export function pinsFor(kubernetes: string, settings: RkeSettings | undefined): 
   return pins.kubernetes === undefined || versionOfImage(pins.kubernetes) === kubernetes ? pins : {};
 }
 
-/** As opposed to those for Kubespray. */
-export function areForClusterYml([first]: string[]): boolean {
-  return first?.startsWith('kubernetes_version:') ?? false;
+export function withClusterYml(plan: Plan, { rke }: ClusterState): Plan {
+  if (!rke?.release) return plan;
+  const inventoryLines = clusterYmlLines(rke.release, plan.to, rke.settings);
+  return {
+    ...plan,
+    phases: plan.phases.map((phase) => (hasVisits(phase) ? { ...phase, inventoryLines } : phase)),
+  };
+}
+
+export function clusterYmlHeading([first]: string[]): string | undefined {
+  const isOurs = first?.startsWith('kubernetes_version:');
+  return isOurs ? 'For cluster.yml, or the next rke up puts the old version back' : undefined;
 }
 
 export function clusterYmlLines(

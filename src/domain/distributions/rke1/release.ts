@@ -1,6 +1,5 @@
 /** RKE1 runs every component as a Docker container, so a version of it is a set of images. */
 import type { Problem } from '../../proof/problem.ts';
-import { versionIn } from '../../version.ts';
 
 export const CONTROL_PLANE_CONTAINERS = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
 
@@ -68,11 +67,6 @@ const IMAGE_OF: Record<string, ImageKey | undefined> = {
 
 export function imageFor(name: string, images: RkeImages): string | undefined {
   return images[IMAGE_OF[name] ?? 'kubernetes'];
-}
-
-/** `3.5.4`, of `registry:5000/mirrored-coreos-etcd:v3.5.4`. */
-export function versionOfImage(image: string | undefined): string | undefined {
-  return versionIn(/:([^/:@]+)(?:@|$)/.exec(image ?? '')?.[1] ?? '');
 }
 
 /** The containers of a node that these images make different. */

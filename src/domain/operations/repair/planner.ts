@@ -6,18 +6,21 @@ import type { Symptom } from '../../diagnosis/symptoms.ts';
 import { drainVerdict } from '../../drain/drain.ts';
 import { hasEmptyDirData, lossFindings, workloadsOf } from '../../drain/empty-dirs.ts';
 import { memberHostsOf } from '../../etcd/hosts.ts';
-import type { ClusterState, InspectedNode } from '../../facts/cluster-state.ts';
+import { restartStopsPods, type ClusterState, type InspectedNode } from '../../facts/cluster-state.ts';
+import type { Role } from '../../facts/cluster.ts';
 import { pressureFindings } from '../../facts/pressure.ts';
 import type { Finding } from '../../findings/finding.ts';
-import { bareProfile, type Phase, type Profile } from '../../plan/plan.ts';
+import type { NodePlan } from '../../plan/node-plan.ts';
+import type { VisitPhase } from '../../plan/plan.ts';
 import type { PlanReport } from '../../plan/report.ts';
 import { byName, PlanRows } from '../../plan/rows.ts';
+import type { Step, StepOf } from '../../plan/steps.ts';
 import { bearsOurCordon, isOut } from '../../rollout/max-unavailable.ts';
 import { restartStrands } from '../../runtime/runtime.ts';
 import type { Spec } from '../../spec.ts';
 import { oldest } from '../../version.ts';
 import { escalationFor, needsDrain, REMEDIES, type Remedy } from '../../visit/remedies.ts';
-import { restartStopsPods } from '../upgrade/node-profile.ts';
+import { restartSteps, rollbackSteps } from '../rollback/planner.ts';
 
 export interface NodeToRepair extends InspectedNode {
   symptoms: Symptom[];
@@ -51,18 +54,23 @@ export function repairReportOn(state: ClusterState, nodesToRepair: NodeToRepair[
   const rows = new PlanRows();
   const visits = known
     .sort((a, b) => Number(isOut(b)) - Number(isOut(a)) || byName(a, b))
-    .map((node) => ({ node, profile: profileOf(node, spec, members.has(node.name)) }))
-    .filter(({ node, profile }) => profile.repair.ladder.length > 0 || isMerelyCordoned(node))
+    .map((node) => {
+      const repair = repairStepFor(node, spec);
+      return {
+        node,
+        escalation: repair.escalation,
+        nodePlan: planRepair(node, repair, members.has(node.name)),
+      };
+    })
+    .filter(({ node, escalation }) => escalation.length > 0 || isMerelyCordoned(node))
     // It could not be proved, so only one that is broken already has nothing to lose.
-    .filter(({ node, profile }) => !node.pressures || profile.repair.isBroken);
-  const phase = (name: string, role: Profile['role'], drains: boolean): Phase => ({
+    .filter(({ node }) => !node.pressures || isBroken(node));
+  const phase = (name: string, role: Role, drains: boolean): VisitPhase => ({
     name,
-    serial: role === 'control-plane' || visits.some(({ profile }) => profile.etcdLayout),
+    serial: role === 'control-plane' || visits.some(({ nodePlan }) => nodePlan.etcdLayout),
     rows: visits
-      .filter(
-        ({ node, profile }) => node.role === role && costsBudget(node, profile.repair.ladder) === drains,
-      )
-      .map(({ node, profile }) => rows.rowFor(node, profile)),
+      .filter(({ node, escalation }) => node.role === role && costsBudget(node, escalation) === drains)
+      .map(({ node, nodePlan }) => rows.rowFor(node, nodePlan)),
   });
   // What costs no budget goes first, and so makes room for the drains.
   const phases = [
@@ -72,7 +80,7 @@ export function repairReportOn(state: ClusterState, nodesToRepair: NodeToRepair[
     phase('drained-workers', 'worker', true),
   ].filter((each) => each.rows.length > 0);
   const drained = new Set(
-    visits.flatMap(({ node, profile }) => (profile.repair.ladder.some(needsDrain) ? node.name : [])),
+    visits.flatMap(({ node, escalation }) => (escalation.some(needsDrain) ? node.name : [])),
   );
   const losing = state.pods.filter(
     (pod) => drained.has(pod.node) && hasEmptyDirData(pod) && drainVerdict(pod) !== 'stays',
@@ -84,7 +92,7 @@ export function repairReportOn(state: ClusterState, nodesToRepair: NodeToRepair[
       purpose: 'repair',
       from: version,
       to: version,
-      profiles: rows.profiles,
+      ...rows.shared,
       phases,
       emptyDirs: workloadsOf(losing),
     },
@@ -115,32 +123,52 @@ function findingsOn(node: NodeToRepair): Finding[] {
 }
 
 function isMerelyCordoned(node: NodeToRepair): boolean {
-  return bearsOurCordon(node) && node.symptoms.every(({ stage }) => stage !== 'broken');
+  return bearsOurCordon(node) && !isBroken(node);
+}
+
+function isBroken({ symptoms }: NodeToRepair): boolean {
+  return symptoms.some(({ stage }) => stage === 'broken');
 }
 
 function costsBudget(node: NodeToRepair, [first]: Remedy[]): boolean {
   return first !== undefined && needsDrain(first) && !isOut(node);
 }
 
-function profileOf(
-  node: NodeToRepair,
-  spec: Spec,
-  hasMember: boolean,
-): Profile & Required<Pick<Profile, 'repair'>> {
-  const { host, role, kubeletVersion, symptoms } = node;
+function planRepair(node: NodeToRepair, repair: Step, hasMember: boolean): NodePlan {
+  const { host, role, kubeletVersion } = node;
+  return {
+    operation: 'repair',
+    course: isBroken(node) ? 'broken' : 'forward',
+    role,
+    arch: host?.facts.arch ?? 'unknown',
+    kubeletFrom: kubeletVersion,
+    kubeletTo: kubeletVersion,
+    etcdLayout: role === 'worker' && hasMember ? 'host-service' : undefined,
+    restartStopsPods: restartStopsPods(node),
+    steps: [
+      { kind: 'stage', steers: false },
+      { kind: 'take-baseline' },
+      { kind: 'adopt-cordon' },
+      repair,
+      { kind: 'uncordon' },
+    ],
+    rollback: rollbackSteps(restartSteps(), { kind: 'prove', settles: true }),
+  };
+}
+
+function repairStepFor(node: NodeToRepair, spec: Spec): StepOf<'repair'> {
+  const { host, symptoms } = node;
   const failures = [...new Set(symptoms.map(({ id }) => id))];
   // New files are taken as they are, and a restart onto them cannot keep the containers.
   const mustRecreate =
     host?.runtime.stale && restartStrands(host.runtime.name, host.setup, host.runtime.versionOnDisk);
+  // Its kubelet's file is of another minor version, which no restart may bring in.
   const keepsKubelet = failures.includes('kubelet-half-upgraded');
-  const ladder = escalationFor(failures, spec.reboot !== 'never', restartStopsPods(node)).filter((remedy) => {
-    const { restarts } = REMEDIES[remedy];
-    return !(keepsKubelet && restarts) && !(mustRecreate && restarts === 'runtime');
-  });
-  return {
-    ...bareProfile(role, host?.facts.arch ?? 'unknown', kubeletVersion),
-    etcdLayout: role === 'worker' && hasMember ? 'host-service' : undefined,
-    restartStopsPods: restartStopsPods(node),
-    repair: { failures, ladder, keepsKubelet, isBroken: symptoms.some(({ stage }) => stage === 'broken') },
-  };
+  const escalation = escalationFor(failures, spec.reboot !== 'never', restartStopsPods(node)).filter(
+    (remedy) => {
+      const { restarts } = REMEDIES[remedy];
+      return !(keepsKubelet && restarts) && !(mustRecreate && restarts === 'runtime');
+    },
+  );
+  return { kind: 'repair', failures, escalation, keepsKubelet };
 }

@@ -1,17 +1,20 @@
 import { checkOpenUpgrade } from '../../checks/open-upgrade.ts';
 import { lossFindings, podsWithDataOn, workloadsOf } from '../../drain/empty-dirs.ts';
 import { BelayError } from '../../errors.ts';
-import type { ClusterIdentity, Pod, UpgradeLease, NodeRef } from '../../facts/cluster.ts';
+import type { ClusterIdentity, NodeRef, Pod, UpgradeLease } from '../../facts/cluster.ts';
 import { warningOf } from '../../facts/pairing.ts';
 import type { Finding } from '../../findings/finding.ts';
 import type { FindingId } from '../../findings/index.ts';
 import { listSome } from '../../format.ts';
-import { bareProfile, type Phase, type Profile } from '../../plan/plan.ts';
+import type { NodePlan } from '../../plan/node-plan.ts';
+import type { VisitPhase } from '../../plan/plan.ts';
 import type { PlanReport } from '../../plan/report.ts';
 import { byName, PlanRows } from '../../plan/rows.ts';
 import { minorOf, newest, oldest } from '../../version.ts';
+import { rollbackSteps } from '../rollback/planner.ts';
 import { isTooFarBehind } from '../upgrade/hops.ts';
-import type { EtcdChanges, PreUpgradeBackup, RestoreAct, RestorePoint } from './restore-point.ts';
+import type { EtcdChanges, PreUpgradeBackup, RestorePoint } from './restore-point.ts';
+import type { RestoreStep } from './steps.ts';
 
 export interface KeptHost extends NodeRef {
   arch: string;
@@ -94,17 +97,17 @@ export function restoreReportOn(state: RestoreState, point: RestorePoint): Resto
   // A drain and its proof need an API that the old kubelet can work with.
   const drains = state.cluster !== undefined && !isTooFarBehind(to, from);
   const rows = new PlanRows();
-  const phase = (name: string, act: RestoreAct, visited: Restorable[]): Phase => ({
+  const phase = (name: string, step: BareStep, visited: Restorable[]): VisitPhase => ({
     name,
     serial: visited !== workers,
-    rows: visited.map((host) => rows.rowFor(host, profileOf(host, act, visited === workers, point, hosts))),
+    rows: visited.map((host) => rows.rowFor(host, planHost(host, step, visited === workers, point, hosts))),
   });
   const phases = [
-    phase('workers', drains ? 'drain' : 'kubelet', workers),
-    phase('stop', 'stop', backupHosts.toReversed()),
-    phase('start', 'start', backupHosts),
-    phase('prove', 'prove', backupHosts),
-    phase('prove-workers', 'prove', workers),
+    phase('workers', { kind: 'restore-kubelet', drains }, workers),
+    phase('stop', { kind: 'stop-for-restore' }, backupHosts.toReversed()),
+    phase('start', { kind: 'start-restored' }, backupHosts),
+    phase('prove', { kind: 'prove-restored' }, backupHosts),
+    phase('prove-workers', { kind: 'prove-restored' }, workers),
   ].filter((each) => each.rows.length > 0);
 
   const losing = podsWithDataOn(new Set(drains ? workers.map(({ name }) => name) : []), state.pods ?? []);
@@ -117,7 +120,7 @@ export function restoreReportOn(state: RestoreState, point: RestorePoint): Resto
       purpose: 'restore',
       from,
       to,
-      profiles: rows.profiles,
+      ...rows.shared,
       phases,
       emptyDirs,
     },
@@ -152,34 +155,45 @@ function otherBackupOf(
   return preUpgradeBackups.find((backup) => best !== undefined && backup.kubeletVersion === best);
 }
 
-function profileOf(
+/** A step before it is told what its host gets back. */
+type BareStep =
+  { kind: 'restore-kubelet'; drains: boolean } | { kind: Exclude<RestoreStep['kind'], 'restore-kubelet'> };
+
+function planHost(
   host: Restorable,
-  act: RestoreAct,
+  step: BareStep,
   isWorker: boolean,
   point: RestorePoint,
   hosts: Restorable[],
-): Profile {
+): NodePlan {
   const { controlPlane, kubeletVersion: old } = host.backup ?? {};
   const role = isWorker ? 'worker' : controlPlane ? 'control-plane' : 'etcd';
   const own = isWorker ? undefined : point.members.find((member) => member.host === host.name);
   const source = hosts.find(({ name }) => name === point.source);
-  const running = (act === 'prove' && role !== 'etcd' && old) || (host.kubeletVersion ?? old ?? '');
-  return {
-    ...bareProfile(role, host.arch, running),
-    kubeletTo: role === 'etcd' ? running : (old ?? running),
-    restore: {
-      act,
-      pointId: host.backup?.upgradeId ?? point.upgradeId,
-      hasOldKubelet: old !== undefined,
-      controlPlane: controlPlane && { version: controlPlane.version, images: controlPlane.images },
-      member: own && {
-        name: own.name,
-        peerUrls: own.peerUrls,
-        cluster: point.members.map(({ name, peerUrls }) => ({ name, peerUrls })),
-        round: point.round,
-        source: source && { name: source.name, address: source.address },
-      },
+  const running =
+    (step.kind === 'prove-restored' && role !== 'etcd' && old) || (host.kubeletVersion ?? old ?? '');
+  const restoring = {
+    pointId: host.backup?.upgradeId ?? point.upgradeId,
+    hasOldKubelet: old !== undefined,
+    controlPlane: controlPlane && { version: controlPlane.version, images: controlPlane.images },
+    member: own && {
+      name: own.name,
+      peerUrls: own.peerUrls,
+      cluster: point.members.map(({ name, peerUrls }) => ({ name, peerUrls })),
+      round: point.round,
+      source: source && { name: source.name, address: source.address },
     },
+  };
+  const drains = 'drains' in step && step.drains;
+  return {
+    operation: 'restore',
+    course: drains ? 'back' : 'last-resort',
+    role,
+    arch: host.arch,
+    kubeletFrom: running,
+    kubeletTo: role === 'etcd' ? running : (old ?? running),
+    steps: [{ ...step, restoring }],
+    rollback: drains ? rollbackSteps() : [],
   };
 }
 

@@ -34,14 +34,7 @@ export interface EtcdChanges {
   objects?: Record<string, number>;
 }
 
-/**
- * Each is a phase. Workers come first, as a kubelet may not start a pod under an older API server: `drain` takes one
- * back with a drain and a proof, and `kubelet` without. No member may `start` before all have had their `stop`.
- */
-export type RestoreAct = 'drain' | 'kubelet' | 'stop' | 'start' | 'prove';
-
 export interface Restoring {
-  act: RestoreAct;
   pointId: string;
   hasOldKubelet: boolean;
   controlPlane?: { version: string; images: string[] };
@@ -56,23 +49,4 @@ export interface MemberSeed {
   round: number;
   /** Undefined where it gave no answer, and the copy in the state folder has to do. */
   source?: NodeRef;
-}
-
-export function describeRestoring(
-  { act, controlPlane, member }: Restoring,
-  { kubeletFrom, kubeletTo }: { kubeletFrom: string; kubeletTo: string },
-): string[] {
-  const parts = [controlPlane && 'the control plane', member && 'etcd'].filter(Boolean).join(' and ');
-  const kubelet = `kubelet ${kubeletFrom} → ${kubeletTo}`;
-  return {
-    stop: [`stop ${parts}`],
-    start: [
-      ...(member ? ["etcd's data from the snapshot"] : []),
-      ...(controlPlane ? [`control plane ${controlPlane.version}, with its certificates`] : []),
-      ...(controlPlane && kubeletFrom !== kubeletTo ? [kubelet] : []),
-    ],
-    prove: [`prove ${parts || 'the node'}`],
-    drain: [`drain, ${kubelet}`],
-    kubelet: [`${kubelet}, with no drain`],
-  }[act];
 }

@@ -1,4 +1,5 @@
 /** The way from the versions that a cluster runs to a target that may be several minors on. */
+import { isDistributionRelease } from '../../distributions/index.ts';
 import { componentVersions, type ClusterState } from '../../facts/cluster-state.ts';
 import { majorOf, minorOf, newest, oldest, seriesOf } from '../../version.ts';
 
@@ -27,7 +28,7 @@ export interface Stop {
 export function stopsOf(state: ClusterState): Stop[] {
   const { to } = state.spec;
   const from = oldest(controlPlaneVersions(state));
-  if (from === undefined || to === undefined || state.spec.rkeVersion) return [];
+  if (from === undefined || to === undefined || isDistributionRelease(state.spec)) return [];
   return seriesBetween(from, to).map((series) => ({ series, version: newestIn(series, state) }));
 }
 
@@ -57,7 +58,7 @@ export function stagingGroupsOf(state: ClusterState): StagingGroup[] {
   if (from === undefined || to === undefined) return [{ version: to, catchesUp: false }];
   const hops = [...stopsOf(state).flatMap(({ version }) => version ?? []), to];
   const stagingGroups = hops.map((version, index) => ({ version, next: hops[index + 1], catchesUp: false }));
-  if (seriesOf(from) === seriesOf(to) || state.spec.rkeVersion) return stagingGroups;
+  if (seriesOf(from) === seriesOf(to) || isDistributionRelease(state.spec)) return stagingGroups;
   const current = newest(controlPlaneVersions(state).filter((each) => seriesOf(each) === seriesOf(from)));
   return [{ version: current, next: hops[0], catchesUp: true }, ...stagingGroups];
 }

@@ -2,50 +2,52 @@ import { findingsOf } from '../../checks/index.ts';
 import { orNone } from '../../checks/not-run.ts';
 import { plannedNodeOf } from '../../checks/planned-node.ts';
 import { podsLosingData } from '../../checks/pods.ts';
-import { keptEditsOf } from '../../distributions/kubeadm/hand-edits.ts';
-import { KUBELETS_PHASE, withServersFirst } from '../../distributions/kubeadm/servers-first.ts';
-import { withInventoryLines } from '../../distributions/kubespray/inventory-lines.ts';
-import { clusterYmlLines } from '../../distributions/rke1/cluster-yml.ts';
+import type { VisitPosition } from '../../distributions/distribution.ts';
+import { askDistributions, distributionsIn } from '../../distributions/index.ts';
 import { workloadsOf } from '../../drain/empty-dirs.ts';
-import {
-  etcdTargetOf,
-  isRestorable,
-  backupHostsOf,
-  memberHostsOf,
-  membersToUpgrade,
-} from '../../etcd/hosts.ts';
+import { backupHostsOf, isRestorable, memberHostsOf } from '../../etcd/hosts.ts';
 import {
   componentVersions,
-  isFinished,
-  isPlainlyFinished,
   needsKubernetes,
-  nodesToVisit,
   type ClusterState,
   type InspectedNode,
 } from '../../facts/cluster-state.ts';
-import type { NodeRef } from '../../facts/cluster.ts';
 import { forecastOf } from '../../plan/forecast.ts';
-import { bareProfile, type Phase, type Plan, type Profile } from '../../plan/plan.ts';
+import {
+  movesKubernetes,
+  plannedRuntimeOf,
+  replacesSystem,
+  stepOf,
+  type NodePlan,
+} from '../../plan/node-plan.ts';
+import type { ClusterPhase, Phase, Plan, PlanRow, VisitPhase } from '../../plan/plan.ts';
 import type { PlanReport } from '../../plan/report.ts';
-import { byName, PlanRows } from '../../plan/rows.ts';
+import { byName, PlanRows, type DraftVisit } from '../../plan/rows.ts';
+import type { Step } from '../../plan/steps.ts';
 import { chainsAmong } from '../../rollout/budgets.ts';
 import { bearsOurCordon } from '../../rollout/max-unavailable.ts';
 import { canariesAmong, inRolloutOrder, kindOf, limitsAmong, poolsOf } from '../../rollout/pools.ts';
 import { isOlder, oldest, seriesOf } from '../../version.ts';
+import { membersToUpgrade, planMembers } from '../etcd-upgrade/planner.ts';
 import { isTooFarBehind, stagingGroupsOf, type StagingGroup } from './hops.ts';
 import { newestOf } from './new-nodes.ts';
-import { afterVisit, profileOf } from './node-profile.ts';
+import { isFinished, isPlainlyFinished, nodesToVisit } from './nodes-to-visit.ts';
+import { kubeletMustWait, KUBELETS_PHASE } from './servers-first.ts';
+import { afterVisit, planNodeUpgrade } from './steps.ts';
 
-/** A phase whose rows do not share their profiles yet. */
-interface Draft extends Omit<Phase, 'rows'> {
-  visits: { node: NodeRef; profile: Profile }[];
+/** A phase whose visits are no rows yet. */
+interface Draft extends Omit<VisitPhase, 'rows'> {
+  visits: DraftVisit[];
 }
 
 export function reportOn(state: ClusterState): PlanReport {
   const members = new Set(membersToUpgrade(state).map(({ name }) => name));
   const emptyDirPods = podsLosingData(state);
   const plan = {
-    ...withClusterYml(withInventoryLines(planFor(state), state), state),
+    ...distributionsIn(state).reduce(
+      (sofar, each) => each.withInventoryLines?.(sofar, state) ?? sofar,
+      planFor(state),
+    ),
     emptyDirs: workloadsOf([...emptyDirPods.drained, ...emptyDirPods.undrained]),
   };
   const findings = findingsOf(state, plan);
@@ -65,24 +67,18 @@ export function reportOn(state: ClusterState): PlanReport {
   };
 }
 
-function withClusterYml(plan: Plan, { rke }: ClusterState): Plan {
-  if (!rke?.release) return plan;
-  const inventoryLines = clusterYmlLines(rke.release, plan.to, rke.settings);
-  return { ...plan, phases: plan.phases.map((phase) => ({ ...phase, inventoryLines })) };
-}
-
 function planFor(state: ClusterState): Plan {
   const { spec } = state;
-  const drafts = [etcdPhase(state), ...nodePhases(state)].filter(({ visits }) => visits.length > 0);
-  if (spec.etcd?.snapshot !== false) addSnapshots(drafts, state);
   const rows = new PlanRows();
   const inspected = new Map(state.nodes.map((node) => [node.name, node]));
-  const phases = drafts.map(({ visits, ...phase }) => ({
-    ...phase,
-    rows: visits.map(({ node, profile }) =>
-      rows.rowFor(node, withKeptEdits(profile, inspected.get(node.name), state)),
-    ),
-  }));
+  const phases = draftsFor(state).map((draft): Phase => {
+    if ('kind' in draft) return draft;
+    const { visits, ...phase } = draft;
+    const rowOf = ({ node, nodePlan, scheduling }: DraftVisit): PlanRow =>
+      rows.rowFor(node, withKeptEdits(nodePlan, inspected.get(node.name), state), scheduling);
+    return { ...phase, rows: visits.map(rowOf) };
+  });
+  const { nodePlans } = rows.shared;
 
   const nodes = nodesToVisit(state);
   const versions = (nodes.length > 0 ? nodes : state.nodes).flatMap((node) => [
@@ -95,13 +91,12 @@ function planFor(state: ClusterState): Plan {
     purpose: 'upgrade',
     from,
     to: spec.to ?? from,
-    runtime: runtimeTarget(rows.profiles),
-    image: rows.profiles.some(({ image }) => image) || undefined,
-    etcd: rows.profiles.find(({ etcd }) => etcd)?.etcd?.to,
-    profiles: rows.profiles,
+    runtime: runtimeTarget(nodePlans),
+    image: nodePlans.some(replacesSystem) || undefined,
+    etcd: nodePlans.flatMap((nodePlan) => stepOf(nodePlan, 'restart-etcd') ?? [])[0]?.to,
+    ...rows.shared,
     phases,
     mindsBudgets: orNone(state.preflight?.budgets).length > 0 || undefined,
-    newestNodeAtMs: newestOf(state.nodes),
     inherited: state.lease && inheritedIn(state, nodes),
   };
 }
@@ -115,55 +110,56 @@ function inheritedIn(state: ClusterState, visited: InspectedNode[]): Plan['inher
     .map(({ name, address }) => [name, address]);
 }
 
-function withKeptEdits(profile: Profile, node: InspectedNode | undefined, state: ClusterState): Profile {
-  const planned = node && plannedNodeOf(node, profile, state);
-  const keeps = planned ? keptEditsOf(planned) : [];
-  return keeps.length > 0 ? { ...profile, keeps } : profile;
+function withKeptEdits(nodePlan: NodePlan, node: InspectedNode | undefined, state: ClusterState): NodePlan {
+  const planned = node && plannedNodeOf(node, nodePlan, state);
+  return (planned && askDistributions((each) => each.withKeptEdits?.(planned))) ?? nodePlan;
 }
 
-function etcdPhase(state: ClusterState): Draft {
-  const to = etcdTargetOf(state) ?? '';
-  const image = state.rke?.release?.images.etcd;
-  const hosts = membersToUpgrade(state).sort(
-    (a, b) => Number(a.member.isLeader) - Number(b.member.isLeader) || byName(a, b),
+/** The order of an upgrade's phases. etcd is saved before each staging group's first change to it or the control plane. */
+function draftsFor(state: ClusterState): (Draft | ClusterPhase)[] {
+  const snapshot = snapshotStepFor(state);
+  const members = planMembers(state, snapshot);
+  const drafts: (Draft | ClusterPhase)[] =
+    members.length > 0 ? [{ name: 'etcd', serial: true, visits: members }] : [];
+
+  const groups = draftsByStagingGroup(state, (leg) =>
+    leg === 0 && members.length > 0 ? undefined : snapshot,
   );
-  const visits = hosts.map(({ name, address, facts, member }) => {
-    const kubelet = state.nodes.find((node) => node.name === name)?.kubeletVersion ?? '';
-    const profile: Profile = {
-      ...bareProfile('etcd', facts.arch, kubelet),
-      etcd: { from: member.version ?? 'unknown', to, memberId: member.id, image },
-      etcdHeir: hosts.at(-1)?.member.id,
-    };
-    return { node: { name, address }, profile };
-  });
-  return { name: 'etcd', serial: true, visits };
+  for (const [leg, { phases, followsHop }] of groups.entries()) {
+    if (followsHop && state.spec.betweenHops !== 'continue') drafts.push({ kind: 'await-resume', leg });
+    for (const phase of phases) {
+      const series = seriesOf(phase.visits[0]?.nodePlan.kubeletTo ?? '');
+      drafts.push(groups.length > 1 ? { ...phase, leg, name: `${phase.name}-${series}` } : phase);
+    }
+  }
+  return [...drafts, { kind: 'add-new-nodes', newestNodeAtMs: newestOf(state.nodes) }];
 }
 
-/** Plans each leg from the cluster as the one before will leave it. */
-function nodePhases(state: ClusterState): Draft[] {
-  const stagingGroups = stagingGroupsOf(state);
-  const drafts: Draft[][] = [];
+function snapshotStepFor(state: ClusterState): Step | undefined {
+  if (state.spec.etcd?.snapshot === false) return undefined;
+  const snapshotOnly = !isRestorable(state) || undefined;
+  return { kind: 'snapshot-etcd', cluster: state.cluster, backupHosts: backupHostsOf(state), snapshotOnly };
+}
+
+/** Plans each staging group from the cluster as the one before will leave it. */
+function draftsByStagingGroup(
+  state: ClusterState,
+  snapshotFor: (leg: number) => Step | undefined,
+): { phases: Draft[]; followsHop: boolean }[] {
+  const groups = [];
   let expected = state;
-  let hasHopped = false;
-  for (const stagingGroup of stagingGroups) {
-    const phases = phasesOf(stagingGroup, expected);
-    const [first] = phases;
-    if (!first) continue;
-    first.awaitsResume = (hasHopped && state.spec.betweenHops !== 'continue') || undefined;
-    hasHopped = !stagingGroup.catchesUp;
-    drafts.push(phases);
+  let followsHop = false;
+  for (const stagingGroup of stagingGroupsOf(state)) {
+    const phases = phasesOf(stagingGroup, expected, snapshotFor(groups.length));
+    if (phases.length === 0) continue;
+    groups.push({ phases, followsHop });
+    followsHop = !stagingGroup.catchesUp;
     expected = after(stagingGroup, phases, expected);
   }
-  if (drafts.length < 2) return drafts.flat();
-  return drafts.flatMap((phases, leg) =>
-    phases.map((phase) => {
-      const series = seriesOf(phase.visits[0]?.profile.kubeletTo ?? '');
-      return { ...phase, leg, name: `${phase.name}-${series}` };
-    }),
-  );
+  return groups;
 }
 
-function phasesOf(stagingGroup: StagingGroup, state: ClusterState): Draft[] {
+function phasesOf(stagingGroup: StagingGroup, state: ClusterState, snapshot: Step | undefined): Draft[] {
   // What was asked of the runtime was chosen for the last version. So was a reboot.
   const { spec: asked } = state;
   const reboot = asked.reboot === 'always' ? 'if-needed' : asked.reboot;
@@ -185,7 +181,7 @@ function phasesOf(stagingGroup: StagingGroup, state: ClusterState): Draft[] {
   const applied =
     state.kubeadm?.version === spec.to &&
     state.nodes.some((node) => node.role === 'control-plane' && !needsKubernetes(node, spec.to));
-  const etcdHeir = members.get(controlPlanes.at(-1)?.name ?? '')?.id;
+  const nextLeader = members.get(controlPlanes.at(-1)?.name ?? '')?.id;
 
   const workers = nodes.filter(({ role }) => role === 'worker');
   const pools = poolsOf(
@@ -201,41 +197,46 @@ function phasesOf(stagingGroup: StagingGroup, state: ClusterState): Draft[] {
     spec.maxUnavailable,
   );
 
-  const visit = (node: InspectedNode): { node: InspectedNode; profile: Profile } => {
+  const visit = (node: InspectedNode, part?: VisitPosition['part']): DraftVisit => {
+    const hasMember = members.has(node.name);
     const position = {
-      applies: !applied && node === moving[0],
+      part,
+      appliesFirst: !applied && node === moving[0] && part !== 'kubelet',
       endsControlPlane: node === moving.at(-1),
-      hasMember: members.has(node.name),
+      hasMember,
+      nextLeader,
+      snapshot: node === controlPlanes[0] && part !== 'kubelet' ? snapshot : undefined,
     };
-    const profile = profileOf(node, { ...state, spec }, position);
     const limits = limitsOf(node);
-    const positionOf = {
-      ...(restartsEtcd(profile) && { etcdHeir }),
-      ...(node.role === 'worker' && !position.hasMember && { kind: kindOf(node) }),
-      ...(canaries.has(node) && { isCanary: true }),
-      ...(limits.length > 0 && { limits }),
+    const scheduling = {
+      kind: node.role === 'worker' && !hasMember ? kindOf(node) : undefined,
+      isCanary: canaries.has(node) || undefined,
+      limits: limits.length > 0 ? limits : undefined,
     };
-    return { node, profile: { ...profile, ...positionOf } };
+    return { node, nodePlan: planNodeUpgrade(node, { ...state, spec }, position), scheduling };
   };
-  const [servers, kubelets] = withServersFirst(controlPlanes.map(visit), state);
+  const whole = (node: InspectedNode): DraftVisit => visit(node);
+  const split = controlPlanes.filter((node, index) =>
+    kubeletMustWait(node, whole(node).nodePlan, controlPlanes.slice(index + 1), state),
+  );
+  const servers = controlPlanes.map((node) =>
+    split.includes(node) ? visit(node, 'control-plane') : whole(node),
+  );
+  const kubelets = split.map((node) => visit(node, 'kubelet'));
   return [
     { name: 'control-plane', serial: true, visits: servers },
     { name: KUBELETS_PHASE, serial: true, visits: kubelets },
     {
       name: 'etcd-workers',
       serial: true,
-      visits: workers.filter(({ name }) => members.has(name)).map(visit),
+      visits: workers.filter(({ name }) => members.has(name)).map(whole),
     },
     ...pools.map((pool, index) => ({
       name: pools.length > 1 ? `workers-${index + 1}` : 'workers',
       serial: false,
-      visits: inRolloutOrder(pool, canaries, (node) => [limitsOf(node), chains.get(node.name)]).map(visit),
+      visits: inRolloutOrder(pool, canaries, (node) => [limitsOf(node), chains.get(node.name)]).map(whole),
     })),
   ].filter(({ visits }) => visits.length > 0);
-}
-
-function restartsEtcd({ etcdLayout, runtime }: Profile): boolean {
-  return etcdLayout === 'static-pod' || (etcdLayout === 'container' && runtime !== undefined);
 }
 
 /** A worker waits until the next hop would leave it too far behind, and so is drained as seldom as can be. */
@@ -249,37 +250,22 @@ function isDue(node: InspectedNode, { version, next, catchesUp }: StagingGroup):
 }
 
 function after({ version, catchesUp }: StagingGroup, phases: Draft[], state: ClusterState): ClusterState {
-  const profiles = new Map(phases.flatMap(({ visits }) => visits.map((v) => [v.node.name, v.profile])));
+  const nodePlans = new Map(phases.flatMap(({ visits }) => visits.map((v) => [v.node.name, v.nodePlan])));
   return {
     ...state,
     kubeadm: state.kubeadm && version && !catchesUp ? { ...state.kubeadm, version } : state.kubeadm,
     nodes: state.nodes.map((node) => {
-      const profile = profiles.get(node.name);
-      return profile ? afterVisit(node, profile) : node;
+      const nodePlan = nodePlans.get(node.name);
+      return nodePlan ? afterVisit(node, nodePlan) : node;
     }),
   };
 }
 
-/** Before the first change that each leg makes to etcd or the control plane. */
-function addSnapshots(drafts: Draft[], state: ClusterState): void {
-  const covered = new Set<number>();
-  for (const { leg = 0, visits } of drafts) {
-    const [first] = visits;
-    if (!first || first.profile.role === 'worker' || covered.has(leg)) continue;
-    covered.add(leg);
-    const restorePoint = {
-      cluster: state.cluster,
-      keepers: backupHostsOf(state),
-      snapshotOnly: !isRestorable(state) || undefined,
-    };
-    first.profile = { ...first.profile, snapshotsEtcd: true, restorePoint };
-  }
-}
-
-function runtimeTarget(profiles: Profile[]): string | undefined {
-  const finalVersion = profiles.at(-1)?.kubeletTo;
-  const targets = profiles.flatMap(({ runtime, kubeadm, kubeletTo }) => {
-    if (!runtime || (kubeadm && kubeletTo !== finalVersion)) return [];
+function runtimeTarget(nodePlans: NodePlan[]): string | undefined {
+  const finalVersion = nodePlans.at(-1)?.kubeletTo;
+  const targets = nodePlans.flatMap((nodePlan) => {
+    const runtime = plannedRuntimeOf(nodePlan);
+    if (!runtime || (movesKubernetes(nodePlan) && nodePlan.kubeletTo !== finalVersion)) return [];
     const { name, to, ociFrom, ociTo, ociVersion } = runtime;
     const oci = ociTo === ociFrom && !ociVersion ? [] : ['with', ociTo, ...(ociVersion ? [ociVersion] : [])];
     return [name, to, ...oci].join(' ');

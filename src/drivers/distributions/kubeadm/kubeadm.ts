@@ -47,8 +47,7 @@ function runnerOf({ kubespray, version, role, scope }: KubeadmRun): ShellCall {
 }
 
 export function kubeadmArguments(run: KubeadmRun): string[] {
-  const { command, version, kubespray, etcdLayout = 'static-pod', ignorePreflightErrors } = run;
-  const patches = run.patches ?? kubespray?.patches;
+  const { command, version, kubespray, etcdLayout = 'static-pod', ignorePreflightErrors, patches } = run;
   // Kubespray's addons are its own, so kubeadm is to act as if there were none.
   const addons = kubespray ? { coreDns: false, kubeProxy: false } : run.scope;
   const absent = [

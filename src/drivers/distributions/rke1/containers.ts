@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { relevantLines } from '../../../domain/diagnosis/evidence.ts';
+import type { Containers } from '../../../domain/distributions/rke1/facts.ts';
 import { flagIn } from '../../../domain/distributions/rke1/hop.ts';
 import {
   CONTROL_PLANE_CONTAINERS,
   outdated,
   type RkeImages,
 } from '../../../domain/distributions/rke1/release.ts';
-import type { Containers, Runtime } from '../../../domain/drivers/host.ts';
+import type { Runtime } from '../../../domain/drivers/host.ts';
 import { BelayError } from '../../../domain/errors.ts';
 import type { Component } from '../../../domain/facts/host.ts';
 import { versionIn } from '../../../domain/version.ts';

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { promisify } from 'node:util';
 import { relevantLines } from '../../../domain/diagnosis/evidence.ts';
 import { pinsFor } from '../../../domain/distributions/rke1/cluster-yml.ts';
+import type { RkeSource } from '../../../domain/distributions/rke1/facts.ts';
 import {
   IMAGE_KEYS,
   IMAGE_NAME,
@@ -10,7 +11,6 @@ import {
   type RkeImages,
   type RkeSettings,
 } from '../../../domain/distributions/rke1/release.ts';
-import type { RkeSource } from '../../../domain/drivers/index.ts';
 import { BelayError } from '../../../domain/errors.ts';
 import { versionIn } from '../../../domain/version.ts';
 

@@ -1,10 +1,15 @@
+import type { Containers, RkeSource } from '../../../domain/distributions/rke1/facts.ts';
 import { CONTROL_PLANE_CONTAINERS, type Container } from '../../../domain/distributions/rke1/release.ts';
-import type { Containers } from '../../../domain/drivers/host.ts';
+import { versionIn } from '../../../domain/version.ts';
 import type { Answering, Jobs } from '../../answering.ts';
 import type { Machine } from '../../machine.ts';
 import type { Site } from '../../site.ts';
 
-export function hyperkubeOf(version: string | undefined): string {
+export const SIMULATED_RKE: RkeSource = {
+  release: (version) => Promise.resolve({ version, images: { kubernetes: hyperkubeOf(versionIn(version)) } }),
+};
+
+function hyperkubeOf(version: string | undefined): string {
   return `hyperkube:v${version ?? ''}`;
 }
 

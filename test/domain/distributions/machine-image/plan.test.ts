@@ -1,6 +1,12 @@
 import { expect, it } from 'vitest';
 import type { InspectedNode } from '../../../../src/domain/facts/cluster-state.ts';
 import { reportOn } from '../../../../src/domain/operations/upgrade/planner.ts';
+import {
+  kubernetesFilesOf,
+  plannedRuntimeOf,
+  replacesSystem,
+  stepOf,
+} from '../../../../src/domain/plan/node-plan.ts';
 import { visitsOf } from '../../../../src/domain/plan/plan.ts';
 import { DEFAULT_SPEC, type Spec } from '../../../../src/domain/spec.ts';
 import { changed, node, clusterState } from '../../support/cluster-states.ts';
@@ -18,31 +24,35 @@ const flatcar = (name: string) => changed(node(name), { isImmutable: true });
 function planned(nodes: InspectedNode[], options: Partial<Spec>) {
   const { plan, findings } = reportOn(clusterState('', nodes, { spec: { ...DEFAULT_SPEC, ...options } }));
   return {
-    profiles: Object.fromEntries(visitsOf(plan).map((visit) => [visit.node.name, visit.profile])),
+    nodePlans: Object.fromEntries(visitsOf(plan).map((visit) => [visit.node.name, visit.nodePlan])),
     ids: findings.map(({ id }) => id).filter((id) => id !== 'api-gap'),
   };
 }
 
 it('gives an image to the immutable nodes, with kubeadm only where something reads what that writes', () => {
   const nodes = [linuxKit('cp1', 'kubeadm'), linuxKit('w1'), flatcar('w2'), node('w3')];
-  const { profiles, ids } = planned(nodes, { to: '1.34.3', image });
+  const { nodePlans, ids } = planned(nodes, { to: '1.34.3', image });
   expect(ids).toEqual(['kubelet-outside-image']);
   expect(
-    Object.values(profiles).map((each) => [Boolean(each.image), each.kubeadm, each.programs.join()]),
+    Object.values(nodePlans).map((each) => [
+      replacesSystem(each),
+      stepOf(each, 'kubeadm')?.command,
+      kubernetesFilesOf(each)?.programs.join() ?? '',
+    ]),
   ).toEqual([
     [true, 'apply', 'kubeadm'],
     [true, undefined, ''],
     [true, 'node', 'kubeadm'],
     [false, 'node', 'kubeadm,kubelet'],
   ]);
-  expect(profiles.cp1?.restorePoint?.snapshotOnly).toBe(true);
+  expect(stepOf(nodePlans.cp1, 'snapshot-etcd')?.snapshotOnly).toBe(true);
 });
 
 it("expects the image's runtime only of the visit that boots it", () => {
   const nodes = ['cp1', 'cp2'].map((name) => changed(flatcar(name), {}, { kubeletServer: 'https://lb' }));
   const spec = { ...DEFAULT_SPEC, to: '1.34.3', image, runtime: { version: '2.1.4' } };
   const visits = visitsOf(reportOn(clusterState('', nodes, { spec })).plan);
-  expect(visits.map(({ node, profile }) => [node.name, profile.image?.runtime])).toEqual([
+  expect(visits.map(({ node, nodePlan }) => [node.name, stepOf(nodePlan, 'prove')?.runtime])).toEqual([
     ['cp1', undefined],
     ['cp2', '2.1.4'],
     ['cp1', '2.1.4'],
@@ -51,14 +61,16 @@ it("expects the image's runtime only of the visit that boots it", () => {
 
 it('visits every immutable node when no version tells the images apart, and else only those behind', () => {
   const nodes = [node('cp1'), linuxKit('w1')];
-  const visited = (options: Partial<Spec>) => Object.keys(planned(nodes, { image, ...options }).profiles);
+  const visited = (options: Partial<Spec>) => Object.keys(planned(nodes, { image, ...options }).nodePlans);
   expect(visited({})).toEqual(['w1']);
   expect(visited({ to: '1.33.4' })).toEqual([]);
   expect(visited({ runtime: { version: '1.7.24' } })).toEqual([]);
-  expect(planned(nodes, { image, runtime: { version: '2.1.4' } }).profiles.w1).toMatchObject({
-    runtime: undefined,
-    image: { runtime: '2.1.4' },
-  });
+  const { w1 } = planned(nodes, { image, runtime: { version: '2.1.4' } }).nodePlans;
+  expect([plannedRuntimeOf(w1), replacesSystem(w1), stepOf(w1, 'prove').runtime]).toEqual([
+    undefined,
+    true,
+    '2.1.4',
+  ]);
 });
 
 it.each([

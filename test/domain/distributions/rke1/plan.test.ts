@@ -4,15 +4,16 @@ import { rewire } from '../../../../src/domain/distributions/rke1/hop.ts';
 import {
   containersProblem,
   outdated,
-  versionOfImage,
   type Container,
   type RkeImages,
 } from '../../../../src/domain/distributions/rke1/release.ts';
 import { reportOn } from '../../../../src/domain/operations/upgrade/planner.ts';
-import { describeChanges, visitsOf } from '../../../../src/domain/plan/plan.ts';
+import { describeChanges, stepOf } from '../../../../src/domain/plan/node-plan.ts';
+import { visitsOf, visitPhasesOf } from '../../../../src/domain/plan/plan.ts';
 import { DEFAULT_SPEC } from '../../../../src/domain/spec.ts';
+import { versionOfImage } from '../../../../src/domain/version.ts';
 import { escalationFor } from '../../../../src/domain/visit/remedies.ts';
-import { changed, node, pod, clusterState } from '../../support/cluster-states.ts';
+import { changed, clusterState, node, pod } from '../../support/cluster-states.ts';
 
 function imagesOf(version: string, tools = '0.1.88'): RkeImages {
   return {
@@ -70,24 +71,26 @@ function planned(from: string, to: string, given = {}) {
   return {
     ...report,
     blockers: [...blockers],
-    profiles: visitsOf(report.plan).map(({ profile }) => profile),
+    nodePlans: visitsOf(report.plan).map(({ nodePlan }) => nodePlan),
   };
 }
 
 describe('a plan for RKE1', () => {
   it('replaces containers, and neither runs kubeadm nor downloads a file', () => {
-    const { blockers, profiles } = planned('1.23.5', '1.24.9');
+    const { blockers, nodePlans } = planned('1.23.5', '1.24.9');
     expect(blockers).toEqual([]);
-    expect(profiles.map(({ kubeadm, containers }) => [kubeadm, containers?.version])).toEqual([
+    expect(
+      nodePlans.map((each) => [stepOf(each, 'kubeadm'), stepOf(each, 'start-containers')?.release.version]),
+    ).toEqual([
       [undefined, 'v1.24.9-rancher1-1'],
       [undefined, 'v1.24.9-rancher1-1'],
     ]);
-    expect(profiles.flatMap((profile) => downloadsFor(profile, DEFAULT_SPEC))).toEqual([]);
+    expect(nodePlans.flatMap((nodePlan) => downloadsFor(nodePlan, DEFAULT_SPEC))).toEqual([]);
   });
 
   it('visits a node whose Kubernetes is right only if another image is not', () => {
     expect(planned('1.24.9', '1.24.9').finished).toEqual(['cp1', 'w1']);
-    expect(planned('1.24.9', '1.24.9', { tools: '0.1.92' }).profiles).toHaveLength(2);
+    expect(planned('1.24.9', '1.24.9', { tools: '0.1.92' }).nodePlans).toHaveLength(2);
   });
 
   it.each([
@@ -135,7 +138,7 @@ describe('a plan for RKE1', () => {
   it('gives the lines of cluster.yml, with the pins that would go stale', () => {
     const { kubernetes, etcd } = imagesOf('1.23.5');
     const { plan } = planned('1.23.5', '1.24.9', { settings: { systemImages: { kubernetes, etcd } } });
-    expect(plan.phases.at(-1)?.inventoryLines).toEqual([
+    expect(visitPhasesOf(plan).at(-1)?.inventoryLines).toEqual([
       'kubernetes_version: v1.24.9-rancher1-1',
       'enable_cri_dockerd: true',
       'system_images:',
@@ -145,14 +148,14 @@ describe('a plan for RKE1', () => {
 
   it("fetches Docker's release under the machine's own name, and says that all containers restart", () => {
     const runtime = { version: '19.03.15', sha256: 'abc' };
-    const [profile] = planned('1.23.5', '1.23.5', { spec: { runtime } }).profiles;
-    expect(downloadsFor(profile, { ...DEFAULT_SPEC, runtime })).toMatchObject([
+    const [nodePlan] = planned('1.23.5', '1.23.5', { spec: { runtime } }).nodePlans;
+    expect(downloadsFor(nodePlan, { ...DEFAULT_SPEC, runtime })).toMatchObject([
       [
         'release',
         { url: 'https://download.docker.com/linux/static/stable/x86_64/docker-19.03.15.tgz', sha256: 'abc' },
       ],
     ]);
-    expect(describeChanges(profile)).toContain('restart every container');
+    expect(describeChanges(nodePlan)).toContain('restart every container');
   });
 });
 

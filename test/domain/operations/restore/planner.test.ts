@@ -5,6 +5,7 @@ import {
   type KeptHost,
   type RestoreState,
 } from '../../../../src/domain/operations/restore/planner.ts';
+import { restoringOf, stepOf } from '../../../../src/domain/plan/node-plan.ts';
 import { visitsOf } from '../../../../src/domain/plan/plan.ts';
 import { newRollout } from '../../../../src/domain/rollout/rollout.ts';
 import { nextMove } from '../../../../src/domain/rollout/schedule.ts';
@@ -79,7 +80,7 @@ it('names the emptyDir data that its drains delete', () => {
 it('takes a worker that is out first, and one that a later upgrade moved too', () => {
   const hosts = [cp1, e1, host('w1', { upgradeId: 'later' }), host('w2')];
   const workers = visitsOf(report({ ...seen(hosts), nodesOut: ['w2'] }).plan).slice(0, 2);
-  expect(workers.map(({ node, profile }) => `${node.name} ${profile.restore?.pointId}`)).toEqual([
+  expect(workers.map(({ node, nodePlan }) => `${node.name} ${restoringOf(nodePlan)?.pointId}`)).toEqual([
     'w2 up',
     'w1 later',
   ]);
@@ -87,11 +88,9 @@ it('takes a worker that is out first, and one that a later upgrade moved too', (
 
 it('drains a worker only while there is an API', () => {
   const state = seen([cp1, e1, host('w1')]);
-  const firstAct = (given: RestoreState) => visitsOf(report(given).plan)[0]?.profile.restore?.act;
-  expect([firstAct(state), firstAct({ ...state, cluster: { uid: 'uid', name: 'test' } })]).toEqual([
-    'kubelet',
-    'drain',
-  ]);
+  const drains = (given: RestoreState) =>
+    stepOf(visitsOf(report(given).plan)[0].nodePlan, 'restore-kubelet').drains;
+  expect([drains(state), drains({ ...state, cluster: { uid: 'uid', name: 'test' } })]).toEqual([false, true]);
 });
 
 it('lets an abort wait while etcd is stopped, but not before, after, or where a host has failed', () => {

@@ -1,7 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import type { InspectedNode } from '../../../../src/domain/facts/cluster-state.ts';
 import { reportOn } from '../../../../src/domain/operations/upgrade/planner.ts';
+import { stepOf, plannedRuntimeOf } from '../../../../src/domain/plan/node-plan.ts';
 import { visitsOf } from '../../../../src/domain/plan/plan.ts';
+import { clusterStepsOf } from '../../../../src/domain/rollout/cluster-steps.ts';
 import { applyCommand, refusalOf } from '../../../../src/domain/rollout/commands.ts';
 import { newRollout } from '../../../../src/domain/rollout/rollout.ts';
 import { statusOf } from '../../../../src/domain/rollout/status.ts';
@@ -11,17 +13,20 @@ import { node, clusterState } from '../../support/cluster-states.ts';
 
 const VIA = Array.from({ length: 12 }, (_, step) => `1.${25 + step}.1`);
 
-function visitsFor(to: string, nodes: InspectedNode[], options: Partial<Spec> = {}) {
-  return visitsOf(
-    reportOn(clusterState(to, nodes, { spec: { ...DEFAULT_SPEC, to, via: VIA, ...options } })).plan,
-  );
+function planFor(to: string, nodes: InspectedNode[], options: Partial<Spec> = {}) {
+  return reportOn(clusterState(to, nodes, { spec: { ...DEFAULT_SPEC, to, via: VIA, ...options } })).plan;
 }
 
-const story = (...inputs: Parameters<typeof visitsFor>) =>
-  visitsFor(...inputs).flatMap(({ node, profile, awaitsResume }, index, all) => [
-    ...(awaitsResume && all[index - 1]?.phase !== all[index]?.phase ? ['wait'] : []),
-    `${node.name} ${profile.kubeletFrom}>${profile.kubeletTo} ${profile.kubeadm}`,
+const visitsFor = (...inputs: Parameters<typeof planFor>) => visitsOf(planFor(...inputs));
+
+function story(...inputs: Parameters<typeof planFor>) {
+  const plan = planFor(...inputs);
+  const waits = clusterStepsOf(plan).filter(({ phase }) => phase.kind === 'await-resume');
+  return visitsOf(plan).flatMap(({ node, nodePlan, index }) => [
+    ...(waits.some(({ visitsBefore }) => visitsBefore === index) ? ['wait'] : []),
+    `${node.name} ${nodePlan.kubeletFrom}>${nodePlan.kubeletTo} ${stepOf(nodePlan, 'kubeadm')?.command}`,
   ]);
+}
 
 describe('several minors', () => {
   it('move the control plane hop by hop, and a worker once', () => {
@@ -52,7 +57,12 @@ describe('several minors', () => {
 
   it('change containerd on the last visit alone, and take a snapshot before each hop', () => {
     const visits = visitsFor('1.34.3', [node('cp1', '1.32.1')], { runtime: { version: '2.1.4' } });
-    expect(visits.map(({ profile }) => [profile.runtime?.to, profile.snapshotsEtcd])).toEqual([
+    expect(
+      visits.map(({ nodePlan }) => [
+        plannedRuntimeOf(nodePlan)?.to,
+        stepOf(nodePlan, 'snapshot-etcd') !== undefined,
+      ]),
+    ).toEqual([
       [undefined, true],
       ['2.1.4', true],
     ]);
@@ -67,8 +77,8 @@ describe('several minors', () => {
             node('cp1', `1.${from}.1`),
             node('w1', `1.${from - lag}.1`),
           ]);
-          for (const { node, profile } of visits) {
-            minors[node.name] = minorOf(profile.kubeletTo);
+          for (const { node, nodePlan } of visits) {
+            minors[node.name] = minorOf(nodePlan.kubeletTo);
             expect([0, 1, 2, 3]).toContain(minors.cp1 - minors.w1);
           }
           expect(minors).toEqual({ cp1: to, w1: to });

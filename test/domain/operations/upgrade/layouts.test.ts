@@ -3,7 +3,7 @@ import { parse } from 'yaml';
 import { downloadsFor } from '../../../../src/domain/artifacts/downloads.ts';
 import type { ClusterState } from '../../../../src/domain/facts/cluster-state.ts';
 import { reportOn } from '../../../../src/domain/operations/upgrade/planner.ts';
-import { visitsOf } from '../../../../src/domain/plan/plan.ts';
+import { visitsOf, visitPhasesOf } from '../../../../src/domain/plan/plan.ts';
 import { DEFAULT_SPEC, type Spec } from '../../../../src/domain/spec.ts';
 import { changed, node, clusterState } from '../../support/cluster-states.ts';
 
@@ -123,7 +123,8 @@ describe("Kubespray's layout", () => {
   it('is told that a new minor needs a release of Kubespray that supports it, and a new patch does not', () => {
     const firstLine = (to: string) => {
       const seen = kubespray();
-      return reportOn({ ...seen, spec: { ...seen.spec, to } }).plan.phases.at(-1)?.inventoryLines?.[0];
+      return visitPhasesOf(reportOn({ ...seen, spec: { ...seen.spec, to } }).plan).at(-1)
+        ?.inventoryLines?.[0];
     };
     expect(firstLine('1.34.3')).toContain('a release of Kubespray that supports Kubernetes 1.34.');
     expect(firstLine('1.33.9')).toBe('kube_version: "1.33.9"');
@@ -147,8 +148,8 @@ it('each node gets the files of its architecture, less those that its packages b
   const packaged = changed(node('w1'), { layout: { installer: 'apt' }, packaged: ['kubelet'] });
   const windows = node('w3', '1.33.4', { os: 'windows', host: undefined });
   const seen = clusterState(TO, [changed(node('cp1'), { arch: 'arm64' }), packaged, windows]);
-  const files = visitsOf(reportOn(seen).plan).map(({ profile }) =>
-    downloadsFor(profile, seen.spec).map(([, { url }]) => url.split('/linux/')[1]),
+  const files = visitsOf(reportOn(seen).plan).map(({ nodePlan }) =>
+    downloadsFor(nodePlan, seen.spec).map(([, { url }]) => url.split('/linux/')[1]),
   );
   expect(files).toEqual([['arm64/kubeadm', 'arm64/kubelet'], ['amd64/kubeadm']]);
   expect(found(seen, 'info')).toEqual(['node-not-linux']);

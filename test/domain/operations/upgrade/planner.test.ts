@@ -1,13 +1,16 @@
 import { describe, expect, it } from 'vitest';
 import type { ClusterState } from '../../../../src/domain/facts/cluster-state.ts';
 import { reportOn } from '../../../../src/domain/operations/upgrade/planner.ts';
+import { stepOf } from '../../../../src/domain/plan/node-plan.ts';
 import { visitsOf } from '../../../../src/domain/plan/plan.ts';
 import { node, pod, clusterState } from '../../support/cluster-states.ts';
 
 const TO = '1.34.3';
 
 const visits = (seen: ClusterState) =>
-  visitsOf(reportOn(seen).plan).map(({ node, profile }) => `${node.name} ${profile.kubeadm}`);
+  visitsOf(reportOn(seen).plan).map(
+    ({ node, nodePlan }) => `${node.name} ${stepOf(nodePlan, 'kubeadm')?.command}`,
+  );
 const blockers = (seen: ClusterState) =>
   reportOn(seen).findings.flatMap(({ severity, id }) => (severity === 'blocker' ? id : []));
 

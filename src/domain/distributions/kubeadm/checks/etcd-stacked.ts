@@ -7,16 +7,16 @@ import type { ClusterState } from '../../../facts/cluster-state.ts';
 import { flagsIn, valueAt, valueOf } from '../../../facts/flags-and-config.ts';
 import type { Finding } from '../../../findings/finding.ts';
 import { groupedBy } from '../../../group-by.ts';
+import { runsKubeadm } from '../../../plan/node-plan.ts';
 import type { Plan } from '../../../plan/plan.ts';
-import { isOlder, minorOf, oldest, seriesOf, versionIn } from '../../../version.ts';
-import { versionOfImage } from '../../rke1/release.ts';
+import { isOlder, minorOf, oldest, seriesOf, versionIn, versionOfImage } from '../../../version.ts';
 import { extraArgsOf } from '../extra-args.ts';
 
 const EDIT = 'kubectl -n kube-system edit configmap kubeadm-config';
 /** Its kubeadm passes the flags of etcd 3.6 whatever the tag. Those of 1.34 and 1.35 go by the tag. */
 const FIRST_WITHOUT_3_5 = 36;
 
-interface Step {
+interface Hop {
   kubernetes: string;
   from: string;
   to: string;
@@ -28,10 +28,10 @@ interface Step {
 }
 
 export function checkStackedEtcd(state: ClusterState, plan: Plan): Finding[] {
-  const findings = stepsOf(state, plan).flatMap((step) => [
-    ...checkPin(step),
-    ...checkDistance(step, plan),
-    ...checkFlags(step),
+  const findings = hopsOf(state, plan).flatMap((hop) => [
+    ...checkPin(hop),
+    ...checkDistance(hop, plan),
+    ...checkFlags(hop),
   ]);
   // Each is told of the first hop that it stops.
   return [...groupedBy(findings, ({ id, subject = '' }) => `${id} ${subject}`).values()].map(
@@ -39,12 +39,13 @@ export function checkStackedEtcd(state: ClusterState, plan: Plan): Finding[] {
   );
 }
 
-function stepsOf(state: ClusterState, plan: Plan): Step[] {
-  const visits = plan.profiles.filter(
-    ({ kubeadm, role, etcdLayout }) => kubeadm && role === 'control-plane' && etcdLayout === 'static-pod',
+function hopsOf(state: ClusterState, plan: Plan): Hop[] {
+  const visits = plan.nodePlans.filter(
+    (nodePlan) =>
+      runsKubeadm(nodePlan) && nodePlan.role === 'control-plane' && nodePlan.etcdLayout === 'static-pod',
   );
   const all = plannedNodesOf(state, plan).flatMap(([, planned]) =>
-    visits.includes(planned.profile) ? planned : [],
+    visits.includes(planned.nodePlan) ? planned : [],
   );
   const tag = valueAt(state.kubeadm?.imageConfig ?? {}, 'etcd', 'local', 'imageTag');
   const pin = typeof tag === 'string' ? versionIn(tag) : undefined;
@@ -54,27 +55,27 @@ function stepsOf(state: ClusterState, plan: Plan): Step[] {
     ),
   );
 
-  const steps: Step[] = [];
+  const hops: Hop[] = [];
   for (const kubernetes of new Set(visits.map(({ kubeletTo }) => kubeletTo))) {
     const chosen = pin ?? versionOfImage(state.rehearsal?.etcdImages?.get(kubernetes));
     const from =
-      steps.at(-1)?.to ?? oldest(membersOf(state).flatMap(({ version }) => version ?? [])) ?? chosen;
+      hops.at(-1)?.to ?? oldest(membersOf(state).flatMap(({ version }) => version ?? [])) ?? chosen;
     // kubeadm leaves a member alone that is newer than its own choice.
     if (!chosen || !from || isOlder(chosen, from)) continue;
     const minor = minorOf(kubernetes);
-    steps.push({
+    hops.push({
       kubernetes,
       from,
       to: patched ?? chosen,
       hasNewFlags: minor >= FIRST_WITHOUT_3_5 || (minor >= 34 && !isOlder(chosen, '3.6.0')),
       isPatched: patched !== undefined,
-      plannedNodes: all.filter(({ profile }) => profile.kubeletTo === kubernetes),
+      plannedNodes: all.filter(({ nodePlan }) => nodePlan.kubeletTo === kubernetes),
     });
   }
-  return steps;
+  return hops;
 }
 
-function checkPin({ kubernetes, to, hasNewFlags, isPatched }: Step): Finding[] {
+function checkPin({ kubernetes, to, hasNewFlags, isPatched }: Hop): Finding[] {
   if (!hasNewFlags || !isOlder(to, '3.6.0')) return [];
   const message = `${isPatched ? 'a kubeadm patch' : 'etcd.local.imageTag'} keeps etcd on ${to}, which does not start with the flags that kubeadm ${kubernetes} gives it`;
   const remedy = isPatched
@@ -83,7 +84,7 @@ function checkPin({ kubernetes, to, hasNewFlags, isPatched }: Step): Finding[] {
   return [blocker('etcd-pin-too-old', message, remedy)];
 }
 
-function checkDistance({ kubernetes, from, to }: Step, plan: Plan): Finding[] {
+function checkDistance({ kubernetes, from, to }: Hop, plan: Plan): Finding[] {
   const move = `kubeadm ${kubernetes} takes etcd from ${from} to ${to}`;
   if (skipsMinor(from, to)) {
     const remedy = `set etcd.local.imageTag to a release of 3.${minorOf(from) + 1} for this upgrade: ${EDIT}`;
@@ -102,7 +103,7 @@ function checkDistance({ kubernetes, from, to }: Step, plan: Plan): Finding[] {
   return [{ id: 'etcd-hop-risky', severity: 'warning', subject: `etcd ${seriesOf(to)}`, message, remedy }];
 }
 
-function checkFlags({ kubernetes, to, hasNewFlags, plannedNodes }: Step): Finding[] {
+function checkFlags({ kubernetes, to, hasNewFlags, plannedNodes }: Hop): Finding[] {
   const flags = plannedNodes.flatMap(({ configs, conditions }) => [
     ...extraArgsOf(configs?.cluster, 'etcd', 'local'),
     ...flagsIn(conditions.patches.etcd?.match(/--experimental-[\w-]+/g) ?? [], 'a kubeadm patch'),

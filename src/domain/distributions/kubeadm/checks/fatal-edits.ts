@@ -4,13 +4,16 @@ import type { PlannedNode } from '../../../checks/planned-node.ts';
 import { valueAt, valueOf } from '../../../facts/flags-and-config.ts';
 import { isOn, PLAIN_PROBE, PROBES } from '../../../facts/host-conditions.ts';
 import type { Finding } from '../../../findings/finding.ts';
+import { runsKubeadm } from '../../../plan/node-plan.ts';
 import { extraArgsOf } from '../extra-args.ts';
 
 const DEFAULT_DATA_FOLDER = '/var/lib/etcd';
 
 export function checkFatalEdits(planned: PlannedNode): Finding[] {
-  const { kubeadm, role } = planned.profile;
-  return kubeadm && role === 'control-plane' ? [...checkEtcdData(planned), ...checkProbes(planned)] : [];
+  const { nodePlan } = planned;
+  return runsKubeadm(nodePlan) && nodePlan.role === 'control-plane'
+    ? [...checkEtcdData(planned), ...checkProbes(planned)]
+    : [];
 }
 
 function checkEtcdData(planned: PlannedNode): Finding[] {

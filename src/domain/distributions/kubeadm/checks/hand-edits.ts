@@ -3,6 +3,7 @@ import type { PlannedNode } from '../../../checks/planned-node.ts';
 import type { Finding } from '../../../findings/finding.ts';
 import { listSome } from '../../../format.ts';
 import { groupedBy } from '../../../group-by.ts';
+import { kubernetesFilesOf } from '../../../plan/node-plan.ts';
 import { handEditsOf, KUBELET, type HandEdit } from '../hand-edits.ts';
 
 const MAY_BE_SECRET =
@@ -46,8 +47,8 @@ const WORDINGS: Record<HandEdit['outcome'], Wording> = {
 };
 
 export function checkHandEdits(planned: PlannedNode): Finding[] {
-  const { name: node, conditions, profile, intended } = planned;
-  const ofUnits = (profile.packages ? conditions.editedUnits : []).map((file) => {
+  const { name: node, conditions, nodePlan, intended } = planned;
+  const ofUnits = (kubernetesFilesOf(nodePlan)?.packages ? conditions.editedUnits : []).map((file) => {
     const remedy = 'move the edit into a drop-in of your own: systemctl edit kubelet';
     return {
       ...blocker(

@@ -1,13 +1,16 @@
 import { blocker } from '../../../checks/blocker.ts';
-import { unlessNotRun, orNone } from '../../../checks/not-run.ts';
+import { orNone, unlessNotRun } from '../../../checks/not-run.ts';
 import type { ClusterState } from '../../../facts/cluster-state.ts';
 import type { KubeadmConfigs } from '../../../facts/preflight-queries.ts';
 import type { Finding } from '../../../findings/finding.ts';
+import { stepOf } from '../../../plan/node-plan.ts';
 import type { Plan } from '../../../plan/plan.ts';
 
 /** What kubeadm's own preflight would refuse. Running that would create a Job. */
-export function checkKubeadm(state: ClusterState, { profiles }: Plan): Finding[] {
-  const applying = profiles.find(({ kubeadm }) => kubeadm === 'apply');
+export function checkKubeadm(state: ClusterState, { nodePlans }: Plan): Finding[] {
+  const applying = nodePlans
+    .map((nodePlan) => stepOf(nodePlan, 'kubeadm'))
+    .find((step) => step?.command === 'apply');
   const ignores = (name: string): boolean =>
     state.spec.kubeadm.ignorePreflightErrors.some((each) => each.toLowerCase() === name.toLowerCase());
   const migratesDns = applying !== undefined && !applying.kubespray && !ignores('CoreDNSMigration');

@@ -1,4 +1,4 @@
-/** The steps of one node's visit, with the names that people see. belay.yaml sets deadlines by key. */
+/** The names under which people see a visit's steps. Several steps may share one. belay.yaml sets deadlines by key. */
 export const STEP_TITLES = {
   stage: 'stage',
   gate: 'gate',
@@ -25,10 +25,10 @@ export const STEP_TITLES = {
   addons: 'addons',
 } as const;
 
-export type Step = keyof typeof STEP_TITLES;
+export type StepKey = keyof typeof STEP_TITLES;
 
 /** Few visits have these, so each takes the number of the step that it belongs to. */
-const OCCASIONAL: Partial<Record<Step, Step>> = {
+const OCCASIONAL: Partial<Record<StepKey, StepKey>> = {
   reboot: 'startKubelet',
   mend: 'prove',
   packages: 'gate',
@@ -44,8 +44,8 @@ const OCCASIONAL: Partial<Record<Step, Step>> = {
   addons: 'kubeadm',
 };
 
-export const STEPS = (Object.keys(STEP_TITLES) as Step[]).filter((step) => !OCCASIONAL[step]);
+export const STEPS = (Object.keys(STEP_TITLES) as StepKey[]).filter((step) => !OCCASIONAL[step]);
 
-export function numberOf(step: Step): number {
+export function numberOf(step: StepKey): number {
   return STEPS.indexOf(OCCASIONAL[step] ?? step) + 1;
 }

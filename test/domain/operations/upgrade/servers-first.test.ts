@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { flagsIn } from '../../../../src/domain/facts/flags-and-config.ts';
+import { stepOf } from '../../../../src/domain/plan/node-plan.ts';
 import { visitsOf } from '../../../../src/domain/plan/plan.ts';
 import { driftFrom, reviewedOf } from '../../../../src/domain/plan/saved-plan.ts';
 import { inspected, reportFor } from '../../support/planned-nodes.ts';
@@ -16,7 +17,8 @@ function order(from: string, to: string, kubeletServer: string, gate?: boolean) 
     featureGates: { ControlPlaneKubeletLocalMode: gate },
   };
   return visitsOf(reportFor(nodes, { preflight: { kubeadmConfigs: { cluster } } }, to).plan).map(
-    ({ node, profile }) => `${node.name} ${profile.kubeadm}${profile.leavesKubelet ? ' alone' : ''}`,
+    ({ node, nodePlan }) =>
+      `${node.name} ${stepOf(nodePlan, 'kubeadm')?.command}${nodePlan.leavesKubelet ? ' alone' : ''}`,
   );
 }
 

@@ -1,0 +1,47 @@
+/** What a distribution reads from a cluster and does to a node, besides the activities of its own steps. */
+import type { Staged } from '../../domain/distributions/steps.ts';
+import type { FileSet } from '../../domain/drivers/file-set.ts';
+import type { Host } from '../../domain/drivers/host.ts';
+import type { Drivers } from '../../domain/drivers/index.ts';
+import type { ClusterState, HostState } from '../../domain/facts/cluster-state.ts';
+import type { ClusterNode, KubeadmSettings } from '../../domain/facts/cluster.ts';
+import type { HostFacts } from '../../domain/facts/host.ts';
+import type { NodePlan } from '../../domain/plan/node-plan.ts';
+import type { Problem } from '../../domain/proof/problem.ts';
+import type { RuntimeName } from '../../domain/runtime/runtime.ts';
+import type { NodeTask } from '../../domain/visit/visit.ts';
+import { Attempt } from '../execution/attempt.ts';
+
+export interface DistributionActivities {
+  /** Adds to the state of a host that it has set up. */
+  readHost?(
+    host: Host,
+    facts: HostFacts,
+    node: ClusterNode,
+    kubeadm: KubeadmSettings | undefined,
+  ): Promise<Partial<HostState>>;
+  /** Adds what only the plan of an upgrade needs. */
+  readCluster?(drivers: Drivers, state: ClusterState): Promise<ClusterState>;
+  /** Prepares the node for its own steps, if the visit has any. The runtime then pulls the `images`. */
+  stage?(attempt: Attempt, task: NodeTask): Promise<DistributionStaging | undefined>;
+  /** What is worth finding out only just before the visit. */
+  inspectStaged?(attempt: Attempt, task: NodeTask): Promise<Staged>;
+  /** One look at those of its components that are no pods. */
+  prove?(
+    host: Host,
+    nodePlan: NodePlan,
+    files: FileSet,
+    runtime: RuntimeName,
+  ): Promise<StandaloneProof | undefined>;
+}
+
+export interface DistributionStaging {
+  images: string[];
+  staged: Staged;
+}
+
+export interface StandaloneProof {
+  problem?: Problem;
+  /** One for each component. It changes with every start. */
+  instances: (string | undefined)[];
+}

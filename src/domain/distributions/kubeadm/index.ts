@@ -1,0 +1,31 @@
+import { runsKubeadm } from '../../plan/node-plan.ts';
+import type { Distribution } from '../distribution.ts';
+import { checkStackedEtcd } from './checks/etcd-stacked.ts';
+import { checkFatalEdits } from './checks/fatal-edits.ts';
+import { KUBEADM_FAULTS } from './checks/faults.ts';
+import { checkHandEdits } from './checks/hand-edits.ts';
+import { checkKubeadm } from './checks/kubeadm.ts';
+import { kubeletAfter, withKeptEdits } from './hand-edits.ts';
+import { asksOthers } from './kubelet-server.ts';
+import { kubeadmMethod } from './method.ts';
+import { controlPlaneTrialsOf, dropsFlag, traceRejection } from './trials.ts';
+
+export const KUBEADM: Distribution = {
+  // It is what a node is taken for until a later row knows better. checks/layout.ts blocks one that fits no row.
+  detects: () => true,
+
+  methodFor: (upgrade) => kubeadmMethod(upgrade, ['coredns', 'kube-proxy']),
+  asksOtherServers: (node, nodePlan, state) =>
+    runsKubeadm(nodePlan) && asksOthers(node, nodePlan.kubeletTo, state),
+  withKeptEdits,
+
+  checkPlan: (state, plan) => [...checkStackedEtcd(state, plan), ...checkKubeadm(state, plan)],
+  checkNode: checkHandEdits,
+  checkFatal: checkFatalEdits,
+  faults: KUBEADM_FAULTS,
+
+  kubeletAfter,
+  dropsFlag,
+  trialsOf: controlPlaneTrialsOf,
+  traceRejection,
+};

@@ -1,0 +1,42 @@
+/** Which API servers a control-plane node's kubelet asks. */
+import { BelayError } from '../../errors.ts';
+import type { ClusterState, InspectedNode } from '../../facts/cluster-state.ts';
+import { valueAt, valueOf, type Config } from '../../facts/flags-and-config.ts';
+import { minorOf } from '../../version.ts';
+
+const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
+const DEFAULT_PORT = '6443';
+
+/** Whether its kubelet may reach another node's API server, once the kubeadm of that version has run. */
+export function asksOthers(node: InspectedNode, version: string, { preflight }: ClusterState): boolean {
+  const server = node.host?.kubeletServer;
+  if (server === undefined) return false;
+  const cluster: Config =
+    (preflight?.kubeadmConfigs instanceof BelayError ? {} : preflight?.kubeadmConfigs?.cluster) ?? {};
+  const { controlPlaneEndpoint } = cluster;
+  const shared =
+    typeof controlPlaneEndpoint === 'string' && controlPlaneEndpoint !== ''
+      ? controlPlaneEndpoint
+      : undefined;
+  const gate = valueAt(cluster, 'featureGates', 'ControlPlaneKubeletLocalMode');
+
+  // By this gate kubeadm moves a kubelet from the shared endpoint to its own API server, or back.
+  if (gate === false && shared) return true;
+  const isLocalMode = gate === true || minorOf(version) >= 33;
+  const { port, hosts } = ownServerOf(node);
+  const isMoved =
+    isLocalMode &&
+    shared !== undefined &&
+    [shared, `${shared}:${port}`].some((each) => server === `https://${each}`);
+  return !isMoved && !hosts.some((host) => server.replace(/\/$/, '') === `https://${host}:${port}`);
+}
+
+function ownServerOf({ name, host }: InspectedNode): { hosts: string[]; port: string } {
+  const conditions = host?.conditions instanceof BelayError ? undefined : host?.conditions;
+  const flags = conditions?.manifests['kube-apiserver']?.flags ?? [];
+  const address = valueOf(flags, 'advertise-address') ?? name;
+  return {
+    hosts: [...LOOPBACK, name, address.includes(':') ? `[${address}]` : address],
+    port: valueOf(flags, 'secure-port') ?? DEFAULT_PORT,
+  };
+}

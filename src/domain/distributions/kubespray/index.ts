@@ -1,0 +1,19 @@
+import type { Distribution } from '../distribution.ts';
+import { kubeadmMethod } from '../kubeadm/method.ts';
+import { checkKubespray, isKubespray } from './checks.ts';
+import { withInventoryLines } from './inventory-lines.ts';
+
+/** Kubespray runs kubeadm, with addons and patches of its own. */
+export const KUBESPRAY: Distribution = {
+  detects: isKubespray,
+
+  methodFor(upgrade) {
+    const { endsControlPlane: movesKubeProxy } = upgrade.position;
+    const method = kubeadmMethod(upgrade, movesKubeProxy ? ['kube-proxy'] : [], { movesKubeProxy });
+    return { ...method, patches: upgrade.node.host?.facts.patches };
+  },
+  withInventoryLines,
+  inventoryHeading: () => "For Kubespray's group_vars, or its next run puts the old versions back",
+
+  checkCluster: checkKubespray,
+};

@@ -1,0 +1,27 @@
+import type { Step } from '../../plan/steps.ts';
+import type { Distribution } from '../distribution.ts';
+import { checkImages, getsImage } from './checks.ts';
+
+/** Immutable nodes, which change only by booting another image. */
+export const MACHINE_IMAGE: Distribution = {
+  detects: getsImage,
+  needsLogin: ({ image, to }) => image !== undefined && !to,
+  isBehind({ host }, { spec }) {
+    // With no version to go by, nothing tells the new image from the old.
+    const { version = spec.to && host?.runtime.version } = spec.runtime;
+    return version === undefined || version !== host?.runtime.version;
+  },
+  replacesSystem: true,
+
+  methodFor({ node, target: { spec }, position }, method) {
+    const boot: Step = { kind: 'boot-image', goesBack: spec.image?.back !== undefined };
+    // A visit that leaves the kubelet boots nothing, so its runtime stays too.
+    const newSystem = { boot, runtime: position.part === 'control-plane' ? undefined : spec.runtime.version };
+    if (node.host?.facts.layout.controlPlane === 'image')
+      return { beforeDrain: [], afterDrain: [], newSystem };
+    // The image holds the kubelet, but only kubeadm moves the manifests and the configuration beside it.
+    return { ...method, kubernetes: method.kubernetes && { programs: ['kubeadm'] }, newSystem };
+  },
+
+  checkCluster: checkImages,
+};

@@ -1,0 +1,68 @@
+/** What the rollout and its visits need to know of each operation. Its planner, in the folder beside, gives the steps. */
+import type { FileSet } from '../drivers/file-set.ts';
+
+/** Chooses a visit's workflow type, and is what `status` and reports call the visit. */
+export type Goal = 'upgrade' | 'repair' | 'rollback' | 'restore';
+
+export type OperationName = Goal | 'etcd-upgrade';
+
+export interface Operation {
+  goal: Goal;
+  /** What its nodes are afterwards. */
+  done: string;
+  /** The files that its steps aim at. */
+  files: FileSet;
+  /** The files that a node runs until its visit has changed it. */
+  filesBefore: FileSet;
+  /** Why a person cannot ask for one of its nodes to be rolled back. */
+  noRollback?: string;
+  /** Its nodes may be unwell, so its steps cannot wait for all to be well. */
+  isRecovering?: true;
+  /** The API may be down, and its hosts may have no Node. */
+  worksWithoutApi?: true;
+  /** No other node builds on a control-plane node's visit. */
+  maySkipControlPlane?: true;
+  /** Only the node knows whether the kubelet that it gets comes in packages. */
+  mayInstallPackages?: true;
+  /** Its staging taints nodes. */
+  taintsNodes?: true;
+  /** Once it has succeeded, the backups of earlier upgrades are removed. */
+  prunesBackups?: true;
+}
+
+export const OPERATIONS: Record<OperationName, Operation> = {
+  upgrade: {
+    goal: 'upgrade',
+    done: 'upgraded',
+    files: 'target',
+    filesBefore: 'snapshot',
+    taintsNodes: true,
+    prunesBackups: true,
+  },
+  'etcd-upgrade': {
+    goal: 'upgrade',
+    done: 'upgraded',
+    files: 'target',
+    filesBefore: 'snapshot',
+    noRollback: 'only a restore takes etcd back',
+  },
+  repair: {
+    goal: 'repair',
+    done: 'mended',
+    files: 'current',
+    filesBefore: 'snapshot',
+    noRollback: 'a repair has no earlier state worth going back to',
+    isRecovering: true,
+    maySkipControlPlane: true,
+  },
+  rollback: { goal: 'rollback', done: 'rolled back', files: 'snapshot', filesBefore: 'target' },
+  restore: {
+    goal: 'restore',
+    done: 'restored',
+    files: 'snapshot',
+    filesBefore: 'current',
+    noRollback: 'a restore is the way back itself',
+    worksWithoutApi: true,
+    mayInstallPackages: true,
+  },
+};

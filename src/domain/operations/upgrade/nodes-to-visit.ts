@@ -1,0 +1,61 @@
+/** Which nodes an upgrade has work on. */
+import { DISTRIBUTIONS, distributionsOf, getsNewSystem } from '../../distributions/index.ts';
+import { drainVerdict } from '../../drain/drain.ts';
+import {
+  askedRuntimeChange,
+  needsKubernetes,
+  type ClusterState,
+  type InspectedNode,
+  type TargetSettings,
+} from '../../facts/cluster-state.ts';
+import type { ClusterNode, Pod } from '../../facts/cluster.ts';
+import { bearsOurCordon } from '../../rollout/max-unavailable.ts';
+import { crioIsBehind } from '../../runtime/change.ts';
+import type { RuntimeChange } from '../../runtime/runtime.ts';
+import type { Spec } from '../../spec.ts';
+import { sameMinor, versionIn } from '../../version.ts';
+
+/** A new system brings its own runtime. */
+export function runtimeChangeOf(node: InspectedNode, spec: Spec): RuntimeChange | undefined {
+  return getsNewSystem(node, spec) ? undefined : askedRuntimeChange(node, spec);
+}
+
+/** Whether the Node alone shows that there is nothing to do, so that nobody need log in to it. */
+export function isPlainlyFinished(node: ClusterNode, spec: Spec): boolean {
+  if (DISTRIBUTIONS.some((each) => each.needsLogin?.(spec))) return false;
+  const crio = node.runtime.startsWith('cri-o') ? versionIn(node.runtime) : undefined;
+  if (spec.runtime.version ?? spec.runtime.oci ?? (crio && crioIsBehind(crio, spec.to))) return false;
+  return node.role === 'worker' && !needsKubernetes(node, spec.to);
+}
+
+export function isFinished(node: InspectedNode, target: TargetSettings): boolean {
+  const { spec } = target;
+  if (node.error || bearsOurCordon(node) || needsKubernetes(node, spec.to)) return false;
+  if (distributionsOf(node, spec).some((each) => each.isBehind?.(node, target))) return false;
+  if (getsNewSystem(node, spec)) return true;
+  const isUnreadable = node.host && (node.host.runtime.version === undefined || !node.host.setup.oci);
+  const hasOptions = (spec.runtime.version ?? spec.runtime.oci) !== undefined;
+  return !(isUnreadable && hasOptions) && !runtimeChangeOf(node, spec);
+}
+
+export function nodesToVisit(state: TargetSettings & Pick<ClusterState, 'nodes'>): InspectedNode[] {
+  return state.nodes.filter((node) => node.os === 'linux' && !node.isLeftOut && !isFinished(node, state));
+}
+
+/** Where that is asked for, and all that changes is the kubelet, within its minor version: that restarts no container. */
+export function skipsDrain(node: InspectedNode, spec: Spec): boolean {
+  const { host, kubeletVersion } = node;
+  if (!spec.drain.skipForPatch || !host || !spec.to || !sameMinor(kubeletVersion, spec.to)) return false;
+  const restartsMore = spec.reboot === 'always' || getsNewSystem(node, spec) || host.runtime.stale;
+  return !restartsMore && !bearsOurCordon(node) && !runtimeChangeOf(node, spec);
+}
+
+export function namesToDrain(state: ClusterState): Set<string> {
+  return new Set(nodesToVisit(state).flatMap((node) => (skipsDrain(node, state.spec) ? [] : node.name)));
+}
+
+/** Those that the drains will evict. */
+export function podsToMove(state: ClusterState): Pod[] {
+  const drained = namesToDrain(state);
+  return state.pods.filter((pod) => drained.has(pod.node) && !pod.finished && drainVerdict(pod) !== 'stays');
+}

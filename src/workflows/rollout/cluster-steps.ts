@@ -1,0 +1,30 @@
+import { addNewNodes } from '../operations/upgrade/new-nodes.ts';
+
+/** How each kind of cluster phase is run. The rollout comes back to one until domain/rollout/cluster-steps.ts calls it done. */
+import type { ClusterPhase, Plan } from '../../domain/plan/plan.ts';
+import type { ClusterStepContext } from '../../domain/rollout/cluster-steps.ts';
+import { pauseBeforeHop } from '../../domain/rollout/rollout.ts';
+
+/** One that returns a plan has the rollout go on with that. */
+type ClusterStepRunner<Own> = (
+  phase: Own,
+  context: ClusterStepContext,
+) => Promise<Plan | undefined> | undefined;
+
+const CLUSTER_STEP_RUNNERS: {
+  [Kind in ClusterPhase['kind']]: ClusterStepRunner<Extract<ClusterPhase, { kind: Kind }>>;
+} = {
+  'await-resume': ({ leg }, { rollout }) => {
+    pauseBeforeHop(rollout, leg);
+    return undefined;
+  },
+  'add-new-nodes': ({ newestNodeAtMs }, context) => addNewNodes(context, newestNodeAtMs),
+};
+
+export async function runClusterStep(
+  phase: ClusterPhase,
+  context: ClusterStepContext,
+): Promise<Plan | undefined> {
+  const run = CLUSTER_STEP_RUNNERS[phase.kind] as ClusterStepRunner<ClusterPhase>;
+  return run(phase, context);
+}

@@ -1,0 +1,102 @@
+/** How each kind of step is run. The plan says which steps a visit has, and in what order. */
+import type { FileSet } from '../../domain/drivers/file-set.ts';
+import type { Step, StepOf } from '../../domain/plan/steps.ts';
+import type { Outcome } from '../../domain/visit/visit.ts';
+import { DISTRIBUTION_STEP_RUNNERS } from '../distributions/index.ts';
+import { acquireEtcdSlot, proveMember, restartEtcd, snapshotEtcd } from '../etcd/steps.ts';
+import { adoptKubelet, proveRestored, startRestored, stopForRestore } from '../operations/restore/steps.ts';
+import { watchInService } from './after-uncordon.ts';
+import { adoptCordon, drain, drainIfFull, drainUnlessApiDown, uncordon } from './drain.ts';
+import { newOrOld, NodeVisit, type StepRunner, type StepRunners } from './node-visit.ts';
+import { awaitPackageLock, stage, takeBaseline } from './prepare.ts';
+import {
+  awaitAddons,
+  isApproved,
+  proveAfterWaits,
+  proveInService,
+  proveNode,
+  remediateRuntime,
+  repair,
+} from './proof.ts';
+import { awaitRuntime, reboot, startKubelet, stopKubelet, swapRuntime } from './restart.ts';
+import { acquireRollbackSlot, acquireSlot, awaitHealthGates } from './slot.ts';
+
+const STEP_RUNNERS: StepRunners<Step> = {
+  stage,
+  'await-package-lock': awaitPackageLock,
+  'acquire-slot': acquireSlot,
+  'acquire-rollback-slot': acquireRollbackSlot,
+  'await-health-gates': awaitHealthGates,
+  'take-baseline': async (node) => void (node.start = await takeBaseline(node)),
+  'adopt-cordon': adoptCordon,
+  'before-drain-hooks': (node) =>
+    node.hooks.beforeDrain(node.start?.bearsOurCordon ?? node.exposure !== 'none'),
+
+  'remediate-runtime': remediateRuntime,
+  drain,
+  'drain-if-full': drainIfFull,
+  'drain-unless-api-down': drainUnlessApiDown,
+  'stop-kubelet': stopKubelet,
+  'swap-runtime': swapRuntime,
+  'await-runtime': awaitRuntime,
+  'start-kubelet': (node, _, files) => startKubelet(node, files),
+  reboot,
+  repair,
+  'roll-back': rollBack,
+
+  'await-addons': awaitAddons,
+  prove: (node, _, files) => proveNode(node, files),
+  'after-upgrade-hooks': (node) => node.hooks.afterUpgrade(),
+  'await-approval': awaitApproval,
+  'prove-after-waits': proveAfterWaits,
+  'prove-in-service': proveInService,
+  uncordon: (node, { isUpgraded }) => uncordon(node, isUpgraded ? node.proved : undefined),
+  'watch-in-service': watchInService,
+
+  'snapshot-etcd': snapshotEtcd,
+  'acquire-etcd-slot': acquireEtcdSlot,
+  'restart-etcd': (node, _, files) => restartEtcd(node, newOrOld(files)),
+  'prove-member': (node, _, files) => proveMember(node, newOrOld(files)),
+
+  'restore-kubelet': restoreKubelet,
+  'stop-for-restore': stopForRestore,
+  'start-restored': startRestored,
+  'prove-restored': proveRestored,
+
+  ...DISTRIBUTION_STEP_RUNNERS,
+};
+
+/** Returns the outcome with which a step has ended the visit, if one has. */
+export async function runSteps(node: NodeVisit, steps: Step[], files: FileSet): Promise<Outcome | undefined> {
+  for (const step of steps) {
+    const run = STEP_RUNNERS[step.kind] as StepRunner<Step>;
+    const outcome = await (run(node, step, files) as Promise<Outcome | undefined>);
+    if (outcome) return outcome;
+  }
+  return undefined;
+}
+
+export async function rollBack(node: NodeVisit): Promise<void> {
+  // First, as it may be what has the API down.
+  await undoControlPlane(node);
+  await runSteps(node, node.nodePlan.rollback, 'snapshot');
+}
+
+/** Until the node is proved, no other has built on its control plane. */
+export async function undoControlPlane(node: NodeVisit): Promise<void> {
+  if (node.hasUnprovedControlPlane) await runSteps(node, node.controlPlaneSteps, 'snapshot');
+}
+
+async function awaitApproval(node: NodeVisit): Promise<Outcome | undefined> {
+  if (!node.needsApproval || (await isApproved(node))) return undefined;
+  node.beginRollback();
+  await rollBack(node);
+  return node.rolledBack();
+}
+
+async function restoreKubelet(node: NodeVisit, { drains }: StepOf<'restore-kubelet'>): Promise<void> {
+  await adoptKubelet(node);
+  if (drains) return rollBack(node);
+  await stopKubelet(node);
+  await startKubelet(node, 'snapshot');
+}
