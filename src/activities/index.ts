@@ -42,7 +42,7 @@ export type Activities = {
   ) => Promise<Exclude<Awaited<ReturnType<Table[Name]>>, WithStepLog<unknown>>>;
 };
 
-/** Every activity, with the deadline that it runs under. */
+/** Every activity, with the deadline that it runs under. Histories hold the keys, so those never change. */
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- this table defines the type
 export function createActivities(open: OpenDrivers) {
   return {

@@ -207,7 +207,7 @@ export const fetchOptions = [
 ];
 
 export const doctorOptions = [
-  new Option('--fix', 'mend what is found, as a durable workflow'),
+  new Option('--fix', 'repair what is found, as a durable workflow'),
   new Option('--oci-runtime <name@version>', 'the release to fetch for a node that has lost its only one'),
   checksumOption,
   rebootOption,
@@ -225,7 +225,7 @@ export const reportOption = new Option('-o, --output <format>', 'html is one pag
   .choices(['markdown', 'json', 'html'])
   .default('markdown');
 
-export const allOption = new Option('--all', 'every upgraded worker, within the allowance');
+export const allOption = new Option('--all', 'every upgraded worker node, within maxUnavailable');
 
 export const inventoryOption = new ListOption('-i, --inventory <file>', INVENTORY).makeOptionMandatory();
 

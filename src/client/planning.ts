@@ -24,7 +24,7 @@ import type { PlanFlags, UpgradeFlags } from './flags.ts';
 import { warningLines } from './render/inventory.ts';
 import type { Screen } from './render/screen.ts';
 
-/** Every call of a survey has its own deadline. This one is for their sum, over thousands of nodes. */
+/** Each call that inspects the cluster has its own deadline. This one is for their sum, over thousands of nodes. */
 const INSPECT_TIMEOUT_MS = 60 * 60_000;
 
 /** The same belay.yaml may describe an upgrade, which a repair or a restore has no part in. */

@@ -160,10 +160,10 @@ const COMMANDS: Record<string, CommandEntry[]> = {
       load: () => import('./commands/rollback.ts'),
     },
   ],
-  'Find and mend what is broken:': [
+  'Find and repair what is broken:': [
     {
       name: 'doctor',
-      summary: 'find what an earlier upgrade left broken; --fix mends it',
+      summary: 'find what an earlier upgrade left broken; --fix repairs it',
       options: [...doctorOptions, ...upgradeOptions, outputOption, ...accessOptions],
       load: () => import('./commands/doctor.ts'),
     },

@@ -4,7 +4,7 @@ import type { FindingId } from './findings/index.ts';
 export const ERROR_KINDS = [
   /** A fresh look showed that the node is not well. It is put back. */
   'node-failed',
-  /** Something other than the node's health stands in the way: a budget, the allowance, a download. */
+  /** Something other than the node's health stands in the way: a budget, maxUnavailable, a download. */
   'blocked',
   /** No answer. It may pass, so it is waited for; it says nothing about the node. */
   'unreachable',

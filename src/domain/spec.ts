@@ -46,7 +46,7 @@ export interface RolloutPolicy {
   /** Only these nodes. Both are in the words of `isChosen`. */
   limit?: string[];
   poolOrder?: string[];
-  /** How long each canary is watched. */
+  /** How long each canary node is watched. */
   soakMs?: number;
   /** As `parseWindow` reads them. */
   windows?: string[];
@@ -113,7 +113,7 @@ export type Deadline =
   | 'overstay'
   /** Removing the pods that depend on the runtime, stopping it, and replacing its files. */
   | 'swapRuntime'
-  /** How long `doctor` gives its canaries. */
+  /** How long `doctor` gives its probe pods. */
   | 'examine'
   | 'cleanup'
   /** How long one step waits in all for an API or node that gives no answer. Its own clock stops meanwhile. */

@@ -34,8 +34,8 @@ const TABLE = {
     byHand: 'An operator replaces the runtime that hung with one that works.',
     line: 'failed to recover state: context deadline exceeded',
   },
-  'kubelet-unhealthy': { byHand: 'An operator mends the kubelet.', line: 'error: healthz check failed' },
-  'etcd-unhealthy': { byHand: 'An operator mends the setting that the new etcd refuses.' },
+  'kubelet-unhealthy': { byHand: 'An operator fixes the kubelet.', line: 'error: healthz check failed' },
+  'etcd-unhealthy': { byHand: 'An operator fixes the setting that the new etcd refuses.' },
   'control-plane-unhealthy': { byHand: 'An operator replaces the image.' },
   'kubeadm-fails': { byHand: 'An operator frees the disk that kubeadm filled.' },
   /** After the plan, and before the node's turn. */

@@ -66,7 +66,7 @@ export function activitiesFor(
   });
 }
 
-/** Any other error is a fault in the workflow's own code. Thrown on, it holds the workflow until that is mended. */
+/** Any other error is a fault in the workflow's own code. It is thrown again, so Temporal holds the workflow until the code is fixed. */
 export function errorRecordOf(error: unknown): ErrorRecord {
   if (isCancellation(error)) return { kind: 'blocked', message: 'it was told to stop' };
   if (!(error instanceof ActivityFailure)) throw error;

@@ -9,7 +9,7 @@ export type Promised =
   | 'proof'
   | 'put back or cordoned'
   | 'no spreading'
-  | 'allowance'
+  | 'max-unavailable'
   | 'quorum'
   | 'disruption budget'
   | 'kubelet runs'
@@ -51,7 +51,7 @@ export class Checkers {
   /** Those of which a failure has said that their kubelet may be stopped, until it runs. The simulator has no guard. */
   private readonly saidStopped = new Set<string>();
   private readonly outcomesRead = new Set<string>();
-  /** Nodes that belay has changed, and on which no canary has run and gone since. */
+  /** Nodes that belay has changed, and on which no probe pod has run and gone since. */
   private readonly unproved = new Set<string>();
   /** By node, the nodes that were down when its visit last listed them. It cannot know of one that fell since. */
   private readonly knownDown = new Map<string, string[]>();
@@ -158,16 +158,16 @@ export class Checkers {
     const out = new Set([...wereOut, ...down.filter((other) => !this.site.machine(other).works)]);
     if (out.size >= this.maxUnavailable)
       throw new Broken(
-        'allowance',
+        'max-unavailable',
         `${name} was cordoned with ${[...out]} out, and ${this.maxUnavailable} allowed`,
       );
     if (machine.role === 'control-plane' && [...out].some((other) => other.startsWith('cp')))
-      throw new Broken('allowance', `${name} was cordoned with another of the control plane out`);
+      throw new Broken('max-unavailable', `${name} was cordoned with another of the control plane out`);
   }
 
   private onUncordon(name: string) {
     if (this.unproved.has(name))
-      throw new Broken('proof', `no canary has run on ${name} since its last change`);
+      throw new Broken('proof', `no probe pod has run on ${name} since its last change`);
     if (this.site.machine(name).kubelet?.healthy === false)
       throw new Broken('proof', `${name} was returned to service with a sick kubelet`);
   }

@@ -30,13 +30,13 @@ export const SABOTAGES: Record<string, Sabotage> = {
       }),
     breaks: 'one upgrade at a time',
   },
-  'overrun-the-allowance': {
+  'exceed-max-unavailable': {
     activities: ({ cordon }) => ({
       passGate: nothing,
       cordon: (task) => cordon({ ...task, spec: { ...task.spec, maxUnavailable: 99 } }),
     }),
     story: { faults: [{ kind: 'node dies', activity: 3, call: 0, node: 'w2', ms: 60_000 }] },
-    breaks: 'allowance',
+    breaks: 'max-unavailable',
   },
   'trust-the-gate': {
     // After the gate it takes every host for a plain worker.

@@ -107,7 +107,7 @@ export class Trial {
   }
 
   async command(verb: string, payload?: unknown) {
-    this.note(`order: ${verb} ${JSON.stringify(payload) ?? ''}`);
+    this.note(`command: ${verb} ${JSON.stringify(payload) ?? ''}`);
     this.checkers.isHalted = false;
     this.commandsSent += 1;
     await this.arena

@@ -8,7 +8,7 @@ import { kubeconfigIn } from '../worker/silent.ts';
 import { StateFolder } from '../worker/state-folder.ts';
 import { connect, simulatedUpgrade } from '../worker/upgrades.ts';
 
-it('an order starts a dead worker with the latest credentials and variables, or not at all', async () => {
+it('a command starts a dead worker with the latest credentials and variables, or not at all', async () => {
   const folder = new StateFolder();
   const { plan, spec } = await simulatedUpgrade();
   const first = await kubeconfigIn(folder);
@@ -33,7 +33,7 @@ it('an order starts a dead worker with the latest credentials and variables, or 
   const refusal = await belay('skip', 'w1').catch((error) => error);
   expect(refusal.code).toBe(2);
   expect(refusal.stderr.replace(/\s+/g, ' ')).toMatch(
-    /skip w1 is recorded.*not set here: HOOK_TOKEN .*belay resume/,
+    /"skip w1" is recorded.*not set here: HOOK_TOKEN .*belay resume/,
   );
   expect(folder.workers().filter(isRunning)).toEqual([]);
   const files = readdirSync(folder.home, { recursive: true }).map((name) => join(folder.home, name));

@@ -19,7 +19,7 @@ describe('a drain', () => {
   });
 });
 
-describe('the allowance', () => {
+describe('maxUnavailable', () => {
   const down = (name: string) => node(name, '1.33.4', { ready: false });
 
   it('counts nodes that are down, and those ahead at the gate', () => {

@@ -11,7 +11,7 @@ import { compareVersions, newest, oldest, versionIn } from '../../src/domain/ver
 import { commented, damaged, refusalIfAny, saved, scratch } from './support/files.ts';
 import { type Dice, forAll } from './support/property.ts';
 
-const KIND = { maxMiB: 1, remedy: 'Mend it.' };
+const KIND = { maxMiB: 1, remedy: 'Fix it.' };
 
 describe('a text file', () => {
   it('holds the same text however it is saved', async () => {

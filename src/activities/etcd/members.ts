@@ -41,7 +41,7 @@ export async function swapEtcd(
   const hasMovedOn = ({ version }: EtcdMember): boolean => version !== undefined && !sameMinor(version, from);
   if (files === 'snapshot' && (await etcd.members()).every(hasMovedOn)) {
     throw new BelayError('blocked', `every member runs etcd ${to}, so ${from} would no longer start`, {
-      remedy: 'mend the member and retry, or restore the etcd snapshot',
+      remedy: 'repair the member and retry, or restore the etcd snapshot',
     });
   }
   await disrupt(attempt, assignment, {

@@ -46,7 +46,7 @@ export class Quorum {
     const { spec, isRecovering = false } = this.assignment;
     this.lostAt = hasQuorum(members) ? undefined : (this.lostAt ?? performance.now());
     const lostForMs = performance.now() - (this.lostAt ?? Infinity);
-    // There is no quorum left to lose, and mending this host may be what brings it back.
+    // There is no quorum left to lose, and repairing this host may be what brings it back.
     if (isRecovering && lostForMs >= POLLS_OF_AN_ELECTION * spec.pollIntervalMs) return undefined;
     return quorumProblem(members, isRecovering);
   }

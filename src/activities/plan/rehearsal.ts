@@ -72,7 +72,7 @@ class Run {
 
   constructor(
     private readonly drivers: Drivers,
-    private readonly survey: ClusterState,
+    private readonly state: ClusterState,
     private readonly cast: RehearsalGroup,
     private readonly rehearsal: Required<Rehearsal>,
   ) {}
@@ -177,7 +177,7 @@ class Run {
 
   private async tryImages(host: Host): Promise<void> {
     const [[, { nodePlan }]] = this.cast;
-    const { kubeadm: settings } = this.survey;
+    const { kubeadm: settings } = this.state;
     if (!runsKubeadm(nodePlan) || !settings) return;
     const images = await host.staging.images(settings, nodePlan.kubeletTo);
     const etcd = images.find(({ component }) => component === 'etcd');

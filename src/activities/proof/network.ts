@@ -65,7 +65,7 @@ export class NetworkProof {
     const againstPeer = doubtful.length > 0 ? await this.peerProblem(doubtful, targets) : undefined;
     if (againstPeer) return againstPeer;
 
-    // DNS that is down elsewhere must not keep a node from going back or being mended.
+    // DNS that is down elsewhere must not keep a node from going back or being repaired.
     const awaitsDns = isDnsDown && hasKind(known, 'dns') && this.files === 'target';
     const againstDns = awaitsDns ? await this.dnsProblem(dnsPods.filter(isLive)) : undefined;
     if (againstDns) return againstDns;
@@ -101,7 +101,7 @@ export class NetworkProof {
     const peers = (await servingPeers(attempt.drivers.cluster, node.name)).filter(({ os }) => os === 'linux');
     let failure: BelayError | undefined;
     for (const { name, address } of peers.slice(0, MOST_PEERS_ASKED)) {
-      attempt.note(`trying what a canary on ${name} reaches`);
+      attempt.note(`trying what a probe pod on ${name} reaches`);
       const { machine } = attempt.drivers.host({ name, address });
       const reached = await withSingleProbePod(attempt, spec, { name, address }, (containerId) =>
         reachTwice(machine, containerId, targets),
@@ -111,7 +111,7 @@ export class NetworkProof {
       if (reached) return { peer: name, reached };
     }
     // Peers that are full or refuse probe pods leave it untested. One that gave no answer is asked again,
-    // unless this node is going back or being mended, when the others may be broken too.
+    // unless this node is going back or being repaired, when the others may be broken too.
     if (isOutage(failure) && this.files === 'target') throw failure;
     return undefined;
   }

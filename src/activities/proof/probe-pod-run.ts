@@ -44,7 +44,7 @@ export class ProbePodRun {
     if (this.noRoom === undefined || this.hasRun) return problem;
     return {
       id: NODE_FULL,
-      message: `the node has no room for a canary pod: ${this.noRoom}`,
+      message: `the node has no room for a probe pod: ${this.noRoom}`,
       remedy: 'move a pod off it',
     };
   }
@@ -52,7 +52,7 @@ export class ProbePodRun {
   private async step(pods: Pod[]): Promise<Problem | undefined> {
     if (this.phase === 'new') return this.start();
     const probePods = this.started.map(({ qosClass, pod }) => ({
-      title: `the ${qosClass} canary pod`,
+      title: `the ${qosClass} probe pod`,
       pod,
       now: pods.find(({ uid }) => uid === pod.uid),
     }));
@@ -84,7 +84,7 @@ export class ProbePodRun {
     if (problem) return problem;
     await Promise.all(probePods.map(({ pod }) => this.cluster.probePods.stop(pod)));
     this.phase = 'stopping';
-    return { message: 'the canary pods have not stopped' };
+    return { message: 'the probe pods have not stopped' };
   }
 
   private async start(): Promise<Problem> {
@@ -103,7 +103,7 @@ export class ProbePodRun {
       throw new BelayError('denied', error.message, error.details);
     }
     this.phase = 'starting';
-    return { message: 'the canary pods have not started' };
+    return { message: 'the probe pods have not started' };
   }
 
   private async problem(message: string, pod: Pod): Promise<Problem> {

@@ -112,7 +112,7 @@ class Proof {
     if (standalone.problem) return standalone.problem;
     const againstComponents = componentsProblem(components, expected.controlPlane);
     if (againstComponents) return this.withFreshLog(againstComponents);
-    if (!kubelet) throw new Error('a kubelet that is not running met no objection');
+    if (!kubelet) throw new Error('the proof passed a kubelet that is not running');
 
     const { name } = this.assignment.node;
     const [node, leaseRenewedAtMs, pods] = await Promise.all([
@@ -151,7 +151,7 @@ class Proof {
     return fresh.id ? fresh : { ...problem, seen: relevantLines(log) };
   }
 
-  /** Canaries vouch only for the kubelet process that ran them. */
+  /** Probe pods vouch only for the kubelet process that ran them. */
   private probePodsOf({ instance }: KubeletProcess, runtime: RuntimeName): ProbePodRun {
     if (this.probePods?.kubeletInstance !== instance) {
       const { cluster, baseline } = this;

@@ -19,6 +19,7 @@ import { confirmMachine } from './identity.ts';
 
 export interface StartingPoint {
   /** Stale, or giving no answer. */
+  /** Stored histories have this name. */
   runtimeNeedsMending: boolean;
   /** An earlier visit changed the node, so what runs now is not what a rollback aims at. */
   halfDone: boolean;
@@ -29,7 +30,7 @@ export interface StartingPoint {
 }
 
 const REPAIR_FIRST =
-  'mend the node first, as there would be nothing to go back to; to have belay mend it, which ends this upgrade: belay doctor --fix --take-over';
+  'repair the node first, as there would be nothing to go back to; to have belay repair it, which ends this upgrade: belay doctor --fix --take-over';
 
 /** Notes what works, and keeps the files that make it work. A half-done node keeps its earlier snapshot. */
 export async function takeBaseline(attempt: Attempt, assignment: Assignment): Promise<StartingPoint> {

@@ -94,7 +94,7 @@ async function perform(
   return exitStatusOf(view);
 }
 
-/** Plays the operator's part. False if there is nothing to mend, as a retry would then only fail again. */
+/** Plays the operator's part. False if there is nothing to fix, as a retry would then only fail again. */
 async function fixAndRetry(
   reader: UpgradeReader,
   view: UpgradeView,

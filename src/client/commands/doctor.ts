@@ -47,10 +47,10 @@ async function reasonNotToStart(report: RepairReport, { yes }: DoctorFlags): Pro
   const visits = countHosts(report.plan);
   if (report.obstacles.length > 0) return EXIT.blocked;
   if (visits === 0) return hasBlockers(report) ? EXIT.blocked : EXIT.done;
-  return yes === true || (await confirm(`Mend ${count(visits, 'node')}?`)) ? undefined : EXIT.failed;
+  return yes === true || (await confirm(`Repair ${count(visits, 'node')}?`)) ? undefined : EXIT.failed;
 }
 
-/** Such as a node that cannot be reached, which keeps no other from being mended. */
+/** Such as a node that cannot be reached, which keeps no other from being repaired. */
 function leavesBlockers({ findings, plan }: RepairReport): boolean {
   const visited = new Set(visitPhasesOf(plan).flatMap(({ rows }) => rows.map(([name]) => name)));
   // No remedy renews a certificate.

@@ -49,7 +49,7 @@ export function remedyLines(remedy: string, view: UpgradeView): string[] {
   return lines.filter((line) => line !== '');
 }
 
-/** The orders that the upgrade would accept for this node now. */
+/** The commands that the upgrade would accept for this node now. */
 export function nextCommands(node: string, view: UpgradeView): string[] {
   return [...NODE_VERBS, 'abort' as const]
     .filter((verb) => accepts({ verb, node }, view))
@@ -63,9 +63,9 @@ export function holdsLease({ open, cutShort, rollout }: UpgradeView): boolean {
   return open ? rollout.lost === undefined : rollout.remains.some((each) => each.startsWith('the Lease'));
 }
 
-function accepts(order: OperatorCommand, view: UpgradeView): boolean {
-  if (isDeadDemo(view) && order.verb !== 'abort') return false;
-  return refusalOf(order, view.plannedVisits, view.rollout, view.spec) === undefined;
+function accepts(command: OperatorCommand, view: UpgradeView): boolean {
+  if (isDeadDemo(view) && command.verb !== 'abort') return false;
+  return refusalOf(command, view.plannedVisits, view.rollout, view.spec) === undefined;
 }
 
 function isRefused(clause: string, view: UpgradeView): boolean {

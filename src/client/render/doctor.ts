@@ -7,7 +7,7 @@ import { blocks, dim, paragraph, toned, type Line } from './text.ts';
 
 const NODES_NAMED = 6;
 
-/** What is wrong comes first, then what mends it. */
+/** What is wrong comes first, then what repairs it. */
 export function doctorLines(
   report: RepairReport,
   spec: Spec,
@@ -35,9 +35,9 @@ function verdictOf({ plan, findings, finished, obstacles }: RepairReport, mode: 
   if (findings.length === 0)
     return `Nothing found: ${count(finished.length, 'node')} started and stopped pods.`;
   if (obstacles.length > 0)
-    return 'Nothing is mended while an upgrade is open, unless you end it by adding --take-over to --fix.';
+    return 'Nothing is repaired while an upgrade is open, unless you end it by adding --take-over to --fix.';
   if (visits === 0) return 'belay has no remedy of its own for this. No node has been changed.';
   return mode === 'fix'
-    ? `${count(visits, 'node')} to mend. Each remedy is tried once, and proved.`
-    : `${count(visits, 'node')} to mend: belay doctor --fix. No node has been changed.`;
+    ? `${count(visits, 'node')} to repair. Each remedy is tried once, and proved.`
+    : `${count(visits, 'node')} to repair: belay doctor --fix. No node has been changed.`;
 }

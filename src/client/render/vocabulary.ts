@@ -30,7 +30,7 @@ export function stepNumber(step: StepKey, role: VisitRole): number {
 
 /** `5/10 cordon and drain`, or `back: start kubelet`. */
 export function describeStep({ step, goingBack, remedy }: VisitProgress, role: VisitRole): string {
-  if (remedy) return `mend: ${REMEDIES[remedy].title}`;
+  if (remedy) return `remedy: ${REMEDIES[remedy].title}`;
   // Hooks run at three places in the order, so they have no number.
   if (step === 'hook') return STEP_TITLES.hook;
   return `${goingBack ? 'back:' : `${stepNumber(step, role)}/${STEPS.length}`} ${STEP_TITLES[step]}`;
@@ -47,7 +47,7 @@ export function describeTarget({ to, runtime, etcd }: PlanTarget): string {
 
 export function remediationOf({ outcome }: NodeStatus): string | undefined {
   return outcome?.result === 'upgraded' && outcome.mending
-    ? `mended ${describeRemediation(outcome.mending)}`
+    ? `repaired ${describeRemediation(outcome.mending)}`
     : undefined;
 }
 

@@ -76,10 +76,10 @@ export function decisionsTable({ view, fromMs, orders, nodes }: Account): Table 
           ]
         : [],
     ),
-    ...orders.map((order): [number, string, string] => [
-      order.atMs,
-      order.by,
-      `${wordsOf(order)}${order.refusal ? `, which was refused: ${order.refusal}` : ''}`,
+    ...orders.map((command): [number, string, string] => [
+      command.atMs,
+      command.by,
+      `${wordsOf(command)}${command.refusal ? `, which was refused: ${command.refusal}` : ''}`,
     ]),
   ];
   return {

@@ -20,7 +20,7 @@ const KINDS = {
   drain: 'drain',
   change: 'change',
   prove: 'prove and uncordon',
-  back: 'going back or mending',
+  back: 'going back or repairing',
 };
 
 const KIND_OF: Partial<Record<StepKey, keyof typeof KINDS>> = {

@@ -23,12 +23,12 @@ const RECEIPT_TIMEOUT_MS = 30_000;
 
 export interface Delivery {
   command: OperatorCommand;
-  /** Whether the workflow has taken the order in. If not, Temporal keeps it for the next worker. */
+  /** Whether the workflow has taken the command in. If not, Temporal keeps it for the next worker. */
   acknowledged: boolean;
   view: UpgradeView;
 }
 
-/** The whole of a command that gives an order, and says what comes of it. */
+/** Sends an operator command, and prints its result. */
 export function runOperatorCommand(
   command: OperatorCommand,
   id: string | undefined,
@@ -43,7 +43,7 @@ export function runOperatorCommand(
   });
 }
 
-/** Signals the order and waits for its receipt, so that whatever looks next sees its effect. */
+/** Signals the command and waits for its receipt, so that whatever looks next sees its effect. */
 export async function deliver(reader: UpgradeReader, unsigned: OperatorCommand): Promise<Delivery> {
   const command = { ...unsigned, by: operator() };
   const before = await reader.read();
@@ -83,7 +83,7 @@ async function reviveWorker(
     await service.reviveWorker(header.cluster, access, () => requireSecrets(spec));
   } catch (thrown) {
     const { kind, message, details } = expected(thrown);
-    const recorded = `the order to ${wordsOf(command)} is recorded for belay resume, but no worker could start`;
+    const recorded = `the command "${wordsOf(command)}" is recorded for belay resume, but no worker could start`;
     throw new BelayError(kind, `${recorded}: ${message}`, details);
   }
 }
@@ -102,7 +102,7 @@ export function announce(
   if (acknowledged) screen.say(consequence(view));
   else
     screen.say(
-      `The order to ${wordsOf(command)} is recorded, but no worker has taken it in yet. ${wayOn(view)}`,
+      `The command "${wordsOf(command)}" is recorded, but no worker has received it yet. ${wayOn(view)}`,
     );
 }
 

@@ -5,7 +5,7 @@ import type { UpgradeHeader } from '../../domain/rollout/workflow.ts';
 import type { Spec } from '../../domain/spec.ts';
 import type { VisitProgress } from '../../domain/visit/visit.ts';
 
-/** One look at an upgrade: all that is needed to show it, or to judge an order. */
+/** One look at an upgrade: all that is needed to show it, or to judge a command. */
 export interface UpgradeView {
   id: string;
   header: UpgradeHeader;

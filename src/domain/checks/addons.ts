@@ -45,7 +45,7 @@ function checkPods({ nodes, pods }: ClusterState, addon: Addon): Finding[] {
   );
   if (failing.length === 0) return [];
   const message = `${addon} keeps failing, so the upgrade would halt after kubeadm: ${listSome(failing.map(podName))}`;
-  const remedy = `mend it first; to see why: kubectl -n kube-system describe pods -l k8s-app=${labelOf(addon)}`;
+  const remedy = `fix it first; to see why: kubectl -n kube-system describe pods -l k8s-app=${labelOf(addon)}`;
   return [blocker(ADDON_NOT_READY, message, remedy)];
 }
 

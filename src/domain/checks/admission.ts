@@ -26,14 +26,14 @@ function checkProbePod({ probePodRefusal: refusal }: ClusterState): Finding[] {
   if (refusal?.message.includes('failed calling webhook')) {
     return [blocker('canary-refused', refusal.message, 'bring that webhook back, or have it fail open')];
   }
-  return unlessNotRun(refusal, 'whether canary pods are admitted', () => []);
+  return unlessNotRun(refusal, 'whether probe pods are admitted', () => []);
 }
 
 function classMissing(qosClass: QosClass): Finding {
   return {
     id: 'canary-class-missing',
     severity: 'warning',
-    message: `admission lets no canary pod be ${qosClass}, so no node is proved to start pods of that class`,
+    message: `admission lets no probe pod be ${qosClass}, so no node is proved to start pods of that class`,
     remedy: 'see what sets their resources: kubectl -n kube-system describe limitranges',
   };
 }

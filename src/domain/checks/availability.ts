@@ -7,7 +7,7 @@ import { listSome } from '../format.ts';
 import { nodesToVisit } from '../operations/upgrade/nodes-to-visit.ts';
 import { bearsOurCordon, isOut, isOutByPressure } from '../rollout/max-unavailable.ts';
 
-/** What the upgrade cannot avoid, and what already counts against its allowance. */
+/** What the upgrade cannot avoid, and what already counts against maxUnavailable. */
 export function checkAvailability(state: ClusterState): Finding[] {
   const toVisit = new Set(nodesToVisit(state));
   if (toVisit.size === 0) return [];
@@ -38,7 +38,7 @@ export function checkAvailability(state: ClusterState): Finding[] {
     findings.push({
       id: 'nodes-out',
       severity: down.length >= state.spec.maxUnavailable ? 'blocker' : 'warning',
-      message: `${listSome(down.map(({ name }) => name))} not ready, under pressure or left cordoned, which counts against the allowance of ${state.spec.maxUnavailable}`,
+      message: `${listSome(down.map(({ name }) => name))} not ready, under pressure or left cordoned, which counts against maxUnavailable of ${state.spec.maxUnavailable}`,
       remedy: [...waysBack(down), `or give --max-unavailable ${down.length + 1}`].join('; '),
     });
   }

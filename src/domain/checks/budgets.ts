@@ -54,7 +54,7 @@ function checkBudget({ budget, held: covered, spare }: Cover, around: Surroundin
   const on = `and covers pods on ${listSome([...new Set(held.map(({ node }) => node))])}`;
 
   if (failure)
-    return [about('budget-allows-nothing', 'blocker', `cannot count its pods, ${on}`, 'mend or delete it')];
+    return [about('budget-allows-nothing', 'blocker', `cannot count its pods, ${on}`, 'fix or delete it')];
   if (budget.isPending)
     return [about('check-not-run', 'warning', 'has no status yet: not checked', 'plan again once it has')];
   const [lack] = held.flatMap((pod) => whatOperatorLacks(budget, pod, around) ?? []);

@@ -55,7 +55,7 @@ function checkVisits(visits: [InspectedNode, PlannedNode][]): Finding[] {
 
 function checkVisit(node: InspectedNode, planned: PlannedNode): Finding[] {
   return [
-    // An upgrade that takes a half-done node over mends it, whatever state its files are in. kubeadm still runs there.
+    // An upgrade that takes a half-done node over repairs it, whatever state its files are in. kubeadm still runs there.
     ...(bearsOurCordon(node)
       ? checkFatal(planned)
       : [...checkPlannedNode(planned), ...checkChanges(node, planned)]),

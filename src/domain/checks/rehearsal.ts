@@ -29,7 +29,7 @@ function judge({ node, what, error, isVerdict }: RehearsalFailure): Finding[] {
   const { seen = [] } = details;
   if (!isVerdict) return unlessNotRun(error, what, () => []).map((finding) => ({ ...finding, node }));
   const [known] = diagnoseLines(seen);
-  const remedy = details.remedy ?? known?.remedy ?? 'mend that on every node like this one';
+  const remedy = details.remedy ?? known?.remedy ?? 'fix that on every node like this one';
   const id = known?.id === 'glibc-too-old' ? known.id : 'staging-fails';
   return [
     {

@@ -51,7 +51,7 @@ export function checkRemovedApis(state: ClusterState): Finding[] {
   ];
 }
 
-/** No blocker: the caller may have been mended since, or be one of Kubernetes' own that watch everything. */
+/** No blocker: the caller may have been fixed since, or be one of Kubernetes' own that watch everything. */
 function requested({ name, removedIn }: RequestedApi, goes: (minor: number) => boolean): Finding[] {
   if (!goes(Number(removedIn.split('.')[1]))) return [];
   return [

@@ -49,7 +49,7 @@ export function checkRestart(planned: PlannedNode): Finding[] {
 const KUBELET_CHECKS: ((planned: PlannedNode, kubelet: KubeletSetup) => Finding[])[] = [
   function unreadable({ name }, { configFlaw, configPath }) {
     const message = `the kubelet cannot read ${configPath}: ${configFlaw ?? ''}`;
-    return configFlaw ? [blocker('kubelet-config-broken', message, 'mend that file', name)] : [];
+    return configFlaw ? [blocker('kubelet-config-broken', message, 'fix that file', name)] : [];
   },
 
   function swap({ name, conditions: { swaps } }, kubelet) {

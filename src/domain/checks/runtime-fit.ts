@@ -33,7 +33,7 @@ export function checkRuntimeFit(
 
   if (files && (onDisk?.disablesCri === true || (oci && !ociOnDisk))) {
     const message = `after a restart, ${name} would ${onDisk?.disablesCri ? 'have its CRI plugin disabled' : 'not read its configuration'}`;
-    findings.push(blocker('runtime-config-broken', message, `mend ${files}`, node));
+    findings.push(blocker('runtime-config-broken', message, `fix ${files}`, node));
   }
 
   const kubelets =

@@ -6,7 +6,7 @@ import { nodesToVisit } from '../operations/upgrade/nodes-to-visit.ts';
 import { componentsProblem, runtimeProblem } from '../proof/proof.ts';
 import { bearsOurCordon } from '../rollout/max-unavailable.ts';
 
-const REPAIR_FIRST = 'mend the node first (belay doctor --fix), or remove it from the cluster';
+const REPAIR_FIRST = 'repair the node first (belay doctor --fix), or remove it from the cluster';
 
 /** A node must work before its upgrade, or there would be nothing proved to go back to. */
 export function checkServices(state: ClusterState): Finding[] {
@@ -46,7 +46,7 @@ function judge(
     return replacesKubelet ? [] : finding('blocker', 'restart or upgrade that kubelet first');
   }
   if (id !== 'runtime-not-restarted' || stage !== 'armed')
-    return finding('warning', 'belay doctor --fix mends it');
+    return finding('warning', 'belay doctor --fix repairs it');
   return host?.runtime.versionOnDisk
     ? finding(
         'warning',

@@ -9,7 +9,7 @@ import { drainVerdict } from './drain.ts';
 
 export const ACCEPTED_LOSS_QUERY = 'internal:accepted-loss';
 
-/** A node has at most a few hundred pods, and an order is kept in the memo. */
+/** A node has at most a few hundred pods, and a command is kept in the memo. */
 export const MOST_WORKLOADS_IN_A_COMMAND = 250;
 
 export interface AcceptedLoss {
@@ -21,7 +21,7 @@ export interface AcceptedLoss {
 /** The pods with emptyDir data on the nodes that an upgrade visits. */
 export interface EmptyDirPods {
   drained: Pod[];
-  /** Their nodes are to keep their pods, but are drained after all if they have to be mended. */
+  /** Their nodes are to keep their pods, but are drained after all if they have to be repaired. */
   undrained: Pod[];
 }
 

@@ -84,9 +84,9 @@ export type Eviction =
 /** Short-lived pods that prove a node. `Pods.onNode` shows them. */
 export interface ProbePods {
   /** Throws `blocked` if the API would refuse this probe pod. Creates nothing. Returns the class that admission gives it. */
-  admit(canary: ProbePod): Promise<string | undefined>;
+  admit(pod: ProbePod): Promise<string | undefined>;
   /** Starts a new pod under a fresh name. Throws `blocked` if the API refuses it. */
-  start(canary: ProbePod): Promise<Pod>;
+  start(pod: ProbePod): Promise<Pod>;
   /** Asks the kubelet to stop it: the pod disappears only once the kubelet has. */
   stop(pod: Pod): Promise<void>;
   /** Removes every probe pod of the node from the API at once, whatever its kubelet does. */

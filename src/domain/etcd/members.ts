@@ -58,7 +58,7 @@ export function membersProblem(members: EtcdMember[]): Problem | undefined {
   if (unwell.length === 0) return undefined;
   return {
     message: `etcd is not healthy at ${unwell.sort().join(', ')}`,
-    remedy: 'mend every member first: restarting one more could cost the quorum',
+    remedy: 'repair every member first: restarting one more could cost the quorum',
   };
 }
 

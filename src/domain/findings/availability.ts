@@ -41,11 +41,11 @@ export const AVAILABILITY = {
     },
     'canary-class-missing': {
       severities: ['warning'],
-      when: 'A LimitRange or a webhook gives a canary pod another QoS class, so the proof cannot try that one.',
+      when: 'A LimitRange or a webhook gives a probe pod another QoS class, so the proof cannot try that one.',
     },
     'node-full': {
       severities: [],
-      when: 'The node has no room for a canary pod.',
+      when: 'The node has no room for a probe pod.',
     },
   },
 } satisfies Topic;

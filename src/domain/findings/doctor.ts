@@ -31,7 +31,7 @@ export const DOCTOR = {
     'pods-cannot-start': {
       severities: ['blocker'],
       overridable: false,
-      when: '`doctor` cannot get a canary started and stopped on a Ready node, and knows no cause.',
+      when: '`doctor` cannot get a probe pod started and stopped on a Ready node, and knows no cause.',
     },
   },
 } satisfies Topic;

@@ -70,7 +70,7 @@ export const DRAINS = {
       severities: ['blocker'],
       // The proof would be refused too, once the control plane has moved.
       overridable: false,
-      when: 'Admission refuses a dry run of a canary pod.',
+      when: 'Admission refuses a dry run of a probe pod.',
     },
     'permissions-missing': {
       severities: ['blocker'],

@@ -47,7 +47,7 @@ export const POLICY = {
     'node-left': { severities: [], when: "A worker's Node was deleted. The rollout goes on without it." },
     'soak-failed': {
       severities: [],
-      when: 'During its soak, something on a canary restarted or lost its readiness.',
+      when: 'During its soak, something on a canary node restarted or lost its readiness.',
     },
   },
 } satisfies Topic;

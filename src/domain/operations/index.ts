@@ -48,7 +48,7 @@ export const OPERATIONS: Record<OperationName, Operation> = {
   },
   repair: {
     goal: 'repair',
-    done: 'mended',
+    done: 'repaired',
     files: 'current',
     filesBefore: 'snapshot',
     noRollback: 'a repair has no earlier state worth going back to',

@@ -28,11 +28,11 @@ export function missedOf(targets: NetworkTarget[], reached: NetworkTarget[]): Ne
 }
 
 export function lostProblem(target: NetworkTarget): Problem {
-  return { message: `a pod on this node reached ${describe(target)} before, and a canary does not now` };
+  return { message: `a pod on this node reached ${describe(target)} before, and a probe pod does not now` };
 }
 
 export function peerProblem(peer: string, target: NetworkTarget): Problem {
-  return { message: `a canary on ${peer} reaches ${describe(target)}, and one on this node does not` };
+  return { message: `a probe pod on ${peer} reaches ${describe(target)}, and one on this node does not` };
 }
 
 function describe(target: NetworkTarget): string {

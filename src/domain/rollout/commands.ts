@@ -60,7 +60,7 @@ export function commandFromSignal(verb: Verb, payload: unknown): OperatorCommand
   };
 }
 
-/** Why an order cannot be carried out now, if it cannot. */
+/** Why a command cannot be carried out now, if it cannot. */
 export function refusalOf(
   command: OperatorCommand,
   visits: Visit[],
@@ -187,7 +187,7 @@ export function applyCommand(
     return;
   }
   rollout.rollbacks = rollout.rollbacks.filter((asked) => asked !== index);
-  // Staging again comes first, so a mended download is checked before any further node is touched.
+  // Staging again comes first, so a fixed download is checked before any further node is touched.
   for (const halted of visitsToRetry(command, visits, rollout, policy))
     rollout.states[halted.index] = 'unstaged';
   if (command.verb === 'retry' && rollout.states[index] !== 'active') rollout.states[index] = 'unstaged';
@@ -216,7 +216,7 @@ function isNodeVerb(verb: Verb): verb is NodeVerb {
   return NODE_VERBS.includes(verb as NodeVerb);
 }
 
-/** A host may have several visits. A rollback means the last that has begun, and any other order the next to end. */
+/** A host may have several visits. A rollback means the last that has begun, and any other command the next to end. */
 function visitMeant({ verb, node }: OperatorCommand, visits: Visit[], rollout: Rollout): Visit | undefined {
   const own = visits.filter((visit) => visit.node.name === node);
   if (verb === 'rollback') return own.findLast(({ index }) => hasBegun(rollout, index)) ?? own[0];

@@ -45,7 +45,7 @@ export function slotProblem(
   const out = nodes.filter(
     (node) => node !== self && (isOut(node) || isOutByPressure(node) || ahead.has(node.name)),
   );
-  // It turns canaries away, so it could not be proved.
+  // It turns probe pods away, so it could not be proved.
   const pressure = self && pressureProblem(self);
   if (pressure) {
     const needed = out.length + 2;
@@ -64,13 +64,13 @@ export function slotProblem(
     const alike = out.filter(({ labels }) => labels?.[label] === value);
     if (alike.length < most) continue;
     return {
-      message: `the allowance of ${most} for ${label}=${value} is used up by ${listSome(alike.map(describeOut))}`,
+      message: `the limit of ${most} unavailable for ${label}=${value} is used up by ${listSome(alike.map(describeOut))}`,
       remedy: 'bring those nodes back',
     };
   }
   if (out.length < maxUnavailable) return undefined;
   return {
-    message: `the allowance of ${maxUnavailable} is used up by ${listSome(out.map(describeOut))}`,
+    message: `maxUnavailable of ${maxUnavailable} is used up by ${listSome(out.map(describeOut))}`,
     remedy: `bring those nodes back, or raise it: belay set max-unavailable ${out.length + 1}`,
   };
 }

@@ -71,7 +71,7 @@ export interface Rollout {
   notified?: { count: number; topics: string[] };
   /** Workloads whose emptyDir data a person has given up since the plan. */
   acceptedLosses?: string[];
-  /** The latest orders, oldest first. */
+  /** The latest operator commands, oldest first. Stored memos have this name. */
   orders: CommandReceipt[];
 }
 
@@ -161,7 +161,7 @@ export function currentVisits(visits: Visit[], { states }: Rollout): Visit[] {
     });
 }
 
-/** Where a canary has left or was skipped, makes one of the next visit of its kind. */
+/** If a canary node has left or was skipped, the next node of its kind becomes the canary node. */
 export function replaceCanaries(visits: Visit[], { states }: Rollout): void {
   if (!states.includes('gone') && !states.includes('skipped')) return;
   const wanting = new Set<string>();
@@ -186,7 +186,7 @@ export function isHolding(rollout: Rollout): boolean {
 }
 
 export function recordStaging(rollout: Rollout, index: number, failure: Failure | undefined): void {
-  // An order may have skipped the node while it was being staged.
+  // A command may have skipped the node while it was being staged.
   if (rollout.states[index] !== 'unstaged') return;
   const isGone = failure?.id === 'node-left';
   rollout.states[index] = isGone ? 'gone' : failure ? 'failed' : 'waiting';

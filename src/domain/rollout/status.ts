@@ -154,7 +154,7 @@ function waitsOf(visits: Visit[], rollout: Rollout): string[] {
   ].filter((wait) => wait !== '');
 }
 
-/** Zones, budgets or a busy Temporal may keep a rollout below its allowance. One slot may be between two nodes. */
+/** Zones, budgets or a busy Temporal may keep a rollout below maxUnavailable. One slot may be between two nodes. */
 function widthInUse(visits: Visit[], rollout: Rollout, maxUnavailable: number): number {
   const limit = rollout.maxUnavailable ?? maxUnavailable;
   const next = visits[rollout.states.indexOf('waiting')];

@@ -11,7 +11,7 @@ export const STEP_TITLES = {
   prove: 'prove',
   uncordon: 'uncordon',
   reboot: 'reboot',
-  mend: 'mend',
+  mend: 'remedy',
   packages: 'package lock',
   containers: 'control plane',
   image: 'stage image',

@@ -29,7 +29,7 @@ export interface Assignment extends NodeTask {
   round: number;
   /** How the last visit left the node. */
   leftAs: Left;
-  /** The step mends the node, puts it back or finishes what a failed visit began, so it cannot wait for all to be well. */
+  /** The step repairs the node, puts it back or finishes what a failed visit began, so it cannot wait for all to be well. */
   isRecovering?: boolean;
   /** Where there are maintenance windows: after this, a node that is still untouched waits for the next. */
   startByMs?: number;
@@ -67,7 +67,7 @@ export interface Failure extends ErrorRecord {
 export type Left = 'serving' | 'upgraded' | 'unproved';
 
 export type Outcome =
-  /** Or, for a repair, mended. */
+  /** Also the result of a repair that worked. */
   | { result: 'upgraded'; mending?: Remediation; untested?: Untested[] }
   /** It stood down before it had changed its kubelet, and serves as before. */
   | { result: 'deferred'; isPostponed?: boolean }
@@ -160,7 +160,7 @@ export function describeOutcome(node: string, outcome: Outcome): string {
 function describeResult(node: string, outcome: Outcome): string {
   switch (outcome.result) {
     case 'upgraded':
-      return `${outcome.mending ? `mended ${describeRemediation(outcome.mending)}; ` : ''}${node} is proved and in service`;
+      return `${outcome.mending ? `repaired ${describeRemediation(outcome.mending)}; ` : ''}${node} is proved and in service`;
     case 'deferred':
       return `${node} ${outcome.isPostponed ? 'was put off, as budgets held its drain,' : 'stood down'} and is in service`;
     case 'gone':

@@ -33,7 +33,7 @@ export function probePodsOf(api: Api): ProbePods {
         fieldSelector: `spec.nodeName=${node}`,
       };
       const probePods = await api.list(
-        `list the canaries on ${node}`,
+        `list the probe pods on ${node}`,
         ({ core }, paging) => core.listNamespacedPod({ ...paging, ...selection }),
         toPod,
       );

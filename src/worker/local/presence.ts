@@ -15,7 +15,7 @@ export function announce(folder: string): () => void {
   return () => rmSync(path, { force: true });
 }
 
-/** One entry for each standing announcement. Sweeps up after the dead. */
+/** One entry for each process that is alive. Removes the files of dead ones. */
 export function presentIn(folder: string): ProcessId[] {
   if (!existsSync(folder)) return [];
   return readdirSync(folder).flatMap((name) => {

@@ -1,9 +1,8 @@
-import { addNewNodes } from '../operations/upgrade/new-nodes.ts';
-
 /** How each kind of cluster phase is run. The rollout comes back to one until domain/rollout/cluster-steps.ts calls it done. */
 import type { ClusterPhase, Plan } from '../../domain/plan/plan.ts';
 import type { ClusterStepContext } from '../../domain/rollout/cluster-steps.ts';
 import { pauseBeforeHop } from '../../domain/rollout/rollout.ts';
+import { addNewNodes } from '../operations/upgrade/new-nodes.ts';
 
 /** One that returns a plan has the rollout go on with that. */
 type ClusterStepRunner<Own> = (

@@ -35,8 +35,9 @@ export class VisitSignaller {
     const isShut = typeof window === 'object' && (nowMs < window.opensAtMs || nowMs > window.closesAtMs);
     for (const visit of visitsInFlight(rollout).filter(({ workflowId }) => workflowId !== this.starting)) {
       if (isHolding(rollout) || isShut)
-        this.send(visit, 'order', stopSignal, isEnding(rollout) ? 'abort' : 'hold');
-      if (maxUnavailable !== undefined) this.send(visit, 'allowance', visitMessageSignal, { maxUnavailable });
+        this.send(visit, 'stop', stopSignal, isEnding(rollout) ? 'abort' : 'hold');
+      if (maxUnavailable !== undefined)
+        this.send(visit, 'max-unavailable', visitMessageSignal, { maxUnavailable });
       if (visit.approval === 'given') this.send(visit, 'approval', visitMessageSignal, { approved: true });
       const mayBeIdle = visit.approval !== undefined || this.lingers;
       if (mayBeIdle && rollbacks.includes(visit.index))
@@ -47,7 +48,7 @@ export class VisitSignaller {
   /** A visit that starts now has this maxUnavailable in its assignment. */
   noteStart({ round }: InFlight): void {
     const { maxUnavailable } = this.rollout;
-    this.sent.set(`${round} allowance`, JSON.stringify({ maxUnavailable }));
+    this.sent.set(`${round} max-unavailable`, JSON.stringify({ maxUnavailable }));
   }
 
   async finish(): Promise<void> {

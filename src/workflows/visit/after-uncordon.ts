@@ -50,6 +50,6 @@ async function soak(node: NodeVisit): Promise<void> {
   if (!assignment.scheduling.isCanary || assignment.spec.soakMs === undefined) return;
   // Its deadline is its length.
   const spec = withDeadline(assignment.spec, 'prove', assignment.spec.soakMs);
-  const activities = node.begin('soak', 'Watch the canary in service', 'prove', spec);
+  const activities = node.begin('soak', 'Watch the canary node in service', 'prove', spec);
   await node.idling(() => control.unlessRecalled(() => activities.soak({ ...assignment, spec })));
 }

@@ -13,7 +13,7 @@ export class VisitControl {
   private rollbackSlotWait?: CancellationScope;
   private waiting?: { scope: CancellationScope; endsOn: StopRequest[] };
 
-  /** Going back is what standing down comes to, so nothing interrupts that. */
+  /** Pause and abort do not interrupt a rollback. */
   constructor(public goingBack: boolean) {}
 
   listen(onMaxUnavailable: (maxUnavailable: number) => boolean): void {

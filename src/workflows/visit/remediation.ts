@@ -26,7 +26,7 @@ export async function proveOrRemediate(
       return await proveOnce(node, files, remedy);
     } catch (error) {
       const failure = node.failureFrom(error);
-      // A remedy that cannot be tried leaves the last verdict standing.
+      // A remedy that cannot be tried does not change the last verdict.
       if (failure.kind === 'blocked' && node.canGoBack) throw verdict ?? error;
       // Climbing on from a runtime that will not start would stop containers that a rollback can keep.
       if (failure.kind !== 'node-failed' || (failure.step === 'runtime' && node.canGoBack)) throw error;

@@ -22,7 +22,7 @@ export async function acquireRollbackSlot(node: NodeVisit): Promise<void> {
 /** A slot that cannot be released ends with the visit: the next one that it is in the way of removes it. */
 export async function releaseSlot(node: NodeVisit): Promise<void> {
   if (!node.mayHoldSlot) return;
-  const activities = node.begin('gate', 'Give up its place in the allowance', 'uncordon');
+  const activities = node.begin('gate', 'Release its disruption slot', 'uncordon');
   await activities.leaveGate(node.assignment).catch(ignoreFailure);
 }
 

@@ -32,7 +32,7 @@ it.each([
   ['start in 2 minutes on a slow node', 120, 5, 3, []],
   ['start in 2 minutes on a prompt node', 120, 5, 1, ['pods-cannot-start']],
   ['never stop on a slow node', 5, Infinity, 4, ['pods-cannot-start']],
-])("doctor's canaries %s", async (_, startSeconds, stopSeconds, slowness, expected) => {
+])("doctor's probe pods %s", async (_, startSeconds, stopSeconds, slowness, expected) => {
   expect(await doctorFinds(startSeconds, stopSeconds, async () => slowness)).toEqual(expected);
 });
 

@@ -36,7 +36,7 @@ it('blocks on a pod of CoreDNS that no node takes', () => {
   expect(findings.filter(({ id }) => id === 'addon-not-ready')).toHaveLength(1);
 });
 
-it('warns of a class that no canary can have', () => {
+it('warns of a class that no probe pod can have', () => {
   expect(found('1.34.3', { preflight: { missingClasses: ['BestEffort'] } })).toMatchObject([
     { id: 'canary-class-missing', severity: 'warning', message: expect.stringContaining('BestEffort') },
   ]);

@@ -129,7 +129,7 @@ it.each([
     ['blocker webhook-on-one-node w1', 'warning pods-fit-nowhere w1'],
   ],
   [
-    'one that fails the canary',
+    'one that fails the probe pod',
     { probePodRefusal: new BelayError('unreachable', '500: failed calling webhook') },
     ['blocker canary-refused'],
   ],
@@ -140,7 +140,7 @@ it.each([
   ],
   ['a permission', { forbidden: ['patch nodes'] }, ['blocker permissions-missing']],
   [
-    'a policy against canaries',
+    'a policy against probe pods',
     { probePodRefusal: new BelayError('blocked', 'no') },
     ['blocker canary-refused'],
   ],

@@ -51,7 +51,7 @@ describe('a plan', () => {
     ]);
   });
 
-  it('names those of a node that is drained only if it has to be mended', () => {
+  it('names those of a node that is drained only if it has to be repaired', () => {
     const spec = { ...DEFAULT_SPEC, to: '1.33.5', drain: { ...DEFAULT_SPEC.drain, skipForPatch: true } };
     expect(lossesIn(reportWith([ofDeployment('cache', 'aaa', 'x')], { spec }))).toEqual([
       'where a node needs a drain after all, that deletes the emptyDir data of 1 pod: shop/Deployment/cache',

@@ -11,7 +11,7 @@ describe.each(['disk', 'memory', 'PID'] as const)('a node under %s pressure', (p
     expect(reportFor([w1]).findings).toMatchObject([{ ...named, severity: 'blocker' }]);
   });
 
-  it('counts against the allowance of a plan that leaves it out', () => {
+  it('counts against maxUnavailable of a plan that leaves it out', () => {
     expect(reportFor([{ ...w1, isLeftOut: true }, inspected('w2')]).findings).toMatchObject([
       { id: 'nodes-out', severity: 'blocker', message: expect.stringMatching(/^w1 .*under pressure/) },
       { ...named, severity: 'warning' },

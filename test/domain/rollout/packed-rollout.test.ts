@@ -12,7 +12,7 @@ import {
 import { statusOf } from '../../../src/domain/rollout/status.ts';
 import { planOf } from './virtual-clock.ts';
 
-const MENDED = {
+const REPAIRED = {
   result: 'upgraded',
   mending: { failures: ['runtime-not-restarted'], remedies: ['restart-runtime'] },
 };
@@ -36,11 +36,11 @@ function rolling(count: number) {
 }
 
 describe('the memo of 5,000 nodes stays under 1,000 bytes, and gives each its outcome', () => {
-  it('when all are mended', () => {
+  it('when all are repaired', () => {
     const { visits, visit, outcomes, largestBytes } = rolling(5000);
-    for (const { index } of visits) visit(index, 'repair', MENDED);
+    for (const { index } of visits) visit(index, 'repair', REPAIRED);
     expect(largestBytes()).toBeLessThan(1000);
-    expect(outcomes()).toEqual(Array(5000).fill(MENDED));
+    expect(outcomes()).toEqual(Array(5000).fill(REPAIRED));
   });
 
   it('when all are rolled back', () => {
@@ -63,7 +63,7 @@ it('the memo stays under 1,000 bytes where a policy lets no proof test the netwo
 it('a rollout of mixed outcomes, with its lists in any order, comes back as it was', () => {
   const { visits, rollout, visit } = rolling(12);
   const failed = { result: 'failed', failure: FAILURE, left: 'serving' };
-  [MENDED, MENDED, ROLLED_BACK, MENDED, failed, { result: 'upgraded' }, { result: 'deferred' }].forEach(
+  [REPAIRED, REPAIRED, ROLLED_BACK, REPAIRED, failed, { result: 'upgraded' }, { result: 'deferred' }].forEach(
     (outcome, index) => visit(index, 'upgrade', outcome),
   );
   recordStart(rollout, 'u', visits[2], 'upgrade', 0);
@@ -72,7 +72,7 @@ it('a rollout of mixed outcomes, with its lists in any order, comes back as it w
 });
 
 it('a memo with one record for each visit opens whole', () => {
-  const records = { 0: { tries: 1, outcome: MENDED } };
+  const records = { 0: { tries: 1, outcome: REPAIRED } };
   const memo = { ...newRollout(0), states: [['done', 3]], records, rollbacks: [2, 0] };
   expect(unpack(memo)).toEqual({ ...memo, states: ['done', 'done', 'done'] });
 });
@@ -84,8 +84,8 @@ it("a host's later visit that fails its staging is shown, and one retry takes it
   [undefined, FAILURE, FAILURE].forEach((failure, index) => recordStaging(rollout, index, failure));
   expect(statusOf(visits, rollout, 1, 0).nodes).toMatchObject([{ outcome: { failure: FAILURE } }]);
 
-  const order = { verb: 'retry', node: 'w1' } as const;
-  expect(refusalOf(order, visits, rollout)).toBeUndefined();
-  applyCommand(order, visits, rollout);
+  const command = { verb: 'retry', node: 'w1' } as const;
+  expect(refusalOf(command, visits, rollout)).toBeUndefined();
+  applyCommand(command, visits, rollout);
   expect(rollout.states).toEqual(['unstaged', 'unstaged', 'unstaged']);
 });

@@ -17,9 +17,9 @@ function minutesLeft(limit: number, inFlight: number, fields = {}) {
 }
 
 it.each([
-  ['the allowance, where that is used', 10, 10, 12],
-  ['the allowance, while one slot is being refilled', 10, 9, 12],
-  ['the allowance, before any node shows otherwise', 10, 0, 12],
+  ['maxUnavailable, where that is used', 10, 10, 12],
+  ['maxUnavailable, while one slot is being refilled', 10, 9, 12],
+  ['maxUnavailable, before any node shows otherwise', 10, 0, 12],
   ['the nodes at work, where something else holds the rest back', 60, 3, 30],
 ])('the time left goes by %s', (_, limit, inFlight, minutes) => {
   expect(minutesLeft(limit, inFlight)).toBe(minutes);

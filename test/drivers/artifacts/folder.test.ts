@@ -22,7 +22,7 @@ describe('a mirror folder', () => {
     expect([second.sha256, readFileSync(second.path, 'utf8')]).toEqual([sha256Of('rebuilt'), 'rebuilt']);
   });
 
-  it('has a corrupt file refused with both hashes, none of it kept, and accepted once mended', async () => {
+  it('has a corrupt file refused with both hashes, none of it kept, and accepted once fixed', async () => {
     const mirror = fillMirror();
     writeFileSync(join(mirror, PATH), 'cut sh');
     const cache = openCache({ mirror }, { freshMs: 600_000 });

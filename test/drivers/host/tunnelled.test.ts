@@ -125,7 +125,7 @@ it('a long TMPDIR does not keep the worker from calling', async () => {
   expect([(await versionOf(remote)).response?.runtimeVersion, usedCurl()]).toEqual(['2.1.9', false]);
 });
 
-it('a runtime that lists a component and will not describe it meets an objection, and is no outage', async () => {
+it('a runtime that lists a component and will not describe it is a problem of the node, and no outage', async () => {
   const field = (tag: string, value: string) => tag + String.fromCharCode(value.length) + value;
   const label = (key: string, value: string) =>
     field('\x42', field('\n', `io.kubernetes.${key}.name`) + field('\x12', value));

@@ -6,7 +6,7 @@ import { failureOf, putPod, start } from './harness.ts';
 
 const probePod: ProbePod = { node: 'w1', qosClass: 'BestEffort', image: 'pause:3.10' };
 
-describe('a canary', () => {
+describe('a probe pod', () => {
   it('is bound to its node, tolerates everything and meets the restricted level', async () => {
     const { api, cluster } = await start();
     expect(await cluster.probePods.start(probePod)).toMatchObject({

@@ -41,7 +41,7 @@ beforeAll(async () => {
   await lab.apply({ apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name: 'filler' }, spec });
 });
 
-it('gets canaries past a LimitRange, and warns of a class that it rules out', async () => {
+it('gets probe pods past a LimitRange, and warns of a class that it rules out', async () => {
   const { belay, lab } = scenario;
   const findingsUnder = async (limit: object) => {
     const metadata = { name: 'lab', namespace: 'kube-system' };
@@ -100,7 +100,7 @@ it('puts a full worker back whose pods no longer reach those of other nodes', as
     { state: 'done' },
     {
       state: 'rolled-back',
-      failure: { message: expect.stringMatching(/^a canary on cp1 reaches .* on cp1, and one/) },
+      failure: { message: expect.stringMatching(/^a probe pod on cp1 reaches .* on cp1, and one/) },
     },
   ]);
 });

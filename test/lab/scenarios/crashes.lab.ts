@@ -10,7 +10,7 @@ import { deployWorkloads, DESPITE_BUDGET, setBudget } from './support/workloads.
 
 const scenario = useCluster('crashes');
 
-/** Each of the steps from stopping the kubelet to its proof, with every allowance that belay adds to it. */
+/** Each of the steps from stopping the kubelet to its proof, with every margin that belay adds to it. */
 const DEADLINES = { stopKubelet: '30s', runtime: '20s', startKubelet: '20s', prove: '100s', guard: '20s' };
 const LONGER_THAN_DEADLINES_MS = 125_000;
 

@@ -71,7 +71,7 @@ withBundles("CRI-O that leaves the OCI runtime to its version's default", () => 
     expect(await belay.diagnose(await lab.node('w2').run('journalctl'))).toEqual(['oci-runtime-switched']);
   });
 
-  it('--fix mends both', async () => {
+  it('--fix repairs both', async () => {
     const { belay, lab } = scenario;
     expectStatus(await belay.fix(), 0);
     await expectRuntime(lab, lab.node('w2'), CRIO.newer, /runc$/);

@@ -65,7 +65,7 @@ it('belay diagnose names the same failures from the journals', async () => {
   }
 });
 
-it('--fix mends them all with no drain', async () => {
+it('--fix repairs them all with no drain', async () => {
   const { belay, lab } = scenario;
   const before = await webPods();
   // A mask that systemd has not taken in.
@@ -83,7 +83,7 @@ it('--fix mends them all with no drain', async () => {
   await expectNoMark(lab);
 });
 
-it('the kubelet that was mended also stays up after a reboot', async () => {
+it('the kubelet that was repaired also stays up after a reboot', async () => {
   const { belay, lab } = scenario;
   await lab.node('w2').reboot();
   await lab.waitUntilReady();
@@ -164,7 +164,7 @@ it('a drain does not wait for pods that a kubelet, healthy but cut off from the 
   await expectNoMark(lab);
 });
 
-it('the ladder ends in a reboot, if that is allowed', async () => {
+it('the last remedy is a reboot, if that is allowed', async () => {
   const { belay, lab } = scenario;
   // Pods' slices cannot be started, until a reboot empties /run.
   const w1 = lab.node('w1');

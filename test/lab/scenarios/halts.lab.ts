@@ -43,11 +43,11 @@ it('the pressure holds the gate, and the halt and the report name it', async () 
   const settings = belay.settings({ deadlines: { gate: '10s' } });
   const outcome = await belay.upgrade('--to', TO, '--ignore', 'node-pressure', ...settings);
   expectStatus(outcome, 4);
-  expect(outcome.stdout).toContain(`cp1: gate: the allowance of 1 is used up by w1 (${UNDER_ALL})`);
+  expect(outcome.stdout).toContain(`cp1: gate: maxUnavailable of 1 is used up by w1 (${UNDER_ALL})`);
   expect(await belay.succeed('report')).toContain(UNDER_ALL);
 });
 
-it('a node that broke before its turn is mended by the command that its halt advises', async () => {
+it('a node that broke before its turn is repaired by the command that its halt advises', async () => {
   const { belay, lab } = scenario;
   await restartW1('', 'False');
   await lab.node('cp1').run('systemctl stop kubelet');

@@ -41,7 +41,7 @@ it('has a node with no systemd, bash, curl or GNU tools, whose kubelet dies at t
   await waitFor('the kubelet to die', async () => (await kubeletTaskOf(w1)) === 'STOPPED');
 });
 
-it('finds that, says how to make the image wait, and mends it', async () => {
+it('finds that, says how to make the image wait, and repairs it', async () => {
   const { belay, lab } = scenario;
   const { found, stdout } = await belay.doctor();
   expect(found).toEqual(['w1 kubelet-before-runtime']);

@@ -50,7 +50,7 @@ it('another account can neither read nor approve it', async () => {
   expect(await belay.status()).toMatchObject({ state: 'awaiting-approval' });
 });
 
-it("an order from another shell starts a dead worker, with the hook's variable", async () => {
+it("a command from another shell starts a dead worker, with the hook's variable", async () => {
   const { belay } = scenario;
   belay.killWorker();
   belay.variables = { ...belay.variables, SITE: undefined };

@@ -168,7 +168,7 @@ it('upgrades a patch version, and catches a missing slice before the uncordon', 
   expect((await idsOn(w1))['nginx-proxy']).toBe(before['nginx-proxy']);
 });
 
-it('will not upgrade what Rancher provisioned, but mends it, with a restart of Docker if need be', async () => {
+it('will not upgrade what Rancher provisioned, but repairs it, with a restart of Docker if need be', async () => {
   const { belay, lab } = scenario;
   const w1 = lab.node('w1');
   const name = 'cattle-node-agent';

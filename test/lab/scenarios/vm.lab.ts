@@ -90,7 +90,7 @@ it('the upgrade outlasts a power cut between two files of the runtime', async ()
   await expectNoMark(lab);
 });
 
-it('doctor names and mends a lost slice and a lost OCI runtime', async () => {
+it('doctor names and repairs a lost slice and a lost OCI runtime', async () => {
   const { belay, lab } = scenario;
   const vm = lab.node('vm1');
   await removeOciRuntime(lab, vm);
@@ -106,7 +106,7 @@ it('doctor names and mends a lost slice and a lost OCI runtime', async () => {
   await lab.kubectl('delete', 'pods', '--selector=app=witness', vm.patience);
 });
 
-it('doctor names and mends a kubelet that died before its runtime, and a runtime that was not restarted', async () => {
+it('doctor names and repairs a kubelet that died before its runtime, and a runtime that was not restarted', async () => {
   const { belay, lab } = scenario;
   const vm = lab.node('vm1');
   await startKubeletBeforeRuntime(vm, 45);

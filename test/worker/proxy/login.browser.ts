@@ -47,7 +47,7 @@ it.each([true, false])(
     await shows(page, /awaiting-approval.*w1.*1 of 2/s);
     await page.getByRole('button', { name: 'Request Cancellation' }).click();
     await page.locator('dialog[open]').getByRole('button', { name: 'Confirm' }).click();
-    await expect.poll(owner.orders, LONG_POLL).toEqual(['pause', 'resume', 'approve', 'abort']);
+    await expect.poll(owner.commands, LONG_POLL).toEqual(['pause', 'resume', 'approve', 'abort']);
     await owner.reaches('aborted');
   },
 );

@@ -42,7 +42,7 @@ export async function ownersUpgrade(tuning: Partial<Spec> = {}) {
     status,
     handle: temporal.service.client.workflow.getHandle(reader.id),
     reaches: (state: string) => expect.poll(async () => (await status()).state, LONG_POLL).toBe(state),
-    /** The verbs of the orders that the workflow has taken in. */
-    orders: async () => (await reader.read()).rollout.orders.map(({ verb }) => verb),
+    /** The verbs of the commands that the workflow has taken in. */
+    commands: async () => (await reader.read()).rollout.orders.map(({ verb }) => verb),
   };
 }

@@ -73,7 +73,7 @@ it("a stranger's signal, a copy of the owner's, and a cancellation are all ignor
   await owner.reaches('awaiting-approval');
   await owner.handle.signal('resume');
   await owner.handle.signal('pause');
-  await expect.poll(owner.orders, LONG_POLL).toEqual(['resume', 'pause']);
+  await expect.poll(owner.commands, LONG_POLL).toEqual(['resume', 'pause']);
 
   const [{ input }] = (await events(owner.id)).flatMap(
     (each) => each.workflowExecutionSignaledEventAttributes ?? [],
@@ -87,7 +87,7 @@ it("a stranger's signal, a copy of the owner's, and a cancellation are all ignor
   await handle.signal('internal:report', { index: 0, round: 0, outcome: { result: 'upgraded' } });
   await handle.cancel();
   await owner.handle.signal('set', { maxUnavailable: 2 });
-  await expect.poll(owner.orders, LONG_POLL).toEqual(['resume', 'pause', 'set']);
+  await expect.poll(owner.commands, LONG_POLL).toEqual(['resume', 'pause', 'set']);
   expect(await owner.status()).toMatchObject({ state: 'paused', done: 0 });
 
   await owner.stopWorker();
@@ -98,7 +98,7 @@ it("a stranger's signal, a copy of the owner's, and a cancellation are all ignor
   for (const node of ['cp1', 'w1']) await ownHandle.signal('approve', node);
   await ownHandle.signal('resume');
   await owner.reaches('done');
-  expect(await owner.orders()).toEqual(['resume', 'pause', 'set', 'approve', 'approve', 'resume']);
+  expect(await owner.commands()).toEqual(['resume', 'pause', 'set', 'approve', 'approve', 'resume']);
 });
 
 it("the owner's reset is refused, a read changes nothing, and a cancellation means abort", async () => {

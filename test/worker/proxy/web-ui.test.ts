@@ -38,10 +38,10 @@ it('the Web UI answers only a browser that has used a link, and only for its own
     expect((await ask(ui + path, { cookie })).status).toBe(401);
   expect(await statusesFor({ ...own, origin: 'http://127.0.0.1:1' })).toEqual([403, 403, 403]);
   expect(await statusesFor({ ...own, host: 'rebound.example' })).toEqual([403, 403, 403]);
-  expect(await owner.orders()).toEqual([]);
+  expect(await owner.commands()).toEqual([]);
 
   expect(await statusesFor({ ...own, origin: ui })).toEqual([200, 200, 200]);
-  await expect.poll(owner.orders, LONG_POLL).toEqual(['pause']);
+  await expect.poll(owner.commands, LONG_POLL).toEqual(['pause']);
   const [start] = JSON.parse((await ask(`${workflow}/history`, own)).text).history.events;
   expect(atob(start.workflowExecutionStartedEventAttributes.input.payloads[0].data)).toContain(
     '"to":"1.34.3"',

@@ -218,7 +218,7 @@ it('an abort ends a rollback of all that waits at a health gate, with its node u
 });
 
 describe('a rollback that waits for a node that is down', () => {
-  async function waiting(order: unknown) {
+  async function waiting(command: unknown) {
     const stage = new Stage({ workers: 2 });
     const gate = await endpoint();
     const upgrade = await stage.start({
@@ -229,7 +229,7 @@ describe('a rollback that waits for a node that is down', () => {
     await eventually(async () => expect((await upgrade.status()).reason).toMatch(/approval to drain w2/));
     gate.answer.status = 503;
     stage.node('w2').kubelet.healthy = false;
-    await upgrade.signal('rollback', order);
+    await upgrade.signal('rollback', command);
     await eventually(async () => {
       const { workflowId } = (await upgrade.status()).nodes[1].visit;
       expect((await client.workflow.getHandle(workflowId).describe()).memo.progress.step).toBe('gate');
@@ -237,7 +237,7 @@ describe('a rollback that waits for a node that is down', () => {
     return { stage, upgrade };
   }
 
-  it('goes ahead under a wider allowance', async () => {
+  it('goes ahead under a larger maxUnavailable', async () => {
     const { upgrade } = await waiting('w1');
     await upgrade.signal('set', { maxUnavailable: 2 });
     expect(await upgrade.haltsOn('w1')).toMatchObject({ result: 'rolled-back' });

@@ -90,19 +90,19 @@ describe('the proof of the network', () => {
   const fullW1 = (stage) => (pod) =>
     pod.isProbePod && pod.node === 'w1' && !stage.node('w1').unschedulable ? { ...pod, ...NO_ROOM } : pod;
 
-  it('holds a node that was full to what a canary on another node reaches', async () => {
+  it('holds a node that was full to what a probe pod on another node reaches', async () => {
     const stage = await staged({ workers: 1 }, (stage) => ({
       onNode: fullW1(stage),
       reach: (node, kind) => !(node.name === 'w1' && isNew(node) && kind === 'pod'),
     }));
     expect(await (await stage.start(QUICK)).haltsOn('w1')).toMatchObject({
       result: 'rolled-back',
-      failure: { message: expect.stringContaining('a canary on cp1 reaches kube-system/cni on cp1') },
+      failure: { message: expect.stringContaining('a probe pod on cp1 reaches kube-system/cni on cp1') },
     });
     expect(stage.site.pods.filter(({ isProbePod }) => isProbePod)).toEqual([]);
   });
 
-  it('says what it could not test where a policy shuts every canary in', async () => {
+  it('says what it could not test where a policy shuts every probe pod in', async () => {
     const stage = await staged({ workers: 1 }, (stage) => ({ onNode: fullW1(stage), reach: () => false }));
     expect((await (await stage.start()).reaches('done')).untested).toEqual([
       'whether pods on cp1, w1 reach pods on other nodes',

@@ -137,7 +137,7 @@ it('starts no node outside its window, but stages all', async () => {
   expect(await (await stage.start({ windows: ['00:00-24:00 UTC'] })).ending()).toBe('done');
 });
 
-describe('the allowance', () => {
+describe('maxUnavailable', () => {
   it('can be raised for a node that waits at the gate', async () => {
     const stage = new Stage();
     stage.node('cp1').heldSteps.add('start-kubelet');
@@ -181,7 +181,7 @@ describe('the allowance', () => {
   });
 });
 
-it('rollback of all takes the upgraded workers back within the allowance, and leaves the control plane', async () => {
+it('rollback of all takes the upgraded workers back within maxUnavailable, and leaves the control plane', async () => {
   const stage = new Stage({ workers: 4 });
   const upgrade = await stage.start({ approval: { drain: 'all' } });
   for (const name of ['cp1', 'w1', 'w2', 'w3']) await upgrade.signal('approve', name);

@@ -50,7 +50,7 @@ it.each([
   expect(stage.changesOn('w2')).toEqual([]);
 });
 
-it('a canary that leaves has an heir', async () => {
+it('a canary node that leaves is replaced by the next of its kind', async () => {
   const stage = new Stage({ workers: 3 });
   const upgrade = await stage.start({ approval: { drain: 'canaries' }, maxUnavailable: 3 });
   await upgrade.reaches('awaiting-approval');

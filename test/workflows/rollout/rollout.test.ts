@@ -66,7 +66,7 @@ describe('a healthy cluster', () => {
   }, 200_000);
 });
 
-describe('the allowance', () => {
+describe('maxUnavailable', () => {
   it('counts a node that went down after the plan', async () => {
     const stage = new Stage();
     stage.node('cp1').heldSteps.add('start-kubelet');

@@ -18,7 +18,7 @@ describe('an upgrade', () => {
     ]);
   });
 
-  it("mends a control plane's stale runtime before kubeadm needs it", async () => {
+  it("repairs a control plane's stale runtime before kubeadm needs it", async () => {
     const stage = new Stage({ workers: 0 });
     stage.node('cp1').plant('runtime-not-restarted');
     expect(await (await stage.start()).ending()).toBe('done');
@@ -53,7 +53,7 @@ describe('an upgrade', () => {
   });
 
   it.each(['oci-runtime-missing', 'kubepods-slice-missing', 'kubelet-before-runtime'] as const)(
-    'mends %s where it strikes, and goes on',
+    'repairs %s where it strikes, and goes on',
     async (fault) => {
       const stage = new Stage({ workers: 0 });
       stage.node('cp1').plant(fault);
@@ -84,7 +84,7 @@ describe('an upgrade', () => {
     const upgrade = await stage.start({ runtime: { version: '2.1.4' }, deadlinesMs: { prove: 1000 } });
     expect(await upgrade.haltsOn('w1')).toMatchObject({
       result: 'rolled-back',
-      failure: { message: expect.stringContaining('a canary does not now') },
+      failure: { message: expect.stringContaining('a probe pod does not now') },
     });
   });
 });

@@ -84,7 +84,7 @@ describe('a node under pressure', () => {
     });
   });
 
-  it('is named by doctor, which blames no kubelet for the canaries that it turns away', async () => {
+  it('is named by doctor, which blames no kubelet for the probe pods that it turns away', async () => {
     const { site } = new Stage({ workers: 1 });
     site.machine('w1').plant('disk-pressure');
     const spec = {

@@ -41,7 +41,7 @@ export async function examineCluster(
   options: InspectOptions,
 ): Promise<RepairReport> {
   const state = await inspectCluster(drivers, spec, options, 'repair');
-  options.onProgress('starting canary pods');
+  options.onProgress('starting probe pods');
   const nodesToRepair = await pLimit(NODES_AT_ONCE).map(state.nodes, async (node): Promise<NodeToRepair> => {
     return { ...node, symptoms: await symptomsOn(drivers, spec, node) };
   });
@@ -52,7 +52,7 @@ async function symptomsOn(drivers: Drivers, spec: Spec, node: InspectedNode): Pr
   if (!node.host) return [];
   const symptoms = symptomsOf(node.host);
   const isExplained = symptoms.some(({ stage }) => stage === 'broken');
-  // A kubelet under pressure turns probe pods away, and no restart mends that.
+  // A kubelet under pressure turns probe pods away, and no restart fixes that.
   const needsNoProbePod = isExplained || node.pressures !== undefined;
   try {
     const failure =

@@ -10,7 +10,7 @@ export const DRAIN_RULES = [
     explain: (pod = 'a pod') => ({
       cause: `Evicting ${pod} would leave fewer healthy replicas than its budget demands.`,
       remedy:
-        'Find the budget that allows 0 disruptions with kubectl get pdb -A. Add a replica, mend the unhealthy ones, or have its owner loosen it.',
+        'Find the budget that allows 0 disruptions with kubectl get pdb -A. Add a replica, fix the unhealthy ones, or have its owner loosen it.',
     }),
     signs: [
       {

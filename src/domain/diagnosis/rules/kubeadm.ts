@@ -104,7 +104,7 @@ export const KUBEADM_RULES = [
     message: 'kubeadm failed after it had upgraded the control plane',
     explain: () => ({
       cause: 'The control plane runs the new version, but a last step such as an add-on failed.',
-      remedy: 'Mend what the error names, and run kubeadm upgrade apply again with the same version.',
+      remedy: 'Fix what the error names, and run kubeadm upgrade apply again with the same version.',
     }),
     signs: [{ keyword: 'FATAL post-upgrade', pattern: /FATAL post-upgrade error/ }],
     endedBy: [UPGRADED],

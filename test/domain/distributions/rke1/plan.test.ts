@@ -214,7 +214,7 @@ describe('a kubelet', () => {
   });
 });
 
-it('mends a missing slice by restarting the kubelet, then Docker, then the machine if that is allowed', () => {
+it('repairs a missing slice by restarting the kubelet, then Docker, then the machine if that is allowed', () => {
   expect(escalationFor(['kubepods-slice-missing'], true, true)).toEqual([
     'restart-kubelet',
     'restart-containers',
