@@ -14,6 +14,7 @@ import type { Drivers } from '../domain/drivers/index.ts';
 import { BelayError, isOutage } from '../domain/errors.ts';
 import type { ClusterIdentity } from '../domain/facts/cluster.ts';
 import type { Finding } from '../domain/findings/finding.ts';
+import type { Purpose } from '../domain/operations/index.ts';
 import type { RepairReport } from '../domain/operations/repair/planner.ts';
 import type { RestoreReport } from '../domain/operations/restore/planner.ts';
 import type { PlanReport } from '../domain/plan/report.ts';
@@ -131,7 +132,7 @@ export function prepareRestore(
 }
 
 function settingsFor(
-  purpose: 'repair' | 'restore',
+  purpose: Exclude<Purpose, 'upgrade'>,
   flags: PlanFlags,
   progress: Screen,
 ): Pick<Planning, 'spec' | 'access'> {

@@ -11,16 +11,14 @@ import { ourLease } from '../rollout/lease.ts';
 import { confirmMachine } from './identity.ts';
 import { placeAll, requireVersion } from './staged-files.ts';
 
-const STAGING: Record<OperationName, (attempt: Attempt, task: NodeTask) => Promise<Staged>> = {
-  upgrade: stageNode,
-  repair: stageNode,
-  rollback: stageNode,
+/** The operations whose hosts may have no Node. */
+const OWN_STAGING: Partial<Record<OperationName, typeof stageNode>> = {
   'etcd-upgrade': stageMember,
   restore: (attempt, task) => stageRestore(attempt, task).then(() => ({})),
 };
 
 export function stage(attempt: Attempt, task: NodeTask): Promise<Staged> {
-  return STAGING[task.nodePlan.operation](attempt, task);
+  return (OWN_STAGING[task.nodePlan.operation] ?? stageNode)(attempt, task);
 }
 
 /** Stages once more, as days may have passed, and finds out what the visit's later steps need to know. */

@@ -21,8 +21,6 @@ export function failureLines(view: UpgradeView, width: number): Line[] {
   );
 }
 
-export { nextCommands };
-
 function nodeFailureLines(node: NodeStatus, view: UpgradeView, width: number): Line[] {
   const { name, outcome } = node;
   const failure = failureOf(node);

@@ -3,7 +3,7 @@ import type { WorkflowExecutionInfo } from '@temporalio/client';
 import type { Payload } from '@temporalio/common';
 import type { temporal as proto } from '@temporalio/proto';
 import pLimit from 'p-limit';
-import type { Goal } from '../../domain/operations/index.ts';
+import { GOALS, type Goal } from '../../domain/operations/index.ts';
 import { SEARCH_ATTRIBUTES, WORKFLOW_TYPES, type VisitMemo } from '../../domain/rollout/workflow.ts';
 import type { Journal } from '../../domain/visit/visit.ts';
 import type { Temporal } from './temporal.ts';
@@ -13,7 +13,6 @@ export type HistoryEvent = proto.api.history.v1.IHistoryEvent;
 const LONG_CALL_MS = 120_000;
 const PAGE_SIZE = 200;
 const CALLS_AT_ONCE = 8;
-const GOALS = ['upgrade', 'repair', 'rollback', 'restore'] as const;
 
 export interface PastVisit {
   workflowId: string;

@@ -1,4 +1,5 @@
 import { distributionsIn, getsNewSystem, isDistributionRelease } from '../distributions/index.ts';
+import { DISTRIBUTION_LAYOUTS, WHAT_IS_SUPPORTED } from '../distributions/layouts.ts';
 import { needsKubernetes, type ClusterState, type InspectedNode } from '../facts/cluster-state.ts';
 import type { Layout } from '../facts/host.ts';
 import { PACKAGE_MANAGERS } from '../facts/packages.ts';
@@ -11,12 +12,9 @@ const SUPPORTED: { [Axis in keyof Layout]: { title: string; values: Layout[Axis]
   runtime: { title: 'container runtime', values: ['containerd', 'cri-o', 'docker'] },
   installer: { title: "kubelet's source", values: ['binaries', ...PACKAGE_MANAGERS, 'container', 'image'] },
   supervisor: { title: "kubelet's supervisor", values: ['systemd', 'container', 'task'] },
-  controlPlane: { title: 'layout', values: ['kubeadm', 'kubespray', 'rke', 'image'] },
+  controlPlane: { title: 'layout', values: [...DISTRIBUTION_LAYOUTS] },
   etcd: { title: 'etcd', values: ['static-pod', 'host-service', 'container', 'external', 'none'] },
 };
-
-const WHAT_WORKS =
-  'belay upgrades clusters of RKE1, and those of kubeadm or Kubespray whose kubelet is a plain file, a package named kubelet under apt, dnf or zypper, or part of a machine image';
 
 export function checkLayout(state: ClusterState): Finding[] {
   const { spec } = state;
@@ -33,7 +31,7 @@ export function checkLayout(state: ClusterState): Finding[] {
     !distributionsIn(state).some((each) => each.needsNoKubeadm)
   ) {
     const message = 'the cluster has no kubeadm-config ConfigMap, so kubeadm cannot upgrade it';
-    findings.push({ id: 'layout-unsupported', severity: 'blocker', message, remedy: WHAT_WORKS });
+    findings.push({ id: 'layout-unsupported', severity: 'blocker', message, remedy: WHAT_IS_SUPPORTED });
   }
   if (!state.nodes.some(({ role }) => role === 'control-plane')) {
     const remedy = 'label them: kubectl label node NAME node-role.kubernetes.io/control-plane=';
@@ -70,7 +68,13 @@ export function checkLayoutOf(
     if (axis === 'installer' && work !== 'kubernetes') continue;
     if ((values as string[]).includes(layout[axis])) continue;
     const message = `its ${title} is ${layout[axis]}, for which belay has no driver`;
-    findings.push({ id: 'layout-unsupported', severity: 'blocker', node, message, remedy: WHAT_WORKS });
+    findings.push({
+      id: 'layout-unsupported',
+      severity: 'blocker',
+      node,
+      message,
+      remedy: WHAT_IS_SUPPORTED,
+    });
   }
   if (missingTools.length > 0) {
     const message = `it lacks ${missingTools.join(', ')}`;

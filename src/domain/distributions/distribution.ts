@@ -3,6 +3,7 @@ import type { PlannedNode } from '../checks/planned-node.ts';
 import type { ClusterState, HostState, InspectedNode, TargetSettings } from '../facts/cluster-state.ts';
 import type { Flag } from '../facts/flags-and-config.ts';
 import type { KubeletSetup, Rejection, Trial } from '../facts/host-conditions.ts';
+import type { Layout } from '../facts/host.ts';
 import type { Finding } from '../findings/finding.ts';
 import type { NodePlan } from '../plan/node-plan.ts';
 import type { Plan } from '../plan/plan.ts';
@@ -46,6 +47,8 @@ export interface Distribution {
   checkNode?(planned: PlannedNode): Finding[];
   /** What would take the cluster down. It is asked of a half-done node too, and again at each node's turn. */
   checkFatal?(planned: PlannedNode): Finding[];
+  /** `layouts` has one entry for each host, as a restore may have no API and so no Nodes. */
+  checkRestore?(layouts: Layout['controlPlane'][], to: string): Finding[];
   /** What is wrong with its own parts of a node before any change. */
   hostProblem?(host: HostState): Problem | undefined;
   faults?: ReleaseFault[];

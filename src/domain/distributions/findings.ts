@@ -1,4 +1,5 @@
+import { KUBESPRAY_FINDINGS } from './kubespray/findings.ts';
 import { IMAGES } from './machine-image/findings.ts';
 import { RKE } from './rke1/findings.ts';
 
-export const DISTRIBUTION_TOPICS = [RKE, IMAGES] as const;
+export const DISTRIBUTION_TOPICS = [KUBESPRAY_FINDINGS, RKE, IMAGES] as const;

@@ -1,4 +1,4 @@
-/** The table of distributions. steps.ts, facts.ts and findings.ts join the parts that other types are made of. */
+/** The table of distributions. The other files in this folder join the parts that other types are made of. */
 import type { PlannedNode } from '../checks/planned-node.ts';
 import type { ClusterState, InspectedNode } from '../facts/cluster-state.ts';
 import type { KubeletSetup } from '../facts/host-conditions.ts';

@@ -1,4 +1,5 @@
 /** What a host says of itself. */
+import type { DistributionLayout } from '../distributions/layouts.ts';
 import type { NetworkTarget } from '../proof/network.ts';
 import type { ComponentSettings } from './cluster.ts';
 import type { MachineIds } from './machine-ids.ts';
@@ -29,8 +30,7 @@ export interface Layout {
   installer: 'binaries' | PackageManager | 'container' | 'image' | 'another package';
   /** Of the kubelet: a unit, a Docker container, or a task of containerd. */
   supervisor: 'systemd' | 'container' | 'task' | 'unknown';
-  /** `image` is that of a worker whose kubelet takes its configuration from the machine's image. */
-  controlPlane: 'kubeadm' | 'kubespray' | 'rke' | 'image' | 'unknown';
+  controlPlane: DistributionLayout | 'unknown';
   /** `external` is that of a control-plane node with no member of its own. */
   etcd: 'static-pod' | 'host-service' | 'container' | 'external' | 'none';
 }

@@ -21,6 +21,7 @@ export const ETCD = {
     'etcd-hop-unsafe': {
       severities: ['blocker'],
       overridable: false,
+      rulesOutTarget: true,
       when: 'etcd would go to an older minor, skip one, or, on hosts, reach 3.6 from below 3.5.26 or 3.7 from below 3.6.11.',
     },
     'etcd-too-old': {

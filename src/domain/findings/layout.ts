@@ -30,19 +30,5 @@ export const LAYOUT = {
       severities: ['info'],
       when: 'A node does not run Linux, and is left alone.',
     },
-    'kubeadm-config-stale': {
-      severities: ['blocker'],
-      overridable: true,
-      when: "On Kubespray, kubeadm's ConfigMap lacks settings that run, which the upgrade would lose.",
-    },
-    'etcd-client-files-missing': {
-      severities: ['blocker'],
-      overridable: true,
-      when: 'On Kubespray, a control-plane node lacks the files with which kubeadm would have it reach etcd.',
-    },
-    'kubespray-parts-stay': {
-      severities: ['info'],
-      when: 'The CNI, DNS and other parts that Kubespray installs keep their versions.',
-    },
   },
 } satisfies Topic;

@@ -22,10 +22,6 @@ export const RESTORE = {
       severities: ['warning'],
       when: 'The control plane was half upgraded at that time, and comes back so.',
     },
-    'kubespray-inventory-ahead': {
-      severities: ['warning'],
-      when: "Kubespray's next run would install whatever its inventory names.",
-    },
     'workers-undrained': {
       severities: ['warning'],
       when: 'With no API to drain by, kubelets go back under running pods.',

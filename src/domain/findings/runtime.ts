@@ -6,6 +6,7 @@ export const RUNTIME = {
     'runtime-unsupported': {
       severities: ['blocker'],
       overridable: true,
+      rulesOutTarget: true,
       when: "belay knows no such version of the node's runtime.",
     },
     'runtime-jump': {

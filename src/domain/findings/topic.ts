@@ -18,6 +18,8 @@ interface NeverBlocks {
 export type Entry = (MayBlock | NeverBlocks) & {
   /** When it is given, in Markdown. */
   when: string;
+  /** The target will never be installed, so the plan downloads nothing. */
+  rulesOutTarget?: true;
 };
 
 /** A section of docs/reference/findings.md. Written with `satisfies`, so that the compiler keeps its ids. */

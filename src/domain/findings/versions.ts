@@ -6,16 +6,19 @@ export const VERSIONS = {
     downgrade: {
       severities: ['blocker'],
       overridable: false,
+      rulesOutTarget: true,
       when: 'The target is older than an API server or kubelet of the cluster.',
     },
     'minor-skipped': {
       severities: ['blocker'],
       overridable: false,
+      rulesOutTarget: true,
       when: 'The target is of another major, or no release is found of a minor on the way.',
     },
     'control-plane-skew': {
       severities: ['blocker'],
       overridable: false,
+      rulesOutTarget: true,
       when: "The control plane's versions are more than one minor apart.",
     },
     'release-faulty': {

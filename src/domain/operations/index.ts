@@ -2,7 +2,12 @@
 import type { FileSet } from '../drivers/file-set.ts';
 
 /** Chooses a visit's workflow type, and is what `status` and reports call the visit. */
-export type Goal = 'upgrade' | 'repair' | 'rollback' | 'restore';
+export const GOALS = ['upgrade', 'repair', 'rollback', 'restore'] as const;
+
+export type Goal = (typeof GOALS)[number];
+
+/** What a whole plan can be for. A rollback is always part of another plan. */
+export type Purpose = Exclude<Goal, 'rollback'>;
 
 export type OperationName = Goal | 'etcd-upgrade';
 

@@ -46,7 +46,7 @@ export function withStep(nodePlan: NodePlan, step: Step): NodePlan {
   return { ...nodePlan, steps: nodePlan.steps.map((own) => (own.kind === step.kind ? step : own)) };
 }
 
-export function allStepsOf({ steps, rollback }: NodePlan): Step[] {
+function allStepsOf({ steps, rollback }: NodePlan): Step[] {
   return [...steps, ...rollback];
 }
 

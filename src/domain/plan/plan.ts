@@ -1,9 +1,10 @@
 import type { ClusterIdentity, NodeRef } from '../facts/cluster.ts';
+import type { Purpose } from '../operations/index.ts';
 import { requireStep, stepOf, type NodePlan, type Scheduling } from './node-plan.ts';
 
 /** What a plan is for. */
 export interface PlanTarget {
-  purpose: 'upgrade' | 'repair' | 'restore';
+  purpose: Purpose;
   /** The oldest version of any kubelet or API server. */
   from: string;
   /** The same, where Kubernetes stays as it is. */
@@ -122,8 +123,8 @@ export function snapshotSourceOf({ node, nodePlan }: Pick<Visit, 'node' | 'nodeP
 
 /** `1.33.4 → 1.34.3`, with the runtime if that changes too. */
 export function describePlanTarget({ purpose, from, to, runtime, etcd, image }: PlanTarget): string {
-  if (purpose === 'repair') return `${from}, repair`;
   if (purpose === 'restore') return `restore to ${to}`;
+  if (purpose !== 'upgrade') return `${from}, ${purpose}`;
   return [from === to ? to : `${from} → ${to}`, runtime, etcd && `etcd ${etcd}`, image && 'new image']
     .filter(Boolean)
     .join(', ');

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { DISTRIBUTION_LAYOUTS } from '../../domain/distributions/layouts.ts';
 import type { HostFacts } from '../../domain/facts/host.ts';
 import { PROGRAMS } from '../../domain/facts/programs.ts';
 import type { Remote } from './remote.ts';
@@ -11,7 +12,7 @@ const FACTS = z.object({
   runtime: once(z.enum(['containerd', 'cri-o', 'docker', 'unknown'])),
   installer: once(z.enum(['binaries', 'apt', 'dnf', 'zypper', 'container', 'image', 'another package'])),
   supervisor: once(z.enum(['systemd', 'container', 'task', 'unknown'])),
-  controlPlane: once(z.enum(['kubeadm', 'kubespray', 'rke', 'image', 'unknown'])),
+  controlPlane: once(z.enum([...DISTRIBUTION_LAYOUTS, 'unknown'])),
   etcd: once(z.enum(['static-pod', 'host-service', 'container', 'external', 'none'])),
   program: z.array(z.enum(PROGRAMS)).default([]),
   packaged: z.array(z.enum(PROGRAMS)).default([]),

@@ -1,6 +1,5 @@
 import type { Host } from '../../domain/drivers/host.ts';
-import { controlPlane } from '../distributions/kubeadm/kubeadm.ts';
-import { containers } from '../distributions/rke1/containers.ts';
+import { distributionHost } from '../distributions/index.ts';
 import type { Shell } from '../shell.ts';
 import { nodeBackups } from './backups/node.ts';
 import { etcd } from './etcd/etcd.ts';
@@ -38,8 +37,7 @@ function hostOn(remote: Remote, etcdSnapshotsFolder: string): Host {
     kubelet: kubelet(remote),
     runtime: runtime(remote),
     machine: machine(remote, runtime(remote)),
-    controlPlane: controlPlane(remote),
-    containers: containers(remote, runtime(remote)),
+    ...distributionHost(remote, runtime(remote)),
     etcd: etcd(remote, etcdSnapshotsFolder),
     etcdUnit: etcdUnit(remote),
   };

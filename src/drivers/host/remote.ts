@@ -119,10 +119,6 @@ export class Remote {
     return (await this.askTraits()).runtime === 'docker';
   }
 
-  async isRke(): Promise<boolean> {
-    return (await this.askTraits()).supervisor === 'container';
-  }
-
   /** The factor by which this node's waits are longer. Callers share one measurement, as each would slow the others. */
   slowness(): Promise<number> {
     return (this.measuring ??= this.ask(['inspect_slowness'], SLOWNESS)

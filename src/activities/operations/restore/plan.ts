@@ -87,6 +87,6 @@ async function lookAt(drivers: Drivers, node: NodeRef): Promise<KeptHost> {
     preUpgradeBackups,
     kubeletVersion: kubelet?.version,
     hasControlPlane: facts.hasControlPlane,
-    isKubespray: facts.layout.controlPlane === 'kubespray',
+    layout: facts.layout.controlPlane,
   };
 }

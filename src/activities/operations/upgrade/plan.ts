@@ -2,6 +2,7 @@ import { downloadsFor } from '../../../domain/artifacts/downloads.ts';
 import type { Drivers } from '../../../domain/drivers/index.ts';
 import { expected } from '../../../domain/errors.ts';
 import type { ClusterState } from '../../../domain/facts/cluster-state.ts';
+import { FINDINGS } from '../../../domain/findings/index.ts';
 import { stopsOf } from '../../../domain/operations/upgrade/hops.ts';
 import { reportOn } from '../../../domain/operations/upgrade/planner.ts';
 import type { Plan } from '../../../domain/plan/plan.ts';
@@ -13,17 +14,6 @@ import { withPreflight } from '../../facts/preflight-queries.ts';
 import { rehearse } from '../../plan/rehearsal.ts';
 import { withRuntimeSupply } from '../../runtime/supply.ts';
 import { withRestorers } from '../restore/restorer.ts';
-
-/** With one of these, the downloads are of a version that will never be installed. */
-const WRONG_VERSION = [
-  'downgrade',
-  'minor-skipped',
-  'control-plane-skew',
-  'runtime-unsupported',
-  'etcd-hop-unsafe',
-  'rke-images-missing',
-  'target-unfit',
-];
 
 const NO_REHEARSAL = ['upgrade-open', 'wrong-machine', 'layout-unsupported'];
 
@@ -39,7 +29,7 @@ export async function planUpgrade(
     await withStops(drivers, await withDistributionFacts(drivers, seen)),
   );
   const report = reportOn(state);
-  if (report.findings.some(({ id, ignored }) => WRONG_VERSION.includes(id) && !ignored))
+  if (report.findings.some(({ id, ignored }) => FINDINGS[id].rulesOutTarget && !ignored))
     return reportOn(await withPreflight(drivers, state));
 
   options.onProgress('checking the downloads');

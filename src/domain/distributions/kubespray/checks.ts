@@ -1,5 +1,6 @@
 import { needsKubernetes, type ClusterState, type InspectedNode } from '../../facts/cluster-state.ts';
 import type { ComponentSettings } from '../../facts/cluster.ts';
+import type { Layout } from '../../facts/host.ts';
 import type { Finding } from '../../findings/finding.ts';
 import { listSome } from '../../format.ts';
 
@@ -7,6 +8,13 @@ const CONFIG_FILE = '/etc/kubernetes/kubeadm-config.yaml';
 
 export function isKubespray({ host }: InspectedNode): boolean {
   return host?.facts.layout.controlPlane === 'kubespray';
+}
+
+export function checkRestore(layouts: Layout['controlPlane'][], to: string): Finding[] {
+  if (!layouts.includes('kubespray')) return [];
+  const message = "Kubespray's next run installs whatever its inventory names";
+  const remedy = `set kube_version back to ${to}, and etcd_version to what it was`;
+  return [{ id: 'kubespray-inventory-ahead', severity: 'warning', message, remedy }];
 }
 
 export function checkKubespray(state: ClusterState, nodesToVisit: InspectedNode[]): Finding[] {

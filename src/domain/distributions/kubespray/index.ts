@@ -1,6 +1,6 @@
 import type { Distribution } from '../distribution.ts';
 import { kubeadmMethod } from '../kubeadm/method.ts';
-import { checkKubespray, isKubespray } from './checks.ts';
+import { checkKubespray, checkRestore, isKubespray } from './checks.ts';
 import { withInventoryLines } from './inventory-lines.ts';
 
 /** Kubespray runs kubeadm, with addons and patches of its own. */
@@ -16,4 +16,5 @@ export const KUBESPRAY: Distribution = {
   inventoryHeading: () => "For Kubespray's group_vars, or its next run puts the old versions back",
 
   checkCluster: checkKubespray,
+  checkRestore,
 };

@@ -25,7 +25,7 @@ export function clusterYmlHeading([first]: string[]): string | undefined {
   return isOurs ? 'For cluster.yml, or the next rke up puts the old version back' : undefined;
 }
 
-export function clusterYmlLines(
+function clusterYmlLines(
   { version, images }: RkeRelease,
   kubernetes: string,
   settings: RkeSettings | undefined,

@@ -11,11 +11,13 @@ export const RKE = {
     'target-unfit': {
       severities: ['blocker'],
       overridable: false,
+      rulesOutTarget: true,
       when: "`--to` is no version of RKE1's and the cluster is RKE1's, or the other way round.",
     },
     'rke-images-missing': {
       severities: ['blocker'],
       overridable: false,
+      rulesOutTarget: true,
       when: "Nothing names the target's image of Kubernetes.",
     },
     'rke-hop-unsafe': {

@@ -1,8 +1,10 @@
+import { DISTRIBUTIONS } from '../../distributions/index.ts';
 import { checkOpenUpgrade } from '../../checks/open-upgrade.ts';
 import { lossFindings, podsWithDataOn, workloadsOf } from '../../drain/empty-dirs.ts';
 import { BelayError } from '../../errors.ts';
 import type { ClusterIdentity, NodeRef, Pod, UpgradeLease } from '../../facts/cluster.ts';
 import { warningOf } from '../../facts/pairing.ts';
+import type { Layout } from '../../facts/host.ts';
 import type { Finding } from '../../findings/finding.ts';
 import type { FindingId } from '../../findings/index.ts';
 import { listSome } from '../../format.ts';
@@ -21,7 +23,7 @@ export interface KeptHost extends NodeRef {
   /** Of its process. Undefined while none runs. */
   kubeletVersion?: string;
   hasControlPlane: boolean;
-  isKubespray?: boolean;
+  layout?: Layout['controlPlane'];
   preUpgradeBackups: PreUpgradeBackup[];
 }
 
@@ -237,15 +239,8 @@ function checkVersions(versions: string[], hosts: Restorable[], to: string): Fin
       remedy: 'afterwards, belay upgrade finishes that',
     });
   }
-  if (hosts.some(({ isKubespray }) => isKubespray)) {
-    findings.push({
-      id: 'kubespray-inventory-ahead',
-      severity: 'warning',
-      message: "Kubespray's next run installs whatever its inventory names",
-      remedy: `set kube_version back to ${to}, and etcd_version to what it was`,
-    });
-  }
-  return findings;
+  const layouts = hosts.flatMap(({ layout }) => layout ?? []);
+  return [...findings, ...DISTRIBUTIONS.flatMap((each) => each.checkRestore?.(layouts, to) ?? [])];
 }
 
 function checkKubelets(hosts: Restorable[], undrained: Restorable[], to: string): Finding[] {

@@ -7,13 +7,9 @@ import type { ShellCall } from '../../host/functions.ts';
 import { runJob } from '../../host/jobs/jobs.ts';
 import type { Remote } from '../../host/remote.ts';
 import { lines } from '../../host/shapes.ts';
-import { readDeclared } from '../kubespray/kubespray.ts';
-import { rkeComponents } from '../rke1/containers.ts';
 import { isEtcdCurrent, makePatches } from './edits.ts';
-import { staticPods } from './static-pods.ts';
 
-export function controlPlane(remote: Remote): ControlPlane {
-  const ofStaticPods = staticPods(remote);
+export function kubeadm(remote: Remote): Omit<ControlPlane, 'components' | 'declared'> {
   return {
     upgrade(job, run) {
       // However short the user's deadline, the node never cuts kubeadm's own rollback off.
@@ -27,10 +23,8 @@ export function controlPlane(remote: Remote): ControlPlane {
     },
     makePatches: (upgradeId, keeps, run) => makePatches(remote, upgradeId, keeps, run),
     isEtcdCurrent: (cluster, node, run) => isEtcdCurrent(remote, cluster, node, run),
-    components: async () => ((await remote.isRke()) ? rkeComponents(remote) : ofStaticPods()),
     kubeletServer: async () =>
       (await remote.ask(['kubelet_server'], z.object({ server: lines }))).server[0]?.trim(),
-    declared: (files) => readDeclared(remote, files),
   };
 }
 

@@ -26,7 +26,9 @@ export function containers(remote: Remote, runtime: Runtime): Containers {
   };
 }
 
-export async function rkeComponents(remote: Remote): Promise<Component[]> {
+/** Undefined on a host that RKE1 has not set up. */
+export async function rkeComponents(remote: Remote): Promise<Component[] | undefined> {
+  if ((await remote.askTraits()).supervisor !== 'container') return undefined;
   const found = await findContainers(remote);
   return Promise.all(
     CONTROL_PLANE_CONTAINERS.map(async (name) => {

@@ -67,6 +67,12 @@ it('takes back the kubelets that moved, then stops everything before it starts a
   expect(plan.to).toBe('1.33.4');
 });
 
+it("warns that Kubespray's next run would undo it, on Kubespray alone", () => {
+  const ids = (layout) => report(seen([{ ...cp1, layout }, e1])).findings.map(({ id }) => id);
+  expect(ids('kubespray')).toContain('kubespray-inventory-ahead');
+  expect(ids('kubeadm')).not.toContain('kubespray-inventory-ahead');
+});
+
 it('names the emptyDir data that its drains delete', () => {
   const pods = ['w1', 'w2'].map((node) => pod(`on-${node}`, { node, usesEmptyDir: true }));
   const hosts = [cp1, e1, host('w1'), host('w2', {}, { kubeletVersion: '1.33.4' })];

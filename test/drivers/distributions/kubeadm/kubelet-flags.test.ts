@@ -1,7 +1,7 @@
 // The real shell around a stand-in for kubeadm, which leaves the file of flags alone as 1.36 does.
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { controlPlane } from '../../../../src/drivers/distributions/kubeadm/kubeadm.ts';
+import { kubeadm } from '../../../../src/drivers/distributions/kubeadm/kubeadm.ts';
 import { localNode } from '../../host/local-node.ts';
 
 const SOCKET = 'unix:///var/run/crio/crio.sock';
@@ -25,7 +25,7 @@ async function afterKubeadm(version: string, before: string, instance?: string) 
   const scope = { coreDns: true, kubeProxy: true };
   const run = { command: 'node', role: 'worker', version, scope, ignorePreflightErrors: [] };
   await expect
-    .poll(() => controlPlane(remote).upgrade(job, run), { timeout: 50_000 })
+    .poll(() => kubeadm(remote).upgrade(job, run), { timeout: 50_000 })
     .toMatchObject({ state: 'succeeded' });
   expect(readFileSync(`${folder}/k/flags`, 'utf8'), "the running kubelet's").toBe(before);
   return readFileSync(`${folder}/belay/run/jobs/up/target${folder}/k/flags`, 'utf8');
