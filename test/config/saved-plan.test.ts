@@ -108,6 +108,6 @@ describe('a cluster has changed in a way that matters', () => {
   });
 });
 
-it('belay.schema.json is what the settings say (vitest -u writes it)', async () => {
+it('belay.schema.json is what the settings say (--update writes it)', async () => {
   await expect(`${JSON.stringify(jsonSchema(), null, 2)}\n`).toMatchFileSnapshot('../../belay.schema.json');
 });

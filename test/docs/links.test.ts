@@ -53,7 +53,10 @@ it('every relative link in a page leads to a file, and to a heading in it', () =
 });
 
 it('every source file that a page names exists', () => {
-  const pathsIn = (page: string) => captured(read(page), /(?<![\w/.-])((?:src|test|scripts)\/[\w./-]*\w)/g);
+  // A worked example begins with the name of the file that it would add.
+  const withoutNewFiles = (page: string) => read(page).replace(/```ts\n *\/\/ \S+/g, '');
+  const pathsIn = (page: string) =>
+    captured(withoutNewFiles(page), /(?<![\w/.-])((?:src|test|scripts)\/[\w./-]*\w)/g);
   expect(broken(PAGES, pathsIn, fromRoot)).toEqual([]);
 });
 

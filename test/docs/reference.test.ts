@@ -12,7 +12,7 @@ it.each([
   ['docs/reference/configuration.md', settingParts],
   ['docs/reference/diagnosis.md', diagnosisParts],
   ['docs/reference/findings.md', findingParts],
-])('%s says what the code does (vitest -u writes it)', async (page, partsOf) => {
+])('%s says what the code does (--update writes it)', async (page, partsOf) => {
   const path = join(import.meta.dirname, '../..', page);
   await expect(await regenerated(path, partsOf())).toMatchFileSnapshot(path);
 });

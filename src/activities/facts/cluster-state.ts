@@ -13,6 +13,7 @@ import type { ClusterNode, KubeadmSettings } from '../../domain/facts/cluster.ts
 import type { HostFacts } from '../../domain/facts/host.ts';
 import { pairUp, warningOf, type SeenHost } from '../../domain/facts/pairing.ts';
 import { count } from '../../domain/format.ts';
+import type { Purpose } from '../../domain/operations/index.ts';
 import { isPlainlyFinished } from '../../domain/operations/upgrade/nodes-to-visit.ts';
 import { isChosen } from '../../domain/rollout/pools.ts';
 import type { Spec } from '../../domain/spec.ts';
@@ -32,7 +33,7 @@ export async function inspectCluster(
   drivers: Drivers,
   spec: Spec,
   { takeOver, only, onProgress }: InspectOptions,
-  purpose: 'upgrade' | 'repair',
+  purpose: Purpose,
 ): Promise<ClusterState> {
   onProgress('reading the cluster');
   const [cluster, kubeadm, lease, listed, pods] = await Promise.all([
@@ -57,7 +58,7 @@ export async function inspectCluster(
     node.isLeftOut = only?.includes(node.name) === false || (spec.limit && !isChosen(spec.limit, node));
     const needsLogin = node.isLeftOut
       ? node.role === 'control-plane'
-      : purpose === 'repair' || !isPlainlyFinished(node, spec);
+      : purpose !== 'upgrade' || !isPlainlyFinished(node, spec);
     const runsEtcd = typeof partner === 'string' && etcdHosts.delete(partner);
     const isWanted = node.os === 'linux' && (runsEtcd || needsLogin);
     if (typeof partner === 'string') {

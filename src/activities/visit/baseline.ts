@@ -18,8 +18,7 @@ import { NODE_FULL, ProbePodRun } from '../proof/probe-pod-run.ts';
 import { confirmMachine } from './identity.ts';
 
 export interface StartingPoint {
-  /** Stale, or giving no answer. */
-  /** Stored histories have this name. */
+  /** The runtime is stale, or gives no answer. Stored histories have this name. */
   runtimeNeedsMending: boolean;
   /** An earlier visit changed the node, so what runs now is not what a rollback aims at. */
   halfDone: boolean;
