@@ -2,15 +2,15 @@ import type { FindingId } from './findings/index.ts';
 
 /** What kind of trouble an error is. The kind alone decides what happens next. */
 export const ERROR_KINDS = [
-  /** A fresh look showed that the node is not well. It is put back. */
+  /** A fresh look showed that the node is unhealthy. belay rolls it back. */
   'node-failed',
   /** Something other than the node's health stands in the way: a budget, maxUnavailable, a download. */
   'blocked',
-  /** No answer. It may pass, so it is waited for; it says nothing about the node. */
+  /** No answer. belay waits, as this may be temporary and says nothing about the node's health. */
   'unreachable',
-  /** A credential or host key was refused. Waited for too: an API server that has just started refuses all. */
+  /** A credential or host key was refused. belay waits here too: a just-started API server refuses everyone. */
   'denied',
-  /** There is no verdict, as when a change is still running. Nothing is put back. */
+  /** The result is unknown, as when a job is still running. belay rolls nothing back. */
   'undecided',
   /** Another upgrade, or a later round of this one, owns the cluster or the node. */
   'superseded',
@@ -21,13 +21,13 @@ export const ERROR_KINDS = [
 export type ErrorKind = (typeof ERROR_KINDS)[number];
 
 export interface ErrorDetails {
-  /** The id under which a plan reports this error, or of the known failure that it is. */
+  /** The finding id under which a plan reports this error, or the id of the known failure behind it. */
   id?: FindingId;
   /** Why it happened, where a diagnosis says. */
   cause?: string;
   /** The path, slice or file that the diagnosis is about. */
   subject?: string;
-  /** The most telling lines of evidence. */
+  /** The most relevant lines of evidence. */
   seen?: string[];
   /** What a person can do about it. */
   remedy?: string;
@@ -50,7 +50,7 @@ export function isErrorKind(value: unknown): value is ErrorKind {
   return ERROR_KINDS.includes(value as ErrorKind);
 }
 
-/** Whether the error means that we could not look, rather than that we looked and found fault. */
+/** Whether the error means that belay could not read the state, rather than that it found a fault. */
 export function isOutage(error: unknown): error is BelayError {
   return error instanceof BelayError && (error.kind === 'unreachable' || error.kind === 'denied');
 }
@@ -59,7 +59,7 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** For a failure that is a finding. Any other error is a fault of belay's, and is thrown on. */
+/** Returns a BelayError, to be reported as a finding. Rethrows any other error, which is a bug in belay. */
 export function expected(error: unknown): BelayError {
   if (error instanceof BelayError) return error;
   throw error;

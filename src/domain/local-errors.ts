@@ -1,4 +1,4 @@
-/** Words for what goes wrong on the machine that runs belay, in place of a system error and its stack. */
+/** Turns system errors on the machine that runs belay into readable messages, without a stack trace. */
 import { BelayError, type ErrorKind } from './errors.ts';
 
 type Wording = [kind: ErrorKind, reason: string, remedy: string];
@@ -36,11 +36,11 @@ const BY_CODE: Partial<Record<string, Wording>> = {
 export interface Place {
   /** Such as `the state folder /var/lib/belay`. A failed write does not carry its path. */
   name?: string;
-  /** How to have belay use another place. It is not advised for trouble that passes, such as a full disk. */
+  /** How to make belay use another place. Not suggested for temporary trouble, such as a full disk. */
   instead?: string;
 }
 
-/** The error in an operator's words if it is this machine's trouble, and otherwise the error itself. */
+/** A readable BelayError for a known local system error. Any other error is returned unchanged. */
 export function explainLocal(error: unknown, place: Place = {}): unknown {
   if (!(error instanceof Error)) return error;
   const { code = '', syscall, path, dest } = error as Error & Partial<Record<string, string>>;

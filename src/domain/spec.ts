@@ -3,28 +3,28 @@ import type { HealthGate, Hooks, SecretSource, Webhook } from './integrations/in
 import type { OciName } from './runtime/runtime.ts';
 import type { StepKey } from './visit/step-keys.ts';
 
-/** What to do, and how patiently. It travels in workflow histories. */
+/** An operation's settings and deadlines. Workflow histories store it. */
 export interface Spec extends RolloutPolicy {
   /** What to call the cluster, in place of the name that it gives itself. */
   name?: string;
   /** The target Kubernetes version, with no leading `v`. Without one, Kubernetes stays as it is. */
   to?: string;
-  /** Where `to` was given as a version of RKE1, such as `v1.24.9-rancher1-1`. */
+  /** Set if `to` was given as a version of RKE1, such as `v1.24.9-rancher1-1`. */
   rkeVersion?: string;
   /** For immutable nodes. */
   image?: ImageCommands;
   /** The releases to pass through, where `to` is several minors away. By default, the newest of each. */
   via?: string[];
-  /** By default it waits for `resume`. */
+  /** By default the rollout waits for `belay resume` between hops. */
   betweenHops?: 'wait' | 'continue';
   runtime: RuntimeOptions;
   etcd?: EtcdOptions;
-  /** By default a node tries to download a file itself, before the worker sends it. */
+  /** By default a node tries to download a file itself, before the Temporal worker sends it. */
   downloadOnNodes?: boolean;
-  /** `if-needed` allows it as the last remedy. */
+  /** `if-needed` allows a reboot as the last remedy. */
   reboot: 'never' | 'if-needed' | 'always';
   maxUnavailable: number;
-  /** Until the nodes have been counted. */
+  /** Planning converts this to `maxUnavailable` once it has counted the nodes. */
   maxUnavailablePercent?: number;
   /** The ids of blockers that the user overrides. */
   ignore?: string[];
@@ -37,13 +37,13 @@ export interface Spec extends RolloutPolicy {
   settleMs: number;
 }
 
-/** Which nodes go when. Only an upgrade has one. */
+/** Decides which nodes are visited, and when. Only an upgrade has a rollout policy. */
 export interface RolloutPolicy {
-  /** By a label's key: how many nodes that share a value of it may be out, as `2` or `10%`. */
+  /** By label key: how many nodes with the same value may be unavailable, as `2` or `10%`. */
   maxUnavailablePer?: Record<string, string>;
-  /** How many failed workers it may pass over. */
+  /** How many failed worker nodes the rollout may skip before it halts. */
   maxFailures?: number;
-  /** Only these nodes. Both are in the words of `isChosen`. */
+  /** Visit only these nodes. rollout/pools.ts defines the syntax of `limit` and `poolOrder`. */
   limit?: string[];
   poolOrder?: string[];
   /** How long each canary node is watched. */
@@ -60,20 +60,20 @@ export interface RolloutPolicy {
 
 export interface DrainPolicy {
   deleteUnmanagedPods: boolean;
-  /** Also that of workloads which the confirmed plan did not name. */
+  /** Also delete the emptyDir data of workloads that the confirmed plan did not name. */
   deleteEmptyDirData?: boolean;
-  /** In place of each pod's own. */
+  /** Overrides each pod's own grace period. */
   gracePeriodMs?: number;
-  /** Once budgets have held a drain for the `budget` deadline. By default, `wait`. */
+  /** What to do once budgets have blocked a drain for the `budget` deadline. By default, `wait`. */
   whenBlocked?: 'wait' | 'defer' | 'delete';
   skipForPatch?: boolean;
-  /** Whether new pods are kept off the nodes that have yet to go. By default they are. */
+  /** Whether new pods are kept off the nodes that are still to be upgraded. On by default. */
   steer?: boolean;
 }
 
 export type Approving = 'none' | 'canaries' | 'all';
 
-/** Lines for a node's shell. Neither reboots it. */
+/** Shell commands that run on the node. Neither reboots it. */
 export interface ImageCommands {
   stage: string;
   back?: string;
@@ -81,20 +81,20 @@ export interface ImageCommands {
 
 export interface RuntimeOptions {
   version?: string;
-  /** For a runtime that a package owns. Absent from an upgrade that an earlier belay began. */
+  /** For a runtime that a package owns. Absent from an upgrade that an older belay began. */
   source?: RuntimeSource;
-  /** Of its release. Docker publishes none. */
+  /** The checksum of the runtime's archive. Docker publishes none. */
   sha256?: string;
   /** containerd's build that needs no glibc. */
   static?: boolean;
-  /** With no version, the one that the node or CRI-O's bundle has. */
+  /** Without `version`, belay uses the one that the node or CRI-O's bundle has. */
   oci?: { name: OciName; version?: string; sha256?: string };
 }
 
 export interface EtcdOptions {
   /** For etcd as a host service. */
   version?: string;
-  /** False where etcd is someone else's, who keeps its backups. */
+  /** False if someone else runs etcd and backs it up. */
   snapshot?: boolean;
 }
 
@@ -107,7 +107,7 @@ export interface KubeadmOptions {
 export type Deadline =
   | Exclude<StepKey, 'approval' | 'soak' | 'addons'>
   | 'etcdSnapshot'
-  /** How long budgets may hold a drain still, where the policy is not to wait for them. */
+  /** How long budgets may block a drain, if `drain.whenBlocked` is not `wait`. */
   | 'budget'
   /** How long pods may outlast their grace period on a node that may be broken. */
   | 'overstay'
@@ -116,18 +116,18 @@ export type Deadline =
   /** How long `doctor` gives its probe pods. */
   | 'examine'
   | 'cleanup'
-  /** How long one step waits in all for an API or node that gives no answer. Its own clock stops meanwhile. */
+  /** How long one step waits in total for an unreachable API or node. The step's own deadline pauses meanwhile. */
   | 'unreachable'
-  /** How long a node with a stopped kubelet waits for a silent worker before it starts the kubelet itself. */
+  /** How long the guard waits for a silent Temporal worker before it starts the stopped kubelet. */
   | 'guard';
 
-/** A wait that is visibly getting somewhere gets up to this many times its deadline. */
+/** A wait that shows progress is extended, up to this many times its deadline. */
 export const MOST_EXTENSIONS = 10;
 
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
 
-/** After this long with no word from a worker, Temporal gives its step to another attempt. */
+/** After this long without a heartbeat from the Temporal worker, Temporal retries the activity. */
 export const HEARTBEAT_TIMEOUT_MS = 10 * SECOND;
 
 export const DEFAULT_SPEC: Spec = {
@@ -171,7 +171,7 @@ export const DEFAULT_SPEC: Spec = {
   settleMs: 10 * SECOND,
 };
 
-/** An upgrade that an earlier belay began has none for the steps that are newer. */
+/** Falls back to the default, since an upgrade that an older belay began has no deadlines for newer steps. */
 export function deadlineOf({ deadlinesMs }: Spec, deadline: Deadline): number {
   return { ...DEFAULT_SPEC.deadlinesMs, ...deadlinesMs }[deadline];
 }
@@ -211,7 +211,7 @@ export interface InventorySources {
   path: string;
   /** The sources that follow `path`, where `-i` was repeated. */
   morePaths?: string[];
-  /** Where they were named. Relative paths in them start from there, as they do for Ansible. */
+  /** The folder in which the user named the sources. Their relative paths start there, as they do for Ansible. */
   workingFolder: string;
 }
 

@@ -3,7 +3,7 @@ import semver from 'semver';
 /** Docker's 19.03 is no strict semver. */
 const LOOSE = { loose: true };
 
-/** Finds the version in a program's words: `Kubernetes v1.34.3`, `containerd://1.7.24~ds1`. */
+/** Finds the version in a program's output: `Kubernetes v1.34.3`, `containerd://1.7.24~ds1`. */
 export function versionIn(text: string): string | undefined {
   return /(?<!\d)\d+\.\d+\.\d+/.exec(text)?.[0];
 }

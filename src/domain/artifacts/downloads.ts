@@ -5,18 +5,18 @@ import { kubernetesFilesOf, plannedRuntimeOf, stepOf, type NodePlan } from '../p
 import type { OciName, RuntimeName } from '../runtime/runtime.ts';
 import type { RuntimeOptions, Spec } from '../spec.ts';
 
-/** What a download is to a node. `release` is the runtime's archive. */
+/** What a download provides to a node. `release` is the container runtime's archive. */
 export type Piece = Program | ComponentProgram | OciName | 'release' | 'etcd';
 
 /** A file at its official address. */
 export interface Download {
   url: string;
   checksumUrl: string;
-  /** The user's own word, which makes the checksum file needless. */
+  /** A checksum from the user. If it is set, belay does not need the checksum file. */
   sha256?: string;
 }
 
-/** A download on the worker's disk that matched its checksum. */
+/** A download on the Temporal worker's disk that matched its checksum. */
 export interface Artifact {
   path: string;
   sha256: string;
@@ -31,14 +31,14 @@ export interface Artifacts {
   newestPatch(series: string, product?: Product): Promise<string>;
 }
 
-/** Those whose site names the newest release of each minor. */
+/** The products whose download site names the newest release of each minor. */
 export type Product = 'kubernetes' | 'cri-o';
 
 export function isMissing(error: unknown): boolean {
   return error instanceof BelayError && error.details.id === 'download-missing';
 }
 
-/** Where a mirror does not say, only the minor's first release is sure to exist. */
+/** Falls back to `.0` if the mirror names no newest release, since only that one is sure to exist. */
 export function newestCrio(artifacts: Artifacts, series: string): Promise<string> {
   return artifacts.newestPatch(series, 'cri-o').catch((error: unknown) => {
     if (isMissing(error)) return `${series}.0`;
@@ -94,7 +94,7 @@ export function runtimeDownload(
   if (name === 'docker') {
     const machine = DOCKER_ARCH[arch] ?? arch;
     const url = `https://download.docker.com/linux/static/stable/${machine}/docker-${version}.tgz`;
-    // Docker publishes no checksum, so this file exists only where a mirror's keeper has made it.
+    // Docker publishes no checksum, so this file exists only if the mirror's maintainer has added it.
     return { url, checksumUrl: `${url}.sha256sum`, sha256: options.sha256 };
   }
   const archive = `containerd${options.static ? '-static' : ''}-${version}-linux-${arch}.tar.gz`;
@@ -110,7 +110,7 @@ export function ociDownload(name: OciName, version: string, arch: string): Downl
     const release = `${GITHUB}/opencontainers/runc/releases/download/v${version}`;
     return { url: `${release}/runc.${arch}`, checksumUrl: `${release}/runc.sha256sum` };
   }
-  // crun publishes no checksum, so this file exists only where a mirror's keeper has made it.
+  // crun publishes no checksum, so this file exists only if the mirror's maintainer has added it.
   const url = `${GITHUB}/containers/crun/releases/download/${version}/crun-${version}-linux-${arch}`;
   return { url, checksumUrl: `${url}.sha256sum` };
 }

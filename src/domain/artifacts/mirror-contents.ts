@@ -22,18 +22,18 @@ export interface MirrorSettings {
 }
 
 export interface MirrorFile extends Download {
-  /** Few nodes need it, so a source may lack it. */
+  /** Few nodes need this file, so it is no error if the download source lacks it. */
   isOptional?: boolean;
 }
 
-/** All that an upgrade with these settings may download, whichever of them its nodes turn out to need. */
+/** Every file that an upgrade with these settings may download, whether or not its nodes turn out to need it. */
 export async function mirrorContents(
   artifacts: Artifacts,
   { versions, arches, runtime, spec }: MirrorSettings,
 ): Promise<MirrorFile[]> {
   const options = spec.runtime;
   const { version: named, oci } = options;
-  // CRI-O follows each hop to its minor's newest release, and the last to the one that was named.
+  // Each hop takes CRI-O to the newest release of its minor. The last hop uses --runtime-version, if given.
   const hops = runtime === 'cri-o' ? versions.slice(0, named ? -1 : undefined) : [];
   const following = await Promise.all(hops.map((version) => newestCrio(artifacts, seriesOf(version))));
   const leavesChoice = runtime === 'containerd' && options.static === undefined && !options.sha256;
@@ -41,7 +41,7 @@ export async function mirrorContents(
     ...versions.flatMap((version) => PROGRAMS.map((program) => kubernetesDownload(program, version, arch))),
     ...following.map((version) => runtimeDownload(runtime, version, arch, {})),
     ...(named ? [runtimeDownload(runtime, named, arch, options)] : []),
-    // For the nodes whose glibc is too old.
+    // The static build, for nodes whose glibc is too old.
     ...(named && leavesChoice && glibcNeededBy(named)
       ? [{ ...runtimeDownload(runtime, named, arch, { static: true }), isOptional: true }]
       : []),

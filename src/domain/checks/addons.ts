@@ -23,7 +23,10 @@ export function checkAddons(state: ClusterState, { nodePlans }: Plan): Finding[]
   ];
 }
 
-/** A lone control plane's kubeadm rewrites the Deployment before the wait, and our own cordon ends with a visit. */
+/**
+ * Skipped with one control-plane node, where kubeadm rewrites the Deployment before belay waits for it.
+ * Also skipped while belay has a node cordoned, since that node's visit will uncordon it.
+ */
 function checkUnplaced({ nodes, preflight }: ClusterState): Finding[] {
   const unplaced = preflight?.unplacedDns?.filter(isLive) ?? [];
   const isLone = nodes.filter(({ role }) => role === 'control-plane').length < 2;

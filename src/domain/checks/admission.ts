@@ -4,7 +4,7 @@ import type { Finding } from '../findings/finding.ts';
 import { blocker } from './blocker.ts';
 import { unlessNotRun } from './not-run.ts';
 
-/** What would have the API refuse the upgrade's own requests. */
+/** Checks whether RBAC or admission would refuse the upgrade's own API requests. */
 export function checkAdmission(state: ClusterState): Finding[] {
   return [
     ...unlessNotRun(state.preflight?.forbidden, "belay's own permissions", checkPermissions),

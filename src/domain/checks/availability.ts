@@ -7,7 +7,7 @@ import { listSome } from '../format.ts';
 import { nodesToVisit } from '../operations/upgrade/nodes-to-visit.ts';
 import { bearsOurCordon, isOut, isOutByPressure } from '../rollout/max-unavailable.ts';
 
-/** What the upgrade cannot avoid, and what already counts against maxUnavailable. */
+/** Reports unavoidable API downtime, and nodes that already count against maxUnavailable. */
 export function checkAvailability(state: ClusterState): Finding[] {
   const toVisit = new Set(nodesToVisit(state));
   if (toVisit.size === 0) return [];
@@ -26,11 +26,11 @@ export function checkAvailability(state: ClusterState): Finding[] {
     });
   }
 
-  // A worker that is out is visited only after the control plane, which has to pass the gate meanwhile.
+  // An unavailable worker node is visited after the control plane, so it holds a slot while that phase runs.
   const waitsForSlot = (node: InspectedNode): boolean =>
     node.role === 'worker' && controlPlanes.some((other) => toVisit.has(other) && !isOut(other));
   const down = state.nodes
-    // One under pressure that is to be visited has a blocker of its own.
+    // A node under pressure that is to be visited gets its own blocker from checkPressure.
     .filter((node) =>
       toVisit.has(node) ? isOut(node) && waitsForSlot(node) : isOut(node) || isOutByPressure(node),
     );
@@ -52,7 +52,7 @@ export function checkAvailability(state: ClusterState): Finding[] {
   return findings;
 }
 
-/** No repair ends pressure. Each node that is under it has a finding of its own, so the first stands for all. */
+/** `doctor --fix` cannot end pressure. Only the first such node is named, since each has its own finding. */
 function waysBack(down: InspectedNode[]): string[] {
   const pressed = down.find(isOutByPressure);
   return [

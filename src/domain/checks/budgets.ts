@@ -10,9 +10,9 @@ import { groupedBy } from '../group-by.ts';
 
 interface Cover {
   budget: ListedBudget;
-  /** Those of its pods that must be evicted, and that it may hold. */
+  /** The budget's pods that a drain must evict, and whose eviction the budget can block. */
   held: Pod[];
-  /** How many of its pods it can do without, when all are well. */
+  /** How many disruptions the budget allows when all its pods are healthy. */
   spare: number;
 }
 

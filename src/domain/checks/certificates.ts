@@ -13,15 +13,15 @@ const MONTH_MS = 30 * 86_400_000;
 const ROTATED = /\/kubelet-(client|server)-current\.pem$/;
 const LATE_IN_LIFE = 0.08;
 
-/** What is to be done to a node: kubeadm upgrades it, it is only restarted, nothing, or `doctor` only looks. */
+/** What the plan does to a node: runs kubeadm, only restarts it, or nothing. `no-upgrade` is for `doctor`. */
 type NodeAction = 'kubeadm' | 'restart' | 'untouched' | 'no-upgrade';
 
-/** At a node's turn too, so an expired one keeps its services from being restarted. */
+/** Runs again just before the node's visit, so belay never restarts services onto an expired certificate. */
 export function checkOwnCertificates({ name, conditions, nodePlan }: PlannedNode): Finding[] {
   return findingsOn(name, conditions, runsKubeadm(nodePlan) ? 'kubeadm' : 'restart');
 }
 
-/** The nodes whose own checks do not run: those that the plan does not visit, and half-done ones. Neither blocks it. */
+/** Covers the nodes that checkOwnCertificates skips: unvisited and half-upgraded ones. These only get warnings. */
 export function checkOtherCertificates(state: ClusterState, plan: Plan): Finding[] {
   const checked = new Set(
     plannedNodesOf(state, plan).flatMap(([node]) => (bearsOurCordon(node) ? [] : node)),
@@ -30,7 +30,7 @@ export function checkOtherCertificates(state: ClusterState, plan: Plan): Finding
   const nodePlans = new Map(visits.map(({ node, nodePlan }) => [node.name, nodePlan]));
   return state.nodes.flatMap((node) => {
     const nodePlan = nodePlans.get(node.name);
-    // A visit that could not be foreseen has its finding already.
+    // checkNodes already reports a visited node whose conditions could not be read.
     if (checked.has(node) || (nodePlan && node.host?.conditions instanceof BelayError)) return [];
     return certificatesOf(node, nodePlan ? (runsKubeadm(nodePlan) ? 'kubeadm' : 'restart') : 'untouched').map(
       (finding) => (finding.severity === 'blocker' ? { ...finding, severity: 'warning' } : finding),

@@ -15,7 +15,7 @@ import type { PlannedNode } from './planned-node.ts';
 
 const MIB = 2 ** 20;
 const LEAST_INODES = 2000;
-/** What the kubelet watches on each, and the share that it keeps free unless told otherwise. */
+/** The kubelet's eviction signal for each folder, and its default threshold. */
 const SIGNALS: Partial<Record<Place['purpose'], [signal: string, byDefault: string]>> = {
   kubelet: ['nodefs.available', '10%'],
   images: ['imagefs.available', '15%'],
@@ -35,7 +35,7 @@ export function checkDisks(planned: PlannedNode): Finding[] {
   ];
 }
 
-/** Whether staging there would bring the kubelet near to evicting pods. */
+/** Whether staging on this node would fail, or would cross one of the kubelet's disk eviction thresholds. */
 export function isCramped(planned: PlannedNode): boolean {
   const { places } = planned.conditions;
   const watched = new Set(places.flatMap(({ purpose, mount }) => (SIGNALS[purpose] ? [mount] : [])));
@@ -43,7 +43,7 @@ export function isCramped(planned: PlannedNode): boolean {
   return checkDisks({ ...planned, conditions }).length > 0;
 }
 
-/** Kubernetes' three programs come to some 220 MiB, and a runtime's to 150. One file at a time is there twice. */
+/** Kubernetes' three programs take about 220 MiB, and a runtime's 150. One file at a time exists twice. */
 function needsOf(planned: PlannedNode): Record<Place['purpose'], number> {
   const { nodePlan, conditions, isStaged, followsSnapshot } = planned;
   const { role, etcdLayout } = nodePlan;
@@ -111,7 +111,7 @@ function checkRoom(
   return [{ id: 'disk-pressure-ahead', severity: 'warning', node, message, seen, remedy }];
 }
 
-/** Setting any one threshold turns the defaults of the others off. */
+/** Setting any one eviction threshold turns off the kubelet's defaults for the others. */
 function limitOf(kubelet: KubeletSetup, signal: string, byDefault: string): string {
   const flag = valueOf(kubelet.flags, 'eviction-hard');
   if (flag !== undefined)

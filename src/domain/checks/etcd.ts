@@ -18,7 +18,7 @@ import { nodesToVisit } from '../operations/upgrade/nodes-to-visit.ts';
 import { isOlder, majorOf, minorOf, newest, oldest, sameMinor } from '../version.ts';
 import { blocker } from './blocker.ts';
 
-/** kubeadm 1.34's later patches ask a new cluster for it. An upgrade works without. */
+/** Later patches of kubeadm 1.34 require this etcd for a new cluster, but not for an upgrade. */
 const ADVISED_FROM_1_34 = '3.5.24';
 
 const LIST_THEM = "give -i an inventory whose etcd group lists every member's machine";
@@ -40,7 +40,7 @@ export function checkEtcd(state: ClusterState): Finding[] {
   if (!moves && !nodesToVisit(state).some(({ role }) => role === 'control-plane')) return [];
 
   const unwell = membersProblem(members);
-  // An unwell stacked member is its node's finding.
+  // An unhealthy stacked member is reported by the checks of its node instead.
   if (unwell && !isStacked(state)) return [blocker('etcd-unhealthy', unwell.message, unwell.remedy ?? '')];
   return [
     ...checkSnapshot(state),
@@ -164,7 +164,7 @@ function checkMove(state: ClusterState, to: string): Finding[] {
   return findings;
 }
 
-/** etcd refuses a flag that it does not know, and passes over such a variable. */
+/** etcd exits on an unknown flag, but ignores an unknown environment variable. */
 function checkExperimental(node: string, to: string, settings: string[] = []): Finding[] {
   return settings.map((setting) => {
     const isFlag = setting.startsWith('-');

@@ -7,7 +7,7 @@ import type { Finding } from '../findings/finding.ts';
 import { nodesToVisit } from '../operations/upgrade/nodes-to-visit.ts';
 import { checkPackages } from './packages.ts';
 
-/** The values that have a driver. */
+/** For each part of a host's layout, the values that belay has a driver for. */
 const SUPPORTED: { [Axis in keyof Layout]: { title: string; values: Layout[Axis][] } } = {
   runtime: { title: 'container runtime', values: ['containerd', 'cri-o', 'docker'] },
   installer: { title: "kubelet's source", values: ['binaries', ...PACKAGE_MANAGERS, 'container', 'image'] },

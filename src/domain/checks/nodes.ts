@@ -16,7 +16,7 @@ import { checkRestart } from './restart.ts';
 import { checkRuntimeFit } from './runtime-fit.ts';
 import { checkClocks, checkSystem } from './system.ts';
 
-/** These run in the plan, and again just before the node's turn. */
+/** These checks run when the plan is made, and again just before the node's visit. */
 export function checkPlannedNode(planned: PlannedNode): Finding[] {
   return [checkDisks, checkSystem, checkRestart, checkRejections, checkFatal].flatMap((check) =>
     check(planned),
@@ -41,7 +41,7 @@ export function checkNodes(state: ClusterState, plan: Plan): Finding[] {
   ];
 }
 
-/** What several hops would meet alike is told once, of the first. */
+/** A finding that several hops share is reported once, for the first hop. */
 function checkVisits(visits: [InspectedNode, PlannedNode][]): Finding[] {
   const told = new Set<string>();
   return visits.flatMap(([node, planned]) => {
@@ -55,7 +55,7 @@ function checkVisits(visits: [InspectedNode, PlannedNode][]): Finding[] {
 
 function checkVisit(node: InspectedNode, planned: PlannedNode): Finding[] {
   return [
-    // An upgrade that takes a half-done node over repairs it, whatever state its files are in. kubeadm still runs there.
+    // Taking over a half-upgraded node repairs its files, so only the fatal checks apply: kubeadm still runs there.
     ...(bearsOurCordon(node)
       ? checkFatal(planned)
       : [...checkPlannedNode(planned), ...checkChanges(node, planned)]),
@@ -65,7 +65,7 @@ function checkVisit(node: InspectedNode, planned: PlannedNode): Finding[] {
   ];
 }
 
-/** Edits that nobody has seen at work, as the kubelet has not read them yet. */
+/** Warns of kubelet settings that were edited after the kubelet started, and so have never been tried. */
 function checkChanges(
   { name: node, host }: InspectedNode,
   { conditions: { kubelet } }: PlannedNode,

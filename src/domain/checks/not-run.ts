@@ -1,7 +1,7 @@
 import { BelayError } from '../errors.ts';
 import type { Finding } from '../findings/finding.ts';
 
-/** A check that could not run says so, and never counts as passed. */
+/** Turns a failed query into a `check-not-run` warning, so that the check never counts as passed. */
 export function unlessNotRun<Data>(
   data: Data | BelayError | undefined,
   what: string,
@@ -21,7 +21,7 @@ export function unlessNotRun<Data>(
   ];
 }
 
-/** For a check that another has reported as not run, if it failed. */
+/** Treats a failed query as an empty list. Use it only if another check reports that failure. */
 export function orNone<Item>(data: Item[] | BelayError | undefined): Item[] {
   return Array.isArray(data) ? data : [];
 }

@@ -1,7 +1,7 @@
 import type { Finding } from '../findings/finding.ts';
 import { FINDINGS } from '../findings/index.ts';
 
-/** A blocker that `--ignore` names becomes a warning that says so. */
+/** Turns the blockers that `--ignore` names into warnings, marked as ignored. */
 export function withOverrides(findings: Finding[], ids: string[] = []): Finding[] {
   const overridden = findings.map((finding): Finding => {
     const { id, severity, remedy } = finding;

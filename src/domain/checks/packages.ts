@@ -32,7 +32,7 @@ function checkUnit(node: InspectedNode, { spec }: ClusterState): Finding[] {
   return [{ ...blocker('hand-edit-lost', message, remedy, node.name), subject: file }];
 }
 
-/** The rehearsal shows whether the repository has an extended copy, as it stages on a node of each expiry. */
+/** Only info: the rehearsal stages on one node per expiry date, which shows if the repository extended the key. */
 function checkKeyrings(node: InspectedNode, { spec }: ClusterState): Finding[] {
   const facts = node.host?.facts;
   const change = runtimeChangeOf(node, spec);

@@ -9,7 +9,7 @@ import { stepOf, type NodePlan } from '../plan/node-plan.ts';
 import { visitsOf, type Plan } from '../plan/plan.ts';
 import type { Spec } from '../spec.ts';
 
-/** A node beside what is to be done to it: all that its own checks need, in a plan and again at its turn. */
+/** A node and its planned visit: all that the per-node checks need, both in the plan and just before the visit. */
 export interface PlannedNode {
   name: string;
   facts: HostFacts;
@@ -19,11 +19,11 @@ export interface PlannedNode {
   configs?: KubeadmConfigs;
   intended?: Intended;
   declared?: Declared;
-  /** Those of all its hops: a hand edit that any of them rejects is not kept. */
+  /** The rehearsal's verdicts for all the node's hops. belay does not keep a hand edit that any hop rejects. */
   verdicts: Verdict[];
-  /** Its new files and images are there already. */
+  /** The node already has its new files and images. */
   isStaged?: boolean;
-  /** The visit before, which leaves its kubelet and has no PlannedNode of its own, takes etcd's snapshot. */
+  /** The node's previous visit, which skips the kubelet and so has no PlannedNode, takes the etcd snapshot. */
   followsSnapshot?: boolean;
 }
 
@@ -48,7 +48,7 @@ export function plannedNodeOf(
   };
 }
 
-/** One for each visit that restarts a kubelet, node by node, and for one node in the order of its hops. */
+/** One PlannedNode for each visit that restarts a kubelet, ordered by node and then by hop. */
 export function plannedNodesOf(state: ClusterState, plan: Plan): [InspectedNode, PlannedNode][] {
   const visits = groupedBy(visitsOf(plan), ({ node }) => node.name);
   return state.nodes.flatMap((node) =>

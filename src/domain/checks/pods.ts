@@ -5,7 +5,7 @@ import type { Pod } from '../facts/cluster.ts';
 import type { Finding } from '../findings/finding.ts';
 import { namesToDrain, nodesToVisit, podsToMove } from '../operations/upgrade/nodes-to-visit.ts';
 
-/** What the drains will cost, so that confirming the plan confirms that too. */
+/** Reports the pods and data that the drains will delete, so that confirming the plan also accepts that loss. */
 export function checkPods(state: ClusterState): Finding[] {
   const leaving = podsToMove(state);
   const drained = namesToDrain(state);
@@ -15,7 +15,7 @@ export function checkPods(state: ClusterState): Finding[] {
       state.spec.drain.deleteUnmanagedPods,
     ),
     ...losingData(state, drained),
-    // Once its containers have stopped, such a pod counts as finished. The drain waits for it all the same.
+    // Not only `leaving`: a pod held by a finalizer counts as finished, yet the drain still waits for it.
     ...state.pods.filter(({ node }) => drained.has(node)).flatMap(keptByFinalizer),
   ];
 }
@@ -50,7 +50,7 @@ function losingData(state: ClusterState, drained: Set<string>): Finding[] {
   ];
 }
 
-/** The Job controller removes its own within moments. */
+/** Ignores the Job controller's finalizer, which that controller removes within moments. */
 function keptByFinalizer(pod: Pod): Finding[] {
   const finalizers = pod.finalizers.filter((name) => name !== 'batch.kubernetes.io/job-tracking');
   if (!pod.terminating || finalizers.length === 0 || drainVerdict(pod) === 'stays') return [];

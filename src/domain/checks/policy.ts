@@ -11,10 +11,10 @@ import { nextOpening } from '../rollout/windows.ts';
 import { blocker } from './blocker.ts';
 import { checkUnusedSettings } from './unused-settings.ts';
 
-/** Windows come round every week, so any week will do. */
+/** Maintenance windows repeat weekly, so any week serves for the check. */
 const SOME_MONDAY_MS = Date.UTC(2024, 0, 1);
 
-/** Whether what was asked of the rollout can be done. */
+/** Checks that the rollout settings, such as --limit, windows and health gates, can be met. */
 export function checkPolicy(state: ClusterState, plan: Plan): Finding[] {
   return [
     ...checkWords(state),
@@ -25,7 +25,7 @@ export function checkPolicy(state: ClusterState, plan: Plan): Finding[] {
   ];
 }
 
-/** A slip of the keyboard would take out the very nodes that were to be spared. */
+/** Blocks a selector that matches no node: a typo could make belay drain nodes that the user meant to exclude. */
 function checkWords({ spec, nodes }: ClusterState): Finding[] {
   const settings = {
     '--limit': spec.limit ?? [],

@@ -4,7 +4,7 @@ import type { Finding } from '../findings/finding.ts';
 import { nodesToVisit } from '../operations/upgrade/nodes-to-visit.ts';
 import { bearsOurCordon } from '../rollout/max-unavailable.ts';
 
-/** It blocks where the node's own gate would wait for it. */
+/** Pressure is a blocker if the node's `gate` step would wait for it to end, and otherwise a warning. */
 export function checkPressure(state: ClusterState): Finding[] {
   const toVisit = new Set(nodesToVisit(state));
   return state.nodes.flatMap((node) =>

@@ -12,7 +12,7 @@ const IDS = {
   setting: 'setting-rejected',
 } as const;
 
-/** What the new programs said of the settings that they would start with. */
+/** Reports the flags and settings that the new programs rejected in the rehearsal. */
 export function checkRejections(planned: PlannedNode): Finding[] {
   const { kubeletTo } = planned.nodePlan;
   const verdicts = planned.verdicts.filter(({ version = kubeletTo }) => version === kubeletTo);

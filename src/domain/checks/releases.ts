@@ -1,4 +1,4 @@
-/** Releases with a known fault in an upgrade. No program can be asked about these. */
+/** Releases with a known upgrade bug. They are listed here because no rehearsal can detect them. */
 import type { ReleaseFault } from '../distributions/distribution.ts';
 import { DISTRIBUTIONS } from '../distributions/index.ts';
 import type { ClusterState } from '../facts/cluster-state.ts';

@@ -6,7 +6,7 @@ import { controlPlaneVersions } from '../operations/upgrade/hops.ts';
 import { minorOf, oldest } from '../version.ts';
 import { unlessNotRun } from './not-run.ts';
 
-/** By the minor that stopped serving each. A Helm release is only text, so no API server can be asked about it. */
+/** APIs by the minor that removed them. A Helm release is stored as text, so the API server cannot report its APIs. */
 const REMOVED: Record<number, string[]> = {
   25: [
     'batch/v1beta1 CronJob',
@@ -29,7 +29,7 @@ function flowControl(version: string): string[] {
   );
 }
 
-/** Whether the control plane moves to another minor, which alone can take an API away. */
+/** Whether the control plane moves to a later minor. Only such a move can remove an API. */
 export function crossesMinor(state: ClusterState): boolean {
   const [from, to] = [oldest(controlPlaneVersions(state)), state.spec.to];
   return from !== undefined && to !== undefined && minorOf(to) > minorOf(from);
@@ -51,7 +51,7 @@ export function checkRemovedApis(state: ClusterState): Finding[] {
   ];
 }
 
-/** No blocker: the caller may have been fixed since, or be one of Kubernetes' own that watch everything. */
+/** Only a warning: the client may have been fixed since, or be a Kubernetes controller that watches every API. */
 function requested({ name, removedIn }: RequestedApi, goes: (minor: number) => boolean): Finding[] {
   if (!goes(Number(removedIn.split('.')[1]))) return [];
   return [

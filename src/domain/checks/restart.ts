@@ -1,4 +1,4 @@
-/** What keeps a kubelet or a static pod that runs now from starting again. No rollback cures these. */
+/** Checks for what would stop a running kubelet or static pod from starting again. A rollback cannot fix these. */
 import { plannedKubeletOf } from '../distributions/index.ts';
 import { pasteable, valueOf } from '../facts/flags-and-config.ts';
 import { isOn, kubeletSetting, type KubeletSetup } from '../facts/host-conditions.ts';
@@ -8,7 +8,7 @@ import { blocker } from './blocker.ts';
 import { checkOwnCertificates } from './certificates.ts';
 import type { PlannedNode } from './planned-node.ts';
 
-/** With `protectKernelDefaults`, the kubelet insists on these. */
+/** With `protectKernelDefaults`, the kubelet refuses to start unless these sysctls have these values. */
 const KERNEL_DEFAULTS = {
   'vm.overcommit_memory': '1',
   'vm.panic_on_oom': '0',
@@ -86,7 +86,7 @@ const KUBELET_CHECKS: ((planned: PlannedNode, kubelet: KubeletSetup) => Finding[
 
   function nodeName({ name, conditions: { hostname } }, { flags }) {
     const next = (valueOf(flags, 'hostname-override') || hostname).trim().toLowerCase();
-    // A provider that is built in asks its cloud for the name.
+    // An in-tree cloud provider gets the node's name from the cloud, not from the hostname.
     if (next === name || (valueOf(flags, 'cloud-provider') || 'external') !== 'external') return [];
     const remedy = `give its kubelet --hostname-override=${name}, or: hostnamectl set-hostname ${name}`;
     return [blocker('node-name-mismatch', `its kubelet would come back as the Node ${next}`, remedy, name)];

@@ -5,10 +5,10 @@ import { refusesNewerDropIn } from '../runtime/containerd-releases.ts';
 import type { RuntimeChange, RuntimeFiles } from '../runtime/runtime.ts';
 import { blocker } from './blocker.ts';
 
-/** The format that containerd 2.3 dumps. */
+/** The version of the configuration format that containerd 2.3 dumps. */
 const NEWEST_FORMAT = 4;
 
-/** What a change of runtime does later, beyond the files that staging can try. */
+/** Checks for effects of a runtime change that show only later, and that staging therefore cannot test. */
 export function checkRuntimeFiles(state: ClusterState): Finding[] {
   const withToolkit = new Set(
     state.pods
@@ -27,7 +27,7 @@ export function checkRuntimeFiles(state: ClusterState): Finding[] {
   });
 }
 
-/** The toolkit rewrites its drop-in whenever its pod starts, which may be after the proof. */
+/** NVIDIA's toolkit rewrites its containerd drop-in whenever its pod starts, which may be after the proof. */
 function checkDropIn(
   node: string,
   { name, from, to }: RuntimeChange,

@@ -8,7 +8,7 @@ import { isOlder, majorOf, minorOf } from '../version.ts';
 import { blocker } from './blocker.ts';
 import type { PlannedNode } from './planned-node.ts';
 
-/** From these on, a kubelet of 1.31 or later asks the runtime for its driver. */
+/** From these versions on, the runtime reports its cgroup driver, and a kubelet of 1.31 or later uses that. */
 const REPORTS_CGROUP_DRIVER: Partial<Record<RuntimeName, string>> = {
   containerd: '2.0.0',
   'cri-o': '1.28.0',
@@ -46,7 +46,7 @@ export function checkRuntimeFit(
         : `SystemdCgroup = ${String(kubelets === 'systemd')}`;
     findings.push({
       id: 'cgroup-driver-mismatch',
-      // Under cgroup v1 many such nodes work by luck.
+      // Only a warning under cgroup v1, where many nodes work despite the mismatch.
       severity: facts.cgroupVersion === 2 ? 'blocker' : 'warning',
       node,
       message: `the kubelet's cgroup driver is ${kubelets} and that of ${name} is ${onDisk.cgroupDriver}, so pods may be killed minutes after they start`,

@@ -9,7 +9,7 @@ import { blocker } from './blocker.ts';
 import { checkRuntimeFiles } from './runtime-files.ts';
 import { checkShortNames } from './short-names.ts';
 
-/** From the first release with CRI v1, or Docker's first that cri-dockerd drives, to the first that belay does not know. */
+/** Supported versions. `from` is the first with CRI v1 or, for Docker, the first that cri-dockerd supports. */
 const KNOWN: Record<RuntimeName, [from: string, below: string]> = {
   containerd: ['1.6.0', '3.0.0'],
   'cri-o': ['1.26.0', '2.0.0'],

@@ -1,4 +1,4 @@
-/** From 1.37 the kubelet mounts a volume with a pod's SELinux label, so that a pod with another cannot use it there. */
+/** From 1.37 the kubelet mounts a volume with one pod's SELinux label, which locks out pods with another label. */
 import { podName } from '../drain/drain.ts';
 import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Pod, SeLinuxLabel } from '../facts/cluster.ts';
@@ -12,7 +12,7 @@ import { minorOf } from '../version.ts';
 const FIRST_MINOR = 37;
 const OPT_OUT = 'set securityContext.seLinuxChangePolicy: Recursive';
 
-/** Whether the upgrade takes a node that has SELinux to that behaviour. */
+/** Whether the upgrade takes any SELinux node to FIRST_MINOR or later. */
 export function bringsLabelledMounts(state: ClusterState): boolean {
   const { to } = state.spec;
   if (to === undefined || minorOf(to) < FIRST_MINOR) return false;

@@ -8,10 +8,10 @@ import { bearsOurCordon } from '../rollout/max-unavailable.ts';
 
 const REPAIR_FIRST = 'repair the node first (belay doctor --fix), or remove it from the cluster';
 
-/** A node must work before its upgrade, or there would be nothing proved to go back to. */
+/** A node must be healthy before its upgrade, or a rollback would have no working state to return to. */
 export function checkServices(state: ClusterState): Finding[] {
   return nodesToVisit(state).flatMap((node) => {
-    // A node that an upgrade left half done has its snapshot already.
+    // A half-upgraded node already has its node backup from the earlier upgrade.
     if (!node.host || bearsOurCordon(node)) return [];
     const replacesKubelet = needsKubernetes(node, state.spec.to);
     const findings = symptomsOf(node.host).flatMap((symptom) => judge(symptom, node, replacesKubelet));

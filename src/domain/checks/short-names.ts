@@ -15,12 +15,12 @@ const ENFORCED_FROM = '1.34.0';
 const REMEDY =
   'give those images their full names; or leave one entry in unqualified-search-registries; or set short_name_mode = "disabled" under [crio.image] in /etc/crio/crio.conf.d';
 
-/** CRI-O then refuses such a name even where the node has the image, and any pod may land on any node. */
+/** CRI-O 1.34 refuses an ambiguous short image name even if the image is cached, and a pod may move to any node. */
 export function checkShortNames(state: ClusterState): Finding[] {
   const nodes = nodesToVisit(state).filter((node) => startsEnforcing(node, state.spec));
   if (nodes.length === 0) return [];
   const pods = state.pods.filter(({ runtimeUse, finished, controller }) => {
-    // A finished Job stands for the next of its CronJob.
+    // A finished Job's pod counts, since its CronJob's next run uses the same images.
     return runtimeUse !== undefined && (!finished || controller !== undefined);
   });
   const byHome = groupedBy(pods, (pod) => (nodeBoundPodOf(pod) ? pod.node : undefined));
@@ -31,7 +31,7 @@ export function checkShortNames(state: ClusterState): Finding[] {
     const findings = unlessNotRun(files?.shortNames, 'image names with no registry', (names) => {
       const { searchRegistries, aliases, isEnforced } = names;
       if (!isEnforced || searchRegistries.length < 2) return [];
-      // Most nodes have the same aliases, and a cluster may have 150,000 pods.
+      // Cached by alias list: most nodes have the same aliases, and a cluster may have 150,000 pods.
       const key = aliases.join();
       const anywhere = movable.get(key) ?? refusedAmong(byHome.get(undefined) ?? [], aliases);
       movable.set(key, anywhere);
@@ -55,7 +55,7 @@ function startsEnforcing(node: InspectedNode, spec: Spec): boolean {
   );
 }
 
-/** As `library/app of ReplicaSet shop/web`. */
+/** The short image names that have no alias, each as `library/app of ReplicaSet shop/web`. */
 function refusedAmong(pods: Pod[], aliases: string[]): string[] {
   const known = new Set(aliases);
   const uses = pods.flatMap(({ namespace, name, controller, mirror, runtimeUse }) => {

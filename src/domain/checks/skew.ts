@@ -30,7 +30,7 @@ export function checkSkew(state: ClusterState): Finding[] {
       'reset the control-plane nodes that are behind, and join them again',
     );
   }
-  // Its distribution's check has its own reason against several hops.
+  // The distribution's own check rejects a target that is several minors away.
   if (isDistributionRelease(state.spec)) return [];
   const unknown = stopsOf(state).find(({ version }) => version === undefined)?.series;
   if (unknown === undefined) return checkNodesLeftAlone(state, to);

@@ -13,7 +13,7 @@ const NOTABLE_SKEW_MS = 30_000;
 const HARMFUL_SKEW_MS = 5 * 60_000;
 const PASS_OVER = 'set kubeadm.ignorePreflightErrors: [SystemVerification] in belay.yaml';
 
-/** What the new version asks of the operating system. An image brings another. */
+/** Checks what the new version requires of the operating system. Skipped if the node boots a new machine image. */
 export function checkSystem(planned: PlannedNode): Finding[] {
   if (replacesSystem(planned.nodePlan)) return [];
   return [checkKernel, checkCgroups, checkPackageLock, checkFapolicyd].flatMap((check) => check(planned));
@@ -65,7 +65,7 @@ function checkPackageLock({ name: node, conditions, nodePlan }: PlannedNode): Fi
   return [{ id: 'package-manager-locked', severity: 'warning', node, message, seen: [holder], remedy }];
 }
 
-/** Root's trusted programs may start any other, so it is a runtime that no package owns that fails: at its shim. */
+/** fapolicyd lets root's trusted programs start any other, so only an unpackaged runtime fails, at its shim. */
 function checkFapolicyd({ name: node, conditions, nodePlan }: PlannedNode): Finding[] {
   const runtime = plannedRuntimeOf(nodePlan);
   const programs = kubernetesFilesOf(nodePlan)?.programs ?? [];
@@ -83,7 +83,7 @@ function checkFapolicyd({ name: node, conditions, nodePlan }: PlannedNode): Find
   return [{ id: 'fapolicyd-trust-changes', severity: 'info', node, message, remedy }];
 }
 
-/** Against the median node, as the operator's own clock may be the wrong one. */
+/** Compares each node's clock with the median node's, since the clock of belay's own machine may be wrong. */
 export function checkClocks(plannedNodes: PlannedNode[]): Finding[] {
   const median = (side: 0 | 1): number =>
     plannedNodes.map(({ conditions }) => conditions.aheadMs[side]).sort((a, b) => a - b)[

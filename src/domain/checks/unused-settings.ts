@@ -1,4 +1,4 @@
-/** Settings that this plan has no use for. The same belay.yaml is run again on a cluster that has moved on, so they only warn. */
+/** Only warns of unused settings, since users rerun the same belay.yaml on a cluster that has since been upgraded. */
 import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
 import { listSome } from '../format.ts';
@@ -28,7 +28,7 @@ function checkReboot(state: ClusterState): Finding[] {
   ];
 }
 
-/** For a command line that asks for reboots. To exit 0 after none would read as done. */
+/** Makes `reboot-unused` a blocker if --reboot would reboot no node, since exit code 0 would suggest a reboot. */
 export function requireSomeReboot({ plan, findings }: PlanReport): void {
   if (plan.nodePlans.some((nodePlan) => stepOf(nodePlan, 'reboot') ?? replacesSystem(nodePlan))) return;
   const index = findings.findIndex(({ id }) => id === 'reboot-unused');
@@ -48,7 +48,7 @@ function checkVia(state: ClusterState): Finding[] {
   return [unusedSetting(`--via names ${unused.join(', ')}, but this upgrade ${way}`)];
 }
 
-/** CRI-O follows Kubernetes with no version given. Any other runtime stays. */
+/** Without --runtime-version only CRI-O is upgraded, so the checksum is unused for any other runtime. */
 function checkChecksum({ spec }: ClusterState, { nodePlans }: Plan): Finding[] {
   const { sha256, version } = spec.runtime;
   if (!sha256 || version || nodePlans.some((nodePlan) => plannedRuntimeOf(nodePlan)?.installs)) return [];

@@ -28,7 +28,7 @@ export function checkWebhooks(
       if (!first) return [about('webhook-down', unavoidable.length > 0, 'has no ready pod', 'bring it back')];
       if (pods.some((pod) => pod.node !== first.node || !leaving.has(pod))) return [];
 
-      // It would have to admit its own replacement, or the uncordon that its replacement waits for.
+      // Deadlock: the webhook would have to admit its own replacement pod, or the uncordon which that pod needs.
       const isDeadlock =
         selects(admitsOwnPods, first.labels) || (unavoidable.length > 0 && stranded.has(first));
       const words = `is served only from this node${isDeadlock ? ', and could not come back' : ''}`;

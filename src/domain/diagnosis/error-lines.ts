@@ -9,14 +9,14 @@ const WORDING_LENGTH = 120;
 /** Times, counters and ids, which differ from one repeat to the next. */
 const VARYING = /[\da-f]{4,}|\d+/g;
 
-/** The latest entries that speak of trouble, for a log in which no rule knows the failure. */
+/** Keeps the latest log entries that look like errors, to show when no rule matches. */
 export class ErrorLines {
   private readonly byWording = new Map<string, { text: string; at: number }>();
 
   notice(text: string): void {
     const at = text.search(LOOKS_LIKE_ERROR);
     if (at < 0) return;
-    // A crash loop must not push out the line that began it.
+    // Repeats count as one entry, so that a crash loop does not push out the line that began it.
     const wording = text
       .slice(at, at + 4 * WORDING_LENGTH)
       .replace(VARYING, '')

@@ -14,7 +14,7 @@ const SECRET_NAME =
   '(?:token|passw(?:or)?d|api[_-]?key|access[_-]?key|secret[_-]?key|[_-]secret|signature|passphrase|(?:_|ssh|db)pass|_pwd)';
 const VALUE = String.raw`(?!\[?redacted\])(?:"[^"]+"|'[^']+'|[^\s"'&,;\]]+)`;
 const OBJECT_NAME = String.raw`\\?"?[a-z\d-]{1,63}/[a-z\d.-]{1,253}(?![\w/+=])`;
-/** Credentials of any shape, known by what comes before them. That is the first group, and stays. */
+/** Credentials of any shape, recognised by their prefix. Group 1 captures the prefix, which is not redacted. */
 const INTRODUCED = [
   // A header, also as JSON, Python and Go print it. Digest and AWS have several fields.
   /(authorization["']?[:=][ "'[]{0,4}(?:digest|aws4-hmac-sha256) ).+/gi,
@@ -37,23 +37,23 @@ const INTRODUCED = [
   /(\bcurl .{0,500}?(?:-u|--user) ["']?[^\s:]{1,100}:)[^\s"']+/g,
 ];
 
-/** Up to its end. Where that is missing: the rest of the line, and the lines of base64 below. */
+/** Matches up to the END marker or, without one, the rest of the line and the base64 lines below it. */
 const PRIVATE_KEY =
   /-----BEGIN [A-Z ]*PRIVATE KEY-----(?:(?:(?!-----)[^]){0,32768}-----END [A-Z ]*-----|.*(?:\r?\n.*[A-Za-z0-9+/]{60}$){0,200})/gm;
 
-/** For text that is yet to be cut into lines or excerpts, after which nothing tells a key's middle from other words. */
+/** Call this before cutting text into lines or excerpts: afterwards, the middle of a key cannot be recognised. */
 export function withoutPrivateKeys(text: string): string {
   return text.replace(PRIVATE_KEY, '[redacted]');
 }
 
-/** Makes a line from a node or an API fit to be kept in a history. */
+/** Redacts and shortens a line from a node or an API, so that a workflow history can store it. */
 export function asEvidence(line: string): string {
   const unshaped = SECRETS.reduce((text, secret) => text.replace(secret, '[redacted]'), line.trim());
   const clean = INTRODUCED.reduce((text, secret) => text.replace(secret, '$1[redacted]'), unshaped);
   return clean.length > LONGEST_LINE ? `${clean.slice(0, LONGEST_LINE)}…` : clean;
 }
 
-/** The last lines that speak of trouble, or else the last lines. A line repeated by a crash loop counts once. */
+/** The last lines that look like errors, or else the last lines. A line repeated by a crash loop counts once. */
 export function relevantLines(log: string[]): string[] {
   const lines = withoutPrivateKeys(log.join('\n'))
     .split('\n')
@@ -68,7 +68,7 @@ export function relevantLines(log: string[]): string[] {
   return [...byWording.values()].slice(-MOST_LINES).map(asEvidence);
 }
 
-/** What a log says of work done, less the times and counters by which the repeats of a loop differ. */
+/** The lines that are not errors or warnings, without times and counters, so that a loop's repeats compare equal. */
 export function signsOfProgress(log: string[]): string[] {
   const withoutNumbers = (line: string): string => line.replace(/([\da-f]{12,})|[\d.]+/g, '$1');
   return log.filter((line) => !LOOKS_LIKE_ERROR.test(line) && !/warn/i.test(line)).map(withoutNumbers);

@@ -8,14 +8,14 @@ export type { Diagnosis, Explanation };
 
 export type FailureId = keyof typeof THE_FIVE;
 
-/** The known failures that these lines show and do not show to be over, most specific first. */
+/** The known failures that these lines show as still unresolved, most specific first. */
 export function diagnoseLines(lines: string[]): Diagnosis[] {
   const reader = new LogReader();
   for (const line of lines) reader.push(`${line}\n`);
   return reader.end().findings;
 }
 
-/** The words for a failure that was found in other evidence than a log. */
+/** The cause and remedy of a failure that was found without a log. */
 export function explain(id: FailureId, subject?: string): Explanation {
   return THE_FIVE[id].explain(subject);
 }

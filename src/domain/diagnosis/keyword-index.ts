@@ -3,7 +3,7 @@ const KEYWORD_LENGTH = 8;
 const FILTER_BITS = 16;
 
 /**
- * Finds, in one pass over a text, the items whose keyword it holds, wherever spaces and breaks fall.
+ * Finds, in one pass, the items whose keyword occurs in a text, ignoring spaces and line breaks.
  * Trying every pattern on every line instead would take minutes for a large log.
  */
 export class KeywordIndex<T> {
@@ -18,7 +18,7 @@ export class KeywordIndex<T> {
     this.filter[slotOf(hash)] = 1;
   }
 
-  /** May give an item too many, never one too few. */
+  /** May return false positives, but never misses an item. */
   foundIn(text: string): Set<T> | undefined {
     const { filter } = this;
     let found: Set<T> | undefined;
@@ -34,7 +34,7 @@ export class KeywordIndex<T> {
   }
 }
 
-/** Each character is shifted out of the 32 bits by the eighth after it. */
+/** A rolling hash of the last eight characters: older ones are shifted out of the 32 bits. */
 function rolled(hash: number, code: number): number {
   return (hash << (32 / KEYWORD_LENGTH)) ^ code;
 }

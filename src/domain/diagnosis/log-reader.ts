@@ -10,13 +10,13 @@ import { diagnosesOf, type Diagnosis } from './verdict.ts';
 export interface LogReport {
   /** Most specific first. */
   findings: Diagnosis[];
-  /** With no finding: the most telling lines, if any speak of trouble. */
+  /** If there is no finding: the most relevant lines that look like errors. */
   telling: string[];
-  /** Whether there was too much to keep track of, so that findings may be missing. */
+  /** Whether the log had too many distinct failures to track, so that findings may be missing. */
   truncated: boolean;
 }
 
-/** Whoever pastes one entry and no more is asking what it means, however rare it was in its log. */
+/** Input of one entry up to this length is a pasted error, and is diagnosed even if its rule needs repeats. */
 const LONGEST_QUOTATION = 600;
 
 /** Reads a log of any length, in pieces that may be cut anywhere. */
@@ -47,7 +47,7 @@ export class LogReader {
 
     const matches = matchesIn(text, openFailures.isOpen);
     if (repeated && matches.length > 0) {
-      // These come again with the next part, and whole.
+      // Drop the matches in the overlap: the entry's next part repeats them in full.
       const early = matchesIn(withoutPrivateKeys(plainText(repeated)), openFailures.isOpen).length;
       matches.length = Math.max(0, matches.length - early);
     }

@@ -5,7 +5,7 @@ import { withoutBreaks } from './reading/unwrap.ts';
 import type { Rule, Sign } from './rule.ts';
 import { RULES } from './rules/index.ts';
 
-/** One place where a log shows a failure, or its end. */
+/** One place where a log shows a failure, or shows that it is over. */
 export interface LogMatch {
   rule: Rule;
   ends: boolean;
@@ -35,7 +35,7 @@ const WITHOUT_KEYWORD = MATCHERS.filter(({ keyword }) => keyword === undefined);
 const KEYWORDS = new KeywordIndex<Matcher>();
 for (const matcher of MATCHERS) if (matcher.keyword) KEYWORDS.add(matcher.keyword, matcher);
 
-/** In the order of the text. An end is looked for only where its rule is open, or may open here. */
+/** Matches in text order. A rule's `endedBy` signs are tried only if its failure is open or may begin in this text. */
 export function matchesIn(text: string, isOpen: (rule: Rule) => boolean): LogMatch[] {
   const withKeyword = [...(KEYWORDS.foundIn(text) ?? [])];
   const matters = ({ rule, ends }: Matcher): boolean =>
@@ -47,7 +47,7 @@ export function matchesIn(text: string, isOpen: (rule: Rule) => boolean): LogMat
   if (!text.includes('\n')) return asMatches(text, hits);
   const joined = withoutBreaks(text);
   const joinedHits = hitsIn(joined, wanted);
-  // Of the two readings, the one in which more signs stand whole is the right one.
+  // Use the text with or without its line breaks, whichever matches more signs.
   return joinedHits.length > hits.length ? asMatches(joined, joinedHits) : asMatches(text, hits);
 }
 
@@ -76,7 +76,7 @@ function asMatches(text: string, hits: Hit[]): LogMatch[] {
   const hostAt = journalHosts(text);
   const readUpTo = new Map<Rule, number>();
   return hits.flatMap(({ matcher: { rule, ends, times = 1 }, match }) => {
-    // A rule's signs may overlap, and the first says the most.
+    // A rule's signs may overlap. Keep the first, which captures the most detail.
     if (match.index < (readUpTo.get(rule) ?? 0)) return [];
     const end = match.index + match[0].length;
     readUpTo.set(rule, end);

@@ -2,27 +2,27 @@ import type { LogMatch } from './matches.ts';
 import { detached } from './reading/excerpt.ts';
 import type { Rule } from './rule.ts';
 
-/** The matches of one failure, on one node, about one thing. */
+/** The matches of one rule that share a node, subject and key. */
 export interface Case {
   node?: string;
   subject?: string;
   key?: string;
   count: number;
-  /** The count from which it means trouble. */
+  /** How many matches it takes to count as a failure. */
   times: number;
   seen: string[];
 }
 
 export const MOST_SEEN = 2;
-/** Enough for every node of the largest cluster. Past it, a rule with few cases still gets room. */
+/** Enough for every node of the largest cluster. Beyond it, only rules with under FEW_CASES cases can add more. */
 const MOST_CASES = 5000;
 const FEW_CASES = 50;
 
-/** The failures that a log has shown so far and not shown to be over, in bounded memory. */
+/** Tracks the failures that a log has shown and not yet resolved, in bounded memory. */
 export class OpenFailures {
   private readonly open = new Map<Rule, Map<string, Case>>();
   private size = 0;
-  /** Whether a case found no room. */
+  /** Whether a case was dropped because of MOST_CASES. */
   overflowed = false;
 
   readonly isOpen = (rule: Rule): boolean => (this.open.get(rule)?.size ?? 0) > 0;

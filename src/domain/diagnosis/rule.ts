@@ -5,18 +5,18 @@ export interface Explanation {
   remedy: string;
 }
 
-/** One wording by which a log tells of a failure, or of its end. */
+/** One log pattern that shows a failure, or shows that it is over. */
 export interface Sign {
   /**
    * A space in it matches any gap or none, since wrapping adds and drops spaces. Every repeat in it is bounded.
-   * It may capture `subject`, `node`, and `key`: the container or pod that a later line may show to be well.
+   * It may capture `subject`, `node`, and `key`: the container or pod that a later line may show to have recovered.
    */
   pattern: RegExp;
-  /** Words that every match holds, in 8 characters or more besides spaces. They spare other lines the pattern. */
+  /** Text that every match contains, of at least 8 non-space characters. Lines without it skip the pattern. */
   keyword?: string;
-  /** What a pattern cannot ask of its own groups. */
+  /** A further condition on the captured groups, which a regular expression cannot express. */
   when?: (groups: Partial<Record<string, string>>) => boolean;
-  /** For a line that healthy systems write now and then: how often it takes to mean trouble. */
+  /** For a line that healthy systems also log now and then: how many matches count as a failure. */
   times?: number;
 }
 
@@ -30,6 +30,6 @@ export interface Rule<Id extends string = string> {
   signs: Sign[];
   /** A later line that shows the failure to be over. */
   endedBy?: Sign[];
-  /** Rules that name the cause of what this one sees. Where one of them speaks, this one is silent. */
+  /** Rules that find this failure's root cause. If one of them matches on a node, this rule is not reported there. */
   yieldsTo?: string[];
 }

@@ -1,4 +1,4 @@
-// Rules over a node's processes, units and configuration. diagnosis/ has those over its logs.
+// Rules over a node's processes, units and configuration. The rules over its logs are in rules/.
 import type { KubeletProcess, MachineState } from '../facts/host.ts';
 import type { FindingId } from '../findings/index.ts';
 import { count, listSome } from '../format.ts';
@@ -23,7 +23,7 @@ export interface Examination {
 export interface Symptom extends Explanation {
   id: FindingId;
   message: string;
-  /** `broken` now; `armed` to break at some later restart; or only `fragile`. */
+  /** `broken` fails now, `armed` will fail at a later restart, and `fragile` is only at risk. */
   stage: 'broken' | 'armed' | 'fragile';
   seen?: string[];
   subject?: string;
@@ -86,7 +86,7 @@ function kubeletNotRestarted({ kubelet }: Examination): Symptom[] {
   const message = `kubelet ${version} is running, but its file has been replaced by ${replacedBy || 'one that does not run'}`;
   const cause =
     'The file was replaced with no restart, so the next restart brings a kubelet that nobody has tried.';
-  // A new minor needs kubeadm and a drain, which is an upgrade and no repair.
+  // A kubelet of a new minor needs kubeadm and a drain, so it takes an upgrade rather than a repair.
   return kubelet.version && replacedBy && sameMinor(kubelet.version, replacedBy)
     ? [{ id: 'kubelet-not-restarted', stage: 'fragile', message, cause, remedy: 'Restart the kubelet.' }]
     : [
@@ -106,7 +106,7 @@ function kubepodsSliceMissing({ machine }: Examination): Symptom[] {
   return slice ? [oneOfTheFive('kubepods-slice-missing', 'broken', message, slice)] : [];
 }
 
-/** Whether a kubelet that is down died of this, its log says. */
+/** Reports only the risk. The log rule of the same id finds a kubelet that has actually exited this way. */
 function kubeletBeforeRuntime({ machine }: Examination): Symptom[] {
   if (machine.kubeletOutlastsRuntime !== false) return [];
   const message = 'the kubelet neither waits for its runtime nor is started again if it exits';

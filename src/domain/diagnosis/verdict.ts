@@ -13,7 +13,7 @@ export interface Diagnosis extends Omit<Finding, 'cause'>, Explanation {
   count: number;
 }
 
-/** One diagnosis for each failure, node and subject. With `atFirstSight`, no sign has to repeat. */
+/** One diagnosis for each failure, node and subject. With `onFirstMatch`, no sign has to repeat. */
 export function diagnosesOf(openFailures: OpenFailures, onFirstMatch: boolean): Diagnosis[] {
   const provenCases = (rule: Rule): Case[] =>
     openFailures.casesOf(rule).filter(({ count, times }) => onFirstMatch || count >= times);
@@ -28,7 +28,7 @@ export function diagnosesOf(openFailures: OpenFailures, onFirstMatch: boolean): 
   });
 }
 
-/** A case with no subject is the same failure in fewer words, where its node has one with a subject. */
+/** Merges a case that has no subject into a case of the same node that has one, since both are one failure. */
 function merged(cases: Case[]): Case[] {
   const subjects = new Map(cases.flatMap(({ node, subject }) => (subject ? [[node, subject] as const] : [])));
   const byName = new Map<string, Case>();

@@ -1,4 +1,4 @@
-/** What a distribution tells the planners and the checks. It answers only the questions that concern it. */
+/** How the planners and checks query a distribution. Each implements only the members that apply to it. */
 import type { PlannedNode } from '../checks/planned-node.ts';
 import type { ClusterState, HostState, InspectedNode, TargetSettings } from '../facts/cluster-state.ts';
 import type { Flag } from '../facts/flags-and-config.ts';
@@ -14,11 +14,11 @@ import type { Spec } from '../spec.ts';
 export interface Distribution {
   // Detect
 
-  /** Several may detect one node: a machine image may hold a node of Kubespray's, which runs kubeadm. */
+  /** Several distributions may detect one node: it may be a machine image, set up by Kubespray, with kubeadm. */
   detects(node: InspectedNode, spec: Spec): boolean;
-  /** Whether the target is one of its own releases, which belay reaches in one hop. */
+  /** Whether the target is one of the distribution's own releases, which belay reaches in one hop. */
   namesRelease?(spec: Spec): boolean;
-  /** Whether a Node cannot show that it is on this target, so that belay must log in to tell. */
+  /** Whether belay must log in to tell if a node is on the target, because the Node object does not show it. */
   needsLogin?(spec: Spec): boolean;
   /** Whether a node that runs the target's Kubernetes still needs a visit. */
   isBehind?(node: InspectedNode, target: TargetSettings): boolean;
@@ -29,38 +29,38 @@ export interface Distribution {
 
   // Plan
 
-  /** `method` is what the rows above it in the table have chosen. */
+  /** `method` is what the earlier entries of DISTRIBUTIONS have chosen. */
   methodFor(upgrade: NodeUpgrade, method: UpgradeMethod): UpgradeMethod;
   /** Whether the node's kubelet may reach another node's API server, once its control plane is upgraded. */
   asksOtherServers?(node: InspectedNode, nodePlan: NodePlan, state: ClusterState): boolean;
   /** The node's plan, with the hand edits that its steps are to carry over. Undefined where there are none. */
   withKeptEdits?(planned: PlannedNode): NodePlan | undefined;
-  /** Gives each phase the lines without which the distribution's own tool would undo it. */
+  /** Adds to each phase the inventory lines that keep the distribution's own tool from undoing the upgrade. */
   withInventoryLines?(plan: Plan, state: ClusterState): Plan;
-  /** Undefined where the lines are not its own. */
+  /** The heading to print above those lines. Undefined if another distribution wrote them. */
   inventoryHeading?(lines: string[]): string | undefined;
 
-  // Check. These are asked of every cluster, as a setting may be meant for a distribution that is not there.
+  // Check. These run on every cluster, to catch settings meant for a distribution that the cluster does not use.
 
   checkCluster?(state: ClusterState, nodesToVisit: InspectedNode[]): Finding[];
   checkPlan?(state: ClusterState, plan: Plan): Finding[];
   checkNode?(planned: PlannedNode): Finding[];
-  /** What would take the cluster down. It is asked of a half-done node too, and again at each node's turn. */
+  /** Finds what would take the cluster down. Also runs on half-upgraded nodes, and again before each visit. */
   checkFatal?(planned: PlannedNode): Finding[];
   /** `layouts` has one entry for each host, as a restore may have no API and so no Nodes. */
   checkRestore?(layouts: Layout['controlPlane'][], to: string): Finding[];
-  /** What is wrong with its own parts of a node before any change. */
+  /** Any problem with the distribution's own components on a node, before belay changes anything. */
   hostProblem?(host: HostState): Problem | undefined;
   faults?: ReleaseFault[];
 
   // Rehearse
 
-  /** The kubelet's settings as its steps will leave them. Undefined where they stay. */
+  /** The kubelet's settings after the distribution's steps. Undefined if those steps do not change them. */
   kubeletAfter?(planned: PlannedNode): KubeletSetup | undefined;
   dropsFlag?(planned: PlannedNode, kubeletFlag: Flag): boolean;
-  /** Of programs other than the kubelet. */
+  /** Rehearsal trials for programs other than the kubelet. */
   trialsOf?(planned: PlannedNode): Trial[];
-  /** Undefined unless it knows better than `source`, the file that has the setting now. */
+  /** Where a rejected setting really comes from. Undefined if that is `source`, the file that has it now. */
   traceRejection?(
     planned: PlannedNode,
     trial: Trial,
@@ -79,11 +79,11 @@ export interface NodeUpgrade {
 
 /** A visit's place among the others of its hop. */
 export interface VisitPosition {
-  /** Set where the node has two visits, of which this is one. */
+  /** Set if the node has two visits in this hop: which of the two this is. */
   part?: 'control-plane' | 'kubelet';
-  /** It is the first to bring the hop's version to the cluster. */
+  /** This visit is the first to bring the hop's version to the cluster. */
   appliesFirst: boolean;
-  /** With it, every API server has the new version. */
+  /** After this visit, every API server has the new version. */
   endsControlPlane: boolean;
   hasMember: boolean;
   nextLeader?: string;
@@ -97,16 +97,16 @@ export interface UpgradeMethod {
   patches?: string;
   beforeDrain: Step[];
   afterDrain: Step[];
-  /** In the place of `start-kubelet`. */
+  /** Replaces the `start-kubelet` step. */
   startKubelet?: Step;
-  /** In the place of restarting the runtime and the kubelet. `runtime` is the version that it must bring. */
+  /** Replaces the restart of the runtime and the kubelet. `runtime` is the version that the new system must have. */
   newSystem?: { boot: Step; runtime?: string };
 }
 
 /** An etcd that comes with the distribution's releases. */
 export interface BundledEtcd {
   targetOf(state: ClusterState): { version?: string; image?: string };
-  // In words, for findings.
+  // Text for the messages of findings.
   runsIn: string;
   imageSetting: string;
   snapshotCommand: string;
@@ -124,7 +124,7 @@ export interface ReleaseFault {
   since: string;
   fixedIn: string;
   does: string;
-  /** It shows in the whole cluster, whichever node meets it first. */
+  /** The fault affects the whole cluster, so it is reported once rather than per node. */
   isClusterWide?: boolean;
   strikes(planned: PlannedNode, state: ClusterState): boolean;
 }

@@ -1,4 +1,4 @@
-/** The table of distributions. The other files in this folder join the parts that other types are made of. */
+/** The table of distributions. The other files in this folder combine the distributions' types and steps. */
 import type { PlannedNode } from '../checks/planned-node.ts';
 import type { ClusterState, InspectedNode } from '../facts/cluster-state.ts';
 import type { KubeletSetup } from '../facts/host-conditions.ts';
@@ -9,7 +9,7 @@ import { KUBESPRAY } from './kubespray/index.ts';
 import { MACHINE_IMAGE } from './machine-image/index.ts';
 import { RKE1 } from './rke1/index.ts';
 
-/** A later row builds on the earlier ones that detect the same node, or replaces what they have planned. */
+/** If several entries detect a node, each extends or replaces what the earlier ones have planned. */
 export const DISTRIBUTIONS: Distribution[] = [KUBEADM, KUBESPRAY, RKE1, MACHINE_IMAGE];
 
 export function distributionsOf(node: InspectedNode, spec: Spec): Distribution[] {
@@ -20,7 +20,7 @@ export function distributionsIn({ nodes, spec }: ClusterState): Distribution[] {
   return DISTRIBUTIONS.filter((each) => nodes.some((node) => each.detects(node, spec)));
 }
 
-/** The answer of the last row that has one. */
+/** Asks every distribution, and returns the last answer that is not undefined. */
 export function askDistributions<Answer>(
   ask: (distribution: Distribution) => Answer | undefined,
 ): Answer | undefined {

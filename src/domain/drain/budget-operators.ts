@@ -13,8 +13,8 @@ export interface Surroundings {
 }
 
 /**
- * Many operators own a budget and never touch it, so only these count. `groups` are the API groups of its owners.
- * Zalando's postgres-operator and Longhorn do not own theirs.
+ * Recognises only these operators, as many others own a budget and never loosen it. `groups` are the API groups
+ * of the budget's owners. Zalando's and Longhorn's budgets have no owner, so they are recognised by selector.
  */
 export function budgetOperatorOf(groups: string[], selected: Labels = {}): BudgetOperator | undefined {
   if (groups.includes('ceph.rook.io')) return 'Rook';
@@ -38,7 +38,7 @@ export function isDrainCleaner({ labels, ready }: Pod): boolean {
   return ready && labels.app?.includes('drain-cleaner') === true;
 }
 
-/** What to do so that the operator can let this pod go. Undefined if it can already. */
+/** What the user must change before the operator can release this pod. Undefined if nothing is needed. */
 export function whatOperatorLacks(
   { operator, selector }: { operator?: BudgetOperator; selector?: Selector },
   pod: Pod,
@@ -47,7 +47,7 @@ export function whatOperatorLacks(
   switch (operator) {
     case 'Strimzi': {
       const loosen = 'raise template.podDisruptionBudget.maxUnavailable in its Strimzi resource';
-      // The Drain Cleaner passes over Kafka Connect and Strimzi's other pods.
+      // The Drain Cleaner ignores Kafka Connect and Strimzi's other pods.
       if (!/-(kafka|zookeeper)$/.test(pod.labels['strimzi.io/name'] ?? '')) return loosen;
       return around.hasDrainCleaner ? undefined : `install Strimzi's Drain Cleaner, or ${loosen}`;
     }
@@ -64,7 +64,7 @@ export function whatOperatorLacks(
   }
 }
 
-/** A replica beside the primary will do if it can move: both operators switch over once it has. */
+/** A replica on the primary's node counts if it can move: both operators switch over once it has moved. */
 function hasReplica(selector: Selector | undefined, primary: Pod, { find, stranded }: Surroundings): boolean {
   const selected = selector?.matchLabels ?? {};
   const role = primaryRoleIn(selected);

@@ -9,19 +9,19 @@ import { drainVerdict } from './drain.ts';
 
 export const ACCEPTED_LOSS_QUERY = 'internal:accepted-loss';
 
-/** A node has at most a few hundred pods, and a command is kept in the memo. */
+/** Bounds the size of `accept-loss`, which the memo stores. A node has at most a few hundred pods. */
 export const MOST_WORKLOADS_IN_A_COMMAND = 250;
 
 export interface AcceptedLoss {
   workloads: string[];
-  /** For a plan that recorded no names. It counted every pod with an emptyDir that there was at this time. */
+  /** For an older plan that recorded no workload names: the loss is accepted for pods created before this time. */
   olderThanMs?: number;
 }
 
 /** The pods with emptyDir data on the nodes that an upgrade visits. */
 export interface EmptyDirPods {
   drained: Pod[];
-  /** Their nodes are to keep their pods, but are drained after all if they have to be repaired. */
+  /** Pods on nodes that skip the drain. Such a node is still drained if it needs a repair. */
   undrained: Pod[];
 }
 
@@ -61,7 +61,7 @@ export function acceptedLoss(plan: Plan, added: string[] = [], header?: UpgradeH
   };
 }
 
-/** It names every workload, however many, as confirming the plan accepts the loss of just these. */
+/** Lists every workload, however many, since confirming the plan accepts the data loss for exactly these. */
 export function lossFindings(pods: Pod[], when = 'the drains delete'): Finding[] {
   if (pods.length === 0) return [];
   return [

@@ -12,12 +12,12 @@ import type {
 import { selects } from '../facts/selectors.ts';
 import { groupedBy } from '../group-by.ts';
 
-/** The one reason that preemption or an autoscaler may take away. */
+/** The only reason that preemption or an autoscaler can resolve. */
 export const NO_ROOM = 'no other node has room';
 
 export interface Stranded {
   pod: Pod;
-  /** The first rule that leaves it no node. */
+  /** The first scheduling rule that leaves the pod no node. */
   reason: string;
 }
 
@@ -39,7 +39,7 @@ export function strandedAmong(
   const nodeIndex = new LabelIndex(nodes);
   const pins = new Map(claims.map(({ namespace, name, terms }) => [`${namespace}/${name}`, terms]));
 
-  // An ephemeral volume's claim is named after its pod, and goes with it.
+  // Skip an ephemeral volume's claim, which is named after its pod and is deleted with it.
   const volumesOf = ({ namespace, name, claims: own }: Pod): NodeTerms[] =>
     own
       .filter((claim) => !claim.startsWith(`${name}-`))
@@ -66,14 +66,14 @@ export function strandedAmong(
     ];
   };
 
-  // Thousands of replicas ask the same, and two nodes that would do are an answer for all of them.
+  // Thousands of replicas share a placement, so judge them together: two fitting nodes are enough for all.
   const alike = groupedBy(leaving, ({ placement }) => placement);
   return [...alike].flatMap(([placement, pods]) => {
     if (!placement) return [];
     const groups = groupedBy(pods, (pod) => JSON.stringify([pod.namespace, volumesOf(pod)]));
     return [...groups.values()].flatMap((same) => {
       const volumes = volumesOf(same[0]);
-      // Any two nodes show that there are others. Beyond those, only where a volume can be mounted matters.
+      // Try only the nodes that can mount the volume, plus any two, so that the first rule sees that others exist.
       const mounts = volumes[0]?.flatMap((term) => nodeIndex.selectedBy(term));
       const worthTrying = mounts ? [...new Set([...nodes.slice(0, 2), ...mounts])] : nodes;
       return strandedBy(rulesFor(same[0], placement, volumes), same, worthTrying);

@@ -1,4 +1,4 @@
-/** Whether what a drain took away is back. */
+/** Checks whether the workloads that a drain evicted are running again. */
 import type { Pod, Workload } from '../facts/cluster.ts';
 import { count } from '../format.ts';
 import { groupedBy } from '../group-by.ts';
@@ -12,7 +12,7 @@ export interface EvictedWorkloads {
   workloads: (Workload & { readyPods: number })[];
 }
 
-/** A Job's pod is not replaced once the Job is done, and one that was not ready is no loss. */
+/** Skips Job pods, which are not replaced once the Job is done, and pods that were not ready before the drain. */
 export function workloadsEvictedFrom(node: string, pods: Pod[], atMs: number): EvictedWorkloads {
   const serving = pods.flatMap((pod): Workload[] => {
     const { namespace, controller, ready, terminating } = pod;
@@ -28,8 +28,8 @@ export function workloadsEvictedFrom(node: string, pods: Pod[], atMs: number): E
 }
 
 /**
- * It is enough that as many new pods are ready as left this node. To wait for all would starve a node while the
- * drains of others keep the same workload short.
+ * A workload is back once as many new pods are ready as left this node. Waiting for all its replicas could
+ * block this node for as long as other nodes' drains keep evicting them.
  */
 export function workloadProblem(
   { node, atMs }: EvictedWorkloads,

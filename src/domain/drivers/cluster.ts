@@ -31,22 +31,22 @@ export interface Cluster {
 
 export interface Nodes {
   list(): Promise<ClusterNode[]>;
-  /** Costs the same in a cluster of any size. */
+  /** Lists at most `most` uncordoned Nodes, so the cost does not grow with the cluster. */
   someUncordoned(most: number): Promise<ClusterNode[]>;
   /** Throws `blocked` if there is no such Node. */
   get(name: string): Promise<ClusterNode>;
   exists(name: string): Promise<boolean>;
   /** When the node's kubelet last renewed its lease, by the node's clock. */
   leaseRenewedAtMs(name: string): Promise<number | undefined>;
-  /** Cordons, marks and disables scale-down in one write. It remembers a cordon that was there before any mark. */
+  /** In one write: cordons the Node, marks it for this upgrade and disables scale-down. Records any prior cordon. */
   cordon(name: string, upgradeId: string): Promise<void>;
-  /** Removes this upgrade's mark, and the cordon unless it was there before. Leaves any other Node alone. */
+  /** Removes this upgrade's mark, and the cordon unless it was there before. Ignores a Node without that mark. */
   uncordon(name: string, upgradeId: string): Promise<void>;
   /** Puts cluster-autoscaler's annotation back as it was before the cordon. A Node that is gone is no error. */
   restoreScaleDown(name: string): Promise<void>;
   /** Volumes still attached to the node that none of these pods uses. */
   lingeringVolumes(name: string, staying: Pod[]): Promise<string[]>;
-  /** Whether the scheduler is to put new pods elsewhere, where it can. A Node that is gone is no error. */
+  /** Sets whether the scheduler should prefer other nodes for new pods. A Node that is gone is no error. */
   setAvoided(name: string, isAvoided: boolean): Promise<void>;
   /** Makes a Kubernetes Event on the Node, unless one with this key is there. */
   report(name: string, event: NodeEvent): Promise<void>;
@@ -61,13 +61,13 @@ export interface Pods {
   /** Undefined where the cluster has no such addon. */
   ofAddon(addon: Addon): Promise<AddonRollout | undefined>;
   evict(pod: Pod, gracePeriodMs?: number): Promise<Eviction>;
-  /** Whatever its budgets say. */
+  /** Deletes the pod without an eviction, so disruption budgets do not apply. */
   delete(pod: Pod, gracePeriodMs?: number): Promise<Eviction>;
-  /** With how many it is to have and when it was made, where its kind is one that says. */
+  /** The workload's pods. Also its desired replicas and creation time, if its kind reports them. */
   ofWorkload(workload: Workload): Promise<{ pods: Pod[]; wanted?: number; createdAtMs?: number }>;
   /** The PodDisruptionBudgets that select this pod. */
   budgetsOf(pod: Pod): Promise<Budget[]>;
-  /** `apiVersion` is that of an operator's own kind of DaemonSet. */
+  /** `apiVersion` is set for a DaemonSet kind that an operator defines. */
   daemonSetExists(namespace: string, name: string, apiVersion?: string): Promise<boolean>;
 }
 
@@ -76,14 +76,14 @@ export type Eviction =
   | { outcome: 'accepted' }
   /** A budget, throttling or a terminating namespace: ask again. */
   | { outcome: 'later'; reason: string }
-  /** A webhook or an admission policy says no, as an operator does that moves the pod itself: ask again. */
+  /** A webhook or admission policy denied it, as an operator does while it moves the pod itself: ask again. */
   | { outcome: 'denied'; reason: string }
   /** Asking again will not help, as with overlapping budgets. */
   | { outcome: 'refused'; reason: string };
 
-/** Short-lived pods that prove a node. `Pods.onNode` shows them. */
+/** Short-lived pods that show that a node can run pods. `Pods.onNode` lists them. */
 export interface ProbePods {
-  /** Throws `blocked` if the API would refuse this probe pod. Creates nothing. Returns the class that admission gives it. */
+  /** A dry run. Returns the QoS class that admission gives the pod, or throws `blocked` if the API refuses it. */
   admit(pod: ProbePod): Promise<string | undefined>;
   /** Starts a new pod under a fresh name. Throws `blocked` if the API refuses it. */
   start(pod: ProbePod): Promise<Pod>;

@@ -1,2 +1,2 @@
-/** Which files a node should run: the new version's, those of its snapshot, or those that are on its disk. */
+/** Which files a node should run: the new version's, those of its node backup, or those now on its disk. */
 export type FileSet = 'target' | 'snapshot' | 'current';

@@ -34,7 +34,7 @@ import type { Job, JobState } from './job.ts';
 
 /**
  * One machine. Calls are bounded in time and throw a BelayError of kind `unreachable` or `denied` when they
- * cannot look. A call that takes a Job starts that job or attaches to it, and tells how far it is.
+ * cannot read the machine. A call that takes a Job starts that job or attaches to it, and returns its state.
  */
 export interface Host extends DistributionHost {
   facts(): Promise<HostFacts>;
@@ -56,9 +56,9 @@ export interface Host extends DistributionHost {
 export interface Workspace {
   /** Makes this upgrade the only one whose jobs the node accepts. */
   claim(upgradeId: string): Promise<void>;
-  /** Whether the job runs or has ended. One that was interrupted would start again, so it has not. */
+  /** Whether the job is running or has ended. An interrupted job counts as not begun, since it would start again. */
   hasBegun(job: Job): Promise<boolean>;
-  /** Removes all of the upgrade's files but its snapshot. False while a job or the guard is at work. */
+  /** Removes the upgrade's files, except its node backup. Returns false while a job or the guard is running. */
   release(upgradeId: string, options: { pruneOlderBackups: boolean }): Promise<boolean>;
 }
 
@@ -73,7 +73,7 @@ export interface Staging {
 
 /** Kubernetes' programs as packages of apt, dnf or zypper. They are installed along with the `target` files. */
 export interface Packages {
-  /** Only a plan needs these, so `facts` leaves them out. */
+  /** Separate from `facts`, since only a plan needs these. */
   inspect(): Promise<PackageFacts>;
   /** Downloads the new packages and the installed ones, and stages the new programs. Installs nothing. */
   stage(version: string): Promise<void>;
@@ -82,70 +82,70 @@ export interface Packages {
 }
 
 export interface NodeBackups {
-  /** Keeps the running binaries, the units and the configs, with the baseline beside them. */
+  /** Backs up the running binaries, the units and the configs, and stores the baseline with them. */
   take(job: Job, baseline: Baseline): Promise<JobState>;
-  /** Makes another upgrade's snapshot this one's too, for a node which that upgrade left half done. */
+  /** Reuses another upgrade's node backup, for a node that the other upgrade left half upgraded. */
   adopt(job: Job, fromUpgradeId: string): Promise<JobState>;
-  /** Undefined where the upgrade has no whole snapshot here. */
+  /** Undefined if the node has no complete node backup for this upgrade. */
   baseline(upgradeId: string): Promise<Baseline | undefined>;
 }
 
-/** What a host keeps of the time before each upgrade, and the way back to that. */
+/** A host's pre-upgrade backups, and the calls that restore from them. */
 export interface PreUpgradeBackups {
-  /** Keeps the control plane's files and etcd's programs, unless this upgrade has. A first snapshot joins them. */
+  /** Backs up the control plane's files and etcd's programs, once per upgrade. Its first node backup is added too. */
   keep(job: Job, name: string): Promise<JobState>;
-  /** The first point that an upgrade marks stays. */
+  /** Records the upgrade's restore point. Only the first one is kept. */
   mark(point: RestorePoint): Promise<void>;
   list(): Promise<PreUpgradeBackup[]>;
-  /** What that upgrade kept of etcd's. The version of etcdctl is given only where there is no etcdutl. */
+  /** Which etcd tools the backup holds. etcdctl's version is given only if there is no etcdutl. */
   tools(pointId: string): Promise<{ hasEtcdutl: boolean; etcdctl?: string }>;
-  /** Adds the program that restores to them, from a release of etcd. */
+  /** Adds the program that restores a snapshot to the backup, taking it from this release of etcd. */
   keepRestorer(pointId: string, release: Artifact): Promise<void>;
-  /** Makes this member's data of the snapshot at `path` on the worker, beside the data that it runs on. */
+  /** Builds this member's data folder, beside the live one, from the snapshot at `path` on the Temporal worker. */
   seed(restoreId: string, pointId: string, path: string, member: MemberSeed): Promise<void>;
-  /** Makes the kubelet of that time the one in this job's snapshot. */
+  /** Uses the kubelet from the restore point's upgrade as the node backup of this job's upgrade. */
   adoptKubelet(job: Job, pointId: string): Promise<JobState>;
   /** Stops the control plane, with its kubelet, and etcd. It arms no guard. */
   stop(job: Job, parts: Restoring): Promise<JobState>;
-  /** Sets the present data and files aside, puts back those of that time, and starts what was stopped. */
+  /** Sets the current data and files aside, restores the pre-upgrade ones, and starts what `stop` stopped. */
   start(job: Job, parts: Restoring): Promise<JobState>;
 }
 
 export interface Kubelet {
   /** Undefined while no kubelet process runs. */
   inspect(): Promise<KubeletProcess | undefined>;
-  /** Arms the guard, which starts the kubelet again after this much silence, and stops the kubelet. */
+  /** Arms the guard and stops the kubelet. The guard restarts it if the Temporal worker is silent for `guardMs`. */
   stop(job: Job, guardMs: number): Promise<JobState>;
-  /** Tells the guard that the worker is alive. Asking after a job does so too. */
+  /** Tells the guard that the Temporal worker is alive. Polling a job has the same effect. */
   reassureGuard(): Promise<void>;
   /** Installs one consistent set of files, starts the kubelet without waiting for it, and disarms the guard. */
   start(job: Job, files: FileSet): Promise<JobState>;
   /** Once earlier jobs have ended, does what the guard would do, and disarms it. A running kubelet stays as it is. */
   revive(job: Job): Promise<JobState>;
-  /** Since its latest start. */
+  /** The kubelet's log since its latest start. */
   recentLog(): Promise<string[]>;
 }
 
 export interface Runtime {
   inspect(): Promise<RuntimeProcess>;
-  /** A closer and slower look. */
+  /** A slower, more detailed reading than `inspect`. */
   examine(): Promise<RuntimeSetup>;
   /** The ids of its running containers. */
   running(): Promise<string[]>;
-  /** Throws `blocked` if the runtime does not say. */
+  /** Throws `blocked` if the runtime does not report its sandbox image. */
   sandboxImage(): Promise<string>;
   /** Pulls the image unless the node has it. Throws `blocked` if it cannot. */
   pull(image: string): Promise<void>;
   /**
-   * Makes the `target` files of what is staged, and tries them while the node serves. Throws `blocked` if they
-   * would not do as the change says. Returns the sandbox image that they will use.
+   * Builds the `target` files from the staged ones, and tests them while the node is in service. Throws `blocked`
+   * if they would not produce this change. Returns the sandbox image that they will use.
    */
   prepare(upgradeId: string, change: RuntimeChange): Promise<string>;
   /** Stops the kubelet and the runtime, installs these files, and starts the runtime without waiting for it. */
   swap(job: Job, swap: Swap): Promise<JobState>;
-  /** Whether a swap has begun since this upgrade's snapshot, so that there is one to undo. */
+  /** Whether a swap has begun since this upgrade's node backup, so that there is one to undo. */
   isSwapped(upgradeId: string): Promise<boolean>;
-  /** Since its latest start. */
+  /** The runtime's log since its latest start. */
   recentLog(): Promise<string[]>;
 }
 
@@ -159,13 +159,13 @@ export interface Swap {
 
 export interface Machine {
   inspect(): Promise<MachineState>;
-  /** How many times its usual wait the node gets now, from 1 to 4. Absent for a machine that is never slow. */
+  /** A factor from 1 to 4 by which waits on this node are stretched now. Absent for a machine that is never slow. */
   slowness?(): Promise<number>;
   /** `subject` is what the diagnosis named. */
   edit(job: Job, edit: Edit, subject: string | undefined): Promise<JobState>;
-  /** Sees that the kubelet will start after the runtime, and asks for a reboot. */
+  /** Makes sure that the kubelet will start after the runtime, and requests a reboot. */
   reboot(job: Job): Promise<JobState>;
-  /** How the machine has come back from the reboot of that job's round. */
+  /** Whether the machine has rebooted since the `reboot` job of this round, and how its kubelet started. */
   boot(job: Job): Promise<{ isNew: boolean; kubelet: KubeletAtBoot }>;
   /** Runs the user's command that chooses the image to boot, and installs the kubelet configuration of these files. */
   stageImage(
@@ -195,7 +195,7 @@ export interface ControlPlane {
    * running kubelet keeps its own: a reboot at any moment finds files that belong together.
    */
   upgrade(job: Job, run: KubeadmRun): Promise<JobState>;
-  /** Returns a folder for `run.patches` that has the user's, and carries these hand edits over too. */
+  /** Builds a folder for `run.patches` with the user's patches, plus patches that keep these hand edits. */
   makePatches(
     upgradeId: string,
     keeps: string[],
@@ -211,21 +211,21 @@ export interface ControlPlane {
   components(): Promise<Component[]>;
   /** The URL in its kubelet.conf, if it has one. */
   kubeletServer(): Promise<string | undefined>;
-  /** `files` are looked for on the node. */
+  /** The control plane's settings in Kubespray's file and in the manifests, and which of `files` the node lacks. */
   declared(files: string[]): Promise<Declared>;
 }
 
 export interface Etcd {
-  /** Asks every member afresh. Empty where this node's static pod does not run, as it then has no vote to lose. */
+  /** Queries every member. Empty if this node's etcd static pod is not running, as it then has no vote to lose. */
   members(): Promise<EtcdMember[]>;
-  /** Those beside this host's running member. */
+  /** The etcd tools that are installed beside this host's running member. */
   tools(): Promise<EtcdTool[]>;
-  /** Throws `blocked` if the leader does not do it. */
+  /** Moves etcd's leadership to `nextLeader`. Throws `blocked` if that fails. */
   handOver(leader: EtcdMember, nextLeader: EtcdMember): Promise<void>;
   /** Undefined where no member answers. */
   changesSince(revision: number): Promise<EtcdChanges | undefined>;
   saveSnapshot(job: Job): Promise<JobState>;
-  /** Copies what that job saved to the worker's state folder, unless a whole copy is there, and returns its path. */
+  /** Copies the job's snapshot to the Temporal worker's state folder, unless it is there, and returns its path. */
   fetchSnapshot(job: Pick<Job, 'upgradeId' | 'round'>): Promise<string>;
 }
 
@@ -236,7 +236,7 @@ export interface EtcdUnit {
   unpack(): Promise<string | undefined>;
   /** Stops the member, installs these programs, and starts it without waiting for it. */
   swap(job: Job, files: 'target' | 'snapshot'): Promise<JobState>;
-  /** Since its latest start. */
+  /** The member's log since its latest start. */
   recentLog(): Promise<string[]>;
 }
 
@@ -245,10 +245,10 @@ export interface Preflight {
   conditions(patches: string | undefined): Promise<Conditions>;
   /** The manifests that the installed kubeadm makes of this configuration, for the version that runs. */
   intended(cluster: Config, node: string, patches: string | undefined): Promise<Intended>;
-  /** Has the staged or the installed program read these settings, as nobody and with no network. */
+  /** Runs the staged or installed program on these settings, as the user nobody and with no network. */
   tryOut(trial: Trial, files: 'target' | 'current'): Promise<Rejection[]>;
   /** Why the runtime could not pull this image, if it lacks it. */
   pullProblem(image: string): Promise<string | undefined>;
-  /** Lends a host whose staging goes into a scratch folder, which is then removed. */
+  /** Calls `work` with a Host that stages into a scratch folder, and removes the folder afterwards. */
   inScratch<Result>(work: (host: Host) => Promise<Result>): Promise<Result>;
 }

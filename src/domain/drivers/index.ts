@@ -11,20 +11,20 @@ export interface ListedHost {
   address: string;
   groups?: string[];
   runsEtcd: boolean;
-  /** So it need not be a Node. */
+  /** An etcd-only host need not be a Node. */
   isEtcdOnly: boolean;
   /** Kubespray's `containerd_static_binary`. */
   wantsStaticContainerd?: boolean;
 }
 
-/** The copies of etcd snapshots on the worker's machine, by upgrade. Each call throws `blocked` if the disk refuses. */
+/** The etcd snapshot copies on the Temporal worker, by upgrade. Each call throws `blocked` on a disk error. */
 export interface EtcdSnapshotCopies {
   noteCluster(upgradeId: string, clusterUid: string): Promise<void>;
   list(): Promise<{ upgradeId: string; clusterUid?: string }[]>;
   remove(upgradeId: string): Promise<void>;
 }
 
-/** All that an activity can touch. It cannot tell real machines from simulated ones. */
+/** Everything that an activity can act on. Activities cannot tell real drivers from simulated ones. */
 export interface Drivers extends DistributionDrivers {
   cluster: Cluster;
   artifacts: Artifacts;
@@ -36,5 +36,5 @@ export interface Drivers extends DistributionDrivers {
   host(node: NodeRef, use?: 'inspect'): Host;
 }
 
-/** Lends the drivers for one piece of work. Connections are shared; its calls end when the signal fires. */
+/** Opens the drivers for one piece of work. Connections are shared; the signal aborts only this work's calls. */
 export type OpenDrivers = (signal: AbortSignal) => Drivers;

@@ -4,13 +4,13 @@ import type { JobState } from './job.ts';
 export interface ScriptRun extends Script {
   variables: Record<string, string>;
   timeoutMs: number;
-  /** Struck from its output. */
+  /** Their values are redacted from the script's output. */
   secrets: SecretSource[];
 }
 
-/** The worker's own machine and network. A request that gets no answer throws `blocked`, and no error holds a secret. */
+/** Scripts and HTTP from the Temporal worker. An unanswered request throws `blocked`; no error holds a secret. */
 export interface Integrations {
-  /** Returns once it has ended. All that it started ends with it, or with the worker. */
+  /** Waits for the script to end. Its child processes end with it, or with the Temporal worker. */
   run(run: ScriptRun): Promise<JobState>;
   /** Follows no redirect, as a login page would pass for good health. */
   get(url: string, token?: SecretSource): Promise<{ status: number; body: string }>;

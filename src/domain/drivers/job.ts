@@ -4,14 +4,14 @@ export interface Job {
   /** A node refuses a round older than one it has seen. */
   round: number;
   step: string;
-  /** Judged on the node. */
+  /** Enforced on the node. */
   timeoutMs: number;
 }
 
 export interface JobState {
   state: 'running' | 'succeeded' | 'failed' | 'timed-out';
-  /** Its last lines. */
+  /** The last lines of the job's output. */
   output: string[];
-  /** More of them, with a line that begins with `$` for each command that changed the node. */
+  /** A longer part of the output, with a `$` line for each command that changed the node. */
   log?: string[];
 }

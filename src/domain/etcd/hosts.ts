@@ -13,7 +13,7 @@ export interface MemberHost extends NodeRef {
   tools?: EtcdTool[];
 }
 
-/** kubeadm's floor for an external etcd, as each minor was first released. */
+/** The oldest external etcd that kubeadm accepts, as of each minor's first release. */
 export function leastEtcdFor(kubernetes: string): string {
   return minorOf(kubernetes) >= 31 ? '3.5.11' : '3.4.13';
 }
@@ -43,7 +43,7 @@ export function isStacked({ nodes }: ClusterState): boolean {
   return nodes.some(({ host }) => host?.facts.layout.etcd === 'static-pod');
 }
 
-/** Those that have no program beside their etcd that could restore its snapshot. */
+/** The members whose host has no tool that can restore a snapshot: no etcdutl, and no etcdctl that restores. */
 export function membersWithoutRestorer(state: ClusterState): (MemberHost & { version: string })[] {
   return memberHostsOf(state).flatMap((host) => {
     const {
@@ -68,7 +68,7 @@ export function backupHostsOf(state: ClusterState): BackupHost[] {
   return [...backupHosts.values()];
 }
 
-/** A restore puts files back, which a control plane in containers or in a machine image does not run from. */
+/** A restore copies files back, so it cannot restore a control plane in containers or in a machine image. */
 export function isRestorable({ nodes }: ClusterState): boolean {
   const installers = nodes.map(({ role, host }) => role === 'control-plane' && host?.facts.layout.installer);
   return !installers.includes('container') && !installers.includes('image');

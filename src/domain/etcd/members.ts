@@ -1,9 +1,9 @@
 import type { NodeRef } from '../facts/cluster.ts';
 import type { Problem } from '../proof/problem.ts';
 
-/** As it answered just now. */
+/** An etcd member, as of the latest query. */
 export interface EtcdMember {
-  /** Empty where no member could be asked for the list, and this stands for an address that was tried. */
+  /** Empty if no member returned the member list. The entry then only records an endpoint that was tried. */
   id: string;
   name: string;
   endpoint: string;
@@ -13,7 +13,7 @@ export interface EtcdMember {
   isLeader: boolean;
   /** Whether it runs on the host that was asked. */
   isOwn: boolean;
-  /** Both are undefined where it gave no answer. */
+  /** `version` and `revision` are undefined if the member did not answer. */
   version?: string;
   revision?: number;
   sizeBytes?: number;
@@ -46,10 +46,10 @@ export interface EtcdChange {
   image?: string;
 }
 
-/** A control-plane or etcd host. All of them keep their files when the etcd snapshot is taken. */
+/** A control-plane or etcd host. Each makes a pre-upgrade backup when the etcd snapshot is taken. */
 export interface BackupHost extends NodeRef {
   memberId?: string;
-  /** The release of etcd from which its origin gets a program that restores, as its member has none. */
+  /** Set if the host has no tool that restores a snapshot: the etcd release from which its backup gets one. */
   restorer?: string;
 }
 
@@ -68,11 +68,11 @@ export function hasQuorum(members: EtcdMember[]): boolean {
 }
 
 /**
- * Why the host that was asked may not be disrupted. An upgrade needs all other members, and a recovery a majority.
- * Its own member is not judged: one that gives us no answer may still be voting.
+ * Why the queried host may not be disrupted. An upgrade needs all other members healthy, a recovery only a majority.
+ * The host's own member is not checked: a member that does not answer belay may still be voting.
  */
 export function quorumProblem(members: EtcdMember[], isRecovering: boolean): Problem | undefined {
-  // Nobody has listed the members, so nothing is known of the others.
+  // No member returned the member list, so the state of the others is unknown.
   if (members.some(({ id }) => id === '')) return membersProblem(members);
   const others = members.filter(({ isOwn }) => !isOwn);
   if (!isRecovering) return membersProblem(others);
@@ -81,12 +81,12 @@ export function quorumProblem(members: EtcdMember[], isRecovering: boolean): Pro
   return membersProblem(others.filter((member) => !votes(member)));
 }
 
-/** An alarm stops writes, and no vote. */
+/** An alarm blocks writes, but the member still votes. */
 function votes({ healthy, errors = [] }: EtcdMember): boolean {
   return healthy || (errors.length > 0 && errors.every((error) => error.includes('alarm:')));
 }
 
-/** Only the host's own member is judged. Another that is unwell is no reason to take this one back. */
+/** Checks only the host's own member: another member's failure is no reason to roll this one back. */
 export function ownMemberProblem(members: EtcdMember[], version: string | undefined): Problem | undefined {
   const own = members.find(({ isOwn }) => isOwn);
   if (own?.version === undefined) return { message: 'its etcd member gives no answer' };

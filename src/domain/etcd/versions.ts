@@ -1,7 +1,7 @@
-/** What etcd asks of a cluster before a new minor, wherever its members run. */
+/** etcd's requirements for a minor upgrade, wherever its members run. */
 import { isOlder, majorOf, minorOf, sameMinor, seriesOf } from '../version.ts';
 
-/** From an earlier patch, 3.6 may bring removed members back, and either may fail beside the old members. */
+/** From an earlier patch, 3.6 may bring removed members back, and 3.6 or 3.7 may fail beside the old members. */
 const LEAST_BEFORE: Record<string, string | undefined> = { '3.6': '3.5.26', '3.7': '3.6.11' };
 
 /** The patch that every member must run before this step, if `from` is older than that. */

@@ -29,24 +29,24 @@ export interface ClusterState extends DistributionFacts {
   /** Why the API would not take a probe pod, or could not be asked. */
   probePodRefusal?: BelayError;
   rehearsal?: Rehearsal;
-  /** Warnings about hosts and Nodes that have no partner, and need none for this plan. */
+  /** Warnings about inventory hosts and Nodes that could not be paired, where this plan does not need them. */
   unpaired: Finding[];
   downloadErrors: BelayError[];
-  /** By host, why the release with the etcdutl that it lacks cannot be fetched. */
+  /** By host: why belay cannot fetch the etcd release that has the etcdutl which the host lacks. */
   restorerErrors?: Map<string, BelayError>;
-  /** Of the downloads, by URL. */
+  /** The downloads' checksums, by URL. */
   checksums?: Map<string, string>;
 }
 
-/** A node that was not logged in to, as it is to be left alone, has neither `host` nor `error`. */
+/** A node that belay did not log in to, because the plan leaves it alone, has neither `host` nor `error`. */
 export interface InspectedNode extends ClusterNode {
   host?: HostState;
   error?: BelayError;
-  /** Of a worker that is on the target already, for its certificates. */
+  /** Set for a worker node that is already on the target, so that its certificates can be checked. */
   conditions?: Conditions | BelayError;
-  /** Those of its host and of that host's groups. */
+  /** The names of the node's inventory host and of that host's groups. */
   inventoryNames?: string[];
-  /** By `--limit`. */
+  /** Excluded by `--limit`. */
   isLeftOut?: boolean;
 }
 
@@ -55,7 +55,7 @@ export interface HostState extends Examination, DistributionHostFacts {
   components: Component[];
   /** On a control-plane node, and on any that has a member. */
   etcd?: EtcdView;
-  /** On a control-plane node of kubeadm's: the API server that its kubelet asks. */
+  /** On a kubeadm control-plane node: the API server that its kubelet connects to. */
   kubeletServer?: string;
   /** On a control-plane node of Kubespray's. */
   declared?: Declared;
@@ -69,7 +69,7 @@ export interface HostState extends Examination, DistributionHostFacts {
 export interface EtcdView {
   members: EtcdMember[];
   service?: EtcdService;
-  /** Beside its own member, where that runs and belay could restore it. */
+  /** The tools beside the host's own member. Set only if that member runs and belay could restore it. */
   tools?: EtcdTool[];
 }
 
@@ -85,14 +85,14 @@ export function componentVersions(node: InspectedNode): string[] {
   );
 }
 
-/** A node that bears our cordon is unfinished, whatever its version. */
+/** A node that belay has left cordoned counts as unfinished, whatever its version. */
 export function needsKubernetes(node: InspectedNode, to: string | undefined): boolean {
   if (to === undefined) return false;
   const versions = [node.kubeletVersion, ...componentVersions(node)];
   return bearsOurCordon(node) || node.error !== undefined || versions.some((version) => version !== to);
 }
 
-/** What says where a cluster is to go. */
+/** The parts of the cluster state that define the upgrade's target. */
 export type TargetSettings = Pick<ClusterState, 'spec'> & DistributionFacts;
 
 /** What the settings ask of a runtime that belay replaces itself. */
@@ -100,7 +100,7 @@ export function askedRuntimeChange({ host }: InspectedNode, spec: Spec): Runtime
   return host && runtimeChangeFor(spec, host.runtime, host.setup, host);
 }
 
-/** Whether the node's runtime cannot be restarted under its containers. */
+/** Whether restarting the node's runtime also stops its containers. */
 export function restartStopsPods({ host }: InspectedNode): true | undefined {
   return host?.runtime.name === 'docker' || host?.facts.layout.supervisor === 'task' || undefined;
 }

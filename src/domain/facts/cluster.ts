@@ -17,7 +17,7 @@ export interface KubeadmSettings {
   /** The fields of ClusterConfiguration that decide image names, and no others. */
   imageConfig: Record<string, unknown>;
   settings?: ComponentSettings;
-  /** With which API servers are to reach an external etcd. */
+  /** The client certificate files with which API servers connect to an external etcd. */
   etcdClientFiles?: string[];
 }
 
@@ -46,12 +46,12 @@ export interface ClusterNode extends MachineIds {
   ready: boolean;
   /** Why it is not ready, in the kubelet's words. */
   notReadyReason?: string;
-  /** What its kubelet says that it is short of. Never empty. */
+  /** The pressure conditions that the kubelet reports. Undefined rather than empty. */
   pressures?: Pressure[];
   /** When the kubelet last posted its status, by the node's clock. */
   statusPostedAtMs?: number;
   unschedulable: boolean;
-  /** The upgrade whose mark the Node bears. */
+  /** The id of the upgrade that has marked this Node. */
   markedBy?: string;
   isAvoided?: boolean;
   /** Whether belay keeps cluster-autoscaler from removing it. */
@@ -63,7 +63,7 @@ export interface ClusterNode extends MachineIds {
 export interface Controller {
   kind: string;
   name: string;
-  /** Only of a kind that an operator defines, which may be named as one of Kubernetes is. */
+  /** Set only for a kind that an operator defines, which may have the same name as a built-in kind. */
   apiVersion?: string;
 }
 
@@ -74,7 +74,7 @@ export interface Pod {
   node: string;
   /** By the API's clock, rounded down to a second. */
   createdAtMs?: number;
-  /** Undefined on the host's network, or while it has none. */
+  /** Undefined for a hostNetwork pod, and for a pod with no IP yet. */
   address?: string;
   labels: Record<string, string>;
   controller?: Controller;
@@ -84,7 +84,7 @@ export interface Pod {
   isProbePod: boolean;
   /** Succeeded or Failed. */
   finished: boolean;
-  /** No budget holds such a pod. */
+  /** Disruption budgets do not block the eviction of a pending pod. */
   pending?: boolean;
   ready: boolean;
   /** Why it is not ready, such as `CrashLoopBackOff: back-off 10s`. */
@@ -96,7 +96,7 @@ export interface Pod {
   usesEmptyDir: boolean;
   /** The names of its PersistentVolumeClaims. */
   claims: string[];
-  /** By claim, the SELinux label that it asks to have the volume mounted with. Absent where it asks for none. */
+  /** By claim: the SELinux label that the pod wants the volume mounted with. Absent if it wants none. */
   mountLabels?: Record<string, SeLinuxLabel | undefined>;
   /** Its running containers, as bare CRI ids. */
   containerIds: string[];
@@ -104,7 +104,7 @@ export interface Pod {
   readinessProbes?: ReadinessProbe[];
   /** Only in the list of all pods. */
   placement?: Placement;
-  /** Only in the list of all pods, and only where there is any. */
+  /** Only in the list of all pods, and only if the pod has something to report. */
   runtimeUse?: RuntimeUse;
 }
 
@@ -120,7 +120,7 @@ export interface Budget {
 
 export type QosClass = 'BestEffort' | 'Burstable' | 'Guaranteed';
 
-/** A Guaranteed pod needs room that a busy node may lack, so it is tried only where slices are known to go missing. */
+/** A busy node may have no room for a Guaranteed pod, so only Docker nodes, which can lose slices, get one. */
 export function probePodClassesFor(runtime: RuntimeName): QosClass[] {
   return runtime === 'docker' ? ['BestEffort', 'Burstable', 'Guaranteed'] : ['BestEffort', 'Burstable'];
 }
@@ -152,9 +152,9 @@ export interface NodeRef {
 /** The readiness probe of a running container. */
 export interface ReadinessProbe {
   containerId: string;
-  /** Of the container, by the node's clock. */
+  /** When the container started, by the node's clock. */
   startedAtMs: number;
-  /** The longest that a kubelet needs to find that it fails. */
+  /** The longest that a kubelet can take to notice that the probe fails. */
   failsWithinMs: number;
 }
 

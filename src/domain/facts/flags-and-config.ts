@@ -33,7 +33,7 @@ export function flagsIn(words: string[], source?: string): Flag[] {
   return flags;
 }
 
-/** The last one counts. */
+/** If a flag is repeated, the last value wins. */
 export function valueOf(flags: Flag[], name: string): string | undefined {
   return flags.findLast((flag) => flag.name === name)?.value;
 }
@@ -64,7 +64,7 @@ export function valueAt(config: Config, ...path: string[]): unknown {
   return path.reduce<unknown>((above, key) => (isConfig(above) ? above[key] : undefined), config);
 }
 
-/** For a remedy that is pasted into a shell. */
+/** Quotes a word for a remedy that the user will paste into a shell. */
 export function pasteable(word: string): string {
   return /^[\w@%+:,./=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

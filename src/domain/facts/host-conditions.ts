@@ -1,15 +1,15 @@
-/** What is asked of a host to foresee how its upgrade will go. None of it changes the host. */
+/** What belay reads from a host to predict how its upgrade will go. Reading it changes nothing on the host. */
 import type { RuntimeFiles } from '../runtime/runtime.ts';
 import { valueAt, valueOf, type Config, type Flag } from './flags-and-config.ts';
 
 export interface Conditions {
-  /** By its own clock. */
+  /** By the host's clock. */
   nowMs: number;
-  /** How far its clock is ahead of ours: at least, and at most. */
+  /** The lower and upper bounds on how far the host's clock is ahead of belay's. */
   aheadMs: [least: number, most: number];
   hostname: string;
   kernel: string;
-  /** Its distribution and C library. */
+  /** The host's Linux distribution and C library. */
   system: string;
   /** Enforcing or permissive. */
   hasSeLinux?: boolean;
@@ -21,15 +21,15 @@ export interface Conditions {
   fapolicydReadsFiles?: boolean;
   runtimeFiles?: RuntimeFiles;
   etcd?: { bytesOnDisk: number; quotaBytes?: number; isStale: boolean };
-  /** Only where systemd runs it. */
+  /** Set only if systemd runs the kubelet. */
   kubelet?: KubeletSetup;
   /** By component. */
   manifests: Record<string, Manifest | undefined>;
-  /** Further files in the folder of manifests that define one of those pods. */
+  /** Other files in the manifests folder that define one of the same pods again. */
   strayManifests: string[];
   /** The text of the patches that kubeadm will be given, by their target. */
   patches: Record<string, string | undefined>;
-  /** Files of the kubelet's unit that belong to a package of Kubernetes, and are not as it brought them. */
+  /** The kubelet's unit files that a Kubernetes package owns, and that have been edited since it installed them. */
   editedUnits: string[];
   certificates: Certificate[];
   missingFiles: NamedFile[];
@@ -51,21 +51,21 @@ export interface Place {
 }
 
 export interface KubeletSetup {
-  /** Those that its unit's files would give it at its next start. */
+  /** The flags that the kubelet's unit files would give it at its next start. */
   flags: Flag[];
-  /** Undefined while it does not run. */
+  /** Undefined while the kubelet is not running. */
   runningFlags?: Flag[];
   configPath: string;
   config: Config;
-  /** What the files of `--config-dir` lay over that. */
+  /** The settings in `--config-dir`, which override `config`. */
   dropIns: Config;
   configModifiedMs: number;
-  /** Why that file cannot be read. */
+  /** Why the file at `configPath` cannot be read. */
   configFlaw?: string;
   checkpoints: { path: string; policy: string }[];
 }
 
-/** Of a static pod, all that kubeadm's configuration or a hand edit sets. */
+/** The parts of a static pod's manifest that kubeadm's configuration or a hand edit can set. */
 export interface Manifest {
   path: string;
   flags: Flag[];
@@ -75,14 +75,14 @@ export interface Manifest {
   dataFolder?: string;
 }
 
-/** These parts say only how a probe asks, such as `tcpSocket`. Its path and times differ between kubeadm's releases. */
+/** `Manifest.parts` holds only a probe's type, such as `tcpSocket`, since its path and timings vary with kubeadm. */
 export const PROBES = ['livenessProbe', 'readinessProbe', 'startupProbe'] as const;
-/** As every kubeadm writes it. */
+/** The probe type that every version of kubeadm writes. */
 export const PLAIN_PROBE = 'httpGet';
 
 export interface Intended {
   manifests: Record<string, Manifest | undefined>;
-  /** Whether that kubeadm is of the manifests' minor version. Another may write other flags. */
+  /** Whether the kubeadm that wrote these is of the live manifests' minor. Another minor may write other flags. */
   isExact: boolean;
 }
 
@@ -95,7 +95,7 @@ export interface NamedFile {
 export interface Certificate extends NamedFile {
   validFromMs: number;
   validToMs: number;
-  /** `kubeadm upgrade` renews it, for which the key of its authority must be on the node. */
+  /** Whether `kubeadm upgrade` renews it. That needs the CA's key on the node. */
   isRenewed: boolean;
 }
 
@@ -110,14 +110,14 @@ export interface Trial {
 }
 
 export interface Rejection {
-  /** A `field` is only ignored. A `setting` is whatever else the program refuses. */
+  /** The program ignores a rejected `field` and still starts. `setting` covers any other refusal. */
   kind: 'flag' | 'gate' | 'plugin' | 'field' | 'setting';
   name: string;
   /** In the program's words. */
   said: string;
 }
 
-/** A flag overrides the drop-ins, and they the file. */
+/** A flag overrides the drop-ins, which override the configuration file. */
 export function kubeletSetting(
   { flags, config, dropIns }: KubeletSetup,
   flag: string,
@@ -134,7 +134,7 @@ export function isOn(setting: string | undefined, byDefault: boolean): boolean {
   return setting === undefined ? byDefault : !/^(false|f|0)$/i.test(setting);
 }
 
-/** Where a kubelet's configuration has what was rejected. */
+/** The path of a rejected setting in the kubelet's configuration. */
 export function fieldPathOf({ kind, name }: Pick<Rejection, 'kind' | 'name'>): string[] {
   return kind === 'gate' ? ['featureGates', name] : name.split('.');
 }

@@ -31,7 +31,7 @@ export interface Layout {
   /** Of the kubelet: a unit, a Docker container, or a task of containerd. */
   supervisor: 'systemd' | 'container' | 'task' | 'unknown';
   controlPlane: DistributionLayout | 'unknown';
-  /** `external` is that of a control-plane node with no member of its own. */
+  /** `external` means a control-plane node with no etcd member of its own. */
   etcd: 'static-pod' | 'host-service' | 'container' | 'external' | 'none';
 }
 
@@ -40,22 +40,22 @@ export interface Baseline {
   /** The Node's name, for a restore that has no API to ask. */
   node?: string;
   kubeletVersion: string;
-  /** Empty where it gave no answer, as on a node that is being repaired. */
+  /** Empty if the runtime did not answer, as on a node that is being repaired. */
   runtimeVersion: string;
   runtimeStale: boolean;
   /** The image that probe pods run. */
   sandboxImage: string;
   /** Its ready DaemonSet and static pods. */
   residents: NodeBoundPod[];
-  /** What a pod on it reached. */
+  /** The network targets that a pod on the node could reach. */
   network: NetworkTarget[];
-  /** No probe pod could try all of the network, so `network` may lack what worked. */
+  /** No probe pod could test every target, so `network` may omit some that worked. */
   isNetworkUnknown?: boolean;
 }
 
 export interface NodeBoundPod {
   kind: 'DaemonSet' | 'static pod';
-  /** Of a DaemonSet whose kind an operator defines, as OpenKruise does. */
+  /** Set for a DaemonSet kind that an operator defines, as OpenKruise does. */
   apiVersion?: string;
   namespace: string;
   name: string;
@@ -70,25 +70,25 @@ export interface KubeletProcess {
   startedAtMs: number;
   /** Whether it passes its own health check. */
   healthy: boolean;
-  /** Set where its file has been replaced: that file's version, or empty if it does not run. */
+  /** Set if the kubelet's file has been replaced: the new file's version, or empty if that file does not run. */
   replacedBy?: string;
 }
 
-/** One that has `ended` is started again by nothing on the node. */
+/** `ended` means that the kubelet has exited, and nothing on the node will restart it. */
 export const KUBELET_AT_BOOT = ['not-started', 'before-runtime', 'after-runtime', 'ended'] as const;
 
 export type KubeletAtBoot = (typeof KUBELET_AT_BOOT)[number];
 
 export interface MachineState {
-  /** It waits for its runtime, or is started again when it exits. Undefined where an image's script decides. */
+  /** Whether the kubelet waits for its runtime or is restarted on exit. Undefined if an image's script decides. */
   kubeletOutlastsRuntime?: boolean;
   missingSlices: string[];
 }
 
 export interface Declared {
-  /** By the kubeadm configuration that Kubespray left on the node, if that can be read. */
+  /** The settings in the kubeadm configuration that Kubespray left on the node, if that can be read. */
   file?: ComponentSettings;
-  /** By the manifests. */
+  /** The settings in the live manifests. */
   live: ComponentSettings;
   missingFiles: string[];
 }
@@ -103,6 +103,6 @@ export interface Component {
   containerId: string | undefined;
   version: string | undefined;
   healthy: boolean;
-  /** It is no static pod, so the kubelet does not report it. */
+  /** The component is not a static pod, so the kubelet does not report it. */
   isStandalone?: boolean;
 }

@@ -1,7 +1,7 @@
 import { groupedBy } from '../group-by.ts';
 import { selects, type Labels, type Selector } from './selectors.ts';
 
-/** Finds what a selector selects without trying it on everything, since thousands of selectors may ask. */
+/** Indexes items by label, so that thousands of selectors need not each scan every item. */
 export class LabelIndex<Item extends { labels: Labels }> {
   private readonly byKey = new Map<string, Map<string | undefined, Item[]>>();
 

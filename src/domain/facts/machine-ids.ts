@@ -2,6 +2,6 @@
 export interface MachineIds {
   /** Machines that were cloned from one image may share it. */
   machineId: string;
-  /** A Node's is stale from a reboot until its kubelet reports. */
+  /** After a reboot, a Node's boot id is stale until its kubelet reports again. */
   bootId: string;
 }

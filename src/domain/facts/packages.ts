@@ -24,7 +24,7 @@ export interface PackageFacts {
     /** The unit's file, where it is the package's and someone has edited it. */
     editedUnit?: string;
   };
-  /** The keyrings of apt's repositories for each minor, where they have expired or soon will. */
+  /** The keyrings of the per-minor apt repositories that have expired or soon will. */
   expiringKeyrings?: ExpiringKeyring[];
 }
 
@@ -44,7 +44,7 @@ export function runtimePackagesFor(
   options: PackageOptions,
   facts: PackageFacts,
 ): RuntimePackages | undefined {
-  // An upgrade that an earlier belay began has no source, and goes on with archives.
+  // An upgrade begun by an older belay has no `source`, and continues with archives.
   const { source = 'archive', sha256 } = options;
   const namesAnArchive = sha256 !== undefined || options.static === true;
   if (!facts.runtimePackages || source === 'archive' || (source === 'auto' && namesAnArchive))
@@ -63,7 +63,7 @@ export function packagesStrandPods({ runtimePackages }: PackageFacts): boolean {
   return runtimePackages !== undefined && (runtimePackages.isShadowed || runtimePackages.haveOci);
 }
 
-/** As a change of the runtime leaves them, for the next hop to be planned from. */
+/** The package facts after a runtime change, for planning the next hop. */
 export function factsAfter<Facts extends PackageFacts>(
   facts: Facts,
   change: { installs: boolean; packages?: RuntimePackages } | undefined,

@@ -1,4 +1,4 @@
-/** Finds each Node's host in an inventory by what the machine says of itself. Names are often not the same. */
+/** Pairs each Node with its inventory host by machine id and boot id, since their names often differ. */
 import type { ListedHost } from '../drivers/index.ts';
 import { BelayError } from '../errors.ts';
 import type { Finding } from '../findings/finding.ts';
@@ -12,7 +12,7 @@ export type SeenHost = ListedHost & ({ ids: MachineIds; error?: never } | { ids?
 export interface Pairing {
   /** For each Node, by name: the name of its host, or why it has none. */
   partners: Map<string, string | BelayError>;
-  /** About the hosts that are left over. */
+  /** Findings about the hosts that match no Node. */
   findings: Finding[];
 }
 
@@ -29,16 +29,16 @@ export function pairUp(nodes: ClusterNode[], hosts: SeenHost[]): Pairing {
     const alike = nodesById.get(node.machineId) ?? [];
     const twins = alike.filter((other) => other !== node && other.bootId === node.bootId);
     const isUnique = node.machineId !== '' && alike.length === 1 && candidates.length === 1;
-    // Another boot id is either a reboot that the kubelet has not reported, or a clone of a host that is silent.
+    // A different boot id means an unreported reboot, or that this host is a clone of one that did not answer.
     const mayHaveRebooted = node.bootId === '' || (!node.ready && failed.length === 0);
     const host = candidates.find(
       ({ ids }) => (isUnique && mayHaveRebooted) || (node.bootId !== '' && ids?.bootId === node.bootId),
     );
-    // A name proves nothing, but where no host answered for the Node it shows whose silence matters.
+    // A name cannot pair a host, but it shows which unreachable host's error to report for this Node.
     const namesake = host ? undefined : (failedByName.get(node.name) ?? failedByName.get(node.address));
 
     accountedFor.add(host ?? namesake);
-    // Any of these may be the Node's, so none is left over.
+    // Any of these hosts may be the Node's, so report none of them as unpaired.
     if (twins.length > 0)
       for (const each of candidates) if (each.ids?.bootId === node.bootId) accountedFor.add(each);
     if (host) partners.set(node.name, twins.length > 0 ? oneMachine(node, twins) : host.name);

@@ -1,7 +1,7 @@
 /** What pods ask of nodes, and what nodes offer. */
 import type { Labels, Selector } from './selectors.ts';
 
-/** A node must match one of them. Its name is among its labels, as NODE_NAME. */
+/** A node must match one of these selectors. They see its name as the label NODE_NAME. */
 export type NodeTerms = Selector[];
 
 export const NODE_NAME = 'metadata.name';
@@ -15,13 +15,13 @@ export interface Taint {
   effect?: string;
 }
 
-/** What a pod asks of a node. Pods that ask the same share one. */
+/** A pod's scheduling constraints. Pods with equal constraints share one object. */
 export interface Placement {
   requests: Resources;
   /** Each must hold. */
   affinities: NodeTerms[];
   tolerations: (Taint & { operator?: string })[];
-  /** It shares no node with such pods of its namespace. */
+  /** Anti-affinity: the pod shares no node with the pods of its namespace that these select. */
   shuns: Selector[];
 }
 

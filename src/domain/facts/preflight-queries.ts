@@ -18,7 +18,7 @@ export interface PreflightData {
   labelledMounts: LabelledMounts;
   /** What an upgrade must be able to do and these credentials may not, such as `patch nodes`. */
   forbidden: string[];
-  /** By clients of the API server that answered, since that one started. */
+  /** The deprecated APIs that clients have requested from the answering API server since it started. */
   requestedApis: RequestedApi[];
   helmReleases: HelmRelease[];
   kubeadmConfigs: KubeadmConfigs;
@@ -32,13 +32,13 @@ export interface KubeadmConfigs {
   coreDnsImage?: string;
 }
 
-/** Each may fail by itself, as for want of a permission. */
+/** Each query may fail on its own, for example for lack of a permission. */
 export type PreflightQueries = {
   [Name in keyof PreflightData]: (drain?: DrainPolicy) => Promise<PreflightData[Name]>;
 };
 
 export type PreflightResults = { [Name in keyof PreflightData]?: PreflightData[Name] | BelayError } & {
-  /** Those that admission gives no probe pod. */
+  /** The QoS classes that admission does not let a probe pod have. */
   missingClasses?: QosClass[];
   /** The pods of cluster DNS that have no node, which the list of all pods leaves out. */
   unplacedDns?: Pod[];
@@ -47,33 +47,33 @@ export type PreflightResults = { [Name in keyof PreflightData]?: PreflightData[N
 export interface ListedBudget extends Budget {
   namespace: string;
   selector?: Selector;
-  /** How many pods it covers when all are there. */
+  /** How many pods the budget covers when none is missing. */
   expected: number;
-  /** Whether that counts pods that have ended, as it does under a `minAvailable` that is a number. */
+  /** Whether `expected` includes pods that have ended, as it does when `minAvailable` is a number. */
   countsEndedPods?: boolean;
   letsUnreadyPodsGo?: boolean;
-  /** Its controller has not worked its numbers out yet. */
+  /** The disruption controller has not computed the budget's status yet. */
   isPending?: boolean;
-  /** Why its controller cannot. It then allows nothing. */
+  /** Why the disruption controller cannot compute the status. The budget then allows no eviction. */
   failure?: string;
   /** The operator that may loosen it once it sees a drain. */
   operator?: BudgetOperator;
 }
 
-/** One that fails closed, and that pods of the cluster serve. */
+/** An admission webhook that fails closed, and that pods in the cluster serve. */
 export interface Webhook {
   name: string;
-  /** As kubectl names its configuration. */
+  /** The webhook's configuration object, as kubectl names it. */
   object: string;
-  /** Its Service's. */
+  /** The namespace of the webhook's Service. */
   namespace: string;
   /** The pods that its Service selects. Undefined where there is no such Service. */
   backends?: Labels;
-  /** Which of the requests that an upgrade depends on it may be asked about. */
+  /** The requests of an upgrade that this webhook may intercept. */
   guards: string[];
-  /** Those of the cordon and the drain that nothing exempts. */
+  /** The `guards` for cordons and evictions that no selector or match condition exempts. */
   unavoidable: string[];
-  /** Set where new pods of its own namespace surely come before it, if they have such labels. */
+  /** The webhook's objectSelector. Set only if it is certain to intercept new pods in its own namespace. */
   admitsOwnPods?: Selector;
 }
 
@@ -87,6 +87,6 @@ export interface RequestedApi {
 export interface HelmRelease {
   namespace: string;
   name: string;
-  /** Of the objects in its stored manifest, as `GROUP/VERSION KIND`. Undefined where that cannot be read. */
+  /** The `GROUP/VERSION KIND` of each object in the release's stored manifest. Undefined if that cannot be read. */
   kinds?: string[];
 }

@@ -26,7 +26,7 @@ export function explainPressure(name: string, pressures: Pressure[]): Explanatio
   };
 }
 
-/** Undefined for a node that is under none. */
+/** Undefined if the node is not under pressure. */
 export function pressureProblem({
   name,
   pressures,
@@ -41,7 +41,7 @@ export function pressureFindings(node: Pressed, severity: Finding['severity']): 
   return problem ? [{ ...problem, severity, node: node.name }] : [];
 }
 
-/** For a rollback, a repair or a restore, which pressure must not hold: it may be what they are to end. */
+/** Pressure must not block a rollback, a repair or a restore, since that operation may be what ends it. */
 export function withoutPressure(nodes: ClusterNode[]): ClusterNode[] {
   return nodes.map((node) => (node.pressures ? { ...node, pressures: undefined } : node));
 }

@@ -1,4 +1,4 @@
-/** What came of trying the new version on real nodes. */
+/** The results of trying the new version on real nodes. */
 import type { BelayError } from '../errors.ts';
 import type { Rejection, Trial } from './host-conditions.ts';
 
@@ -11,7 +11,7 @@ export interface Rehearsal {
   etcdImages?: Map<string, string>;
 }
 
-/** Something that failed on a node: for good if `isVerdict`, and otherwise it was only not checked. */
+/** A failure on a node. With `isVerdict` it is a blocker; without, it only means that a check could not run. */
 export interface RehearsalFailure {
   node: string;
   what: string;
@@ -22,6 +22,6 @@ export interface RehearsalFailure {
 export interface Verdict {
   trial: Trial;
   rejections: Rejection[];
-  /** Of the hop that it was tried for, if that may be another than the visit's own. */
+  /** The version of the hop that this trial was for, which may differ from the visit's own. */
   version?: string;
 }

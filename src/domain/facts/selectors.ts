@@ -22,7 +22,7 @@ export function selects(selector: Selector | undefined, labels: Labels): boolean
   );
 }
 
-/** Kubernetes, too, takes an operator that it does not know to match nothing. */
+/** As in Kubernetes, an unknown operator matches nothing. */
 function meets({ key, operator, values }: Requirement, labels: Labels): boolean {
   const value = valueOf(labels, key);
   const isListed = value !== undefined && (values ?? []).includes(value);

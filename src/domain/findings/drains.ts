@@ -28,7 +28,7 @@ export const DRAINS = {
     },
     'pods-unmanaged': {
       severities: ['blocker', 'warning'],
-      // The drain would refuse them again, once the control plane has moved.
+      // If this were ignored, the drain would refuse these pods after the control plane had been upgraded.
       overridable: false,
       when: 'No controller would bring a pod back. A warning with `drain.deleteUnmanagedPods`.',
     },
@@ -68,7 +68,7 @@ export const DRAINS = {
     },
     'canary-refused': {
       severities: ['blocker'],
-      // The proof would be refused too, once the control plane has moved.
+      // If this were ignored, the proof would fail after the control plane had been upgraded.
       overridable: false,
       when: 'Admission refuses a dry run of a probe pod.',
     },

@@ -11,7 +11,7 @@ export interface Finding {
   /** Lines that begin with `-` for what a file has, and `+` for what it would have. */
   diff?: string[];
   remedy: string;
-  /** The object that it is about, where that is no node. */
+  /** The object that the finding is about, if that is not a node. */
   subject?: string;
   /** It is a blocker that the user has overridden. */
   ignored?: boolean;

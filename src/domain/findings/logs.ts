@@ -2,10 +2,10 @@ import type { Rule } from '../diagnosis/rule.ts';
 import { RULES, THE_FIVE, type RuleId } from '../diagnosis/rules/index.ts';
 import type { Entry, Topic } from './topic.ts';
 
-/** A look at a node can find these before they have broken anything. */
+/** A look at a node can find these failures before they have broken anything, so they may be warnings. */
 const FOUND_EARLY: RuleId[] = ['oci-runtime-switched', 'runtime-not-restarted', 'kubelet-before-runtime'];
 
-/** A failure that a plan foresees has the same id as its trace in a log, and stands under the plan's topic. */
+/** The topic of the log rules. It omits an id that a plan's check shares, which is listed under that check's topic. */
 export function logsBeside(
   topics: readonly Topic[],
 ): Omit<Topic, 'entries'> & { entries: Record<RuleId, Entry> } {
@@ -18,7 +18,7 @@ export function logsBeside(
 }
 
 function entryOf({ id, severity, message }: Rule<RuleId>): Entry {
-  // A plan reads no logs, so only the five can be its blockers.
+  // A plan reads no logs, so only the failures in THE_FIVE can block it.
   const overridable = id in THE_FIVE;
   const when = `${overridable ? 'A log or a look at the node' : 'A log'} shows: ${message}.`;
   if (severity !== 'blocker') return { severities: [severity], when };

@@ -3,20 +3,20 @@ export type Severity = 'blocker' | 'warning' | 'info';
 interface MayBlock {
   severities: ['blocker', ...Severity[]];
   /**
-   * Whether `--ignore` turns it into a warning. Not where there would be no plan to run, or one that does
-   * harm whatever its owner knows; nor where it is given by something that `--ignore` does not reach.
+   * Whether `--ignore` turns the blocker into a warning. False if there would be no plan to run, if the plan
+   * would do harm in any case, or if the finding comes from a place where `--ignore` does not apply.
    */
   overridable: boolean;
 }
 
 interface NeverBlocks {
-  /** Empty for an id that only the error of a step has. */
+  /** Empty for an id that appears only in a step's error. */
   severities: Exclude<Severity, 'blocker'>[];
   overridable?: never;
 }
 
 export type Entry = (MayBlock | NeverBlocks) & {
-  /** When it is given, in Markdown. */
+  /** When belay reports this finding, in Markdown. */
   when: string;
   /** The target will never be installed, so the plan downloads nothing. */
   rulesOutTarget?: true;

@@ -11,12 +11,12 @@ export type Hooks = Partial<Record<HookPoint, Hook[]>>;
 /** Lines for `sh -e`. */
 export interface Script {
   script: string;
-  /** Where it runs on the worker. It fails if that has no such folder. */
+  /** The script's working folder on the Temporal worker. The script fails if the folder does not exist. */
   folder?: string;
 }
 
 export interface Hook extends Script {
-  /** `worker` is belay's, not a worker node. */
+  /** `worker` is the Temporal worker, not a worker node. */
   on: 'node' | 'worker';
   deadlineMs?: number;
 }
@@ -50,7 +50,7 @@ export function secretsOf({
   ];
 }
 
-/** Its first line, for a message. */
+/** The script's first line, for a message. */
 export function titleOf({ script }: Script): string {
   const [first = '', ...rest] = script.split('\n');
   return rest.length > 0 || first.length > 60 ? `${first.slice(0, 60)} …` : first;

@@ -1,4 +1,4 @@
-/** What webhooks are told, and when. docs/reference/json.md describes the bodies. */
+/** Which notices belay sends to webhooks, and when. docs/reference/json.md describes the bodies. */
 import { describePlanTarget, type Plan, type Visit } from '../plan/plan.ts';
 import { approvalsWanted } from '../rollout/approval.ts';
 import { halts, isEnding, type Rollout } from '../rollout/rollout.ts';
@@ -12,7 +12,7 @@ const MOST_NODES_NAMED = 10;
 /** Users' programs read this: fields may be added, but never renamed or removed. */
 export interface Notice extends Pick<Plan, 'cluster' | 'purpose' | 'from' | 'to'> {
   format: 1;
-  /** Counts up from 1, as a notice may come twice or late. */
+  /** Counts up from 1, so that a receiver can detect a repeated or late notice. */
   number: number;
   event: NoticeEvent;
   at: string;
@@ -33,7 +33,7 @@ interface Topic {
   details: string[];
 }
 
-/** Returns the notices that have not been given yet, and records that they have. */
+/** Returns the notices that have not been sent yet, and records them as sent. */
 export function takeNotices(
   upgradeId: string,
   plan: Plan,
@@ -44,7 +44,7 @@ export function takeNotices(
   const { count, topics: told } = rollout.notified ?? { count: 0, topics: [] };
   const topics = topicsOf(upgradeId, visits, rollout);
   const news = topics.filter(({ key }) => !told.includes(key));
-  // Which node is next in line is worked out afresh at every move, and is no news for that.
+  // `unapproved` is reset at every move. Keep a waiting node's key, or its notice would be sent again.
   const stillInLine = told.filter(
     (key) => key.startsWith('drain ') && rollout.states[Number(key.slice(6))] === 'waiting',
   );
@@ -127,7 +127,7 @@ function causeOf({ index, node: { name } }: Visit, { records }: Rollout): string
 
 export function bodyFor({ format }: Webhook, notice: Notice): object {
   if (format === 'json') return notice;
-  // These three are all that can make a link or a mention in Slack.
+  // Escape the only three characters that can form a link or a mention in Slack.
   const text = [notice.summary, ...notice.details]
     .join('\n')
     .replaceAll('&', '&amp;')

@@ -1,4 +1,4 @@
-/** What the rollout and its visits need to know of each operation. Its planner, in the folder beside, gives the steps. */
+/** What the rollout and its visits need to know of each operation. The planners in the subfolders give the steps. */
 import type { FileSet } from '../drivers/file-set.ts';
 
 /** Chooses a visit's workflow type, and is what `status` and reports call the visit. */
@@ -13,21 +13,21 @@ export type OperationName = Goal | 'etcd-upgrade';
 
 export interface Operation {
   goal: Goal;
-  /** What its nodes are afterwards. */
+  /** The word for a finished node in messages, such as `upgraded`. */
   done: string;
-  /** The files that its steps aim at. */
+  /** The files that the operation's steps leave a node running. */
   files: FileSet;
   /** The files that a node runs until its visit has changed it. */
   filesBefore: FileSet;
   /** Why a person cannot ask for one of its nodes to be rolled back. */
   noRollback?: string;
-  /** Its nodes may be unwell, so its steps cannot wait for all to be well. */
+  /** The operation's nodes may be unhealthy, so its steps cannot wait for a healthy cluster. */
   isRecovering?: true;
   /** The API may be down, and its hosts may have no Node. */
   worksWithoutApi?: true;
-  /** No other node builds on a control-plane node's visit. */
+  /** A control-plane node may be skipped, since no other visit depends on it. */
   maySkipControlPlane?: true;
-  /** Only the node knows whether the kubelet that it gets comes in packages. */
+  /** The kubelet may come in packages, which the plan cannot tell: only the node knows. */
   mayInstallPackages?: true;
   /** Its staging taints nodes. */
   taintsNodes?: true;

@@ -1,6 +1,6 @@
 /**
- * Format 1 stored a profile where there is now a node plan. This turns it into steps that issue the same commands in
- * the same order, so its histories replay. It spells them out, as the planners are free to change their order.
+ * Format 1 stored a profile where format 2 has a node plan. This file turns a profile into steps that issue the same
+ * commands in the same order, so that old histories replay. It does not call the planners, whose order may change.
  */
 import type { BackupHost, EtcdChange } from '../etcd/members.ts';
 import type { ClusterIdentity } from '../facts/cluster.ts';
@@ -42,7 +42,7 @@ interface Rows {
 
 type Steps = Omit<NodePlan, keyof VisitedNode>;
 
-// Each of these three returns what is of the present format as it is.
+// Each of the three migrate functions returns input of the current format unchanged.
 
 export function migratePlan(plan: Plan): Plan {
   if (!('profiles' in plan)) return plan;
@@ -75,7 +75,7 @@ function phaseOf(
   profiles: Profile[],
   rows: PlanRows,
 ): VisitPhase {
-  // Once for each profile, as a workflow may have 5,000 rows to migrate at every replay.
+  // Migrate each profile only once, as a workflow may have 5,000 rows to migrate at every replay.
   const migrated = new Map<number, PlanRow>();
   const rowOf = ([name, address, index]: [string, string, number]): PlanRow => {
     const profile = profiles[index];

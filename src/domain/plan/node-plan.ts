@@ -9,39 +9,39 @@ import type { KubernetesFiles, Step, StepOf } from './steps.ts';
 
 export interface VisitSteps {
   operation: OperationName;
-  /** Its part of the recovery table. */
+  /** Selects the section of the table in visit/recovery.ts that applies after a failure. */
   course: Course;
   steps: Step[];
 }
 
 /** What one visit does. An operation's planner makes it, and the visit's workflow runs its steps in order. */
 export interface NodePlan extends VisitedNode, VisitSteps {
-  /** What puts the node back. They run on the files of its backup. */
+  /** The steps that roll the node back. They run on the files of its node backup. */
   rollback: Step[];
 }
 
-/** What decides which other nodes a node may go with. */
+/** What decides which other nodes may be upgraded at the same time as this one. */
 export interface Scheduling {
   /** The first worker node of its kind, which goes alone. */
   isCanary?: boolean;
-  /** Of a worker node's machine. */
+  /** A worker node's kind of machine: its operating system, architecture and runtime. */
   kind?: string;
   limits?: GroupLimit[];
 }
 
-/** The visit's step of this kind, on its way forward or else on its way back. */
+/** The visit's step of this kind, from its forward steps or else from its rollback steps. */
 export function stepOf<Kind extends Step['kind']>(nodePlan: NodePlan, kind: Kind): StepOf<Kind> | undefined {
   return allStepsOf(nodePlan).find((step): step is StepOf<Kind> => step.kind === kind);
 }
 
-/** For the activity of a step. */
+/** Like `stepOf`, for an activity that runs the step and so knows that it exists. */
 export function requireStep<Kind extends Step['kind']>(nodePlan: NodePlan, kind: Kind): StepOf<Kind> {
   const step = stepOf(nodePlan, kind);
   if (!step) throw new Error(`this visit has no step ${kind}`);
   return step;
 }
 
-/** With this in the place of its step of the same kind. */
+/** A copy of the node plan in which `step` replaces the step of the same kind. */
 export function withStep(nodePlan: NodePlan, step: Step): NodePlan {
   return { ...nodePlan, steps: nodePlan.steps.map((own) => (own.kind === step.kind ? step : own)) };
 }
@@ -83,7 +83,7 @@ export function describeChanges(nodePlan: NodePlan): string[] {
     .filter((change) => typeof change === 'string');
 }
 
-/** As in the lab, where there is little to drain. kubeadm restarts a control plane's components one by one. */
+/** Typical of the lab, where there is little to drain. kubeadm restarts a control plane's components one by one. */
 export function usualDurationMs(nodePlan: NodePlan): number {
   return nodePlan.role === 'control-plane' && runsKubeadm(nodePlan) ? 240_000 : 45_000;
 }

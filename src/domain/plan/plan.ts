@@ -7,7 +7,7 @@ export interface PlanTarget {
   purpose: Purpose;
   /** The oldest version of any kubelet or API server. */
   from: string;
-  /** The same, where Kubernetes stays as it is. */
+  /** Equal to `from` if Kubernetes stays as it is. */
   to: string;
   /** In words, such as `cri-o 1.31.0 with crun`. */
   runtime?: string;
@@ -27,11 +27,11 @@ export interface Plan extends PlanTarget {
   schedulings: Scheduling[];
   /** Each begins when the one before it has ended. */
   phases: Phase[];
-  /** Whether the cluster has disruption budgets, by which nodes that go together are then chosen. */
+  /** Whether the cluster has disruption budgets. If so, the rollout uses them to choose which nodes drain together. */
   mindsBudgets?: boolean;
   /** Nodes with no visit, on which the upgrade that this one takes over may have left its working files. */
   inherited?: [node: string, address: string][];
-  /** The workloads whose emptyDir data its drains may delete. Absent from a plan that an earlier belay made. */
+  /** The workloads whose emptyDir data the drains may delete. Absent from a plan that an older belay made. */
   emptyDirs?: string[];
 }
 
@@ -42,17 +42,17 @@ export interface VisitPhase {
   /** One node at a time, whatever maxUnavailable. */
   serial: boolean;
   rows: PlanRow[];
-  /** Its staging group. A node has one version staged at a time, so several hops are staged apart. 0 if left out. */
+  /** The phase's staging group, 0 by default. Each hop is staged separately, as a node holds one staged version. */
   leg?: number;
-  /** What the distribution's own inventory must say once it has begun. */
+  /** What the distribution's own inventory must say once this phase has begun. */
   inventoryLines?: string[];
 }
 
 /** A step that the rollout takes itself, for the whole cluster. rollout/cluster-steps.ts has their table. */
 export type ClusterPhase =
-  /** Before the staging group `leg`, which is a further hop. */
+  /** Waits for `belay resume` before the staging group `leg`, which starts another hop. */
   | { kind: 'await-resume'; leg: number }
-  /** Plans for the nodes that are younger than the youngest that the plan knows. */
+  /** Adds visits for the nodes that were created after the newest node in the plan. */
   | { kind: 'add-new-nodes'; newestNodeAtMs: number };
 
 /** A tuple, as a plan of 5,000 rows has to fit into one payload. The numbers are indexes into the plan's lists. */
@@ -60,7 +60,7 @@ export type PlanRow = [node: string, address: string, nodePlan: number, scheduli
 
 /** A row of the plan, spelled out. */
 export interface Visit extends Pick<VisitPhase, 'serial' | 'inventoryLines'> {
-  /** Its place in the whole plan. */
+  /** The visit's position in the whole plan. */
   index: number;
   phase: string;
   leg: number;
@@ -103,7 +103,7 @@ export function visitsOf(plan: Plan): Visit[] {
   });
 }
 
-/** Every host on which these visits may leave files, once. */
+/** Every host on which these visits may leave files, each listed once. */
 export function hostsOf(visits: Visit[]): Pick<Visit, 'node' | 'nodePlan'>[] {
   const backupHosts = visits.flatMap(({ nodePlan }) =>
     (stepOf(nodePlan, 'snapshot-etcd')?.backupHosts ?? []).map(({ name, address }) => ({
@@ -114,7 +114,7 @@ export function hostsOf(visits: Visit[]): Pick<Visit, 'node' | 'nodePlan'>[] {
   return [...new Map([...visits, ...backupHosts].map((host) => [host.node.name, host])).values()];
 }
 
-/** The host whose member a visit saves etcd from: its own, if it has one. */
+/** The host on which a visit takes the etcd snapshot: the visited host if it has a member, or else another. */
 export function snapshotSourceOf({ node, nodePlan }: Pick<Visit, 'node' | 'nodePlan'>): NodeRef {
   const { backupHosts } = requireStep(nodePlan, 'snapshot-etcd');
   const sources = backupHosts.filter(({ memberId }) => memberId !== undefined);

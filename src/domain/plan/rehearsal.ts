@@ -1,4 +1,4 @@
-/** What a plan tries on real nodes, and how few nodes it takes to speak for all. */
+/** What a plan tries on real nodes, and how it groups nodes so that one can be tried for each group. */
 import { isCramped } from '../checks/disks.ts';
 import type { PlannedNode } from '../checks/planned-node.ts';
 import { DISTRIBUTIONS, plannedKubeletOf } from '../distributions/index.ts';
@@ -8,20 +8,20 @@ import type { Trial } from '../facts/host-conditions.ts';
 import { groupedBy, type Group } from '../group-by.ts';
 import { movesKubernetes, plannedRuntimeOf, replacesSystem } from './node-plan.ts';
 
-/** Flags and fields whose values tell nodes apart, and say nothing about versions. */
+/** Flags and fields whose values are specific to one node, and irrelevant to version compatibility. */
 const OWN_FLAGS = /^(node-ip|hostname-override|provider-id|(bind-|advertise-|healthz-bind-)?address)$/;
 const OWN_FIELDS = /^(address|healthzBindAddress|providerID|podCIDR)$/;
 
 export type RehearsalGroup = Group<[InspectedNode, PlannedNode]>;
 
-/** Only these get new programs outside an image, and have all that a trial needs. */
+/** A rehearsal needs a node that has belay's required tools, and whose new programs do not come in an image. */
 export function canRehearse({ facts, nodePlan }: PlannedNode): boolean {
   return (
     facts.layout.supervisor === 'systemd' && facts.missingTools.length === 0 && !replacesSystem(nodePlan)
   );
 }
 
-/** Visits of one hop whose staging would go alike, the largest group first. Each begins with the node that tries it. */
+/** Groups one hop's visits that stage alike, largest group first. The rehearsal runs on each group's first node. */
 export function rehearsalGroupsOf(plannedNodes: [InspectedNode, PlannedNode][]): RehearsalGroup[] {
   const kindOf = ([{ host, kubeletVersion }, { facts, conditions, nodePlan }]: RehearsalGroup[0]): string =>
     JSON.stringify([
@@ -36,7 +36,7 @@ export function rehearsalGroupsOf(plannedNodes: [InspectedNode, PlannedNode][]):
       plannedRuntimeOf(nodePlan),
       movesKubernetes(nodePlan) ? nodePlan.kubeletTo : kubeletVersion,
     ]);
-  // One with room to spare, and of those a control-plane node, whose flags are shown to no worker.
+  // Prefer a node with disk space, then a control-plane node, so that its flags are never sent to a worker node.
   const ranks = groupedBy(
     plannedNodes,
     ([{ role }, planned]) => 2 * Number(isCramped(planned)) + Number(role === 'worker'),
@@ -45,7 +45,7 @@ export function rehearsalGroupsOf(plannedNodes: [InspectedNode, PlannedNode][]):
   return [...groupedBy(ordered, kindOf).values()].sort((a, b) => b.length - a.length);
 }
 
-/** What this node's programs will be started with, as far as that is not its distribution's own choice. */
+/** The settings that this node's programs will start with, apart from the distribution's own defaults. */
 export function trialsOf(planned: PlannedNode): Trial[] {
   const others = DISTRIBUTIONS.flatMap((each) => each.trialsOf?.(planned) ?? [])
     .map((trial) => ({ ...trial, flags: trial.flags.filter(({ name }) => !OWN_FLAGS.test(name)) }))

@@ -6,7 +6,7 @@ import type { Plan } from './plan.ts';
 export interface Forecast {
   /** By node, the pods that are evicted from it. */
   moves: Record<string, string[]>;
-  /** What no rollback takes back. */
+  /** The changes that a rollback cannot undo. */
   irreversible: string[];
   /** A guess, which leaves out downloads and any wait for a person or a budget. */
   durationMs: number;
@@ -23,7 +23,7 @@ export interface PlanReport {
   forecast?: Forecast;
   /** Only for an upgrade: the pods of `plan.emptyDirs`. */
   emptyDirPods?: EmptyDirPods;
-  /** Of the downloads, by URL. */
+  /** The downloads' checksums, by URL. */
   checksums?: Record<string, string>;
 }
 

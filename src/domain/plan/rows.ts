@@ -2,14 +2,14 @@ import type { NodeRef } from '../facts/cluster.ts';
 import type { NodePlan, Scheduling } from './node-plan.ts';
 import type { Plan, PlanRow } from './plan.ts';
 
-/** A visit that is no row yet. */
+/** A visit that has not been turned into a row yet. */
 export interface DraftVisit {
   node: NodeRef;
   nodePlan: NodePlan;
   scheduling?: Scheduling;
 }
 
-/** Makes a plan's rows. Nodes that are alike share one node plan, and what schedules them. */
+/** Makes a plan's rows. Nodes with equal node plans or schedulings share one copy. */
 export class PlanRows {
   readonly shared: Pick<Plan, 'nodePlans' | 'schedulings'> = { nodePlans: [], schedulings: [] };
   private readonly indexByContent = new Map<string, number>();

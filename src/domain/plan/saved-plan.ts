@@ -1,4 +1,4 @@
-/** A plan that was saved for review, and whether the cluster still calls for just that. */
+/** A plan that was saved for review, and the check that it still matches the cluster. */
 import { podName } from '../drain/drain.ts';
 import { upgradeLossFindings, workloadOf, workloadsOf } from '../drain/empty-dirs.ts';
 import type { ClusterIdentity, Pod } from '../facts/cluster.ts';
@@ -13,24 +13,24 @@ import type { PlanReport } from './report.ts';
 import type { Words } from './step-type.ts';
 import { typeOf } from './step-types.ts';
 
-/** What a visit does, in values rather than words, which a later release may change. */
+/** What a visit does, stored as values because a later release of belay may change the printed wording. */
 export type Effects = Record<string, string>;
 
-/** Its id is any string, as another release may have written the file. */
+/** `id` is a plain string, as another release of belay may have written the file. */
 type Override = { id: string } & Pick<Finding, 'node' | 'subject'>;
 
 export interface Reviewed {
   cluster: ClusterIdentity;
   visits: { phase: string; node: string; effects: Effects }[];
-  /** Of the downloads, by URL. */
+  /** The downloads' checksums, by URL. */
   checksums: Record<string, string>;
   /** The blockers that were overridden. */
   ignored: Override[];
-  /** The open upgrade that it replaces. */
+  /** The open upgrade that this plan takes over. */
   takesOver?: string;
   /** The workloads whose emptyDir data may be lost. */
   emptyDirs?: string[];
-  /** In their place, in a plan of an earlier belay: the pods that its warning listed. */
+  /** What an older belay saved instead of `emptyDirs`: the pods that its warning listed. */
   emptyDirWarning?: {
     pods: string[];
     /** When the plan was saved, if the warning counted more pods than it listed. */
@@ -69,8 +69,8 @@ function effectsOf(nodePlan: NodePlan): Effects {
 }
 
 /**
- * Takes out of the plan the emptyDir data that its reviewer could not have seen: that of a later Job, as a CronJob
- * names each anew, and that on undrained nodes where the saved plan spoke only of drains. A drain then spares it.
+ * Removes from the accepted emptyDir loss what the reviewer could not have seen: later Jobs, which a CronJob names
+ * anew, and pods on undrained nodes if the saved plan listed only drained ones. A drain then does not evict them.
  */
 export function withReviewedLoss(saved: Reviewed & { spec?: Spec }, report: PlanReport): PlanReport {
   if (!report.emptyDirPods || saved.spec?.drain.deleteEmptyDirData) return report;
@@ -94,14 +94,14 @@ export function withReviewedLoss(saved: Reviewed & { spec?: Spec }, report: Plan
   };
 }
 
-/** The release of this minor that the saved plan has CRI-O follow to. One that has come out since changes nothing. */
+/** The CRI-O release that the saved plan chose for this minor. A release that has come out since is ignored. */
 export function reviewedCrio({ visits }: Reviewed, series: string): string | undefined {
   return visits
     .map(({ effects }) => /^cri-o \S+ → (\d+\.\d+\.\d+)$/.exec(effects.runtime ?? '')?.[1])
     .find((version) => version?.startsWith(`${series}.`));
 }
 
-/** A saved plan names both versions of each runtime, and `driftFrom` holds it to them. So its reviewer chose the jump. */
+/** Makes `runtime-jump` a warning: the reviewer saw both runtime versions, and `driftFrom` blocks any others. */
 export function withReviewedJumps(report: PlanReport): PlanReport {
   const findings = report.findings.map((finding): Finding =>
     finding.id === 'runtime-jump' ? { ...finding, severity: 'warning' } : finding,
@@ -109,7 +109,7 @@ export function withReviewedJumps(report: PlanReport): PlanReport {
   return { ...report, findings };
 }
 
-/** Blockers for all that matters and is not as it was reviewed. */
+/** One blocker for each significant difference between the saved plan and the current one. */
 export function driftFrom(saved: Reviewed & { spec?: Spec }, report: PlanReport): Finding[] {
   const now = reviewedOf(report);
   const remedy = 'make the plan again with belay plan --out, and review that';
@@ -133,7 +133,7 @@ export function driftFrom(saved: Reviewed & { spec?: Spec }, report: PlanReport)
     const difference = differenceOf(rejoined(before.get(node)), rejoined(after.get(node)));
     return difference ? [drift(difference, node)] : [];
   });
-  // etcd's release changes no node where it is only kept for a restore, and a plan may be made without it.
+  // An etcd release that is fetched only for a restore changes no node, so the saved plan may lack it.
   const isForRestore = (url: string): boolean =>
     report.plan.etcd === undefined && url.includes('/etcd-io/etcd/');
   const ofFiles = Object.entries(now.checksums)
@@ -174,7 +174,7 @@ function workloadsWarnedOf({ emptyDirWarning }: Reviewed, pods: Pod[]): string[]
   return workloadsOf(pods.filter(wasWarnedOf));
 }
 
-/** Which control-plane nodes get their kubelet in a second visit depends on who leads etcd. The changes are the same. */
+/** Merges a node's two visits for comparison, since which nodes get a second visit depends on etcd's leader. */
 function rejoined(visits: Reviewed['visits'] = []): Reviewed['visits'] {
   return visits.flatMap((visit, index) => {
     if (visit.phase.startsWith(KUBELETS_PHASE)) return [];

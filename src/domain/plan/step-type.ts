@@ -1,7 +1,7 @@
 /** What a plan knows of a kind of step. workflows/visit/steps.ts says how each is run. */
 import type { Role } from '../facts/cluster.ts';
 
-/** A host is visited as `etcd` for its member alone. It need not be a Node. */
+/** The role `etcd` marks a visit that changes only the host's etcd member. Such a host need not be a Node. */
 export type VisitRole = Role | 'etcd';
 
 export type EtcdLayout = 'static-pod' | 'host-service' | 'container' | 'external';
@@ -14,10 +14,10 @@ export interface VisitedNode {
   kubeletTo: string;
   /** The version of its API server, on a control-plane node. */
   controlPlaneFrom?: string;
-  /** This visit moves its control plane, and a later visit of the same hop its kubelet. */
+  /** This visit upgrades only the node's control plane. A later visit of the same hop upgrades its kubelet. */
   leavesKubelet?: boolean;
   etcdLayout?: EtcdLayout;
-  /** Its runtime cannot be restarted under its containers. */
+  /** Restarting the node's runtime also stops its containers. */
   restartStopsPods?: boolean;
   /** Its own folder of kubeadm patches, if that holds any. */
   patches?: string;
@@ -29,15 +29,15 @@ export type Words = string | false | undefined;
 export interface StepType<Step> {
   /** The changes that the printed plan lists for it. */
   describe?(step: Step, node: VisitedNode): Words[];
-  /** What a saved plan records of it, so that any other value counts as drift. */
+  /** What a saved plan records about the step. Any other value later counts as drift. */
   effects?(step: Step): Record<string, Words>;
   /** Why a person cannot ask for its node to be rolled back. */
   noRollback?(step: Step): Words;
-  /** It replaces the control plane. Until the node is proved, the same step on the node's backup undoes that. */
+  /** The step replaces the control plane. Until the proof passes, rerunning it on the node backup undoes that. */
   undoesControlPlane?: true;
   /** The node boots a new system, whose programs belay cannot look at beforehand. */
   replacesSystem?: true;
-  /** Once one such step has begun, there is no cluster until the last has ended. So a pause or an abort waits. */
+  /** The cluster is down from the first such step until the last has ended, so a pause or an abort must wait. */
   outlastsPause?: true;
 }
 

@@ -43,7 +43,7 @@ const STEP_TYPES: StepTypes<Step> = {
   uncordon: {},
   'watch-in-service': {},
 
-  // Which node leads etcd decides who takes the snapshot. That changes at any time, so it is no effect.
+  // No `effects`: which node takes the snapshot depends on etcd's leader, and a new leader must not count as drift.
   'snapshot-etcd': { describe: () => ['etcd snapshot'] },
   'acquire-etcd-slot': {},
   'restart-etcd': {

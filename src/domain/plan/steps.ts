@@ -17,23 +17,23 @@ type PreparingStep =
   /** With `steers`, new pods are kept off the node until its turn. */
   | { kind: 'stage'; kubernetes?: KubernetesFiles; steers: boolean }
   | { kind: 'await-package-lock' }
-  /** An etcd member that leads at its turn hands over to `nextLeader`, which restarts last. */
+  /** If the node's etcd member is the leader, it first hands over to `nextLeader`, which restarts last. */
   | { kind: 'acquire-slot'; nextLeader?: string }
   | { kind: 'acquire-rollback-slot' }
   | { kind: 'await-health-gates' }
   | { kind: 'take-baseline' }
-  /** Makes a cordon that an earlier upgrade left this run's own, as a run can lift no other. */
+  /** Takes over a cordon that an earlier upgrade left, since an upgrade can lift only its own cordons. */
   | { kind: 'adopt-cordon' }
   | { kind: 'before-drain-hooks' };
 
 type ChangingStep =
-  /** Restarts a runtime that the baseline found stale or silent. */
+  /** Restarts a runtime that the baseline found stale or unresponsive. */
   | { kind: 'remediate-runtime' }
   /** With `keepsPods` it only cordons, unless the node is full or its runtime must be restarted. */
   | { kind: 'drain'; keepsPods?: boolean }
-  /** Only a drain makes room for the proof's probe pods. */
+  /** Drains only if the node has no room for the proof's probe pods. */
   | { kind: 'drain-if-full' }
-  /** Going back needs no API, which matters when the node has broken it. */
+  /** A rollback must work without the API, since the failed node may have taken it down. */
   | { kind: 'drain-unless-api-down' }
   | { kind: 'stop-kubelet' }
   | ({ kind: 'swap-runtime' } & RuntimeSwap)
@@ -51,13 +51,13 @@ type ProvingStep =
   | { kind: 'prove'; runtime?: string; settles?: boolean }
   | { kind: 'after-upgrade-hooks' }
   | { kind: 'await-approval' }
-  /** A hook may have changed anything, and an approval may have taken days. */
+  /** Repeats the proof, since a hook may have changed anything and an approval may have taken days. */
   | { kind: 'prove-after-waits' }
-  /** For a node that serves: it is taken down only if it fails its proof. */
+  /** Proves a node that is in service. belay takes it out of service only if the proof fails. */
   | { kind: 'prove-in-service' }
-  /** `isUpgraded` is left out for a node that may have to go again, which new pods still avoid. */
+  /** Without `isUpgraded`, new pods keep avoiding the node, since it may be drained again. */
   | { kind: 'uncordon'; isUpgraded?: boolean }
-  /** The hooks, the evicted workloads, DNS and a canary node's soak. */
+  /** Runs the hooks, waits for evicted workloads and DNS, and soaks a canary node. */
   | { kind: 'watch-in-service' };
 
 type EtcdStep =
@@ -69,13 +69,13 @@ type EtcdStep =
 
 export interface KubernetesFiles {
   programs: Program[];
-  /** Those of them that come from the node's own repositories. */
+  /** The programs that come from the node's own package repositories. */
   packages?: { manager: PackageManager; programs: Program[] };
 }
 
 export interface RuntimeSwap {
   change?: RuntimeChange;
-  /** What it takes to get a runtime that is older than its file onto that file. */
+  /** Set if the running runtime is older than its file: what it takes to restart onto that file. */
   stale?: 'restart-runtime' | 'recreate-pods';
 }
 

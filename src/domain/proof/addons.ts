@@ -10,13 +10,13 @@ export const ADDON_NOT_READY = 'addon-not-ready';
 const MOST_PODS_SHOWN = 3;
 
 export interface AddonRollout {
-  /** Whether its controller has seen its latest change. The rest is out of date until then. */
+  /** Whether the controller has seen the latest spec. Until then, the other fields are out of date. */
   isObserved: boolean;
   /** Whether no pod is still to be replaced. The new ones may not be ready. */
   isComplete: boolean;
   wanted: number;
   updated: number;
-  /** Of kube-proxy, only the updated ones. */
+  /** For kube-proxy, only the updated pods. */
   pods: Pod[];
 }
 

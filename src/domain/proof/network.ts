@@ -11,7 +11,7 @@ export type NetworkKind = NetworkTarget['kind'];
 
 export const NETWORK_KINDS: NetworkKind[] = ['pod', 'service', 'dns'];
 
-/** A pod on the pod network, by its owner, which outlasts its address. */
+/** A pod on the pod network, identified by its owner because its address may change. */
 export function podTarget(pod: Pod): NetworkTarget | undefined {
   const { address, node, namespace, controller, ready, terminating } = pod;
   if (address === undefined || !controller || !ready || terminating) return undefined;
@@ -22,7 +22,7 @@ export function hasKind(targets: NetworkTarget[], kind: NetworkKind): boolean {
   return targets.some((target) => target.kind === kind);
 }
 
-/** The targets of which none of the kind was reached. Any one pod will do, as others may be down for reasons of their own. */
+/** The targets of each kind that was not reached at all. One pod is enough, as others may be down anyway. */
 export function missedOf(targets: NetworkTarget[], reached: NetworkTarget[]): NetworkTarget[] {
   return targets.filter(({ kind }) => !hasKind(reached, kind));
 }

@@ -43,7 +43,7 @@ export function ociProblem(
 ): Problem | undefined {
   const isWanted = ({ name, version }: OciRuntime): boolean =>
     name === ociTo && (ociVersion ?? version) === version;
-  // The live shims know better than the configuration. Those of a RuntimeClass may use any other.
+  // Trust the live shims over the configuration. Shims of a RuntimeClass may use any other OCI runtime.
   const live = monitors.map((monitor) => monitor.oci);
   const maker = live.some(isWanted) ? oci : (live.find(({ name }) => name === ociFrom) ?? oci);
   if (!maker || !isWanted(maker)) {
@@ -55,7 +55,7 @@ export function ociProblem(
   return { message: `${ociTo} has gone down from ${ociAtLeast} to ${maker.version}, which nobody asked for` };
 }
 
-/** With no version given, any will do: belay never takes a control plane back. */
+/** Without `version`, any version passes: a rollback does not downgrade the control plane. */
 export function componentsProblem(components: Component[], version?: string): Problem | undefined {
   for (const component of components) {
     const { name } = component;
@@ -74,7 +74,7 @@ export function componentsProblem(components: Component[], version?: string): Pr
   return undefined;
 }
 
-/** Ready outlives the kubelet that posted it, so status and lease must be newer than the running one. */
+/** Ready may be left from the old kubelet, so the status and the lease must be newer than the running kubelet. */
 export function reportProblem(
   node: ClusterNode,
   leaseRenewedAtMs: number | undefined,
@@ -91,14 +91,14 @@ export function reportProblem(
     : { message: `the node is not ready: ${node.notReadyReason ?? 'no reason given'}` };
 }
 
-/** Pods that a drain leaves on the node, by the name that outlasts their restarts. */
+/** Identifies a DaemonSet or static pod, which a drain leaves in place, by a name that survives its restarts. */
 export function nodeBoundPodOf(pod: Pod): NodeBoundPod | undefined {
   if (pod.mirror) return { kind: 'static pod', namespace: pod.namespace, name: pod.name };
   if (pod.controller?.kind !== 'DaemonSet') return undefined;
   return { ...pod.controller, kind: 'DaemonSet', namespace: pod.namespace };
 }
 
-/** A pod's status outlives its containers, so it counts only if it names those that run. */
+/** A pod's status may be stale, so the pod counts as ready only if the containers that it names are running. */
 export function nodeBoundPodProblem(
   nodeBoundPod: NodeBoundPod,
   pods: Pod[],

@@ -1,11 +1,11 @@
-/** From 1.35 a new kubelet carries a container's Ready over, until its probe has failed often enough. */
+/** From 1.35 a restarted kubelet keeps a container Ready until its probe has failed often enough. */
 import type { ReadinessProbe } from '../facts/cluster.ts';
 import type { KubeletProcess } from '../facts/host.ts';
 import { minorOf } from '../version.ts';
 
 const CARRIES_READY_OVER_FROM_MINOR = 35;
 
-/** For how long after this kubelet has taken up its pods the Ready of these containers may be the old kubelet's. */
+/** How long after this kubelet has synced its pods their Ready status may still be the old kubelet's. */
 export function readinessLagMs(probes: ReadinessProbe[], { version, startedAtMs }: KubeletProcess): number {
   if (version !== undefined && minorOf(version) < CARRIES_READY_OVER_FROM_MINOR) return 0;
   const older = probes.filter((probe) => probe.startedAtMs < startedAtMs);

@@ -1,4 +1,4 @@
-/** What a visit could not prove, and did not count against its node. */
+/** What a visit could not test, and did not count as a failure of its node. */
 import type { Addon } from './addons.ts';
 import type { NetworkKind } from './network.ts';
 

@@ -2,7 +2,7 @@ import type { Visit } from '../plan/plan.ts';
 import type { RolloutPolicy } from '../spec.ts';
 import { visitsInFlight, type Rollout } from './rollout.ts';
 
-/** A member of etcd is neither drained nor uncordoned. */
+/** A visit to an etcd member needs no approval, since it neither drains nor uncordons. */
 export function needsApproval(
   { approval }: RolloutPolicy,
   before: 'drain' | 'uncordon',
@@ -14,7 +14,7 @@ export function needsApproval(
   );
 }
 
-/** The visits that wait for a person's yes, and what for. */
+/** The visits that wait for approval, and the action that each waits to take. */
 export function approvalsWanted(rollout: Rollout): Map<number, 'drain' | 'uncordon'> {
   const held = visitsInFlight(rollout).filter(
     ({ approval, index }) => approval === 'wanted' && !rollout.rollbacks.includes(index),

@@ -5,8 +5,8 @@ import { finderOf } from '../facts/label-index.ts';
 import type { ListedBudget } from '../facts/preflight-queries.ts';
 
 /**
- * The budget that would hold this node's drain up, if other nodes are at work. `theirs` are the pods that are still
- * on those: the ones that have left count in what the budget allows now.
+ * The budget that would block this node's drain while other nodes are draining. `theirs` are the pods still on
+ * those nodes. Pods that have already left are reflected in `disruptionsAllowed`.
  */
 export function budgetInTheWay(own: Pod[], theirs: Pod[], budgets: ListedBudget[]): ListedBudget | undefined {
   const evicted = (pod: Pod): boolean => drainVerdict(pod) !== 'stays' && !pod.finished && !pod.terminating;
@@ -15,14 +15,14 @@ export function budgetInTheWay(own: Pod[], theirs: Pod[], budgets: ListedBudget[
     const needed = inOwn(namespace, selector).length;
     if (needed === 0) return false;
     const promised = inTheirs(namespace, selector).length;
-    // A node with more pods than the budget ever spares takes them in turns, and so needs it to itself.
+    // A node with more pods than the budget allows evicts them in turns, so no other drain may share that budget.
     return promised > 0 ? promised + needed > disruptionsAllowed : disruptionsAllowed === 0;
   });
 }
 
 /**
- * By node, the budget that lets it and many others go only a few at a time. Were those left for last, the rollout
- * would end with them alone at work.
+ * By node: the budget that lets it and many other nodes drain only a few at a time. The planner spreads such nodes
+ * over the rollout, which would otherwise end with a slow tail of them.
  */
 export function chainsAmong(
   workers: string[],

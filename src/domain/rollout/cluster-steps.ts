@@ -5,7 +5,7 @@ import type { Rollout } from './rollout.ts';
 
 interface ClusterStepType<Step> {
   isDone(step: Step, rollout: Rollout): boolean;
-  /** What the printed plan says that it waits for. */
+  /** What the printed plan says this phase waits for. */
   waitsFor?: string;
 }
 

@@ -34,7 +34,7 @@ export interface OperatorCommand {
 }
 
 interface CommandPolicy extends RolloutPolicy {
-  /** For the replay of a history in which a retry meant only the host's next visit. */
+  /** Set when replaying an older history, in which `retry` applied only to the host's next visit. */
   retriesOneVisit?: boolean;
 }
 
@@ -136,7 +136,7 @@ function rollbackProblem(
   return canBePutBack(rollout, index) ? undefined : `${node.name} already runs its old kubelet`;
 }
 
-/** Those at work go last, as each rollback waits for the one before it to start. */
+/** Active visits go last, since each rollback waits for the one before it to start. */
 function workerNodesToRollBack(visits: Visit[], rollout: Rollout): number[] {
   const lastStagingGroup = lastStagingGroupBegun(visits, rollout);
   const isActive = (index: number): number => Number(rollout.states[index] === 'active');
@@ -163,14 +163,14 @@ export function applyCommand(
   if (command.workloads)
     rollout.acceptedLosses = [...new Set([...(rollout.acceptedLosses ?? []), ...command.workloads])];
   if (command.verb === 'abort') stopRollingBackAll(rollout);
-  // A node at work has been told, and skips its soak. The rollout must not go on from that.
+  // Keep the rollbacks of active visits: they were told to stop and skip their soak, so must not count as done.
   if (command.verb === 'pause') stopRollingBackAll(rollout, (index) => rollout.states[index] === 'active');
   if (command.all) {
     rollout.rollsBackAll = true;
     rollout.rollbacks = [...new Set([...rollout.rollbacks, ...workerNodesToRollBack(visits, rollout)])];
     return;
   }
-  // Whoever resumes takes what nodes have taken so far for an exception.
+  // On resume, forget the measured visit times, which fitted no window.
   if (command.verb === 'resume' && rollout.window === 'none')
     Object.assign(rollout, { window: undefined, pace: {} });
   if (command.verb === 'pause' || command.verb === 'resume') rollout.paused = command.verb === 'pause';
@@ -192,7 +192,7 @@ export function applyCommand(
     rollout.states[halted.index] = 'unstaged';
   if (command.verb === 'retry' && rollout.states[index] !== 'active') rollout.states[index] = 'unstaged';
   if (command.verb === 'skip') rollout.states[index] = 'skipped';
-  // What comes later for a skipped node builds on the visit that it has missed.
+  // Skipping a node also skips its later visits, which depend on this one. A retry restores them.
   for (const later of visits.slice(index + 1).filter(({ node }) => node.name === command.node)) {
     if (command.verb === 'skip') rollout.states[later.index] = 'skipped';
     if (command.verb === 'retry' && rollout.states[later.index] === 'skipped')
@@ -201,7 +201,7 @@ export function applyCommand(
   if (command.verb === 'rollback') rollout.rollbacks.push(index);
 }
 
-/** A host's visits are staged together, so any of them may halt the rollout while an earlier one waits. */
+/** Retries every halted visit of the host: they are staged together, so a later one can fail before the first runs. */
 function visitsToRetry(
   command: OperatorCommand,
   visits: Visit[],
@@ -216,7 +216,7 @@ function isNodeVerb(verb: Verb): verb is NodeVerb {
   return NODE_VERBS.includes(verb as NodeVerb);
 }
 
-/** A host may have several visits. A rollback means the last that has begun, and any other command the next to end. */
+/** Picks one of a host's visits: for a rollback the last that has begun, otherwise the first unfinished one. */
 function visitMeant({ verb, node }: OperatorCommand, visits: Visit[], rollout: Rollout): Visit | undefined {
   const own = visits.filter((visit) => visit.node.name === node);
   if (verb === 'rollback') return own.findLast(({ index }) => hasBegun(rollout, index)) ?? own[0];

@@ -10,7 +10,7 @@ export interface GroupLimit {
   most: number;
 }
 
-/** Of `2` or `10%`. A percentage is rounded down, but never to nothing. */
+/** Converts `2` or `10%` to a number of nodes. A percentage is rounded down, but to at least 1. */
 export function shareOf(share: string, total: number): number {
   const amount = parseInt(share, 10);
   return share.endsWith('%') ? Math.max(1, Math.floor((amount * total) / 100)) : amount;
@@ -25,7 +25,7 @@ export function isOut(node: ClusterNode): boolean {
   return !node.ready || bearsOurCordon(node);
 }
 
-/** It takes none of the evicted pods. One that its operator has cordoned was never to take any. */
+/** A node under pressure accepts no evicted pods. A cordoned node does not count, as it would accept none anyway. */
 export function isOutByPressure({ pressures, unschedulable }: ClusterNode): boolean {
   return pressures !== undefined && !unschedulable;
 }
@@ -45,7 +45,7 @@ export function slotProblem(
   const out = nodes.filter(
     (node) => node !== self && (isOut(node) || isOutByPressure(node) || ahead.has(node.name)),
   );
-  // It turns probe pods away, so it could not be proved.
+  // A node under pressure rejects probe pods, so it could not pass its proof.
   const pressure = self && pressureProblem(self);
   if (pressure) {
     const needed = out.length + 2;

@@ -18,14 +18,14 @@ export function isNamedBy(word: string, node: Choosable): boolean {
   return [node.name, ...(node.inventoryNames ?? [])].some((name) => matchesWildcards(word, name));
 }
 
-/** A word that begins with `!` leaves its nodes out, and alone means all others. */
+/** A word that begins with `!` excludes its nodes. If all words do, every other node is chosen. */
 export function isChosen(words: string[], node: Choosable): boolean {
   const wanted = words.filter((word) => !word.startsWith('!'));
   if (words.some((word) => word.startsWith('!') && isNamedBy(word.slice(1), node))) return false;
   return wanted.length === 0 || wanted.some((word) => isNamedBy(word, node));
 }
 
-/** In the given order, and then all other nodes. */
+/** Splits worker nodes into pools in the order of `poolOrder`. Nodes that match no entry come last. */
 export function poolsOf(workers: InspectedNode[], { poolOrder = [] }: Spec): InspectedNode[][] {
   const pools = groupedBy(workers, (node) => poolOrder.findIndex((word) => isNamedBy(word, node)));
   return [...poolOrder.keys(), -1].map((place) => pools.get(place) ?? []).filter(({ length }) => length > 0);
@@ -55,12 +55,15 @@ export function kindOf({ host }: InspectedNode): string {
   return [system, host?.facts.arch, host?.runtime.name].join();
 }
 
-/** The first of each kind of machine. */
+/** The first worker node of each kind of machine. */
 export function canariesAmong(workers: InspectedNode[]): Set<InspectedNode> {
   return new Set([...groupedBy(workers, kindOf).values()].map(([first]) => first));
 }
 
-/** Half-done nodes, canaries, and then each group at a pace at which all end together, so that no limit or budget makes a tail. */
+/**
+ * Half-upgraded nodes go first, then canary nodes. The other nodes of each group are spread evenly over the rollout,
+ * so that no limit or budget leaves a slow tail.
+ */
 export function inRolloutOrder(
   workers: InspectedNode[],
   canaries: Set<InspectedNode>,

@@ -21,57 +21,57 @@ export type VisitState =
 export interface Rollout {
   stage: 'claiming' | 'rolling' | 'cleaning' | 'ended';
   paused: boolean;
-  /** The pause is the plan's own, before a further hop. */
+  /** The plan itself paused, before another hop. */
   betweenHops?: boolean;
-  /** The leg of the plan that it is on. 0 if left out. */
+  /** The current staging group, 0 by default. */
   leg?: number;
   aborted: boolean;
-  /** Why the upgrade ended by itself: it was refused the cluster, or lost it to another. */
+  /** Why the upgrade ended by itself: it could not take the cluster's Lease, or lost it to another upgrade. */
   lost?: string;
   /** By the visit's index. */
   states: VisitState[];
   /** By the visit's index. A visit that went well at the first try has none, which keeps this small. */
   records: Record<number, VisitRecord>;
-  /** Visits that a person asked to have put back. */
+  /** The visits that a person has asked to roll back. */
   rollbacks: number[];
-  /** Whether that was for all workers at once. */
+  /** Whether that request was for all worker nodes. */
   rollsBackAll?: boolean;
   nextRound: number;
   /** How long finished visits took, by phase. */
   pace: Record<string, { visits: number; totalMs: number }>;
   /** How many visits' hosts have been cleaned up. */
   cleaned: number;
-  /** What the clean-up had to leave. */
+  /** What the clean-up could not remove. */
   remains: string[];
   /** The visits that could not test each thing. */
   untested?: Partial<Record<Untested, number[]>>;
-  /** Where a person has changed it. */
+  /** Set if a person has changed it with `belay set`. */
   maxUnavailable?: number;
-  /** How many failed workers it has passed over. */
+  /** How many failed worker nodes the rollout has skipped under `maxFailures`. */
   passedOver?: number;
-  /** Visits that may start, where that takes approval. */
+  /** The visits whose drain a person has approved. */
   approved?: number[];
-  /** The visit that would start now, if it had that. */
+  /** The visit that would start now if it were approved. */
   unapproved?: number;
-  /** The present maintenance window or the next. `none` is long enough for what nodes have taken so far. */
+  /** The current or next maintenance window. `none` means that no window is long enough for the measured visits. */
   window?: Opening | 'none';
-  /** Whether all that keeps the next visit from starting is that. */
+  /** Whether the next visit waits only for that window. */
   awaitsWindow?: boolean;
   /** The visit that the disruption budgets let start beside those in flight, or why none may. */
   cleared?: number | string;
-  /** Visits whose drain was held, and that go after the others of their phase. */
+  /** Visits whose drain a budget blocked, and that now go after the others of their phase. */
   postponed?: number[];
-  /** How often it has found workers that joined meanwhile. */
+  /** How many times the rollout has added worker nodes that joined during the upgrade. */
   welcomes?: number;
-  /** Whether its last look found none to add. */
+  /** Whether the last search for new nodes found none to add. */
   hasAllNodes?: boolean;
-  /** Those that joined and could not be upgraded. */
+  /** The nodes that joined during the upgrade and could not be upgraded. */
   missed?: string[];
   /** How many notices webhooks have been sent, and the topics of those that still hold. */
   notified?: { count: number; topics: string[] };
-  /** Workloads whose emptyDir data a person has given up since the plan. */
+  /** The workloads whose emptyDir loss a person has accepted with `belay accept-loss`. */
   acceptedLosses?: string[];
-  /** The latest operator commands, oldest first. Stored memos have this name. */
+  /** The latest operator commands, oldest first. The field keeps this name because stored memos use it. */
   orders: CommandReceipt[];
 }
 
@@ -86,9 +86,9 @@ export interface InFlight {
   goal: Goal;
   round: number;
   startedAtMs: number;
-  /** Of its uncordon, once it has asked. */
+  /** The approval of the visit's uncordon. Undefined until the visit asks for it. */
   approval?: 'wanted' | 'given';
-  /** Its node has failed, and is being put back. */
+  /** The visit's node has failed, and is being rolled back. */
   isFailing?: boolean;
 }
 
@@ -101,7 +101,7 @@ export interface CommandReceipt {
   maxUnavailable?: number;
   workloads?: string[];
   by?: string;
-  /** Why it was not carried out. */
+  /** Why the command was refused. */
   refusal?: string;
 }
 
@@ -148,7 +148,7 @@ export function pauseBeforeHop(rollout: Rollout, leg: number): void {
   rollout.leg = leg;
 }
 
-/** For each host, the visit that tells how it stands: one that halts, its first that is not done, or else its last. */
+/** For each host, the visit that shows its state: a halted one, else the first unfinished one, else the last. */
 export function currentVisits(visits: Visit[], { states }: Rollout): Visit[] {
   const isAhead = (index: number): boolean => states[index] !== 'done' && states[index] !== 'gone';
   return visits
@@ -271,15 +271,15 @@ export function stopRollingBackAll(rollout: Rollout, keeps: (index: number) => b
   rollout.rollsBackAll = undefined;
 }
 
-/** They are worked out afresh for the next move. */
+/** Clears the reasons for waiting. The next move computes them again. */
 export function forgetWaits(rollout: Rollout): void {
   rollout.unapproved = rollout.awaitsWindow = rollout.cleared = undefined;
 }
 
-/** What holds a node up at one of these, or gives no answer, is as likely to be the cluster's trouble as its own. */
+/** A block in one of these steps is as likely to be the cluster's fault as the node's, so the node is not skipped. */
 const SHARED_STEPS: StepKey[] = ['gate', 'health', 'hook', 'drain', 'workloads'];
 
-/** Skips a worker that has just failed, while the failure budget lasts. */
+/** Skips a worker node that has just failed, until `maxFailures` nodes have been skipped. */
 export function passOver(
   rollout: Rollout,
   visit: Visit,
@@ -302,7 +302,7 @@ export function leftAs(rollout: Rollout, index: number): Left | undefined {
   return outcome?.result === 'failed' ? outcome.left : undefined;
 }
 
-/** Whether the node may be running anything but what it had before. */
+/** Whether the node may be running anything other than its old files, so that a rollback has work to do. */
 export function canBePutBack(rollout: Rollout, index: number): boolean {
   const state = rollout.states[index];
   return state === 'done' || state === 'active' || (leftAs(rollout, index) ?? 'serving') !== 'serving';
@@ -319,12 +319,12 @@ function noteLostCluster(rollout: Rollout, failure: Failure): void {
   if (failure.kind === 'superseded') rollout.lost ??= failure.message;
 }
 
-/** Indexes of visits in their order. A pair stands for all from the one to the other, counting up or down. */
+/** An ordered list of visit indexes. A pair is an inclusive range, which may count up or down. */
 type Indexes = (number | [first: number, last: number])[];
 
 /**
- * The rollout as the memo and continue-as-new hold it. Visits run roughly in order and most end alike, so runs keep
- * this short at any node count.
+ * The rollout as the memo and continue-as-new store it. Visits run roughly in order and most end alike, so
+ * run-length encoding keeps it small at any node count.
  */
 export interface PackedRollout extends Omit<Rollout, 'states' | 'rollbacks' | 'postponed' | 'untested'> {
   states: [state: VisitState, length: number][];

@@ -24,7 +24,7 @@ export type Move =
   | { kind: 'start'; visit: Visit; goal: Goal }
   /** Find the next maintenance window that is this long. */
   | { kind: 'window'; lengthMs: number }
-  /** Ask the disruption budgets which of these may start beside those in flight. */
+  /** Ask the disruption budgets which of the candidates may start beside the active visits. */
   | { kind: 'consult'; candidates: Visit[]; active: Visit[] }
   | { kind: 'wait'; forApprovalOf?: Visit; untilMs?: number }
   | { kind: 'finish' };
@@ -48,7 +48,7 @@ export function nextMove(visits: Visit[], rollout: Rollout, policy: Policy, nowM
       ![visit, ...active].some(({ serial }) => serial) &&
       isWithinLimits(visit, active));
 
-  // A rollback goes ahead in a pause or a halt, which is when people ask for one, and in an abort that came after it.
+  // A rollback runs even in a pause or a halt, when people usually ask for one, and despite a later abort.
   const [rollback] = rollout.rollbacks.flatMap((index) => visits[index] ?? []);
   if (rollback && rollout.lost === undefined) {
     const canStart = states[rollback.index] !== 'active' && hasRoomFor(rollback);
@@ -90,7 +90,7 @@ export function nextMove(visits: Visit[], rollout: Rollout, policy: Policy, nowM
     : { kind: 'consult', candidates, active };
 }
 
-/** The first that is not done, once every visit before it is settled. */
+/** The first unfinished cluster step, if every visit before it is settled. */
 function dueClusterStep(
   { clusterSteps = [] }: Policy,
   rollout: Rollout,
@@ -102,7 +102,7 @@ function dueClusterStep(
     : undefined;
 }
 
-/** Those that may be taken in the place of the next. None overtakes one that goes alone. */
+/** The visits that may start now in place of `next`. None may overtake a serial visit. */
 function inLine(visits: Visit[], { states, postponed = [] }: Rollout, next: Visit): Visit[] {
   if (next.serial) return [next];
   const waiting = visits.filter(({ index, phase }) => phase === next.phase && states[index] === 'waiting');
@@ -112,7 +112,7 @@ function inLine(visits: Visit[], { states, postponed = [] }: Rollout, next: Visi
   return fresh.length > 0 ? fresh : line;
 }
 
-/** Each is put off once, and only in favour of one that has not been. */
+/** A visit is postponed at most once, and only in favour of a visit that has not been postponed. */
 export function mayBePostponed(visits: Visit[], rollout: Rollout, visit: Visit): boolean {
   const isFresh = ({ index }: Visit): boolean => !rollout.postponed?.includes(index);
   const hasOther = inLine(visits, rollout, visit).some((other) => other !== visit && isFresh(other));
@@ -128,13 +128,13 @@ function isWithinLimits({ scheduling }: Visit, active: Visit[]): boolean {
   });
 }
 
-/** A guess, until its phase has a finished visit to go by. */
+/** The mean time of the phase's finished visits, or a default until one has finished. */
 export function expectedMs({ pace }: Rollout, { phase, nodePlan }: Visit): number {
   const { visits, totalMs } = pace[phase] ?? { visits: 1, totalMs: usualDurationMs(nodePlan) };
   return totalMs / visits;
 }
 
-/** A visit's first change comes early in it, so one that has begun in time is never too late for this. */
+/** The deadline for a visit's first change. That change comes early, so a visit that starts on time meets it. */
 export function latestStartMs(rollout: Rollout, visit: Visit): number | undefined {
   const { window } = rollout;
   return typeof window === 'object' ? window.closesAtMs - expectedMs(rollout, visit) / 2 : undefined;

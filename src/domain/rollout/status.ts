@@ -45,7 +45,7 @@ export interface Status {
   leftMs?: number;
   nodes: NodeStatus[];
   remains: string[];
-  /** What the proofs so far could not test. Never empty. */
+  /** What the proofs so far could not test. Undefined rather than empty. */
   untested?: string[];
   /** What the distribution's own inventory must say, after what has been done so far. */
   inventoryLines?: string[];
@@ -57,11 +57,11 @@ export interface NodeStatus {
   state: VisitState;
   kubeletFrom: string;
   kubeletTo: string;
-  /** While it is active. */
+  /** Set while the node's visit is active. */
   visit?: { workflowId: string; goal: Goal; startedAtMs: number };
-  /** What it may not do until a person approves. */
+  /** The action that waits for a person's approval. */
   awaitsApproval?: 'drain' | 'uncordon';
-  /** Of its last visit, where that did not go as planned. */
+  /** The outcome of the node's last visit, if that did not go as planned. */
   outcome?: Outcome;
 }
 
@@ -154,7 +154,7 @@ function waitsOf(visits: Visit[], rollout: Rollout): string[] {
   ].filter((wait) => wait !== '');
 }
 
-/** Zones, budgets or a busy Temporal may keep a rollout below maxUnavailable. One slot may be between two nodes. */
+/** Zones, budgets or a busy Temporal may keep a rollout below maxUnavailable. Adds one for a slot being refilled. */
 function widthInUse(visits: Visit[], rollout: Rollout, maxUnavailable: number): number {
   const limit = rollout.maxUnavailable ?? maxUnavailable;
   const next = visits[rollout.states.indexOf('waiting')];
@@ -162,13 +162,13 @@ function widthInUse(visits: Visit[], rollout: Rollout, maxUnavailable: number): 
   const abreast = inFlight.filter(
     ({ index }) => visits[index]?.phase === next?.phase && !visits[index]?.serial,
   );
-  // Where nodes run down for a reason that passes, their number says nothing of those to come.
+  // While the rollout is held, few nodes are in flight, which says nothing about its later pace.
   const isHeld = isHolding(rollout) || rollout.awaitsWindow === true || rollout.unapproved !== undefined;
   if (abreast.length === 0 || isHeld || inFlight.some(({ isFailing }) => isFailing)) return limit;
   return Math.min(limit, abreast.length + 1);
 }
 
-/** Of work alone, with no wait for a window or a person. */
+/** Counts only work, not waits for a window or a person. */
 function estimateLeftMs(visits: Visit[], rollout: Rollout, maxUnavailable: number, nowMs: number): number {
   const width = widthInUse(visits, rollout, maxUnavailable);
   let leftMs = 0;
@@ -196,7 +196,7 @@ function wasRemediated(outcome: Outcome | undefined): boolean {
   return outcome?.result === 'upgraded' && outcome.mending !== undefined;
 }
 
-/** A host counts once, however often it is visited, and one that has left not at all. */
+/** Counts each host once, however many visits it has. Hosts that have left the cluster do not count. */
 export function countNodes(visits: Visit[], rollout: Rollout): Pick<Status, 'done' | 'total'> {
   const hosts = currentVisits(visits, rollout).filter(({ index }) => rollout.states[index] !== 'gone');
   return { done: hosts.filter(({ index }) => rollout.states[index] === 'done').length, total: hosts.length };

@@ -1,10 +1,10 @@
-/** Maintenance windows. A moment is inside one if the clock on the wall says so, whatever daylight saving time does. */
+/** Maintenance windows. They follow the local wall clock, also across daylight saving changes. */
 
 const DAYS = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'];
 const MINUTE_MS = 60_000;
 const DAY_MINUTES = 24 * 60;
 const WEEK_MINUTES = 7 * DAY_MINUTES;
-/** No zone has changed its offset between two of these. */
+/** Time zones change their offset only on a quarter hour. */
 const QUARTER_MS = 15 * MINUTE_MS;
 /** A weekly window comes twice in this time, so that a change of the clocks cannot hide it. */
 const HORIZON_MS = 15 * DAY_MINUTES * MINUTE_MS;
@@ -23,10 +23,10 @@ export interface Opening {
   words: string;
 }
 
-/** `Intl` takes more: it reads BST as Dhaka, and Etc/GMT+1 as an hour behind UTC. */
+/** `Intl` also accepts misleading names: it reads BST as Dhaka, and Etc/GMT+1 as an hour behind UTC. */
 const PLAIN_ZONE = /^(?:(?:Etc\/)?UTC|(?!Etc\/|SystemV\/)[a-z]+\/.+)$/i;
 
-/** Why a window may not be given. An open upgrade keeps the windows that it has, so `parseWindow` takes more. */
+/** Why a new window is invalid. `parseWindow` is more lenient, so that an open upgrade keeps its windows. */
 export function windowProblem(text: string): string | undefined {
   const window = parseWindow(text);
   if (typeof window === 'string') return window;
@@ -34,7 +34,7 @@ export function windowProblem(text: string): string | undefined {
   return `names the time zone ${window.timeZone}, which is neither UTC nor a place such as Europe/London`;
 }
 
-/** Reads `Mon-Fri,Sun 22:00-04:00 Europe/Berlin`, whose days are those on which it opens. Otherwise says what is wrong. */
+/** Parses `Mon-Fri,Sun 22:00-04:00 Europe/Berlin`, where the days are opening days. Returns a string on error. */
 export function parseWindow(text: string): WeeklyWindow | string {
   const form = /^(?:([a-z, -]+) )?(\d\d?):([0-5]\d) ?- ?(\d\d?):([0-5]\d)(?: (\S+))?$/i;
   const [, days = 'mon-sun', fromHour, fromMinute, toHour, toMinute, timeZone] =
@@ -65,7 +65,7 @@ function isTimeZone(timeZone: string): boolean {
   }
 }
 
-/** The first time from now that is open for this long. Windows that touch count as one. */
+/** The first opening from now that lasts at least `lengthMs`. Adjacent windows count as one. */
 export function nextOpening(texts: string[], nowMs: number, lengthMs: number): Opening | undefined {
   const windows = texts
     .map(parseWindow)
@@ -88,7 +88,7 @@ export function nextOpening(texts: string[], nowMs: number, lengthMs: number): O
   return undefined;
 }
 
-/** Returns a function that gives the minute of the week there. */
+/** Returns a function that gives the minute of the week in this time zone. */
 function clockOf(timeZone: string): (atMs: number) => number {
   const format = new Intl.DateTimeFormat('en-GB', {
     timeZone,

@@ -21,7 +21,7 @@ export const WORKFLOW_TYPES = {
   notification: 'notification',
 } as const;
 
-/** All are keywords. */
+/** All have Temporal's type Keyword. */
 export const SEARCH_ATTRIBUTES = {
   cluster: 'BelayCluster',
   upgrade: 'BelayUpgrade',
@@ -74,7 +74,7 @@ export function taskQueueOf(cluster: Pick<ClusterIdentity, 'uid'>): string {
   return `belay-${cluster.uid}`;
 }
 
-/** An upgrade's id also names folders on nodes, so it holds nothing that a path or a shell would mind. */
+/** An upgrade's id also names folders on nodes, so it has only characters that are safe in a path and a shell. */
 export function upgradeIdFor(plan: Plan, now: Date, nonce: string): string {
   const name = plan.cluster.name
     .toLowerCase()

@@ -16,7 +16,7 @@ import {
   type RuntimeSupply,
 } from './runtime.ts';
 
-/** What the spec asks of this runtime. Undefined where it has all of that already. */
+/** The change that the spec asks of this runtime. Undefined if the runtime already matches the spec. */
 export function runtimeChangeFor(
   spec: Spec,
   runtime: RuntimeProcess,
@@ -24,7 +24,7 @@ export function runtimeChangeFor(
   { facts = {}, supply = {} }: { facts?: PackageFacts; supply?: RuntimeSupply } = {},
 ): RuntimeChange | undefined {
   const { name } = runtime;
-  // A half-done node's runtime may be down, and must still get its change.
+  // A half-upgraded node's runtime may be down, and must still get its change.
   const from = runtime.version ?? setup.processVersion ?? runtime.versionOnDisk;
   const oci = setup.oci ?? setup.ociOnDisk;
   if (from === undefined || !oci) return undefined;
@@ -51,7 +51,7 @@ export function runtimeChangeFor(
     to,
     ociFrom: oci.name,
     ociTo,
-    // A version that was named holds against the one that the release brings.
+    // A version that the user named overrides the one that the release bundles.
     ociVersion: replacesOci ? option?.version : undefined,
     ociAtLeast: ociTo === oci.name && option?.version === undefined ? oci.version : undefined,
     installs,
@@ -78,7 +78,7 @@ function crioFor(
   return crioReleases.find((release) => sameMinor(release, kubernetes)) ?? `${seriesOf(kubernetes)}.0`;
 }
 
-/** A checksum in the settings names one archive, and so leaves no choice. */
+/** A checksum in the settings identifies one archive, so belay cannot switch to the static one. */
 function needsStatic(to: string, options: RuntimeOptions, { glibc, wantsStatic }: RuntimeSupply): boolean {
   if (options.static !== undefined || options.sha256 !== undefined) return false;
   if (wantsStatic) return hasStaticArchive(to);

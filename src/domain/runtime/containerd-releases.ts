@@ -14,7 +14,7 @@ function stepsFrom(series: string): string[] {
   return major > 1 && minor % LTS_EVERY === 0 ? [next, `${major}.${minor + LTS_EVERY}`] : [next];
 }
 
-/** The fewest supported upgrades that lead there, each as its minor. Undefined for a move down a minor. */
+/** The shortest chain of supported upgrades to `to`, as minors. Undefined for a downgrade to an older minor. */
 export function supportedRoute(from: string, to: string): string[] | undefined {
   const route: string[] = [];
   let series: string | undefined = seriesOf(from);
@@ -30,12 +30,12 @@ export function hasStaticArchive(version: string): boolean {
   return !isOlder(version, '1.7.0');
 }
 
-/** The glibc without which the usual archive does not start. Those before 2.1 run on every system with Kubernetes. */
+/** The oldest glibc that the regular archive needs. Releases before 2.1 run wherever Kubernetes does. */
 export function glibcNeededBy(version: string): string | undefined {
   return isOlder(version, '2.1.0') ? undefined : '2.34';
 }
 
-/** These exit if an imported file has a higher `version` than the root file. The check was then taken out. */
+/** These releases exit if an imported file has a higher `version` than the root file. 2.3.5 removed that check. */
 export function refusesNewerDropIn(version: string): boolean {
   return !isOlder(version, '2.3.0') && isOlder(version, '2.3.5');
 }

@@ -25,32 +25,32 @@ export interface OciRuntime {
   name: string;
   /** As it is configured: a bare name is looked up in PATH. */
   path: string;
-  /** Where it keeps its records of containers. Empty where the runtime decides that. */
+  /** The OCI runtime's state folder. Empty if the container runtime chooses it. */
   root: string;
   exists: boolean;
   version?: string;
 }
 
-/** A shim or a conmon. It outlives its runtime, and goes on calling the OCI runtime that it began with. */
+/** A shim or a conmon. It survives a restart of the runtime, and keeps calling the OCI runtime that it began with. */
 export interface Monitor {
-  /** A shim's; conmon's does not matter. */
+  /** Set for a shim. conmon's version does not matter. */
   version?: string;
   oci: OciRuntime;
 }
 
-/** What a runtime's containers depend on. It is read from processes, so a hung runtime has one too. */
+/** What a runtime's containers depend on. It is read from processes, so it is available even if the runtime hangs. */
 export interface RuntimeSetup {
   processVersion: string | undefined;
   /** Files that are newer than the process. */
   changedConfig: string[];
-  /** What makes new containers now, and what would after a restart. Undefined where that cannot be read. */
+  /** The OCI runtime in use now, and the one that a restart would use. Undefined if it cannot be read. */
   oci: OciRuntime | undefined;
   ociOnDisk: OciRuntime | undefined;
-  /** One for each kind that is alive. */
+  /** One entry for each distinct kind of running monitor. */
   monitors: Monitor[];
-  /** Containers whose processes live, though the runtime says that they do not. */
+  /** Containers whose processes still run, although the runtime reports them as ended. */
   orphans: string[];
-  /** Of the configuration that its next start would load. */
+  /** The configuration that the runtime's next start would load. */
   onDisk?: { digest: string; cgroupDriver?: string; disablesCri?: boolean; sandboxImage?: string };
 }
 
@@ -63,7 +63,7 @@ export interface RuntimeChange {
   ociTo: string;
   /** Set where a release of the OCI runtime is installed. */
   ociVersion?: string;
-  /** The version that the OCI runtime has, where no other was asked for. It may rise, and never fall. */
+  /** The OCI runtime's current version, if the user named none. The upgrade may raise it, but must not lower it. */
   ociAtLeast?: string;
   /** Whether a release of the runtime is installed. */
   installs: boolean;
@@ -85,7 +85,7 @@ export interface RuntimeSupply {
   wantsStatic?: boolean;
 }
 
-/** What a node's files mean for another release of its runtime. */
+/** The facts about a node's files that affect a change of its runtime. */
 export interface RuntimeFiles {
   /** The runtime's program, and containerd's configuration, where they cannot be replaced. */
   readOnly: { program?: string; config?: string };
@@ -97,7 +97,7 @@ export interface RuntimeFiles {
 /** How CRI-O finds an image whose name has no registry. */
 export interface ShortNames {
   searchRegistries: string[];
-  /** Names, with no tag, that each stand for one image. */
+  /** The short names, without a tag, that have an alias to one full image name. */
   aliases: string[];
   /** False where `short_name_mode` is `disabled`. */
   isEnforced: boolean;
@@ -122,20 +122,20 @@ export function isOlderOci(version: string, than: string): boolean {
   return isOlder(inFull(version), inFull(than));
 }
 
-/** Any other, such as NVIDIA's, does more than runc or crun could in its place. */
+/** Whether it is runc or crun. Any other, such as NVIDIA's, has features that those two cannot replace. */
 export function isPlainOci({ name }: OciRuntime): boolean {
   return OCI_NAMES.some((plain) => plain === name);
 }
 
-/** Two copies of one program can see to each other's containers, if they keep the same records. */
+/** Two copies of one OCI runtime can manage each other's containers if they share a state folder. */
 function sharesContainers(a: OciRuntime, b: OciRuntime): boolean {
   return a.name === b.name && a.root === b.root;
 }
 
-/** Whether live containers would be lost to a runtime of this version, started on the files as they are. */
+/** Whether running containers would be lost if this version of the runtime started on the current files. */
 export function restartStrands(name: RuntimeName, setup: RuntimeSetup, version: string | undefined): boolean {
   const { monitors, processVersion } = setup;
-  // Docker stops its containers with itself. Its live-restore is seldom on, and spans only patch releases.
+  // Docker stops its containers when it stops. live-restore is seldom on, and spans only patch releases.
   if (name === 'docker') return true;
   if (monitors.length === 0) return false;
   if (version === undefined || monitors.some(({ oci }) => !oci.exists)) return true;
@@ -148,11 +148,11 @@ export function restartStrands(name: RuntimeName, setup: RuntimeSetup, version: 
   );
 }
 
-/** CRI-O asks its present default about every container. This is what made them, if a restart would ask another. */
+/** The OCI runtime that made the running containers, if a restarted CRI-O would use another default for them. */
 export function forgottenOci({ oci, ociOnDisk, monitors }: RuntimeSetup): OciRuntime | undefined {
   if (!ociOnDisk) return undefined;
   const makers = monitors.map((monitor) => monitor.oci);
-  // Others may belong to a RuntimeClass. A hung CRI-O does not say which its default was.
+  // Other OCI runtimes may belong to a RuntimeClass. A hung CRI-O does not report its default, so take the first.
   const maker =
     makers.find((each) => sharesContainers(each, oci ?? ociOnDisk)) ?? (oci ? undefined : makers[0]);
   return maker && !sharesContainers(maker, ociOnDisk) ? maker : undefined;

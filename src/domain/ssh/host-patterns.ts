@@ -13,7 +13,7 @@ export function matchHostPatterns(patterns: readonly string[], names: readonly s
 /** `*` is any text, and `?` any one character. */
 export function matchesWildcards(pattern: string, text: string): boolean {
   if (!/[*?]/.test(pattern)) return pattern === text;
-  // Only the latest star ever takes more. A regular expression would try every split among all of them.
+  // Backtracks only to the latest star. A regular expression would try every split among all the stars.
   let [inPattern, inText, star, afterStar] = [0, 0, -1, 0];
   while (inText < text.length) {
     const wanted = pattern[inPattern];

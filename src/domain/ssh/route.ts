@@ -1,25 +1,25 @@
-/** How to log in to one machine, once flags, the inventory and ssh_config have all had their say. */
+/** How to log in to one machine, after combining flags, the inventory and ssh_config. */
 export interface Route {
-  /** What else known_hosts may call it. */
+  /** Another name under which known_hosts may list the machine. */
   name: string;
   address: string;
   port: number;
   user: string;
-  /** The only key to offer. It is an error if it cannot serve. */
+  /** The only key to offer. It is an error if the key is unusable. */
   namedKey?: KeySource;
-  /** Offered first, and passed over if they cannot serve, as ssh does with its IdentityFile. */
+  /** Offered first, and skipped if unusable, as ssh does with IdentityFile. */
   keyFiles: KeySource[];
   keyFilesOnly: boolean;
   /** In place of SSH_AUTH_SOCK. Empty for no agent. */
   agentSocket?: string;
-  /** Besides any that lies beside a key. */
+  /** In addition to any certificate file that is next to a key file. */
   certificates?: KeySource[];
   /** ConnectTimeout. */
   connectTimeoutMs?: number;
   family?: 4 | 6;
   /** The address of this machine to connect from. */
   localAddress?: string;
-  /** Stands for name, address and port in known_hosts. */
+  /** Replaces the name, address and port when looking in known_hosts. */
   hostKeyAlias?: string;
   /** In place of ~/.ssh/known_hosts. They need not exist. */
   knownHostsFiles?: string[];
@@ -33,16 +33,16 @@ export interface Route {
 /** A key or a certificate: the path of its file, or its text. */
 export type KeySource = string | InlineText;
 
-/** As JSON it is a digest of the text. */
+/** Serialises to JSON as a digest, not as the text. */
 export interface InlineText {
   /** `cluster.yml:7`, for messages. */
   readonly where: string;
   read(): string;
 }
 
-/** What the system's ssh needs, should it make the login. */
+/** What the system's ssh needs if belay logs in through it. */
 export interface SystemSsh {
-  /** The name under which it looks in ssh_config. */
+  /** The name that ssh looks up in ssh_config. */
   host: string;
   /** For `-F`: a path or `none`. By default it reads its usual files. */
   configFile?: string;
@@ -51,9 +51,9 @@ export interface SystemSsh {
   /** Where relative paths start. */
   folder: string;
   knownHostsCommand?: string;
-  /** Names an option that only ssh can follow, and that must be followed. */
+  /** The name of a required option that only the system's ssh supports. */
   neededFor?: string;
-  /** That option is about the connection itself. */
+  /** That option affects the connection, so ssh must open the connection itself. */
   dialsItself?: boolean;
 }
 

@@ -8,19 +8,19 @@ export type Course =
   /** The repair of a node that has no working state to go back to. */
   | 'broken'
   | 'etcd-member'
-  /** A part of a restore that may leave no API. There is nothing further back to go to. */
+  /** A part of a restore that may leave the API down. There is no earlier state to roll back to. */
   | 'last-resort';
 
 /** What has been done to a node since its last proof. */
 export type Extent =
   | 'none'
-  /** Cordoned, or kubeadm ran. Its kubelet and runtime run on as they did. */
+  /** The node was cordoned, or kubeadm ran. Its kubelet and runtime are unchanged and still running. */
   | 'touched'
-  /** The same, with a new control plane that can still be undone. */
+  /** Like `touched`, with a new control plane that can still be undone. */
   | 'control-plane'
-  /** Its kubelet may have been stopped, and it has the files that it had. */
+  /** The kubelet may have been stopped, but the node still has its old files. */
   | 'restarted'
-  /** It has other files than it had, or has failed a proof. */
+  /** The node's files have changed, or it has failed a proof. */
   | 'changed';
 
 export type Recovery =
@@ -28,21 +28,21 @@ export type Recovery =
   | 'roll-back'
   /** Put the old control plane back, then prove the node and uncordon it. */
   | 'undo-control-plane'
-  /** Prove it as it was before the visit, and uncordon it. */
+  /** Prove the node as it was before the visit, and uncordon it. */
   | 'return-to-service'
   /** Prove that its etcd member runs as before. */
   | 'prove-member'
-  /** It has never left service, and needs no proof. */
+  /** The node never left service, and needs no proof. */
   | 'stay-in-service'
   | 'cordon'
   /** Any cordon stays, and the rollout halts with the cause. */
   | 'leave'
-  /** The same, and the host counts as unproved however little was done. */
+  /** Like `leave`, and the host counts as unproved however little was done. */
   | 'give-up';
 
 type Verdict = 'node-failed' | 'blocked' | 'none';
 
-/** Only a look that ended in a verdict lets belay change more. */
+/** belay changes a node further only after a definite verdict. Every other kind of error maps to `none`. */
 const VERDICTS: Record<ErrorKind, Verdict> = {
   'node-failed': 'node-failed',
   blocked: 'blocked',
@@ -65,7 +65,7 @@ function always(recovery: Recovery): Record<Extent, Recovery> {
 
 const LEAVE = always('leave');
 
-/** Half of a changed node's change may be missing, such as its reboot, its hooks or its approval. A retry finishes that. */
+/** A changed node stays cordoned, since its reboot, hooks or approval may be missing. A retry finishes them. */
 const RETURN_UNCHANGED: Record<Extent, Recovery> = {
   ...always('return-to-service'),
   none: 'leave',
@@ -102,9 +102,9 @@ const TABLE: Record<Course, Record<Verdict, Record<Extent, Recovery>>> = {
   'last-resort': { 'node-failed': always('give-up'), blocked: always('give-up'), none: always('give-up') },
 };
 
-/** Where the step that failed decides, whatever the kind of failure. */
+/** Overrides TABLE for failures in these steps, whatever the kind of error. */
 const BY_STEP: Partial<Record<StepKey, Partial<Record<Extent, Recovery>>>> = {
-  // The node's proof would only fail for the addons' sake.
+  // The addons have failed, not the node, and its proof would fail only because of them.
   addons: { touched: 'stay-in-service' },
 };
 

@@ -5,7 +5,7 @@ export type Edit =
 interface Procedure {
   title: string;
   edit?: Edit;
-  /** Each includes those before it. Only the last two stop containers. */
+  /** Each level includes those before it. Only `pods` and `machine` stop containers. */
   restarts?: 'kubelet' | 'runtime' | 'pods' | 'machine';
 }
 
@@ -56,7 +56,7 @@ const ESCALATIONS: Record<string, Remedy[] | undefined> = {
   'pods-cannot-start': ['restart-kubelet', 'restart-runtime', 'reboot'],
 };
 
-/** They come to the same where a runtime takes its containers down with it. */
+/** Both become `restart-containers` if restarting the runtime stops its containers anyway. */
 const RESTARTS_RUNTIME: Remedy[] = ['restart-runtime', 'recreate-pods'];
 
 /** The remedies for all of these failures, mildest first. */
@@ -87,7 +87,7 @@ export class Escalation {
   }
 }
 
-/** A checkpoint records what running pods were given, so it may go only once they have. */
+/** A kubelet checkpoint records the resources of running pods, so it may be removed only after a drain. */
 export function needsDrain(remedy: Remedy): boolean {
   const { restarts, edit } = REMEDIES[remedy];
   return restarts === 'pods' || restarts === 'machine' || edit === 'set-checkpoints-aside';

@@ -27,7 +27,7 @@ export const STEP_TITLES = {
 
 export type StepKey = keyof typeof STEP_TITLES;
 
-/** Few visits have these, so each takes the number of the step that it belongs to. */
+/** Few visits have these steps, so each shares the number of the regular step that it maps to. */
 const OCCASIONAL: Partial<Record<StepKey, StepKey>> = {
   reboot: 'startKubelet',
   mend: 'prove',

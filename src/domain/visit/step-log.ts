@@ -11,7 +11,7 @@ export interface StepLog {
 
 export interface StepLogEntry {
   what: string;
-  /** Absent for what is no job, such as an eviction. */
+  /** Absent if the entry is not a job, such as an eviction. */
   state?: JobState['state'];
   log?: string[];
 }
@@ -29,7 +29,7 @@ export function hasStepLog(value: unknown): value is WithStepLog<unknown> {
 const MOST_ENTRIES = 300;
 const MOST_LOG_CHARACTERS = 24_000;
 
-/** Small enough for a payload, and with no secret that can be told by its looks. */
+/** Trims the log to fit a Temporal payload, and redacts every secret that a pattern can recognise. */
 export function fitForHistory({ entries, ...counts }: StepLog): StepLog {
   const fit = ({ what, state, log }: StepLogEntry): StepLogEntry => ({
     what: asEvidence(what),
@@ -39,7 +39,7 @@ export function fitForHistory({ entries, ...counts }: StepLog): StepLog {
   return { entries: entries.slice(-MOST_ENTRIES).map(fit), ...counts };
 }
 
-/** A key goes over many lines, of which only the first says what it is. */
+/** A private key spans many lines, and only the first identifies it, so this is matched on the joined lines. */
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*-----|$)/gs;
 
 export function withoutKeys(lines: string[]): string[] {

@@ -9,7 +9,7 @@ import { describeRemediation, type Remediation, type Remedy } from './remedies.t
 import type { StepKey } from './step-keys.ts';
 import type { StepLog } from './step-log.ts';
 
-/** What every activity is told. */
+/** The input that every activity gets. */
 export interface UpgradeTask {
   upgradeId: string;
   spec: Spec;
@@ -20,35 +20,35 @@ export interface NodeTask extends UpgradeTask {
   nodePlan: NodePlan;
 }
 
-/** What a node's workflow and each of its activities are told. */
+/** The input of a visit's workflow and of each of its activities. */
 export interface Assignment extends NodeTask {
   scheduling: Scheduling;
   /** The visit's place in the plan. */
   index: number;
-  /** Fences the node's jobs. A visit owns this round and the next few, for remedies and for going back. */
+  /** The node refuses jobs of older rounds. A visit owns this round and the next few, for remedies and a rollback. */
   round: number;
   /** How the last visit left the node. */
   leftAs: Left;
-  /** The step repairs the node, puts it back or finishes what a failed visit began, so it cannot wait for all to be well. */
+  /** The step repairs the node, rolls it back or finishes a failed visit, so it cannot wait for a healthy cluster. */
   isRecovering?: boolean;
-  /** Where there are maintenance windows: after this, a node that is still untouched waits for the next. */
+  /** With maintenance windows: a node that is still untouched at this time waits for the next window. */
   startByMs?: number;
-  /** Other nodes can go first, should budgets hold its drain. */
+  /** Other nodes may go first if budgets block this node's drain. */
   mayDefer?: boolean;
-  /** One rollback goes ahead whatever the health gates say. This one is among many. */
+  /** Part of a rollback of all worker nodes, which waits for the health gates. A single rollback ignores them. */
   isOneOfMany?: boolean;
-  /** What an earlier visit's drain took away, and was not seen to come back. */
+  /** The workloads that an earlier visit's drain evicted, and that belay has not seen come back. */
   departure?: EvictedWorkloads;
-  /** Absent from a visit that an earlier belay began, whose history has no place for the last entry. */
+  /** Absent from a visit that an older belay began, whose history would not replay with the journal's last entry. */
   keepsJournal?: boolean;
-  /** Whether it tells of a failure before it puts the node back. Absent likewise. */
+  /** Whether the visit reports a failure before it rolls the node back. Absent if an older belay began it. */
   warnsEarly?: boolean;
 }
 
 /** The cluster workflow's request to a visit: `hold` stops it at the gate, `abort` also ends a drain. */
 export type StopRequest = 'hold' | 'abort';
 
-/** Its other messages: the answer to a visit that waits for approval, and a new maxUnavailable. */
+/** The cluster workflow's other messages to a visit: the answer to an approval request, or a new maxUnavailable. */
 export type VisitMessage = { approved: boolean } | { maxUnavailable: number };
 
 export const ROUNDS_PER_VISIT = 100;
@@ -63,17 +63,17 @@ export interface Failure extends ErrorRecord {
   step: StepKey;
 }
 
-/** `serving` on its old files; still `upgraded`, after a soak or a rollback that could not begin; or `unproved`. */
+/** `serving` on its old files; `upgraded`, after a failed soak or a rollback that could not begin; or `unproved`. */
 export type Left = 'serving' | 'upgraded' | 'unproved';
 
 export type Outcome =
   /** Also the result of a repair that worked. */
   | { result: 'upgraded'; mending?: Remediation; untested?: Untested[] }
-  /** It stood down before it had changed its kubelet, and serves as before. */
+  /** The visit stopped before it changed the kubelet, and the node is in service as before. */
   | { result: 'deferred'; isPostponed?: boolean }
   /** Its Node was deleted. */
   | { result: 'gone' }
-  /** Proved healthy on its snapshot, and in service. With no failure, a person asked for that. */
+  /** Proved healthy on its node backup, and in service. Without `failure`, a person asked for the rollback. */
   | {
       result: 'rolled-back';
       kubeletVersion: string;
@@ -86,26 +86,26 @@ export type Outcome =
       result: 'failed';
       failure: Failure;
       left: Left;
-      /** Why it could not be put back. */
+      /** Why the node could not be rolled back. */
       recoveryFailure?: Failure;
       departure?: EvictedWorkloads;
-      /** kubeadm has upgraded it, which no rollback undoes. */
+      /** kubeadm has upgraded the node's control plane, which no rollback undoes. */
       hasNewControlPlane?: boolean;
     };
 
-/** A node's workflow sends this to the cluster's as its last act. */
+/** A visit's workflow sends this to the cluster workflow when it ends. */
 export interface Report {
   index: number;
   round: number;
   outcome: Outcome;
-  /** Of its time, that of a soak or of waiting for a person. */
+  /** How much of the visit's time went to a soak or to waiting for a person. */
   idleMs?: number;
 }
 
 /** Where a visit is. Kept in its workflow's memo, so that it can be read with no worker alive. */
 export interface VisitProgress {
   step: StepKey;
-  /** Whether this step is part of putting the node back. */
+  /** Whether this step is part of a rollback. */
   goingBack: boolean;
   /** The remedy that this step is part of. */
   remedy?: Remedy;
@@ -120,11 +120,11 @@ export interface Versions {
 
 export interface Proved extends Versions {
   untested?: Untested[];
-  /** The node's drain kept cluster DNS down, so it is tried again after the uncordon. */
+  /** The node's drain kept cluster DNS down, so belay tests DNS again after the uncordon. */
   awaitsDns?: boolean;
 }
 
-/** A visit's account of itself, for `belay report`. It is in the memo too, so one listing gives all of them. */
+/** A visit's record of what it did, for `belay report`. It is in the memo, so one workflow listing returns them all. */
 export interface Journal {
   steps: VisitProgress[];
   cordons: { fromMs: number; toMs?: number }[];
@@ -132,7 +132,7 @@ export interface Journal {
   /** Pods that were deleted in spite of their budgets. */
   deleted: string[];
   before?: Versions;
-  /** As last proved. */
+  /** The versions at the last proof. */
   after?: Proved;
   outcome?: Outcome;
 }
@@ -143,10 +143,10 @@ export interface LiveProgress extends Pick<Report, 'index' | 'round'> {
   note?: string;
 }
 
-/** What an activity is waiting for, as its heartbeats tell. The next attempt counts on from its figures. */
+/** What an activity is waiting for, sent in its heartbeats. A retried activity continues from these counts. */
 export interface StepNote extends Pick<StepLog, 'evicted' | 'deleted'> {
   note: string;
-  /** Until its deadline. */
+  /** The time left until the activity's deadline. */
   leftMs: number;
 }
 

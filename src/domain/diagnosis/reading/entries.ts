@@ -7,8 +7,8 @@ const OVERLAP = 2048;
 const CARRIAGE_RETURN = /\r{1,2}\n|\r(?!\r?$)/g;
 
 /**
- * Gathers text, cut anywhere, into the entries of a log. It holds a bounded amount: an endless entry is
- * handed over in parts, each with the end of it that the next part will repeat.
+ * Assembles chunks of text, cut anywhere, into log entries. To bound memory, it passes on a very long entry
+ * in overlapping parts. `repeated` is the end of a part, with which the next part begins.
  */
 export class Entries {
   private entry = '';

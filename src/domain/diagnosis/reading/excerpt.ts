@@ -1,6 +1,6 @@
 import { asEvidence } from '../evidence.ts';
 
-/** What `asEvidence` keeps, less a little. */
+/** A little less than the line length that `asEvidence` keeps. */
 const ROOM = 380;
 const READ_PAST = 600;
 
@@ -16,7 +16,7 @@ export function excerpt(text: string, start: number, end: number): string {
   return asEvidence((lead + text.slice(start, end) + trail).replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' '));
 }
 
-/** A copy. V8 would keep the whole chunk of the log alive for the sake of a slice. */
+/** Copies a string, since V8 keeps a whole log chunk in memory for as long as a slice of it lives. */
 export function detached(text: string): string {
   return text.split('').join('');
 }

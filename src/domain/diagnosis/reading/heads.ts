@@ -12,7 +12,7 @@ const OUTERMOST = anyOf(
   /NAME\s{1,253}STATUS|[a-z0-9][\w.-]{0,252}[\s|]{1,253}(?:Ready|NotReady|Unknown)(?:,Sch|\s[\s|<]|\t)/,
 );
 
-/** These also stand inside a journal's lines, where a wrap may fall just before them. */
+/** These prefixes also occur inside journal lines, so a wrapped line may happen to begin with one. */
 const NESTABLE = anyOf(
   /[IWEF]\d{4} \d\d:/,
   /time="|\{"[a-zA-Z]{1,20}":/,

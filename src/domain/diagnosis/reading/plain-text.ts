@@ -1,13 +1,13 @@
 import { beginsEntry } from './heads.ts';
 import { unwrap } from './unwrap.ts';
 
-/** Parts the entries that one entry quotes. Unlike a line break, no sign reaches across it. */
+/** Separates the log entries quoted inside one entry. No sign matches across it, unlike a line break. */
 const BOUNDARY = '\u2028';
 
 /** Any run of backslashes is one escape, since each program that quotes a line doubles them. */
 const ESCAPE = /\\+(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(033|[^\\]))?/g;
 const ESCAPED: Partial<Record<string, string>> = { n: '\n', r: '', t: ' ', e: '\x1b', '033': '\x1b' };
-/** Also as rsyslog, `cat -v` and a web page spell it. */
+/** ANSI colour codes, also as rsyslog, `cat -v` and web pages print them. */
 // eslint-disable-next-line no-control-regex -- the escape character is what it looks for
 const COLOUR = /(?:\x1b|#033|\^\[|[␛\ufffd])\[[\d;?]{0,30}[A-Za-z]/g;
 /** journalctl's JSON gives a message with control characters as a list of bytes. */
@@ -15,7 +15,7 @@ const MESSAGE_BYTES = /(?<="MESSAGE" ?: ?)\[([\d,\s]+)\]/;
 const ANSIBLE_RESULT = /"(?:stdout|stderr|msg)(?:_lines)?": /;
 const BETWEEN_STRINGS = /(?<!\\)"[,:] \[?"/g;
 
-/** An entry as its program wrote it: without the wrapping, escapes and colour that it gathered on its way. */
+/** Restores an entry as its program wrote it, by removing line wrapping, escapes and colour codes. */
 export function plainText(entry: string): string {
   let text = unwrap(entry, 'pasted').replace(MESSAGE_BYTES, (_, bytes: string) => `"${fromBytes(bytes)}"`);
   if (ANSIBLE_RESULT.test(text)) text = text.replace(BETWEEN_STRINGS, BOUNDARY);
@@ -31,7 +31,7 @@ function unescaped(_: string, unicode?: string, byte?: string, character = ''): 
   return code ? String.fromCharCode(parseInt(code, 16)) : (ESCAPED[character] ?? character);
 }
 
-/** Signs are ASCII, so each byte may stand for itself. */
+/** Signs are ASCII, so each byte can be read as one character without decoding UTF-8. */
 function fromBytes(list: string): string {
   return list
     .split(',')

@@ -1,4 +1,4 @@
-// Which machine a log's words come from.
+// Finds which machine a log line came from.
 
 const HOST = String.raw`([A-Za-z0-9][\w.-]{0,252})`;
 const STAMP = String.raw`(?::\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-][\d:]{4,5}| [A-Z]{3,4})?|\[ {0,8}\d{1,9}\.\d{6}\])`;
@@ -23,14 +23,14 @@ export function ansibleHostAfter(text: string, before: string | undefined): stri
   return before === undefined || ANSIBLE_MOVES_ON.test(text) ? undefined : before;
 }
 
-/** Gives the host that a journal names last before a place in the text. Places are asked for in order. */
+/** Returns a lookup of the last journal host named before an offset in the text. Offsets must be in rising order. */
 export function journalHosts(text: string): (place: number) => string | undefined {
   const marks = [...text.matchAll(JOURNAL_HOST)];
   let current = 0;
   return (place) => {
     while ((marks[current + 1]?.index ?? Infinity) <= place) current += 1;
     const mark = marks[current];
-    // A journal's fields come in any order, but its prefix speaks only for what follows.
+    // A _HOSTNAME field applies to the whole entry, but a line prefix only to the text after it.
     return asNode(mark?.[2] ?? (mark && mark.index <= place ? mark[1] : undefined));
   };
 }

@@ -2,9 +2,9 @@ const QUOTE_MARKS = /^(?: {0,8}> ?){1,8}/;
 const COMPARED = 16;
 
 /**
- * Rejoins the lines of an entry that were cut at a column. A break after a line that is not full stays:
- * it is a wrap between words, or no wrap at all. In lines that a program quoted, a break is seldom a cut,
- * so there a long first line is not enough.
+ * Rejoins lines that were hard-wrapped at a fixed column. A break after a shorter line is kept, since it is
+ * a word wrap or a real break. Text that a program quoted is seldom hard-wrapped, so there a long first line
+ * alone does not count as wrapped.
  */
 export function unwrap(entry: string, source: 'pasted' | 'quoted'): string {
   if (!entry.includes('\n')) return entry;
@@ -23,7 +23,7 @@ export function unwrap(entry: string, source: 'pasted' | 'quoted'): string {
   return joined.join('');
 }
 
-/** Nothing marks a cut but the width that cut lines share. */
+/** The only sign of hard wrapping is that the wrapped lines have the same width. */
 function cutsAmong(lines: string[], firstMayBeAlone: boolean): (index: number) => boolean {
   const widest = lines.reduce((most, line) => Math.max(most, line.length), 0);
   const widestIsShared = lines.filter((line) => line.length === widest).length > 1;
@@ -37,7 +37,7 @@ function cutsAmong(lines: string[], firstMayBeAlone: boolean): (index: number) =
   };
 }
 
-/** The text as it would be if every break were a cut: right where `unwrap` guessed wrong. */
+/** Joins all lines, as a fallback for when `unwrap` has guessed wrong. */
 export function withoutBreaks(text: string): string {
   return text.replace(/\n[ \t>]{0,200}/g, '');
 }

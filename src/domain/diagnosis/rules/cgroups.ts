@@ -15,7 +15,7 @@ export const kubepodsSliceMissing = {
       keyword: 'Unit kubepods',
       pattern: /Unit (?<subject>kubepods(?:-[a-z]{1,20})?\.slice) (?:not found|is masked)/,
     },
-    // One pod's own slice is also missed once or twice as that pod goes away.
+    // A single pod's slice is also reported missing once or twice while that pod is deleted.
     {
       keyword: 'Unit kubepods',
       pattern: /Unit (?<subject>kubepods(?:-[a-z]{1,20})?-pod[0-9a-f_]{1,40}\.slice) not found/,

@@ -48,7 +48,7 @@ export const DRAIN_RULES = [
         'Use the name that kubectl get nodes shows, and pin it with --hostname-override. If the machine has registered twice, restore its first name and delete the second Node.',
     }),
     signs: [
-      // kubectl's words only: a kubelet says the same until it has registered.
+      // Match only kubectl's wording: a kubelet also logs "not found" until it has registered.
       {
         keyword: '" not found',
         pattern: /(?:^|\(NotFound\): |from server: )nodes "(?<subject>[\w.-]{1,253})" not found/m,

@@ -29,7 +29,7 @@ const IN_ORDER = [
   ...RUNTIME_RULES,
   ...CGROUP_RULES,
   ...KUBELET_RULES,
-  // Whatever keeps a runtime from starting ends in this one too.
+  // Listed late, since anything that keeps a runtime from starting also causes this failure.
   kubeletBeforeRuntime,
   ...PACKAGE_RULES,
   ...ETCD_RULES,

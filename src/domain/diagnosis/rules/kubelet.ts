@@ -1,6 +1,6 @@
 import type { Rule, Sign } from '../rule.ts';
 
-/** The kubelet's own word. systemd says "Started kubelet" before every crash too. */
+/** Matches only the kubelet's own log line. systemd also logs "Started kubelet" before every crash. */
 export const KUBELET_STARTED: Sign = {
   keyword: 'Started kubelet',
   pattern: /(?:\.go:\d{1,5}\] "?|"msg":")Started kubelet/,
@@ -14,7 +14,7 @@ export const kubeletBeforeRuntime = {
     cause: `Nothing answered on ${socket} when the kubelet started. A runtime listens only once it has recovered its containers, and the kubelet does not wait for that.`,
     remedy: `See that the runtime answers on that socket, then start the kubelet. Make it wait for a CRI answer at boot, and have its supervisor restart it when it exits. In an image with no systemd, put this before the kubelet in its start script: until ctr --address ${socket.startsWith('/') ? socket : 'SOCKET'} version; do sleep 1; done`,
   }),
-  // Only its last words count: a running kubelet misses the socket at every restart of the runtime.
+  // Match only fatal errors: a running kubelet also logs a missing socket whenever the runtime restarts.
   signs: [
     {
       keyword: 'run Kubelet',
@@ -57,7 +57,7 @@ export const KUBELET_RULES = [
         keyword: 'unknown flag',
         pattern: /kubelet flag"?(?:: | err=")unknown flag: (?<subject>--[a-z0-9-]{1,80})/,
       },
-      // With no program named, any other flag is more likely a slip at a prompt.
+      // If the line names no program, match only known removed flags. Any other is more likely a typo in a shell.
       {
         keyword: 'unknown flag',
         pattern:

@@ -7,7 +7,7 @@ const ROLES_AND_AGE = String.raw`[<a-z][a-z0-9,.>-]{1,80}?${GAP}\d[\dsmhdy]{1,9}
 /** Stops short of the next row, whose runtime is another node's. */
 const CRIO = String.raw`(?:(?!Ready|://).){1,400}(?<subject>cri-o://1\.(?<crio>\d{1,3})(?:\.\d{1,3})?)`;
 
-/** The whole shape is asked for, so that a status quoted in a sentence is no row. */
+/** Matches a whole row, so that a status quoted in a sentence does not match. */
 function row(cordon: string, rest = ''): RegExp {
   const status = `(?:Ready|NotReady|Unknown)${cordon}`;
   return new RegExp([NAME, status, ROLES_AND_AGE, String.raw`v1\.(?<kubelet>\d{1,3})\.${rest}`].join(GAP));
@@ -28,7 +28,7 @@ export const runtimeNotRestarted = {
   }),
   signs: [
     { ...crioRow, when: crioLags },
-    // As `kubectl describe node` has it.
+    // The format of `kubectl describe node`.
     {
       keyword: 'Kubelet Version:',
       pattern:

@@ -22,7 +22,7 @@ export const ociRuntimeSwitched = {
       pattern:
         /runc --root[\s=]?(?<subject>\/[\w./-]{1,80}?) (?:--systemd-cgroup )?kill (?<key>[0-9a-f]{8,64}).{0,200}?container.{0,70}?does not exist/,
     },
-    // Any command but a kill may just have raced with the container's exit.
+    // Needs repeats, since any command other than kill may just have raced with the container's exit.
     {
       keyword: 'error opening file',
       pattern:
@@ -69,7 +69,7 @@ export const ociRuntimeMissing = {
   ],
 } as const satisfies Rule;
 
-/** The runtime that keeps its state in this folder, then the one that must have made the containers. */
+/** `asked` is the OCI runtime that owns this state folder. `maker` is the one that must have made the containers. */
 function runtimesBehind(stateFolder = ''): [asked: string, maker: string] {
   if (stateFolder.includes('crun')) return ['crun', 'runc'];
   if (stateFolder.includes('runc')) return ['runc', 'crun'];

@@ -14,19 +14,19 @@ export interface HandEdit {
   file: string;
   live?: string;
   intended?: string;
-  /** `rejected` is an addition that the new version does not take. `gained` is what only kubeadm has. */
+  /** `rejected`: a hand-added setting that the new version refuses. `gained`: a setting that only kubeadm has. */
   outcome: 'kept' | 'rejected' | 'lost' | 'gained';
 }
 
 type Settings = Record<string, string | undefined>;
 
-/** kubeadm works these out on each node. */
+/** kubeadm computes these settings for each node, so a difference is not a hand edit. */
 const PER_NODE = /^(apiVersion|kind|containerRuntimeEndpoint|--initial-cluster(-state)?)$/;
 const PER_NODE_UNDER_KUBESPRAY = /^--etcd-(certfile|keyfile)$/;
-/** No new etcd is at hand to ask, and these come and go with its minors. Nor does a patch carry a sidecar over. */
+/** These etcd flags change between minors, and belay has no new etcd to try them on. A patch cannot keep a sidecar. */
 const UNSAFE_TO_KEEP = /^(etcd --(experimental-|enable-v2|proxy|feature-gates)|\S+ container )/;
 
-/** Those that one minor of kubeadm writes, and another does not. */
+/** etcd flags that only some minors of kubeadm write. */
 const ETCD_DEFAULTS =
   /^etcd --(feature-gates|experimental-initial-corrupt-check|(experimental-)?watch-progress-notify-interval)$/;
 
@@ -47,7 +47,7 @@ export function handEditsOf(planned: PlannedNode): HandEdit[] {
   return [...ofKubelet(planned), ...ofManifests(planned)];
 }
 
-/** Kubespray's kubelet reads a file of its own. */
+/** False under Kubespray, whose kubelet reads its own configuration file instead of kubeadm's. */
 export function rewritesKubeletConfig({ nodePlan, facts }: PlannedNode): boolean {
   return runsKubeadm(nodePlan) && facts.layout.controlPlane === 'kubeadm';
 }
@@ -70,7 +70,7 @@ export function kubeletAfter(planned: PlannedNode): KubeletSetup | undefined {
   return { ...kubelet, config: configOf([...leavesOf(kubelet.config), ...shared]) };
 }
 
-/** A patch may be of three types and in two notations, so it is only searched for the setting's words. */
+/** Patches come in three types and two notations, so this only searches the text for the words of the key. */
 function isPatched({ conditions }: PlannedNode, component: string, key: string): boolean {
   const words = conditions.patches[component === KUBELET ? 'kubeletconfiguration' : component]?.split(/\W+/);
   return words !== undefined && key.split(/\W+/).every((word) => words.includes(word));
@@ -95,9 +95,9 @@ function ofKubelet(planned: PlannedNode): HandEdit[] {
 function ofManifests(planned: PlannedNode): HandEdit[] {
   const { conditions, intended, declared } = planned;
   const counts = ({ component, key, live, intended: value }: HandEdit): boolean => {
-    // Minors of kubeadm differ in which probes they write, and not in how those ask.
+    // Minors of kubeadm write different sets of probes, so only a changed probe type counts as an edit.
     if (PROBES.some((probe) => probe === key)) return live !== undefined && value !== undefined;
-    // What Kubespray's own file sets has a check of its own.
+    // kubespray/checks.ts covers the settings in Kubespray's kubeadm-config.yaml.
     if (declared && (PER_NODE_UNDER_KUBESPRAY.test(key) || declared.file?.[editName(component, key)]))
       return false;
     if (key === 'resources' && isPatched(planned, component, key)) return false;
@@ -115,7 +115,7 @@ function ofManifests(planned: PlannedNode): HandEdit[] {
   });
 }
 
-/** A flag may have been put in the place of another that it excludes, as --authorization-config is. */
+/** If a manifest both keeps and gains flags, they may conflict, as --authorization-config can. All count as lost. */
 function withoutReplacements(edits: HandEdit[]): HandEdit[] {
   const flags = edits.filter(
     ({ key, outcome }) => key.startsWith('--') && (outcome === 'kept' || outcome === 'gained'),
@@ -148,7 +148,7 @@ function differences(
     });
   const outcomeOf = (key: string): HandEdit['outcome'] => {
     if (live[key] === undefined) return 'gained';
-    // kubeadm's own requests are only a default.
+    // kubeadm's resource requests are only a default, so belay can keep edited ones.
     if (intended[key] !== undefined && key !== 'resources') return 'lost';
     if (isRejected(key)) return 'rejected';
     return UNSAFE_TO_KEEP.test(editName(component, key)) ? 'lost' : 'kept';

@@ -11,7 +11,7 @@ import { kubeadmMethod } from './method.ts';
 import { controlPlaneTrialsOf, dropsFlag, traceRejection } from './trials.ts';
 
 export const KUBEADM: Distribution = {
-  // It is what a node is taken for until a later row knows better. checks/layout.ts blocks one that fits no row.
+  // The default for every node, which later distributions override. checks/layout.ts blocks unknown layouts.
   detects: () => true,
 
   methodFor: (upgrade) => kubeadmMethod(upgrade, ['coredns', 'kube-proxy']),

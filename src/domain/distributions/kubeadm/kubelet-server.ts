@@ -1,4 +1,4 @@
-/** Which API servers a control-plane node's kubelet asks. */
+/** Finds which API servers a control-plane node's kubelet connects to. */
 import { BelayError } from '../../errors.ts';
 import type { ClusterState, InspectedNode } from '../../facts/cluster-state.ts';
 import { valueAt, valueOf, type Config } from '../../facts/flags-and-config.ts';
@@ -7,7 +7,7 @@ import { minorOf } from '../../version.ts';
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 const DEFAULT_PORT = '6443';
 
-/** Whether its kubelet may reach another node's API server, once the kubeadm of that version has run. */
+/** Whether the node's kubelet may connect to another node's API server after this version of kubeadm has run. */
 export function asksOthers(node: InspectedNode, version: string, { preflight }: ClusterState): boolean {
   const server = node.host?.kubeletServer;
   if (server === undefined) return false;
@@ -20,7 +20,7 @@ export function asksOthers(node: InspectedNode, version: string, { preflight }: 
       : undefined;
   const gate = valueAt(cluster, 'featureGates', 'ControlPlaneKubeletLocalMode');
 
-  // By this gate kubeadm moves a kubelet from the shared endpoint to its own API server, or back.
+  // With this feature gate on, kubeadm points the kubelet at the local API server; with it off, at the shared one.
   if (gate === false && shared) return true;
   const isLocalMode = gate === true || minorOf(version) >= 33;
   const { port, hosts } = ownServerOf(node);

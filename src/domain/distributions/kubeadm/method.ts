@@ -4,7 +4,7 @@ import type { Addon } from '../../proof/addons.ts';
 import type { NodeUpgrade, UpgradeMethod } from '../distribution.ts';
 import type { KubeadmStep } from './steps.ts';
 
-/** For each distribution that runs kubeadm. `addons` are those that a control-plane node's run may replace. */
+/** Shared by all distributions that run kubeadm. `addons` are those that kubeadm may replace on this node. */
 export function kubeadmMethod(
   { node, position, to }: NodeUpgrade,
   addons: Addon[],
@@ -16,13 +16,13 @@ export function kubeadmMethod(
   const kubernetes = { programs, packages: manager && { manager, programs: packaged } };
   const kubeadm: Step = { kind: 'kubeadm', command: position.appliesFirst ? 'apply' : 'node', kubespray };
 
-  // After the drain, so that a blocked drain leaves a worker node as it was.
+  // kubeadm runs after the drain, so that a blocked drain leaves a worker node unchanged.
   if (node.role === 'worker') return { kubernetes, beforeDrain: [], afterDrain: [kubeadm] };
   const beforeDrain = stepList(
     // kubeadm restarts the control plane through the runtime, and its health check needs a node in service.
     { kind: 'remediate-runtime' },
     kubeadm,
-    // The drain could evict the last DNS pod that works.
+    // Wait for the addons first, or the drain could evict the last working DNS pod.
     addons.length > 0 && { kind: 'await-addons', addons },
   );
   return { kubernetes, beforeDrain, afterDrain: [] };

@@ -4,15 +4,15 @@ import { describeControlPlane, type StepTypes } from '../../plan/step-type.ts';
 export interface KubeadmStep {
   kind: 'kubeadm';
   command: 'apply' | 'node';
-  /** Kubespray's addons are its own. kube-proxy may not be newer than any API server, so belay moves it with the last. */
+  /** Kubespray manages its own addons. belay upgrades kube-proxy with the last API server, as it may not be newer. */
   kubespray?: { movesKubeProxy: boolean };
-  /** The hand edits that kubeadm is made to carry over, by name: their values may be secrets. */
+  /** The hand edits that kubeadm must carry over. Only their names are stored, since values may be secrets. */
   keeps?: string[];
 }
 
 /** What kubeadm is to upgrade, besides what it always does. */
 export type KubeadmScope = KubeadmSettings['addons'] & {
-  /** The new kubeadm would restart the node's etcd member with nothing changed, so it only renews its certificates. */
+  /** Set if kubeadm would restart the node's etcd member for no change. Only its certificates are then renewed. */
   keepsEtcd?: boolean;
 };
 

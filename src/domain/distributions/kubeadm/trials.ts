@@ -1,4 +1,4 @@
-/** What a rehearsal tries of the settings that kubeadm writes, and where a rejected one came from. */
+/** Rehearsal trials for the settings that kubeadm writes, and tracing a rejected setting to its source. */
 import type { PlannedNode } from '../../checks/planned-node.ts';
 import { isConfig, valueAt, type Flag } from '../../facts/flags-and-config.ts';
 import {
@@ -67,7 +67,7 @@ export function traceRejection(
     valueAt(planned.configs?.kubelet ?? {}, ...fieldPathOf(rejection)) !== undefined;
   if (isShared) return { source: KUBELET_CONFIG_MAP };
 
-  // kubeadm writes that file afresh, without it.
+  // A rejected hand edit is harmless if kubeadm rewrites the file without it.
   const keeps = stepOf(planned.nodePlan, 'kubeadm')?.keeps ?? [];
   const isDropped = handEditsOf(planned)
     .filter(

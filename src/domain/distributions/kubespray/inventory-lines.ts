@@ -1,4 +1,4 @@
-/** Kubespray puts back whatever versions its inventory names, so that has to follow an upgrade. */
+/** The next Kubespray run installs the versions in its inventory, so the user must update it after an upgrade. */
 import { downloadsFor, type Piece } from '../../artifacts/downloads.ts';
 import type { ClusterState } from '../../facts/cluster-state.ts';
 import {
@@ -15,18 +15,18 @@ interface Pin {
   variable: string;
   table: string;
   version: string;
-  /** Up to Kubespray 2.27. */
+  /** The prefix that Kubespray 2.27 and earlier put before the version. */
   prefix: 'v' | '';
 }
 
-/** Each phase gets the lines for all that has been installed by its end, so that an abort can give them too. */
+/** Each phase gets the lines for everything installed by its end, so that an aborted upgrade can print them too. */
 export function withInventoryLines(plan: Plan, state: ClusterState): Plan {
   const installed: NodePlan[] = [];
   const phases = plan.phases.map((phase) => {
     if (!hasVisits(phase)) return phase;
     const indexes = new Set(phase.rows.map(([, , nodePlan]) => nodePlan));
     installed.push(...plan.nodePlans.filter((_, index) => indexes.has(index)));
-    // Workers of another architecture follow, and Kubespray refuses a version that it has no checksum of.
+    // Cover every architecture now: later phases need them, and Kubespray refuses a version with no checksum.
     const nodePlans = installed.flatMap((nodePlan) => archesOf(state).map((arch) => ({ ...nodePlan, arch })));
     return { ...phase, inventoryLines: linesFor(nodePlans, plan.to, state) };
   });
@@ -49,7 +49,7 @@ function linesFor(nodePlans: NodePlan[], kubernetes: string, { spec, checksums }
   for (const nodePlan of nodePlans) {
     const runtime = plannedRuntimeOf(nodePlan);
     const isStatic = !runtime?.packages && (runtime?.isStatic ?? spec.runtime.static) === true;
-    // A package has a version to name too, though no checksum.
+    // Treat a packaged runtime as an archive, since the inventory needs its version too, though no checksum.
     const asArchive = withStep(nodePlan, {
       kind: 'swap-runtime',
       change: runtime && { ...runtime, packages: undefined },

@@ -5,13 +5,13 @@ import { listSome } from '../../format.ts';
 import { isOlder, minorOf, oldest, versionOfImage } from '../../version.ts';
 import { IMAGE_KEYS, SIDEKICK, type Container, type RkeRelease } from './release.ts';
 
-/** The eviction API that belay drains with is from this minor, and RKE1 ended with that one. */
+/** `first` brought the eviction API that belay drains with. `last` is RKE1's final minor. */
 const MINORS = { first: 22, last: 32 };
 
-/** Earlier ones set up cgroup v1 at every start of the kubelet. */
+/** Earlier versions of rke-tools set up cgroup v1 at every start of the kubelet. */
 const TOOLS_FOR_CGROUP_V2 = '0.1.92';
 
-/** By the first minor of Kubernetes that RKE validated each with, as of October 2024. */
+/** For each Docker series, the first Kubernetes minor that RKE validated it with, as of October 2024. */
 const DOCKER_SERIES: Record<string, number | undefined> = {
   ...Object.fromEntries(
     ['1.13', '17.03', '17.06', '17.09', '18.06', '18.09', '19.03', '20.10'].map((s) => [s, 0]),
@@ -20,7 +20,7 @@ const DOCKER_SERIES: Record<string, number | undefined> = {
 };
 const LAST_IN_DOCKER_TABLE = 30;
 
-/** By the minor that no longer has each. */
+/** For each in-tree cloud provider, the minor that removed it. */
 const CLOUD_PROVIDERS: Record<string, number | undefined> = {
   openstack: 26,
   aws: 27,
@@ -64,7 +64,7 @@ export function checkRke(state: ClusterState, nodes: InspectedNode[]): Finding[]
   ];
 }
 
-/** A cluster that was only imported into Rancher has no such agents. */
+/** A cluster that was only imported into Rancher has no cattle-node-agent pods. */
 function isProvisionedByRancher({ pods }: ClusterState): boolean {
   return pods.some(
     ({ namespace, controller }) => namespace === 'cattle-system' && controller?.name === 'cattle-node-agent',

@@ -1,11 +1,11 @@
-/** `rke up` puts back whatever cluster.yml names, so that has to follow an upgrade. */
+/** `rke up` installs the versions in cluster.yml, so the user must update that file after an upgrade. */
 import type { ClusterState } from '../../facts/cluster-state.ts';
 import { hasVisits, type Plan } from '../../plan/plan.ts';
 import { minorOf, versionOfImage } from '../../version.ts';
 import { FIRST_WITH_CRI_DOCKERD } from './hop.ts';
 import { IMAGE_KEYS, type RkeImages, type RkeRelease, type RkeSettings } from './release.ts';
 
-/** Pins that name another version of Kubernetes are the last upgrade's, and say nothing of this one. */
+/** Ignores `system_images` if they pin another Kubernetes version: they are left over from the last upgrade. */
 export function pinsFor(kubernetes: string, settings: RkeSettings | undefined): RkeImages {
   const pins = settings?.systemImages ?? {};
   return pins.kubernetes === undefined || versionOfImage(pins.kubernetes) === kubernetes ? pins : {};

@@ -26,7 +26,10 @@ export interface RkeSource {
   release(version: string): Promise<RkeRelease>;
 }
 
-/** RKE1's. The one that each replaces is kept, stopped, as the `snapshot` files. The kubelet's go in with its start. */
+/**
+ * RKE1's containers. A replaced container is kept, stopped, as the `snapshot` file set.
+ * The kubelet's container is replaced when belay starts the kubelet.
+ */
 export interface Containers {
   list(): Promise<Container[]>;
   /**
@@ -36,6 +39,6 @@ export interface Containers {
   prepare(upgradeId: string, version: string, images: RkeImages): Promise<void>;
   /** Starts the API server, the controller manager and the scheduler on these files, without waiting for them. */
   replaceControlPlane(job: Job, files: 'target' | 'snapshot'): Promise<JobState>;
-  /** Since its latest start. */
+  /** The container's log since its latest start. */
   recentLog(name: string): Promise<string[]>;
 }

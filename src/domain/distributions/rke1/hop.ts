@@ -23,7 +23,7 @@ const DROPPED: [minor: number, container: string, flags: string[]][] = [
 /** dockershim has left the kubelet, and rke-tools runs cri-dockerd in its place. */
 export const FIRST_WITH_CRI_DOCKERD = 24;
 
-/** Applied to its own result, it changes nothing. `isDualStack` is about the cluster's pod network. */
+/** Adapts a container to this Kubernetes version. Idempotent. `isDualStack` describes the pod network. */
 export function rewire(
   name: string,
   wiring: Wiring,
@@ -48,7 +48,7 @@ function forKubelet(wiring: Wiring, minor: number, images: RkeImages, isDualStac
   const words = pause ? withFlags(wiring.words, { 'pod-infra-container-image': pause }) : wiring.words;
   if (minor < FIRST_WITH_CRI_DOCKERD) return { ...wiring, words };
 
-  // cluster.yml's prefix_path shows in where the kubelet keeps its state.
+  // The kubelet's --root-dir reveals cluster.yml's prefix_path.
   const prefix = flagIn(words, 'root-dir')?.match(/^(.*)\/var\/lib\/kubelet$/)?.[1] ?? '';
   const hasState = wiring.binds.some((bind) => bind.split(':')[1] === '/var/lib/cri-dockerd');
   const switches = ['RKE_KUBELET_CRIDOCKERD', ...(isDualStack ? ['RKE_KUBELET_CRIDOCKERD_DUALSTACK'] : [])];

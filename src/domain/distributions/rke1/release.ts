@@ -3,7 +3,7 @@ import type { Problem } from '../../proof/problem.ts';
 
 export const CONTROL_PLANE_CONTAINERS = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
 
-/** It never runs. The others take their entrypoint from its volume. */
+/** This container never runs. The other containers take their entrypoint from its volume. */
 export const SIDEKICK = 'service-sidekick';
 
 /** Under their names in cluster.yml's `system_images`. */
@@ -37,7 +37,7 @@ export interface RkeSettings {
   enablesCriDockerd?: boolean;
 }
 
-/** One of RKE1's, as it is now. */
+/** The current state of one of RKE1's containers. */
 export interface Container {
   name: string;
   image: string;
@@ -47,7 +47,7 @@ export interface Container {
   healthy: boolean;
   /** Its entrypoint is from a sidekick that has been replaced. */
   hasOldTools: boolean;
-  /** Those that a plan judges. The rest may hold secrets. */
+  /** Only the flags that the plan checks, since the rest may hold secrets. */
   flags: Partial<Record<JudgedFlag, string>>;
 }
 
@@ -69,7 +69,7 @@ export function imageFor(name: string, images: RkeImages): string | undefined {
   return images[IMAGE_OF[name] ?? 'kubernetes'];
 }
 
-/** The containers of a node that these images make different. */
+/** The containers that must be replaced to run these images. */
 export function outdated(containers: Container[], images: RkeImages): Container[] {
   const hasOtherImage = ({ name, image }: Container): boolean => (imageFor(name, images) ?? image) !== image;
   const getsNewTools = containers.some((each) => each.name === SIDEKICK && hasOtherImage(each));
@@ -84,12 +84,12 @@ export function outdated(containers: Container[], images: RkeImages): Container[
   });
 }
 
-/** etcd has visits of its own. */
+/** etcd is upgraded in separate visits. */
 export function withoutEtcd(images: RkeImages): RkeImages {
   return { ...images, etcd: undefined };
 }
 
-/** With no images given, any will do. */
+/** Without `images`, checks only the containers' health. */
 export function containersProblem(containers: Container[], images?: RkeImages): Problem | undefined {
   const unwell = containers.find(({ name, healthy }) => name !== SIDEKICK && !healthy);
   if (unwell) {

@@ -7,10 +7,10 @@ import { byName, type DraftVisit } from '../../plan/rows.ts';
 import type { Step } from '../../plan/steps.ts';
 import { isOlder, oldest } from '../../version.ts';
 
-/** What a host etcd that is too old for the target becomes. etcd advises it as the last stop before 3.6. */
+/** The target for a host etcd that is too old for the new Kubernetes. etcd advises it as the last stop before 3.6. */
 const FALLBACK_ETCD = '3.5.32';
 
-/** The version that such members are to have, if it was asked for or Kubernetes needs a newer one. */
+/** The version to upgrade such members to. Undefined unless the user or the new Kubernetes asks for one. */
 export function etcdTargetOf(state: ClusterState): string | undefined {
   const { to, etcd } = state.spec;
   if (isStacked(state)) return undefined;
@@ -25,7 +25,7 @@ export function membersToUpgrade(state: ClusterState): MemberHost[] {
   return to === undefined ? [] : memberHostsOf(state).filter(({ member }) => member.version !== to);
 }
 
-/** The leader goes last. The first takes the snapshot. */
+/** The leader goes last. The first visit takes the etcd snapshot. */
 export function planMembers(state: ClusterState, snapshot: Step | undefined): DraftVisit[] {
   const to = etcdTargetOf(state) ?? '';
   const image = bundledEtcdOf(state)?.targetOf(state).image;

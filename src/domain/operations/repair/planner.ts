@@ -27,7 +27,7 @@ export interface NodeToRepair extends InspectedNode {
 }
 
 export interface RepairReport extends PlanReport {
-  /** What keeps the plan from running. They are among the findings too. */
+  /** The findings that keep the plan from running. `findings` has them too. */
   obstacles: Finding[];
 }
 
@@ -63,7 +63,7 @@ export function repairReportOn(state: ClusterState, nodesToRepair: NodeToRepair[
       };
     })
     .filter(({ node, escalation }) => escalation.length > 0 || isMerelyCordoned(node))
-    // It could not be proved, so only one that is broken already has nothing to lose.
+    // A node under pressure cannot pass its proof, so repair it only if it is already broken.
     .filter(({ node }) => !node.pressures || isBroken(node));
   const phase = (name: string, role: Role, drains: boolean): VisitPhase => ({
     name,
@@ -72,7 +72,7 @@ export function repairReportOn(state: ClusterState, nodesToRepair: NodeToRepair[
       .filter(({ node, escalation }) => node.role === role && costsBudget(node, escalation) === drains)
       .map(({ node, nodePlan }) => rows.rowFor(node, nodePlan)),
   });
-  // What costs no budget goes first, and so makes room for the drains.
+  // Repairs that use no maxUnavailable slot go first, which frees slots for those that drain.
   const phases = [
     phase('control-plane', 'control-plane', false),
     phase('workers', 'worker', false),
@@ -159,10 +159,10 @@ function planRepair(node: NodeToRepair, repair: Step, hasMember: boolean): NodeP
 function repairStepFor(node: NodeToRepair, spec: Spec): StepOf<'repair'> {
   const { host, symptoms } = node;
   const failures = [...new Set(symptoms.map(({ id }) => id))];
-  // New files are taken as they are, and a restart onto them cannot keep the containers.
+  // A stale runtime restarts onto its new files. If that would strand containers, a plain restart will not do.
   const mustRecreate =
     host?.runtime.stale && restartStrands(host.runtime.name, host.setup, host.runtime.versionOnDisk);
-  // Its kubelet's file is of another minor version, which no restart may bring in.
+  // The kubelet's file is of another minor, so no remedy may restart the kubelet.
   const keepsKubelet = failures.includes('kubelet-half-upgraded');
   const escalation = escalationFor(failures, spec.reboot !== 'never', restartStopsPods(node)).filter(
     (remedy) => {

@@ -20,7 +20,7 @@ import type { RestoreStep } from './steps.ts';
 
 export interface KeptHost extends NodeRef {
   arch: string;
-  /** Of its process. Undefined while none runs. */
+  /** The running kubelet's version. Undefined while none runs. */
   kubeletVersion?: string;
   hasControlPlane: boolean;
   layout?: Layout['controlPlane'];
@@ -30,10 +30,10 @@ export interface KeptHost extends NodeRef {
 export interface RestoreState {
   nowMs: number;
   takeOver: boolean;
-  /** Both are undefined while the API gives no answer. */
+  /** `cluster` and `lease` are undefined while the API does not answer. */
   cluster?: ClusterIdentity;
   lease?: UpgradeLease;
-  /** Nodes that are not ready, or bear our cordon. */
+  /** Nodes that are not ready, or that belay has cordoned. */
   nodesOut?: string[];
   pods?: Pod[];
   hosts: KeptHost[];
@@ -51,14 +51,14 @@ interface Restorable extends KeptHost {
   backup?: PreUpgradeBackup;
 }
 
-/** That of the upgrade with this id, or else the latest. */
+/** The restore point of the upgrade with this id, or else of the latest upgrade. */
 export function choosePoint({ hosts, cluster, silent }: RestoreState, id: string | undefined): RestorePoint {
   const points = hosts
     .flatMap(({ preUpgradeBackups }) => preUpgradeBackups.flatMap(({ point }) => point ?? []))
     .filter((point) => cluster === undefined || point.cluster.uid === cluster.uid)
     .sort((a, b) => a.takenAtMs - b.takenAtMs);
   const ids = [...new Set(points.map(({ upgradeId }) => upgradeId))];
-  // Should a retry have marked a later snapshot on some hosts, the first is the one from before any change.
+  // A retry may have recorded a later snapshot on some hosts. Take the earliest, which predates every change.
   const point = points.find(({ upgradeId }) => upgradeId === (id ?? ids.at(-1)));
   if (point) return point;
   throw new BelayError('bad-input', `no host has a restore point${id === undefined ? '' : ` of ${id}`}`, {
@@ -81,11 +81,11 @@ export function restoreReportOn(state: RestoreState, point: RestorePoint): Resto
       return { ...host, name: backup?.name ?? host.name, backup };
     })
     .sort(byName);
-  // etcd's own machines come first, so that it is there when the API servers start.
+  // Dedicated etcd hosts come first, so that etcd is up when the API servers start.
   const backupHosts = hosts
     .filter(({ name, backup }) => backup && point.keepers.includes(name))
     .sort((a, b) => Number(a.hasControlPlane) - Number(b.hasControlPlane));
-  // One that is out uses up maxUnavailable until it has had its turn.
+  // Unavailable nodes go first, since each uses up a maxUnavailable slot until it is restored.
   const isOut = ({ name, kubeletVersion }: Restorable): boolean =>
     !kubeletVersion || (state.nodesOut?.includes(name) ?? false);
   const workers = hosts
@@ -143,7 +143,7 @@ function isAhead(kubelet: string | undefined, controlPlane: string): boolean {
   return kubelet !== undefined && minorOf(kubelet) > minorOf(controlPlane);
 }
 
-/** A worker that a later upgrade moved has its old kubelet under that one's name. */
+/** If a later upgrade moved this worker node, its old kubelet is in that later upgrade's backup. */
 function otherBackupOf(
   { preUpgradeBackups, kubeletVersion, hasControlPlane }: KeptHost,
   to: string,
@@ -157,7 +157,7 @@ function otherBackupOf(
   return preUpgradeBackups.find((backup) => best !== undefined && backup.kubeletVersion === best);
 }
 
-/** A step before it is told what its host gets back. */
+/** A restore step without its `restoring` field. */
 type BareStep =
   { kind: 'restore-kubelet'; drains: boolean } | { kind: Exclude<RestoreStep['kind'], 'restore-kubelet'> };
 
@@ -199,7 +199,7 @@ function planHost(
   };
 }
 
-/** One member or API server that was left running would go on serving what the others have discarded. */
+/** Every such host must take part: a member or API server left running would serve data that the others discard. */
 function checkBackupHosts(point: RestorePoint, hosts: Restorable[], nowMs: number): Finding[] {
   const findings: Finding[] = [];
   const block = (id: FindingId, node: string, message: string, remedy: string): number =>

@@ -1,4 +1,4 @@
-/** What an upgrade keeps so that the cluster can be taken back, and the parts of doing that. */
+/** What an upgrade keeps for `belay restore`, and the inputs of a restore's steps. */
 import type { ClusterIdentity, NodeRef } from '../../facts/cluster.ts';
 
 /** The etcd snapshot from before an upgrade's first change. Every control-plane and etcd host has this record. */
@@ -10,24 +10,24 @@ export interface RestorePoint {
   round: number;
   /** The host that has that file. */
   source: string;
-  /** etcd's, a moment before the snapshot. */
+  /** etcd's revision just before the snapshot. */
   revision: number;
   keepers: string[];
   members: { name: string; peerUrls: string[]; host?: string }[];
 }
 
-/** What one host kept of the time before an upgrade. */
+/** One host's pre-upgrade backup. */
 export interface PreUpgradeBackup {
   upgradeId: string;
   /** As that upgrade's plan named the host. */
   name: string;
   point?: RestorePoint;
-  /** Undefined where the upgrade never came to its kubelet. */
+  /** Undefined if the upgrade never reached this host's kubelet. */
   kubeletVersion?: string;
   controlPlane?: { version: string; images: string[]; certificateExpiresAtMs?: number };
 }
 
-/** What has been written to etcd since a revision. Deletions are among the writes, and in no kind's count. */
+/** What has been written to etcd since a revision. Deletions count in `writes`, but not in `objects`. */
 export interface EtcdChanges {
   writes: number;
   /** Objects made or changed, by resource. Undefined where the database is too large to ask. */
@@ -41,12 +41,12 @@ export interface Restoring {
   member?: MemberSeed;
 }
 
-/** What makes one member's data of the snapshot. */
+/** What belay needs to build one member's data folder from the snapshot. */
 export interface MemberSeed {
   name: string;
   peerUrls: string[];
   cluster: { name: string; peerUrls: string[] }[];
   round: number;
-  /** Undefined where it gave no answer, and the copy in the state folder has to do. */
+  /** The host that has the snapshot. Undefined if it did not answer; belay then uses the state folder's copy. */
   source?: NodeRef;
 }

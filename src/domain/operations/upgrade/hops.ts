@@ -1,4 +1,4 @@
-/** The way from the versions that a cluster runs to a target that may be several minors on. */
+/** Plans the hops from the versions that a cluster runs to a target that may be several minors ahead. */
 import { isDistributionRelease } from '../../distributions/index.ts';
 import { componentVersions, type ClusterState } from '../../facts/cluster-state.ts';
 import { majorOf, minorOf, newest, oldest, seriesOf } from '../../version.ts';
@@ -20,11 +20,11 @@ export function seriesBetween(from: string, to: string): string[] {
 
 export interface Stop {
   series: string;
-  /** Undefined where only the mirror can tell. */
+  /** Undefined if no node runs this minor and `--via` names no release of it, so the mirror must supply one. */
   version: string | undefined;
 }
 
-/** Where the control plane stops on its way. A hop that another tool has begun is finished on its version. */
+/** The minors that the control plane passes through. A hop that another tool has begun keeps its patch version. */
 export function stopsOf(state: ClusterState): Stop[] {
   const { to } = state.spec;
   const from = oldest(controlPlaneVersions(state));
@@ -32,7 +32,7 @@ export function stopsOf(state: ClusterState): Stop[] {
   return seriesBetween(from, to).map((series) => ({ series, version: newestIn(series, state) }));
 }
 
-/** Of those that run, and those that were named. */
+/** The newest release of this minor that runs in the cluster or that `--via` names. */
 function newestIn(series: string, state: ClusterState): string | undefined {
   const known = [
     ...controlPlaneVersions(state),
@@ -42,13 +42,13 @@ function newestIn(series: string, state: ClusterState): string | undefined {
   return newest(known.filter((version) => seriesOf(version) === series));
 }
 
-/** A stretch of a plan that is staged together. */
+/** A part of a plan whose visits are staged together. */
 export interface StagingGroup {
   /** Undefined where Kubernetes stays as it is. */
   version: string | undefined;
-  /** Where the control plane goes after it. Undefined on the last. */
+  /** The control plane's version in the next group. Undefined for the last group. */
   next?: string;
-  /** The control plane stays, and only kubelets that would fall too far behind come up to it. */
+  /** The control plane stays as it is. Only kubelets that would fall too far behind are upgraded to its version. */
   catchesUp: boolean;
 }
 

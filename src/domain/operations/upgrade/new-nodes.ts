@@ -1,17 +1,17 @@
-/** Workers that join while an upgrade runs, as from an autoscaler whose image is still the old one. */
+/** Worker nodes that join during an upgrade, such as from an autoscaler that still has the old image. */
 import type { ClusterNode } from '../../facts/cluster.ts';
 import type { Finding } from '../../findings/finding.ts';
 import { hasVisits, visitPhasesOf, type Phase, type Plan, type VisitPhase } from '../../plan/plan.ts';
 import type { PlanReport } from '../../plan/report.ts';
 
-/** An autoscaler can add old nodes for ever. */
+/** Bounded, since an autoscaler can keep adding old nodes forever. */
 export const MOST_NEW_NODE_ROUNDS = 3;
 
-/** What a look for such nodes has found. */
+/** The result of one search for new nodes. */
 export interface NewNodes extends Pick<Plan, 'nodePlans' | 'schedulings'> {
   phases: VisitPhase[];
   newestNodeAtMs: number;
-  /** Those that stay on their version. */
+  /** The new nodes that belay leaves on their version. */
   left: { name: string; reason: string }[];
 }
 
@@ -19,9 +19,9 @@ export function newestOf(nodes: ClusterNode[]): number {
   return nodes.reduce((newest, { createdAtMs = 0 }) => Math.max(newest, createdAtMs), 0);
 }
 
-/** Of a plan for these nodes alone, keeps the workers that nothing blocks. */
+/** Takes a plan for the new nodes alone, and keeps the worker nodes that have no blocker. */
 export function admit({ plan, findings }: PlanReport, names: string[]): Omit<NewNodes, 'newestNodeAtMs'> {
-  // A word that fitted a node when the upgrade began is no slip of the keyboard.
+  // A selector that matches none of the new nodes is no typo: it matched a node when the upgrade began.
   const blockers = findings.filter(
     ({ severity, id }) => severity === 'blocker' && id !== 'choice-matches-nothing',
   );
@@ -45,7 +45,7 @@ export function admit({ plan, findings }: PlanReport, names: string[]): Omit<New
   };
 }
 
-/** They go last, in the plan's last staging group, and then it looks for new nodes again. */
+/** Appends the new nodes to the plan's last staging group, followed by another search for new nodes. */
 export function extended(plan: Plan, newNodes: NewNodes, number: number): Plan {
   const { leg, inventoryLines } = visitPhasesOf(plan).at(-1) ?? {};
   const added = newNodes.phases.map(({ name, serial, rows }): VisitPhase => ({

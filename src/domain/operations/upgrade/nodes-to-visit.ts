@@ -1,4 +1,4 @@
-/** Which nodes an upgrade has work on. */
+/** Decides which nodes an upgrade visits. */
 import { DISTRIBUTIONS, distributionsOf, getsNewSystem } from '../../distributions/index.ts';
 import { drainVerdict } from '../../drain/drain.ts';
 import {
@@ -20,7 +20,7 @@ export function runtimeChangeOf(node: InspectedNode, spec: Spec): RuntimeChange 
   return getsNewSystem(node, spec) ? undefined : askedRuntimeChange(node, spec);
 }
 
-/** Whether the Node alone shows that there is nothing to do, so that nobody need log in to it. */
+/** Whether the Node object alone shows that there is nothing to do, so that belay need not log in. */
 export function isPlainlyFinished(node: ClusterNode, spec: Spec): boolean {
   if (DISTRIBUTIONS.some((each) => each.needsLogin?.(spec))) return false;
   const crio = node.runtime.startsWith('cri-o') ? versionIn(node.runtime) : undefined;
@@ -42,7 +42,7 @@ export function nodesToVisit(state: TargetSettings & Pick<ClusterState, 'nodes'>
   return state.nodes.filter((node) => node.os === 'linux' && !node.isLeftOut && !isFinished(node, state));
 }
 
-/** Where that is asked for, and all that changes is the kubelet, within its minor version: that restarts no container. */
+/** With `drain.skipForPatch`, a kubelet patch upgrade alone needs no drain, since it restarts no container. */
 export function skipsDrain(node: InspectedNode, spec: Spec): boolean {
   const { host, kubeletVersion } = node;
   if (!spec.drain.skipForPatch || !host || !spec.to || !sameMinor(kubeletVersion, spec.to)) return false;
@@ -54,7 +54,7 @@ export function namesToDrain(state: ClusterState): Set<string> {
   return new Set(nodesToVisit(state).flatMap((node) => (skipsDrain(node, state.spec) ? [] : node.name)));
 }
 
-/** Those that the drains will evict. */
+/** The pods that the drains will evict. */
 export function podsToMove(state: ClusterState): Pod[] {
   const drained = namesToDrain(state);
   return state.pods.filter((pod) => drained.has(pod.node) && !pod.finished && drainVerdict(pod) !== 'stays');

@@ -35,7 +35,7 @@ import { isFinished, isPlainlyFinished, nodesToVisit } from './nodes-to-visit.ts
 import { kubeletMustWait, KUBELETS_PHASE } from './servers-first.ts';
 import { afterVisit, planNodeUpgrade } from './steps.ts';
 
-/** A phase whose visits are no rows yet. */
+/** A phase whose visits have not been turned into rows yet. */
 interface Draft extends Omit<VisitPhase, 'rows'> {
   visits: DraftVisit[];
 }
@@ -60,7 +60,7 @@ export function reportOn(state: ClusterState): PlanReport {
     checksums: state.checksums && Object.fromEntries(state.checksums),
     finished: state.nodes
       .filter((node) => isFinished(node, state) && !members.has(node.name))
-      // Nobody has looked at the runtime of a node that is left out.
+      // belay has not inspected a node that --limit excludes, so its runtime may still need an upgrade.
       .filter((node) => !node.isLeftOut || node.host !== undefined || isPlainlyFinished(node, state.spec))
       .map(({ name }) => name),
     openUpgradeId: state.lease?.upgradeId,
@@ -115,7 +115,7 @@ function withKeptEdits(nodePlan: NodePlan, node: InspectedNode | undefined, stat
   return (planned && askDistributions((each) => each.withKeptEdits?.(planned))) ?? nodePlan;
 }
 
-/** The order of an upgrade's phases. etcd is saved before each staging group's first change to it or the control plane. */
+/** An upgrade's phases in order. Each staging group snapshots etcd before it changes etcd or the control plane. */
 function draftsFor(state: ClusterState): (Draft | ClusterPhase)[] {
   const snapshot = snapshotStepFor(state);
   const members = planMembers(state, snapshot);
@@ -160,7 +160,7 @@ function draftsByStagingGroup(
 }
 
 function phasesOf(stagingGroup: StagingGroup, state: ClusterState, snapshot: Step | undefined): Draft[] {
-  // What was asked of the runtime was chosen for the last version. So was a reboot.
+  // The runtime settings and `reboot: always` apply only to the last hop.
   const { spec: asked } = state;
   const reboot = asked.reboot === 'always' ? 'if-needed' : asked.reboot;
   const spec = stagingGroup.next
@@ -239,7 +239,7 @@ function phasesOf(stagingGroup: StagingGroup, state: ClusterState, snapshot: Ste
   ].filter(({ visits }) => visits.length > 0);
 }
 
-/** A worker waits until the next hop would leave it too far behind, and so is drained as seldom as can be. */
+/** A worker node waits until the next hop would leave it too far behind, which keeps its drains to a minimum. */
 function isDue(node: InspectedNode, { version, next, catchesUp }: StagingGroup): boolean {
   if (version === undefined || next === undefined) return true;
   if (isTooFarBehind(node.kubeletVersion, next)) return true;

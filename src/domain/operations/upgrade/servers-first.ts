@@ -1,14 +1,14 @@
-/** A kubelet must not be newer than any API server that it asks. Behind a load balancer, that is every one. */
+/** A kubelet must not be newer than any API server that it connects to. Behind a load balancer, that is all of them. */
 import { DISTRIBUTIONS } from '../../distributions/index.ts';
 import { componentVersions, type ClusterState, type InspectedNode } from '../../facts/cluster-state.ts';
 import type { NodePlan } from '../../plan/node-plan.ts';
 import { bearsOurCordon } from '../../rollout/max-unavailable.ts';
 import { minorOf } from '../../version.ts';
 
-/** Of the second visits. */
+/** The phase of the second visits, which upgrade the control-plane nodes' kubelets. */
 export const KUBELETS_PHASE = 'control-plane-kubelets';
 
-/** Whether the node's new kubelet could ask the old API server of a later node. It then gets a second visit, after the last. */
+/** Whether the new kubelet could reach a later node's old API server. If so, it waits for a second visit. */
 export function kubeletMustWait(
   node: InspectedNode,
   nodePlan: NodePlan,
@@ -17,7 +17,7 @@ export function kubeletMustWait(
 ): boolean {
   const isOld = (version: string): boolean => minorOf(version) < minorOf(nodePlan.kubeletTo);
   if (!later.some((other) => componentVersions(other).some(isOld))) return false;
-  // A half-done node may have no old kubelet to be proved on.
+  // Do not split a half-upgraded node's visit: it may have no old kubelet to pass the first proof with.
   return (
     !bearsOurCordon(node) && DISTRIBUTIONS.some((each) => each.asksOtherServers?.(node, nodePlan, state))
   );

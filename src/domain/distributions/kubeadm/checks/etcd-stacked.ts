@@ -1,4 +1,4 @@
-/** What kubeadm does to a stacked etcd in each hop, without asking. */
+/** Checks the upgrade that kubeadm always gives a stacked etcd in each hop. */
 import { blocker } from '../../../checks/blocker.ts';
 import { plannedNodesOf, type PlannedNode } from '../../../checks/planned-node.ts';
 import { membersOf } from '../../../etcd/hosts.ts';
@@ -13,7 +13,7 @@ import { isOlder, minorOf, oldest, seriesOf, versionIn, versionOfImage } from '.
 import { extraArgsOf } from '../extra-args.ts';
 
 const EDIT = 'kubectl -n kube-system edit configmap kubeadm-config';
-/** Its kubeadm passes the flags of etcd 3.6 whatever the tag. Those of 1.34 and 1.35 go by the tag. */
+/** From this minor, kubeadm passes etcd 3.6's flags whatever the image tag. In 1.34 and 1.35 the tag decides. */
 const FIRST_WITHOUT_3_5 = 36;
 
 interface Hop {
@@ -33,7 +33,7 @@ export function checkStackedEtcd(state: ClusterState, plan: Plan): Finding[] {
     ...checkDistance(hop, plan),
     ...checkFlags(hop),
   ]);
-  // Each is told of the first hop that it stops.
+  // Report each finding once, for the first hop that has it.
   return [...groupedBy(findings, ({ id, subject = '' }) => `${id} ${subject}`).values()].map(
     ([first]) => first,
   );

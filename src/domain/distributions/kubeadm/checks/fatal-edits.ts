@@ -25,7 +25,7 @@ function checkEtcdData(planned: PlannedNode): Finding[] {
   return [{ ...blocker('etcd-data-moved', message, remedy, planned.name), subject: live }];
 }
 
-/** A dry run by a kubeadm of any minor tells, patches included. Without one, the ConfigMap does. */
+/** Reads the folder from kubeadm's dry run (of any minor), which includes patches, or else from the ConfigMap. */
 function nextDataFolder({ intended, configs, conditions }: PlannedNode, live: string): string | undefined {
   const written = intended?.manifests.etcd?.dataFolder;
   if (written) return written;
@@ -42,7 +42,7 @@ function plain(path: string): string {
   return path.replace(/\/+/g, '/').replace(/\/$/, '');
 }
 
-/** kubeadm's probes bring no credential. */
+/** kubeadm's default probes send no credentials, so they fail with --anonymous-auth=false. */
 function checkProbes({ name, conditions, intended }: PlannedNode): Finding[] {
   const live = conditions.manifests['kube-apiserver'];
   if (!live || isOn(valueOf(live.flags, 'anonymous-auth'), true)) return [];

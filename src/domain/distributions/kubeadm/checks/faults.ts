@@ -13,7 +13,7 @@ export const KUBEADM_FAULTS: ReleaseFault[] = [
       nodePlan.role === 'worker' && runsKubeadm(nodePlan) && conditions.hostname.toLowerCase() !== name,
   },
   {
-    // kubernetes/kubeadm#3279. By then, kubeadm has moved the runtime's endpoint out of that file.
+    // kubernetes/kubeadm#3279. kubeadm moves --container-runtime-endpoint out of the file before it fails.
     since: '1.35.0',
     fixedIn: '1.35.1',
     does: `has a kubeadm that fails where no flag is left in ${KUBEADM_FLAGS_FILE}`,

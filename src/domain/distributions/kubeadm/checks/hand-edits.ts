@@ -11,7 +11,7 @@ const MAY_BE_SECRET =
 
 interface Wording extends Pick<Finding, 'id' | 'severity'> {
   verb: string;
-  /** Given the ConfigMap from which kubeadm writes the file. */
+  /** `configMap` is the ConfigMap from which kubeadm writes the file. */
   remedy: (configMap: string) => string;
 }
 

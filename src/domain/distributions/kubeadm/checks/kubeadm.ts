@@ -6,7 +6,7 @@ import type { Finding } from '../../../findings/finding.ts';
 import { stepOf } from '../../../plan/node-plan.ts';
 import type { Plan } from '../../../plan/plan.ts';
 
-/** What kubeadm's own preflight would refuse. Running that would create a Job. */
+/** Predicts what kubeadm's own preflight would refuse. belay does not run that preflight, as it creates a Job. */
 export function checkKubeadm(state: ClusterState, { nodePlans }: Plan): Finding[] {
   const applying = nodePlans
     .map((nodePlan) => stepOf(nodePlan, 'kubeadm'))
@@ -31,7 +31,7 @@ function checkCoreDns({ coreDnsImage: image }: KubeadmConfigs): Finding[] {
   return [blocker('coredns-tag-unknown', message, remedy)];
 }
 
-/** Its pod tolerates NoSchedule, and nothing else. */
+/** The pod of kubeadm's health check Job tolerates only NoSchedule taints. */
 function checkHealthJob({ preflight }: ClusterState): Finding[] {
   const rooms = orNone(preflight?.schedulableNodes);
   if (rooms.length === 0 || rooms.some(({ taints }) => taints.every(({ effect }) => effect !== 'NoExecute')))
