@@ -35,14 +35,14 @@ import { stage, stageForVisit } from './visit/stage.ts';
 
 type Table = ReturnType<typeof createActivities>;
 
-/** As workflows call them, with the step log taken off their results. */
+/** The activities as workflows call them: with the step log removed from their results. */
 export type Activities = {
   [Name in keyof Table]: (
     ...inputs: Parameters<Table[Name]>
   ) => Promise<Exclude<Awaited<ReturnType<Table[Name]>>, WithStepLog<unknown>>>;
 };
 
-/** Every activity, with the deadline that it runs under. Histories hold the keys, so those never change. */
+/** Every activity, with its deadline. Stored histories contain these keys, so never rename one. */
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- this table defines the type
 export function createActivities(open: OpenDrivers) {
   return {

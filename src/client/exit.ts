@@ -1,4 +1,4 @@
-/** Scripts rely on these. A command that a signal ends exits with 128 plus that signal's number. */
+/** Scripts rely on these exit statuses. A command ended by a signal exits with 128 plus the signal's number. */
 export const EXIT = {
   done: 0,
   /** Also aborted, or ended with nodes skipped. */

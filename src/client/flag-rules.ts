@@ -1,7 +1,7 @@
-/** What holds for the flags and operands of every command, so that none is dropped or misread. */
+/** Rules for the flags and operands of every command, so that none is dropped or misread. */
 import { type Command, Option } from 'commander';
 
-/** A flag that may be repeated. Its values add up, in order. */
+/** A flag that may be repeated. Its values are collected in order. */
 export class ListOption extends Option {
   constructor(flags: string, description: string, itemsIn = (text: string): string[] => [text]) {
     super(flags, description);
@@ -12,7 +12,7 @@ export class ListOption extends Option {
   }
 }
 
-/** Left alone, commander keeps the last of two values, and takes an empty one or the next flag as a value. */
+/** By default, commander keeps the last of two values, and accepts an empty string or the next flag as a value. */
 export function enforceFlagRules(command: Command): void {
   const refuse = (cause: string): never => command.error(`error: ${cause}`);
   const names = new Set(['-h', '--help', ...command.options.flatMap(({ short, long }) => [short, long])]);

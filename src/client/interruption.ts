@@ -7,7 +7,7 @@ export function isReaderGone(error: NodeJS.ErrnoException): boolean {
   return error.code === 'EPIPE' || error.code === 'EIO';
 }
 
-/** From now on Ctrl-C, a kill or a closed pipe fires this signal, and only a second one ends the process. */
+/** From now on Ctrl-C, a kill or a closed pipe aborts the returned signal. Only a second signal ends the process. */
 export function catchInterruption(): AbortSignal {
   const controller = new AbortController();
   const interrupt = (name: NodeJS.Signals): void => {

@@ -6,7 +6,7 @@ import { decoderFor, decodeText } from '../files/text.ts';
 
 const USAGE = 'Name a log file, or pipe one in: journalctl -u kubelet | belay diagnose';
 const SAMPLE_BYTES = 4096;
-/** A log has a few control bytes too: the lengths in `journalctl -o export`, or the zeros that a crash leaves. */
+/** A text log may hold a few control bytes: the lengths in `journalctl -o export`, or zeros left by a crash. */
 const MOST_CONTROL_SHARE = 0.05;
 
 /** Files that hold a log but are not text, by their first bytes in hexadecimal. */
@@ -41,7 +41,7 @@ export async function* readLog(file: string | undefined): AsyncGenerator<string>
 }
 
 async function* bytesOf(file: string | undefined, name: string): AsyncGenerator<Buffer> {
-  // Node would read a folder on standard input as empty, which would pass for a healthy log.
+  // Node.js reads a folder on standard input as empty, which would look like a healthy log.
   const isStream = file === undefined && !fstatSync(0).isDirectory();
   try {
     yield* isStream ? process.stdin : createReadStream(file ?? '', file === undefined ? { fd: 0 } : {});

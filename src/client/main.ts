@@ -15,7 +15,7 @@ async function run(): Promise<number> {
     await buildProgram((commandStatus) => (status = commandStatus)).parseAsync();
     return status;
   } catch (error) {
-    // Commander has printed its help, version or complaint already.
+    // Commander has already printed its help, version or error.
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.usage;
     return report(error);
   }
@@ -32,7 +32,7 @@ function flush(stream: NodeJS.WriteStream): Promise<unknown> {
   return new Promise((flushed) => stream.write('', flushed));
 }
 
-/** Output that is lost ends the command, so that nobody takes a part for the whole. An upgrade goes on without it. */
+/** A failed write ends the command, so partial output is not mistaken for complete. An upgrade keeps running. */
 async function endForLostOutput(error: Error): Promise<never> {
   const file = await realpath('/dev/stdout').catch(() => undefined);
   await report(explainLocal(error, { name: `standard output${file ? ` (${file})` : ''}` }));
@@ -40,7 +40,7 @@ async function endForLostOutput(error: Error): Promise<never> {
   process.exit(EXIT.failed);
 }
 
-// Node's stream for a file makes one write, and says nothing of the part that a full disk did not take.
+// For a file, Node.js writes once and ignores a short write on a full disk. writeFileSync reports the error.
 if (fstatSync(process.stdout.fd).isFile()) {
   process.stdout._write = (chunk: Buffer, _encoding, done): void => {
     try {
@@ -58,14 +58,14 @@ process.stdout.on('error', (error: Error) => {
   if (!isReaderGone(error)) ending ??= endForLostOutput(error);
 });
 process.stderr.on('error', (error: Error) => {
-  // There is nowhere left to say why.
+  // Standard error itself has failed, so exit without a message.
   if (!isReaderGone(error)) process.exit(EXIT.failed);
 });
 
 const status = await run();
 await Promise.all([process.stdout, process.stderr].map(flush));
-// A stream tells of a failed write only after that write's callback.
+// A stream emits its error only after the failed write's callback, so wait one tick.
 await setImmediate();
 await ending;
-// A call that was given up on may still hold a socket, and must not hold the process too.
+// Exit explicitly: a call that timed out may still hold a socket, which would keep the process alive.
 process.exit(status);

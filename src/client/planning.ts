@@ -25,10 +25,10 @@ import type { PlanFlags, UpgradeFlags } from './flags.ts';
 import { warningLines } from './render/inventory.ts';
 import type { Screen } from './render/screen.ts';
 
-/** Each call that inspects the cluster has its own deadline. This one is for their sum, over thousands of nodes. */
+/** The limit for the whole inspection, which may cover thousands of nodes. Each call also has its own deadline. */
 const INSPECT_TIMEOUT_MS = 60 * 60_000;
 
-/** The same belay.yaml may describe an upgrade, which a repair or a restore has no part in. */
+/** Clears the upgrade settings that belay.yaml may hold, since a repair or a restore does not use them. */
 const NO_TARGET = {
   to: undefined,
   rkeVersion: undefined,
@@ -55,7 +55,7 @@ export interface Planning<Report = PlanReport> {
   server: string;
 }
 
-/** All there is to say where the API gives no answer, or the target cannot be found. */
+/** The result when no plan can be made: the API server does not answer, or the target version is not found. */
 export interface PlanningBlocked {
   blocker: Finding;
 }
@@ -70,13 +70,13 @@ export async function prepareUpgrade(
   const settings = loadSettings(flags, 'upgrade', sources);
   warn(replacedLists(sources), progress);
   const planning = await connectAndLook(settings, planUpgrade, flags, progress);
-  // Taking over with no node to visit is the way to free the Lease.
+  // Skip this check with --take-over, which frees the Lease even when there is no node to visit.
   if ('report' in planning && flags.reboot !== undefined && !flags.takeOver)
     requireSomeReboot(planning.report);
   return planning;
 }
 
-/** What runs is planned afresh from the saved settings, so the file is never trusted with a node's address. */
+/** Plans again from the saved settings, so a node's address never comes from the file. */
 async function prepareSavedPlan(
   saved: SavedPlan,
   flags: UpgradeFlags,
@@ -84,7 +84,7 @@ async function prepareSavedPlan(
   sources: Sources,
 ): Promise<Planning | PlanningBlocked> {
   const { spec: given, access } = loadSettings(flags, 'saved', sources);
-  // Nobody has reviewed a node that joins later.
+  // By default, leave out nodes that join later: nobody reviewed them.
   const spec: Spec = {
     newNodes: 'leave',
     ...withPathsOfFile(sources, saved),
@@ -122,7 +122,7 @@ export function prepareRestore(
   return connectAndLook(
     { spec: restore, access },
     async (drivers, _, options) => {
-      // Its plan has the name that the cluster had when the snapshot was taken, as the API may be down.
+      // The API may be down, so the plan has the cluster's name from the time of the snapshot, unless one is given.
       const report = await planRestore(drivers, id, options);
       return { ...report, plan: { ...report.plan, cluster: named(report.plan.cluster, spec.name) } };
     },

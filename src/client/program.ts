@@ -27,7 +27,7 @@ interface CommandEntry {
   summary: string;
   operands?: Argument[];
   options: Option[];
-  /** Lazy, so that help is instant and no command pays for another's libraries. */
+  /** Loaded lazily, so help is fast and a command loads only its own libraries. */
   load(): Promise<{
     /** Takes the operands, then the flags, and returns the exit status. */
     run: (...inputs: never[]) => Promise<number>;

@@ -11,7 +11,7 @@ export function textLog(stream: NodeJS.WriteStream): Log {
 
 export function jsonLog(stream: NodeJS.WriteStream): Log {
   return (entry: LogEntry) => {
-    // JSON escapes the line breaks within strings, so these are only its layout.
+    // JSON escapes newlines inside strings, so this removes only the indentation.
     const line = toJson({ time: new Date().toISOString(), ...entry }).replace(/\n */g, '');
     stream.write(`${line}\n`);
   };

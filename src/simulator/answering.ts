@@ -1,7 +1,7 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import type { Job, JobState } from '../domain/drivers/job.ts';
 
-/** Wraps a synchronous change of state as a call over a network. */
+/** Wraps a synchronous state change so that it behaves like a network call. */
 export type Answering = <Inputs extends unknown[], Result>(
   answer: (...inputs: Inputs) => Result,
 ) => (...inputs: Inputs) => Promise<Result>;
@@ -17,7 +17,7 @@ export function answering(signal: AbortSignal, requireLink: () => void): Answeri
     };
 }
 
-/** Wraps a change as a job that takes so many beats. The change returns an error line if it fails. */
+/** Wraps a change as a job that takes `beats` times beatMs. The change returns an error line if it fails. */
 export type Jobs = <Inputs extends unknown[]>(
   effect: (job: Job, ...inputs: Inputs) => string | undefined,
   beats?: number,

@@ -9,14 +9,14 @@ import type { Site } from './site.ts';
 const refuse = (): Promise<never> =>
   Promise.reject(new BelayError('blocked', 'nothing is outside a simulated cluster'));
 const NO_INTEGRATIONS: Integrations = { run: refuse, get: refuse, post: refuse };
-/** A simulated snapshot is no file. */
+/** A simulated etcd snapshot has no file to copy. */
 const NO_COPIES: EtcdSnapshotCopies = {
   noteCluster: () => Promise.resolve(),
   list: () => Promise.resolve([]),
   remove: refuse,
 };
 
-/** It stands at the Host and Cluster interfaces, so it can prove workflows and never drivers. */
+/** Replaces the drivers at the Host and Cluster interfaces, so it can test workflows but not the drivers. */
 export function simulatedDrivers(
   site: Site,
   integrations: (signal: AbortSignal) => Integrations = () => NO_INTEGRATIONS,

@@ -71,7 +71,7 @@ export function simulatedEtcd(
 
 function membersOf(site: Site, asked: Machine): EtcdMember[] {
   const members = [...site.machines.values()].filter(({ role }) => role === 'control-plane');
-  // As the driver: a static pod is asked through its own member alone, and a host service through any.
+  // Like the real driver: a stacked etcd is asked only through its own member, and a host etcd through any member.
   const isStatic = site.shape.hostEtcd === undefined && site.shape.kind !== 'rke';
   if (isStatic && !asked.etcdRuns) return [];
   const seeds = isStatic ? [asked] : members;

@@ -1,9 +1,9 @@
 interface Trait {
-  /** What an operator does about it, where belay cannot. */
+  /** How an operator fixes the fault, if belay cannot. */
   byHand?: string;
-  /** For one that strikes as the new kubelet starts: the change to the node that ends it. */
+  /** For a fault that appears when the new kubelet starts: the change to the node that fixes it. */
   cure?: string;
-  /** What the log shows while it lasts. */
+  /** The log line that the fault produces. */
   line?: string;
 }
 
@@ -29,7 +29,7 @@ const TABLE = {
     line: 'failed to run Kubelet: dial unix /run/cri.sock: connect: no such file or directory',
   },
 
-  /** Its runtime is stale, and the file that replaced it never answers. No rule knows why. */
+  /** The runtime is stale, and the newer binary on disk never answers. No diagnosis rule matches. */
   'runtime-hangs': {
     byHand: 'An operator replaces the runtime that hung with one that works.',
     line: 'failed to recover state: context deadline exceeded',
@@ -38,14 +38,14 @@ const TABLE = {
   'etcd-unhealthy': { byHand: 'An operator fixes the setting that the new etcd refuses.' },
   'control-plane-unhealthy': { byHand: 'An operator replaces the image.' },
   'kubeadm-fails': { byHand: 'An operator frees the disk that kubeadm filled.' },
-  /** After the plan, and before the node's turn. */
+  /** The disk fills after the plan, and before the node's visit. */
   'disk-fills': { byHand: 'An operator frees the disk.' },
-  /** Its kubelet reports DiskPressure, and turns new pods away. */
+  /** The kubelet reports DiskPressure, and rejects new pods. */
   'disk-pressure': { byHand: 'An operator frees the disk.' },
   'drain-blocked': { byHand: 'An operator adds the replica that the disruption budget asks for.' },
-  /** Under any runtime but the node's first. */
+  /** Pods lose their network under any runtime version but the node's original one. */
   'pod-network-lost': { byHand: 'An operator updates the CNI agent.' },
-  /** Once, in the middle of a step. */
+  /** SSH drops once, in the middle of a step. */
   'ssh-drops': {},
 } satisfies Record<string, Trait>;
 
@@ -68,7 +68,7 @@ const PLANTED: Record<FaultChoice, Fault[]> = {
   ],
 };
 
-/** Deals the faults out to the nodes, beginning where the seed says. */
+/** Assigns the faults to consecutive nodes. The seed picks the first node. */
 export function dealFaults<Node>(choice: FaultChoice, nodes: Node[], seed: number): [Node, Fault][] {
   return PLANTED[choice].flatMap((fault, turn): [Node, Fault][] => {
     const node = nodes[(seed + turn) % nodes.length];

@@ -105,7 +105,7 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
       reboot: job(({ upgradeId, round }) => {
         machine.rebootedInRounds.add(round);
         if (machine.nextImage === undefined) return startKubelet(machine, upgradeId, 'current');
-        // Its runtime comes late.
+        // The image's runtime starts late, so the kubelet has exited after the boot.
         machine.installedKubelet = machine.nextImage;
         machine.kubelet = undefined;
         return undefined;

@@ -26,12 +26,12 @@ interface RunningJob {
 export class Machine {
   labels: Record<string, string> = {};
   readonly faults = new Set<Fault>();
-  /** Faults that have struck, each with the change that cures it. */
+  /** The active faults, each with the change that fixes it. */
   readonly afflictions = new Map<Fault, string>();
-  /** Jobs of these steps do not end until the step is removed. */
+  /** A job of one of these steps does not end until the step is removed from this set. */
   readonly heldSteps = new Set<string>();
   unreachableUntilMs = 0;
-  /** The machine that answers at its address, if that is another. */
+  /** The id of another machine that answers at this one's address, if any. */
   standIn: string | undefined;
 
   kubelet: Kubelet | undefined;
@@ -47,7 +47,7 @@ export class Machine {
   prepared: RuntimeChange | undefined;
   /** The upgrades that have swapped its runtime. */
   readonly swappedBy = new Set<string>();
-  /** The kubelet of the image that it will boot. */
+  /** The kubelet version of the image that the machine boots next. */
   nextImage: string | undefined;
   readonly rebootedInRounds = new Set<number>();
   controlPlaneVersion: string | undefined;
@@ -55,7 +55,7 @@ export class Machine {
   etcdRuns = true;
   etcdIsHealthy = true;
   etcdAlarms: string[] = [];
-  /** So many of its next requests for the list of members get no answer. */
+  /** The number of upcoming etcd member list requests that get no answer. */
   failingListings = 0;
   etcdVersion: string;
   readonly preUpgradeBackups = new Map<string, PreUpgradeBackup & { baseline?: Baseline }>();
@@ -63,12 +63,12 @@ export class Machine {
   readonly backups = new Map<string, Baseline>();
   owner: string | undefined;
 
-  /** What the last healthy kubelet posted, which outlives it. */
+  /** The status that the last healthy kubelet posted. It stays after that kubelet stops. */
   posted: { version: string; atMs: number };
   createdAtMs = 0;
   isAvoided = false;
   isKeptFromScaleDown = false;
-  /** By key. */
+  /** The Node's Events, by key. */
   readonly events = new Map<string, string>();
   unschedulable = false;
   mark: { upgradeId: string; keepCordon: boolean } | undefined;
@@ -85,7 +85,7 @@ export class Machine {
       runtime,
       hostEtcd,
     }: { version: string; hostEtcd?: string; runtime: { name: RuntimeName; version: string } },
-    /** Takes each change, for tests to judge. */
+    /** Receives each change, for tests to check. */
     private readonly record: (change: string) => void,
   ) {
     this.runtime = { ...runtime, versionOnDisk: runtime.version, oci: 'runc', answers: true };
@@ -108,7 +108,7 @@ export class Machine {
     }
   }
 
-  /** Brings a failure about now. */
+  /** Activates a fault now. */
   strike(fault: Fault, cure = FAULTS[fault].cure ?? ''): void {
     this.faults.delete(fault);
     this.afflictions.set(fault, cure);
@@ -123,7 +123,7 @@ export class Machine {
     for (const [fault, cure] of this.afflictions) if (cure === what) this.afflictions.delete(fault);
   }
 
-  /** What the log shows of those of these faults that have struck. */
+  /** The log lines of the given faults that are active. */
   linesOf(...faults: Fault[]): string[] {
     return faults.flatMap((fault) => (this.afflictions.has(fault) ? (FAULTS[fault].line ?? []) : []));
   }
@@ -147,7 +147,7 @@ export class Machine {
     return [...this.jobs.values()].some(({ ended }) => !ended);
   }
 
-  /** Starts the job or attaches to it. Its effect comes once, at its end, and returns an error line if it failed. */
+  /** Starts the job or attaches to it. `effect` runs once, at the job's end, and returns an error line on failure. */
   runJob(job: Job, durationMs: number, effect: () => string | undefined): JobState {
     if (this.owner !== job.upgradeId) {
       throw new BelayError('superseded', `the node belongs to ${this.owner ?? 'no upgrade'} now`);
@@ -171,7 +171,7 @@ export class Machine {
     return this.jobs.get(`${round}-${step}`);
   }
 
-  /** Lets the jobs of earlier rounds end, though nobody asks after them. False while one still runs. */
+  /** Ends the due jobs of earlier rounds, which nothing polls any more. False while one still runs. */
   hasEndedJobsBefore({ round }: Job): boolean {
     return [...this.jobs.values()].every(
       (job) => job.round >= round || this.stateOf(job).state !== 'running',

@@ -17,7 +17,7 @@ export interface SiteShape {
   runtime: { name: RuntimeName; version: string };
   /** etcd's version, where it runs as a host service. */
   hostEtcd?: string;
-  /** By default, kubeadm's with plain files. */
+  /** The default is kubeadm with plain binaries. */
   kind?: 'rke' | 'immutable';
   /** How long a short job on a node takes. */
   beatMs: number;
@@ -54,7 +54,7 @@ export class Site {
     for (let number = 1; number <= workers; number++) this.join(`w${number}`, 'worker');
   }
 
-  /** On the version that the cluster began with. */
+  /** Adds a node on the cluster's original version. */
   join(name: string, role: Role): Machine {
     const record = (change: string): number => this.changes.push(`${name} ${change}`);
     const machine = new Machine(name, role, `${name}.invalid`, this.shape, record);
@@ -68,7 +68,7 @@ export class Site {
     return machine;
   }
 
-  /** Its machine goes with its Node. */
+  /** Removes the Node, and makes its machine unreachable. */
   leave(name: string): void {
     this.machine(name).unreachableUntilMs = Infinity;
     this.departed.set(name, this.machine(name));
@@ -76,7 +76,7 @@ export class Site {
     this.podsByNode.delete(name);
   }
 
-  /** Makes the pod's replacement, on the emptiest of the workers that the scheduler would prefer. */
+  /** Replaces the pod on the worker node with the fewest pods, preferring nodes that belay does not avoid. */
   replace(pod: Pod): void {
     this.removePod(pod);
     const load = ({ name, isAvoided }: Machine): number =>

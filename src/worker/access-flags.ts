@@ -7,7 +7,7 @@ type Flag = [name: string, value: string | number | undefined];
 /** A line for a shell: the command, with the flags that make it reach this cluster. */
 export function commandWithAccess(words: [command: string, ...string[]], access: Access): string {
   const line = ['belay', ...words, ...flagsOf(access, words[0])].map(pasteable).join(' ');
-  // An inventory's relative paths start from the folder in which it was named.
+  // An inventory's relative paths resolve against the folder in which belay first ran.
   const folder = access.inventory?.workingFolder ?? process.cwd();
   return folder === process.cwd() ? line : `cd ${pasteable(folder)} && ${line}`;
 }

@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 
-/** A file that the build makes. The path goes by the package's root, so that it holds in src/ as in dist/. */
+/** The path of a build output. It goes through the package's root, so it works from both src/ and dist/. */
 export function builtPath(file: string): string {
   return fileURLToPath(new URL(`../../dist/${file}`, import.meta.url));
 }

@@ -19,15 +19,15 @@ import type { Endpoint } from './temporal/endpoint.ts';
 const STOP_TIMEOUT_MS = 10_000;
 
 export const TUNING = {
-  // A node in flight holds a slot, and mostly waits. The spec limits how many there are, not the worker.
+  // Each running visit holds an activity slot and mostly waits. The spec limits concurrency, so this is set high.
   maxConcurrentActivityTaskExecutions: 1_000,
   maxCachedWorkflows: 1_200,
-  // Heartbeats carry the progress that `watch` shows, and bring back cancellation.
+  // Heartbeats carry the progress that `watch` shows, and their replies deliver cancellation.
   maxHeartbeatThrottleInterval: '1s',
   defaultHeartbeatThrottleInterval: '1s',
-  // How long a workflow waits for the dead worker that had it cached.
+  // How long a workflow task waits for a dead Temporal worker that had the workflow cached.
   stickyQueueScheduleToStartTimeout: '2s',
-  // Activities are cancelled at once, since the next attempt attaches to their jobs. This is for one that hangs.
+  // Shutdown cancels activities at once, since the next attempt attaches to their jobs. This limits one that hangs.
   shutdownForceTime: '5s',
 } satisfies Partial<WorkerOptions>;
 
@@ -39,7 +39,7 @@ export interface ClusterWorkerOptions {
 }
 
 export interface ClusterWorker {
-  /** As the service lists it among the pollers. */
+  /** The identity that Temporal lists among the task queue's pollers. */
   identity: string;
   /** Polls until stopped. Rejects if the worker fails. */
   run(): Promise<void>;
@@ -47,7 +47,7 @@ export interface ClusterWorker {
   stop(): Promise<void>;
 }
 
-/** Makes a worker for one cluster's task queue. It takes no task until it is run. */
+/** Creates a Temporal worker for one cluster's task queue. It takes no task until `run` is called. */
 export async function createClusterWorker(
   endpoint: Endpoint,
   cluster: ClusterIdentity,
@@ -87,7 +87,7 @@ export async function createClusterWorker(
     run: () => (running ??= poll()),
     async stop() {
       if (worker.getState() === 'RUNNING') worker.shutdown();
-      // A failure is for the caller of `run` to report. With its service gone, a worker can be slow to notice.
+      // The caller of `run` reports any failure. The timeout is for a worker that is slow to notice Temporal is gone.
       await Promise.race([
         running?.catch(() => undefined),
         sleep(STOP_TIMEOUT_MS, undefined, { ref: false }),

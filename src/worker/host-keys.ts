@@ -20,7 +20,7 @@ const LISTING_TIMEOUT_MS = 5 * 60_000;
 
 export interface UnknownKey {
   name: string;
-  /** As known_hosts spells it. */
+  /** The host as written in known_hosts. */
   host: string;
   type: string;
   fingerprint: string;
@@ -29,9 +29,9 @@ export interface UnknownKey {
 
 export interface HostKeyScan {
   unknown: UnknownKey[];
-  /** Stands for exactly the keys in `unknown`. */
+  /** A hash of exactly the keys in `unknown`. */
   digest: string;
-  /** The machines behind a jump host whose key is unknown. They cannot be asked until that is added. */
+  /** The machines behind a jump host whose key is unknown. They cannot be scanned until that key is added. */
   behindUnknown: Route[];
   /** Changed keys, and machines that could not be asked. */
   blockers: Finding[];
@@ -39,7 +39,7 @@ export interface HostKeyScan {
   add(): void;
 }
 
-/** To the inventory's hosts, or else to the Linux Nodes that the API lists. */
+/** The SSH routes to the inventory's hosts, or else to the Linux Nodes that the API lists. */
 export async function routesOf(access: Access): Promise<{ routes: Route[]; warnings: InputProblem[] }> {
   const inventory = await inventoryOf(access);
   const router = new Router(access, inventory);
@@ -100,7 +100,7 @@ function blockerOf({ name }: Route, error: BelayError): Finding {
   return { ...warningOf(name, error), severity: 'blocker' };
 }
 
-/** With both keys listed, either machine could pass for the other. */
+/** If both keys were added, either machine could impersonate the other. */
 function sharedAddress(route: Route): BelayError {
   return new BelayError('denied', `${spellHost(route)} answers with more than one host key`, {
     id: 'ssh-host-key-changed',

@@ -6,7 +6,7 @@ import { announce } from './local/presence.ts';
 import { openClient, probe } from './temporal/connection.ts';
 import { type Endpoint, configuredEndpoint } from './temporal/endpoint.ts';
 
-/** A connection to a Temporal service that has just answered. An embedded server stays while one is open. */
+/** A connection to a Temporal service that has just answered. An open link keeps an embedded server running. */
 export interface TemporalLink {
   endpoint: Endpoint;
   client: Client;
@@ -27,7 +27,7 @@ async function linkToConfigured(endpoint: Endpoint): Promise<TemporalLink> {
 }
 
 async function linkToEmbedded(): Promise<TemporalLink> {
-  // First, so that the janitor cannot end the server between our look at it and our use of it.
+  // Announce first, so the idle monitor cannot stop the server between ensureServer and its use.
   const withdraw = announce(clientsFolder());
   const server = await ensureServer().catch((error: unknown) => {
     withdraw();

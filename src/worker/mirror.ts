@@ -16,7 +16,7 @@ export interface MirrorRequest extends Omit<MirrorSettings, 'versions'> {
   source?: string;
   /** Where the checksums come from, if not from the source. */
   checksums?: string;
-  /** The cluster's minor now, where it is more than one hop away. */
+  /** The cluster's current minor version, if the target is more than one hop away. */
   from?: string;
   onProgress: (line: string) => void;
 }
@@ -29,7 +29,7 @@ export interface FilledMirror extends ImageList {
 export async function fillMirror(request: MirrorRequest): Promise<FilledMirror> {
   const { mirror, source, checksums, from, onProgress } = request;
   const cache = new ArtifactCache({ directory: homePath('cache', 'downloads'), mirror: source, checksums });
-  // Each transfer has its own deadline, which a slow line does not run down.
+  // No overall timeout: each transfer has its own deadline, which a slow connection does not use up.
   const artifacts = cache.artifacts(new AbortController().signal);
   const writer = new MirrorWriter(mirror);
   try {
@@ -64,7 +64,7 @@ export async function fillMirror(request: MirrorRequest): Promise<FilledMirror> 
       await writer.markNewest(series, 'cri-o');
     }
     Object.assign(filled, await listImages(artifacts, source, filled.versions));
-    // Whoever copies the images of this file must not get only some.
+    // Write images.txt only if the list is complete, so nobody mirrors just some of the images.
     if (filled.images.length > 0 && filled.problems.length === 0) {
       await place(join(mirror, 'images.txt'), (draft) => writeFile(draft, `${filled.images.join('\n')}\n`));
     }

@@ -7,7 +7,7 @@ import { withLog } from './local/log-file.ts';
 /** Only these are logged. The rest are task tokens and other noise. */
 const USEFUL_FIELDS = ['taskQueue', 'workflowId', 'activityType', 'attempt', 'state', 'error'];
 
-/** Sends the SDK's logs to the writer, and leaves signals to us. The first call in a process holds. */
+/** Sends the SDK's logs to `write`, and stops the SDK from handling signals. Only a process's first call counts. */
 export function installRuntime(write: (entry: LogEntry) => void): void {
   try {
     Runtime.install({
@@ -32,6 +32,6 @@ export function appendToWorkerLog(entry: LogEntry): void {
   try {
     withLog(workerLogPath(), (descriptor) => writeSync(descriptor, `${line}\n`));
   } catch {
-    // A full disk is no reason to drop a node half way.
+    // A failed log write, as on a full disk, must not stop the worker in the middle of a visit.
   }
 }

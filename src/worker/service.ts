@@ -23,23 +23,23 @@ export interface TemporalService {
   uiUrl(workflowId?: string): string | undefined;
   registerSearchAttributes(): Promise<void>;
   openUpgrades(): Promise<OpenUpgrade[]>;
-  /** Exact for the embedded server. Another service takes over a minute to miss a worker. */
+  /** Exact for the embedded server. Any other service takes over a minute to notice a dead worker. */
   workerAlive(cluster: ClusterIdentity): Promise<boolean>;
   /**
-   * Gives the cluster a new background worker, with this process's environment, and returns once it polls.
-   * Does nothing on a configured service, whose workers `belay worker` runs.
+   * Starts a new background worker for the cluster, with this process's environment, and returns once it polls. Does
+   * nothing on a configured service, where `belay worker` runs the workers.
    */
   startWorker(cluster: ClusterIdentity, access: Access): Promise<void>;
-  /** The same where the last has died, with that one's credentials and variables. */
+  /** Like startWorker, but only if the last worker has died, and with that worker's credentials and variables. */
   reviveWorker(cluster: ClusterIdentity, recordedAccess: Access, checkEnvironment: () => void): Promise<void>;
-  /** What the cluster's last background worker had, alive or not: its credentials, and variables that are unset here. */
+  /** The last background worker's credentials, and those of its variables that are unset here. It may be dead. */
   lastWorker(cluster: ClusterIdentity): { access?: Access; missingVariables: string[] };
   /** Runs a worker in this process. `stop` throws if the worker has failed. */
   serve(cluster: ClusterIdentity, open: OpenDrivers): Promise<{ stop(): Promise<void> }>;
   close(): Promise<void>;
 }
 
-/** False where there can be no upgrade to show, so that a reading command need not start a server. */
+/** False if there can be no upgrade to show, so a read-only command need not start a server. */
 export function hasTemporalState(): boolean {
   return configuredEndpoint() !== undefined || hasDatabase();
 }

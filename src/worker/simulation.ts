@@ -7,11 +7,11 @@ import { Site } from '../simulator/site.ts';
 export interface Simulation {
   open: OpenDrivers;
   spec: Spec;
-  /** Removes a fault from the node as its operator would, and says how. Undefined where it has none. */
+  /** Fixes the node's faults as an operator would, and says how. Undefined if there is nothing to fix. */
   clearFaults(node: string): string | undefined;
 }
 
-/** Short enough to sit through. */
+/** Short deadlines, so the demo is quick to watch. */
 const SPEC: Spec = {
   ...DEFAULT_SPEC,
   to: '1.34.3',
@@ -23,7 +23,7 @@ const SPEC: Spec = {
 const CONTAINERD = { name: 'containerd', version: '1.7.24' } as const;
 const CRIO = { name: 'cri-o', version: '1.33.2' } as const;
 
-/** A small cluster is slowed down for the eye to follow. */
+/** A small cluster is slowed down so that a viewer can follow it. */
 const VISIBLE_BEAT_MS = 250;
 const MOST_NODES_TO_WATCH = 20;
 

@@ -3,7 +3,7 @@ import type { Access } from '../domain/spec.ts';
 import { SshPool } from '../drivers/ssh/pool.ts';
 import { commandWithAccess } from './access-flags.ts';
 
-/** Throws `bad-input` if a secret or a named file cannot serve. Connects to no node. */
+/** Throws `bad-input` if a secret or a named file is unusable. Connects to no node. */
 export function sshPoolFor(access: Access): SshPool {
   const { sshKey, sshPassphrase, sudoPassword, knownHosts, sshLoginTimeoutMs } = access;
   const pool = new SshPool(

@@ -26,12 +26,12 @@ export interface ConnectedDrivers {
   server: string;
   /** The kubeconfig context in use, if a kubeconfig is. */
   context: string | undefined;
-  /** What was passed over in the inventory. */
+  /** What was ignored in the inventory. */
   warnings: InputProblem[];
   close(): Promise<void>;
 }
 
-/** Resolves the references to real drivers. It reads local files and the inventory, and makes no request. */
+/** Builds the real drivers from the access settings. It reads local files and the inventory, and makes no request. */
 export async function connectDrivers(access: Access, pinnedUid?: string): Promise<ConnectedDrivers> {
   const { context, mirror, checksums } = access;
   const inventory = await inventoryOf(access);
@@ -39,7 +39,7 @@ export async function connectDrivers(access: Access, pinnedUid?: string): Promis
   const router = new Router(access, inventory);
   const ssh = sshPoolFor(access);
   const shellOf = (node: NodeRef): Shell & Tunnel => ssh.shell(router.routeTo(node));
-  // A key that the inventory names and that cannot serve is an error now, not when its node's turn comes.
+  // Check each host's SSH key now, so an unusable key fails at the start and not at its node's visit.
   for (const { name } of inventory?.hosts ?? []) shellOf({ name, address: name });
 
   const kubernetes =
@@ -79,7 +79,7 @@ export async function connectDrivers(access: Access, pinnedUid?: string): Promis
   };
 }
 
-/** RKE1's nodes have no administrator's kubeconfig. `rke up` writes one here. */
+/** RKE1's nodes have no admin kubeconfig. `rke up` writes one next to cluster.yml. */
 function kubeconfigBeside(clusterYml: string): string {
   return join(dirname(clusterYml), `kube_config_${basename(clusterYml)}`);
 }

@@ -22,12 +22,12 @@ import { hasStepLog, type StepLog } from '../domain/visit/step-log.ts';
 import type { NodeTask, ErrorRecord } from '../domain/visit/visit.ts';
 import { asText } from './web-ui.ts';
 
-/** Longer than an attempt may overrun its own deadline, so that it gets to give its verdict. */
+/** Longer than an attempt may overrun its deadline, so the attempt reports its error before Temporal times out. */
 const SLACK_MS = 3 * 60_000;
 
 /**
- * Temporal's timeouts only find a dead worker or a hung call, and lead to another attempt. There is no
- * schedule-to-close timeout: it would run out while no worker is alive, and judge a node that nobody looked at.
+ * Temporal's timeouts only detect a dead Temporal worker or a hung call, and cause another attempt. There is no
+ * schedule-to-close timeout: it could expire while no Temporal worker runs, and fail a node that nothing checked.
  */
 export function activitiesFor(
   spec: Spec,
@@ -35,7 +35,7 @@ export function activitiesFor(
   summary: string,
   onStepLog?: (stepLog: StepLog) => void,
 ): Activities {
-  // Any step may restart its clock.
+  // Any step may extend its deadline, up to MOST_EXTENSIONS times its length.
   const longestMs = deadlineOf(spec, deadline) * MOST_EXTENSIONS;
   const activities = proxyActivities({
     summary,
@@ -66,7 +66,7 @@ export function activitiesFor(
   });
 }
 
-/** Any other error is a fault in the workflow's own code. It is thrown again, so Temporal holds the workflow until the code is fixed. */
+/** Rethrows anything but an activity failure or a cancel: that is a bug, and Temporal retries until it is fixed. */
 export function errorRecordOf(error: unknown): ErrorRecord {
   if (isCancellation(error)) return { kind: 'blocked', message: 'it was told to stop' };
   if (!(error instanceof ActivityFailure)) throw error;
@@ -82,12 +82,12 @@ export function errorRecordOf(error: unknown): ErrorRecord {
   };
 }
 
-/** For calls whose failure changes nothing. A fault in our own code still surfaces. */
+/** For calls whose failure does not matter. A bug in the workflow's code is still thrown. */
 export function ignoreFailure(error: unknown): undefined {
   if (!(error instanceof TemporalFailure)) throw error;
 }
 
-/** Runs a batch activity. If it fails as a whole, that is the trouble of each of its nodes. */
+/** Runs a batch activity. If the whole activity fails, every node in the batch gets that error. */
 export async function forEach(
   visits: Pick<NodeTask, 'node' | 'nodePlan'>[],
   run: (nodes: Pick<NodeTask, 'node' | 'nodePlan'>[], names: string) => Promise<(ErrorRecord | null)[]>,

@@ -5,10 +5,10 @@ import { STATUS_QUERY } from '../domain/rollout/workflow.ts';
 import type { Report, StopRequest, VisitMessage } from '../domain/visit/visit.ts';
 
 export const statusQuery = defineQuery<Status>(STATUS_QUERY);
-/** A drain asks for it, as the list may be too long to go into the input of every activity. */
+/** A drain queries the accepted emptyDir losses, because the list may be too long for every activity's input. */
 export const acceptedLossQuery = defineQuery<AcceptedLoss>(ACCEPTED_LOSS_QUERY);
 
-// Between belay's own workflows. People's signals are the verbs of domain/rollout/commands.ts.
+// Signals between belay's own workflows. Operator commands are the verbs in domain/rollout/commands.ts.
 export const reportSignal = defineSignal<[Report]>('internal:report');
 export const stopSignal = defineSignal<[StopRequest]>('internal:stand-down');
 export const visitMessageSignal = defineSignal<[VisitMessage]>('internal:word');

@@ -8,7 +8,7 @@ export function searchAttribute(name: keyof typeof SEARCH_ATTRIBUTES, value: str
   return { key: defineSearchAttributeKey(SEARCH_ATTRIBUTES[name], 'KEYWORD'), value };
 }
 
-/** The Web UI renders Markdown, and text from a cluster has to stay text in it. */
+/** Escapes text from the cluster, because the Web UI renders Markdown. */
 export function asText(text: string): string {
   return text
     .replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ')

@@ -23,7 +23,7 @@ export async function recheck(attempt: Attempt, assignment: Assignment): Promise
   });
 }
 
-/** What the plan could not check either must not halt an upgrade whose owner has read that and gone on. */
+/** Skips a check that cannot run. The plan warned of such checks and the operator went on, so they must not halt. */
 function unlessUnreadable<Result>(attempt: Attempt, check: Promise<Result>): Promise<Result | undefined> {
   return check.catch((error: unknown) => {
     if (isOutage(error)) throw error;
@@ -51,7 +51,7 @@ async function findingsNow(attempt: Attempt, { node, nodePlan, spec }: Assignmen
     verdicts: [],
     isStaged: true,
   };
-  // Without its ConfigMap, what kubeadm is about to drop would count against the node.
+  // Without kubeadm's ConfigMap, skip the trial: settings that kubeadm is about to drop would fail the node.
   const [trial] = canRehearse(planned) && (configs ?? !kubeadm) ? kubeletTrialOf(planned) : [];
   if (!trial) return checkPlannedNode(planned);
   const rejections = await unlessUnreadable(

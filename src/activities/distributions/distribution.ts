@@ -13,20 +13,20 @@ import type { NodeTask } from '../../domain/visit/visit.ts';
 import { Attempt } from '../execution/attempt.ts';
 
 export interface DistributionActivities {
-  /** Adds to the state of a host that it has set up. */
+  /** Reads extra state from a host that this distribution has set up. */
   readHost?(
     host: Host,
     facts: HostFacts,
     node: ClusterNode,
     kubeadm: KubeadmSettings | undefined,
   ): Promise<Partial<HostState>>;
-  /** Adds what only the plan of an upgrade needs. */
+  /** Reads the extra cluster state that only an upgrade's plan needs. */
   readCluster?(drivers: Drivers, state: ClusterState): Promise<ClusterState>;
-  /** Prepares the node for its own steps, if the visit has any. The runtime then pulls the `images`. */
+  /** Prepares the node for this distribution's steps, if the visit has any. The runtime then pulls the `images`. */
   stage?(attempt: Attempt, task: NodeTask): Promise<DistributionStaging | undefined>;
-  /** What is worth finding out only just before the visit. */
+  /** Reads the facts that must be fresh, just before the visit. */
   inspectStaged?(attempt: Attempt, task: NodeTask): Promise<Staged>;
-  /** One look at those of its components that are no pods. */
+  /** Checks, once, the distribution's components that do not run as pods. */
   prove?(
     host: Host,
     nodePlan: NodePlan,
@@ -42,6 +42,6 @@ export interface DistributionStaging {
 
 export interface StandaloneProof {
   problem?: Problem;
-  /** One for each component. It changes with every start. */
+  /** One id for each component, which changes whenever the component restarts. */
   instances: (string | undefined)[];
 }

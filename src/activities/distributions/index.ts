@@ -1,4 +1,3 @@
-/** The table of distributions, for activities. */
 import type { Staged } from '../../domain/distributions/steps.ts';
 import type { FileSet } from '../../domain/drivers/file-set.ts';
 import type { Host } from '../../domain/drivers/host.ts';
@@ -21,7 +20,7 @@ import { replaceControlPlane } from './rke1/replace-control-plane.ts';
 
 const DISTRIBUTIONS: DistributionActivities[] = [KUBEADM_ACTIVITIES, KUBESPRAY_ACTIVITIES, RKE_ACTIVITIES];
 
-/** The activities of their steps, with the deadline that each runs under. */
+/** The activities of the distributions' steps, each with its deadline. */
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- this table defines the type
 export function distributionActivities(open: OpenDrivers) {
   return {

@@ -9,11 +9,11 @@ import { drainUnless } from './drain.ts';
 const LOOKS_TO_BE_SURE = 4;
 const POLLS_BETWEEN_LOOKS = 4;
 
-/** For a node that may be broken. False where it cannot end pods, so that no wait for them would help. */
+/** Drains a node that may be broken. False if the node cannot stop pods, so waiting for them is pointless. */
 export async function drainIfAble(attempt: Attempt, assignment: Assignment): Promise<boolean> {
   if (!(await staysUp(attempt, assignment))) return false;
 
-  // By our own clock, as the API's may differ by more than a grace period.
+  // Timed by the local clock, since the API server's clock may differ by more than a grace period.
   const terminatingSince = new Map<string, number>();
   const hasOverstayed = ({ uid, terminating, graceMs = 0 }: Pod): boolean => {
     if (!terminating) return false;
@@ -31,12 +31,12 @@ export async function drainIfAble(attempt: Attempt, assignment: Assignment): Pro
   return drainUnless(isInVain, attempt, assignment);
 }
 
-/** That is no fault of the node's. */
+/** A pod that only waits for its finalizers is not the node's fault. */
 function awaitsOnlyFinalizers({ finalizers, containerIds, pending }: Pod): boolean {
   return finalizers.length > 0 && containerIds.length === 0 && !pending;
 }
 
-/** A kubelet in a crash loop is healthy for a moment at each start, so one process must be so in two looks. */
+/** A crash-looping kubelet is briefly healthy at each start, so the same process must be healthy in two looks. */
 async function staysUp(attempt: Attempt, { node, spec }: Assignment): Promise<boolean> {
   const host = attempt.drivers.host(node);
   let lastSeenUp: string | undefined;

@@ -18,12 +18,12 @@ import { Evictor } from './evictor.ts';
 
 const POLLS_BETWEEN_LOOKS_AT_JOBS = 9;
 
-/** Evicts all but the node's residents, and waits until those pods and their volumes have left. */
+/** Evicts all but DaemonSet and static pods, and waits until the evicted pods and their volumes are gone. */
 export async function drain(attempt: Attempt, assignment: Assignment, mayDefer = false): Promise<void> {
   await drainUnless(() => false, attempt, assignment, mayDefer);
 }
 
-/** False if it has stopped waiting for pods that are still there. */
+/** Returns false if `isInVain` ended the wait while pods were still on the node. */
 export async function drainUnless(
   isInVain: (leaving: Pod[]) => boolean,
   attempt: Attempt,
@@ -32,7 +32,7 @@ export async function drainUnless(
 ): Promise<boolean> {
   const { node, spec } = assignment;
   const { cluster } = attempt.drivers;
-  // Only pods seen at the start: one that tolerates the cordon would come back forever.
+  // Evict only the pods seen at the start: a pod that tolerates the cordon would come back forever.
   const doomed = new Set((await podsToEvict(attempt, assignment)).map(({ uid }) => uid));
   await attempt.confirmCurrent();
   const evictor = new Evictor(attempt, spec, mayDefer);
@@ -49,7 +49,7 @@ export async function drainUnless(
   return leaving.length === 0;
 }
 
-/** Throws, before any pod is evicted, if one of them must not be. */
+/** Throws before any pod is evicted if some pod must not be evicted. */
 async function podsToEvict(attempt: Attempt, assignment: Assignment): Promise<Pod[]> {
   const { upgradeId, node, spec } = assignment;
   const { cluster } = attempt.drivers;
@@ -67,7 +67,7 @@ async function podsToEvict(attempt: Attempt, assignment: Assignment): Promise<Po
     const losing = await withUnacceptedLoss(attempt, assignment, leaving);
     if (losing.length === 0) return undefined;
     const problem = unacceptedLossProblem(losing, upgradeId);
-    // A Job ends by itself, and no plan can name the next run of a CronJob.
+    // Wait for Jobs: they end by themselves, and the plan cannot list a CronJob's next run as an accepted loss.
     if (losing.every(({ controller }) => controller?.kind === 'Job')) {
       await attempt.pause(POLLS_BETWEEN_LOOKS_AT_JOBS * spec.pollIntervalMs);
       return problem;
@@ -75,12 +75,12 @@ async function podsToEvict(attempt: Attempt, assignment: Assignment): Promise<Po
     const { message, ...details } = problem;
     throw new BelayError('blocked', message, details);
   });
-  // The wait for Jobs is not taken from the time for evictions.
+  // Time spent waiting for Jobs does not count against the eviction deadline.
   attempt.restartClock();
   return leaving;
 }
 
-/** Waits until the workloads that lost pods to the drain have them back. */
+/** Waits until the workloads that lost pods in the drain have ready replacements. */
 export async function awaitWorkloads(
   attempt: Attempt,
   { spec }: Assignment,
@@ -90,14 +90,14 @@ export async function awaitWorkloads(
   for (const workload of departure.workloads) {
     await attempt.until('blocked', async () => {
       const problem = workloadProblem(departure, workload, await pods.ofWorkload(workload));
-      // A large workload is a long list.
+      // Poll less often, since listing a large workload's pods is expensive.
       if (problem) await attempt.pause(spec.pollIntervalMs);
       return problem;
     });
   }
 }
 
-/** Whether the API is down along with this node's API server. Then nothing can be cordoned, nor scheduled. */
+/** Whether this node's API server is down and the cluster's API with it. Nothing can be cordoned or scheduled then. */
 export async function hasApiDown({ drivers }: Attempt, { node }: Assignment): Promise<boolean> {
   const components = await drivers.host(node).controlPlane.components();
   if (components.some(({ name, healthy }) => name === 'kube-apiserver' && healthy)) return false;
@@ -106,7 +106,7 @@ export async function hasApiDown({ drivers }: Attempt, { node }: Assignment): Pr
 
 async function judge(cluster: Cluster, pod: Pod): Promise<DrainVerdict> {
   const { controller, namespace } = pod;
-  // An operator's own DaemonSet is not looked up, which the credentials may not allow. Its pods stay either way.
+  // A custom resource of kind DaemonSet is not looked up, since RBAC may forbid that. Its pods are not evicted.
   const orphaned =
     controller?.kind === 'DaemonSet' &&
     !controller.apiVersion &&

@@ -12,13 +12,13 @@ import type { Attempt } from '../execution/attempt.ts';
 
 const QUERY_TIMEOUT_MS = 30_000;
 
-/** Those of the pods whose eviction would delete emptyDir data that nobody has agreed to lose. */
+/** The pods whose eviction would delete emptyDir data that the operator has not agreed to lose. */
 export async function withUnacceptedLoss(
   { drivers }: Attempt,
   { upgradeId, spec }: UpgradeTask,
   leaving: Pod[],
 ): Promise<Pod[]> {
-  // One that is terminating loses its data whatever the drain does.
+  // A terminating pod loses its data whatever the drain does.
   const losing = leaving.filter((pod) => hasEmptyDirData(pod) && !pod.terminating);
   if (losing.length === 0 || spec.drain.deleteEmptyDirData) return [];
 
@@ -31,7 +31,7 @@ export async function withUnacceptedLoss(
     createdAtMs < olderThanMs;
   const uncounted: Pod[] = [];
   for (const pod of unnamed.filter((each) => !isOlder(each))) {
-    // An earlier drain may have moved it here, so its controller's age counts too.
+    // The pod may be new because an earlier drain moved it here, so check its controller's age too.
     const { namespace, controller } = pod;
     const owner = controller && (await drivers.cluster.pods.ofWorkload({ namespace, ...controller }));
     if (!owner || !isOlder(owner)) uncounted.push(pod);

@@ -10,7 +10,7 @@ const EVICTIONS_AT_ONCE = 10;
 /** A refused eviction is asked for again after this many polls. */
 const POLLS_BETWEEN_EVICTIONS = 4;
 
-/** Evicts a drain's pods, and does what the policy says about those that budgets or webhooks hold. */
+/** Evicts a drain's pods, and applies `drain.whenBlocked` to pods that a PodDisruptionBudget or webhook blocks. */
 export class Evictor {
   private readonly policy: NonNullable<Spec['drain']['whenBlocked']>;
   private polls = 0;
@@ -27,10 +27,10 @@ export class Evictor {
     this.policy = whenBlocked === 'defer' && !mayDefer ? 'wait' : whenBlocked;
   }
 
-  /** Returns why the first pod that has to wait does. */
+  /** Evicts the pods. If any has to wait, returns the reason for one of them. */
   async press(pods: Pod[]): Promise<Problem | undefined> {
     if (pods.length === 0) return undefined;
-    // An operator that denies an eviction moves the pod itself, which is progress too.
+    // Fewer pods also count as progress: a Kubernetes operator that denies an eviction may move the pod itself.
     if (pods.length < this.podsLeft) this.movedAt = performance.now();
     this.podsLeft = pods.length;
     if (this.polls++ % POLLS_BETWEEN_EVICTIONS === 0) this.refusal = await this.evictAll(pods);
@@ -58,14 +58,14 @@ export class Evictor {
     if (this.policy === 'wait' || !this.hasTimedOut) return problem;
     if (this.policy === 'defer')
       throw new BelayError('blocked', message, { ...details, id: 'drain-deferred' });
-    // A webhook that denies an eviction, as a database's operator does, was not asked to be overruled.
+    // The policy overrides only budgets. A pod whose eviction a webhook denies (a database operator's) is not deleted.
     const budgeted = held.filter(({ outcome }) => outcome !== 'denied');
     let denial: Problem | undefined;
     for (const { pod } of budgeted) denial = (await this.deleteIfBudgeted(pod)) ?? denial;
     return denial ?? problem;
   }
 
-  /** Returns what admission has against the deletion. */
+  /** Deletes a pod that a budget blocks. Returns a problem if an admission webhook denies the deletion. */
   private async deleteIfBudgeted(pod: Pod): Promise<Problem | undefined> {
     const { pods: api } = this.attempt.drivers.cluster;
     const budgets = await api.budgetsOf(pod);
@@ -79,7 +79,7 @@ export class Evictor {
     return deletion.outcome === 'denied' ? admissionProblem(pod, deletion.reason) : undefined;
   }
 
-  /** Early enough for the drain to end within its own deadline. */
+  /** At most half the drain's deadline, so the drain still has time to finish. */
   private get hasTimedOut(): boolean {
     const timeoutMs = Math.min(deadlineOf(this.spec, 'budget'), deadlineOf(this.spec, 'drain') / 2);
     return performance.now() - this.movedAt >= timeoutMs;

@@ -9,15 +9,15 @@ export interface Disruption {
   what: string;
   job: Job;
   ask: (job: Job) => Promise<JobState>;
-  /** The layouts of etcd in which the job cannot touch a member. */
+  /** The etcd layouts in which the job cannot affect an etcd member. */
   spares?: (EtcdLayout | undefined)[];
-  /** Whether what the job stops is not working anyway. A recovery then has nothing to wait for. */
+  /** Whether the service that the job stops is already down. A recovery then skips the quorum check. */
   isDown?: () => Promise<boolean>;
 }
 
 /**
- * Runs a job that stops or restarts something on a host. Any time may have passed since the gate, so etcd is asked
- * just before the job starts. A job that has begun is attached to at once.
+ * Runs a job that stops or restarts something on a host. The slot may have been taken long ago, so etcd's quorum is
+ * checked again just before the job starts. If the job has already begun, this attaches to it without the check.
  */
 export async function disrupt(
   attempt: Attempt,

@@ -13,7 +13,7 @@ import { Quorum } from './quorum.ts';
 
 export async function acquireEtcdSlot(attempt: Attempt, assignment: Assignment): Promise<void> {
   const { upgradeId, node, nodePlan, leftAs } = assignment;
-  // The member that an earlier visit left down may be all that the API is waiting for.
+  // Skip the Lease check if an earlier visit left this member down: the API server may be down for that reason.
   const isHalfDone = leftAs !== 'serving';
   if (!isHalfDone) await ourLease(attempt.drivers.cluster, upgradeId);
   const own = (await attempt.drivers.host(node).etcd.members()).find(({ isOwn }) => isOwn);
@@ -51,7 +51,7 @@ export async function swapEtcd(
   });
 }
 
-/** The running member must have the version, serve a quorum read, and stay so in one process. Returns the version. */
+/** The member must have the version and serve a quorum read for `settleMs` without a restart. Returns the version. */
 export async function proveMember(
   attempt: Attempt,
   assignment: Assignment,

@@ -7,8 +7,8 @@ import type { Attempt } from '../execution/attempt.ts';
 const CALL_TIMEOUT_MS = 10_000;
 
 /**
- * Removes the worker's copies of the cluster's earlier etcd snapshots. It is for an upgrade that has taken its own and
- * succeeded, as the hosts then remove the earlier restore points too.
+ * Removes the Temporal worker's copies of this cluster's earlier etcd snapshots. Runs only after an upgrade has taken a
+ * new snapshot and succeeded, when the hosts remove their earlier restore points too.
  */
 export async function pruneSnapshotCopies(
   { drivers: { snapshotCopies } }: Attempt,
@@ -18,13 +18,13 @@ export async function pruneSnapshotCopies(
   for (const copy of await snapshotCopies.list()) {
     if (copy.upgradeId === upgradeId || (copy.clusterUid ?? clusterUid) !== clusterUid) continue;
     const upgrade = await lookUp(copy.upgradeId);
-    // One that nothing ties to this cluster may be the latest of another.
+    // Keep a copy whose cluster is unknown: it may be another cluster's latest snapshot.
     const isOfCluster = (copy.clusterUid ?? upgrade?.clusterUid) === clusterUid;
     if (isOfCluster && !upgrade?.isOpen) await snapshotCopies.remove(copy.upgradeId);
   }
 }
 
-/** Undefined where Temporal no longer has it. */
+/** Undefined if Temporal no longer has the upgrade's workflow. */
 async function lookUp(upgradeId: string): Promise<{ clusterUid?: string; isOpen: boolean } | undefined> {
   const client = getClient();
   try {

@@ -4,10 +4,10 @@ import type { Problem } from '../../domain/proof/problem.ts';
 import type { Assignment } from '../../domain/visit/visit.ts';
 import type { Attempt } from '../execution/attempt.ts';
 
-/** For a moment, an election looks like a lost quorum. It is over within so many polls. */
+/** A leader election briefly looks like a lost quorum. An election ends within this many polls. */
 const POLLS_OF_AN_ELECTION = 30;
 
-/** Asks etcd, for one step, whether it can spare the host. */
+/** Checks, for one step, whether etcd keeps its quorum without this host. */
 export class Quorum {
   private lostAt?: number;
 
@@ -21,7 +21,7 @@ export class Quorum {
     return role !== 'worker' || etcdLayout !== undefined;
   }
 
-  /** An upgrade begins only with every member healthy. A leader whose turn has come early is asked to hand over. */
+  /** An upgrade needs every member healthy. If this host is the leader, it first hands over to the planned next one. */
   async slotProblem(): Promise<Problem | undefined> {
     if (!this.mayDependOnHost) return undefined;
     const { node, nodePlan, isRecovering } = this.assignment;
@@ -46,7 +46,7 @@ export class Quorum {
     const { spec, isRecovering = false } = this.assignment;
     this.lostAt = hasQuorum(members) ? undefined : (this.lostAt ?? performance.now());
     const lostForMs = performance.now() - (this.lostAt ?? Infinity);
-    // There is no quorum left to lose, and repairing this host may be what brings it back.
+    // The quorum is already lost, and repairing this host may bring it back.
     if (isRecovering && lostForMs >= POLLS_OF_AN_ELECTION * spec.pollIntervalMs) return undefined;
     return quorumProblem(members, isRecovering);
   }

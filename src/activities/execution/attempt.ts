@@ -10,13 +10,13 @@ import type { StepNote } from '../../domain/visit/visit.ts';
 
 /** How long past its deadline a single call, such as an upload, may go on. */
 const OVERRUN_MS = 90_000;
-/** No link takes longer to be found dead, so the time before that was work, such as a long upload. */
+/** A dead connection is detected within this time. Any longer silence was work, such as an upload, not an outage. */
 const LONGEST_SILENCE_MS = 90_000;
 const WATCHDOG_INTERVAL_MS = 1000;
 
 /**
- * One try at one step, and its clock. The clock starts with the attempt and stops during outages, so neither
- * a dead worker nor a silent API can run a node's deadline down.
+ * One attempt at one step, and its clock. The clock starts with the attempt and stops during outages, so neither a dead
+ * Temporal worker nor an unreachable API server uses up a node's deadline.
  */
 export class Attempt {
   readonly drivers: Drivers;
@@ -38,11 +38,11 @@ export class Attempt {
     deadline: Deadline,
     cancelled: AbortSignal,
     /**
-     * Throws if Temporal has given the step to another attempt, as after this worker was frozen or cut off. It comes
-     * before a change to the cluster. A node needs none, as it refuses a job of an earlier round.
+     * Throws if Temporal has given the step to another attempt, as after this Temporal worker was frozen or cut off.
+     * Call it before changing the cluster. Jobs do not need it: a node refuses a job of an earlier round.
      */
     readonly confirmCurrent: () => Promise<void> = () => Promise.resolve(),
-    /** The node that the step may find fault with. */
+    /** The node that the step may fail. A slow node gets a longer deadline. */
     private readonly node?: NodeRef,
   ) {
     this.signal = AbortSignal.any([cancelled, this.overrun.signal]);
@@ -69,7 +69,7 @@ export class Attempt {
     }
   }
 
-  /** Looks until there is no problem. Only a look that began after the deadline can fail the step. */
+  /** Repeats `look` until it finds no problem. Only a look that began after the deadline can fail the step. */
   async until(kind: ErrorKind, look: () => Promise<Problem | undefined>, graceMs = 0): Promise<void> {
     for (;;) {
       if (kind === 'node-failed' && this.leftMs <= 0) await this.allowForSlowness();
@@ -87,18 +87,18 @@ export class Attempt {
     }
   }
 
-  /** Says what is going on, for whoever watches. */
+  /** Sets the progress note that the CLI and the Web UI show. */
   note(doing: string): void {
     this.doing = doing;
     this.lastAnswerAt = performance.now();
   }
 
-  /** Takes the place of an earlier entry about the same thing. */
+  /** Adds an entry to the step log, replacing any earlier entry with the same `what`. */
   record(entry: StepLogEntry): void {
     this.stepLog.entries = [...this.stepLog.entries.filter(({ what }) => what !== entry.what), entry];
   }
 
-  /** For a wait that is getting somewhere. Even that one ends. */
+  /** Restarts the deadline of a wait that is making progress. MOST_EXTENSIONS caps the total. */
   restartClock(): void {
     this.endAt(performance.now() + this.slowness * this.limitMs);
   }
@@ -116,7 +116,7 @@ export class Attempt {
     this.endsAt = Math.min(time, this.startedAt + this.outageMs + MOST_EXTENSIONS * this.limitMs);
   }
 
-  /** Before a deadline fails a node, a slow one gets a multiple of it. One that is too slow to judge is an outage. */
+  /** Multiplies a slow node's deadline before it fails the node. A node too slow to check counts as an outage. */
   private async allowForSlowness(): Promise<void> {
     const slowness = (this.node && (await this.drivers.host(this.node).machine.slowness?.())) ?? 1;
     if (slowness <= this.slowness) return;
@@ -146,7 +146,7 @@ export class Attempt {
   }
 
   private cutOffIfOverrun(): void {
-    // The look that decides may begin late, and waits long for a service that is hung.
+    // The last look may begin after the deadline and wait long on a hung service, so count from the look's start.
     if (performance.now() - Math.max(this.endsAt, this.lookBeganAt) < this.slowness * OVERRUN_MS) return;
     const message = `not finished after ${formatDuration(this.limitMs)}${this.doing && `: ${this.doing}`}`;
     this.overrun.abort(new BelayError('undecided', message, { remedy: 'raise this deadline in belay.yaml' }));

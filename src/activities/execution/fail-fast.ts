@@ -5,7 +5,7 @@ import { BelayError } from '../../domain/errors.ts';
 import type { Problem } from '../../domain/proof/problem.ts';
 import type { Spec } from '../../domain/spec.ts';
 
-/** Failures of the node itself that do not pass by themselves. Any other waits for its deadline. */
+/** Node failures that do not go away by themselves. Any other failure waits for its deadline. */
 const PERMANENT_FAILURES = new Set([
   'oci-runtime-switched',
   'oci-runtime-missing',
@@ -24,10 +24,10 @@ const PERMANENT_FAILURES = new Set([
   'kubelet-checkpoint-rejected',
 ]);
 
-/** A known failure must last this many polls, so that one unlucky line fails no node. */
+/** A known failure must last this many polls, so a single stray log line does not fail a node. */
 const POLLS_TO_BE_SURE = 10;
 
-/** Adds what the evidence says to a problem: the known failure, or else its most telling lines. */
+/** Adds to a problem the known failure that the log lines show, or else the most relevant lines. */
 export function diagnosed(problem: Problem, evidence: string[]): Problem {
   const diagnoses = diagnoseLines(evidence).filter(({ severity }) => severity === 'blocker');
   const known: Diagnosis | undefined = diagnoses.find(({ id }) => PERMANENT_FAILURES.has(id)) ?? diagnoses[0];
@@ -42,9 +42,9 @@ export class FailFast {
 
   constructor(private readonly spec: Spec) {}
 
-  /** Passes the problem on, or throws the verdict. */
+  /** Returns the problem, or throws once its permanent failure has lasted long enough. */
   watch(problem: Problem | undefined, kind: 'node-failed' | 'blocked' = 'node-failed'): Problem | undefined {
-    // In a crash loop the cause shows in some looks only, so one without it clears nothing.
+    // In a crash loop only some looks show the cause, so a look without it does not reset the timer.
     if (problem?.id === undefined || !PERMANENT_FAILURES.has(problem.id)) return problem;
     const { message, id, ...details } = problem;
     if (this.suspect?.id !== id) this.suspect = { id, since: performance.now() };

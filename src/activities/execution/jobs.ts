@@ -7,7 +7,7 @@ import type { Assignment } from '../../domain/visit/visit.ts';
 import type { Attempt } from './attempt.ts';
 import { diagnosed } from './fail-fast.ts';
 
-/** The node ends an overdue job itself. This lets its verdict arrive before ours. */
+/** The node ends an overdue job itself. This grace lets the node report that before the step gives up. */
 const VERDICT_GRACE_MS = 20_000;
 
 export function jobFor({ upgradeId, round, spec }: Assignment, step: string, deadline: Deadline): Job {

@@ -1,4 +1,4 @@
-/** Like Promise.all, but nothing is still running when it throws, and the failure that it throws is the first in the list. */
+/** Like Promise.all, but waits for all the work before it throws, and throws the first failure in list order. */
 export async function settleAll<const Work extends readonly unknown[]>(
   work: Work,
 ): Promise<{ -readonly [Index in keyof Work]: Awaited<Work[Index]> }> {

@@ -21,8 +21,8 @@ type Work<Task, Rest extends unknown[], Result> = (
 ) => Promise<Result>;
 
 /**
- * Makes an activity of a plain function. A BelayError is a verdict and ends the activity for good; Temporal
- * tries again after anything else, such as a dead worker.
+ * Wraps a plain function as an activity. A BelayError fails the activity with no retry. Temporal retries after anything
+ * else, such as a dead Temporal worker.
  */
 export function activity<Task extends UpgradeTask, Rest extends unknown[], Result>(
   open: OpenDrivers,
@@ -61,7 +61,7 @@ export function activity<Task extends UpgradeTask, Rest extends unknown[], Resul
   };
 }
 
-/** The same work on several nodes at once, each with its own clock. Returns each one's trouble, or null. */
+/** Runs the same work on several nodes at once, each with its own clock. Returns each node's error, or null. */
 export function batchActivity<Rest extends unknown[]>(
   open: OpenDrivers,
   deadline: Deadline,
@@ -95,7 +95,7 @@ export function batchActivity<Rest extends unknown[]>(
   };
 }
 
-/** For work that asks neither the cluster nor a node. Every activity has a heartbeat timeout, so it heartbeats too. */
+/** For work that calls neither the cluster nor a node. It still heartbeats: every activity has a heartbeat timeout. */
 export function plainActivity<Inputs extends unknown[], Result>(
   work: (...inputs: Inputs) => Promise<Result>,
 ): (...inputs: Inputs) => Promise<Result> {
@@ -125,11 +125,11 @@ function asHeartbeat(status: StepNote | undefined): StepNote | undefined {
   return status && { ...status, note: asEvidence(status.note) };
 }
 
-/** The worker's own heartbeats fail silently. This one is sent as a client, which is told. */
+/** Heartbeats through the client, which throws if the attempt is stale. The SDK's usual heartbeats fail silently. */
 function fence(status: () => StepNote | undefined): () => Promise<void> {
   const context = Context.current();
-  // By wall clocks, which run on while a machine sleeps. A task may have lain in a frozen worker before it began, so
-  // the server's time counts too; and that may be ahead of ours.
+  // Wall clocks, because they keep running while a machine sleeps. The task may have waited in a frozen Temporal
+  // worker, so count from the server's schedule time, unless the server's clock is ahead of the local one.
   const sinceMs = Math.min(Date.now(), context.info.currentAttemptScheduledTimestampMs);
   return async () => {
     if (Date.now() - sinceMs < HEARTBEAT_TIMEOUT_MS / 2) return;
@@ -149,7 +149,7 @@ function errorRecordFrom(thrown: unknown): ErrorRecord {
   if (!(error instanceof BelayError)) throw error;
   const { seen, ...explanation } = error.details;
   return {
-    // This machine's trouble says nothing of the node, on which a job may still run.
+    // An error on the Temporal worker's machine says nothing about the node, where a job may still be running.
     kind: error === thrown ? error.kind : 'undecided',
     message: asEvidence(error.message),
     seen: seen?.map(asEvidence),

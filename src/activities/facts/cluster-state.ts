@@ -24,7 +24,7 @@ export const HOSTS_AT_ONCE = 50;
 
 export interface InspectOptions {
   takeOver: boolean;
-  /** Narrows the spec's limit further, by name. */
+  /** Node names that narrow the spec's `limit` further. */
   only?: string[];
   onProgress: (line: string) => void;
 }
@@ -116,13 +116,13 @@ async function inspectNode(
   }
 }
 
-/** For a node that the plan has no need of, so a failed login blocks nothing. */
+/** For a node that the plan does not change, so a failed login is not a blocker. */
 async function withConditions(drivers: Drivers, node: InspectedNode, spec: Spec): Promise<InspectedNode> {
   const { preflight } = drivers.host(node, 'inspect');
   return { ...node, conditions: await preflight.conditions(spec.kubeadm.patches).catch(expected) };
 }
 
-/** One that gives no answer has its finding from the pairing. */
+/** Skips a host that does not answer: pairUp has already made a finding for it. */
 async function inspectEtcdMachine(drivers: Drivers, name: string): Promise<EtcdMachine[]> {
   const host = drivers.host({ name, address: name });
   try {

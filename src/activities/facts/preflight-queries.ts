@@ -10,7 +10,7 @@ import { nodesToVisit } from '../../domain/operations/upgrade/nodes-to-visit.ts'
 import type { Spec } from '../../domain/spec.ts';
 import { admitProbePods } from '../proof/admission.ts';
 
-/** Adds what only the plan of an upgrade asks the API. A read that fails is kept as its error. */
+/** Adds the API reads that only an upgrade's plan needs. A read that fails is stored as its error. */
 export async function withPreflight(drivers: Drivers, state: ClusterState): Promise<ClusterState> {
   if (nodesToVisit(state).length === 0) return state;
   const names: (keyof PreflightData)[] = [
@@ -56,10 +56,10 @@ async function withIntended(
   return { ...node, host: { ...host, intended } };
 }
 
-/** A dry run, for one node: admission seldom tells nodes apart, and each is asked about again at its turn. */
+/** A dry run on one node only: admission rarely differs between nodes, and each visit repeats the dry run. */
 async function tryProbePods(drivers: Drivers, state: ClusterState): Promise<QosClass[] | BelayError> {
   const answering = nodesToVisit(state).filter(({ host }) => host?.runtime.version !== undefined);
-  // Docker's nodes get the most classes.
+  // Prefer a Docker node, which gets probe pods of the most QoS classes.
   const node = answering.find(({ host }) => host?.runtime.name === 'docker') ?? answering[0];
   if (!node?.host) return [];
   const image = node.host.setup.onDisk?.sandboxImage;

@@ -1,4 +1,4 @@
-/** The operator's own word on whether the cluster can spare the next node. */
+/** Health gates: the operator's own checks, which must pass before each node. */
 import { z } from 'zod';
 import { expected, isOutage } from '../../domain/errors.ts';
 import { describeHealthGate, secretsOf, type HealthGate } from '../../domain/integrations/integrations.ts';
@@ -15,10 +15,10 @@ const PROMETHEUS_ANSWER = z.union([
   z.object({ data: z.object({ resultType: z.enum(['vector', 'matrix']), result: z.array(z.unknown()) }) }),
 ]);
 
-/** Waits until all gates pass in one go. */
+/** Waits until all health gates pass in the same look. */
 export async function awaitHealth(attempt: Attempt, assignment: Assignment): Promise<void> {
   const { node, spec } = assignment;
-  // One that is out already may be the very reason why a gate is closed.
+  // Skip the gates for a node that is already out of service: it may be the reason why a gate is closed.
   if (isOut(await attempt.drivers.cluster.nodes.get(node.name))) return;
   let tries = 0;
   await attempt.until('blocked', async () => {

@@ -9,7 +9,7 @@ import { ourLease } from '../rollout/lease.ts';
 
 export interface HookCall {
   point: HookPoint;
-  /** Its place among those of that point. */
+  /** The hook's index among the hooks of that `point`. */
   place: number;
   hook: Hook;
   /** After the uncordon: `upgraded`, `rolled-back` or `unchanged`. */
@@ -52,7 +52,7 @@ export async function runHook(attempt: Attempt, assignment: Assignment, call: Ho
     await finish(attempt, what, jobFor(assignment, `hook-${point}-${place}`, 'hook'), ask);
   } catch (error) {
     if (!(error instanceof BelayError) || error.kind !== 'node-failed') throw error;
-    // Only one that has looked at the upgraded node can speak against it.
+    // Only an `afterUpgrade` hook sees the upgraded node, so only its failure fails the node.
     throw new BelayError(point === 'afterUpgrade' ? 'node-failed' : 'blocked', error.message, {
       id: 'hook-failed',
       seen: relevantLines(last?.output ?? []),

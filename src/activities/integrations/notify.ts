@@ -6,7 +6,7 @@ import type { Attempt } from '../execution/attempt.ts';
 
 const POLLS_BETWEEN_TRIES = 9;
 
-/** Tries until its deadline, unless the endpoint says that this will not help. */
+/** Retries until the deadline, unless the webhook's status code shows that a retry will not help. */
 export async function notify(
   attempt: Attempt,
   { spec }: UpgradeTask,

@@ -47,7 +47,7 @@ export async function rehearse(drivers: Drivers, state: ClusterState, plan: Plan
     etcdImages: new Map(),
   };
   const groups = rehearsalGroupsOf(plannedNodesOf(state, plan).filter(([, planned]) => canRehearse(planned)));
-  // A node tries its hops one after another, as it has room for one scratch folder.
+  // A node rehearses its hops one after another, since it has room for only one scratch folder.
   const byNode = groupedBy(groups, ([[{ name }]]) => name);
   await pLimit(KINDS_AT_ONCE).map([...byNode.values()], async (own) => {
     for (const group of own) {
@@ -77,12 +77,12 @@ class Run {
     private readonly rehearsal: Required<Rehearsal>,
   ) {}
 
-  /** Everything settles before it returns, as the folder is removed then. */
+  /** Waits for all trials before it returns, because the scratch folder is removed next. */
   async on(host: Host): Promise<void> {
     await Promise.all([this.tryKubernetes(host), this.tryRuntime(host)]);
   }
 
-  /** With `isVerdict`, being refused is a finding, and not only a check that could not run. */
+  /** Records a failure of the work. With `isVerdict`, a `blocked` error is a finding, not just a skipped check. */
   async checking(what: string, work: () => Promise<void>, isVerdict = false): Promise<boolean> {
     try {
       await work();
@@ -154,7 +154,7 @@ class Run {
   private async ask(host: Host, trial: Trial, note: (rejections: Rejection[]) => void): Promise<void> {
     const [[, { nodePlan, spec }]] = this.cast;
     const { program, flags } = trial;
-    // Only for want of room is a worker chosen over a control-plane node.
+    // A worker node rehearses for the control plane only when no control-plane node has disk space.
     if (program !== 'kubelet' && nodePlan.role === 'worker') throw NO_ROOM;
     if (program !== 'kubelet' && program !== 'kubeadm') {
       const download = kubernetesDownload(program, nodePlan.kubeletTo, nodePlan.arch);
@@ -164,7 +164,7 @@ class Run {
       try {
         await placing;
       } catch (error) {
-        // A mirror seldom has these programs. The kubelet shares their feature gates.
+        // Mirrors rarely have the control plane's binaries. Try their feature gates on the kubelet, which shares them.
         const gates = flags.filter(({ name }) => name === 'feature-gates');
         const config = { apiVersion: 'kubelet.config.k8s.io/v1beta1', kind: 'KubeletConfiguration' };
         if (gates.length > 0)
@@ -194,7 +194,7 @@ class Run {
   }
 
   private async tryImage(node: RehearsalGroup[0][0], image: string): Promise<void> {
-    // A runtime that is down has a finding of its own.
+    // Skip a node whose runtime is down: another finding reports that.
     if (node.host?.runtime.version === undefined) return;
     const said = await this.drivers.host(node).preflight.pullProblem(image);
     const { unpullable } = this.rehearsal;

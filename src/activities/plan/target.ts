@@ -5,13 +5,13 @@ import { MOST_UNAVAILABLE } from '../../domain/rollout/commands.ts';
 import { shareOf } from '../../domain/rollout/max-unavailable.ts';
 import type { Spec } from '../../domain/spec.ts';
 
-/** `1.34` stands for its newest patch. That is settled once, so a release that comes out midway changes nothing. */
+/** Resolves `1.34` to its newest patch, once, so a release that appears during the upgrade changes nothing. */
 export async function withFullTarget(artifacts: Artifacts, spec: Spec): Promise<Spec> {
   if (spec.to?.split('.').length !== 2) return spec;
   return { ...spec, to: await artifacts.newestPatch(spec.to) };
 }
 
-/** A percentage is of all Nodes. A restore may have no API to count them by, and then takes one at a time. */
+/** Turns a percentage of all Nodes into a count. A restore with no API server takes one node at a time. */
 export async function withMaxUnavailable(
   cluster: Cluster,
   { maxUnavailablePercent: percent, ...spec }: Spec,

@@ -13,11 +13,11 @@ import { isOut } from '../../domain/rollout/max-unavailable.ts';
 import type { Assignment } from '../../domain/visit/visit.ts';
 import type { Attempt } from '../execution/attempt.ts';
 
-/** kube-proxy is replaced one node at a time, which takes hours on a large cluster. It stops at a pod that fails. */
+/** This many steady kube-proxy pods are enough: a full rollout takes hours on a large cluster. */
 const ENOUGH_PROXIES = 20;
 const POLLS_BETWEEN_LOOKS = 2;
 
-/** Waits until the addons that kubeadm may have replaced are rolled out and stay ready. Returns those left untested. */
+/** Waits until the addons that kubeadm may have replaced are rolled out and stay ready. Returns the untested addons. */
 export async function awaitAddons(attempt: Attempt, assignment: Assignment): Promise<Addon[]> {
   const watches = requireStep(assignment.nodePlan, 'await-addons').addons.map(
     (addon) => new AddonWatch(attempt, assignment, addon),
@@ -32,7 +32,7 @@ export async function awaitAddons(attempt: Attempt, assignment: Assignment): Pro
 }
 
 function joined(problems: Problem[]): Problem | undefined {
-  // One addon's failure says more than the other's wait.
+  // Report an addon that has failed in preference to one that is still rolling out.
   const failures = problems.filter(({ seen = [] }) => seen.length > 0);
   const [first] = failures;
   if (!first) return problems[0];
@@ -45,7 +45,7 @@ function joined(problems: Problem[]): Problem | undefined {
 
 class AddonWatch {
   isUntested = false;
-  /** By pod and containers. kube-proxy has no probe, so one that exits at once is Ready at first. */
+  /** Keyed by pod and containers. kube-proxy has no readiness probe, so even a crashing pod is Ready at first. */
   private readySince = new Map<string, number>();
   private progress?: { updated: number; since: number };
 
@@ -72,7 +72,7 @@ class AddonWatch {
     const isWhole = isComplete && unready.length === 0 && live.length >= updated;
     const mayBeHeldUp = !isWhole && (unready.length > 0 || isStill);
     const out = new Set(mayBeHeldUp ? (await nodes.list()).filter(isOut).map(({ name }) => name) : []);
-    // Our own cordon may be why a pod has no node.
+    // Ignore pods on nodes that are out of service, and pods that belay's own cordon may have left unscheduled.
     const failing = unready.filter((pod) => !out.has(pod.node || node.name));
     if (failing.length > 0 && !spec.ignore?.includes(ADDON_NOT_READY))
       return addonProblem(

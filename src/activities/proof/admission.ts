@@ -2,7 +2,7 @@ import type { Cluster } from '../../domain/drivers/cluster.ts';
 import { probePodClassesFor, type QosClass } from '../../domain/facts/cluster.ts';
 import type { RuntimeName } from '../../domain/runtime/runtime.ts';
 
-/** A dry run of each of a node's probe pods. Throws if one is refused, and returns the classes that none is given. */
+/** Dry-runs each of a node's probe pods. Throws if one is refused. Returns the QoS classes that no pod would get. */
 export async function admitProbePods(
   { probePods }: Cluster,
   node: string,

@@ -9,7 +9,7 @@ const NODES_TO_CHOOSE_FROM = 20;
 const MOST_PEER_NODES = 3;
 const MOST_PODS_OF_A_PEER = 4;
 
-/** A few other nodes that serve. Workers come first, as a control plane may have no pod on the pod network. */
+/** A few other nodes in service. Worker nodes come first: a control-plane node may have no pod on the pod network. */
 export async function servingPeers({ nodes }: Cluster, node: string): Promise<ClusterNode[]> {
   const peers = (await nodes.someUncordoned(NODES_TO_CHOOSE_FROM)).filter(
     (other) => other.name !== node && !isOut(other),
@@ -28,7 +28,7 @@ export async function likelyTargets(cluster: Cluster, node: string): Promise<Net
   return [...pods, ...(service ? [{ kind: 'service', ...service } as const] : []), { kind: 'dns' }];
 }
 
-/** For a look that decides what is expected of a node, which one lost packet must not lower. */
+/** Retries missed targets once. The result sets what the proof expects, so one lost packet must not lower it. */
 export async function reachTwice(
   machine: Machine,
   containerId: string,
@@ -39,12 +39,12 @@ export async function reachTwice(
   return missed.length > 0 ? [...reached, ...(await machine.reach(containerId, missed))] : reached;
 }
 
-/** Whether there are such pods, and none of them is ready. */
+/** True if there is at least one pod and none is ready. */
 export function isDown(pods: Pod[]): boolean {
   return pods.length > 0 && !pods.some((pod) => pod.ready && isLive(pod));
 }
 
-/** The same targets at their present addresses. Pods that have left, or whose node is out, can prove nothing. */
+/** The same targets at their current addresses, without pods that are gone or whose node is out of service. */
 export async function presentTargets(cluster: Cluster, targets: NetworkTarget[]): Promise<NetworkTarget[]> {
   const pods = targets.filter((target) => target.kind === 'pod');
   const peers = [...new Set(pods.map(({ node }) => node))];
@@ -66,7 +66,7 @@ async function isServing({ nodes }: Cluster, name: string): Promise<boolean> {
   }
 }
 
-/** A DaemonSet's come first, as they stay where they are. */
+/** DaemonSet pods come first, since drains do not move them. */
 async function podTargetsOn(cluster: Cluster, node: string): Promise<NetworkTarget[]> {
   const pods = await cluster.pods.onNode(node);
   const daemons = pods.filter(({ controller }) => controller?.kind === 'DaemonSet');

@@ -26,11 +26,11 @@ interface PeerReach {
 }
 
 /**
- * Judges what a probe pod on the node reaches. A miss counts against the node if its baseline reached that, or, where
- * the baseline cannot tell, if a probe pod on another node does. Any other miss is reported as untested.
+ * Checks which targets a probe pod on the node reaches. A miss fails the node if the baseline reached that target or,
+ * if the baseline cannot tell, if a probe pod on another node reaches it. Any other miss is reported as untested.
  */
 export class NetworkProof {
-  /** As of the last look that had no problem. */
+  /** Set by the last look that found no problem. */
   result: Pick<Proved, 'untested' | 'awaitsDns'> = {};
   private peerReach?: PeerReach;
 
@@ -65,7 +65,7 @@ export class NetworkProof {
     const againstPeer = doubtful.length > 0 ? await this.peerProblem(doubtful, targets) : undefined;
     if (againstPeer) return againstPeer;
 
-    // DNS that is down elsewhere must not keep a node from going back or being repaired.
+    // A DNS outage elsewhere must not block a node's rollback or repair.
     const awaitsDns = isDnsDown && hasKind(known, 'dns') && this.files === 'target';
     const againstDns = awaitsDns ? await this.dnsProblem(dnsPods.filter(isLive)) : undefined;
     if (againstDns) return againstDns;
@@ -75,13 +75,13 @@ export class NetworkProof {
     return undefined;
   }
 
-  /** None where the drain has left DNS no node to run on, which only the uncordon can end. */
+  /** No problem if the drain left the DNS pods with no node to run on: only the uncordon can fix that. */
   private async dnsProblem(pods: Pod[]): Promise<Problem | undefined> {
     const { name } = this.assignment.node;
     const isUnscheduled = pods.length > 0 && pods.every(({ node }) => node === '');
     if (isUnscheduled && (await this.attempt.drivers.cluster.nodes.get(name)).unschedulable) return undefined;
     const problem = addonProblem('coredns', 'cluster DNS worked before, and has no ready pod now', pods);
-    // With no id it is a verdict on this node.
+    // If a DNS pod is on this node, drop the id so that the problem fails this node.
     return pods.some(({ node }) => node === name) ? { ...problem, id: undefined } : problem;
   }
 
@@ -106,12 +106,12 @@ export class NetworkProof {
       const reached = await withSingleProbePod(attempt, spec, { name, address }, (containerId) =>
         reachTwice(machine, containerId, targets),
       ).catch((error: unknown) => void (failure = expected(error)));
-      // The time that another node took is nothing against this one.
+      // Time spent on another node does not count against this node's deadline.
       attempt.restartClock();
       if (reached) return { peer: name, reached };
     }
-    // Peers that are full or refuse probe pods leave it untested. One that gave no answer is asked again,
-    // unless this node is going back or being repaired, when the others may be broken too.
+    // If the peers are full or refuse probe pods, the target stays untested. An unreachable peer is tried again, except
+    // during this node's rollback or repair, when the other nodes may be broken too.
     if (isOutage(failure) && this.files === 'target') throw failure;
     return undefined;
   }
@@ -123,7 +123,7 @@ export class NetworkProof {
   }
 }
 
-/** For a node whose drain kept DNS down during its proof, once it is uncordoned. False where no probe pod could run. */
+/** Proves DNS after the uncordon, if the node's drain kept DNS down during the proof. False if no probe pod ran. */
 export async function proveDns(attempt: Attempt, { node, spec }: Assignment): Promise<boolean> {
   const { machine } = attempt.drivers.host(node);
   const isProved = await withSingleProbePod(attempt, spec, node, async (containerId) => {

@@ -5,10 +5,10 @@ import type { Problem } from '../../domain/proof/problem.ts';
 import type { RuntimeName } from '../../domain/runtime/runtime.ts';
 import { diagnosed } from '../execution/fail-fast.ts';
 
-/** The id of the problem that the node has no room for a probe pod, which says nothing against it. */
+/** The problem id for a node that has no room for a probe pod. A full node does not fail its proof. */
 export const NODE_FULL = 'node-full';
 
-/** Starts one probe pod of each class on a node, sees them run, stops them, and sees them gone. */
+/** Starts one probe pod of each QoS class on a node, waits until they run, then stops them and waits for their end. */
 export class ProbePodRun {
   private phase: 'new' | 'starting' | 'stopping' = 'new';
   private noRoom?: string;
@@ -20,7 +20,7 @@ export class ProbePodRun {
     private readonly node: string,
     private readonly runtime: RuntimeName,
     private readonly image: string,
-    /** A check that needs a running container. The probe pods stay until it has no problem. */
+    /** A check that needs a running container. The probe pods keep running until the check passes. */
     private readonly whileRunning?: (containerId: string) => Promise<Problem | undefined>,
   ) {}
 
@@ -28,17 +28,17 @@ export class ProbePodRun {
     return this.phase === 'stopping';
   }
 
-  /** Grows as each class of probe pod first runs, and as it is first gone. */
+  /** Rises when a probe pod of each class first runs, and again when it is first gone. */
   get progress(): number {
     return this.milestones.size;
   }
 
-  /** The next run, or the clean-up, discards any that this misses. */
+  /** Errors are ignored: the next run or the clean-up removes any probe pod that is left. */
   async discard(): Promise<void> {
     await this.cluster.probePods.discard(this.node).catch(() => undefined);
   }
 
-  /** Takes the run one step on, given the pods that are on the node now. */
+  /** Advances the run by one step, given the pods that are on the node now. */
   async advance(pods: Pod[]): Promise<Problem | undefined> {
     const problem = await this.step(pods);
     if (this.noRoom === undefined || this.hasRun) return problem;
@@ -70,10 +70,10 @@ export class ProbePodRun {
     const rejection = probePods
       .map(({ now }) => now?.notReadyReason)
       .find((reason) => reason?.startsWith('OutOf'));
-    // A pod that is still Pending has not been judged yet.
+    // The kubelet has not yet admitted or rejected a Pending pod, so keep the last answer.
     if (rejection !== undefined || late?.now?.notReadyReason !== 'Pending') this.noRoom = rejection;
     if (late) {
-      // One that was rejected or deleted will never start; a kubelet that is still warming up rejects some.
+      // A rejected or deleted pod never starts, so start over. A kubelet that has just started rejects some pods.
       if (!late.now || late.now.finished || rejection) this.phase = 'new';
       return this.problem(
         `${late.title} has not started: ${late.now?.notReadyReason ?? 'it is gone'}`,
@@ -99,7 +99,7 @@ export class ProbePodRun {
       );
     } catch (error) {
       if (!(error instanceof BelayError) || error.kind !== 'blocked') throw error;
-      // Admission has said no, perhaps as its webhook is moving. That is no verdict on the node.
+      // Admission refused the pod, perhaps because its webhook's pod is moving. That is not the node's fault.
       throw new BelayError('denied', error.message, error.details);
     }
     this.phase = 'starting';

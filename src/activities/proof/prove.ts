@@ -32,7 +32,7 @@ import { NetworkProof } from './network.ts';
 import { NODE_FULL, ProbePodRun } from './probe-pod-run.ts';
 import { ReadinessWait } from './readiness.ts';
 
-/** These say nothing against the node, so it is not put back for them. */
+/** These problems are not the node's fault, so they do not cause a rollback. */
 const NO_VERDICT: unknown[] = [NODE_FULL, ADDON_NOT_READY];
 
 /** Proves that the node works on these files. */
@@ -50,13 +50,13 @@ export async function prove(attempt: Attempt, assignment: Assignment, files: Fil
   return { ...proof.proved, ...proof.network.result };
 }
 
-/** Every look checks everything again, most basic first, so the proof holds as a whole at one moment. */
+/** Every look repeats all checks, most basic first, so a pass means that they all held at the same time. */
 class Proof {
   proved: Versions = { kubeletVersion: '', runtime: '' };
   readonly network: NetworkProof;
   private readonly readiness: ReadinessWait;
   private readonly cluster: Cluster;
-  /** Where one is undefined, any version will do. */
+  /** The versions that must be running. Undefined accepts any version. */
   private readonly expected: {
     kubelet?: string;
     runtime?: string;
@@ -84,7 +84,7 @@ class Proof {
         runtime: stepOf(nodePlan, 'prove')?.runtime,
         controlPlane: movesKubernetes(nodePlan) ? nodePlan.kubeletTo : undefined,
       },
-      // A restore takes the control plane back, and leaves the runtime.
+      // A restore puts the old control plane back, and does not change the runtime.
       snapshot: restore
         ? { kubelet: baseline.kubeletVersion || undefined, controlPlane: restore.controlPlane?.version }
         : { kubelet: baseline.kubeletVersion, runtime: baseline.runtimeVersion },
@@ -102,7 +102,7 @@ class Proof {
       this.assignment.nodePlan.role === 'control-plane' ? host.controlPlane.components() : [],
     ]);
 
-    // The node is asked before the API: an API server that this node has broken is a verdict, not an outage.
+    // Check the node before calling the API: if this node broke the API server, that is a failure, not an outage.
     const againstRuntime = runtimeProblem(runtime, files === 'snapshot', expected.runtime);
     if (againstRuntime)
       return againstRuntime.id ? againstRuntime : diagnosed(againstRuntime, await host.runtime.recentLog());
@@ -128,7 +128,7 @@ class Proof {
       syncProblem(components, pods);
     if (againstPods) return againstPods;
 
-    // Both waits run at once. The control plane's own probes have just been asked.
+    // The settle and readiness waits run together. Control-plane pods are left out: their health was just checked.
     const own = new Set(components.map(({ containerId }) => containerId));
     const probed = pods.filter((pod) => this.wasReady(pod) && !pod.containerIds.some((id) => own.has(id)));
     const unsettled = this.settleProblem(components, standalone.instances, pods, steady);
@@ -140,7 +140,7 @@ class Proof {
     await this.probePods?.run.discard();
   }
 
-  /** A kubelet that is well may have got over what it once logged, so only what it logs again counts. */
+  /** A healthy kubelet may have recovered from an error that it logged earlier, so only new log lines count. */
   private async withFreshLog(problem: Problem): Promise<Problem> {
     const log = await this.host.kubelet.recentLog();
     const fresh = diagnosed(
@@ -151,7 +151,7 @@ class Proof {
     return fresh.id ? fresh : { ...problem, seen: relevantLines(log) };
   }
 
-  /** Probe pods vouch only for the kubelet process that ran them. */
+  /** Probe pods prove only the kubelet process that ran them, so a new process gets a new run. */
   private probePodsOf({ instance }: KubeletProcess, runtime: RuntimeName): ProbePodRun {
     if (this.probePods?.kubeletInstance !== instance) {
       const { cluster, baseline } = this;
@@ -186,7 +186,7 @@ class Proof {
     return this.baseline.residents.some(({ name }) => name === nodeBoundPodOf(pod)?.name);
   }
 
-  /** A new kubelet may restart the control plane just after it reports Ready, and a crashing agent is ready at first. */
+  /** A new kubelet may restart the control plane just after reporting Ready, and a crashing pod is ready at first. */
   private settleProblem(
     components: Component[],
     standalone: StandaloneProof['instances'],
@@ -207,7 +207,7 @@ class Proof {
     return { message: `${who} not yet stayed well for ${formatDuration(spec.settleMs)}` };
   }
 
-  /** Last, as it is the slowest. A repair must also be rid of what would only break later. */
+  /** The slowest check, so it runs last. A repair must also clear the symptoms that would only break the node later. */
   private async symptomProblem(): Promise<Problem | undefined> {
     const change = plannedRuntimeOf(this.assignment.nodePlan);
     const repair = stepOf(this.assignment.nodePlan, 'repair');

@@ -6,10 +6,10 @@ import { readinessLagMs } from '../../domain/proof/readiness.ts';
 import { deadlineOf, type Spec } from '../../domain/spec.ts';
 import type { Attempt } from '../execution/attempt.ts';
 
-/** A kubelet that has run for longer has surely started its probes. */
+/** A kubelet that has run for longer than this has started its readiness probes. */
 const LONGEST_START_MS = 60_000;
 
-/** Holds a proof until the Ready of pods that outlived the old kubelet is the new one's own verdict. */
+/** Delays the proof until the new kubelet has probed the surviving pods, whose Ready was set by the old kubelet. */
 export class ReadinessWait {
   private probing?: { instance: string; since: number; isOver?: boolean };
 
@@ -18,7 +18,7 @@ export class ReadinessWait {
     private readonly spec: Spec,
   ) {}
 
-  /** For a kubelet that has run probe pods, and so has taken up its pods. Its start and its lease are by the node's clock. */
+  /** Call after probe pods have run, so the kubelet has synced its pods. Both timestamps are by the node's clock. */
   problem(pods: Pod[], kubelet: KubeletProcess, leaseRenewedAtMs = 0): Problem | undefined {
     if (this.probing?.instance !== kubelet.instance) {
       const probedForMs = Math.max(0, leaseRenewedAtMs - kubelet.startedAtMs - LONGEST_START_MS);
@@ -26,12 +26,12 @@ export class ReadinessWait {
     }
     const { since, isOver } = this.probing;
     const probes = pods.flatMap(({ readinessProbes = [] }) => readinessProbes);
-    // Some probes take an hour to fail.
+    // Capped, because some readiness probes take an hour to fail.
     const lagMs = Math.min(readinessLagMs(probes, kubelet), deadlineOf(this.spec, 'prove'));
     if (lagMs === 0 || isOver) return undefined;
-    // These pods were read before now, so only the next look counts.
+    // The pods were read before the wait ended, so only the next look can pass.
     this.probing.isOver = performance.now() - since >= lagMs;
-    // This wait is nothing against the node, so it must not use up the deadline.
+    // This wait is not the node's fault, so it must not use up the deadline.
     this.attempt.restartClock();
     return {
       message: `the new kubelet's readiness probes have not yet had ${formatDuration(lagMs)} to fail`,

@@ -4,8 +4,8 @@ import { deadlineOf, type Spec } from '../../domain/spec.ts';
 import type { Attempt } from '../execution/attempt.ts';
 
 /**
- * Runs the work beside one probe pod on a node that serves. It leaves that node's other probe pods alone, as they may
- * be another visit's. Undefined where the node has no room for it, or does not start it in time.
+ * Runs `work` with one probe pod on a node in service. Other probe pods on that node stay, since they may belong to
+ * another visit. Returns undefined if the node has no room for the pod, or does not start it in time.
  */
 export async function withSingleProbePod<Result>(
   attempt: Attempt,
@@ -28,7 +28,7 @@ export async function withSingleProbePod<Result>(
     } while (performance.now() < endsAt);
     return undefined;
   } finally {
-    // One that stays ends by itself within the hour.
+    // If the stop fails, the probe pod ends by itself within an hour.
     if (probePod) await probePods.stop(probePod).catch(expected);
   }
 }

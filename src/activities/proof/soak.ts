@@ -13,10 +13,10 @@ interface Memory {
   wasReady: Map<string, Pod>;
 }
 
-/** An attempt starts over after an outage, which may have been the canary's own reboot. */
+/** Kept for each attempt, because the soak starts over after an outage, which may be the canary node's own reboot. */
 const MEMORIES = new WeakMap<Attempt, Memory>();
 
-/** Watches a canary in service until its deadline. Time in which nobody could look does not count. */
+/** Watches a canary node in service until the deadline. Time during an outage does not count. */
 export async function soak(attempt: Attempt, { node, spec }: Assignment): Promise<void> {
   const memory = MEMORIES.get(attempt) ?? { wasReady: new Map<string, Pod>() };
   MEMORIES.set(attempt, memory);
@@ -33,7 +33,7 @@ export async function soak(attempt: Attempt, { node, spec }: Assignment): Promis
   }
 }
 
-/** The API is asked first, as it still answers about a node that is down. */
+/** Asks the API server first, since it still answers when the node is down. */
 async function look(drivers: Drivers, node: NodeRef, memory: Memory): Promise<string | undefined> {
   const { nodes, pods } = drivers.cluster;
   const [{ ready, notReadyReason, pressures }, present] = await Promise.all([
@@ -53,7 +53,7 @@ async function look(drivers: Drivers, node: NodeRef, memory: Memory): Promise<st
   return kubelet && kubelet.instance === memory.kubelet ? undefined : 'its kubelet has stopped or restarted';
 }
 
-/** Only a pod that has been ready is judged: one that never starts may be as broken elsewhere. */
+/** Checks only a pod that has been ready: a pod that never starts may be just as broken on other nodes. */
 function failureOf(pod: Pod, before: Pod | undefined): string | undefined {
   if (!before) return undefined;
   if (!pod.ready) return `${podName(pod)} is no longer ready: ${pod.notReadyReason ?? 'no reason given'}`;

@@ -19,21 +19,21 @@ export async function cleanHost(
       ? undefined
       : { message: 'a job is still at work' },
   );
-  // Each backup host is cleaned with the node plan of the visit that took the snapshot. One is enough for this.
+  // Every backup host is cleaned with the snapshot visit's node plan, so prune the copies only for the first host.
   const snapshot = stepOf(nodePlan, 'snapshot-etcd');
   if (pruneOlderBackups && snapshot?.backupHosts[0]?.name === node.name)
     await pruneSnapshotCopies(attempt, upgradeId, snapshot.cluster.uid);
 }
 
-/** Removes the upgrade's marks and its Lease. Returns the nodes that stay cordoned, for want of proof. */
+/** Removes the upgrade's marks and its Lease. Returns the nodes that stay cordoned because they are unproved. */
 export async function releaseCluster(attempt: Attempt, { upgradeId }: UpgradeTask): Promise<string[]> {
   const { cluster } = attempt.drivers;
   const [nodes, held] = await Promise.all([cluster.nodes.list(), cluster.lease.read()]);
-  // These marks name no upgrade. They belong to the one that holds the cluster, which so clears those of one taken over.
+  // These marks carry no upgrade id, so the Lease's holder clears them all, including a taken-over upgrade's.
   const holdsCluster = (held?.upgradeId ?? upgradeId) === upgradeId;
   await pLimit(WRITES_AT_ONCE).map(holdsCluster ? nodes : [], async (node) => {
     if (node.isAvoided) await cluster.nodes.setAvoided(node.name, false);
-    // A node that stays cordoned is empty, and cluster-autoscaler would remove it with its evidence.
+    // Keep scale-down off for a node that stays cordoned: cluster-autoscaler would remove it and its evidence.
     if (node.isKeptFromScaleDown && !bearsOurCordon(node)) await cluster.nodes.restoreScaleDown(node.name);
     attempt.restartClock();
   });
@@ -41,7 +41,7 @@ export async function releaseCluster(attempt: Attempt, { upgradeId }: UpgradeTas
   const marked = nodes.filter(({ markedBy }) => markedBy === upgradeId);
   for (const { name, unschedulable } of marked) {
     await cluster.probePods.discard(name);
-    // Someone has uncordoned it by hand, so only the mark is left.
+    // Someone uncordoned the node by hand, so only belay's mark is left to remove.
     if (!unschedulable) await cluster.nodes.uncordon(name, upgradeId);
   }
 

@@ -1,10 +1,10 @@
 import { getClient } from '@temporalio/activity';
 import { IN_FLIGHT_QUERY } from '../../domain/rollout/workflow.ts';
 
-/** Longer than Temporal takes to give up on a dead worker that had the workflow. */
+/** Longer than Temporal takes to give up on a dead Temporal worker that ran the workflow. */
 const QUERY_TIMEOUT_MS = 15_000;
 
-/** The nodes that have a visit in flight, by the cluster's workflow. Undefined where it gives no answer. */
+/** Asks the upgrade workflow which nodes have a running visit. Undefined if the workflow does not answer. */
 export function nodesInFlight(upgradeId: string): Promise<string[] | undefined> {
   const client = getClient();
   return client

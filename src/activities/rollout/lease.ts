@@ -28,7 +28,7 @@ export async function claimCluster(
   });
 }
 
-/** A restore is often wanted because the API is down. Its claim on each host then has to do. */
+/** A restore often runs because the API server is down. It then goes without the Lease, on each host's claim alone. */
 export async function claimIfAble(attempt: Attempt, claim: Claim): Promise<void> {
   try {
     await claimCluster(attempt, claim);
@@ -37,14 +37,14 @@ export async function claimIfAble(attempt: Attempt, claim: Claim): Promise<void>
   }
 }
 
-/** The snapshot was taken under its upgrade's Lease, which has come back with it. */
+/** Takes the Lease again: restoring the etcd snapshot brought back the Lease of the upgrade that took the snapshot. */
 export function reclaimCluster(attempt: Attempt, { upgradeId, spec, nodePlan }: Assignment): Promise<void> {
   const { pointId: takeOverFrom, controlPlane } = restoringOf(nodePlan) ?? {};
   const to = controlPlane?.version ?? nodePlan.kubeletTo;
   return claimCluster(attempt, { upgradeId, spec, to, startedBy: 'belay restore', takeOverFrom });
 }
 
-/** Throws `superseded` once the cluster is no longer this upgrade's to change. */
+/** Throws `superseded` if this upgrade no longer holds the cluster's Lease. */
 export async function ourLease(cluster: Cluster, upgradeId: string): Promise<StoredLease> {
   const held = await cluster.lease.read();
   if (!held) throw new BelayError('superseded', LEASE_DELETED);

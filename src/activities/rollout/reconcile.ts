@@ -8,7 +8,7 @@ import type { LiveProgress, Outcome, Report, StepNote } from '../../domain/visit
 const CALLS_AT_ONCE = 8;
 const CALL_TIMEOUT_MS = 30_000;
 
-/** Reports for the visits whose workflows have closed, as when someone terminated one, and the live progress of the others. */
+/** Returns a report for each visit whose workflow has closed (as when terminated), and the progress of the others. */
 export async function reportsOfClosedVisits(
   visits: (InFlight & { index: number })[],
   mostProgressReads = 0,
@@ -28,7 +28,7 @@ async function lookAt(
   const handle = client.workflow.getHandle<() => Promise<Outcome | undefined>>(workflowId);
   try {
     const { status, memo, raw } = await handle.describe();
-    // belay's own worker always ends a visit with an outcome.
+    // belay always ends a visit with an outcome, so an empty result means that something else completed it.
     if (status.name === 'COMPLETED')
       return { outcome: (await handle.result()) ?? cutShort('ended by someone else', memo) };
     if (status.name !== 'RUNNING') return { outcome: cutShort(status.name.toLowerCase(), memo) };

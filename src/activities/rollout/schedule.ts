@@ -1,15 +1,15 @@
-/** What the cluster's workflow asks before it starts a visit. */
+/** The activities that the upgrade workflow runs before it starts a visit. */
 import { budgetInTheWay } from '../../domain/rollout/budgets.ts';
 import { nextOpening, type Opening } from '../../domain/rollout/windows.ts';
 import type { UpgradeTask } from '../../domain/visit/visit.ts';
 import type { Attempt } from '../execution/attempt.ts';
 
-/** An activity, as workers may know different rules of daylight saving time, and a replay must not. */
+/** An activity, because Temporal workers may have different time zone data and a replay must give the same result. */
 export function findWindow(windows: string[], nowMs: number, lengthMs: number): Promise<Opening | null> {
   return Promise.resolve(nextOpening(windows, nowMs, lengthMs) ?? null);
 }
 
-/** The place among the candidates of the first that may be drained beside the active nodes, or why none may. */
+/** The index of the first candidate that the budgets allow to drain alongside the active nodes, or why none fits. */
 export async function chooseNextNode(
   { drivers }: Attempt,
   _: UpgradeTask,

@@ -13,8 +13,8 @@ import { LOST_RACE, ourLease } from './lease.ts';
 const TRIES_IN_A_ROW = 5;
 
 /**
- * Waits until the cluster can spare the node, and reserves its place. The reservation is a compare-and-swap on
- * the Lease, so two visits that look at the same moment cannot both take the last place.
+ * Waits until the cluster can spare the node, and reserves its slot. The reservation is a compare-and-swap on the
+ * Lease, so two visits that check at the same moment cannot both take the last slot.
  */
 export async function acquireSlot(attempt: Attempt, assignment: Assignment): Promise<void> {
   const { upgradeId, node } = assignment;
@@ -23,17 +23,17 @@ export async function acquireSlot(attempt: Attempt, assignment: Assignment): Pro
   let waitingFor: string | undefined;
 
   await attempt.until('blocked', async () => {
-    // Lease first: a place is given up only after its cordon, so one of the two reads shows it.
+    // Read the Lease before the Nodes: a reservation is released only after the cordon, so one read shows the node.
     const lease = await ourLease(cluster, upgradeId);
     const problem = (await capacityProblem(attempt, assignment, lease)) ?? (await quorum.slotProblem());
-    // A queue that moves is no reason to give up.
+    // A changed reason means that the queue is moving, so restart the deadline.
     if (problem?.message !== waitingFor) attempt.restartClock();
     waitingFor = problem?.message;
 
     if (problem || lease.reserved.includes(node.name)) return problem;
     await attempt.confirmCurrent();
     if (await cluster.lease.replace({ ...lease, reserved: [...lease.reserved, node.name] })) return undefined;
-    // Where a list takes seconds, the Lease has always changed meanwhile. The next look judges the place that it gets.
+    // If listing Nodes takes seconds, the swap always loses. So reserve anyway, and let the next look check the slot.
     await amendReserved(attempt, upgradeId, (names) =>
       names.includes(node.name) ? names : [...names, node.name],
     );
@@ -42,8 +42,8 @@ export async function acquireSlot(attempt: Attempt, assignment: Assignment): Pro
 }
 
 /**
- * A reservation ends with its visit, however that has ended. Whoever finds one in the way removes it, so none depends
- * on a call that its visit may not live to make.
+ * A reservation ends with its visit. A visit that a stale reservation blocks removes it, because the visit that made
+ * the reservation may have died before releasing it.
  */
 async function capacityProblem(
   attempt: Attempt,
@@ -52,7 +52,7 @@ async function capacityProblem(
 ): Promise<Problem | undefined> {
   const { cluster } = attempt.drivers;
   const listed = await cluster.nodes.list();
-  // A recovery may be what ends the pressure.
+  // A recovery ignores node pressure, since the recovery may be what ends the pressure.
   const nodes = isRecovering ? withoutPressure(listed) : listed;
   const problemWith = (reserved: string[]): Problem | undefined =>
     slotProblem(node.name, nodes, reserved, spec.maxUnavailable, scheduling.limits);
@@ -68,7 +68,7 @@ async function capacityProblem(
   return problem;
 }
 
-/** Looks once more, as a control plane's kubeadm has run since the gate. Returns what the node serves. */
+/** Checks the slot again, since kubeadm may have run after the gate. Returns the workloads on the node. */
 export async function cordon(attempt: Attempt, assignment: Assignment): Promise<EvictedWorkloads> {
   const { upgradeId, node } = assignment;
   const { nodes, pods } = attempt.drivers.cluster;
@@ -80,14 +80,14 @@ export async function cordon(attempt: Attempt, assignment: Assignment): Promise<
   return workloadsEvictedFrom(node.name, await pods.onNode(node.name), Date.now());
 }
 
-/** For a node that is broken, and so out already, whatever maxUnavailable. */
+/** Cordons a broken node without waiting for a slot, since the node is already out of service. */
 export async function quarantine(attempt: Attempt, assignment: Assignment): Promise<void> {
   await releaseSlot(attempt, assignment);
   await attempt.confirmCurrent();
   await attempt.drivers.cluster.nodes.cordon(assignment.node.name, assignment.upgradeId);
 }
 
-/** `upgradedTo` is left out for a node that may have to go again, which is still avoided. */
+/** Omit `upgradedTo` for a node that may be drained again: it keeps the taint that steers pods away. */
 export async function uncordon(
   attempt: Attempt,
   assignment: Assignment,
@@ -106,7 +106,7 @@ export function releaseSlot(attempt: Attempt, { upgradeId, node }: Assignment): 
   return amendReserved(attempt, upgradeId, (names) => names.filter((name) => name !== node.name));
 }
 
-/** `amend` adds or removes a name. Each race that is lost is one that another visit has won, so it tries again at once. */
+/** `amend` adds or removes a name. A lost compare-and-swap means that another visit won, so this retries at once. */
 async function amendReserved(
   attempt: Attempt,
   upgradeId: string,

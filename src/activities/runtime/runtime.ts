@@ -11,7 +11,7 @@ import type { Attempt } from '../execution/attempt.ts';
 import { diagnosed, FailFast } from '../execution/fail-fast.ts';
 import { finish, jobFor } from '../execution/jobs.ts';
 
-/** Gets a drained node's runtime onto these files, if it is not on them. The running process decides that. */
+/** Restarts a drained node's runtime on these files, unless the running process already uses them. */
 export async function swapRuntime(attempt: Attempt, assignment: Assignment, files: FileSet): Promise<void> {
   if (files === 'snapshot') return swap(attempt, assignment, { files, recreatePods: false });
 
@@ -25,7 +25,7 @@ export async function swapRuntime(attempt: Attempt, assignment: Assignment, file
   await swap(attempt, assignment, { files: change ? 'target' : 'current', recreatePods });
 }
 
-/** Restarts it on the files that are there. False, with nothing done, if containers that must live would not. */
+/** Restarts the runtime on its current files. Returns false, with no change, if that would break running containers. */
 export async function restartRuntime(
   attempt: Attempt,
   assignment: Assignment,
@@ -40,7 +40,7 @@ export async function restartRuntime(
   return true;
 }
 
-/** Waits for a real CRI answer: longer while the log shows new work, and no longer once it shows a known failure. */
+/** Waits for a CRI answer. Progress in the log extends the deadline, and a known failure ends the wait early. */
 export async function awaitRuntime(attempt: Attempt, { node, spec }: Assignment): Promise<void> {
   const { runtime, kubelet } = attempt.drivers.host(node);
   const failFast = new FailFast(spec);
@@ -70,7 +70,7 @@ async function swap(attempt: Attempt, assignment: Assignment, how: Omit<Swap, 'g
   const goesBack = how.files === 'snapshot';
   if (goesBack && !(await runtime.isSwapped(upgradeId)) && !(await isDown()))
     return finish(attempt, what, job, ask);
-  // A unit of systemd may run etcd in a container too.
+  // A host etcd's systemd unit may also run etcd in a container.
   const stopsContainers =
     how.recreatePods || nodePlan.restartStopsPods || (goesBack && plannedRuntimeOf(nodePlan)?.recreatesPods);
   const reach: Pick<Disruption, 'spares' | 'isDown'> = stopsContainers

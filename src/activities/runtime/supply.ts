@@ -5,7 +5,7 @@ import { stagingGroupsOf } from '../../domain/operations/upgrade/hops.ts';
 import { crioIsBehind } from '../../domain/runtime/change.ts';
 import { seriesOf } from '../../domain/version.ts';
 
-/** Adds to each node what decides which release of its runtime it gets. */
+/** Adds to each node the facts that decide which release of its runtime it gets. */
 export async function withRuntimeSupply(drivers: Drivers, state: ClusterState): Promise<ClusterState> {
   const crioReleases = await Promise.all(
     seriesToFollow(state).map((series) => newestCrio(drivers.artifacts, series)),
@@ -26,7 +26,7 @@ export async function withRuntimeSupply(drivers: Drivers, state: ClusterState): 
   return { ...state, nodes };
 }
 
-/** The minors on the way that some node's CRI-O is behind. A named version settles the last. */
+/** The upgrade's minor versions that some node's CRI-O is behind. Omits the last if a runtime version is set. */
 function seriesToFollow(state: ClusterState): string[] {
   const running = state.nodes.flatMap(({ host }) => {
     if (host?.runtime.name !== 'cri-o') return [];

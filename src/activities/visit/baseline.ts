@@ -18,9 +18,9 @@ import { NODE_FULL, ProbePodRun } from '../proof/probe-pod-run.ts';
 import { confirmMachine } from './identity.ts';
 
 export interface StartingPoint {
-  /** The runtime is stale, or gives no answer. Stored histories have this name. */
+  /** The runtime is stale or does not answer. Stored histories contain this field name, so do not rename it. */
   runtimeNeedsMending: boolean;
-  /** An earlier visit changed the node, so what runs now is not what a rollback aims at. */
+  /** An earlier visit changed the node, so a rollback returns to the earlier node backup, not to what runs now. */
   halfDone: boolean;
   bearsOurCordon: boolean;
   /** Only a drain would make room for the proof's probe pods. */
@@ -31,7 +31,7 @@ export interface StartingPoint {
 const REPAIR_FIRST =
   'repair the node first, as there would be nothing to go back to; to have belay repair it, which ends this upgrade: belay doctor --fix --take-over';
 
-/** Notes what works, and keeps the files that make it work. A half-done node keeps its earlier snapshot. */
+/** Records the baseline and takes the node backup. A half-done node keeps its earlier backup. */
 export async function takeBaseline(attempt: Attempt, assignment: Assignment): Promise<StartingPoint> {
   const { upgradeId, leftAs } = assignment;
   await confirmMachine(attempt.drivers, assignment.node);
@@ -45,13 +45,13 @@ export async function takeBaseline(attempt: Attempt, assignment: Assignment): Pr
     host.kubelet.inspect(),
     host.runtime.inspect(),
   ]);
-  // A kubelet that has moved on from the snapshot's is whole only where an earlier hop was to take it there.
+  // A kubelet version that differs from the backup's means half done, unless an earlier hop was to install it.
   const isWhole = [earlier?.kubeletVersion, assignment.nodePlan.kubeletFrom].includes(kubelet?.version);
   const halfDone = earlier !== undefined && (leftAs !== 'serving' || bearsOurCordon(node) || !isWhole);
   let isFull = false;
   if (!halfDone) {
     const checks = stepOf(assignment.nodePlan, 'repair') ? Promise.resolve() : recheck(attempt, assignment);
-    // The probe pods start meanwhile. A failed check comes first, as it may be why they fail.
+    // The probe pods start during the checks. A failed check is reported first, since it may be why the pods fail.
     const [, baseline] = await settleAll([
       checks,
       observe(attempt, host, assignment, checks, () => (isFull = true)),
@@ -87,13 +87,13 @@ async function observe(
   }
 
   const sandboxImage = await host.runtime.sandboxImage();
-  // A node that cannot be proved must not be changed.
+  // A node that cannot be proved must not be changed, so check now that admission accepts its probe pods.
   await admitProbePods(cluster, node.name, runtime.name, sandboxImage);
   const pods = await cluster.pods.onNode(node.name);
   const residents = pods
     .filter((pod) => pod.ready && !pod.terminating)
     .flatMap((pod) => nodeBoundPodOf(pod) ?? []);
-  // A daemon cannot always start pods with the helpers of another version.
+  // A running runtime cannot always start pods with on-disk helpers of another version.
   const startsPods = nodePlan.course !== 'broken' && runtime.version === runtime.versionOnDisk;
   const network = startsPods
     ? await reachedByProbePod(attempt, assignment, runtime.name, sandboxImage, checks, onFull)
@@ -111,7 +111,7 @@ async function observe(
   };
 }
 
-/** Undefined where no probe pod could run. */
+/** The targets that a probe pod on the node reaches. Undefined if no probe pod could run. */
 async function reachedByProbePod(
   attempt: Attempt,
   { node, spec }: Assignment,
@@ -132,10 +132,10 @@ async function reachedByProbePod(
   try {
     await attempt.until('blocked', async () => {
       const problem = await run.advance(await cluster.pods.onNode(node.name));
-      // Nothing is waited for on a node that has failed them.
+      // Throws if the checks failed, so the wait for the probe pods ends.
       await checks;
       if (problem?.id === NODE_FULL) onFull();
-      // On a full node there is nothing to learn. The drain makes room for the proof.
+      // Stop waiting on a full node. The drain makes room for the proof's probe pods.
       return run.hasRun || problem?.id === NODE_FULL
         ? undefined
         : failFast.watch(problem && { ...problem, remedy: REPAIR_FIRST }, 'blocked');

@@ -1,4 +1,4 @@
-/** Kubernetes Events on the Node, for whoever meets it with kubectl. */
+/** Kubernetes Events on the Node, for people who look at it with kubectl. */
 import { expected } from '../../domain/errors.ts';
 import type { NodeEvent } from '../../domain/facts/cluster.ts';
 import { STEP_TITLES } from '../../domain/visit/step-keys.ts';
@@ -35,7 +35,7 @@ export function reportFailedVisit(attempt: Attempt, assignment: Assignment, outc
   });
 }
 
-/** No node waits for an Event, nor fails for want of one. */
+/** Best effort: a failure to write an Event does not delay or fail the visit. */
 async function report(
   { drivers }: Attempt,
   { upgradeId, round, node }: Assignment,

@@ -5,7 +5,7 @@ import type { NodeRef } from '../../domain/facts/cluster.ts';
 import { OPERATIONS } from '../../domain/operations/index.ts';
 import type { NodeTask, UpgradeTask } from '../../domain/visit/visit.ts';
 
-/** Every worker finds the way to a node afresh, from an inventory, ssh_config or DNS that may have changed. */
+/** Each Temporal worker resolves the node's address again, and the inventory, ssh_config or DNS may have changed. */
 export async function confirmMachine(drivers: Drivers, node: NodeRef): Promise<void> {
   const [listed, facts] = await Promise.all([
     drivers.cluster.nodes.get(node.name),
@@ -15,7 +15,7 @@ export async function confirmMachine(drivers: Drivers, node: NodeRef): Promise<v
   if (mismatch) throw mismatch;
 }
 
-/** A worker that was scaled away fails every step in some way of its own. This names the one cause. */
+/** A worker node that was scaled away fails each step differently. This reports all such failures as `node-left`. */
 export async function unlessGone<Result>(
   drivers: Drivers,
   { node, nodePlan }: UpgradeTask & Partial<NodeTask>,

@@ -8,7 +8,7 @@ import { disrupt } from '../etcd/disruption.ts';
 import type { Attempt } from '../execution/attempt.ts';
 import { finish, jobFor } from '../execution/jobs.ts';
 
-/** Only a static pod depends on the kubelet. */
+/** Only a stacked etcd depends on the kubelet. */
 const SPARED: EtcdLayout[] = ['host-service', 'container', 'external'];
 
 export async function stopKubelet(attempt: Attempt, assignment: Assignment): Promise<void> {
@@ -22,7 +22,7 @@ export async function stopKubelet(attempt: Attempt, assignment: Assignment): Pro
   });
 }
 
-/** It may have to finish an install of packages. */
+/** Runs under the `packages` deadline, since the job may have to finish a package install. */
 export async function reviveKubelet(attempt: Attempt, assignment: Assignment): Promise<void> {
   const { kubelet } = attempt.drivers.host(assignment.node);
   const job = jobFor(assignment, 'revive-kubelet', 'packages');
@@ -33,7 +33,7 @@ export function startKubelet(attempt: Attempt, assignment: Assignment, files: Fi
   return start(attempt, assignment, files, 'startKubelet');
 }
 
-/** Packages take longer than files, and a package manager must not be cut off midway. */
+/** Uses the longer `packages` deadline, since a package manager must not be cut off midway. */
 export function installAndStartKubelet(
   attempt: Attempt,
   assignment: Assignment,
@@ -62,11 +62,11 @@ async function start(
   deadline: Deadline,
 ): Promise<void> {
   const { kubelet } = attempt.drivers.host(assignment.node);
-  // Where Kubernetes stays as it is, there is nothing new to install.
+  // If the Kubernetes version does not change, there is nothing new to install.
   const installed = files === 'target' && !movesKubernetes(assignment.nodePlan) ? 'current' : files;
   const [what, job] = ['starting the kubelet', jobFor(assignment, 'start-kubelet', deadline)];
   const ask = (): Promise<JobState> => kubelet.start(job, installed);
-  // A kubelet of another version may restart every container, etcd's among them.
+  // A kubelet of another version may restart every container, including etcd's.
   await (installed === 'current'
     ? finish(attempt, what, job, ask)
     : disrupt(attempt, assignment, { what, job, ask, spares: SPARED }));

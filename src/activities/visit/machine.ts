@@ -17,7 +17,7 @@ export async function applyEdit(
   );
 }
 
-/** A machine that does not come back has not been looked at, so that is no verdict on its files. */
+/** A machine that does not come back is `undecided`, not failed: nothing has shown that its files are at fault. */
 export async function reboot(attempt: Attempt, assignment: Assignment): Promise<void> {
   const { machine } = attempt.drivers.host(assignment.node);
   const job = jobFor(assignment, 'reboot', 'reboot');
@@ -26,14 +26,14 @@ export async function reboot(attempt: Attempt, assignment: Assignment): Promise<
     try {
       return (await machine.boot(job)).isNew ? undefined : { message: 'the machine has not gone down' };
     } catch (error) {
-      // On its way down and up it fails in many ways. The deadline is for exactly that time.
+      // SSH fails in many ways during a reboot. Those failures count against the deadline, and not as an outage.
       if (!(error instanceof BelayError)) throw error;
       return { message: 'the machine is not back', seen: [error.message], remedy: 'look at its console' };
     }
   });
 }
 
-/** The runtime answers by now. A kubelet that died waiting for it, with nothing to restart it, is started here. */
+/** Call once the runtime answers. Starts a kubelet that died waiting for the runtime and was not restarted. */
 export async function proveBootOrder(attempt: Attempt, assignment: Assignment): Promise<void> {
   const host = attempt.drivers.host(assignment.node);
   await attempt.until('node-failed', async () => {

@@ -3,7 +3,7 @@ import { BelayError } from '../../domain/errors.ts';
 import { explainPressure } from '../../domain/facts/pressure.ts';
 import type { NodeTask, UpgradeTask } from '../../domain/visit/visit.ts';
 
-/** A node under pressure fails many steps, each in words of its own. Whichever fails, this names the pressure. */
+/** A node under pressure fails many steps, each with a different error. This adds the pressure to any such error. */
 export async function namingPressure<Result>(
   drivers: Drivers,
   { node }: UpgradeTask & Partial<NodeTask>,

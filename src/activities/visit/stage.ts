@@ -1,4 +1,4 @@
-/** Brings all that a visit needs onto its node, while that serves. */
+/** Staging: puts all that a visit needs on its node while the node is in service. */
 import { downloadsFor } from '../../domain/artifacts/downloads.ts';
 import type { Staged } from '../../domain/distributions/steps.ts';
 import type { OperationName } from '../../domain/operations/index.ts';
@@ -11,7 +11,7 @@ import { ourLease } from '../rollout/lease.ts';
 import { confirmMachine } from './identity.ts';
 import { placeAll, requireVersion } from './staged-files.ts';
 
-/** The operations whose hosts may have no Node. */
+/** Operations that stage differently, because their hosts may have no Node object. */
 const OWN_STAGING: Partial<Record<OperationName, typeof stageNode>> = {
   'etcd-upgrade': stageMember,
   restore: (attempt, task) => stageRestore(attempt, task).then(() => ({})),
@@ -60,13 +60,13 @@ async function stageNode(attempt: Attempt, task: NodeTask): Promise<Staged> {
       await host.runtime.pull(image);
     }
   }
-  // So that a pod which is evicted from another node does not land here, only to move again.
+  // Steer pods that are evicted from other nodes away from this one, since they would have to move again.
   if (spec.drain.steer !== false && requireStep(nodePlan, 'stage').steers)
     await cluster.nodes.setAvoided(node.name, true);
   return staged;
 }
 
-/** The Lease is asked for with the member's slot instead, since the API may be down for want of that member. */
+/** The Lease is checked later, in acquireEtcdSlot: the API server may be down because this member is. */
 async function stageMember(attempt: Attempt, task: NodeTask): Promise<Staged> {
   await placeDownloads(attempt, task);
   const { image, to } = requireStep(task.nodePlan, 'restart-etcd');

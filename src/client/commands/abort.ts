@@ -9,7 +9,7 @@ import type { UpgradeReader } from '../upgrades/reader.ts';
 import { announce, conclude, deliver } from '../upgrades/send-command.ts';
 import { pollUntil } from '../upgrades/temporal.ts';
 
-/** Enough for the clean-up. A node in flight may take far longer, and --watch waits for that. */
+/** Long enough for the clean-up. A running visit may take far longer, and --watch waits for it. */
 const END_TIMEOUT_MS = 60_000;
 
 const CONSEQUENCE =

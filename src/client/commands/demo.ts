@@ -23,7 +23,7 @@ import type { UpgradeView } from '../upgrades/view.ts';
 type Simulation = ReturnType<typeof simulate>;
 
 const INSPECT_TIMEOUT_MS = 60_000;
-/** For a person to read a failure before the demo goes on. */
+/** Gives the viewer time to read a failure before the demo goes on. */
 const READING_TIME_MS = 3000;
 
 export async function run(flags: DemoFlags): Promise<number> {
@@ -69,14 +69,14 @@ async function perform(
   let view: UpgradeView;
   try {
     screen.print([...referenceLines(await reader.read(), screen.width), []]);
-    // Every halt uses up a fault, and there are only so many.
+    // The loop ends: each halt clears a fault, and the faults are finite.
     do view = await follow(reader, screen, interruption);
     while (
       view.status.state === 'halted' &&
       (await fixAndRetry(reader, view, simulation, interruption, screen))
     );
   } finally {
-    // Whatever is still open now could never be served again.
+    // The simulated cluster ends with this process, so no Temporal worker could finish an upgrade left open.
     await discardDemo(reader);
   }
 
@@ -94,7 +94,7 @@ async function perform(
   return exitStatusOf(view);
 }
 
-/** Plays the operator's part. False if there is nothing to fix, as a retry would then only fail again. */
+/** Acts as the operator. False if there is nothing to fix, since a retry would only fail again. */
 async function fixAndRetry(
   reader: UpgradeReader,
   view: UpgradeView,

@@ -50,7 +50,7 @@ async function reasonNotToStart(report: RepairReport, { yes }: DoctorFlags): Pro
   return yes === true || (await confirm(`Repair ${count(visits, 'node')}?`)) ? undefined : EXIT.failed;
 }
 
-/** Such as a node that cannot be reached, which keeps no other from being repaired. */
+/** Whether a blocker remains after the repair, such as an unreachable node, which does not stop other repairs. */
 function leavesBlockers({ findings, plan }: RepairReport): boolean {
   const visited = new Set(visitPhasesOf(plan).flatMap(({ rows }) => rows.map(([name]) => name)));
   // No remedy renews a certificate.

@@ -57,7 +57,7 @@ export async function run(flags: FetchFlags): Promise<number> {
   return EXIT.done;
 }
 
-/** containerd's 1.x ended with 1.7, CRI-O's versions are those of Kubernetes, and Docker's began as years. */
+/** Infers the runtime from its version: containerd 1.x ended at 1.7, CRI-O follows Kubernetes, Docker is 17+. */
 function runtimeWith(version: string | undefined): RuntimeName {
   if (version !== undefined && majorOf(version) >= 17) return 'docker';
   return version !== undefined && majorOf(version) === 1 && !isOlder(version, '1.8.0')

@@ -29,7 +29,7 @@ export async function run(flags: HostKeysFlags): Promise<number> {
     return status;
   };
 
-  // One round for each jump host on the way, since belay logs in to none whose key is unknown.
+  // One pass for each level of jump hosts, since belay never logs in to a host whose key is unknown.
   for (let waiting = routes, confirmed = flags.confirm; ; confirmed = undefined) {
     progress.busy(`asking ${count(waiting.length, 'machine')} for host keys`);
     const scan = await scanHostKeys(access, waiting).finally(() => progress.erase());

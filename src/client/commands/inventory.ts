@@ -14,7 +14,7 @@ export async function run(flags: InventoryFlags): Promise<number> {
   return EXIT.done;
 }
 
-/** What a command that logs in would refuse. Each place is named once. */
+/** The login settings that a command which connects would refuse, each reported once. */
 function flawsInLogins({ hosts, bastion }: Inventory): Flaw[] {
   const values = [...hosts, { ...bastion }].flatMap((login): unknown[] => Object.values(login));
   const flaws = values.filter((value) => value instanceof Flaw);

@@ -8,7 +8,7 @@ export function run(id: string | undefined, flags: OperatorCommandFlags): Promis
   const output = new Output(flags);
   return withUpgrade({ id }, async (reader) => {
     const delivery = await deliver(reader, { verb: 'pause' });
-    // What becomes of a node depends on the step that it has reached.
+    // Read all running visits: the effect of a pause on a node depends on its current step.
     announce({ ...delivery, view: await reader.read(Infinity) }, describePause, output);
     return conclude(reader, delivery, flags, output);
   });

@@ -29,7 +29,7 @@ export async function run(flags: PlanFlags): Promise<number> {
 
   const { report, spec, server } = planning;
   const isBlocked = hasBlockers(report);
-  // Before the result, so that a file that cannot be written leaves standard output empty.
+  // Save before printing, so standard output stays empty if the file cannot be written.
   if (flags.out !== undefined && !isBlocked) save(flags.out, planning, fileDigestsOf(sources));
   output.result(
     planDocument(report, spec),
@@ -43,7 +43,7 @@ export async function run(flags: PlanFlags): Promise<number> {
 }
 
 function save(path: string, { report, spec }: Planning, fileDigests: Record<string, string>): void {
-  // Each hop's release is settled now, so that one which comes out before the upgrade changes nothing.
+  // Pin each hop's release, so a release that appears before the upgrade runs changes nothing.
   const hops = report.plan.nodePlans.flatMap(({ controlPlaneFrom, kubeletTo }) =>
     controlPlaneFrom && kubeletTo !== spec.to ? [kubeletTo] : [],
   );

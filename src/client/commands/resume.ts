@@ -24,7 +24,7 @@ export async function run(
     output.progress.print(warningLines(notInEffect(sources, view.spec), output.progress.width));
     const { cluster, access } = view.header;
     if (access && view.embedded) {
-      // The new worker gets this command's environment.
+      // The new Temporal worker inherits this command's environment, so the secrets must be set here.
       requireSecrets(view.spec);
       const { service } = reader.temporal;
       const last = service.lastWorker(cluster);

@@ -17,7 +17,7 @@ export async function run(id: string | undefined, flags: OutputFlags & AccessFla
   try {
     return show(await viewOf(id, flags), output);
   } catch (error) {
-    // With no upgrade here at all, the cluster at hand is what the question is about.
+    // With no upgrade in Temporal, show the cluster that KUBECONFIG names.
     if (id === undefined && process.env.KUBECONFIG && error instanceof NoSuchUpgrade)
       return showCluster(flags, output);
     throw error;

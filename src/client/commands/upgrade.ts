@@ -25,7 +25,7 @@ export async function run(flags: UpgradeFlags): Promise<number> {
     return EXIT.blocked;
   }
   const { report, spec, server } = planning;
-  // The workers of a Temporal service may run on another machine.
+  // Check only with the embedded server: a configured service's Temporal workers may run on another machine.
   if (!configuredEndpoint()) requireScriptFolders(spec);
   report.findings.push(...(await rivalFindings(report, flags)));
   screen.print(planLines(report, spec, server, screen.width));
@@ -36,7 +36,7 @@ export async function run(flags: UpgradeFlags): Promise<number> {
   return status;
 }
 
-/** The exit status, where the command ends with the plan. */
+/** The exit status if the command ends after the plan, or undefined if the upgrade should start. */
 async function reasonNotToStart(
   report: PlanReport,
   flags: UpgradeFlags,
@@ -44,7 +44,7 @@ async function reasonNotToStart(
 ): Promise<number | undefined> {
   const { plan, openUpgradeId } = report;
   if (hasBlockers(report)) return EXIT.blocked;
-  // With no node left to visit, taking over is still the way to free the Lease.
+  // Even with no node to visit, --take-over runs, because that is how a stale Lease is freed.
   if (countHosts(plan) === 0 && !(flags.takeOver && openUpgradeId)) return EXIT.done;
   if (flags.yes || (await confirm(`Upgrade ${printable(plan.cluster.name)}: ${describePlanTarget(plan)}?`)))
     return undefined;

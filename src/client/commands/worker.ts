@@ -10,7 +10,7 @@ import { jsonLog, textLog } from '../worker-log.ts';
 export async function run(flags: WorkerFlags): Promise<number> {
   if (flags.logFormat === 'text') return work(flags, textLog(process.stderr));
 
-  // Neither Node's warnings nor the error that ends the worker may put a line of prose among the JSON.
+  // Log Node.js warnings and the fatal error as JSON too, so no plain text appears among the JSON lines.
   const log = jsonLog(process.stderr);
   process.removeAllListeners('warning').on('warning', ({ message }) => log({ level: 'warn', message }));
   return work(flags, log).catch((thrown: unknown) => {

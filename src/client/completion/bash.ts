@@ -1,7 +1,7 @@
 import { quote } from 'shlex';
 import type { Flag, Grammar, Subcommand, Value } from './grammar.ts';
 
-/** It needs nothing of the bash-completion package, and no newer bash than the 3.2 of macOS. */
+/** The script works without the bash-completion package, and on the bash 3.2 of macOS. */
 export function bashScript({ flags, commands }: Grammar): string {
   const commandNames = commands.map(({ name }) => name);
   return `# Completion of belay for bash. In ~/.bashrc: eval "$(belay completion bash)"
@@ -53,7 +53,7 @@ function valueCases({ name, flags, operands }: Subcommand): string[] {
   ];
 }
 
-/** Paths are left to readline, which knows how to quote them. bash 3.2 has no `compopt` to ask it with. */
+/** Paths are left to readline, which quotes them. bash 3.2 has no `compopt`, so it falls back to `compgen`. */
 function actionFor(value: Value): string | undefined {
   if (value.kind === 'choice') return `words=${list(value.choices)}`;
   const paths = (option: string, action: string): string =>

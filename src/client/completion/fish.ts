@@ -66,7 +66,7 @@ function rule(condition: string, offer: string): string {
   return `complete -c belay -n ${quote(condition)} ${offer}`;
 }
 
-/** Unlike a POSIX shell, fish reads backslashes within single quotes. */
+/** Unlike a POSIX shell, fish treats a backslash inside single quotes as an escape. */
 function quote(text: string): string {
   return `'${text.replace(/[\\']/g, '\\$&')}'`;
 }

@@ -1,11 +1,11 @@
-// What may be typed where, read from the program itself.
+// The commands, flags and operands to complete, read from the commander program.
 import type { Argument, Command, Option } from 'commander';
 
 export type Value =
   { kind: 'choice'; choices: string[] } | { kind: 'file' } | { kind: 'folder' } | { kind: 'text' };
 
 export interface Flag {
-  /** With their dashes. */
+  /** Including the leading dashes. */
   names: string[];
   summary: string;
   /** Absent for a switch. */
@@ -20,7 +20,7 @@ export interface Subcommand {
 }
 
 export interface Grammar {
-  /** Those that come before any command. */
+  /** The flags that come before any command. */
   flags: Flag[];
   commands: Subcommand[];
 }

@@ -1,7 +1,7 @@
 import { quote } from 'shlex';
 import type { Flag, Grammar, Subcommand, Value } from './grammar.ts';
 
-/** It works both sourced and as the file `_belay` on the fpath. */
+/** The script works both when sourced and as the file `_belay` on the fpath. */
 export function zshScript({ flags, commands }: Grammar): string {
   return `#compdef belay
 # Completion of belay for zsh. In ~/.zshrc, after compinit: source <(belay completion zsh)
@@ -33,7 +33,7 @@ function argumentsCall(specs: string[], indent: string): string {
   return ['_arguments -S :', ...specs.map(quote)].join(` \\\n${indent}`);
 }
 
-/** Each is offered again once it has been given, since the program does not say which may be repeated. */
+/** Every flag is marked repeatable (`*`), since the grammar does not say which flags are. */
 function flagSpecs({ names, summary, value }: Flag): string[] {
   const explanation = `[${summary.replace(/[\\[\]:]/g, '\\$&')}]`;
   return names.map((name) =>

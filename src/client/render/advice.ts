@@ -1,6 +1,6 @@
 /**
- * Advice is written where a step fails, which knows nothing of how the upgrade will stand when a person reads it.
- * This fits its commands to that. Every `next` line of an upgrade comes through here.
+ * A failing step writes its advice without knowing the upgrade's state when a person reads it. This file adapts the
+ * commands in the advice to the current state. Every `next` line of an upgrade passes through here.
  */
 import type { Option } from 'commander';
 import { pasteable } from '../../domain/facts/flags-and-config.ts';
@@ -18,14 +18,14 @@ import { accessOptions, planOptions } from '../flags.ts';
 import { isDeadDemo } from '../upgrades/catalogue.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
 
-/** A command that takes an upgrade's id, up to where the id goes. */
+/** Matches a command that takes an upgrade's id, up to the place where the id goes. */
 const ON_THE_UPGRADE =
   /\bbelay (?:(retry|skip|rollback|approve|logs|accept-loss|set max-unavailable) ([^\s;]*[^\s;,.)])|(pause|resume|abort|status|watch|report)\b)/g;
-/** One that reaches the cluster itself, and does not have the flags for that yet. */
+/** Matches a command that connects to the cluster and does not have its access flags yet. */
 const ON_THE_CLUSTER =
   /\bbelay (doctor|upgrade|restore|host-keys(?! -))\b( --fix| --to [\w.-]*\w)?( --take-over)?/g;
 
-/** Drops each clause whose command would be refused, and completes the others. It may leave nothing. */
+/** Drops each clause whose command would be refused, and adds ids and flags to the rest. May return ''. */
 export function advised(advice: string, view: UpgradeView): string {
   return advice
     .split('; ')
@@ -34,7 +34,7 @@ export function advised(advice: string, view: UpgradeView): string {
     .join('; ');
 }
 
-/** A remedy, and how to act on it where it names a flag or a setting. */
+/** The remedy, plus how to apply it to an open upgrade if it names a flag or a setting. */
 export function remedyLines(remedy: string, view: UpgradeView): string[] {
   const lines = [advised(remedy, view)];
   const prose = remedy.replace(/\bbelay [\w-]+ -[^;]*/g, '');
@@ -78,7 +78,7 @@ function isRefused(clause: string, view: UpgradeView): boolean {
   });
 }
 
-/** With no id, a command means the one open upgrade, and never a demo that has died. */
+/** The id is left out if the command would find this upgrade anyway: the only open one, and not a dead demo. */
 function idOf(view: UpgradeView): string[] {
   return view.open && !view.othersAreOpen && !isDeadDemo(view) ? [] : [pasteable(view.id)];
 }
@@ -88,7 +88,7 @@ function withId(clause: string, view: UpgradeView): string {
   return clause.replace(ON_THE_UPGRADE, (command) => [command, ...idOf(view)].join(' '));
 }
 
-/** With none of its flags, a command would reach whichever cluster the shell's kubeconfig names. */
+/** Adds the access flags. Without them, a command would use whichever cluster the shell's kubeconfig names. */
 function withAccess(clause: string, view: UpgradeView): string {
   return clause.replace(ON_THE_CLUSTER, (_, command: string, own: string | undefined) => {
     const startsWork = own !== undefined || command === 'restore';
@@ -99,7 +99,7 @@ function withAccess(clause: string, view: UpgradeView): string {
   });
 }
 
-/** With none, a restore takes the latest, which need not be the one that this one took. */
+/** Names the restore point: by default a restore takes the latest, which may not be the one that this restore used. */
 function restorePointOf({ plannedVisits }: UpgradeView): string[] {
   const pointId = plannedVisits[0] && restoringOf(plannedVisits[0].nodePlan)?.pointId;
   return pointId === undefined ? [] : [pointId];

@@ -33,15 +33,15 @@ const NARROWEST_BAR = 6;
 const STEP_WIDTH = '3/10 baseline and snapshot'.length;
 const STATE_WIDTH = 'not upgraded'.length;
 const NARROWEST_NOTE = 12;
-/** A note says what a step waits for, which matters more than a node's role or version. */
+/** The width that notes get before the role and version columns are shown, since notes matter more. */
 const ROOMY_NOTE = 40;
 /** The title, the bar, the reason, a blank line and the table's heading. */
 const LINES_ABOVE_ROWS = 5;
 
-/** The moment that a board is drawn for. */
+/** The time for which a board is drawn. */
 export interface Moment {
   nowMs: number;
-  /** Marks nodes at work, where the board is redrawn. */
+  /** The mark for active nodes, on a board that is redrawn. */
   spinner?: string;
 }
 
@@ -69,7 +69,7 @@ function progressLine({ status, contact }: UpgradeView, width: number): Line {
   const { done, total, leftMs, state } = status;
   const showsTimeLeft = leftMs !== undefined && contact === 'live' && state === 'running' && done < total;
   const figures = [`${done}/${total} nodes`, dim(showsTimeLeft ? `  about ${roughly(leftMs)} left` : '')];
-  // Sized for the longest figures, so that the bar holds still.
+  // Sized for the longest figures, so the bar's width does not change.
   const barWidth = Math.min(WIDEST_BAR, width - `  ${total}/${total} nodes  about 10h 10m left`.length);
   if (barWidth < NARROWEST_BAR) return figures;
   const filled = total === 0 ? barWidth : Math.floor((barWidth * done) / total);
@@ -113,7 +113,7 @@ function spareWidth(columns: Column[], width: number): number {
   return columns.reduce((left, column) => left - column.width - GAP.length, width - MARK_WIDTH + GAP.length);
 }
 
-/** Widths depend on the window and the plan alone, so that nothing jumps as the upgrade moves. */
+/** Widths depend only on the window and the plan, so columns do not shift as the upgrade runs. */
 function columnsFor(view: UpgradeView, width: number, nowMs: number): Column[] {
   const timed = view.open && !['halted', 'paused', 'awaiting-approval'].includes(view.status.state);
   const showsSteps = timed || view.visits.size > 0;
@@ -171,7 +171,7 @@ function stepOf(node: NodeStatus, view: UpgradeView): Span {
   return toned(tone, wordFor(node.state, view.open) ?? word);
 }
 
-/** Once an upgrade has ended, no node waits for it. */
+/** The words for unfinished nodes once the upgrade has ended. */
 function wordFor(state: VisitState, open: boolean): string | undefined {
   if (open) return undefined;
   if (state === 'active') return 'interrupted';
@@ -185,7 +185,7 @@ function noteOf(node: NodeStatus, view: UpgradeView): Span {
     : dim(view.visits.get(node.name)?.note?.text ?? remediationOf(node) ?? '');
 }
 
-/** Failures, then nodes at work, then those nearest to the front of the rollout; in the plan's order. */
+/** Picks failed nodes, then active ones, then those nearest the rollout's position. Keeps the plan's order. */
 function mostRelevant(nodes: NodeStatus[], most: number): NodeStatus[] {
   const firstUnsettled = nodes.findIndex(({ state }) => !isSettled(state));
   const front = firstUnsettled === -1 ? nodes.length : firstUnsettled;

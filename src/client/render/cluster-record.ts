@@ -16,7 +16,7 @@ const WORDS: Record<RecordState, string> = {
   untouched: '',
 };
 
-/** Where only the runtime changes, nothing but its taint tells a node that waits from one that is done. */
+/** If only the runtime changes, the taint is all that distinguishes a waiting node from a finished one. */
 function recordStateOf(node: ClusterNode, { lease }: ClusterRecord): RecordState {
   if (bearsOurCordon(node)) return 'half-done';
   if (!lease) return 'untouched';

@@ -7,7 +7,7 @@ import { blocks, dim, paragraph, toned, type Line } from './text.ts';
 
 const NODES_NAMED = 6;
 
-/** What is wrong comes first, then what repairs it. */
+/** Prints the findings first, then the plan that repairs them. */
 export function doctorLines(
   report: RepairReport,
   spec: Spec,

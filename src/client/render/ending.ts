@@ -7,7 +7,7 @@ import { advised, holdsLease } from './advice.ts';
 const AFTER_RESTORE =
   "What was discarded is in member.before-* in etcd's data folder on each member. Delete it when you are sure.";
 
-/** What there is left to do once an upgrade has ended. */
+/** The next steps for the operator once an upgrade has ended. */
 export function afterEnd(view: UpgradeView): string[] {
   const { status, header, cutShort } = view;
   if (!header.access) return [];
@@ -22,7 +22,7 @@ export function afterEnd(view: UpgradeView): string[] {
   return status.done < status.total ? [`To visit the nodes that are left: ${sameAgain(view)}`] : [];
 }
 
-/** A command with only `--to` would lose the limit, the hooks and the gates, so it is offered only if there were none. */
+/** Offers a command with only `--to` if all settings were defaults. Otherwise it would lose limits, hooks and gates. */
 function sameAgain(view: UpgradeView): string {
   if (view.header.purpose === 'repair') return advised('belay doctor --fix', view);
   const { to, ...settings } = view.spec;

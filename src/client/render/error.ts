@@ -23,7 +23,7 @@ export function errorLines(error: unknown, width: number): Line[] {
       ...labelled('next', remedy ? [remedy] : [], width),
     ];
   }
-  // Nobody foresaw this one, and its stack is what a bug report needs.
+  // An unexpected error: print its stack for a bug report.
   const stack = error instanceof Error ? (error.stack ?? '') : '';
   const frames = stack.split('\n').filter((line) => /^\s+at /.test(line));
   return [...headline, ...frames.map((frame) => [dim(frame)])];

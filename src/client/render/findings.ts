@@ -3,14 +3,14 @@ import { listSome } from '../../domain/format.ts';
 import { groupedBy, type Group } from '../../domain/group-by.ts';
 import { dim, fit, paragraph, toned, type Line, type Tone } from './text.ts';
 
-/** Gravest first. */
+/** Most severe first. */
 const SEVERITY_TONES: Record<Finding['severity'], Tone> = { blocker: 'bad', warning: 'warn', info: 'busy' };
 const SEVERITIES = Object.keys(SEVERITY_TONES);
 const SEVERITY_WIDTH = 9;
 const NODES_NAMED = 5;
 const WORDINGS_SHOWN = 5;
 
-/** Findings of one kind share a block, and nodes with the same words share a line of it. */
+/** Findings of one kind share a block, and nodes with the same message share a line. */
 export function findingLines(findings: Finding[], width: number): Line[] {
   const sorted = findings.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
   return groupBy(sorted, ({ severity, id }) => `${severity} ${id}`).flatMap((kind) => kindLines(kind, width));
@@ -26,7 +26,7 @@ function kindLines(kind: Group<Finding>, width: number): Line[] {
 
   const lines = shown.flatMap((same, index) => {
     const { id, ignored, message, cause, remedy, seen = [], diff = [] } = same[0];
-    // A blocker's id is what --ignore takes.
+    // Show a blocker's id, since --ignore takes it.
     const tag = ignored ? ` (${id}, overridden)` : (cause ?? severity === 'blocker') ? ` (${id})` : '';
     const nodes = listSome(nodesOf(same), NODES_NAMED);
     const sharesNextRemedy = shown[index + 1]?.[0].remedy === remedy;

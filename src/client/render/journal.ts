@@ -50,7 +50,7 @@ export class Journal {
   }
 
   private headlineNews({ status, rollout, plannedVisits, note }: UpgradeView): string[] {
-    // While it merely rolls, the nodes' own lines say it all.
+    // During a normal rollout, skip the headline: the nodes' own lines are enough.
     const rolling = status.state === 'running' && rollout.stage === 'rolling';
     const routine = rolling && visitsToStage(plannedVisits, rollout).length === 0;
     const waits = rollout.awaitsWindow ?? typeof rollout.cleared === 'string';
@@ -64,7 +64,7 @@ export class Journal {
   private nodeNews(node: NodeStatus, view: UpgradeView): string[] {
     const entry = entryOf(node, view);
     const last = this.lastEntries.get(node.name);
-    // Between two activities of a step there is no note, which is no news.
+    // A step has no note between two activities. That is not a change worth printing.
     if (entry === undefined || last === entry || last?.startsWith(`${entry} · `)) return [];
     this.lastEntries.set(node.name, entry);
     const finishedBeforeWeLooked = !this.previous && node.state === 'done';
@@ -72,7 +72,7 @@ export class Journal {
   }
 }
 
-/** True of nearly all of a large cluster, at every look. */
+/** Whether the node is idle and unchanged since the last view, as nearly all nodes of a large cluster are. */
 function isAtRest({ name, state, outcome }: NodeStatus, before: NodeStatus | undefined): boolean {
   return name === before?.name && state === before.state && state !== 'active' && !outcome;
 }

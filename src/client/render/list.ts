@@ -4,7 +4,7 @@ import type { UpgradeSummary } from '../upgrades/view.ts';
 import { dim, table, toned, widthOf, type Line, type Span } from './text.ts';
 import { STATE_TONES } from './vocabulary.ts';
 
-/** Where the window is too narrow, these go, in this order. The id never does: it is there to be copied. */
+/** The columns to drop, in this order, if the window is too narrow. The id always stays, since people copy it. */
 const EXPENDABLE = ['BY', 'VERSION', 'CLUSTER', 'STARTED'];
 
 export function listLines(upgrades: UpgradeSummary[], width: number, nowMs: number): Line[] {

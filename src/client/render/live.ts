@@ -8,16 +8,16 @@ import { blocks, clip, dim, type Line } from './text.ts';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const FRAME_MS = 125;
-/** In a window this small, every line goes to the board. */
+/** In a window this small, the board gets every line and the hint is left out. */
 const SMALLEST_BOARD = 7;
 
-/** Shows an upgrade as it moves. */
+/** Shows an upgrade's progress. */
 export interface Display {
   show(view: UpgradeView): void;
   close(): void;
 }
 
-/** Redraws on its own clock, so that times keep running while a look at the upgrade is slow. */
+/** Redraws on its own timer, so the clocks keep running while a read of the upgrade is slow. */
 export function liveDisplay(screen: Screen): Display {
   let latest: UpgradeView | undefined;
   const timer = setInterval(() => {
@@ -35,7 +35,7 @@ export function liveDisplay(screen: Screen): Display {
 }
 
 export function frameLines(view: UpgradeView, { width, height }: Size, nowMs: number): Line[] {
-  // The cursor rests on a line of its own.
+  // Leave one line for the cursor.
   const room = height - 1;
   const silence = silenceLines(view, width, nowMs);
   const hint = room >= SMALLEST_BOARD + 2 ? [[dim(hintFor(view))]] : [];

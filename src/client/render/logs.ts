@@ -9,7 +9,7 @@ import { blocks, bold, dim, toned, type Line } from './text.ts';
 
 export type LoggedVisit = PastVisit & { acts: Act[] };
 
-/** `note` is what the step that still runs has last said. */
+/** `note` is the latest progress note of the running step. */
 export function logLines(visits: LoggedVisit[], note: string | undefined): Line[] {
   return blocks(
     ...visits.map(({ workflowId, node, journal, acts }) => [

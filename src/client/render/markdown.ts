@@ -13,7 +13,7 @@ import { printable, type Line } from './text.ts';
 
 const NAMES_SHOWN = 20;
 
-/** For a change ticket. */
+/** The plan as Markdown, for a change ticket. */
 export function planMarkdown(
   { plan, findings, finished, forecast }: PlanReport,
   spec: Spec,
@@ -103,7 +103,7 @@ function diffs(findings: Finding[]): string[] {
       same.flatMap(({ node }) => node ?? []),
       NAMES_SHOWN,
     );
-    // Indented, as no content can end such a block.
+    // An indented code block, because no content can close it, unlike a fenced one.
     return [
       ...(index > 0 ? [''] : []),
       text(`${nodes}: ${message}:`),

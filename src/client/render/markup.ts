@@ -12,7 +12,7 @@ export function table(heads: string[], rows: string[][]): string[] {
   );
 }
 
-/** Words from a cluster stay words: no markup, link, mention or cell of their own. */
+/** Escapes text from a cluster, so it cannot form markup, a link, a mention or a table cell. */
 export function text(words: string): string {
   return printable(words).replace(/[\\`*_[\]<>|~#&@$]|:(?=\/\/)|(?<=www)\./g, '\\$&');
 }

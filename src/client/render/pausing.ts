@@ -16,7 +16,7 @@ const OUTCOMES = {
 
 const UP_TO_THE_GATES: StepKey[] = ['stage', 'packages', 'gate', 'health'];
 
-/** What a pause means for each node in flight. The view must have read all of their visits. */
+/** What a pause means for each node with a running visit. The view must include all running visits. */
 export function describePause(view: UpgradeView): string {
   const outcomes = groupedBy(visitsInFlight(view.rollout), (visit) => outcomeOf(visit, view));
   const clauses = Object.entries(OUTCOMES).flatMap(([outcome, words]) => {
@@ -39,12 +39,12 @@ function outcomeOf(
   if (!visit || goal !== 'upgrade') return 'finishes';
   if (approval === 'wanted') return 'awaitsApproval';
 
-  // The retry of a node that is upgraded and in service only proves it again, and has no gate.
+  // Retrying a node that is upgraded and in service only repeats the proof, and has no gate to stop at.
   const last = rollout.records[index]?.outcome;
   if (last?.result === 'failed' && last.left === 'upgraded') return 'finishes';
   if (steps.every(({ step }) => UP_TO_THE_GATES.includes(step))) return 'stops';
   if (progress?.goingBack) return 'goesBack';
-  // A member of etcd comes to its gate once more, after the snapshot.
+  // An etcd member passes the gate a second time, after the etcd snapshot.
   if (visit.nodePlan.role === 'etcd' && steps.every(({ step }) => step !== 'etcd')) return 'stops';
   return approval === undefined && needsApproval(spec, 'uncordon', visit) ? 'needsApproval' : 'finishes';
 }

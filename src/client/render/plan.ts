@@ -11,7 +11,7 @@ import { rulesBlock } from './rules.ts';
 import { blocks, bold, dim, fit, labelled, paragraph, toned, widthOf, type Line } from './text.ts';
 
 const NODES_NAMED = 6;
-/** With less room than this beside the names, the changes go below them. */
+/** If the space beside the node names is narrower than this, the changes go below the names. */
 const NARROWEST_CHANGES = 32;
 
 export function planLines(report: PlanReport, spec: Spec, server: string, width: number): Line[] {
@@ -29,7 +29,7 @@ export function planLines(report: PlanReport, spec: Spec, server: string, width:
   );
 }
 
-/** For a cluster of which no plan could be made. */
+/** The output when no plan could be made. */
 export function blockerLines(blocker: Finding, width: number): Line[] {
   return blocks(findingsBlock([blocker], width), verdictLines([blocker], 0, width));
 }
@@ -38,7 +38,7 @@ export function countHosts(plan: Plan): number {
   return new Set(visitPhasesOf(plan).flatMap(({ rows }) => rows.map(([name]) => name))).size;
 }
 
-/** Not wrapped or indented, so that they can be pasted. */
+/** The inventory lines are not wrapped or indented, so they can be pasted. */
 export function inventoryBlock(lines: string[] | undefined, width: number): Line[] {
   if (!lines?.length) return [];
   return [

@@ -6,7 +6,7 @@ import { bold, labelled, type Line } from './text.ts';
 
 const WHOM: Record<Approving, string | undefined> = { none: undefined, canaries: 'canary', all: 'node' };
 
-/** What holds a rollout back besides maxUnavailable, by label. Empty where it is a plain one. */
+/** The rules that limit a rollout besides maxUnavailable, by label. Empty if there are none. */
 export function rulesOf(plan: Plan, spec: Spec): [label: string, rules: string[]][] {
   const {
     maxUnavailable,

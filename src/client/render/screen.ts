@@ -9,7 +9,7 @@ export interface Size {
 
 /** One output stream, and what it is able to show. */
 export class Screen implements Size {
-  /** Whether what was drawn can be drawn over. */
+  /** Whether the stream is a terminal on which lines can be redrawn. */
   readonly live: boolean;
   private readonly colour: boolean;
   private readonly update: ReturnType<typeof createLogUpdate>;
@@ -19,7 +19,7 @@ export class Screen implements Size {
     private readonly stream: NodeJS.WriteStream,
     env = process.env,
   ) {
-    // A terminal that nobody has sized, as under `docker run -t` or `script`, reports 0 by 0.
+    // A terminal with no size set, as under `docker run -t` or `script`, reports 0 by 0.
     this.live = stream.isTTY && stream.columns > 0 && stream.rows > 0 && env.TERM !== 'dumb';
     this.colour = this.live && !env.NO_COLOR;
     this.update = createLogUpdate(stream);
@@ -34,7 +34,7 @@ export class Screen implements Size {
     return this.live ? this.stream.rows : Infinity;
   }
 
-  /** Writes lines that stay. */
+  /** Writes permanent lines. */
   print(lines: Line[]): void {
     this.erase();
     if (lines.length > 0) this.stream.write(lines.map((line) => `${paint(line, this.colour)}\n`).join(''));
@@ -50,7 +50,7 @@ export class Screen implements Size {
     this.update(lines.map((line) => paint(clip(line, this.width), this.colour)).join('\n'));
   }
 
-  /** Tells what belay is waiting for: in passing on a terminal, as a line elsewhere. */
+  /** Shows what belay is waiting for: as a temporary line on a terminal, and as a permanent line elsewhere. */
   busy(activity: string): void {
     if (this.live) this.draw([[dim(`${activity}…`)]]);
     else this.print([[activity]]);
@@ -64,10 +64,10 @@ export class Screen implements Size {
   }
 }
 
-/** Where a command's words and its result go. */
+/** Where a command's messages and its result go. */
 export class Output {
   readonly progress = new Screen(process.stderr);
-  /** For people. It makes way for a JSON result by moving to standard error. */
+  /** Text for people. With `-o json` it goes to standard error, so standard output holds only the result. */
   readonly screen: Screen;
   readonly json: boolean;
 
@@ -83,7 +83,7 @@ export class Output {
   }
 }
 
-/** JSON may hold these raw, but a terminal would obey them. */
+/** Control characters that JSON allows unescaped, but that a terminal would act on. */
 const OBEYED = /[\x7f-\x9f\p{Bidi_Control}]/gu;
 
 export function toJson(document: object): string {

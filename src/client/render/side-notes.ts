@@ -28,7 +28,7 @@ export function describeWebhookFailure({ notice, event, stillTrying, message }: 
   return `Notice ${notice} (${event}) ${outcome}: ${message}`;
 }
 
-/** The latest failures. */
+/** The most recent webhook failures. */
 export function webhookLines(
   { webhookFailures = [] }: UpgradeView,
   width: number,

@@ -9,7 +9,7 @@ import { snapshotLines, webhookLines } from './side-notes.ts';
 import { blocks, bold, labelled, paragraph, toned, type Line } from './text.ts';
 import { describeTarget } from './vocabulary.ts';
 
-/** A board that stays in the scrollback may be taller than the window, but not 5,000 lines. */
+/** A board that is printed once may be taller than the window, but must not list 5,000 nodes. */
 export const TALLEST_BOARD = 30;
 const MOST_APPROVALS_SHOWN = 5;
 
@@ -31,12 +31,12 @@ export function stillBoardLines(view: UpgradeView, width: number, nowMs: number)
   return boardLines(view, { width, height: TALLEST_BOARD }, { nowMs });
 }
 
-/** How to find an upgrade again. */
+/** The upgrade's id and Web UI link. */
 export function referenceLines({ id, uiUrl }: Pick<UpgradeView, 'id' | 'uiUrl'>, width: number): Line[] {
   return [...labelled('id', [bold(id)], width), ...labelled('Web UI', uiUrl ? [uiUrl] : [], width)];
 }
 
-/** What a person needs to know, or to do, with the upgrade as it stands. */
+/** What the operator needs to know or do in the upgrade's current state. */
 export function conclusionLines(view: UpgradeView, width: number, nowMs: number): Line[] {
   return blocks(
     webhookLines(view, width),
@@ -101,7 +101,7 @@ export function silenceLines(view: UpgradeView, width: number, nowMs: number): L
   return silence ? paragraph([toned('warn', '! ')], silence, width) : [];
 }
 
-/** Why nothing moves, how old the news is, and the way on. */
+/** Says why the upgrade is not progressing, how old the shown state is, and how to continue. */
 export function describeSilence(view: UpgradeView, nowMs: number): string | undefined {
   if (view.contact === 'live') return undefined;
   const what = view.contact === 'no-temporal' ? 'Temporal does not answer' : 'No worker is alive';

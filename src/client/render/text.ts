@@ -1,13 +1,13 @@
 import stringWidth from 'string-width';
 
-/** ANSI's code for each. */
+/** The ANSI code of each tone. */
 const TONES = { bold: 1, dim: 2, bad: 31, good: 32, warn: 33, busy: 36 } as const;
 
 export type Tone = keyof typeof TONES;
 
 export type Span = string | { text: string; tone: Tone };
 
-/** Colour lives beside the text, never in it, so that no escape sequence from a cluster reaches a terminal. */
+/** Colour is stored apart from the text, so escape sequences from a cluster can be stripped before printing. */
 export type Line = Span[];
 
 export const toned = (tone: Tone, text: string): Span => ({ text, tone });
@@ -24,7 +24,7 @@ const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}]/gu;
 
 const graphemes = new Intl.Segmenter();
 
-/** Leaves one line of printable text. */
+/** Reduces the text to one line with no control characters. */
 export function printable(text: string): string {
   return text
     .replace(CONTROL_STRING, '')
@@ -102,7 +102,7 @@ export function table(rows: Span[][]): Line[] {
   );
 }
 
-/** Puts a blank line between the blocks that have anything to say. */
+/** Joins the non-empty blocks with a blank line. */
 export function blocks(...parts: Line[][]): Line[] {
   return parts
     .filter((part) => part.length > 0)

@@ -21,7 +21,7 @@ export const STATE_TONES: Record<UpgradeState, Tone> = {
   failed: 'bad',
 };
 
-/** A worker is drained before kubeadm runs on it, and its count should not go backwards. */
+/** A worker node is drained before kubeadm runs, so these two swap numbers to keep the step count rising. */
 const WORKER_SWAPS: Partial<Record<StepKey, StepKey>> = { kubeadm: 'drain', drain: 'kubeadm' };
 
 export function stepNumber(step: StepKey, role: VisitRole): number {
@@ -55,7 +55,7 @@ export function describeFailure({ step, message }: Failure): string {
   return `${STEP_TITLES[step]}: ${message}`;
 }
 
-/** Undefined where belay cannot vouch for it. */
+/** The node's current kubelet version, or undefined if belay cannot be sure of it. */
 export function kubeletOf(node: NodeStatus): string | undefined {
   const { state, outcome } = node;
   if (node.role === 'etcd') return node.kubeletFrom || undefined;

@@ -1,4 +1,4 @@
-/** The facts of a report, which each of its formats shows. */
+/** The facts of a report, shared by all of its formats. */
 import { groupedBy } from '../../domain/group-by.ts';
 import type { NodeStatus } from '../../domain/rollout/status.ts';
 import { STEP_TITLES, type StepKey } from '../../domain/visit/step-keys.ts';
@@ -14,7 +14,7 @@ import type { PastVisit } from '../upgrades/archive.ts';
 import type { Decision, Decisions } from '../upgrades/decisions.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
 
-/** One that still lasts ends at the time of the report. */
+/** A period that is still going on ends at the time of the report. */
 export interface Period {
   fromMs: number;
   toMs: number;
@@ -24,7 +24,7 @@ export type TakenStep = Omit<VisitProgress, 'sinceMs'> & Period;
 
 export interface NodeAccount extends Pick<NodeStatus, 'name' | 'role' | 'state'> {
   before: Partial<Versions>;
-  /** Empty where belay cannot vouch for them. */
+  /** Empty if belay cannot be sure of the versions. */
   after: Partial<Versions>;
   visits: (PastVisit & { steps: TakenStep[] })[];
   cordons: Period[];
@@ -37,7 +37,7 @@ export interface FailedVisit {
   atMs: number;
   failure: Failure;
   recoveryFailure?: Failure;
-  /** What became of the node. */
+  /** The state in which the node was left. */
   done?: string;
 }
 
@@ -70,7 +70,7 @@ export function accountOf(
     const recoveryFailure = outcome.result === 'failed' ? outcome.recoveryFailure : undefined;
     return [{ node, atMs: endedAtMs, failure, recoveryFailure, done: describeOutcome(node, outcome) }];
   });
-  // Staging has no visit, and one that was terminated has left no word of its own.
+  // Add the failures that no journal holds: staging has no visit, and a terminated visit records no outcome.
   const others = [
     ...decisions.stagingFailures.map(({ index, ...rest }) => ({
       node: view.plannedVisits[index]?.node.name ?? '',
@@ -129,7 +129,7 @@ function stepsOf({ journal, endedAtMs }: PastVisit, nowMs: number): TakenStep[] 
   }));
 }
 
-/** A cordon that a failed visit has left lasts until a later visit lifts it. */
+/** Merges cordon periods: a cordon left by a failed visit lasts until a later visit uncordons the node. */
 function joined(cordons: { fromMs: number; toMs?: number }[], nowMs: number): Period[] {
   const periods: Period[] = [];
   let fromMs: number | undefined;

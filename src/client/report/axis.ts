@@ -1,11 +1,11 @@
 import { lengthOf, type Period } from './account.ts';
 
-/** The most that one lull takes up, as a share of all the time in which something was done. */
+/** The most width that one idle gap gets, as a share of the total working time. */
 const GAP_SHARE = 0.04;
 
-/** A time axis on which a wait of days, for a window or a person, does not squeeze the work out of sight. */
+/** A time axis that shortens long waits, as for a window or an approval, so the work stays visible. */
 export class Axis {
-  /** Those that are drawn shorter than they were. */
+  /** The idle periods that are drawn shorter than they were. */
   readonly gaps: Period[];
   private readonly gapMs: number;
   private readonly drawnMs: number;

@@ -1,4 +1,4 @@
-// Like those of render/documents.ts: fields may be added, but never renamed or removed.
+// As in render/documents.ts, fields may be added, but never renamed or removed.
 import { failureFields, headerFields, sideFields, timestamp } from '../render/documents.ts';
 import { lengthOf, type Account, type NodeAccount, type Period } from './account.ts';
 

@@ -1,6 +1,6 @@
 import { printable } from '../render/text.ts';
 
-/** Text that is markup already. Only `html` makes one, so nothing from a cluster can become one. */
+/** Safe HTML. Only `html` creates one, so text from a cluster is always escaped. */
 class Markup {
   constructor(readonly source: string) {}
 }
@@ -9,9 +9,9 @@ export type { Markup };
 
 type Part = string | number | Markup | Part[];
 
-/** A template in which every value is text, unless it came from another such template. */
+/** A template that escapes every value, except the result of another `html` template. */
 export function html(literals: TemplateStringsArray, ...parts: Part[]): Markup {
-  // The template's own indentation is only for reading it.
+  // Strip the template's indentation, which is only there for the source's readers.
   const pieces = literals.map(
     (literal, place) => literal.replace(/\n\s+/g, '\n') + sourceOf(parts[place] ?? ''),
   );

@@ -30,7 +30,7 @@ function listOf(facts: [string, string][]): string[] {
 
 function failedVisitLines(failedVisit: FailedVisit): string[] {
   const { headline, facts, evidence } = describeFailedVisit(failedVisit);
-  // Indented, as no content can end such a block. After a list it would be part of that.
+  // An indented code block, which no content can close. It goes before the list, which would otherwise absorb it.
   const seen = evidence.length > 0 ? [...evidence.map((line) => `    ${printable(line)}`), ''] : [];
   return ['', `### ${text(headline)}`, '', ...seen, ...listOf(facts)];
 }

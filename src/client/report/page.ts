@@ -1,4 +1,4 @@
-/** One page that needs nothing else: no script, no font, no request. */
+/** A self-contained page: no script, no font, no request. */
 import { STATE_TONES } from '../render/vocabulary.ts';
 import type { Account, FailedVisit } from './account.ts';
 import { html, type Markup } from './html.ts';

@@ -1,4 +1,4 @@
-/** A report's words, for Markdown and HTML alike. Nothing here is escaped yet. */
+/** A report's text, shared by Markdown and HTML. Nothing here is escaped yet. */
 import { count, formatDuration } from '../../domain/format.ts';
 import { describePlanTarget } from '../../domain/plan/plan.ts';
 import type { Failure, Versions } from '../../domain/visit/visit.ts';

@@ -12,7 +12,7 @@ import { Axis } from './axis.ts';
 import { html, type Markup } from './html.ts';
 import { momentOf } from './tables.ts';
 
-/** Few enough to tell apart by colour. Each is a class of the page's style. */
+/** Few enough kinds to tell apart by colour. Each key is a CSS class in style.ts. */
 const KINDS = {
   prepare: 'stage and snapshot',
   wait: 'waiting',
@@ -77,7 +77,7 @@ function bar(axis: Axis, period: Period, kind: string, what: string): Markup {
   const [left, right] = [axis.percentOf(period.fromMs), axis.percentOf(period.toMs)];
   const took = formatDuration(lengthOf([period]));
   const place = `left:${left.toFixed(3)}%;width:${(right - left).toFixed(3)}%`;
-  // Only where it may fit, which also keeps the page of a large cluster small.
+  // Label a bar only if the text may fit, which also keeps a large cluster's page small.
   const label = kind === 'lull' ? took : kind !== 'cordon' && right - left > 0.7 * what.length ? what : '';
   return html`<i class="${kind}" style="${place}" title="${what}: ${took} from ${momentOf(period.fromMs)}"
     >${label}</i

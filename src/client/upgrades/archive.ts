@@ -1,4 +1,4 @@
-/** What Temporal keeps of an upgrade's past. None of it needs a worker. */
+/** Reads what Temporal stores of an upgrade's past. None of it needs a Temporal worker. */
 import type { WorkflowExecutionInfo } from '@temporalio/client';
 import type { Payload } from '@temporalio/common';
 import type { temporal as proto } from '@temporalio/proto';
@@ -21,7 +21,7 @@ export interface PastVisit {
   startedAtMs: number;
   /** Absent while it runs. */
   endedAtMs?: number;
-  /** Absent until a worker has first run it. */
+  /** Absent until a Temporal worker has first run the visit. */
   journal?: Journal;
 }
 
@@ -29,7 +29,7 @@ export interface PastVisit {
 export async function visitsOfUpgrade(temporal: Temporal, id: string, node?: string): Promise<PastVisit[]> {
   const ofNode = node === undefined ? '' : ` AND ${SEARCH_ATTRIBUTES.node} = ${JSON.stringify(node)}`;
   const query = `${SEARCH_ATTRIBUTES.upgrade} = ${JSON.stringify(id)} AND WorkflowType != '${WORKFLOW_TYPES.cluster}'${ofNode}`;
-  // The listing lags behind those that still change.
+  // Temporal's listing lags, so describe each run that is still open.
   const runs = await pLimit(CALLS_AT_ONCE).map(
     await listRuns(temporal, query),
     async (run): Promise<Omit<WorkflowExecutionInfo, 'raw'>> =>

@@ -9,15 +9,15 @@ import { withTemporal, type Temporal } from './temporal.ts';
 import type { UpgradeSummary, UpgradeView } from './view.ts';
 
 const MOST_LISTED = 1000;
-/** An upgrade is a chain of runs, of which only the last has not continued as new. */
+/** Matches the last run of each upgrade. All earlier runs have continued as new. */
 const LAST_RUNS = `WorkflowType = '${WORKFLOW_TYPES.cluster}' AND ExecutionStatus != 'ContinuedAsNew'`;
 
 /** Which upgrade a command is about. */
 export interface Wanted {
   id: string | undefined;
-  /** With none open, whether the latest will do. */
+  /** Whether to take the latest upgrade if none is open. */
   orLatest?: boolean;
-  /** Of several open ones, the one that has this node. */
+  /** If several upgrades are open, take the one that has this node. */
   node?: string;
 }
 
@@ -25,7 +25,7 @@ export async function withUpgrade<T>(
   wanted: Wanted,
   work: (reader: UpgradeReader) => Promise<T>,
 ): Promise<T> {
-  // No server is started just to learn that it is empty.
+  // Do not start a server just to find that it has no upgrades.
   if (!hasTemporalState()) throw noneFound(wanted);
   return withTemporal(async (temporal) =>
     work(wanted.id === undefined ? await choose(temporal, wanted) : new UpgradeReader(temporal, wanted.id)),
@@ -37,7 +37,7 @@ export async function listUpgrades(temporal: Temporal): Promise<UpgradeSummary[]
   const upgrades = new Map<string, UpgradeSummary>();
   await temporal.call(async (client) => {
     for await (const run of client.workflow.list({ query: LAST_RUNS })) {
-      // The listing lags, and may show a run beside the one that follows it. The later comes first.
+      // The listing lags, and may show two runs of one upgrade. Keep the first, which is the newer.
       const summary = upgrades.has(run.workflowId) ? undefined : summaryOf(run);
       if (summary) upgrades.set(summary.id, summary);
       if (upgrades.size >= MOST_LISTED) break;
@@ -61,13 +61,13 @@ async function listedAsOpen(temporal: Temporal, clusterUid?: string): Promise<Up
     .map(({ id }) => new UpgradeReader(temporal, id));
 }
 
-/** Each is looked at afresh, as the listing may still show one that has just ended. */
+/** Reads each upgrade again, since the listing may still show one that has just ended. */
 async function stillOpen(readers: UpgradeReader[]): Promise<UpgradeView[]> {
   const views = await Promise.all(readers.map((reader) => reader.read()));
   return views.filter(({ open }) => open);
 }
 
-/** A simulated cluster lives in its demo's process, so nothing can ever serve this upgrade again. */
+/** A simulated cluster exists only in its demo's process, so no Temporal worker can ever run this upgrade again. */
 export function isDeadDemo({ header, contact }: UpgradeView): boolean {
   return header.access === undefined && contact === 'no-worker';
 }
@@ -85,7 +85,7 @@ async function choose(temporal: Temporal, wanted: Wanted): Promise<UpgradeReader
   }
   const chosen = candidates[0] ?? (wanted.orLatest ? (await listUpgrades(temporal))[0] : undefined);
   if (!chosen) throw noneFound(wanted);
-  // One that has read already has the plan, which is slow to fetch where there are thousands of nodes.
+  // Reuse the reader: it has cached the plan, which is slow to fetch for thousands of nodes.
   return readers.find(({ id }) => id === chosen.id) ?? new UpgradeReader(temporal, chosen.id);
 }
 

@@ -1,4 +1,4 @@
-/** All that people have told an upgrade. Its memo keeps only the latest commands, so this reads its history. */
+/** Reads all operator commands from an upgrade's history, since its memo keeps only the latest. */
 import { NODE_VERBS, UPGRADE_VERBS } from '../../domain/rollout/commands.ts';
 import type { CommandReceipt } from '../../domain/rollout/rollout.ts';
 import type { UpgradeMemo } from '../../domain/rollout/workflow.ts';
@@ -15,7 +15,7 @@ export interface Decision extends CommandReceipt {
 
 export interface Decisions {
   orders: Decision[];
-  /** Those of staging, which has no workflow of its own, by the visit's index. */
+  /** Staging failures, by visit index. Staging has no workflow of its own to record them. */
   stagingFailures: { index: number; atMs: number; failure: Failure }[];
 }
 
@@ -24,7 +24,7 @@ type Progress = UpgradeMemo['progress'];
 export async function decisionsOf(temporal: Temporal, id: string): Promise<Decisions> {
   const found: Decisions = { orders: [], stagingFailures: [] };
   const runs = await listRuns(temporal, `WorkflowId = ${JSON.stringify(id)}`);
-  // Most runs of a long upgrade have no command. The last is asked for by id alone, as the listing lags.
+  // Skip the many runs with no new command. The last run is fetched by workflow id, since the listing lags.
   for (const { runId, memo, status } of runs) {
     const latest = (memo?.progress as Progress)?.rollout.orders.at(-1)?.number ?? 0;
     if (status.name === 'CONTINUED_AS_NEW' && latest > (found.orders.at(-1)?.number ?? 0))
@@ -35,7 +35,7 @@ export async function decisionsOf(temporal: Temporal, id: string): Promise<Decis
 }
 
 function read(temporal: Temporal, events: HistoryEvent[], { orders, stagingFailures }: Decisions): void {
-  /** Those that have no receipt yet. Temporal's own word on the sender stands in where the command has none. */
+  /** Commands with no receipt yet. `by` is the sender that Temporal recorded, used if the command names none. */
   const sent: { atMs: number; by: string }[] = [];
   for (const event of events) {
     const atMs = millisecondsOf(event.eventTime);

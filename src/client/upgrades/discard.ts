@@ -2,7 +2,7 @@ import { WorkflowNotFoundError } from '@temporalio/client';
 import { visitsInFlight } from '../../domain/rollout/rollout.ts';
 import type { UpgradeReader } from './reader.ts';
 
-/** Terminates a demo's workflows. Never for a real cluster, which would be left with its cordons. */
+/** Terminates a demo's workflows. Never use it on a real cluster, whose nodes would stay cordoned. */
 export async function discardDemo(reader: UpgradeReader): Promise<void> {
   const terminate = async (workflowId: string): Promise<void> => {
     try {
@@ -13,7 +13,7 @@ export async function discardDemo(reader: UpgradeReader): Promise<void> {
       if (!(error instanceof WorkflowNotFoundError)) throw error;
     }
   };
-  // The parent first, so that it starts no more children. They outlive it.
+  // Terminate the parent first, so it starts no more children. Its children keep running without it.
   await terminate(reader.id);
   const { rollout } = await reader.read();
   await Promise.all(visitsInFlight(rollout).map(({ workflowId }) => terminate(workflowId)));

@@ -1,4 +1,4 @@
-/** The etcd snapshots that an upgrade has taken, as the histories of its visits tell. */
+/** The etcd snapshots that an upgrade has taken, read from its visits' histories. */
 import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
 import { stepOf } from '../../domain/plan/node-plan.ts';

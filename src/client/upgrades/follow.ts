@@ -14,14 +14,14 @@ import type { UpgradeView } from './view.ts';
 import { WebhookReader } from './webhooks.ts';
 
 const LOOK_INTERVAL_MS = 400;
-/** A look costs a call for each visit, and watchers must not slow down what they watch. */
+/** Each read costs one call for each visit, so space the reads out to keep watchers from slowing Temporal down. */
 const LEAST_MS_A_CALL = 40;
-/** How long to follow an upgrade that no worker serves, or whose Temporal does not answer. */
+/** How long to keep following while no Temporal worker is alive or Temporal does not answer. */
 const OUTAGE_TIMEOUT_MS = 60_000;
 const WEBHOOKS_INTERVAL_MS = 5000;
 const MOST_VISITS_SHOWN = 50;
 
-/** Follows an upgrade as far as it goes by itself, says how it stands, and returns the exit status. */
+/** Follows an upgrade until it ends or needs a person, prints its state, and returns the exit status. */
 export async function followAndReport(
   reader: UpgradeReader,
   output: Output,
@@ -40,7 +40,7 @@ export async function followAndReport(
   return detached ? interruptedStatus(interruption) : exitStatusOf(view);
 }
 
-/** Shows an upgrade until it ends, halts or waits for a person, nothing has served it for too long, or the signal fires. */
+/** Shows an upgrade until it ends, halts or waits for a person, an outage outlasts `timeoutMs`, or Ctrl-C. */
 export async function follow(
   reader: UpgradeReader,
   screen: Screen,
@@ -71,19 +71,19 @@ export async function follow(
 export function printConclusion(view: UpgradeView, screen: Screen): void {
   const nowMs = Date.now();
   const conclusion = conclusionLines(view, screen.width, nowMs);
-  // In a pipe the journal has told the story already.
+  // In a pipe, skip the board: the journal has already printed each change.
   if (screen.live) screen.print(blocks(stillBoardLines(view, screen.width, nowMs), conclusion));
   else if (conclusion.length > 0) screen.print([[], ...conclusion]);
 }
 
-/** An open upgrade is only ever left because it needs a person: for a decision, or to bring back a worker. */
+/** Following stops on an open upgrade only if it needs a person: for a decision, or to restart the Temporal worker. */
 export function exitStatusOf(view: UpgradeView): number {
   if (view.open) return EXIT.halted;
   if (wasRefused(view)) return EXIT.blocked;
   return view.status.state === 'done' ? EXIT.done : EXIT.failed;
 }
 
-/** It never had the cluster's Lease, and so touched no node. */
+/** Whether the upgrade never got the cluster's Lease, and so changed no node. */
 function wasRefused({ rollout, cutShort }: UpgradeView): boolean {
   return !cutShort && rollout.lost !== undefined && rollout.states.every((state) => state === 'unstaged');
 }
@@ -99,7 +99,7 @@ async function lookAgain(
   webhooks?: WebhookReader,
 ): Promise<UpgradeView> {
   await sleep(Math.max(LOOK_INTERVAL_MS, last.visits.size * LEAST_MS_A_CALL));
-  // Should this fail, so does the look, which says what there is to say.
+  // A failed reconnect is ignored: the read below then fails too, and reports the outage.
   if (last.contact === 'no-temporal') await reader.temporal.reconnect().catch(() => undefined);
   try {
     const view = await reader.read(MOST_VISITS_SHOWN);
@@ -111,7 +111,7 @@ async function lookAgain(
   }
 }
 
-/** How the upgrade stands is known without the rest, and is not to be lost for it. */
+/** Ignores an outage while reading extras, so the state that was already read can still be shown. */
 function unlessOutage(error: unknown): undefined {
   if (!isOutage(error)) throw error;
   return undefined;

@@ -3,7 +3,7 @@ import type { Temporal } from './temporal.ts';
 import type { UpgradeView } from './view.ts';
 import { WebhookReader } from './webhooks.ts';
 
-/** Adds what is too slow to read at every look. `waits` is as for `WebhookReader.failuresOf`. */
+/** Adds the details that are too slow to read on every poll. `waits` is passed to `WebhookReader.failuresOf`. */
 export async function inFull(temporal: Temporal, view: UpgradeView, waits = false): Promise<UpgradeView> {
   const [etcdSnapshots, webhookFailures] = await Promise.all([
     etcdSnapshotsOf(temporal, view),

@@ -30,7 +30,7 @@ export function requireConfirmer({ yes }: UpgradeFlags, readOnlyCommand: string)
   });
 }
 
-/** The worker reads the inventory again, later and in another process. */
+/** Refuses a pipe, because the Temporal worker reads the inventory again, later and in another process. */
 function requireLastingInventory({ inventory }: Access): void {
   const pipe = inventory && inventoryPaths(inventory).find((path) => !isLasting(statSync(path)));
   if (pipe === undefined) return;
@@ -43,7 +43,7 @@ function isLasting(stats: Stats): boolean {
   return stats.isFile() || stats.isDirectory();
 }
 
-/** An upgrade that no worker has run yet holds no Lease, so only Temporal knows of it. */
+/** Finds other open upgrades in Temporal. One that no Temporal worker has run yet holds no Lease to find it by. */
 export async function rivalFindings(report: PlanReport, { takeOver }: UpgradeFlags): Promise<Finding[]> {
   if (takeOver === true || !hasTemporalState()) return [];
   const rivals = await withTemporal((temporal) => openUpgrades(temporal, report.plan.cluster.uid));
@@ -57,7 +57,7 @@ export async function rivalFindings(report: PlanReport, { takeOver }: UpgradeFla
     }));
 }
 
-/** Starts the plan as a workflow, follows it unless told not to, and returns the exit status. */
+/** Starts the plan as a workflow, follows it unless --detach is given, and returns the exit status. */
 export async function launch(
   temporal: Temporal,
   planning: Planning,
@@ -70,17 +70,17 @@ export async function launch(
   const { service } = temporal;
 
   requireLastingInventory(access);
-  // The background worker gets this command's environment.
+  // The background Temporal worker inherits this command's environment, so the secrets must be set here.
   if (service.embedded) requireSecrets(spec);
   progress.busy(`Starting the ${plan.purpose}`);
   try {
     await service.registerSearchAttributes();
-    // A worker that lingers from an earlier upgrade has that upgrade's credentials.
+    // Always start a new Temporal worker: one left from an earlier upgrade has that upgrade's credentials.
     await service.startWorker(plan.cluster, access);
   } finally {
     progress.erase();
   }
-  // From here on there may be an upgrade, and Ctrl-C must not leave without saying so.
+  // From here on an upgrade may be running, so Ctrl-C must say so before the command exits.
   const interruption = catchInterruption();
   const takeOverFrom = flags.takeOver ? report.openUpgradeId : undefined;
   const reader = await startUpgrade(temporal, { plan, spec, access, takeOverFrom });
@@ -105,7 +105,7 @@ function wonLease({ rollout }: UpgradeView): boolean {
   return rollout.stage !== 'claiming' && rollout.lost === undefined;
 }
 
-/** Only with the Lease in hand: an upgrade that ended sooner would free the cluster for anyone. */
+/** Aborts the other upgrades only once this one holds the Lease. An earlier abort would free the Lease for anyone. */
 async function abortRivals(
   { temporal }: UpgradeReader,
   view: UpgradeView,
@@ -132,7 +132,7 @@ async function detach(
     printConclusion(view, screen);
     return exitStatusOf(view);
   }
-  // The next command may leave out the id, and then finds the upgrade in the listing.
+  // Wait until Temporal lists the upgrade, so a next command that gives no id can find it.
   await pollUntil(
     () => temporal.call(() => temporal.service.openUpgrades()),
     (listed) => listed.some(({ id }) => id === view.id),

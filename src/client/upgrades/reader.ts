@@ -29,7 +29,7 @@ export class NoSuchUpgrade extends BelayError {
   }
 }
 
-/** Reads an upgrade from what Temporal has stored. It sends no query, so it needs no worker. */
+/** Reads an upgrade from what Temporal has stored. It sends no query, so it needs no Temporal worker. */
 export class UpgradeReader {
   private start?: { request: UpgradeRequest; plannedVisits: Visit[] };
   private progress: UpgradeMemo['progress'];
@@ -40,14 +40,14 @@ export class UpgradeReader {
     readonly id: string,
   ) {}
 
-  /** Each visit in flight costs a call, so a caller says how many it has use for. */
+  /** Each running visit costs one call, so `mostVisits` limits how many are read. */
   async read(mostVisits = 0): Promise<UpgradeView> {
     const description = await this.describe(this.id);
     const { upgrade: header, progress } = this.memoOf(description);
     const visitCount = progress?.rollout.states.reduce((sum, [, length]) => sum + length, 0) ?? 0;
     if (visitCount > (this.start?.plannedVisits.length ?? 0)) this.start = undefined;
     const { request, plannedVisits } = (this.start ??= await this.readStart());
-    // A run that has just continued as new may not have caught its memo up yet.
+    // Keep the newest progress: a run that has just continued as new may still have an older memo.
     if (progress && progress.atMs >= (this.progress?.atMs ?? 0)) this.progress = progress;
 
     const open = isOpen(description);
@@ -98,7 +98,7 @@ export class UpgradeReader {
     };
   }
 
-  /** Asked once for each state, as a watch reads several times a second. */
+  /** Cached until the state changes, since a watch reads several times a second. */
   private async othersAreOpen(when: string): Promise<boolean> {
     if (this.others?.when !== when) {
       const listed = await this.temporal.call(() => this.temporal.service.openUpgrades());
@@ -134,7 +134,7 @@ export class UpgradeReader {
     return { upgrade, progress };
   }
 
-  /** The plan is too large for a memo, and changes only when nodes join. It is in the workflow's input. */
+  /** Reads the plan from the workflow's input. It is too large for a memo, and changes only when nodes join. */
   private async readStart(): Promise<{ request: UpgradeRequest; plannedVisits: Visit[] }> {
     const { history } = await this.temporal.call((client) =>
       client.workflowService.getWorkflowExecutionHistory({

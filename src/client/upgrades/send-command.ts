@@ -18,12 +18,12 @@ import type { UpgradeReader } from './reader.ts';
 import { pollUntil, type Temporal } from './temporal.ts';
 import type { UpgradeView } from './view.ts';
 
-/** Longer than Temporal takes to hand a dead worker's task to a new one. */
+/** Longer than Temporal takes to give a dead Temporal worker's task to a new one. */
 const RECEIPT_TIMEOUT_MS = 30_000;
 
 export interface Delivery {
   command: OperatorCommand;
-  /** Whether the workflow has taken the command in. If not, Temporal keeps it for the next worker. */
+  /** Whether the workflow has received the command. If not, Temporal keeps it for the next Temporal worker. */
   acknowledged: boolean;
   view: UpgradeView;
 }
@@ -43,14 +43,14 @@ export function runOperatorCommand(
   });
 }
 
-/** Signals the command and waits for its receipt, so that whatever looks next sees its effect. */
+/** Signals the command and waits for its receipt, so the next read shows its effect. */
 export async function deliver(reader: UpgradeReader, unsigned: OperatorCommand): Promise<Delivery> {
   const command = { ...unsigned, by: operator() };
   const before = await reader.read();
   checkCommand(command, before);
   await signalCommand(reader.temporal, reader.id, command);
 
-  // After the signal, so that a new worker sees an abort before it starts another node.
+  // Revive the Temporal worker after the signal, so it sees an abort before it starts another node.
   const { access } = before.header;
   const wakesWorker = before.contact === 'no-worker' && command.verb !== 'pause' && access !== undefined;
   if (wakesWorker && before.embedded) await reviveWorker(reader.temporal, before, access, command);
@@ -129,7 +129,7 @@ export function describeHold(view: UpgradeView): string | undefined {
     : undefined;
 }
 
-/** Sends the signal and no more. An upgrade that has ended meanwhile has no use for it. */
+/** Only sends the signal. If the upgrade has ended meanwhile, that is not an error. */
 export async function signalCommand(
   temporal: Temporal,
   id: string,

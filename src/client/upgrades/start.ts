@@ -21,7 +21,7 @@ import type { Temporal } from './temporal.ts';
 /** Temporal allows a summary 400 bytes and the details 20 KB. */
 const LONGEST_NAME = 60;
 const MOST_DETAIL_LINES = 40;
-/** From Temporal's default to its limit. */
+/** The workflow task timeout ranges from Temporal's default to Temporal's maximum. */
 const TASK_TIMEOUT_MS = { least: 10_000, aVisit: 10, most: 120_000 };
 
 export interface Launch {
@@ -66,7 +66,7 @@ export async function startUpgrade(temporal: Temporal, launch: Launch): Promise<
       workflowId: id,
       taskQueue: taskQueueOf(cluster),
       workflowTaskTimeout: taskTimeoutMs(plan),
-      // The Web UI opens on the input, and no address leads to the other tab.
+      // The Web UI opens on the input, and no URL opens the User Metadata tab, so the input points to it.
       args: [{ readMe: 'For progress, waits and failures, open the tab User Metadata.', ...request }],
       memo: { ...memo },
       typedSearchAttributes: keywords.map(([name, value]) => ({
@@ -80,7 +80,7 @@ export async function startUpgrade(temporal: Temporal, launch: Launch): Promise<
   return new UpgradeReader(temporal, id);
 }
 
-/** A task may have to replay its run, which takes longer the larger the plan. But a dead worker's task waits this long too. */
+/** A larger plan takes longer to replay. The timeout stays low, since a dead Temporal worker's task waits it out. */
 function taskTimeoutMs(plan: Plan): number {
   return Math.min(
     TASK_TIMEOUT_MS.least + TASK_TIMEOUT_MS.aVisit * visitsOf(plan).length,
@@ -88,7 +88,7 @@ function taskTimeoutMs(plan: Plan): number {
   );
 }
 
-/** Markdown, for whoever meets the upgrade in the Web UI. */
+/** The Markdown that the Web UI shows as the upgrade's details. */
 function detailsOf({ plan, spec, access }: Launch, startedBy: string): string {
   const lines = blocks(
     [titleLine(plan, describePlanTarget(plan), '')],

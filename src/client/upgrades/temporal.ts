@@ -6,7 +6,7 @@ import { connectTemporal, type TemporalService } from '../../worker/service.ts';
 const CALL_TIMEOUT_MS = 10_000;
 const POLL_INTERVAL_MS = 150;
 
-/** A connection to Temporal whose calls have a deadline, and which can be made anew. */
+/** A connection to Temporal whose calls have a deadline, and which can reconnect. */
 export class Temporal {
   constructor(public service: TemporalService) {}
 
@@ -41,7 +41,7 @@ export async function withTemporal<T>(work: (temporal: Temporal) => Promise<T>):
   }
 }
 
-/** Looks until it sees what it wants, time is up or the signal fires, and returns the last thing that it saw. */
+/** Polls until `isWanted`, the timeout or the signal, and returns the last result. */
 export async function pollUntil<T>(
   look: () => Promise<T>,
   isWanted: (seen: T) => boolean,

@@ -8,7 +8,7 @@ export interface Act {
   startedAtMs: number;
   /** Absent while it runs. */
   endedAtMs?: number;
-  /** Why it did not succeed. */
+  /** Why the activity failed or was cancelled. */
   error?: string;
   entries: StepLogEntry[];
 }
@@ -18,7 +18,7 @@ export async function transcriptOf(temporal: Temporal, workflowId: string): Prom
   for (const event of await eventsOf(temporal, workflowId)) {
     const atMs = millisecondsOf(event.eventTime);
     if (event.activityTaskScheduledEventAttributes) {
-      // A summary is Markdown, for the Web UI.
+      // The summary was escaped as Markdown for the Web UI, so unescape it.
       const title = String(decode(temporal, event.userMetadata?.summary)).replace(/\\(.)/g, '$1');
       acts.set(String(event.eventId), { title, startedAtMs: atMs, entries: [] });
     }

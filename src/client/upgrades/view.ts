@@ -5,50 +5,50 @@ import type { UpgradeHeader } from '../../domain/rollout/workflow.ts';
 import type { Spec } from '../../domain/spec.ts';
 import type { VisitProgress } from '../../domain/visit/visit.ts';
 
-/** One look at an upgrade: all that is needed to show it, or to judge a command. */
+/** One reading of an upgrade: all that is needed to show it or to validate a command. */
 export interface UpgradeView {
   id: string;
   header: UpgradeHeader;
   uiUrl?: string;
   /** Whether it runs on belay's own Temporal server. */
   embedded: boolean;
-  /** A command then needs this one's id. Only looked up while this one waits for a person. */
+  /** If so, a command needs this upgrade's id. Only looked up while this upgrade waits for a person. */
   othersAreOpen?: boolean;
   /** Whether its workflow still runs. */
   open: boolean;
-  /** Its workflow was ended from outside, or failed, and so has not cleaned up. */
+  /** The workflow was terminated or failed, and so has not cleaned up. */
   cutShort: boolean;
-  /** Why an open upgrade cannot move, or cannot be seen to. */
+  /** Whether a Temporal worker is alive for an open upgrade, and whether Temporal answers. */
   contact: 'live' | 'no-worker' | 'no-temporal';
-  /** When it last gave news, or ended. */
+  /** When the upgrade last reported progress, or ended. */
   asOfMs: number;
   spec: Spec;
   tookOverFrom?: string;
   plannedVisits: Visit[];
   rollout: Rollout;
   status: Status;
-  /** Of the cluster workflow's own work: the Lease, staging, the clean-up. */
+  /** The progress note of the upgrade workflow's own activity: the Lease, staging or the clean-up. */
   note?: Note;
   /** The visits in flight, by node. */
   visits: Map<string, VisitView>;
-  /** Absent where they have not been read: see `inFull`. */
+  /** Absent unless `inFull` has read them. */
   etcdSnapshots?: EtcdSnapshot[];
   webhookFailures?: WebhookFailure[];
 }
 
 export interface EtcdSnapshot {
-  /** On the worker's machine. */
+  /** On the Temporal worker's machine. */
   path: string;
-  /** Its identity, on a Temporal service that is not belay's own. */
+  /** The Temporal worker's identity. Absent with the embedded server. */
   worker?: string;
-  /** Known only with the embedded server, whose worker runs on this machine. */
+  /** Known only with the embedded server, whose Temporal worker runs on this machine. */
   isRemoved?: boolean;
   node: string;
   pathOnNode: string;
 }
 
 export interface WebhookFailure {
-  /** Its number. */
+  /** The notice's number. */
   notice: number;
   event: string;
   atMs: number;
@@ -58,7 +58,7 @@ export interface WebhookFailure {
 
 export interface VisitView {
   progress?: VisitProgress;
-  /** The steps that it has begun, in order. */
+  /** The steps that the visit has begun, in order. */
   steps?: VisitProgress[];
   note?: Note;
 }
@@ -70,13 +70,13 @@ export interface Note {
   deadlineAtMs: number;
 }
 
-/** What a memo alone tells. */
+/** What can be read from an upgrade's memo alone. */
 export interface UpgradeSummary {
   id: string;
   header: UpgradeHeader;
   state: UpgradeState;
   done: number;
-  /** Unknown until a worker has first run it. */
+  /** Unknown until a Temporal worker has first run the upgrade. */
   total?: number;
   /** Absent while it is open. */
   endedAtMs?: number;

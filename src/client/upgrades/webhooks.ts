@@ -1,4 +1,4 @@
-/** Notices that have not reached a webhook. Each is a workflow of its own, of which the upgrade hears nothing. */
+/** Finds notices that have not reached a webhook. Each is a separate workflow that never reports to the upgrade. */
 import { WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
 import { messageOf } from '../../domain/errors.ts';
 import { NOTICE_EVENTS } from '../../domain/integrations/integrations.ts';
@@ -8,20 +8,20 @@ import { decode } from './archive.ts';
 import { pollUntil, type Temporal } from './temporal.ts';
 import type { UpgradeView, WebhookFailure } from './view.ts';
 
-/** An upgrade that asks for approvals sends thousands of notices. */
+/** A cap, because an upgrade that asks for approvals sends thousands of notices. */
 const MOST_READ = 50;
-/** A notice that is younger has not failed for being on its way. */
+/** An undelivered notice younger than this does not count as failing yet. */
 const USUAL_DELIVERY_MS = 3000;
 
 type DeliveryState = WebhookFailure | 'delivered' | 'on-its-way';
 
 export class WebhookReader {
-  /** By workflow id, of the notices that have ended. */
+  /** A cache of the notices that have ended, by workflow id. */
   private readonly ended = new Map<string, DeliveryState>();
 
   constructor(private readonly temporal: Temporal) {}
 
-  /** Oldest first. A command that is about to exit `waits` a moment for the notices that are on their way. */
+  /** Oldest first. With `waits`, as before a command exits, briefly waits for notices that are still being sent. */
   async failuresOf(view: UpgradeView, waits = false): Promise<WebhookFailure[]> {
     if (!view.rollout.notified) return [];
     const deliveries = await pollUntil(
@@ -43,7 +43,7 @@ export class WebhookReader {
       }),
     );
     const listed = executions.map(({ execution }) => execution?.workflowId ?? '');
-    // The listing lags, so the last notice is also asked for by each id that it may have.
+    // The listing lags, so also look up the last notice under every workflow id that it could have.
     const last = NOTICE_EVENTS.map((event) => `${prefix}${rollout.notified?.count ?? 0}-${event}`);
     const ids = [...new Set([...last, ...listed])];
     const deliveries = await Promise.all(ids.map((each) => this.deliveryOf(each, each.slice(prefix.length))));

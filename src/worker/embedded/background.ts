@@ -1,4 +1,4 @@
-// Starts and ends the background workers, one for each cluster. worker-main.ts is their side.
+// Starts and stops the background Temporal workers, one for each cluster. worker-main.ts is their entry point.
 import { type ChildProcess, fork } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
@@ -27,7 +27,7 @@ import {
 
 /** A worker reads the inventory as it starts, and a dynamic one may take a minute. */
 const START_TIMEOUT_MS = 105_000;
-/** Time to hand back its activities, which spares the next worker their heartbeat timeout. */
+/** Time for a worker to hand back its activities, so the next worker need not wait for their heartbeat timeout. */
 const WORKER_GRACE_MS = 2_000;
 
 export function backgroundWorkerOf(cluster: ClusterIdentity): WorkerRecord | undefined {
@@ -35,16 +35,16 @@ export function backgroundWorkerOf(cluster: ClusterIdentity): WorkerRecord | und
   return worker && isRunning(worker) ? worker : undefined;
 }
 
-/** Gives the cluster a new background worker, with this process's environment. Returns once that polls. */
+/** Starts a new background worker for the cluster, with this process's environment. Returns once the worker polls. */
 export function startBackgroundWorker(client: Client, assignment: Assignment): Promise<void> {
   const { cluster } = assignment;
-  // A worker takes the same lock to decide that it is no longer wanted.
+  // An idle worker takes the same lock when it decides to exit.
   return withLock(workerLockFolder(cluster), () => replace(client, backgroundWorkerOf(cluster), assignment));
 }
 
 /**
- * Starts one only if the last has died, with that one's credentials and environment. Where the environment was lost
- * with the server, this process's serves if it lacks no variable and passes the check.
+ * Starts a worker only if the last one has died, with the last one's credentials and environment. If that environment
+ * was lost with the server, uses this process's, provided it has the same variables and passes `checkEnvironment`.
  */
 export function reviveBackgroundWorker(
   client: Client,
@@ -69,7 +69,7 @@ export function reviveBackgroundWorker(
   });
 }
 
-/** A worker that was running, and its environment where the system shows that. */
+/** A worker that was stopped, with its environment if the OS exposes it. */
 interface EndedWorker extends WorkerRecord {
   environment?: NodeJS.ProcessEnv;
 }
@@ -104,7 +104,7 @@ export async function restartBackgroundWorkers(
   }
 }
 
-/** The old worker goes only once the new one is ready, so that a mistyped path costs an upgrade nothing. */
+/** Stops the old worker only once the new one is ready, so a mistyped path does not stall an upgrade. */
 async function replace(
   client: Client,
   old: ProcessId | undefined,
@@ -145,11 +145,11 @@ function launchWorker(environment: NodeJS.ProcessEnv): ChildProcess {
       stdio: ['ignore', log, log, 'ipc'],
     }),
   );
-  // A message fails only if the worker has died, which `untilStarted` reports.
+  // A send fails only if the worker has died, which `untilStarted` reports.
   return child.on('error', () => undefined);
 }
 
-/** Gives the worker's identity, or throws what it found wrong. */
+/** Sends the assignment. Returns the worker's identity, or throws the error that the worker reports. */
 async function prepare(child: ChildProcess, assignment: Assignment): Promise<string> {
   let answer: Readiness | undefined;
   child.once('message', (message) => (answer = message as Readiness));

@@ -1,5 +1,5 @@
-// The dev server writes its schema only into a file that does not exist, so a kill during its first start leaves
-// a database that never works. A marker lies beside the file from before that start until it has succeeded.
+// The dev server writes its schema only when it creates the file, so a kill during its first start leaves a database
+// that never works. A marker file next to the database exists from before that start until the start has succeeded.
 import { chmodSync, existsSync, lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { belayHome, homePath, raiseHomeFormat } from '../../config/home.ts';
@@ -8,9 +8,9 @@ import { syncFolder } from '../local/private-file.ts';
 import { ensureKeys, keysPathIn } from '../proxy/keys.ts';
 import { serverRecord, temporalFolder } from './layout.ts';
 
-/** The server reads the path as a URI, in which `#`, `?` and `%` have a meaning. So it is given no more than this. */
+/** A relative path, because the server reads it as a URI and BELAY_HOME may contain `#`, `?` or `%`. */
 export const DATABASE_IN_HOME = 'temporal/temporal.db';
-/** The database itself is last, so that a move which is cut short is taken up again. */
+/** The database file is last, so an interrupted move is noticed and resumed. */
 const FILE_SUFFIXES = ['-journal', '-wal', '-shm', ''];
 const UNFINISHED_IN_HOME = 'temporal/unfinished';
 
@@ -20,7 +20,7 @@ export function hasDatabase(): boolean {
   return exists && !existsSync(join(home, UNFINISHED_IN_HOME));
 }
 
-/** In format 1 the server was given the whole path, and kept its database at the part before any `#` or `?`. */
+/** State folder format 1 gave the server the full path, so its database landed at the part before any `#` or `?`. */
 function misplacedDatabase(): string | undefined {
   const home = belayHome();
   const [path = ''] = home.split(/[#?]/);
@@ -30,7 +30,7 @@ function misplacedDatabase(): string | undefined {
   return namespaceId && !proxy ? path : undefined;
 }
 
-/** Leaves a finished database or no file at all, and the keys for it. No server may be running. */
+/** Leaves either a complete database or none, and makes sure that its keys exist. The server must not be running. */
 export function prepareDatabase(): void {
   const folder = temporalFolder();
   // BELAY_HOME may be a folder that others can read.
@@ -61,7 +61,7 @@ export function prepareDatabase(): void {
   ensureKeys(folder, hasDatabase() ? undefined : { runs: {}, digests: [] });
 }
 
-/** Comes before any client is let in, so a database that is thrown away has never held an upgrade. */
+/** Removes the marker before any client connects, so a discarded database never held an upgrade. */
 export function finishDatabase(): void {
   rmSync(homePath(UNFINISHED_IN_HOME), { force: true });
   syncFolder(temporalFolder());

@@ -5,13 +5,13 @@ import { BelayError } from '../../domain/errors.ts';
 import { listSome } from '../../domain/format.ts';
 import type { ProcessId } from '../local/process.ts';
 
-/** These come and go with a terminal, a login or a launcher, and are nothing that the operator gave. */
+/** Variables that a terminal, a login or a launcher sets, as opposed to those that the operator sets. */
 const OF_THE_SESSION = [
   /^(_.*|PWD|OLDPWD|SHLVL|SHELL|USER|LOGNAME|HOSTNAME|MAIL|PS\d|PROMPT_COMMAND|HIST.*|BASH_FUNC_.*|MOTD_SHOWN)$/,
   /^(TERM.*|TMUX.*|STY|WINDOW.*|COLUMNS|LINES|.*COLOR.*|LESS.*|PAGER|EDITOR|VISUAL|LANG.*|LC_.*|GPG_TTY|INVOCATION_ID)$/,
   /^(SSH_(CLIENT|CONNECTION|TTY|AGENT_PID)|SUDO_.*|XDG_(?!.*_HOME).*|DBUS_.*|.*DISPLAY|XAUTHORITY)$/,
   /^(ALACRITTY|WEZTERM|ITERM|KITTY|VTE|VSCODE|GNOME|KONSOLE|WT|GHOSTTY|WARP|npm)_/,
-  // Of macOS.
+  // Set by macOS.
   /^(XPC_.*|SECURITYSESSIONID|LaunchInstanceID|COMMAND_MODE|SHELL_SESSION.*|Apple_.*|OSLogRateLimit|Malloc.*)$/,
 ];
 
@@ -37,7 +37,7 @@ export function requireVariables(names: string[] | undefined): void {
   );
 }
 
-/** Only Linux shows it. */
+/** Another process's environment. Only Linux exposes it. */
 export function environmentOf({ pid }: ProcessId): NodeJS.ProcessEnv | undefined {
   try {
     const entries = readFileSync(`/proc/${pid}/environ`, 'utf8').matchAll(/([^=\0]+)=([^\0]*)/g);

@@ -1,5 +1,5 @@
-// The process that stands by one embedded server: it keeps the logs small, and ends the server once nobody needs
-// it. The server does not depend on it, and the next command replaces an idle monitor that has died.
+// The idle monitor of one embedded server: it trims the logs, and stops the server once no client needs it. The server
+// does not depend on the monitor, and the next command replaces a monitor that has died.
 import { existsSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withLock } from '../local/lock.ts';
@@ -22,7 +22,7 @@ const SERVER_GRACE_MS = 10_000;
 
 const [pid, birth = ''] = process.argv.slice(2);
 const server = { pid: Number(pid), birth };
-// Asking for a path makes the state folder again, so these are asked for once.
+// These calls recreate a deleted state folder, so they run only once.
 const record = serverRecord();
 const clients = clientsFolder();
 const logs = [serverLogPath(), workerLogPath()];
@@ -34,25 +34,25 @@ while (isStillRunning(server)) {
 }
 
 async function look(): Promise<void> {
-  // The state folder was removed. No command could find this server again.
+  // If the state folder was removed, no command can find this server again, so stop it.
   const recorded = record.read();
   if (recorded?.pid !== server.pid) return endProcess(server, 0);
-  // Nobody can reach the server without it. The next command starts both.
+  // Without the proxy nobody can reach the server, so stop it. The next command starts both.
   const { proxy } = recorded;
   if (!proxy || !isStillRunning(proxy)) return endProcess(server, 0);
   logs.forEach(trimLog);
   if (!isIdle()) return;
   await withLock(serverLockFolder(), async () => {
-    // A command announces itself before it takes the lock: either we see it now, or it finds the server gone.
+    // A command announces itself before it takes the lock, so either it is seen here or it finds the server gone.
     if (!isIdle() || !isRunning(server)) return;
     if (await noUpgradeIsOpen(recorded)) releaseProgram();
-    // First, since a server that is stopping has given up its ports.
+    // Stop the proxy first, so it never forwards to ports that the stopping server has released.
     await endProcess(proxy, 0);
     await endProcess(server, SERVER_GRACE_MS);
   });
 }
 
-/** Workers are clients too. The folder's time tells when the last one left, however briefly it stayed. */
+/** Temporal workers count as clients. The folder's mtime shows when the last client left, however short its stay. */
 function isIdle(): boolean {
   if (!existsSync(clients)) return true;
   return presentIn(clients).length === 0 && Date.now() - statSync(clients).mtimeMs >= serverIdleMs();

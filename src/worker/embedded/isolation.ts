@@ -1,17 +1,17 @@
-// The dev server has no login on any of its seven ports. In a network namespace of its own, nobody can reach them.
+// The dev server has no login on any of its seven ports, so it runs in its own network namespace.
 import { spawnSync } from 'node:child_process';
 import { BelayError } from '../../domain/errors.ts';
 
 const TRIAL_TIMEOUT_MS = 30_000;
 const NOT_FOUND = 127;
 
-/** The first is for root. The second is for any account, unless the system forbids it, as Ubuntu 24.04 does. */
+/** `unshare` flags to try: first for root, then for any account (which Ubuntu 24.04, for one, forbids). */
 const NAMESPACES = [['--net'], ['--user', '--map-root-user', '--net']];
 
 /** Loopback is down in a new namespace. An ordinary account's PATH often lacks `ip`. */
 const WITH_LOOPBACK = 'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"';
 
-/** The words to put before a command so that it runs in a new network namespace. None where the system allows none. */
+/** The prefix that runs a command in a new network namespace. Empty if the system allows no such namespace. */
 export function isolatingCommand(): string[] {
   if (process.platform !== 'linux') return [];
   for (const flags of NAMESPACES) {
@@ -21,7 +21,7 @@ export function isolatingCommand(): string[] {
       timeout: TRIAL_TIMEOUT_MS,
     });
     if (status === 0) return ['unshare', ...words];
-    // Only a refusal is a reason to do without.
+    // Go on without a namespace only if the system refused it. A missing program or a timeout is an error.
     if (!error && status !== NOT_FOUND) continue;
     throw new BelayError('blocked', 'cannot try to give the embedded Temporal server a network of its own', {
       seen: [error?.message ?? stderr.trim()],

@@ -1,4 +1,4 @@
-// The proxy keeps each background worker's environment for the next one. It does so in memory, as values may be secrets.
+// The proxy keeps each background worker's environment for the next worker, in memory, as values may be secrets.
 import { Client, type Server, type ServerUnaryCall, credentials, type sendUnaryData } from '@grpc/grpc-js';
 import type { ClusterIdentity } from '../../domain/facts/cluster.ts';
 import { SERVER_NAME, readLogin } from '../proxy/login.ts';
@@ -7,7 +7,7 @@ import { type ServerRecord, temporalFolder } from './layout.ts';
 const PATH = '/belay.Environments/Keep';
 const CALL_TIMEOUT_MS = 10_000;
 
-/** Both the request and the answer. A request with no environment only asks. */
+/** Both the request and the response. A request with no environment only reads. */
 interface Entry {
   uid: string;
   environment?: NodeJS.ProcessEnv;
@@ -26,7 +26,7 @@ export function serveEnvironments(server: Server): void {
   server.register(PATH, keep, encode, decode, 'unary');
 }
 
-/** Has the proxy keep the environment, if one is given. Gives the one that it keeps for the cluster. */
+/** Stores the environment in the proxy, if one is given. Returns the one stored for the cluster. */
 export function keptEnvironment(
   { address }: ServerRecord,
   { uid }: ClusterIdentity,

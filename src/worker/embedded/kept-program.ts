@@ -1,4 +1,4 @@
-// The dev server never migrates its database, so the database keeps the program that it was made with.
+// The dev server never migrates its database, so belay keeps using the `temporal` program that created it.
 import { existsSync, statSync } from 'node:fs';
 import { copyFile, link, mkdir, realpath, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
@@ -28,7 +28,7 @@ export async function programForDatabase(): Promise<string> {
   return existsSync(sparePath()) ? sparePath() : findTemporalProgram();
 }
 
-/** For a program that has proved able to serve the database. */
+/** Records the program. Call it only once the program has served the database. */
 export async function keepProgram(path: string): Promise<void> {
   const kept = record().read();
   const fingerprint = fingerprintOf(path);
@@ -36,7 +36,7 @@ export async function keepProgram(path: string): Promise<void> {
   if (isNew) {
     record().remove();
     await rm(sparePath(), { force: true });
-    // A package manager may replace any program but those in our cache, whose paths carry their version.
+    // Keep a spare copy, since a package manager may replace any program outside belay's versioned cache.
     if (!path.startsWith(cachePath())) await makeSpare(path);
   }
   record().write({ path, fingerprint, released: false });

@@ -19,8 +19,8 @@ const FIRST_EXTRA_FD = 4;
 const HANDSHAKE_TIMEOUT_MS = 60_000;
 
 /**
- * Starts a proxy and its server in a session of their own, out of the terminal's reach, and records them.
- * Undefined if the proxy ends first. proxy-main.ts is its side.
+ * Starts a proxy and its server in their own session, so terminal signals miss them, and records them. Undefined if the
+ * proxy exits first. proxy-main.ts is the proxy's entry point.
  */
 export async function launchServer(program: string): Promise<ServerRecord | undefined> {
   const previous = serverRecord().read();
@@ -51,7 +51,7 @@ export async function launchServer(program: string): Promise<ServerRecord | unde
     await disconnected;
     return server;
   } finally {
-    // A proxy that has not had both sockets ends at this.
+    // A proxy that has not received both sockets exits on this disconnect.
     if (child.connected) child.disconnect();
     child.unref();
     for (const listener of [grpc, webUi]) listener.close();
@@ -75,11 +75,11 @@ function launch([program = '', ...args]: string[], descriptors: number[] = []): 
       stdio: ['ignore', log, log, 'ipc', ...descriptors],
     }),
   );
-  // A message fails only if the process has died, which the wait for the server's answer reports.
+  // A send fails only if the process has died, which the wait for the server's answer reports.
   return child.on('error', () => undefined);
 }
 
-/** On the first of the ports that is free, or else on any. */
+/** Listens on the first free port in the list, or else on any free port. */
 async function listen([port = 0, ...others]: number[]): Promise<Server> {
   const listener = createServer((socket) => socket.destroy()).unref();
   try {

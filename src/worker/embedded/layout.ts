@@ -1,13 +1,13 @@
-// What the embedded server and its workers keep in the state folder. docs/reference/temporal.md describes it for people.
+// The files of the embedded server and its workers in the state folder. See docs/reference/temporal.md.
 import { homePath } from '../../config/home.ts';
 import type { ClusterIdentity } from '../../domain/facts/cluster.ts';
 import type { Access } from '../../domain/spec.ts';
 import type { ProcessId } from '../local/process.ts';
 import { RecordFile } from '../local/record.ts';
 
-/** It outlives its server, so that the next one can have the same ports. */
+/** The record stays after its server exits, so the next server can reuse the ports. */
 export interface ServerRecord extends ProcessId {
-  /** The proxy's, as is `ui`. */
+  /** The proxy's address. `ui` is the proxy's too. */
   address: string;
   ui: string;
   program: string;
@@ -15,7 +15,7 @@ export interface ServerRecord extends ProcessId {
   proxy?: ProcessId;
   /** Whether the server has a network namespace of its own. */
   isolated?: boolean;
-  /** Absent until it has been set up. */
+  /** Absent until the server has been set up. */
   namespaceId?: string;
   janitor?: ProcessId;
 }
@@ -23,9 +23,9 @@ export interface ServerRecord extends ProcessId {
 export interface WorkerRecord extends ProcessId {
   cluster: ClusterIdentity;
   access: Access;
-  /** The names in its environment, without their values. Absent in format 1. */
+  /** The names of the worker's environment variables, without their values. Absent in format 1. */
   variables?: string[];
-  /** When a command last asked for this worker, perhaps for an upgrade that it had yet to start. */
+  /** When a command last asked for this worker, perhaps for an upgrade that has not started yet. */
   wantedAtMs: number;
 }
 
@@ -38,7 +38,7 @@ export const serverLogPath = (): string => homePath('logs', 'server.log');
 export const serverLockFolder = (): string => homePath('run', 'server-lock');
 /** What the server prints once it has its ports. */
 export const serverBannerPath = (): string => homePath('run', 'server-banner');
-/** Who is connected to the server. */
+/** One file for each process that is connected to the server. */
 export const clientsFolder = (): string => homePath('run', 'clients');
 
 export const workersFolder = (): string => homePath('workers');
@@ -47,7 +47,7 @@ export const workerRecord = (cluster: ClusterKey): RecordFile<WorkerRecord> =>
 export const workerLogPath = (): string => homePath('logs', 'worker.log');
 export const workerLockFolder = (cluster: ClusterKey): string =>
   homePath('run', `worker-lock-${fileNameOf(cluster)}`);
-/** Who polls for the cluster, in the background or not. */
+/** One file for each Temporal worker that polls for the cluster, in the background or not. */
 export const servingFolder = (cluster: ClusterKey): string =>
   homePath('run', `serving-${fileNameOf(cluster)}`);
 

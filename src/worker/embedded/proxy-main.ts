@@ -1,5 +1,5 @@
-// The process that starts the dev server and is its proxy. launch.ts starts it, in a network namespace where it can.
-// It gets its two listening sockets from there, so they belong to the machine's own network.
+// The process that starts the dev server and is its proxy. launch.ts starts it, in a network namespace if possible, and
+// passes it two listening sockets, which therefore belong to the machine's own network.
 import { spawn } from 'node:child_process';
 import { on } from 'node:events';
 import { readFileSync, rmSync } from 'node:fs';
@@ -16,8 +16,8 @@ import { serverBannerPath, temporalFolder } from './layout.ts';
 const BANNER_TIMEOUT_MS = 60_000;
 
 /**
- * Becomes the server only when told to, and ends if we die first. So no server ever runs unrecorded, for a
- * second one to be started on the same database.
+ * Execs the server only after a line on stdin, and exits if the proxy dies first. So a server never runs without a
+ * record, which could lead to a second server on the same database.
  */
 const GATE = 'read -r _ && exec "$@"';
 
@@ -37,7 +37,7 @@ async function main(): Promise<void> {
   const server = withLog(banner, (output) =>
     spawn('/bin/sh', ['-c', GATE, 'sh', ...command], { stdio: ['pipe', output, 'inherit'] }),
   );
-  // At once, since whoever takes its port next must not pass for it.
+  // Exit at once, so the proxy never forwards to another program that takes the server's port.
   server.once('exit', () => process.exit(0));
 
   let proxy: Proxy | undefined = undefined;
@@ -52,7 +52,7 @@ async function main(): Promise<void> {
 
   const { createProxy } = await import('../proxy/proxy.ts');
   const { serveEnvironments } = await import('./kept-environments.ts');
-  // Until our server says that it has its ports, whatever answers there is someone else's.
+  // Until the server prints that it has bound its ports, anything that answers on them is another program.
   if (!(await waitFor(BANNER_TIMEOUT_MS, () => readFileSync(banner, 'utf8')))) process.exit(1);
   const addresses = { address: `${LOOPBACK}:${port}`, ui: `http://${LOOPBACK}:${uiPort}` };
   proxy = await createProxy(folder, addresses, {

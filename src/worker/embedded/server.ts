@@ -23,8 +23,8 @@ const RETENTION = proto.google.protobuf.Duration.fromObject({ seconds: 90 * 24 *
 
 /** The state folder's one server, started if need be, and ready for use. */
 export async function ensureServer(): Promise<ServerRecord> {
-  serverIdleMs(); // A bad value is refused here, where someone reads the error.
-  // Ahead of the lock, which others would not wait for as long as an install can take.
+  serverIdleMs(); // Validates BELAY_IDLE_SECONDS here, where the user sees the error.
+  // Install before taking the lock: other commands would time out on the lock during a long install.
   const program = runningServer() ? undefined : await programForDatabase();
 
   return withLock(serverLockFolder(), async () => {
@@ -49,11 +49,11 @@ async function start(program: string): Promise<ServerRecord> {
   const last = serverRecord().read();
   // A server of format 1 has no login, so it is replaced even while it serves an upgrade. That upgrade goes on.
   const isReplaced = last !== undefined && !last.proxy && isRunning(last);
-  // They end by themselves with their server. One that has yet to notice must not find the next.
+  // Workers exit by themselves when their server does. Stop any that have not yet, before they find the new server.
   const workers = await endBackgroundWorkers();
   for (let attempt = 1; attempt <= START_ATTEMPTS; attempt++) {
     await endRecordedProcesses();
-    // Without a network namespace, another program may take a port between our look and our server's bind.
+    // Retried: without a network namespace, another program may take a chosen port before the server binds it.
     const launched = await launchServer(program);
     const server = launched && (await takeUp(launched));
     if (server && isReplaced)
@@ -71,7 +71,7 @@ async function endRecordedProcesses(): Promise<void> {
   for (const each of [server?.janitor, server?.proxy, server]) if (each) await endProcess(each, 0);
 }
 
-/** Does what remains of a server's start, which a killed command may have left half done. Undefined if it dies. */
+/** Completes a server's start, which a killed command may have left half done. Undefined if the server dies. */
 async function takeUp(recorded: ServerRecord): Promise<ServerRecord | undefined> {
   const server = { ...recorded };
   if (!server.janitor || !isRunning(server.janitor)) {
@@ -97,7 +97,7 @@ async function awaitAnswer(server: ServerRecord): Promise<string | undefined> {
   });
   if (outcome) return outcome.namespaceId;
 
-  // Nobody uses a server that never came up. One that did may be serving an upgrade in another network namespace.
+  // Kill only a server that never came up. One that did may be running an upgrade in another network namespace.
   if (isNew) await endRecordedProcesses();
   throw new BelayError(
     'unreachable',

@@ -67,7 +67,7 @@ async function prepare({ server, cluster, access }: Assignment): Promise<Cluster
   }
 }
 
-/** Any command starts the server again, even one that only reads. That must not set an upgrade going. */
+/** Exits with the server. Even a read-only command restarts the server, and that must not resume an upgrade. */
 function exitWith(server: ProcessId): void {
   setInterval(() => {
     if (!isStillRunning(server)) exit('its Temporal server has ended');
@@ -77,7 +77,7 @@ function exitWith(server: ProcessId): void {
 async function untilUnwanted(client: Client, cluster: ClusterIdentity): Promise<void> {
   const record = workerRecord(cluster);
   const isRecent = (atMs = 0): boolean => Date.now() - atMs < workerIdleMs();
-  // With no answer, assume that there is work: leaving an upgrade is worse than staying too long.
+  // If Temporal does not answer, assume there is work: abandoning an upgrade is worse than staying too long.
   const hasWork = (): Promise<boolean> => hasOpenWork(client, cluster).catch(() => true);
 
   let busyAtMs = Date.now();
@@ -85,7 +85,7 @@ async function untilUnwanted(client: Client, cluster: ClusterIdentity): Promise<
     await sleep(WORK_LOOK_INTERVAL_MS);
     if (await hasWork()) busyAtMs = Date.now();
     if (isRecent(busyAtMs)) continue;
-    // A command renews `wantedAtMs` under this lock: either we see that, or it finds no record and starts another.
+    // A command renews `wantedAtMs` under this lock, so it is either seen here or finds no record and starts a worker.
     const retired = await withLock(workerLockFolder(cluster), () => {
       if (isRecent(record.read()?.wantedAtMs)) return false;
       record.remove();

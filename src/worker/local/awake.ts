@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 
-/** An idle Mac goes to sleep within minutes, which would leave a node drained. This lasts as long as the process. */
+/** Keeps a Mac awake while this process runs. An idle Mac sleeps within minutes, which would leave a node drained. */
 export function keepAwake(): void {
   if (process.platform !== 'darwin') return;
   spawn('caffeinate', ['-i', '-w', String(process.pid)], { stdio: 'ignore' })

@@ -5,8 +5,8 @@ import { waitFor } from './wait.ts';
 const LOCK_TIMEOUT_MS = 120_000;
 
 /**
- * Runs the work under a lock that dies with its process. Each contender announces itself before it looks for
- * others, so of any two, at least one sees its rival and steps back.
+ * Runs the work under a lock that is released if the process dies. Each contender announces itself before it checks for
+ * others, so of any two, at least one sees the other and backs off.
  */
 export async function withLock<T>(folder: string, work: () => T | Promise<T>): Promise<T> {
   const release = await waitFor(LOCK_TIMEOUT_MS, () => {
@@ -15,7 +15,7 @@ export async function withLock<T>(folder: string, work: () => T | Promise<T>): P
     try {
       isAlone = presentIn(folder).length === 1;
     } finally {
-      // Also after a look that failed, or this process would keep all others out for as long as it runs.
+      // Withdraw even if presentIn throws, or this process would block all others for as long as it runs.
       if (!isAlone) withdraw();
     }
     return isAlone && withdraw;

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 
 const LOG_LIMIT_BYTES = 5 * 1024 * 1024;
 
-/** Lends a descriptor for appending, such as a child process can inherit. */
+/** Opens the log for appending while `use` runs, so a child process can inherit the descriptor. */
 export function withLog<T>(path: string, use: (descriptor: number) => T): T {
   mkdirSync(dirname(path), { recursive: true });
   trimLog(path);

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { type ProcessId, identify, isRunning } from './process.ts';
 
 /**
- * Puts this process's name in a folder, and returns the way to take it out. The name counts only while the
- * process runs, so a kill leaves nothing that would need to expire.
+ * Creates a file for this process in the folder, and returns a function that removes it. The file counts only while the
+ * process runs, so a kill leaves nothing that has to expire.
  */
 export function announce(folder: string): () => void {
   const { pid, birth } = identify(process.pid);
@@ -19,7 +19,7 @@ export function announce(folder: string): () => void {
 export function presentIn(folder: string): ProcessId[] {
   if (!existsSync(folder)) return [];
   return readdirSync(folder).flatMap((name) => {
-    // Not every file here is ours: the Finder leaves a .DS_Store.
+    // Skip foreign files, such as the Finder's .DS_Store.
     const [, pid, birth] = /^([1-9]\d*)_([^_]+)_/.exec(name) ?? [];
     if (birth === undefined) return [];
     const id = { pid: Number(pid), birth };

@@ -6,10 +6,10 @@ import { waitFor } from './wait.ts';
 const KILL_TIMEOUT_MS = 10_000;
 const PS_TIMEOUT_MS = 30_000;
 
-/** Names one process for good. A pid alone does not: after a reboot it is another program's. */
+/** Identifies one process uniquely. A pid alone does not: after a reboot another program may have it. */
 export interface ProcessId {
   pid: number;
-  /** When the process began, in the system's own terms. */
+  /** The process's start time, in the OS's own format. */
   birth: string;
 }
 
@@ -24,14 +24,14 @@ export function isRunning({ pid, birth }: ProcessId): boolean {
 }
 
 /**
- * For a loop that has just seen the process run, too recently for its pid to be another's. It spares the systems
- * without /proc a `ps` several times a second.
+ * For a loop that saw the process moments ago, too recently for its pid to be reused. On systems without /proc, this
+ * avoids running `ps` several times a second.
  */
 export function isStillRunning(id: ProcessId): boolean {
   return process.platform === 'linux' ? isRunning(id) : exists(id.pid);
 }
 
-/** Asks the process to end, insists after the grace period, and returns once it is gone. */
+/** Sends SIGTERM, then SIGKILL after the grace period, and returns once the process is gone. */
 export async function endProcess(id: ProcessId, graceMs: number): Promise<void> {
   const isGone = (): boolean => !isRunning(id);
   if (graceMs > 0) {
@@ -69,12 +69,12 @@ function birthFromProc(pid: number): string | undefined {
   // The program's name, in brackets, may hold anything. See proc(5) for the fields after it.
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   const [state, threads, startTicks = ''] = [fields[0], fields[17], fields[19]];
-  // A zombie holds its ports and files until its last thread has ended, and nothing after that.
+  // A zombie holds its ports and files until its last thread has ended. After that it counts as gone.
   if (state === 'X' || (state === 'Z' && Number(threads) <= 1)) return undefined;
   return `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()}+${startTicks}`;
 }
 
-/** Only the kernel says that a process is gone. A `ps` that fails says nothing. */
+/** A failed `ps` does not prove that the process is gone, so `exists` asks the kernel. */
 function birthFromPs(pid: number): string | undefined {
   if (!exists(pid)) return undefined;
   const words = ['-o', 'state=', '-o', 'lstart=', '-p', String(pid)];

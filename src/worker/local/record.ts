@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { BelayError, messageOf } from '../../domain/errors.ts';
 import { explainLocal } from '../../domain/local-errors.ts';
 
-/** A JSON file that people may read. Whenever its writer dies, it holds the old value or the new. */
+/** A human-readable JSON file. Writes are atomic: after a crash it holds the old value or the new one. */
 export class RecordFile<T> {
   constructor(readonly path: string) {}
 

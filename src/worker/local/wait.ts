@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-/** Looks until the answer is truthy, and gives that answer, or undefined once the time is up. */
+/** Polls until the result is truthy and returns it. Returns undefined on timeout. */
 export async function waitFor<T>(
   timeoutMs: number,
   look: () => T | false | undefined | Promise<T | false | undefined>,
@@ -11,7 +11,7 @@ export async function waitFor<T>(
     const answer = await look();
     if (answer) return answer;
     if (performance.now() >= endMs) return undefined;
-    // Uneven, so that rivals for a lock fall out of step.
+    // Jitter, so processes that compete for a lock do not retry in step.
     await sleep(intervalMs * (0.5 + Math.random()));
   }
 }

@@ -1,5 +1,5 @@
-// A worker to which an API gives no answer cannot tell a cluster that is down, and waits for this very upgrade,
-// from one that is out of its reach. So it serves that cluster only while no worker does that has seen it.
+// If the API server does not answer, a Temporal worker cannot tell a cluster that is down and needs this upgrade from
+// one that it cannot reach. So it serves the cluster as a fallback, only while no worker that has reached it polls.
 import type { ClusterIdentity } from '../../domain/facts/cluster.ts';
 import { WORKER_IDENTITY } from '../cluster-worker.ts';
 import type { TemporalLink } from '../link.ts';
@@ -17,11 +17,11 @@ export async function fallbackProblem(
   cluster: ClusterIdentity,
   waitedMs: number,
 ): Promise<string | undefined> {
-  // All of its workers are on this machine.
+  // With the embedded server all workers are on this machine, so no other has a better route.
   if (endpoint.embedded) return undefined;
   const silence = 'its API gives no answer here';
   if (waitedMs < HEAD_START_MS) return silence;
-  // While the service is away, a stand-in goes on with the step that it has.
+  // If Temporal does not answer, assume no other worker, so a fallback worker continues its step.
   const pollers = await briefly(client, () => recentPollers(client, cluster)).catch(() => []);
   const rival = pollers.find((identity) => identity !== WORKER_IDENTITY && !identity.endsWith(MARK));
   return rival && `${silence}, and ${rival} serves it`;

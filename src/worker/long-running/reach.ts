@@ -5,11 +5,11 @@ import { type ConnectedDrivers, connectDrivers } from '../wiring.ts';
 
 const IDENTIFY_TIMEOUT_MS = 3_000;
 
-/** Finds out whether some references lead from this machine to a cluster. */
+/** Checks whether the given access (kubeconfig, inventory) leads from this machine to the cluster. */
 export class Reach {
   #confirmed = false;
   #mismatch: string | undefined;
-  /** Kept through an outage, as it remembers a refused key or password and does not hammer the nodes with it. */
+  /** Kept through an outage: the drivers remember a refused key or password, and do not retry it on the nodes. */
   #drivers: ConnectedDrivers | undefined;
 
   constructor(
@@ -17,12 +17,12 @@ export class Reach {
     private readonly access: Access,
   ) {}
 
-  /** Whether the cluster has shown its UID. With no obstacle either, its API has yet to answer. */
+  /** Whether the API returned the expected UID. False with no obstacle means that the API has not answered yet. */
   get confirmed(): boolean {
     return this.#confirmed;
   }
 
-  /** Why they do not, if they do not. It looks until the cluster has shown its UID, since files may yet appear. */
+  /** Why the cluster cannot be reached, if so. Rechecks until the UID is confirmed, since missing files may appear. */
   async obstacle(): Promise<string | undefined> {
     if (this.#confirmed) return undefined;
     let timeout: AbortSignal | undefined;
@@ -35,7 +35,7 @@ export class Reach {
         ? undefined
         : `${drivers.server} is another cluster: its UID is ${uid}, not ${this.cluster.uid}`;
     } catch (error) {
-      // An API that is down may be waiting for this very upgrade. The worker's pin keeps it off a wrong cluster.
+      // An outage is no obstacle: the API may be down until this upgrade goes on. The pinned UID bars a wrong cluster.
       if (isOutage(error) || timeout?.aborted) return this.#mismatch;
       await this.close();
       return messageOf(error);

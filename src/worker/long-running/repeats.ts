@@ -1,6 +1,6 @@
 import type { Log } from '../monitoring/log.ts';
 
-/** Lets a loop say how things stand at every turn, and logs only the changes. */
+/** Drops a log entry that repeats the last one, so a loop can log its state on every turn. */
 export function withoutRepeats(log: Log): Log {
   let last: string | undefined;
   return (entry) => {

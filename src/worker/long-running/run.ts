@@ -30,12 +30,12 @@ export interface LongRunningOptions {
   log: Log;
 }
 
-/** The part of a shift that outlasts its link. */
+/** The part of WorkerContext that survives a reconnect to Temporal. */
 type ProcessContext = Omit<WorkerContext, 'link' | 'signal'>;
 
-/** Runs until SIGINT or SIGTERM. Only at the start is a service that gives no answer an error. */
+/** Runs until SIGINT or SIGTERM. An unreachable Temporal service is an error only at the start. */
 export async function runLongRunningWorker(options: LongRunningOptions): Promise<void> {
-  homePath(); // Snapshots land there, so a folder that cannot be made is an error now.
+  homePath(); // Fail now if the state folder, which holds the etcd snapshots, cannot be created.
   const { overrides, listen } = options;
   const log = withoutSecrets(options.log);
   installRuntime(sdkWarningsTo(log));
@@ -68,7 +68,7 @@ async function work(context: ProcessContext): Promise<void> {
 
   const stopping = new AbortController();
   const stop = (): void => stopping.abort();
-  // Once only, so that a second Ctrl-C ends the process at once.
+  // `once`, so a second Ctrl-C ends the process immediately.
   for (const name of STOP_SIGNALS) process.once(name, stop);
   try {
     while (link) {
@@ -82,7 +82,7 @@ async function work(context: ProcessContext): Promise<void> {
   }
 }
 
-/** Returns when told to stop, or when an embedded server has ended. Any other service is waited for. */
+/** Returns on a stop signal, or when an embedded server has exited. Waits out an outage of any other service. */
 async function watch(context: WorkerContext): Promise<void> {
   const { link, log, health, metrics } = context;
   const { endpoint, client, server } = link;
@@ -96,7 +96,7 @@ async function watch(context: WorkerContext): Promise<void> {
       const upgrades = await briefly(client, () => openUpgrades(client));
       health.noteAnswer();
       metrics.noteUpgrades(upgrades);
-      // For a container's health check, which can go by the file's time.
+      // A container's health check can read this file's modification time.
       writeFileSync(homePath('last-contact'), `${new Date().toISOString()}\n`);
       const message = `watching for upgrades at ${endpoint.options.address}, namespace ${endpoint.namespace}`;
       report({ level: 'info', message });

@@ -31,7 +31,7 @@ export interface WorkerContext {
   signal: AbortSignal;
 }
 
-/** Serves one upgrade's cluster whenever that falls to this worker, until the upgrade is over. */
+/** Serves the upgrade's cluster whenever `problem` finds no reason not to, until the upgrade is over. */
 export async function serveUpgrade(context: WorkerContext, upgrade: OpenUpgrade): Promise<void> {
   const { link, signal, served } = context;
   const { cluster, access: references, format } = upgrade.header;
@@ -56,7 +56,7 @@ export async function serveUpgrade(context: WorkerContext, upgrade: OpenUpgrade)
 
   async function serve(): Promise<void> {
     const { confirmed } = reach;
-    // A stand-in that has found its cluster starts anew, under the identity that other stand-ins make way for.
+    // Once a fallback worker reaches the cluster, it restarts under the normal identity, so other fallbacks yield.
     const goesOn = async (): Promise<boolean> =>
       (await isWanted()) && !(await problem()) && reach.confirmed === confirmed;
     served.add(cluster.uid);
@@ -111,7 +111,7 @@ async function serveWhile(
   }
 }
 
-/** An upgrade that was terminated leaves node workflows to finish, unless a later upgrade has the cluster. */
+/** A terminated upgrade is unfinished while its visits still run, unless another upgrade of the cluster is open. */
 async function isUnfinished({ client }: TemporalLink, { id, header }: OpenUpgrade): Promise<boolean> {
   try {
     return await briefly(client, async () => {
@@ -120,7 +120,7 @@ async function isUnfinished({ client }: TemporalLink, { id, header }: OpenUpgrad
       return !(await openUpgrades(client)).some((other) => other.header.cluster.uid === header.cluster.uid);
     });
   } catch (error) {
-    // While the service is away, the workers go on polling for it.
+    // If Temporal does not answer, assume unfinished, so the workers keep polling.
     return !(error instanceof WorkflowNotFoundError);
   }
 }

@@ -1,4 +1,4 @@
-/** Several looks in a row, so that one slow answer restarts no container. */
+/** Spans several polls, so one slow answer does not restart the container. */
 const LONGEST_SILENCE_MS = 20_000;
 
 /** Whether Temporal has answered lately. */
@@ -15,7 +15,7 @@ export class Health {
     this.#failure = reason;
   }
 
-  /** Undefined while all is well. */
+  /** Why the worker is unhealthy, or undefined if it is healthy. */
   complaint(): string | undefined {
     const reason = this.#failure === undefined ? '' : `: ${this.#failure}`;
     if (this.#answeredAtMs === undefined) return `Temporal has not answered yet${reason}`;

@@ -1,4 +1,4 @@
-/** One thing that `belay worker` has to tell. docs/reference/metrics.md lists the fields, as scripts rely on them. */
+/** One log entry of `belay worker`. Scripts rely on the fields, which docs/reference/metrics.md lists. */
 export interface LogEntry {
   level: 'info' | 'warn' | 'error';
   message: string;
@@ -8,7 +8,7 @@ export interface LogEntry {
   attempt?: number;
   result?: string;
   durationMs?: number;
-  /** These three go with the error that ends the worker. */
+  /** These three fields are set only for the error that ends the worker. */
   seen?: string[];
   remedy?: string;
   stack?: string;

@@ -5,7 +5,7 @@ import { isReadableFormat } from '../../domain/rollout/workflow.ts';
 import type { OpenUpgrade } from '../temporal/lookups.ts';
 import type { Health } from './health.ts';
 
-/** From a cordon to the drain of a large node. */
+/** Ranges from the time of a cordon to that of a large node's drain. */
 const STEP_BUCKETS_SECONDS = [0.25, 1, 5, 15, 30, 60, 120, 300, 600, 1800, 3600];
 
 /** What /metrics shows. No label names a node, so the number of series does not grow with a cluster. */
@@ -44,7 +44,7 @@ export class Metrics {
     collectDefaultMetrics({ register: this.#registry });
   }
 
-  /** Takes all that are open, in place of those before. */
+  /** Replaces the list of open upgrades. */
   noteUpgrades(upgrades: OpenUpgrade[]): void {
     this.#upgrades = upgrades;
   }
@@ -64,7 +64,7 @@ export class Metrics {
     const gauges = this.#ofUpgrades;
     const labels = { upgrade: id, cluster: header.cluster.name };
     gauges.served.set(labels, this.servedClusterUids.has(header.cluster.uid) ? 1 : 0);
-    // Another version's memo may have any shape.
+    // A memo written by another version of belay may have any shape.
     if (!isReadableFormat(header.format)) return;
 
     const rollout = progress ? unpack(progress.rollout) : newRollout(0);

@@ -3,7 +3,7 @@ import { describeEntry } from '../sdk-log.ts';
 import type { Log } from './log.ts';
 import { upgradeIdOf } from './steps.ts';
 
-/** The step's own line says more. */
+/** Skipped, because stepWatcher logs the same failure in more detail. */
 const ALREADY_LOGGED = 'Activity failed';
 /** In an outage, every step's heartbeat fails once a second. */
 const REPEAT_INTERVAL_MS = 60_000;
@@ -13,7 +13,7 @@ export function sdkWarningsTo(log: Log): (entry: LogEntry) => void {
   return (entry) => {
     const { level, message, meta = {} } = entry;
     if ((level !== 'WARN' && level !== 'ERROR') || message === ALREADY_LOGGED) return;
-    // After the colon come details that differ each time.
+    // Ignore the text after the colon, which differs each time.
     const gist = [meta.workflowId, message.split(':')[0]].join(' ');
     if (loggedLately.has(gist)) return;
     loggedLately.add(gist);

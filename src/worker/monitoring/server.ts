@@ -7,7 +7,7 @@ import type { Metrics } from './metrics.ts';
 
 export interface ListenAddress {
   host: string;
-  /** 0 takes any that is free. */
+  /** 0 picks any free port. */
   port: number;
 }
 

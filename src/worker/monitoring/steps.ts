@@ -8,11 +8,11 @@ import type { Log } from './log.ts';
 import type { Metrics } from './metrics.ts';
 
 const nodeTask = z.object({ node: z.object({ name: z.string() }) });
-/** What an activity returns that works on several nodes at once. */
+/** The result of a batch activity: one error or null for each node. */
 const errorRecords = z.array(z.object({ kind: z.enum(ERROR_KINDS), message: z.string() }).nullable());
 
 interface Ending {
-  /** `ok`, `cancelled`, the kind of a verdict, or `error` for a fault after which Temporal tries again. */
+  /** `ok`, `cancelled`, a BelayError's kind, or `error` for a failure that Temporal retries. */
   result: string;
   node?: string;
   reason?: string;
@@ -61,7 +61,7 @@ export function stepWatcher(log: Log, metrics: Metrics): ActivityInterceptorsFac
   });
 }
 
-/** The id of every workflow of an upgrade is that upgrade's id, alone or before a slash. */
+/** Every workflow id of an upgrade is the upgrade's id, optionally followed by a slash and more. */
 export function upgradeIdOf(workflowId: string | undefined): string | undefined {
   return workflowId?.split('/')[0];
 }

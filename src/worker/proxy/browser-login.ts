@@ -1,13 +1,13 @@
-// Who may use the Web UI. A ticket gives a browser two secrets. The cookie opens the UI's own pages and scripts.
-// The token opens the data: a browser sends a cookie to every port of 127.0.0.1, another account's too, but keeps
-// local storage for one port alone.
+// The Web UI's login. A ticket gives a browser two secrets: a cookie for the UI's pages and scripts, and a token for
+// the data. A cookie is not enough for the data, because a browser sends it to every port of 127.0.0.1, including
+// another account's. Local storage, which holds the token, is separate for each port.
 import { randomBytes } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { accountOf } from './peers.ts';
 import { isSameSecret } from './same-secret.ts';
 import { TICKET_PARAMETER, Tickets } from './tickets.ts';
 
-/** With any port, since an SSH tunnel may bring the Web UI to another. */
+/** Any port is allowed, since an SSH tunnel may forward the Web UI to a different one. */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/;
 const DATA_PATH = /^\/api\//;
 const PAGE_METHODS = ['GET', 'HEAD'];
@@ -25,7 +25,7 @@ const SEND_TOKEN = `<script>{
   };
 }</script>`;
 
-/** Makes a page of the Web UI send the token. The script comes before the page's own policy, which would forbid it. */
+/** Makes a Web UI page send the token. The script goes before the page's security policy, which would block it. */
 export function sendingToken(page: string): string {
   return page.replace('<head>', `<head>${SEND_TOKEN}`);
 }
@@ -42,7 +42,7 @@ export class BrowserLogin {
     this.#tickets = new Tickets(loginKey);
   }
 
-  /** Gives the address that the owner asks for. Any other request is answered here. */
+  /** Returns the URL if the request is the owner's. Answers any other request itself, and returns undefined. */
   admit(request: IncomingMessage, response: ServerResponse): URL | undefined {
     const { host = '', origin = `http://${host}`, cookie = '', authorization = '' } = request.headers;
     if (!LOOPBACK_HOST.test(host) || origin !== `http://${host}`) {
@@ -78,7 +78,7 @@ export class BrowserLogin {
   }
 }
 
-/** As the Web UI's server may read it. */
+/** The path, normalised as the Web UI's server might read it. */
 function plainPathOf({ pathname }: URL): string {
   return decodeURIComponent(pathname).replace(/\/+/g, '/').toLowerCase();
 }

@@ -1,13 +1,13 @@
 import { appendFileSync, readFileSync } from 'node:fs';
 
-/** Where each sealed start and signal first appeared. Anywhere else, it is a copy that someone has sent again. */
+/** Records where each sealed start and signal first appeared. The same nonce anywhere else is a replay. */
 export class FirstUses {
   readonly #places = new Map<string, string>();
 
   constructor(private readonly path: string) {
     appendFileSync(path, '', { mode: 0o600 });
     for (const line of readFileSync(path, 'utf8').split('\n')) {
-      // A line that a full disk or a power cut left unfinished has no full stop.
+      // Skip a line with no final full stop: a full disk or a power cut left it unfinished.
       const [nonce = '', place = '', end] = line.split(' ');
       if (end === '.') this.#places.set(nonce, place);
     }

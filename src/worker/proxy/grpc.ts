@@ -59,7 +59,7 @@ function register(server: Server, method: Method, relay: Relay): void {
 
 const CANCELLED = { code: status.CANCELLED, details: 'the client has gone' };
 
-/** The server's own errors pass as they are. Ours, such as a full disk, are worth another try. */
+/** The server's errors pass unchanged. The proxy's own, such as a full disk, become UNAVAILABLE so clients retry. */
 function asStatus(error: unknown): Partial<ServiceError> {
   const { code, details, metadata } = error as Partial<ServiceError>;
   if (typeof code === 'number') return { code, details, metadata };

@@ -1,5 +1,5 @@
-// Decides which events of a history are the owner's. The server only ever adds to a history, but where it has no
-// network of its own, any account can make it add. Each replay gets the same answer for the same event.
+// Decides which events of a history are the owner's. A history is append-only, but if the server has no network
+// namespace, any local account can append to it. Each replay gets the same answer for the same event.
 import proto, { type temporal } from '@temporalio/proto';
 import type { FirstUses } from './first-uses.ts';
 import type { Message } from './messages.ts';
@@ -12,11 +12,11 @@ type HistoryEvent = temporal.api.history.v1.IHistoryEvent;
 
 const { EventType, WorkflowTaskFailedCause } = proto.temporal.api.enums.v1;
 
-/** No workflow has a handler for it. */
+/** Foreign events are turned into this signal, for which no workflow has a handler. */
 const IGNORED_SIGNAL = 'not-from-the-owner';
 
 export class HistoryCheck {
-  /** The nonces of the children that are being started, by the place of the event that asks for each. */
+  /** The nonces of the child workflows being started, by the run and event id of each start request. */
   readonly #startingChildren = new Map<string, string>();
 
   constructor(
@@ -24,14 +24,14 @@ export class HistoryCheck {
     private readonly firstUses: FirstUses,
   ) {}
 
-  /** Takes what is not the owner's out of the opened events. Says why the run cannot go on, if it cannot. */
+  /** Neutralises the opened events that are not the owner's. Returns why the run cannot go on, if it cannot. */
   check(run: Run, events: HistoryEvent[]): string | undefined {
     const sealed = events.filter(({ eventId }) => !this.opener.predatesSeals(run.runId, Number(eventId)));
     for (const event of sealed) this.#followChild(run, event);
     return sealed.map((event) => this.#check(run, event)).find(Boolean);
   }
 
-  /** A child's sealed input stays in its parent's history. Where the start failed, nobody may use it later. */
+  /** A child's sealed input stays in its parent's history. If the start failed, mark it used to prevent a replay. */
   #followChild({ runId }: Run, event: HistoryEvent): void {
     const {
       startChildWorkflowExecutionInitiatedEventAttributes: asked,
@@ -74,7 +74,7 @@ export class HistoryCheck {
     if (end && !opener.sealOf(end.result, PURPOSES.workflowResult(runId))) end.result = null;
     if (cancelledActivity && !opener.sealOf(cancelledActivity.details, {})) cancelledActivity.details = null;
     if (failedActivity) {
-      // A workflow would take the failure for a verdict on its node, and roll the node back.
+      // Replace an unsealed failure: the workflow would take it as the node's failure, and roll the node back.
       const purpose = PURPOSES.activityResult(runId, failedActivity.scheduledEventId);
       if (!opener.sealOf(failedActivity.failure, purpose))
         failedActivity.failure = {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { writePrivateFile } from '../local/private-file.ts';
 import type { Unsealed } from './unsealed.ts';
 
-/** What a database's proxy keeps for good. The database cannot be read without it. */
+/** The proxy's permanent keys for one database, which cannot be read without them. */
 export interface Keys {
   /** In base64. */
   sealingKey: string;

@@ -1,5 +1,5 @@
-// The owner's login: one self-signed certificate and its key, which both the proxy and its clients present and
-// trust. So a client also knows that it has reached its own proxy, and not whoever has taken the port since.
+// The owner's login: one self-signed certificate and its key, which both the proxy and its clients present and trust.
+// So a client also knows that it has reached its own proxy, and not another program that took the port.
 import { X509Certificate } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -21,7 +21,7 @@ interface LoginFile {
   profile: { default: { address: string; tls: Record<string, string> } };
 }
 
-/** A profile for Temporal's own programs. */
+/** The login is stored as a profile that Temporal's own programs can use. */
 export const loginPathIn = (folder: string): string => join(folder, 'login.toml');
 
 export function readLogin(folder: string): Login {
@@ -29,7 +29,7 @@ export function readLogin(folder: string): Login {
   return { certificate: tls.client_cert_data ?? '', key: tls.client_key_data ?? '' };
 }
 
-/** Keeps the login that the folder has, and records where it leads now. */
+/** Creates the login if the folder has none, and records the proxy's current address in it. */
 export async function ensureLogin(folder: string, address: string): Promise<void> {
   const path = loginPathIn(folder);
   const { certificate, key } = existsSync(path) ? readLogin(folder) : await newLogin();
@@ -43,7 +43,7 @@ export async function ensureLogin(folder: string, address: string): Promise<void
   writePrivateFile(path, `${stringify(file)}\n`);
 }
 
-/** Whether a client certificate is one of these, so that its service has belay's proxy in front. */
+/** Whether a client certificate is a belay login, which means that belay's proxy is in front of the service. */
 export function isLogin(certificate: Uint8Array): boolean {
   return new X509Certificate(certificate).subject === `CN=${SUBJECT}`;
 }
@@ -53,7 +53,7 @@ async function newLogin(): Promise<Login> {
   const made = await generate([{ name: 'commonName', value: SUBJECT }], {
     keyType: 'ec',
     algorithm: 'sha256',
-    // No clock, however wrong, may lock the owner out in the middle of an upgrade.
+    // Valid from 1970, so a wrong clock cannot lock the owner out in the middle of an upgrade.
     notBeforeDate: new Date(DAY_MS),
     notAfterDate: new Date(Date.now() + 36_500 * DAY_MS),
     extensions: [

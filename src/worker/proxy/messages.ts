@@ -1,4 +1,4 @@
-// Temporal's messages, handled by their schema, so that no field which holds a payload can be overlooked.
+// Walks Temporal's messages by their schema, so no field that holds a payload is missed.
 import proto from '@temporalio/proto';
 import protobuf from 'protobufjs';
 
@@ -14,16 +14,16 @@ export const TYPES = {
   Failure: SCHEMA.lookupType('temporal.api.failure.v1.Failure'),
 };
 
-/** The server itself reads or writes the payloads in these. */
+/** The server itself reads or writes the payloads in these message types. */
 const NEVER_SEALED = new Set(['SearchAttributes', 'AggregationGroup']);
 
-/** By the name of a type. Each gives the message's replacement, or undefined to drop it. */
+/** Keyed by message type. Each visitor returns the message's replacement, or undefined to drop it. */
 export type Visitors = Record<
   string,
   ((message: never, visitFields: () => void) => Message | undefined) | undefined
 >;
 
-/** Puts the message, and each one in it, through the visitor for its type. */
+/** Passes the message, and each nested message, through the visitor for its type. */
 export function rewrite(type: protobuf.Type, message: Message, visitors: Visitors): Message | undefined {
   if (NEVER_SEALED.has(type.name)) return message;
   const fields = message as Record<string, Message | null | undefined>;
@@ -42,7 +42,7 @@ export function rewrite(type: protobuf.Type, message: Message, visitors: Visitor
   return message;
 }
 
-/** Leaves out the keys for which there is no new value. */
+/** Drops the keys for which `change` returns undefined. */
 export function mapValues<T>(map: Record<string, T>, change: (value: T) => T | undefined): Record<string, T> {
   return Object.fromEntries(
     Object.entries(map).flatMap(([key, value]) => {

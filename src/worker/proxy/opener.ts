@@ -50,7 +50,7 @@ export class Opener {
     return task;
   };
 
-  /** A memo names the credentials and the inventory script that a worker is started with. */
+  /** Drops unsealed memo fields: a memo names the credentials and the inventory script that a worker starts with. */
   readonly #withOwnMemo = (
     info: temporal.api.workflow.v1.IWorkflowExecutionInfo,
     visitFields: () => void,
@@ -79,7 +79,7 @@ export class Opener {
     return eventId <= (this.unsealed.runs[runId]?.lastEventId ?? 0);
   }
 
-  /** For the Web UI, which has the same messages as JSON, and only shows them. */
+  /** Opens the seals in JSON for the Web UI. Purposes are not checked, since the UI only displays the data. */
   openJson(text: string): string {
     const open = (type: Sealable, value: unknown): unknown => {
       const { metadata, data } = (value ?? {}) as { metadata?: { label?: unknown }; data?: unknown };

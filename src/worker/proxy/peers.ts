@@ -4,15 +4,15 @@ import type { Socket } from 'node:net';
 
 const TABLES = ['/proc/self/net/tcp', '/proc/self/net/tcp6'];
 const TABLE_LIMIT_BYTES = 16 * 1024 * 1024;
-/** 127.0.0.1, also as the end of an IPv6 address. */
+/** 127.0.0.1 as these tables print it. It also matches the end of an IPv4-mapped IPv6 address. */
 const LOOPBACK = '0100007F';
 
-/** A descriptor goes on showing this network namespace, in whichever one it is read. */
+/** An open descriptor keeps showing this network namespace's sockets, even when read from another namespace. */
 export function openSocketTables(): number[] {
   return TABLES.filter((path) => existsSync(path)).map((path) => openSync(path, 'r'));
 }
 
-/** The uid at the other end. `any` where the system does not say, and undefined where the socket is not listed. */
+/** The peer's uid. `any` if the system has no socket tables, and undefined if the socket is not listed. */
 export function accountOf(socket: Socket, tables: number[]): number | 'any' | undefined {
   const rows = tables.flatMap((table) => read(table).trim().split('\n').slice(1));
   if (rows.length === 0) return 'any';

@@ -1,5 +1,5 @@
-// The proxy is the only way that belay, Temporal's `temporal` program and browsers take to a server with no login
-// of its own. It admits the owner alone, seals what they store, and gives a worker only what the owner sealed.
+// The proxy is how belay, the `temporal` CLI and browsers reach a server that has no login of its own. It admits only
+// the owner, seals what the owner stores, and gives a Temporal worker only what the owner sealed.
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import type { Server } from '@grpc/grpc-js';
@@ -25,7 +25,7 @@ export interface Proxy {
 }
 
 export interface ProxyOptions {
-  /** Those of peers.ts. */
+  /** The descriptors from openSocketTables in peers.ts. */
   socketTables?: number[];
   /** For gRPC calls that the proxy answers itself. */
   addMethods?: (server: Server) => void;

@@ -1,5 +1,5 @@
-// Each thing that a worker acts on, and what its seal ties it to. requests.ts seals with these, and relay.ts
-// and history.ts compare with them.
+// The purpose that a seal binds to each kind of message that a Temporal worker acts on. requests.ts seals with these
+// purposes, and relay.ts and history.ts check them.
 import type { temporal } from '@temporalio/proto';
 import type { Purpose } from './seal.ts';
 

@@ -1,4 +1,4 @@
-// One call of the owner's: seal the request, send it, open the answer, and hold back any task that is not theirs.
+// Relays one call: seals the request, sends it, opens the response, and withholds any task that is not the owner's.
 import { type ServiceError, status } from '@grpc/grpc-js';
 import type { HistoryCheck } from './history.ts';
 import type { Message, api } from './messages.ts';
@@ -14,7 +14,7 @@ type Send = <Response extends Message>(request: Message) => Promise<Response>;
 const RUN_ID_LENGTH = 36;
 const RUN_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
-/** The server would accept these, and then the proxy would ignore them or end the workflow. */
+/** Refused up front: the server would accept these calls, and the proxy would then ignore them or end the workflow. */
 export const REFUSALS: Record<string, string | undefined> = {
   StartBatchOperation: 'belay takes no batch. Signal or cancel one workflow at a time.',
   SignalWithStartWorkflowExecution: 'belay takes a signal only for a workflow that is running.',
@@ -43,7 +43,7 @@ export class Relay {
     };
     const { namespace } = request as { namespace: Namespace };
 
-    // A poll that ends with no task is ordinary, so that is what a worker gets in place of a stranger's.
+    // In place of a foreign task the worker gets an empty poll, which is a normal result.
     switch (method.name) {
       case 'PollWorkflowTaskQueue':
         return (await this.#ownWorkflowTask(namespace, await send(request))) ?? {};
@@ -86,11 +86,11 @@ export class Relay {
     return undefined;
   }
 
-  /** Events do not name their run. Where the request does not either, the latest is chosen here, for every page. */
+  /** Events do not name their run. If the request does not either, this picks the latest run for all pages. */
   async #history(request: api.IGetWorkflowExecutionHistoryRequest, send: Send): Promise<Message> {
     const { namespace, execution } = request;
     const token = Buffer.from(request.nextPageToken ?? []);
-    // The server takes other spellings of an id too, which no seal would match.
+    // The server also accepts other spellings of a run id, which no seal would match.
     const namedRunId = RUN_ID.exec(execution?.runId ?? '')?.[0];
     const prefixLength = namedRunId ? 0 : RUN_ID_LENGTH;
     const run = {
@@ -101,7 +101,7 @@ export class Relay {
     const page = await send<api.IGetWorkflowExecutionHistoryResponse>(
       Object.assign(request, { execution: run, nextPageToken: token.subarray(prefixLength) }),
     );
-    // The page is still given, for reports. A worker that replays it can no longer answer for the run.
+    // Still return the page, for reports. The run is terminated, so a worker that replays it can do nothing.
     const refusal = this.histories.check(run, page.history?.events ?? []);
     if (refusal) await this.#terminate(namespace, run, refusal);
     if (page.nextPageToken?.length)
@@ -126,7 +126,7 @@ export class Relay {
         `${new Date().toISOString()} WARN ${JSON.stringify(workflowExecution.workflowId)}: ${reason}`,
       );
     } catch (error) {
-      // It has closed already.
+      // NOT_FOUND means that the workflow has already closed.
       if ((error as ServiceError).code !== status.NOT_FOUND) throw error;
     }
   }

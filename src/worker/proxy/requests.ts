@@ -39,7 +39,7 @@ export function sealRequest(sealer: Sealer, type: protobuf.Type, request: Messag
     Payload: (payload: Message) => seal('Payload', payload),
     Payloads: (payloads: Message) => ({ payloads: [seal('Payloads', payloads)] }),
     Failure(failure: temporal.api.failure.v1.IFailure) {
-      // The server decides on a retry by these.
+      // These fields stay unsealed, because the server decides on a retry by them.
       const { type: kind, nonRetryable, nextRetryDelay } = failure.applicationFailureInfo ?? {};
       return {
         message: 'sealed by belay',
@@ -88,7 +88,7 @@ class Purposes {
     { workflowId, runId, startedEventId }: Task,
     commands: temporal.api.command.v1.ICommand[],
   ): void {
-    // The server writes one event for the task's end, and one for each command. A later copy is past this id.
+    // The server writes one event for the task's end and one for each command, so a replayed copy has a higher id.
     const lastEventId = startedEventId + 1 + commands.length;
     for (const command of commands) {
       const {
@@ -102,7 +102,7 @@ class Purposes {
       if (activity) {
         const purpose = PURPOSES.activity(runId, activity, activity.taskQueue?.name);
         this.set((activity.input ??= {}), { ...purpose, lastEventId });
-        // So that every activity comes through a poll, whose task queue is checked.
+        // No eager execution, so every activity comes through a poll, where its task queue is checked.
         activity.requestEagerExecution = false;
       }
       if (child) this.ofStart(child.workflowId, child);

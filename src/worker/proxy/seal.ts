@@ -14,13 +14,13 @@ const SIGNATURE_BYTES = 18;
 /** The types of message that are sealed whole. */
 export type Sealable = 'Payload' | 'Payloads' | 'Failure';
 
-/** What the owner sent a message for. A copy that is put to another use does not match it. */
+/** What the owner sent a message for. A copy that is used for something else fails this check. */
 export type Purpose = Record<string, string | number | null | undefined>;
 
 export interface Opened {
   message: Message;
   purpose: Purpose;
-  /** Differs each time that the owner seals something, and is the same in a copy. */
+  /** Unique to each seal, so a repeated nonce reveals a copy. */
   nonce: string;
 }
 
@@ -67,7 +67,7 @@ export class Sealer {
     return { message: TYPES[type].decode(bytes), purpose: sealed.purpose, nonce: nonce.toString('hex') };
   }
 
-  /** For a request that has no payload. The server copies its identity into the history. */
+  /** Signs a request that has no payload to seal. The server copies the signed identity into the history. */
   signIdentity(identity: string, purpose: Purpose): string {
     const mac = createHmac('sha256', this.#signingKey).update(JSON.stringify([identity, purpose]));
     return `${identity} ${mac.digest().subarray(0, SIGNATURE_BYTES).toString('base64url')}`;

@@ -20,7 +20,7 @@ export interface Task extends Run {
   startedEventId: number;
 }
 
-/** A worker's answer names its task only by this token. */
+/** Decodes a task token, which is all that identifies the task in a worker's response. */
 export function taskOf(token: Uint8Array | null | undefined): Task {
   const task = TASK_TOKEN.decode(token ?? new Uint8Array());
   return TASK_TOKEN.toObject(task, { longs: Number, defaults: true }) as Task;

@@ -1,4 +1,4 @@
-// A ticket in a link lets one browser into the Web UI. Links end up in logs and process lists, so it works once,
+// A ticket in a link logs one browser in to the Web UI. Links end up in logs and process lists, so a ticket works once,
 // and only for the accounts that it names.
 import { createHmac, randomBytes } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
@@ -17,7 +17,7 @@ export function newTicket(loginKey: string): string {
   return signed(loginKey, parts.join('.'));
 }
 
-/** After sudo or su, the browser or the SSH tunnel still belongs to the account that logged in. */
+/** Includes the login account: after sudo or su, the browser or the SSH tunnel still belongs to that account. */
 function ownAccounts(): Set<string> {
   const loginUid = existsSync(LOGIN_UID) ? readFileSync(LOGIN_UID, 'utf8') : undefined;
   const uids = [String(process.geteuid?.()), process.env.SUDO_UID, loginUid];
@@ -30,7 +30,7 @@ function signed(loginKey: string, text: string): string {
 }
 
 export class Tickets {
-  /** Which tickets were used before this is not known, so none from before it counts. */
+  /** Used tickets are not remembered across a restart, so tickets issued before this time are refused. */
   readonly #startedAtMs = Date.now();
   readonly #used = new Set<string>();
 

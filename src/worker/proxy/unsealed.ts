@@ -1,5 +1,5 @@
-// A database may hold workflows from before belay sealed anything. They are listed once, before the proxy admits
-// anyone, and only what that list names counts as the owner's without a seal.
+// A database may hold workflows from before belay used seals. They are listed once, before the proxy admits anyone, and
+// only what is on that list is trusted without a seal.
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
@@ -19,7 +19,7 @@ const { PENDING_WORKFLOW_TASK_STATE_STARTED } = proto.temporal.api.enums.v1.Pend
 export interface Unsealed {
   /** By run id. */
   runs: Record<string, { lastEventId: number; isOpen: boolean }>;
-  /** The SHA-256 of each memo and heartbeat of the open runs. Unlike events, those can be replaced. */
+  /** The SHA-256 of each memo and heartbeat of the open runs. Unlike events, memos and heartbeats can be replaced. */
   digests: string[];
 }
 
@@ -29,7 +29,7 @@ export function digestOf(payload: Payload): string {
     .digest('hex');
 }
 
-/** Waits for the server to finish what it was doing when it stopped, such as starting a child or passing on a signal. */
+/** Lists the runs once the server has finished its pending work, such as starting a child or delivering a signal. */
 export async function listUnsealed(upstream: Upstream): Promise<Unsealed> {
   const endMs = performance.now() + SETTLE_TIMEOUT_MS;
   let last: Unsealed | undefined;

@@ -6,7 +6,7 @@ const OWN_CALL_TIMEOUT_MS = 10_000;
 
 export const WORKFLOW_SERVICE = SCHEMA.lookupService('temporal.api.workflowservice.v1.WorkflowService');
 
-/** The server has limits of its own. */
+/** The proxy sets no message size limit, since the server has its own. */
 export const ANY_SIZE = { 'grpc.max_receive_message_length': -1, 'grpc.max_send_message_length': -1 };
 
 export interface Method {
@@ -16,7 +16,7 @@ export interface Method {
   response: protobuf.Type;
 }
 
-/** What a client's call brings besides its request. */
+/** The parts of a client's call other than its request. */
 export interface CallOptions {
   metadata?: Metadata;
   deadline?: Date | number;

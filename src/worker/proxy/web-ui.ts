@@ -1,5 +1,5 @@
-// The proxy's port for the Web UI. The UI's server talks to Temporal past the proxy, so its answers are opened
-// here, and the requests that a worker must act on are sent through the relay instead.
+// The proxy's port for the Web UI. The UI's server bypasses the proxy to reach Temporal, so its responses are unsealed
+// here. Signals and cancels, which a Temporal worker must act on, go through the relay instead.
 import { once } from 'node:events';
 import { type IncomingMessage, type ServerResponse, createServer, request as send } from 'node:http';
 import type { Socket } from 'node:net';
@@ -25,7 +25,7 @@ export interface WebUiOptions {
   login: Login;
   relay: Relay;
   opener: Opener;
-  /** Of the Web UI's server, as `http://HOST:PORT`. */
+  /** The address of the Web UI's server, as `http://HOST:PORT`. */
   upstreamUi: string;
   socketTables: number[];
 }
@@ -73,7 +73,7 @@ async function forward(
 ): Promise<void> {
   const { authorization: _token, 'accept-encoding': _encodings, ...headers } = request.headers;
   const onward = send(upstreamUi, { method: request.method, path: pathname + search, headers });
-  // The Web UI holds long polls, which end with its page.
+  // End the Web UI's long poll when the browser closes the connection.
   response.once('close', () => onward.destroy());
   const [[answer]] = (await Promise.all([once(onward, 'response'), pipeline(request, onward)])) as [
     [IncomingMessage],
@@ -85,7 +85,7 @@ async function forward(
   const { 'content-type': type = '', 'content-security-policy': policy } = answer.headers;
   if (pathname.startsWith('/api/') && type.includes('json'))
     response.end(opener.openJson(await text(answer)));
-  // A page with a policy in its header is Markdown in a frame, and calls nothing.
+  // A page with a security policy header is framed Markdown. It makes no API calls, so it needs no token.
   else if (type.includes('html') && !policy) response.end(sendingToken(await text(answer)));
   else await pipeline(answer, response);
 }

@@ -13,7 +13,7 @@ import { withoutCredentials } from './redact.ts';
 /** Retries included. Longer than the 20 s for which the server holds a long poll of a history. */
 const CALL_TIMEOUT_MS = 30_000;
 const PROBE_TIMEOUT_MS = 5_000;
-/** gRPC gives a failed handshake no code of its own, only OpenSSL's words. */
+/** gRPC has no status code for a failed TLS handshake, so this matches OpenSSL's message. */
 const TLS_ERROR = /certificate|SSL routines/;
 const TLS_VARIABLES =
   'TEMPORAL_TLS_SERVER_CA_CERT_PATH, TEMPORAL_TLS_SERVER_NAME, TEMPORAL_TLS_CLIENT_CERT_PATH and TEMPORAL_TLS_CLIENT_KEY_PATH';
@@ -27,8 +27,8 @@ export function openClient(endpoint: Endpoint): Client {
 }
 
 /**
- * Asks once whether the service is there and lets us in, and gives the id of our namespace. A retry would
- * replace the reason for a failure with "deadline exceeded".
+ * Checks once that the service answers and accepts the credentials, and returns the namespace's id. It does not retry,
+ * because that would replace the reason for a failure with "deadline exceeded".
  */
 export async function probe(endpoint: Endpoint): Promise<string> {
   const connection = open(endpoint, []);
@@ -44,7 +44,7 @@ export async function probe(endpoint: Endpoint): Promise<string> {
   }
 }
 
-/** For a call that a loop will make again anyway, and that must not hold the loop up. */
+/** A short deadline, for a call that a loop repeats anyway and that must not stall the loop. */
 export function briefly<T>(client: Client, call: () => Promise<T>): Promise<T> {
   return client.withDeadline(Date.now() + PROBE_TIMEOUT_MS, call);
 }
@@ -97,9 +97,9 @@ function open(endpoint: Endpoint, interceptors: Interceptor[]): Connection {
     ...endpoint.options,
     interceptors,
     channelArgs: {
-      // After a restart of the service, gRPC would by default stay away for up to two minutes.
+      // After the service restarts, gRPC would by default wait up to two minutes to reconnect.
       'grpc.max_reconnect_backoff_ms': 2_000,
-      // A shared channel would pass that waiting on to a new connection.
+      // With a shared subchannel pool, a new connection would inherit that backoff.
       'grpc.use_local_subchannel_pool': 1,
       // gRPC sends even loopback traffic to an `https_proxy`.
       'grpc.enable_http_proxy': endpoint.embedded ? 0 : 1,

@@ -2,7 +2,7 @@ import { createSecureContext } from 'node:tls';
 import { type ClientConfigProfile, type ClientConnectConfig, toClientOptions } from '@temporalio/envconfig';
 import { messageOf } from '../../domain/errors.ts';
 
-/** Reads the files that the profile names. Throws what gRPC would stumble over later, or pass over in silence. */
+/** Reads the files that the profile names. Throws on settings that gRPC would reject later or silently ignore. */
 export function connectConfigOf(profile: ClientConfigProfile): ClientConnectConfig {
   // A key from a file or a Secret often ends in a line break. An empty one would still turn TLS on.
   const apiKey = profile.apiKey?.trim() || undefined;

@@ -3,23 +3,23 @@ import { SEARCH_ATTRIBUTES } from '../../domain/rollout/workflow.ts';
 export const LOOPBACK = '127.0.0.1';
 
 const SETTINGS = {
-  // One worker polls each queue. With the default of four partitions, a task can wait on one that it is not polling.
+  // One worker polls each queue. With the default four partitions, a task can wait on a partition with no poller.
   'matching.numTaskqueueReadPartitions': 1,
   'matching.numTaskqueueWritePartitions': 1,
   // belay does not use the HTTP API, which cannot be turned off. No web page can send this as its Host.
   'frontend.httpAllowedHosts': ['none.invalid'],
-  // Or the server reports to Temporal's makers once a day.
+  // Otherwise the server contacts Temporal's version check service once a day.
   'frontend.enableServerVersionCheck': false,
 };
 
-// One sync for each commit, where a rollback journal takes several, and as safe in a power cut.
+// WAL needs one sync for each commit, where a rollback journal needs several, and is as safe in a power cut.
 const PRAGMAS = ['journal_mode=WAL', 'synchronous=FULL'];
 
 export interface DevServerOptions {
   port: number;
-  /** With none, there is no Web UI. */
+  /** Omit it to run without the Web UI. */
   uiPort?: number;
-  /** With none, the state lives in memory. */
+  /** Omit it to keep the state in memory. */
   database?: string;
 }
 

@@ -9,7 +9,7 @@ import { isLogin } from '../proxy/login.ts';
 import { TICKET_PARAMETER, newTicket } from '../proxy/tickets.ts';
 import { connectConfigOf } from './credentials.ts';
 
-/** Where a Temporal service is, and how to be let in. It may hold secrets. */
+/** A Temporal service's address and credentials. It may hold secrets. */
 export interface Endpoint {
   embedded: boolean;
   namespace: string;
@@ -25,7 +25,7 @@ export function configuredEndpoint(): Endpoint | undefined {
   const { namespace, connectionOptions } = loadSettings();
   if (!connectionOptions.address && !process.env.TEMPORAL_PROFILE) {
     if (!connectionOptions.apiKey && !connectionOptions.tls) return undefined;
-    // The upgrade would land on this machine, and not on the service that these are for.
+    // Otherwise the upgrade would run on the embedded server, not on the service that these credentials are for.
     throw new BelayError('bad-input', 'the Temporal settings have an API key or TLS, but no address', {
       remedy:
         'Set TEMPORAL_ADDRESS. For the embedded server, unset TEMPORAL_API_KEY and the TEMPORAL_TLS variables.',
@@ -64,7 +64,7 @@ function loadSettings(): ClientConnectConfig {
   try {
     return connectConfigOf(loadProfile());
   } catch (error) {
-    // A parser's further lines quote the file, which may hold an API key. A path may be a key given by mistake.
+    // Keep only the first line, redacted: later lines quote the file, and even a path may be a misplaced API key.
     const [reason = ''] = messageOf(error).split('\n');
     throw new BelayError('bad-input', `cannot load the Temporal settings: ${asEvidence(reason)}`, {
       remedy: 'Check TEMPORAL_PROFILE, TEMPORAL_CONFIG_FILE and the other TEMPORAL_ variables.',
@@ -72,7 +72,7 @@ function loadSettings(): ClientConnectConfig {
   }
 }
 
-/** The SDK trips over a temporal.toml that defines no profile, such as an empty one. */
+/** The SDK throws a TypeError on a temporal.toml that defines no profile, such as an empty one. */
 function loadProfile(): ClientConfigProfile {
   try {
     return loadClientConfigProfile();

@@ -23,7 +23,7 @@ const release = (platform: string, sha256: string): Pin['release'] => ({
   sha256,
 });
 
-/** By Node's platform and architecture. A release lists its archives' sums in checksums.txt. */
+/** By Node.js platform and architecture. The sums come from the release's checksums.txt. */
 export const PINS: Partial<Record<string, Pin>> = {
   'linux-x64': {
     release: release('linux_amd64', '8b5de72e622f4ae062d0d5d948ca398de6212d63b2f25766a1cb810a3dc2d0ed'),
@@ -46,7 +46,7 @@ export const PINS: Partial<Record<string, Pin>> = {
 /** Leaves the verified program in an empty folder, as `temporal`. */
 type Installer = (folder: string) => Promise<void>;
 
-/** `condas` are the paths of the package managers that this machine has. */
+/** `condas` holds the paths of the conda programs (micromamba, mamba, conda) on this machine. */
 export async function install(destination: string, pin: Pin | undefined, condas: string[]): Promise<void> {
   const failures = pin ? [] : [`belay knows no checksum of it for ${process.platform}-${process.arch}`];
   const cache = {
@@ -58,7 +58,7 @@ export async function install(destination: string, pin: Pin | undefined, condas:
       await installWhole(destination, name, installer);
       return;
     } catch (error) {
-      // No other installer would fare better on this disk.
+      // A local disk error would fail the other installers too.
       const local = explainLocal(error, cache);
       if (local !== error) throw local;
       failures.push(`${name}: ${messageOf(error).trim().split('\n').at(-1) ?? ''}`);
@@ -71,7 +71,7 @@ export async function install(destination: string, pin: Pin | undefined, condas:
   });
 }
 
-/** The cache only ever holds a whole program, however many installs run or are killed. */
+/** Installs into a temporary folder and renames, so a killed or concurrent install leaves no partial program. */
 async function installWhole(destination: string, name: string, installer: Installer): Promise<void> {
   await mkdir(dirname(destination), { recursive: true, mode: 0o700 });
   const folder = await mkdtemp(`${destination}.install-`);
@@ -97,7 +97,7 @@ async function fromCondaForge(conda: string, pin: NonNullable<Pin['conda']>, fol
   const [prefix, program] = [join(folder, 'environment'), join(folder, 'temporal')];
   const options = ['--yes', '--quiet', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge'];
   await run(conda, ['create', ...options, `temporalio-cli=${CLI_VERSION}=${pin.build}`]);
-  // The environment's file is a link into conda's cache, which may change.
+  // Copy the program, since the conda environment's file is a link into conda's cache, which may change.
   await copyFile(join(prefix, 'bin', 'temporal'), program);
   const hash = createHash('sha256');
   for await (const chunk of createReadStream(program)) hash.update(chunk as Buffer);
@@ -105,7 +105,7 @@ async function fromCondaForge(conda: string, pin: NonNullable<Pin['conda']>, fol
 }
 
 async function fromRelease({ url, sha256 }: Pin['release'], folder: string): Promise<void> {
-  // Loaded late, as nearly every command comes here and finds the program installed.
+  // Loaded late: nearly every command imports this module, and finds the program already installed.
   const { ArtifactCache } = await import('../../drivers/artifacts/cache.ts');
   const downloads = new ArtifactCache({ directory: join(folder, 'downloads') });
   try {

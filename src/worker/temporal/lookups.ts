@@ -1,4 +1,4 @@
-// What a service can tell with no worker alive.
+// Lookups that Temporal answers with no Temporal worker alive.
 import type { Client } from '@temporalio/client';
 import proto from '@temporalio/proto';
 import type { ClusterIdentity } from '../../domain/facts/cluster.ts';
@@ -20,7 +20,7 @@ export interface OpenUpgrade extends Pick<UpgradeMemo, 'progress'> {
 
 export async function openUpgrades(client: Client): Promise<OpenUpgrade[]> {
   const query = `WorkflowType = '${WORKFLOW_TYPES.cluster}' AND ExecutionStatus = 'Running'`;
-  // By id, because two runs of one upgrade can be listed for a moment as it continues as new. The later comes first.
+  // Keyed by id: during a continue-as-new, two runs of one upgrade may be listed. The newer comes first.
   const upgrades = new Map<string, OpenUpgrade>();
   for await (const { workflowId: id, memo } of client.workflow.list({ query })) {
     const { upgrade: header, progress } = (memo ?? {}) as Partial<UpgradeMemo>;
@@ -29,7 +29,7 @@ export async function openUpgrades(client: Client): Promise<OpenUpgrade[]> {
   return [...upgrades.values()];
 }
 
-/** Node workflows count too: those of a terminated upgrade must still finish their nodes. */
+/** Visit workflows count too, since those of a terminated upgrade must still finish their nodes. */
 export async function hasOpenWork(client: Client, cluster: ClusterIdentity): Promise<boolean> {
   const query = `TaskQueue = ${JSON.stringify(taskQueueOf(cluster))} AND ExecutionStatus = 'Running'`;
   return (await client.workflow.count(query)).count > 0;

@@ -18,7 +18,7 @@ export async function findTemporalProgram(pins = PINS): Promise<string> {
   return cached;
 }
 
-/** The program that BELAY_TEMPORAL_CLI names. A wrong choice is an error, never a reason to run another. */
+/** The program that BELAY_TEMPORAL_CLI names. A bad value is an error, with no fallback to another program. */
 export function chosenProgram(): string | undefined {
   const chosen = process.env.BELAY_TEMPORAL_CLI;
   if (!chosen) return undefined;
@@ -30,7 +30,7 @@ export function chosenProgram(): string | undefined {
 }
 
 function onPath(name: string): string | undefined {
-  // A relative entry would run whatever lies in the current folder.
+  // Skip relative PATH entries, which would run a program from the current folder.
   const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
   return folders.map((folder) => join(folder, name)).find(isProgram);
 }

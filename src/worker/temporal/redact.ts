@@ -1,9 +1,9 @@
 import type { Endpoint } from './endpoint.ts';
 
-/** A shorter value is no credential, and taking it out would garble the text. */
+/** A shorter value is not a credential, and redacting it would garble the text. */
 const SHORTEST_SECRET = 8;
 
-/** A proxy that refuses a request may quote its headers, and gRPC quotes one that it cannot send. */
+/** Redacts credentials: a proxy's refusal may quote request headers, and gRPC quotes a header that it cannot send. */
 export function withoutCredentials({ options }: Pick<Endpoint, 'options'>, text: string): string {
   const { apiKey, metadata = {} } = options;
   return [apiKey, ...Object.values(metadata)]

@@ -10,7 +10,7 @@ const KEYWORD = proto.temporal.api.enums.v1.IndexedValueType.INDEXED_VALUE_TYPE_
 /** A service caches its search attributes for up to a minute. */
 const SPREAD_TIMEOUT_MS = 75_000;
 
-/** Returns once workflows can use them. Where they exist already, it needs no operator's rights. */
+/** Returns once workflows can use the attributes. If they already exist, no admin rights are needed. */
 export async function registerSearchAttributes(client: Client): Promise<void> {
   const missing = await missingFrom(client);
   if (missing.length === 0) return;

@@ -10,7 +10,7 @@ import {
   type Outcome,
 } from '../../domain/visit/visit.ts';
 
-/** What hooks need of the visit that runs them. */
+/** The part of NodeVisit that hooks use. */
 interface HookedVisit {
   readonly assignment: Assignment;
   readonly exposure: 'none' | 'touched' | 'restarted';
@@ -20,13 +20,13 @@ interface HookedVisit {
   failureFrom(error: unknown): Failure;
 }
 
-/** Runs the operator's hooks for one visit. What `beforeDrain` has begun, `afterUncordon` gets to undo. */
+/** Runs the operator's hooks for one visit. Once `beforeDrain` has run, `afterUncordon` is due, to undo it. */
 export class Hooks {
   private isOwed = false;
 
   constructor(private readonly node: HookedVisit) {}
 
-  /** For a node that `isOut`, an earlier visit has run them. One that failed now would bar its way back. */
+  /** Skips the hooks if the node `isOut`: an earlier visit ran them, and a failure now would keep the node out. */
   async beforeDrain(isOut: boolean): Promise<void> {
     if (!isOut && this.has('beforeDrain')) this.node.stopIfUnwanted();
     this.isOwed = true;
@@ -42,7 +42,7 @@ export class Hooks {
     await this.run('afterUncordon', result);
   }
 
-  /** For a visit that has ended otherwise than planned, with its node in service. */
+  /** Runs the `afterUncordon` hooks that are still due when a visit ends early with its node in service. */
   async makeGood(outcome: Outcome): Promise<Outcome> {
     const { node } = this;
     if (!this.isOwed || node.exposure !== 'none' || outcome.result === 'gone') return outcome;

@@ -12,7 +12,7 @@ import { WORKFLOW_TYPES } from '../../domain/rollout/workflow.ts';
 import type { UpgradeTask } from '../../domain/visit/visit.ts';
 import { activitiesFor, ignoreFailure, errorRecordOf } from '../activities.ts';
 
-/** A workflow of its own, so that not even an upgrade's end waits for an endpoint. */
+/** Sends one notice. It is a separate workflow, so the upgrade can end without waiting for a slow webhook. */
 export async function notification(task: UpgradeTask, notice: Notice): Promise<void> {
   const deliveries = (task.spec.notify ?? []).map(async (webhook, place) => {
     if (webhook.events?.includes(notice.event) === false) return [];
@@ -28,7 +28,7 @@ export async function notification(task: UpgradeTask, notice: Notice): Promise<v
   if (failures.length > 0) throw ApplicationFailure.nonRetryable(failures.join('; '), 'blocked');
 }
 
-/** Starts a notification for each thing that webhooks have not been told. */
+/** Starts a notification workflow for each notice that has not been sent yet. */
 export class Notifier {
   private starting = 0;
 
@@ -47,7 +47,7 @@ export class Notifier {
           workflowId: `${task.upgradeId}/notice/${notice.number}-${notice.event}`,
           args: [task, notice],
           parentClosePolicy: ParentClosePolicy.ABANDON,
-          // With no worker for that long, it is no news any more.
+          // If no Temporal worker runs for a day, the notice is too old to send.
           workflowExecutionTimeout: '1 day',
         }),
       )

@@ -11,7 +11,7 @@ import { activitiesFor, errorRecordOf, forEach } from '../activities.ts';
 
 type Host = Pick<Visit, 'node' | 'nodePlan'>;
 
-/** The plan has not logged in to such a node, and may never be able to. */
+/** For hosts of a taken-over upgrade. This plan never logged in to them, so they may be unreachable. */
 const INHERITED_HOST_TIMEOUT_MS = 10_000;
 
 const NO_STEPS: NodePlan = {
@@ -25,7 +25,7 @@ const NO_STEPS: NodePlan = {
   rollback: [],
 };
 
-/** Cleans one batch of hosts: this upgrade's, then those of the one that it took over. When none is left, the cluster. */
+/** Cleans one batch of hosts: this upgrade's, then those of the upgrade it took over. Last, releases the cluster. */
 export async function cleanUp(
   task: UpgradeTask,
   { plan, takeOverFrom }: UpgradeRequest,
@@ -62,7 +62,7 @@ async function cleanBatch(task: UpgradeTask, left: Host[], prunes: boolean, roll
   rollout.cleaned += hosts.length;
 }
 
-/** It touches nothing that another upgrade holds. */
+/** Removes this upgrade's marks and Lease. Those of another upgrade stay. */
 export async function releaseCluster(task: UpgradeTask, rollout: Rollout): Promise<void> {
   try {
     const cordoned = await activitiesFor(

@@ -1,10 +1,10 @@
-/** How each kind of cluster phase is run. The rollout comes back to one until domain/rollout/cluster-steps.ts calls it done. */
+/** How each kind of cluster phase runs. A phase repeats until domain/rollout/cluster-steps.ts says it is done. */
 import type { ClusterPhase, Plan } from '../../domain/plan/plan.ts';
 import type { ClusterStepContext } from '../../domain/rollout/cluster-steps.ts';
 import { pauseBeforeHop } from '../../domain/rollout/rollout.ts';
 import { addNewNodes } from '../operations/upgrade/new-nodes.ts';
 
-/** One that returns a plan has the rollout go on with that. */
+/** If a runner returns a plan, the rollout continues with that plan. */
 type ClusterStepRunner<Own> = (
   phase: Own,
   context: ClusterStepContext,

@@ -20,7 +20,7 @@ import { cleanUp, releaseCluster } from './clean-up.ts';
 import { runClusterStep } from './cluster-steps.ts';
 import { RolloutController } from './controller.ts';
 
-/** Far below Temporal's limits, so that a new worker replays a run in a moment. */
+/** Far below Temporal's limits, so a new Temporal worker replays a run quickly. */
 const EVENTS_PER_RUN = 1000;
 
 type Ending = Pick<Status, 'state' | 'reason' | 'remains'>;
@@ -29,7 +29,7 @@ export async function clusterUpgrade(stored: UpgradeRequest): Promise<Ending> {
   const request: UpgradeRequest = { ...stored, format: HISTORY_FORMAT, plan: migratePlan(stored.plan) };
   const controller = new RolloutController(request);
   controller.listen();
-  // Temporal's cancel means abort, which has work of its own to do.
+  // A Temporal cancel is treated as an abort, which still has to run activities.
   return CancellationScope.nonCancellable(async () => {
     while (controller.rollout.stage !== 'ended') {
       if (historyIsLong()) await continueAsNew(request, controller);
@@ -43,7 +43,7 @@ export async function clusterUpgrade(stored: UpgradeRequest): Promise<Ending> {
   });
 }
 
-/** Takes the Lease, stages every node, visits them, and cleans up: one small piece of that for each call. */
+/** Each call does one small piece of the rollout: take the Lease, stage nodes, start a visit, or clean up. */
 async function advance(controller: RolloutController, request: UpgradeRequest): Promise<void> {
   const { spec, plan } = request;
   const { task, visits, clusterSteps, rollout } = controller;
@@ -62,7 +62,7 @@ async function advance(controller: RolloutController, request: UpgradeRequest): 
       return;
     case 'cluster-step': {
       const grown = await runClusterStep(move.phase, { task, plan, rollout });
-      // Readers find a plan in the input of a run, so one that has grown needs a new run.
+      // The CLI reads the plan from the run's input, so an extended plan needs a new run.
       if (grown) await continueAsNew({ ...request, plan: grown }, controller);
       return;
     }
@@ -82,10 +82,10 @@ async function advance(controller: RolloutController, request: UpgradeRequest): 
 }
 
 async function finish({ task, rollout }: RolloutController, plan: Plan): Promise<void> {
-  // With its Lease deleted, no other upgrade is there to remove the taints.
+  // The Lease was deleted, not taken over, so no other upgrade will remove the taints.
   if (rollout.lost === LEASE_DELETED && OPERATIONS[plan.purpose].taintsNodes)
     return releaseCluster(task, rollout);
-  // What belongs to another upgrade by now is not ours to clean up.
+  // After a lost Lease, skip the clean-up: the nodes may belong to another upgrade now.
   rollout.stage = rollout.lost === undefined ? 'cleaning' : 'ended';
 }
 
@@ -94,11 +94,11 @@ function historyIsLong(): boolean {
   return continueAsNewSuggested || historyLength > EVENTS_PER_RUN;
 }
 
-/** Handlers write straight into the rollout, so it carries every signal over. Visits go on, and report by id. */
+/** No signal is lost, since handlers write into the rollout. Visits keep running, and report by workflow id. */
 async function continueAsNew(request: UpgradeRequest, controller: RolloutController): Promise<never> {
   await controller.finishSignalling();
   const { memo: carried, typedSearchAttributes } = workflowInfo();
-  // The next run's input is of the present format, whichever this one's was.
+  // The next run's input has the current format, even if this run's input was older.
   const { upgrade } = (carried ?? {}) as Partial<UpgradeMemo>;
   const memo = upgrade ? { ...carried, upgrade: { ...upgrade, format: request.format } } : carried;
   const next = makeContinueAsNewFunc<typeof clusterUpgrade>({ memo, typedSearchAttributes });

@@ -50,15 +50,15 @@ import { longestAtWork, MOST_NODES_SHOWN, UpgradeDisplay } from './display.ts';
 import { handleInOrder, type SignalRow } from './signals.ts';
 import { VisitSignaller } from './visit-signaller.ts';
 
-/** How often we look at the visits in flight: where they are, and whether their workflows still run. */
+/** How often the controller checks each running visit: its step, and whether its workflow is still open. */
 const LOOK_EVERY_MS = 10_000;
 const LOOK_WHILE_IDLE_MS = 30_000;
-/** So that a window which is found still fits by the time that it is used. */
+/** Added to the length asked for, so a maintenance window is still long enough when the visit starts. */
 const MARGIN_MS = 5000;
 
 const OWN_USE = { description: "For belay's own use" };
 
-/** Carries out the moves of a rollout, and records what comes back. cluster-upgrade.ts puts them in order. */
+/** Carries out the moves of a rollout and records their results. cluster-upgrade.ts decides the order. */
 export class RolloutController {
   readonly visits: Visit[];
   readonly clusterSteps: ClusterStep[];
@@ -132,7 +132,7 @@ export class RolloutController {
   }
 
   async stage(visits: Visit[]): Promise<void> {
-    // The visit that brings such a node's kubelet stages the same files, and two must not do so at once.
+    // Skip a visit that `leavesKubelet`: the node's later visit stages the same files, and the two would collide.
     const distinct = visits.filter(({ nodePlan }) => !nodePlan.leavesKubelet);
     const scope = (this.staging = new CancellationScope());
     const failures = await scope.run(() =>
@@ -183,7 +183,7 @@ export class RolloutController {
 
     this.signaller.noteStart(inFlight);
     this.signaller.starting = workflowId;
-    // Should it fail to start, reconciling finds that.
+    // If the child fails to start, reportsOfClosedVisits finds that later.
     await startChild(WORKFLOW_TYPES[goal], {
       workflowId,
       args: [assignment],
@@ -209,7 +209,7 @@ export class RolloutController {
     else this.rollout.window = window;
   }
 
-  /** Where the budgets cannot be read, nodes go one at a time. */
+  /** Picks a candidate that the PodDisruptionBudgets allow. If they cannot be read, nodes go one at a time. */
   async consultBudgets(candidates: Visit[], active: Visit[]): Promise<void> {
     const names = (visits: Visit[]): string[] => visits.map(({ node }) => node.name);
     const activities = activitiesFor(
@@ -221,7 +221,7 @@ export class RolloutController {
     const answer = await activities
       .chooseCompany(this.task, names(candidates), names(active))
       .catch((error: unknown) => `the budgets cannot be read: ${errorRecordOf(error).message}`);
-    // A node that has ended meanwhile can only have made room.
+    // A visit that ended meanwhile may have made room, so drop a refusal and ask again. A chosen node stays valid.
     this.rollout.cleared =
       typeof answer === 'number' ? candidates[answer]?.index : this.hasNews() ? undefined : answer;
   }
@@ -242,7 +242,7 @@ export class RolloutController {
       await this.lookAtVisits();
   }
 
-  /** Lets everyone know how things stand: those who watch, and visits that should go no further. */
+  /** Publishes the rollout's state to webhooks, the CLI and the Web UI, and signals the visits that must stop. */
   publish(): void {
     replaceCanaries(this.visits, this.rollout);
     this.notifier.notify(this.visits, this.rollout);
@@ -256,18 +256,18 @@ export class RolloutController {
     await this.notifier.finish();
   }
 
-  /** For the last notice. What visits are told no longer matters. */
+  /** Waits until the last notice has started. Signals to visits no longer matter at this point. */
   async finishNotifying(): Promise<void> {
     await this.notifier.finish();
   }
 
-  /** While visits keep reporting, a look at the oldest is enough: one that is lost soon becomes that. */
+  /** While visits keep reporting, only the oldest are checked: a lost visit soon becomes one of the oldest. */
   private async lookAtVisits(): Promise<void> {
     const { rollout } = this;
     const oldest = longestAtWork(rollout);
     const others = visitsInFlight(rollout).filter(({ round }) => round > (oldest.at(-1)?.round ?? 0));
     const isSilent = Date.now() - this.reportedAtMs >= LOOK_WHILE_IDLE_MS;
-    // Budgets recover with no news from any visit.
+    // A PodDisruptionBudget can recover without any visit reporting, so ask again.
     rollout.cleared = undefined;
     const news = await activitiesFor(this.task.spec, 'cleanup', 'Look at the nodes in flight')
       .reportsOfClosedVisits(isSilent ? [...oldest, ...others] : oldest, MOST_NODES_SHOWN)

@@ -9,7 +9,7 @@ import type { UpgradeMemo } from '../../domain/rollout/workflow.ts';
 import type { LiveProgress } from '../../domain/visit/visit.ts';
 import { asText, outcomeAsMarkdown, searchAttribute, stepInWords } from '../web-ui.ts';
 
-/** The Web UI takes 20,000 bytes of details. */
+/** The Web UI limits a workflow's details to 20,000 bytes. */
 export const MOST_NODES_SHOWN = 12;
 const MOST_FAILURES_SHOWN = 3;
 const BAR_WIDTH = 20;

@@ -7,8 +7,8 @@ export type SignalRow = [
 ];
 
 /**
- * Each handler that is set takes the signals that have waited for it, which would sort them by name. A default handler
- * takes them all first, in the order in which they were sent. The named ones are what the Web UI offers.
+ * Setting a named handler delivers its buffered signals, which would order them by name. So a default handler first
+ * takes them all in the order they were sent. The named handlers are still set, since the Web UI lists them.
  */
 export function handleInOrder(rows: SignalRow[]): void {
   if (patched('signals-in-order')) {

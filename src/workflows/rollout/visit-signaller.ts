@@ -14,16 +14,16 @@ import {
 import { ignoreFailure } from '../activities.ts';
 import { stopSignal, visitMessageSignal } from '../messages.ts';
 
-/** Tells the visits in flight what they need to know of the rollout, each thing once. */
+/** Signals changes in the rollout to the running visits, and sends each message once. */
 export class VisitSignaller {
-  /** A visit whose workflow cannot be signalled yet. */
+  /** The workflow id of a visit that is still starting, and so cannot be signalled yet. */
   starting?: string;
 
-  /** By round and topic. */
+  /** The last message sent, keyed by round and topic. */
   private readonly sent = new Map<string, string>();
   private sending = 0;
 
-  /** `lingers` is whether a visit may wait on once its node is in service. */
+  /** `lingers`: whether a visit may keep waiting after its uncordon, for a soak or for evicted workloads. */
   constructor(
     private readonly rollout: Rollout,
     private readonly lingers: boolean,
@@ -45,7 +45,7 @@ export class VisitSignaller {
     }
   }
 
-  /** A visit that starts now has this maxUnavailable in its assignment. */
+  /** A new visit has the current maxUnavailable in its assignment, so it needs no signal for that value. */
   noteStart({ round }: InFlight): void {
     const { maxUnavailable } = this.rollout;
     this.sent.set(`${round} max-unavailable`, JSON.stringify({ maxUnavailable }));

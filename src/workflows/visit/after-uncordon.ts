@@ -1,4 +1,4 @@
-/** What keeps a visit's slot taken after its node is back in service. */
+/** The steps after the uncordon, during which the visit still holds its slot. */
 import { CancelledFailure, patched } from '@temporalio/workflow';
 import type { FileSet } from '../../domain/drivers/file-set.ts';
 import type { Step } from '../../domain/plan/steps.ts';
@@ -6,7 +6,7 @@ import { withDeadline } from '../../domain/spec.ts';
 import type { Failure, Outcome } from '../../domain/visit/visit.ts';
 import type { NodeVisit } from './node-visit.ts';
 
-/** A failure here halts the rollout, and leaves the node as it is. */
+/** A failure here halts the rollout, and does not roll the node back. */
 export async function watchInService(node: NodeVisit, _: Step, files: FileSet): Promise<Outcome | undefined> {
   if (files === 'snapshot') return node.rolledBack(await watch(node, 'rolled-back'));
   const failure = await watch(node, 'upgraded');
@@ -35,7 +35,7 @@ async function awaitWorkloads(node: NodeVisit): Promise<void> {
   );
 }
 
-/** For a node whose own drain kept cluster DNS down while it was proved. */
+/** Proves cluster DNS now if the node's own drain kept DNS down during the proof. */
 async function proveDns(node: NodeVisit): Promise<void> {
   const proved = node.display.journal.after;
   if (!proved?.awaitsDns || !patched('prove-dns')) return;
@@ -48,7 +48,7 @@ async function proveDns(node: NodeVisit): Promise<void> {
 async function soak(node: NodeVisit): Promise<void> {
   const { assignment, control } = node;
   if (!assignment.scheduling.isCanary || assignment.spec.soakMs === undefined) return;
-  // Its deadline is its length.
+  // The soak runs until its deadline, so the deadline is set to the soak's length.
   const spec = withDeadline(assignment.spec, 'prove', assignment.spec.soakMs);
   const activities = node.begin('soak', 'Watch the canary node in service', 'prove', spec);
   await node.idling(() => control.unlessRecalled(() => activities.soak({ ...assignment, spec })));

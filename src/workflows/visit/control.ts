@@ -2,9 +2,9 @@ import { CancellationScope, CancelledFailure, condition, setHandler } from '@tem
 import type { StopRequest } from '../../domain/visit/visit.ts';
 import { stopSignal, visitMessageSignal } from '../messages.ts';
 
-/** Hears that a visit should stand down, and ends it where that is safe. */
+/** Receives the requests to stop a visit, and stops the visit at a safe point. */
 export class VisitControl {
-  /** By Temporal's cancel, rather than by the cluster's workflow. */
+  /** True if the stop came from a Temporal cancel, not from the upgrade workflow. */
   cancelled = false;
 
   private stopRequest?: StopRequest;
@@ -28,25 +28,25 @@ export class VisitControl {
     });
   }
 
-  /** False where a person wants the node put back, or cancels this visit. The upgrade's abort lets a proved node return to service. */
+  /** False if the operator asks for a rollback or cancels this visit. True if the upgrade is aborted instead. */
   async awaitApproval(): Promise<boolean> {
     await condition(() => this.approved !== undefined || this.stopRequest === 'abort');
     return this.approved ?? !this.cancelled;
   }
 
-  /** For a wait with the node in service, which a rollback ends too. */
+  /** Runs a wait while the node is in service. An abort or a rollback request ends the wait. */
   async unlessRecalled(wait: () => Promise<void>): Promise<void> {
     this.isInService = true;
     if (this.approved !== false) await this.unless(['abort'], wait);
   }
 
-  /** For a rollback's wait while the node is still untouched. */
+  /** Lets an abort end a rollback's wait, which is safe while the node is still untouched. */
   async unlessAborted(wait: () => Promise<void>): Promise<void> {
     this.goingBack = false;
     await this.unless(['abort'], wait).finally(() => (this.goingBack = true));
   }
 
-  /** A rollback cannot stand down, so its wait begins again whenever maxUnavailable changes. */
+  /** A rollback cannot be stopped and restarted, so it restarts only this wait when maxUnavailable changes. */
   async waitForSlot(wait: () => Promise<void>): Promise<void> {
     if (!this.goingBack) return wait();
     const scope = (this.rollbackSlotWait = new CancellationScope());
@@ -61,7 +61,7 @@ export class VisitControl {
       throw new CancelledFailure('stood down');
   }
 
-  /** Runs steps that are safe to cut short, unless the visit is told to stand down before or meanwhile. */
+  /** Runs steps that are safe to interrupt. A stop request in `endsOn`, before or during them, cancels them. */
   async unless<Result>(endsOn: StopRequest[], steps: () => Promise<Result>): Promise<Result> {
     this.stopIfRequested(endsOn);
     const scope = new CancellationScope();
@@ -75,7 +75,7 @@ export class VisitControl {
     }
   }
 
-  /** An upgrade that waits at the gate stands down, and is started again under the new one. */
+  /** An upgrade visit that waits for a slot stops, and the rollout starts it again with the new maxUnavailable. */
   private applyNewMaxUnavailable(): void {
     if (this.goingBack) this.rollbackSlotWait?.cancel();
     else if (this.waiting?.endsOn.includes('hold')) this.waiting.scope.cancel();

@@ -22,7 +22,7 @@ export async function cordonAndDrain(node: NodeVisit, keepsPods = false): Promis
   const mayBeBroken =
     node.exposure === 'restarted' ||
     node.course === 'broken' ||
-    // That it has broken since its proof is the usual reason to take a node back.
+    // The usual reason for a rollback is that the node has broken since its proof.
     (node.control.goingBack && patched('going-back-may-be-broken'));
   node.drained = await node.abortable(async () => {
     if (!node.mayHoldSlot) await waitForSlot(node);
@@ -54,7 +54,7 @@ export async function quarantine(node: NodeVisit): Promise<void> {
   node.display.noteCordon(true);
 }
 
-/** Callers come here only from a proof. */
+/** Call this only after the node has passed a proof. */
 export async function uncordon(node: NodeVisit, upgradedTo?: Versions): Promise<void> {
   await node.begin('uncordon', 'Return the node to service').uncordon(node.assignment, upgradedTo);
   node.display.noteCordon(false);

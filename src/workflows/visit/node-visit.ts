@@ -21,7 +21,7 @@ import { asText } from '../web-ui.ts';
 import { VisitControl } from './control.ts';
 import { VisitDisplay } from './display.ts';
 
-/** One run of a visit: what its steps have done to the node so far. steps.ts has the steps. */
+/** The state of one visit: what its steps have done to the node so far. The steps are in steps.ts. */
 export class NodeVisit {
   readonly operation: Operation;
   readonly course: Course;
@@ -30,22 +30,22 @@ export class NodeVisit {
   readonly hooks = new Hooks(this);
   readonly firstRound: number;
 
-  /** Since its last proof. `touched`: cordoned, or kubeadm ran, but its kubelet and runtime run on as they did. */
+  /** Disruption since the node's last proof. `touched`: cordoned or kubeadm ran, but no kubelet or runtime restart. */
   exposure: 'none' | 'touched' | 'restarted';
-  /** Since its last proof, it has been given other files, or has failed a proof. */
+  /** Since its last proof, the node has received other files or has failed a proof. */
   isChanged: boolean;
   drained = false;
   mayHoldSlot = false;
   mayHaveStoppedKubelet = false;
-  /** It has a new control plane, and the old one is still the way back. */
+  /** The node's new control plane is not proved yet, so a rollback still puts the old one back. */
   hasUnprovedControlPlane: boolean;
-  /** It has a new control plane, which no rollback undoes. */
+  /** kubeadm has upgraded the node's control plane, which no rollback undoes. */
   hasNewControlPlane?: boolean;
 
   // What steps have found, for later steps and for the outcome.
   staged: Staged = {};
   start?: StartingPoint;
-  /** As of its first cordon. */
+  /** The workloads that the node ran at its first cordon. */
   departure?: EvictedWorkloads;
   untestedAddons: Untested[] = [];
   proved?: Proved;
@@ -76,7 +76,7 @@ export class NodeVisit {
     return this.assignment.nodePlan;
   }
 
-  /** Those that can put the old control plane back. */
+  /** The steps that can put the old control plane back. */
   get controlPlaneSteps(): Step[] {
     return this.nodePlan.steps.filter((step) => typeOf(step).undoesControlPlane);
   }
@@ -94,7 +94,7 @@ export class NodeVisit {
     return needsApproval(this.assignment.spec, 'uncordon', this.assignment);
   }
 
-  /** How a visit that has changed nothing leaves the node. */
+  /** The state in which the node is left if the visit changes nothing. */
   get leftUntouched(): Left {
     return this.course !== 'back' && this.assignment.leftAs !== 'upgraded' ? 'serving' : 'upgraded';
   }
@@ -126,7 +126,7 @@ export class NodeVisit {
     });
   }
 
-  /** Shows the step, and gives the activities to take it with. */
+  /** Publishes the step as the current one, and returns the activities that run under its deadline. */
   begin(step: StepKey & Deadline, summary: string, deadline?: Deadline, spec?: Spec): Activities;
   begin(step: StepKey, summary: string, deadline: Deadline, spec: Spec): Activities;
   begin(
@@ -150,7 +150,7 @@ export class NodeVisit {
     this.nextRound();
   }
 
-  /** An error belongs to the step in which it was first seen. */
+  /** Attributes an error to the step in which it was first seen, even if it is rethrown later. */
   failureFrom(error: unknown): Failure {
     const failure = this.failures.get(error) ?? { step: this.step, ...errorRecordOf(error) };
     this.failures.set(error, failure);
@@ -180,7 +180,7 @@ export class NodeVisit {
       this.appliedRemedies.failures.push(id);
   }
 
-  /** A remedy repeats steps that the visit may have taken before, so it has a round of its own. */
+  /** Runs a remedy in a new round, because the remedy may repeat jobs that the visit has already run. */
   async trying(remedy: Remedy, steps: () => Promise<boolean>): Promise<boolean> {
     if (this.exposure === 'none') this.control.stopIfRequested(['abort']);
     this.remedy = remedy;
@@ -196,26 +196,26 @@ export class NodeVisit {
     }
   }
 
-  /** For a wait that says nothing of how long nodes take. */
+  /** Runs a wait that is left out of the measured time per node, such as an approval or a soak. */
   async idling<Result>(wait: () => Promise<Result>): Promise<Result> {
     const sinceMs = Date.now();
     return wait().finally(() => (this.idleMs = (this.idleMs ?? 0) + Date.now() - sinceMs));
   }
 
-  /** Before a node's first change. */
+  /** Called before the node's first change: stops the visit on an abort, or if the maintenance window is closing. */
   stopIfUnwanted(): void {
     if (this.exposure === 'none') this.control.stopIfRequested(['abort']);
     this.stopIfLate();
   }
 
-  /** As after a long wait for a slot, or for a Temporal worker. */
+  /** Stops an untouched node's visit that no longer fits its window, as after a long wait for a slot. */
   stopIfLate(): void {
     const { startByMs = Infinity } = this.assignment;
     if (this.exposure === 'none' && Date.now() > startByMs)
       throw new CancelledFailure('its window is closing');
   }
 
-  /** An abort cuts these steps short, unless the node has restarted: it can then only finish or roll back. */
+  /** An abort interrupts these steps, unless the node has restarted: the visit must then finish or roll back. */
   abortable<Result>(steps: () => Promise<Result>): Promise<Result> {
     return this.control.unless(this.exposure === 'restarted' ? [] : ['abort'], steps);
   }
@@ -229,7 +229,7 @@ export class NodeVisit {
   }
 }
 
-/** A step that returns an outcome ends its visit with that. */
+/** If a step returns an outcome, the visit ends with that outcome. */
 export type StepRunner<Own> = (
   node: NodeVisit,
   step: Own,
@@ -240,7 +240,7 @@ export type StepRunners<Some extends Step> = {
   [Kind in Some['kind']]: StepRunner<Extract<Some, { kind: Kind }>>;
 };
 
-/** For a step that knows only the new files and those of the backup. */
+/** For a step that handles only the new files or the node backup: `current` counts as `target`. */
 export function newOrOld(files: FileSet): 'target' | 'snapshot' {
   return files === 'snapshot' ? files : 'target';
 }

@@ -1,4 +1,4 @@
-/** The steps that leave a node in service. */
+/** The steps that run while the node is still in service. */
 import type { StartingPoint } from '../../activities/visit/baseline.ts';
 import { NodeVisit } from './node-visit.ts';
 

@@ -1,4 +1,4 @@
-/** The steps that judge a node before it returns to service. */
+/** The steps that prove a node before it returns to service. */
 import { getExternalWorkflowHandle, patched } from '@temporalio/workflow';
 import type { FileSet } from '../../domain/drivers/file-set.ts';
 import type { StepOf } from '../../domain/plan/steps.ts';
@@ -36,7 +36,7 @@ export async function repair(node: NodeVisit, { failures, escalation }: StepOf<'
   node.proved = await proveOrRemediate(node, 'current', escalation);
 }
 
-/** The node with its restarted runtime is then what a rollback aims at. */
+/** Restarts a stale or dead runtime first, then takes a new baseline, so a rollback returns to a working node. */
 export async function remediateRuntime(node: NodeVisit): Promise<void> {
   if (!node.start?.runtimeNeedsMending) return;
   node.noteFailure('runtime-not-restarted');
@@ -54,7 +54,7 @@ export async function awaitAddons(node: NodeVisit): Promise<void> {
   );
 }
 
-/** False where a person has asked for a rollback instead. */
+/** Waits for the operator's approval. False if the operator asks for a rollback instead. */
 export async function isApproved(node: NodeVisit): Promise<boolean> {
   const { upgradeId, index } = node.assignment;
   node.show('approval', 'It is proved, and waits for the signal approve on the workflow of its upgrade');
@@ -62,7 +62,7 @@ export async function isApproved(node: NodeVisit): Promise<boolean> {
     .signal(askSignal, { index, round: node.firstRound })
     .catch(ignoreFailure);
   const answer = await node.idling(() => node.control.awaitApproval());
-  // What has ended the wait may be the abort that comes with a take-over.
+  // The wait may have ended because a take-over aborted this upgrade, so check the Lease.
   const activities = node.begin(
     'approval',
     'See that the cluster is still ours',

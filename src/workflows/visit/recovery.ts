@@ -1,4 +1,4 @@
-/** Carries out what domain/visit/recovery.ts decides. Whatever that is, run-visit.ts then sees that the kubelet runs. */
+/** Runs the recovery that domain/visit/recovery.ts chooses. run-visit.ts then makes sure that the kubelet runs. */
 import { patched } from '@temporalio/workflow';
 import { recoveryFor, type Recovery } from '../../domain/visit/recovery.ts';
 import type { Failure, Outcome } from '../../domain/visit/visit.ts';
@@ -11,7 +11,7 @@ import { reviveKubelet } from './restart.ts';
 import { releaseSlot } from './slot.ts';
 import { rollBack, undoControlPlane } from './steps.ts';
 
-/** One that returns no outcome leaves the visit failed. */
+/** If a recovery returns no outcome, the visit ends as failed. */
 const RECOVERIES: Record<
   Recovery,
   (node: NodeVisit, failure: Failure) => Promise<Outcome | undefined> | Outcome | undefined
@@ -46,7 +46,7 @@ export async function recover(node: NodeVisit, failure: Failure): Promise<Outcom
     if (outcome) return outcome;
   } catch (error) {
     const recoveryFailure = node.failureFrom(error);
-    // It has failed its proof, so it takes no new pod even where there is no slot to drain it in.
+    // The node failed its proof, so cordon it even though the recovery was blocked, as when no slot is free.
     if (recoveryFailure.kind === 'blocked' && node.nodePlan.role !== 'etcd')
       await quarantine(node).catch(ignoreFailure);
     return { result: 'failed', failure, left: 'unproved', recoveryFailure };

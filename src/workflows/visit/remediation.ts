@@ -7,8 +7,8 @@ import type { NodeVisit } from './node-visit.ts';
 import { awaitRuntime, reboot, restartRuntime, startKubelet, stopKubelet } from './restart.ts';
 
 /**
- * Proves the node. While that fails for a known cause, tries its remedies, mildest first, each once and each
- * followed by the proof. `known` are the remedies for what was found before.
+ * Proves the node. While the proof fails for a known cause, tries that cause's remedies, mildest first, each once and
+ * each followed by the proof. `known` holds the remedies for failures that were found earlier.
  */
 export async function proveOrRemediate(
   node: NodeVisit,
@@ -26,9 +26,9 @@ export async function proveOrRemediate(
       return await proveOnce(node, files, remedy);
     } catch (error) {
       const failure = node.failureFrom(error);
-      // A remedy that cannot be tried does not change the last verdict.
+      // If a remedy is blocked, report the proof's last failure rather than the block.
       if (failure.kind === 'blocked' && node.canGoBack) throw verdict ?? error;
-      // Climbing on from a runtime that will not start would stop containers that a rollback can keep.
+      // If the runtime will not start, roll back: stronger remedies would stop containers that a rollback keeps.
       if (failure.kind !== 'node-failed' || (failure.step === 'runtime' && node.canGoBack)) throw error;
       escalation.add(remediesFor(node, failure.id ?? ''));
       if (escalation.isSpent) throw error;
@@ -39,7 +39,7 @@ export async function proveOrRemediate(
   }
 }
 
-/** A remedy that stopped no container shows sooner whether it has worked. */
+/** After a remedy that needs no drain, the proof runs under the `mend` deadline, since the result shows sooner. */
 export async function proveOnce(node: NodeVisit, files: FileSet, after?: Remedy): Promise<Proved> {
   const summary = `Prove the node on the ${files} files`;
   return (node.display.journal.after = await (after && !needsDrain(after)
@@ -47,13 +47,13 @@ export async function proveOnce(node: NodeVisit, files: FileSet, after?: Remedy)
     : node.begin('prove', summary).prove(node.assignment, files)));
 }
 
-/** The remedies for a failure that this node may be given. */
+/** The remedies for this failure that the spec and the node's plan allow. */
 export function remediesFor({ assignment: { spec, nodePlan } }: NodeVisit, failureId: string): Remedy[] {
   const remedies = escalationFor([failureId], spec.reboot !== 'never', nodePlan.restartStopsPods);
   return remedies.filter((remedy) => !stepOf(nodePlan, 'repair')?.keepsKubelet || !REMEDIES[remedy].restarts);
 }
 
-/** Takes remedies in turn until one applies. */
+/** Tries the remedies in order, and returns the first one that could be applied. */
 async function applyFirst(
   node: NodeVisit,
   escalation: Escalation,
@@ -65,7 +65,7 @@ async function applyFirst(
   return undefined;
 }
 
-/** False where the runtime cannot be restarted under its containers. */
+/** False if restarting the runtime would break the containers that must keep running. */
 async function apply(node: NodeVisit, remedy: Remedy, subject: string | undefined): Promise<boolean> {
   const { edit, restarts } = REMEDIES[remedy];
   if (needsDrain(remedy) && !node.drained) await drainForRemedy(node);
@@ -91,7 +91,7 @@ async function apply(node: NodeVisit, remedy: Remedy, subject: string | undefine
   return true;
 }
 
-/** A restored control plane may have no API yet, and its Lease is still that of the snapshot. */
+/** A restored control plane may have no API server yet, and its Lease is still the one from the etcd snapshot. */
 async function drainForRemedy(node: NodeVisit): Promise<void> {
   if (restoringOf(node.nodePlan)?.controlPlane) {
     if (await hasApiDown(node)) return;

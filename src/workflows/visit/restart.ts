@@ -6,7 +6,7 @@ import type { RuntimeSwap } from '../../domain/plan/steps.ts';
 import { deadlineOf, withDeadline } from '../../domain/spec.ts';
 import { NodeVisit } from './node-visit.ts';
 
-/** A node that gives no answer for this long is left to its guard. */
+/** If the node is unreachable for this long, belay leaves it to the guard to start the kubelet. */
 const REVIVE_TIMEOUT_MS = 30_000;
 
 export async function stopKubelet(node: NodeVisit): Promise<void> {
@@ -25,7 +25,7 @@ export async function swapRuntime(
   if (change ?? stale) node.noteChange();
 }
 
-/** False, with nothing done, where containers that must live would not. */
+/** Returns false and changes nothing if the restart would break containers that must keep running. */
 export async function restartRuntime(node: NodeVisit, recreatePods: boolean): Promise<boolean> {
   const { exposure, mayHaveStoppedKubelet } = node;
   node.exposure = 'restarted';

@@ -12,13 +12,13 @@ import { reviveKubelet } from './restart.ts';
 import { releaseSlot } from './slot.ts';
 import { runSteps } from './steps.ts';
 
-// Temporal shows a workflow's type, so each goal has its own.
+// The Web UI shows a workflow's type, so each goal has its own type.
 export const nodeUpgrade = (assignment: Assignment): Promise<Outcome> => runVisit('upgrade', assignment);
 export const nodeRepair = (assignment: Assignment): Promise<Outcome> => runVisit('repair', assignment);
 export const nodeRollback = (assignment: Assignment): Promise<Outcome> => runVisit('rollback', assignment);
 export const nodeRestore = (assignment: Assignment): Promise<Outcome> => runVisit('restore', assignment);
 
-/** Runs the visit to its end, whoever cancels it, and reports every outcome to the cluster's workflow. */
+/** Runs the visit to its end even if it is cancelled, and reports the outcome to the upgrade workflow. */
 async function runVisit(goal: Goal, stored: Assignment): Promise<Outcome> {
   const assignment = migrateTask(stored);
   const visitSteps = visitStepsOf(goal, assignment);
@@ -65,7 +65,7 @@ async function concluded(node: NodeVisit, outcome: Outcome): Promise<Outcome> {
   return { result: 'gone' };
 }
 
-/** Every failed visit comes here, whatever its recovery has done. Returns the failure with any news of the kubelet. */
+/** Runs for every failed visit, after its recovery. If the kubelet cannot be started, adds that to the failure. */
 async function withKubeletRunning(node: NodeVisit, failure: Failure): Promise<Failure> {
   try {
     await reviveKubelet(node);
@@ -76,7 +76,7 @@ async function withKubeletRunning(node: NodeVisit, failure: Failure): Promise<Fa
   }
 }
 
-/** A machine that still answers would register again, unproved and with no cordon. */
+/** A restarted machine that still answers does not count as gone: it would register again, unproved and uncordoned. */
 function hasLeft({ exposure }: NodeVisit, { id, cause }: Failure): boolean {
   return id === 'node-left' && (cause === undefined || exposure !== 'restarted');
 }

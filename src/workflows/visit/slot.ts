@@ -1,4 +1,4 @@
-/** A node's place within maxUnavailable, and the operator's health gates. */
+/** The steps that wait for a disruption slot (a place within maxUnavailable) and for the health gates. */
 import { ignoreFailure } from '../activities.ts';
 import { NodeVisit } from './node-visit.ts';
 
@@ -10,7 +10,10 @@ export async function awaitHealthGates(node: NodeVisit): Promise<void> {
   if (node.assignment.spec.gates) await node.control.unless(['hold', 'abort'], () => waitForHealth(node));
 }
 
-/** A rollback's hooks take its node out too. It goes ahead in a halt, and only one of many heeds the health gates. */
+/**
+ * A rollback takes a slot before its `beforeDrain` hooks, which take the node out of service too. It runs even in a
+ * halt, and waits for the health gates only when many nodes are rolled back.
+ */
 export async function acquireRollbackSlot(node: NodeVisit): Promise<void> {
   const { isOneOfMany, spec } = node.assignment;
   const heedsHealth = isOneOfMany === true && spec.gates !== undefined;
@@ -19,7 +22,7 @@ export async function acquireRollbackSlot(node: NodeVisit): Promise<void> {
   if (heedsHealth) await node.control.unlessAborted(() => waitForHealth(node));
 }
 
-/** A slot that cannot be released ends with the visit: the next one that it is in the way of removes it. */
+/** A failed release is ignored: the next visit that the stale slot blocks removes it. */
 export async function releaseSlot(node: NodeVisit): Promise<void> {
   if (!node.mayHoldSlot) return;
   const activities = node.begin('gate', 'Release its disruption slot', 'uncordon');

@@ -66,7 +66,7 @@ const STEP_RUNNERS: StepRunners<Step> = {
   ...DISTRIBUTION_STEP_RUNNERS,
 };
 
-/** Returns the outcome with which a step has ended the visit, if one has. */
+/** Runs the steps in order. Returns an outcome only if a step has ended the visit. */
 export async function runSteps(node: NodeVisit, steps: Step[], files: FileSet): Promise<Outcome | undefined> {
   for (const step of steps) {
     const run = STEP_RUNNERS[step.kind] as StepRunner<Step>;
@@ -77,12 +77,12 @@ export async function runSteps(node: NodeVisit, steps: Step[], files: FileSet): 
 }
 
 export async function rollBack(node: NodeVisit): Promise<void> {
-  // First, as it may be what has the API down.
+  // Undo the control plane first, since it may be why the API server is down.
   await undoControlPlane(node);
   await runSteps(node, node.nodePlan.rollback, 'snapshot');
 }
 
-/** Until the node is proved, no other has built on its control plane. */
+/** Safe only until the node is proved: before that, no other node depends on its new control plane. */
 export async function undoControlPlane(node: NodeVisit): Promise<void> {
   if (node.hasUnprovedControlPlane) await runSteps(node, node.controlPlaneSteps, 'snapshot');
 }

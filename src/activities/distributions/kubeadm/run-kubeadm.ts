@@ -6,7 +6,7 @@ import { disrupt } from '../../etcd/disruption.ts';
 import type { Attempt } from '../../execution/attempt.ts';
 import { jobFor } from '../../execution/jobs.ts';
 
-/** It asks the API nothing, so it can attach to a kubeadm that has the API server down. */
+/** Makes no API call, so a new attempt can attach to a running kubeadm while the API server is down. */
 export async function runKubeadm(attempt: Attempt, assignment: Assignment, scope: Staged): Promise<void> {
   const { upgradeId, node, nodePlan, spec } = assignment;
   const { controlPlane } = attempt.drivers.host(node);
@@ -24,7 +24,7 @@ export async function runKubeadm(attempt: Attempt, assignment: Assignment, scope
   });
 }
 
-/** Where that cannot be told, kubeadm restarts the member as it always does. */
+/** Whether kubeadm can leave etcd running. False if that is unknown, and kubeadm then restarts the member as usual. */
 export async function canKeepEtcd(
   { drivers }: Attempt,
   { node, nodePlan, spec }: NodeTask,

@@ -13,7 +13,7 @@ import type { Attempt } from '../../execution/attempt.ts';
 import { diagnosed, FailFast } from '../../execution/fail-fast.ts';
 import { jobFor } from '../../execution/jobs.ts';
 
-/** It asks the API nothing, so it can take back an API server that does not start. */
+/** Makes no API call, so it can roll back an API server that does not start. */
 export async function replaceControlPlane(
   attempt: Attempt,
   assignment: Assignment,
@@ -37,7 +37,7 @@ async function controlPlaneProblem(host: Host, version?: string): Promise<Proble
   return (await problemWith(host, own)) ?? componentsProblem(await host.controlPlane.components(), version);
 }
 
-/** With the log of the container that it is about. */
+/** The containers' problem, if any, diagnosed from the log of the container at fault. */
 export async function problemWith(
   host: Host,
   containers: Container[],

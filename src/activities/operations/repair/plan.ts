@@ -18,7 +18,7 @@ import { ProbePodRun, NODE_FULL } from '../../proof/probe-pod-run.ts';
 
 const NODES_AT_ONCE = 20;
 
-/** What is wrong where no rule knows why. */
+/** The cause and remedy to report when no diagnosis rule matches. */
 const UNEXPLAINED = {
   'runtime-down': {
     cause: 'The runtime is stopped or hung.',
@@ -34,7 +34,7 @@ const UNEXPLAINED = {
   },
 };
 
-/** Looks for what an upgrade may have left broken. It changes nothing, but for its own probe pods. */
+/** Looks for what an upgrade may have left broken. It changes nothing, except for running probe pods. */
 export async function examineCluster(
   drivers: Drivers,
   spec: Spec,
@@ -52,14 +52,14 @@ async function symptomsOn(drivers: Drivers, spec: Spec, node: InspectedNode): Pr
   if (!node.host) return [];
   const symptoms = symptomsOf(node.host);
   const isExplained = symptoms.some(({ stage }) => stage === 'broken');
-  // A kubelet under pressure turns probe pods away, and no restart fixes that.
+  // A kubelet under pressure rejects probe pods, and no restart fixes that.
   const needsNoProbePod = isExplained || node.pressures !== undefined;
   try {
     const failure =
       (await serviceFailure(drivers, node)) ??
       (needsNoProbePod ? undefined : await podFailure(drivers, spec, node));
     if (!failure || (isExplained && failure.id in UNEXPLAINED)) return symptoms;
-    // The log's line is the evidence for what the processes show.
+    // If the processes show the same failure, keep that symptom and add the log lines as its evidence.
     const same = symptoms.find(({ id, stage }) => id === failure.id && stage === 'broken');
     return [{ ...failure, ...same, seen: failure.seen }, ...symptoms.filter(({ id }) => id !== failure.id)];
   } catch (error) {
@@ -83,7 +83,7 @@ async function serviceFailure(drivers: Drivers, node: InspectedNode): Promise<Sy
   return againstKubelet && broken('kubelet-down', diagnosed(againstKubelet, await kubelet.recentLog()));
 }
 
-/** Ready says nothing of whether a pod can start, so one is tried. */
+/** Runs probe pods, because a node can be Ready and still fail to start pods. */
 async function podFailure(drivers: Drivers, spec: Spec, node: InspectedNode): Promise<Symptom | undefined> {
   if (!node.host) return undefined;
   const { cluster } = drivers;

@@ -14,7 +14,7 @@ import { restoringOf } from '../../../domain/plan/node-plan.ts';
 import { isOut } from '../../../domain/rollout/max-unavailable.ts';
 import { HOSTS_AT_ONCE, type InspectOptions } from '../../facts/cluster-state.ts';
 
-/** Finds what an upgrade kept, changing nothing. With an inventory it needs no API. */
+/** Finds the pre-upgrade backups, and changes nothing. With an inventory it works while the API server is down. */
 export async function planRestore(
   drivers: Drivers,
   id: string | undefined,
@@ -60,7 +60,7 @@ async function readApi({
       cluster.nodes.list(),
     ]);
     const nodesOut = nodes.filter(isOut).map(({ name }) => name);
-    // A sick API may fail this long list. The plan then names no emptyDir data, and a drain that finds some halts.
+    // An unhealthy API may fail this long list. The plan then has no emptyDir data, and a drain that finds some halts.
     const pods = await cluster.pods.list().catch((error: unknown) => {
       if (isOutage(error)) return undefined;
       throw error;

@@ -7,8 +7,8 @@ import { finish, jobFor } from '../../execution/jobs.ts';
 import { supplyRestorer } from './restorer.ts';
 
 /**
- * Has every control-plane and etcd host keep its files, saves etcd, and marks the two as a point to restore.
- * Returns where the verified copy of the snapshot is, on the worker's machine.
+ * Takes a pre-upgrade backup on every control-plane and etcd host, snapshots etcd, and marks both as a restore point.
+ * Returns the path of the snapshot's verified copy on the Temporal worker's machine.
  */
 export async function snapshotEtcd(attempt: Attempt, assignment: Assignment): Promise<string> {
   const { upgradeId, round, nodePlan } = assignment;

@@ -7,12 +7,12 @@ import { finish, jobFor } from '../../execution/jobs.ts';
 import { awaitPackageLock } from '../../visit/kubelet.ts';
 import { supplyRestorer } from './restorer.ts';
 
-/** Does all that can fail before anything is stopped. It asks the API nothing. */
+/** Does everything that can fail before the restore stops anything. Makes no API call. */
 export async function stageRestore(attempt: Attempt, task: NodeTask): Promise<void> {
   const { upgradeId, node, nodePlan } = task;
   const { pointId, member, controlPlane } = requireRestoring(nodePlan);
   const host = attempt.drivers.host(node);
-  // Every worker finds the way to a host afresh, and it must lead to the one that the plan read.
+  // Each Temporal worker resolves the host's address again, so check that this is the machine that the plan read.
   if (
     !(await host.preUpgradeBackups.list()).some(
       (backup) => backup.upgradeId === pointId && backup.name === node.name,
@@ -40,7 +40,7 @@ export async function stageRestore(attempt: Attempt, task: NodeTask): Promise<vo
   if (controlPlane) await awaitPackageLock(attempt, task);
 }
 
-/** Gives the restore a snapshot to aim at: that of the upgrade, or the files as they are if it changed none. */
+/** Gives the restore a node backup to return to: the upgrade's, or the current files if the upgrade changed none. */
 export async function adoptKubelet(attempt: Attempt, assignment: Assignment): Promise<void> {
   const { node, nodePlan } = assignment;
   const { pointId, hasOldKubelet } = requireRestoring(nodePlan);

@@ -1,4 +1,4 @@
-/** From 3.6 only etcdutl restores a snapshot, and Kubernetes' image of etcd may not have it. */
+/** From etcd 3.6 only etcdutl restores a snapshot, and Kubernetes' etcd image may not include etcdutl. */
 import { etcdDownload } from '../../../domain/artifacts/downloads.ts';
 import type { Drivers } from '../../../domain/drivers/index.ts';
 import { BelayError, expected } from '../../../domain/errors.ts';
@@ -10,7 +10,7 @@ import { stepOf } from '../../../domain/plan/node-plan.ts';
 import type { Plan } from '../../../domain/plan/plan.ts';
 import type { Attempt } from '../../execution/attempt.ts';
 
-/** Tries the releases that a restore point would take it from. An upgrade can go ahead without them. */
+/** Tries to download the etcd releases that supply etcdutl. A failed download does not block the upgrade. */
 export async function withRestorers(
   drivers: Drivers,
   state: ClusterState,
@@ -33,7 +33,7 @@ export async function withRestorers(
   return { ...state, checksums, restorerErrors };
 }
 
-/** Sees that the host's origin has a program that restores. `version` is that of its member, if known. */
+/** Makes sure that the pre-upgrade backup has a program that restores etcd. `version` is the member's, if known. */
 export async function supplyRestorer(
   attempt: Attempt,
   node: NodeRef,

@@ -5,7 +5,7 @@ import type { UpgradeTask } from '../../../domain/visit/visit.ts';
 import type { Attempt } from '../../execution/attempt.ts';
 import { planUpgrade } from './plan.ts';
 
-/** Plans for the nodes that are younger than `sinceMs`, with every check of a plan. Given a `reasonToSkip`, only names them. */
+/** Plans the nodes created after `sinceMs`, with all of a plan's checks. With a `reasonToSkip`, only lists them. */
 export async function findNewNodes(
   attempt: Attempt,
   { spec }: UpgradeTask,

@@ -38,7 +38,7 @@ export async function planUpgrade(
     tryDownloads(drivers, report.plan, spec),
   ]);
   const supplied = await withRestorers(drivers, { ...foreseen, ...downloads }, report.plan);
-  // With these there is nothing to try, or another upgrade is at work on the nodes.
+  // Skip the rehearsal: there is nothing to try, or another upgrade is running on the nodes.
   const isMoot =
     supplied.downloadErrors.length > 0 ||
     report.findings.some(({ id, severity }) => severity === 'blocker' && NO_REHEARSAL.includes(id));
@@ -48,14 +48,14 @@ export async function planUpgrade(
   return reportOn({ ...supplied, rehearsal: await rehearse(drivers, supplied, report.plan) });
 }
 
-/** Asks for the newest release of each minor on the way that nothing else decides. */
+/** Looks up the newest patch of each intermediate minor version that has no version set. */
 async function withStops(drivers: Drivers, state: ClusterState): Promise<ClusterState> {
   const via = [...(state.spec.via ?? [])];
   for (const { series } of stopsOf(state).filter(({ version }) => version === undefined)) {
     try {
       via.push(await drivers.artifacts.newestPatch(series));
     } catch (error) {
-      // That the source has no such release is the skew check's to say.
+      // A missing release is not a download error here: the version skew check reports it.
       const downloadErrors = [expected(error)].filter(({ details }) => details.id !== 'download-missing');
       return { ...state, spec: { ...state.spec, via }, downloadErrors };
     }

@@ -3,7 +3,7 @@ import type { StepRunners } from '../../visit/node-visit.ts';
 
 export const KUBEADM_STEP_RUNNERS: StepRunners<KubeadmStep> = {
   async kubeadm(node) {
-    // The last moment at which an abort can keep a control plane on its version.
+    // This is the last point at which an abort can leave the control plane on its old version.
     node.stopIfUnwanted();
     node.touch();
     await node.begin('kubeadm', 'Run kubeadm upgrade').runKubeadm(node.assignment, node.staged);

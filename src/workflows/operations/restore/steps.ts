@@ -1,4 +1,4 @@
-/** Only the proof asks the API, since there may be none until every host has been started. */
+/** Of these restore steps only the proof calls the API server, which may be down until every host is started. */
 import type { RestoreStep } from '../../../domain/operations/restore/steps.ts';
 import { uncordon } from '../../visit/drain.ts';
 import { NodeVisit } from '../../visit/node-visit.ts';
@@ -24,6 +24,6 @@ export async function proveRestored(host: NodeVisit, { restoring }: RestoreStep)
   host.exposure = 'restarted';
   await proveOrRemediate(host, 'snapshot');
   await reclaimCluster(host);
-  // A remedy may have drained it.
+  // A remedy during the proof may have drained the node.
   await uncordon(host);
 }

@@ -5,7 +5,7 @@ import type { ClusterStepContext } from '../../../domain/rollout/cluster-steps.t
 import { recordRemains } from '../../../domain/rollout/rollout.ts';
 import { activitiesFor, errorRecordOf } from '../../activities.ts';
 
-/** Returns the plan with the worker nodes that have joined, if there are any to upgrade. */
+/** Returns the plan extended by the worker nodes that have joined, or undefined if none needs an upgrade. */
 export async function addNewNodes(
   { task, plan, rollout }: ClusterStepContext,
   sinceMs: number,
