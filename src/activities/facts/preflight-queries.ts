@@ -10,20 +10,25 @@ import { nodesToVisit } from '../../domain/operations/upgrade/nodes-to-visit.ts'
 import type { Spec } from '../../domain/spec.ts';
 import { admitProbePods } from '../proof/admission.ts';
 
+const always = (): boolean => true;
+
+const IS_NEEDED: Record<keyof PreflightData, (state: ClusterState) => boolean> = {
+  budgets: always,
+  schedulableNodes: always,
+  pinnedClaims: always,
+  webhooks: always,
+  autoscalers: always,
+  forbidden: always,
+  kubeadmConfigs: ({ kubeadm, spec }) => kubeadm !== undefined && spec.to !== undefined,
+  labelledMounts: bringsLabelledMounts,
+  requestedApis: crossesMinor,
+  helmReleases: crossesMinor,
+};
+
 /** Adds the API reads that only an upgrade's plan needs. A read that fails is stored as its error. */
 export async function withPreflight(drivers: Drivers, state: ClusterState): Promise<ClusterState> {
   if (nodesToVisit(state).length === 0) return state;
-  const names: (keyof PreflightData)[] = [
-    'budgets',
-    'schedulableNodes',
-    'pinnedClaims',
-    'webhooks',
-    'autoscalers',
-    'forbidden',
-  ];
-  if (state.kubeadm && state.spec.to) names.push('kubeadmConfigs');
-  if (bringsLabelledMounts(state)) names.push('labelledMounts');
-  if (crossesMinor(state)) names.push('requestedApis', 'helmReleases');
+  const names = (Object.keys(IS_NEEDED) as (keyof PreflightData)[]).filter((name) => IS_NEEDED[name](state));
 
   const look = async (name: keyof PreflightData): Promise<[string, unknown]> => [
     name,

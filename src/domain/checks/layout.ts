@@ -5,11 +5,12 @@ import type { Layout } from '../facts/host.ts';
 import { PACKAGE_MANAGERS } from '../facts/packages.ts';
 import type { Finding } from '../findings/finding.ts';
 import { nodesToVisit } from '../operations/upgrade/nodes-to-visit.ts';
+import { RUNTIME_NAMES } from '../runtime/runtime.ts';
 import { checkPackages } from './packages.ts';
 
 /** For each part of a host's layout, the values that belay has a driver for. */
 const SUPPORTED: { [Axis in keyof Layout]: { title: string; values: Layout[Axis][] } } = {
-  runtime: { title: 'container runtime', values: ['containerd', 'cri-o', 'docker'] },
+  runtime: { title: 'container runtime', values: [...RUNTIME_NAMES] },
   installer: { title: "kubelet's source", values: ['binaries', ...PACKAGE_MANAGERS, 'container', 'image'] },
   supervisor: { title: "kubelet's supervisor", values: ['systemd', 'container', 'task'] },
   controlPlane: { title: 'layout', values: [...DISTRIBUTION_LAYOUTS] },

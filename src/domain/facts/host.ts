@@ -1,6 +1,7 @@
 /** What a host says of itself. */
 import type { DistributionLayout } from '../distributions/layouts.ts';
 import type { NetworkTarget } from '../proof/network.ts';
+import type { RuntimeName } from '../runtime/runtime.ts';
 import type { ComponentSettings } from './cluster.ts';
 import type { MachineIds } from './machine-ids.ts';
 import type { PackageFacts, PackageManager } from './packages.ts';
@@ -26,7 +27,7 @@ export interface HostFacts extends MachineIds, PackageFacts {
 
 /** The independent ways in which hosts differ, as detected on the running system. */
 export interface Layout {
-  runtime: 'containerd' | 'cri-o' | 'docker' | 'unknown';
+  runtime: RuntimeName | 'unknown';
   installer: 'binaries' | PackageManager | 'container' | 'image' | 'another package';
   /** Of the kubelet: a unit, a Docker container, or a task of containerd. */
   supervisor: 'systemd' | 'container' | 'task' | 'unknown';

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { DISTRIBUTION_LAYOUTS } from '../../domain/distributions/layouts.ts';
 import type { HostFacts } from '../../domain/facts/host.ts';
+import { PACKAGE_MANAGERS } from '../../domain/facts/packages.ts';
 import { PROGRAMS } from '../../domain/facts/programs.ts';
+import { RUNTIME_NAMES } from '../../domain/runtime/runtime.ts';
 import type { Remote } from './remote.ts';
 import { flag, lines, once, text } from './shapes.ts';
 
@@ -9,8 +11,8 @@ const FACTS = z.object({
   machineId: text,
   bootId: text,
   machine: text,
-  runtime: once(z.enum(['containerd', 'cri-o', 'docker', 'unknown'])),
-  installer: once(z.enum(['binaries', 'apt', 'dnf', 'zypper', 'container', 'image', 'another package'])),
+  runtime: once(z.enum([...RUNTIME_NAMES, 'unknown'])),
+  installer: once(z.enum(['binaries', ...PACKAGE_MANAGERS, 'container', 'image', 'another package'])),
   supervisor: once(z.enum(['systemd', 'container', 'task', 'unknown'])),
   controlPlane: once(z.enum([...DISTRIBUTION_LAYOUTS, 'unknown'])),
   etcd: once(z.enum(['static-pod', 'host-service', 'container', 'external', 'none'])),

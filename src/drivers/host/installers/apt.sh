@@ -83,7 +83,7 @@ apt_install() {
 # An install drops a hold. apt-mark does not wait for the lock.
 apt_hold_again() {
   until apt_held | grep -vxFf - "$RUN/held" | xargs -r apt-mark hold; do
-    [ -n "$(package_lock_holder)" ] || die 'error: cannot put the yes_or_no back'
+    [ -n "$(package_lock_holder)" ] || die 'error: cannot put the holds back'
     sleep 2
   done
 }
