@@ -33,17 +33,16 @@ export async function drainUnless(
   const { node, spec } = assignment;
   const { cluster } = attempt.drivers;
   // Evict only the pods seen at the start: a pod that tolerates the cordon would come back forever.
-  const doomed = new Set((await podsToEvict(attempt, assignment)).map(({ uid }) => uid));
-  await attempt.confirmCurrent();
+  const toEvict = new Set((await podsToEvict(attempt, assignment)).map(({ uid }) => uid));
   const evictor = new Evictor(attempt, spec, mayDefer);
   let leaving: Pod[] = [];
   await attempt.until('blocked', async () => {
     const present = await cluster.pods.onNode(node.name);
-    leaving = present.filter(({ uid }) => doomed.has(uid));
+    leaving = present.filter(({ uid }) => toEvict.has(uid));
     if (leaving.length === 0) return volumesProblem(await cluster.nodes.lingeringVolumes(node.name, present));
     if (isInVain(leaving)) return undefined;
     return (
-      (await evictor.press(leaving.filter(({ terminating }) => !terminating))) ?? terminatingProblem(leaving)
+      (await evictor.evict(leaving.filter(({ terminating }) => !terminating))) ?? terminatingProblem(leaving)
     );
   });
   return leaving.length === 0;

@@ -28,7 +28,7 @@ export class Evictor {
   }
 
   /** Evicts the pods. If any has to wait, returns the reason for one of them. */
-  async press(pods: Pod[]): Promise<Problem | undefined> {
+  async evict(pods: Pod[]): Promise<Problem | undefined> {
     if (pods.length === 0) return undefined;
     // Fewer pods also count as progress: a Kubernetes operator that denies an eviction may move the pod itself.
     if (pods.length < this.podsLeft) this.movedAt = performance.now();
@@ -39,6 +39,7 @@ export class Evictor {
 
   private async evictAll(pods: Pod[]): Promise<Problem | undefined> {
     const { pods: api } = this.attempt.drivers.cluster;
+    await this.attempt.confirmCurrent();
     const evictions = await pLimit(EVICTIONS_AT_ONCE).map(pods, async (pod) => {
       const eviction = await api.evict(pod, this.spec.drain.gracePeriodMs);
       if (eviction.outcome === 'accepted') this.count(pod, 'evicted');
@@ -71,6 +72,7 @@ export class Evictor {
     const budgets = await api.budgetsOf(pod);
     if (budgets.length < 2 && !budgets.some(({ disruptionsAllowed }) => disruptionsAllowed === 0))
       return undefined;
+    await this.attempt.confirmCurrent();
     const deletion = await api.delete(pod, this.spec.drain.gracePeriodMs);
     if (deletion.outcome === 'accepted') {
       this.count(pod, 'deleted in spite of its budget:');

@@ -45,10 +45,8 @@ async function copiesMadeBy(
   const done = events
     .flatMap((event) => event.activityTaskCompletedEventAttributes ?? [])
     .filter(({ scheduledEventId }) => asked.includes(String(scheduledEventId)));
-  return Promise.all(
-    done.map(async ({ result, identity }) => {
-      const value = await decode(temporal, result?.payloads?.[0]);
-      return { path: String(hasStepLog(value) ? value.result : value), worker: identity ?? 'unknown' };
-    }),
-  );
+  return done.map(({ result, identity }) => {
+    const value = decode(temporal, result?.payloads?.[0]);
+    return { path: String(hasStepLog(value) ? value.result : value), worker: identity ?? 'unknown' };
+  });
 }

@@ -69,7 +69,7 @@ export class WebhookReader {
 
     if (status.name === 'RUNNING') {
       const heartbeat = raw.pendingActivities?.find((each) => each.heartbeatDetails)?.heartbeatDetails;
-      const said = (await decode(this.temporal, heartbeat?.payloads?.[0])) as Partial<StepNote> | undefined;
+      const said = decode(this.temporal, heartbeat?.payloads?.[0]) as Partial<StepNote> | undefined;
       if (!said?.note && Date.now() - which.atMs < USUAL_DELIVERY_MS) return 'on-its-way';
       return { ...which, stillTrying: true, message: said?.note || 'no answer yet' };
     }

@@ -27,9 +27,9 @@ const record = serverRecord();
 const clients = clientsFolder();
 const logs = [serverLogPath(), workerLogPath()];
 
-process.title = 'belay-janitor';
+process.title = 'belay-idle-monitor';
 while (isStillRunning(server)) {
-  await look().catch((error: unknown) => console.error('janitor:', error));
+  await look().catch((error: unknown) => console.error('idle monitor:', error));
   await sleep(LOOK_INTERVAL_MS);
 }
 

@@ -17,6 +17,7 @@ export interface ServerRecord extends ProcessId {
   isolated?: boolean;
   /** Absent until the server has been set up. */
   namespaceId?: string;
+  /** The idle monitor. The state folder has this name for it. */
   janitor?: ProcessId;
 }
 

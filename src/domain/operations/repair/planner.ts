@@ -3,8 +3,7 @@ import { checkLayoutOf } from '../../checks/layout.ts';
 import { checkOpenUpgrade } from '../../checks/open-upgrade.ts';
 import { checkReachability } from '../../checks/reachability.ts';
 import type { Symptom } from '../../diagnosis/symptoms.ts';
-import { drainVerdict } from '../../drain/drain.ts';
-import { hasEmptyDirData, lossFindings, workloadsOf } from '../../drain/empty-dirs.ts';
+import { lossFindings, podsWithDataOn, workloadsOf } from '../../drain/empty-dirs.ts';
 import { memberHostsOf } from '../../etcd/hosts.ts';
 import { restartStopsPods, type ClusterState, type InspectedNode } from '../../facts/cluster-state.ts';
 import type { Role } from '../../facts/cluster.ts';
@@ -82,9 +81,7 @@ export function repairReportOn(state: ClusterState, nodesToRepair: NodeToRepair[
   const drained = new Set(
     visits.flatMap(({ node, escalation }) => (escalation.some(needsDrain) ? node.name : [])),
   );
-  const losing = state.pods.filter(
-    (pod) => drained.has(pod.node) && hasEmptyDirData(pod) && drainVerdict(pod) !== 'stays',
-  );
+  const losing = podsWithDataOn(drained, state.pods);
 
   return {
     plan: {
