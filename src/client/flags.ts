@@ -84,7 +84,7 @@ const INVENTORY =
   "an Ansible inventory (a file, a folder or a program), or RKE1's cluster.yml; may be repeated";
 
 const checksumsOption = (): Option =>
-  new Option('--checksums <dir|url>', 'take checksums from here; those of an http mirror are never used');
+  new Option('--checksums <dir|url>', "take checksums from here; an http mirror's checksums are never used");
 
 const fileOption = (): Option => new Option('-f, --file <file>', 'a belay.yaml; flags override it');
 
@@ -96,13 +96,13 @@ export const accessOptions = [
     '-i, --inventory <file>',
     `${INVENTORY}; with no kubeconfig, the API is reached through SSH`,
   ),
-  new Option('--ssh-user <user>', "root, a user with sudo, or on RKE1 one with Docker's socket"),
+  new Option('--ssh-user <user>', "root, a user with sudo, or on RKE1 a user with access to Docker's socket"),
   new Option('--ssh-port <port>', 'default: 22'),
   new Option('--ssh-key <file>', 'default: the agent, then the usual keys in ~/.ssh'),
   new Option('--ssh-passphrase-env <name>', "the variable that holds the key's passphrase"),
-  new Option('--ssh-passphrase-file <file>', 'or the file that does'),
+  new Option('--ssh-passphrase-file <file>', "the file that holds the key's passphrase"),
   new Option('--sudo-password-env <name>', "the variable that holds sudo's password"),
-  new Option('--sudo-password-file <file>', 'or the file that does'),
+  new Option('--sudo-password-file <file>', "the file that holds sudo's password"),
   new Option('--ssh-config <file|none>', 'default: ~/.ssh/config, then /etc/ssh/ssh_config'),
   new Option('--known-hosts <file>', 'default: ~/.ssh/known_hosts'),
   new Option('--ssh-login-timeout <duration>', 'how long one login may take (default: 2m)'),
@@ -136,10 +136,10 @@ const targetOptions = [
     'the releases to pass through, such as 1.32.3,1.33.4 (default: the newest)',
     commaList,
   ),
-  new Option('--etcd-version <version>', 'of etcd, where it runs as a host service'),
+  new Option('--etcd-version <version>', 'the etcd version to reach, where etcd runs as a host service'),
   new Option(
     '--runtime-version <version>',
-    "of containerd, CRI-O or Docker; CRI-O follows Kubernetes' minor by default",
+    "the containerd, CRI-O or Docker version to reach; CRI-O follows Kubernetes' minor by default",
   ),
   new Option('--runtime-sha256 <hash>', "the checksum of that release's archive; Docker publishes none"),
   new Option('--oci-runtime <name[@version]>', 'runc or crun; by default each node keeps its own'),
@@ -152,9 +152,15 @@ export const planOptions = [
     '--runtime-source <auto|package|archive>',
     "for a runtime that a package owns: the node's repositories, or plain files beside it (default: auto)",
   ),
-  new Option('--rke <program>', "RKE1's, which knows each version's images (default: rke on PATH)"),
-  new Option('--image-command <line>', 'what stages the new image on an immutable node, short of rebooting'),
-  new Option('--image-back-command <line>', 'what goes back to the old image there'),
+  new Option(
+    '--rke <program>',
+    "RKE1's rke program, which lists each version's images (default: rke on PATH)",
+  ),
+  new Option(
+    '--image-command <line>',
+    'the command that stages the new image on an immutable node, without rebooting',
+  ),
+  new Option('--image-back-command <line>', 'the command that returns an immutable node to its old image'),
   new Option('--between-hops <what>', 'wait for belay resume (the default), or continue'),
   rebootOption,
   new ListOption('--ignore <id>', 'override the blockers with this id; may be repeated', commaList),
@@ -164,7 +170,7 @@ export const planOptions = [
     'only these: names, KEY=VALUE labels, groups, control-plane or workers',
     commaList,
   ),
-  new Option('--max-failures <count>', 'how many failed workers to pass over (default: 0)'),
+  new Option('--max-failures <count>', 'how many failed workers to skip (default: 0)'),
   new Option('--soak <duration>', 'how long to watch the first worker of each kind'),
   new ListOption('--window <when>', 'such as "Sat 22:00-04:00 Europe/Berlin"; may be repeated'),
 ];
@@ -200,7 +206,7 @@ export const fetchOptions = [
     ['amd64'],
     'amd64',
   ),
-  new Option('--runtime <name>', 'default: the one that --runtime-version fits').choices(RUNTIME_NAMES),
+  new Option('--runtime <name>', 'default: inferred from --runtime-version').choices(RUNTIME_NAMES),
   new Option('--source <dir|url>', 'another mirror to copy from, in place of the official sites'),
   checksumsOption(),
   fileOption(),
@@ -208,7 +214,10 @@ export const fetchOptions = [
 
 export const doctorOptions = [
   new Option('--fix', 'repair what is found, as a durable workflow'),
-  new Option('--oci-runtime <name@version>', 'the release to fetch for a node that has lost its only one'),
+  new Option(
+    '--oci-runtime <name@version>',
+    'the release to fetch for a node that has lost its only OCI runtime',
+  ),
   checksumOption,
   rebootOption,
   ...clusterOptions,
@@ -221,7 +230,7 @@ export const operatorCommandOptions = [
   outputOption,
 ];
 
-export const reportOption = new Option('-o, --output <format>', 'html is one page that needs nothing else')
+export const reportOption = new Option('-o, --output <format>', 'html is one self-contained page')
   .choices(['markdown', 'json', 'html'])
   .default('markdown');
 
@@ -236,7 +245,7 @@ export const hostKeysOption = new Option(
 
 export const demoOptions = [
   new Option('--nodes <count>', 'the size of the simulated cluster').argParser(integerIn(2, 5000)).default(6),
-  new Option('--seed <number>', 'the same seed plants the same faults')
+  new Option('--seed <number>', 'the same seed gives the same faults')
     .argParser(integerIn(0, 2 ** 32 - 1))
     .default(1),
   new Option('--faults <which>', 'what goes wrong').choices(['none', 'one', 'all']).default('one'),

@@ -15,7 +15,7 @@ const PACKED: [magic: string, what: string, command: string][] = [
   ['28b52ffd', 'is compressed with zstd', 'zstdcat FILE'],
   ['fd377a585a', 'is compressed with xz', 'xzcat FILE'],
   ['504b0304', 'is a zip archive', 'unzip -p FILE'],
-  ['4c504b5348485248', "is a journal's own file", 'journalctl --file FILE'],
+  ['4c504b5348485248', 'is a binary journal file', 'journalctl --file FILE'],
 ];
 
 /** The text of a file, or of standard input, piece by piece. */

@@ -56,7 +56,7 @@ const COMMANDS: Record<string, CommandEntry[]> = {
   'See how it goes:': [
     {
       name: 'status',
-      summary: "show where an upgrade stands; with --kubeconfig or -i, that cluster's",
+      summary: 'show where an upgrade stands; with --kubeconfig or -i, for that cluster',
       operands: [anyId],
       options: [outputOption, ...accessOptions],
       load: () => import('./commands/status.ts'),
@@ -92,7 +92,7 @@ const COMMANDS: Record<string, CommandEntry[]> = {
   'Steer it:': [
     {
       name: 'pause',
-      summary: 'start no new node; those past their gate finish',
+      summary: 'start no new node; those that have a disruption slot finish',
       operands: [openId],
       options: operatorCommandOptions,
       load: () => import('./commands/pause.ts'),
@@ -106,14 +106,14 @@ const COMMANDS: Record<string, CommandEntry[]> = {
     },
     {
       name: 'abort',
-      summary: 'let started nodes finish or go back, then end',
+      summary: 'let started nodes finish or roll back, then end',
       operands: [openId],
       options: operatorCommandOptions,
       load: () => import('./commands/abort.ts'),
     },
     {
       name: 'approve',
-      summary: 'let a node that waits for it be drained or uncordoned',
+      summary: 'approve the drain or uncordon that a node is waiting for',
       operands: [node, openId],
       options: operatorCommandOptions,
       load: () => import('./commands/approve.ts'),
@@ -121,7 +121,10 @@ const COMMANDS: Record<string, CommandEntry[]> = {
     {
       name: 'accept-loss',
       summary: 'let drains delete emptyDir data that the plan did not name',
-      operands: [new Argument('<workloads>', 'such as shop/Deployment/cache; several with commas'), openId],
+      operands: [
+        new Argument('<workloads>', 'such as shop/Deployment/cache; separate several with commas'),
+        openId,
+      ],
       options: operatorCommandOptions,
       load: () => import('./commands/accept-loss.ts'),
     },
@@ -170,7 +173,7 @@ const COMMANDS: Record<string, CommandEntry[]> = {
     {
       name: 'restore',
       summary: 'take the cluster back to the snapshot from before an upgrade',
-      operands: [new Argument('[id]', "the upgrade's; default: the latest")],
+      operands: [new Argument('[id]', "the upgrade's id; default: the latest")],
       options: [...restoreOptions, outputOption, ...accessOptions],
       load: () => import('./commands/restore.ts'),
     },

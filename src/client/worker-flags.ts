@@ -15,7 +15,7 @@ export const workerOptions = [
   new Option('--listen <[host:]port>', `serve /metrics and /healthz (default host: ${LOOPBACK})`).argParser(
     listenAddressIn,
   ),
-  new Option('--log-format <format>', 'of the log on standard error')
+  new Option('--log-format <format>', 'the format of the log on standard error')
     .choices(['text', 'json'])
     .default('text'),
 ];

@@ -77,7 +77,7 @@ export function errorRecordOf(error: unknown): ErrorRecord {
   }
   return {
     kind: 'undecided',
-    message: `no attempt came to an end: ${rootCause(error) ?? error.message}`,
+    message: `no attempt finished: ${rootCause(error) ?? error.message}`,
     remedy: "see the worker's log",
   };
 }

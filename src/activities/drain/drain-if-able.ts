@@ -25,7 +25,7 @@ export async function drainIfAble(attempt: Attempt, assignment: Assignment): Pro
     const overstayed = leaving.filter(hasOverstayed);
     const unended = overstayed.filter((pod) => !awaitsOnlyFinalizers(pod));
     if (overstayed.length < leaving.length || unended.length === 0) return false;
-    attempt.record({ what: `the node could not end ${listSome(unended.map(podName))}` });
+    attempt.record({ what: `the node could not stop ${listSome(unended.map(podName))}` });
     return true;
   };
   return drainUnless(isInVain, attempt, assignment);

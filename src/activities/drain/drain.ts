@@ -117,6 +117,6 @@ function volumesProblem(volumes: string[]): Problem | undefined {
   if (volumes.length === 0) return undefined;
   return {
     message: `volumes of evicted pods are still attached: ${listSome(volumes)}`,
-    remedy: 'see what their storage driver says: kubectl describe volumeattachments',
+    remedy: 'check their storage driver: kubectl describe volumeattachments',
   };
 }

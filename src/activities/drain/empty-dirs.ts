@@ -46,8 +46,12 @@ async function askUpgrade(upgradeId: string): Promise<AcceptedLoss> {
       client.workflow.getHandle(upgradeId).query<AcceptedLoss>(ACCEPTED_LOSS_QUERY),
     );
   } catch (error) {
-    throw new BelayError('unreachable', "the upgrade's workflow does not say which emptyDir data may go", {
-      seen: [messageOf(error)],
-    });
+    throw new BelayError(
+      'unreachable',
+      "cannot ask the upgrade's workflow which emptyDir data may be deleted",
+      {
+        seen: [messageOf(error)],
+      },
+    );
   }
 }

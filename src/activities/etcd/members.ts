@@ -20,10 +20,10 @@ export async function acquireEtcdSlot(attempt: Attempt, assignment: Assignment):
   if (own?.id && own.id !== requireStep(nodePlan, 'restart-etcd').memberId) {
     throw new BelayError(
       'blocked',
-      `${node.address} now runs another member of etcd than the plan found there`,
+      `${node.address} now runs a different etcd member from the one in the plan`,
       {
         id: 'wrong-machine',
-        remedy: 'check where the inventory or ssh_config leads for this host',
+        remedy: "check this host's address in the inventory or ssh_config",
       },
     );
   }
@@ -72,7 +72,7 @@ export async function proveMember(
     }
     if (!steady || steady.instance !== instance) steady = { instance, since: performance.now() };
     if (performance.now() - steady.since >= spec.settleMs) return undefined;
-    return { message: `etcd has not yet stayed well for ${formatDuration(spec.settleMs)}` };
+    return { message: `etcd has not yet been healthy for ${formatDuration(spec.settleMs)}` };
   });
   return version;
 }

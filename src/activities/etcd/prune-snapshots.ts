@@ -38,7 +38,7 @@ async function lookUp(upgradeId: string): Promise<{ clusterUid?: string; isOpen:
     };
   } catch (error) {
     if (error instanceof WorkflowNotFoundError) return undefined;
-    const message = `Temporal does not say whether ${upgradeId} still needs its etcd snapshot`;
+    const message = `cannot learn from Temporal whether ${upgradeId} still needs its etcd snapshot`;
     throw new BelayError('unreachable', message, { seen: [messageOf(error)] });
   }
 }

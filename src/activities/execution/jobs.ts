@@ -30,7 +30,7 @@ export async function finish(
       if (state === 'succeeded') return undefined;
       const seen = relevantLines(output);
       if (state === 'running') {
-        const remedy = 'it was not interrupted: let it end on the node, then retry';
+        const remedy = 'the job was not interrupted: let it finish on the node, then retry';
         return { message: [what, ...output.slice(-1)].join(': '), seen, remedy };
       }
       const how = state === 'failed' ? 'failed' : `did not end within ${formatDuration(job.timeoutMs)}`;

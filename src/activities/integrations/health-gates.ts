@@ -55,7 +55,7 @@ async function whyClosed(
     if (state === 'succeeded') return undefined;
     return state === 'failed'
       ? (output.findLast((line) => line.trim()) ?? 'it failed')
-      : 'it did not end in a minute';
+      : 'it did not finish within a minute';
   }
   if (gate.kind === 'http') {
     const { status } = await integrations.get(gate.url, gate.token);
@@ -65,7 +65,7 @@ async function whyClosed(
   const { status, body } = await integrations.get(`${gate.url}/api/v1/query?${query}`, gate.token);
   const answer = PROMETHEUS_ANSWER.safeParse(jsonIn(body)).data;
   if (answer && 'error' in answer) return `Prometheus says: ${answer.error}`;
-  if (!answer || status !== 200) return `${gate.url} answers ${status}, and not with a list of series`;
+  if (!answer || status !== 200) return `${gate.url} answers ${status}, but not with a list of series`;
   return answer.data.result.length > 0 ? undefined : 'it matches no series';
 }
 

@@ -56,7 +56,7 @@ export async function runHook(attempt: Attempt, assignment: Assignment, call: Ho
     throw new BelayError(point === 'afterUpgrade' ? 'node-failed' : 'blocked', error.message, {
       id: 'hook-failed',
       seen: relevantLines(last?.output ?? []),
-      remedy: `all that it printed: belay logs ${assignment.node.name}`,
+      remedy: `for its full output: belay logs ${assignment.node.name}`,
     });
   }
 }

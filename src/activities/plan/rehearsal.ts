@@ -35,8 +35,8 @@ const AT_ITS_VISIT = "none needed: each node's kubelet is tried again before its
 
 const RUNTIME_PIECES: Piece[] = ['release', 'runc', 'crun'];
 
-const NO_ROOM = new BelayError('undecided', 'no node that could try it has room to spare', {
-  remedy: 'free some, and plan again',
+const NO_ROOM = new BelayError('undecided', 'no node has enough free disk space for the rehearsal', {
+  remedy: 'free some disk space, and plan again',
 });
 
 export async function rehearse(drivers: Drivers, state: ClusterState, plan: Plan): Promise<Rehearsal> {

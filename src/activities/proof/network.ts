@@ -101,7 +101,7 @@ export class NetworkProof {
     const peers = (await servingPeers(attempt.drivers.cluster, node.name)).filter(({ os }) => os === 'linux');
     let failure: BelayError | undefined;
     for (const { name, address } of peers.slice(0, MOST_PEERS_ASKED)) {
-      attempt.note(`trying what a probe pod on ${name} reaches`);
+      attempt.note(`checking what a probe pod on ${name} reaches`);
       const { machine } = attempt.drivers.host({ name, address });
       const reached = await withSingleProbePod(attempt, spec, { name, address }, (containerId) =>
         reachTwice(machine, containerId, targets),

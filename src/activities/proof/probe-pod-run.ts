@@ -45,7 +45,7 @@ export class ProbePodRun {
     return {
       id: NODE_FULL,
       message: `the node has no room for a probe pod: ${this.noRoom}`,
-      remedy: 'move a pod off it',
+      remedy: 'move a pod off the node',
     };
   }
 

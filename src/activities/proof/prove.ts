@@ -204,7 +204,7 @@ class Proof {
     this.steady = before?.containers === containers ? before : { containers, since: performance.now() };
     if (performance.now() - this.steady.since >= spec.settleMs) return undefined;
     const who = components.length > 0 ? 'the control plane has' : "the node's DaemonSet and static pods have";
-    return { message: `${who} not yet stayed well for ${formatDuration(spec.settleMs)}` };
+    return { message: `${who} not yet been healthy for ${formatDuration(spec.settleMs)}` };
   }
 
   /** The slowest check, so it runs last. A repair must also clear the symptoms that would only break the node later. */

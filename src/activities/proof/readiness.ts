@@ -34,7 +34,7 @@ export class ReadinessWait {
     // This wait is not the node's fault, so it must not use up the deadline.
     this.attempt.restartClock();
     return {
-      message: `the new kubelet's readiness probes have not yet had ${formatDuration(lagMs)} to fail`,
+      message: `waiting ${formatDuration(lagMs)} to see whether readiness probes fail under the new kubelet`,
     };
   }
 }

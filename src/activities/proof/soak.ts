@@ -24,7 +24,7 @@ export async function soak(attempt: Attempt, { node, spec }: Assignment): Promis
     const isOver = attempt.status.leftMs === 0;
     const failure = await look(attempt.drivers, node, memory);
     if (failure) {
-      const remedy = `belay rollback ${node.name} takes it back; belay retry ${node.name} watches it again`;
+      const remedy = `belay rollback ${node.name} rolls it back; belay retry ${node.name} watches it again`;
       throw new BelayError('blocked', failure, { id: 'soak-failed', remedy });
     }
     if (isOver) return;

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { stepOf } from '../../domain/plan/node-plan.ts';
-import { bearsOurCordon } from '../../domain/rollout/max-unavailable.ts';
+import { isCordonedByBelay } from '../../domain/rollout/max-unavailable.ts';
 import type { NodeTask, UpgradeTask } from '../../domain/visit/visit.ts';
 import { pruneSnapshotCopies } from '../etcd/prune-snapshots.ts';
 import type { Attempt } from '../execution/attempt.ts';
@@ -17,7 +17,7 @@ export async function cleanHost(
   await attempt.until('undecided', async () =>
     (await workspace.release(upgradeId, { pruneOlderBackups }))
       ? undefined
-      : { message: 'a job is still at work' },
+      : { message: 'a job is still running' },
   );
   // Every backup host is cleaned with the snapshot visit's node plan, so prune the copies only for the first host.
   const snapshot = stepOf(nodePlan, 'snapshot-etcd');
@@ -34,7 +34,7 @@ export async function releaseCluster(attempt: Attempt, { upgradeId }: UpgradeTas
   await pLimit(WRITES_AT_ONCE).map(holdsCluster ? nodes : [], async (node) => {
     if (node.isAvoided) await cluster.nodes.setAvoided(node.name, false);
     // Keep scale-down off for a node that stays cordoned: cluster-autoscaler would remove it and its evidence.
-    if (node.isKeptFromScaleDown && !bearsOurCordon(node)) await cluster.nodes.restoreScaleDown(node.name);
+    if (node.isKeptFromScaleDown && !isCordonedByBelay(node)) await cluster.nodes.restoreScaleDown(node.name);
     attempt.restartClock();
   });
 

@@ -25,7 +25,7 @@ export async function chooseNextNode(
   for (const [place, name] of candidates.entries()) {
     const budget = budgetInTheWay(await pods.onNode(name), theirs.flat(), budgets);
     if (!budget) return place;
-    reason ??= `the budget ${budget.namespace}/${budget.name} cannot spare ${name} too`;
+    reason ??= `the budget ${budget.namespace}/${budget.name} does not allow draining ${name} as well`;
   }
   return reason ?? '';
 }

@@ -37,7 +37,7 @@ export async function acquireSlot(attempt: Attempt, assignment: Assignment): Pro
     await amendReserved(attempt, upgradeId, (names) =>
       names.includes(node.name) ? names : [...names, node.name],
     );
-    return { message: 'other nodes have come to the gate at the same time' };
+    return { message: 'other nodes are asking for a disruption slot at the same time' };
   });
 }
 

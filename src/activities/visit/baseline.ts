@@ -4,7 +4,7 @@ import type { Baseline } from '../../domain/facts/host.ts';
 import { stepOf } from '../../domain/plan/node-plan.ts';
 import { hasKind, type NetworkTarget } from '../../domain/proof/network.ts';
 import { nodeBoundPodOf, runtimeProblem } from '../../domain/proof/proof.ts';
-import { bearsOurCordon } from '../../domain/rollout/max-unavailable.ts';
+import { isCordonedByBelay } from '../../domain/rollout/max-unavailable.ts';
 import type { RuntimeName } from '../../domain/runtime/runtime.ts';
 import type { Assignment, Versions } from '../../domain/visit/visit.ts';
 import { recheck } from '../checks/recheck.ts';
@@ -29,7 +29,7 @@ export interface StartingPoint {
 }
 
 const REPAIR_FIRST =
-  'repair the node first, as there would be nothing to go back to; to have belay repair it, which ends this upgrade: belay doctor --fix --take-over';
+  'repair the node first, as a rollback would have no working state to return to; to have belay repair it, which ends this upgrade: belay doctor --fix --take-over';
 
 /** Records the baseline and takes the node backup. A half-done node keeps its earlier backup. */
 export async function takeBaseline(attempt: Attempt, assignment: Assignment): Promise<StartingPoint> {
@@ -47,7 +47,7 @@ export async function takeBaseline(attempt: Attempt, assignment: Assignment): Pr
   ]);
   // A kubelet version that differs from the backup's means half done, unless an earlier hop was to install it.
   const isWhole = [earlier?.kubeletVersion, assignment.nodePlan.kubeletFrom].includes(kubelet?.version);
-  const halfDone = earlier !== undefined && (leftAs !== 'serving' || bearsOurCordon(node) || !isWhole);
+  const halfDone = earlier !== undefined && (leftAs !== 'serving' || isCordonedByBelay(node) || !isWhole);
   let isFull = false;
   if (!halfDone) {
     const checks = stepOf(assignment.nodePlan, 'repair') ? Promise.resolve() : recheck(attempt, assignment);
@@ -56,9 +56,9 @@ export async function takeBaseline(attempt: Attempt, assignment: Assignment): Pr
       checks,
       observe(attempt, host, assignment, checks, () => (isFull = true)),
     ]);
-    await finish(attempt, 'keeping the running files', job, () => host.backups.take(job, baseline));
+    await finish(attempt, 'backing up the running files', job, () => host.backups.take(job, baseline));
   } else if (owner !== upgradeId) {
-    await finish(attempt, `adopting the snapshot of ${owner}`, job, () => host.backups.adopt(job, owner));
+    await finish(attempt, `reusing the node backup of ${owner}`, job, () => host.backups.adopt(job, owner));
   }
   const runtimeNeedsMending = runtimeProblem(runtime, false) !== undefined;
   const before = halfDone ? earlier : { kubeletVersion: kubelet?.version, runtimeVersion: runtime.version };
@@ -66,7 +66,7 @@ export async function takeBaseline(attempt: Attempt, assignment: Assignment): Pr
     kubeletVersion: before.kubeletVersion ?? node.kubeletVersion,
     runtime: `${runtime.name} ${before.runtimeVersion ?? ''}`.trim(),
   };
-  return { runtimeNeedsMending, halfDone, bearsOurCordon: bearsOurCordon(node), isFull, versions };
+  return { runtimeNeedsMending, halfDone, bearsOurCordon: isCordonedByBelay(node), isFull, versions };
 }
 
 async function observe(
@@ -148,6 +148,6 @@ async function reachedByProbePod(
 
 export async function storedBaseline(host: Host, upgradeId: string): Promise<Baseline> {
   const baseline = await host.backups.baseline(upgradeId);
-  if (!baseline) throw new BelayError('undecided', "the node has lost this upgrade's snapshot");
+  if (!baseline) throw new BelayError('undecided', "the node has lost this upgrade's backup");
   return baseline;
 }

@@ -50,7 +50,7 @@ export async function awaitPackageLock(attempt: Attempt, { node }: NodeTask): Pr
     return {
       id: 'package-manager-locked',
       message: `${holder} holds the package manager's lock`,
-      remedy: 'let it end, then retry; killing it can leave packages half installed',
+      remedy: 'let it finish, then retry; killing it can leave packages half installed',
     };
   });
 }

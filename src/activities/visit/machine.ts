@@ -41,7 +41,7 @@ export async function proveBootOrder(attempt: Attempt, assignment: Assignment): 
     if (kubelet === 'after-runtime') return undefined;
     if (kubelet === 'ended') {
       const job = jobFor(assignment, 'revive-kubelet', 'startKubelet');
-      await finish(attempt, 'starting the kubelet, which has ended', job, () =>
+      await finish(attempt, 'starting the kubelet, which has exited', job, () =>
         host.kubelet.start(job, 'current'),
       );
       return undefined;

@@ -13,7 +13,7 @@ import { pollUntil } from '../upgrades/temporal.ts';
 const END_TIMEOUT_MS = 60_000;
 
 const CONSEQUENCE =
-  "Aborting: no new node starts, started ones finish or go back, and belay's marks and Lease are removed.";
+  "Aborting: no new node starts, started ones finish or roll back, and belay's marks and Lease are removed.";
 
 export function run(id: string | undefined, flags: OperatorCommandFlags): Promise<number> {
   const output = new Output(flags);
@@ -38,7 +38,7 @@ async function awaitEnd(reader: UpgradeReader, { screen }: Output): Promise<void
 
 async function clearAway(reader: UpgradeReader, output: Output): Promise<number> {
   await discardDemo(reader);
-  output.screen.say(`Cleared away ${reader.id}, whose simulated cluster died with its demo.`);
+  output.screen.say(`Removed ${reader.id}, whose simulated cluster ended with its demo.`);
   output.result(upgradeDocument(await reader.read()));
   return EXIT.done;
 }

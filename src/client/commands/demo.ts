@@ -89,7 +89,7 @@ async function perform(
   view = await reader.read();
   printConclusion(view, screen);
   screen.print([[]]);
-  screen.say('That cluster was simulated. To check a real one, upgrading nothing: belay plan --to VERSION');
+  screen.say('That cluster was simulated. To check a real one without upgrading it: belay plan --to VERSION');
   output.result(upgradeDocument(view));
   return exitStatusOf(view);
 }

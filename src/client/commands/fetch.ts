@@ -15,8 +15,8 @@ export async function run(flags: FetchFlags): Promise<number> {
   const { screen, progress } = output;
   const { spec, mirror, checksums } = loadMirrorSettings(flags);
   if (spec.runtime.oci?.sha256 && flags.arch.length > 1) {
-    throw new BelayError('bad-input', '--oci-sha256 fits the file of one architecture', {
-      remedy: 'Run belay fetch once for each.',
+    throw new BelayError('bad-input', '--oci-sha256 is the checksum for only one architecture', {
+      remedy: 'Run belay fetch once for each architecture.',
     });
   }
 

@@ -56,7 +56,7 @@ async function reasonNotToAdd(
 ): Promise<number | undefined> {
   if (confirmed === digest) return undefined;
   if (confirmed !== undefined) {
-    screen.say('These are not the keys that --confirm stands for, so none was added.');
+    screen.say('These keys do not match the value of --confirm, so none was added.');
     return EXIT.usage;
   }
   if (!process.stdin.isTTY) {

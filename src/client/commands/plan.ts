@@ -37,7 +37,7 @@ export async function run(flags: PlanFlags): Promise<number> {
   );
   if (flags.out !== undefined) {
     const saved = `Saved. To run it, with the same flags for reaching the cluster: belay upgrade --plan ${flags.out}${report.openUpgradeId ? ' --take-over' : ''}`;
-    output.progress.say(isBlocked ? 'Not saved, as it has blockers.' : saved);
+    output.progress.say(isBlocked ? 'The plan was not saved, because it has blockers.' : saved);
   }
   return isBlocked ? EXIT.blocked : EXIT.done;
 }

@@ -16,7 +16,7 @@ import { withTemporal } from '../upgrades/temporal.ts';
 export async function run(id: string | undefined, flags: RestoreFlags): Promise<number> {
   if (flags.confirm === undefined && !flags.dryRun && !process.stdin.isTTY) {
     throw new BelayError('bad-input', "there is no terminal to type the cluster's name on", {
-      remedy: 'Read what is discarded with belay restore --dry-run, then add --confirm NAME.',
+      remedy: 'See what would be discarded with belay restore --dry-run, then add --confirm NAME.',
     });
   }
   const output = new Output(flags);

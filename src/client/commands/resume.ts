@@ -31,7 +31,9 @@ export async function run(
       await service.startWorker(cluster, { ...(last.access ?? access), ...given });
       if (last.missingVariables.length > 0) {
         const names = listSome(last.missingVariables, 20);
-        output.screen.say(`The new worker has this shell's variables. Unlike the last, it lacks ${names}.`);
+        output.screen.say(
+          `The new worker has this shell's variables. Unlike the previous worker, it lacks ${names}.`,
+        );
       }
     } else if (access && Object.keys(given).length > 0) {
       output.screen.say(

@@ -13,7 +13,7 @@ export function run(
   }
   if (flags.all || node === undefined) {
     const consequence =
-      'Every upgraded worker will be drained, put back and proved. The upgrade then halts for your decision.';
+      'Every upgraded worker will be drained, rolled back and proved. The upgrade then halts for your decision.';
     return runOperatorCommand({ verb: 'rollback', all: true }, node, flags, () => consequence);
   }
   return runOperatorCommand({ verb: 'rollback', node }, id, flags, ({ status }) => {

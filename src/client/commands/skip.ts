@@ -6,7 +6,7 @@ export function run(node: string, id: string | undefined, flags: OperatorCommand
     const outcome = view.status.nodes.find(({ name }) => name === node)?.outcome;
     const unproved = outcome?.result === 'failed' && outcome.left === 'unproved';
     const left = unproved
-      ? 'It is unproved, so any cordon stays and it counts as out.'
+      ? 'It is unproved, so any cordon stays and it counts as unavailable.'
       : 'It keeps its kubelet.';
     return `Skipped ${node}. ${left} ${describeHold(view) ?? 'The upgrade goes on, and will end as incomplete.'}`;
   });

@@ -41,10 +41,12 @@ export function remedyLines(remedy: string, view: UpgradeView): string[] {
   if (view.open && !isEnding(view.rollout) && view.header.access) {
     if (mentions(prose, accessOptions)) {
       const command = view.embedded ? advised('belay resume', view) : 'belay worker';
-      lines.push(`Give flags for reaching the cluster to ${command}, and then retry.`);
+      lines.push(`Give the cluster access flags to ${command}, and then retry.`);
     }
     if (mentions(prose, planOptions) || prose.includes('belay.yaml'))
-      lines.push('It keeps the settings that it began with. To change one, start it again with --take-over.');
+      lines.push(
+        'The upgrade keeps the settings that it began with. To change one, start it again with --take-over.',
+      );
   }
   return lines.filter((line) => line !== '');
 }

@@ -2,7 +2,7 @@ import type { ClusterNode } from '../../domain/facts/cluster.ts';
 import { count, formatDuration, listSome } from '../../domain/format.ts';
 import { groupedBy } from '../../domain/group-by.ts';
 import { byName } from '../../domain/plan/rows.ts';
-import { bearsOurCordon } from '../../domain/rollout/max-unavailable.ts';
+import { isCordonedByBelay } from '../../domain/rollout/max-unavailable.ts';
 import type { ClusterRecord } from '../cluster-record.ts';
 import { timestamp } from './documents.ts';
 import { blocks, bold, clip, dim, labelled, paragraph, table, toned, type Line } from './text.ts';
@@ -18,7 +18,7 @@ const WORDS: Record<RecordState, string> = {
 
 /** If only the runtime changes, the taint is all that distinguishes a waiting node from a finished one. */
 function recordStateOf(node: ClusterNode, { lease }: ClusterRecord): RecordState {
-  if (bearsOurCordon(node)) return 'half-done';
+  if (isCordonedByBelay(node)) return 'half-done';
   if (!lease) return 'untouched';
   return node.isAvoided || node.kubeletVersion !== lease.to ? 'waiting' : 'on-target';
 }
@@ -33,7 +33,7 @@ export function clusterRecordLines(record: ClusterRecord, width: number, nowMs: 
     const state = [WORDS[recordStateOf(node, record)], node.ready ? '' : 'not ready']
       .filter(Boolean)
       .join(', ');
-    const needsAttention = bearsOurCordon(node) || !node.ready;
+    const needsAttention = isCordonedByBelay(node) || !node.ready;
     return [
       listSome(same.map(({ name }) => name)),
       dim(node.role),
@@ -53,8 +53,8 @@ export function clusterRecordLines(record: ClusterRecord, width: number, nowMs: 
 
 function adviceLines({ lease, nodes }: ClusterRecord, width: number, nowMs: number): Line[] {
   if (!lease) {
-    const left = nodes.filter(bearsOurCordon).length;
-    const advice = `The next upgrade takes up the ${count(left, 'node')} that belay left cordoned. So does belay doctor --fix, with this command's flags.`;
+    const left = nodes.filter(isCordonedByBelay).length;
+    const advice = `The next upgrade finishes the ${count(left, 'node')} that belay left cordoned. So does belay doctor --fix, with this command's flags.`;
     return left > 0 ? labelled('next', [advice], width) : [];
   }
   const { upgradeId, startedBy, startedAtMs } = lease;
@@ -65,13 +65,13 @@ function adviceLines({ lease, nodes }: ClusterRecord, width: number, nowMs: numb
     ...labelled('started', [`${when}by ${startedBy}`], width),
     ...labelled(
       'note',
-      ['This machine does not have its workflow, so it cannot tell whether that still runs.'],
+      ["That upgrade's workflow is not on this machine, so belay cannot tell whether it still runs."],
       width,
     ),
     ...labelled(
       'next',
       [
-        'Steer it where it was started. If that place is gone, give its flags and belay.yaml to:',
+        'Steer it from where it was started. If you cannot, run this with its flags and belay.yaml:',
         bold(takeOver),
       ],
       width,

@@ -19,7 +19,7 @@ export function diagnosisLines({ findings, telling, truncated }: LogReport, widt
 function unknownLines(errorLines: string[], width: number): Line[] {
   if (errorLines.length === 0) return [['No known failure in this log.']];
   return [
-    ...paragraph([], 'No known failure in this log, but these lines speak of trouble:', width),
+    ...paragraph([], 'No known failure in this log, but these lines look like errors:', width),
     ...labelled('seen', errorLines, width),
   ];
 }

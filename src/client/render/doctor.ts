@@ -36,7 +36,7 @@ function verdictOf({ plan, findings, finished, obstacles }: RepairReport, mode: 
     return `Nothing found: ${count(finished.length, 'node')} started and stopped pods.`;
   if (obstacles.length > 0)
     return 'Nothing is repaired while an upgrade is open, unless you end it by adding --take-over to --fix.';
-  if (visits === 0) return 'belay has no remedy of its own for this. No node has been changed.';
+  if (visits === 0) return 'belay cannot repair this itself. No node has been changed.';
   return mode === 'fix'
     ? `${count(visits, 'node')} to repair. Each remedy is tried once, and proved.`
     : `${count(visits, 'node')} to repair: belay doctor --fix. No node has been changed.`;

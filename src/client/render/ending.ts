@@ -5,7 +5,7 @@ import type { UpgradeView } from '../upgrades/view.ts';
 import { advised, holdsLease } from './advice.ts';
 
 const AFTER_RESTORE =
-  "What was discarded is in member.before-* in etcd's data folder on each member. Delete it when you are sure.";
+  "The discarded data is in member.before-* in etcd's data folder on each member. Delete it when you are sure.";
 
 /** The next steps for the operator once an upgrade has ended. */
 export function afterEnd(view: UpgradeView): string[] {

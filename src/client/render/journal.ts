@@ -39,7 +39,7 @@ export class Journal {
     const headline = this.headlineNews(view);
     const news = this.previous ? [...nodeNews, ...headline] : [...headline, ...nodeNews];
     if (view.contact !== (this.previous?.contact ?? 'live')) {
-      news.push(describeSilence(view, nowMs) ?? 'In touch again.');
+      news.push(describeSilence(view, nowMs) ?? 'Connected again.');
     }
     const reported = new Set(this.previous?.webhookFailures?.map(describeWebhookFailure));
     news.push(

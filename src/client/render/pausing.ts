@@ -7,9 +7,9 @@ import type { UpgradeView } from '../upgrades/view.ts';
 import { advised } from './advice.ts';
 
 const OUTCOMES = {
-  stops: 'will stop at the gate, with no change',
+  stops: 'will stop before any change',
   finishes: 'will finish',
-  goesBack: 'will finish going back',
+  goesBack: 'will finish rolling back',
   needsApproval: 'will be upgraded, and then stay cordoned until approved',
   awaitsApproval: 'will stay cordoned until approved',
 };

@@ -47,7 +47,7 @@ function discardLines({ point, discards }: RestoreReport, width: number, nowMs: 
     ...labelled('changed', kinds.length > 0 ? [listSome(kinds, KINDS_NAMED)] : [], width),
     ...labelled(
       'also',
-      ['What was deleted since comes back. The contents of volumes, and the runtimes, stay as they are.'],
+      ['Objects deleted since then come back. The contents of volumes, and the runtimes, stay as they are.'],
       width,
     ),
   ];

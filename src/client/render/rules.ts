@@ -39,7 +39,10 @@ export function rulesOf(plan: Plan, spec: Spec): [label: string, rules: string[]
     ],
     ['drain', drainRules(spec)],
     ['notify', spec.notify ? [count(spec.notify.length, 'webhook')] : []],
-    ['failing', maxFailures > 0 ? [`up to ${count(maxFailures, 'worker')} may be passed over`] : []],
+    [
+      'failing',
+      maxFailures > 0 ? [`up to ${count(maxFailures, 'worker')} may be skipped after failing`] : [],
+    ],
   ];
   return rules.filter(([, lines]) => lines.length > 0 && visitPhasesOf(plan).length > 0);
 }
@@ -47,8 +50,8 @@ export function rulesOf(plan: Plan, spec: Spec): [label: string, rules: string[]
 function drainRules({ drain: { gracePeriodMs, whenBlocked = 'wait' } }: Spec): string[] {
   const ifBlocked = {
     wait: [],
-    defer: ['a node whose drain is held goes after the others'],
-    delete: ['pods that a budget holds are deleted in spite of it'],
+    defer: ['a node whose drain is blocked goes after the others'],
+    delete: ['pods are deleted even if a PodDisruptionBudget blocks their eviction'],
   };
   return [
     ...(gracePeriodMs ? [`each pod has ${formatDuration(gracePeriodMs)} to stop`] : []),

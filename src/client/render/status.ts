@@ -110,7 +110,7 @@ export function describeSilence(view: UpgradeView, nowMs: number): string | unde
 
 export function wayOn(view: UpgradeView): string {
   const { id, header, embedded, contact } = view;
-  if (!header.access) return `Its simulated cluster died with its demo; belay abort ${id} clears it away.`;
+  if (!header.access) return `Its simulated cluster ended with its demo; belay abort ${id} removes it.`;
   if (embedded) return advised('To go on: belay resume', view);
   return contact === 'no-temporal' ? 'It goes on once Temporal is back.' : 'To go on: belay worker';
 }

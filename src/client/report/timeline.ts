@@ -14,13 +14,13 @@ import { momentOf } from './tables.ts';
 
 /** Few enough kinds to tell apart by colour. Each key is a CSS class in style.ts. */
 const KINDS = {
-  prepare: 'stage and snapshot',
+  prepare: 'stage and back up',
   wait: 'waiting',
   hook: 'hook',
   drain: 'drain',
   change: 'change',
   prove: 'prove and uncordon',
-  back: 'going back or repairing',
+  back: 'rolling back or repairing',
 };
 
 const KIND_OF: Partial<Record<StepKey, keyof typeof KINDS>> = {
@@ -46,7 +46,7 @@ export function timelineOf(account: Account): Markup {
     steps.filter(({ step }) => step !== 'approval' && step !== 'soak'),
   );
   const gaps = axis.gaps.map((gap) => bar(axis, gap, 'lull', 'no node was being changed'));
-  const legend = [...Object.entries(KINDS), ['cordon', 'cordoned'], ['lull', 'a lull, drawn shorter']];
+  const legend = [...Object.entries(KINDS), ['cordon', 'cordoned'], ['lull', 'idle time, drawn shorter']];
   return html`<p class="legend">
       ${legend.map(([kind = '', words = '']) => html`<span><i class="${kind}"></i>${words}</span>`)}
     </p>

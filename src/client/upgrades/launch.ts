@@ -150,7 +150,7 @@ async function detach(
   screen.say(
     view.contact === 'live'
       ? `The upgrade is recorded, but does not hold the cluster's Lease yet. See belay watch ${view.id}`
-      : `The upgrade is recorded, but no worker has taken it up. ${wayOn(view)}`,
+      : `The upgrade is recorded, but no worker has picked it up. ${wayOn(view)}`,
   );
   return EXIT.halted;
 }

@@ -24,7 +24,7 @@ export class NoSuchUpgrade extends BelayError {
   constructor(message: string) {
     super('bad-input', message, {
       remedy:
-        "belay list shows those begun with this BELAY_HOME or Temporal service, and belay status --kubeconfig FILE a cluster's own.",
+        "belay list shows the upgrades of this BELAY_HOME or Temporal service. belay status --kubeconfig FILE shows a cluster's upgrade.",
     });
   }
 }

@@ -6,7 +6,7 @@ import { listSome } from '../format.ts';
 import { stepOf } from '../plan/node-plan.ts';
 import type { Plan } from '../plan/plan.ts';
 import { ADDON_NOT_READY, isLive, labelOf, type Addon } from '../proof/addons.ts';
-import { bearsOurCordon, isOut } from '../rollout/max-unavailable.ts';
+import { isCordonedByBelay, isOut } from '../rollout/max-unavailable.ts';
 import { minorOf } from '../version.ts';
 import { blocker } from './blocker.ts';
 
@@ -30,8 +30,8 @@ export function checkAddons(state: ClusterState, { nodePlans }: Plan): Finding[]
 function checkUnplaced({ nodes, preflight }: ClusterState): Finding[] {
   const unplaced = preflight?.unplacedDns?.filter(isLive) ?? [];
   const isLone = nodes.filter(({ role }) => role === 'control-plane').length < 2;
-  if (unplaced.length === 0 || isLone || nodes.some(bearsOurCordon)) return [];
-  const message = `coredns has pods that no node takes, so the upgrade would halt after kubeadm: ${listSome(unplaced.map(podName))}`;
+  if (unplaced.length === 0 || isLone || nodes.some(isCordonedByBelay)) return [];
+  const message = `coredns has pods that cannot be scheduled, so the upgrade would halt after kubeadm: ${listSome(unplaced.map(podName))}`;
   const remedy = `lower its replicas, or make room; to see why: kubectl -n kube-system describe pods -l k8s-app=${labelOf('coredns')}`;
   return [blocker(ADDON_NOT_READY, message, remedy)];
 }

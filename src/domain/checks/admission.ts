@@ -16,7 +16,7 @@ export function checkAdmission(state: ClusterState): Finding[] {
 function checkPermissions(forbidden: string[]): Finding[] {
   if (forbidden.length === 0) return [];
   const subject = forbidden.join(', ');
-  const remedy = "use a cluster administrator's kubeconfig, or grant those";
+  const remedy = "use a cluster administrator's kubeconfig, or grant those permissions";
   return [{ ...blocker('permissions-missing', `these credentials may not ${subject}`, remedy), subject }];
 }
 
@@ -33,7 +33,7 @@ function classMissing(qosClass: QosClass): Finding {
   return {
     id: 'canary-class-missing',
     severity: 'warning',
-    message: `admission lets no probe pod be ${qosClass}, so no node is proved to start pods of that class`,
+    message: `admission does not let a probe pod be ${qosClass}, so the proof cannot test pods of that class`,
     remedy: 'see what sets their resources: kubectl -n kube-system describe limitranges',
   };
 }

@@ -5,7 +5,7 @@ import type { Finding } from '../findings/finding.ts';
 import type { FindingId } from '../findings/index.ts';
 import { listSome } from '../format.ts';
 import { nodesToVisit } from '../operations/upgrade/nodes-to-visit.ts';
-import { bearsOurCordon, isOut, isOutByPressure } from '../rollout/max-unavailable.ts';
+import { isCordonedByBelay, isOut, isOutByPressure } from '../rollout/max-unavailable.ts';
 
 /** Reports unavoidable API downtime, and nodes that already count against maxUnavailable. */
 export function checkAvailability(state: ClusterState): Finding[] {
@@ -44,9 +44,9 @@ export function checkAvailability(state: ClusterState): Finding[] {
   }
 
   for (const node of [...toVisit].filter(({ unschedulable }) => unschedulable)) {
-    const [id, message]: [FindingId, string] = bearsOurCordon(node)
+    const [id, message]: [FindingId, string] = isCordonedByBelay(node)
       ? ['node-unfinished', `upgrade ${node.markedBy ?? ''} left it half done, so it goes first in its phase`]
-      : ['node-cordoned', 'it is cordoned already, and stays so'];
+      : ['node-cordoned', 'it is cordoned already, and stays cordoned'];
     findings.push({ id, severity: 'info', node: node.name, message, remedy: 'none needed' });
   }
   return findings;

@@ -56,7 +56,9 @@ function checkBudget({ budget, held: covered, spare }: Cover, around: Surroundin
   if (failure)
     return [about('budget-allows-nothing', 'blocker', `cannot count its pods, ${on}`, 'fix or delete it')];
   if (budget.isPending)
-    return [about('check-not-run', 'warning', 'has no status yet: not checked', 'plan again once it has')];
+    return [
+      about('check-not-run', 'warning', 'has no status yet: not checked', 'plan again once it has a status'),
+    ];
   const [lack] = held.flatMap((pod) => whatOperatorLacks(budget, pod, around) ?? []);
   if (operator && lack === undefined) {
     const operatorName = operator === 'Zalando' ? "Zalando's postgres-operator" : operator;
@@ -70,8 +72,8 @@ function checkBudget({ budget, held: covered, spare }: Cover, around: Surroundin
       about(
         'budget-allows-nothing',
         'blocker',
-        `allows no eviction even with every pod well, ${on}`,
-        lack ?? 'add a replica or loosen it',
+        `allows no eviction even with every pod healthy, ${on}`,
+        lack ?? 'add a replica or loosen the budget',
       ),
     ];
   }
@@ -82,8 +84,11 @@ function checkBudget({ budget, held: covered, spare }: Cover, around: Surroundin
   const deadlocks = [...stuck].filter(([, pods]) => pods.length > spare);
   if (deadlocks.length > 0) {
     return deadlocks.map(([node, { length }]) => {
-      const words = `can spare ${count(spare, 'pod')}, and ${length} on this node can run nowhere else`;
-      return { ...about('budget-deadlock', 'blocker', words, 'give them another node, or loosen it'), node };
+      const words = `can spare ${count(spare, 'pod')}, but ${length} on this node can run nowhere else`;
+      return {
+        ...about('budget-deadlock', 'blocker', words, 'give those pods another node, or loosen the budget'),
+        node,
+      };
     });
   }
   if (disruptionsAllowed > 0) return [];
@@ -92,7 +97,7 @@ function checkBudget({ budget, held: covered, spare }: Cover, around: Surroundin
       'budget-spent',
       'warning',
       `allows no eviction until more of its pods are ready, ${on}`,
-      'get them ready',
+      'find out why those pods are not ready',
     ),
   ];
 }
@@ -106,7 +111,7 @@ function overlapping(covers: Cover[]): Finding[] {
       id: 'budgets-overlap',
       severity: 'blocker',
       subject,
-      message: `Kubernetes evicts no pod that several budgets select, as ${listSome(same.map(([{ pod }]) => podName(pod)))}`,
+      message: `Kubernetes cannot evict a pod that several budgets select: ${listSome(same.map(([{ pod }]) => podName(pod)))}`,
       remedy: `narrow or delete all but one: kubectl -n ${same[0][0].pod.namespace} get pdb ${namesOf(same[0])} -o yaml`,
     }),
   );

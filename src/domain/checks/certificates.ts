@@ -4,7 +4,7 @@ import type { Certificate, Conditions } from '../facts/host-conditions.ts';
 import type { Finding } from '../findings/finding.ts';
 import { runsKubeadm } from '../plan/node-plan.ts';
 import { visitsOf, type Plan } from '../plan/plan.ts';
-import { bearsOurCordon } from '../rollout/max-unavailable.ts';
+import { isCordonedByBelay } from '../rollout/max-unavailable.ts';
 import { unlessNotRun } from './not-run.ts';
 import { plannedNodesOf, type PlannedNode } from './planned-node.ts';
 
@@ -24,7 +24,7 @@ export function checkOwnCertificates({ name, conditions, nodePlan }: PlannedNode
 /** Covers the nodes that checkOwnCertificates skips: unvisited and half-upgraded ones. These only get warnings. */
 export function checkOtherCertificates(state: ClusterState, plan: Plan): Finding[] {
   const checked = new Set(
-    plannedNodesOf(state, plan).flatMap(([node]) => (bearsOurCordon(node) ? [] : node)),
+    plannedNodesOf(state, plan).flatMap(([node]) => (isCordonedByBelay(node) ? [] : node)),
   );
   const visits = visitsOf(plan).filter(({ nodePlan }) => nodePlan.role !== 'etcd');
   const nodePlans = new Map(visits.map(({ node, nodePlan }) => [node.name, nodePlan]));

@@ -85,7 +85,7 @@ function checkRoom(
 ): Finding[] {
   const [{ mount, freeBytes, totalBytes, freeInodes = Infinity }] = shared;
   const du = (option: string): string => `du -x ${option} -d 2 ${pasteable(mount)} | sort -h | tail`;
-  const remedy = `free some; this shows what fills it: ${du('-h')}`;
+  const remedy = `free some space; this shows what fills it: ${du('-h')}`;
   const seen = [`${formatBytes(freeBytes)} free of ${formatBytes(totalBytes)}`];
   if (freeBytes < bytes) {
     const message = `${mount} lacks the ${formatBytes(bytes)} that the upgrade writes there`;

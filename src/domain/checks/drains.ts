@@ -44,7 +44,7 @@ export function checkDrains(state: ClusterState): Finding[] {
 function underPolicy(finding: Finding, { spec }: ClusterState): Finding {
   if (spec.drain.whenBlocked !== 'delete' || finding.severity === 'info' || finding.id === 'check-not-run')
     return finding;
-  const remedy = `its pods are deleted in spite of it, as belay.yaml asks; or ${finding.remedy}`;
+  const remedy = `its pods are deleted in spite of the budget, as belay.yaml asks; or ${finding.remedy}`;
   return { ...finding, severity: 'warning', remedy };
 }
 
@@ -55,6 +55,6 @@ function withNowhereToGo(stranded: Stranded[]): Finding[] {
     node: same[0].pod.node,
     message: `while it is drained, ${count(same.length, 'pod')} will not run: ${same[0].reason}`,
     seen: [listSome(same.map(({ pod }) => podName(pod)))],
-    remedy: 'give them another node, or choose a time when they can be spared',
+    remedy: 'give them another node, or choose a time when they can be down',
   }));
 }

@@ -48,9 +48,9 @@ function checkMembers({ nodes }: ClusterState): Finding[] {
       });
     }
     if (isStale) {
-      const message = 'the file of its etcd has been replaced, and the old one still runs';
+      const message = 'its etcd binary has been replaced, but the old one still runs';
       const remedy =
-        'see that etcd --version is the one you want, then on one host at a time: systemctl restart etcd';
+        'check that etcd --version is the one you want, then on one host at a time: systemctl restart etcd';
       findings.push({ id: 'etcd-not-restarted', severity: 'warning', node, message, remedy });
     }
     return findings;

@@ -64,7 +64,7 @@ function checkSnapshot(state: ClusterState): Finding[] {
     return warning(message, remedy);
   }
   if (isStacked(state) || away.length === 0) return [];
-  const message = `belay knows no machine of the etcd at ${listSome(away)}`;
+  const message = `belay cannot find the machine that runs etcd at ${listSome(away)}`;
   if (memberHostsOf(state).length > 0)
     return warning(`${message}, so belay restore would not work`, LIST_THEM);
   const remedy = `${LIST_THEM}; or take a snapshot yourself, and set etcd.snapshot: false`;
@@ -151,7 +151,7 @@ function checkMove(state: ClusterState, to: string): Finding[] {
       const message = 'its etcd comes from a package or a container, which belay does not replace';
       findings.push(blocker('layout-unsupported', message, 'upgrade etcd the way it was installed', node));
     } else if (reachesSix && service.servesV2) {
-      const remedy = 'turn enable-v2 off, restart it, and see that etcdutl check v2store finds no data';
+      const remedy = 'turn enable-v2 off, restart it, and check that etcdutl check v2store finds no data';
       findings.push(
         blocker('etcd-v2-in-use', 'it serves the v2 API, whose data stops etcd 3.6', remedy, node),
       );
@@ -174,7 +174,7 @@ function checkExperimental(node: string, to: string, settings: string[] = []): F
       node,
       subject: setting,
       message: `etcd ${to} ${isFlag ? 'does not start with' : 'ignores'} ${setting}, which its unit sets`,
-      remedy: "put the flag or feature gate that etcd's upgrade guide names in its place",
+      remedy: "replace it with the flag or feature gate that etcd's upgrade guide names",
     };
   });
 }

@@ -7,7 +7,7 @@ import { nodesToVisit } from '../operations/upgrade/nodes-to-visit.ts';
 import { replacesSystem } from '../plan/node-plan.ts';
 import type { Plan } from '../plan/plan.ts';
 import { canRehearse } from '../plan/rehearsal.ts';
-import { bearsOurCordon } from '../rollout/max-unavailable.ts';
+import { isCordonedByBelay } from '../rollout/max-unavailable.ts';
 import { checkDisks } from './disks.ts';
 import { unlessNotRun } from './not-run.ts';
 import { plannedNodesOf, type PlannedNode } from './planned-node.ts';
@@ -56,7 +56,7 @@ function checkVisits(visits: [InspectedNode, PlannedNode][]): Finding[] {
 function checkVisit(node: InspectedNode, planned: PlannedNode): Finding[] {
   return [
     // Taking over a half-upgraded node repairs its files, so only the fatal checks apply: kubeadm still runs there.
-    ...(bearsOurCordon(node)
+    ...(isCordonedByBelay(node)
       ? checkFatal(planned)
       : [...checkPlannedNode(planned), ...checkChanges(node, planned)]),
     ...DISTRIBUTIONS.flatMap((each) => each.checkNode?.(planned) ?? []),
@@ -85,7 +85,7 @@ function checkChanges(
   ];
   if (changed.length === 0) return [];
   const message = `${listSome(changed)} changed after its kubelet started, and will take effect with the upgrade`;
-  const remedy = 'try that first, on its own: systemctl daemon-reload; systemctl restart kubelet';
+  const remedy = 'test that change first, on its own: systemctl daemon-reload; systemctl restart kubelet';
   return [{ id: 'kubelet-settings-changed', severity: 'warning', node, message, remedy }];
 }
 

@@ -12,14 +12,14 @@ export function checkOpenUpgrade({
       ? {
           id: 'upgrade-taken-over',
           severity: 'warning',
-          message: `this takes the cluster from ${open}`,
+          message: `this takes the cluster over from ${open}`,
           remedy: 'tell whoever runs that upgrade: it ends at its next step',
         }
       : {
           id: 'upgrade-open',
           severity: 'blocker',
           message: `the cluster is held by ${open}`,
-          remedy: `where it runs, see how to go on (belay status ${lease.upgradeId}) or end it (belay abort ${lease.upgradeId}); to replace it, add --take-over`,
+          remedy: `where that upgrade runs, see how to go on (belay status ${lease.upgradeId}) or end it (belay abort ${lease.upgradeId}); to replace it, add --take-over`,
         },
   ];
 }

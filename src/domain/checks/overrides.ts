@@ -13,7 +13,7 @@ export function withOverrides(findings: Finding[], ids: string[] = []): Finding[
   return [
     ...overridden,
     ...unused.map((id): Finding => {
-      const message = `--ignore names ${id}, and the plan has no such blocker`;
+      const message = `--ignore names ${id}, but the plan has no such blocker`;
       return {
         id: 'ignore-unused',
         severity: 'info',

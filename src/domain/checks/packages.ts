@@ -20,7 +20,7 @@ function checkShadow(node: InspectedNode, { spec }: ClusterState): Finding[] {
   const remedy = change?.installs
     ? `to have ${owner.manager} install it, give --runtime-source package`
     : `to go back to the package: belay upgrade --runtime-source package --runtime-version ${version}`;
-  const message = `${name} ${runs} from plain files, which no update of the package ${owner.names[0] ?? ''} reaches`;
+  const message = `${name} ${runs} from plain files, which updates of the package ${owner.names[0] ?? ''} do not change`;
   return [{ id: 'runtime-shadowed', severity: 'warning', node: node.name, message, remedy }];
 }
 
@@ -43,7 +43,7 @@ function checkKeyrings(node: InspectedNode, { spec }: ClusterState): Finding[] {
     id: 'repository-key-renewed',
     severity: 'info',
     node: node.name,
-    message: `the last day of a key in ${path} is ${new Date(expiresAtMs).toISOString().slice(0, 10)}; belay renews it if the repository has extended that key`,
+    message: `a key in ${path} is valid only until ${new Date(expiresAtMs).toISOString().slice(0, 10)}; belay renews it if the repository has extended that key`,
     remedy: 'none needed, unless staging fails',
   }));
 }

@@ -62,7 +62,7 @@ function checkLimit(state: ClusterState): Finding[] {
   });
   const names = (some: typeof nodes): string => listSome(some.map(({ name }) => name));
   if (needed.length > 0) {
-    const message = `--limit leaves out ${names(needed)}, which may not stay behind the rest`;
+    const message = `--limit leaves out ${names(needed)}, which must be upgraded with the rest`;
     return [
       blocker('limit-breaks-skew', message, 'add them; --limit control-plane moves the control plane alone'),
     ];
@@ -84,8 +84,8 @@ function checkWindows({ spec: { windows } }: ClusterState, { nodePlans }: Plan):
   return [
     blocker(
       'windows-too-short',
-      `no window lasts the ${formatDuration(longestMs)} that a node takes`,
-      'give a longer one',
+      `no maintenance window is as long as the ${formatDuration(longestMs)} that a node takes`,
+      'give a longer window',
     ),
   ];
 }

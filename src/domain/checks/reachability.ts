@@ -21,6 +21,6 @@ export function wrongMachine(address: string, node: MachineIds, host: MachineIds
   return new BelayError('blocked', message, {
     id: 'wrong-machine',
     remedy:
-      "check that the kubeconfig is this cluster's, and where the inventory or ssh_config leads for this node",
+      "check that the kubeconfig is this cluster's, and check this node's address in the inventory or ssh_config",
   });
 }

@@ -42,7 +42,7 @@ export function checkRemovedApis(state: ClusterState): Finding[] {
   const goes = (minor: number): boolean => minor > minorOf(from) && minor <= minorOf(to);
   const { requestedApis, helmReleases } = state.preflight ?? {};
   return [
-    ...unlessNotRun(requestedApis, 'requests for APIs that go away', (apis) =>
+    ...unlessNotRun(requestedApis, 'requests for APIs that the target removes', (apis) =>
       apis.flatMap((api) => requested(api, goes)),
     ),
     ...unlessNotRun(helmReleases, 'APIs in Helm releases', (releases) =>
@@ -90,7 +90,7 @@ function stored(
       severity: 'blocker',
       subject,
       message: `the Helm release ${subject} holds ${listSome(lost)}, so on ${to} Helm could no longer upgrade it`,
-      remedy: `upgrade it first to a chart that has moved on; see: helm -n ${namespace} get manifest ${name}`,
+      remedy: `upgrade it first to a chart that uses current APIs; see: helm -n ${namespace} get manifest ${name}`,
     },
   ];
 }

@@ -57,7 +57,7 @@ const KUBELET_CHECKS: ((planned: PlannedNode, kubelet: KubeletSetup) => Finding[
     const remedy = 'swapoff -a, and take it out of /etc/fstab; or set failSwapOn: false for the kubelet';
     return [
       {
-        ...blocker('swap-on', 'swap is on, and its kubelet refuses to start so', remedy, name),
+        ...blocker('swap-on', 'swap is on, and its kubelet refuses to start with swap', remedy, name),
         seen: [listSome(swaps)],
       },
     ];

@@ -35,7 +35,7 @@ function checkDropIn(
 ): Finding[] {
   const startsRefusing = name === 'containerd' && refusesNewerDropIn(to) && !refusesNewerDropIn(from);
   if (!startsRefusing || (configVersion ?? 0) >= NEWEST_FORMAT) return [];
-  const message = `NVIDIA's toolkit will write a drop-in of version ${NEWEST_FORMAT}, and containerd ${to} exits on that beside an older root file`;
+  const message = `NVIDIA's toolkit will write a drop-in of version ${NEWEST_FORMAT}, and containerd ${to} exits if its main configuration file is of an older version`;
   const remedy =
     "take containerd 2.3.5 or later; or set RUNTIME_CONFIG_SOURCE=file in the GPU operator's toolkit.env, with toolkit 1.20 or later";
   return [blocker('containerd-drop-in-newer', message, remedy, node)];
@@ -52,7 +52,7 @@ function checkReadOnly(node: string, change: RuntimeChange, { readOnly }: Runtim
       id: 'runtime-hides-image',
       severity: 'warning',
       node,
-      message: `belay cannot replace ${paths.join(' or ')}, so ${change.name} will use a file elsewhere, whatever a later image brings`,
+      message: `belay cannot replace ${paths.join(' or ')}, so ${change.name} will use a file elsewhere, which later images will not replace`,
       remedy: `make the change in the image; or, to follow the image again, remove /etc/systemd/system/${unit}.service.d/zz-belay-release.conf`,
     },
   ];

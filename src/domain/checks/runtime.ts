@@ -59,7 +59,7 @@ function checkVersions({ nodes, spec }: ClusterState): Finding[] {
       return about(
         'runtime-unsupported',
         'blocker',
-        `it runs ${name}, of which belay knows no ${to}`,
+        `it runs ${name}, and belay knows no version ${to} of that`,
         remedy,
       );
     }
@@ -67,7 +67,7 @@ function checkVersions({ nodes, spec }: ClusterState): Finding[] {
     if (name !== 'cri-o') return [];
     const kubernetes = spec.to ?? node.kubeletVersion;
     if (!sameMinor(to, kubernetes)) {
-      const message = `CRI-O ${to} is made for another minor version than Kubernetes ${kubernetes}`;
+      const message = `CRI-O ${to} is made for a different minor version from Kubernetes ${kubernetes}`;
       return about('runtime-skew', 'warning', message, 'bring both to the same minor version');
     }
     const remedy = 'to choose the patch release, add --runtime-version';

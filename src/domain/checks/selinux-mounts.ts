@@ -50,7 +50,7 @@ export function checkLabelledMounts({ drivers, claims }: LabelledMounts, pods: P
       id: 'selinux-volume-shared',
       severity: 'warning',
       message: `from 1.${FIRST_MINOR}, pods with different SELinux labels cannot share a volume of ${listSome(drivers)} on one node; none that run now do`,
-      remedy: `${OPT_OUT} in any that will, such as the pods of a backup`,
+      remedy: `${OPT_OUT} in any pods that will, such as backup pods`,
     },
   ];
 }

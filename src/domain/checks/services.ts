@@ -4,7 +4,7 @@ import { needsKubernetes, type ClusterState, type InspectedNode } from '../facts
 import type { Finding } from '../findings/finding.ts';
 import { nodesToVisit } from '../operations/upgrade/nodes-to-visit.ts';
 import { componentsProblem, runtimeProblem } from '../proof/proof.ts';
-import { bearsOurCordon } from '../rollout/max-unavailable.ts';
+import { isCordonedByBelay } from '../rollout/max-unavailable.ts';
 
 const REPAIR_FIRST = 'repair the node first (belay doctor --fix), or remove it from the cluster';
 
@@ -12,7 +12,7 @@ const REPAIR_FIRST = 'repair the node first (belay doctor --fix), or remove it f
 export function checkServices(state: ClusterState): Finding[] {
   return nodesToVisit(state).flatMap((node) => {
     // A half-upgraded node already has its node backup from the earlier upgrade.
-    if (!node.host || bearsOurCordon(node)) return [];
+    if (!node.host || isCordonedByBelay(node)) return [];
     const replacesKubelet = needsKubernetes(node, state.spec.to);
     const findings = symptomsOf(node.host).flatMap((symptom) => judge(symptom, node, replacesKubelet));
     const failure = findings.some(({ severity }) => severity === 'blocker') ? undefined : failureOf(node);
@@ -52,5 +52,5 @@ function judge(
         'warning',
         'none needed: belay restarts it during the visit, and puts the running one back if that fails',
       )
-    : finding('blocker', 'put a file there that runs');
+    : finding('blocker', 'put a working binary there');
 }

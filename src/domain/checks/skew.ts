@@ -20,7 +20,7 @@ export function checkSkew(state: ClusterState): Finding[] {
     return blocker('downgrade', message, `choose ${latest} or later`);
   }
   if (majorOf(to) !== majorOf(from)) {
-    return blocker('minor-skipped', `belay knows no way from ${from} to ${to}`, 'check --to');
+    return blocker('minor-skipped', `belay knows no upgrade path from ${from} to ${to}`, 'check --to');
   }
   if (minorOf(furthest) > minorOf(from) + 1) {
     const message = `the control plane has both ${from} and ${furthest}, which kubeadm cannot bring together`;

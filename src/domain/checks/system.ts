@@ -104,7 +104,7 @@ export function checkClocks(plannedNodes: PlannedNode[]): Finding[] {
           id: 'clock-skew',
           severity: skewMs < HARMFUL_SKEW_MS ? 'warning' : 'blocker',
           node,
-          message: `its clock is ${least > latest ? 'ahead of' : 'behind'} the others', so new certificates and leases may not hold`,
+          message: `its clock is ${least > latest ? 'ahead of' : 'behind'} the others', so new certificates and leases may be seen as invalid`,
           seen: [`by at least ${formatDuration(skewMs)}`],
           remedy: 'timedatectl set-ntp true; timedatectl status',
         },

@@ -44,7 +44,7 @@ function checkVia(state: ClusterState): Finding[] {
   const stops = stopsOf(state).flatMap(({ version }) => version ?? []);
   const unused = (state.spec.via ?? []).filter((version) => !stops.includes(version));
   if (unused.length === 0) return [];
-  const way = stops.length > 0 ? `passes through ${stops.join(', ')}` : 'has no hop on the way';
+  const way = stops.length > 0 ? `passes through ${stops.join(', ')}` : 'has no intermediate hop';
   return [unusedSetting(`--via names ${unused.join(', ')}, but this upgrade ${way}`)];
 }
 

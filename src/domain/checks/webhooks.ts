@@ -31,7 +31,7 @@ export function checkWebhooks(
       // Deadlock: the webhook would have to admit its own replacement pod, or the uncordon which that pod needs.
       const isDeadlock =
         selects(admitsOwnPods, first.labels) || (unavoidable.length > 0 && stranded.has(first));
-      const words = `is served only from this node${isDeadlock ? ', and could not come back' : ''}`;
+      const words = `is served only from this node${isDeadlock ? ', and could not restart after the drain' : ''}`;
       return [about('webhook-on-one-node', isDeadlock, words, 'run a replica on another node')];
     },
   );

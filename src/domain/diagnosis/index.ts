@@ -1,12 +1,12 @@
 import { LogReader } from './log-reader.ts';
 import type { Explanation } from './rule.ts';
-import { THE_FIVE } from './rules/index.ts';
+import { RULES_WITHOUT_LOG } from './rules/index.ts';
 import type { Diagnosis } from './verdict.ts';
 
 export { LogReader, type LogReport } from './log-reader.ts';
 export type { Diagnosis, Explanation };
 
-export type FailureId = keyof typeof THE_FIVE;
+export type FailureId = keyof typeof RULES_WITHOUT_LOG;
 
 /** The known failures that these lines show as still unresolved, most specific first. */
 export function diagnoseLines(lines: string[]): Diagnosis[] {
@@ -17,5 +17,5 @@ export function diagnoseLines(lines: string[]): Diagnosis[] {
 
 /** The cause and remedy of a failure that was found without a log. */
 export function explain(id: FailureId, subject?: string): Explanation {
-  return THE_FIVE[id].explain(subject);
+  return RULES_WITHOUT_LOG[id].explain(subject);
 }

@@ -109,7 +109,7 @@ function kubepodsSliceMissing({ machine }: Examination): Symptom[] {
 /** Reports only the risk. The log rule of the same id finds a kubelet that has actually exited this way. */
 function kubeletBeforeRuntime({ machine }: Examination): Symptom[] {
   if (machine.kubeletOutlastsRuntime !== false) return [];
-  const message = 'the kubelet neither waits for its runtime nor is started again if it exits';
+  const message = 'the kubelet does not wait for its runtime, and is not restarted if it exits';
   const cause = 'A kubelet that finds no runtime exits, so this node may not come back from a reboot.';
   return [{ ...oneOfTheFive('kubelet-before-runtime', 'fragile', message), cause }];
 }
@@ -120,7 +120,7 @@ function containersOrphaned({ runtime, setup }: Examination): Symptom[] {
     {
       id: 'containers-orphaned',
       stage: 'broken',
-      message: `${count(setup.orphans.length, 'container')} that ${runtime.name} takes for ended still run`,
+      message: `${count(setup.orphans.length, 'container')} still running that ${runtime.name} reports as exited`,
       cause:
         'The runtime lost track of them at a restart. They keep their ports and volumes, and nothing stops them.',
       remedy: 'Drain the node and end their processes, or reboot it.',

@@ -58,7 +58,7 @@ export function whatOperatorLacks(
     case 'Zalando':
       return hasReplica(selector, pod, around)
         ? undefined
-        : 'give the database a ready replica on another node, as the operator restarts a lone master at the cordon';
+        : 'give the database a ready replica on another node, as the operator restarts a lone master when its node is cordoned';
     default:
       return undefined;
   }

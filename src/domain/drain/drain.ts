@@ -37,7 +37,7 @@ export function budgetProblem(pod: Pod, budgets: Budget[], reason: string): Prob
     ],
     remedy:
       budgets.length > 1
-        ? 'Kubernetes evicts no pod that two budgets select: narrow one of them'
+        ? 'Kubernetes cannot evict a pod that two budgets select: narrow one of them'
         : `add a ready replica or loosen the budget: kubectl -n ${pod.namespace} describe pdb ${budgets[0]?.name ?? ''}`,
   };
 }
@@ -56,6 +56,6 @@ export function terminatingProblem(pods: Pod[]): Problem {
   if (!held) return { message: `${listSome(pods.map(podName))} still terminating` };
   return {
     message: `${podName(held)} is kept from terminating by finalizer ${held.finalizers.join(', ')}`,
-    remedy: 'see to the controller that owns the finalizer; belay never removes one',
+    remedy: 'check the controller that owns the finalizer; belay never removes one',
   };
 }

@@ -69,7 +69,7 @@ export function lossFindings(pods: Pod[], when = 'the drains delete'): Finding[]
       id: 'emptydir-data-lost',
       severity: 'warning',
       message: `${when} the emptyDir data of ${count(pods.length, 'pod')}: ${workloadsOf(pods).join(', ')}`,
-      remedy: 'copy out whatever must last before you confirm',
+      remedy: 'copy out any data that you need before you confirm',
     },
   ];
 }
@@ -77,7 +77,7 @@ export function lossFindings(pods: Pod[], when = 'the drains delete'): Finding[]
 export function upgradeLossFindings({ drained, undrained }: EmptyDirPods): Finding[] {
   return [
     ...lossFindings(drained),
-    ...lossFindings(undrained, 'where a node needs a drain after all, that deletes'),
+    ...lossFindings(undrained, 'if a node needs a drain after all, the drain deletes'),
   ];
 }
 
@@ -86,6 +86,6 @@ export function unacceptedLossProblem(pods: Pod[], upgradeId: string): Problem {
   return {
     id: 'emptydir-data-unconfirmed',
     message: `the drain would delete emptyDir data that the confirmed plan did not name: ${workloads.join(', ')}`,
-    remedy: `copy out whatever must last, then accept the loss: belay accept-loss ${workloads.join(',')} ${upgradeId}`,
+    remedy: `copy out any data that you need, then accept the loss: belay accept-loss ${workloads.join(',')} ${upgradeId}`,
   };
 }

@@ -47,11 +47,11 @@ export function strandedAmong(
       .filter((terms) => terms !== undefined);
 
   const rulesFor = ({ namespace }: Pod, placement: Placement, volumes: NodeTerms[]): Rule[] => {
-    const { affinities, tolerations, requests, shuns } = placement;
-    const shunned = shuns.flatMap((selector) => findPods(namespace, selector));
-    const taken = new Set(shunned.map(({ node }) => node));
+    const { affinities, tolerations, requests, antiAffinities } = placement;
+    const avoided = antiAffinities.flatMap((selector) => findPods(namespace, selector));
+    const taken = new Set(avoided.map(({ node }) => node));
     return [
-      { reason: 'no other node takes pods', allows: () => true },
+      { reason: 'no other node is schedulable', allows: () => true },
       { reason: 'their volumes are on that node alone', allows: (node) => meetsAll(volumes, node) },
       {
         reason: 'no other node has the labels that they ask for',

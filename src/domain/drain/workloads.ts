@@ -44,7 +44,7 @@ export function workloadProblem(
   const resource = [kind.toLowerCase(), apiVersion?.split('/')[0]].filter(Boolean).join('.');
   return {
     id: 'workload-not-back',
-    message: `${kind} ${namespace}/${name} has ${back} of the ${count(readyPods, 'pod')} that it had here ready again`,
+    message: `${kind} ${namespace}/${name} had ${count(readyPods, 'pod')} ready on this node, and has ${back} ready again`,
     seen: live
       .filter((pod) => !pod.ready)
       .slice(0, 3)

@@ -3,7 +3,7 @@ import type { DistributionFacts, DistributionHostFacts } from '../distributions/
 import type { BelayError } from '../errors.ts';
 import type { EtcdMember, EtcdService, EtcdTool } from '../etcd/members.ts';
 import type { Finding } from '../findings/finding.ts';
-import { bearsOurCordon } from '../rollout/max-unavailable.ts';
+import { isCordonedByBelay } from '../rollout/max-unavailable.ts';
 import { runtimeChangeFor } from '../runtime/change.ts';
 import type { RuntimeChange, RuntimeSupply } from '../runtime/runtime.ts';
 import type { Spec } from '../spec.ts';
@@ -89,7 +89,7 @@ export function componentVersions(node: InspectedNode): string[] {
 export function needsKubernetes(node: InspectedNode, to: string | undefined): boolean {
   if (to === undefined) return false;
   const versions = [node.kubeletVersion, ...componentVersions(node)];
-  return bearsOurCordon(node) || node.error !== undefined || versions.some((version) => version !== to);
+  return isCordonedByBelay(node) || node.error !== undefined || versions.some((version) => version !== to);
 }
 
 /** The parts of the cluster state that define the upgrade's target. */

@@ -62,14 +62,14 @@ function oneMachine(node: ClusterNode, twins: ClusterNode[]): BelayError {
     id: 'node-ambiguous',
     remedy:
       down.length === 0
-        ? `These Nodes are all Ready, so their hosts are clones that share a kernel. Delete no Node, but ${ownIds}`
+        ? `These Nodes are all Ready, so their hosts are clones that share a kernel. Do not delete a Node. Instead, ${ownIds}`
         : `Not Ready: ${listSome(down.sort())}. If such a Node is only an old name of the machine, remove it with kubectl delete node. If it has a host of its own, ${ownIds}`,
   });
 }
 
 function noHost({ machineId }: ClusterNode): BelayError {
   const id = machineId ? `, whose machine id is ${machineId}` : '';
-  return new BelayError('blocked', `no host of the inventory is this Node's machine${id}`, {
+  return new BelayError('blocked', `no host in the inventory matches this Node${id}`, {
     id: 'node-without-host',
     remedy: "Add its machine to the inventory, or check that the inventory is this cluster's.",
   });
@@ -83,7 +83,7 @@ function leftOver({ name, isEtcdOnly, error }: SeenHost): Finding[] {
       id: 'host-without-node',
       severity: 'warning',
       node: name,
-      message: 'this host of the inventory is paired with no Node, and is left alone',
+      message: 'this inventory host matches no Node, and is left alone',
       remedy: 'If it is listed twice or has left the cluster, take it out of the inventory.',
     },
   ];

@@ -22,7 +22,7 @@ export interface Placement {
   affinities: NodeTerms[];
   tolerations: (Taint & { operator?: string })[];
   /** Anti-affinity: the pod shares no node with the pods of its namespace that these select. */
-  shuns: Selector[];
+  antiAffinities: Selector[];
 }
 
 /** A node that takes new pods. */

@@ -22,7 +22,7 @@ export function explainPressure(name: string, pressures: Pressure[]): Explanatio
   const remedies = words.map((each) => each.remedy).join(', and ');
   return {
     cause: `${name} is ${describePressure(pressures)}: it is short of ${lacks}, so its kubelet evicts pods and turns new ones away.`,
-    remedy: `${remedies}; by default, its kubelet ends the condition 5 minutes later`,
+    remedy: `${remedies}; by default, its kubelet clears the condition 5 minutes later`,
   };
 }
 

@@ -28,12 +28,12 @@ export const AVAILABILITY = {
     },
     'node-cordoned': {
       severities: ['info'],
-      when: 'Someone else has cordoned the node, and it stays so.',
+      when: 'Someone else has cordoned the node, and it stays cordoned.',
     },
     'addon-not-ready': {
       severities: ['blocker'],
       overridable: true,
-      when: 'A pod of CoreDNS or kube-proxy keeps failing on a node that serves. belay waits for both after kubeadm, and halts if they are not ready.',
+      when: 'A pod of CoreDNS or kube-proxy keeps failing on a node that is in service. belay waits for both after kubeadm, and halts if they are not ready.',
     },
     'ipvs-deprecated': {
       severities: ['warning'],

@@ -6,7 +6,7 @@ export const DOCTOR = {
     'containers-orphaned': {
       severities: ['blocker'],
       overridable: true,
-      when: 'Containers still run that the runtime takes for ended.',
+      when: 'Containers that the runtime reports as exited are still running.',
     },
     'kubelet-not-restarted': {
       severities: ['blocker', 'warning'],
@@ -16,7 +16,7 @@ export const DOCTOR = {
     'kubelet-half-upgraded': {
       severities: ['blocker'],
       overridable: true,
-      when: "The kubelet's file has been replaced by one of another minor, or one that does not run. A plan that replaces that kubelet does not mind.",
+      when: "The kubelet's file has been replaced by one of another minor, or one that does not run. It does not block a plan that replaces that kubelet.",
     },
     'runtime-down': {
       severities: ['blocker'],
@@ -31,7 +31,7 @@ export const DOCTOR = {
     'pods-cannot-start': {
       severities: ['blocker'],
       overridable: false,
-      when: '`doctor` cannot get a probe pod started and stopped on a Ready node, and knows no cause.',
+      when: '`doctor` cannot start and stop a probe pod on a Ready node, and finds no cause.',
     },
   },
 } satisfies Topic;

@@ -11,7 +11,7 @@ export const DOWNLOADS = {
     'download-corrupt': {
       severities: ['blocker'],
       overridable: false,
-      when: 'A file is too large or does not match its checksum, or what should name a checksum or a release does not.',
+      when: "A file is too large or does not match its checksum, or a file that should hold a checksum or a release's name holds none.",
     },
     'download-failed': {
       severities: ['blocker'],

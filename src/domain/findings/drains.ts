@@ -16,11 +16,11 @@ export const DRAINS = {
     'budget-deadlock': {
       severities: ['blocker', 'warning'],
       overridable: true,
-      when: "More of a budget's pods on one node have nowhere to go than it can spare, for another reason than room.",
+      when: 'One node has more pods that can run nowhere else than their budget can spare, and lack of room is not the reason.',
     },
     'budget-spent': {
       severities: ['warning'],
-      when: 'A budget allows nothing only while some of its pods are not ready.',
+      when: 'A budget allows no eviction until more of its pods are ready.',
     },
     'budget-held-by-operator': {
       severities: ['info'],
@@ -46,7 +46,7 @@ export const DRAINS = {
     },
     'pods-fit-nowhere': {
       severities: ['warning'],
-      when: 'Its volumes, node affinity, tolerations, anti-affinity by host, or requests leave a pod no other node. Each pod is judged alone.',
+      when: 'A pod can run on no other node, because of its volumes, node affinity, tolerations, anti-affinity by host, or requests. Each pod is judged alone.',
     },
     'autoscaler-adds-old-nodes': {
       severities: ['warning'],
@@ -59,12 +59,12 @@ export const DRAINS = {
     'webhook-on-one-node': {
       severities: ['blocker', 'warning'],
       overridable: true,
-      when: 'A webhook fails closed on pods, evictions, nodes or leases, and one drain evicts all that serve it. A blocker if it could not come back.',
+      when: 'A webhook fails closed on pods, evictions, nodes or leases, and one drain evicts all of its pods. A blocker if its pods could not restart after the drain.',
     },
     'webhook-down': {
       severities: ['blocker', 'warning'],
       overridable: true,
-      when: 'A webhook that fails closed on pods, evictions, nodes or leases has no ready pod. A blocker if every cordon or eviction comes before it.',
+      when: 'A webhook that fails closed on pods, evictions, nodes or leases has no ready pod. A blocker if every cordon or eviction must pass through it.',
     },
     'canary-refused': {
       severities: ['blocker'],

@@ -6,7 +6,7 @@ export const ETCD = {
     'etcd-unhealthy': {
       severities: ['blocker'],
       overridable: true,
-      when: 'A member is not well, where etcd does not run as static pods.',
+      when: 'A member is not healthy, where etcd does not run as static pods.',
     },
     'etcd-not-on-hosts': {
       severities: ['blocker'],
@@ -16,7 +16,7 @@ export const ETCD = {
     'etcd-hosts-unknown': {
       severities: ['blocker'],
       overridable: false,
-      when: 'belay knows no machine of a member that it must upgrade, or none on which to take the snapshot.',
+      when: 'belay cannot find the machine of a member that it must upgrade, or any machine on which to take the snapshot.',
     },
     'etcd-hop-unsafe': {
       severities: ['blocker'],
@@ -27,7 +27,7 @@ export const ETCD = {
     'etcd-too-old': {
       severities: ['blocker'],
       overridable: true,
-      when: "etcd's target is older than kubeadm takes for the target of Kubernetes.",
+      when: 'The target etcd version is older than kubeadm accepts for the target Kubernetes version.',
     },
     'etcd-v2-in-use': {
       severities: ['blocker'],
@@ -62,7 +62,7 @@ export const ETCD = {
     },
     'etcd-follows': {
       severities: ['info'],
-      when: 'Host etcd is too old for the target, and so moves unasked.',
+      when: 'Host etcd is too old for the target, so belay upgrades it without being asked.',
     },
     'etcd-alarm': {
       severities: ['blocker'],
@@ -75,7 +75,7 @@ export const ETCD = {
     },
     'etcd-not-restarted': {
       severities: ['warning'],
-      when: "A host's etcd is older than its file.",
+      when: "A host's etcd binary has been replaced, but the old one still runs.",
     },
     'etcd-hop-risky': {
       severities: ['warning'],

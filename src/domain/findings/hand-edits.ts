@@ -12,7 +12,7 @@ export const HAND_EDITS = {
     'etcd-data-moved': {
       severities: ['blocker'],
       overridable: false,
-      when: "A stacked etcd runs on another data folder than kubeadm's configuration and patches give it.",
+      when: "A stacked etcd uses a different data folder from the one in kubeadm's configuration and patches.",
     },
     'probes-overwritten': {
       severities: ['blocker'],
@@ -21,11 +21,11 @@ export const HAND_EDITS = {
     },
     'hand-edit-dropped': {
       severities: ['warning'],
-      when: 'It has an addition that the new version does not know.',
+      when: "A manifest or the kubelet's configuration has an addition that the new version does not know.",
     },
     'hand-edit-kept': {
       severities: ['info'],
-      when: 'It has an addition that belay carries over.',
+      when: "A manifest or the kubelet's configuration has an addition that belay carries over.",
     },
     'setting-arrives': {
       severities: ['info'],

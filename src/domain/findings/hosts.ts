@@ -6,16 +6,16 @@ export const HOSTS = {
     'disk-too-full': {
       severities: ['blocker'],
       overridable: true,
-      when: "A file system lacks room for the programs, images, snapshots and kubeadm's copy of etcd that go there.",
+      when: "A file system lacks room for the programs, images, backups, etcd snapshots and kubeadm's copy of etcd that go there.",
     },
     'inodes-exhausted': {
       severities: ['blocker'],
       overridable: true,
-      when: 'It has fewer than 2,000 inodes free.',
+      when: 'A file system has fewer than 2,000 inodes free.',
     },
     'disk-pressure-ahead': {
       severities: ['warning'],
-      when: "Those files would take it past the kubelet's threshold for evictions.",
+      when: "The upgrade's files would take a file system past the kubelet's eviction threshold.",
     },
     'read-only-destination': {
       severities: ['blocker'],
@@ -25,7 +25,7 @@ export const HOSTS = {
     'noexec-destination': {
       severities: ['blocker'],
       overridable: true,
-      when: 'Programs are to go to a file system that is mounted noexec.',
+      when: 'Programs would be installed on a file system that is mounted noexec.',
     },
     'kernel-too-old': {
       severities: ['blocker', 'warning'],

@@ -20,7 +20,7 @@ export const LAYOUT = {
     },
     'runtime-shadowed': {
       severities: ['warning'],
-      when: "Plain files run in place of the runtime's package, or will, so that no update of the package reaches it.",
+      when: "Plain files run in place of the runtime's package, or will, so updates of the package do not change the runtime.",
     },
     'repository-key-renewed': {
       severities: ['info'],

@@ -1,5 +1,5 @@
 import type { Rule } from '../diagnosis/rule.ts';
-import { RULES, THE_FIVE, type RuleId } from '../diagnosis/rules/index.ts';
+import { RULES, RULES_WITHOUT_LOG, type RuleId } from '../diagnosis/rules/index.ts';
 import type { Entry, Topic } from './topic.ts';
 
 /** A look at a node can find these failures before they have broken anything, so they may be warnings. */
@@ -18,8 +18,8 @@ export function logsBeside(
 }
 
 function entryOf({ id, severity, message }: Rule<RuleId>): Entry {
-  // A plan reads no logs, so only the failures in THE_FIVE can block it.
-  const overridable = id in THE_FIVE;
+  // A plan reads no logs, so only the failures in RULES_WITHOUT_LOG can block it.
+  const overridable = id in RULES_WITHOUT_LOG;
   const when = `${overridable ? 'A log or a look at the node' : 'A log'} shows: ${message}.`;
   if (severity !== 'blocker') return { severities: [severity], when };
   return { severities: FOUND_EARLY.includes(id) ? ['blocker', 'warning'] : ['blocker'], overridable, when };

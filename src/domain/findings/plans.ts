@@ -15,15 +15,15 @@ export const PLANS = {
     'plan-outdated': {
       severities: ['blocker'],
       overridable: false,
-      when: 'The cluster no longer calls for just what the saved plan holds.',
+      when: 'The saved plan no longer matches what the cluster needs.',
     },
     'check-not-run': {
       severities: ['warning', 'info'],
-      when: 'A check could not run, and the finding says why. Info where it never can on such a node.',
+      when: 'A check could not run, and the finding says why. Only information if the check can never run on such a node.',
     },
     'ignore-unused': {
       severities: ['info'],
-      when: '`--ignore` names an id of which the plan has no blocker.',
+      when: '`--ignore` names an id that matches no blocker in the plan.',
     },
   },
 } satisfies Topic;

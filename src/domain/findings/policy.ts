@@ -7,7 +7,7 @@ export const POLICY = {
     'choice-matches-nothing': {
       severities: ['blocker'],
       overridable: true,
-      when: 'A word of `limit`, `poolOrder` or `maxUnavailablePer` fits no node.',
+      when: 'An entry in `limit`, `poolOrder` or `maxUnavailablePer` matches no node.',
     },
     'limit-breaks-skew': {
       severities: ['blocker'],
@@ -38,7 +38,7 @@ export const POLICY = {
     'hook-failed': { severities: [], when: 'A hook ended with a status other than 0, or not in time.' },
     'drain-deferred': {
       severities: [],
-      when: 'Budgets held a drain, and the node was put off. Nothing halts.',
+      when: 'A PodDisruptionBudget blocked a drain, so the node was postponed. Nothing halts.',
     },
     'workload-not-back': {
       severities: [],

@@ -12,7 +12,7 @@ export const REACHING = {
     'api-denied': {
       severities: ['blocker'],
       overridable: false,
-      when: 'The API refuses the credentials, they cannot be had, or it is not the cluster that was expected.',
+      when: 'The API refuses the credentials, belay cannot get them, or this is not the cluster that was expected.',
     },
     'ssh-unreachable': {
       severities: ['blocker', 'warning'],
@@ -76,12 +76,12 @@ export const REACHING = {
     'wrong-machine': {
       severities: ['blocker'],
       overridable: false,
-      when: 'The host that answers is another machine than the Node or etcd member that was meant.',
+      when: 'The host that answers is not the machine of the expected Node or etcd member.',
     },
     'node-without-host': {
       severities: ['blocker', 'warning'],
       overridable: false,
-      when: "No host of the inventory is this Node's machine.",
+      when: 'No host in the inventory matches this Node.',
     },
     'node-ambiguous': {
       severities: ['blocker', 'warning'],
@@ -90,7 +90,7 @@ export const REACHING = {
     },
     'host-without-node': {
       severities: ['warning'],
-      when: 'A host of the inventory is paired with no Node, and is left alone.',
+      when: 'An inventory host matches no Node, and is left alone.',
     },
     'host-not-in-inventory': {
       severities: ['blocker'],

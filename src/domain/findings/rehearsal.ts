@@ -12,7 +12,7 @@ export const REHEARSAL = {
     'feature-gate-removed': {
       severities: ['blocker'],
       overridable: true,
-      when: 'One of them, or kubeadm, rejects a feature gate: it is gone, or locked to the other value.',
+      when: 'The kubelet, a part of the control plane or kubeadm rejects a feature gate: it is gone, or locked to the other value.',
     },
     'admission-plugin-rejected': {
       severities: ['blocker'],

@@ -10,7 +10,7 @@ export const RESTART = {
     },
     'certificate-expiring': {
       severities: ['warning'],
-      when: 'One has under 30 days left; one that the kubelet rotates, also under 8% of its life. It says whether the upgrade renews it.',
+      when: 'A certificate has under 30 days left and, if the kubelet rotates it, under 8% of its life. The finding says whether the upgrade renews it.',
     },
     'file-missing': {
       severities: ['blocker'],
@@ -20,7 +20,7 @@ export const RESTART = {
     'manifest-duplicate': {
       severities: ['blocker'],
       overridable: true,
-      when: 'A further file among the manifests, such as a backup, defines a pod of the control plane.',
+      when: 'An extra file among the manifests, such as a backup, defines a pod of the control plane.',
     },
     'kubelet-config-broken': {
       severities: ['blocker'],
@@ -39,7 +39,7 @@ export const RESTART = {
     'kernel-defaults-refused': {
       severities: ['blocker'],
       overridable: true,
-      when: '`protectKernelDefaults` is set, and a sysctl is not what the kubelet then asks.',
+      when: '`protectKernelDefaults` is set, and a sysctl does not have the value that the kubelet requires.',
     },
     'checkpoint-policy-changed': {
       severities: ['blocker'],
@@ -49,7 +49,7 @@ export const RESTART = {
     'node-name-mismatch': {
       severities: ['blocker'],
       overridable: true,
-      when: "The kubelet would register under another name than its Node's.",
+      when: "The kubelet would register under a name that differs from its Node's.",
     },
   },
 } satisfies Topic;

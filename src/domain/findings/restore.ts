@@ -16,19 +16,19 @@ export const RESTORE = {
     'restore-certificate-expired': {
       severities: ['blocker'],
       overridable: false,
-      when: "An API server's certificate of that time has expired.",
+      when: "An API server's certificate in the pre-upgrade backup has expired.",
     },
     'restore-point-mixed': {
       severities: ['warning'],
-      when: 'The control plane was half upgraded at that time, and comes back so.',
+      when: 'The control plane was half upgraded when the snapshot was taken, and is restored to that state.',
     },
     'workers-undrained': {
       severities: ['warning'],
-      when: 'With no API to drain by, kubelets go back under running pods.',
+      when: 'The API is down, so kubelets are rolled back without a drain.',
     },
     'kubelet-stays-ahead': {
       severities: ['warning'],
-      when: 'A node kept no older kubelet, and would stay newer than the API server.',
+      when: 'A node has no backup of an older kubelet, and would stay newer than the API server.',
     },
   },
 } satisfies Topic;

@@ -16,7 +16,7 @@ export const RUNTIME = {
     },
     'runtime-skew': {
       severities: ['warning'],
-      when: 'CRI-O would be of another minor than Kubernetes.',
+      when: 'CRI-O and Kubernetes would be of different minor versions.',
     },
     'oci-runtime-kept': {
       severities: ['warning'],
@@ -24,7 +24,7 @@ export const RUNTIME = {
     },
     'runtime-follows': {
       severities: ['info'],
-      when: 'CRI-O moves unasked to the newest release of the minor of Kubernetes.',
+      when: 'belay upgrades CRI-O, without being asked, to its newest release for that Kubernetes minor.',
     },
     'runtime-config-broken': {
       severities: ['blocker'],
@@ -39,7 +39,7 @@ export const RUNTIME = {
     'containerd-drop-in-newer': {
       severities: ['blocker'],
       overridable: true,
-      when: "containerd would reach 2.3.0 to 2.3.4, which exit on the drop-in that NVIDIA's toolkit writes beside an older root file.",
+      when: "containerd would reach 2.3.0 to 2.3.4, which exit on the drop-in that NVIDIA's toolkit writes if the main configuration file is of an older version.",
     },
     'runtime-hides-image': {
       severities: ['warning'],
@@ -48,12 +48,12 @@ export const RUNTIME = {
     'cgroup-driver-mismatch': {
       severities: ['blocker', 'warning'],
       overridable: true,
-      when: 'The kubelet has another cgroup driver than its runtime, and does not ask it. A blocker under cgroup v2.',
+      when: "The kubelet's cgroup driver differs from its runtime's, and the kubelet does not take the driver from the runtime. A blocker under cgroup v2.",
     },
     'runtime-too-old': {
       severities: ['blocker', 'warning'],
       overridable: true,
-      when: 'containerd 1.x is to serve Kubernetes 1.36 or later. From 1.38, a blocker.',
+      when: 'containerd 1.x would serve Kubernetes 1.36 or later. From 1.38, a blocker.',
     },
   },
 } satisfies Topic;

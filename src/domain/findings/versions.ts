@@ -13,7 +13,7 @@ export const VERSIONS = {
       severities: ['blocker'],
       overridable: false,
       rulesOutTarget: true,
-      when: 'The target is of another major, or no release is found of a minor on the way.',
+      when: 'The target is of another major version, or belay finds no release of an intermediate minor.',
     },
     'control-plane-skew': {
       severities: ['blocker'],
@@ -24,7 +24,7 @@ export const VERSIONS = {
     'release-faulty': {
       severities: ['blocker'],
       overridable: true,
-      when: 'A hop goes to a release with a known fault that this cluster would meet: 1.34.0 or 1.34.1 with a StatefulSet, 1.34.1 with a worker that is not named as its host is, or 1.35.0 with no flag in `kubeadm-flags.env`.',
+      when: 'A hop goes to a release with a known fault that this cluster would meet: 1.34.0 or 1.34.1 with a StatefulSet, 1.34.1 with a worker whose Node name differs from its hostname, or 1.35.0 with no flag in `kubeadm-flags.env`.',
     },
     'kubelet-too-old': {
       severities: ['blocker'],
@@ -33,12 +33,12 @@ export const VERSIONS = {
     },
     'removed-api-requested': {
       severities: ['warning'],
-      when: 'On a move to another minor, the metrics of the one API server that answers show a request, since it started, for an API that it says the target drops.',
+      when: 'On a move to another minor, an API that the target removes has been requested since the API server started. belay reads the metrics of the one API server that answers.',
     },
     'removed-api-in-helm': {
       severities: ['blocker'],
       overridable: true,
-      when: "On a move to another minor, a deployed Helm release holds an API that the move takes away, of those that go between 1.25 and 1.32. belay reads Helm's Secrets, and keeps only their kinds.",
+      when: "On a move to another minor, a deployed Helm release holds an API that the move removes. This covers the removals from 1.25 to 1.32. belay reads Helm's Secrets, and keeps only their kinds.",
     },
   },
 } satisfies Topic;

@@ -20,8 +20,8 @@ export function forecastOf(plan: Plan, state: ClusterState): Forecast {
   return {
     moves: Object.fromEntries(byNode.map(([node, pods]) => [node, pods.map(podName)])),
     irreversible: [
-      etcd && `etcd's move to ${etcd.to}, short of a restore`,
-      controlPlane && `the control plane's move to ${controlPlane.kubeletTo}, short of a restore`,
+      etcd && `etcd's move to ${etcd.to} (except by a restore)`,
+      controlPlane && `the control plane's move to ${controlPlane.kubeletTo} (except by a restore)`,
       moving.length > 0 && 'the evictions',
       withData > 0 && `the loss of the emptyDir data of ${count(withData, 'pod')}`,
     ].filter((each) => typeof each === 'string'),

@@ -84,7 +84,8 @@ export function visitsOf(plan: Plan): Visit[] {
   const byHost = new Map<string, number[]>();
   return rows.map(({ phase, row: [name, address, nodePlanIndex, schedulingIndex] }, index) => {
     const [nodePlan, scheduling] = [plan.nodePlans[nodePlanIndex], plan.schedulings[schedulingIndex]];
-    if (!nodePlan || !scheduling) throw new Error(`the plan lacks what the row of ${name} refers to`);
+    if (!nodePlan || !scheduling)
+      throw new Error(`the plan's row for ${name} refers to data that the plan lacks`);
     const { serial, leg = 0, inventoryLines } = phase;
     const visitsToHost = byHost.get(name) ?? [];
     byHost.set(name, visitsToHost);

@@ -188,7 +188,7 @@ function differenceOf(before: Reviewed['visits'], after: Reviewed['visits']): st
   if (before.length === 0) return 'it needs changes, and the saved plan has none for it';
   if (after.length === 0)
     return 'the saved plan changes it, but it has left the cluster or needs nothing now';
-  if (before.length !== after.length) return 'it needs another number of visits than the saved plan has';
+  if (before.length !== after.length) return 'the number of visits that it needs differs from the saved plan';
   const changes = before.flatMap(({ effects: was }, index) => {
     const is = after[index]?.effects ?? {};
     const differing = Object.keys({ ...was, ...is }).filter((name) => was[name] !== is[name]);

@@ -20,7 +20,7 @@ const STEP_TYPES: StepTypes<Step> = {
     describe: ({ keepsPods }) => [keepsPods && 'no drain'],
     effects: ({ keepsPods }) => ({ skipsDrain: keepsPods && 'yes' }),
   },
-  'drain-if-full': { describe: () => ['no drain, and the kubelet later'] },
+  'drain-if-full': { describe: () => ['no drain, kubelet upgraded later'] },
   'drain-unless-api-down': {},
   'stop-kubelet': {},
   'swap-runtime': { describe: describeRuntimeSwap, effects: effectsOfRuntimeSwap },

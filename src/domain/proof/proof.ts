@@ -34,7 +34,10 @@ export function runtimeProblem(
     return { message: `the running ${runtime.name} is ${runtime.version}, not ${version}` };
   }
   if (!runtime.stale || mayBeStale) return undefined;
-  return { id: 'runtime-not-restarted', message: `the running ${runtime.name} is older than its file` };
+  return {
+    id: 'runtime-not-restarted',
+    message: `the running ${runtime.name} was not restarted after its file was replaced`,
+  };
 }
 
 export function ociProblem(
@@ -52,7 +55,7 @@ export function ociProblem(
   }
   if (ociAtLeast === undefined || maker.version === undefined || !isOlderOci(maker.version, ociAtLeast))
     return undefined;
-  return { message: `${ociTo} has gone down from ${ociAtLeast} to ${maker.version}, which nobody asked for` };
+  return { message: `${ociTo} was unexpectedly downgraded from ${ociAtLeast} to ${maker.version}` };
 }
 
 /** Without `version`, any version passes: a rollback does not downgrade the control plane. */
@@ -115,7 +118,7 @@ export function nodeBoundPodProblem(
   const isAlive = (pod: Pod): boolean => pod.containerIds.every((id) => running.includes(id));
   if (own.some((pod) => pod.ready && !pod.terminating && isAlive(pod))) return undefined;
   const now = own[0]
-    ? `is not now: ${own[0].notReadyReason ?? 'its containers have ended'}`
+    ? `is not ready now: ${own[0].notReadyReason ?? 'its containers have ended'}`
     : 'has no pod here now';
   return {
     message: `${nodeBoundPod.kind} ${nodeBoundPod.namespace}/${nodeBoundPod.name} was ready before, and ${now}`,

@@ -79,7 +79,9 @@ export function refusalOf(
     return `accept-loss needs 1 to ${MOST_WORKLOADS_IN_A_COMMAND} workloads, each as NAMESPACE/KIND/NAME, such as shop/Deployment/cache`;
   if (!isNodeVerb(command.verb)) return undefined;
   if (command.all)
-    return workerNodesToRollBack(visits, rollout).length > 0 ? undefined : 'no worker can be put back';
+    return workerNodesToRollBack(visits, rollout).length > 0
+      ? undefined
+      : 'no worker node can be rolled back';
 
   if (command.node === undefined) return `${command.verb} needs a node's name, or {"node": NAME}`;
   const visit = visitMeant(command, visits, rollout);
@@ -111,7 +113,7 @@ export function refusalOf(
     case 'approve': {
       const isAhead = (state === 'waiting' || state === 'unstaged') && needsApproval(policy, 'drain', visit);
       const isHeld = rollout.records[visit.index]?.inFlight?.approval !== undefined;
-      return isAhead || isHeld ? undefined : `${command.node} does not wait for approval`;
+      return isAhead || isHeld ? undefined : `${command.node} is not waiting for approval`;
     }
   }
 }
@@ -132,7 +134,7 @@ function rollbackProblem(
   const refusal = nodePlan.rollback.map((step) => typeOf(step).noRollback?.(step)).find(Boolean);
   if (refusal) return refusal;
   if (lastStagingGroup > leg)
-    return `a later hop has begun, which the old kubelet of ${node.name} may be too far behind`;
+    return `a later hop has begun, so the old kubelet of ${node.name} may be too far behind the control plane`;
   return canBePutBack(rollout, index) ? undefined : `${node.name} already runs its old kubelet`;
 }
 

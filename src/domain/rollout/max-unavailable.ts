@@ -16,13 +16,13 @@ export function shareOf(share: string, total: number): number {
   return share.endsWith('%') ? Math.max(1, Math.floor((amount * total) / 100)) : amount;
 }
 
-export function bearsOurCordon(node: ClusterNode): boolean {
+export function isCordonedByBelay(node: ClusterNode): boolean {
   return node.unschedulable && node.markedBy !== undefined;
 }
 
 /** A ready node that its operator has cordoned still serves its pods, so it is not out. */
 export function isOut(node: ClusterNode): boolean {
-  return !node.ready || bearsOurCordon(node);
+  return !node.ready || isCordonedByBelay(node);
 }
 
 /** A node under pressure accepts no evicted pods. A cordoned node does not count, as it would accept none anyway. */
@@ -50,7 +50,7 @@ export function slotProblem(
   if (pressure) {
     const needed = out.length + 2;
     if (self.role !== 'worker' || !isOutByPressure(self) || needed <= maxUnavailable) return pressure;
-    const remedy = `${pressure.remedy}; it counts as out also once it is skipped, so to go on without it, first: belay set max-unavailable ${needed}`;
+    const remedy = `${pressure.remedy}; a skipped node still counts as unavailable, so to go on without it, first run: belay set max-unavailable ${needed}`;
     return { ...pressure, remedy };
   }
   const controlPlanes = self?.role === 'control-plane' ? out.filter(({ role }) => role === self.role) : [];
@@ -76,7 +76,7 @@ export function slotProblem(
 }
 
 function describeOut(node: ClusterNode): string {
-  if (bearsOurCordon(node)) return `${node.name} (cordoned by belay)`;
+  if (isCordonedByBelay(node)) return `${node.name} (cordoned by belay)`;
   if (node.ready && node.pressures) return `${node.name} (${describePressure(node.pressures)})`;
   return `${node.name} (${node.ready ? 'about to be cordoned' : 'not ready'})`;
 }

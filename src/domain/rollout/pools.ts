@@ -5,7 +5,7 @@ import type { ClusterNode } from '../facts/cluster.ts';
 import { groupedBy } from '../group-by.ts';
 import type { Spec } from '../spec.ts';
 import { matchesWildcards } from '../ssh/host-patterns.ts';
-import { bearsOurCordon, shareOf, type GroupLimit } from './max-unavailable.ts';
+import { isCordonedByBelay, shareOf, type GroupLimit } from './max-unavailable.ts';
 
 type Choosable = ClusterNode & Pick<InspectedNode, 'inventoryNames'>;
 
@@ -72,7 +72,7 @@ export function inRolloutOrder(
   const groups = groupedBy(workers, (node) => JSON.stringify(groupOf(node)));
   const placed = [...groups.values()].flatMap((members) =>
     members.map((node, index) => {
-      const place = bearsOurCordon(node) ? -2 : canaries.has(node) ? -1 : index / members.length;
+      const place = isCordonedByBelay(node) ? -2 : canaries.has(node) ? -1 : index / members.length;
       return { node, place };
     }),
   );

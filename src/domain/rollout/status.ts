@@ -100,7 +100,7 @@ export function reasonOf(visits: Visit[], rollout: Rollout): string {
       return "taking the cluster's Lease";
     case 'running':
       if (staging) return `staging ${staging}`;
-      if (rollout.states.includes('active')) return [`at work on ${active}`, ...waits].join('; ');
+      if (rollout.states.includes('active')) return [`working on ${active}`, ...waits].join('; ');
       return waits[0] ?? 'choosing the next node';
     case 'awaiting-approval':
       return waits.join('; ');
@@ -147,7 +147,7 @@ function waitsOf(visits: Visit[], rollout: Rollout): string[] {
     visitsInFlight(rollout).flatMap(({ index, isFailing }) => (isFailing ? (visits[index] ?? []) : [])),
   );
   return [
-    failing && `starting no other, as ${failing} has failed`,
+    failing && `starting no other node, as ${failing} has failed`,
     ...approvals,
     awaitsWindow && typeof window === 'object' ? `waiting for the window that opens ${window.words}` : '',
     typeof cleared === 'string' ? cleared : '',

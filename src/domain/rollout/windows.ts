@@ -41,11 +41,11 @@ export function parseWindow(text: string): WeeklyWindow | string {
     form.exec(text.replace(/\s+/g, ' ').replaceAll('–', '-')) ?? [];
   const [from, to] = [Number(fromHour) * 60 + Number(fromMinute), Number(toHour) * 60 + Number(toMinute)];
   if (!(from < DAY_MINUTES && to <= DAY_MINUTES)) return 'is not of the form DAYS HH:MM-HH:MM ZONE';
-  if (from === to) return 'closes as it opens';
+  if (from === to) return 'starts and ends at the same time';
   if (timeZone === undefined) return 'names no time zone';
   if (!isTimeZone(timeZone)) return 'names a time zone that is not known';
   const opening = days.toLowerCase().split(',').map(daysIn);
-  if (opening.includes(undefined)) return 'names a day that is none of Mon, Tue, Wed, Thu, Fri, Sat and Sun';
+  if (opening.includes(undefined)) return 'names a day other than Mon, Tue, Wed, Thu, Fri, Sat or Sun';
   const starts = opening.flatMap((range = []) => range.map((day) => day * DAY_MINUTES + from));
   return { starts, minutes: to > from ? to - from : to - from + DAY_MINUTES, timeZone };
 }

@@ -162,7 +162,7 @@ function describeResult(node: string, outcome: Outcome): string {
     case 'upgraded':
       return `${outcome.mending ? `repaired ${describeRemediation(outcome.mending)}; ` : ''}${node} is proved and in service`;
     case 'deferred':
-      return `${node} ${outcome.isPostponed ? 'was put off, as budgets held its drain,' : 'stood down'} and is in service`;
+      return `${node} ${outcome.isPostponed ? 'was postponed, because a PodDisruptionBudget blocked its drain,' : 'was not upgraded'} and is in service`;
     case 'gone':
       return `${node} has left the cluster`;
     case 'rolled-back':
@@ -183,9 +183,9 @@ export function failureIn(outcome: Outcome | undefined): Failure | undefined {
 }
 
 function whyUnproved({ failure, recoveryFailure }: Extract<Outcome, { result: 'failed' }>): string {
-  if (recoveryFailure) return `could not be put back (${recoveryFailure.message})`;
+  if (recoveryFailure) return `could not be rolled back (${recoveryFailure.message})`;
   if (failure.kind === 'blocked') return 'its change is not finished';
   return failure.kind === 'node-failed'
-    ? 'not put back, as it has no working state to go to'
-    : 'not put back, as its state is unknown';
+    ? 'not rolled back, as it has no working state to return to'
+    : 'not rolled back, as its state is unknown';
 }

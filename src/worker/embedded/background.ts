@@ -170,7 +170,7 @@ async function untilStarted<T>(
     });
   const answer = await waitFor<T>(START_TIMEOUT_MS, async () => {
     const found = await look();
-    if (!found && !child.connected) throw failure('ended as it started');
+    if (!found && !child.connected) throw failure('exited right after it started');
     return found;
   });
   if (!answer) throw failure(`did not start in ${START_TIMEOUT_MS / 1000} s`);

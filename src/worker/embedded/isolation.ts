@@ -23,10 +23,14 @@ export function isolatingCommand(): string[] {
     if (status === 0) return ['unshare', ...words];
     // Go on without a namespace only if the system refused it. A missing program or a timeout is an error.
     if (!error && status !== NOT_FOUND) continue;
-    throw new BelayError('blocked', 'cannot try to give the embedded Temporal server a network of its own', {
-      seen: [error?.message ?? stderr.trim()],
-      remedy: 'It needs `unshare` on PATH, and `ip`. Install util-linux and iproute2 (iproute on Red Hat).',
-    });
+    throw new BelayError(
+      'blocked',
+      'cannot test whether the embedded Temporal server can have its own network',
+      {
+        seen: [error?.message ?? stderr.trim()],
+        remedy: 'It needs `unshare` on PATH, and `ip`. Install util-linux and iproute2 (iproute on Red Hat).',
+      },
+    );
   }
   return [];
 }

@@ -60,7 +60,7 @@ async function start(program: string): Promise<ServerRecord> {
       await withClient(server, (client) => restartBackgroundWorkers(client, server, workers));
     if (server) return server;
   }
-  throw new BelayError('blocked', `the embedded Temporal server (${program}) ends as soon as it starts`, {
+  throw new BelayError('blocked', `the embedded Temporal server (${program}) exits as soon as it starts`, {
     seen: lastLinesOf(serverLogPath()),
     remedy: `Its log is ${serverLogPath()}.`,
   });

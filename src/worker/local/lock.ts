@@ -24,7 +24,7 @@ export async function withLock<T>(folder: string, work: () => T | Promise<T>): P
     const holders = presentIn(folder).map(({ pid }) => pid);
     throw new BelayError(
       'blocked',
-      `another belay (pid ${holders.join(', ')}) does not let go of ${folder}`,
+      `another belay (pid ${holders.join(', ')}) still holds the lock on ${folder}`,
       {
         remedy: 'If that process is suspended, continue it or kill it, and try again.',
       },

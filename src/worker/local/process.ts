@@ -15,7 +15,7 @@ export interface ProcessId {
 
 export function identify(pid: number | undefined): ProcessId {
   const birth = pid === undefined ? undefined : birthOf(pid);
-  if (pid === undefined || birth === undefined) throw new Error('the process ended as soon as it began');
+  if (pid === undefined || birth === undefined) throw new Error('the process exited as soon as it started');
   return { pid, birth };
 }
 
@@ -40,7 +40,7 @@ export async function endProcess(id: ProcessId, graceMs: number): Promise<void> 
   }
   signal(id, 'SIGKILL');
   if (await waitFor(KILL_TIMEOUT_MS, isGone)) return;
-  throw new BelayError('blocked', `process ${id.pid} has outlived SIGKILL`, {
+  throw new BelayError('blocked', `process ${id.pid} is still running after SIGKILL`, {
     remedy: 'It may be stuck on the disk that holds the state folder. Try again once it has gone.',
   });
 }

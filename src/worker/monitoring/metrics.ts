@@ -16,7 +16,7 @@ export class Metrics {
 
   readonly #temporalUp = new Gauge({
     name: 'belay_temporal_up',
-    help: '1 while Temporal has answered lately.',
+    help: '1 if Temporal has answered recently.',
     registers: [this.#registry],
   });
 

@@ -25,7 +25,7 @@ interface Reply {
 const LISTEN_FAILURES: Record<string, string | undefined> = {
   EADDRINUSE: 'another program has that port',
   EADDRNOTAVAIL: 'this machine has no such address',
-  EACCES: 'this user may not take that port',
+  EACCES: 'this user may not listen on that port',
   ENOTFOUND: 'that name is not known',
 };
 
@@ -75,7 +75,7 @@ async function replyTo(
       return { status: complaint === undefined ? 200 : 503, body: `${complaint ?? 'ok'}\n` };
     }
     default:
-      return { status: 404, body: 'There are /metrics and /healthz.\n' };
+      return { status: 404, body: 'Only /metrics and /healthz are served.\n' };
   }
 }
 

@@ -16,8 +16,8 @@ const RUN_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
 /** Refused up front: the server would accept these calls, and the proxy would then ignore them or end the workflow. */
 export const REFUSALS: Record<string, string | undefined> = {
-  StartBatchOperation: 'belay takes no batch. Signal or cancel one workflow at a time.',
-  SignalWithStartWorkflowExecution: 'belay takes a signal only for a workflow that is running.',
+  StartBatchOperation: 'belay does not accept batch operations. Signal or cancel one workflow at a time.',
+  SignalWithStartWorkflowExecution: 'belay accepts a signal only for a workflow that is running.',
   ResetWorkflowExecution:
     'A reset would repeat steps on nodes. Use belay retry, or belay upgrade --take-over.',
   RespondActivityTaskCompletedById:

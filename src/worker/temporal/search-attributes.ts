@@ -31,7 +31,7 @@ export async function registerSearchAttributes(client: Client): Promise<void> {
     if (answer?.code !== status.ALREADY_EXISTS) throw failure(answer?.details ?? messageOf(error));
   }
   const usable = await waitFor(SPREAD_TIMEOUT_MS, async () => (await missingFrom(client)).length === 0, 500);
-  if (!usable) throw failure('the service accepted them, but does not know them');
+  if (!usable) throw failure('the service accepted them, but does not list them');
 }
 
 async function missingFrom(client: Client): Promise<string[]> {

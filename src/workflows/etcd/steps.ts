@@ -1,3 +1,4 @@
+import { describeFileSet } from '../../domain/drivers/file-set.ts';
 import { NodeVisit } from '../visit/node-visit.ts';
 
 export async function snapshotEtcd(node: NodeVisit): Promise<void> {
@@ -7,13 +8,15 @@ export async function snapshotEtcd(node: NodeVisit): Promise<void> {
 
 export async function acquireEtcdSlot(host: NodeVisit): Promise<void> {
   await host.control.unless(['hold', 'abort'], () =>
-    host.begin('gate', 'See that every member is healthy').passEtcdGate(host.assignment),
+    host.begin('gate', 'Check that every member is healthy').passEtcdGate(host.assignment),
   );
 }
 
 export async function restartEtcd(host: NodeVisit, files: 'target' | 'snapshot'): Promise<void> {
   host.exposure = 'restarted';
-  await host.begin('etcd', `Restart etcd on the ${files} files`).swapEtcd(host.assignment, files);
+  await host
+    .begin('etcd', `Restart etcd on the ${describeFileSet(files)} files`)
+    .swapEtcd(host.assignment, files);
   host.noteChange();
 }
 

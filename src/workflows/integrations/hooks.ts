@@ -43,7 +43,7 @@ export class Hooks {
   }
 
   /** Runs the `afterUncordon` hooks that are still due when a visit ends early with its node in service. */
-  async makeGood(outcome: Outcome): Promise<Outcome> {
+  async runOwedHooks(outcome: Outcome): Promise<Outcome> {
     const { node } = this;
     if (!this.isOwed || node.exposure !== 'none' || outcome.result === 'gone') return outcome;
     try {

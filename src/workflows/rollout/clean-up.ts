@@ -68,10 +68,10 @@ export async function releaseCluster(task: UpgradeTask, rollout: Rollout): Promi
     const cordoned = await activitiesFor(
       task.spec,
       'cleanup',
-      'Remove our marks and the Lease',
+      "Remove belay's marks and the Lease",
     ).releaseCluster(task);
     for (const name of cordoned)
-      recordRemains(rollout, `the cordon of ${name}, which is unproved; the next upgrade takes it up`);
+      recordRemains(rollout, `the cordon of ${name}, which is unproved; the next upgrade finishes that node`);
   } catch (error) {
     recordRemains(
       rollout,

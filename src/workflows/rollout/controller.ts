@@ -162,7 +162,7 @@ export class RolloutController {
       ...this.task.spec,
       maxUnavailable: this.rollout.maxUnavailable ?? this.task.spec.maxUnavailable,
     };
-    const changes = goal === 'rollback' ? 'back to its snapshot' : describeChanges(nodePlan).join(', ');
+    const changes = goal === 'rollback' ? 'back to its backup' : describeChanges(nodePlan).join(', ');
     const startByMs = goal === 'upgrade' ? latestStartMs(this.rollout, visit) : undefined;
     const assignment: Assignment = {
       ...this.task,
@@ -269,7 +269,7 @@ export class RolloutController {
     const isSilent = Date.now() - this.reportedAtMs >= LOOK_WHILE_IDLE_MS;
     // A PodDisruptionBudget can recover without any visit reporting, so ask again.
     rollout.cleared = undefined;
-    const news = await activitiesFor(this.task.spec, 'cleanup', 'Look at the nodes in flight')
+    const news = await activitiesFor(this.task.spec, 'cleanup', 'Check the nodes in progress')
       .reportsOfClosedVisits(isSilent ? [...oldest, ...others] : oldest, MOST_NODES_SHOWN)
       .catch(ignoreFailure);
     this.lookedAtMs = Date.now();

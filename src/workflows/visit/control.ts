@@ -58,7 +58,7 @@ export class VisitControl {
 
   stopIfRequested(requests: StopRequest[]): void {
     if (!this.goingBack && this.stopRequest && requests.includes(this.stopRequest))
-      throw new CancelledFailure('stood down');
+      throw new CancelledFailure('stopped on request');
   }
 
   /** Runs steps that are safe to interrupt. A stop request in `endsOn`, before or during them, cancels them. */
@@ -69,7 +69,7 @@ export class VisitControl {
     try {
       return await scope.run(steps);
     } catch (error) {
-      throw scope.consideredCancelled ? new CancelledFailure('stood down') : error;
+      throw scope.consideredCancelled ? new CancelledFailure('stopped on request') : error;
     } finally {
       this.waiting = undefined;
     }

@@ -41,7 +41,7 @@ export async function cordonAndDrain(node: NodeVisit, keepsPods = false): Promis
 
 export async function hasApiDown(node: NodeVisit): Promise<boolean> {
   if (node.nodePlan.role !== 'control-plane' || node.exposure !== 'restarted') return false;
-  return node.begin('drain', 'See whether there is an API to drain by').hasApiDown(node.assignment);
+  return node.begin('drain', 'Check whether the API is up for a drain').hasApiDown(node.assignment);
 }
 
 export async function adoptCordon(node: NodeVisit): Promise<void> {
@@ -50,7 +50,9 @@ export async function adoptCordon(node: NodeVisit): Promise<void> {
 
 export async function quarantine(node: NodeVisit): Promise<void> {
   node.touch();
-  await node.begin('drain', 'Cordon a node that is out already', 'uncordon').quarantine(node.assignment);
+  await node
+    .begin('drain', 'Cordon a node that is already unavailable', 'uncordon')
+    .quarantine(node.assignment);
   node.display.noteCordon(true);
 }
 

@@ -212,7 +212,7 @@ export class NodeVisit {
   stopIfLate(): void {
     const { startByMs = Infinity } = this.assignment;
     if (this.exposure === 'none' && Date.now() > startByMs)
-      throw new CancelledFailure('its window is closing');
+      throw new CancelledFailure('its maintenance window is closing');
   }
 
   /** An abort interrupts these steps, unless the node has restarted: the visit must then finish or roll back. */

@@ -14,7 +14,7 @@ export async function awaitPackageLock(node: NodeVisit): Promise<void> {
 
 export async function takeBaseline(node: NodeVisit): Promise<StartingPoint> {
   const start = await node
-    .begin('baseline', 'Note what works and keep its files')
+    .begin('baseline', "Record the baseline and back up the node's files")
     .takeBaseline(node.assignment);
   if (start.halfDone) node.noteChange();
   if (start.bearsOurCordon) node.display.noteCordon(true);

@@ -1,4 +1,4 @@
-import type { FileSet } from '../../domain/drivers/file-set.ts';
+import { describeFileSet, type FileSet } from '../../domain/drivers/file-set.ts';
 import { restoringOf, stepOf } from '../../domain/plan/node-plan.ts';
 import { Escalation, escalationFor, needsDrain, REMEDIES, type Remedy } from '../../domain/visit/remedies.ts';
 import type { Proved } from '../../domain/visit/visit.ts';
@@ -41,7 +41,7 @@ export async function proveOrRemediate(
 
 /** After a remedy that needs no drain, the proof runs under the `mend` deadline, since the result shows sooner. */
 export async function proveOnce(node: NodeVisit, files: FileSet, after?: Remedy): Promise<Proved> {
-  const summary = `Prove the node on the ${files} files`;
+  const summary = `Prove the node on the ${describeFileSet(files)} files`;
   return (node.display.journal.after = await (after && !needsDrain(after)
     ? node.begin('prove', summary, 'mend').proveMildRemedy(node.assignment, files)
     : node.begin('prove', summary).prove(node.assignment, files)));
@@ -102,6 +102,6 @@ async function drainForRemedy(node: NodeVisit): Promise<void> {
 
 export async function reclaimCluster(node: NodeVisit): Promise<void> {
   await node
-    .begin('gate', 'Take the Lease back from the restored data', 'restore')
+    .begin('gate', 'Take the Lease again after the restore', 'restore')
     .reclaimCluster(node.assignment);
 }

@@ -1,6 +1,6 @@
 /** The steps that stop and start a node's kubelet, runtime or machine. */
 import { patched } from '@temporalio/workflow';
-import type { FileSet } from '../../domain/drivers/file-set.ts';
+import { describeFileSet, type FileSet } from '../../domain/drivers/file-set.ts';
 import { kubernetesFilesOf } from '../../domain/plan/node-plan.ts';
 import type { RuntimeSwap } from '../../domain/plan/steps.ts';
 import { deadlineOf, withDeadline } from '../../domain/spec.ts';
@@ -20,7 +20,11 @@ export async function swapRuntime(
   { change, stale }: RuntimeSwap,
   files: FileSet,
 ): Promise<void> {
-  const activities = node.begin('runtime', `Get the runtime onto the ${files} files`, 'swapRuntime');
+  const activities = node.begin(
+    'runtime',
+    `Switch the runtime to the ${describeFileSet(files)} files`,
+    'swapRuntime',
+  );
   await activities.swapRuntime(node.assignment, files);
   if (change ?? stale) node.noteChange();
 }
@@ -42,7 +46,7 @@ export async function awaitRuntime(node: NodeVisit): Promise<void> {
 }
 
 export async function startKubelet(node: NodeVisit, files: FileSet): Promise<void> {
-  const summary = `Start the kubelet on the ${files} files`;
+  const summary = `Start the kubelet on the ${describeFileSet(files)} files`;
   await ((kubernetesFilesOf(node.nodePlan)?.packages ?? node.operation.mayInstallPackages)
     ? node.begin('startKubelet', summary, 'packages').installAndStartKubelet(node.assignment, files)
     : node.begin('startKubelet', summary).startKubelet(node.assignment, files));
@@ -57,7 +61,7 @@ export async function reviveKubelet(node: NodeVisit): Promise<void> {
   node.nextRound();
   const timeoutMs = Math.min(deadlineOf(node.assignment.spec, 'unreachable'), REVIVE_TIMEOUT_MS);
   const spec = withDeadline(node.assignment.spec, 'unreachable', timeoutMs);
-  const activities = node.begin('startKubelet', 'See that the kubelet runs', 'packages', spec);
+  const activities = node.begin('startKubelet', 'Check that the kubelet runs', 'packages', spec);
   await activities.reviveKubelet({ ...node.assignment, spec });
 }
 
@@ -67,7 +71,7 @@ export async function reboot(node: NodeVisit): Promise<void> {
   await node.begin('reboot', 'Reboot, and wait for a new boot id').reboot(node.assignment);
   node.noteChange();
   await awaitRuntime(node);
-  const activities = node.begin('reboot', 'See that the kubelet started after the runtime', 'startKubelet');
+  const activities = node.begin('reboot', 'Check that the kubelet started after the runtime', 'startKubelet');
   await activities.proveBootOrder(node.assignment);
   node.mayHaveStoppedKubelet = false;
 }

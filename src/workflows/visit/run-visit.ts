@@ -43,11 +43,15 @@ async function runVisit(goal: Goal, stored: Assignment): Promise<Outcome> {
   return CancellationScope.nonCancellable(async () => {
     const ending =
       (await runSteps(node, visitSteps.steps, node.operation.files).catch(afterError)) ?? node.succeeded();
-    const outcome = await node.hooks.makeGood(await concluded(node, ending));
+    const outcome = await node.hooks.runOwedHooks(await concluded(node, ending));
     node.display.showOutcome(node.assignment, outcome);
     await upgrade.signal(reportSignal, { index, round, outcome, idleMs: node.idleMs }).catch(ignoreFailure);
     if (keepsJournal && (outcome.result === 'failed' || outcome.result === 'rolled-back')) {
-      const activities = activitiesFor(node.assignment.spec, 'cleanup', 'Say so on the Node');
+      const activities = activitiesFor(
+        node.assignment.spec,
+        'cleanup',
+        'Report the failure or rollback on the Node',
+      );
       await activities.reportSetback(node.assignment, outcome).catch(ignoreFailure);
     }
     return outcome;

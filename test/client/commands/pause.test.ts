@@ -31,7 +31,7 @@ describe('pause', () => {
     await eventually(async () => expect((await upgrade.status()).nodes.at(-1)?.state).toBe('active'));
 
     expect(await saidByPause(upgrade.id)).toContain(
-      'Pausing: w3 will stop at the gate, with no change; w2 will finish.',
+      'Pausing: w3 will stop before any change; w2 will finish.',
     );
     w2.heldSteps.clear();
     w3.unreachableUntilMs = 0;
@@ -43,13 +43,13 @@ describe('pause', () => {
 
   const BEFORE: StepKey[] = ['stage', 'packages', 'gate', 'health'];
   it.each<[string, StepKey[], object, object]>([
-    ['will stop at the gate, with no change', [], {}, {}],
-    ['will stop at the gate, with no change', BEFORE.slice(0, 2), {}, {}],
-    ['will stop at the gate, with no change', BEFORE, {}, { uncordon: 'all' }],
+    ['will stop before any change', [], {}, {}],
+    ['will stop before any change', BEFORE.slice(0, 2), {}, {}],
+    ['will stop before any change', BEFORE, {}, { uncordon: 'all' }],
     ['will finish', [...BEFORE, 'baseline', 'drain', 'packages'], {}, {}],
     ['will finish', ['stage'], { goal: 'repair' }, {}],
-    ['will finish going back', ['gate'], { goal: 'rollback' }, {}],
-    ['will finish going back', [...BEFORE, 'prove'], { isFailing: true }, {}],
+    ['will finish rolling back', ['gate'], { goal: 'rollback' }, {}],
+    ['will finish rolling back', [...BEFORE, 'prove'], { isFailing: true }, {}],
     [
       'will be upgraded, and then stay cordoned until approved',
       [...BEFORE, 'drain'],

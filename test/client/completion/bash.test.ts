@@ -67,7 +67,7 @@ describe('completion in bash', () => {
 });
 
 it.each([
-  ['zsh', "'*--log-format=[of the log on standard error]:value:(text json)'"],
+  ['zsh', "'*--log-format=[the format of the log on standard error]:value:(text json)'"],
   ['fish', "complete -c belay -n '__belay_in worker' -l log-format -r -f -a 'text json'"],
 ])("the script for %s has a flag's choices", (shell, rule) => {
   expect(belay('completion', shell)).toContain(rule);

@@ -106,7 +106,7 @@ describe('the journal', () => {
     expect(news).toMatchInlineSnapshot(`
       [
         [
-          "running: at work on w1",
+          "running: working on w1",
           "w1: 4/10 cordon and drain · waiting for 2 pods",
         ],
         [],
@@ -120,7 +120,7 @@ describe('the journal', () => {
         [
           "w2: failed at start runtime: containerd gave no CRI answer in 1m",
           "halted: waiting for a decision on w2",
-          "In touch again.",
+          "Connected again.",
         ],
       ]
     `);

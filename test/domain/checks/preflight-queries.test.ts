@@ -6,7 +6,7 @@ import { DEFAULT_SPEC } from '../../../src/domain/spec.ts';
 import { node, pod, clusterState } from '../support/cluster-states.ts';
 
 const APP = { app: 'web' };
-const ANYWHERE = { requests: { pods: 1, cpu: 0.3 }, affinities: [], tolerations: [], shuns: [] };
+const ANYWHERE = { requests: { pods: 1, cpu: 0.3 }, affinities: [], tolerations: [], antiAffinities: [] };
 
 const room = (name: string, fields = {}) => ({
   name,
@@ -241,7 +241,7 @@ describe('a pod has nowhere to go', () => {
     [{ requests: { cpu: 0.7 } }, {}, undefined],
     [{ requests: { cpu: 0.71 } }, {}, 'room'],
     [{ requests: { 'nvidia.com/gpu': 1 } }, {}, 'room'],
-    [{ shuns: [{ matchLabels: APP }] }, {}, 'anti-affinity'],
+    [{ antiAffinities: [{ matchLabels: APP }] }, {}, 'anti-affinity'],
     [{}, claim, 'volumes'],
   ])('asking %j of %j: %s', (asks, given, reason) => {
     const pods = [web('a', 'w1', asks, { claims: ['data'] }), web('b', 'w2')];
@@ -282,7 +282,7 @@ it('says what the upgrade costs', () => {
   expect(planned({ pods }).forecast).toEqual({
     moves: { w1: ['shop/a'], w2: ['shop/b'] },
     irreversible: [
-      "the control plane's move to 1.32.3, short of a restore",
+      "the control plane's move to 1.32.3 (except by a restore)",
       'the evictions',
       'the loss of the emptyDir data of 1 pod',
     ],

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { diagnoseLines, explain } from '../../../src/domain/diagnosis/index.ts';
-import { RULES, THE_FIVE } from '../../../src/domain/diagnosis/rules/index.ts';
+import { RULES, RULES_WITHOUT_LOG } from '../../../src/domain/diagnosis/rules/index.ts';
 import {
   CRUN_KILL,
   FAILURES,
@@ -106,7 +106,7 @@ describe('the rules', () => {
   });
 
   it('explain the five with or without a subject', () => {
-    for (const [id, rule] of Object.entries(THE_FIVE)) {
+    for (const [id, rule] of Object.entries(RULES_WITHOUT_LOG)) {
       expect(rule.id).toBe(id);
       expect(JSON.stringify(rule.explain())).not.toContain('undefined');
     }

@@ -54,7 +54,7 @@ describe('a plan', () => {
   it('names those of a node that is drained only if it has to be repaired', () => {
     const spec = { ...DEFAULT_SPEC, to: '1.33.5', drain: { ...DEFAULT_SPEC.drain, skipForPatch: true } };
     expect(lossesIn(reportWith([ofDeployment('cache', 'aaa', 'x')], { spec }))).toEqual([
-      'where a node needs a drain after all, that deletes the emptyDir data of 1 pod: shop/Deployment/cache',
+      'if a node needs a drain after all, the drain deletes the emptyDir data of 1 pod: shop/Deployment/cache',
     ]);
   });
 });

@@ -84,5 +84,7 @@ it('tells of a key that it will renew', () => {
     { path: '/etc/apt/keyrings/k.gpg', expiresAtMs: Date.parse('2026-12-29T10:00Z') },
   ];
   const { findings } = planned({}, {}, { layout: { installer: 'apt' }, expiringKeyrings }, '1.34.3');
-  expect(findings).toMatchObject([{ node: 'w1', message: expect.stringMatching(/k\.gpg is 2026-12-29/) }]);
+  expect(findings).toMatchObject([
+    { node: 'w1', message: expect.stringMatching(/k\.gpg is valid only until 2026-12-29/) },
+  ]);
 });

@@ -53,5 +53,5 @@ it.each([
   ['Sat 22:00-04:00 Mars/Olympus', 'not known'],
   ['Samstag 22:00-04:00 UTC', 'names a day'],
   ['Sat 25:00-04:00 UTC', 'not of the form'],
-  ['Sat 04:00-04:00 UTC', 'closes as it opens'],
+  ['Sat 04:00-04:00 UTC', 'starts and ends at the same time'],
 ])('refuses %s', (text, cause) => expect(parseWindow(text)).toContain(cause));

@@ -160,7 +160,7 @@ it('a drain does not wait for pods that a kubelet, healthy but cut off from the 
   const hurry = belay.settings({ deadlines: { mend: '20s', drain: '3m' } });
   expectStatus(await belay.fix(...hurry, '--reboot', 'if-needed'), 0);
   expect((await belay.status()).nodes[0]?.mended?.remedies).toEqual(['restart-kubelet', 'reboot']);
-  expect(await belay.succeed('logs', 'w2')).toMatch(/the node could not end .*default\/lodger-/);
+  expect(await belay.succeed('logs', 'w2')).toMatch(/the node could not stop .*default\/lodger-/);
   await expectNoMark(lab);
 });
 

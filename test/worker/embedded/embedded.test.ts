@@ -99,7 +99,7 @@ describe('the embedded server', () => {
     const script = '#!/bin/sh\necho half >temporal/temporal.db\necho "disk is full" >&2\nexit 1\n';
     vi.stubEnv('BELAY_TEMPORAL_CLI', folder.write('broken', script));
     await expect(connectTemporal()).rejects.toMatchObject({
-      message: expect.stringContaining('ends as soon as it starts'),
+      message: expect.stringContaining('exits as soon as it starts'),
       details: { seen: expect.arrayContaining(['disk is full']) },
     });
     expect(readFileSync(join(folder.home, 'temporal/temporal.db'), 'utf8')).toBe('half\n');

@@ -167,7 +167,7 @@ describe('the drain of a broken node', () => {
     onTestFinished(() => void vi.unstubAllEnvs());
     const acts = await withTemporal((temporal) => transcriptOf(temporal, `${repair.id}/workers/w1`));
     expect(acts.flatMap(({ entries }) => entries)).toContainEqual({
-      what: `the node could not end kube-system/${name}`,
+      what: `the node could not stop kube-system/${name}`,
     });
   });
 

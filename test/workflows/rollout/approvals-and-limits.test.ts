@@ -145,7 +145,7 @@ describe('maxUnavailable', () => {
     await stage.until('cp1 start-kubelet');
     stage.node('w2').kubelet = undefined;
     stage.node('cp1').heldSteps.clear();
-    await says(upgrade, 'at work on w1');
+    await says(upgrade, 'working on w1');
     await upgrade.signal('set', { maxUnavailable: 'all' });
     expect(stage.changesOn('w1')).toEqual([]);
     await upgrade.signal('set', { maxUnavailable: 2 });
@@ -172,7 +172,7 @@ describe('maxUnavailable', () => {
 
     const upgrade = await stage.start({ maxUnavailable: 5, maxUnavailablePer: { zone: '1' } });
     await stage.until('w6 uncordon');
-    await says(upgrade, 'the budget kube-system/db cannot spare w5 too');
+    await says(upgrade, 'the budget kube-system/db does not allow draining w5 as well');
     expect(stage.cordoned).toEqual(['w2', 'w4']);
     stage.node('w2').heldSteps.clear();
     stage.node('w4').faults.clear();

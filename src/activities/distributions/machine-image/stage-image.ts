@@ -12,7 +12,7 @@ export async function stageImage(
   const { node, nodePlan, spec } = assignment;
   const command = files === 'target' ? spec.image?.stage : spec.image?.back;
   if (command === undefined) {
-    throw new BelayError('blocked', 'no command was given that goes back to the old image', {
+    throw new BelayError('blocked', 'no command was given for going back to the old image', {
       remedy:
         'boot the node into an image that works; then retry, or end this upgrade and have the node proved as it is: belay doctor --fix --take-over',
     });

@@ -22,15 +22,15 @@ const NODES_AT_ONCE = 20;
 const UNEXPLAINED = {
   'runtime-down': {
     cause: 'The runtime is stopped or hung.',
-    remedy: 'Restart it; failing that, the machine.',
+    remedy: 'Restart it. If that does not help, reboot the machine.',
   },
   'kubelet-down': {
     cause: 'The kubelet is stopped, hung or cut off.',
-    remedy: 'Restart it; failing that, the machine.',
+    remedy: 'Restart it. If that does not help, reboot the machine.',
   },
   'pods-cannot-start': {
-    cause: 'The node looks Ready, and cannot get a pod started and stopped.',
-    remedy: 'Restart the kubelet; failing that, the runtime; failing that, the machine.',
+    cause: 'The node looks Ready, but cannot start and stop a pod.',
+    remedy: 'Restart the kubelet. If that does not help, restart the runtime, and then the machine.',
   },
 };
 

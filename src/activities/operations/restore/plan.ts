@@ -69,7 +69,7 @@ async function readApi({
   } catch (error) {
     if (!isOutage(error)) throw error;
     if (listedHosts) return { nodes: [] };
-    const remedy = 'With the API down, belay needs -i to find the machines: an inventory that lists them.';
+    const remedy = 'With the API down, belay cannot find the machines. Give -i an inventory that lists them.';
     throw new BelayError(error.kind, error.message, { ...error.details, remedy });
   }
 }

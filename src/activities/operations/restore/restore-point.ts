@@ -19,7 +19,7 @@ export async function snapshotEtcd(attempt: Attempt, assignment: Assignment): Pr
     await workspace.claim(upgradeId);
     if (snapshotOnly) continue;
     const job = jobFor(assignment, 'keep-origin', 'baseline');
-    await finish(attempt, `keeping the files of ${backupHost.name}`, job, () =>
+    await finish(attempt, `backing up the files of ${backupHost.name}`, job, () =>
       preUpgradeBackups.keep(job, backupHost.name),
     );
     if (backupHost.restorer) await supplyRestorer(attempt, backupHost, upgradeId, backupHost.restorer);

@@ -18,17 +18,21 @@ export async function stageRestore(attempt: Attempt, task: NodeTask): Promise<vo
       (backup) => backup.upgradeId === pointId && backup.name === node.name,
     )
   ) {
-    throw new BelayError('blocked', `${node.address} does not have what ${pointId} kept on ${node.name}`, {
-      id: 'wrong-machine',
-      remedy: 'check where the inventory or ssh_config leads for this host',
-    });
+    throw new BelayError(
+      'blocked',
+      `${node.address} does not have the backup that ${pointId} made on ${node.name}`,
+      {
+        id: 'wrong-machine',
+        remedy: "check this host's address in the inventory or ssh_config",
+      },
+    );
   }
   await host.workspace.claim(upgradeId);
   if (!stepOf(nodePlan, 'stop-for-restore')) return;
 
   if (member) {
     await supplyRestorer(attempt, node, pointId);
-    attempt.note("making etcd's data of the snapshot");
+    attempt.note("restoring etcd's data from the snapshot");
     const { etcd } = attempt.drivers.host(member.source ?? node);
     const path = await etcd.fetchSnapshot({ upgradeId: pointId, round: member.round });
     await host.preUpgradeBackups.seed(upgradeId, pointId, path, member);
@@ -60,7 +64,7 @@ export async function adoptKubelet(attempt: Attempt, assignment: Assignment): Pr
     residents: [],
     network: [],
   };
-  await finish(attempt, 'keeping the running files', job, () => backups.take(job, baseline));
+  await finish(attempt, 'backing up the running files', job, () => backups.take(job, baseline));
 }
 
 export async function stopForRestore(attempt: Attempt, assignment: Assignment): Promise<void> {
@@ -81,6 +85,6 @@ export async function startRestored(attempt: Attempt, assignment: Assignment): P
 
 function requireRestoring(nodePlan: NodePlan): Restoring {
   const restoring = restoringOf(nodePlan);
-  if (!restoring) throw new Error('this visit is no part of a restore');
+  if (!restoring) throw new Error('this visit is not part of a restore');
   return restoring;
 }

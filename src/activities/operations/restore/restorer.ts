@@ -45,8 +45,8 @@ export async function supplyRestorer(
   if (hasEtcdutl || (etcdctl !== undefined && etcdctlRestores(etcdctl))) return;
   const release = version ?? etcdctl;
   if (release === undefined) {
-    throw new BelayError('blocked', `${pointId} kept neither etcdutl nor etcdctl on ${node.name}`, {
-      remedy: `put the etcdutl of that time into /var/lib/belay/snapshots/${pointId}/origin/etcd there, and retry`,
+    throw new BelayError('blocked', `${pointId} backed up neither etcdutl nor etcdctl on ${node.name}`, {
+      remedy: `put the etcdutl of the old etcd version into /var/lib/belay/snapshots/${pointId}/origin/etcd there, and retry`,
     });
   }
   attempt.note(`fetching etcdutl ${release} for ${node.name}`);

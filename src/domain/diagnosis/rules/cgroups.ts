@@ -8,7 +8,7 @@ export const kubepodsSliceMissing = {
   explain: (slice = 'a kubepods slice') => ({
     cause: `systemd cannot start ${slice}, so no pod starts under it, though the node looks Ready. On RKE1 with cgroup v2, rke-tools before v0.1.92 can cause this at any start of the kubelet.`,
     remedy:
-      'Unmask the slice if it is masked. Restart the kubelet; failing that, the container runtime; failing that, the machine. On RKE1, move to rke-tools v0.1.92 or later.',
+      'Unmask the slice if it is masked. Restart the kubelet. If that does not help, restart the container runtime, and then the machine. On RKE1, move to rke-tools v0.1.92 or later.',
   }),
   signs: [
     {

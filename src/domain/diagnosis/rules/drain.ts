@@ -29,7 +29,7 @@ export const DRAIN_RULES = [
     explain: () => ({
       cause: 'Pods were still on the node at the deadline.',
       remedy:
-        'See what holds each: a disruption budget, a finalizer, a long grace period or a dead kubelet. Uncordon the node if you stop here.',
+        'Check what blocks each pod: a disruption budget, a finalizer, a long grace period or a dead kubelet. Uncordon the node if you stop here.',
     }),
     signs: [
       { keyword: 'did not complete', pattern: /[Dd]rain did not complete within/ },
@@ -41,7 +41,7 @@ export const DRAIN_RULES = [
   {
     id: 'node-name-mismatch',
     severity: 'blocker',
-    message: 'the node goes by another name in the cluster',
+    message: 'the node has a different name in the cluster',
     explain: (name = 'one name') => ({
       cause: `The machine is known as ${name} in one place and differently in another: its inventory name, hostname and Node name do not agree.`,
       remedy:

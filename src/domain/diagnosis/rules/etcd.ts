@@ -7,7 +7,7 @@ export const ETCD_RULES = [
     message: 'etcd finds members that should not be there',
     explain: () => ({
       cause:
-        "etcd's v2 and v3 stores may disagree about its members. 3.5 went by the first, and 3.6 goes by the second.",
+        "etcd's v2 and v3 stores may disagree about its members. etcd 3.5 used the v2 store, and 3.6 uses the v3 store.",
       remedy:
         'Take a snapshot and bring every member to 3.5.26 or later, which repairs this, before any goes to 3.6.',
     }),
@@ -35,7 +35,7 @@ export const ETCD_RULES = [
     message: 'RKE cannot reach a healthy etcd',
     explain: () => ({
       cause:
-        "If cluster.rkestate was missing, RKE took the cluster for new and issued certificates that etcd's members do not trust.",
+        "If cluster.rkestate was missing, RKE treated the cluster as new and issued certificates that etcd's members do not trust.",
       remedy:
         'Put the original cluster.rkestate beside cluster.yml before another rke up. If it was there, read the log of the etcd container.',
     }),
@@ -69,7 +69,8 @@ export const ETCD_RULES = [
     explain: () => ({
       cause:
         'The API server keeps failing to load from etcd, as it does when too many members are down at once.',
-      remedy: 'Check each member with etcdctl endpoint health. Restart no other until all of them answer.',
+      remedy:
+        'Check each member with etcdctl endpoint health. Restart no other member until all of them answer.',
     }),
     // Every API server says this for a moment as it starts.
     signs: [{ keyword: '(re)initializing', pattern: /storage is \(re\)initializing/, times: 20 }],

@@ -11,7 +11,7 @@ import { PACKAGE_RULES } from './packages.ts';
 import { RUNTIME_RULES } from './runtime.ts';
 
 /** The failures that belay also recognises without a log. */
-export const THE_FIVE = {
+export const RULES_WITHOUT_LOG = {
   'oci-runtime-switched': ociRuntimeSwitched,
   'oci-runtime-missing': ociRuntimeMissing,
   'kubepods-slice-missing': kubepodsSliceMissing,

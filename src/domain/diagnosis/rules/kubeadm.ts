@@ -24,9 +24,9 @@ export const KUBEADM_RULES = [
   {
     id: 'static-pod-unchanged',
     severity: 'blocker',
-    message: 'kubeadm waited in vain for a static pod to restart',
+    message: 'kubeadm timed out waiting for a static pod to restart',
     explain: (component = 'a component') => ({
-      cause: `kubeadm wrote a new manifest for ${component}, but the pod was not replaced. Either the kubelet sees no real difference, or it or its runtime is not working.`,
+      cause: `kubeadm wrote a new manifest for ${component}, but the pod was not replaced. Either the kubelet sees no real difference, or the kubelet or its runtime is not working.`,
       remedy:
         "Read the kubelet's log on that node. If it is etcd and its version stays the same, pass --etcd-upgrade=false.",
     }),
@@ -61,7 +61,8 @@ export const KUBEADM_RULES = [
     severity: 'blocker',
     message: 'kubeadm could not upgrade etcd',
     explain: () => ({
-      cause: "kubeadm gave up at etcd. One known reason is a lack of room for its copy of etcd's data.",
+      cause:
+        "kubeadm failed while upgrading etcd. One known reason is a lack of room for its copy of etcd's data.",
       remedy:
         "Check the free space under /etc/kubernetes/tmp, where each attempt leaves a copy, then etcd's own log.",
     }),
@@ -76,7 +77,7 @@ export const KUBEADM_RULES = [
     explain: () => ({
       cause:
         'kubeadm first runs a pod as a check, and no node scheduled and finished it in time. Nothing has changed yet.',
-      remedy: 'See that some node is uncordoned and has the pause image, then run kubeadm again.',
+      remedy: 'Check that some node is uncordoned and has the pause image, then run kubeadm again.',
     }),
     signs: [{ keyword: 'ERROR CreateJob', pattern: /\[ERROR CreateJob\]/ }],
     endedBy: [UPGRADED],

@@ -12,7 +12,7 @@ export const kubeletBeforeRuntime = {
   message: 'the kubelet exited because its container runtime was not there',
   explain: (socket = 'the CRI socket') => ({
     cause: `Nothing answered on ${socket} when the kubelet started. A runtime listens only once it has recovered its containers, and the kubelet does not wait for that.`,
-    remedy: `See that the runtime answers on that socket, then start the kubelet. Make it wait for a CRI answer at boot, and have its supervisor restart it when it exits. In an image with no systemd, put this before the kubelet in its start script: until ctr --address ${socket.startsWith('/') ? socket : 'SOCKET'} version; do sleep 1; done`,
+    remedy: `Check that the runtime answers on that socket, then start the kubelet. Make it wait for a CRI answer at boot, and have its supervisor restart it when it exits. In an image with no systemd, put this before the kubelet in its start script: until ctr --address ${socket.startsWith('/') ? socket : 'SOCKET'} version; do sleep 1; done`,
   }),
   // Match only fatal errors: a running kubelet also logs a missing socket whenever the runtime restarts.
   signs: [
@@ -121,7 +121,7 @@ export const KUBELET_RULES = [
     message: 'the kubelet is restarting running containers',
     explain: () => ({
       cause:
-        'The kubelet takes running containers for changed. A new minor version does that to all of them when it hashes them differently.',
+        'The kubelet thinks that running containers have changed. This happens to all of them when a new minor version hashes them differently.',
       remedy: 'Drain each node before its kubelet changes minor version. Static pods restart even then.',
     }),
     signs: [{ keyword: 'definition changed', pattern: /definition changed, will be restarted/, times: 5 }],

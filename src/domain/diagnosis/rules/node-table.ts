@@ -24,7 +24,7 @@ export const runtimeNotRestarted = {
   explain: (running = 'the old runtime') => ({
     cause: `The upgrade left ${running} running. Where its files were replaced, the new version takes over at the next restart, with nobody watching.`,
     remedy:
-      'Drain the node, see that the new runtime is installed, restart it, and check the version that the node reports before you uncordon it.',
+      'Drain the node, check that the new runtime is installed, restart it, and check the version that the node reports before you uncordon it.',
   }),
   signs: [
     { ...crioRow, when: crioLags },

@@ -39,9 +39,9 @@ export const ociRuntimeSwitched = {
 export const ociRuntimeMissing = {
   id: 'oci-runtime-missing',
   severity: 'blocker',
-  message: 'the OCI runtime is gone from where containers call it',
+  message: 'the OCI runtime is missing from the path that containers use',
   explain: (path = 'the OCI runtime') => ({
-    cause: `Containers are started and stopped through ${path}, which is no longer there. This follows when its package is removed or it is installed elsewhere.`,
+    cause: `Containers are started and stopped through ${path}, which is no longer there. This happens when its package is removed or it is installed elsewhere.`,
     remedy: `Put ${path} back before restarting anything; a link to the new binary will do. Keep it until every pod made through it is gone.`,
   }),
   signs: [

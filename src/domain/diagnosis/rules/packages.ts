@@ -8,7 +8,7 @@ export const PACKAGE_RULES = [
     explain: () => ({
       cause: 'The install has to change a package that is on hold.',
       remedy:
-        'List the holds with apt-mark showhold, lift those of this upgrade, install, and set them again.',
+        'List the holds with apt-mark showhold, release the packages of this upgrade, install, and hold them again.',
     }),
     signs: [{ keyword: 'Held packages were', pattern: /Held packages were changed and -y was used/ }],
   },
@@ -56,7 +56,7 @@ export const PACKAGE_RULES = [
       cause:
         'The repository is signed with a version 3 signature, which sqv, the verifier of apt from Debian 13, refuses.',
       remedy:
-        'Use a repository or a mirror that is signed anew. To accept the old format, copy /usr/share/apt/default-sequoia.config to /etc/crypto-policies/back-ends/apt-sequoia.config, and move its date for signature.v3.',
+        'Use a repository or a mirror that has a newer signature. To accept the old format, copy /usr/share/apt/default-sequoia.config to /etc/crypto-policies/back-ends/apt-sequoia.config, and move its date for signature.v3.',
     }),
     signs: [{ keyword: 'Signature Packet v3', pattern: /Signature Packet v3 is not considered secure/ }],
   },

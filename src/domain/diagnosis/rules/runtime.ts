@@ -101,7 +101,7 @@ export const RUNTIME_RULES = [
   {
     id: 'docker-api-too-old',
     severity: 'blocker',
-    message: 'Docker no longer speaks the API of its client',
+    message: "Docker no longer supports its client's API version",
     explain: (version) => ({
       cause: `Docker has dropped the API version${version ? ` ${version}` : ''} that its client, such as cri-dockerd, uses.`,
       remedy: 'Upgrade the client, or go back to the earlier Docker release.',

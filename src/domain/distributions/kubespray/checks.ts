@@ -40,7 +40,7 @@ export function checkKubespray(state: ClusterState, nodesToVisit: InspectedNode[
         id: 'etcd-client-files-missing',
         severity: 'blocker',
         node,
-        message: `kubeadm would have its API server reach etcd with ${listSome(missingFiles)}, which it lacks`,
+        message: `kubeadm would configure its API server to reach etcd with ${listSome(missingFiles)}, which the node lacks`,
         remedy: 'copy them from the first control-plane node',
       });
     }

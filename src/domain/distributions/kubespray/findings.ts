@@ -6,12 +6,12 @@ export const KUBESPRAY_FINDINGS = {
     'kubeadm-config-stale': {
       severities: ['blocker'],
       overridable: true,
-      when: "kubeadm's ConfigMap lacks settings that run, which the upgrade would lose.",
+      when: "kubeadm's ConfigMap lacks settings that are in use, so the upgrade would lose them.",
     },
     'etcd-client-files-missing': {
       severities: ['blocker'],
       overridable: true,
-      when: 'A control-plane node lacks the files with which kubeadm would have it reach etcd.',
+      when: 'A control-plane node lacks the files that kubeadm would configure it to reach etcd with.',
     },
     'kubespray-parts-stay': {
       severities: ['info'],

@@ -13,7 +13,7 @@ export const KUBESPRAY: Distribution = {
     return { ...method, patches: upgrade.node.host?.facts.patches };
   },
   withInventoryLines,
-  inventoryHeading: () => "For Kubespray's group_vars, or its next run puts the old versions back",
+  inventoryHeading: () => "Put this in Kubespray's group_vars, or its next run puts the old versions back",
 
   checkCluster: checkKubespray,
   checkRestore,

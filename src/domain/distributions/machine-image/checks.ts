@@ -18,8 +18,9 @@ export function checkImages(state: ClusterState, nodes: InspectedNode[]): Findin
     const { installer, supervisor } = node.host?.facts.layout ?? {};
     if (getsImage(node, spec)) {
       if (installer === 'image' || !needsKubernetes(node, spec.to)) return [];
-      const message = 'its kubelet is no part of its image, and belay leaves it to the image command';
-      const remedy = 'see that the command replaces it; or leave the command out, and belay does';
+      const message = 'its kubelet is not part of its image, and belay leaves it to the image command';
+      const remedy =
+        'check that the command replaces the kubelet; or leave the command out, and belay replaces it';
       return [{ id: 'kubelet-outside-image', severity: 'warning', node: node.name, message, remedy }];
     }
     const needsOne =
@@ -34,11 +35,12 @@ export function checkImages(state: ClusterState, nodes: InspectedNode[]): Findin
 
   if (nodes.some((node) => getsImage(node, spec))) {
     if (spec.image.back) return findings;
-    const message = 'no command goes back to the old image, so a node that fails stays cordoned';
+    const message =
+      'there is no command for going back to the old image, so a node that fails stays cordoned';
     const remedy = 'give one with --image-back-command';
     return [...findings, { id: 'image-no-way-back', severity: 'warning', message, remedy }];
   }
   if (state.nodes.some((node) => !node.host || getsImage(node, spec))) return findings;
-  const message = "the image command would run nowhere: it is for immutable nodes that are not RKE1's";
+  const message = 'the image command would run on no node: it is only for immutable nodes outside RKE1';
   return [{ id: 'image-command-unused', severity: 'blocker', message, remedy: 'leave it out' }];
 }

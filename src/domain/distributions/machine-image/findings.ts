@@ -19,7 +19,7 @@ export const IMAGES = {
     },
     'kubelet-outside-image': {
       severities: ['warning'],
-      when: 'A node gets a new image, and its kubelet is no part of that.',
+      when: 'A node gets a new image, but its kubelet is not part of the image.',
     },
   },
 } satisfies Topic;

@@ -13,7 +13,7 @@ export const IMAGE_STEP_TYPES: StepTypes<ImageStep> = {
       `reboot into the new image${node.kubeletFrom === node.kubeletTo ? '' : `, with ${describeKubelet(node)}`}`,
     ],
     effects: () => ({ machineImage: 'yes' }),
-    noRollback: ({ goesBack }) => !goesBack && 'no command was given that goes back to the old image',
+    noRollback: ({ goesBack }) => !goesBack && 'no command was given for going back to the old image',
     replacesSystem: true,
   },
 };

@@ -49,7 +49,9 @@ export function checkRke(state: ClusterState, nodes: InspectedNode[]): Finding[]
   }
   if (spec.to && !spec.rkeVersion) {
     const remedy = `name one such as v${spec.to}-rancher1-1; see: rke config --list-version --all`;
-    return [blocker('target-unfit', `RKE1 built this cluster, and ${spec.to} is no version of RKE1`, remedy)];
+    return [
+      blocker('target-unfit', `RKE1 built this cluster, and ${spec.to} is not an RKE1 version`, remedy),
+    ];
   }
 
   const docker = nodes.flatMap((node) => checkDocker(node, state));
@@ -75,7 +77,7 @@ function checkHop({ nodes }: ClusterState, to: string): Finding[] {
   const from = oldest(nodes.map(({ kubeletVersion }) => kubeletVersion)) ?? to;
   const unsafe = (message: string, remedy: string): Finding[] => [blocker('rke-hop-unsafe', message, remedy)];
   if (minorOf(from) < MINORS.first) {
-    const message = `the cluster runs ${from}, and belay drains and rewires RKE1 only from 1.${MINORS.first} on`;
+    const message = `the cluster runs ${from}, and belay upgrades RKE1 only from 1.${MINORS.first} on`;
     return unsafe(message, `get to 1.${MINORS.first} with rke up`);
   }
   if (minorOf(to) > MINORS.last) return unsafe(`RKE1 ended with 1.${MINORS.last}`, 'check --to');
@@ -112,7 +114,7 @@ function checkTools({ name: node, host }: InspectedNode, { images }: RkeRelease)
     images.kubernetes_services_sidecar ?? host.containers?.find(({ name }) => name === SIDEKICK)?.image;
   const version = versionOfImage(image);
   if (version !== undefined && !isOlder(version, TOOLS_FOR_CGROUP_V2)) return [];
-  const message = `it uses cgroup v2, where rke-tools before v${TOOLS_FOR_CGROUP_V2} can leave pods no slice to start in, and the target has ${image ?? 'none'}`;
+  const message = `it uses cgroup v2, where rke-tools before v${TOOLS_FOR_CGROUP_V2} can leave pods without a cgroup slice to start in, and the target has ${image ?? 'none'}`;
   const remedy = `choose a later version, or set system_images.kubernetes_services_sidecar to rke-tools v${TOOLS_FOR_CGROUP_V2} or later`;
   return [{ id: 'rke-tools-too-old', severity: version ? 'blocker' : 'warning', node, message, remedy }];
 }

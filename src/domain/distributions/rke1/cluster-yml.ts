@@ -22,7 +22,7 @@ export function withClusterYml(plan: Plan, { rke }: ClusterState): Plan {
 
 export function clusterYmlHeading([first]: string[]): string | undefined {
   const isOurs = first?.startsWith('kubernetes_version:');
-  return isOurs ? 'For cluster.yml, or the next rke up puts the old version back' : undefined;
+  return isOurs ? 'Put this in cluster.yml, or the next rke up puts the old version back' : undefined;
 }
 
 function clusterYmlLines(

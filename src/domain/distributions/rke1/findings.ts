@@ -12,18 +12,18 @@ export const RKE = {
       severities: ['blocker'],
       overridable: false,
       rulesOutTarget: true,
-      when: "`--to` is no version of RKE1's and the cluster is RKE1's, or the other way round.",
+      when: 'RKE1 built the cluster and `--to` is not an RKE1 version, or the other way round.',
     },
     'rke-images-missing': {
       severities: ['blocker'],
       overridable: false,
       rulesOutTarget: true,
-      when: "Nothing names the target's image of Kubernetes.",
+      when: 'The Kubernetes image for the target version is not known.',
     },
     'rke-hop-unsafe': {
       severities: ['blocker'],
       overridable: false,
-      when: 'The move is of more than one minor, from before 1.22 or past 1.32, or the target lacks PodSecurityPolicy or a built-in cloud provider that is in use.',
+      when: 'The upgrade skips a minor, starts before 1.22 or goes past 1.32, or the target lacks PodSecurityPolicy or a built-in cloud provider that is in use.',
     },
     'rke-tools-too-old': {
       severities: ['blocker', 'warning'],

@@ -14,7 +14,7 @@ import type { VisitPhase } from '../../plan/plan.ts';
 import type { PlanReport } from '../../plan/report.ts';
 import { byName, PlanRows } from '../../plan/rows.ts';
 import type { Step, StepOf } from '../../plan/steps.ts';
-import { bearsOurCordon, isOut } from '../../rollout/max-unavailable.ts';
+import { isCordonedByBelay, isOut } from '../../rollout/max-unavailable.ts';
 import { restartStrands } from '../../runtime/runtime.ts';
 import type { Spec } from '../../spec.ts';
 import { oldest } from '../../version.ts';
@@ -98,7 +98,7 @@ export function repairReportOn(state: ClusterState, nodesToRepair: NodeToRepair[
       ...unfit,
       ...nodesToRepair.flatMap((node) => pressureFindings(node, 'blocker')),
       ...known.flatMap(findingsOn),
-      ...lossFindings(losing, 'a remedy that drains deletes'),
+      ...lossFindings(losing, 'if a repair needs a drain, the drain deletes'),
     ],
     finished: known
       .filter((node) => !node.pressures && findingsOn(node).length === 0)
@@ -113,14 +113,14 @@ function findingsOn(node: NodeToRepair): Finding[] {
     return { id, severity: SEVERITY[stage], node: node.name, message, cause, remedy, seen };
   });
   findings.push(...certificatesOf(node));
-  if (!bearsOurCordon(node)) return findings;
-  const message = `${node.markedBy ?? 'belay'} has left it cordoned, for want of proof`;
+  if (!isCordonedByBelay(node)) return findings;
+  const message = `${node.markedBy ?? 'belay'} has left it cordoned, because it has not passed the proof`;
   const remedy = 'belay doctor --fix uncordons it once it is proved.';
   return [...findings, { id: 'node-left-cordoned', severity: 'warning', node: node.name, message, remedy }];
 }
 
 function isMerelyCordoned(node: NodeToRepair): boolean {
-  return bearsOurCordon(node) && !isBroken(node);
+  return isCordonedByBelay(node) && !isBroken(node);
 }
 
 function isBroken({ symptoms }: NodeToRepair): boolean {

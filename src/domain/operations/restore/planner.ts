@@ -65,7 +65,7 @@ export function choosePoint({ hosts, cluster, silent }: RestoreState, id: string
     seen: silent.slice(0, 3).map(({ name, error }) => `${name}: ${error.message}`),
     remedy:
       ids.length > 0
-        ? `There are points of ${ids.join(', ')}.`
+        ? `There are restore points of ${ids.join(', ')}.`
         : 'An upgrade makes one before it changes the control plane, and it lasts until a later upgrade succeeds.',
   });
 }
@@ -221,7 +221,7 @@ function checkBackupHosts(point: RestorePoint, hosts: Restorable[], nowMs: numbe
       block(
         'restore-certificate-expired',
         name,
-        "its API server's certificate of that time has expired",
+        "its API server's certificate in the pre-upgrade backup has expired",
         remedy,
       );
     }
@@ -235,8 +235,8 @@ function checkVersions(versions: string[], hosts: Restorable[], to: string): Fin
     findings.push({
       id: 'restore-point-mixed',
       severity: 'warning',
-      message: `the control plane was half upgraded at that time, and comes back so: ${versions.join(' beside ')}`,
-      remedy: 'afterwards, belay upgrade finishes that',
+      message: `the control plane was half upgraded when the snapshot was taken, and is restored to that state: ${versions.join(' beside ')}`,
+      remedy: 'afterwards, belay upgrade finishes upgrading it',
     });
   }
   const layouts = hosts.flatMap(({ layout }) => layout ?? []);
@@ -253,22 +253,22 @@ function checkKubelets(hosts: Restorable[], undrained: Restorable[], to: string)
       id: 'api-gap',
       severity: 'warning',
       message: 'the API is down from the first stop until etcd has its quorum again; running pods go on',
-      remedy: 'should the worker die meanwhile, it stays down until belay resume',
+      remedy: 'if the Temporal worker dies meanwhile, the API stays down until belay resume',
     },
   ];
   if (undrained.length > 0) {
     findings.push({
       id: 'workers-undrained',
       severity: 'warning',
-      message: `with no API to drain by, kubelets go back under running pods, which may restart: ${namesOf(undrained)}`,
-      remedy: '--max-unavailable says how many at a time',
+      message: `the API is down, so kubelets are rolled back without a drain, and their pods may restart: ${namesOf(undrained)}`,
+      remedy: '--max-unavailable sets how many nodes are restored at a time',
     });
   }
   if (staying.length > 0) {
     findings.push({
       id: 'kubelet-stays-ahead',
       severity: 'warning',
-      message: `${namesOf(staying)} kept no older kubelet, and would stay newer than the API server`,
+      message: `no older kubelet is backed up on ${namesOf(staying)}, which would stay newer than the API server`,
       remedy: 'reinstall or remove those nodes afterwards',
     });
   }

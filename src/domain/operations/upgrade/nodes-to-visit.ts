@@ -9,7 +9,7 @@ import {
   type TargetSettings,
 } from '../../facts/cluster-state.ts';
 import type { ClusterNode, Pod } from '../../facts/cluster.ts';
-import { bearsOurCordon } from '../../rollout/max-unavailable.ts';
+import { isCordonedByBelay } from '../../rollout/max-unavailable.ts';
 import { crioIsBehind } from '../../runtime/change.ts';
 import type { RuntimeChange } from '../../runtime/runtime.ts';
 import type { Spec } from '../../spec.ts';
@@ -30,7 +30,7 @@ export function isPlainlyFinished(node: ClusterNode, spec: Spec): boolean {
 
 export function isFinished(node: InspectedNode, target: TargetSettings): boolean {
   const { spec } = target;
-  if (node.error || bearsOurCordon(node) || needsKubernetes(node, spec.to)) return false;
+  if (node.error || isCordonedByBelay(node) || needsKubernetes(node, spec.to)) return false;
   if (distributionsOf(node, spec).some((each) => each.isBehind?.(node, target))) return false;
   if (getsNewSystem(node, spec)) return true;
   const isUnreadable = node.host && (node.host.runtime.version === undefined || !node.host.setup.oci);
@@ -47,7 +47,7 @@ export function skipsDrain(node: InspectedNode, spec: Spec): boolean {
   const { host, kubeletVersion } = node;
   if (!spec.drain.skipForPatch || !host || !spec.to || !sameMinor(kubeletVersion, spec.to)) return false;
   const restartsMore = spec.reboot === 'always' || getsNewSystem(node, spec) || host.runtime.stale;
-  return !restartsMore && !bearsOurCordon(node) && !runtimeChangeOf(node, spec);
+  return !restartsMore && !isCordonedByBelay(node) && !runtimeChangeOf(node, spec);
 }
 
 export function namesToDrain(state: ClusterState): Set<string> {

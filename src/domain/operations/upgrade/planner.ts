@@ -25,7 +25,7 @@ import type { PlanReport } from '../../plan/report.ts';
 import { byName, PlanRows, type DraftVisit } from '../../plan/rows.ts';
 import type { Step } from '../../plan/steps.ts';
 import { chainsAmong } from '../../rollout/budgets.ts';
-import { bearsOurCordon } from '../../rollout/max-unavailable.ts';
+import { isCordonedByBelay } from '../../rollout/max-unavailable.ts';
 import { canariesAmong, inRolloutOrder, kindOf, limitsAmong, poolsOf } from '../../rollout/pools.ts';
 import { isOlder, oldest, seriesOf } from '../../version.ts';
 import { membersToUpgrade, planMembers } from '../etcd-upgrade/planner.ts';
@@ -172,7 +172,8 @@ function phasesOf(stagingGroup: StagingGroup, state: ClusterState, snapshot: Ste
   const nodes = nodesToVisit({ ...state, spec })
     .filter((node) => isDue(node, stagingGroup))
     .sort(
-      (a, b) => Number(bearsOurCordon(b)) - Number(bearsOurCordon(a)) || leads(a) - leads(b) || byName(a, b),
+      (a, b) =>
+        Number(isCordonedByBelay(b)) - Number(isCordonedByBelay(a)) || leads(a) - leads(b) || byName(a, b),
     );
 
   const controlPlanes = nodes.filter(({ role }) => role === 'control-plane');
@@ -245,7 +246,8 @@ function isDue(node: InspectedNode, { version, next, catchesUp }: StagingGroup):
   if (isTooFarBehind(node.kubeletVersion, next)) return true;
   if (catchesUp || node.role === 'worker') return false;
   return (
-    bearsOurCordon(node) || [node.kubeletVersion, ...componentVersions(node)].some((v) => isOlder(v, version))
+    isCordonedByBelay(node) ||
+    [node.kubeletVersion, ...componentVersions(node)].some((v) => isOlder(v, version))
   );
 }
 

@@ -2,7 +2,7 @@
 import { DISTRIBUTIONS } from '../../distributions/index.ts';
 import { componentVersions, type ClusterState, type InspectedNode } from '../../facts/cluster-state.ts';
 import type { NodePlan } from '../../plan/node-plan.ts';
-import { bearsOurCordon } from '../../rollout/max-unavailable.ts';
+import { isCordonedByBelay } from '../../rollout/max-unavailable.ts';
 import { minorOf } from '../../version.ts';
 
 /** The phase of the second visits, which upgrade the control-plane nodes' kubelets. */
@@ -19,6 +19,6 @@ export function kubeletMustWait(
   if (!later.some((other) => componentVersions(other).some(isOld))) return false;
   // Do not split a half-upgraded node's visit: it may have no old kubelet to pass the first proof with.
   return (
-    !bearsOurCordon(node) && DISTRIBUTIONS.some((each) => each.asksOtherServers?.(node, nodePlan, state))
+    !isCordonedByBelay(node) && DISTRIBUTIONS.some((each) => each.asksOtherServers?.(node, nodePlan, state))
   );
 }

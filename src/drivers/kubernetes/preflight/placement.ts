@@ -9,7 +9,7 @@ import {
   type Resources,
   type SchedulableNode,
 } from '../../../domain/facts/placement.ts';
-import { bearsOurCordon } from '../../../domain/rollout/max-unavailable.ts';
+import { isCordonedByBelay } from '../../../domain/rollout/max-unavailable.ts';
 import type { Api } from '../api.ts';
 import { metadataOf } from '../metadata.ts';
 import { toClusterNode } from '../node-view.ts';
@@ -35,7 +35,7 @@ export function sharedPlacements(): (pod: V1Pod) => Placement {
 function placementOf(spec: V1PodSpec): Placement {
   const { nodeSelector, affinity, tolerations = [] } = spec;
   const required = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
-  const shunned = affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
+  const avoided = affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
   return {
     requests: requestsOf(spec),
     affinities: [
@@ -44,7 +44,7 @@ function placementOf(spec: V1PodSpec): Placement {
     ],
     tolerations: tolerations.map(({ key, operator, value, effect }) => ({ key, operator, value, effect })),
     // A rule across nodes or namespaces is left out, so that belay never wrongly says that a pod fits nowhere.
-    shuns: shunned.flatMap(({ topologyKey, labelSelector, namespaces, namespaceSelector }) =>
+    antiAffinities: avoided.flatMap(({ topologyKey, labelSelector, namespaces, namespaceSelector }) =>
       topologyKey === 'kubernetes.io/hostname' && labelSelector && !namespaces && !namespaceSelector
         ? [labelSelector]
         : [],
@@ -93,7 +93,7 @@ export async function listSchedulableNodes(api: Api): Promise<SchedulableNode[]>
     (node): SchedulableNode[] => {
       const view = toClusterNode(node);
       // A node that belay left cordoned is visited first, so it is schedulable before any other is drained.
-      const comesBack = bearsOurCordon(view);
+      const comesBack = isCordonedByBelay(view);
       if (!comesBack && (!view.ready || view.unschedulable)) return [];
       const labels = { ...metadataOf(node).labels, [NODE_NAME]: view.name };
       const taints = (node.spec?.taints ?? []).filter(

@@ -5,7 +5,9 @@ import { NodeVisit } from '../../visit/node-visit.ts';
 import { proveOrRemediate, reclaimCluster } from '../../visit/remediation.ts';
 
 export async function adoptKubelet(node: NodeVisit): Promise<void> {
-  await node.begin('baseline', 'Find the kubelet of that time', 'restore').adoptKubelet(node.assignment);
+  await node
+    .begin('baseline', 'Find the kubelet from before the upgrade', 'restore')
+    .adoptKubelet(node.assignment);
 }
 
 export async function stopForRestore(host: NodeVisit, { restoring }: RestoreStep): Promise<void> {
@@ -14,7 +16,7 @@ export async function stopForRestore(host: NodeVisit, { restoring }: RestoreStep
 }
 
 export async function startRestored(host: NodeVisit): Promise<void> {
-  await host.begin('restore', 'Put back the data and the files, and start').startRestored(host.assignment);
+  await host.begin('restore', 'Restore the data and the files, then start').startRestored(host.assignment);
 }
 
 export async function proveRestored(host: NodeVisit, { restoring }: RestoreStep): Promise<void> {

@@ -15,7 +15,7 @@ describe('over several minors', () => {
     const node = inspected('cp1', { kernel: '4.18.0-553', swaps: ['/swap'] }, {}, '1.30.3');
     const { findings } = reportFor([node], { spec: { ...DEFAULT_SPEC, to: '1.34.3', via: VIA } });
     expect(findings.map(({ severity, message }) => `${severity}: ${message}`)).toEqual([
-      'blocker: swap is on, and its kubelet refuses to start so',
+      'blocker: swap is on, and its kubelet refuses to start with swap',
       'blocker: kubeadm 1.32.3 refuses its kernel 4.18',
       'warning: kubeadm 1.34.3 does not support its kernel 4.18',
     ]);

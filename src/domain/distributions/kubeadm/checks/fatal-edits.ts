@@ -51,7 +51,7 @@ function checkProbes({ name, conditions, intended }: PlannedNode): Finding[] {
     written ? written.parts[probe] === PLAIN_PROBE : !conditions.patches['kube-apiserver']?.includes(probe);
   const lost = PROBES.filter((probe) => live.parts[probe] !== PLAIN_PROBE && returns(probe));
   if (lost.length === 0) return [];
-  const message = `its API server has --anonymous-auth=false, and would fail kubeadm's own ${lost.join(', ')}, which would replace those in ${live.path}`;
+  const message = `its API server has --anonymous-auth=false, and would fail kubeadm's default ${lost.join(', ')}, which would replace the probes in ${live.path}`;
   const remedy = 'put your probes into a patch for kube-apiserver (kubeadm.patches)';
   return [blocker('probes-overwritten', message, remedy, name)];
 }

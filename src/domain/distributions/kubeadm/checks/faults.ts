@@ -8,7 +8,7 @@ export const KUBEADM_FAULTS: ReleaseFault[] = [
     // kubernetes/kubeadm#3244
     since: '1.34.1',
     fixedIn: '1.34.2',
-    does: 'has a kubeadm that fails on a worker whose Node is not named as its host is',
+    does: 'has a kubeadm that fails on a worker whose Node name differs from its hostname',
     strikes: ({ name, nodePlan, conditions }) =>
       nodePlan.role === 'worker' && runsKubeadm(nodePlan) && conditions.hostname.toLowerCase() !== name,
   },

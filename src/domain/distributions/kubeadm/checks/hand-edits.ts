@@ -28,15 +28,15 @@ const WORDINGS: Record<HandEdit['outcome'], Wording> = {
   rejected: {
     id: 'hand-edit-dropped',
     severity: 'warning',
-    verb: 'the new version does not know, and so kubeadm drops,',
-    remedy: () => 'see what has taken its place, in the release notes',
+    verb: 'the new version does not know these settings, so kubeadm drops',
+    remedy: () => 'look for a replacement in the release notes',
   },
   kept: {
     id: 'hand-edit-kept',
     severity: 'info',
-    verb: 'kubeadm would drop, and belay keeps,',
+    verb: 'belay keeps settings that kubeadm would drop:',
     remedy: (configMap) =>
-      `to be rid of it, take it out of that file; to have kubeadm keep it: ${edit(configMap)}`,
+      `to remove it, take it out of that file; to have kubeadm keep it: ${edit(configMap)}`,
   },
   gained: {
     id: 'setting-arrives',
@@ -65,7 +65,7 @@ export function checkHandEdits(planned: PlannedNode): Finding[] {
     severity: 'info',
     node,
     message:
-      'values changed by hand in its manifests: not checked, as its kubeadm is of another minor than they are',
+      'values changed by hand in its manifests: not checked, as its kubeadm and its manifests are of different minor versions',
     remedy: 'compare them yourself: kubeadm upgrade diff',
   };
   return [...ofUnits, ...ofKubeadm(planned), ...(intended?.isExact === false ? [inexact] : [])];
