@@ -50,7 +50,7 @@ await withLock(join(WORK, 'lock'), async () => {
   renameSync(join(DRAFT, STAMP), join(DIST, STAMP));
 });
 
-/** Types are checked by `npm run lint`, so that nobody waits for that to run belay. */
+/** Skips type checks, so that starting belay does not wait for them. `npm run lint` checks the types. */
 function compile() {
   const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
   run(process.execPath, [tsc, '--noCheck', '--outDir', DRAFT]);
@@ -73,7 +73,7 @@ async function bundleWorkflows() {
   writeFileSync(join(DRAFT, BUNDLE), code);
 }
 
-/** The stamp is removed first, so that a build that is killed here is made again. */
+/** Moves the draft into dist/. The stamp is removed first, so that an interrupted build is redone. */
 function publish() {
   const files = filesIn(DRAFT);
   rmSync(join(DIST, STAMP), { force: true });

@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
-/** Relative to the folder, in a stable order. */
+/** The paths of all files below the folder, relative to it and sorted. */
 export function filesIn(folder) {
   if (!existsSync(folder)) return [];
   return readdirSync(folder, { recursive: true, withFileTypes: true })
@@ -20,7 +20,7 @@ export function readIfPresent(path) {
   return existsSync(path) ? readFileSync(path, 'utf8') : undefined;
 }
 
-/** A hash of the files' names and content. Their times would not do, as a clone or a copy changes them. */
+/** A hash of the files' names and content. Modification times are not used, as a clone or a copy changes them. */
 export function digestOf(paths) {
   const hash = createHash('sha256');
   for (const path of paths) hash.update(`${path}\0${readIfPresent(join(ROOT, path))}\0`);

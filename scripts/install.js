@@ -16,6 +16,6 @@ if (isStale) {
   console.error('Installing dependencies');
   // No dependency needs its install script. Unlike `npm ci`, this leaves alone what is already right.
   const options = ['--no-save', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'];
-  // A global install from a git URL passes its `--global` on to us.
+  // A global install from a git URL would pass its `--global` on to this npm.
   run('npm', ['install', '--global=false', ...options]);
 }

@@ -28,13 +28,13 @@ const LEAST_FREE_BYTES = 8 * 2 ** 20;
 const WRITABLE_BY_OTHERS = 0o022;
 const OPEN_TO_OTHERS = 0o077;
 const STICKY = 0o1000;
-/** A folder with any other entry has another use too, for which other accounts may need to read it. */
+/** The entries that belay creates. A folder with any other entry is shared, and other accounts may need to read it. */
 const OUR_ENTRIES =
   /^(format(\.\d+)?|server\.json|last-contact|cache|logs|run|snapshots|temporal|workers|\.DS_Store)$/;
 
 const ANOTHER_HOME = 'Set BELAY_HOME to a folder of your own that you can write to.';
 
-/** The state folder, which may not exist yet. If it does, it is the caller's own. Looking creates nothing. */
+/** The state folder's path. It creates nothing, and throws if the folder exists and belongs to another account. */
 export function belayHome(): string {
   const home = chosenHome() ?? join(xdgFolder('XDG_STATE_HOME', '.local/state'), 'belay');
   const format = inHome(home, () => {
@@ -70,7 +70,7 @@ export function raiseHomeFormat(): void {
   });
 }
 
-/** On a full disk the embedded server ends or stalls, and cannot even log why. */
+/** Throws if the disk is nearly full: the embedded Temporal server would exit or stall, and could not log why. */
 export function requireRoom(): void {
   const home = homePath();
   inHome(home, () => {
@@ -114,7 +114,7 @@ function readFormat(home: string): string | undefined {
 function createHome(home: string): void {
   // Private, because etcd snapshots land here and hold every Secret of their cluster.
   mkdirSync(home, { recursive: true, mode: 0o700 });
-  // Another account may have made it since we looked.
+  // Another account may have created the folder since `belayHome` checked it.
   requireOwn(home, statSync(home));
   closeToOthers(home);
   writeFormat(home);
@@ -141,7 +141,7 @@ function requireOwn(home: string, { uid, mode }: Stats): void {
   }
 }
 
-/** A plain mkdir leaves a folder readable by all, and under a umask of 002 writable by its group. */
+/** Restricts the folder's mode. A plain mkdir leaves it readable by all, and under umask 002 writable by its group. */
 function closeToOthers(home: string): void {
   const { uid, mode } = statSync(home);
   if (!(mode & OPEN_TO_OTHERS)) return;

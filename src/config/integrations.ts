@@ -13,7 +13,7 @@ import type { Spec } from '../domain/spec.ts';
 import { entryOf, fewOf, listOf, section } from './shapes.ts';
 import * as values from './values.ts';
 
-/** Limited because the input of every activity carries them all. */
+/** The most entries in one list of hooks, health gates or webhooks, since every activity's input carries them all. */
 const MOST_OF_A_KIND = 10;
 
 export function integrationKeys(base: string): {

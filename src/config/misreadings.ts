@@ -120,7 +120,7 @@ function blankFault(key: string): Cause | undefined {
     : undefined;
 }
 
-/** Of a value with no quotes. */
+/** Finds a problem in an unquoted value. */
 function valueFault(node: YamlNode, { body }: Source, keys: string[], text: string): Cause | undefined {
   if (/^["'|>*]/.test(body)) return undefined;
   const key = keys.join('.');
@@ -146,7 +146,7 @@ function hasOpenQuote(command: string): boolean {
   }
 }
 
-/** Whether a line ends although the next word would have fitted on it. */
+/** Whether the author broke a line on purpose: the next word would still have fitted on it. */
 function joinsLines(text: string): boolean {
   const lines = text.trimEnd().split('\n');
   return lines.slice(1).some((next, index) => {

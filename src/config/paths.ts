@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 
-/** The worker that opens a path runs in another folder, and no shell has expanded a `~` in a file. */
+/** Resolves a path and its `~` now: the Temporal worker runs in another folder, and no shell expands a file's `~`. */
 export function absolutePath(path: string, base: string): string {
   return resolve(base, path === '~' || path.startsWith('~/') ? join(homedir(), path.slice(1)) : path);
 }

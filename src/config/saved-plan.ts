@@ -36,11 +36,11 @@ const NOTES = z.object({
 
 export interface SavedPlan extends Reviewed {
   spec: Spec;
-  /** By key, of what belay.yaml said when the plan was made. Release 0.1.0 recorded none. */
+  /** A digest of each belay.yaml setting at the time of the plan, by key. Release 0.1.0 recorded none. */
   fileDigests?: Record<string, string>;
 }
 
-/** `notes` are for its reviewer. The file appears whole or not at all. */
+/** Writes the plan atomically. `notes` are extra fields for the person who reviews it. */
 export function writeSavedPlan(path: string, { spec, ...reviewed }: SavedPlan, notes: object): void {
   const document = { belayPlan: SAVED_PLAN_FORMAT, settings: settingsOf(spec), ...reviewed, ...notes };
   const draft = `${path}.${randomUUID()}`;
@@ -83,12 +83,12 @@ export function readSavedPlan(path: string): SavedPlan {
       `${problem.remedy} Then make the plan again with belay plan --out.`,
     );
   const emptyDirWarning = reviewed.emptyDirs ? undefined : emptyDirWarningIn(document);
-  // A plan that names no source is an earlier belay's, which knew only archives.
+  // A plan with no runtime source comes from an earlier belay, which installed runtimes only from archives.
   const spec = specOf({ ...given, runtime: { source: 'archive', ...given.runtime } });
   return { ...reviewed, ...(emptyDirWarning && { emptyDirWarning }), spec };
 }
 
-/** Its message ends in `: shop/a-1, shop/b-2, shop/c-3 and 4 more`. */
+/** Reads the pods from the saved warning's message, which ends in `: shop/a-1, shop/b-2, shop/c-3 and 4 more`. */
 function emptyDirWarningIn(document: unknown): Reviewed['emptyDirWarning'] {
   const notes = NOTES.safeParse(document).data;
   const message = notes?.findings.find(({ id }) => id === 'emptydir-data-lost')?.message;
@@ -99,7 +99,7 @@ function emptyDirWarningIn(document: unknown): Reviewed['emptyDirWarning'] {
   };
 }
 
-/** As belay.yaml would have them, with every default spelled out, since a later release may have others. */
+/** The spec in belay.yaml's form. Defaults are written out, since a later release may change them. */
 export function settingsOf(spec: Spec): unknown {
   const { to, rkeVersion, image, runtime, deadlinesMs, pollIntervalMs, settleMs, soakMs, ...same } = spec;
   const { oci, ...release } = runtime;

@@ -14,7 +14,7 @@ export function looksSecret([name, value]: [string, string]): boolean {
   const words = (name.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g) ?? []).map((word) => word.toLowerCase());
   const text = `${name}=${value}`;
   return (
-    // Not status_code or country_code.
+    // A parameter named just `code` is a secret, but status_code and country_code are not.
     /^(access )?code$/.test(words.join(' ')) ||
     words.some((word) => SECRET_WORDS.some((pattern) => pattern.test(word))) ||
     RANDOM_TEXT.test(text) ||

@@ -40,7 +40,7 @@ export function requireSecrets({ gates = [], notify = [] }: Spec): void {
   }
 }
 
-/** A pipe will not do, since the worker opens the path again. */
+/** Reads only regular files. A pipe can be read only once, and the Temporal worker opens the path again. */
 function readIfPossible(path: string): string | undefined {
   try {
     return statSync(path).isFile() ? readTextFile(path, { maxMiB: 1, remedy: '' }) : undefined;

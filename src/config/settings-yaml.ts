@@ -10,7 +10,7 @@ export interface SettingsYaml {
   lineOf(keys: KeyPath): number;
 }
 
-/** With aliases written out. */
+/** The most values that belay.yaml may hold once its aliases are expanded. */
 const MAX_VALUES = 100_000;
 
 /** Tags and repeated keys pass here, since `misreadings` reports them all at once and in better words. */

@@ -31,7 +31,7 @@ export function loadSettings(
   if (purpose === 'upgrade' && problems.length === 0) problems.push(...halfGiven(sources));
   if (problems.length > 0) throw badInput(problems);
 
-  // The worker may be started again from a shell whose KUBECONFIG names another cluster.
+  // Record KUBECONFIG now: the Temporal worker may be restarted from a shell where it names another cluster.
   const kubeconfig = kubeconfigOfEnvironment();
   return {
     spec: specOf(merge(sources)),
@@ -62,7 +62,7 @@ export function loadMirrorSettings(flags: SettingFlags): { spec: Spec; mirror: s
   ]);
 }
 
-/** Only the references that were given, so that the result can be spread over stored ones. */
+/** Returns only the access settings that were given, so that the result can be spread over the stored ones. */
 export function loadAccess(flags: SettingFlags, read = readSources(flags)): Access {
   const sources = inOrder(read);
   const problems = problemsOf(sources);
@@ -246,7 +246,7 @@ function kubeconfigOfEnvironment(): string | undefined {
   return absolutePaths(process.env.KUBECONFIG ?? '', process.cwd()).join(delimiter) || undefined;
 }
 
-/** For a worker on this machine. A hook would otherwise fail only when its turn comes, on an upgraded node. */
+/** Checks the folders of hooks and health gates on this machine now, so that none fails in the middle of a rollout. */
 export function requireScriptFolders({ hooks = {}, gates = [] }: Spec): void {
   const problems = [
     ...Object.entries(hooks).map(([point, each]) => [`hooks.${point}`, each] as const),

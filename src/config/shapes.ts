@@ -66,7 +66,7 @@ export function byLabel<T>(item: z.ZodType<T>): z.ZodType<Record<string, T>> {
   return described(reader, { type: 'object', additionalProperties: partOf(item) });
 }
 
-/** A section whose keys depend on each other. `read` returns what they mean, or else why they mean nothing. */
+/** A section whose keys depend on each other. `read` returns the parsed entry, or an error message. */
 export function entryOf<S extends Shape, T extends object>(
   shape: S,
   read: (given: { [K in keyof S]?: z.output<S[K]> }) => T | string,

@@ -1,4 +1,4 @@
-/** The two places that settings come from. Both are checked alike, and each names a key in its own way. */
+/** Reads settings from belay.yaml and from flags. Both get the same checks, and errors name the key or the flag. */
 import { dirname } from 'node:path';
 
 import { absolutePath } from './paths.ts';
@@ -55,7 +55,7 @@ export interface Source {
   problems: InputProblem[];
   /** Read on its own, so that a missing folder is reported along with other problems. */
   mirror: string | undefined;
-  /** Whether it tries to set this key, rightly or not. */
+  /** Whether the source sets this key, even to an invalid value. */
   mentions(...keys: [keyof Given, ...string[]]): boolean;
   where(keys: KeyPath): string;
 }
@@ -76,7 +76,7 @@ const FLAG_WORDS: Record<string, string | undefined> = {
   'runtime.ociSha256': 'ociSha256',
 };
 
-/** A command does this once, as the file may be a pipe. */
+/** Call this only once per command, since the file may be a pipe. */
 export function readSources(flags: SettingFlags): Sources {
   return { file: flags.file === undefined ? undefined : fromFile(flags.file), flags: fromFlags(flags) };
 }

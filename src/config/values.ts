@@ -15,7 +15,7 @@ import { looksSecret } from './secret-parameter.ts';
 
 type Refuse = (cause: string, remedy?: string) => never;
 
-/** To YAML, 1.34 is a number. */
+/** Numbers are allowed too, since YAML reads 1.34 as a number. */
 const TEXT: JsonSchema = { type: ['string', 'number'] };
 
 function value<T>(expected: string, read: (text: string, refuse: Refuse) => T, json = TEXT): z.ZodType<T> {
@@ -175,7 +175,7 @@ export const userName = value('a user name, such as root', (text, refuse) =>
   /^[^\s:-][^\s:]*$/.test(text) ? text : refuse('is not a user name'),
 );
 
-/** Such as 19.03.15. */
+/** Docker's date-based versions, such as 19.03.15, which are not valid semver. */
 const DOCKERS_BY_DATE = /^1[789]\.0\d\.\d\d?$/;
 
 export function fullVersion(example: string): z.ZodType<string> {
@@ -190,7 +190,7 @@ export function fullVersion(example: string): z.ZodType<string> {
   });
 }
 
-/** A full version, a minor that stands for its newest patch, or a version of RKE1's. */
+/** A full version, a minor (meaning its newest patch), or an RKE1 version. */
 export const kubernetesVersion = value(
   'a version, such as 1.34.3, or 1.34 for its newest patch',
   (text, refuse) => {
@@ -229,7 +229,7 @@ export const sha256 = value('64 hexadecimal digits', (text, refuse) =>
   /^[\da-f]{64}$/i.test(text) ? text.toLowerCase() : refuse(`${quote(text)} is not a SHA-256`),
 );
 
-// parse-duration skips what it does not understand, so it sees only what has passed this.
+// parse-duration skips what it does not understand, so the text must match this pattern first.
 const DURATION = /^(\d+(\.\d+)? ?(ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?) ?)+$/;
 const MAX_DURATION_MS = 7 * 24 * 60 * 60 * 1000;
 
@@ -275,7 +275,7 @@ export function localPath(base: string): z.ZodType<string> {
   );
 }
 
-/** Not quoted: it may be the secret that the file was to hold. */
+/** No error quotes the value, since the user may have given the secret itself instead of a path. */
 export function secretPath(base: string): z.ZodType<string> {
   return value('the path of a file that holds the URL', (text, refuse) =>
     text.includes('://') ? refuse('holds a URL, not a path') : readPath(text, base, refuse),
@@ -288,7 +288,7 @@ export function localPathOrNone(base: string): z.ZodType<string> {
   );
 }
 
-/** Not quoted: it may be the secret that the variable was to hold. */
+/** No error quotes the value, since the user may have given the secret itself instead of a name. */
 export const variableName = value('the name of an environment variable, without a $', (text, refuse) =>
   /^[A-Za-z_]\w*$/.test(text) ? text : refuse('is not the name of a variable'),
 );

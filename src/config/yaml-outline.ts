@@ -1,4 +1,4 @@
-/** Where each value of a YAML text stands. js-yaml builds no tree, but tells a listener of each node that it reads. */
+/** Records the position of each value in a YAML text. js-yaml builds no tree, but calls a listener for each node. */
 import type { State } from 'js-yaml';
 
 export type KeyPath = readonly PropertyKey[];

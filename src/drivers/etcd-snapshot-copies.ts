@@ -4,7 +4,7 @@ import type { EtcdSnapshotCopies } from '../domain/drivers/index.ts';
 import { BelayError, messageOf } from '../domain/errors.ts';
 import { safeId } from './host/jobs/jobs.ts';
 
-/** A state folder serves many clusters, and outlasts what Temporal keeps of their upgrades. */
+/** Names a snapshot's cluster, since a state folder serves many clusters and outlasts Temporal's histories. */
 const CLUSTER_FILE = 'kube-system-uid';
 
 /** `root` has a folder for each upgrade. */

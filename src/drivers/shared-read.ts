@@ -1,6 +1,6 @@
 /**
- * Runs one read at a time. All who ask while it runs share the next, so nobody is given an answer from before
- * they asked.
+ * Runs one read at a time. Callers that arrive during a read share the next one, so that no caller gets data from
+ * before its call.
  */
 export function sharedRead<Result>(read: () => Promise<Result>): () => Promise<Result> {
   let last: Promise<unknown> = Promise.resolve();

@@ -25,7 +25,7 @@ export interface RunOptions {
   /** The longest time with no byte sent or received, so that a large transfer may take as long as it needs. */
   idleTimeoutMs: number;
   stdin?: string | Readable;
-  /** Takes standard output in place of the result, with no limit on its size. It is not ended. */
+  /** Receives standard output instead of the result's `stdout`, with no size limit. `run` does not end the stream. */
   stdout?: Writable;
 }
 

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import type { InlineText } from '../../domain/ssh/route.ts';
 import type { Place } from './flaw.ts';
 
-/** A key or certificate inside an inventory. Neither JSON nor a log of this object shows it. */
+/** A key or certificate inside an inventory. Serializing or logging this object does not reveal the text. */
 export class InventoryText implements InlineText {
   readonly #text: string;
   readonly #place: Place;

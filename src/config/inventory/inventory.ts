@@ -22,7 +22,7 @@ export interface Access {
   sshArgs?: Deferred<string>;
   sshCommonArgs?: Deferred<string>;
   sshExtraArgs?: Deferred<string>;
-  /** Where Ansible runs another program in place of ssh. */
+  /** Set if `ansible_ssh_executable` names a program other than ssh, which belay does not run. */
   sshWrapper?: Flaw;
 }
 
@@ -45,6 +45,6 @@ export interface Inventory {
   bastion?: Access;
   /** Set if the inventory is RKE1's cluster.yml. */
   rke?: RkeSettings;
-  /** What was passed over, and might have changed the result. */
+  /** The parts of the inventory that belay skipped, and that might have changed the result. */
   warnings: InputProblem[];
 }

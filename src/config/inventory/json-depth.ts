@@ -1,4 +1,4 @@
-/** JSON.parse has no limit of its own, and takes a gigabyte over a file of brackets. */
+/** Checks the depth before parsing. JSON.parse has no limit, and uses a gigabyte of memory on a file of brackets. */
 export function isNestedDeeperThan(json: string, most: number): boolean {
   return shapeOf(json).depth > most;
 }

@@ -2,7 +2,7 @@ import type { KeyPath } from '../yaml-outline.ts';
 import { type Place, refuse } from './flaw.ts';
 import { LIMITS } from './limits.ts';
 
-/** Stands for a value that is ambiguous or cannot be read. It is an error only if belay needs it. */
+/** A placeholder for a value that is ambiguous or cannot be read. It is an error only if belay needs the value. */
 export class Unreadable {
   constructor(
     readonly cause: string,
@@ -10,7 +10,7 @@ export class Unreadable {
   ) {}
 }
 
-/** A value from YAML or JSON that knows where it stands. */
+/** A value from YAML or JSON, with its location in the file for error messages. */
 export class Tree {
   constructor(
     readonly value: unknown,

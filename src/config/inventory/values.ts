@@ -1,4 +1,4 @@
-/** The kinds of value that belay takes from an inventory. None is ever quoted: a password may have slipped in. */
+/** Readers for the values that belay takes from an inventory. No error quotes a value, which may be a password. */
 import { Flaw, type Place } from './flaw.ts';
 import type { Deferred } from './inventory.ts';
 import { isMapping } from './tree.ts';
@@ -40,7 +40,7 @@ export function isTemplate(text: string): boolean {
   return /\{[{%#]/.test(text);
 }
 
-/** Text that is no template, whatever it looks like. `ansible-inventory --list` writes the tag !unsafe so. */
+/** Marks text as literal, not a template, in the form in which `ansible-inventory --list` prints the tag !unsafe. */
 export function unsafe(text: string): object {
   return { __ansible_unsafe: text };
 }
@@ -61,7 +61,7 @@ function matching(pattern: RegExp): (text: string) => string | undefined {
   return (text) => (pattern.test(text) ? text : undefined);
 }
 
-/** A DNS name, an IP address or an alias of ssh's. It cannot pass for an option. */
+/** A DNS name, an IP address or an ssh alias. It cannot start with a dash, so ssh cannot read it as an option. */
 const HOST = /^[\p{L}\p{N}_:][\p{L}\p{N}_.:%-]*$/u;
 
 export const readHostName = reader('a host name', matching(HOST));

@@ -14,7 +14,7 @@ import { filesMatching } from './glob.ts';
 import { optionOf, refuseAt, type SshOption, type Statement, statementOf, valuesOf } from './options.ts';
 import { expandPath, localUser, type Tokens } from './tokens.ts';
 
-/** What a `Host` or `Match` line asks. */
+/** One condition of a `Host` or `Match` line. */
 export interface Criterion {
   /** In lower case, such as `host` or `exec`; or else HOST_LINE. */
   subject: string;
@@ -38,7 +38,7 @@ const SYSTEM_FILE = '/etc/ssh/ssh_config';
 const SSH_CONFIG: FileKind = { maxMiB: 4, remedy: 'Give --ssh-config a file that you can read, or none.' };
 /** As in OpenSSH. It also ends a file that includes itself. */
 const MAX_INCLUDE_DEPTH = 16;
-/** Files that each include the next several times multiply. */
+/** Bounds the total, which grows exponentially if each file includes the next several times. */
 const MAX_INCLUDED_FILES = 10_000;
 const TAKE_NO_PATTERNS = ['all', 'canonical', 'final'];
 

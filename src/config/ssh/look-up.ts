@@ -20,20 +20,20 @@ export interface Surroundings {
   canonicalNames: Map<string, string>;
 }
 
-/** The options that apply to one machine, strongest first. As in ssh, the first of a kind counts. */
+/** The ssh options for one machine, highest precedence first. As in ssh, the first value of an option wins. */
 export class HostOptions {
   readonly #options: Set<SshOption>;
   readonly #surroundings: Surroundings;
   readonly #names: readonly [string, ...string[]];
-  /** The name for which ssh_config has a `Host` line that the other names do not match. */
+  /** The one name of the machine that a `Host` line matches while its other names do not. */
   #ownName: string | undefined;
   #wantsFinalPass = false;
   /** Set for the final pass, in which `Host` lines match this. */
   #finalName: string | undefined;
 
   /**
-   * `given` beats the file. A `Host` line may match any of `names`; the first is the one to dial. `way` is for a
-   * caller that will dial it, and so needs its canonical name.
+   * `given` overrides ssh_config. A `Host` line may match any of `names`, and the first is the name to connect to. Pass
+   * `way` if you will connect, so that the canonical name is looked up.
    */
   constructor(
     surroundings: Surroundings,

@@ -59,7 +59,7 @@ export type Keyword = (typeof KEYWORDS)[number];
 
 export interface SshOption {
   keyword: Keyword;
-  /** A command is one value, as its quotes are for the shell. */
+  /** A command stays one value, since the shell interprets its quotes. */
   values: [string, ...string[]];
   /** `config:7`, for messages. */
   where: string;
@@ -97,7 +97,7 @@ export function optionOf(statement: Statement): SshOption | undefined {
   return { keyword, values, where };
 }
 
-/** ssh refuses any unknown keyword. belay refuses only near misses, since a full list would be a release behind. */
+/** ssh refuses any unknown keyword. belay refuses only near misses, since its list would lag behind OpenSSH's. */
 function refuseMisspelling({ keyword, where }: Statement): void {
   const meant = [...KEYWORDS, ...STRUCTURE].find((known) => isOneSlipFrom(keyword, known));
   // ssh still accepts old names such as UserKnownHostsFile2.

@@ -8,16 +8,16 @@ import { expand, expandPath, localUser, shellLine } from './tokens.ts';
 export interface Destination {
   /** The name to dial, then any other that a `Host` line may use. */
   names: readonly [string, ...string[]];
-  /** Stronger than the file. */
+  /** Options that override ssh_config. */
   given: SshOption[];
-  /** More for `-o`, which only the system's ssh reads. */
+  /** Extra `-o` options, which only the system's ssh reads. */
   others?: string[];
   defaultUser: string;
   namedKey?: KeySource;
   /** Offered after the machine's own keys. A jump host gets the key of the machine behind it. */
   spareKeys?: KeySource[];
   certificates?: KeySource[];
-  /** Stronger than a ProxyJump or ProxyCommand of the file, but not than one of `given`. */
+  /** Overrides a ProxyJump or ProxyCommand in ssh_config, but not one in `given`. */
   jumpHost?: Route;
 }
 
@@ -108,7 +108,7 @@ function systemSshOf(
       : undefined
     : stated('bindinterface');
   const dialling = hasJumpHost ? undefined : ownWay;
-  // Without these, ssh2 would take another way, or trust more keys than ssh does.
+  // These options require the system's ssh: ssh2 would connect another way, or trust keys that ssh revokes.
   const needed = dialling ?? stated('revokedhostkeys');
   const followed = (['bindinterface', 'revokedhostkeys', 'pkcs11provider'] as const).flatMap(
     (keyword) => stated(keyword) ?? [],
@@ -143,7 +143,7 @@ function agentSocketOf(option: SshOption, pathsIn: (option: SshOption) => string
   return (variable === undefined ? pathsIn(option)[0] : process.env[variable]) ?? '';
 }
 
-/** The options that stand for a user and a port, where there are any. */
+/** The `user` and `port` options for a login, each only if it is set. */
 export function loginOptions(login: { user?: string; port?: number | string }, where: string): SshOption[] {
   return (['user', 'port'] as const).flatMap((keyword): SshOption[] =>
     login[keyword] === undefined ? [] : [{ keyword, values: [String(login[keyword])], where }],

@@ -14,7 +14,7 @@ import { type Destination, isProxyOption, loginOptions, routeTo } from './route.
 /** Never the local user: the worker may run under any account. */
 const DEFAULT_USER = 'root';
 
-/** Finds the way to each node. Flags beat the inventory, which beats ssh_config. */
+/** Finds the SSH route to each node. Flags override the inventory, which overrides ssh_config. */
 export class Router {
   readonly #access: Access;
   readonly #flags: SshOption[];

@@ -5,10 +5,10 @@ import { homedir, hostname, userInfo } from 'node:os';
 import { quote } from '../problems.ts';
 import { refuseAt } from './options.ts';
 
-/** By letter. */
+/** Each token's value, by its letter. */
 export type Tokens = Record<string, string>;
 
-/** A name comes from an inventory or a Node, and a ProxyCommand hands it to a shell. */
+/** The token values that a ProxyCommand may pass to a shell. Host names come from an inventory or a Node. */
 const SHELL_SAFE = /^[\p{L}\p{N}_:][\p{L}\p{N}_.:%@-]*$/u;
 
 export function localTokens(): Tokens {

@@ -76,7 +76,7 @@ export class ArtifactCache {
     return work.join(signal);
   }
 
-  /** Leaves the file in the store and returns its hash. The source is the authority whenever it answers. */
+  /** Puts the file into the store and returns its hash. A cached checksum is used only if the source is unreachable. */
   async #obtain(download: Download, signal: AbortSignal): Promise<string> {
     const { url } = download;
     const transfer = new Transfer(this.#source, this.#limits, signal);

@@ -40,7 +40,7 @@ export class HttpSource implements Source {
     }
   }
 
-  /** Only a plain "not found" counts: some servers refuse HEAD for a file that they would serve. */
+  /** Throws only for 404 or 410, since some servers refuse HEAD for a file that they would serve. */
   async confirm(url: string, signal: AbortSignal): Promise<void> {
     const response = await this.#follow('HEAD', url, signal).catch(() => undefined);
     await response?.body.dump();
@@ -86,7 +86,7 @@ export class HttpSource implements Source {
 
       await response.body.dump();
       const next = new URL(location, address);
-      // Checksums come this way too, so nothing would notice a file swapped on a plain connection.
+      // Checksums use this code too, so over plain http an attacker could swap both a file and its checksum.
       if (next.protocol !== 'https:' && next.protocol !== address.protocol) {
         throw this.#failed(url, 'it redirects to an address that is not https', 'lasting');
       }

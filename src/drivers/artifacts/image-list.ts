@@ -17,7 +17,7 @@ const REGISTRY = 'registry.k8s.io';
 const TAG = String.raw`"(v?\d[\w.-]{0,40})"`;
 const COMPONENTS = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler', 'kube-proxy'];
 
-/** As release URLs spell it. */
+/** This machine's architecture, as release URLs spell it. */
 const OWN_ARCH = process.arch === 'x64' ? 'amd64' : process.arch;
 
 export interface ImageList {
@@ -102,7 +102,7 @@ function imagesInSource(constants: string, version: string): string[] | undefine
 /** From the table by minor, as `DefaultEtcdVersion` is stale in some releases. A minor past its end takes the last row. */
 function etcdTagIn(constants: string, minor: number): string | undefined {
   const [table = ''] = /^[ \t]*SupportedEtcdVersion *=[^}]*/m.exec(constants) ?? [];
-  // 1.35 counts the minors from its own.
+  // kubeadm 1.35 writes the table's keys as offsets from its own minor.
   const key = String.raw`(?:(\d+)|uint8\(getSkewedKubernetesVersion\((-?\d+)\)\.Minor\(\)\))`;
   const rows = [...table.matchAll(new RegExp(String.raw`^[ \t]*${key}: *${TAG}`, 'gm'))];
   return rows.findLast(([, named, skew]) => (named ? Number(named) : minor + Number(skew)) <= minor)?.[3];

@@ -30,7 +30,7 @@ export class MirrorWriter {
     return file;
   }
 
-  /** So that `--to 1.34` works when a web server serves the folder. */
+  /** Writes the marker of the minor's newest patch, so that `--to 1.34` works when a web server serves the mirror. */
   async markNewest(series: string, product: Product): Promise<void> {
     const version = await newestListed(this.#folder, series, product);
     if (version)

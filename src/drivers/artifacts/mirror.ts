@@ -3,7 +3,7 @@ import { FolderSource } from './folder-source.ts';
 import { HttpSource } from './http-source.ts';
 import type { Source } from './source.ts';
 
-/** Whoever can swap a file on a plain connection can swap its checksum too, so no checksum comes over one. */
+/** Never takes checksums over plain http, where whoever can swap a file can swap its checksum too. */
 export function checksumSourceFor(mirror: string | undefined, checksums: string | undefined): Source {
   if (!isPlainHttp(checksums)) return sourceFor(checksums ?? (isPlainHttp(mirror) ? undefined : mirror));
   throw new BelayError(

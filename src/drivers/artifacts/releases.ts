@@ -36,7 +36,7 @@ export function markerOf(series: string, product: Product): string {
   return `${SITES[product].marker}${series}.txt`;
 }
 
-/** Of a mirror that is a folder. */
+/** The newest release of the minor that a folder mirror holds. Undefined for a source that cannot list folders. */
 export async function newestListed(
   source: Source,
   series: string,
@@ -47,7 +47,7 @@ export async function newestListed(
   return newest(tags.flatMap((tag) => releaseIn(tag, series) ?? []));
 }
 
-/** A folder need not have the marker, since its releases show for themselves. */
+/** A folder mirror needs no marker file, since belay can list its releases. */
 export async function newestPatch(
   source: Source,
   transfer: Transfer,

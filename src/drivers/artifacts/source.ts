@@ -8,14 +8,14 @@ export interface Source {
   read(url: string, signal: AbortSignal): AsyncGenerator<Buffer, void>;
   /** Throws if the source says that it lacks the file, and transfers nothing. */
   confirm(url: string, signal: AbortSignal): Promise<void>;
-  /** Where another machine would find the file, if it could. */
+  /** The URL from which a node can download the file. Undefined if nodes cannot use this source. */
   addressForNodes(url: string): string | undefined;
   /** The names in a folder. Empty if the source cannot list folders. */
   list(url: string): Promise<string[]>;
   close(): Promise<void>;
 }
 
-/** What a failure says about the next attempt. An unreachable source is worth another try too. */
+/** Whether to retry a failure: 'passing' (temporary) and 'unreachable' are retried, and 'lasting' is not. */
 export type Retryability = 'lasting' | 'passing' | 'unreachable';
 
 export class DownloadError extends BelayError {

@@ -46,7 +46,7 @@ export class Store {
     }
   }
 
-  /** Keeps the content only if it has the expected hash. Otherwise throws what `mismatch` makes of its own. */
+  /** Stores the content if it has the expected hash. Otherwise throws `mismatch(actualHash)`. */
   async add(
     sha256: string,
     chunks: AsyncIterable<Buffer>,

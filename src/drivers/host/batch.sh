@@ -2,13 +2,13 @@
 # Runs several calls in one round trip.
 # needs: host/runtimes/runtime.sh
 
-# run_batch MARK LINE... runs these calls in turn, so that none slows another. The mark follows each call's output, its
-# status and its errors.
+# run_batch MARK LINE... runs the calls one at a time, so that none slows another. It prints MARK after each call's
+# output, exit status and errors, so that batch.ts can split them.
 run_batch() {
   local mark line
   mark=$1
   shift
-  # These calls only look, and most begin with the same questions.
+  # Batched calls only read, and most start by asking about the kubelet and the runtime, so cache those answers.
   [ $# -le 2 ] || cache_node
   set +e
   for line; do

@@ -13,7 +13,7 @@ interface Waiting {
 
 export type Send = (argv: string[], idleTimeoutMs: number) => Promise<RunResult>;
 
-/** `argv` holds the calls as quoted lines, so `words` has their words, which name the functions to send. */
+/** `argv` holds the calls as quoted lines. `words` holds them unquoted, to choose which shell functions to send. */
 type SendBatch = (argv: ShellCall, idleTimeoutMs: number, words: string[]) => Promise<RunResult>;
 
 /** Sends the calls that are made in one turn of the event loop in one round trip. */
@@ -31,7 +31,7 @@ export function batched(send: SendBatch): Send {
 }
 
 async function sendAll(send: SendBatch, calls: Waiting[]): Promise<void> {
-  // No output can hold it by chance.
+  // The separator is random, so that no output contains it by chance.
   const mark = `<${randomUUID()}>`;
   const idleTimeoutMs = Math.max(...calls.map((call) => call.idleTimeoutMs));
   const whole = await send(

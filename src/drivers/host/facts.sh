@@ -34,7 +34,7 @@ missing_tools() {
   if has_systemd; then set -- curl flock gzip systemd-run tar unshare; else set -- awk setsid wget; fi
   for tool in base64 cmp nsenter sha256sum timeout "$@"; do have "$tool" || echo "missing=$tool"; done
   if have curl && ! curl_speaks_http2; then
-    # On RKE1 only etcd is asked over gRPC.
+    # An RKE1 node needs HTTP/2 only for etcd, since belay uses gRPC for nothing else there.
     [ "$SUPERVISOR $(etcd_kind)" = 'container none' ] || echo 'missing=a curl that speaks HTTP/2'
   fi
   if [ "$SUPERVISOR $RUNTIME_KIND" = 'systemd docker' ] && [ "$(cri_unit)" = docker ]; then echo missing=cri-dockerd; fi
@@ -61,7 +61,7 @@ systemd_has_kubelet() {
   case $(unit_program kubelet) in */kubelet) ;; *) return 1 ;; esac
 }
 
-# While Docker is down, only RKE1's files show it.
+# While Docker is down, only RKE1's kubeconfig file shows that the node has a kubelet.
 container_has_kubelet() {
   is_rke_container kubelet || is_rke_container "${OLD_PREFIX}kubelet" || { ! docker_answers && [ -f /etc/kubernetes/ssl/kubecfg-kube-node.yaml ]; }
 }

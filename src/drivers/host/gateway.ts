@@ -5,7 +5,7 @@ import type { Shell, Tunnel } from '../shell.ts';
 import { Remote } from './remote.ts';
 import { decoded } from './shapes.ts';
 
-/** Counts from the end of the login. */
+/** The time for the test command to answer, counted from the end of the SSH login. */
 const LOGIN_PROOF_TIMEOUT_MS = 30_000;
 
 const API_ACCESS = z.object({ kubeconfig: decoded, manifest: decoded });

@@ -15,10 +15,10 @@ import { curled, tunnelled, type Service } from './tunnelled.ts';
 
 /** One byte that says "not compressed", and four for the length. */
 const PREFIX_BYTES = 5;
-/** What the kubelet takes from its runtime. */
+/** The kubelet's own limit on the size of a CRI reply. */
 const MOST_REPLY_BYTES = 16 * 2 ** 20;
 
-/** A service that refuses, or stays silent for long, is a fact about the node. So it is a value, not an exception. */
+/** A service's error or timeout says something about the node, so it is returned as a value and not thrown. */
 export type Reply<Response> =
   | { response: Response; error?: undefined; code?: undefined }
   | { response?: undefined; error: string; code?: number };
@@ -37,7 +37,7 @@ export async function grpcThroughSsh(
   message: Uint8Array,
   waitMs: number,
 ): Promise<Outcome<Reply<Buffer>>> {
-  // grpc-js takes no stream, so it gets a socket that leads to the tunnel, in a folder that only we can open.
+  // grpc-js cannot use a stream, so bridge the SSH tunnel to a Unix socket in a private folder.
   const folder = makeSocketFolder('rpc');
   const bridge = createServer();
   try {
@@ -112,7 +112,7 @@ export async function grpcWithCurl(
   return 'answer' in outcome ? { answer: readReply(Buffer.from(outcome.answer, 'base64')) } : outcome;
 }
 
-/** In base64, as the shell function `grpc_request` takes it. */
+/** The message with gRPC's length prefix, in base64, as the shell function `grpc_request` takes it. */
 export function bodyOf(message: Uint8Array): string {
   const prefix = Buffer.alloc(PREFIX_BYTES);
   prefix.writeUInt32BE(message.length, 1);
@@ -120,8 +120,8 @@ export function bodyOf(message: Uint8Array): string {
 }
 
 /**
- * Reads what a curl that ended well has printed: the headers, an empty line, the message if there is one, and the
- * trailers, which RHEL's curl loses. A call that fails has no message, so a whole one with no status is an answer.
+ * Parses the output of a successful curl: the headers, an empty line, the message if any, and the trailers. RHEL's curl
+ * loses the trailers. A failed call has no message, so a complete message with no status is a success.
  */
 export function readReply(reply: Buffer): Reply<Buffer> {
   const bodyAt = reply.indexOf('\r\n\r\n') + 4;

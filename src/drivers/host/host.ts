@@ -15,7 +15,7 @@ import { preflight } from './preflight/preflight.ts';
 import { Remote } from './remote.ts';
 import { runtime } from './runtimes/runtime.ts';
 
-/** A real machine. `facts` works on any; the plan refuses a layout that the other parts have no driver for. */
+/** The Host driver for a real machine. `facts` works on any layout, and the plan refuses those that have no driver. */
 export function hostOver(
   shell: Shell,
   signal: AbortSignal,

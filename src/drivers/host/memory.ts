@@ -1,7 +1,7 @@
 import type { Shell } from '../shell.ts';
 
 const MOST_VERSIONS = 32;
-/** How long curl is used in place of a forwarding that failed. sshd logs each failure, but the service may start. */
+/** How long belay uses curl after SSH forwarding failed. sshd logs each failure, but forwarding may work later. */
 const UNFORWARDED_MS = 5 * 60_000;
 const VERSION_LINE = /belay-version: ([\d:]+) (.{0,300}).*\n/gm;
 

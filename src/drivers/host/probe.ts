@@ -1,4 +1,4 @@
-/** Asks a component of the control plane whether it is well, at its own port. */
+/** Checks the health of a control-plane component at its own port. */
 import { once } from 'node:events';
 import { get, type IncomingMessage } from 'node:http';
 import { z } from 'zod';
@@ -20,7 +20,7 @@ export async function passesProbe(remote: Remote, address: string): Promise<bool
     const admin = await remote.ask(['read_admin_credentials'], CREDENTIALS);
     if (admin.cert && admin.key) status = await statusOf(remote, url, admin);
   }
-  // An API server that has not yet read its roles forbids everybody, so 403 is a no.
+  // An API server answers 403 to everyone until it has loaded its RBAC roles, so 403 means not ready.
   if (status !== UNAUTHORIZED) return status === OK;
   throw new BelayError(
     'denied',
@@ -31,7 +31,7 @@ export async function passesProbe(remote: Remote, address: string): Promise<bool
   );
 }
 
-/** The server's certificate is not checked: it is the node's own port, and learns no secret. */
+/** The server's certificate is not verified: the port is the node's own, and the request carries no secret. */
 async function statusOf(
   remote: Remote,
   url: URL,

@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 
 const DRIVERS = fileURLToPath(new URL('..', import.meta.url));
 
-/** Every unit needs it, and none says so. */
+/** Sent with every call, so no unit lists it in its `needs` line. */
 export const BASE_UNIT = 'host/shell/base.sh';
 
 interface Unit {
@@ -14,7 +14,7 @@ interface Unit {
   functions: string[];
 }
 
-/** By their paths below src/drivers. They are read once, so that an update of belay cannot mix two versions. */
+/** The units by their path below src/drivers. They are read once, so that updating belay cannot mix two versions. */
 export const UNITS = new Map(
   ['host', 'distributions'].flatMap(unitsIn).map((path) => [path, readUnit(path)]),
 );
@@ -23,14 +23,14 @@ const UNIT_OF_FUNCTION = new Map(
   [...UNITS].flatMap(([path, { functions }]) => functions.map((name) => [name, path])),
 );
 
-/** The shell that defines every function among a call's words: the first, and any that it is given to call. */
+/** The shell code for a call: the units that define any function among its words, and the units that those need. */
 export function programFor(words: string[]): string {
   const texts = new Map<string, string>();
   const add = (path: string): void => {
     if (texts.has(path)) return;
     const unit = UNITS.get(path);
     if (!unit) throw new Error(`there is no unit of shell at ${path}`);
-    // First, since a unit's top level may use what it needs.
+    // Dependencies come first, since a unit's top-level code may use them.
     unit.needs.forEach(add);
     texts.set(path, unit.text);
   };

@@ -14,7 +14,7 @@ import { flag, once, text } from './shapes.ts';
 
 /** The program comes on standard input, so sudo's log and the process list show only the function and its arguments. */
 const RUN_PROGRAM = ['sh', '-euc', 'PROGRAM=$(cat); eval "$PROGRAM"; "$@"', 'belay'];
-/** Longer than any one wait of look.sh. A dead link shows much sooner, by its keepalives. */
+/** Longer than any single timeout in look.sh. SSH keepalives detect a dead link much sooner. */
 const IDLE_TIMEOUT_MS = 90_000;
 const RETRY_AFTER_MS = 1000;
 /** From `unknown` in look.sh, or from a shell that could start no process. */
@@ -39,7 +39,7 @@ export interface CallOptions {
   what?: string;
   idleTimeoutMs?: number;
   stdout?: Writable;
-  /** The function's `INPUT`, for text that may hold a secret and so is no argument. */
+  /** Sent on standard input as the shell variable `INPUT`. Use it for secrets, which must not be arguments. */
   input?: string;
 }
 
@@ -77,7 +77,7 @@ export class Remote {
       );
   }
 
-  /** The same node, on which every function is called through this one. */
+  /** Returns a Remote for the same node that passes every call to the shell function `wrapper`. */
   within(wrapper: ShellCall): Remote {
     return new Remote(this.shell, this.signal, { prefix: [...(this.options.prefix ?? []), ...wrapper] });
   }
@@ -101,7 +101,7 @@ export class Remote {
         seen: z.prettifyError(answer.error).split('\n'),
       });
     };
-    // A process or a file may have gone just as it was read.
+    // Retry once, since a process or a file may have disappeared while it was read.
     return askOnce().catch((error: unknown) => {
       if (error instanceof BelayError && error.kind === 'undecided') return askOnce();
       throw error;
@@ -119,14 +119,14 @@ export class Remote {
     return (await this.askTraits()).runtime === 'docker';
   }
 
-  /** The factor by which this node's waits are longer. Callers share one measurement, as each would slow the others. */
+  /** The factor by which to lengthen this node's timeouts. Callers share one measurement, as several would skew it. */
   slowness(): Promise<number> {
     return (this.measuring ??= this.ask(['inspect_slowness'], SLOWNESS)
       .then(({ slowness }) => slowness)
       .finally(() => (this.measuring = undefined)));
   }
 
-  /** Undefined where nothing listens there. */
+  /** Connects to a service on the node. Undefined if it does not accept the connection in time. */
   dial(endpoint: Endpoint, timeoutMs: number): Promise<Duplex | undefined> {
     return this.shell.dial(endpoint, timeoutMs, this.signal);
   }
@@ -142,7 +142,7 @@ export class Remote {
     }
   }
 
-  /** For text that may hold a secret, and so is no argument. The file gets the owner and mode of `like`, if that exists. */
+  /** Sends the content on standard input, as it may be secret. The file gets the owner and mode of `like`, if any. */
   async write(remotePath: string, content: string, like = ''): Promise<void> {
     const result = await this.runProgram(['write_input', remotePath, like] satisfies ShellCall, {
       input: content,
@@ -168,7 +168,7 @@ export class Remote {
   }
 }
 
-/** A step waits it out as it does an outage, and it never fails the node. */
+/** The error for a failed look. A step retries it like an outage, and it never fails the node. */
 export function lookFailed(reason: string): BelayError {
   return new BelayError('unreachable', `a look at the node failed: ${reason}`, {
     remedy: 'that says nothing of its health: see what keeps the node busy, then try again',

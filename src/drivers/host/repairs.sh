@@ -4,10 +4,10 @@
 # needs: host/kubelet/unit-files.sh host/runtimes/runtime.sh host/shell/fapolicyd.sh host/shell/replace.sh
 # needs: host/supervisors/supervisor.sh host/supervisors/task.sh
 
-# For a repair that a fresh look has shown to be needless.
+# The job of a repair that turned out to be unnecessary when belay checked the node again.
 change_nothing() { :; }
 
-# restore_oci_paths NAME=PATH..., where an empty path stands for the runtime's own folder.
+# restore_oci_paths NAME=PATH..., where an empty PATH means the runtime's own folder.
 restore_oci_paths() {
   local missing name path other
   for missing; do
@@ -26,7 +26,7 @@ restore_oci_paths() {
   done
 }
 
-# It reads the declared flags, since the kubelet may not be running. repairs.ts works them out from a unit's files.
+# Reads the configured flags, since the kubelet may be stopped. For systemd, repairs.ts parses the unit's files.
 inspect_kubelet_root() {
   case $SUPERVISOR in
   systemd) describe_kubelet_unit ;;
@@ -42,7 +42,7 @@ set_checkpoints_aside() {
   shift 3
   private_folder "$aside"
   for name; do
-    # An interrupted job may have moved the checkpoint, and the kubelet may have written a sound one since.
+    # An interrupted job may have moved the checkpoint, and the kubelet may have written a valid one since.
     if [ ! -f "$aside/$name.$round" ] && [ -f "$root/$name" ]; then logged mv "$root/$name" "$aside/$name.$round"; fi
     [ ! -f "$aside/$name.$round" ] || found=yes
   done

@@ -12,7 +12,7 @@ import type { Remote } from './remote.ts';
 import { dropInFor } from './runtimes/cri-o.ts';
 import { text } from './shapes.ts';
 
-/** A checkpoint's name comes from a log, so it counts only if it is one of these. */
+/** The checkpoints that belay may move. The name comes from a log, so no other is accepted. */
 const CHECKPOINTS = [
   'cpu_manager_state',
   'memory_manager_state',

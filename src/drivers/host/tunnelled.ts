@@ -14,7 +14,7 @@ const CURL_SILENT = '124';
 
 export interface Service {
   url: URL;
-  /** In place of the URL's host. */
+  /** A Unix socket to connect to instead of the URL's host. */
   socket?: string;
   tls?: ConnectionOptions;
 }
@@ -84,7 +84,7 @@ export async function tunnelled<Answer>(
     stream.destroy();
   }
   remote.signal.throwIfAborted();
-  // The link was lost, which says nothing of the service.
+  // The SSH link was lost, which says nothing about the service's health.
   if (stream.errored instanceof BelayError) throw stream.errored;
   return outcome;
 }

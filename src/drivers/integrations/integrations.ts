@@ -66,7 +66,7 @@ async function send(
   cancelled: AbortSignal,
 ): Promise<{ status: number; body: string }> {
   const overdue = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
-  // A proxy would see a token for loopback in the clear, and has a loopback of its own.
+  // Bypass the proxy for loopback URLs: it would see the token in clear text, and connect to its own loopback.
   const dispatcher = URL.canParse(url) && isLoopback(url) ? new Agent() : proxyAwareDispatcher();
   try {
     const signal = AbortSignal.any([cancelled, overdue]);

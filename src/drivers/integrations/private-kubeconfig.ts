@@ -12,7 +12,7 @@ const OWN_POD = /^KUBERNETES_SERVICE_(HOST|PORT)$/;
 
 const NOWHERE: SoleContext = { name: 'none', cluster: { server: 'https://none.invalid' }, user: {} };
 
-/** Gives `work` the file's folder, and the variables that make programs use it and nothing else. Then removes it. */
+/** Writes a temporary kubeconfig, and gives `work` its folder and the variables that make programs use only it. */
 export async function withPrivateKubeconfig<Result>(
   context = NOWHERE,
   work: (folder: string, variables: Record<string, string | undefined>) => Promise<Result>,
@@ -27,7 +27,7 @@ export async function withPrivateKubeconfig<Result>(
     return await work(folder, {
       ...Object.fromEntries(misleading.map((name) => [name, undefined])),
       KUBECONFIG: path,
-      // kubectl files its cache by the server's name, which through SSH is the same for every cluster.
+      // kubectl keys its cache by the server's name, which is the same for every cluster that is reached through SSH.
       KUBECACHEDIR: join(folder, 'cache'),
     });
   } finally {

@@ -8,8 +8,8 @@ import { BelayError, messageOf } from '../../domain/errors.ts';
 import { withoutKeys } from '../../domain/visit/step-log.ts';
 
 /**
- * Descriptor 3 closes when the worker is done with the script, or dies. This then removes its folder and kills
- * its process group.
+ * Descriptor 3 closes when the Temporal worker is done with the script, or dies. The wrapper then removes the scratch
+ * folder and kills the script's process group.
  */
 const WRAPPER = '(read -r _ <&3; rm -rf -- "$2"; kill -KILL 0) >/dev/null 2>&1 & exec sh -ec "$1" 2>&1 3<&-';
 const MOST_CHARACTERS = 100_000;
@@ -61,7 +61,7 @@ export async function runScript(
   return { state, output: linesOf(said, isCut, secrets) };
 }
 
-/** In any other folder, a relative path would fail or find another script. */
+/** Throws if the folder is missing. Run elsewhere, a relative path would fail or find another script. */
 async function requireFolder(folder: string): Promise<void> {
   const cause = await stat(folder).then(
     (stats) => (stats.isDirectory() ? undefined : 'ENOTDIR'),
@@ -73,7 +73,7 @@ async function requireFolder(folder: string): Promise<void> {
   });
 }
 
-/** A line that was cut may hold the end of a secret. */
+/** Redacts secrets. If the output was truncated, its first line is dropped, as it may hold the end of a secret. */
 function linesOf(said: string, isCut: boolean, secrets: string[]): string[] {
   const clean = secrets.reduce((text, secret) => text.replaceAll(secret, '[redacted]'), said).trimEnd();
   const lines = clean === '' ? [] : clean.split('\n').slice(isCut ? 1 : 0);

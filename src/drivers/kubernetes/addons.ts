@@ -4,7 +4,7 @@ import { type Api, KUBE_SYSTEM } from './api.ts';
 import { toPod } from './pod-view.ts';
 import { unlessMissing } from './wire/failures.ts';
 
-/** The DaemonSet controller copies it to each new pod's label `pod-template-generation`. */
+/** The DaemonSet controller copies this annotation to each new pod's label `pod-template-generation`. */
 const TEMPLATE_GENERATION = 'deprecated.daemonset.template.generation';
 
 export function listDnsPods(api: Api): Promise<Pod[]> {

@@ -137,7 +137,7 @@ export class Api {
         token = page.metadata?._continue;
         if (!token) return results;
       } catch (error) {
-        // etcd has compacted away the moment that the earlier pages showed.
+        // On 410, etcd has compacted the revision of the earlier pages, so the list starts again.
         if (refusalOf(error)?.code !== 410) throw error;
         [results, token, restarts] = [[], undefined, restarts + 1];
       }

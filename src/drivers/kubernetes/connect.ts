@@ -51,7 +51,7 @@ export function connectKubernetes(options: KubernetesOptions, timeouts = TIMEOUT
   };
 }
 
-/** As the administrator whose kubeconfig these machines hold, through whichever of them answers. */
+/** Connects through SSH to whichever control-plane machine answers, with that machine's admin.conf. */
 export function connectThrough(
   gateways: Gateway[],
   pinnedUid?: string,

@@ -4,12 +4,12 @@ import type { V1Node, V1Taint } from '@kubernetes/client-node';
 export const MARK = 'kube-belay/upgrade';
 const KEEP_CORDON = 'kube-belay/keep-cordon';
 const SCALE_DOWN_DISABLED = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
-/** Says that belay set that annotation, and holds its earlier value. Empty if there was none. */
+/** Shows that belay set `SCALE_DOWN_DISABLED`, and holds its earlier value. Empty if there was none. */
 const SCALE_DOWN_BEFORE = 'kube-belay/scale-down-disabled-before';
 const OUTDATED = { key: 'kube-belay/outdated', effect: 'PreferNoSchedule' };
 
 export interface NodeChange {
-  /** Null removes one. */
+  /** A null value removes the annotation. */
   annotations?: Record<string, string | null>;
   spec?: { unschedulable: boolean } | { taints: Pick<V1Taint, keyof V1Taint>[] };
 }

@@ -12,7 +12,7 @@ export async function createNodeEvent(api: Api, node: string, event: NodeEvent):
   const now = new Date();
   const body = {
     metadata: { name: `${node.slice(0, 230).replace(/[.-]+$/, '')}.${digest}` },
-    // The kubelet's Events give the name for the UID too, and that is what kubectl describe looks for.
+    // The kubelet's Events also use the node's name as the UID, and kubectl describe searches for that.
     involvedObject: { apiVersion: 'v1', kind: 'Node', name: node, uid: node },
     type: event.isWarning ? 'Warning' : 'Normal',
     reason: event.reason,

@@ -54,11 +54,11 @@ function optionsFor({ uid }: Pod, gracePeriodMs: number | undefined): V1DeleteOp
 /** Undefined where the refusal says nothing about this pod. */
 function meaningOf(refusal: Refusal): Eviction | undefined {
   const { code, reason, message, causes } = refusal;
-  // First, as a webhook may use any code. One that does not answer may have lost its own pod to this drain.
+  // Check webhooks first, as they may use any status code. This drain may have evicted an unreachable webhook's pod.
   if (isDenial(refusal) || message.includes('failed calling webhook "'))
     return { outcome: 'denied', reason: message };
   if (reason === 'NotFound') return { outcome: 'accepted' };
-  // The other conflict is a race with another eviction for the budget's counter.
+  // A UID conflict means that the pod is gone. Any other is a race with another eviction for the disruption budget.
   if (code === 409)
     return /\bUID\b/.test(message) ? { outcome: 'accepted' } : { outcome: 'later', reason: message };
   if (code === 429 || causes.includes('NamespaceTerminating')) return { outcome: 'later', reason: message };

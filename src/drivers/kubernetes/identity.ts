@@ -8,7 +8,7 @@ import { metadataOf } from './metadata.ts';
 /** What kubeadm, Kubespray, RKE1, other installers and a pod's service account call every cluster. */
 const STOCK_NAMES = ['kubernetes', 'cluster.local', 'local', 'default', 'default-cluster', 'in-cluster'];
 
-/** A stock name gets a suffix that is this cluster's own, however it is reached. */
+/** A default name gets a suffix from the cluster's UID, so that it is unique and the same from any kubeconfig. */
 export function identityOf(uid: string, kubeconfigName: string): ClusterIdentity {
   if (!STOCK_NAMES.includes(kubeconfigName)) return { uid, name: kubeconfigName };
   return { uid, name: `${kubeconfigName}-${createHash('sha256').update(uid).digest('hex').slice(0, 6)}` };

@@ -5,7 +5,7 @@ import { BelayError } from '../../domain/errors.ts';
 
 type StoredMetadata = V1ObjectMeta & { name: string; uid: string; resourceVersion: string };
 
-/** The API sets these on all that it stores. A write that lacked one would lose its precondition. */
+/** The API sets name, UID and resourceVersion on every object. A write without them would lose its precondition. */
 export function metadataOf({ metadata }: { metadata?: V1ObjectMeta }): StoredMetadata {
   const { name, uid, resourceVersion } = metadata ?? {};
   if (name && uid && resourceVersion) return { ...metadata, name, uid, resourceVersion };

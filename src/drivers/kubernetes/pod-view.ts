@@ -44,7 +44,7 @@ function controllerOf({ kind, name, apiVersion }: V1OwnerReference): Controller 
   return /^[\w-]+(\.[\w-]+)+\/\w+$/.test(apiVersion) ? { kind, name, apiVersion } : { kind, name };
 }
 
-/** As the kubelet chooses: a container's options replace the pod's, and one with neither has no say. */
+/** The SELinux label of each claim. As in the kubelet, a container's options override the pod's. */
 function mountLabelsOf({ spec }: V1Pod, podName: string): Pod['mountLabels'] {
   if (!spec?.volumes || spec.securityContext?.seLinuxChangePolicy === 'Recursive') return undefined;
   const { volumes, containers = [], initContainers = [] } = spec as Partial<typeof spec>;

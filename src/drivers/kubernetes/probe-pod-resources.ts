@@ -2,12 +2,12 @@ import type { QosClass } from '../../domain/facts/cluster.ts';
 
 export type Resources = Record<'requests' | 'limits', Record<string, string>>;
 
-/** The least under which runc starts a container. */
+/** The smallest limits with which runc can start a container. */
 const ENOUGH: Record<string, string> = { cpu: '50m', memory: '32Mi' };
 const NONE = { cpu: '0', memory: '0' };
 
 export const RESOURCES: Record<QosClass, Resources> = {
-  // A LimitRange fills in what is left out, and Kubernetes does not count 0 towards a class.
+  // Explicit zeros, since a LimitRange fills in missing values, and a 0 does not affect the QoS class.
   BestEffort: { requests: NONE, limits: NONE },
   Burstable: { requests: { cpu: '1m', memory: '1Mi' }, limits: {} },
   Guaranteed: { requests: ENOUGH, limits: ENOUGH },

@@ -3,7 +3,7 @@ import type { V1Pod } from '@kubernetes/client-node';
 import type { ReadinessProbe } from '../../domain/facts/cluster.ts';
 import { timeMs } from './metadata.ts';
 
-/** Undefined where no running container has one. */
+/** The readiness probes of the pod's running containers. Undefined if there are none. */
 export function readinessProbesOf({ spec, status }: V1Pod): ReadinessProbe[] | undefined {
   const containers = [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])];
   const statuses = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];

@@ -12,8 +12,8 @@ export async function lingeringVolumes(api: Api, node: V1Node, staying: Pod[]): 
   const others = attached.filter((name) => !inUse.includes(name));
   if (others.length === 0 || !inUse.includes(undefined)) return others;
 
-  // A staying pod has a volume whose attachment we cannot name. Waiting for that one would never end,
-  // so only those count that are known to be another volume's.
+  // A pod that stays on the node has a non-CSI volume, whose attachment name belay cannot work out. That volume never
+  // detaches, so wait only for attachments that belong to a known CSI volume.
   const known = await api.list(
     'list persistent volumes',
     ({ core }, paging) => core.listPersistentVolume(paging),

@@ -19,7 +19,7 @@ const READERS = new Map<string, Reader>([
   ['StatefulSet', ({ apps }, which) => apps.readNamespacedStatefulSet(which)],
 ]);
 
-/** An operator's own kind is judged by its pods, even where it is named as one of these. */
+/** Lists a workload's pods. For a custom resource it reads no owner, even if its kind is named StatefulSet. */
 export async function podsOfWorkload(
   api: Api,
   { namespace, kind, name, apiVersion }: Workload,

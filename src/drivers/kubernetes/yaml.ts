@@ -3,7 +3,7 @@ import jsYaml from 'js-yaml';
 
 import { ANY_TAG, hasMoreValuesThan, MERGE_KEY, parseYaml, scalarType, YamlError } from '../../files/yaml.ts';
 
-/** No walk would leave a document that holds itself through an alias. */
+/** Bounds the values, since a document that contains itself through an alias would be traversed forever. */
 const MAX_VALUES = 200_000;
 
 const TRUE = /^(?:[yY]|[yY]es|YES|[tT]rue|TRUE|[oO]n|ON)$/;

@@ -24,7 +24,7 @@ export class SingleKeyAgent extends ssh2.OpenSSHAgent {
   }
 }
 
-/** Asks through ssh-add, for an answer at once. Where that is not installed, the first login finds any problem. */
+/** Asks ssh-add synchronously whether the agent holds the key. If ssh-add cannot run, assumes that it does. */
 export function agentMayHold(socket: string, key: PublicKey | undefined): boolean {
   const env = { ...process.env, SSH_AUTH_SOCK: socket };
   const listing = spawnSync('ssh-add', ['-L'], { env, encoding: 'utf8', timeout: LIST_TIMEOUT_MS });

@@ -6,7 +6,7 @@ import type { Endpoint } from '../shell.ts';
 
 /** Makes one login. */
 export interface Client {
-  /** It connects by itself, and is given no stream. */
+  /** The client opens its own connection, and is given no stream. */
   dialsItself?: boolean;
   /** A security key serves one login at a time. */
   usesSecurityKey?: boolean;
@@ -35,7 +35,7 @@ export interface Program {
   /** Its standard input and output. */
   channel: Channel;
   stderr: Readable;
-  /** Settles when the channel has closed. Undefined if sshd gave none. */
+  /** Settles when the channel has closed. Undefined if sshd sent no exit status. */
   exitCode: Promise<number | undefined>;
 }
 

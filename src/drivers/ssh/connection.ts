@@ -7,7 +7,7 @@ import type { Link } from './link.ts';
 import { Session } from './session.ts';
 import type { SudoPassword } from './sudo-password.ts';
 
-/** Docker's socket is gone while Docker is stopped, but its group is not. */
+/** Checks the docker group too, since Docker's socket is gone while Docker is stopped. */
 const WHO_AM_I = `id -u || exit
 if [ -d /containers/services ]; then echo linuxkit; fi
 if [ -w /var/run/docker.sock ] || id -Gn 2>/dev/null | grep -qw docker; then echo docker; fi`;
@@ -61,8 +61,8 @@ export class Connection {
         ? this.#throughDocker(argv, options)
         : this.#session(argv, options));
     } catch (error) {
-      // sshd counts an abandoned program against MaxSessions for as long as it runs, which may be forever.
-      // So the runs under way finish here, and later ones get a new connection.
+      // sshd counts an abandoned program against MaxSessions for as long as it runs, which may be forever. So retire
+      // this link: running commands finish on it, and later ones get a new connection.
       this.link.retire();
       throw error;
     } finally {
@@ -70,7 +70,7 @@ export class Connection {
     }
   }
 
-  /** Docker's own failures look like the program's, and must not fail the node. */
+  /** A `docker exec` failure looks like the program's, so check that Docker works before blaming the node. */
   async #throughDocker(argv: readonly string[], options: RunOptions): Promise<RunResult> {
     const result = await this.#session(argv, options).catch((error: unknown) => {
       throw isOutage(error) && error.kind === 'denied'

@@ -50,14 +50,14 @@ export class UnknownHostKey extends BelayError {
   }
 }
 
-/** The machine was not asked for the type of key that is known. The next check asks for that. */
+/** known_hosts has a key of a type that belay did not ask the machine for. The next attempt asks for that type. */
 export class OtherTypeKnown extends BelayError {}
 
 /** Decides which host keys to trust. */
 export class HostKeys {
   readonly #files: KnownHostsFiles;
   readonly #acceptCommand: string;
-  /** By host, the known types of key, once all hashed entries have had to be searched for it. */
+  /** The known key types of each host, cached after a slow search of all hashed entries. */
   readonly #searchedTypes = new Map<string, string[]>();
 
   constructor(namedFile?: string, acceptCommand = 'belay host-keys') {
@@ -103,7 +103,7 @@ export class HostKeys {
     return authoritiesFor(files, route).length > 0 && findKnownKeys(files, route, 'all').trusted.length === 0;
   }
 
-  /** Adds these very keys, or none: it throws if known_hosts has come to contradict one since it was shown. */
+  /** Adds all these keys to known_hosts, or none: it throws if one now conflicts with an entry there. */
   add(keys: ShownKey[]): void {
     const missing = keys.filter(({ route, key }) => {
       const problem = this.checkFor(route).problemWith(key);

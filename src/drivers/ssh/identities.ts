@@ -23,7 +23,7 @@ export interface Offer {
   /** Keys that are in no file, and must reach none. */
   inlineKeys: { text: string; publicKey: PublicKey }[];
   certificates: KeySource[];
-  /** Whether the agent's other keys are left out. */
+  /** Whether to offer only these keys, and not the agent's others (IdentitiesOnly). */
   isExclusive: boolean;
   hasSecurityKey: boolean;
   agentSocket: string;
@@ -99,7 +99,7 @@ export class Keyring {
     );
   }
 
-  /** Throws `bad-input` if the key cannot serve. Undefined for one that only the system's ssh can use. */
+  /** Throws `bad-input` if the key is unusable. Undefined for a key that only the system's ssh can use. */
   require(key: KeySource): Identity | undefined {
     const { file, identity } = this.#open(key);
     if (file.state === 'for-ssh' || (identity && file.state !== 'public')) return identity;
@@ -123,7 +123,7 @@ export class Keyring {
     if (file.state === 'ready') return { label, method: { type: 'publickey', key: file.key } };
     if (file.state === 'unusable' || file.state === 'for-ssh') return undefined;
     const socket = this.#agentSocket;
-    // A public key picks one of the agent's, as it does for ssh.
+    // As in ssh, a public key selects the matching key in the agent.
     if (!socket || !agentMayHold(socket, file.publicKey)) return undefined;
     const agent = file.publicKey ? new SingleKeyAgent(socket, file.publicKey) : socket;
     return { label: `${label} through ssh-agent`, method: { type: 'agent', agent } };
@@ -148,7 +148,7 @@ export class Keyring {
   }
 }
 
-/** Looked for at each login, since certificates are renewed often. ssh too looks beside each key. */
+/** Finds the certificates anew for each login, since they are renewed often. Like ssh, it looks beside each key. */
 function certificatesFor({ certificates = [] }: Route, keys: KeySource[]): KeySource[] {
   const beside = keys
     .filter((key) => typeof key === 'string')

@@ -40,7 +40,7 @@ export class KnownHostsFiles {
     return this.#namedFile ?? userFilesOf(route)[0];
   }
 
-  /** As they are now, so that a key accepted during an upgrade counts. */
+  /** Returns the files' current content, so that a key that is added during an upgrade is trusted. */
   filesOf(route: Route): KnownHostsFile[] {
     const named = this.#namedFile;
     const paths = named ? [named] : [...userFilesOf(route), ...(route.globalKnownHostsFiles ?? GLOBAL_FILES)];

@@ -14,10 +14,10 @@ export const START_MARK = Buffer.from('\x1ebelay\x1e');
 
 const LAUNCHER = String.raw`m="\036belay\036"; printf "$m"; printf "$m" >&2; exec "$@"`;
 
-/** No way to quote a line break suits both sh and csh. The dot keeps one at the end of a word. */
+/** Restores escaped line breaks, since no quoting of them suits both sh and csh. The dot protects a trailing one. */
 const UNESCAPE = 'for w; do w=$(printf %b. "$w"); shift; set -- "$@" "${w%.}"; done';
 
-/** sshd hands the login shell the whole line as one argument, and Linux takes none of this size. */
+/** sshd passes the whole command line to the login shell as one argument, which Linux limits to less than this. */
 const TOO_LONG_BYTES = 128 * 1024;
 
 /** `exec` leaves no login shell to print anything afterwards. */

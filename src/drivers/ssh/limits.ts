@@ -3,7 +3,7 @@ import type { Route } from '../../domain/ssh/route.ts';
 export interface SshLimits {
   /** From the first packet to sshd's greeting. */
   connectTimeoutMs: number;
-  /** From the greeting to a finished login, and again for the first command. A directory or a person may be slow. */
+  /** From the greeting to a finished login, and again for the first command. LDAP or an approval may be slow. */
   loginTimeoutMs: number;
   /** For the helper container, which gives root on an RKE1 node. */
   helperContainerTimeoutMs: number;
@@ -11,7 +11,7 @@ export interface SshLimits {
   deadLinkMs: number;
   /** A connection that runs nothing for this long is closed. */
   unusedConnectionMs: number;
-  /** Callers retry every second, and sshd and fail2ban ban a source that keeps failing. */
+  /** How long a refusal is cached. Callers retry every second, and sshd and fail2ban ban repeated failures. */
   rememberRefusalMs: number;
   /** Over all nodes. Key exchange runs on the main thread, and the agent signs one login at a time. */
   maxHandshakes: number;
@@ -43,7 +43,7 @@ export function keepaliveMsOf({ deadLinkMs }: SshLimits): number {
   return deadLinkMs / KEEPALIVES_UNTIL_DEAD;
 }
 
-/** A ProxyCommand has a login of its own to make. A short ConnectTimeout would run out while belay is busy. */
+/** A ProxyCommand gets longer, as it logs in too. ConnectTimeout can only raise the limit, as belay may be busy. */
 export function connectTimeoutMsOf(route: Route, limits: SshLimits): number {
   if (route.connectTimeoutMs) return Math.max(route.connectTimeoutMs, limits.connectTimeoutMs);
   return route.proxy ? limits.loginTimeoutMs : limits.connectTimeoutMs;

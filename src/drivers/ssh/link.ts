@@ -26,7 +26,7 @@ export class Link implements LinkState {
   #unusedTimer: NodeJS.Timeout | undefined;
   #holders = 0;
   #retired = false;
-  /** After a login, sshd answers nothing until PAM has set up the session. */
+  /** Set once sshd has answered a channel request. After a login it is silent until PAM has set up the session. */
   #isServing = false;
 
   constructor(
@@ -102,7 +102,7 @@ export class Link implements LinkState {
     }
   }
 
-  /** Opens a channel. It need not settle once the link is lost. */
+  /** Opens a channel. The promise may never settle if the link is lost. */
   async open<T>(ask: (channels: Channels) => Promise<T>): Promise<T> {
     if (!this.#channels) throw new Error('the link has not logged in');
     try {

@@ -40,7 +40,7 @@ export class SshPool {
   readonly #links = new Set<Link>();
   #closed = false;
 
-  /** Throws `bad-input` if a named file cannot serve. Connects to no node. */
+  /** Throws `bad-input` if the named known_hosts file is unusable. Connects to no node. */
   constructor(options: SshOptions, limits: Partial<SshLimits> = {}) {
     const { knownHostsFile, acceptCommand, passphrase, sudoPassword } = options;
     this.keyring = new Keyring(passphrase);
@@ -52,7 +52,7 @@ export class SshPool {
     this.#proxyHandshakes = pLimit(this.#limits.maxProxyHandshakes);
   }
 
-  /** Throws `bad-input` if a key that the route names cannot serve. */
+  /** Throws `bad-input` if a key that the route names is unusable. */
   shell(route: Route): Shell & Tunnel {
     return keptFor(route, this.#shells, () => {
       for (const hop of chainTo(route)) if (hop.namedKey) this.keyring.withAgentOf(hop).require(hop.namedKey);
@@ -65,7 +65,7 @@ export class SshPool {
     return this.#withDial(route, (dial) => this.#logins.checkHostKey(route, dial));
   }
 
-  /** Runs under way, and later ones, throw `unreachable`. */
+  /** Closes all connections. Running and later commands throw `unreachable`. */
   close(): void {
     this.#closed = true;
     for (const link of this.#links) link.close(CLOSING);
@@ -88,7 +88,7 @@ export class SshPool {
     return this.#withDial(route, (dial) => this.#logins.logIn(route, dial));
   }
 
-  /** The jump host comes first, since its own login needs a place among the handshakes. */
+  /** Connects to the jump host before taking a handshake slot, since the jump host's login needs a slot too. */
   async #withDial<T>(route: Route, use: (dial: Dial) => Promise<T>): Promise<T> {
     if (this.#closed) throw unreachable(route, CLOSING);
     // Node would take an empty address for this machine.
@@ -122,7 +122,7 @@ export class SshPool {
     }
   }
 
-  /** It is asked to run nothing, so its account needs no shell and no sudo. */
+  /** belay runs no command on a jump host, so its account needs no shell and no sudo. */
   #jumpHost(route: Route): Redial<Link> {
     const { rememberRefusalMs } = this.#limits;
     return keptFor(route, this.#jumpHosts, () => new Redial(() => this.#logIn(route), rememberRefusalMs));

@@ -18,7 +18,7 @@ export class Redial<Connection extends { isUsable: boolean }> {
     signal.throwIfAborted();
     if (this.#refusal && performance.now() < this.#refusal.untilMs) throw this.#refusal.error;
     if (this.#connection?.isUsable) return this.#connection;
-    // The attempt belongs to no one caller, so that one's abort does not fail the others.
+    // All callers share the attempt and none passes its signal, so that one caller's abort does not fail the others.
     this.#connecting ??= this.notingRefusal(this.#connect())
       .then((connection) => (this.#connection = connection))
       .finally(() => (this.#connecting = undefined));

@@ -66,7 +66,7 @@ export class Session {
     const sudo = typeof privilege === 'object' ? privilege.dialogueOn(route, channel) : undefined;
     const output = new MarkedOutput();
     const errors = new MarkedOutput((printed) => sudo?.hear(printed));
-    // sudo would take the program's input for its password.
+    // Hold the input until the program starts, or sudo would read it as the password.
     const isInputOurs = sudo ? output.start : Promise.resolve();
     // Not awaited: a program may finish without reading all of its input.
     isInputOurs

@@ -26,7 +26,7 @@ export class SudoPassword {
     this.#text = text;
   }
 
-  /** Until one node has taken it, nodes are tried in turn, and none after a refusal: they may share the account. */
+  /** Tries nodes one by one until one accepts the password, and stops at a refusal: they may share the account. */
   async tryOn(route: Route, useSudo: () => Promise<unknown>): Promise<void> {
     const attempt = async (): Promise<void> => {
       const [first] = this.#refusals.values();

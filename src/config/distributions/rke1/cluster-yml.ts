@@ -93,7 +93,7 @@ function accessOf(machine: Tree, cluster: Tree): Access | undefined {
   };
 }
 
-/** As in RKE, the text itself beats a path. */
+/** As in RKE, an inline key or certificate takes precedence over a path. */
 function sourceOf(
   name: 'ssh_key' | 'ssh_cert',
   machine: Tree,

@@ -7,13 +7,13 @@ import type { Graph, Group, Host } from './graph.ts';
 import { merged, remembering } from './variables.ts';
 
 interface Lineage {
-  /** The longest way up to `all`. */
+  /** The length of the longest chain of parents up to `all`. */
   depth: number;
   /** The group itself, and all above it. */
   groups: Set<Group>;
 }
 
-/** Which groups hold which, directly or not. Making one checks that the groups are defined, and form no circle. */
+/** The groups' direct and indirect parents. The constructor refuses undefined groups and cycles. */
 export class Ancestry {
   private readonly lineages = new Map<Group, Lineage>();
   private readonly priorityOf = remembering(priorityOf);

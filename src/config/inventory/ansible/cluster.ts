@@ -73,7 +73,7 @@ function variablesByHost(graph: Graph, ancestry: Ancestry, files: VarsFiles[]): 
     if (!host) return undefined;
     const groups = ancestry.groupsOf(host);
     const belowAll = groups.filter((group) => group !== graph.all);
-    // Ansible's precedence, from the weakest. Below `all`, a later source beats a narrower group.
+    // Ansible's precedence, lowest first. Among groups other than `all`, a later source overrides a narrower group.
     return merged([
       ...groups.map(ownVariablesOf),
       ...files.flatMap(({ ofGroup }) => ofGroup('all')),
@@ -95,7 +95,7 @@ function otherConnections(hosts: Host[], variablesOf: VariablesOf): Flaw[] {
   return [...places].map((place) => new Flaw(place, cause, 'Check that ssh reaches the host there.'));
 }
 
-/** A group is listed as a host. Ansible would take it for a machine, and the group's hosts would lack the role. */
+/** Refuses a group that is listed as a host. Ansible would treat it as a machine, and its hosts would lack the role. */
 function refuseAmbiguous({ name, place }: Host): never {
   return refuse(
     place,

@@ -15,7 +15,7 @@ const IGNORED_ENDINGS = '.bak .cfg .creds .gpg .md .orig .pyc .pyo .retry .rpm .
 const FOR_PLAYBOOKS = /^(?:templates|files|.*[.]j2)$/;
 
 export interface FolderRules {
-  /** As Ansible does before 2.19. */
+  /** Skips .ini files, as Ansible does before 2.19. */
   skipsIni?: boolean;
 }
 
@@ -30,7 +30,7 @@ export function inventoryFilesIn(folder: string, rules: FolderRules, warnings: F
   });
 }
 
-/** The settings with which Ansible, of any release, reads the same files of a folder. */
+/** Environment variables that make any Ansible release skip the same files of a folder as belay does. */
 export function ignoredByAnsible(rules: FolderRules): NodeJS.ProcessEnv {
   return {
     ANSIBLE_INVENTORY_IGNORE: ignoredEndings(rules).join(),

@@ -9,9 +9,9 @@ export interface Group {
   place: Place;
   /** False while only a `:children` or `:vars` section has named it. */
   declared: boolean;
-  /** The weakest comes first. */
+  /** In order of precedence, lowest first. */
   variables: Variables[];
-  /** Each with the place that makes it a parent. */
+  /** Maps each parent group to the place in the inventory that makes it a parent. */
   parents: Map<Group, Place>;
 }
 
@@ -54,12 +54,12 @@ export class Graph {
     return Object.assign(this.mentionGroup(name, place), { declared: true });
   }
 
-  /** Adds the hosts that a pattern such as `node[01:20]:2222` stands for. */
+  /** Adds the hosts that a pattern such as `node[01:20]:2222` expands to. */
   addPattern(group: Group, pattern: string, variables: Variables[], place: Place): void {
     const { names, port } = expandPattern(pattern, place);
     const fromPattern = variablesFrom(port === undefined ? [] : [['ansible_port', port]], place);
     for (const name of names) {
-      // Ansible heeds such a port only where a host is first named.
+      // Ansible uses a pattern's port only where the host is first named.
       const ownVariables = this.hosts.has(name) ? variables : [...fromPattern, ...variables];
       this.addHost(group, name, ownVariables, place);
     }

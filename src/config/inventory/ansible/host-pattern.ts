@@ -1,4 +1,4 @@
-/** What stands for hosts in INI and YAML: a name, with ranges or a port. */
+/** Expands a host pattern of an INI or YAML inventory: a name, with optional ranges and port. */
 import { isIP } from 'node:net';
 
 import { type Place, refuse } from '../flaw.ts';

@@ -34,7 +34,7 @@ export interface NoAnswer {
   remedy: string;
 }
 
-/** These beat ansible.cfg, so that no value reaches a log, a callback or a cache, and none comes from one. */
+/** These override ansible.cfg, so that no value goes to a log, a callback or a cache, and none comes from a cache. */
 const SETTINGS = {
   ANSIBLE_LOG_PATH: '/dev/null',
   ANSIBLE_LOAD_CALLBACK_PLUGINS: 'false',
@@ -63,7 +63,7 @@ export async function listWithAnsible(sources: Sources, { place, message }: Need
 }
 
 export interface Evaluated {
-  /** Undefined where Ansible gave none. */
+  /** Undefined if Ansible returned no value. */
   valueOf: (host: string, name: string) => unknown;
   whyNot: (name: string) => NoAnswer;
 }
@@ -84,7 +84,7 @@ export async function evaluateWithAnsible(
     writeFileSync(join(scratch, 'hosts'), hosts.join('\n'));
     return [
       ...['all', '--limit', `@${join(scratch, 'hosts')}`],
-      // Some other kinds of connection are opened even for `debug`.
+      // Force ssh, since Ansible opens some other connection types even for `debug`.
       ...['--extra-vars', 'ansible_connection=ssh'],
       ...['--module-name', 'ansible.builtin.debug', '--args', `msg="${msg}"`],
     ];
@@ -100,7 +100,7 @@ export async function evaluateWithAnsible(
   return {
     valueOf(host, name) {
       const value = answers.get(host)?.[name];
-      // belay runs no playbook, so playbook_dir has no true value.
+      // A value that uses playbook_dir counts as unset too, since belay runs no playbook.
       const isNoValue = [UNSET, playbookFolder, '__omit_place_holder__'].some((mark) =>
         JSON.stringify([value]).includes(mark),
       );

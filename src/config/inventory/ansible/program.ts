@@ -12,7 +12,7 @@ import { type Run, runQuietly } from './run.ts';
 /** In hex: `#!`, ELF, and Mach-O both thin and universal. */
 const MAGIC = /^(?:2321|7f454c46|cffaedfe|cafebabe)/;
 
-/** The mode is not enough: every file on a Windows share is executable. */
+/** Checks the magic bytes as well as the mode, since every file on a Windows share is executable. */
 export function isProgram(path: string): boolean {
   try {
     accessSync(path, constants.X_OK);

@@ -12,7 +12,7 @@ export interface Run {
   timeoutMs: number;
   maxMiB: number;
   env?: NodeJS.ProcessEnv;
-  /** In a session of its own it cannot prompt, and what it starts ends with it. */
+  /** Runs the program in its own session, so that it cannot prompt and its children are killed with it. */
   detached?: boolean;
 }
 
@@ -71,6 +71,6 @@ function kill(pid: number): void {
   try {
     process.kill(pid, 'SIGKILL');
   } catch {
-    // It has ended by itself.
+    // The process has already exited.
   }
 }

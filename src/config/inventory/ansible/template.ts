@@ -1,6 +1,6 @@
 /**
- * Evaluates the simplest templates: variables, `hostvars`, `default` and `lookup('env')`. Wherever the result
- * could differ from Ansible's, it gives none.
+ * Evaluates the simplest Jinja templates: variables, `hostvars`, `default` and `lookup('env')`. It returns 'needs
+ * Ansible' wherever its result could differ from Ansible's.
  */
 import { isTemplate, isVault, textOf, unsafeTextOf } from '../values.ts';
 import { SPELLINGS, type Variables } from './variables.ts';

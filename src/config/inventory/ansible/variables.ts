@@ -1,4 +1,4 @@
-/** Ansible's variables. One is looked at only if belay needs it, or a template that belay needs names it. */
+/** Ansible's variables. belay reads a variable only if it needs it, directly or through a template. */
 import type { Place } from '../flaw.ts';
 import type { Tree } from '../tree.ts';
 import type { Variable } from '../values.ts';

@@ -13,7 +13,7 @@ const imageFields = z.object({ imageRepository: z.string().optional(), imageTag:
 
 const clientFiles = z.object({ caFile: z.string(), certFile: z.string(), keyFile: z.string() }).partial();
 
-/** Parsing drops every field that is not named here, as what is left goes to nodes: extraArgs may hold secrets. */
+/** Parsing drops all other fields, since the result is sent to nodes and extraArgs may hold secrets. */
 const configurationSchema = z.object({
   apiVersion: z.string(),
   kind: z.literal('ClusterConfiguration'),
@@ -68,7 +68,7 @@ async function hasCoreDns(api: Api): Promise<boolean> {
   const matches = await api.list(
     'list the Deployments of kube-system',
     ({ apps }, paging) => apps.listNamespacedDeployment({ ...paging, namespace: KUBE_SYSTEM }),
-    // kubeadm looks for the label, and writes to the name.
+    // kubeadm finds CoreDNS by this label, but writes the Deployment named coredns, so either counts.
     ({ metadata }) => metadata?.labels?.['k8s-app'] === 'kube-dns' || metadata?.name === 'coredns',
   );
   return matches.includes(true);

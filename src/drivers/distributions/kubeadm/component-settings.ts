@@ -68,7 +68,7 @@ export function settingsOfManifest(component: string, document: unknown): Compon
   return digested(settings);
 }
 
-/** Values are only ever compared, and may be secrets. */
+/** Hashes the values, since they may be secrets and belay only compares them. */
 function digested(settings: ComponentSettings): ComponentSettings {
   const digestOf = (value = ''): string => createHash('sha256').update(value).digest('hex');
   return Object.fromEntries(Object.entries(settings).map(([name, value]) => [name, digestOf(value)]));

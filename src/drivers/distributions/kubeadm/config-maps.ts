@@ -9,7 +9,7 @@ export async function readKubeadmConfigs(api: Api): Promise<KubeadmConfigs> {
   const [cluster, kubelet, proxy, coreDns] = await Promise.all([
     readConfig(api, 'kubeadm-config', 'ClusterConfiguration'),
     readConfig(api, 'kubelet-config', 'kubelet'),
-    // A site that runs kube-proxy in its own way may keep anything there.
+    // A site that deploys kube-proxy itself may keep anything in this ConfigMap.
     readConfig(api, 'kube-proxy', 'config.conf').catch(unlessInvalid),
     unlessMissing(
       api.call('read Deployment kube-system/coredns', ({ apps }) =>

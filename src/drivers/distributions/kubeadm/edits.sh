@@ -23,8 +23,8 @@ intended_manifests() {
   echo "version=$("$kubeadm" version --output short)"
 }
 
-# make_patches UPGRADE VERSION USERS_FOLDER, with a line NAME CONTENT in INPUT for each of belay's own patches. They are
-# made only once, since kubeadm then rewrites the files that they were read from.
+# make_patches UPGRADE VERSION USERS_FOLDER, with a line NAME CONTENT in INPUT for each of belay's own patches. The
+# patches are written only once, since kubeadm then rewrites the files that they were derived from.
 make_patches() {
   build_once "$RUN/jobs/$1/patches-$2" fill_patches "$3"
   echo "folder=$RUN/jobs/$1/patches-$2"

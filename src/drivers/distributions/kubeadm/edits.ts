@@ -76,7 +76,7 @@ function configurationFor(
     apiVersion: cluster.apiVersion,
     kind: 'InitConfiguration',
     localAPIEndpoint: { advertiseAddress: address, bindPort: Number(port) },
-    // With none named, kubeadm looks for a runtime, and fails where it finds two.
+    // Without a criSocket, kubeadm searches for a runtime, and fails if it finds two.
     nodeRegistration: { name: node, criSocket: 'unix:///dev/null' },
     patches: patches === undefined ? undefined : { directory: patches },
   };
@@ -84,7 +84,7 @@ function configurationFor(
   return documents.map((document) => JSON.stringify(document)).join('\n---\n');
 }
 
-/** A folder with the user's patches, and ours for the edits that are kept. Their values never leave the drivers. */
+/** Writes the user's patches, and belay's for kept hand edits, to the node. No edited value leaves the drivers. */
 export async function makePatches(
   remote: Remote,
   upgradeId: string,

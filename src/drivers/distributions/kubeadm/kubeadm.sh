@@ -10,8 +10,8 @@ kubeadm_images() {
   echo "$images" | sed 's/^/image=/'
 }
 
-# run_kubeadm UPGRADE DROPPED_FLAGS ARGUMENT... It sets the kubelet configuration that kubeadm writes aside for the new
-# kubelet, and puts the old one back: the running kubelet could restart long before it is replaced.
+# run_kubeadm UPGRADE DROPPED_FLAGS ARGUMENT... saves the kubelet configuration that kubeadm writes for later, and
+# restores the old one: the old kubelet could restart long before it is replaced.
 run_kubeadm() {
   local target before dropped status
   target=$RUN/jobs/$1/target before=$RUN/before-kubeadm dropped=$2
@@ -39,8 +39,8 @@ run_kubeadm() {
 drop_flags() {
   local flags names endpoint moved name
   flags=$1$KUBELET_FLAGS names=$2
-  # kubeadm moves the endpoint to the configuration only while there is no instance file, so not on a second try.
-  # That file stays through a rollback, since it replaces an annotation of the Node.
+  # kubeadm moves the CRI endpoint flag into the configuration only if instance-config.yaml is missing, so a retry must
+  # drop the flag here. A rollback keeps that file, since it replaces an annotation on the Node.
   if [ -f "$KUBELET_INSTANCE" ]; then
     endpoint=$(sed -n 's/.*--container-runtime-endpoint=\([^ "]*\).*/\1/p' "$flags")
     moved=$(yaml_value "$1$KUBELET_CONFIG" containerRuntimeEndpoint)
@@ -52,7 +52,7 @@ drop_flags() {
   flush "$flags"
 }
 
-# For a run of kubeadm that leaves etcd alone. etcd reads its certificates for each connection, so it needs no restart.
+# Renews etcd's certificates, for a kubeadm run that skips etcd. etcd rereads them per connection, without a restart.
 run_kubeadm_beside_etcd() {
   local certificate
   for certificate in etcd-server etcd-peer etcd-healthcheck-client; do

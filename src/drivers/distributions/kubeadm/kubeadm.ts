@@ -12,7 +12,7 @@ import { isEtcdCurrent, makePatches } from './edits.ts';
 export function kubeadm(remote: Remote): Omit<ControlPlane, 'components' | 'declared'> {
   return {
     upgrade(job, run) {
-      // However short the user's deadline, the node never cuts kubeadm's own rollback off.
+      // Never use less than the default deadline, so that a timeout does not interrupt kubeadm's own rollback.
       const timeoutMs = Math.max(job.timeoutMs, DEFAULT_SPEC.deadlinesMs.kubeadm);
       return runJob(remote, { ...job, timeoutMs }, [
         ...runnerOf(run),
@@ -28,7 +28,7 @@ export function kubeadm(remote: Remote): Omit<ControlPlane, 'components' | 'decl
   };
 }
 
-/** Before 1.32 addons are no phases, and kubeadm itself skips only one whose ConfigMap is missing. */
+/** Before 1.32, --skip-phases cannot skip addons, and kubeadm skips an addon only if its ConfigMap is missing. */
 function canSkipAddons(version: string): boolean {
   return minorOf(version) >= 32;
 }
@@ -42,7 +42,7 @@ function runnerOf({ kubespray, version, role, scope }: KubeadmRun): ShellCall {
 
 export function kubeadmArguments(run: KubeadmRun): string[] {
   const { command, version, kubespray, etcdLayout = 'static-pod', ignorePreflightErrors, patches } = run;
-  // Kubespray's addons are its own, so kubeadm is to act as if there were none.
+  // Kubespray manages its own addons, so tell kubeadm that there are none.
   const addons = kubespray ? { coreDns: false, kubeProxy: false } : run.scope;
   const absent = [
     ...(addons.coreDns ? [] : ['addon/coredns']),

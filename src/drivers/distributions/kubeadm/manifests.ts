@@ -51,7 +51,7 @@ const POD = z.object({
 
 export type StaticPod = z.infer<typeof POD> & { path: string };
 
-/** Those of these files that define a part of the control plane. */
+/** Parses these files, and returns the static pods that are control-plane components. */
 export function podsIn(files: { path: string; content: string }[]): StaticPod[] {
   return files.flatMap(({ path, content }) => {
     const pod = POD.safeParse(documentsIn(content)[0]).data;
@@ -59,7 +59,7 @@ export function podsIn(files: { path: string; content: string }[]): StaticPod[] 
   });
 }
 
-/** Whether it is the file that kubeadm writes, and no copy of it. */
+/** Whether the pod comes from the file that kubeadm writes, and not from a stray copy. */
 export function isKubeadms({ path, metadata }: StaticPod): boolean {
   return posix.basename(path) === `${metadata.name}.yaml`;
 }
@@ -94,7 +94,7 @@ function manifestOf(pod: StaticPod): Manifest {
   };
 }
 
-/** A header may hold a token, so it is left out. */
+/** The probe's method, such as httpGet. Header values are left out, since they may hold a token. */
 function methodOf(probe: unknown): string[] {
   if (!isConfig(probe)) return [];
   const headers = valueAt(probe, 'httpGet', 'httpHeaders');
@@ -102,7 +102,7 @@ function methodOf(probe: unknown): string[] {
   return [PLAIN_PROBE, 'tcpSocket', 'exec', 'grpc'].filter((method) => probe[method]).slice(0, 1);
 }
 
-/** Undefined where no folder of the host's is mounted there. */
+/** Maps a path in the container to its path on the host. Undefined if no hostPath volume is mounted there. */
 function hostPathOf({ spec }: StaticPod, path: string): string | undefined {
   const mount = spec.containers[0].volumeMounts
     .toSorted((a, b) => b.mountPath.length - a.mountPath.length)
@@ -139,7 +139,7 @@ function inOrder(value: unknown): string {
   );
 }
 
-/** The host's files without which it does not start. A running container still sees one that was deleted. */
+/** The host files that the pod needs to start. A running container may still see a file that was deleted. */
 export function filesNamedBy(pod: StaticPod): NamedFile[] {
   const { metadata, spec } = pod;
   const ofVolumes = spec.volumes.flatMap(({ name, hostPath }) =>

@@ -70,7 +70,7 @@ export function staticPods(remote: Remote): () => Promise<Component[]> {
   };
 }
 
-/** By component. A static pod is named after its component and its node. */
+/** The ids of the running containers, by component. A static pod's name starts with its component's name. */
 async function runningContainers(
   remote: Remote,
 ): Promise<{ containers: Map<string, string>; whyUnlisted?: string }> {

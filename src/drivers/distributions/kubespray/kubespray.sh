@@ -3,8 +3,8 @@
 # needs: distributions/kubeadm/kubeadm.sh distributions/kubeadm/layout.sh distributions/kubespray/layout.sh
 # needs: host/shell/files.sh
 
-# Copies of the addons, until they are put back. They are outside $RUN, so that after an abort the next run of kubeadm
-# here still puts them back.
+# Copies of the addons, kept until they are restored. They are outside $RUN, so that the next kubeadm run on this node
+# still restores them after an abort.
 SAVED_ADDONS=$STATE/addons
 # The objects that kubeadm's addons write over.
 ADDON_OBJECTS='configmap/kube-proxy daemonset/kube-proxy configmap/coredns deployment/coredns service/kube-dns
@@ -40,7 +40,7 @@ as_admin() {
   die "error: kubectl $1 keeps failing"
 }
 
-# An empty file stands for an object that is not there.
+# Saves each addon object to a file. An empty file means that the object does not exist.
 save_addons() {
   local object
   for object in $ADDON_OBJECTS; do
@@ -60,7 +60,7 @@ restore_addons() {
     saved=$SAVED_ADDONS/$(echo "$object" | tr / _)
     if [ -s "$saved" ]; then as_admin replace --filename "$saved"; else as_admin delete "$object" --ignore-not-found --wait=false; fi
   done
-  # A pod that started meanwhile has read the API server's address from kubeadm's settings.
+  # Restart kube-proxy, since a pod that started meanwhile read the API server's address from kubeadm's ConfigMap.
   if [ -s "$SAVED_ADDONS/daemonset_kube-proxy" ] && [ "$(proxy_settings)" != "$from_kubeadm" ]; then
     as_admin rollout restart daemonset/kube-proxy
   fi

@@ -1,5 +1,5 @@
 # shellcheck shell=dash disable=SC2034
-# RKE1's containers. One that belay replaces stays, stopped and renamed, for a rollback.
+# RKE1's containers. When belay replaces one, it keeps the old container, stopped and renamed, for a rollback.
 # needs: host/runtimes/docker-client.sh host/shell/output.sh host/supervisors/supervisor.sh
 
 OLD_PREFIX=belay-old-
@@ -25,10 +25,10 @@ rke_kubernetes_folder() {
   container_field kubelet 'range .Mounts}}{{if eq .Destination "/etc/kubernetes"}}{{.Source}}{{end}}{{end'
 }
 
-# It removes the trace of rke-tools' entrypoint, which prints the logins of private registries.
+# Prints a container's log without the shell trace of rke-tools' entrypoint, which holds registry credentials.
 container_log() {
   local since
-  # A container that ends at once has written its log before the start time that Docker records.
+  # Use --since only for a running container: one that exits at once logs before the start time that Docker records.
   since=$(container_field "$1" 'if eq .State.Status "running"}}{{.State.StartedAt}}{{end')
   ask_docker logs --tail 300 ${since:+--since "$since"} "$1" 2>&1 | sed 's/{"auths".*}}//; /^++* /d' | as_log_lines
 }

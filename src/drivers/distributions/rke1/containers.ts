@@ -81,14 +81,14 @@ async function prepare(
   };
   for (const each of found) {
     const { name } = each.container;
-    // One that was set aside and has no successor yet needs one, whatever its image.
+    // A container that an interrupted job renamed but did not replace needs a successor, whatever its image.
     const isDue = changing.includes(each.container) || each.inspected.Name !== name;
     await remote.write(`${folder}/${name}`, isDue ? await define(each) : '');
   }
   if (images.pod_infra_container) await runtime.pull(images.pod_infra_container);
 }
 
-/** rke-tools' entrypoint is left out: it changes the node, and may ask a cloud for its name. */
+/** Tests the new program's arguments without rke-tools' entrypoint, which changes the node and may query a cloud. */
 async function tryProgram(
   remote: Remote,
   name: string,

@@ -12,7 +12,7 @@ const table = z
   .nullish()
   .transform((entries) => entries ?? {});
 
-/** Loose, so that a successor keeps every setting that belay has no word for. */
+/** Loose, so that the new container keeps the settings that belay does not know. */
 export const CONFIG = z.looseObject({
   Entrypoint: words,
   Cmd: words,
@@ -25,7 +25,7 @@ export const CONFIG = z.looseObject({
 export const INSPECTED = z.object({
   Id: z.string(),
   Name: z.string().transform((name) => name.replace(/^\//, '')),
-  /** Its id, where Config has its name. */
+  /** The image's id. `Config.Image` has its name. */
   Image: z.string(),
   Args: words,
   State: z.object({ Status: z.string(), Pid: z.number(), StartedAt: z.string() }),
@@ -42,7 +42,7 @@ export interface Successor extends Partial<Config> {
   HostConfig: Inspected['HostConfig'];
 }
 
-/** `inherited` is its image's configuration, which Docker has merged in and the new image must be free to change. */
+/** `inherited` is the old image's configuration. It is left out, so that the new image's own defaults apply. */
 export function successorOf(
   name: string,
   { Config: config, HostConfig: host }: Inspected,
@@ -75,7 +75,7 @@ function ownPartOf(config: Config, inherited: Config): Partial<Config> {
   return {
     // Docker chooses the host name afresh.
     ...Object.fromEntries(Object.entries(config).filter(([key]) => key !== 'Hostname' && !isInherited(key))),
-    // An entrypoint of its own keeps the image's command away.
+    // Docker ignores the image's Cmd when a container sets its own Entrypoint, so keep the container's Cmd.
     ...(!isInherited('Entrypoint') && { Cmd: config.Cmd }),
     Env: config.Env.filter((variable) => !inherited.Env.includes(variable)),
     Labels: ownOf('Labels'),

@@ -1,4 +1,4 @@
-/** Root on a node of RKE1's, for a login that has only Docker's socket: through a container that lasts as long as the link. */
+/** Gives root on an RKE1 node to an SSH user who has only Docker's socket, through a privileged helper container. */
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { PassThrough } from 'node:stream';
@@ -14,8 +14,8 @@ const NO_SIDEKICK = 99;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /**
- * It runs the oldest sidekick's image, which is on the node and has been proved, and ends with its input.
- * The tmpfs spares Docker a copy of that image's volume.
+ * The helper runs the oldest sidekick's image, which is on the node and known to work. It exits when its input closes.
+ * The tmpfs keeps Docker from copying that image's volume.
  */
 const OPEN = `images=$(docker ps --all --filter 'name=service-sidekick$' --format '{{.Image}}') || exit
 [ -n "$images" ] || exit ${NO_SIDEKICK}
@@ -23,7 +23,7 @@ exec docker run --rm --interactive --name "$1" --privileged --pid host --network
   --tmpfs /opt/rke-tools --env PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin \
   --entrypoint sh "$(echo "$images" | tail -n 1)" -c 'echo open; exec cat'`;
 
-/** Returns the command that leads through it, or undefined where the node is not RKE1's. */
+/** Starts the helper, and returns the command prefix for running as root. Undefined if the node is not RKE1's. */
 export async function startHelperContainer(link: Link, limits: SshLimits): Promise<string[] | undefined> {
   const name = `belay-${randomBytes(6).toString('hex')}`;
   const stdout = new PassThrough();

@@ -3,7 +3,7 @@
 # needs: distributions/rke1/containers.sh host/runtimes/docker-client.sh host/shell/curl.sh host/shell/look.sh
 # needs: host/shell/output.sh host/shell/processes.sh host/shell/versions.sh
 
-# Docker prints the containers that it has, and fails because of the others.
+# `docker inspect` fails if any container is missing, but still prints the others.
 inspect_containers() {
   local name
   docker_answers || return 0
@@ -31,7 +31,7 @@ containers_answering() {
   wait
 }
 
-# try_program IMAGE PROGRAM [ARGUMENT...]. Asked for its version, a program parses its flags and does no more.
+# try_program IMAGE PROGRAM [ARGUMENT...]. With --version, the program only parses its flags and exits.
 try_program() {
   local image tried status output
   image=$1 tried=$2

@@ -13,7 +13,7 @@ const LISTED = z.object({ containers: decoded.transform(parseJson).pipe(z.array(
 
 export interface Found {
   container: Container;
-  /** The old one, where an interruption has left no other. */
+  /** The renamed old container, if an interrupted job has not yet created the new one. */
   inspected: Inspected;
 }
 
@@ -49,7 +49,7 @@ function toolsOf(container: Inspected | undefined): string | undefined {
   return container?.Mounts.find(({ Destination }) => Destination === TOOLS)?.Source;
 }
 
-/** Four arguments of `containers_answering`, or none. The kubelet has a proof of its own, which needs nginx-proxy. */
+/** The four arguments for `containers_answering`, or none. The proof checks the kubelet, and with it nginx-proxy. */
 function probeOf({ Name, Args, State }: Inspected): string[] {
   const flag = (name: string): string | undefined => flagIn(Args, name);
   const credentials = (...names: string[]): string[] =>
@@ -65,7 +65,7 @@ function probeOf({ Name, Args, State }: Inspected): string[] {
         ...credentials('cert-file', 'key-file'),
       ];
     case 'kube-apiserver':
-      // RKE lets nobody in without a certificate.
+      // RKE's API server refuses anonymous requests.
       return [
         Name,
         secure(6443, '/readyz'),

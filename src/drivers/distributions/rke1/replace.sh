@@ -24,7 +24,7 @@ replace_control_plane() {
 }
 
 # replace_container FILE NAME. The file's first line is the id of the container to replace, and its second line defines
-# the new one. Every step looks first, so an interrupted run is carried on.
+# the new one. Each step checks the current state first, so an interrupted run can be resumed.
 replace_container() {
   local present old
   [ -s "$1" ] || return 0
@@ -32,18 +32,18 @@ replace_container() {
   old=$(container_id "$OLD_PREFIX$2")
   if [ "$present" = "$(head -n 1 "$1")" ]; then
     stop_container "$2"
-    # If an old container exists already, the present one was never proved.
+    # If an old container is already kept, the current one never passed the proof, so remove it.
     if [ -n "$old" ]; then docker rm "$2"; else logged docker rename "$2" "$OLD_PREFIX$2"; fi
     present=
   fi
-  # Docker would start the old container when Docker itself restarts, and may have done so.
+  # A restart of Docker would start the old container again, and may already have done so.
   logged docker update --restart no "$OLD_PREFIX$2"
   stop_container "$OLD_PREFIX$2"
   [ -n "$present" ] || create_container "$1" "$2"
 }
 
-# container_id NAME. Assign its output before testing it, so that a Docker that fails ends the job, and is not taken
-# for a missing container.
+# container_id NAME. Assign the output to a variable before testing it, so that a Docker error ends the job and is not
+# mistaken for a missing container.
 container_id() {
   docker ps --all --quiet --no-trunc --filter "name=^/?$1\$"
 }

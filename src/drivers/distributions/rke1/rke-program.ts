@@ -25,7 +25,7 @@ const NAMES: Record<ImageKey, RegExp> = {
   pod_infra_container: /(^|\/)(mirrored-)?pause:/,
 };
 
-/** A version's images as RKE would choose them: its own, and over those the ones of cluster.yml. */
+/** Finds a version's images as RKE would: the defaults of the `rke` program, overridden by those in cluster.yml. */
 export function rkeSource(program: string | undefined, settings: RkeSettings | undefined): RkeSource {
   return {
     settings,
@@ -49,7 +49,7 @@ export function rkeSource(program: string | undefined, settings: RkeSettings | u
   };
 }
 
-/** It runs away from cluster.yml and cluster.rkestate, which it has no need of. */
+/** Runs `rke` in the temporary folder, so that it touches neither cluster.yml nor cluster.rkestate. */
 async function askProgram(program: string, version: string): Promise<{ listed: string[]; seen: string[] }> {
   const words = ['config', '--system-images', '--version', version];
   try {

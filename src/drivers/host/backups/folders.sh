@@ -15,7 +15,7 @@ origin_of() {
   echo "$SNAPSHOTS/$1/origin"
 }
 
-# begin_snapshot UPGRADE prints an empty draft, which end_snapshot makes the node backup.
+# begin_snapshot UPGRADE creates an empty draft folder and prints its path. end_snapshot turns it into the node backup.
 begin_snapshot() {
   rm -rf "$(snapshot_of "$1").new"
   private_folder "$(snapshot_of "$1").new"

@@ -19,7 +19,7 @@ take_snapshot() {
     ;;
   container)
     keep_runtime "$draft"
-    # From here on a rollback goes back to the containers that run now.
+    # Remove the containers that an earlier upgrade kept, so that a rollback returns to the ones that run now.
     remove_old_containers "$CONTROL_PLANE_CONTAINERS $NODE_CONTAINERS"
     ;;
   task) kubelet_config_files | keep_files "$draft/files" ;;
@@ -35,7 +35,7 @@ keep_runtime() {
   { unit_files "$(runtime_unit)" && runtime_config_files; } | keep_files "$1/files"
 }
 
-# If containerd is older than its file, it needs its old shim too. CRI-O's helpers work with any version of CRI-O.
+# If containerd was replaced on disk while it ran, keep its running shim too. CRI-O's helpers work with any CRI-O.
 keep_containerd_shim() {
   local shim
   shim=$(containerd_monitor_pids | head -n 1)

@@ -26,7 +26,7 @@ keep_control_plane() {
   } | keep_files "$1"
 }
 
-# Prints a line for each: the upgrade, the format, and in base64 the name, point, baseline, images and certificate.
+# Prints a line per backup: the upgrade, the format, and in base64 the name, point, baseline, images and certificate.
 list_origins() {
   local origin upgrade kept file certificate
   for origin in "$SNAPSHOTS"/*/origin; do

@@ -26,7 +26,7 @@ start_restored() {
   local restore point kept file
   restore=$1 point=$2 kept=$(origin_of "$2")
   shift 2
-  # A reboot may have started these parts meanwhile.
+  # A reboot may have started etcd or the control plane again since they were stopped.
   stop_for_restore "$@"
   if [ -d "$kept/control-plane" ]; then
     build_once "$SNAPSHOTS/$restore/displaced" keep_control_plane

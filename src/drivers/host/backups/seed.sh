@@ -3,7 +3,7 @@
 # needs: distributions/kubeadm/layout.sh host/backups/folders.sh host/etcd/etcd.sh host/etcd/programs.sh
 # needs: host/shell/destinations.sh host/shell/fapolicyd.sh host/shell/files.sh host/shell/look.sh host/shell/replace.sh
 
-# seeds_of POINT prints the folder for seeds. It reads the backup's manifests, since the present ones may be broken.
+# seeds_of POINT prints the folder for seeds. It reads the backup's manifests, since the live ones may be broken.
 seeds_of() (
   if [ -d "$(origin_of "$1")/control-plane" ]; then MANIFESTS=$(origin_of "$1")/control-plane$MANIFESTS; fi
   [ -z "$(etcd_setting wal-dir)" ] || die 'error: belay cannot restore an etcd that has a wal-dir of its own'
@@ -54,13 +54,13 @@ keep_restorer() {
   rm -rf "$2" "$2.files"
 }
 
-# seed_member RESTORE POINT FILE NAME PEER_URLS CLUSTER. The new token keeps any member on the old data out.
+# seed_member RESTORE POINT FILE NAME PEER_URLS CLUSTER. A new cluster token keeps members with old data from joining.
 seed_member() {
   local seeds kept restorer help bump
   seeds=$(seeds_of "$2") kept=$(origin_of "$2")/etcd
   if [ -f "$kept/etcdutl" ]; then restorer=$(runnable_copy "$kept/etcdutl"); else restorer=$(runnable_copy "$kept/etcdctl"); fi
   export ETCDCTL_API=3
-  # Watchers remember later revisions. A bumped revision makes every watcher list again.
+  # Watch clients remember revisions newer than the snapshot. Bumping the revision makes them all list again.
   help=$("$restorer" snapshot restore --help)
   case $help in *bump-revision*) bump='--bump-revision 1000000000 --mark-compacted' ;; *) bump= ;; esac
   # shellcheck disable=SC2086 # several words

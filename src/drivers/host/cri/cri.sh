@@ -29,7 +29,7 @@ cri_answers() {
   with_longer_retry cri_answers_in_time 2>/dev/null
 }
 
-# An error has no message body, which tells it from an answer even where curl loses gRPC's status.
+# Some curl versions lose gRPC's status, so an empty body also counts as an error: a gRPC error has no body.
 cri_answers_in_time() {
   local reply
   if ! have curl; then

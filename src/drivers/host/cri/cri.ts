@@ -10,7 +10,7 @@ import { CONTAINER_RUNNING, decodeResponse, encodeRequest, type Methods } from '
 /** gRPC's status for a container that is gone. */
 const NOT_FOUND = 5;
 
-/** With no `timeoutMs` it is a look, which may be sent twice. */
+/** Without `timeoutMs`, the request must be read-only: it is sent again after a timeout. */
 export async function callCri<Method extends keyof Methods>(
   remote: Remote,
   method: Method,
@@ -70,14 +70,14 @@ export function criRequest<Method extends keyof Methods>(
   return `${method} ${bodyOf(encodeRequest(method, request))} ${timeoutSeconds}`;
 }
 
-/** A running container's first process. Undefined where it has ended. */
+/** The PID of a container's first process. Undefined if the container has exited. */
 export async function processOf(remote: Remote, containerId: string): Promise<number | undefined> {
   const { pid, error } = await askProcess(remote, containerId);
   if (error !== undefined) throw lookFailed(`the runtime did not describe a container: ${error}`);
   return pid;
 }
 
-/** Like `processOf`, but returns the runtime's refusal or long silence as a fact about the node. */
+/** Like `processOf`, but returns the runtime's error or timeout instead of throwing it. */
 export async function askProcess(
   remote: Remote,
   containerId: string,

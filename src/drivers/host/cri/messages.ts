@@ -46,7 +46,7 @@ message RemoveImageRequest { ImageSpec image = 1; }
 message RemoveImageResponse {}
 `;
 
-/** 0 is created, and 3 unknown. */
+/** CRI's container states. The other two are 0 (created) and 3 (unknown). */
 export const CONTAINER_RUNNING = 1;
 export const CONTAINER_EXITED = 2;
 export const SANDBOX_READY = 0;

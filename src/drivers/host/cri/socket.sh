@@ -15,7 +15,7 @@ cri_socket() {
     return
   fi
   socket=$(kubelet_flag container-runtime-endpoint)
-  # Only the running kubelet shows a flag wherever it is set, so claim_node saves it for when the kubelet is stopped.
+  # Only the running kubelet shows all its flags, so claim_node saves the socket for when the kubelet is stopped.
   [ -n "$socket" ] || [ ! -s "$RUN/socket" ] || read -r socket <"$RUN/socket"
   [ -n "$socket" ] || socket=$(declared_cri_socket)
   [ -n "$socket" ] || socket=$(kubelet_setting containerRuntimeEndpoint)

@@ -1,5 +1,5 @@
 # shellcheck shell=dash
-# The addresses and certificates with which this host reaches etcd, whether or not it has a member.
+# The addresses and certificates with which this host reaches etcd, whether or not it runs an etcd member.
 # needs: distributions/kubeadm/layout.sh distributions/rke1/containers.sh host/etcd/etcd.sh host/etcd/host-service.sh
 # needs: host/etcd/static-pod.sh host/runtimes/docker-client.sh host/shell/output.sh host/supervisors/supervisor.sh
 # needs: host/systemd/query.sh
@@ -40,7 +40,7 @@ with_etcd_client() {
   "$@" ${CLIENT_CA:+--cacert "$CLIENT_CA"} ${CLIENT_CERT:+--cert "$CLIENT_CERT" --key "$CLIENT_KEY"}
 }
 
-# Prints those paths, and the content of each file that exists.
+# Prints the paths of etcd's CA, client certificate and key, and the content of each file that exists.
 read_etcd_access() {
   find_etcd_client
   printf '%s\n' "caFile=$CLIENT_CA" "certFile=$CLIENT_CERT" "keyFile=$CLIENT_KEY"
@@ -64,7 +64,7 @@ etcd_addresses() {
   echo "$seeds" | tr , '\n' | sed '/^$/d; s/^/seed=/'
 }
 
-# docker_did_not_answer OWN SEEDS says whether one of these may be empty only because a running Docker gave no answer.
+# docker_did_not_answer OWN SEEDS says whether OWN or SEEDS may be empty only because a running Docker did not answer.
 docker_did_not_answer() {
   local names
   unit_is_active docker || return 1

@@ -62,7 +62,7 @@ export type Call<Method extends keyof Methods> = [
   request: Methods[Method][0],
 ];
 
-/** With no `timeoutMs` it is a look, which may be sent twice. */
+/** Without `timeoutMs`, the request must be read-only: it is sent again after a timeout. */
 export type CallEtcd = <Method extends keyof Methods>(
   call: Call<Method>,
   timeoutMs?: number,
@@ -85,7 +85,7 @@ export async function callEtcd<Method extends keyof Methods>(
   return (await etcdClient(remote))(call, timeoutMs);
 }
 
-/** Calls any member from this node, with the node's own certificate. Its key stays in memory, for these calls only. */
+/** Returns a client that calls any etcd member with this node's certificate. The key is kept only in memory. */
 export async function etcdClient(remote: Remote): Promise<CallEtcd> {
   const { caFile, certFile, keyFile, ...pems } = await remote.ask(['read_etcd_access'], ACCESS);
   const curlOptions = [
@@ -94,7 +94,7 @@ export async function etcdClient(remote: Remote): Promise<CallEtcd> {
   ];
 
   return async ([endpoint, method, request], timeoutMs) => {
-    // Whoever can add a member chooses its address, and curl runs as root with it.
+    // Validate the address: whoever adds a member chooses it, and it is passed to curl, which runs as root.
     if (!/^https?:\/\/[\w.:[\]-]+\/?$/.test(endpoint) || !URL.canParse(endpoint))
       return { error: 'its address is no URL' };
     const url = new URL(`/etcdserverpb.${method}`, endpoint);

@@ -35,7 +35,7 @@ etcd_setting() {
   fi
 }
 
-# Prints the folder that has its etcdctl.
+# Prints the folder that holds the etcdctl of this host's etcd member.
 etcd_folder() {
   if [ -f "$MANIFESTS/etcd.yaml" ]; then
     static_etcd_folder

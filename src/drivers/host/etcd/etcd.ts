@@ -14,7 +14,7 @@ import { hasSnapshot, receiveSnapshot } from './snapshot-file.ts';
 /** To filter by revision, etcd reads every object into memory. */
 const LARGEST_TO_SEARCH_BYTES = 512 * 2 ** 20;
 const MOST_KEYS = 5000;
-/** These change all the time, and nobody would miss them. */
+/** Left out of the count of changes: these resources change constantly, and losing them does no harm. */
 const SHORT_LIVED = ['events', 'leases', 'masterleases', 'peerserverleases'];
 /** Resources that have another name in etcd than in the API. */
 const RESOURCES: Record<string, string> = {
@@ -35,7 +35,7 @@ export function etcd(remote: Remote, snapshotsFolder: string): Etcd {
         [leader.endpoint, 'Maintenance/MoveLeader', { targetId: nextLeader.id }],
         15_000,
       );
-      // It may have lost an election meanwhile.
+      // The leader may have lost an election meanwhile.
       if (error === undefined || error.includes('not leader')) return;
       throw new BelayError('blocked', `etcd's leader did not hand over to ${nextLeader.name}`, {
         seen: [error],
@@ -77,7 +77,7 @@ async function changesSince(remote: Remote, revision: number): Promise<EtcdChang
   return { writes, objects: Object.fromEntries(objects) };
 }
 
-/** Of `/registry/RESOURCE/…` or `/registry/GROUP/RESOURCE/…`. */
+/** The resource in an etcd key: `/registry/RESOURCE/…` or `/registry/GROUP/RESOURCE/…`. */
 function resourceOf(key: string): string {
   const [, , first = '', second = ''] = key.split('/');
   return RESOURCES[first] ?? RESOURCES[`${first}/${second}`] ?? (first.includes('.') ? second : first);

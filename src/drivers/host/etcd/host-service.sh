@@ -17,7 +17,7 @@ etcd_is_plain() {
   [ "$(head -c 4 "$(etcd_program)" | tail -c 3)" = ELF ] && [ "$(basename "$(etcd_program)")" = etcd ] && ! is_packaged "$(etcd_program)"
 }
 
-# It reads the unit, since the process may be stopped.
+# Prints etcd's environment from its systemd unit, since the process may be stopped.
 etcd_variables() {
   local file
   {

@@ -32,16 +32,16 @@ function unlisted(endpoint: string, isOwn: boolean): EtcdMember {
 
 async function askEach(call: CallEtcd, listed: Listed[], own: string[]): Promise<EtcdMember[]> {
   const members = listed.map(({ id, name, peerUrls, clientUrls }) => {
-    // Members often advertise the loopback address too, at which this host would only find its own.
+    // Members often advertise a loopback address too, which would lead to this host's member instead.
     const remoteUrls = clientUrls.filter((url) => !/\/\/(127\.|localhost|\[::1\])/.test(url));
     const urls = remoteUrls.length > 0 ? remoteUrls : clientUrls;
-    // One that has never started has no client address.
+    // A member that has never started has no client URL.
     const endpoint = urls[0] ?? peerUrls[0] ?? id;
     return { id, name, endpoint, peerUrls, isOwn: urls.some((url) => own.includes(url)) };
   });
   const [statuses, reads] = await Promise.all([
     Promise.all(members.map(({ endpoint }) => call([endpoint, 'Maintenance/Status', {}]))),
-    // A read goes through the leader and its quorum.
+    // A read succeeds only if the member reaches a leader that has quorum.
     Promise.all(
       members.map(({ endpoint }) => call([endpoint, 'KV/Range', { key: 'health', keysOnly: true }])),
     ),

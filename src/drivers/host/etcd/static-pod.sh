@@ -2,7 +2,7 @@
 # etcd as kubeadm's static pod. Nodes seldom have etcdctl, but the member's image does.
 # needs: distributions/kubeadm/layout.sh host/shell/processes.sh
 
-# Other pods may run an etcd too. The cluster's has the node's data folder, and listens where the manifest says.
+# Other pods may run etcd too. The cluster's member mounts the manifest's data folder and listens on its URLs.
 etcd_pid() {
   local urls data pid
   urls=$(manifest_flag etcd listen-client-urls)

@@ -16,7 +16,7 @@ arm_guard() {
   detach "$GUARD" "$RUN/guard" run_guard "$1"
 }
 
-# run_guard SECONDS. It counts ticks, since the clock may be set at any time.
+# run_guard SECONDS. It counts ticks instead of reading the clock, since the clock may be changed at any time.
 run_guard() {
   local silence last heard
   UNATTENDED=yes silence=0 last=
@@ -33,7 +33,7 @@ run_guard() {
   start_node_services
 }
 
-# Does the guard's work at once, for a visit that has failed.
+# For a failed visit: starts the node's services now, without waiting for the guard to do so.
 revive_kubelet() {
   if [ -f "$RUN/armed" ]; then start_node_services; else kubelet_start; fi
   disarm_guard
@@ -41,7 +41,7 @@ revive_kubelet() {
 
 start_node_services() (
   UNATTENDED=yes
-  # No failure here may keep the kubelet from being started.
+  # Errors are ignored from here on, so that the kubelet is always started.
   if [ -f "$RUN/installing" ]; then
     read -r installer upgrade files <"$RUN/installing"
     retry_while_unknown finish_install "$installer" "$upgrade" "$files" ||
@@ -58,8 +58,8 @@ start_node_services() (
   kubelet_start
 )
 
-# finish_install INSTALLER UPGRADE target|snapshot takes the line in $RUN/installing. Its first word is a stored name:
-# an older belay may have written the line, and an older belay's guard may read it.
+# finish_install INSTALLER UPGRADE target|snapshot takes the line in $RUN/installing. Do not rename the INSTALLER
+# values: an older belay may have written the line, and an older belay's guard may read it.
 finish_install() {
   case $1 in
   install_files) install_files "$2" "$3" ;;
@@ -68,7 +68,7 @@ finish_install() {
   esac
 }
 
-# retry_while_unknown FUNCTION [ARGUMENT...] runs the function in a shell of its own, and again if a look in it fails.
+# retry_while_unknown FUNCTION [ARGUMENT...] runs the function in its own shell, and repeats it if it calls `unknown`.
 retry_while_unknown() {
   for _ in $(seq "$MOST_STARTS"); do
     sh "$0" "$@" && return

@@ -1,5 +1,5 @@
 # shellcheck shell=dash
-# What other calls do to the guard.
+# Functions with which other calls check, reassure and disarm the guard.
 # needs: host/jobs/launcher.sh host/shell/look.sh
 
 GUARD=belay-guard
@@ -14,7 +14,7 @@ reassure_guard() {
   [ ! -d "$RUN" ] || echo "$CLOCK" >"$RUN/heard"
 }
 
-# The guard then exits by itself. It is not killed, since on cgroup v1 systemd can keep a killed unit loaded for good.
+# The guard exits once this file is gone. Killing it could leave its unit loaded forever on cgroup v1.
 disarm_guard() {
   rm -f "$RUN/armed"
   while guard_is_armed; do sleep 0.1; done

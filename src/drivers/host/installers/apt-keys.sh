@@ -1,9 +1,9 @@
 # shellcheck shell=dash
-# A repository's signing key is extended from time to time, but the node's copy is not. keyrings.ts renews that copy
-# into $PACKAGES.keys, where each keyring lies at its own path until it is installed along with the packages.
+# A repository extends its signing key's expiry from time to time, but the node's copy keeps the old date. keyrings.ts
+# stages renewed keyrings in $PACKAGES.keys, under their full paths, and they are installed with the packages.
 # needs: host/installers/repositories.sh host/installers/selection.sh host/shell/files.sh host/shell/output.sh
 
-# Prints the keyrings that the repositories of a minor name.
+# Prints the signed-by keyrings of the repositories that serve one minor version.
 named_keyrings() {
   local file
   minor_repositories | while IFS= read -r file; do
@@ -49,12 +49,12 @@ stage_keyring() {
   mv "$PACKAGES.key" "$PACKAGES.keys$1"
 }
 
-# renewed_keyrings FOLDER prints their paths on the node.
+# renewed_keyrings FOLDER prints the path on the node of each keyring that is staged in the folder.
 renewed_keyrings() {
   [ ! -d "$1" ] || find "$1" -type f -printf '/%P\n'
 }
 
-# with_renewed_keyrings COMMAND... shows them to that command only, in place of the node's keyrings.
+# with_renewed_keyrings COMMAND... mounts the renewed keyrings over the node's, for that command only.
 with_renewed_keyrings() {
   [ -d "$PACKAGES.keys" ] || { "$@"; return; }
   # shellcheck disable=SC2016 # for that shell

@@ -31,7 +31,7 @@ repack() {
   dpkg-query --show --showformat '${Conffiles}\n' "$1" | while read -r file sum mark; do
     if [ -z "$file" ] || [ -n "$mark" ]; then continue; fi
     echo "$file" >>"$tree/DEBIAN/conffiles"
-    # dpkg would take an edited file for the package's own, and the next upgrade would write over it.
+    # Pack a placeholder for an edited file. dpkg would treat a packed edit as the original, and later overwrite it.
     if [ ! -f "$file" ] || [ "$(md5sum <"$file")" != "$sum  -" ]; then
       rm -f "$tree$file"
       mkdir -p "$tree${file%/*}"

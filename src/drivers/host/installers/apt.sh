@@ -7,7 +7,7 @@ apt_unpack() {
   dpkg-deb --extract "$1" "$2"
 }
 
-# apt_with SOURCES PROGRAM ARGUMENT... reads that folder in place of the node's sources, and uses no lock or hook of apt.
+# apt_with SOURCES PROGRAM ARGUMENT... runs apt with the source lists in SOURCES, and without apt's locks or hooks.
 apt_with() (
   sources=$1 tool=$2
   shift 2
@@ -36,7 +36,7 @@ apt_download() {
   find "$WORK/archives" -maxdepth 1 -name '*.deb' -exec mv -t "$PACKAGES/new" {} +
 }
 
-# The old minor's repository may be gone, and another may be down. That matters only if a package is then missing.
+# Ignores a failed update: the old minor's repository may be gone, which matters only if a package is then missing.
 apt_update() {
   local refreshed
   mkdir -p "$WORK/minors" "$WORK/archives/partial"
@@ -48,7 +48,7 @@ apt_update() {
   apt_with "$WORK/$refreshed" apt-get update >"$WORK/update" 2>&1 || true
 }
 
-# apt_not_found WHAT fails, with apt's reason for each repository that it could not read. Those follow each `Err:`.
+# apt_not_found WHAT fails, and prints why apt could not read each repository: the line after each `Err:` in its log.
 apt_not_found() {
   sed -nE '/^Err:/{N; s/^Err:[0-9]+ (.*)\n */error: \1: /; s/Sub-process .* error message is: //; s/ +/ /g; p;}' "$WORK/update" >&2
   sed -n 's/^E: \(.* Release file.*\)/error: E: \1/p' "$WORK/update" >&2
@@ -80,7 +80,7 @@ apt_install() {
     install --yes --reinstall --no-remove --no-install-recommends --allow-change-held-packages --allow-downgrades "$@"
 }
 
-# An install drops a hold. apt-mark does not wait for the lock.
+# Installing a package drops its hold. apt-mark does not wait for dpkg's lock, so retry while the lock is held.
 apt_hold_again() {
   until apt_held | grep -vxFf - "$RUN/held" | xargs -r apt-mark hold; do
     [ -n "$(package_lock_holder)" ] || die 'error: cannot put the holds back'

@@ -27,7 +27,7 @@ download_staged() {
   fi
 }
 
-# Uses the runtime's proxy if the login has none.
+# Uses the container runtime's proxy settings if the SSH session has none.
 use_runtime_proxy() {
   local daemon variable value
   [ -z "${https_proxy:-}${HTTPS_PROXY:-}${http_proxy:-}" ] || return 0

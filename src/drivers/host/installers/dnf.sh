@@ -2,7 +2,7 @@
 # Downloads and installs with dnf 4 or dnf 5. managers.sh describes the functions that it calls.
 # needs: host/installers/rpm.sh host/installers/selection.sh
 
-# A function through which dnf runs, if any.
+# An optional wrapper function through which dnf runs.
 unset DNF_WITHIN
 
 # dnf_unpack PACKAGE FOLDER
@@ -18,7 +18,7 @@ is_dnf5() {
   case $(readlink -f "$(command -v "$(dnf_program)")") in */dnf5) ;; *) return 1 ;; esac
 }
 
-# Kubernetes' own instructions exclude its packages from updates. In dnf 5 disable_excludes lifts version locks too.
+# Kubernetes' install guide excludes its packages from updates. In dnf 5, disable_excludes also lifts version locks.
 # shellcheck disable=SC2086 # a function, or nothing
 dnf_ignoring_locks() {
   set -- --assumeyes --setopt='disable_excludes=all,*' --setopt=install_weak_deps=0 "$@"
@@ -54,7 +54,7 @@ dnf_fetch() (
     trap 'rpm_keys | grep -vxFf "$WORK/keys" | while read -r key; do rpmkeys --delete "$key" 2>/dev/null || rpm --erase "gpg-pubkey-$key"; done' EXIT
   fi
   if is_dnf5; then
-    # dnf 5 checks no signature of what it only downloads. A test of the transaction does, and runs no script.
+    # dnf 5 checks no signatures on a plain download. A test transaction checks them, and runs no package scripts.
     DNF_WITHIN=hiding_offline_update
     dnf_ignoring_locks --setopt="cachedir=$WORK/cache" --setopt=keepcache=1 --setopt=tsflags=test "$verb" "$@"
   else
@@ -62,7 +62,7 @@ dnf_fetch() (
   fi
 )
 
-# Even the test of a transaction would cancel an update that waits for the next boot.
+# Hides a pending offline update from dnf 5, since even a test transaction would cancel it.
 hiding_offline_update() {
   # shellcheck disable=SC2016 # for that shell
   unshare --mount sh -ec '[ ! -d "$0" ] || mount -t tmpfs tmpfs "$0"; exec "$@"' /usr/lib/sysimage/libdnf5/offline "$@"
@@ -87,7 +87,7 @@ dnf_install() {
   dnf_ignoring_locks --disablerepo='*' install "$@"
 }
 
-# A lock names a version, so it moves with its package.
+# A version lock names one version, so replace it with a lock on the newly installed version.
 dnf_hold_again() {
   local name package
   for name in $(for package; do rpm_name "$package"; done | grep -xFf "$RUN/held"); do

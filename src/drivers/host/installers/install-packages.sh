@@ -3,7 +3,7 @@
 # needs: host/installers/apt-keys.sh host/installers/managers.sh host/installers/query.sh
 # needs: host/installers/repositories.sh host/installers/selection.sh host/shell/files.sh host/shell/replace.sh
 
-# keep_installed FOLDER keeps what install_new will replace. What an earlier attempt has kept stays.
+# keep_installed FOLDER backs up what install_new will replace, and overwrites no copy from an earlier attempt.
 keep_installed() {
   local package file
   mkdir -p "$1/packages"

@@ -1,19 +1,19 @@
 /** Reads and renews apt's keyrings on the Temporal worker, as many nodes have no gpg. */
 import type { Key } from 'openpgp';
 
-/** A key that ends sooner could end while the upgrade is open. */
+/** A key that expires within this time could expire during the upgrade. */
 const SOON_MS = 30 * 24 * 3_600_000;
 const ARMORED = /-----BEGIN PGP PUBLIC KEY BLOCK-----[^]*?-----END PGP PUBLIC KEY BLOCK-----/g;
 
-/** When the first of its keys ends, if that is past or soon. */
+/** When the keyring's first key expires. Undefined unless that is in the past or within `SOON_MS`. */
 export async function expiryOf(keyring: Buffer): Promise<number | undefined> {
   const firstMs = Math.min(...(await Promise.all((await keysIn(keyring)).map(endOf))));
   return firstMs < Date.now() + SOON_MS ? firstMs : undefined;
 }
 
 /**
- * The keyring with its keys extended by the served copies of them. Undefined where none is extended.
- * A served copy need not be trusted: it counts only with the same fingerprint, and only for what that key has signed.
+ * Extends the keyring's keys from the copies that the repository serves. Undefined if no expiry moves. A served copy
+ * need not be trusted: it must have the same fingerprint, and only what that key has signed is merged.
  */
 export async function renewed(keyring: Buffer, served: Buffer[]): Promise<Buffer | undefined> {
   const offered = (await Promise.all(served.map(keysIn))).flat();
@@ -37,14 +37,14 @@ async function extended(key: Key, offered: Key[]): Promise<Key> {
   return best;
 }
 
-/** Infinite for a key that does not expire. One that is not valid for another reason cannot be renewed either. */
+/** When the key expires. Infinity if it never does, or if it is invalid in a way that renewal cannot fix. */
 async function endOf(key: Key): Promise<number> {
   return Number((await key.getExpirationTime()) ?? Infinity);
 }
 
-/** None for what is not OpenPGP, such as a keybox or a proxy's error page. apt judges such a file. */
+/** Empty for content that is not OpenPGP, such as a keybox or a proxy's error page. Such a file is left to apt. */
 async function keysIn(content: Buffer): Promise<Key[]> {
-  // It is large, and most clusters never need it.
+  // Imported on demand: openpgp is large, and most clusters never need it.
   const { readKeys } = await import('openpgp');
   const blocks = content.toString().match(ARMORED);
   try {

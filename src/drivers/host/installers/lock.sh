@@ -1,7 +1,7 @@
 # shellcheck shell=dash
 # Which process holds the package manager's lock.
 
-# dpkg and rpm lock with fcntl, which /proc/locks shows by inode. zypper writes its process into a file.
+# dpkg and rpm lock with fcntl, which /proc/locks shows by inode. zypper writes its PID into a file.
 package_lock_holder() {
   local lock pid name
   {

@@ -1,5 +1,5 @@
 # shellcheck shell=dash
-# What belay has a package manager do.
+# The operations that belay needs from a package manager. Each calls its apt, dnf or zypper version.
 # needs: host/installers/apt.sh host/installers/dnf.sh host/installers/selection.sh host/installers/zypper.sh
 
 # download_packages VERSION downloads the selected packages, and those that they need, to $PACKAGES/new.

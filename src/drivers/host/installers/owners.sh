@@ -43,7 +43,7 @@ package_of() {
   fi
 }
 
-# A SUSE system may have dnf too, and then zypper has the repositories.
+# A SUSE system may have dnf too. Choose zypper if it has repositories.
 rpm_manager() {
   set -- /etc/zypp/repos.d/*.repo
   if have zypper && [ -f "$1" ]; then

@@ -11,7 +11,7 @@ import type { Remote } from '../remote.ts';
 import { flag, lines, once, text } from '../shapes.ts';
 import { expiryOf, renewed } from './keyrings.ts';
 
-/** No package manager prints anything while it downloads one large file. */
+/** The idle timeout is long, since package managers print nothing while they download a large file. */
 const STAGING = { failsAs: 'blocked', what: 'downloading the packages', idleTimeoutMs: 10 * 60_000 } as const;
 
 const KEYRINGS = lines.transform((all) =>
@@ -72,7 +72,7 @@ export async function stageRuntimePackages(
   await stage(remote.within(['with_runtime_packages', ...words]), 'stage_packages', to, remedy);
 }
 
-/** `remote` has the packages selected. */
+/** `remote` must be wrapped in `with_kubernetes_packages` or `with_runtime_packages`. */
 async function stage(remote: Remote, how: ShellFunction, version: string, remedy: string): Promise<void> {
   await renewKeyrings(remote, seriesOf(version));
   try {

@@ -1,5 +1,5 @@
 # shellcheck shell=dash
-# Asks dpkg or rpm about packages.
+# Package queries. Each calls its dpkg or rpm version.
 # needs: host/installers/deb.sh host/installers/rpm.sh host/installers/selection.sh
 
 # installed_release NAME prints nothing for a package that is not installed.
@@ -11,10 +11,10 @@ package_name() { by_format deb_name rpm_name "$@"; }
 # package_files NAME...
 package_files() { by_format deb_files rpm_files "$@"; }
 
-# altered_files NAME... prints a line that ends in its path for each file that was edited or deleted.
+# altered_files NAME... prints a line for each edited or deleted file of these packages. The line ends in the path.
 altered_files() { by_format deb_altered rpm_altered "$@"; }
 
-# is_edited NAME FILE reads that one file only. It goes by the file's base name, as /lib may be /usr/lib.
+# is_edited NAME FILE checks one file against its package. It matches by base name, as /lib may link to /usr/lib.
 is_edited() { by_format deb_is_edited rpm_is_edited "$@"; }
 
 # are_installed FILE...

@@ -3,8 +3,8 @@
 #   MANAGER        apt, dnf or zypper; or rpm on a node with neither dnf nor zypper
 #   PACKAGE_NAMES  their names
 #   PACKAGES       the folder in which they are staged
-#   OTHER_LINES    a sed command that skips the repositories whose minor does not follow these packages
-#   HOLD_UNITS     the function that keeps their scripts from starting their services
+#   OTHER_LINES    a sed command that skips the repository lines of other products (CRI-O's or Kubernetes')
+#   HOLD_UNITS     the function that keeps the packages' install scripts from starting their services
 # WORK is the temporary folder of a download.
 
 unset MANAGER PACKAGE_NAMES PACKAGES OTHER_LINES HOLD_UNITS WORK

@@ -29,7 +29,7 @@ stage_packages() {
   echo "$wanted" | write_file "$PACKAGES/aim"
 }
 
-# staged_package NAME prints its file. A package that is at the target version already is among the old ones.
+# staged_package NAME prints the package's file, which is in old/ if the target version is already installed.
 staged_package() {
   local package
   for package in "$PACKAGES/new/$1"[_-][0-9]* "$PACKAGES/old/$1"[_-][0-9]*; do

@@ -2,7 +2,7 @@
 # Where a file waits until it is installed.
 # needs: host/etcd/host-service.sh host/installers/owners.sh host/runtimes/runtime.sh
 
-# staged_path NAME. It lies beside its destination, since /tmp may be noexec, cleaned, or open to other users.
+# staged_path NAME. Files are staged beside their destination, since /tmp may be noexec, cleaned, or open to others.
 staged_path() {
   local destination
   [ -z "$SCRATCH" ] || { echo "$SCRATCH/staged/$1" && return; }

@@ -7,8 +7,8 @@ zypper_unpack() {
   rpm2cpio "$1" | (cd "$2" && cpio --extract --make-directories --unconditional --quiet)
 }
 
-# The locks stay in their file, and only this run ignores them. Statuses 102, 103 and 106 are notices, such as that a
-# repository was skipped.
+# Runs zypper with the package locks ignored, and leaves the lock file as it is. Statuses 102, 103 and 106 are only
+# informational, such as that a repository was skipped.
 zypper_ignoring_locks() {
   { [ ! -f /etc/zypp/zypp.conf ] || cat /etc/zypp/zypp.conf; } >"$RUN/zypp.conf"
   printf '\n%s\n' '[main]' 'locksfile.apply = false' >>"$RUN/zypp.conf"

@@ -1,5 +1,5 @@
 # shellcheck shell=dash
-# Gives the node to an upgrade.
+# Records an upgrade as the node's owner.
 # needs: host/jobs/owner.sh host/kubelet/process.sh host/shell/files.sh
 
 # claim_node UPGRADE

@@ -15,7 +15,7 @@ job() {
   fi
   reassure_guard
 
-  # Test the process first: a job that ends between the two tests has written its status by the second.
+  # Check the process before the status file: a job that ends between the two checks has written the file by then.
   if ! is_detached "$unit" && [ ! -f "$folder/exit" ]; then launch_job "$folder" "$unit" "$@"; fi
   for pause in 0.1 0.2 0.3 0.4; do
     [ -f "$folder/exit" ] && break
@@ -50,8 +50,8 @@ inspect_job() {
   if is_detached "belay-$1-$2-$3"; then echo hasBegun=yes; else yes_if hasBegun test -f "$RUN/jobs/$1/$2-$3/exit"; fi
 }
 
-# launch_job FOLDER UNIT ARGUMENT... A job with no process and no status is new or was interrupted. Every job looks
-# before it changes anything, so it can run again.
+# launch_job FOLDER UNIT ARGUMENT... A job with no process and no status is new or was interrupted. Running it again is
+# safe, since every job checks the node's state before it changes anything.
 launch_job() {
   local folder unit cause
   folder=$1 unit=$2
@@ -89,7 +89,7 @@ run_job() {
     status=0
     export IN_JOB=yes
     run_within "$seconds" sh "$0" "$@" || status=$?
-    # A job with no status counts as interrupted, and starts again.
+    # Write no status after `unknown`, so that the job counts as interrupted and is started again.
     if ended_unknown $status; then return; fi
     case $status in 0) state=succeeded ;; 124) state=timed-out ;; *) state=failed ;; esac
   fi

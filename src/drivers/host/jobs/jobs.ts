@@ -52,7 +52,7 @@ export function workspace(remote: Remote): Workspace {
   };
 }
 
-/** An id names folders and units as root, and may come from an annotation that anyone could have written. */
+/** Validates an upgrade id. It names folders and units as root, and may come from an annotation that anyone wrote. */
 export function safeId(upgradeId: string): string {
   if (/^[a-z0-9][a-z0-9.-]{0,99}$/.test(upgradeId)) return upgradeId;
   throw new BelayError('blocked', `${JSON.stringify(upgradeId)} is not the id of an upgrade`);

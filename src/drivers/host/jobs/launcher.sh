@@ -2,7 +2,7 @@
 # Runs programs that outlive the SSH session, with systemd or without.
 # needs: host/jobs/setsid.sh host/jobs/systemd-run.sh host/shell/files.sh
 
-# How often a job, or a step of the guard, is started before belay gives up.
+# How many times belay starts a job, or a step of the guard, before it gives up.
 MOST_STARTS=3
 
 # take_lock DESCRIPTOR ownership|node SECONDS. The kernel frees the lock when the last process that has it ends.
@@ -29,7 +29,7 @@ reboot_soon() {
   if has_systemd; then systemd_run_reboot; else setsid_reboot; fi
 }
 
-# save_program FILE writes the units of this call as a script, which runs the function that its arguments name.
+# save_program FILE writes this call's shell code as a script, which runs the function that its arguments name.
 # A job or a guard runs from such a file, so that an update of belay does not change one that is under way.
 save_program() {
   if [ "$0" != belay ]; then cat "$0"; else printf '%s\n' 'set -eu' "$PROGRAM" '"$@"'; fi | write_file "$1"

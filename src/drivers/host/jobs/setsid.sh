@@ -1,7 +1,7 @@
 # shellcheck shell=dash
 # Detaches a program from SSH with BusyBox alone, which may have no flock. launcher.sh describes the setsid_ functions.
-# A process holds a name by keeping a deleted file of that name open. Its children inherit the file, and the kernel
-# closes it when the last of them ends.
+# A lock or a job is marked by a name. A process holds the name by keeping a deleted file of that name open. Its
+# children inherit the file, and the kernel closes it when the last of them ends.
 # needs: host/shell/look.sh
 
 HELD=${STATE%/*}/.belay-held
@@ -21,7 +21,7 @@ holders_of() {
     grep -F -e "-> $HELD.$1=" | sed 's/.*=//; s/ .*//' | sort -u
 }
 
-# Each process takes the name before it looks for others, so of two that come at once at least one steps back.
+# A process takes the name before it checks for other holders, so if two race, at least one backs off.
 setsid_lock() {
   local ends
   ends=$(($(uptime_seconds) + $3))
@@ -48,7 +48,7 @@ setsid_is_detached() {
   [ -n "$(holders_of "$1")" ]
 }
 
-# BusyBox's timeout ends only the first process, and has no status of its own.
+# BusyBox's timeout kills only the first process and has no exit status for a timeout, so this replaces it.
 setsid_within() (
   ticks=$(($1 * 5)) status=0
   shift

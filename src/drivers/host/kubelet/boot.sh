@@ -3,7 +3,7 @@
 # needs: host/kubelet/inspect.sh host/kubelet/process.sh host/runtimes/runtime.sh host/supervisors/supervisor.sh
 # needs: host/supervisors/task.sh host/systemd/query.sh
 
-# Prints yes or no. For a task it prints nothing: the image's start script decides, and only a new image changes that.
+# Prints yes or no, or nothing for a LinuxKit task, whose start order is fixed in the machine image.
 kubelet_outlasts_runtime() {
   case $SUPERVISOR in
   systemd) systemd_kubelet_outlasts_runtime ;;

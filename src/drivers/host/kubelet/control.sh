@@ -6,7 +6,7 @@
 kubelet_stop() {
   case $SUPERVISOR in
   systemd) logged systemctl stop kubelet ;;
-  # A request to the socket of a stopped Docker would start it, and a hung Docker has to be restarted first.
+  # Skip this if Docker does not answer: a request would start a stopped Docker, and a hung one needs a restart first.
   container) if docker_answers; then stop_container kubelet; fi ;;
   task) task_stop kubelet 30 ;;
   esac

@@ -19,7 +19,7 @@ inspect_kubelet() {
   port=${FLAG:-$(kubelet_setting healthzPort)}
   address=$(kubelet_setting healthzBindAddress)
   case $address in '') address=127.0.0.1 ;; *:*) address="[$address]" ;; esac
-  # Port 0 turns the check off. The Lease, the Node's status and the probe pod still prove such a kubelet.
+  # Port 0 turns healthz off. The proof still checks such a kubelet by its Lease, Node status and probe pod.
   if [ "$port" = 0 ] || url_answers "http://$address:${port:-10248}/healthz"; then echo healthy=yes; else echo healthy=no; fi
 }
 
@@ -28,7 +28,7 @@ systemd_kubelet_start_facts() {
   printf startedAt= && unit_started_at kubelet
 }
 
-# process_start_facts PID. The kernel counts from the boot, in hundredths of a second.
+# process_start_facts PID. /proc gives the start time in hundredths of a second since boot.
 process_start_facts() {
   local ticks boot
   ticks=$(cut -d ' ' -f 22 "/proc/$1/stat" 2>/dev/null) || has_ended "$1" || unknown "cannot read /proc/$1/stat"

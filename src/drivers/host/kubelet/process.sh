@@ -7,7 +7,7 @@
 KUBELET_IS_CACHED=
 unset KUBELET_PID KUBELET_WORDS
 
-# Only for a look: from here on the kubelet's unit, process and flags are not read again.
+# Caches the kubelet's unit, process and flags for the rest of the call. Use it only in calls that change nothing.
 cache_kubelet() {
   [ -z "$KUBELET_IS_CACHED" ] || return 0
   [ "$SUPERVISOR" != container ] || cache_docker

@@ -10,7 +10,7 @@ order_services() {
   esac
 }
 
-# The drop-in's name sorts last, so that it overrides the one that turned restarts off.
+# The drop-in's name sorts last, so that it overrides any drop-in that turns restarts off.
 systemd_order_services() {
   systemctl is-enabled --quiet kubelet || logged systemctl enable kubelet
   if starts_after_runtime && systemctl is-enabled --quiet "$(cri_unit)" &&

@@ -1,5 +1,5 @@
 # shellcheck shell=dash
-# The state of the machine below the kubelet.
+# Inspects the machine itself: the kubelet's start order, the pods' systemd slices, and reboots.
 # needs: host/kubelet/boot.sh host/kubelet/process.sh host/machine/slices.sh host/runtimes/runtime.sh
 # needs: host/shell/processes.sh host/systemd/query.sh
 

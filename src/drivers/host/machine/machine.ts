@@ -10,7 +10,7 @@ import type { Remote } from '../remote.ts';
 import { EDITS } from '../repairs.ts';
 import { flag, lines, once } from '../shapes.ts';
 
-/** Nothing listens there, so no workload is disturbed. */
+/** The port on which belay probes other pods. Nothing listens there, so no workload is disturbed. */
 const DISCARD_PORT = 9;
 
 export function machine(remote: Remote, runtime: Runtime): Machine {
@@ -33,7 +33,7 @@ export function machine(remote: Remote, runtime: Runtime): Machine {
       ),
     stageImage: (job, files, command, variables) =>
       runJob(remote, job, ['stage_image', job.upgradeId, files, command, ...assignmentsOf(variables)]),
-    // A job's argument is one line.
+    // The script is sent in base64, since a job's argument cannot hold a line break.
     runHook: (job, script, variables) =>
       runJob(remote, job, ['run_hook', Buffer.from(script).toString('base64'), ...assignmentsOf(variables)]),
     async reach(containerId, targets) {

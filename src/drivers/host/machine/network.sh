@@ -1,6 +1,6 @@
 # shellcheck shell=dash
-# Tests a pod's network. The probe pod has no tools, so the node's own run in its network namespace. A node that lacks
-# them reaches nothing before or after the change, which is reported as untested.
+# Tests a pod's network. The probe pod has no tools, so belay runs the node's tools in the pod's network namespace. A
+# node without those tools reaches nothing before or after the change, and its network is reported as untested.
 # needs: host/shell/look.sh
 
 unset PROBE_PID PROBE_SECONDS PROBE_OUTPUT
@@ -28,7 +28,7 @@ reaches() {
   fi
 }
 
-# Each program gives up by itself, long before `bounded` would end it.
+# Each command has a timeout of its own, which is much shorter than that of `bounded`.
 in_probe_network() {
   bounded nsenter -t "$PROBE_PID" -n -- "$@"
 }
@@ -43,7 +43,7 @@ probe_printed() {
   case $PROBE_OUTPUT in *"$1"*) ;; *) return 1 ;; esac
 }
 
-# A refusal comes from the pod too, so the pod needs no open port.
+# A refused connection also shows that the pod is reachable, so the pod needs no open port.
 reaches_pod() {
   reaches_service "$1" || probe_printed 'Connection refused'
 }
@@ -68,7 +68,7 @@ busybox_reaches_pod() {
 
 # wget may have no TLS, but a server's refusal of plain HTTP is an answer too.
 busybox_reaches_service() {
-  # The -T of some builds of BusyBox crashes.
+  # wget's -T option crashes in some builds of BusyBox, so within_wait sets the timeout.
   PROBE_OUTPUT=$(WAIT=$((2 * PROBE_SECONDS)) within_wait nsenter -t "$PROBE_PID" -n -- wget -Y off -O /dev/null "http:${1#*:}" 2>&1) || true
   probe_printed 'server returned error' || probe_printed 'saving to'
 }

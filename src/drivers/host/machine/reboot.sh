@@ -10,7 +10,7 @@ stage_image() {
   if [ "$2" = target ]; then config=$RUN/jobs/$1/target; else config=$(snapshot_of "$1")/files; fi
   line=$3
   shift 3
-  # Only units in /etc count, since the new image's own cannot be read before it has booted.
+  # Check only unit files in /etc, since the new image's unit files cannot be read before it has booted.
   [ ! -w /etc ] || keep_open_files "$(pods_open_files)" /etc/ replace_file
   env "$@" sh -ec "$line" 8>&- 9>&- </dev/null
   [ ! -d "$config" ] || install_kubelet_config "$config"

@@ -1,5 +1,5 @@
 # shellcheck shell=dash
-# What decides whether this node's services would start again, and whether an upgrade's files would fit.
+# Collects the facts that show whether this node's services would restart, and whether an upgrade's files would fit.
 # needs: distributions/kubeadm/layout.sh distributions/kubespray/layout.sh host/etcd/etcd.sh host/installers/lock.sh
 # needs: host/installers/owners.sh host/kubelet/process.sh host/kubelet/unit-files.sh host/runtimes/containerd-config.sh
 # needs: host/runtimes/cri-o.sh host/runtimes/docker-client.sh host/runtimes/runtime.sh host/shell/destinations.sh

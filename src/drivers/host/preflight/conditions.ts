@@ -128,7 +128,7 @@ function kubeletIn(seen: z.infer<typeof SEEN>, flags: Flag[]): KubeletSetup {
   const dropIns = seen.dropIn.flatMap((file) => documentsIn(file.content)).filter(isConfig);
   const runningFlags =
     seen.commandLine === undefined ? undefined : flagsIn(seen.commandLine.split('\0').filter(Boolean));
-  // Only the running process shows what systemd makes of a specifier, such as %H.
+  // Take a value with a systemd specifier, such as %H, from the running kubelet, where it is expanded.
   const filledIn = (next: Flag): Flag => {
     const running = /%[a-z%]/i.test(next.value) && runningFlags?.findLast(({ name }) => name === next.name);
     return running ? { ...running, source: next.source } : next;

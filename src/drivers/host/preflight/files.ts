@@ -25,7 +25,7 @@ export const shownFiles = z
   )
   .default([]);
 
-/** Split at each `---` first, as Kubernetes does, so a broken document is undefined and spoils no other. */
+/** Parses each YAML document separately, as Kubernetes does. An invalid one is undefined and affects no other. */
 export function documentsIn(text: string): unknown[] {
   const documents = text.split(/^(?=---(?:\s|$))(?<!^%.*\n)/m).map(parseKubernetesYaml);
   return documents.filter((document) => document !== null);

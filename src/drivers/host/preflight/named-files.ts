@@ -1,4 +1,4 @@
-/** Follows what the kubelet's and the control plane's settings name: is it there, and is it a certificate? */
+/** Checks that the files named in the kubelet's and control plane's settings exist, and reads their certificates. */
 import { X509Certificate } from 'node:crypto';
 import { posix } from 'node:path';
 import { z } from 'zod';
@@ -39,9 +39,9 @@ const SIGNED_FOR_STACKED_ETCD = {
 };
 const RENEWED_KUBECONFIG = /\/(admin|controller-manager|scheduler)\.conf$/;
 
-/** By a certificate's path, the key that kubeadm renews it with. Without that key, kubeadm skips the certificate. */
+/** Maps a certificate's path to the CA key that kubeadm renews it with. Without the key, kubeadm skips it. */
 function keysToRenew(named: NamedFile[], kubeconfigs: ShownFile[]): Map<string, string> {
-  // A site may serve with a certificate of its own, from elsewhere, but seldom replaces this one.
+  // Find kubeadm's PKI folder by this certificate: sites often replace the serving certificate, but seldom this one.
   const client = named.find(({ path }) => path.endsWith('/apiserver-kubelet-client.crt'));
   if (!client) return new Map();
   const inFolder = (name: string): string => posix.join(posix.dirname(client.path), name);
@@ -109,7 +109,7 @@ export async function followFiles(
   };
 }
 
-/** A chain is as good as its first certificate, and a bundle of authorities as its latest. */
+/** Picks the certificate whose expiry counts: the first of a chain, or the last to expire in a CA bundle. */
 export function certificateIn(pem: string, file: NamedFile, isRenewed = false): Certificate[] {
   const all = (pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).flatMap(
     (block) => {

@@ -1,5 +1,5 @@
 # shellcheck shell=dash
-# Tries the programs and images that an upgrade would bring.
+# Rehearsal: tries the programs and images that an upgrade would install.
 # needs: host/installers/binaries.sh host/installers/owners.sh host/installers/staged-path.sh host/shell/look.sh
 # needs: host/shell/output.sh
 
@@ -20,7 +20,7 @@ try_out() {
   echo "$output" | head -c 200000 | encoded said
 }
 
-# registry_serves HOST PATH. It lacks the runtime's logins, so `serves=no` decides nothing.
+# registry_serves HOST PATH. It has no registry credentials, so `serves=no` does not mean that a pull would fail.
 registry_serves() {
   local addresses address
   addresses=$(grep -so 'https\{0,1\}://[^"]*' "/etc/containerd/certs.d/$1/hosts.toml") || addresses=https://$1

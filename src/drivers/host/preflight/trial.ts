@@ -1,4 +1,4 @@
-/** Asks a program itself what it makes of a node's settings, so that versions newer than belay are judged rightly. */
+/** Has a new program check a node's settings itself, so that the check also holds for versions newer than belay. */
 import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
 import { configOf, leavesOf, type Flag } from '../../../domain/facts/flags-and-config.ts';
@@ -10,7 +10,7 @@ const CONFIG = '--config=/proc/self/fd/4';
 /** The kubelet lists every invalid setting and exits, so with this flag it never starts. */
 const INVALID_FLAG = '--healthz-port=-1';
 const INVALID_FLAG_ERROR = /invalid configuration: healthzPort \(--healthz-port\) -1 [^,]*, inclusive(, )?/i;
-/** A program reports one fault in each run. */
+/** A program reports only one rejected setting per run, so belay removes that setting and runs it again. */
 const MOST_RUNS = 20;
 const PLUGIN_FLAGS = ['enable-admission-plugins', 'disable-admission-plugins', 'admission-control'];
 
@@ -55,7 +55,7 @@ function rejectionIn(program: Trial['program'], { status, said }: Outcome): Reje
     ['gate', /unrecognized feature gate: ([\w/-]+)/],
     ['gate', /cannot set feature gate ([\w/-]+) to \w+, feature is locked to \w+/],
     ['gate', /([\w/-]+) is not a valid feature name/],
-    // After the gates, which an older program reports as an invalid flag.
+    // These come after the feature gates, since an older program reports a bad gate as an invalid flag.
     ['flag', /unknown (?:shorthand )?flag: (?:--|')([\w.-]+)/],
     ['flag', /invalid argument ".*?" for "(?:-\w, )?--([\w.-]+)" flag/],
   ];
@@ -96,7 +96,7 @@ function without(trial: Trial, { kind, name }: Rejection): Trial {
   return { ...trial, flags: trial.flags.flatMap(withoutGate), config: configOf(leaves) };
 }
 
-/** The API server checks these only once it has its certificates, but its help names all that it knows. */
+/** The API server validates admission plugins only after loading its certificates, so check them against --help. */
 async function unknownPlugins(run: Run, { flags }: Trial): Promise<Rejection[]> {
   const wanted = flags.flatMap(({ name, value }) => (PLUGIN_FLAGS.includes(name) ? value.split(',') : []));
   if (wanted.length === 0) return [];

@@ -16,7 +16,7 @@ interface Sourced {
 
 export interface UnitStart {
   flags: Flag[];
-  /** Files of variables that are not there, and without which it does not start. */
+  /** The required `EnvironmentFile`s that do not exist. The unit does not start without them. */
   missing: NamedFile[];
 }
 
@@ -64,12 +64,12 @@ export function startOf(units: File[], variableFiles: File[]): UnitStart {
   return { flags, missing };
 }
 
-/** No wildcard stands for a slash. */
+/** A wildcard does not match a slash. */
 function matchesGlob(pattern: string, path: string): boolean {
   return pattern.split('/').length === path.split('/').length && matchesWildcards(pattern, path);
 }
 
-/** An empty one clears those before it. */
+/** The values of one directive across these files. As in systemd, an empty value clears the earlier ones. */
 function directives(files: File[], key: string): Sourced[] {
   const all = files.flatMap(({ path, content }) => {
     const lines = content.replace(/^[ \t]*[#;].*\n?/gm, '').replaceAll('\\\n', ' ');
@@ -79,7 +79,7 @@ function directives(files: File[], key: string): Sourced[] {
   return all.slice(all.findLastIndex(({ text }) => text === '') + 1);
 }
 
-/** Unlike a shell, systemd reads a backslash between single quotes too. */
+/** Splits a value into words. Unlike a shell, systemd also treats a backslash in single quotes as an escape. */
 function wordsIn(text: string): string[] {
   const words = text.match(/(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\\.|[^\s"'\\])+/gs) ?? [];
   return words.map((word) =>

@@ -2,8 +2,8 @@
 # containerd's configuration: a root file, and the files that it imports.
 # needs: host/shell/destinations.sh host/shell/look.sh host/shell/output.sh host/systemd/query.sh
 
-# Prints the root file as containerd's command line names it, since relative imports start there. A stopped containerd
-# has only its unit's command line.
+# Prints the root file's path as containerd's command line gives it, since relative imports start there. If containerd
+# is stopped, the command line comes from its unit.
 containerd_config_path() (
   pid=$(unit_pid containerd) words=
   if [ -n "$pid" ]; then
@@ -19,7 +19,7 @@ containerd_config_path() (
     case $word in -c=* | -config=* | --config=*) config=${word#*=} ;; esac
     before=$word
   done
-  # Flatcar's unit names it in a variable.
+  # Flatcar's unit gives the path in an environment variable.
   case $config in \$*)
     name=${config#\$} name=${name#\{} name=${name%\}} config=/etc/containerd/config.toml
     for word in $(unit_property containerd Environment); do
@@ -37,7 +37,7 @@ containerd_config_files() {
   containerd_imported_files "$config"
 }
 
-# containerd_imported_files ROOT prints them in the order in which containerd loads them.
+# containerd_imported_files ROOT prints the imported files in the order in which containerd loads them.
 containerd_imported_files() (
   root=$1 seen=
   IFS='
@@ -53,7 +53,7 @@ containerd_imported_files() (
     set -f
     for entry in $(imports_in "$file"); do
       case $entry in /*) ;; *) entry=${file%/*}/$entry ;; esac
-      # Only a star makes a pattern of it, and Go's star matches a leading dot.
+      # containerd treats an import as a glob only if it has a `*`, and Go's `*` matches a leading dot.
       case ${entry##*/} in \**) hidden=${entry%/*}/.${entry##*/} ;; *) hidden= ;; esac
       case $entry in
       *\**)
@@ -66,13 +66,13 @@ containerd_imported_files() (
   done
 )
 
-# imports_in FILE prints the strings of its `imports`. containerd cannot be asked: a broken import must be listed too.
+# imports_in FILE prints the file's `imports`. It parses the file itself, since broken imports must be listed too.
 imports_in() {
   local inside line mark
   inside=
   while read -r line || [ -n "$line" ]; do
     if [ -z "$inside" ]; then
-      # Without a byte order mark or an indent.
+      # Strip a byte order mark and indentation.
       line=${line#"${line%%[[:graph:]]*}"}
       case $line in
       \[*) return ;;
@@ -93,11 +93,11 @@ imports_in() {
   done <"$1"
 }
 
-# containerd_config PROGRAM [FILE] prints the settings that this program makes of the file.
+# containerd_config PROGRAM [FILE] prints the effective configuration that this containerd loads from the file.
 containerd_config() {
   local config verb
   config=${2:-$(containerd_config_path)}
-  # Early releases of 2.0 dump an old file's plugins unconverted. `migrate` converts them, and only prints too.
+  # In early 2.0 releases, `dump` does not convert an old file's plugins. `migrate` does, and writes no file either.
   case $(bounded "$1" --version) in *' 2.0.'* | *' v2.0.'*) verb=migrate ;; *) verb=dump ;; esac
   if [ -f "$config" ]; then bounded "$1" --config "$config" config $verb; else bounded "$1" config default; fi
 }
@@ -124,7 +124,7 @@ dump_containerd_config() {
   echo "$dump" | encoded config
 }
 
-# It prints only the version, since the file may hold passwords.
+# Prints only the configuration's version and whether it is read-only, since the file may hold passwords.
 describe_containerd_files() {
   local config
   config=$(containerd_config_path)

@@ -27,7 +27,7 @@ export function containerdSettings(dump: string): RuntimeSettings | undefined {
   };
 }
 
-/** Of an option's keys, containerd 2 takes the last in byte order, and containerd 1 the first of four that it tries. */
+/** The key that containerd reads for an option: the last in byte order in 2.x, the first of these four in 1.x. */
 function spellingOf(name: string, options: Table, isVersion2: boolean): string {
   const tried = isVersion2
     ? keysOf(name, options).sort().reverse()
@@ -40,7 +40,7 @@ function keysOf(name: string, table: Table): string[] {
 }
 
 export function spellsBinaryNameTwice(content: string): boolean {
-  // containerd 1 reads some files that are not valid TOML, so none is parsed without need.
+  // Parse only if there are two spellings, since containerd 1 accepts some files that are not valid TOML.
   if (new Set(content.match(/BinaryName/gi)).size < 2) return false;
   const config = parseToml(content, "containerd's configuration");
   return keysOf('BinaryName', tableAt(config, ...optionsKeys(config)) ?? {}).length > 1;
@@ -62,8 +62,8 @@ export function withImports(content: string, imports: string[], what: string): s
 }
 
 /**
- * The file with this OCI runtime as the default's. An import cannot do that, as containerd 1 replaces a plugin's
- * whole section with it. The file keeps its version, so that the old containerd can still read it.
+ * Returns the file with the default runtime's BinaryName set to `path`. An import cannot set it, as in containerd 1 an
+ * import replaces the plugin's whole section. The file keeps its version, so the old containerd can read it.
  */
 export function withBinaryName(content: string, path: string, what: string): string {
   const source = content.trim() === '' ? 'version = 2\n' : content;
@@ -81,7 +81,7 @@ export function withBinaryName(content: string, path: string, what: string): str
   for (const key of keysOf('BinaryName', options)) Reflect.deleteProperty(options, key);
   options.BinaryName = path;
 
-  // Comments and layout are kept wherever a small edit comes to the same settings.
+  // Try small text edits first, to keep comments and layout. The first that gives the wanted settings is used.
   const setting = `BinaryName = ${JSON.stringify(path)}`;
   const handlerLines = handlerIsNew
     ? `\n${header(keys.slice(0, -1))}\n  runtime_type = "io.containerd.runc.v2"`
@@ -89,7 +89,7 @@ export function withBinaryName(content: string, path: string, what: string): str
   const named = replacements(source, BINARY_NAME, () => setting);
   const edits = [
     ...named,
-    // Where the table has two spellings, the other goes.
+    // If the table spells BinaryName in two ways, remove the other spelling.
     ...named.flatMap((edit) => replacements(edit, BINARY_NAME, () => '')),
     ...replacements(source, /^([ \t]*)\[.*\.options[ \t]*\].*?(\r?)$/gm, ([line, indent = '', cr = '']) => {
       return `${line}\n${indent}  ${setting}${cr}`;
@@ -121,7 +121,7 @@ function header(keys: string[]): string {
   return `[${keys.map((key) => (/^[\w-]+$/.test(key) ? key : JSON.stringify(key))).join('.')}]`;
 }
 
-/** The text once for each match, with that one replaced. */
+/** Returns one copy of the text for each match, in which only that match is replaced. */
 function replacements(source: string, pattern: RegExp, by: (match: RegExpExecArray) => string): string[] {
   return [...source.matchAll(pattern)].map(
     (match) => source.slice(0, match.index) + by(match) + source.slice(match.index + match[0].length),

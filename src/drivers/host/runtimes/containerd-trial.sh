@@ -2,7 +2,7 @@
 # Starts a containerd beside the running one, to see whether it serves CRI with the node's configuration.
 # needs: host/cri/cri.sh host/cri/socket.sh host/jobs/launcher.sh host/shell/look.sh
 
-# try_containerd PROGRAM CONFIG starts it where it can change nothing: with no device, no network, and no writable file
+# try_containerd PROGRAM CONFIG starts containerd in a sandbox: no devices, no network, and no writable file on the node
 # but its log. The log is a file, since SELinux may refuse to hand SSH's pipes to a unit.
 try_containerd() {
   local trial ended

@@ -19,12 +19,12 @@ import type { Release } from './release.ts';
 
 const unit = 'containerd';
 
-/** Not config.toml, which other tools write in the belief that it is in use. */
+/** Used when the root file is read-only. It is not config.toml, which other tools write and assume to be in use. */
 const WRITABLE_COPY = '/etc/containerd/config.belay.toml';
 /** Longer than the trial's unit may run. */
 const TRIAL_TIMEOUT_MS = 5 * 60_000;
 
-/** `given` is the root file as containerd is told it, and `path` what that links to. */
+/** `given` is the root file's path on containerd's command line, and `path` is that path with links resolved. */
 const ROOT_FILE = z.object({
   given: text,
   path: text,
@@ -65,7 +65,7 @@ async function prepare(remote: Remote, release: Release, change: RuntimeChange):
   return settings;
 }
 
-/** The program that the root file must name from now on. Undefined where the file can stay as it is. */
+/** The OCI runtime to write into the root file as BinaryName. Undefined if the file needs no change. */
 async function ociToName(
   remote: Remote,
   release: Release,
@@ -74,12 +74,12 @@ async function ociToName(
 ): Promise<string | undefined> {
   if (change.ociVersion !== undefined) return `${release.bin}/${change.ociTo}`;
   if (change.ociTo !== change.ociFrom) return findOnNode(remote, change.ociTo);
-  // Of two spellings, the new containerd may take the other.
+  // If BinaryName is spelled in two ways, the new containerd may read the other key, so pin the current value.
   if (!spellsBinaryNameTwice(content)) return undefined;
   return containerdSettings(await dumpConfig(remote, unit, release.installedDaemon))?.oci.path;
 }
 
-/** Adds the edited root file to the release. Returns a draft that loads as that file will. */
+/** Adds the edited root file to the release. Returns the path of a draft that gives the same settings, for trials. */
 async function chooseOci(release: Release, root: z.infer<typeof ROOT_FILE>, oci: string): Promise<string> {
   const { given, path, imported } = root;
   const edited = withBinaryName(root.content, oci, path);
@@ -95,7 +95,7 @@ async function chooseOci(release: Release, root: z.infer<typeof ROOT_FILE>, oci:
   return release.write(WRITABLE_COPY, withImports(edited, imports, path), path);
 }
 
-/** A file can be read and still keep the CRI plugin from loading, so the new containerd is started on it. */
+/** Starts the new containerd in a trial, since a configuration that parses may still break the CRI plugin. */
 async function requireCri(
   remote: Remote,
   release: Release,
@@ -105,7 +105,7 @@ async function requireCri(
   const run = (program: string, config: string): Promise<z.infer<typeof TRIAL>> =>
     remote.ask(['try_containerd', program, config], TRIAL, { idleTimeoutMs: TRIAL_TIMEOUT_MS });
   const { answers, line } = await run(release.daemon, configs.trial);
-  // Some set-ups, such as devmapper's, fail in the trial's sandbox with the old containerd too. That proves nothing.
+  // Some setups, such as devmapper, cannot run in the trial's sandbox. If the old containerd fails too, ignore it.
   if (answers === 'yes' || (await run(release.installedDaemon, configs.control)).answers !== 'yes') return;
   if (answers === 'unknown') {
     throw new BelayError(

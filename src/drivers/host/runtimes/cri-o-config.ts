@@ -7,7 +7,7 @@ export interface CrioConfig {
   handlers: Record<string, Table | undefined>;
   sandboxImage: string;
   cgroupDriver?: string;
-  /** For a handler that names no root, whichever OCI runtime it has. */
+  /** The `runtime_root` of a handler that sets none, whichever OCI runtime it uses. */
   defaultRoot: string;
 }
 
@@ -40,7 +40,7 @@ export function ociOf({ handlers, defaultRoot }: CrioConfig, name: string): Runt
   };
 }
 
-/** belay's drop-in, which keeps what an earlier one set. A handler is written whole, as CRI-O does not merge them. */
+/** Merges these handlers into belay's earlier drop-in. Each is written in full, as CRI-O does not merge them. */
 export function crioDropIn(earlier: string, defaultHandler: string, handlers: Record<string, Table>): string {
   const isSet = ([, value]: [string, unknown]): boolean =>
     value !== '' && !(Array.isArray(value) && !value.length);

@@ -13,7 +13,7 @@ export function shortNamesIn(
   try {
     for (const { path, content } of files) {
       const config = parseToml(content, path);
-      // The second is the file's first format.
+      // `registries.search.registries` is the key in version 1 of the file's format.
       const list =
         config['unqualified-search-registries'] ?? valueAt(config, 'registries', 'search', 'registries');
       if (Array.isArray(list)) searchRegistries = list.filter((entry) => typeof entry === 'string');

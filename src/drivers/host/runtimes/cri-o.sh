@@ -36,7 +36,7 @@ crio_running_config() {
   with_longer_retry timed_curl --fail --unix-socket "$(cri_socket)" http://localhost/config
 }
 
-# The meaning of an empty setting depends on the version.
+# Prints CRI-O's version as a TOML comment, since the meaning of an empty setting depends on the version.
 crio_version_comment() {
   bounded "$1" --version 2>/dev/null | sed -n '1s/^/# /p'
 }

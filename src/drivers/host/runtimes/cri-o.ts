@@ -21,7 +21,7 @@ const FROM_A_BUNDLE = /\/crio-[a-z]+$|\/libexec\/crio\//;
 
 export const crio: RuntimeDriver = { unit, settingsIn: crioSettings, prepare };
 
-/** The bundle's own drop-in is never installed: it would choose crun. Nor is any old helper removed. */
+/** Skips the bundle's own drop-in, which would switch the node to crun. Old helper programs stay in place. */
 async function prepare(remote: Remote, release: Release, change: RuntimeChange): Promise<RuntimeSettings> {
   const next = required(readCrioConfig(await dumpConfig(remote, unit, release.daemon)));
   const now = readCrioConfig((await readConfigs(remote)).running) ?? next;
@@ -56,7 +56,7 @@ async function prepare(remote: Remote, release: Release, change: RuntimeChange):
   return required(crioSettings(await dumpConfig(remote, unit, release.daemon, draft)));
 }
 
-/** Returns a function that says where a helper is to be: the new bundle's, unless the node has its own or a newer one. */
+/** Returns a function that picks a helper's path: the new bundle's copy, unless the node has its own or a newer one. */
 async function bundledHelpers(
   remote: Remote,
   release: Release,

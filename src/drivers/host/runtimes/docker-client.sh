@@ -4,7 +4,7 @@
 
 DOCKER_IS_HUNG=
 
-# Waits for a hung Docker once. A wait at each question would add up to more than the call's idle timeout.
+# Checks once whether Docker is hung. Waiting for it at every query would exceed the call's idle timeout.
 cache_docker() {
   docker_answers || [ $? != "$SILENT" ] || DOCKER_IS_HUNG=yes
 }
@@ -16,7 +16,7 @@ ask_docker() {
   with_longer_retry within_wait docker "$@" && return
   set -- $? "$1"
   [ "$1" = "$SILENT" ] || return "$1"
-  # Callers take silence to mean that Docker is down. If Docker still prints its version, the silence means unknown.
+  # Callers treat a timeout as Docker being down. If `docker version` still works, Docker is up, so report unknown.
   [ "$2" = version ] || ! docker_answers || unknown "docker $2 gave no answer"
   return "$SILENT"
 }

@@ -12,7 +12,7 @@ export const docker: RuntimeDriver = { unit: 'docker', daemon: 'dockerd', settin
 
 const OWN_PROGRAMS = ['docker', 'docker-init', 'docker-proxy'];
 
-/** By the release that no longer has each. A Docker without its driver starts with no image and no container. */
+/** The Docker release that removed each storage driver. Without its driver, Docker sees no images or containers. */
 const STORAGE_DRIVERS = new Map([
   ['aufs', 24],
   ['overlay', 24],

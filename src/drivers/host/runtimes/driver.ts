@@ -9,7 +9,7 @@ import type { Release } from './release.ts';
 
 /** What belay needs of a runtime's effective configuration. */
 export interface RuntimeSettings {
-  /** The default one. A bare name is looked up in PATH. */
+  /** The default OCI runtime. A bare name is looked up in PATH. */
   oci: Pick<OciRuntime, 'path' | 'root'>;
   sandboxImage: string;
   cgroupDriver?: string;
@@ -22,10 +22,10 @@ const DUMP_CONFIG = {
   docker: 'dump_docker_config',
 } as const;
 
-/** Where the runtimes differ. */
+/** The operations that differ between containerd, CRI-O and Docker. */
 export interface RuntimeDriver {
   unit: keyof typeof DUMP_CONFIG;
-  /** Its program, where that is not named after the unit. */
+  /** The daemon's program name, if it differs from the unit's name. */
   daemon?: string;
   /** Undefined if the text is not this runtime's configuration. */
   settingsIn(config: string): RuntimeSettings | undefined;
@@ -58,7 +58,7 @@ export function textAt(table: Table | undefined, key: string): string | undefine
   return typeof value === 'string' && value !== '' ? value : undefined;
 }
 
-/** Has this program read the node's configuration, with the draft in place of belay's part of it. */
+/** Runs `program` to dump the node's effective configuration. `draft` replaces the file that belay edits. */
 export async function dumpConfig(
   remote: Remote,
   unit: RuntimeDriver['unit'],

@@ -16,7 +16,7 @@ examine_runtime() {
     return
   fi
   on_disk=$(runtime_program) || on_disk=
-  # A configuration that the program refuses is printed as none.
+  # If the runtime rejects its configuration, the value is empty.
   config_on_disk=$(runtime_config "$on_disk" 2>/dev/null | encoded configOnDisk)
   echo "$config_on_disk"
   if [ -n "$pid" ]; then
@@ -24,7 +24,7 @@ examine_runtime() {
     runtime_config_files | while IFS= read -r file; do
       if [ -f "$file" ] && [ "$(or_unknown stat -L -c %Y "$file")" -gt "$started" ]; then echo "changedConfig=$file"; fi
     done
-    # The same containerd would print the same settings again.
+    # The running containerd is the program on disk, so reuse the dump above.
     if [ "$unit" = containerd ] && is_same_file "$on_disk" "/proc/$pid/exe"; then
       echo "runningConfig=${config_on_disk#configOnDisk=}"
     else
@@ -34,7 +34,7 @@ examine_runtime() {
   describe_monitors | sort -u | sed 's/^/monitor=/'
 }
 
-# examine_runtime_task PID. Its files belong to an image, so they cannot have changed, and only its process sees them.
+# examine_runtime_task PID. A LinuxKit task's files are in an image: they cannot change, and only the task sees them.
 examine_runtime_task() {
   local config dump key
   config=$(flag_of "$1" config)

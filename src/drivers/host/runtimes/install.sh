@@ -24,13 +24,13 @@ install_runtime() {
   rm "$RUN/installing"
 }
 
-# A swap that an older belay began has recorded no limit.
+# Keeps the open-files limit that swap_runtime recorded. An older belay recorded none.
 keep_recorded_open_files() {
   [ ! -f "$BACKUP/runtime/open-files" ] || keep_open_files "$(cat "$BACKUP/runtime/open-files")" / change_file
 }
 
-# reinstate_program NAME PATH puts back the program that was running, if the file on disk had been replaced by then.
-# That file is the operator's, so a copy is kept.
+# reinstate_program NAME PATH restores the program that ran at backup time, if the file on disk differs from it. Someone
+# other than belay put that file there, so a copy is kept.
 reinstate_program() {
   if [ ! -f "$BACKUP/bin/$1" ] || [ -z "$2" ] || cmp -s "$BACKUP/bin/$1" "$2"; then return; fi
   cp -p "$2" "${BACKUP%/*}/$1.displaced"
@@ -38,7 +38,7 @@ reinstate_program() {
 }
 
 # containerd_reinstate_config BACKUP runs once the old containerd is back. A pod may have rewritten a drop-in for the
-# new one. If the old one refuses its configuration, each file that has changed since the backup is set aside.
+# new containerd. If the old one rejects its configuration, each file changed since the backup is set aside.
 containerd_reinstate_config() {
   local refused loaded changed
   refused=0
@@ -54,7 +54,7 @@ containerd_reinstate_config() {
 }
 
 # restore_runtime UPGRADE [REQUEST...] goes back to the runtime of the node backup, and first removes the pods that the
-# new runtime made. A pod that cannot be removed does not stop it: the proof will find that pod.
+# new runtime created. It continues if a pod cannot be removed, since the proof will find that pod.
 restore_runtime() {
   local upgrade journal
   upgrade=$1 journal=$(snapshot_of "$1")/runtime

@@ -30,10 +30,10 @@ containerd_monitors() {
   kinds=
   for shim in $(containerd_monitor_pids); do
     oci=
-    # The file has no line end, and is empty or missing for the default.
+    # The `runtime` file has no final newline, and is empty or missing for the default OCI runtime.
     { read -r oci <"/proc/$shim/cwd/runtime"; } 2>/dev/null || [ -d "/proc/$shim/cwd/" ] || continue
     oci=${oci:-runc} is_seen=
-    # Each kind is asked for its version once.
+    # Ask for the version only once for each pair of shim program and OCI runtime.
     for kind in $kinds; do
       # shellcheck disable=SC3013 # dash and BusyBox have it
       if [ "${kind#*:}" = "$oci" ] && [ "/proc/${kind%%:*}/exe" -ef "/proc/$shim/exe" ]; then is_seen=yes; fi

@@ -5,7 +5,7 @@ import type { Remote } from '../remote.ts';
 import { lines } from '../shapes.ts';
 import { looseVersionIn } from './release.ts';
 
-/** Looks each one up as the runtime would. `found` is its whole path, or empty. */
+/** Finds each OCI runtime as the container runtime would. `found` is its absolute path, or empty. */
 export async function describeOci(
   remote: Remote,
   configured: Pick<OciRuntime, 'path' | 'root'>[],

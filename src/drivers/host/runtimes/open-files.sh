@@ -1,6 +1,6 @@
 # shellcheck shell=dash
-# Containers inherit their limit of open files from the runtime's unit. The unit of containerd 2 sets none, which
-# leaves them systemd's 1024.
+# Containers inherit their open-files limit from the runtime's unit. containerd 2's unit sets no limit, so they would
+# get systemd's default of 1024.
 # needs: host/runtimes/monitors.sh host/runtimes/pod-processes.sh host/runtimes/runtime.sh host/systemd/query.sh
 
 # Prints SOFT:HARD, or nothing if no pod runs. It reads a pod's limit, since Go raises the runtime's own soft limit.

@@ -32,7 +32,7 @@ keeping_config() {
   build_once "$kept" keep_config
   "$@"
   put_config_back "$kept" <"$kept/list"
-  # List them only now, or the list would include what a package's own file imports.
+  # List the files after the restore, or the list would include the imports of the package's own configuration.
   runtime_config_files | put_config_back "$kept"
   mv "$kept" "$kept.new"
   rm -r "$kept.new"
@@ -62,11 +62,11 @@ keep_config() {
 }
 
 # Removes the plain files that shadow the package, except an OCI runtime, which the user asked for by name. The drop-in
-# goes last, since it tells a later attempt that there is more to remove.
+# is removed last, since it tells a later attempt that files are left.
 unshadow() {
   local shadow name
   shadow=$(sed -n 's|^ExecStart=\(/[^ ]*\).*|\1|p' "$(shadowing_drop_in)")
-  # The drop-in may do no more than give the package's program other arguments.
+  # If the drop-in only changes the arguments of the package's own program, there is nothing to remove.
   if is_packaged "$shadow"; then return; fi
   shadow=${shadow%/*}
   # shellcheck disable=SC2086 # several words

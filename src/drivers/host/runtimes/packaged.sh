@@ -24,7 +24,7 @@ with_recorded_packages() {
   with_runtime_packages "$manager" "$names" "$@"
 }
 
-# choose_runtime_packages UPGRADE [MANAGER NAMES] tells the swap whether it installs packages.
+# choose_runtime_packages UPGRADE [MANAGER NAMES] records which packages swap_runtime installs, if any.
 choose_runtime_packages() {
   private_folder "$RUN/jobs/$1/runtime"
   if [ $# = 1 ]; then rm -f "$RUN/jobs/$1/runtime/packages"; else echo "$2 $3" | write_file "$RUN/jobs/$1/runtime/packages"; fi
@@ -42,7 +42,7 @@ hold_runtime() {
 inspect_packages() {
   if ! has_systemd || is_immutable; then return; fi
   inspect_runtime_packages
-  # The keyrings of every repository for one minor, Kubernetes' or CRI-O's.
+  # Print the keyrings of all per-minor repositories, both Kubernetes' and CRI-O's.
   MANAGER=apt OTHER_LINES=
   [ ! -d /etc/apt ] || named_keyrings | show_keyrings
 }

@@ -6,7 +6,7 @@ import { text } from '../shapes.ts';
 import { describeOci } from './oci.ts';
 import { looseVersionIn, type Release } from './release.ts';
 
-/** A package such as containerd.io has its own runc, and cannot be installed without it. `path` is the one to be used. */
+/** Throws if a package that bundles runc, such as containerd.io, would downgrade the OCI runtime at `path`. */
 export async function refuseOlderOci(
   remote: Remote,
   { packageRoot, programs }: Pick<Release, 'packageRoot' | 'programs'>,

@@ -3,7 +3,7 @@
 # needs: host/installers/staged-path.sh host/runtimes/runtime.sh host/shell/fapolicyd.sh host/shell/files.sh
 # needs: host/shell/output.sh host/shell/processes.sh host/systemd/query.sh
 
-# open_release UPGRADE VERSION unpacks the staged release, if a version is given, and says where things belong.
+# open_release UPGRADE VERSION unpacks the staged release, if a version is given, and prints the paths for release.ts.
 open_release() {
   local unit bin release program
   unit=$(runtime_unit) bin=$(runtime_folder) release=$(staged_path release)
@@ -27,7 +27,7 @@ open_release() {
   echo "drafts=$RUN/jobs/$1/runtime"
 }
 
-# unit_as_drop_in UNIT prints a drop-in that starts it as it starts now.
+# unit_as_drop_in UNIT prints a drop-in that repeats the unit's current command line.
 unit_as_drop_in() {
   local program drop_in
   program=$(unit_program "$1")
@@ -44,7 +44,7 @@ unit_moved_to() {
     ExecStart= "ExecStart=$2/$(basename "$(unit_program "$1")")$arguments" "Environment=PATH=$2:${search:-$PATH}"
 }
 
-# unit_variable UNIT NAME, of its running process.
+# unit_variable UNIT NAME prints an environment variable of the unit's running process.
 unit_variable() {
   process_variable "$(unit_pid "$1")" "$2"
 }

@@ -100,7 +100,7 @@ export class Release {
 
   /** Like `install`, but if `like` or `to` is a newer runc or crun than the archive's, keeps it and returns its path. */
   async installUnlessOlder(from: string, to: string, like = ''): Promise<string> {
-    // By the whole name, since containerd-shim-runc-v2 is neither.
+    // Match the whole file name, so that containerd-shim-runc-v2 is not mistaken for runc.
     const name = OCI_NAMES.find((known) => [known, `crio-${known}`].includes(posix.basename(from)));
     if (name === undefined || this.packageRoot !== undefined) return this.install(from, to, like);
     const { present } = await this.remote.ask(['existing_programs', like, to], z.object({ present: lines }));
@@ -126,7 +126,7 @@ export class Release {
     return trial;
   }
 
-  /** Has the unit start its program with other arguments. One drop-in holds them and the program's folder. */
+  /** Changes the arguments in the unit's ExecStart, in the same drop-in that sets the program's folder. */
   async editArguments(edit: (line: string) => string): Promise<void> {
     const dropIn =
       this.opened.dropIn ??
@@ -187,7 +187,7 @@ function dropInOf(unit: string): string {
   return `/etc/systemd/system/${unit}.service.d/zz-belay-release.conf`;
 }
 
-/** crun's versions may have two parts. A version follows a space, unlike the `/v2` in containerd's words. */
+/** Accepts two-part versions, which crun has. The leading space skips the `/v2` in containerd's --version output. */
 export function looseVersionIn(words: string): string | undefined {
   return /\sv?(\d+\.\d+(?:\.\d+)?)/.exec(words)?.[1];
 }

@@ -6,7 +6,7 @@
 RUNTIME_KIND=
 RUNTIME_UNIT=
 
-# Only for a look: from here on the kubelet and the runtime's unit are not read again.
+# Caches the kubelet and the runtime's unit for the rest of the call. Use it only in calls that change nothing.
 cache_node() {
   [ -z "$RUNTIME_UNIT" ] || return 0
   cache_kubelet
@@ -48,7 +48,7 @@ by_runtime() {
   "$chosen" "$@"
 }
 
-# Prints the unit that serves CRI. Kubespray has a name of its own for cri-dockerd's.
+# Prints the unit that serves CRI. cri-dockerd's unit is cri-docker, or cri-dockerd under Kubespray.
 cri_unit() {
   local adapter
   if [ "$(runtime_kind)" = docker ]; then

@@ -24,7 +24,7 @@ const EXAMINED = z.object({
   monitor: lines,
 });
 
-/** A container that starts or ends has, for less than this time, processes that its runtime does not list. */
+/** While a container starts or exits, its runtime may not list its processes. That lasts less than this time. */
 const SECOND_LOOK_MS = 2000;
 
 export async function readConfigs(
@@ -74,7 +74,7 @@ async function findOrphans(remote: Remote): Promise<string[]> {
   return (await unlisted(remote)).filter((id) => suspects.includes(id));
 }
 
-/** A runtime that gives no answer says nothing of its containers, and so has no orphans. */
+/** The running containers that the runtime does not list. Empty if the runtime does not answer. */
 async function unlisted(remote: Remote): Promise<string[]> {
   const [alive, containers, sandboxes] = await Promise.all([
     remote.ask(['live_containers'], z.object({ id: lines })),

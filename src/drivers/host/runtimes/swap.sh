@@ -29,7 +29,7 @@ swap_runtime() {
   stop_runtime
   if [ "$files" = current ]; then keep_recorded_open_files; else install_runtime "$upgrade" target; fi
   start_runtime
-  # A login that has only Docker's socket could neither see such a failure nor repair it.
+  # Roll back within this job: an SSH user whose only way to root is Docker could not repair a broken Docker.
   if [ "$SUPERVISOR $files" = 'container target' ] && ! runtime_comes_up; then
     runtime_log | sed 's/^line=//' | tail -n 30
     restore_runtime "$upgrade"

@@ -9,7 +9,7 @@ remove_pods() {
   kill_leftovers
 }
 
-# With live-restore, pods would outlive Docker. etcd goes last.
+# Stops the pods, which would outlive Docker under live-restore. etcd is stopped last.
 docker_stop_pods() {
   local spared
   docker_answers || return 0
@@ -19,7 +19,7 @@ docker_stop_pods() {
   done
 }
 
-# For a runtime that is hung, or has lost track of its containers. etcd goes last here too.
+# Kills the pod processes that a hung runtime left, or that the runtime has lost track of. etcd is stopped last.
 kill_leftovers() {
   local etcd
   etcd=$(etcd_pid)

@@ -14,10 +14,10 @@ const CALLS_AT_ONCE = 4;
 const DEFAULT_GRACE_SECONDS = 30;
 const CALL_MARGIN_SECONDS = 20;
 const WAVES = 4;
-/** A worker node of Kubespray's reaches the API only through a balancer in a static pod. */
+/** A Kubespray worker node reaches the API only through a load balancer in a static pod. */
 const API_OR_BALANCER = ['kube-apiserver', 'nginx-proxy', 'haproxy'];
 
-/** The pod network's own teardown needs the CNI's agent, that needs the API server, and that needs etcd. */
+/** The order of removal. Tearing down a pod's network needs the CNI agent, which needs the API server and so etcd. */
 function waveOf({ hostNetwork, containers }: Sandbox): number {
   const runs = (name: string): boolean => containers.some((each) => each.name === `kube-system/${name}`);
   if (!hostNetwork) return 0;
@@ -25,8 +25,8 @@ function waveOf({ hostNetwork, containers }: Sandbox): number {
 }
 
 /**
- * The CRI requests that remove these sandboxes, for a job to send with no Temporal worker alive. Stopping a sandbox gives
- * its containers no grace, so they are stopped first. All the grace periods fit into half of the time.
+ * The CRI requests that remove these sandboxes, for a job to send without the Temporal worker. Containers are stopped
+ * first, since stopping a sandbox gives them no grace period. The grace periods take at most half of `timeoutMs`.
  */
 export function teardownRequests(sandboxes: Sandbox[], timeoutMs: number): string[] {
   const longestGrace = Math.floor(timeoutMs / 1000 / WAVES / 2);
@@ -51,7 +51,7 @@ export function teardownRequests(sandboxes: Sandbox[], timeoutMs: number): strin
     ]);
 }
 
-/** None where the runtime gives no answer. The job then ends the processes itself. */
+/** Empty if the runtime does not answer. The job then kills the pods' processes itself. */
 export async function listSandboxes(remote: Remote): Promise<Sandbox[]> {
   const [sandboxes, containers] = await Promise.all([
     callCri(remote, 'RuntimeService/ListPodSandbox', {}),

@@ -3,7 +3,7 @@
 # the other units that it uses. program.ts joins the units of one call, which runs one function as root with `set -eu`.
 #
 # - A function prints its results as key=value lines.
-# - Variables in lower case are local. `local` stands on a line of its own, since `local x=$(...)` hides a failure.
+# - Variables in lower case are local. `local` has a line of its own, since `local x=$(...)` hides a failure.
 # - Variables in upper case are shared. One unit declares each: with a value, or with `unset` if a function sets it.
 # - No function's name is computed, so that test/drivers/host/units.test.ts can check every call.
 # - A node may be overloaded, so looks prefer the shell's own commands, which start no process. `$(...)` starts one

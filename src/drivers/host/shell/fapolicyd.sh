@@ -1,7 +1,7 @@
 # shellcheck shell=dash
 # fapolicyd refuses programs that are in no package and in none of its trust files, whose lines are PATH SIZE SHA256.
-# belay edits those files itself. fapolicyd-cli rewrites one in place, so a crash can empty it, and takes a path for a
-# prefix.
+# belay edits those files itself, since fapolicyd-cli rewrites them in place, so that a crash can empty one, and treats
+# a path as a prefix.
 # needs: host/shell/files.sh host/shell/look.sh
 
 FAPOLICYD=/etc/fapolicyd
@@ -10,7 +10,7 @@ FAPOLICYD_PIPE=/run/fapolicyd/fapolicyd.fifo
 UNLOADED_TRUST=/run/belay-trust
 TRUST_SECONDS=120
 
-# A stopped fapolicyd counts too, since it may start at the next boot. Where `trust` is not set, it reads the files.
+# Whether fapolicyd reads trust files, as it does by default. A stopped fapolicyd counts, as it may start at boot.
 has_trust_files() {
   [ -d "$FAPOLICYD/trust.d" ] && ! grep '^ *trust *=' "$FAPOLICYD/fapolicyd.conf" | grep -qv file
 }
@@ -30,7 +30,7 @@ trust_staged() {
     lock_trust
     files=$(find "$@" -type f -perm -100 -exec readlink -f {} +)
     printf '%s\n' "$files" | while IFS= read -r path; do
-      # A staged archive has the mode of a program, and gzip's first two bytes.
+      # Skip staged archives: they are executable too, but start with gzip's magic bytes.
       if [ -z "$path" ] || [ "$(head -c 2 "$path")" = "$(printf '\037\213')" ]; then continue; fi
       entry=$(trust_entry "$path" "$path")
       lists=$(lists_naming "$path")
@@ -54,8 +54,8 @@ distrust_staged() {
   load_trust
 }
 
-# trust_installed FROM TO runs before FROM replaces TO, and takes effect with load_trust. Where the site lists TO, that
-# entry is changed, since fapolicyd reads only the first entry for a path.
+# trust_installed FROM TO runs before FROM replaces TO, and takes effect with load_trust. If a trust file already lists
+# TO, that entry is changed, since fapolicyd reads only the first entry for a path.
 trust_installed() {
   local own path entry lists was
   has_trust_files && [ -f "$1" ] && [ -x "$1" ] && [ ! -L "$1" ] || return 0
@@ -72,7 +72,7 @@ trust_installed() {
     elif [ ! -f "$2" ]; then
       set_entry "$own" "$path" "$entry"
     else
-      # A program that was not listed is not listed after a rollback either.
+      # Record the unlisted old program as `# was`, so that a rollback to it removes belay's entry.
       was=$(trust_entry "$2" "$path")
       [ "$was" = "$entry" ] || set_entry "$own" "$path" "$(printf '# was %s\n%s' "$was" "$entry")"
     fi

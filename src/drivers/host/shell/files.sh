@@ -1,8 +1,8 @@
 # shellcheck shell=dash
 # Writes files so that they survive a crash or a power cut.
 
-# flush PATH... writes these files, and those in these folders, to the disk. A stuck mount would hang a flush of
-# everything, which is what the sync of uutils does without -d.
+# flush PATH... writes these files, and the files in these folders, to disk. Without -d, the sync of uutils flushes
+# every file system, and would hang on a stuck mount.
 flush() {
   find "$@" -type f -exec sync -d {} +
 }

@@ -4,14 +4,14 @@
 # `unknown` writes here, so that no `2>/dev/null` hides its message from remote.ts.
 exec 6>&2
 
-# The statuses of a command that got no answer in time, and of a look that failed.
+# Exit statuses: SILENT for a command that timed out, and UNKNOWN for a look that failed.
 SILENT=124
 UNKNOWN=75
-# In seconds, as in longer-retry.ts. The kubelet gives the control plane's own probes 15 s too.
+# Timeouts in seconds, as in longer-retry.ts. 15 s is also the timeout of the control plane's own probes.
 FIRST_WAIT=3
 LONG_WAIT=15
 PROGRAM_WAIT=60
-# Set where nobody would repeat a failed look, as in the guard. `unknown` then only returns its status.
+# Set where no Temporal worker would repeat a failed look, as in the guard. `unknown` then returns and does not exit.
 UNATTENDED=
 unset WAIT CLOCK
 
@@ -29,7 +29,7 @@ ended_unknown() {
   [ "$1" -gt 128 ] && [ "$(kill -l "$1" 2>/dev/null)" = USR1 ]
 }
 
-# or_unknown COMMAND... runs a command that has no reason to fail.
+# or_unknown COMMAND... runs a command that should never fail, and calls `unknown` if it does.
 or_unknown() {
   "$@" || unknown "$1 failed with status $?"
 }
@@ -42,7 +42,7 @@ yes_or_no() {
   return 1
 }
 
-# within_wait COMMAND... returns SILENT after WAIT seconds. BusyBox's timeout has no status of its own.
+# within_wait COMMAND... returns SILENT after WAIT seconds. BusyBox's timeout returns 143 instead of 124.
 within_wait() {
   timeout "$WAIT" "$@" 6>&- && return
   set -- $? "$1"
@@ -62,8 +62,8 @@ bounded() {
   unknown "$2 did not end within $PROGRAM_WAIT s"
 }
 
-# with_longer_retry COMMAND... runs a command that asks a service and returns SILENT after WAIT seconds. If it does,
-# it runs once more, with a wait that is long for this node.
+# with_longer_retry COMMAND... runs a command that queries a service and returns SILENT after WAIT seconds. After a
+# timeout it runs the command once more, with a longer wait that is scaled by the node's slowness.
 with_longer_retry() {
   local status slow slower
   WAIT=$FIRST_WAIT status=0
@@ -78,8 +78,8 @@ with_longer_retry() {
   return $SILENT
 }
 
-# Prints the factor, from 1 to 4, by which this node's waits are longer: one more for each 25 ms that it takes to
-# start a program. From 500 ms on, a slow answer cannot be told from none.
+# Prints the factor, from 1 to 4, by which to lengthen timeouts on this node: one more for each 25 ms that starting a
+# program takes. At 500 ms or more it reports unknown, since a slow service then looks like a dead one.
 slowness() {
   local began each_ms
   read_clock

@@ -44,7 +44,7 @@ is_stale() {
   case $EXE in *' (deleted)') ;; *) return 1 ;; esac
 }
 
-# pids_named PATTERN. grep ends with 2 where a process ends meanwhile.
+# pids_named PATTERN. grep returns 2 if a process exits during the search.
 pids_named() {
   local comm
   for comm in $(grep -slx "$1" /proc/[0-9]*/comm || [ $? -le 2 ] || unknown 'cannot list the processes'); do
@@ -53,7 +53,7 @@ pids_named() {
   done
 }
 
-# processes_named PATTERN leaves out those of pods. A pod can give its processes any name, and belay runs their programs.
+# processes_named PATTERN skips pods' processes: a pod can pick any name, and belay runs the matches' programs as root.
 processes_named() {
   local named
   for named in $(pids_named "$1"); do

@@ -6,7 +6,7 @@ unset FLAG
 # values_in TEXT PREFIX prints the rest of each line that begins with the prefix.
 values_in() {
   local outer_ifs line
-  # Split into lines, since dash takes longer over `${TEXT#*PREFIX}` than it would to start sed.
+  # Loop over the lines, since `${TEXT#*PREFIX}` in dash is slower than starting sed.
   outer_ifs=$IFS IFS=$NL
   set -f
   for line in $1; do

@@ -2,7 +2,7 @@
 # SUPERVISOR says what runs the kubelet: systemd, Docker as a container, or the system's containerd as a task.
 # needs: host/systemd/query.sh
 
-# It goes by what is installed, since the runtime may be down. supervisor_kind checks that the kubelet is really there.
+# It is set from what is installed, since the runtime may be down. supervisor_kind checks that a kubelet exists.
 SUPERVISOR=systemd
 if ! has_systemd; then
   SUPERVISOR=task

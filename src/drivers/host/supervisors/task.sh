@@ -19,7 +19,7 @@ task_field() {
   list_services tasks | awk -v name="$1" -v column="$2" '$1 == name { print $column }'
 }
 
-# grep -q would end early and so kill ctr, which counts as a failed look.
+# Avoids grep -q, which would close the pipe early and kill ctr. That would count as a failed look.
 task_has_kubelet() {
   case $NL$(list_services containers --quiet)$NL in *"${NL}kubelet$NL"*) ;; *) return 1 ;; esac
 }
@@ -35,8 +35,8 @@ task_runtime_pid() {
   if [ -n "$task" ]; then process_in "$(task_field "$task" 2)" containerd; else pidof containerd | xargs -n 1 | sort -n | head -n 1; fi
 }
 
-# in_service_mounts PID COMMAND... runs the command among the files that this process sees. With systemd those are the
-# node's own.
+# in_service_mounts PID COMMAND... runs the command in the mount namespace of that process, or directly on a node with
+# systemd.
 in_service_mounts() {
   local service
   service=$1

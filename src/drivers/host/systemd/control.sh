@@ -2,7 +2,7 @@
 # Stops and starts systemd's units.
 # needs: host/shell/fapolicyd.sh host/systemd/query.sh
 
-# unit_stop UNIT SECONDS. After that time it kills the main process only, since the unit's others may be containers.
+# unit_stop UNIT SECONDS. After that time it kills only the main process, since the others may be containers.
 unit_stop() {
   local waited
   logged systemctl stop --no-block "$1"

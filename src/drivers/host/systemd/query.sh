@@ -6,7 +6,7 @@ CACHED_UNITS=
 CACHED_PROPERTIES=MainPID,ExecStart,ExecMainStartTimestamp,InvocationID,FragmentPath,DropInPaths,EnvironmentFiles,After,Restart
 unset UNIT_PID UNIT_PROGRAM
 
-# Only for questions that systemd also answers for a missing unit. It asks twice, as systemd may be busy with a reload.
+# Runs a systemctl query that succeeds even for a missing unit. It retries once, as systemd may be reloading.
 ask_systemd() {
   TZ=UTC systemctl "$@" 2>/dev/null || ! has_systemd || { sleep 1 && TZ=UTC systemctl "$@"; } || unknown 'systemd gave no answer'
 }
@@ -62,7 +62,7 @@ unit_pid() {
   if runs_own_program "$main"; then echo "$main"; fi
 }
 
-# A unit's process runs systemd's launcher before it runs the unit's program.
+# runs_own_program PID is false while the process still runs systemd's launcher, before the unit's program starts.
 runs_own_program() {
   find_exe "$1"
   case $EXE in '' | */systemd*) return 1 ;; esac

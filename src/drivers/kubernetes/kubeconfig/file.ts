@@ -25,7 +25,7 @@ export interface KubeconfigFile {
 
 export const MAX_MIB = 16;
 
-/** A context takes about 20, with its cluster and its user. */
+/** One context, with its cluster and user, takes about 20 values. */
 const MAX_VALUES = 200_000;
 
 export const KUBECONFIG_YAML = {
@@ -79,7 +79,7 @@ function check<T>(schema: z.ZodType<T>, input: unknown, path: string, prefix: st
 function readText(path: string): string {
   let cause = 'is not a plain file';
   try {
-    // A pipe will not do: the worker opens this path again later, in another process.
+    // Refuse a pipe, since the Temporal worker opens this path again later, in another process.
     const stats = statSync(path);
     if (stats.isFile() || stats.isDirectory()) return decodeText(readSmallFile(path, MAX_MIB));
   } catch (error) {

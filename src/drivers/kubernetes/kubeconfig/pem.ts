@@ -19,7 +19,7 @@ export function readPem<Field extends string>(
   try {
     return decodeText(readSmallFile(resolve(dirname(entry.path), file), MAX_MIB));
   } catch (error) {
-    // The path stays out: people paste the key itself here.
+    // The error leaves out the path, since people paste the key itself into this field.
     throw badKubeconfig(entry.path, `cannot read the file that ${field} names: ${causeOfReadError(error)}`);
   }
 }

@@ -8,7 +8,7 @@ import { isMatchingPair, readPem } from './pem.ts';
 import { inBase64, type SoleContext } from './sole-context.ts';
 import type { ClientCertificate, ExecPlugin, User } from './target.ts';
 
-/** What can stand in an HTTP header. */
+/** Text that is valid in an HTTP header. */
 export const tokenSchema = z
   .string()
   .trim()
@@ -63,7 +63,7 @@ export function portableUser(entry: Entry, { certificate, tokenFile, plugin }: U
     'client-certificate-data': inBase64(certificate?.cert),
     'client-key': undefined,
     'client-key-data': inBase64(certificate?.key),
-    // A refresh would spend the user's refresh token, and write the new one into a file that is then removed.
+    // Pass only the id-token. A refresh would spend the user's refresh token, and the new one would be lost.
     token: token ?? provider?.config?.['id-token'],
     tokenFile,
     exec: exec && { ...exec, command: plugin?.command, interactiveMode: 'Never' },

@@ -43,7 +43,7 @@ export async function listHelmReleases(api: Api): Promise<HelmRelease[]> {
   );
 }
 
-/** Helm encodes it once, and the API again. */
+/** Decodes a release: gzipped JSON, which Helm encodes in base64 and the API encodes in base64 again. */
 function unpacked(data: string): unknown {
   const bytes = Buffer.from(Buffer.from(data, 'base64').toString(), 'base64');
   try {
@@ -53,7 +53,7 @@ function unpacked(data: string): unknown {
   }
 }
 
-/** By the lines that start in the first column, since parsing megabytes of YAML would be slow. */
+/** Finds apiVersion and kind in unindented lines, since parsing megabytes of YAML would be slow. */
 function kindsIn(manifest: string): string[] {
   const kinds = manifest.split(/^---/m).flatMap((document) => {
     const [apiVersion, kind] = ['apiVersion', 'kind'].map(

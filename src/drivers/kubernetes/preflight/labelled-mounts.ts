@@ -20,7 +20,7 @@ export async function readLabelledMounts(api: Api): Promise<LabelledMounts> {
     ({ core }, paging) => core.listPersistentVolume(paging),
     ({ spec }) => {
       const [namespace, name] = [spec?.claimRef?.namespace, spec?.claimRef?.name];
-      // The kubelet's own plugins for these two take a label as well.
+      // The kubelet's in-tree iSCSI and Fibre Channel plugins also mount with an SELinux label.
       const inTree = spec?.iscsi ? 'iSCSI' : spec?.fc && 'Fibre Channel';
       const driver = inTree ?? ofCsi.find((each) => each === spec?.csi?.driver);
       return driver && namespace && name ? [{ driver, claim: `${namespace}/${name}` }] : [];

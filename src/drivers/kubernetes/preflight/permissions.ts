@@ -31,7 +31,7 @@ const NEEDS: Need[] = [
   },
 ];
 
-/** A review stores nothing. */
+/** Lists the permissions that belay lacks. A SelfSubjectAccessReview changes nothing in the cluster. */
 export async function findForbidden(api: Api, deletesPods: boolean): Promise<string[]> {
   const needs = deletesPods ? [...NEEDS, { verbs: ['delete'], resource: 'pods' }] : NEEDS;
   const reviews = needs.flatMap(({ verbs, ...target }) =>

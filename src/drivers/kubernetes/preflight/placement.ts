@@ -43,7 +43,7 @@ function placementOf(spec: V1PodSpec): Placement {
       ...(required ? [termsOf(required)] : []),
     ],
     tolerations: tolerations.map(({ key, operator, value, effect }) => ({ key, operator, value, effect })),
-    // A rule across nodes or namespaces is left out, so that belay never wrongly says that a pod fits nowhere.
+    // Only per-host, same-namespace anti-affinity counts, so that belay never wrongly says that a pod fits nowhere.
     antiAffinities: avoided.flatMap(({ topologyKey, labelSelector, namespaces, namespaceSelector }) =>
       topologyKey === 'kubernetes.io/hostname' && labelSelector && !namespaces && !namespaceSelector
         ? [labelSelector]

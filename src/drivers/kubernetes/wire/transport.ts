@@ -35,7 +35,7 @@ export interface Destination {
   agents: Agents;
 }
 
-/** Many times the largest page of a list, and the metrics of a large cluster. */
+/** Many times the size of the largest page of a list, or of a large cluster's metrics. */
 const LARGEST_ANSWER_MIB = 256;
 
 /** A kept-alive connection that the other side had closed before we wrote to it. */
@@ -139,7 +139,7 @@ function exchange(request: ApiRequest, agent: http.Agent, signal: AbortSignal): 
     signal.throwIfAborted();
     const outgoing = (url.startsWith('https:') ? https : http).request(url, { method, headers, agent });
 
-    // Not left to the request's own `signal`, which says nothing until a proxy has handed over a socket.
+    // The request's own `signal` option is not used, since it has no effect until a proxy has provided a socket.
     const abort = (): void => {
       reject(new Error('aborted'));
       outgoing.destroy();

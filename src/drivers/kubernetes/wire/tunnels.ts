@@ -30,7 +30,7 @@ interface GatewayLogin {
 export class Tunnels implements Agents {
   /** Known once a connection has been made. */
   clusterName: string | undefined;
-  /** The one that answered last comes first. */
+  /** The gateway that answered most recently comes first. */
   #gateways: Gateway[];
   #agent: Agent;
   /** The fingerprint of the first CA that worked. The cluster's UID is checked only once, so the CA must not change. */
@@ -106,7 +106,7 @@ export class Tunnels implements Agents {
     const attempts = this.#gateways.map((gateway) => {
       const attempt = queue.then(() => this.#dial(gateway, signal));
       const headStart = queue.then(() => sleep(HEAD_START_MS, undefined, { signal }));
-      // The next begins when this one has failed, or has had its head start.
+      // The next gateway is tried when this one has failed, or after `HEAD_START_MS`.
       queue = Promise.race([attempt.then(() => headStart), headStart]).catch(() => undefined);
       return attempt;
     });
@@ -133,7 +133,7 @@ export class Tunnels implements Agents {
       const { host, port, clusterName, ...pems } = login;
       stream = await gateway.connect(host, port, signal);
       const socket = connect({ ...pems, socket: stream, servername: API_NAME, rejectUnauthorized: true });
-      // It may lose the race, or fail, with no request there to listen.
+      // Ignore later errors: this socket may lose the race, or fail, while no request is listening to it.
       await once(
         socket.on('error', () => undefined),
         'secureConnect',

@@ -4,12 +4,12 @@ import { lastLines } from '../launch.ts';
 import { environmentFor } from './command.ts';
 import { type Ending, OwnedProcess } from './owned-process.ts';
 
-/** ssh reads keys only from files and agents. This agent holds the inline keys until the signal fires. Gives its socket. */
+/** Starts an ssh-agent for the inline keys and returns its socket, since ssh reads keys only from files and agents. */
 export async function startAgent(offer: Offer, signal: AbortSignal): Promise<string> {
   const agent = new OwnedProcess(signal);
   const env = { ...environmentFor(offer), SSH_AUTH_SOCK: agent.socket };
   const { stdout, ended } = agent.start(['ssh-agent', '-D', '-a', agent.socket], { env });
-  // It prints its variables once it listens.
+  // ssh-agent prints its variables once it listens.
   const listens = new Promise<undefined>((resolve) => stdout.once('data', () => resolve(undefined)));
   const early = await abortable(signal, Promise.race([listens, ended]));
   if (early) throw failureOf('ssh-agent', early);

@@ -6,7 +6,7 @@ if [ "${SSH_ASKPASS_PROMPT-}" = none ]; then
   exit 0
 fi
 
-# Before 8.5, ssh passes on sshd's own prompts unmarked, so in a second step the machine could ask for the passphrase.
+# Before OpenSSH 8.5, a server's prompts look like ssh's own, so a server could ask for the key's passphrase.
 is_sshs_own() {
   [ -n "${BELAY_SSH_SECOND_STEP-}" ] && [ -n "${BELAY_SSH_PASSPHRASE-}" ] || return 0
   case $(ssh -V 2>&1) in
@@ -25,7 +25,7 @@ case $prompt in
     printf '%s\n' "$BELAY_SSH_PASSPHRASE"
     ;;
   *)
-    # ssh would send an empty answer, and wrong PINs and passwords lock tokens and accounts.
+    # Kill ssh, or it would send an empty answer. Wrong PINs and passwords lock tokens and accounts.
     printf 'ssh asks: %s\n' "$1" >&2
     kill -s KILL "$PPID"
     exit 1

@@ -17,7 +17,7 @@ export const MESSAGE = {
   failure: 100,
 };
 
-/** How much sshd may send that has not been read. Both are OpenSSH's own figures. */
+/** The most unread data that sshd may send, and the largest packet. Both are OpenSSH's own values. */
 export const WINDOW_BYTES = 2 * 2 ** 20;
 export const PACKET_BYTES = 32 * 1024;
 
@@ -39,7 +39,7 @@ export class MasterChannel extends Duplex implements Channel {
   readonly exitCode = new Promise<number | undefined>((resolve) => (this.#onClose = resolve));
   #status: number | undefined;
   #onReply: ((isSuccess: boolean) => void) | undefined;
-  /** Of what sshd may still send. */
+  /** How many more bytes sshd may send. */
   #windowBytes = WINDOW_BYTES;
   readonly #full = new Set<Readable>();
   #unsent: { bytes: Buffer; done: () => void } | undefined;
@@ -53,7 +53,7 @@ export class MasterChannel extends Duplex implements Channel {
     super({ readableHighWaterMark: WINDOW_BYTES });
   }
 
-  /** Whether sshd agreed. */
+  /** Sends a channel request, and resolves to whether sshd accepted it. */
   request(name: string, ...fields: Field[]): Promise<boolean> {
     this.#send(MESSAGE.request, name, true, ...fields);
     return new Promise((resolve) => (this.#onReply = resolve));
@@ -99,7 +99,7 @@ export class MasterChannel extends Duplex implements Channel {
     this.#onRead(this);
   }
 
-  /** A write to a closed channel never finishes. An error would take the unread output with it. */
+  /** A write to a closed channel never finishes, since failing it would destroy the stream and its unread output. */
   override _write(bytes: Buffer, _encoding: string, done: () => void): void {
     this.#unsent = { bytes, done };
     this.#flush();
@@ -159,7 +159,7 @@ export class MasterChannel extends Duplex implements Channel {
     this.stderr.push(null);
   }
 
-  /** sshd may give a closed channel's number to another. */
+  /** Sends nothing after the close, since sshd may reuse a closed channel's number. */
   #send(type: number, ...fields: Field[]): void {
     if (!this.#isClosing) this.sendToSshd(type, this.peer.id, ...fields);
   }

@@ -14,11 +14,11 @@ import { Control } from './control.ts';
 import { cannotStart, failureOf } from './failures.ts';
 import { OwnedProcess } from './owned-process.ts';
 
-/** One master of the system's ssh. It makes the login and the encryption, and belay opens channels through it. */
+/** One ControlMaster process of the system's ssh. It logs in and encrypts, and belay opens channels through it. */
 export class SystemClient implements Client {
   readonly dialsItself: boolean | undefined;
   readonly usesSecurityKey: boolean | undefined;
-  /** After an attempt with no trust, the key that the machine showed. */
+  /** The host key that the machine showed. Set only after an attempt without `trust`. */
   shownKey: PublicKey | undefined;
   #master: OwnedProcess | undefined;
 
@@ -83,7 +83,7 @@ export class SystemClient implements Client {
     socket.on('error', () => undefined).on('close', () => close('the connection was closed'));
     link.lost.addEventListener('abort', () => socket.destroy());
     const control = await Control.over(socket, close);
-    // Whoever could open it would have a session on the machine.
+    // Remove the control socket, since anyone who could open it would get a session on the machine.
     rmSync(master.socket, { force: true });
     return control;
   }

@@ -11,11 +11,11 @@ import { formatPublicKey } from '../public-key.ts';
 
 export interface Attempt {
   route: Route;
-  /** With none, ssh takes any host key, and writes it to its known_hosts. */
+  /** If unset, ssh accepts any host key, and writes it to the attempt's temporary known_hosts. */
   trust?: HostTrust;
-  /** With none, ssh does not try to log in. */
+  /** If unset, ssh does not try to log in. */
   offer?: Offer;
-  /** Lets sshd wait for an approval after the key. Elsewhere that method is a prompt for a password. */
+  /** Allows keyboard-interactive, for an approval after the key. Off by default, as it usually asks for a password. */
   allowsSecondStep?: boolean;
 }
 
@@ -23,25 +23,25 @@ export const KNOWN_HOSTS = 'known_hosts';
 
 const ASKPASS = fileURLToPath(new URL('askpass.sh', import.meta.url));
 
-/** ssh hands these to a shell, in Match exec and KnownHostsCommand. A node can choose its own address. */
+/** Names must match this: ssh passes them to a shell (Match exec, KnownHostsCommand), and a node sets its address. */
 const PLAIN_NAME = /^[\p{L}\p{N}_:][\p{L}\p{N}_.:%-]*$/u;
 
 const ALWAYS = [
   // An older ssh lacks some of these.
   'IgnoreUnknown=*',
   'LogLevel=VERBOSE',
-  // It is belay's child, and does nothing but carry channels.
+  // The master stays belay's child process, and only carries channels.
   ...['ControlMaster=yes', 'ControlPersist=no', 'ForkAfterAuthentication=no', 'RemoteCommand=none'],
   ...['ClearAllForwardings=yes', 'ForwardAgent=no', 'Tunnel=no', 'PermitLocalCommand=no'],
   ...['ChannelTimeout=none', 'AddKeysToAgent=no'],
   // Prompts go to askpass.sh.
   ...['BatchMode=no', 'PasswordAuthentication=no', 'NumberOfPasswordPrompts=1'],
-  // Nothing else vouches for a host.
+  // Only the known_hosts and KnownHostsCommand that belay passes can make a host trusted.
   ...['GlobalKnownHostsFile=/dev/null', 'UpdateHostKeys=no', 'CheckHostIP=no', 'VerifyHostKeyDNS=no'],
   ...['NoHostAuthenticationForLocalhost=no', 'GSSAPIKeyExchange=no', 'HashKnownHosts=no'],
 ];
 
-/** Writes the files that it names to the folder. None holds a secret. */
+/** Builds the master's command line, and writes the files that it refers to into `folder`. None holds a secret. */
 export function masterCommand(
   attempt: Attempt,
   { folder, socket }: { folder: string; socket: string },
@@ -104,7 +104,7 @@ function connectionOptions(route: Route, limits: SshLimits): string[] {
     ...(systemSsh?.dialsItself ? ownWay : ['ProxyCommand=-', 'ProxyUseFdpass=no']),
     `ConnectTimeout=${Math.ceil(connectTimeoutMsOf(route, limits) / 1000) + 1}`,
     `ServerAliveInterval=${keepaliveSeconds}`,
-    // Their product also limits each wait in the login.
+    // The interval times this count also limits each wait during the login.
     `ServerAliveCountMax=${Math.ceil(limits.loginTimeoutMs / 1000 / keepaliveSeconds) + 1}`,
   ];
 }
@@ -143,7 +143,7 @@ function pathValue(path: string): string {
   return quoted(literal(path));
 }
 
-/** With no token in it. */
+/** Escapes `%`, so that ssh expands no token in the text. */
 function literal(text: string): string {
   return text.replaceAll('%', '%%');
 }

@@ -65,7 +65,7 @@ export class SystemLogins {
   }
 }
 
-/** For a client that offers nothing. Its refusal comes after the host key has passed. */
+/** Checks the host key with a client that offers no credentials. A refused login means that the key was accepted. */
 async function greet(dial: Dial, client: SystemClient): Promise<void> {
   try {
     (await dial(client)).close('only its host key was wanted');

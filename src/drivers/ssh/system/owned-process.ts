@@ -9,7 +9,7 @@ import { makeSocketFolder } from '../../socket-folder.ts';
 const KEPT_ERROR_CHARS = 8000;
 const SOCKET_POLL_MS = 20;
 
-/** Descriptor 3 closes when belay lets go of the process, and also when belay is killed. */
+/** Kills the process group and removes the folder when descriptor 3 closes: on the signal, or when belay dies. */
 const WATCHED = `folder=$1; shift
 (exec >/dev/null 2>&1; read -r _ <&3; command -p rm -rf -- "$folder"; kill -s KILL 0) &
 exec "$@" 3<&-`;
@@ -21,8 +21,8 @@ export interface Ending {
 }
 
 /**
- * A local program with no terminal, and a folder that only this user can enter. The program, what it started
- * and the folder go when the signal fires or belay dies.
+ * A local program with no terminal, and a private folder. When the signal fires or belay dies, the program and its
+ * children are killed and the folder is removed.
  */
 export class OwnedProcess {
   readonly folder: string;

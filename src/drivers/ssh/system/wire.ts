@@ -1,6 +1,6 @@
 /** SSH's types of data (RFC 4251), as far as a master's control socket needs them. */
 
-/** A number has 32 bits. A string or a buffer follows its length. */
+/** A number is encoded in 32 bits. A string or a buffer is prefixed with its length. */
 export type Field = number | boolean | string | Buffer;
 
 export function encode(fields: readonly Field[]): Buffer {
