@@ -72,7 +72,7 @@ export function readSavedPlan(path: string): SavedPlan {
   if (format === undefined) refuse('is not a saved plan: it has no "belayPlan"');
   else if (format > SAVED_PLAN_FORMAT) refuse(`format ${format} is newer than this belay`, 'Update belay.');
   const { data, error } = SAVED.safeParse(document);
-  if (!data) return refuse(`${error.issues[0]?.path.join('.') ?? ''} is not as belay wrote it`);
+  if (!data) return refuse(`${error.issues[0]?.path.join('.') ?? ''} is missing or invalid`);
 
   const { settings, ...reviewed } = data;
   const { given, problems } = checkSettings(settings, '/');

@@ -100,7 +100,7 @@ function halfGiven(sources: Source[]): InputProblem[] {
   }
   // Only the flag is refused: belay.yaml may hold backCommand for runs that each give their own --image-command.
   if (!image?.command && sources.at(-1)?.given.image?.backCommand) {
-    refuse(['image', 'backCommand'], 'has no --image-command to go back from', 'Give both, or neither.');
+    refuse(['image', 'backCommand'], 'needs --image-command too', 'Give both, or neither.');
   }
   const releases = [...new Set(via)];
   if (new Set(releases.map(seriesOf)).size < releases.length) {
@@ -257,7 +257,8 @@ export function requireScriptFolders({ hooks = {}, gates = [] }: Spec): void {
         ? {
             where,
             cause: `there is no folder ${script.folder} to run the command in`,
-            remedy: 'Create it, or correct folder. With --plan, give -f the belay.yaml where it lies now.',
+            remedy:
+              'Create it, or correct the folder setting. With --plan, give -f the current path of belay.yaml.',
           }
         : [],
     ),

@@ -143,7 +143,11 @@ export const promQuery = described(
   script.transform((text, context) => {
     if (!/[=<>]\s*bool\b/.test(text)) return text;
     const remedy = 'Leave out bool: the gate passes while the query matches any series.';
-    context.addIssue({ code: 'custom', message: 'would pass when it is false', params: { remedy } });
+    context.addIssue({
+      code: 'custom',
+      message: 'would pass even when its comparison is false',
+      params: { remedy },
+    });
     return z.NEVER;
   }),
   { type: 'string', description: 'PromQL that matches a series while all is well.' },
@@ -245,7 +249,7 @@ export const durationMs = value(
   { type: 'string', pattern: DURATION.source },
 );
 
-export const preflightCheck = value("one check's name an item, such as [Swap, NumCPU]", (text, refuse) => {
+export const preflightCheck = value("a list of kubeadm's checks, such as [Swap, NumCPU]", (text, refuse) => {
   if (text.toLowerCase() === 'all') {
     return refuse('"all" would switch off every check of kubeadm', 'Name each check to ignore.');
   }
@@ -258,7 +262,7 @@ export const pathOnNode = value('an absolute path, such as /etc/kubernetes/patch
 
 const UNEXPANDED = [
   'begins with a variable or ~USER, which belay does not expand',
-  'Write the path out. Only ~/ stands for your home, and ./ makes any other name a plain one.',
+  'Write the path out. belay expands only ~/. Put ./ before a name that really starts with $ or ~.',
 ] as const;
 
 function needsShell(path: string): boolean {

@@ -29,7 +29,7 @@ it.each([
   [`gates: [${'{ command: a }, '.repeat(11)}]`, 'more than 10'],
   ['gates: { command: a, http: "http://a" }', 'just one of'],
   ['gates: { prometheus: "http://a" }', 'prometheus and query together'],
-  ['gates: { prometheus: "http://a", query: up == bool 1 }', 'would pass when it is false'],
+  ['gates: { prometheus: "http://a", query: up == bool 1 }', 'would pass even when its comparison is false'],
   ['gates: { http: "http://me:hunter2@a" }', 'user name or password'],
   ['notify: { url: "https://a/hunter2" }', 'unknown key'],
   ['notify: { urlEnv: "https://a/hunter2" }', 'not the name of a variable'],

@@ -68,7 +68,7 @@ describe('a saved plan', () => {
     ['{"belayPlan": 1, "vis', 'is not whole JSON'],
     ['{"nodes": []}', 'is not a saved plan'],
     ['{"belayPlan": 2}', 'format 2 is newer'],
-    ['{"belayPlan": 1, "settings": {}}', 'cluster is not as belay wrote it'],
+    ['{"belayPlan": 1, "settings": {}}', 'cluster is missing or invalid'],
     [
       readFileSync(new URL('saved-plan-1.json', import.meta.url), 'utf8').replace('"never"', '"often"'),
       'settings.reboot',

@@ -31,7 +31,7 @@ describe('a gRPC reply', () => {
       const withNoTrailers = replyOf(message, '');
       expect(readReply(withNoTrailers)).toEqual({ response: message });
       expect(readReply(reply.subarray(0, dice.int(0, withNoTrailers.length - 1)))).toEqual({
-        error: 'no whole answer',
+        error: 'an incomplete answer',
       });
     }));
 

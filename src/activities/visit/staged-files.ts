@@ -22,13 +22,9 @@ export async function placeAll(
 
 export function requireVersion(program: string, version: string | undefined, wanted: string): void {
   if (version === wanted) return;
-  throw new BelayError(
-    'blocked',
-    `the ${program} fetched for ${wanted} says that it is ${version ?? 'no version'}`,
-    {
-      remedy: 'put the right file and its checksum into the mirror',
-    },
-  );
+  throw new BelayError('blocked', `the ${program} fetched for ${wanted} reports ${version ?? 'no version'}`, {
+    remedy: 'put the right file and its checksum into the mirror',
+  });
 }
 
 /** Whether the node needs the image of this component of Kubernetes. */

@@ -79,7 +79,11 @@ async function readWithoutAnsible(sources: Sources): Promise<Inventory> {
         break;
       case 'rke':
         if (paths.length === 1 && paths[0] === file) return readRke(source.tree, sources.replaced);
-        refuse(() => file, "is RKE1's cluster.yml, which stands alone", 'Give -i only that file.');
+        refuse(
+          () => file,
+          "is RKE1's cluster.yml, which cannot be combined with another inventory",
+          'Give -i only that file.',
+        );
     }
   }
   const varsFiles = paths.map((path) => varsFilesIn(isFolder(path) ? path : dirname(path)));

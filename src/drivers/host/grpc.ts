@@ -134,5 +134,5 @@ export function readReply(reply: Buffer): Reply<Buffer> {
     return { error: unescape(/^grpc-message: (.+?)\r?$/m.exec(fields)?.[1] ?? `status ${code}`), code };
   if (hasPrefix && trailersAt <= reply.length)
     return { response: reply.subarray(bodyAt + PREFIX_BYTES, trailersAt) };
-  return { error: 'no whole answer' };
+  return { error: 'an incomplete answer' };
 }

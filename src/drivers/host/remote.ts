@@ -171,7 +171,7 @@ export class Remote {
 /** The error for a failed look. A step retries it like an outage, and it never fails the node. */
 export function lookFailed(reason: string): BelayError {
   return new BelayError('unreachable', `a look at the node failed: ${reason}`, {
-    remedy: 'that says nothing of its health: see what keeps the node busy, then try again',
+    remedy: 'the node may still be healthy: check its load, then try again',
   });
 }
 

@@ -58,8 +58,8 @@ export class LoginFailure extends BelayError {
   }
 }
 
-export function hasRetryReason(error: unknown, ...failedVisits: RetryReason[]): error is LoginFailure {
-  return error instanceof LoginFailure && failedVisits.includes(error.retryReason);
+export function hasRetryReason(error: unknown, ...reasons: RetryReason[]): error is LoginFailure {
+  return error instanceof LoginFailure && reasons.includes(error.retryReason);
 }
 
 /** Death by a signal, such as `SIGKILL`, is reported as a shell would: 128 plus its number. */

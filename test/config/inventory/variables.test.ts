@@ -96,7 +96,7 @@ describe('a folder', () => {
 it("refuses RKE1's cluster.yml beside another source", async () => {
   const path = written({ hosts: GROUPS, 'cluster.yml': 'nodes: [{ address: a, role: [etcd] }]' });
   expect(await refusalOf(readInventory([path, join(dirname(path), 'cluster.yml')]))).toContain(
-    'stands alone',
+    'cannot be combined with another inventory',
   );
 });
 

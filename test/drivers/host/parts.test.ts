@@ -21,9 +21,9 @@ describe('a CRI reply', () => {
     expect(readReply(reply('abc', '')).response?.toString()).toBe('abc');
     expect(readReply(reply('', '')).response).toHaveLength(0);
     expect(readReply(reply('\ngrpc-status: 0\r\n', 'grpc-status: 14\r\n')).code).toBe(14);
-    expect(readReply(reply('abc', '').subarray(0, -1)).error).toBe('no whole answer');
-    expect(readReply(Buffer.from('HTTP/2 200\r\n\r\n')).error).toBe('no whole answer');
-    expect(readReply(Buffer.alloc(0)).error).toBe('no whole answer');
+    expect(readReply(reply('abc', '').subarray(0, -1)).error).toBe('an incomplete answer');
+    expect(readReply(Buffer.from('HTTP/2 200\r\n\r\n')).error).toBe('an incomplete answer');
+    expect(readReply(Buffer.alloc(0)).error).toBe('an incomplete answer');
   });
 
   it("gives the runtime's own words for an error", () => {

@@ -59,7 +59,7 @@ function parseConfiguration(
     // The parser's own message would quote the configuration.
     const message = 'ConfigMap kube-system/kubeadm-config holds no valid ClusterConfiguration with a version';
     const remedy =
-      'Fix it, since kubeadm upgrades by it: kubectl -n kube-system edit configmap kubeadm-config';
+      'Fix it, since kubeadm reads it during the upgrade: kubectl -n kube-system edit configmap kubeadm-config';
     throw new BelayError('blocked', message, { remedy });
   }
 }

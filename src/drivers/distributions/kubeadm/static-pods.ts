@@ -100,7 +100,7 @@ export function probeUrl(component: string, manifest: string): string {
   const container = containers?.find(({ name }) => name === component);
   const url = container && (urlOfProbe(container) ?? urlOfFlags(container));
   if (url && URL.canParse(url)) return url;
-  throw new BelayError('undecided', `the manifest of ${component} names no address to prove it by`, {
+  throw new BelayError('undecided', `the manifest of ${component} has no address for a health check`, {
     remedy: `give /etc/kubernetes/manifests/${component}.yaml back the probes that kubeadm wrote`,
   });
 }

@@ -114,7 +114,7 @@ async function tryProgram(
   if (reported === version) return;
   throw new BelayError(
     'blocked',
-    `the ${name} in ${image} says that it is ${reported ?? 'no version'}, not ${version}`,
+    `the ${name} in ${image} reports ${reported ?? 'no version'}, not ${version}`,
     {
       remedy: 'put the right image into the registry',
     },

@@ -53,5 +53,8 @@ export async function startHelperContainer(link: Link, limits: SshLimits): Promi
 
 export function dockerIsDown({ route }: Link, printed = ''): BelayError {
   const said = lastLines(printed).flatMap((line) => (line.startsWith('time=') ? [] : `: ${line}`));
-  return unreachable(route, `its only way to root is Docker, which gives no answer${said.at(-1) ?? ''}`);
+  return unreachable(
+    route,
+    `this user needs Docker to become root, and Docker gives no answer${said.at(-1) ?? ''}`,
+  );
 }

@@ -100,9 +100,13 @@ export function preUpgradeBackups(remote: Remote): PreUpgradeBackups {
 function backupIn(line: string): PreUpgradeBackup[] {
   const [upgradeId = '', format, ...encoded] = line.split(' ');
   if (format !== PRE_UPGRADE_BACKUP_FORMAT) {
-    throw new BelayError('undecided', `what ${upgradeId} kept here has format ${format ?? ''}`, {
-      remedy: 'use the newer belay that wrote it',
-    });
+    throw new BelayError(
+      'undecided',
+      `the pre-upgrade backup of ${upgradeId} has the unknown format ${format ?? ''}`,
+      {
+        remedy: 'use the newer belay that wrote it',
+      },
+    );
   }
   const [ownName, point = '', baselineText = '', imageLines = '', certificate = ''] = encoded.map((field) =>
     Buffer.from(field, 'base64').toString().trim(),

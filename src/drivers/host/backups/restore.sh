@@ -49,7 +49,7 @@ start_restored() {
 swap_data() {
   local data
   data=${1%/*/*}
-  [ -d "$1" ] || die "error: the data that was made of the snapshot is gone from $1"
+  [ -d "$1" ] || die "error: the etcd data restored from the snapshot is missing from $1"
   [ -d "$1/member" ] || return 0
   [ ! -d "$data/member" ] || mv -T "$data/member" "$data/member.before-$2"
   mv -T "$1/member" "$data/member"

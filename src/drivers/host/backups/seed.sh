@@ -46,7 +46,7 @@ kept_tools() {
 # keep_restorer POINT ARCHIVE SHA256. A release before 3.5 has only etcdctl.
 keep_restorer() {
   local name
-  [ "$(sha256sum <"$2" | cut -d ' ' -f 1)" = "$3" ] || die "error: etcd's release did not arrive whole"
+  [ "$(sha256sum <"$2" | cut -d ' ' -f 1)" = "$3" ] || die "error: etcd's release failed its checksum on the node"
   private_folder "$2.files"
   extract_etcd "$2.files" "$2"
   if [ -f "$2.files/etcdutl" ]; then name=etcdutl; else name=etcdctl; fi

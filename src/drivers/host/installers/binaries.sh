@@ -43,7 +43,7 @@ use_runtime_proxy() {
 accept_upload() {
   if [ "$(sha256sum <"$2" | cut -d ' ' -f 1)" != "$3" ]; then
     rm -f "$2"
-    die "$1 did not arrive whole"
+    die "$1 failed its checksum on the node"
   fi
   chmod 755 "$2"
   [ -n "$SCRATCH" ] || flush "$2"

@@ -32,14 +32,14 @@ package_of() {
       output=${output##*"$NL"}
       echo "apt ${output%%[:,]*}" && return
     fi
-    case $output in *'no path found'*) ;; *) unknown "dpkg-query cannot tell whose $1 is" ;; esac
+    case $output in *'no path found'*) ;; *) unknown "dpkg-query cannot tell which package owns $1" ;; esac
   fi
   have rpm || return 0
   if output=$(rpm --query --file --queryformat '\n%{NAME}' "$1" 2>&1); then
     echo "$(rpm_manager) ${output##*"$NL"}"
   else
     case $output in *'cannot open Packages'*) ;; *'is not owned'* | *'No such file'*) return 0 ;; esac
-    unknown "rpm cannot tell whose $1 is"
+    unknown "rpm cannot tell which package owns $1"
   fi
 }
 

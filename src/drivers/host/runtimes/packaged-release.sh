@@ -9,7 +9,7 @@ open_packaged_release() {
   local root
   root=$(staged_path release).unpacked
   if grep -qs config.belay.toml "$(shadowing_drop_in)" && ! is_packaged "$(runtime_program)"; then
-    die "error: going back to the package would lose the --config in $(shadowing_drop_in): move it into a drop-in of your own"
+    die "error: returning to the package would remove the --config flag in $(shadowing_drop_in): move it into a drop-in of your own"
   fi
   with_recorded_packages "$RUN/jobs/$1/runtime/packages" unpack_packages "$root"
   trust_staged "$root"

@@ -154,13 +154,9 @@ export class Release {
     const found = await this.versionOf(program);
     if (expected === undefined || found === expected) return;
     const name = posix.basename(program);
-    throw new BelayError(
-      'blocked',
-      `the ${name} fetched for ${expected} says that it is ${found ?? 'no version'}`,
-      {
-        remedy: 'put the right file and its checksum into the mirror',
-      },
-    );
+    throw new BelayError('blocked', `the ${name} fetched for ${expected} reports ${found ?? 'no version'}`, {
+      remedy: 'put the right file and its checksum into the mirror',
+    });
   }
 
   private async versionOf(program: string): Promise<string | undefined> {

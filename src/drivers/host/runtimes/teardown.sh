@@ -28,7 +28,7 @@ kill_leftovers() {
   end_processes KILL 0
   monitor_pids | xargs -r kill -KILL 2>/dev/null || true
   [ -n "$(container_processes)" ] || return 0
-  echo "error: processes outlive SIGKILL, as on a dead mount: $(container_processes | xargs)" >&2
+  echo "error: these processes survived SIGKILL, perhaps on a hung mount: $(container_processes | xargs)" >&2
   return 1
 }
 

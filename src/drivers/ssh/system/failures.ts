@@ -55,7 +55,7 @@ export function cannotStart(route: Route, cause: string): LoginFailure {
   const need = route.systemSsh?.neededFor ?? 'this login';
   const failure = new BelayError(
     'denied',
-    `${labelOf(route)} cannot be reached: ${need} takes the system's ssh`,
+    `${labelOf(route)} cannot be reached: ${need} needs the system's ssh`,
     {
       id: 'ssh-login-refused',
       seen: [`the system's ssh, which certificates and FIDO keys need, did not start: ${cause}`],
@@ -79,7 +79,7 @@ function refusal(route: Route, offer: Offer | undefined, seen: string[]): BelayE
       : undefined;
   return loginRefused(
     route,
-    given.length > 0 ? `ssh had ${given.join(', ')}` : 'there is no ssh-agent, and no key',
+    given.length > 0 ? `ssh was given ${given.join(', ')}` : 'there is no ssh-agent, and no key',
     seen,
     remedy,
   );
