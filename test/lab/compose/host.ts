@@ -39,6 +39,7 @@ export async function startComposeHost(version: string): Promise<LabNode> {
   await host.run('systemctl disable --now kubelet; systemctl start docker');
   await step('make the images that stand in', () => loadImages(host));
   await copyProject(host);
+  await mountChecksums(host);
   return host;
 }
 
@@ -72,4 +73,17 @@ async function copyProject(host: LabNode): Promise<void> {
   for (const [name, file] of Object.entries(credentials)) {
     await host.withCopyOf(file, (copy) => `install -D -o 1000 -m 600 ${copy} ${PROJECT}/credentials/${name}`);
   }
+}
+
+/** The lab's mirror is plain http, so the worker needs its checksums in a folder, at the operator's path. */
+async function mountChecksums(host: LabNode): Promise<void> {
+  const archive = join(await scratchFolder(), 'checksums.tar');
+  const files = await run(['find', '.', '-name', '*.sha256*'], { cwd: paths.mirror });
+  await run(['tar', '--create', '--file', archive, '--files-from=-'], { cwd: paths.mirror, stdin: files });
+  await host.withCopyOf(
+    archive,
+    (name) => `mkdir -p /srv/checksums; tar --extract --file ${name} -C /srv/checksums`,
+  );
+  const override = { services: { worker: { volumes: [`/srv/checksums:${paths.mirror}:ro`] } } };
+  await host.write({ [`${PROJECT}/docker-compose.override.yml`]: [JSON.stringify(override)] });
 }

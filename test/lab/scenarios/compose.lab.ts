@@ -55,7 +55,8 @@ it("upgrades the cluster from the worker's container, through a reset of the hos
   belay.variables = { TEMPORAL_CONFIG_FILE: login, BELAY_TEMPORAL_UI: 'http://127.0.0.1:8233' };
   const ssh = await forwardPorts();
 
-  expectStatus(await belay.upgrade('--to', TO, '--mirror', MIRROR_URL, '--detach'), 0);
+  const mirror = ['--mirror', MIRROR_URL, '--checksums', lab.mirror];
+  expectStatus(await belay.upgrade('--to', TO, ...mirror, '--detach'), 0);
   const kubeadm = () => lab.node('cp1').run("pgrep --full '[k]ubeadm upgrade apply'");
   await waitFor('kubeadm to run', kubeadm, { timeoutMs: 6 * 60_000, intervalMs: 2000 });
   ssh.kill();
