@@ -249,7 +249,7 @@ export const durationMs = value(
   { type: 'string', pattern: DURATION.source },
 );
 
-export const preflightCheck = value("a list of kubeadm's checks, such as [Swap, NumCPU]", (text, refuse) => {
+export const preflightCheck = value("one check of kubeadm for each item, as in [Swap, NumCPU]", (text, refuse) => {
   if (text.toLowerCase() === 'all') {
     return refuse('"all" would switch off every check of kubeadm', 'Name each check to ignore.');
   }

@@ -223,7 +223,7 @@ it.each([
   ['kubeconfig: a:~ops/config', {}, ':1: kubeconfig: begins with a variable or ~USER'],
   [`runtime: { oci: crun, ociSha256: ${SHA} }`, {}, ':1: runtime.ociSha256: is the checksum of a release'],
   ['', { ociSha256: SHA }, '--oci-sha256: is the checksum of a release that is not named'],
-  ['', { imageBackCommand: 'undo' }, '--image-back-command: has no --image-command'],
+  ['', { imageBackCommand: 'undo' }, '--image-back-command: needs --image-command'],
   ['', { via: ['1.33.1', '1.33.4'] }, '--via: names two releases of one minor'],
 ])('refuses a value that would have no effect, or another: %j %j', (yaml, flags, message) => {
   expect(refusalOf(yaml, flags).message).toContain(message);

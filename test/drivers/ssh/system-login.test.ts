@@ -246,7 +246,7 @@ describe.runIf(HAS_SSHD)("a host key, under the system's ssh,", () => {
     });
     withoutSsh(sshd);
     expect((await failureOf(runnerBy(sshd, ...lines)(['cat']))).message).toMatch(
-      /revokedhostkeys at .*:4 takes/,
+      /revokedhostkeys at .*:4 needs/,
     );
     expect(sshd.logins).toHaveLength(1);
   });
