@@ -18,9 +18,8 @@ import { checkClocks, checkSystem } from './system.ts';
 
 /** These checks run when the plan is made, and again just before the node's visit. */
 export function checkPlannedNode(planned: PlannedNode): Finding[] {
-  return [checkDisks, checkSystem, checkRestart, checkRejections, checkFatal].flatMap((check) =>
-    check(planned),
-  );
+  const found = [checkDisks, checkSystem, checkRestart].flatMap((check) => check(planned));
+  return [...found, ...checkRejections(planned, found), ...checkFatal(planned)];
 }
 
 function checkFatal(planned: PlannedNode): Finding[] {

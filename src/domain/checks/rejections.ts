@@ -1,3 +1,4 @@
+import { diagnoseLines } from '../diagnosis/index.ts';
 import { askDistributions } from '../distributions/index.ts';
 import { pasteable, valueAt, valueOf } from '../facts/flags-and-config.ts';
 import { fieldPathOf, type Rejection, type Trial } from '../facts/host-conditions.ts';
@@ -12,14 +13,16 @@ const IDS = {
   setting: 'setting-rejected',
 } as const;
 
-/** Reports the flags and settings that the new programs rejected in the rehearsal. */
-export function checkRejections(planned: PlannedNode): Finding[] {
+/** Reports the flags and settings that the new programs rejected in the rehearsal, unless `found` has the cause. */
+export function checkRejections(planned: PlannedNode, found: Finding[]): Finding[] {
   const { kubeletTo } = planned.nodePlan;
   const verdicts = planned.verdicts.filter(({ version = kubeletTo }) => version === kubeletTo);
   if (verdicts.every(({ rejections }) => rejections.length === 0)) return [];
   return verdicts.flatMap(({ trial, rejections }) =>
     rejections.flatMap((rejection): Finding[] => {
       const { kind, name, said } = rejection;
+      const causes = diagnoseLines([said]).map(({ id }) => id);
+      if (found.some(({ id, severity }) => severity === 'blocker' && causes.includes(id))) return [];
       const own = sourceOf(planned, trial, rejection);
       const { source, isDropped } = askDistributions((each) =>
         each.traceRejection?.(planned, trial, rejection, own),

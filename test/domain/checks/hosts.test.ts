@@ -179,6 +179,21 @@ it('refuses cgroup v1 from 1.35, until both the kubelet and kubeadm are told oth
   expect(reportFor([onV1()], {}, '1.34.4').found).toEqual([]);
 });
 
+it("reports cgroup v1 once, though the rehearsal's kubelet refuses it too", () => {
+  const found = (cgroupVersion) => {
+    const said = 'kubelet is configured to not run on a host using cgroup v1';
+    const verdict = {
+      trial: { program: 'kubelet', flags: [] },
+      rejections: [{ kind: 'setting', name: '', said }],
+    };
+    const rehearsal = { verdicts: new Map([['w1', [verdict]]]), failures: [], unpullable: [] };
+    const w1 = changed(inspected('w1', {}, {}, '1.34.3'), { cgroupVersion });
+    return reportFor([w1], { rehearsal }, '1.35.6').found;
+  };
+  expect(found(1)).toEqual(['blocker cgroup-v1-refused']);
+  expect(found(2)).toEqual(['blocker setting-rejected']);
+});
+
 it('says so where a node’s conditions could not be read', () => {
   const conditions = new BelayError('undecided', 'no stat');
   expect(reportFor([inspected('w1', {}, { conditions })]).findings).toMatchObject([
