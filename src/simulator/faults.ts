@@ -38,6 +38,8 @@ const TABLE = {
   'etcd-unhealthy': { byHand: 'An operator fixes the setting that the new etcd refuses.' },
   'control-plane-unhealthy': { byHand: 'An operator replaces the image.' },
   'kubeadm-fails': { byHand: 'An operator frees the disk that kubeadm filled.' },
+  /** No kubelet starts the pod of kubeadm's health-check Job in time. */
+  'health-job-stuck': { byHand: 'An operator makes a node schedulable.' },
   /** The disk fills after the plan, and before the node's visit. */
   'disk-fills': { byHand: 'An operator frees the disk.' },
   /** The kubelet reports DiskPressure, and rejects new pods. */

@@ -217,6 +217,7 @@ function startKubelet(machine: Machine, upgradeId: string, files: FileSet): stri
 
 function runKubeadm(site: Site, machine: Machine, { command, version }: KubeadmRun): string | undefined {
   if (machine.faults.has('kubeadm-fails')) return 'error: no space left on device';
+  if (machine.faults.has('health-job-stuck')) return '[ERROR CreateJob]: Job did not complete in 15s';
   if (machine.role === 'control-plane') machine.controlPlaneVersion = version;
   if (command === 'apply') {
     site.kubeadmVersion = version;

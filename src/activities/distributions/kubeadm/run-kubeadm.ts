@@ -6,6 +6,12 @@ import { disrupt } from '../../etcd/disruption.ts';
 import type { Attempt } from '../../execution/attempt.ts';
 import { jobFor } from '../../execution/jobs.ts';
 
+/**
+ * kubeadm begins with a health-check Job, which it gives 15 s. After an API server has restarted, as in the hop before,
+ * a kubelet can take a minute to see that Job's pod.
+ */
+const MOST_RUNS = 6;
+
 /** Makes no API call, so a new attempt can attach to a running kubeadm while the API server is down. */
 export async function runKubeadm(attempt: Attempt, assignment: Assignment, scope: Staged): Promise<void> {
   const { upgradeId, node, nodePlan, spec } = assignment;
@@ -17,11 +23,21 @@ export async function runKubeadm(attempt: Attempt, assignment: Assignment, scope
     ? await controlPlane.makePatches(upgradeId, keeps, { version, patches: users })
     : users;
   const run = { ...spec.kubeadm, patches, command, version, scope, role, kubespray, etcdLayout };
-  await disrupt(attempt, assignment, {
-    what: `kubeadm upgrade ${run.command}`,
-    job: jobFor(assignment, 'kubeadm', 'kubeadm'),
-    ask: (job) => controlPlane.upgrade(job, run),
-  });
+  for (let runs = 1; ; runs++) {
+    try {
+      await disrupt(attempt, assignment, {
+        what: `kubeadm upgrade ${run.command}`,
+        job: jobFor(assignment, runs === 1 ? 'kubeadm' : `kubeadm-${runs}`, 'kubeadm'),
+        ask: (job) => controlPlane.upgrade(job, run),
+      });
+      return;
+    } catch (error) {
+      const hasChangedNothing =
+        error instanceof BelayError && error.details.id === 'kubeadm-health-check-stuck';
+      if (!hasChangedNothing || runs === MOST_RUNS) throw error;
+      attempt.restartClock();
+    }
+  }
 }
 
 /** Whether kubeadm can leave etcd running. False if that is unknown, and kubeadm then restarts the member as usual. */

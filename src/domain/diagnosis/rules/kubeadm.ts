@@ -77,7 +77,7 @@ export const KUBEADM_RULES = [
     explain: () => ({
       cause:
         'kubeadm first runs a pod as a check, and no node scheduled and finished it in time. Nothing has changed yet.',
-      remedy: 'Check that some node is uncordoned and has the pause image, then run kubeadm again.',
+      remedy: 'Check that some node is uncordoned and has the pause image, then retry.',
     }),
     signs: [{ keyword: 'ERROR CreateJob', pattern: /\[ERROR CreateJob\]/ }],
     endedBy: [UPGRADED],
