@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { expected, isOutage } from '../../domain/errors.ts';
 import { describeHealthGate, secretsOf, type HealthGate } from '../../domain/integrations/integrations.ts';
+import { parseJson } from '../../domain/json.ts';
 import { isOut } from '../../domain/rollout/max-unavailable.ts';
 import type { Assignment } from '../../domain/visit/visit.ts';
 import type { Attempt } from '../execution/attempt.ts';
@@ -63,16 +64,8 @@ async function whyClosed(
   }
   const query = new URLSearchParams({ query: gate.query }).toString();
   const { status, body } = await integrations.get(`${gate.url}/api/v1/query?${query}`, gate.token);
-  const answer = PROMETHEUS_ANSWER.safeParse(jsonIn(body)).data;
+  const answer = PROMETHEUS_ANSWER.safeParse(parseJson(body)).data;
   if (answer && 'error' in answer) return `Prometheus says: ${answer.error}`;
   if (!answer || status !== 200) return `${gate.url} answers ${status}, but not with a list of series`;
   return answer.data.result.length > 0 ? undefined : 'it matches no series';
-}
-
-function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseJson } from '../../domain/json.ts';
 
 // Shapes for the `key=value` lines that a shell function prints. A key may come any number of times.
 
@@ -14,13 +15,4 @@ export const flag = once(z.enum(['yes', 'no'])).transform((value) => value === '
 
 export function json<Value>(shape: z.ZodType<Value>): z.ZodType<Value> {
   return text.transform(parseJson).pipe(shape);
-}
-
-/** Undefined for what is not JSON, which no shape accepts. */
-export function parseJson(content: string): unknown {
-  try {
-    return JSON.parse(content);
-  } catch {
-    return undefined;
-  }
 }

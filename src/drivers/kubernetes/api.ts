@@ -16,7 +16,8 @@ import {
 } from '@kubernetes/client-node';
 
 import { BelayError } from '../../domain/errors.ts';
-import { type Answer, parseJson, refusalOf, unreachable } from './wire/failures.ts';
+import { parseJson } from '../../domain/json.ts';
+import { type Answer, refusalOf, unreachable } from './wire/failures.ts';
 import type { ApiRequest, Transport } from './wire/transport.ts';
 
 export interface Clients {

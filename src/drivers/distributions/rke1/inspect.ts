@@ -2,8 +2,9 @@ import { isIPv6 } from 'node:net';
 import { z } from 'zod';
 import { flagIn } from '../../../domain/distributions/rke1/hop.ts';
 import { JUDGED_FLAGS, SIDEKICK, type Container } from '../../../domain/distributions/rke1/release.ts';
+import { parseJson } from '../../../domain/json.ts';
 import type { Remote } from '../../host/remote.ts';
-import { decoded, lines, parseJson } from '../../host/shapes.ts';
+import { decoded, lines } from '../../host/shapes.ts';
 import { INSPECTED, type Inspected } from './definition.ts';
 
 const OLD = 'belay-old-';

@@ -2,6 +2,7 @@ import { randomUUID, X509Certificate } from 'node:crypto';
 import { z } from 'zod';
 import type { PreUpgradeBackups } from '../../../domain/drivers/host.ts';
 import { BelayError } from '../../../domain/errors.ts';
+import { parseJson } from '../../../domain/json.ts';
 import type {
   PreUpgradeBackup,
   RestorePoint,
@@ -12,7 +13,7 @@ import { BASELINE } from './node.ts';
 import { runJob, safeId } from '../jobs/jobs.ts';
 import type { Remote } from '../remote.ts';
 import { listSandboxes, teardownRequests, type Sandbox } from '../runtimes/teardown.ts';
-import { flag, lines, parseJson, text } from '../shapes.ts';
+import { flag, lines, text } from '../shapes.ts';
 
 const PRE_UPGRADE_BACKUP_FORMAT = '1';
 const BLOCKS = { failsAs: 'blocked', idleTimeoutMs: 10 * 60_000 } as const;

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
+import { parseJson } from '../../../domain/json.ts';
 import { bodyOf, grpcThroughSsh, grpcWithCurl, replyOf, type Reply } from '../grpc.ts';
 import { withLongerRetry, type Outcome } from '../longer-retry.ts';
 import { lookFailed, type Remote } from '../remote.ts';
-import { flag, parseJson, text } from '../shapes.ts';
+import { flag, text } from '../shapes.ts';
 import { eitherWay } from '../tunnelled.ts';
 import { CONTAINER_RUNNING, decodeResponse, encodeRequest, type Methods } from './messages.ts';
 

@@ -8,10 +8,11 @@ import {
   type KubeletSetup,
   type Place,
 } from '../../../domain/facts/host-conditions.ts';
+import { parseJson } from '../../../domain/json.ts';
 import { filesNamedBy, isKubeadms, manifestsOf, podsIn } from '../../distributions/kubeadm/manifests.ts';
 import type { Remote } from '../remote.ts';
 import { shortNamesIn } from '../runtimes/cri-o-registries.ts';
-import { decoded, flag, lines, parseJson, text } from '../shapes.ts';
+import { decoded, flag, lines, text } from '../shapes.ts';
 import { documentsIn, shownFiles, type ShownFile } from './files.ts';
 import { filesOfKubelet, followFiles } from './named-files.ts';
 import { startOf } from './unit.ts';

@@ -3,9 +3,9 @@ import { z } from 'zod';
 
 import { BelayError } from '../../../domain/errors.ts';
 import type { HelmRelease, RequestedApi } from '../../../domain/facts/preflight-queries.ts';
+import { parseJson } from '../../../domain/json.ts';
 import type { Api } from '../api.ts';
 import { metadataOf } from '../metadata.ts';
-import { parseJson } from '../wire/failures.ts';
 
 /** Few, because each Helm release may take a megabyte. */
 const RELEASES_A_PAGE = 25;

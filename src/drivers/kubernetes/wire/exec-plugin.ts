@@ -5,10 +5,10 @@ import { z } from 'zod';
 
 import { BelayError } from '../../../domain/errors.ts';
 import { formatDuration } from '../../../domain/format.ts';
+import { parseJson } from '../../../domain/json.ts';
 import { isMatchingPair } from '../kubeconfig/pem.ts';
 import type { ClientCertificate, ExecPlugin } from '../kubeconfig/target.ts';
 import { tokenSchema } from '../kubeconfig/user.ts';
-import { parseJson } from './failures.ts';
 
 export interface Grant {
   authorization?: string;

@@ -4,6 +4,7 @@ import { STATUS_CODES } from 'node:http';
 import { z } from 'zod';
 
 import { BelayError, type ErrorDetails, type ErrorKind, messageOf } from '../../../domain/errors.ts';
+import { parseJson } from '../../../domain/json.ts';
 
 export interface Answer {
   code: number;
@@ -119,15 +120,6 @@ export function unreachable(operation: string, server: string, cause: string): B
 export function oneLine(text: string): string {
   const line = text.replace(/[\s\p{Cc}]+/gu, ' ').trim();
   return line.length > MAX_MESSAGE_CHARS ? `${line.slice(0, MAX_MESSAGE_CHARS)}…` : line;
-}
-
-/** Undefined for what is not JSON: the parser's own error would quote the text. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function classify(code: number, server: string): [ErrorKind, ErrorDetails] {
