@@ -249,12 +249,15 @@ export const durationMs = value(
   { type: 'string', pattern: DURATION.source },
 );
 
-export const preflightCheck = value("one check of kubeadm for each item, as in [Swap, NumCPU]", (text, refuse) => {
-  if (text.toLowerCase() === 'all') {
-    return refuse('"all" would switch off every check of kubeadm', 'Name each check to ignore.');
-  }
-  return /^[a-z][\w.-]*$/i.test(text) ? text : refuse(`${quote(text)} is not the name of a check`);
-});
+export const preflightCheck = value(
+  'one check of kubeadm for each item, as in [Swap, NumCPU]',
+  (text, refuse) => {
+    if (text.toLowerCase() === 'all') {
+      return refuse('"all" would switch off every check of kubeadm', 'Name each check to ignore.');
+    }
+    return /^[a-z][\w.-]*$/i.test(text) ? text : refuse(`${quote(text)} is not the name of a check`);
+  },
+);
 
 export const pathOnNode = value('an absolute path, such as /etc/kubernetes/patches', (text, refuse) =>
   posix.isAbsolute(text) ? text : refuse(`${quote(text)} is a path on the nodes, so it must be absolute`),
