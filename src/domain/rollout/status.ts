@@ -177,7 +177,8 @@ function estimateLeftMs(visits: Visit[], rollout: Rollout, maxUnavailable: numbe
     if (isSettled(rollout.states[index])) continue;
     const usualMs = expectedMs(rollout, visit);
     const spentMs = nowMs - (rollout.records[index]?.inFlight?.startedAtMs ?? nowMs);
-    leftMs += Math.max(usualMs - spentMs, usualMs / 10) / (serial ? 1 : width);
+    // A visit that is late is expected to take as long again as it is late.
+    leftMs += Math.max(Math.abs(usualMs - spentMs), usualMs / 10) / (serial ? 1 : width);
   }
   return Math.round(leftMs);
 }
