@@ -61,7 +61,7 @@ it('a visit that fails on the new kubelet and runtime is rolled back, with the t
   await vm.run(`rm ${FAIL}`);
 
   expectStatus(outcome, 4);
-  expect(outcome.stdout + outcome.stderr).toContain('fapolicyd-trust-changes');
+  expect.soft(outcome.stdout + outcome.stderr).toContain('vm1: fapolicyd runs, so belay writes');
   expect((await belay.status()).nodes, outcome.stdout).toMatchObject([
     { state: 'done' },
     { state: 'rolled-back', failure: { id: 'hook-failed' } },
