@@ -70,5 +70,5 @@ try {
   if (findings.some(isUnseen)) throw new Error('not every host was looked at');
 } finally {
   await lab.down();
-  belay.remove();
+  await belay.remove();
 }

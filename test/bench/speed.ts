@@ -99,7 +99,7 @@ async function race(runner: keyof typeof RUNNERS) {
   } finally {
     if (flags.evidence) await lab.keepEvidence(`bench-${runner}`);
     await lab.down();
-    belay.remove();
+    await belay.remove();
   }
 }
 

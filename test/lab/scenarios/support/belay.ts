@@ -12,6 +12,8 @@ import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
 import type { upgradeDocument } from '../../../../src/client/render/documents.ts';
+import type { ServerRecord } from '../../../../src/worker/embedded/layout.ts';
+import { endProcess } from '../../../../src/worker/local/process.ts';
 import { findTemporalProgram } from '../../../../src/worker/temporal/program.ts';
 import { as } from '../../../support/accounts.ts';
 import { requireSuccess } from '../../command.ts';
@@ -175,8 +177,14 @@ export class Belay {
     process.kill(this.record('server.json').pid, 'SIGKILL');
   }
 
-  /** Its processes end with the lab's network namespace. */
-  remove() {
+  /** The server and its proxy have a network namespace of their own. The other processes end with the lab's. */
+  async remove() {
+    if (existsSync(join(this.home, 'server.json'))) {
+      const server = this.record('server.json');
+      for (const each of [server, server.proxy]) {
+        if (each) await endProcess(each, 0);
+      }
+    }
     if (existsSync(this.home)) rmSync(this.home, { recursive: true, maxRetries: 3 });
   }
 
@@ -198,6 +206,6 @@ export class Belay {
   }
 
   private record(path: string) {
-    return JSON.parse(readFileSync(join(this.home, path), 'utf8')) as { pid: number; address: string };
+    return JSON.parse(readFileSync(join(this.home, path), 'utf8')) as ServerRecord;
   }
 }

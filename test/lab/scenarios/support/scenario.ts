@@ -27,7 +27,7 @@ export function useCluster(name: string, shape: Partial<Shape> = {}): Scenario {
   });
   afterAll(async () => {
     await Lab.down();
-    scenario.belay?.remove();
+    await scenario.belay?.remove();
   });
   return scenario;
 }
