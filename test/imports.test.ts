@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import ts from 'typescript';
 import { expect, it } from 'vitest';
+import { UNITS } from '../src/drivers/host/program.ts';
 
 const ROOT = join(import.meta.dirname, '..');
 
@@ -69,9 +70,15 @@ it("finds an import of a distribution's folder that goes past the table", () => 
   ]);
 });
 
-it.each(['domain', 'workflows', 'activities', 'simulator', 'client'])(
-  "%s reaches a distribution's folder only through a table",
-  (layer) => {
-    expect(importsPastTheTables(sourcesIn(join('src', layer)))).toEqual([]);
-  },
-);
+it("the source reaches a distribution's folder only through a table", () => {
+  expect(importsPastTheTables(sourcesIn('src'))).toEqual([]);
+});
+
+it("the node's shell reaches a distribution's folder only through a table", () => {
+  const past = [...UNITS]
+    .filter(([path]) => !path.startsWith('distributions/'))
+    .flatMap(([path, { needs }]) =>
+      needs.filter((need) => /^distributions\/[^/]+\//.test(need)).map((need) => `${path} -> ${need}`),
+    );
+  expect(past).toEqual([]);
+});

@@ -1,4 +1,3 @@
-import { basename, dirname, join } from 'node:path';
 import { homePath } from '../config/home.ts';
 import { type Inventory, inventoryOf } from '../config/inventory/index.ts';
 import type { InputProblem } from '../config/problems.ts';
@@ -9,7 +8,7 @@ import { BelayError } from '../domain/errors.ts';
 import type { NodeRef } from '../domain/facts/cluster.ts';
 import type { Access } from '../domain/spec.ts';
 import { ArtifactCache } from '../drivers/artifacts/cache.ts';
-import { rkeSource } from '../drivers/distributions/rke1/rke-program.ts';
+import { distributionDrivers } from '../drivers/distributions/index.ts';
 import { snapshotCopiesIn } from '../drivers/etcd-snapshot-copies.ts';
 import type { Gateway } from '../drivers/gateway.ts';
 import { gatewayOver } from '../drivers/host/gateway.ts';
@@ -35,7 +34,7 @@ export interface ConnectedDrivers {
 export async function connectDrivers(access: Access, pinnedUid?: string): Promise<ConnectedDrivers> {
   const { context, mirror, checksums } = access;
   const inventory = await inventoryOf(access);
-  const kubeconfig = access.kubeconfig ?? (inventory?.rke && kubeconfigBeside(access.inventory?.path ?? ''));
+  const kubeconfig = access.kubeconfig ?? inventory?.kubeconfig;
   const router = new Router(access, inventory);
   const ssh = sshPoolFor(access);
   const shellOf = (node: NodeRef): Shell & Tunnel => ssh.shell(router.routeTo(node));
@@ -65,7 +64,7 @@ export async function connectDrivers(access: Access, pinnedUid?: string): Promis
       integrations: integrationsOf(integrations, signal),
       snapshotCopies: snapshotCopiesIn(snapshots),
       listedHosts,
-      rke: rkeSource(access.rke, inventory?.rke),
+      ...distributionDrivers(access, inventory),
       host: (node, use) => hostOver(shellOf(node), signal, snapshots, use === 'inspect'),
     }),
     server: kubernetes.server,
@@ -77,11 +76,6 @@ export async function connectDrivers(access: Access, pinnedUid?: string): Promis
       await downloads.close();
     },
   };
-}
-
-/** RKE1's nodes have no admin kubeconfig. `rke up` writes one next to cluster.yml. */
-function kubeconfigBeside(clusterYml: string): string {
-  return join(dirname(clusterYml), `kube_config_${basename(clusterYml)}`);
 }
 
 function gatewaysOf({ hosts }: Inventory, shellOf: (node: NodeRef) => Shell & Tunnel): Gateway[] {

@@ -2,7 +2,6 @@ import { dirname } from 'node:path';
 
 import { expected } from '../../domain/errors.ts';
 import { type Access as ClusterAccess, inventoryPaths } from '../../domain/spec.ts';
-import { readRke } from '../distributions/rke1/cluster-yml.ts';
 import { absolutePath } from '../paths.ts';
 import { readCluster } from './ansible/cluster.ts';
 import { inventoryFilesIn, isFolder } from './ansible/folders.ts';
@@ -21,7 +20,7 @@ import { openSource } from './source.ts';
 export { Flaw } from './flaw.ts';
 export type { Access, Deferred, Inventory, InventoryHost, Role } from './inventory.ts';
 
-/** Reads RKE1's cluster.yml, or Ansible inventories (files, folders or programs), which it merges in order. */
+/** Reads a distribution's own file, or Ansible inventories (files, folders or programs), which it merges in order. */
 export async function readInventory(
   given: string | readonly [string, ...string[]],
   workingFolder = process.cwd(),
@@ -77,11 +76,15 @@ async function readWithoutAnsible(sources: Sources): Promise<Inventory> {
       case 'list':
         addListing(graph, source.tree);
         break;
-      case 'rke':
-        if (paths.length === 1 && paths[0] === file) return readRke(source.tree, sources.replaced);
+      case 'cluster-file':
+        if (paths.length === 1 && paths[0] === file)
+          return {
+            ...source.kind.read(source.tree, sources.replaced),
+            kubeconfig: source.kind.kubeconfigFor(file),
+          };
         refuse(
           () => file,
-          "is RKE1's cluster.yml, which cannot be combined with another inventory",
+          `is ${source.kind.name}, which cannot be combined with another inventory`,
           'Give -i only that file.',
         );
     }

@@ -1,4 +1,4 @@
-import type { RkeSettings } from '../../domain/distributions/rke1/release.ts';
+import type { DistributionInventory } from '../../domain/distributions/facts.ts';
 import type { KeySource } from '../../domain/ssh/route.ts';
 import type { InputProblem } from '../problems.ts';
 import type { Flaw } from './flaw.ts';
@@ -35,7 +35,7 @@ export interface InventoryHost extends Access {
   roles: Role[];
 }
 
-export interface Inventory {
+export interface Inventory extends DistributionInventory {
   /** The cluster's members, sorted by name. */
   hosts: InventoryHost[];
   /** By a host's name, the names of its groups. */
@@ -43,8 +43,8 @@ export interface Inventory {
   /** The hosts for which Kubespray installs containerd's static build. */
   staticContainerd?: Set<string>;
   bastion?: Access;
-  /** Set if the inventory is RKE1's cluster.yml. */
-  rke?: RkeSettings;
+  /** The kubeconfig that the distribution's tool writes, where the nodes have none. */
+  kubeconfig?: string;
   /** The parts of the inventory that belay skipped, and that might have changed the result. */
   warnings: InputProblem[];
 }

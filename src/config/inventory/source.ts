@@ -1,4 +1,5 @@
 /** Opens one file of an inventory, and recognises its format by its content. */
+import { CLUSTER_FILES, type ClusterFile } from '../distributions/index.ts';
 import { readTextFile } from '../text-file.ts';
 import { NeedsAnsible } from './ansible/installed.ts';
 import { isProgram, runProgram } from './ansible/program.ts';
@@ -7,7 +8,10 @@ import { INVENTORY_FILE, looksLikeJson, parseTree } from './parse.ts';
 import { isMapping, type Tree } from './tree.ts';
 import { isVaultText } from './values.ts';
 
-export type Source = { format: 'ini'; text: string } | { format: 'yaml' | 'list' | 'rke'; tree: Tree };
+export type Source =
+  | { format: 'ini'; text: string }
+  | { format: 'yaml' | 'list'; tree: Tree }
+  | { format: 'cluster-file'; tree: Tree; kind: ClusterFile };
 
 const FIRST_STATEMENT = /^[^\S\n]*([^\s#;].*)/m;
 /** A brace, a directive, a document marker, a list item, a key, or a fence pasted with them. */
@@ -23,11 +27,12 @@ export async function openSource(path: string, workingFolder: string): Promise<S
   if (!YAML_START.test(FIRST_STATEMENT.exec(text)?.[1] ?? '')) return { format: 'ini', text };
 
   const tree = parseTree(text, path);
-  const { nodes, plugin } = tree.mapping('an inventory');
-  if (typeof plugin === 'string') {
+  const keys = tree.mapping('an inventory');
+  if (typeof keys.plugin === 'string') {
     throw new NeedsAnsible(tree.at('plugin').place, 'configures an inventory plugin');
   }
-  if (Array.isArray(nodes)) return { format: 'rke', tree };
+  const kind = CLUSTER_FILES.find((each) => each.detects(keys));
+  if (kind) return { format: 'cluster-file', tree, kind };
   return { format: isListing(tree, text) ? 'list' : 'yaml', tree };
 }
 

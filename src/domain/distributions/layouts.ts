@@ -1,5 +1,5 @@
 /**
- * What `control_plane_kind` in drivers/host/facts.sh can detect. `image` is a worker node whose kubelet takes its
+ * What `control_plane_kind` in drivers/distributions/detect.sh can detect. `image` is a worker node whose kubelet takes its
  * configuration from the machine's image.
  */
 export const DISTRIBUTION_LAYOUTS = ['kubeadm', 'kubespray', 'rke', 'image'] as const;

@@ -1,9 +1,8 @@
 # shellcheck shell=dash disable=SC2034
 # What kind of host this is.
-# needs: distributions/kubeadm/layout.sh distributions/kubespray/layout.sh distributions/rke1/containers.sh
-# needs: host/etcd/etcd.sh host/installers/owners.sh host/kubelet/process.sh host/runtimes/docker-client.sh
-# needs: host/runtimes/runtime.sh host/shell/look.sh host/shell/processes.sh host/supervisors/supervisor.sh
-# needs: host/supervisors/task.sh host/systemd/query.sh
+# needs: distributions/detect.sh host/etcd/etcd.sh host/installers/owners.sh host/runtimes/runtime.sh host/shell/look.sh
+# needs: host/shell/processes.sh host/supervisors/container.sh host/supervisors/supervisor.sh host/supervisors/task.sh
+# needs: host/systemd/query.sh
 
 facts() {
   local machine_id boot name
@@ -25,7 +24,7 @@ facts() {
   yes_if hasCgroupV2 test -f /sys/fs/cgroup/cgroup.controllers
   for name in $(plain_programs); do echo "program=$name"; done
   for name in $(packaged_programs); do printf '%s\n' "program=$name" "packaged=$name"; done
-  if is_kubespray; then kubespray_facts; fi
+  distribution_facts
   missing_tools
 }
 
@@ -34,7 +33,7 @@ missing_tools() {
   if has_systemd; then set -- curl flock gzip systemd-run tar unshare; else set -- awk setsid wget; fi
   for tool in base64 cmp nsenter sha256sum timeout "$@"; do have "$tool" || echo "missing=$tool"; done
   if have curl && ! curl_speaks_http2; then
-    # An RKE1 node needs HTTP/2 only for etcd, since belay uses gRPC for nothing else there.
+    # Where the kubelet is a container, belay uses gRPC only for etcd.
     [ "$SUPERVISOR $(etcd_kind)" = 'container none' ] || echo 'missing=a curl that speaks HTTP/2'
   fi
   if [ "$SUPERVISOR $RUNTIME_KIND" = 'systemd docker' ] && [ "$(cri_unit)" = docker ]; then echo missing=cri-dockerd; fi
@@ -59,42 +58,4 @@ has_kubelet() {
 
 systemd_has_kubelet() {
   case $(unit_program kubelet) in */kubelet) ;; *) return 1 ;; esac
-}
-
-# While Docker is down, only RKE1's kubeconfig file shows that the node has a kubelet.
-container_has_kubelet() {
-  is_rke_container kubelet || is_rke_container "${OLD_PREFIX}kubelet" || { ! docker_answers && [ -f /etc/kubernetes/ssl/kubecfg-kube-node.yaml ]; }
-}
-
-control_plane_kind() {
-  local kind
-  if [ "$SUPERVISOR" = container ]; then
-    if container_has_kubelet; then echo rke; else echo unknown; fi
-    return
-  fi
-  kind=$(kubelet_config_kind)
-  if [ "$kind" != unknown ] || [ "$(installer_kind)" != image ]; then
-    echo "$kind"
-  elif [ -f "$MANIFESTS/kube-apiserver.yaml" ]; then
-    echo kubeadm
-  else
-    echo image
-  fi
-}
-
-kubelet_config_kind() {
-  case $(kubelet_flag config) in
-  "$KUBELET_CONFIG") echo kubeadm ;;
-  "$KUBESPRAY_KUBELET_CONFIG") echo kubespray ;;
-  '')
-    if [ -n "$(kubelet_pid)" ] || [ ! -f "$KUBELET_CONFIG" ]; then
-      echo unknown
-    elif is_kubespray; then
-      echo kubespray
-    else
-      echo kubeadm
-    fi
-    ;;
-  *) echo unknown ;;
-  esac
 }

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { probeUrl } from '../distributions/kubeadm/static-pods.ts';
 import type { Gateway } from '../gateway.ts';
 import type { Shell, Tunnel } from '../shell.ts';
 import { Remote } from './remote.ts';
 import { decoded } from './shapes.ts';
+import { probeUrl } from './static-pods/static-pods.ts';
 
 /** The time for the test command to answer, counted from the end of the SSH login. */
 const LOGIN_PROOF_TIMEOUT_MS = 30_000;

@@ -1,6 +1,6 @@
 # shellcheck shell=dash disable=SC2034
 # Asks a component of the control plane for its health.
-# needs: distributions/kubeadm/layout.sh host/shell/curl.sh host/shell/look.sh host/shell/output.sh
+# needs: host/paths.sh host/shell/curl.sh host/shell/look.sh host/shell/output.sh
 
 # http_call URL SECONDS anonymous|admin. Keys go through pipes, so that they are in no file and on no command line.
 http_call() {

@@ -1,8 +1,8 @@
 # shellcheck shell=dash
 # Edits that repair a node. None of them restarts anything.
-# needs: distributions/rke1/containers.sh host/backups/folders.sh host/installers/staged-path.sh
-# needs: host/kubelet/unit-files.sh host/runtimes/runtime.sh host/shell/fapolicyd.sh host/shell/replace.sh
-# needs: host/supervisors/supervisor.sh host/supervisors/task.sh
+# needs: host/backups/folders.sh host/installers/staged-path.sh host/kubelet/unit-files.sh host/runtimes/runtime.sh
+# needs: host/shell/fapolicyd.sh host/shell/replace.sh host/supervisors/container.sh host/supervisors/supervisor.sh
+# needs: host/supervisors/task.sh
 
 # The job of a repair that turned out to be unnecessary when belay checked the node again.
 change_nothing() { :; }

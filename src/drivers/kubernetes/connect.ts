@@ -1,7 +1,7 @@
 import type { Cluster } from '../../domain/drivers/cluster.ts';
 import { listSome } from '../../domain/format.ts';
 import { abortable } from '../abortable.ts';
-import { readKubeadmSettings } from '../distributions/kubeadm/cluster-configuration.ts';
+import { distributionCluster } from '../distributions/cluster.ts';
 import type { Gateway } from '../gateway.ts';
 import { sharedRead } from '../shared-read.ts';
 import { Api, type Timeouts } from './api.ts';
@@ -89,7 +89,7 @@ function connectTo(
       const api = apiUntil(signal);
       return {
         identify: async () => identityOf(await readClusterUid(api), clusterName()),
-        kubeadmSettings: () => readKubeadmSettings(api),
+        ...distributionCluster(api),
         apiService: () => readApiService(api),
         nodes: { ...nodesOf(api), list: async () => [...(await abortable(signal, listForAll()))] },
         pods: podsOf(api),

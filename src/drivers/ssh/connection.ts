@@ -1,7 +1,7 @@
 import { isOutage } from '../../domain/errors.ts';
-import { dockerIsDown, startHelperContainer } from '../distributions/rke1/helper-container.ts';
+import { rootThroughDocker } from '../distributions/root.ts';
 import type { RunOptions, RunResult } from '../shell.ts';
-import { launchRefused, type Privilege } from './launch.ts';
+import { dockerIsDown, launchRefused, type Privilege } from './launch.ts';
 import type { SshLimits } from './limits.ts';
 import type { Link } from './link.ts';
 import { Session } from './session.ts';
@@ -35,7 +35,7 @@ export class Connection {
     if (password || !traits.includes('docker')) return asRoot;
     // sudo comes first, as it also works while Docker is down.
     if (await asRoot.#works()) return asRoot;
-    const helperContainer = await startHelperContainer(link, limits);
+    const helperContainer = await rootThroughDocker(link, limits);
     return helperContainer ? new Connection(link, 'login', limits, helperContainer) : asRoot;
   }
 
@@ -74,11 +74,11 @@ export class Connection {
   async #throughDocker(argv: readonly string[], options: RunOptions): Promise<RunResult> {
     const result = await this.#session(argv, options).catch((error: unknown) => {
       throw isOutage(error) && error.kind === 'denied'
-        ? dockerIsDown(this.link, error.details.seen?.join('\n'))
+        ? dockerIsDown(this.link.route, error.details.seen?.join('\n'))
         : error;
     });
     if (result.exitCode === 0 || (await this.#works())) return result;
-    throw dockerIsDown(this.link);
+    throw dockerIsDown(this.link.route);
   }
 
   #session(argv: readonly string[], options: RunOptions): Promise<RunResult> {

@@ -1,6 +1,6 @@
 import { BelayError } from '../../domain/errors.ts';
 import type { Route } from '../../domain/ssh/route.ts';
-import { labelOf, sshCommandFor } from './labels.ts';
+import { labelOf, sshCommandFor, unreachable } from './labels.ts';
 import { quote } from './quote.ts';
 import { PROMPT_FORMAT, type SudoPassword } from './sudo-password.ts';
 
@@ -83,4 +83,12 @@ export function lastLines(text: string): string[] {
     .filter(Boolean)
     .slice(-3)
     .map((line) => line.slice(0, 200));
+}
+
+export function dockerIsDown(route: Route, printed = ''): BelayError {
+  const said = lastLines(printed).flatMap((line) => (line.startsWith('time=') ? [] : `: ${line}`));
+  return unreachable(
+    route,
+    `this user needs Docker to become root, and Docker gives no answer${said.at(-1) ?? ''}`,
+  );
 }

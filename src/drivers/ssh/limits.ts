@@ -5,7 +5,7 @@ export interface SshLimits {
   connectTimeoutMs: number;
   /** From the greeting to a finished login, and again for the first command. LDAP or an approval may be slow. */
   loginTimeoutMs: number;
-  /** For the helper container, which gives root on an RKE1 node. */
+  /** For the helper container, which gives root through Docker. */
   helperContainerTimeoutMs: number;
   /** A link that carries nothing for this long, not even an answer to a keepalive, is dead. */
   deadLinkMs: number;

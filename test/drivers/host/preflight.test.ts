@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { describe, expect, it } from 'vitest';
 import { flagsIn } from '../../../src/domain/facts/flags-and-config.ts';
 import { patchesFor } from '../../../src/drivers/distributions/kubeadm/edits.ts';
-import { filesNamedBy, manifestsOf, podsIn } from '../../../src/drivers/distributions/kubeadm/manifests.ts';
+import { filesNamedBy, manifestsOf, podsIn } from '../../../src/drivers/host/static-pods/manifests.ts';
 import { batched } from '../../../src/drivers/host/batch.ts';
 import { tryOut } from '../../../src/drivers/host/preflight/trial.ts';
 import { startOf } from '../../../src/drivers/host/preflight/unit.ts';

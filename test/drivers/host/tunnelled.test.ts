@@ -8,7 +8,7 @@ import { connect, type Server } from 'node:net';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { BelayError } from '../../../src/domain/errors.ts';
 import { componentsProblem } from '../../../src/domain/proof/proof.ts';
-import { staticPods } from '../../../src/drivers/distributions/kubeadm/static-pods.ts';
+import { staticPods } from '../../../src/drivers/host/static-pods/static-pods.ts';
 import { callCri, processOf, runningContainerIds } from '../../../src/drivers/host/cri/cri.ts';
 import { bodyOf } from '../../../src/drivers/host/grpc.ts';
 import { withLongerRetry } from '../../../src/drivers/host/longer-retry.ts';

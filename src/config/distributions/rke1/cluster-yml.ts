@@ -1,4 +1,5 @@
 /** RKE1's cluster.yml. */
+import { basename, dirname, join } from 'node:path';
 import { IMAGE_KEYS, IMAGE_NAME, type RkeSettings } from '../../../domain/distributions/rke1/release.ts';
 import type { KeySource } from '../../../domain/ssh/route.ts';
 import { Flaw, refuse } from '../../inventory/flaw.ts';
@@ -20,7 +21,16 @@ import { badInput, quote } from '../../problems.ts';
 
 const RKE_ROLES: Record<Role, string> = { 'control-plane': 'controlplane', etcd: 'etcd', worker: 'worker' };
 
-export function readRke(cluster: Tree, replaced?: Replaced): Inventory {
+export function isClusterYml({ nodes }: Record<string, unknown>): boolean {
+  return Array.isArray(nodes);
+}
+
+/** RKE1's nodes have no admin kubeconfig. `rke up` writes one next to cluster.yml. */
+export function kubeconfigBeside(clusterYml: string): string {
+  return join(dirname(clusterYml), `kube_config_${basename(clusterYml)}`);
+}
+
+export function readClusterYml(cluster: Tree, replaced?: Replaced): Inventory {
   const list = cluster.at('nodes');
   const nodes = list.items('nodes');
   if (nodes.length === 0) refuse(list.place, 'nodes is empty', "List the cluster's machines there.");

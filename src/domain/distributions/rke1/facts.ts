@@ -10,6 +10,11 @@ export interface RkeHostFacts {
   containers?: Container[];
 }
 
+export interface RkeInventory {
+  /** Set if the inventory is cluster.yml. */
+  rke?: RkeSettings;
+}
+
 export interface RkeDrivers {
   rke?: RkeSource;
 }

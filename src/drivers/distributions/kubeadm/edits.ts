@@ -9,7 +9,7 @@ import { safeId } from '../../host/jobs/jobs.ts';
 import { documentsIn, shownFiles } from '../../host/preflight/files.ts';
 import type { Remote } from '../../host/remote.ts';
 import { text } from '../../host/shapes.ts';
-import { manifestsOf, podsIn, runsAlike, type StaticPod } from './manifests.ts';
+import { manifestsOf, podsIn, runsAlike, type StaticPod } from '../../host/static-pods/manifests.ts';
 
 const ENDPOINT = 'kubeadm.kubernetes.io/kube-apiserver.advertise-address.endpoint';
 const EDITED = z.object({ manifest: shownFiles, config: shownFiles });

@@ -1,7 +1,7 @@
 # shellcheck shell=dash
 # Runs the staged kubeadm.
-# needs: distributions/kubeadm/kubelet-config.sh distributions/kubeadm/layout.sh host/installers/staged-path.sh
-# needs: host/kubelet/process.sh host/shell/files.sh host/shell/look.sh host/shell/text.sh host/supervisors/task.sh
+# needs: host/installers/staged-path.sh host/kubelet/config-files.sh host/kubelet/process.sh host/paths.sh
+# needs: host/shell/files.sh host/shell/look.sh host/shell/text.sh host/supervisors/task.sh
 
 # kubeadm_images CONFIG
 kubeadm_images() {

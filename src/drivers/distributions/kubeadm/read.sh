@@ -1,6 +1,6 @@
 # shellcheck shell=dash
 # Prints the files that kubeadm writes.
-# needs: distributions/kubeadm/layout.sh host/shell/output.sh
+# needs: host/paths.sh host/shell/output.sh
 
 read_manifests() {
   local component

@@ -1,7 +1,6 @@
 # shellcheck shell=dash
 # Runs kubeadm on a control plane of Kubespray's, whose addons kubeadm must not change.
-# needs: distributions/kubeadm/kubeadm.sh distributions/kubeadm/layout.sh distributions/kubespray/layout.sh
-# needs: host/shell/files.sh
+# needs: distributions/kubeadm/kubeadm.sh distributions/kubespray/layout.sh host/paths.sh host/shell/files.sh
 
 # Copies of the addons, kept until they are restored. They are outside $RUN, so that the next kubeadm run on this node
 # still restores them after an abort.

@@ -1,6 +1,6 @@
 # shellcheck shell=dash
-# Where Kubespray differs from kubeadm's layout. Its kubelet reads files of its own.
-# needs: distributions/kubeadm/layout.sh host/shell/look.sh host/shell/output.sh host/systemd/query.sh
+# Where Kubespray differs from host/paths.sh. Its kubelet reads files of its own.
+# needs: host/paths.sh host/shell/look.sh host/shell/output.sh host/systemd/query.sh
 
 KUBESPRAY_KUBELET_CONFIG=/etc/kubernetes/kubelet-config.yaml
 KUBESPRAY_KUBELET_FLAGS=/etc/kubernetes/kubelet.env

@@ -2,10 +2,8 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { PassThrough } from 'node:stream';
-import type { BelayError } from '../../../domain/errors.ts';
 import { abortable } from '../../abortable.ts';
-import { unreachable } from '../../ssh/labels.ts';
-import { lastLines } from '../../ssh/launch.ts';
+import { dockerIsDown } from '../../ssh/launch.ts';
 import type { SshLimits } from '../../ssh/limits.ts';
 import type { Link } from '../../ssh/link.ts';
 import { Session } from '../../ssh/session.ts';
@@ -40,21 +38,13 @@ export async function startHelperContainer(link: Link, limits: SshLimits): Promi
 
   const deadline = AbortSignal.timeout(limits.helperContainerTimeoutMs);
   const first = await abortable(deadline, Promise.race([opened, session])).catch((error: unknown) => {
-    throw deadline.aborted ? dockerIsDown(link) : error;
+    throw deadline.aborted ? dockerIsDown(link.route) : error;
   });
   if (first !== 'open') {
     if (first.exitCode === NO_SIDEKICK) return undefined;
-    throw dockerIsDown(link, first.stderr);
+    throw dockerIsDown(link.route, first.stderr);
   }
   const retire = (): void => link.retire();
   session.then(retire, retire);
   return ['docker', 'exec', '--interactive', name, 'nsenter', '-t', '1', '-m', '-u', '-i', '-n', '--'];
-}
-
-export function dockerIsDown({ route }: Link, printed = ''): BelayError {
-  const said = lastLines(printed).flatMap((line) => (line.startsWith('time=') ? [] : `: ${line}`));
-  return unreachable(
-    route,
-    `this user needs Docker to become root, and Docker gives no answer${said.at(-1) ?? ''}`,
-  );
 }

@@ -1,7 +1,7 @@
 # shellcheck shell=dash
 # Looks at RKE1's containers and images.
-# needs: distributions/rke1/containers.sh host/runtimes/docker-client.sh host/shell/curl.sh host/shell/look.sh
-# needs: host/shell/output.sh host/shell/processes.sh host/shell/versions.sh
+# needs: distributions/containers.sh host/runtimes/docker-client.sh host/shell/curl.sh host/shell/look.sh
+# needs: host/shell/output.sh host/shell/processes.sh host/shell/versions.sh host/supervisors/container.sh
 
 # `docker inspect` fails if any container is missing, but still prints the others.
 inspect_containers() {

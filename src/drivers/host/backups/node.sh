@@ -1,9 +1,10 @@
 # shellcheck shell=dash
 # Takes the node backup: the programs, units and configuration that run on the node now.
-# needs: distributions/kubeadm/kubelet-config.sh distributions/kubespray/layout.sh distributions/rke1/containers.sh
-# needs: distributions/rke1/replace.sh host/backups/folders.sh host/installers/kubernetes-packages.sh
-# needs: host/installers/owners.sh host/runtimes/config.sh host/runtimes/monitors.sh host/runtimes/runtime.sh
-# needs: host/shell/files.sh host/shell/processes.sh host/supervisors/supervisor.sh host/systemd/query.sh
+# needs: distributions/containers.sh distributions/files.sh host/backups/folders.sh
+# needs: host/installers/kubernetes-packages.sh host/installers/owners.sh host/kubelet/config-files.sh
+# needs: host/runtimes/config.sh host/runtimes/monitors.sh host/runtimes/runtime.sh host/shell/files.sh
+# needs: host/shell/processes.sh host/supervisors/container-control.sh host/supervisors/supervisor.sh
+# needs: host/systemd/query.sh
 
 SNAPSHOT_FORMAT=1
 
@@ -51,7 +52,7 @@ keep_kubelet() {
     path=$(program_path $name)
     [ -z "$path" ] || cp -p "$path" "$1/bin/$name"
   done
-  { kubelet_config_files && echo "$KUBESPRAY_KUBELET_CONFIG" && unit_files kubelet; } | keep_files "$1/files"
+  { kubelet_config_files && echo "$OWN_KUBELET_FILES" && unit_files kubelet; } | keep_files "$1/files"
   keep_packages "$1"
 }
 

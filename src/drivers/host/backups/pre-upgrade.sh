@@ -1,7 +1,7 @@
 # shellcheck shell=dash
 # Takes and lists pre-upgrade backups: what a host had before an upgrade's first change to it.
-# needs: distributions/kubeadm/layout.sh distributions/kubespray/layout.sh host/backups/folders.sh host/etcd/etcd.sh
-# needs: host/etcd/programs.sh host/shell/files.sh
+# needs: distributions/files.sh host/backups/folders.sh host/etcd/etcd.sh host/etcd/programs.sh host/paths.sh
+# needs: host/shell/files.sh
 
 # keep_origin UPGRADE NAME
 keep_origin() {
@@ -19,7 +19,7 @@ keep_control_plane() {
   {
     for component in $COMPONENTS; do echo "$MANIFESTS/$component.yaml"; done
     for name in admin super-admin controller-manager scheduler; do echo "/etc/kubernetes/$name.conf"; done
-    echo "$KUBESPRAY_KUBEADM_CONFIG"
+    echo "$OWN_CONTROL_PLANE_FILES"
     manifest_flag kube-apiserver encryption-provider-config
     if cmp -s "$ADMIN_CONF" "$ROOT_KUBECONFIG"; then echo "$ROOT_KUBECONFIG"; fi
     [ -z "$authority" ] || find -H "${authority%/*}" -type f

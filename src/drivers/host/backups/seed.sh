@@ -1,7 +1,7 @@
 # shellcheck shell=dash
 # Turns an etcd snapshot into a seed: the data folder with which a restored member starts.
-# needs: distributions/kubeadm/layout.sh host/backups/folders.sh host/etcd/etcd.sh host/etcd/programs.sh
-# needs: host/shell/destinations.sh host/shell/fapolicyd.sh host/shell/files.sh host/shell/look.sh host/shell/replace.sh
+# needs: host/backups/folders.sh host/etcd/etcd.sh host/etcd/programs.sh host/paths.sh host/shell/destinations.sh
+# needs: host/shell/fapolicyd.sh host/shell/files.sh host/shell/look.sh host/shell/replace.sh
 
 # seeds_of POINT prints the folder for seeds. It reads the backup's manifests, since the live ones may be broken.
 seeds_of() (

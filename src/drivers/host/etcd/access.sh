@@ -1,8 +1,8 @@
 # shellcheck shell=dash
 # The addresses and certificates with which this host reaches etcd, whether or not it runs an etcd member.
-# needs: distributions/kubeadm/layout.sh distributions/rke1/containers.sh host/etcd/etcd.sh host/etcd/host-service.sh
-# needs: host/etcd/static-pod.sh host/runtimes/docker-client.sh host/shell/output.sh host/supervisors/supervisor.sh
-# needs: host/systemd/query.sh
+# needs: distributions/containers.sh host/etcd/etcd.sh host/etcd/host-service.sh host/etcd/static-pod.sh host/paths.sh
+# needs: host/runtimes/docker-client.sh host/shell/output.sh host/supervisors/container.sh
+# needs: host/supervisors/supervisor.sh host/systemd/query.sh
 
 unset CLIENT_CA CLIENT_CERT CLIENT_KEY
 
@@ -26,7 +26,7 @@ find_etcd_client() {
     CLIENT_CA=$(etcd_setting trusted-ca-file) CLIENT_CERT=$(etcd_variable ETCDCTL_CERT) CLIENT_KEY=$(etcd_variable ETCDCTL_KEY)
     [ -n "$CLIENT_CERT" ] || CLIENT_CERT=$(etcd_setting cert-file) CLIENT_KEY=$(etcd_setting key-file)
   fi
-  if [ "$SUPERVISOR" = container ] && is_rke_container kubelet; then KUBERNETES=$(rke_kubernetes_folder); fi
+  if is_component kubelet; then KUBERNETES=$(mounted_kubernetes_folder); fi
   CLIENT_CA=$(on_host "$CLIENT_CA") CLIENT_CERT=$(on_host "$CLIENT_CERT") CLIENT_KEY=$(on_host "$CLIENT_KEY")
 }
 

@@ -1,7 +1,7 @@
 # shellcheck shell=dash
 # How this host runs etcd, if it has a member.
-# needs: distributions/kubeadm/layout.sh distributions/rke1/containers.sh host/etcd/host-service.sh
-# needs: host/etcd/static-pod.sh host/runtimes/docker-client.sh host/supervisors/supervisor.sh
+# needs: distributions/containers.sh host/etcd/host-service.sh host/etcd/static-pod.sh host/paths.sh
+# needs: host/runtimes/docker-client.sh host/supervisors/container.sh
 
 etcd_kind() {
   if [ -f "$MANIFESTS/etcd.yaml" ]; then
@@ -18,11 +18,11 @@ etcd_kind() {
 }
 
 has_etcd_container() {
-  [ "$SUPERVISOR" = container ] && { is_rke_container etcd || is_rke_container "${OLD_PREFIX}etcd"; }
+  has_container etcd
 }
 
 has_api_server() {
-  [ -f "$MANIFESTS/kube-apiserver.yaml" ] || is_rke_container kube-apiserver
+  [ -f "$MANIFESTS/kube-apiserver.yaml" ] || is_component kube-apiserver
 }
 
 etcd_setting() {

@@ -1,5 +1,5 @@
 # shellcheck shell=dash
-# etcd as a unit of systemd. Kubespray gives it every setting in /etc/etcd.env.
+# etcd as a unit of systemd. Its settings are often variables, in a file such as /etc/etcd.env.
 # needs: host/shell/destinations.sh host/shell/look.sh host/systemd/query.sh
 
 etcd_program() {

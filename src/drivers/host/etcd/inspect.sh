@@ -1,6 +1,6 @@
 # shellcheck shell=dash
-# The state of an etcd that is a unit of systemd or a container of RKE1.
-# needs: distributions/rke1/containers.sh host/etcd/etcd.sh host/etcd/host-service.sh host/runtimes/docker-client.sh
+# The state of an etcd that is a unit of systemd or a container of Docker's.
+# needs: host/etcd/etcd.sh host/etcd/host-service.sh host/runtimes/docker-client.sh host/supervisors/container.sh
 # needs: host/systemd/query.sh
 
 inspect_etcd_unit() {

@@ -1,6 +1,6 @@
 # shellcheck shell=dash
 # etcd as kubeadm's static pod. Nodes seldom have etcdctl, but the member's image does.
-# needs: distributions/kubeadm/layout.sh host/shell/processes.sh
+# needs: host/paths.sh host/shell/processes.sh
 
 # Other pods may run etcd too. The cluster's member mounts the manifest's data folder and listens on its URLs.
 etcd_pid() {

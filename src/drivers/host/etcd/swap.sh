@@ -1,8 +1,8 @@
 # shellcheck shell=dash
-# Changes the version of an etcd that is a unit of systemd or a container of RKE1.
-# needs: distributions/rke1/containers.sh distributions/rke1/replace.sh host/backups/folders.sh host/etcd/etcd.sh
-# needs: host/etcd/programs.sh host/installers/staged-path.sh host/shell/fapolicyd.sh host/shell/files.sh
-# needs: host/shell/versions.sh host/systemd/control.sh
+# Changes the version of an etcd that is a unit of systemd or a container of Docker's.
+# needs: distributions/containers.sh host/backups/folders.sh host/etcd/etcd.sh host/etcd/programs.sh
+# needs: host/installers/staged-path.sh host/shell/fapolicyd.sh host/shell/files.sh host/shell/versions.sh
+# needs: host/supervisors/container-control.sh host/systemd/control.sh
 
 unpack_etcd() {
   local archive unpacked
@@ -30,7 +30,7 @@ swap_etcd() {
 # swap_etcd_container UPGRADE target|snapshot. It first removes the old container of an earlier upgrade, to which this
 # upgrade must not roll back.
 swap_etcd_container() {
-  if [ ! -f "$RUN/jobs/$1/etcd-begun" ] && is_rke_container etcd; then remove_old_containers etcd; fi
+  if [ ! -f "$RUN/jobs/$1/etcd-begun" ] && is_component etcd; then remove_old_containers etcd; fi
   write_file "$RUN/jobs/$1/etcd-begun" </dev/null
   install_containers "$1" "$2" etcd
 }

@@ -1,8 +1,9 @@
 # shellcheck shell=dash
 # Ends an upgrade's ownership of the node, and removes what it has staged.
-# needs: distributions/rke1/containers.sh distributions/rke1/replace.sh host/backups/folders.sh host/etcd/etcd.sh
-# needs: host/etcd/host-service.sh host/guard/state.sh host/installers/owners.sh host/jobs/launcher.sh
-# needs: host/jobs/owner.sh host/preflight/scratch.sh host/runtimes/runtime.sh host/shell/fapolicyd.sh
+# needs: distributions/containers.sh host/backups/folders.sh host/etcd/etcd.sh host/etcd/host-service.sh
+# needs: host/guard/state.sh host/installers/owners.sh host/jobs/launcher.sh host/jobs/owner.sh
+# needs: host/preflight/scratch.sh host/runtimes/runtime.sh host/shell/fapolicyd.sh
+# needs: host/supervisors/container-control.sh
 
 # release_node UPGRADE prune|keep
 release_node() {

@@ -1,6 +1,6 @@
 # shellcheck shell=dash
 # Stops and starts the kubelet, and leaves the guard and the kubelet's files alone.
-# needs: distributions/rke1/replace.sh host/runtimes/docker-client.sh host/supervisors/supervisor.sh
+# needs: host/runtimes/docker-client.sh host/supervisors/container-control.sh host/supervisors/supervisor.sh
 # needs: host/supervisors/task-control.sh host/systemd/control.sh
 
 kubelet_stop() {

@@ -1,9 +1,8 @@
 # shellcheck shell=dash
 # Installs the kubelet's files and starts it.
-# needs: distributions/kubeadm/kubelet-config.sh distributions/rke1/containers.sh distributions/rke1/replace.sh
-# needs: host/backups/folders.sh host/guard/state.sh host/installers/kubernetes-packages.sh host/installers/owners.sh
-# needs: host/installers/staged-path.sh host/kubelet/control.sh host/shell/files.sh host/shell/replace.sh
-# needs: host/supervisors/supervisor.sh
+# needs: distributions/containers.sh host/backups/folders.sh host/guard/state.sh host/installers/kubernetes-packages.sh
+# needs: host/installers/owners.sh host/installers/staged-path.sh host/kubelet/config-files.sh host/kubelet/control.sh
+# needs: host/shell/files.sh host/shell/replace.sh host/supervisors/container-control.sh host/supervisors/supervisor.sh
 
 # start_kubelet UPGRADE target|snapshot|current
 start_kubelet() {

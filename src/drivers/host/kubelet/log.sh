@@ -1,6 +1,6 @@
 # shellcheck shell=dash
 # The kubelet's latest log lines.
-# needs: distributions/rke1/containers.sh host/supervisors/supervisor.sh host/supervisors/task-control.sh
+# needs: host/supervisors/container.sh host/supervisors/supervisor.sh host/supervisors/task-control.sh
 # needs: host/systemd/query.sh
 
 kubelet_log() {

@@ -1,8 +1,7 @@
 # shellcheck shell=dash
 # The kubelet's process, flags and settings.
-# needs: distributions/kubeadm/layout.sh distributions/kubespray/layout.sh host/runtimes/docker-client.sh
-# needs: host/shell/processes.sh host/shell/text.sh host/supervisors/supervisor.sh host/supervisors/task.sh
-# needs: host/systemd/query.sh
+# needs: distributions/files.sh host/runtimes/docker-client.sh host/shell/processes.sh host/shell/text.sh
+# needs: host/supervisors/supervisor.sh host/supervisors/task.sh host/systemd/query.sh
 
 KUBELET_IS_CACHED=
 unset KUBELET_PID KUBELET_WORDS
@@ -40,16 +39,15 @@ kubelet_flag() {
 kubelet_setting() {
   if [ "$SUPERVISOR" != systemd ]; then
     yaml_value "/proc/$(kubelet_pid)/root$(kubelet_flag config)" "$1"
-  elif is_kubespray; then
-    yaml_value "$KUBESPRAY_KUBELET_CONFIG" "$1"
   else
-    yaml_value "$KUBELET_CONFIG" "$1"
+    find_kubelet_files
+    yaml_value "$CONFIG_IN_USE" "$1"
   fi
 }
 
 declared_kubelet_flags() {
   local declared
   [ "$SUPERVISOR" != task ] || system_ctr containers info kubelet 2>/dev/null || true
-  if is_kubespray; then set -- "$KUBESPRAY_KUBELET_FLAGS"; else set -- "$KUBELET_FLAGS"; fi
-  [ ! -f "$1" ] || while read -r declared || [ -n "$declared" ]; do printf '%s\n' "$declared"; done <"$1"
+  find_kubelet_files
+  [ ! -f "$FLAGS_IN_USE" ] || while read -r declared || [ -n "$declared" ]; do printf '%s\n' "$declared"; done <"$FLAGS_IN_USE"
 }

@@ -1,8 +1,7 @@
 # shellcheck shell=dash
 # Stages a machine image, and reboots the node.
-# needs: distributions/kubeadm/kubelet-config.sh host/backups/folders.sh host/jobs/launcher.sh
-# needs: host/kubelet/start-order.sh host/runtimes/open-files.sh host/shell/files.sh host/shell/processes.sh
-# needs: host/shell/replace.sh
+# needs: host/backups/folders.sh host/jobs/launcher.sh host/kubelet/config-files.sh host/kubelet/start-order.sh
+# needs: host/runtimes/open-files.sh host/shell/files.sh host/shell/processes.sh host/shell/replace.sh
 
 # stage_image UPGRADE target|snapshot COMMAND [NAME=VALUE...]. The command gets none of belay's locks.
 stage_image() {

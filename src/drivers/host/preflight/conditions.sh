@@ -1,7 +1,7 @@
 # shellcheck shell=dash
 # Collects the facts that show whether this node's services would restart, and whether an upgrade's files would fit.
-# needs: distributions/kubeadm/layout.sh distributions/kubespray/layout.sh host/etcd/etcd.sh host/installers/lock.sh
-# needs: host/installers/owners.sh host/kubelet/process.sh host/kubelet/unit-files.sh host/runtimes/containerd-config.sh
+# needs: distributions/files.sh host/etcd/etcd.sh host/installers/lock.sh host/installers/owners.sh
+# needs: host/kubelet/process.sh host/kubelet/unit-files.sh host/paths.sh host/runtimes/containerd-config.sh
 # needs: host/runtimes/cri-o.sh host/runtimes/docker-client.sh host/runtimes/runtime.sh host/shell/destinations.sh
 # needs: host/shell/fapolicyd.sh host/shell/look.sh host/shell/mounts.sh host/shell/output.sh host/shell/processes.sh
 # needs: host/supervisors/supervisor.sh host/systemd/query.sh
@@ -87,16 +87,17 @@ describe_etcd_data() {
 
 # describe_kubelet_files PATCHES
 describe_kubelet_files() {
-  local file pid usual patches config root drop_ins name
+  local file pid patches config root drop_ins name
   describe_kubelet_unit
   kubelet_unit_files | while IFS= read -r file; do
     if [ -f "$file" ] && differs_from_package "$file"; then echo "editedUnit=$file"; fi
   done
   pid=$(kubelet_pid)
   has_ended "$pid" || encoded commandLine <"/proc/$pid/cmdline"
-  if is_kubespray; then usual=$KUBESPRAY_KUBELET_CONFIG patches=${1:-$KUBESPRAY_PATCHES}; else usual=$KUBELET_CONFIG patches=$1; fi
+  find_kubelet_files
+  patches=${1:-$USUAL_PATCHES}
   config=$(kubelet_flag config) root=$(kubelet_root)
-  show_file config "${config:-$usual}"
+  show_file config "${config:-$CONFIG_IN_USE}"
   drop_ins=$(kubelet_flag config-dir)
   for file in "${drop_ins:-/nonexistent}"/*.conf; do show_file dropIn "$file"; done
   for file in "${patches:-/nonexistent}"/*; do show_file patch "$file"; done

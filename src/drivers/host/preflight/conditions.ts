@@ -9,10 +9,10 @@ import {
   type Place,
 } from '../../../domain/facts/host-conditions.ts';
 import { parseJson } from '../../../domain/json.ts';
-import { filesNamedBy, isKubeadms, manifestsOf, podsIn } from '../../distributions/kubeadm/manifests.ts';
 import type { Remote } from '../remote.ts';
 import { shortNamesIn } from '../runtimes/cri-o-registries.ts';
 import { decoded, flag, lines, text } from '../shapes.ts';
+import { filesNamedBy, isInItsOwnFile, manifestsOf, podsIn } from '../static-pods/manifests.ts';
 import { documentsIn, shownFiles, type ShownFile } from './files.ts';
 import { filesOfKubelet, followFiles } from './named-files.ts';
 import { startOf } from './unit.ts';
@@ -75,7 +75,9 @@ export async function readConditions(remote: Remote, patches = ''): Promise<Cond
   const start = startOf(seen.unit, seen.variables);
   const kubelet = seen.unit.length > 0 ? kubeletIn(seen, start.flags) : undefined;
   // With no kubelet unit, these paths are inside a container.
-  const named = kubelet ? [...filesOfKubelet(kubelet), ...pods.filter(isKubeadms).flatMap(filesNamedBy)] : [];
+  const named = kubelet
+    ? [...filesOfKubelet(kubelet), ...pods.filter(isInItsOwnFile).flatMap(filesNamedBy)]
+    : [];
   // A worker node may have an old copy of admin.conf that nothing reads.
   const kubeconfigs = seen.kubeconfig.filter(
     ({ path }) => pods.length > 0 || named.some((file) => file.path === path),
@@ -107,7 +109,7 @@ export async function readConditions(remote: Remote, patches = ''): Promise<Cond
       : undefined,
     kubelet,
     manifests: manifestsOf(pods),
-    strayManifests: pods.filter((pod) => !isKubeadms(pod)).map(({ path }) => path),
+    strayManifests: pods.filter((pod) => !isInItsOwnFile(pod)).map(({ path }) => path),
     patches: patchesIn(seen.patch),
     editedUnits: seen.editedUnit,
     certificates,

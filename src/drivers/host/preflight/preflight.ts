@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { Host, Preflight } from '../../../domain/drivers/host.ts';
-import { readIntended } from '../../distributions/kubeadm/edits.ts';
+import { distributionPreflight } from '../../distributions/index.ts';
 import { callCri } from '../cri/cri.ts';
 import type { Remote } from '../remote.ts';
 import { flag, text } from '../shapes.ts';
@@ -13,7 +13,7 @@ const PULL_TIMEOUT_MS = 3 * 60_000;
 export function preflight(remote: Remote, hostOn: (remote: Remote) => Host): Preflight {
   return {
     conditions: (patches) => readConditions(remote, patches),
-    intended: (cluster, node, patches) => readIntended(remote, cluster, node, patches),
+    ...distributionPreflight(remote),
     tryOut: (trial, files) => tryOut(runnerOn(remote, files, trial.program), trial),
     pullProblem: (image) => pullProblem(remote, image),
     async inScratch(work) {

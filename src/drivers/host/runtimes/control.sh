@@ -1,6 +1,6 @@
 # shellcheck shell=dash
 # Stops and starts the runtime.
-# needs: distributions/rke1/replace.sh host/cri/cri.sh host/runtimes/docker-client.sh host/runtimes/runtime.sh
+# needs: distributions/containers.sh host/cri/cri.sh host/runtimes/docker-client.sh host/runtimes/runtime.sh
 # needs: host/shell/look.sh host/supervisors/supervisor.sh host/supervisors/task-control.sh host/supervisors/task.sh
 # needs: host/systemd/control.sh host/systemd/query.sh
 

@@ -1,9 +1,8 @@
 # shellcheck shell=dash
 # Docker's configuration, images and programs. The kubelet reaches Docker through cri-dockerd, which is a unit of
-# systemd, or on RKE1 runs inside the kubelet's container.
-# needs: distributions/rke1/containers.sh host/kubelet/process.sh host/runtimes/docker-client.sh
-# needs: host/runtimes/runtime.sh host/shell/destinations.sh host/shell/output.sh host/shell/processes.sh
-# needs: host/systemd/query.sh
+# systemd, or runs inside the kubelet's container.
+# needs: host/kubelet/process.sh host/runtimes/docker-client.sh host/runtimes/runtime.sh host/shell/destinations.sh
+# needs: host/shell/output.sh host/shell/processes.sh host/supervisors/container.sh host/systemd/query.sh
 
 docker_config_files() {
   local config
@@ -29,7 +28,7 @@ docker_sandbox_image() {
   } | grep . | head -n 1
 }
 
-# RKE1 keeps the logins of its private registries in the kubelet's root folder, as many kubeadm nodes do.
+# Many nodes keep the logins of their private registries in the kubelet's root folder.
 docker_pull() {
   local logins
   if docker image inspect -- "$1" >/dev/null 2>&1 || docker pull -- "$1"; then return; fi

@@ -48,7 +48,7 @@ by_runtime() {
   "$chosen" "$@"
 }
 
-# Prints the unit that serves CRI. cri-dockerd's unit is cri-docker, or cri-dockerd under Kubespray.
+# Prints the unit that serves CRI. cri-dockerd's unit is named cri-docker or cri-dockerd.
 cri_unit() {
   local adapter
   if [ "$(runtime_kind)" = docker ]; then

@@ -1,5 +1,5 @@
 import type { PreflightQueries } from '../../../domain/facts/preflight-queries.ts';
-import { readKubeadmConfigs } from '../../distributions/kubeadm/config-maps.ts';
+import { distributionQueries } from '../../distributions/cluster.ts';
 import type { Api } from '../api.ts';
 import { listBudgets } from '../budgets.ts';
 import { listHelmReleases, readRequestedApis } from './apis-in-use.ts';
@@ -20,6 +20,6 @@ export function preflightQueriesOf(api: Api): PreflightQueries {
     forbidden: (drain) => findForbidden(api, drain?.whenBlocked === 'delete'),
     requestedApis: () => readRequestedApis(api),
     helmReleases: () => listHelmReleases(api),
-    kubeadmConfigs: () => readKubeadmConfigs(api),
+    ...distributionQueries(api),
   };
 }

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { DEFAULT_SPEC } from '../../../../src/domain/spec.ts';
-import { manifestsOf, podsIn } from '../../../../src/drivers/distributions/kubeadm/manifests.ts';
+import { manifestsOf, podsIn } from '../../../../src/drivers/host/static-pods/manifests.ts';
 import { inspected, reportFor } from '../../support/planned-nodes.ts';
 
 function manifests(name: string, container: object, volumes: object[] = []) {

@@ -4,12 +4,12 @@ import { BelayError } from '../../../domain/errors.ts';
 import { flagsIn, valueOf } from '../../../domain/facts/flags-and-config.ts';
 import type { Component } from '../../../domain/facts/host.ts';
 import { versionIn } from '../../../domain/version.ts';
-import { askProcess, callCri } from '../../host/cri/cri.ts';
-import { CONTAINER_RUNNING } from '../../host/cri/messages.ts';
-import { documentsIn } from '../../host/preflight/files.ts';
-import { passesProbe } from '../../host/probe.ts';
-import type { Remote } from '../../host/remote.ts';
-import { decoded, text } from '../../host/shapes.ts';
+import { askProcess, callCri } from '../cri/cri.ts';
+import { CONTAINER_RUNNING } from '../cri/messages.ts';
+import { documentsIn } from '../preflight/files.ts';
+import { passesProbe } from '../probe.ts';
+import type { Remote } from '../remote.ts';
+import { decoded, text } from '../shapes.ts';
 
 const PROBE = z.object({
   httpGet: z.object({

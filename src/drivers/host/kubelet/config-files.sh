@@ -1,6 +1,6 @@
 # shellcheck shell=dash
 # The kubelet's files that kubeadm writes.
-# needs: distributions/kubeadm/layout.sh host/shell/replace.sh
+# needs: host/paths.sh host/shell/replace.sh
 
 kubelet_config_files() {
   printf '%s\n' "$KUBELET_CONFIG" "$KUBELET_FLAGS"

@@ -8,7 +8,7 @@ import {
   type Manifest,
   type NamedFile,
 } from '../../../domain/facts/host-conditions.ts';
-import { documentsIn } from '../../host/preflight/files.ts';
+import { documentsIn } from '../preflight/files.ts';
 
 const COMPONENTS: string[] = ['etcd', ...COMPONENT_PROGRAMS];
 const NAMES_A_FILE = /^(?!log-file$).*(file|config|-client-certificate|-client-key)$/;
@@ -59,13 +59,13 @@ export function podsIn(files: { path: string; content: string }[]): StaticPod[] 
   });
 }
 
-/** Whether the pod comes from the file that kubeadm writes, and not from a stray copy. */
-export function isKubeadms({ path, metadata }: StaticPod): boolean {
+/** Whether the pod comes from the file that is named after it, and not from a stray copy. */
+export function isInItsOwnFile({ path, metadata }: StaticPod): boolean {
   return posix.basename(path) === `${metadata.name}.yaml`;
 }
 
 export function manifestsOf(pods: StaticPod[]): Record<string, Manifest> {
-  return Object.fromEntries(pods.filter(isKubeadms).map((pod) => [pod.metadata.name, manifestOf(pod)]));
+  return Object.fromEntries(pods.filter(isInItsOwnFile).map((pod) => [pod.metadata.name, manifestOf(pod)]));
 }
 
 function manifestOf(pod: StaticPod): Manifest {

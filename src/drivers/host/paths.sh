@@ -1,5 +1,5 @@
 # shellcheck shell=dash disable=SC2034
-# Where kubeadm puts the control plane's static pods and the kubelet's files.
+# The usual places of the control plane's static pods and the kubelet's files. distributions/files.sh has the others.
 # needs: host/shell/look.sh
 
 # LinuxKit mounts /var/lib/kubeadm at /etc/kubernetes inside its containers.

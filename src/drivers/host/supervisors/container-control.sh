@@ -1,6 +1,6 @@
 # shellcheck shell=dash
-# Replaces RKE1's containers, and puts the old ones back.
-# needs: distributions/rke1/containers.sh host/runtimes/docker-client.sh host/shell/curl.sh host/shell/look.sh
+# Replaces the components' containers, and puts the old ones back.
+# needs: distributions/containers.sh host/runtimes/docker-client.sh host/shell/curl.sh host/supervisors/container.sh
 # needs: host/supervisors/supervisor.sh
 
 definitions_folder() {
@@ -15,7 +15,7 @@ install_containers() {
     echo "$name" >&2
     if [ "$2" = target ]; then replace_container "$RUN/jobs/$1/containers/$name" "$name"; else restore_container "$name"; fi
     present=$(container_id "$name")
-    if [ -n "$present" ] && [ "$name" != "$SIDEKICK" ]; then logged docker start "$name"; fi
+    if [ -n "$present" ] && [ "$name" != "$VOLUME_CONTAINER" ]; then logged docker start "$name"; fi
   done >/dev/null
 }
 
@@ -64,7 +64,7 @@ restore_container() {
     stop_container "$1"
     docker rm --volumes "$1"
   fi
-  [ "$1" = "$SIDEKICK" ] || logged docker update --restart always "$OLD_PREFIX$1"
+  [ "$1" = "$VOLUME_CONTAINER" ] || logged docker update --restart always "$OLD_PREFIX$1"
   logged docker rename "$OLD_PREFIX$1" "$1"
 }
 
@@ -78,14 +78,6 @@ stop_container() {
 remove_old_containers() (
   [ "$SUPERVISOR" != container ] || cache_docker
   for name in $1; do
-    if is_rke_container "$name" && is_rke_container "$OLD_PREFIX$name"; then docker rm --volumes "$OLD_PREFIX$name" >/dev/null; fi
+    if is_component "$name" && is_component "$OLD_PREFIX$name"; then docker rm --volumes "$OLD_PREFIX$name" >/dev/null; fi
   done
 )
-
-# Whether Docker can start a privileged container, such as the kubelet or the helper container of a login with no sudo.
-starts_containers() {
-  local tools slow
-  tools=$(docker ps --all --filter "name=$SIDEKICK\$" --format '{{.Image}}' | tail -n 1)
-  slow=$(slowness) || return
-  timeout $((60 * slow)) docker run --rm --privileged --pid host --network host --tmpfs /opt/rke-tools --entrypoint true -- "$tools"
-}
