@@ -32,6 +32,7 @@ export type AccessFlags = Omit<
 
 export interface PlanFlags extends SettingFlags, OutputFlags {
   takeOver?: boolean;
+  rehearsal?: boolean;
   out?: string;
 }
 
@@ -174,6 +175,11 @@ export const planOptions = [
   new Option('--soak <duration>', 'how long to watch the first worker of each kind'),
   new ListOption('--window <when>', 'such as "Sat 22:00-04:00 Europe/Berlin"; may be repeated'),
 ];
+
+export const rehearsalOption = new Option(
+  '--no-rehearsal',
+  'do not try the upgrade on a copy of the control plane',
+);
 
 export const planOutputOptions = [
   new Option('--out <file>', 'save the plan for review, and for belay upgrade --plan'),

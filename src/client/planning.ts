@@ -94,7 +94,8 @@ async function prepareSavedPlan(
   const planning = await connectAndLook(
     { spec, access },
     (drivers, ...rest) => planUpgrade(withReviewedCrio(drivers, saved), ...rest),
-    flags,
+    // Its author has seen that rehearsal, and `driftFrom` blocks a plan that no longer holds.
+    { ...flags, rehearsal: false },
     progress,
   );
   if (!('report' in planning)) return planning;
@@ -159,6 +160,7 @@ async function connectAndLook<Report>(
     const spec = await withMaxUnavailable(drivers.cluster, await withFullTarget(drivers.artifacts, asked));
     const report = await look(drivers, spec, {
       takeOver: flags.takeOver ?? false,
+      rehearsesOnCopy: flags.rehearsal,
       onProgress: (line) => progress.busy(line),
     });
     // With the context recorded, a later `kubectl config use-context` changes nothing.

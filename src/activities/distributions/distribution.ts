@@ -5,8 +5,10 @@ import type { Host } from '../../domain/drivers/host.ts';
 import type { Drivers } from '../../domain/drivers/index.ts';
 import type { ClusterState, HostState } from '../../domain/facts/cluster-state.ts';
 import type { ClusterNode, KubeadmSettings } from '../../domain/facts/cluster.ts';
+import type { CopyRehearsal } from '../../domain/facts/copy.ts';
 import type { HostFacts } from '../../domain/facts/host.ts';
 import type { NodePlan } from '../../domain/plan/node-plan.ts';
+import type { Plan } from '../../domain/plan/plan.ts';
 import type { Problem } from '../../domain/proof/problem.ts';
 import type { RuntimeName } from '../../domain/runtime/runtime.ts';
 import type { NodeTask } from '../../domain/visit/visit.ts';
@@ -22,6 +24,8 @@ export interface DistributionActivities {
   ): Promise<Partial<HostState>>;
   /** Reads the extra cluster state that only an upgrade's plan needs. */
   readCluster?(drivers: Drivers, state: ClusterState): Promise<ClusterState>;
+  /** Tries the upgrade on a copy of the control plane. Undefined if this distribution upgrades none. */
+  rehearseOnCopy?(drivers: Drivers, state: ClusterState, plan: Plan): Promise<CopyRehearsal | undefined>;
   /** Prepares the node for this distribution's steps, if the visit has any. The runtime then pulls the `images`. */
   stage?(attempt: Attempt, task: NodeTask): Promise<DistributionStaging | undefined>;
   /** Reads the facts that must be fresh, just before the visit. */

@@ -4,8 +4,10 @@ import type { Host } from '../../domain/drivers/host.ts';
 import type { Drivers, OpenDrivers } from '../../domain/drivers/index.ts';
 import type { ClusterState, HostState } from '../../domain/facts/cluster-state.ts';
 import type { ClusterNode, KubeadmSettings } from '../../domain/facts/cluster.ts';
+import type { CopyRehearsal } from '../../domain/facts/copy.ts';
 import type { HostFacts } from '../../domain/facts/host.ts';
 import type { NodePlan } from '../../domain/plan/node-plan.ts';
+import type { Plan } from '../../domain/plan/plan.ts';
 import type { RuntimeName } from '../../domain/runtime/runtime.ts';
 import type { NodeTask } from '../../domain/visit/visit.ts';
 import { Attempt } from '../execution/attempt.ts';
@@ -49,6 +51,18 @@ export async function withDistributionFacts(
   let state = inspected;
   for (const each of DISTRIBUTIONS) state = (await each.readCluster?.(drivers, state)) ?? state;
   return state;
+}
+
+export async function rehearseOnCopy(
+  drivers: Drivers,
+  state: ClusterState,
+  plan: Plan,
+): Promise<CopyRehearsal | undefined> {
+  for (const each of DISTRIBUTIONS) {
+    const rehearsal = await each.rehearseOnCopy?.(drivers, state, plan);
+    if (rehearsal) return rehearsal;
+  }
+  return undefined;
 }
 
 export async function stageDistributions(attempt: Attempt, task: NodeTask): Promise<DistributionStaging> {

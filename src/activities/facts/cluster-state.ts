@@ -26,6 +26,8 @@ export interface InspectOptions {
   takeOver: boolean;
   /** Node names that narrow the spec's `limit` further. */
   only?: string[];
+  /** Whether an upgrade's plan also tries it on a copy of the control plane. */
+  rehearsesOnCopy?: boolean;
   onProgress: (line: string) => void;
 }
 

@@ -1,3 +1,4 @@
+import { COMPONENT_PROGRAMS } from '../facts/host-conditions.ts';
 import { PROGRAMS } from '../facts/programs.ts';
 import { glibcNeededBy } from '../runtime/containerd-releases.ts';
 import type { RuntimeName } from '../runtime/runtime.ts';
@@ -39,6 +40,13 @@ export async function mirrorContents(
   const leavesChoice = runtime === 'containerd' && options.static === undefined && !options.sha256;
   return arches.flatMap((arch) => [
     ...versions.flatMap((version) => PROGRAMS.map((program) => kubernetesDownload(program, version, arch))),
+    // For the rehearsal on a copy of the control plane.
+    ...versions.flatMap((version) =>
+      COMPONENT_PROGRAMS.map((program) => ({
+        ...kubernetesDownload(program, version, arch),
+        isOptional: true,
+      })),
+    ),
     ...following.map((version) => runtimeDownload(runtime, version, arch, {})),
     ...(named ? [runtimeDownload(runtime, named, arch, options)] : []),
     // The static build, for nodes whose glibc is too old.

@@ -7,6 +7,7 @@ import { checkAddons } from './addons.ts';
 import { checkAdmission } from './admission.ts';
 import { checkAvailability } from './availability.ts';
 import { checkOtherCertificates } from './certificates.ts';
+import { checkCopy } from './copy.ts';
 import { checkDownloads } from './downloads.ts';
 import { checkDrains } from './drains.ts';
 import { checkEtcdHealth } from './etcd-health.ts';
@@ -39,6 +40,7 @@ const CHECKS: ((state: ClusterState, plan: Plan) => Finding[])[] = [
   (state) => DISTRIBUTIONS.flatMap((each) => each.checkCluster?.(state, nodesToVisit(state)) ?? []),
   checkDownloads,
   checkRehearsal,
+  checkCopy,
   checkNodes,
   checkOtherCertificates,
   checkEtcdHealth,

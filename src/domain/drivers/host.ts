@@ -29,6 +29,7 @@ import type { NetworkTarget } from '../proof/network.ts';
 import type { RuntimeChange, RuntimeProcess, RuntimeSetup } from '../runtime/runtime.ts';
 import type { KubeadmOptions } from '../spec.ts';
 import type { Edit } from '../visit/remedies.ts';
+import type { ControlPlaneCopy, StageImageProgram } from './copy.ts';
 import type { FileSet } from './file-set.ts';
 import type { Job, JobState } from './job.ts';
 
@@ -195,6 +196,12 @@ export interface ControlPlane {
    * running kubelet keeps its own: a reboot at any moment finds files that belong together.
    */
   upgrade(job: Job, run: KubeadmRun): Promise<JobState>;
+  /** Calls `work` with a copy of this node's control plane. Only in a scratch folder. Absent in the simulator. */
+  withCopy?<Result>(
+    node: string,
+    stage: StageImageProgram,
+    work: (copy: ControlPlaneCopy<KubeadmRun>) => Promise<Result>,
+  ): Promise<Result>;
   /** Builds a folder for `run.patches` with the user's patches, plus patches that keep these hand edits. */
   makePatches(
     upgradeId: string,

@@ -8,6 +8,7 @@ import { runtimeChangeFor } from '../runtime/change.ts';
 import type { RuntimeChange, RuntimeSupply } from '../runtime/runtime.ts';
 import type { Spec } from '../spec.ts';
 import type { ClusterIdentity, ClusterNode, KubeadmSettings, NodeRef, Pod, UpgradeLease } from './cluster.ts';
+import type { CopyRehearsal } from './copy.ts';
 import type { Conditions, Intended } from './host-conditions.ts';
 import type { Component, Declared, HostFacts } from './host.ts';
 import type { PreflightResults } from './preflight-queries.ts';
@@ -29,6 +30,7 @@ export interface ClusterState extends DistributionFacts {
   /** Why the API would not take a probe pod, or could not be asked. */
   probePodRefusal?: BelayError;
   rehearsal?: Rehearsal;
+  copy?: CopyRehearsal;
   /** Warnings about inventory hosts and Nodes that could not be paired, where this plan does not need them. */
   unpaired: Finding[];
   downloadErrors: BelayError[];

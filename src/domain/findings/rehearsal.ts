@@ -43,6 +43,32 @@ export const REHEARSAL = {
       overridable: true,
       when: 'The runtime lacks an image that the upgrade needs, and cannot pull it.',
     },
+    'rehearsal-fails': {
+      severities: ['blocker'],
+      overridable: true,
+      when: 'On a copy of the control plane, kubeadm refuses the upgrade, or a new component exits or fails its probes.',
+    },
+    'objects-unreadable': {
+      severities: ['blocker'],
+      overridable: true,
+      when: 'An API server that is started on a copy of etcd cannot read some stored objects.',
+    },
+    'objects-not-served': {
+      severities: ['warning'],
+      when: 'The cluster has objects of a kind that the new API server does not serve.',
+    },
+    'workload-overwritten': {
+      severities: ['warning'],
+      when: 'On the copy, the upgrade changed or removed a setting of a workload, other than its image.',
+    },
+    'workloads-restart': {
+      severities: ['info'],
+      when: 'On the copy, these workloads got a new template, so their pods will be replaced.',
+    },
+    'objects-change': {
+      severities: ['info'],
+      when: 'On the copy, kubeadm, the new API server or the new controllers changed these objects.',
+    },
     'coredns-tag-unknown': {
       severities: ['blocker'],
       overridable: true,

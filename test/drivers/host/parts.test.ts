@@ -4,7 +4,7 @@ import { mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { kubeadmArguments } from '../../../src/drivers/distributions/kubeadm/kubeadm.ts';
+import { kubeadmArguments } from '../../../src/drivers/distributions/kubeadm/arguments.ts';
 import { runsAlike } from '../../../src/drivers/host/static-pods/manifests.ts';
 import { probeUrl } from '../../../src/drivers/host/static-pods/static-pods.ts';
 import { receiveSnapshot } from '../../../src/drivers/host/etcd/snapshot-file.ts';

@@ -14,7 +14,7 @@ const COMMANDS = wordsIn(`
   unset wait
   awk base64 basename cat chmod chown cmp cp cut date df dirname du env find grep head ln ls md5sum mkdir mktemp mv
   readlink rm rmdir sed seq sh sha256sum sleep sort stat sync tail tar timeout touch tr uname uniq wc xargs
-  chcon curl flock getconf journalctl pidof restorecon selinuxenabled setsid systemctl systemd-run unshare
+  chcon curl flock getconf ip journalctl mkfifo mount nsenter pidof restorecon selinuxenabled setsid systemctl systemd-run unshare
   /usr/lib/apt/apt-helper apt-mark cpio dpkg dpkg-deb dpkg-query rpm rpm2archive rpm2cpio rpmkeys
   docker kubectl`);
 
@@ -33,7 +33,7 @@ const RUN_GIVEN_COMMANDS = wordsIn(`
   build_once by_format by_manager by_runtime containerd_trial dnf_versionlock docker_units in_scratch install_packages
   intended_manifests keep_open_files keeping_config logged or_unknown seed_member show_file with_etcd_client
   with_kubernetes_packages with_longer_retry with_renewed_keyrings with_runtime_packages yes_if yes_or_no`);
-const USE_EVAL = ['hold_name', 'run_batch', 'setsid_lock', 'systemd_run_lock'];
+const USE_EVAL = ['enter_root', 'hold_name', 'run_batch', 'setsid_lock', 'systemd_run_lock'];
 
 const units = [...UNITS].map(([path, unit]) => ({ path, needs: unit.needs, ...readUnit(unit.text) }));
 const functions = units.flatMap((unit) => unit.functions);

@@ -2,9 +2,11 @@ import { BelayError } from '../../../domain/errors.ts';
 import { runsKubeadm } from '../../../domain/plan/node-plan.ts';
 import { runsOn } from '../../visit/staged-files.ts';
 import type { DistributionActivities } from '../distribution.ts';
+import { rehearseOnCopy } from './rehearse-on-copy.ts';
 import { canKeepEtcd } from './run-kubeadm.ts';
 
 export const KUBEADM_ACTIVITIES: DistributionActivities = {
+  rehearseOnCopy,
   async stage({ drivers }, { node, nodePlan }) {
     if (!runsKubeadm(nodePlan)) return undefined;
     const settings = await drivers.cluster.kubeadmSettings();

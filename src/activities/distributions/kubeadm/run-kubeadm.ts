@@ -1,4 +1,5 @@
 import type { Staged } from '../../../domain/distributions/steps.ts';
+import type { Host, KubeadmRun } from '../../../domain/drivers/host.ts';
 import { BelayError, isOutage } from '../../../domain/errors.ts';
 import { requireStep, stepOf } from '../../../domain/plan/node-plan.ts';
 import type { Assignment, NodeTask } from '../../../domain/visit/visit.ts';
@@ -14,21 +15,14 @@ const MOST_RUNS = 6;
 
 /** Makes no API call, so a new attempt can attach to a running kubeadm while the API server is down. */
 export async function runKubeadm(attempt: Attempt, assignment: Assignment, scope: Staged): Promise<void> {
-  const { upgradeId, node, nodePlan, spec } = assignment;
-  const { controlPlane } = attempt.drivers.host(node);
-  const { kubeletTo: version, role, etcdLayout } = nodePlan;
-  const { command, kubespray, keeps } = requireStep(nodePlan, 'kubeadm');
-  const users = spec.kubeadm.patches ?? nodePlan.patches;
-  const patches = keeps
-    ? await controlPlane.makePatches(upgradeId, keeps, { version, patches: users })
-    : users;
-  const run = { ...spec.kubeadm, patches, command, version, scope, role, kubespray, etcdLayout };
+  const host = attempt.drivers.host(assignment.node);
+  const run = await kubeadmRunOf(host, assignment, scope);
   for (let runs = 1; ; runs++) {
     try {
       await disrupt(attempt, assignment, {
         what: `kubeadm upgrade ${run.command}`,
         job: jobFor(assignment, runs === 1 ? 'kubeadm' : `kubeadm-${runs}`, 'kubeadm'),
-        ask: (job) => controlPlane.upgrade(job, run),
+        ask: (job) => host.controlPlane.upgrade(job, run),
       });
       return;
     } catch (error) {
@@ -38,6 +32,20 @@ export async function runKubeadm(attempt: Attempt, assignment: Assignment, scope
       attempt.restartClock();
     }
   }
+}
+
+export async function kubeadmRunOf(
+  { controlPlane }: Host,
+  { upgradeId, nodePlan, spec }: Pick<Assignment, 'upgradeId' | 'nodePlan' | 'spec'>,
+  scope: Staged,
+): Promise<KubeadmRun> {
+  const { kubeletTo: version, role, etcdLayout } = nodePlan;
+  const { command, kubespray, keeps } = requireStep(nodePlan, 'kubeadm');
+  const users = spec.kubeadm.patches ?? nodePlan.patches;
+  const patches = keeps
+    ? await controlPlane.makePatches(upgradeId, keeps, { version, patches: users })
+    : users;
+  return { ...spec.kubeadm, patches, command, version, scope, role, kubespray, etcdLayout };
 }
 
 /** Whether kubeadm can leave etcd running. False if that is unknown, and kubeadm then restarts the member as usual. */

@@ -8,7 +8,7 @@ import { reportOn } from '../../../domain/operations/upgrade/planner.ts';
 import type { Plan } from '../../../domain/plan/plan.ts';
 import type { PlanReport } from '../../../domain/plan/report.ts';
 import type { Spec } from '../../../domain/spec.ts';
-import { withDistributionFacts } from '../../distributions/index.ts';
+import { rehearseOnCopy, withDistributionFacts } from '../../distributions/index.ts';
 import { inspectCluster, type InspectOptions } from '../../facts/cluster-state.ts';
 import { withPreflight } from '../../facts/preflight-queries.ts';
 import { rehearse } from '../../plan/rehearsal.ts';
@@ -45,7 +45,13 @@ export async function planUpgrade(
   if (isMoot) return reportOn(supplied);
 
   options.onProgress('trying the new version on one node of each kind');
-  return reportOn({ ...supplied, rehearsal: await rehearse(drivers, supplied, report.plan) });
+  const rehearsed = { ...supplied, rehearsal: await rehearse(drivers, supplied, report.plan) };
+  const checked = reportOn(rehearsed);
+  if (!options.rehearsesOnCopy) return checked;
+
+  options.onProgress('trying the upgrade on a copy of the control plane');
+  // Only this plan says which hand edits kubeadm is to keep.
+  return reportOn({ ...rehearsed, copy: await rehearseOnCopy(drivers, rehearsed, checked.plan) });
 }
 
 /** Looks up the newest patch of each intermediate minor version that has no version set. */

@@ -27,6 +27,7 @@ const CONTAINER = z.object({
   ports: z.array(z.object({ name: z.string().optional(), containerPort: z.number() })).default([]),
   readinessProbe: PROBE.optional().catch(undefined),
   livenessProbe: PROBE.optional().catch(undefined),
+  startupProbe: PROBE.optional().catch(undefined),
 });
 
 type Container = z.infer<typeof CONTAINER>;
@@ -71,7 +72,7 @@ export function staticPods(remote: Remote): () => Promise<Component[]> {
 }
 
 /** The ids of the running containers, by component. A static pod's name starts with its component's name. */
-async function runningContainers(
+export async function runningContainers(
   remote: Remote,
 ): Promise<{ containers: Map<string, string>; whyUnlisted?: string }> {
   const { response, error } = await callCri(remote, 'RuntimeService/ListContainers', {
@@ -96,20 +97,31 @@ async function askVersion(remote: Remote, containerId: string): Promise<Describe
 
 /** The address that the kubelet itself probes. Where it has no HTTP probe, the one that the component's flags give. */
 export function probeUrl(component: string, manifest: string): string {
-  const containers = MANIFEST.safeParse(documentsIn(manifest)[0]).data?.spec.containers;
-  const container = containers?.find(({ name }) => name === component);
-  const url = container && (urlOfProbe(container) ?? urlOfFlags(container));
+  const container = containerIn(manifest, component);
+  const url = container && (urlsOfProbes(container)[0] ?? urlOfFlags(container));
   if (url && URL.canParse(url)) return url;
   throw new BelayError('undecided', `the manifest of ${component} has no address for a health check`, {
     remedy: `give /etc/kubernetes/manifests/${component}.yaml back the probes that kubeadm wrote`,
   });
 }
 
-function urlOfProbe({ readinessProbe, livenessProbe, ports }: Container): string | undefined {
-  const probe = (readinessProbe ?? livenessProbe)?.httpGet;
-  if (!probe) return undefined;
-  const port = ports.find(({ name }) => name === probe.port)?.containerPort ?? probe.port;
-  return `${probe.scheme === 'HTTPS' ? 'https' : 'http'}://${hostOf(probe.host)}:${port}${probe.path}`;
+export function httpProbesOf(component: string, manifest: string): string[] {
+  const container = containerIn(manifest, component);
+  return container ? [...new Set(urlsOfProbes(container))] : [];
+}
+
+function containerIn(manifest: string, component: string): Container | undefined {
+  const containers = MANIFEST.safeParse(documentsIn(manifest)[0]).data?.spec.containers;
+  return containers?.find(({ name }) => name === component);
+}
+
+function urlsOfProbes({ readinessProbe, livenessProbe, startupProbe, ports }: Container): string[] {
+  return [readinessProbe, livenessProbe, startupProbe].flatMap((probe) => {
+    if (!probe) return [];
+    const { scheme, host, port, path } = probe.httpGet;
+    const number = ports.find(({ name }) => name === port)?.containerPort ?? port;
+    return `${scheme === 'HTTPS' ? 'https' : 'http'}://${hostOf(host)}:${number}${path}`;
+  });
 }
 
 function urlOfFlags({ name, command, args }: Container): string | undefined {

@@ -1,0 +1,99 @@
+/** Runs each hop of the upgrade on a copy of the control plane, on one control-plane node. */
+import { downloadsFor, etcdDownload, kubernetesDownload } from '../../../domain/artifacts/downloads.ts';
+import { hopsForCopy } from '../../../domain/distributions/kubeadm/copy.ts';
+import type { ControlPlaneCopy } from '../../../domain/drivers/copy.ts';
+import type { Host, KubeadmRun } from '../../../domain/drivers/host.ts';
+import type { Drivers } from '../../../domain/drivers/index.ts';
+import { BelayError, expected } from '../../../domain/errors.ts';
+import type { ClusterState } from '../../../domain/facts/cluster-state.ts';
+import { failsToday, type CopyRehearsal, type HopOnCopy } from '../../../domain/facts/copy.ts';
+import { COMPONENT_PROGRAMS } from '../../../domain/facts/host-conditions.ts';
+import { kubernetesFilesOf, type NodePlan } from '../../../domain/plan/node-plan.ts';
+import type { Plan } from '../../../domain/plan/plan.ts';
+import { versionOfImage } from '../../../domain/version.ts';
+import { settleAll } from '../../execution/settle-all.ts';
+import { placeAll } from '../../visit/staged-files.ts';
+import { kubeadmRunOf } from './run-kubeadm.ts';
+
+export async function rehearseOnCopy(
+  drivers: Drivers,
+  state: ClusterState,
+  plan: Plan,
+): Promise<CopyRehearsal | undefined> {
+  const chosen = hopsForCopy(state, plan);
+  if (!chosen) return undefined;
+  const { node, nodePlans, whyNot } = chosen;
+  const rehearsal: CopyRehearsal = { node: node.name, hops: [], notRun: whyNot };
+  if (whyNot) return rehearsal;
+  try {
+    await drivers.host(node).preflight.inScratch(async (host) => {
+      const run = new Run(drivers, state, host, nodePlans, rehearsal.hops);
+      await host.controlPlane.withCopy?.(
+        node.name,
+        (...asked) => run.stageProgramOf(...asked),
+        (copy) => run.on(copy),
+      );
+    });
+  } catch (error) {
+    rehearsal.notRun = expected(error);
+  }
+  return rehearsal;
+}
+
+class Run {
+  constructor(
+    private readonly drivers: Drivers,
+    private readonly state: ClusterState,
+    private readonly host: Host,
+    private readonly nodePlans: [NodePlan, ...NodePlan[]],
+    private readonly hops: HopOnCopy[],
+  ) {}
+
+  async on(copy: ControlPlaneCopy<KubeadmRun>): Promise<void> {
+    const [first] = this.nodePlans;
+    const [failure] = await settleAll([copy.start(), this.stage(first)]);
+    if (failure) {
+      // An API server that cannot read its objects never becomes ready, and that is no fault of the copy.
+      const unreadable = (await copy.unreadable().catch(() => [])).filter(({ why }) => why === 'error');
+      this.hops.push({ version: first.kubeletTo, unreadable, changes: [] });
+      if (unreadable.length > 0) return;
+      throw failsToday(failure);
+    }
+
+    const { spec, kubeadm } = this.state;
+    for (const nodePlan of this.nodePlans) {
+      if (nodePlan !== first) await this.stage(nodePlan);
+      const run = await kubeadmRunOf(
+        this.host,
+        { upgradeId: 'rehearsal', nodePlan, spec },
+        { ...kubeadm?.addons },
+      );
+      const hop: HopOnCopy = { version: nodePlan.kubeletTo, unreadable: [], changes: [] };
+      // On the copy this node is the only one with a control plane, so it always goes first.
+      hop.failure = await copy.upgrade({ ...run, command: 'apply' });
+      this.hops.push(hop);
+      if (hop.failure) return;
+      hop.unreadable = await copy.unreadable();
+      hop.changes = await copy.changes();
+    }
+  }
+
+  /** Kubernetes' programs are staged with their hop. Only kubeadm knows which etcd a hop has. */
+  async stageProgramOf(component: string, image: string): Promise<void> {
+    if (component !== 'etcd') return;
+    const version = versionOfImage(image);
+    if (version === undefined) throw new BelayError('undecided', `${image} names no release of etcd`);
+    const download = etcdDownload(version, this.nodePlans[0].arch);
+    await placeAll(this.drivers.artifacts, this.host, [['etcd', download]], this.state.spec);
+    await this.host.etcdUnit.unpack();
+  }
+
+  private async stage(nodePlan: NodePlan): Promise<void> {
+    const { kubeletTo, arch } = nodePlan;
+    const { spec } = this.state;
+    const downloads = downloadsFor(nodePlan, spec).filter(([piece]) => piece === 'kubeadm');
+    for (const name of COMPONENT_PROGRAMS) downloads.push([name, kubernetesDownload(name, kubeletTo, arch)]);
+    await placeAll(this.drivers.artifacts, this.host, downloads, spec);
+    if (kubernetesFilesOf(nodePlan)?.packages) await this.host.packages.stage(kubeletTo);
+  }
+}

@@ -1,0 +1,65 @@
+/** What the upgrade did to a copy of the control plane. */
+import { diagnoseLines } from '../diagnosis/index.ts';
+import type { ClusterState } from '../facts/cluster-state.ts';
+import type { HopOnCopy, ProgramFailure, UnreadableKind } from '../facts/copy.ts';
+import type { Finding } from '../findings/finding.ts';
+import { blocker } from './blocker.ts';
+import { checkObjectChanges } from './object-changes.ts';
+import { unlessNotRun } from './not-run.ts';
+
+export function checkCopy({ copy }: ClusterState): Finding[] {
+  if (!copy) return [];
+  const { node, hops, notRun } = copy;
+  return [
+    ...hops.flatMap((hop) => [
+      ...(hop.failure ? [failureFinding(node, hop, hop.failure)] : []),
+      ...hop.unreadable
+        .filter((kind) => isFirst(hops, hop, kind))
+        .map((kind) => unreadableFinding(node, hop, kind)),
+      ...checkObjectChanges(hop),
+    ]),
+    ...unlessNotRun(notRun, 'the upgrade, on a copy of the control plane', () => []).map((finding) => ({
+      ...finding,
+      node,
+    })),
+  ];
+}
+
+function isFirst(hops: HopOnCopy[], hop: HopOnCopy, { resource }: UnreadableKind): boolean {
+  return hops.find(({ unreadable }) => unreadable.some((kind) => kind.resource === resource)) === hop;
+}
+
+function failureFinding(node: string, { version }: HopOnCopy, failure: ProgramFailure): Finding {
+  const { program, what, seen } = failure;
+  const [known] = diagnoseLines(seen);
+  const message = `on a copy of the control plane, ${program} ${what} in the upgrade to ${version}`;
+  const remedy = known?.remedy ?? `correct what ${program} names, and plan again`;
+  return {
+    ...blocker('rehearsal-fails', message, remedy, node),
+    subject: program,
+    cause: known?.cause,
+    seen,
+  };
+}
+
+function unreadableFinding(node: string, { version }: HopOnCopy, kind: UnreadableKind): Finding {
+  const { resource: subject, why, said } = kind;
+  const common = { subject, seen: [said] };
+  switch (why) {
+    case 'error': {
+      const message = `once restarted, the API server cannot read the stored ${subject}`;
+      const remedy =
+        "if the API server's encryption file has changed, put the old keys back beside the new ones; otherwise delete or rewrite the object that it names";
+      return { ...blocker('objects-unreadable', message, remedy, node), ...common };
+    }
+    case 'not-served': {
+      const message = `the cluster has ${subject}, which ${version} does not serve`;
+      const remedy = 'delete them, or enable the API version that has them with --runtime-config';
+      return { id: 'objects-not-served', severity: 'warning', message, remedy, ...common };
+    }
+    case 'outside': {
+      const message = `whether the stored ${subject} can be read: not checked, as that needs a service outside the copy`;
+      return { id: 'check-not-run', severity: 'info', message, remedy: 'none needed', ...common };
+    }
+  }
+}

@@ -1,0 +1,45 @@
+/** Chooses the node on which the upgrade is tried on a copy of the control plane. */
+import { isCramped } from '../../checks/disks.ts';
+import { plannedNodeOf } from '../../checks/planned-node.ts';
+import { BelayError } from '../../errors.ts';
+import type { ClusterState, InspectedNode } from '../../facts/cluster-state.ts';
+import { stepOf, type NodePlan } from '../../plan/node-plan.ts';
+import { visitsOf, type Plan } from '../../plan/plan.ts';
+import { canRehearse } from '../../plan/rehearsal.ts';
+import { minorOf } from '../../version.ts';
+
+/** Earlier, `kubeadm upgrade apply` has no phases, and so would pull images onto the node. */
+const FIRST_MINOR = 32;
+
+export interface HopsForCopy {
+  node: InspectedNode;
+  nodePlans: [NodePlan, ...NodePlan[]];
+  whyNot?: BelayError;
+}
+
+/** Undefined if kubeadm upgrades no control plane. Prefers the node that goes first, whose kubeadm does the most. */
+export function hopsForCopy(state: ClusterState, plan: Plan): HopsForCopy | undefined {
+  const visits = visitsOf(plan).filter(
+    ({ nodePlan }) => nodePlan.role === 'control-plane' && stepOf(nodePlan, 'kubeadm'),
+  );
+  const choices = [...new Set(visits.map(({ node }) => node.name))].flatMap((name): HopsForCopy[] => {
+    const node = state.nodes.find((each) => each.name === name);
+    const [first, ...later] = visits
+      .filter((visit) => visit.node.name === name)
+      .map(({ nodePlan }) => nodePlan);
+    if (!node || !first) return [];
+    const reason = whyNot(node, first, state);
+    const error =
+      reason && new BelayError('undecided', reason, { remedy: 'none needed: the other checks have run' });
+    return [{ node, nodePlans: [first, ...later], whyNot: error || undefined }];
+  });
+  return choices.find((choice) => !choice.whyNot) ?? choices[0];
+}
+
+function whyNot(node: InspectedNode, nodePlan: NodePlan, state: ClusterState): string | undefined {
+  const planned = plannedNodeOf(node, nodePlan, state);
+  if (!planned || !canRehearse(planned)) return 'the node cannot run one';
+  if (planned.facts.layout.etcd !== 'static-pod') return 'belay copies only an etcd that is a static pod';
+  if (minorOf(nodePlan.kubeletTo) < FIRST_MINOR) return `that needs a first hop to 1.${FIRST_MINOR} or later`;
+  return isCramped(planned) ? 'the node has too little free disk space' : undefined;
+}

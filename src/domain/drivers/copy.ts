@@ -1,0 +1,19 @@
+import type { ObjectChange, ProgramFailure, UnreadableKind } from '../facts/copy.ts';
+
+/** Stages the program that this image holds: a component of Kubernetes, or etcd's release. */
+export type StageImageProgram = (component: string, image: string) => Promise<void>;
+
+/**
+ * A control plane that runs on a snapshot of etcd, on a control-plane node, with no way out. Its calls throw
+ * `undecided` where the copy says nothing about the upgrade, as when it runs out of memory.
+ */
+export interface ControlPlaneCopy<Run> {
+  /** Starts today's etcd and API server from the node's files, as a restart would. */
+  start(): Promise<ProgramFailure | undefined>;
+  /** Runs the staged upgrade tool, and starts each component from the manifest that it writes. */
+  upgrade(run: Run): Promise<ProgramFailure | undefined>;
+  /** Reads every stored object. */
+  unreadable(): Promise<UnreadableKind[]>;
+  /** What has changed since the last `upgrade` began, once the controllers have caught up. */
+  changes(): Promise<ObjectChange[]>;
+}

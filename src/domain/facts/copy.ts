@@ -1,0 +1,51 @@
+/** What an upgrade did to a copy of the control plane. */
+import { BelayError } from '../errors.ts';
+import type { Config } from './flags-and-config.ts';
+
+export interface CopyRehearsal {
+  node: string;
+  /** The hops that were tried, in order. Only the last can have a failure. */
+  hops: HopOnCopy[];
+  /** Why the rest was not tried. */
+  notRun?: BelayError;
+}
+
+export interface HopOnCopy {
+  version: string;
+  failure?: ProgramFailure;
+  unreadable: UnreadableKind[];
+  changes: ObjectChange[];
+}
+
+/** A program that refused the upgrade, or did not come up. */
+export interface ProgramFailure {
+  program: string;
+  /** Such as `exits with status 1`. */
+  what: string;
+  seen: string[];
+}
+
+export interface UnreadableKind {
+  /** Such as `secrets` or `widgets.example.com`. */
+  resource: string;
+  /** `outside` needs something that the copy is cut off from, such as a conversion webhook or a KMS plugin. */
+  why: 'error' | 'outside' | 'not-served';
+  said: string;
+}
+
+/** An object has no `before` if it was created, and no `after` if it was deleted. Never a Secret. */
+export interface ObjectChange {
+  kind: string;
+  namespace?: string;
+  name: string;
+  before?: Config;
+  after?: Config;
+}
+
+/** What fails on the copy before any change says nothing about the upgrade. */
+export function failsToday({ program, what, seen }: ProgramFailure): BelayError {
+  return new BelayError('undecided', `today's ${program} ${what} on the copy`, {
+    seen,
+    remedy: `check that ${program} would survive a restart with the files that it has now`,
+  });
+}

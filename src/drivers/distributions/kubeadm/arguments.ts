@@ -1,0 +1,33 @@
+import type { KubeadmRun } from '../../../domain/drivers/host.ts';
+import { minorOf } from '../../../domain/version.ts';
+
+/** Before 1.32, --skip-phases cannot skip addons, and kubeadm skips an addon only if its ConfigMap is missing. */
+export function canSkipAddons(version: string): boolean {
+  return minorOf(version) >= 32;
+}
+
+export function kubeadmArguments(run: KubeadmRun): string[] {
+  const { command, version, kubespray, etcdLayout = 'static-pod', ignorePreflightErrors, patches } = run;
+  // Kubespray manages its own addons, so tell kubeadm that there are none.
+  const addons = kubespray ? { coreDns: false, kubeProxy: false } : run.scope;
+  const absent = [
+    ...(addons.coreDns ? [] : ['addon/coredns']),
+    ...(addons.kubeProxy ? [] : ['addon/kube-proxy']),
+  ];
+  const skipped = canSkipAddons(version) ? absent : [];
+  const ignored = [
+    ...ignorePreflightErrors,
+    // kubeadm would pull an absent addon's image too. Staging has pulled all that the node needs.
+    ...(absent.length > 0 ? ['ImagePull'] : []),
+    // These two fail where there is no CoreDNS to read a version from.
+    ...(addons.coreDns ? [] : ['CoreDNSUnsupportedPlugins', 'CoreDNSMigration']),
+  ];
+  return [
+    'upgrade',
+    ...(command === 'apply' ? ['apply', `v${version}`, '--yes'] : ['node']),
+    ...(skipped.length > 0 ? [`--skip-phases=${skipped.join()}`] : []),
+    ...(ignored.length > 0 ? [`--ignore-preflight-errors=${ignored.join()}`] : []),
+    ...(etcdLayout === 'static-pod' && !run.scope.keepsEtcd ? [] : ['--etcd-upgrade=false']),
+    ...(patches === undefined ? [] : [`--patches=${patches}`]),
+  ];
+}

@@ -1,0 +1,15 @@
+# shellcheck shell=dash
+# Runs the staged kubeadm against the copy of the control plane.
+# needs: host/copy/components.sh host/copy/roots.sh host/installers/staged-path.sh host/paths.sh
+
+# copy_kubeadm_files SERVER PATH...
+copy_kubeadm_files() {
+  copy_node_files "$@" "$KUBELET_CONFIG" "$KUBELET_FLAGS" "$KUBELET_INSTANCE" "${KUBELET_CONFIG%/*}/pki"
+}
+
+# start_kubeadm_in_copy ETCD_DATA PATCHES, with its command in INPUT. kubeadm backs up etcd's data, and finds none.
+start_kubeadm_in_copy() {
+  mkdir -p "$(place_in_root node "$1")"
+  [ -z "$2" ] || copy_into_root node -L "$2" "$2"
+  start_in_root node "$(staged_path kubeadm)"
+}
