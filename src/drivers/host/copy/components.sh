@@ -6,7 +6,7 @@
 keep_running_program() {
   keep_copy
   private_folder "$SCRATCH/running"
-  cp -L "/proc/$2/exe" "$SCRATCH/running/$1"
+  [ -f "$SCRATCH/running/$1" ] || cp -L "/proc/$2/exe" "$SCRATCH/running/$1"
 }
 
 # start_component COMPONENT running|target DATA_FOLDER [HOST_PATH MOUNT_PATH]..., with its command in INPUT.
