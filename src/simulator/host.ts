@@ -130,6 +130,8 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
       upgrade: job((_, run) => runKubeadm(site, machine, run), machine.role === 'worker' ? 1 : 6),
       makePatches: call(() => '/patches'),
       isEtcdCurrent: call(() => false),
+      addonConflicts: call(() => []),
+      upgradeAddons: call(() => undefined),
       kubeletServer: call(() => undefined),
       components: call(() =>
         COMPONENTS.map((name) => ({

@@ -6,7 +6,7 @@ import { plannedNodesOf } from '../../domain/checks/planned-node.ts';
 import type { Host } from '../../domain/drivers/host.ts';
 import type { Drivers } from '../../domain/drivers/index.ts';
 import { BelayError, expected } from '../../domain/errors.ts';
-import type { ClusterState } from '../../domain/facts/cluster-state.ts';
+import { clusterConfigurationOf, type ClusterState } from '../../domain/facts/cluster-state.ts';
 import type { Rejection, Trial } from '../../domain/facts/host-conditions.ts';
 import type { Program } from '../../domain/facts/programs.ts';
 import type { Rehearsal } from '../../domain/facts/rehearsal.ts';
@@ -16,6 +16,7 @@ import {
   movesKubernetes,
   plannedRuntimeOf,
   runsKubeadm,
+  stepOf,
 } from '../../domain/plan/node-plan.ts';
 import type { Plan } from '../../domain/plan/plan.ts';
 import {
@@ -45,6 +46,7 @@ export async function rehearse(drivers: Drivers, state: ClusterState, plan: Plan
     failures: [],
     unpullable: [],
     etcdImages: new Map(),
+    addonConflicts: [],
   };
   const groups = rehearsalGroupsOf(plannedNodesOf(state, plan).filter(([, planned]) => canRehearse(planned)));
   // A node rehearses its hops one after another, since it has room for only one scratch folder.
@@ -125,6 +127,7 @@ class Run {
     await Promise.all([
       this.trySettings(host),
       this.checking('whether its images can be pulled', () => this.tryImages(host)),
+      this.checking("the site's edits to the addons", () => this.tryAddons(host)),
     ]);
   }
 
@@ -173,6 +176,21 @@ class Run {
       }
     }
     note(await host.preflight.tryOut(trial, movesKubernetes(nodePlan) ? 'target' : 'current'));
+  }
+
+  private async tryAddons(host: Host): Promise<void> {
+    const [[{ name: node }, { nodePlan, spec }]] = this.cast;
+    const cluster = clusterConfigurationOf(this.state);
+    if (!stepOf(nodePlan, 'kubeadm')?.keepsAddons || !cluster) return;
+    const patches = spec.kubeadm.patches ?? nodePlan.patches;
+    const upgrade = {
+      cluster,
+      node,
+      version: this.version,
+      patches,
+      addons: { ...this.state.kubeadm?.addons },
+    };
+    this.rehearsal.addonConflicts.push(...(await host.controlPlane.addonConflicts(upgrade)));
   }
 
   private async tryImages(host: Host): Promise<void> {

@@ -1,7 +1,6 @@
 /** The objects that an upgrade changed on a copy of the control plane, and the workloads that it would restart. */
-import { asEvidence } from '../diagnosis/evidence.ts';
 import type { HopOnCopy, ObjectChange } from '../facts/copy.ts';
-import { differencesOf, type Difference } from '../facts/differences.ts';
+import { differencesOf, diffLines, shortPath, type Difference } from '../facts/differences.ts';
 import { isConfig, valueAt } from '../facts/flags-and-config.ts';
 import type { Finding } from '../findings/finding.ts';
 import { count, listSome } from '../format.ts';
@@ -9,13 +8,14 @@ import { count, listSome } from '../format.ts';
 /** A workload's controller makes one of these for each new template, and then replaces the pods. */
 const REVISIONS = ['ReplicaSet', 'ControllerRevision'];
 const WORKLOADS = ['Deployment', 'DaemonSet', 'StatefulSet'];
-const MAY_BE_SECRET = /\b(env|args|command|data|extraArgs|extraEnvs)\b/;
-const MOST_FIELDS = 20;
 
-export function checkObjectChanges({ version, changes }: HopOnCopy): Finding[] {
+export function checkObjectChanges({ version, changes, keepsEdits }: HopOnCopy): Finding[] {
   const real = changes.filter((change) => !REVISIONS.includes(change.kind) && isReal(change));
-  const lossy = real.filter(losesSettings);
-  const others = real.filter((change) => !lossy.includes(change)).map(describe);
+  const lossy = keepsEdits ? [] : real.filter(losesSettings);
+  const others = real
+    .filter((change) => !lossy.includes(change))
+    .map(describe)
+    .sort();
   const restarted = [...new Set(changes.flatMap(restartedBy))];
   const upgrade = `the upgrade to ${version}`;
   const findings = lossy.map((change) => lossFinding(upgrade, change));
@@ -50,26 +50,16 @@ function losesSettings(change: ObjectChange): boolean {
 }
 
 function lossFinding(upgrade: string, change: ObjectChange): Finding {
-  const fields = lostFields(change).slice(0, MOST_FIELDS);
+  const fields = lostFields(change);
   const subject = nameOf(change);
   return {
     id: 'workload-overwritten',
     severity: 'warning',
     subject,
     message: `${upgrade} overwrites ${listSome(fields.map(shortPath))} of ${subject}`,
-    diff: fields.flatMap((field) => [...line('-', field, field.before), ...line('+', field, field.after)]),
+    diff: diffLines(fields),
     remedy: 'if the site set these, set them again after the control plane is upgraded',
   };
-}
-
-function line(sign: string, field: Difference, value: unknown): string[] {
-  if (value === undefined) return [];
-  const shown = MAY_BE_SECRET.test(field.path) ? '(not shown)' : JSON.stringify(value);
-  return [`${sign} ${asEvidence(`${shortPath(field)}: ${shown}`)}`];
-}
-
-function shortPath({ path }: Difference): string {
-  return path.replace(/^spec\.template\.spec\./, '');
 }
 
 function describe(change: ObjectChange): string {

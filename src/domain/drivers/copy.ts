@@ -7,11 +7,13 @@ export type StageImageProgram = (component: string, image: string) => Promise<vo
  * A control plane that runs on a snapshot of etcd, on a control-plane node, with no way out. Its calls throw
  * `undecided` where the copy says nothing about the upgrade, as when it runs out of memory.
  */
-export interface ControlPlaneCopy<Run> {
+export interface ControlPlaneCopy<Run, Addons> {
   /** Starts today's etcd and API server from the node's files, as a restart would. */
   start(): Promise<ProgramFailure | undefined>;
   /** Runs the staged upgrade tool, and starts each component from the manifest that it writes. */
   upgrade(run: Run): Promise<ProgramFailure | undefined>;
+  /** Upgrades the addons that the tool has left to belay. */
+  upgradeAddons(upgrade: Addons): Promise<void>;
   /** Reads every stored object. */
   unreadable(): Promise<UnreadableKind[]>;
   /** What has changed since the last `upgrade` began, once the controllers have caught up. */

@@ -1,4 +1,5 @@
 import type { Artifact, Piece } from '../artifacts/downloads.ts';
+import type { AddonConflict } from '../facts/merge.ts';
 import type { DistributionHost } from '../distributions/facts.ts';
 import type { Staged } from '../distributions/steps.ts';
 import type { EtcdMember, EtcdService, EtcdTool } from '../etcd/members.ts';
@@ -185,9 +186,16 @@ export interface KubeadmRun
   extends
     KubeadmOptions,
     Pick<VisitedNode, 'role' | 'etcdLayout'>,
-    Pick<StepOf<'kubeadm'>, 'command' | 'kubespray'> {
+    Pick<StepOf<'kubeadm'>, 'command' | 'kubespray' | 'keepsAddons'> {
   version: string;
   scope: Staged;
+}
+
+export interface AddonUpgrade extends Pick<KubeadmRun, 'version' | 'patches'> {
+  /** kubeadm's ClusterConfiguration. */
+  cluster: Config;
+  node: string;
+  addons: Partial<KubeadmSettings['addons']>;
 }
 
 export interface ControlPlane {
@@ -196,11 +204,15 @@ export interface ControlPlane {
    * running kubelet keeps its own: a reboot at any moment finds files that belong together.
    */
   upgrade(job: Job, run: KubeadmRun): Promise<JobState>;
+  /** The site's edits to the addons that the staged kubeadm would also change. */
+  addonConflicts(upgrade: AddonUpgrade): Promise<AddonConflict[]>;
+  /** Gives the addons what the staged kubeadm changes in them, once every API server is upgraded. */
+  upgradeAddons(upgrade: AddonUpgrade): Promise<void>;
   /** Calls `work` with a copy of this node's control plane. Only in a scratch folder. Absent in the simulator. */
   withCopy?<Result>(
     node: string,
     stage: StageImageProgram,
-    work: (copy: ControlPlaneCopy<KubeadmRun>) => Promise<Result>,
+    work: (copy: ControlPlaneCopy<KubeadmRun, AddonUpgrade>) => Promise<Result>,
   ): Promise<Result>;
   /** Builds a folder for `run.patches` with the user's patches, plus patches that keep these hand edits. */
   makePatches(

@@ -1,6 +1,6 @@
 import type { Examination } from '../diagnosis/symptoms.ts';
 import type { DistributionFacts, DistributionHostFacts } from '../distributions/facts.ts';
-import type { BelayError } from '../errors.ts';
+import { BelayError } from '../errors.ts';
 import type { EtcdMember, EtcdService, EtcdTool } from '../etcd/members.ts';
 import type { Finding } from '../findings/finding.ts';
 import { isCordonedByBelay } from '../rollout/max-unavailable.ts';
@@ -9,6 +9,7 @@ import type { RuntimeChange, RuntimeSupply } from '../runtime/runtime.ts';
 import type { Spec } from '../spec.ts';
 import type { ClusterIdentity, ClusterNode, KubeadmSettings, NodeRef, Pod, UpgradeLease } from './cluster.ts';
 import type { CopyRehearsal } from './copy.ts';
+import type { Config } from './flags-and-config.ts';
 import type { Conditions, Intended } from './host-conditions.ts';
 import type { Component, Declared, HostFacts } from './host.ts';
 import type { PreflightResults } from './preflight-queries.ts';
@@ -92,6 +93,11 @@ export function needsKubernetes(node: InspectedNode, to: string | undefined): bo
   if (to === undefined) return false;
   const versions = [node.kubeletVersion, ...componentVersions(node)];
   return isCordonedByBelay(node) || node.error !== undefined || versions.some((version) => version !== to);
+}
+
+/** kubeadm's ClusterConfiguration, if it could be read. */
+export function clusterConfigurationOf({ preflight }: ClusterState): Config | undefined {
+  return preflight?.kubeadmConfigs instanceof BelayError ? undefined : preflight?.kubeadmConfigs?.cluster;
 }
 
 /** The parts of the cluster state that define the upgrade's target. */

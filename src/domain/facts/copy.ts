@@ -12,6 +12,8 @@ export interface CopyRehearsal {
 
 export interface HopOnCopy {
   version: string;
+  /** The addons were upgraded by a merge, so what changed in them was no edit of the site's. */
+  keepsEdits?: boolean;
   failure?: ProgramFailure;
   unreadable: UnreadableKind[];
   changes: ObjectChange[];

@@ -1,6 +1,7 @@
 /** The results of trying the new version on real nodes. */
 import type { BelayError } from '../errors.ts';
 import type { Rejection, Trial } from './host-conditions.ts';
+import type { AddonConflict } from './merge.ts';
 
 export interface Rehearsal {
   /** By node. */
@@ -9,6 +10,7 @@ export interface Rehearsal {
   unpullable: { node: string; image: string; said: string; version: string }[];
   /** The image that each hop's kubeadm will give a stacked etcd, by that kubeadm's version. */
   etcdImages?: Map<string, string>;
+  addonConflicts?: AddonConflict[];
 }
 
 /** A failure on a node. With `isVerdict` it is a blocker; without, it only means that a check could not run. */

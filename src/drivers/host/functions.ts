@@ -1,9 +1,12 @@
 /** The shell functions that TypeScript calls. A test checks that a unit defines each, and that each is called. */
 export const SHELL_FUNCTIONS = [
   'accept_upload',
+  'addon_manifests',
+  'admin_server',
   'adopt_origin',
   'adopt_restored',
   'adopt_snapshot',
+  'ask_as_admin',
   'ask_copy',
   'change_nothing',
   'choose_runtime_packages',

@@ -2,10 +2,10 @@
 import { downloadsFor, etcdDownload, kubernetesDownload } from '../../../domain/artifacts/downloads.ts';
 import { hopsForCopy } from '../../../domain/distributions/kubeadm/copy.ts';
 import type { ControlPlaneCopy } from '../../../domain/drivers/copy.ts';
-import type { Host, KubeadmRun } from '../../../domain/drivers/host.ts';
+import type { AddonUpgrade, Host, KubeadmRun } from '../../../domain/drivers/host.ts';
 import type { Drivers } from '../../../domain/drivers/index.ts';
 import { BelayError, expected } from '../../../domain/errors.ts';
-import type { ClusterState } from '../../../domain/facts/cluster-state.ts';
+import { clusterConfigurationOf, type ClusterState } from '../../../domain/facts/cluster-state.ts';
 import { failsToday, type CopyRehearsal, type HopOnCopy } from '../../../domain/facts/copy.ts';
 import { COMPONENT_PROGRAMS } from '../../../domain/facts/host-conditions.ts';
 import { kubernetesFilesOf, type NodePlan } from '../../../domain/plan/node-plan.ts';
@@ -13,7 +13,7 @@ import type { Plan } from '../../../domain/plan/plan.ts';
 import { versionOfImage } from '../../../domain/version.ts';
 import { settleAll } from '../../execution/settle-all.ts';
 import { placeAll } from '../../visit/staged-files.ts';
-import { kubeadmRunOf } from './run-kubeadm.ts';
+import { addonUpgradeOf, kubeadmRunOf } from './run-kubeadm.ts';
 
 export async function rehearseOnCopy(
   drivers: Drivers,
@@ -27,7 +27,7 @@ export async function rehearseOnCopy(
   if (whyNot) return rehearsal;
   try {
     await drivers.host(node).preflight.inScratch(async (host) => {
-      const run = new Run(drivers, state, host, nodePlans, rehearsal.hops);
+      const run = new Run(drivers, state, host, nodePlans, rehearsal);
       await host.controlPlane.withCopy?.(
         node.name,
         (...asked) => run.stageProgramOf(...asked),
@@ -46,16 +46,16 @@ class Run {
     private readonly state: ClusterState,
     private readonly host: Host,
     private readonly nodePlans: [NodePlan, ...NodePlan[]],
-    private readonly hops: HopOnCopy[],
+    private readonly rehearsal: CopyRehearsal,
   ) {}
 
-  async on(copy: ControlPlaneCopy<KubeadmRun>): Promise<void> {
+  async on(copy: ControlPlaneCopy<KubeadmRun, AddonUpgrade>): Promise<void> {
     const [first] = this.nodePlans;
     const [failure] = await settleAll([copy.start(), this.stage(first)]);
     if (failure) {
       // An API server that cannot read its objects never becomes ready, and that is no fault of the copy.
       const unreadable = (await copy.unreadable().catch(() => [])).filter(({ why }) => why === 'error');
-      this.hops.push({ version: first.kubeletTo, unreadable, changes: [] });
+      this.rehearsal.hops.push({ version: first.kubeletTo, unreadable, changes: [] });
       if (unreadable.length > 0) return;
       throw failsToday(failure);
     }
@@ -71,8 +71,12 @@ class Run {
       const hop: HopOnCopy = { version: nodePlan.kubeletTo, unreadable: [], changes: [] };
       // On the copy this node is the only one with a control plane, so it always goes first.
       hop.failure = await copy.upgrade({ ...run, command: 'apply' });
-      this.hops.push(hop);
+      this.rehearsal.hops.push(hop);
       if (hop.failure) return;
+      const cluster = clusterConfigurationOf(this.state);
+      hop.keepsEdits = run.keepsAddons;
+      if (run.keepsAddons && cluster)
+        await copy.upgradeAddons(addonUpgradeOf(run, cluster, this.rehearsal.node));
       hop.unreadable = await copy.unreadable();
       hop.changes = await copy.changes();
     }

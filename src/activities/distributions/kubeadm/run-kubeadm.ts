@@ -1,6 +1,7 @@
 import type { Staged } from '../../../domain/distributions/steps.ts';
-import type { Host, KubeadmRun } from '../../../domain/drivers/host.ts';
+import type { AddonUpgrade, Host, KubeadmRun } from '../../../domain/drivers/host.ts';
 import { BelayError, isOutage } from '../../../domain/errors.ts';
+import type { Config } from '../../../domain/facts/flags-and-config.ts';
 import { requireStep, stepOf } from '../../../domain/plan/node-plan.ts';
 import type { Assignment, NodeTask } from '../../../domain/visit/visit.ts';
 import { disrupt } from '../../etcd/disruption.ts';
@@ -13,7 +14,7 @@ import { jobFor } from '../../execution/jobs.ts';
  */
 const MOST_RUNS = 6;
 
-/** Makes no API call, so a new attempt can attach to a running kubeadm while the API server is down. */
+/** Makes no API call until kubeadm has ended, so a new attempt can attach to a running kubeadm while the API server is down. */
 export async function runKubeadm(attempt: Attempt, assignment: Assignment, scope: Staged): Promise<void> {
   const host = attempt.drivers.host(assignment.node);
   const run = await kubeadmRunOf(host, assignment, scope);
@@ -24,7 +25,7 @@ export async function runKubeadm(attempt: Attempt, assignment: Assignment, scope
         job: jobFor(assignment, runs === 1 ? 'kubeadm' : `kubeadm-${runs}`, 'kubeadm'),
         ask: (job) => host.controlPlane.upgrade(job, run),
       });
-      return;
+      break;
     } catch (error) {
       const hasChangedNothing =
         error instanceof BelayError && error.details.id === 'kubeadm-health-check-stuck';
@@ -32,6 +33,18 @@ export async function runKubeadm(attempt: Attempt, assignment: Assignment, scope
       attempt.restartClock();
     }
   }
+  if (!run.keepsAddons) return;
+  const { cluster } = await attempt.drivers.cluster.preflight.kubeadmConfigs();
+  if (!cluster) throw new BelayError('blocked', 'the kubeadm-config ConfigMap is gone');
+  await host.controlPlane.upgradeAddons(addonUpgradeOf(run, cluster, assignment.node.name));
+}
+
+export function addonUpgradeOf(
+  { version, patches, scope }: KubeadmRun,
+  cluster: Config,
+  node: string,
+): AddonUpgrade {
+  return { version, patches, addons: scope, cluster, node };
 }
 
 export async function kubeadmRunOf(
@@ -40,12 +53,12 @@ export async function kubeadmRunOf(
   scope: Staged,
 ): Promise<KubeadmRun> {
   const { kubeletTo: version, role, etcdLayout } = nodePlan;
-  const { command, kubespray, keeps } = requireStep(nodePlan, 'kubeadm');
+  const { command, kubespray, keeps, keepsAddons } = requireStep(nodePlan, 'kubeadm');
   const users = spec.kubeadm.patches ?? nodePlan.patches;
   const patches = keeps
     ? await controlPlane.makePatches(upgradeId, keeps, { version, patches: users })
     : users;
-  return { ...spec.kubeadm, patches, command, version, scope, role, kubespray, etcdLayout };
+  return { ...spec.kubeadm, patches, command, version, scope, role, kubespray, etcdLayout, keepsAddons };
 }
 
 /** Whether kubeadm can leave etcd running. False if that is unknown, and kubeadm then restarts the member as usual. */

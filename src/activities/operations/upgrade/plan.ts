@@ -45,7 +45,7 @@ export async function planUpgrade(
   if (isMoot) return reportOn(supplied);
 
   options.onProgress('trying the new version on one node of each kind');
-  const rehearsed = { ...supplied, rehearsal: await rehearse(drivers, supplied, report.plan) };
+  const rehearsed = { ...supplied, rehearsal: await rehearse(drivers, supplied, reportOn(supplied).plan) };
   const checked = reportOn(rehearsed);
   if (!options.rehearsesOnCopy) return checked;
 

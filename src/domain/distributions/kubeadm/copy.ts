@@ -7,9 +7,7 @@ import { stepOf, type NodePlan } from '../../plan/node-plan.ts';
 import { visitsOf, type Plan } from '../../plan/plan.ts';
 import { canRehearse } from '../../plan/rehearsal.ts';
 import { minorOf } from '../../version.ts';
-
-/** Earlier, `kubeadm upgrade apply` has no phases, and so would pull images onto the node. */
-const FIRST_MINOR = 32;
+import { PHASES_FROM_MINOR } from './addon-edits.ts';
 
 export interface HopsForCopy {
   node: InspectedNode;
@@ -40,6 +38,8 @@ function whyNot(node: InspectedNode, nodePlan: NodePlan, state: ClusterState): s
   const planned = plannedNodeOf(node, nodePlan, state);
   if (!planned || !canRehearse(planned)) return 'the node cannot run one';
   if (planned.facts.layout.etcd !== 'static-pod') return 'belay copies only an etcd that is a static pod';
-  if (minorOf(nodePlan.kubeletTo) < FIRST_MINOR) return `that needs a first hop to 1.${FIRST_MINOR} or later`;
+  // With no phases to choose from, kubeadm would pull images onto the node.
+  if (minorOf(nodePlan.kubeletTo) < PHASES_FROM_MINOR)
+    return `that needs a first hop to 1.${PHASES_FROM_MINOR} or later`;
   return isCramped(planned) ? 'the node has too little free disk space' : undefined;
 }

@@ -3,6 +3,7 @@ import type { PlannedNode } from '../../checks/planned-node.ts';
 import { configOf, leavesOf, type Config, type Leaf } from '../../facts/flags-and-config.ts';
 import { PROBES, type KubeletSetup, type Manifest } from '../../facts/host-conditions.ts';
 import { requireStep, runsKubeadm, withStep, type NodePlan } from '../../plan/node-plan.ts';
+import { canKeepAddons } from './addon-edits.ts';
 
 export const KUBELET = 'kubelet';
 
@@ -39,7 +40,13 @@ export function withKeptEdits(planned: PlannedNode): NodePlan | undefined {
   const keeps = handEditsOf(planned).flatMap(({ component, key, outcome }) =>
     outcome === 'kept' ? [editName(component, key)] : [],
   );
-  return keeps.length > 0 ? withStep(nodePlan, { ...requireStep(nodePlan, 'kubeadm'), keeps }) : undefined;
+  const kept = {
+    ...(keeps.length > 0 && { keeps }),
+    ...(canKeepAddons(planned) && { keepsAddons: true as const }),
+  };
+  return Object.keys(kept).length > 0
+    ? withStep(nodePlan, { ...requireStep(nodePlan, 'kubeadm'), ...kept })
+    : undefined;
 }
 
 export function handEditsOf(planned: PlannedNode): HandEdit[] {

@@ -1,5 +1,6 @@
 import { runsKubeadm } from '../../plan/node-plan.ts';
 import type { Distribution } from '../distribution.ts';
+import { checkAddonEdits } from './addon-edits.ts';
 import { checkStackedEtcd } from './checks/etcd-stacked.ts';
 import { checkFatalEdits } from './checks/fatal-edits.ts';
 import { KUBEADM_FAULTS } from './checks/faults.ts';
@@ -19,7 +20,11 @@ export const KUBEADM: Distribution = {
     runsKubeadm(nodePlan) && asksOthers(node, nodePlan.kubeletTo, state),
   withKeptEdits,
 
-  checkPlan: (state, plan) => [...checkStackedEtcd(state, plan), ...checkKubeadm(state, plan)],
+  checkPlan: (state, plan) => [
+    ...checkStackedEtcd(state, plan),
+    ...checkKubeadm(state, plan),
+    ...checkAddonEdits(state),
+  ],
   checkNode: checkHandEdits,
   checkFatal: checkFatalEdits,
   faults: KUBEADM_FAULTS,

@@ -8,6 +8,8 @@ export interface KubeadmStep {
   kubespray?: { movesKubeProxy: boolean };
   /** The hand edits that kubeadm must carry over. Only their names are stored, since values may be secrets. */
   keeps?: string[];
+  /** kubeadm leaves the addons to belay, which keeps the site's edits to them. */
+  keepsAddons?: true;
 }
 
 /** What kubeadm is to upgrade, besides what it always does. */

@@ -1,9 +1,10 @@
+import { PHASES_FROM_MINOR } from '../../../domain/distributions/kubeadm/addon-edits.ts';
 import type { KubeadmRun } from '../../../domain/drivers/host.ts';
 import { minorOf } from '../../../domain/version.ts';
 
 /** Before 1.32, --skip-phases cannot skip addons, and kubeadm skips an addon only if its ConfigMap is missing. */
 export function canSkipAddons(version: string): boolean {
-  return minorOf(version) >= 32;
+  return minorOf(version) >= PHASES_FROM_MINOR;
 }
 
 export function kubeadmArguments(run: KubeadmRun): string[] {
@@ -14,7 +15,8 @@ export function kubeadmArguments(run: KubeadmRun): string[] {
     ...(addons.coreDns ? [] : ['addon/coredns']),
     ...(addons.kubeProxy ? [] : ['addon/kube-proxy']),
   ];
-  const skipped = canSkipAddons(version) ? absent : [];
+  const unwritten = run.keepsAddons ? ['addon/coredns', 'addon/kube-proxy'] : absent;
+  const skipped = canSkipAddons(version) ? unwritten : [];
   const ignored = [
     ...ignorePreflightErrors,
     // kubeadm would pull an absent addon's image too. Staging has pulled all that the node needs.

@@ -4,7 +4,7 @@ import { posix } from 'node:path';
 import { z } from 'zod';
 import { asEvidence } from '../../../domain/diagnosis/evidence.ts';
 import type { ControlPlaneCopy, StageImageProgram } from '../../../domain/drivers/copy.ts';
-import type { KubeadmRun } from '../../../domain/drivers/host.ts';
+import type { AddonUpgrade, KubeadmRun } from '../../../domain/drivers/host.ts';
 import { BelayError } from '../../../domain/errors.ts';
 import type { ProgramFailure } from '../../../domain/facts/copy.ts';
 import { withCopy, type Copy } from '../../host/copy/copy.ts';
@@ -12,6 +12,7 @@ import { logOf, poll, statusOf } from '../../host/copy/programs.ts';
 import type { Remote } from '../../host/remote.ts';
 import { lines } from '../../host/shapes.ts';
 import { quote } from '../../ssh/quote.ts';
+import { upgradeAddons } from './addons.ts';
 import { kubeadmArguments } from './arguments.ts';
 
 const KUBEADM_MS = 15 * 60_000;
@@ -28,12 +29,12 @@ export function withKubeadmCopy<Result>(
   remote: Remote,
   node: string,
   stage: StageImageProgram,
-  work: (copy: ControlPlaneCopy<KubeadmRun>) => Promise<Result>,
+  work: (copy: ControlPlaneCopy<KubeadmRun, AddonUpgrade>) => Promise<Result>,
 ): Promise<Result> {
   return withCopy(remote, stage, (copy) => work(new KubeadmCopy(remote, node, copy)));
 }
 
-class KubeadmCopy implements ControlPlaneCopy<KubeadmRun> {
+class KubeadmCopy implements ControlPlaneCopy<KubeadmRun, AddonUpgrade> {
   private hops = 0;
 
   constructor(
@@ -59,6 +60,10 @@ class KubeadmCopy implements ControlPlaneCopy<KubeadmRun> {
     // Only in a dry run does preflight pull no images, and need no kubelet for its Job.
     const preflight = [...words, '--dry-run', `--skip-phases=${LATER_PHASES}`];
     return (await this.kubeadm(preflight, run)) ?? this.kubeadm([...words, '--skip-phases=preflight'], run);
+  }
+
+  upgradeAddons(upgrade: AddonUpgrade): Promise<void> {
+    return upgradeAddons(this.remote, this.copy.api, upgrade);
   }
 
   unreadable(): ReturnType<Copy['unreadable']> {
@@ -124,7 +129,9 @@ class KubeadmCopy implements ControlPlaneCopy<KubeadmRun> {
 
 /** kubeadm's own words: all from its first error on, without the advice that it adds to every error. */
 export function complaintIn(log: string[]): string[] {
-  const said = log.filter((line) => line.trim() !== '' && !/--v=5|make a check non-fatal/.test(line));
-  const first = said.findIndex((line) => /^(error|\[[\w/-]+\] (FATAL|Some fatal))/i.test(line));
+  const said = log.filter(
+    (line) => line.trim() !== '' && !/--v=5|make a check non-fatal|Some fatal errors/.test(line),
+  );
+  const first = said.findIndex((line) => /^\s*(\[ERROR |error|\[[\w/-]+\] FATAL)/.test(line));
   return (first < 0 ? said.slice(-MOST_LINES) : said.slice(first, first + MOST_LINES)).map(asEvidence);
 }

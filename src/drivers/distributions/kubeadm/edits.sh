@@ -23,6 +23,20 @@ intended_manifests() {
   echo "version=$("$kubeadm" version --output short)"
 }
 
+# addon_manifests installed|staged ADDON..., with kubeadm's configuration in INPUT.
+addon_manifests() {
+  local kubeadm addon all
+  if [ "$1" = staged ]; then kubeadm=$(staged_path kubeadm); else kubeadm=kubeadm; fi
+  shift
+  unset http_proxy https_proxy no_proxy HTTP_PROXY HTTPS_PROXY NO_PROXY
+  all=
+  for addon; do
+    all=$all$NL---$NL$(printf '%s\n' "$INPUT" | bounded "$kubeadm" init phase addon "$addon" --config /proc/self/fd/0 --print-manifest)
+  done
+  # kubeadm reports each patch that it applies among the manifests.
+  printf '%s\n' "$all" | sed '/^\[[a-z/-]*\] /d' | encoded manifests
+}
+
 # make_patches UPGRADE VERSION USERS_FOLDER, with a line NAME CONTENT in INPUT for each of belay's own patches. The
 # patches are written only once, since kubeadm then rewrites the files that they were derived from.
 make_patches() {

@@ -59,6 +59,17 @@ function dryRun(
   return remote.ask(['intended_manifests', ...what], WRITTEN, { input, what: "kubeadm's dry run" });
 }
 
+export async function initConfiguration(
+  remote: Remote,
+  cluster: Config,
+  node: string,
+  version: string | undefined,
+  patches: string | undefined,
+): Promise<string> {
+  const pods = podsIn((await remote.ask(['read_edited_files'], EDITED)).manifest);
+  return configurationFor(pods, cluster, node, version, patches);
+}
+
 /** The documents by which `kubeadm init` would write this node's manifests. */
 function configurationFor(
   pods: StaticPod[],

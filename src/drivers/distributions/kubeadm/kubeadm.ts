@@ -4,8 +4,10 @@ import type { ControlPlane, KubeadmRun } from '../../../domain/drivers/host.ts';
 import { DEFAULT_SPEC } from '../../../domain/spec.ts';
 import type { ShellCall } from '../../host/functions.ts';
 import { runJob } from '../../host/jobs/jobs.ts';
+import { NodeApi } from '../../host/node-api.ts';
 import type { Remote } from '../../host/remote.ts';
 import { lines } from '../../host/shapes.ts';
+import { addonConflicts, upgradeAddons } from './addons.ts';
 import { canSkipAddons, kubeadmArguments } from './arguments.ts';
 import { withKubeadmCopy } from './copy.ts';
 import { isEtcdCurrent, makePatches } from './edits.ts';
@@ -23,6 +25,8 @@ export function kubeadm(remote: Remote): Omit<ControlPlane, 'components' | 'decl
       ]);
     },
     withCopy: (node, stage, work) => withKubeadmCopy(remote, node, stage, work),
+    addonConflicts: async (upgrade) => addonConflicts(remote, await NodeApi.asAdmin(remote), upgrade),
+    upgradeAddons: async (upgrade) => upgradeAddons(remote, await NodeApi.asAdmin(remote), upgrade),
     makePatches: (upgradeId, keeps, run) => makePatches(remote, upgradeId, keeps, run),
     isEtcdCurrent: (cluster, node, run) => isEtcdCurrent(remote, cluster, node, run),
     kubeletServer: async () =>

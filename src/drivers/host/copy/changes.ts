@@ -5,8 +5,8 @@ import type { ObjectChange } from '../../../domain/facts/copy.ts';
 import type { Config } from '../../../domain/facts/flags-and-config.ts';
 import type { Remote } from '../remote.ts';
 import { flag, lines } from '../shapes.ts';
-import type { CopyApi } from './api.ts';
-import { parsed, pathOf, type Kind } from './kinds.ts';
+import { parsed, type NodeApi } from '../node-api.ts';
+import { pathOf, type Kind } from './kinds.ts';
 import { MARKER } from './markers.ts';
 
 /** These change all the time, or follow from a change to their owner. Secrets must stay on the node. */
@@ -32,14 +32,14 @@ export interface Store {
   prefix: string;
 }
 
-export async function revisionOf(api: CopyApi): Promise<string> {
+export async function revisionOf(api: NodeApi): Promise<string> {
   return parsed(LIST, await api.ask({ url: '/api/v1/namespaces?limit=1' }), 'its namespaces').metadata
     .resourceVersion;
 }
 
 export async function changesSince(
   revision: string,
-  { remote, api, store, kinds }: { remote: Remote; api: CopyApi; store: Store; kinds: Kind[] },
+  { remote, api, store, kinds }: { remote: Remote; api: NodeApi; store: Store; kinds: Kind[] },
 ): Promise<ObjectChange[]> {
   const { key: keys } = await remote.ask(
     ['keys_changed_since', revision, store.endpoint],

@@ -1,6 +1,6 @@
 # shellcheck shell=dash
 # Starts a component of the copy. Its files come from the root named `node`, which holds the copy of the node's own.
-# needs: host/copy/network.sh host/copy/roots.sh host/installers/staged-path.sh host/paths.sh
+# needs: host/admin.sh host/copy/network.sh host/copy/roots.sh host/installers/staged-path.sh host/paths.sh
 
 # keep_running_program COMPONENT PID
 keep_running_program() {
@@ -43,17 +43,15 @@ is_copied() {
 
 # copy_node_files SERVER PATH... makes the root named `node`. Its kubeconfigs name SERVER, in place of any load balancer.
 copy_node_files() {
-  local server path admin
-  server=$1 admin=$SCRATCH/roots/node$ADMIN_CONF
+  local server path
+  server=$1
   shift
   new_root node
   set -- "$KUBERNETES" "$@" /etc/hosts /etc/passwd /etc/group /etc/os-release
   printf '%s\n' "$@" >"$SCRATCH/copied"
   for path; do copy_into_root node -L "$path" "$path"; done
   sed -i "s|^\\( *server:\\).*|\\1 $server|" "$SCRATCH/roots/node$KUBERNETES"/*.conf
-  sed -n 's/^ *client-certificate-data: *//p' "$admin" | base64 -d >"$SCRATCH/admin.crt"
-  sed -n 's/^ *client-key-data: *//p' "$admin" | base64 -d >"$SCRATCH/admin.key"
-  [ -s "$SCRATCH/admin.key" ] || die "error: $ADMIN_CONF holds no key inline"
+  write_admin_files "$SCRATCH"
 }
 
 # Prints the copy's manifests. A file gets a new inode when it is replaced, even with the same content.

@@ -15,7 +15,7 @@ import { processOf } from '../cri/cri.ts';
 import type { Remote } from '../remote.ts';
 import { decoded, flag, text } from '../shapes.ts';
 import { runningContainers } from '../static-pods/static-pods.ts';
-import { CopyApi } from './api.ts';
+import { NodeApi } from '../node-api.ts';
 import { changesSince, revisionOf } from './changes.ts';
 import { listKinds, nameOf, readAll, unstableKindsInUse, type Kind } from './kinds.ts';
 import { launchOf, type Launch } from './manifest.ts';
@@ -49,7 +49,7 @@ export async function withCopy<Result>(
 }
 
 export class Copy {
-  readonly api: CopyApi;
+  readonly api: NodeApi;
   /** How each component runs on the node. */
   private readonly real: Map<string, Launch>;
   private readonly started = new Set<string>();
@@ -63,7 +63,7 @@ export class Copy {
     this.real = new Map(
       Object.entries(manifests).map(([name, manifest]) => [name, launchOf(name, manifest)]),
     );
-    this.api = new CopyApi(remote, new URL(this.realOf('kube-apiserver').address).origin);
+    this.api = new NodeApi(remote, new URL(this.realOf('kube-apiserver').address).origin, 'ask_copy');
   }
 
   realOf(component: string): Launch {

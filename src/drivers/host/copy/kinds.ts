@@ -1,9 +1,8 @@
 /** Lists the kinds of object that the copy serves, and reads all their objects. */
 import { z } from 'zod';
 import { asEvidence } from '../../../domain/diagnosis/evidence.ts';
-import { BelayError } from '../../../domain/errors.ts';
 import type { UnreadableKind } from '../../../domain/facts/copy.ts';
-import type { CopyApi, Request, Response } from './api.ts';
+import { messageIn, parsed, type NodeApi, type Request } from '../node-api.ts';
 
 export interface Kind {
   kind: string;
@@ -33,7 +32,6 @@ const PAGE = z.object({
   metadata: z.object({ continue: z.string().optional() }),
   rows: z.array(z.unknown()).nullish(),
 });
-const STATUS = z.object({ message: z.string() });
 
 const AS_DISCOVERY = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList';
 /** The server decodes each object to make its row, and the row of a Secret has none of its data. */
@@ -43,7 +41,7 @@ const LARGE = ['secrets', 'configmaps', 'customresourcedefinitions'];
 const NEEDS_OUTSIDE = /conversion webhook|\bkms\b|rpc error|dial (unix|tcp)/i;
 
 /** Each kind once, in its preferred version. An aggregated API has none, as its server is outside the copy. */
-export async function listKinds(api: CopyApi): Promise<Kind[]> {
+export async function listKinds(api: NodeApi): Promise<Kind[]> {
   const answers = await api.askEach(['/api', '/apis'], (url) => ({ url, accept: AS_DISCOVERY }));
   const kinds = new Map<string, Kind>();
   for (const [, response] of answers) {
@@ -67,7 +65,7 @@ export async function listKinds(api: CopyApi): Promise<Kind[]> {
 }
 
 /** The kinds that have an object, among those that a later release may stop serving. */
-export async function unstableKindsInUse(api: CopyApi, kinds: Kind[]): Promise<Kind[]> {
+export async function unstableKindsInUse(api: NodeApi, kinds: Kind[]): Promise<Kind[]> {
   const unstable = kinds.filter(
     ({ group, version }) => /alpha|beta/.test(version) && group.endsWith('.k8s.io'),
   );
@@ -75,7 +73,7 @@ export async function unstableKindsInUse(api: CopyApi, kinds: Kind[]): Promise<K
   return answers.filter(([, { json }]) => PAGE.safeParse(json).data?.rows?.length).map(([kind]) => kind);
 }
 
-export async function readAll(api: CopyApi, kinds: Kind[]): Promise<UnreadableKind[]> {
+export async function readAll(api: NodeApi, kinds: Kind[]): Promise<UnreadableKind[]> {
   const unreadable: UnreadableKind[] = [];
   let pages = kinds.map((kind): [Kind, next?: string] => [kind]);
   while (pages.length > 0) {
@@ -84,7 +82,7 @@ export async function readAll(api: CopyApi, kinds: Kind[]): Promise<UnreadableKi
     );
     pages = [];
     for (const [[kind], response] of answers) {
-      const said = response.status === 500 ? STATUS.safeParse(response.json).data?.message : undefined;
+      const said = response.status === 500 ? messageIn(response) : undefined;
       if (said !== undefined) {
         const why = NEEDS_OUTSIDE.test(said) ? 'outside' : 'error';
         unreadable.push({ resource: nameOf(kind), why, said: asEvidence(said) });
@@ -109,14 +107,4 @@ export function pathOf({ group, version, plural }: Kind, namespace?: string): st
 
 export function nameOf({ plural, group }: Pick<Kind, 'plural' | 'group'>): string {
   return group ? `${plural}.${group}` : plural;
-}
-
-/** An error's text is not quoted, as it may be half of an object. */
-export function parsed<Answer>(shape: z.ZodType<Answer>, { status, json }: Response, what: string): Answer {
-  const answer = status === 200 ? shape.safeParse(json).data : undefined;
-  if (answer !== undefined) return answer;
-  const seen = [STATUS.safeParse(json).data?.message ?? []].flat().map(asEvidence);
-  throw new BelayError('undecided', `the copy's API server answers ${status || 'nothing'} for ${what}`, {
-    seen,
-  });
 }

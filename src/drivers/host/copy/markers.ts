@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { asEvidence } from '../../../domain/diagnosis/evidence.ts';
 import { BelayError } from '../../../domain/errors.ts';
-import type { CopyApi } from './api.ts';
+import type { NodeApi } from '../node-api.ts';
 
 export const MARKER = 'belay-marker-';
 
@@ -12,7 +12,7 @@ const FOLDER = '/apis/apps/v1/namespaces/kube-system';
 const OBSERVED = z.object({ status: z.object({ observedGeneration: z.literal(1) }) });
 
 /** Creates a workload of each kind that has no pods. Returns a look at whether their controllers have seen them. */
-export async function addMarkers(api: CopyApi): Promise<() => Promise<boolean>> {
+export async function addMarkers(api: NodeApi): Promise<() => Promise<boolean>> {
   const name = MARKER + randomUUID().slice(0, 8);
   const labels = { [name]: 'yes' };
   const template = {

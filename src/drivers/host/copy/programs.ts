@@ -8,7 +8,7 @@ import { formatDuration } from '../../../domain/format.ts';
 import { quote } from '../../ssh/quote.ts';
 import type { Remote } from '../remote.ts';
 import { lines, text } from '../shapes.ts';
-import type { CopyApi, Response } from './api.ts';
+import type { NodeApi, Response } from '../node-api.ts';
 import type { Launch } from './manifest.ts';
 
 const POLL_MS = 250;
@@ -49,7 +49,7 @@ export async function logOf(remote: Remote, root: string): Promise<string[]> {
 /** Starts the component in place of the one that runs, and waits until it passes its probes. */
 export async function startComponent(
   remote: Remote,
-  api: CopyApi,
+  api: NodeApi,
   launch: Launch,
   files: 'running' | 'target',
 ): Promise<ProgramFailure | undefined> {
@@ -80,7 +80,7 @@ export async function startComponent(
 }
 
 async function failingProbes(
-  api: CopyApi,
+  api: NodeApi,
   { component, probes, address }: Launch,
 ): Promise<[string, Response][]> {
   const own = component === 'kube-apiserver' ? ['/readyz'] : [];

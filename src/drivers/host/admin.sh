@@ -1,0 +1,37 @@
+# shellcheck shell=dash
+# Calls the Kubernetes API from a control-plane node, with the credentials that kubeadm uses there.
+# needs: host/paths.sh
+
+unset ADMIN_FOLDER
+
+admin_server() {
+  echo "server=$(admin_field server)"
+}
+
+# write_admin_files FOLDER writes the three files that node-api.ts names.
+write_admin_files() {
+  admin_pem certificate-authority >"$1/ca.crt"
+  admin_pem client-certificate >"$1/admin.crt"
+  admin_pem client-key >"$1/admin.key"
+}
+
+# admin_pem FIELD. A kubeconfig has it in base64, or names a file.
+admin_pem() {
+  local data file
+  data=$(admin_field "$1-data") file=$(admin_field "$1")
+  [ -n "$data$file" ] || die "error: $ADMIN_CONF has no $1"
+  if [ -n "$data" ]; then echo "$data" | base64 -d; else (cd "$KUBERNETES" && cat "$file"); fi
+}
+
+admin_field() {
+  sed -n "s/^[ -]*$1: *[\"']\{0,1\}\([^\"']*\).*/\1/p" "$ADMIN_CONF" | head -n 1
+}
+
+# Makes the requests of the curl configuration in INPUT. Each prints its own status, also if it fails.
+ask_as_admin() {
+  ADMIN_FOLDER=$(mktemp -d)
+  trap 'rm -rf "$ADMIN_FOLDER"' EXIT
+  write_admin_files "$ADMIN_FOLDER"
+  cd "$ADMIN_FOLDER" || return
+  printf '%s\n' "$INPUT" | curl -q --no-buffer --config - || true
+}

@@ -1,0 +1,69 @@
+import { expect, it } from 'vitest';
+import { checkCopy } from '../../../src/domain/checks/copy.ts';
+import { BelayError } from '../../../src/domain/errors.ts';
+
+const hop = (parts: object, version = '1.34.3') => ({ version, unreadable: [], changes: [], ...parts });
+const findingsOf = (hops: object[], notRun?: BelayError) =>
+  checkCopy({ copy: { node: 'cp1', hops, notRun } } as never);
+const dns = (image: string, memory: string) => ({
+  spec: { template: { spec: { containers: [{ name: 'dns', image, memory }] } } },
+});
+const changed = (after: object) => ({
+  kind: 'Deployment',
+  namespace: 'kube-system',
+  name: 'dns',
+  before: dns('dns:1', '1Gi'),
+  after,
+});
+
+it("blocks on a program that fails, in the program's words", () => {
+  const failure = { program: 'etcd', what: 'exits with status 2', seen: ['no such thing as that'] };
+  expect(findingsOf([hop({ failure })])).toMatchObject([
+    { id: 'rehearsal-fails', severity: 'blocker', node: 'cp1', subject: 'etcd', seen: failure.seen },
+  ]);
+});
+
+it('blocks only on objects that are unreadable for a cause inside the copy, and once for all hops', () => {
+  const unreadable = [
+    { resource: 'secrets', why: 'error', said: 'no matching key' },
+    { resource: 'widgets.example.com', why: 'outside', said: 'conversion webhook failed' },
+    { resource: 'claims.resource.k8s.io', why: 'not-served', said: 'v1alpha3' },
+  ];
+  const findings = findingsOf([hop({ unreadable }), hop({ unreadable }, '1.35.6')]);
+  expect(findings.map(({ severity, id }) => `${severity} ${id}`)).toEqual([
+    'blocker objects-unreadable',
+    'info check-not-run',
+    'warning objects-not-served',
+  ]);
+});
+
+it('warns of an overwritten setting, but not of a new image, and not where the edits were merged', () => {
+  const idsOf = (parts: object) => findingsOf([hop(parts)]).map(({ id }) => id);
+  expect(idsOf({ changes: [changed(dns('dns:2', '170Mi'))] })).toEqual(['workload-overwritten']);
+  expect(idsOf({ changes: [changed(dns('dns:2', '1Gi'))] })).toEqual(['objects-change']);
+  expect(idsOf({ changes: [changed(dns('dns:2', '170Mi'))], keepsEdits: true })).toEqual(['objects-change']);
+  expect(idsOf({ changes: [changed({ ...dns('dns:1', '1Gi'), status: { ready: 1 } })] })).toEqual([]);
+});
+
+it('names the workload that gets a new revision, and not one whose revision is only scaled', () => {
+  const revision = (name: string) => ({ metadata: { ownerReferences: [{ kind: 'Deployment', name }] } });
+  const changes = [
+    { kind: 'ReplicaSet', namespace: 'shop', name: 'a-1', after: revision('a') },
+    {
+      kind: 'ReplicaSet',
+      namespace: 'shop',
+      name: 'b-1',
+      before: revision('b'),
+      after: { ...revision('b'), spec: { replicas: 2 } },
+    },
+  ];
+  expect(findingsOf([hop({ changes })])).toMatchObject([
+    { id: 'workloads-restart', message: 'the upgrade to 1.34.3 replaces the pods of Deployment shop/a' },
+  ]);
+});
+
+it('never passes a copy that did not run', () => {
+  expect(findingsOf([], new BelayError('undecided', 'no room'))).toMatchObject([
+    { id: 'check-not-run', severity: 'warning', node: 'cp1', seen: ['no room'] },
+  ]);
+});

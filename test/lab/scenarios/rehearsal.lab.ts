@@ -1,0 +1,194 @@
+// Conditions for which belay has no rule. The real programs find them, on a copy of the control plane.
+import { randomBytes } from 'node:crypto';
+import { expect, it } from 'vitest';
+import { COREFILE } from '../addons.ts';
+import { waitFor } from '../lab.ts';
+import { expectNoMark } from './support/checks.ts';
+import { editConfigMap } from './support/planted.ts';
+import { TO, useCluster } from './support/scenario.ts';
+
+const API_SERVER = '/etc/kubernetes/manifests/kube-apiserver.yaml';
+const ENCRYPTION = '/etc/kubernetes/pki/encryption.yaml';
+const COPY_UNITS = "systemctl list-units --all --no-legend 'belay-copy-*'";
+
+const scenario = useCluster('rehearsal', { workers: 1 });
+
+const plan = (...flags: string[]) => scenario.belay.plan('--to', TO, ...flags);
+const inKubeSystem = (...words: string[]) => scenario.lab.kubectl('--namespace=kube-system', ...words);
+
+async function planWith(configuration: object) {
+  const undo = await editConfigMap(scenario.lab, 'kubeadm-config', 'ClusterConfiguration', configuration);
+  return plan().finally(undo);
+}
+
+function failureIn({ blockers }: Awaited<ReturnType<typeof plan>>) {
+  expect(blockers.map(({ id }) => id)).toEqual(['rehearsal-fails']);
+  return [blockers[0].message, ...blockers[0].seen].join('\n');
+}
+
+function stateOfControlPlane() {
+  return Promise.all([
+    scenario.lab.node('cp1').run(`
+      find /etc/kubernetes /var/lib/kubelet/{*.yaml,*.env,pki} -type f -exec sha256sum {} + | sort
+      pgrep -x 'etcd|kube-apiserver|kube-controller|kube-scheduler'
+      ctr --namespace k8s.io images list --quiet`),
+    inKubeSystem(
+      'get',
+      'deployments,daemonsets,configmaps,clusterroles,clusterrolebindings,validatingwebhookconfigurations',
+      '--output=jsonpath={range .items[*]}{.metadata.name} {.metadata.generation} {.data}{"\\n"}{end}',
+    ),
+  ]);
+}
+
+it('says what a healthy upgrade changes, despite a webhook that refuses all, and changes nothing', async () => {
+  await scenario.lab.apply({
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind: 'ValidatingWebhookConfiguration',
+    metadata: { name: 'outside' },
+    webhooks: [
+      {
+        name: 'outside.lab.invalid',
+        clientConfig: { url: 'https://127.0.0.1:1/' },
+        rules: [{ apiGroups: ['apps'], apiVersions: ['v1'], operations: ['*'], resources: ['daemonsets'] }],
+        sideEffects: 'None',
+        admissionReviewVersions: ['v1'],
+      },
+    ],
+  });
+  const before = await stateOfControlPlane();
+  const began = performance.now();
+  const { findings, blockers } = await plan();
+  console.log(`A plan took ${Math.round(performance.now() - began)} ms.`);
+  const after = await stateOfControlPlane();
+  await scenario.lab.kubectl('delete', 'validatingwebhookconfiguration/outside');
+
+  const byId = Object.fromEntries(findings.map((finding) => [finding.id, finding]));
+  expect(blockers).toEqual([]);
+  expect(byId['check-not-run']).toBeUndefined();
+  expect(byId['workload-overwritten']).toBeUndefined();
+  expect(byId['workloads-restart'].message).toMatch(
+    /(?=.*DaemonSet kube-system\/kube-proxy).*Deployment kube-system\/coredns/,
+  );
+  expect(byId['objects-change'].seen).toContain(
+    'changes ConfigMap kube-system/kubeadm-config: data.ClusterConfiguration',
+  );
+  expect(after).toEqual(before);
+  await expectNoMark(scenario.lab);
+});
+
+it('leaves the copy out with --no-rehearsal', async () => {
+  const { findings } = await plan('--no-rehearsal');
+  expect(findings.map(({ id }) => id)).toEqual(['api-gap']);
+});
+
+it("blocks in kubeadm's own words on a Corefile that it cannot migrate", async () => {
+  const store = (Corefile: string) =>
+    inKubeSystem('patch', 'configmap/coredns', `--patch=${JSON.stringify({ data: { Corefile } })}`);
+  await store(COREFILE.replace('errors', 'errors\n    whoami'));
+  expect(failureIn(await plan().finally(() => store(COREFILE)))).toMatch(
+    /kubeadm refuses[^]*CoreDNSUnsupportedPlugins[^]*whoami/,
+  );
+});
+
+it('blocks on a flag that names a file which the node has and the pod does not', async () => {
+  await scenario.lab
+    .node('cp1')
+    .write({ '/etc/audit.yaml': ['apiVersion: audit.k8s.io/v1', 'kind: Policy', 'rules: [{level: None}]'] });
+  const extraArgs = [{ name: 'audit-policy-file', value: '/etc/audit.yaml' }];
+  expect(failureIn(await planWith({ apiServer: { extraArgs } }))).toMatch(
+    /kube-apiserver exits[^]*audit\.yaml: no such file/,
+  );
+});
+
+it('blocks on an API server that would refuse its own probes', async () => {
+  const extraArgs = [{ name: 'anonymous-auth', value: 'false' }];
+  expect(failureIn(await planWith({ apiServer: { extraArgs } }))).toMatch(
+    /refuses the kubelet's probes[^]*answers 401/,
+  );
+});
+
+it('blocks on a controller manager that exits', async () => {
+  const extraArgs = [{ name: 'controllers', value: '*,no-such-controller' }];
+  expect(failureIn(await planWith({ controllerManager: { extraArgs } }))).toMatch(
+    /kube-controller-manager exits[^]*no-such-controller/,
+  );
+});
+
+it('blocks on an etcd that does not know a flag', async () => {
+  const local = {
+    dataDir: '/var/lib/etcd',
+    imageTag: `${scenario.lab.shape.etcd}-0`,
+    extraArgs: [{ name: 'long-gone', value: 'true' }],
+  };
+  expect(failureIn(await planWith({ etcd: { local } }))).toMatch(/etcd exits[^]*long-gone/);
+});
+
+it('leaves nothing behind when the plan is killed', async () => {
+  const { belay, lab } = scenario;
+  const cp1 = lab.node('cp1');
+  const child = belay.start('plan', '--to', TO, '--mirror', lab.mirror, ...belay.target);
+  const slowly = { timeoutMs: 180_000, intervalMs: 1000 };
+  await waitFor(
+    "the copy's API server",
+    () => cp1.run('ls /var/lib/.belay-scratch.*/roots/kube-apiserver.pid'),
+    slowly,
+  );
+  child.kill('SIGKILL');
+  await waitFor("the copy's end", async () => (await cp1.run(COPY_UNITS)) === '', slowly);
+  await expectNoMark(lab);
+  expect((await cp1.attempt('pgrep -x program')).stdout).toBe('');
+});
+
+it('blocks where the site and the new kubeadm have changed one field, and shows both', async () => {
+  const path = '/spec/template/spec/containers/0/readinessProbe/httpGet/port';
+  const probe = (value: number) =>
+    inKubeSystem(
+      'patch',
+      'deployment/coredns',
+      '--type=json',
+      `--patch=${JSON.stringify([{ op: 'replace', path, value }])}`,
+    );
+  await probe(8080);
+  const { blockers } = await plan('--no-rehearsal').finally(() => probe(8181));
+  const field = 'containers[coredns].readinessProbe.httpGet.port';
+  expect(blockers).toMatchObject([
+    { id: 'hand-edit-lost', diff: [`- ${field}: 8080`, `+ ${field}: "readiness-probe"`] },
+  ]);
+});
+
+it('blocks on an encryption key that was replaced under a running API server, and shows no Secret', async () => {
+  const { lab } = scenario;
+  const cp1 = lab.node('cp1');
+  const writeKey = (name: string) => {
+    const keys = [{ name, secret: randomBytes(32).toString('base64') }];
+    const resources = [{ resources: ['secrets'], providers: [{ secretbox: { keys } }, { identity: {} }] }];
+    return cp1.write({
+      [ENCRYPTION]: [
+        JSON.stringify({
+          apiVersion: 'apiserver.config.k8s.io/v1',
+          kind: 'EncryptionConfiguration',
+          resources,
+        }),
+      ],
+    });
+  };
+  await writeKey('first');
+  const extraArgs = [{ name: 'encryption-provider-config', value: ENCRYPTION }];
+  await editConfigMap(lab, 'kubeadm-config', 'ClusterConfiguration', { apiServer: { extraArgs } });
+  await cp1.run(`sed 's,^    - kube-apiserver$,&\\n    - --encryption-provider-config=${ENCRYPTION},' ${API_SERVER} >/root/next.yaml
+    mv /root/next.yaml ${API_SERVER}`);
+  await waitFor(
+    'the API server that encrypts',
+    () => cp1.run("pgrep -f '^kube-apiserver.* --encryption-provider-config'"),
+    { timeoutMs: 120_000 },
+  );
+  await waitFor('a Secret', () =>
+    lab.kubectl('create', 'secret', 'generic', 'precious', '--from-literal=key=marker-of-a-secret'),
+  );
+  await lab.waitUntilReady();
+  await writeKey('second');
+
+  const { blockers, stdout } = await plan();
+  expect(blockers).toMatchObject([{ id: 'objects-unreadable', subject: 'secrets' }]);
+  expect(stdout).not.toMatch(new RegExp(`marker-of-a-secret|${btoa('marker-of-a-secret')}`));
+});
