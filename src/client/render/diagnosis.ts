@@ -1,4 +1,4 @@
-import type { LogReport } from '../../domain/diagnosis/index.ts';
+import type { FirstFailure, LogReport } from '../../domain/diagnosis/index.ts';
 import type { Diagnosis } from '../../domain/diagnosis/verdict.ts';
 import { count, listSome } from '../../domain/format.ts';
 import { groupBy } from './findings.ts';
@@ -7,20 +7,24 @@ import { blocks, dim, labelled, paragraph, toned, type Line } from './text.ts';
 const NODES_NAMED = 5;
 const SUBJECTS_SHOWN = 3;
 
-export function diagnosisLines({ findings, telling, truncated }: LogReport, width: number): Line[] {
+export function diagnosisLines({ findings, firstFailure, truncated }: LogReport, width: number): Line[] {
   const note = 'The log holds more cases than belay keeps track of. Read it in parts to see them all.';
   return blocks(
-    findings.length === 0 ? unknownLines(telling, width) : [],
+    findings.length === 0 && !firstFailure ? [['No known failure in this log.']] : [],
+    firstFailure ? firstFailureLines(firstFailure, width) : [],
     ...groupBy(findings, ({ id }) => id).map((kind) => kindLines(kind, width)),
     truncated ? paragraph([], dim(note), width) : [],
   );
 }
 
-function unknownLines(errorLines: string[], width: number): Line[] {
-  if (errorLines.length === 0) return [['No known failure in this log.']];
+function firstFailureLines(failure: FirstFailure, width: number): Line[] {
+  const { node, message, line, consequences, remedy } = failure;
   return [
-    ...paragraph([], 'No known failure in this log, but these lines look like errors:', width),
-    ...labelled('seen', errorLines, width),
+    ...paragraph([], toned('bad', node ? `${node}: ${message}` : message), width),
+    ...labelled('unknown', [`no known cause, seen ${count(failure.count, 'time')}`], width),
+    ...labelled('first', [line], width),
+    ...labelled('also', consequences, width),
+    ...labelled('next', [remedy], width),
   ];
 }
 

@@ -4,6 +4,7 @@ import { RULES_WITHOUT_LOG } from './rules/index.ts';
 import type { Diagnosis } from './verdict.ts';
 
 export { LogReader, type LogReport } from './log-reader.ts';
+export { firstFailureIn, type FirstFailure } from './first-failure/index.ts';
 export type { Diagnosis, Explanation };
 
 export type FailureId = keyof typeof RULES_WITHOUT_LOG;

@@ -53,6 +53,12 @@ export const DRAIN_RULES = [
         keyword: '" not found',
         pattern: /(?:^|\(NotFound\): |from server: )nodes "(?<subject>[\w.-]{1,253})" not found/m,
       },
+      // kubeadm takes the name from the host or from the kubelet's certificate.
+      {
+        keyword: '" not found',
+        pattern:
+          /(?:error execution phase|failed to get corresponding node|CRI socket).{0,300}?nodes "(?<subject>[\w.-]{1,253})" not found/,
+      },
       {
         keyword: 'already using the',
         pattern: /Calico node '{1,2}(?<subject>[\w.-]{1,253})'{1,2} is already using the IPv[46]/,

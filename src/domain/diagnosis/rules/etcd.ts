@@ -1,6 +1,66 @@
-import type { Rule } from '../rule.ts';
+import type { Rule, Sign } from '../rule.ts';
+
+const ETCD_SERVES: Sign = { keyword: 'ready to serve', pattern: /ready to serve client requests/ };
 
 export const ETCD_RULES = [
+  {
+    id: 'etcd-flag-rejected',
+    severity: 'blocker',
+    message: 'the new etcd rejects an old flag',
+    explain: (flag = 'a flag') => ({
+      cause: `etcd is still started with ${flag}, which this version no longer has. 3.6 dropped the flags of the v2 API and its proxy, and 3.7 those that begin with --experimental-.`,
+      remedy: `Remove or rename ${flag} in etcd's unit or manifest, and in kubeadm's ConfigMap. Then start etcd.`,
+    }),
+    signs: [
+      {
+        keyword: 'but not defined',
+        // Every Go program words this alike, so the flag has to be one of etcd's.
+        pattern:
+          /flag provided but not defined: (?<subject>-(?:enable-v2|experimental-[a-z0-9-]{1,80}|proxy(?:-[a-z]{1,20}-(?:wait|interval|timeout))?(?!-)|(?:peer-)?ca-file|log-package-levels|log-output))/,
+      },
+    ],
+    endedBy: [ETCD_SERVES],
+  },
+  {
+    id: 'etcd-v2store-content',
+    severity: 'blocker',
+    message: 'etcd refuses to start with data of the v2 API',
+    explain: () => ({
+      cause:
+        'Its v2 store holds keys, often from an old flannel or Calico, and etcd 3.6 no longer has that API.',
+      remedy:
+        'Go back to etcd 3.5 with --enable-v2. Take a snapshot, move or delete the v2 keys, and upgrade once etcdutl check v2store passes on every member.',
+    }),
+    signs: [{ keyword: 'disallowed custom', pattern: /detected disallowed custom content in v2store/ }],
+    endedBy: [ETCD_SERVES],
+  },
+  {
+    id: 'etcd-downgrade-refused',
+    severity: 'blocker',
+    message: 'etcd is older than its data',
+    explain: () => ({
+      cause:
+        'The cluster has already moved to a later minor version of etcd, and an older member cannot join it.',
+      remedy:
+        'Run the later etcd on this member again. To go back, restore a snapshot from before the upgrade on all members.',
+    }),
+    signs: [
+      { keyword: 'determined cluster', pattern: /is lower than determined cluster version/ },
+      { keyword: 'cannot downgrade', pattern: /cannot downgrade storage, WAL contains newer entries/ },
+    ],
+    endedBy: [ETCD_SERVES],
+  },
+  {
+    id: 'etcd-alarm',
+    severity: 'blocker',
+    message: 'etcd is full, and refuses writes',
+    explain: () => ({
+      cause: 'Its database has reached --quota-backend-bytes, which raised the alarm NOSPACE.',
+      remedy: 'Compact it, run etcdctl defrag on one member at a time, and then etcdctl alarm disarm.',
+    }),
+    signs: [{ keyword: 'database space', pattern: /mvcc: database space exceeded/ }],
+    endedBy: [{ keyword: 'alarm disarmed', pattern: /alarm disarmed/ }],
+  },
   {
     id: 'etcd-membership-stale',
     severity: 'blocker',

@@ -13,6 +13,23 @@ export const HOST_RULES = [
     signs: [{ keyword: 'version `GLIBC', pattern: /version `(?<subject>GLIBC_[\d.]{1,10})'{1,2} not found/ }],
   },
   {
+    id: 'kernel-too-old',
+    severity: 'blocker',
+    message: 'kubeadm refuses the kernel',
+    explain: (release = 'this kernel') => ({
+      cause: `This kubeadm does not support ${release}.`,
+      remedy:
+        'Upgrade the kernel. If its vendor supports this Kubernetes on it, pass --ignore-preflight-errors=SystemVerification.',
+    }),
+    signs: [
+      {
+        keyword: 'kernel release',
+        pattern:
+          /\[ERROR SystemVerification\]: (?:kernel release (?<subject>[\w.+-]{1,80}?) is unsupported|unsupported kernel release)/,
+      },
+    ],
+  },
+  {
     id: 'read-only-destination',
     severity: 'blocker',
     message: 'a file is to be installed on a read-only file system',

@@ -1,13 +1,16 @@
 import type { Rule } from '../rule.ts';
+import { API_SERVER_RULES } from './api-server.ts';
 import { CGROUP_RULES, kubepodsSliceMissing } from './cgroups.ts';
 import { DRAIN_RULES } from './drain.ts';
 import { ETCD_RULES } from './etcd.ts';
 import { HOST_RULES } from './host.ts';
 import { KUBEADM_RULES } from './kubeadm.ts';
+import { KUBELET_SETTING_RULES } from './kubelet-settings.ts';
 import { KUBELET_RULES, kubeletBeforeRuntime } from './kubelet.ts';
 import { nodeLeftCordoned, runtimeNotRestarted } from './node-table.ts';
 import { ociRuntimeMissing, ociRuntimeSwitched } from './oci-runtime.ts';
 import { PACKAGE_RULES } from './packages.ts';
+import { RUNNING_KUBELET_RULES } from './running-kubelet.ts';
 import { RUNTIME_RULES } from './runtime.ts';
 
 /** The failures that belay also recognises without a log. */
@@ -29,10 +32,13 @@ const IN_ORDER = [
   ...RUNTIME_RULES,
   ...CGROUP_RULES,
   ...KUBELET_RULES,
+  ...KUBELET_SETTING_RULES,
   // Listed late, since anything that keeps a runtime from starting also causes this failure.
   kubeletBeforeRuntime,
   ...PACKAGE_RULES,
   ...ETCD_RULES,
+  ...API_SERVER_RULES,
+  ...RUNNING_KUBELET_RULES,
   ...KUBEADM_RULES,
   ...DRAIN_RULES,
   nodeLeftCordoned,

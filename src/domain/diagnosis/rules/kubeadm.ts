@@ -4,6 +4,56 @@ const UPGRADED: Sign = { keyword: 'SUCCESS!', pattern: /\[upgrade(?:\/successful
 
 export const KUBEADM_RULES = [
   {
+    id: 'kubeadm-config-version-stale',
+    severity: 'blocker',
+    message: 'kubeadm finds the cluster too old for it',
+    explain: (version = 'a version') => ({
+      cause: `kubeadm reads ${version} as kubernetesVersion, which is more than one minor version behind its own. Either a minor was skipped, or an earlier upgrade did not update kubeadm's ConfigMap.`,
+      remedy:
+        'If the API servers run a later version than that, correct kubernetesVersion: kubectl -n kube-system edit configmap kubeadm-config. If not, upgrade with the kubeadm of the next minor first.',
+    }),
+    signs: [
+      {
+        keyword: 'only supports deploying',
+        pattern:
+          /only supports deploying clusters with the control plane version(?:.{0,40}?Current version: (?<subject>v?\d{1,2}\.\d{1,3}\.\d{1,3}))?/,
+      },
+    ],
+    endedBy: [UPGRADED],
+  },
+  {
+    id: 'kubeadm-version-refused',
+    severity: 'blocker',
+    message: 'kubeadm refuses the target version',
+    explain: () => ({
+      cause:
+        'The target is ahead of this kubeadm, or too far from the control plane or from the oldest kubelet.',
+      remedy:
+        "Upgrade by one minor version at a time, with that version's kubeadm. Upgrade the oldest kubelets first.",
+    }),
+    signs: [
+      {
+        keyword: 'Specified version to',
+        pattern:
+          /Specified version to (?:up|down)grade to "[\w.+-]{1,60}" is (?:too|higher|at least one|equal to)/,
+      },
+      { keyword: 'that are too old', pattern: /kubelets in this cluster that are too old/ },
+    ],
+    // With --force, kubeadm prints some of these and goes on.
+    endedBy: [UPGRADED],
+  },
+  {
+    id: 'kubeadm-config-api-removed',
+    severity: 'blocker',
+    message: 'kubeadm no longer reads this format of its configuration',
+    explain: (format = 'an old format') => ({
+      cause: `The configuration is written in ${format}, which this kubeadm has dropped.`,
+      remedy: 'Convert it with kubeadm config migrate, using the older kubeadm that the line names.',
+    }),
+    signs: [{ keyword: 'an old API spec', pattern: /uses an old API spec: "(?<subject>[\w./]{1,60})"/ }],
+    endedBy: [UPGRADED],
+  },
+  {
     id: 'etcd-swap-starves-kubelet',
     severity: 'blocker',
     message: "the kubelet cannot mount etcd's volumes while the API is down",

@@ -41,6 +41,61 @@ export const RUNTIME_RULES = [
     endedBy: [KUBELET_STARTED],
   },
   {
+    id: 'runtime-config-broken',
+    severity: 'blocker',
+    message: 'the runtime cannot read its configuration',
+    explain: () => ({
+      cause:
+        'A file is not valid TOML, or has a format or a pair of settings that this version does not accept.',
+      remedy:
+        'Correct what the line names. Check with containerd config dump or crio config, and start the runtime.',
+    }),
+    signs: [
+      { keyword: 'to load TOML', pattern: /failed to load TOML/ },
+      { keyword: 'to unmarshal TOML', pattern: /containerd: failed to unmarshal TOML/ },
+      { keyword: 'expected containerd', pattern: /expected containerd config version equal to or less than/ },
+      { keyword: 'cni.bin_dirs', pattern: /`cni\.bin_dirs` cannot be set at the same time/ },
+      { keyword: 'no corresponding runtime', pattern: /no corresponding runtime configured in/ },
+      { keyword: 'to decode configuration', pattern: /unable to decode configuration \/[\w./-]{0,80}?crio/ },
+      { keyword: 'no runtime entry', pattern: /default_runtime set to "[\w.-]{1,60}", but no runtime entry/ },
+    ],
+    endedBy: [KUBELET_STARTED],
+  },
+  {
+    id: 'runtime-handler-missing',
+    severity: 'warning',
+    message: "the runtime lacks a RuntimeClass's handler",
+    explain: (handler = 'a handler') => ({
+      cause: `A pod asks for ${handler}, which the runtime's configuration does not define. A new configuration file may have replaced the one that did.`,
+      remedy: `Define ${handler} again, under the plugin names of this version, and restart the runtime.`,
+    }),
+    signs: [
+      { keyword: 'no runtime for', pattern: /no runtime for "(?<subject>[\w.-]{1,63})" is configured/ },
+      {
+        keyword: 'find runtime handler',
+        pattern: /failed to find runtime handler (?<subject>[\w.-]{1,63}?) from runtime list/,
+      },
+    ],
+  },
+  {
+    id: 'schema-1-image',
+    severity: 'blocker',
+    message: 'containerd no longer pulls an image of this format',
+    explain: () => ({
+      cause: "The image has a manifest of Docker's schema 1, which containerd 2.0 disabled and 2.1 removed.",
+      remedy:
+        'Use a newer tag, or push the image again in a current format: skopeo copy --format v2s2 converts it.',
+    }),
+    signs: [
+      {
+        keyword: 'Schema 1 images have',
+        pattern: /Pulling Schema 1 images have been deprecated and disabled/,
+      },
+      { keyword: 'v1+prettyjws', pattern: /manifest\.v1\+prettyjws" is no longer supported/ },
+      { keyword: 'schema 1 image man', pattern: /schema 1 image manifests are no longer supported/ },
+    ],
+  },
+  {
     id: 'short-name-ambiguous',
     severity: 'blocker',
     message: 'CRI-O refuses an image name that has no registry',

@@ -1,0 +1,64 @@
+// Lines in which one component reports the failure of another.
+import { NETWORK, RUNTIME } from './components.ts';
+import { anyOf } from './patterns.ts';
+
+const NO_ANSWER = anyOf(
+  /connection (?:refused|reset)|was refused|no route to host|i\/o timeout|deadline ?exceeded|timed out|Timeout exceeded|handshake timeout|connect: no such file|: (?:unexpected )?EOF|operation was canceled|code = Unavailable/,
+);
+
+/** Who did not answer, by the address that was called. */
+const ADDRESSES: [string, RegExp][] = [
+  ['etcd', /:23(?:79|80)\b|etcdserver: |etcd-endpoints:|storage (?:backend|factory)|creating leases/],
+  ['kubelet', /:102(?:48|50)\b/],
+  ['kube-controller-manager', /:10257\b/],
+  ['kube-scheduler', /:10259\b/],
+  ['containerd', /containerd\.sock/],
+  ['crio', /crio\.sock/],
+  ['cri-dockerd', /cri-dockerd\.sock/],
+  ['kube-apiserver', /:[68]443\b|:443\/apis?\/|connection to the server|connect to the server/],
+];
+
+const DOWN: [string, RegExp][] = [
+  [
+    NETWORK,
+    /NetworkPluginNotReady|cni (?:plugin not init|config uninit|config load failed)|[Nn]o (?:CNI configuration file|networks? (?:config )?found)|subnet\.env: no such|calico\/nodename: no such/,
+  ],
+  [RUNTIME, /[Cc]ontainer runtime is (?:down|not running)|PLEG is not healthy: pleg was last/],
+  ['kubelet', /kubelet is(?:n't| not) (?:running|healthy)|Kubelet stopped posting/],
+  ['etcd', /etcd cluster is unavailable|\[-\]etcd failed/],
+  ['kube-apiserver', /leader ?election lost|failed to renew lease/],
+];
+
+const CRASHING = /restarting failed container[= ]([a-z0-9-]{1,63}) (?:in )?pod/;
+
+/** Lines that pass on another component's own error, and so have the cause. */
+const PASSED_ON: [string, RegExp][] = [
+  [NETWORK, /(?:setup|set up|destroy|create pod|teardown) (?:network|pod .{0,200}network)|plugin type="/],
+  ['containerd', /failed to create (?:containerd|shim) (?:task|container)/],
+  [
+    RUNTIME,
+    /OCI runtime|container create failed|rpc error: code = \w{1,20} desc = failed to (?:create|start|get|generate|reserve) /,
+  ],
+];
+
+/** These tell that something failed, and not why. */
+export const NO_CAUSE = anyOf(
+  /timed out waiting for the condition|context deadline exceeded"?$|couldn't initialize a Kubernetes cluster|non-zero return code|MODULE FAILURE|FAILED!$|exit status \d{1,3}"?$|Some fatal errors occurred|due to these (?:fatal )?errors|an error has occurred|This error is likely|Error: (?:ErrImagePull|ImagePullBackOff)$|Sub-process .{0,80} returned an error|^(?:error|panic):?$|Back-off (?:restarting|pulling)|Job for \S{1,80} failed|Unable to (?:re)?start service|finished without leader elect/,
+  // The kubelet exits like this on every node until kubeadm has written its configuration.
+  /kubelet\/config\.yaml: no such file/,
+);
+
+/** The component that this line finds down or silent. */
+export function foundDown(message: string): string | undefined {
+  const down = CRASHING.exec(message)?.[1] ?? firstIn(DOWN, message);
+  return down ?? (NO_ANSWER.test(message) ? firstIn(ADDRESSES, message) : undefined);
+}
+
+/** The component whose error this line quotes. */
+export function quotedIn(message: string): string | undefined {
+  return firstIn(PASSED_ON, message);
+}
+
+function firstIn(table: [string, RegExp][], message: string): string | undefined {
+  return table.find(([, pattern]) => pattern.test(message))?.[0];
+}
