@@ -1,7 +1,14 @@
 import type { LogLine } from '../reading/log-line.ts';
 import { isNetworkPod } from './components.ts';
 import { foundDown, NO_CAUSE, quotedIn } from './consequences.ts';
-import { HARMLESS, LOOKS_LIKE_ERROR, OF_A_WORKLOAD, OF_THE_SYSTEM, WHILE_STARTING } from './routine.ts';
+import {
+  HARMLESS,
+  LOOKS_LIKE_ERROR,
+  OF_A_WORKLOAD,
+  OF_THE_SYSTEM,
+  TIDYING,
+  WHILE_STARTING,
+} from './routine.ts';
 
 /**
  * How much it takes for a line to count as a failure:
@@ -18,6 +25,8 @@ export interface Complaint {
   hasCause: boolean;
   /** The component that failed, if that is not the line's writer. */
   about?: string;
+  /** Whether its program goes on to say that it has started, though it does not work. */
+  outlivesStart?: boolean;
 }
 
 /** How programs end without a level: Go's runtime, its flag parsers, cobra, kubeadm, apt and Ansible. */
@@ -33,6 +42,8 @@ const LOST_CRI = /failed to load plugin.{0,200}(?:\.cri\b|CRI)/;
 export function complaintIn(line: LogLine): Complaint | undefined {
   const { level, message } = line;
   if (level === 'info') return undefined;
+  if (level === 'warning' && LOST_CRI.test(message))
+    return { weight: 'exit', hasCause: true, outlivesStart: true };
   const isExit = level === 'fatal' || (level === undefined ? LAST_WORDS : EXITS_AFTER).test(message);
   if (!isExit && level !== 'error' && !LOOKS_LIKE_ERROR.test(message)) return undefined;
   if (!isExit && HARMLESS.test(message)) return undefined;
@@ -41,15 +52,25 @@ export function complaintIn(line: LogLine): Complaint | undefined {
   const hasCause = down === undefined && !NO_CAUSE.test(message);
   const about = down ?? quotedIn(message);
   if (isExit) return { weight: 'exit', hasCause, about };
-  if (isOfAWorkload(line)) return { weight: 'hint', hasCause, about };
+  if (isOfAWorkload(line) || TIDYING.test(message) || isOnlyLevelled(line))
+    return { weight: 'hint', hasCause, about };
   if (down !== undefined) return { weight: 'passing', hasCause, about };
   if (WHILE_STARTING.test(message)) return { weight: 'passing', hasCause: false, about };
-  const isError =
-    level === 'error' || (level === undefined ? line.program !== undefined : LOST_CRI.test(message));
+  const isError = level === 'error' || (level === undefined && line.program !== undefined);
   return { weight: isError ? 'error' : 'hint', hasCause, about };
 }
 
 /** Events are exempt: whoever passes them asks about those pods. */
 function isOfAWorkload({ message, event }: LogLine): boolean {
   return !event && OF_A_WORKLOAD.test(message) && !OF_THE_SYSTEM.test(message) && !isNetworkPod(message);
+}
+
+/** Some programs log ordinary work at the level of an error. */
+function isOnlyLevelled({ level, message, event }: LogLine): boolean {
+  return (
+    level === 'error' &&
+    !event &&
+    !/\berr"?[=:]/.test(message) &&
+    !LOOKS_LIKE_ERROR.test(message.replace('level=error', ''))
+  );
 }

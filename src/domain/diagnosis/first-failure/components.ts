@@ -6,6 +6,8 @@ export const NETWORK = 'network plugin';
 export const RUNTIMES = ['containerd', 'crio', 'docker', 'cri-dockerd'];
 export const STATIC_PODS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
 
+const TOOLS = ['ansible', 'package manager'];
+
 /** A failure of any other unit, such as a timer or a mail server, is not the cluster's. */
 const OF_THE_CLUSTER = /kube|etcd|containerd|crio|cri-|docker|k3s|k0s|rke|calico|flannel|cilium/;
 const NETWORK_PODS = /calico|flannel|cilium|weave|canal|antrea|kube-router|kindnet|multus|aws-node|ovn/;
@@ -49,11 +51,11 @@ const WORDS: [string, RegExp][] = [
   ['package manager', /^E: |^dpkg: |^Error: (?:Package|Transaction|Failed to download metadata)/],
   [
     'etcd',
-    /"caller":"(?:etcd|embed|raft|mvcc|membership|wal|v3rpc|backend|schema|version|snap)|"logger":"raft"| \| (?:etcd|embed|raft|mvcc|wal)|^go\.etcd\.io\/(?:etcd\/server|bbolt|raft)|^etcd \[flags/,
+    /"caller":"(?:etcd|embed|raft|mvcc|membership|wal|v3rpc|backend|schema|version|snap)|"logger":"raft"| \| (?:etcd|embed|raft|mvcc|wal)|^go\.etcd\.io\/(?:etcd\/server|bbolt|raft)|^etcd \[flags|^etcd(?:server|main): /,
   ],
   [
     'kubelet',
-    /(?:run|create|load|validate|parse|construct|Started) [Kk]ubelet(?!\.)|[Kk]ubelet version|ContainerManager|kubernetes\/(?:cmd|pkg)\/kubelet|"caller":"kubelet/,
+    /(?:run|create|load|validate|parse|construct|Started) [Kk]ubelet(?!\.)|[Kk]ubelet version|ContainerManager|PLEG|kubernetes\/(?:cmd|pkg)\/kubelet|"caller":"kubelet/,
   ],
   [
     'kube-apiserver',
@@ -80,6 +82,14 @@ const HEADING =
 
 export function isOfTheCluster(program: string): boolean {
   return OF_THE_CLUSTER.test(program);
+}
+
+/** Whether every node or control plane needs it, unlike an add-on or an application. */
+export function isEssential(component: string): boolean {
+  return (
+    (isOfTheCluster(component) && !component.startsWith('kubernetes-')) ||
+    [...TOOLS, 'coredns'].includes(component)
+  );
 }
 
 export function componentOfProgram(program: string): string {

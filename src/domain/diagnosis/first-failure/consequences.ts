@@ -23,12 +23,16 @@ const DOWN: [string, RegExp][] = [
     NETWORK,
     /NetworkPluginNotReady|cni (?:plugin not init|config uninit|config load failed)|[Nn]o (?:CNI configuration file|networks? (?:config )?found)|subnet\.env: no such|calico\/nodename: no such/,
   ],
-  [RUNTIME, /[Cc]ontainer runtime is (?:down|not running)|PLEG is not healthy: pleg was last/],
+  [
+    RUNTIME,
+    /[Cc]ontainer runtime is (?:down|not running)|PLEG is not healthy: pleg was last|[Cc]annot connect to (?:the )?Docker/,
+  ],
   ['kubelet', /kubelet is(?:n't| not) (?:running|healthy)|Kubelet stopped posting/],
   ['etcd', /etcd cluster is unavailable|\[-\]etcd failed/],
   ['kube-apiserver', /leader ?election lost|failed to renew lease/],
 ];
 
+const UNIT_DOWN = /(?:Job for|Failed to (?:re)?start) (kubelet|containerd|crio|docker|etcd)\.service/;
 const CRASHING = /restarting failed container[= ]([a-z0-9-]{1,63}) (?:in )?pod/;
 
 /** Lines that pass on another component's own error, and so have the cause. */
@@ -43,14 +47,16 @@ const PASSED_ON: [string, RegExp][] = [
 
 /** These tell that something failed, and not why. */
 export const NO_CAUSE = anyOf(
-  /timed out waiting for the condition|context deadline exceeded"?$|couldn't initialize a Kubernetes cluster|non-zero return code|MODULE FAILURE|FAILED!$|exit status \d{1,3}"?$|Some fatal errors occurred|due to these (?:fatal )?errors|an error has occurred|This error is likely|Error: (?:ErrImagePull|ImagePullBackOff)$|Sub-process .{0,80} returned an error|^(?:error|panic):?$|Back-off (?:restarting|pulling)|Job for \S{1,80} failed|Unable to (?:re)?start service|finished without leader elect/,
+  /timed out waiting for the condition|context deadline exceeded"?$|couldn't initialize a Kubernetes cluster|non-zero return code|MODULE FAILURE|FAILED!$|exit status \d{1,3}"?$|exit code \d{1,3}\.?$|Some fatal errors occurred|preflight checks failed|due to these (?:fatal )?errors|an error has occurred|This error is likely|Error: (?:ErrImagePull|ImagePullBackOff)$|Sub-process .{0,80} returned an error|^(?:error|panic):?$|Back-off (?:restarting|pulling)|Job for \S{1,80} failed|Unable to (?:re)?start service|finished without leader elect/,
+  // klog's message, with no error after it.
+  /^"[^":]{1,200}"$/,
   // The kubelet exits like this on every node until kubeadm has written its configuration.
   /kubelet\/config\.yaml: no such file/,
 );
 
 /** The component that this line finds down or silent. */
 export function foundDown(message: string): string | undefined {
-  const down = CRASHING.exec(message)?.[1] ?? firstIn(DOWN, message);
+  const down = (CRASHING.exec(message) ?? UNIT_DOWN.exec(message))?.[1] ?? firstIn(DOWN, message);
   return down ?? (NO_ANSWER.test(message) ? firstIn(ADDRESSES, message) : undefined);
 }
 

@@ -1,12 +1,12 @@
 import { detached } from '../reading/excerpt.ts';
 import { linesOf } from '../reading/lines.ts';
-import { parseLine, type LogLine } from '../reading/log-line.ts';
+import { finishedBy, isUnfinished, parseLine, type LogLine } from '../reading/log-line.ts';
 import { isBefore, secondsBetween, type Place } from '../reading/time.ts';
 import { complaintIn, type Complaint } from './classify.ts';
 import { isSame } from './components.ts';
 import { recoveryIn, STARTING } from './recoveries.ts';
 import { rootFirst } from './root.ts';
-import { stands } from './standing.ts';
+import { isSuperseded, stands } from './standing.ts';
 import { processNewsIn, type ProcessNews } from './supervisor.ts';
 import { Suspects, type Suspect } from './suspects.ts';
 import { Writers, type Writer } from './writers.ts';
@@ -30,6 +30,7 @@ export class FailureFinder {
   /** By writer, the latest line in which it had an answer from each other component. */
   private readonly answered = new Map<Writer, Map<string, Place>>();
   private readonly passedPlays = new Map<Writer, Place>();
+  private unfinished: { line: LogLine; ansibleHost?: string } | undefined;
   private end: Place = { index: 0 };
   private ordinaryLines = 0;
   private complaints = 0;
@@ -40,17 +41,32 @@ export class FailureFinder {
 
   /** `text` is the entry's plain text. */
   read(entry: string, text: string, ansibleHost?: string): void {
-    for (const line of linesOf(entry, text)) if (line !== '') this.readLine(parseLine(line), ansibleHost);
+    for (const each of linesOf(entry, text)) {
+      if (each === '') continue;
+      const line = parseLine(each);
+      if (this.finish(line)) continue;
+      if (isUnfinished(line)) this.unfinished = { line, ansibleHost };
+      else this.readLine(line, ansibleHost);
+    }
   }
 
   /** The failures that still stand, the root first. */
   standing(): Suspect[] {
+    this.finish();
     const { end, ordinaryLines, complaints } = this;
-    const worked = this.worked.bind(this);
-    const log = { end, lines: end.index, ordinaryLines, complaints, worked };
-    return rootFirst(
-      this.suspects.all().filter((suspect) => stands(suspect, log) && !this.wasRescued(suspect)),
-    );
+    const log = { end, lines: end.index, ordinaryLines, complaints, worked: this.worked.bind(this) };
+    const left = this.suspects.all().filter((suspect) => stands(suspect, log) && !this.wasRescued(suspect));
+    return rootFirst(left.filter((suspect) => !isSuperseded(suspect, left)));
+  }
+
+  /** Reads the line that waits for its rest, if there is one. Returns whether `next` was that rest. */
+  private finish(next?: LogLine): boolean {
+    if (!this.unfinished) return false;
+    const { line, ansibleHost } = this.unfinished;
+    this.unfinished = undefined;
+    const whole = next && finishedBy(line, next);
+    this.readLine(whole ?? line, ansibleHost);
+    return whole !== undefined;
   }
 
   private readLine(line: LogLine, ansibleHost: string | undefined): void {
@@ -73,11 +89,14 @@ export class FailureFinder {
 
   private readComplaint(writer: Writer, complaint: Complaint, line: LogLine, place: Place): void {
     this.complaints += 1;
-    if (complaint.weight === 'exit' && !complaint.hasCause) this.blameLastWords(writer, place);
+    if (complaint.weight === 'exit' && !complaint.hasCause && !complaint.about)
+      this.blameLastWords(writer, place);
     this.suspects.add(writer, complaint, line, place);
     // What follows an exit is usage text or a stack, and a warning does not replace the error above it.
     const before = this.lastWords.get(writer)?.complaint;
-    const isOutweighed = complaint.weight === 'hint' && before !== undefined && before.weight !== 'hint';
+    const isOutweighed =
+      complaint.weight === 'hint' &&
+      (line.level === undefined || (before !== undefined && before.weight !== 'hint'));
     if (!isOutweighed && !this.hasJustExited(writer, place))
       this.remember(writer, { line, place, complaint });
   }

@@ -26,7 +26,7 @@ const RECOVERIES: [RegExp, string[]][] = [
 const ANY_RECOVERY = new RegExp(RECOVERIES.map(([{ source }]) => source).join('|'));
 
 export const STARTING =
-  /Kubelet version|Started kubelet|Golang settings|external host was not|starting containerd|Starting CRI-O|starting (?:an )?etcd|^Version: v1|Attempting to register node/;
+  /Kubelet version|Started kubelet|Golang settings|external host was not|starting containerd|Starting CRI-O|starting (?:an )?etcd|^Version: v1|Attempting to register node|garbage collection failed once/;
 
 /** If the line shows that its writer works: the other components that it shows to work. */
 export function recoveryIn(message: string): string[] | undefined {

@@ -6,13 +6,13 @@ export const HARMLESS = anyOf(
   // The program says that it goes on.
   /ignoring|can ignore|skip (?:loading )?plugin|falling back|best.effort|has been deprecated|is deprecated|DEPRECATION|maintenance mode|may be incomplete|^\[WARNING|^warning:/,
   // A race with a container or an object that has just gone or changed.
-  /code = NotFound desc = (?:an error occurred when try to find|could not find container)|no such container|not found in pod's containers|already exists|the object has been modified|Precondition failed|being terminated|already (?:stopped|finished|closed)|container is in CONTAINER_EXITED|container not running|no running task|cannot exec in a (?:stopped|deleted)|is in removing state|file already closed|ttrpc: (?:closed|received message on inactive)|shim disconnected|failed to delete shim|(?:cleanup|cleaning up) (?:after|dead|warnings)|no relationship found between node|orphaned pod|failed to (?:get|watch|read) .{0,200}(?:cgroup\.events|memory\.events|inotify_add_watch.{0,200}no such file)/,
+  /code = NotFound desc = (?:an error occurred when try to find|could not find container)|no such container|not found in pod's containers|already exists|the object has been modified|Precondition failed|being terminated|already (?:stopped|finished|closed)|container is in CONTAINER_EXITED|container not running|no running task|cannot exec in a (?:stopped|deleted)|is in removing state|file already closed|ttrpc: (?:closed|received message on inactive)|shim disconnected|(?:cleanup|cleaning up) (?:after|dead|warnings)|no relationship found between node|orphaned pod|failed to (?:get|watch|read) .{0,200}(?:cgroup\.events|memory\.events|inotify_add_watch.{0,200}no such file)/,
   // A client that hung up.
   /context canceled|broken pipe|use of closed network connection|Handler timeout|http2: (?:stream closed|client connection)|client disconnected|post-timeout activity|Timeout or abort|TLS handshake error|rejected connection.{0,200}EOF|Error proxying data|error copying from|watch chan error|required revision has been compacted|too old resource version|very short watch|watch (?:of .{0,80})?ended with|http: Server closed|Unable to authenticate the request.{0,200}invalid bearer token/,
   // Statistics, and what a program tries once as it starts.
-  /container stats|cgroup stats|summary stats|partial failure|stats provider|filesystem stats|imageFs|image filesystem|memory cache|failed to construct signal|Image garbage collection failed once|RuntimeConfig from runtime|checkpoint is not found|oom.?score|set rlimit|OOM events|Nameserver limits|Search Line limits|DNSConfigForming|flexvolume|driver-call|dynamically probing plugins|Registration of the .{0,30}factory|builtin modules|nftables rules|ip6tables|No need to create a mirror pod|Unable to read config path|removing old endpoints|Found stale data|tracing (?:processor|endpoint)|NRI |CgroupV1|Rebooted|InvalidDiskCapacity/,
+  /\b(?:container|cgroup|summary|filesystem|log|network|cpu) stats|fsstats|PSI data|partial failure|stats provider|pid file|imageFs|image filesystem|memory cache|failed to construct signal|Image garbage collection failed once|RuntimeConfig from runtime|checkpoint is not found|oom.?score|set rlimit|OOM events|Nameserver limits|Search Line limits|DNSConfigForming|flexvolume|driver-call|dynamically probing plugins|Registration of the .{0,30}factory|builtin modules|cleaning up nftables rules|support for family|No need to create a mirror pod|Unable to read config path|removing old endpoints|Found stale data|tracing (?:processor|endpoint)|NRI |CgroupV1|Rebooted|InvalidDiskCapacity/,
   // Add-on APIs, and the scheduler's and the controllers' ordinary work.
-  /metrics\.k8s\.io|OpenAPI|FailedScheduling|FailedToUpdateEndpoint|FailedGet\w{0,20}Metric|FailedComputeMetrics|apply request took too long|housekeeping took|slow fdatasync|request stats|#failure=|failureThreshold|failurePolicy/,
+  /metrics\.k8s\.io|OpenAPI|FailedScheduling|FailedToUpdateEndpoint|FailedGet\w{0,20}Metric|FailedComputeMetrics|apply request took too long|housekeeping took|slow fdatasync|request stats|#failure=|failureThreshold|failurePolicy|To see the stack trace/,
 );
 
 /** Every start and restart brings these for a while. They count only if they last. */
@@ -26,6 +26,11 @@ export const WHILE_STARTING = anyOf(
 export const OF_A_WORKLOAD = anyOf(
   /CrashLoopBackOff|Back-off (?:restarting|pulling)|ImagePullBackOff|ErrImage|PullImage|pull access denied|manifest unknown|InvalidImageName|Error response from daemon: (?:pull|manifest|Get)|pull after error/,
   /CreateContainerConfigError|(?:secrets?|configmaps?) "[\w.-]{1,253}" not found|ExecSync|lifecycle hook|PreStop hook|start failed in pod|&Container\{|plugin\/errors/,
+);
+
+/** A program that tidies up after a container tries again later, and nothing waits for it. */
+export const TIDYING = anyOf(
+  /failed to (?:delete|remove|clean)|cleanup:|Error removing|DeleteContainer|RemoveContainer|get state for|TaskExit event/,
 );
 
 export const OF_THE_SYSTEM =

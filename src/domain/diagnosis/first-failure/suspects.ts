@@ -16,6 +16,8 @@ export interface Suspect extends Complaint {
   ordinaryLines: number;
   /** Whether it came back after its writer had seemed to work. */
   cameBack: boolean;
+  /** The writer's process at the last repeat. */
+  pid?: string;
   event?: LogLine['event'];
 }
 
@@ -64,6 +66,7 @@ export class Suspects {
     suspect.lastText = lastText;
     suspect.count += line.event?.count ?? 1;
     suspect.ordinaryLines = writer.ordinaryLines;
+    suspect.pid = writer.process?.pid;
     suspect.event = line.event;
     return suspect;
   }

@@ -26,7 +26,7 @@ export function beginsEntry(line: string, entryAbove: string): boolean {
   return NESTABLE.test(line) && !mayWrapInto(entryAbove, line);
 }
 
-export function mayWrapInto(entry: string, line: string): boolean {
+function mayWrapInto(entry: string, line: string): boolean {
   const lastWidth = entry.length - entry.lastIndexOf('\n') - 1;
   const firstWidth = entry.includes('\n') ? entry.indexOf('\n') : lastWidth;
   return line.length <= lastWidth && lastWidth === firstWidth && OUTERMOST.test(entry);

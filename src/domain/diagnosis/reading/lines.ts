@@ -1,10 +1,15 @@
 import { withoutPrivateKeys } from '../redaction.ts';
-import { mayWrapInto } from './heads.ts';
+
 import { plainText } from './plain-text.ts';
 
 /** Output with no time stamp continues the entry above it, but a line that begins like this is not its wrapped rest. */
 const OWN_LINE =
-  /^[\s>]{0,20}(?:\[[\w/ -]{2,40}\]|(?:panic|fatal error|error|Error|ERROR|E|containerd|dpkg): |error execution|Error from|Unable to|unable to|The connection|FAILED|flag provided|goroutine |==> |Warning |Normal |Name: |Active: |Process: |[●×#$] |\S{1,63} {2,80}\S{1,12} {2,20}(?:Warning|Normal) |\w{1,8} {2,20}(?:Warning|Normal) |\S{1,80}@\S{1,80}(?: \S{1,80})?[#$] )/;
+  /^[\s>]{0,20}(?:\[[\w/ -]{2,40}\]|(?:panic|fatal error|error|Error|ERROR|E|containerd|dpkg): |error execution|Error from|Unable to|unable to|The connection|FAILED|flag provided|goroutine |(?:\* )?==> |Failed to |Warning |Normal |Name: |Active: |Process: |[●×#$] |\S{1,63} {2,80}\S{1,12} {2,20}(?:Warning|Normal) |\w{1,8} {2,20}(?:Warning|Normal) |\S{1,80}@\S{1,80}(?: \S{1,80})?[#$] )/;
+/** The same, unless the line above ends with the journal's prefix. */
+const OWN_RECORD = /^[\s>]{0,20}(?:[IWEF]\d{4} \d\d:|time="|\{"(?:level|ts)":)/;
+const HEADING = /^\W{0,4}(?:==> .{1,400} <==|[$#] .{1,400})$/;
+/** A shorter line with no time stamp has ended by itself. */
+const NARROWEST_WRAP = 60;
 const BREAK = /[\n\u2028]/;
 const JSON_RECORD = /^\s{0,8}\{\s{0,8}"(?:_|log"|[A-Z]{4})/;
 const ANSIBLE_FAILURE = /^\W{0,20}((?:fatal|failed): \[[^\]]{1,300}\])/;
@@ -26,10 +31,17 @@ function partsOf(entry: string): string[] {
   const parts: string[] = [];
   for (const line of entry.split('\n')) {
     const above = parts.at(-1);
-    if (above === undefined || (OWN_LINE.test(line) && !mayWrapInto(above, line))) parts.push(line);
+    if (above === undefined || standsAlone(line, above)) parts.push(line);
     else parts[parts.length - 1] = `${above}\n${line}`;
   }
   return parts;
+}
+
+function standsAlone(line: string, above: string): boolean {
+  if (above.length < NARROWEST_WRAP && !/\d\d:\d\d/.test(above)) return true;
+  return (
+    OWN_LINE.test(line) || HEADING.test(above) || (OWN_RECORD.test(line) && !/\]: ?$/.test(above.slice(-3)))
+  );
 }
 
 /** What the task printed, and then Ansible's own message, which is the order in which they happened. */
@@ -37,7 +49,13 @@ function ansibleLines(head: string, text: string): string[] {
   if (text.includes('...ignoring')) return [];
   const message = ANSIBLE_MESSAGE.exec(text)?.[1] ?? 'FAILED!';
   const printed = text.split(BREAK).filter((line, index) => index > 0 && !line.endsWith(message));
-  return [...printed.map((line) => line.replace(/^std(?:err|out): /, '')), `${head}: ${message}`];
+  // Ansible shows a program's errors above its output, where a success would seem to come after them.
+  const output = Math.max(
+    0,
+    printed.findIndex((line) => /^stdout\b/.test(line)),
+  );
+  const inOrder = [...printed.slice(output), ...printed.slice(0, output)];
+  return [...inOrder.map((line) => line.replace(/^std(?:err|out): /, '')), `${head}: ${message}`];
 }
 
 /** A record of `journalctl -o json` or `-o export` as a line of the short format, or the line in one of Docker's. */

@@ -38,7 +38,9 @@ const JOURNAL = new RegExp(
 );
 /** The runtime's prefix in /var/log/pods, and that of `--timestamps`. */
 const CONTAINER_LOG = /^(\d{4}-\d\d-\d\dT[\d:.]{8,18}(?:Z|[+-][\d:]{5})) (?:std(?:out|err) [FP] )?/;
-const KLOG = /^([IWEF])\d{4} [\d:.]{8,15} {1,10}(?:\d{1,10} )?([\w.-]{1,80}):\d{1,6}\] ?/;
+/** People often cut the time off, or all but the file. */
+const KLOG =
+  /^(?:([IWEF])(?:\d{4} [\d:.]{8,15})? {1,10}(?:\d{1,10} )?)?(?:[\w-]{1,40}\/)?([\w.-]{1,80}\.go):\d{1,6}\] ?/;
 const LEVEL = new RegExp(
   [
     /\blevel"?[=:] ?"?([a-zA-Z]{4,7})\b/, // logrus and zap
@@ -76,8 +78,8 @@ export function parseLine(text: string): LogLine {
   const line: LogLine = {
     text,
     message: klog ? message.slice(klog[0].length) : message,
-    level: klog ? levelNamed(klog[1]) : levelIn(head, message),
-    // syslog's whole seconds leave the lines of one second in the journal's order.
+    level: klog?.[1] ? levelNamed(klog[1]) : levelIn(head, message),
+
     seconds: secondsIn(prefix?.[1] ?? head),
     node: node?.startsWith('localhost') ? undefined : node,
     program: journal?.[3] ?? journal?.[5],
@@ -86,6 +88,18 @@ export function parseLine(text: string): LogLine {
     event: undefined,
   };
   return line.level === undefined ? withEvent(line) : line;
+}
+
+/** Whether the line's error is on the next line, as klog writes one that has a line break. */
+export function isUnfinished({ level, message }: LogLine): boolean {
+  return (level === 'error' || level === 'fatal') && /(?:err=<|:|level=\w{5}) ?$/.test(message.slice(-12));
+}
+
+/** The line with its rest, or undefined if the next line is one of its own. */
+export function finishedBy(line: LogLine, next: LogLine): LogLine | undefined {
+  if (next.level !== undefined || (next.program !== undefined && next.program !== line.program))
+    return undefined;
+  return { ...line, text: `${line.text} ${next.message}`, message: `${line.message} ${next.message}` };
 }
 
 function levelIn(head: string, message: string): Level | undefined {
