@@ -1,4 +1,5 @@
 import { answerOf, type FirstFailure } from './first-failure/answer.ts';
+import { TOOLS } from './first-failure/components.ts';
 import { FailureFinder } from './first-failure/finder.ts';
 import { matchesIn } from './matches.ts';
 import { OpenFailures } from './open-failures.ts';
@@ -51,7 +52,8 @@ export class LogReader {
     const rules = matchesIn(root.firstText, () => false).map(({ rule }) => rule.id);
     if (findings.some(({ id }) => rules.includes(id))) return undefined;
     const hasBlocker = findings.some(({ severity }) => severity === 'blocker');
-    if (hasBlocker && (root.weight !== 'exit' || !root.hasCause || rules.length > 0)) return undefined;
+    const isOwnExit = root.weight === 'exit' && root.hasCause && !TOOLS.includes(root.writer.component ?? '');
+    if (hasBlocker && (!isOwnExit || rules.length > 0)) return undefined;
     return answerOf(root, others);
   }
 

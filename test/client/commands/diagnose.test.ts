@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterAll, describe, expect, it } from 'vitest';
 import { OLD_FLAG, ROUTINE, nodeTable } from '../../domain/diagnosis/logs.ts';
+import { NOISY_START, apiRefused, unit } from '../../domain/diagnosis/node-logs.ts';
 import { journal } from '../../domain/diagnosis/wrappings.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'belay-diagnose-'));
@@ -50,6 +51,30 @@ describe('belay diagnose', () => {
     ['a warning', nodeTable(['w3', 'Ready,SchedulingDisabled', 'v1.33.1', '']).join('\n'), 'cordoned'],
   ])('exits 0 for %s', (_, log, words) => {
     expect(diagnose(log, '-')).toMatchObject({ status: 0, stdout: expect.stringContaining(words) });
+  });
+
+  it('names the component that failed first in an unknown log, and exits 0', () => {
+    const log = [
+      ...NOISY_START,
+      unit(99, 'containerd[7]', 'containerd: the ledger is torn'),
+      apiRefused(100),
+    ];
+    expect(diagnose(log.join('\n'))).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(/cp4: containerd failed first[^]+first +Mar 04 .+ the ledger is torn/),
+    });
+    expect(JSON.parse(diagnose(log.join('\n'), '-o', 'json').stdout)).toMatchObject({
+      findings: [],
+      firstFailure: { component: 'containerd', node: 'cp4', line: log.at(-2) },
+      telling: [log.at(-2)],
+    });
+  });
+
+  it('shows no line of a noisy start that recovers', () => {
+    expect(diagnose(NOISY_START.join('\n'))).toMatchObject({
+      status: 0,
+      stdout: 'No known failure in this log.\n',
+    });
   });
 
   it.each([

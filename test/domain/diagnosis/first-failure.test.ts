@@ -77,6 +77,9 @@ const FAILING: [what: string, component: string | undefined, words: string, log:
   ['a failed task whose output has a success', 'package manager', TORN, [`fatal: [w7]: FAILED! => {"rc": 100, "stderr": "E: ${TORN}", "stdout": "Reading\\nSetting up conntrack (1.4)"}`]],
   ["the runtime's error in a pod's events", 'containerd', TORN, ['Name:   ledger-0', 'Events:', '  Normal   Pulled   9s (x4 over 3m)  kubelet  Image is present', '  Warning  BackOff  8s (x9 over 3m)  kubelet  Back-off restarting failed container', `  Warning  Failed   9s (x4 over 3m)  kubelet  Error: failed to create containerd task: ${TORN}`]],
   ['a row of kubectl get events', 'pod ledger-0', TORN, [`bank   20s (x9 over 8m)   Warning   FailedMount   pod/ledger-0   ${TORN}`]],
+  ["a pod's one event about its network", 'network plugin', 'subnet.env', ['  Normal   Scheduled  17s  default-scheduler  Assigned', '  Warning  FailedCreatePodSandBox  11s  kubelet  failed (add): open /run/flannel/subnet.env: no such file or directory']],
+  ["the kubelet's line, and not systemd's as it starts it", 'kubelet', 'config.yaml', [unit(0, '(kubelet)[70]', 'kubelet.service: Referenced but unset environment variable'), ...NOISY_START.slice(0, 2)]],
+  ['a journal whose host was replaced', 'crio', TORN, [unit(0, 'crio[5]', `level=fatal msg="${TORN}"`, '<a host>')]],
   ['a line of nobody', undefined, TORN, [`panic: ${TORN}`]],
 ];
 
@@ -92,6 +95,7 @@ const HEALTHY: Record<string, string[]> = {
   'a harmless error that never stops': every(5, 0, 900, (at) => kubelet(at, 'E', '"Nameserver limits exceeded" err="some were omitted"')),
   "an application's crash loop": merged(every(5, 0, 900, work), every(10, 0, 900, (at) => crashing(at, 'ledger', 'bank'))),
   'a unit that is no part of the cluster': [unit(0, 'mailer[3]', `fatal error: ${TORN}`), exited(0, 'mailer'), work(1)],
+  'an API server that gives up spare connections to etcd': every(30, 0, 900, (at) => etcdRefused(at).replace('connect: connection refused', 'operation was canceled')),
   'an ordinary stop': [work(0), exited(1, 'kubelet', '143/n/a')],
   'an exit, and a new process that runs on': [unit(0, 'kube-proxy[4]', `panic: ${TORN}`), ...every(40, 5, 90, (at) => unit(at, 'kube-proxy[9]', klogAt(at, 'I', 'proxier.go', '"Synced"')))],
   "an old container's exit, printed below the new one's start": [zapAt(30, 'info', { msg: 'ready to serve client requests' }), etcdFatal(2)],

@@ -146,5 +146,7 @@ export const HEALTHY: Record<string, string[]> = {
   "another program's flag": ['flag provided but not defined: -colour'],
   'an etcd that starts without its old flag': ['flag provided but not defined: -enable-v2', 'ready to serve client requests'],
   'swap that kubeadm only warns of': ['[WARNING Swap]: running with swap on is not supported. Please disable swap'],
+  'a version that kubeadm is forced to take': ['- Specified version to upgrade to "v1.35.1" is too high; kubeadm can upgrade only 1 minor version at a time', '[upgrade/staticpods] Writing new Static Pod manifests'],
+  'swap that is off at the second try': ['[ERROR Swap]: running with swap on is not supported. Please disable swap', '[kubelet-start] Starting the kubelet'],
   'prose': ['During a drain the node is Ready,SchedulingDisabled, as in v1.33.', 'SchedulingDisabled is expected here.'],
 };

@@ -1,6 +1,7 @@
 import { bothEnds } from '../reading/excerpt.ts';
 import { asEvidence } from '../redaction.ts';
 import { NETWORK, RUNTIME, RUNTIMES, STATIC_PODS } from './components.ts';
+import { CRASHING } from './consequences.ts';
 import { failedIn } from './root.ts';
 import type { Suspect } from './suspects.ts';
 
@@ -30,7 +31,7 @@ export function answerOf(root: Suspect, others: Suspect[]): FirstFailure {
   const isElsewhere =
     failed !== writer.component &&
     (failed === 'kube-apiserver' || failed === 'etcd') &&
-    !firstText.includes('restarting failed');
+    !CRASHING.test(firstText);
   const node = isElsewhere ? undefined : writer.node;
   const line = bothEnds(firstText);
   const lines = new Set(others.slice(0, MOST_CONSEQUENCES).map(({ lastText }) => bothEnds(lastText)));

@@ -6,7 +6,8 @@ export const NETWORK = 'network plugin';
 export const RUNTIMES = ['containerd', 'crio', 'docker', 'cri-dockerd'];
 export const STATIC_PODS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
 
-const TOOLS = ['ansible', 'package manager'];
+/** Programs that a person runs, and that mostly pass on the failures of others. */
+export const TOOLS = ['kubeadm', 'kubectl', 'ansible', 'package manager'];
 
 /** A failure of any other unit, such as a timer or a mail server, is not the cluster's. */
 const OF_THE_CLUSTER = /kube|etcd|containerd|crio|cri-|docker|k3s|k0s|rke|calico|flannel|cilium/;
@@ -42,7 +43,7 @@ const WORDS: [string, RegExp][] = [
   ['ansible', /^(?:fatal|failed): \[|^FAILED - RETRYING/],
   [
     'kubeadm',
-    /^\[(?:upgrade|preflight|init|kubelet-|wait-control|apiclient|control-plane|certs|addons|discovery|api-check|ERROR \w)|error execution phase|\[upgrade[\w/ ]{0,20}\] FATAL|To see the stack trace of this/,
+    /^\[(?:upgrade|preflight|init|kubelet-|wait-control|apiclient|control-plane|certs|addons|discovery|api-check|ERROR \w)|error execution phase|\[upgrade[\w/ ]{0,20}\] FATAL|To see the stack trace of this|cmd\/kubeadm\/app/,
   ],
   [
     'kubectl',
@@ -51,7 +52,7 @@ const WORDS: [string, RegExp][] = [
   ['package manager', /^E: |^dpkg: |^Error: (?:Package|Transaction|Failed to download metadata)/],
   [
     'etcd',
-    /"caller":"(?:etcd|embed|raft|mvcc|membership|wal|v3rpc|backend|schema|version|snap)|"logger":"raft"| \| (?:etcd|embed|raft|mvcc|wal)|^go\.etcd\.io\/(?:etcd\/server|bbolt|raft)|^etcd \[flags|^etcd(?:server|main): /,
+    /"caller":"(?:etcd|embed|raft|mvcc|membership|wal|v3rpc|backend|schema|version|snap)|"logger":"raft"| \| (?:etcd|embed|raft|mvcc|wal)|^go\.etcd\.io\/(?:etcd\/server|bbolt|raft)|^etcd \[flags|^etcd(?:server|main): |the raft log|v3 backend /,
   ],
   [
     'kubelet',
@@ -76,6 +77,8 @@ const WORDS: [string, RegExp][] = [
   ['docker', /failed to start daemon/],
 ];
 
+const ANY_WORDS = new RegExp(WORDS.map(([, { source }]) => source).join('|'));
+
 /** The heading that `tail` or `minikube logs` puts above a log, or the command that printed it. */
 const HEADING =
   /^==> (.{1,400}) <==|^(?:\S{0,80}(?: \S{1,80})?[$#] {1,4})?(?:sudo )?((?:journalctl|systemctl|kubectl|crictl|docker|kubeadm) .{1,300})/;
@@ -93,7 +96,7 @@ export function isEssential(component: string): boolean {
 }
 
 export function componentOfProgram(program: string): string {
-  const name = program.slice(program.lastIndexOf('/') + 1).replace(/^\(|\)$/g, '');
+  const name = program.slice(program.lastIndexOf('/') + 1);
   return ALIASES[name] ?? name;
 }
 
@@ -110,7 +113,8 @@ export function isNetworkPod(name: string): boolean {
 
 export function writerOf({ file, message }: LogLine): string | undefined {
   const byFile = file === undefined ? undefined : FILES.find(([, files]) => files.test(file));
-  return (byFile ?? WORDS.find(([, words]) => words.test(message)))?.[0];
+  if (byFile || !ANY_WORDS.test(message)) return byFile?.[0];
+  return WORDS.find(([, words]) => words.test(message))?.[0];
 }
 
 /** If the line is a heading: the component whose log follows, where the heading tells. */

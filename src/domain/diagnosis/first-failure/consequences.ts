@@ -3,7 +3,7 @@ import { NETWORK, RUNTIME } from './components.ts';
 import { anyOf } from './patterns.ts';
 
 const NO_ANSWER = anyOf(
-  /connection (?:refused|reset)|was refused|no route to host|i\/o timeout|deadline ?exceeded|timed out|Timeout exceeded|handshake timeout|connect: no such file|: (?:unexpected )?EOF|operation was canceled|code = Unavailable/,
+  /connection (?:refused|reset)|was refused|no route to host|i\/o timeout|deadline ?exceeded|timed out|Timeout exceeded|handshake timeout|connect: no such file|: (?:unexpected )?EOF|code = Unavailable/,
 );
 
 /** Who did not answer, by the address that was called. */
@@ -33,7 +33,7 @@ const DOWN: [string, RegExp][] = [
 ];
 
 const UNIT_DOWN = /(?:Job for|Failed to (?:re)?start) (kubelet|containerd|crio|docker|etcd)\.service/;
-const CRASHING = /restarting failed container[= ]([a-z0-9-]{1,63}) (?:in )?pod/;
+export const CRASHING = /restarting failed container[= ]([a-z0-9-]{1,63}) (?:in )?pod/;
 
 /** Lines that pass on another component's own error, and so have the cause. */
 const PASSED_ON: [string, RegExp][] = [

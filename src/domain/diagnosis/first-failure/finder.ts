@@ -18,6 +18,8 @@ interface LastWords {
   complaint?: Complaint;
 }
 
+/** A shorter line, such as a closing bracket, tells nothing. */
+const SHORTEST_LINE = 6;
 const LAST_WORDS_SECONDS = 5;
 const MOST_LAST_WORDS = 64;
 const PLAY_PASSED = /^([\w.-]{1,253}) {1,80}: ok=\d.{0,60}unreachable=0 {1,8}failed=0/;
@@ -42,7 +44,7 @@ export class FailureFinder {
   /** `text` is the entry's plain text. */
   read(entry: string, text: string, ansibleHost?: string): void {
     for (const each of linesOf(entry, text)) {
-      if (each === '') continue;
+      if (each.length < SHORTEST_LINE) continue;
       const line = parseLine(each);
       if (this.finish(line)) continue;
       if (isUnfinished(line)) this.unfinished = { line, ansibleHost };
@@ -75,7 +77,11 @@ export class FailureFinder {
     this.end = isLatest ? place : { index: place.index, seconds: this.end.seconds };
 
     const news = processNewsIn(line);
-    if (news) return this.readNews(news, line, place);
+    if (news) this.readNews(news, line, place);
+    else this.readOwnLine(line, place, ansibleHost);
+  }
+
+  private readOwnLine(line: LogLine, place: Place, ansibleHost: string | undefined): void {
     const writer = this.writers.of(line, ansibleHost);
     if (!writer) return;
     if (line.pid !== undefined && line.pid !== writer.process?.pid)
@@ -102,7 +108,8 @@ export class FailureFinder {
   }
 
   private readOrdinary(writer: Writer, line: LogLine, place: Place): void {
-    if (line.level === 'info') {
+    // A pod's normal events go on while it fails.
+    if (line.level === 'info' && !line.event) {
       writer.ordinaryLines += 1;
       this.ordinaryLines += 1;
     }

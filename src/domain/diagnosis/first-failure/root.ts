@@ -14,14 +14,9 @@ export function rootFirst(suspects: Suspect[]): Suspect[] {
   // A line that finds another component down gives way to what the log has on that component.
   while (root && !followed.has(root)) {
     followed.add(root);
-    const { about, hasCause, writer } = root;
+    const { about, hasCause } = root;
     if (about === undefined || hasCause) break;
-    const behind = (other: Suspect): boolean =>
-      !followed.has(other) &&
-      (other.hasCause
-        ? isSame(failedIn(other), about) || isSame(other.writer.component, about)
-        : other.writer !== writer && isSame(other.writer.component, about));
-    root = sorted.find(behind) ?? root;
+    root = sorted.find((other) => !followed.has(other) && tellsOf(other, about)) ?? root;
   }
   return root ? [root, ...sorted.filter((other) => other !== root)] : [];
 }
@@ -29,6 +24,13 @@ export function rootFirst(suspects: Suspect[]): Suspect[] {
 /** The component that a suspect shows to have failed. */
 export function failedIn({ about, writer }: Suspect): string | undefined {
   return about === undefined || isSame(writer.component, about) ? writer.component : about;
+}
+
+/** Whether it is that component's own line, or quotes that component's error. */
+function tellsOf(suspect: Suspect, component: string): boolean {
+  return (
+    isSame(suspect.writer.component, component) || (suspect.hasCause && isSame(suspect.about, component))
+  );
 }
 
 function compare(a: Suspect, b: Suspect): number {

@@ -79,12 +79,13 @@ export function isSuperseded(suspect: Suspect, all: Suspect[]): boolean {
 }
 
 /** Whether it has repeated for long, and has not stopped. */
-function lasts({ first, last, count, weight, writer, event }: Suspect, { end }: Overview): boolean {
+function lasts({ first, last, count, weight, writer, event }: Suspect, log: Overview): boolean {
   if (count < REPEATS) return false;
+  const { end } = log;
   const needed = weight === 'passing' ? PASSING_SECONDS : SETTLED_SECONDS;
   if (event) return event.spanSeconds >= needed && event.ageSeconds <= RECENT_EVENT_SECONDS;
   const span = secondsBetween(first, last);
-  const isFlood = count >= FLOOD && !writer.started;
+  const isFlood = count >= FLOOD && !writer.started && log.complaints > log.ordinaryLines;
   if (span === undefined) {
     const interval = (last.index - first.index) / (count - 1);
     return isFlood && end.index - last.index <= Math.max(FEW_LINES, INTERVALS * interval);

@@ -27,7 +27,7 @@ const NEWS: [ProcessNews['what'], RegExp][] = [
 const FULL_NAMES: Partial<Record<string, string>> = { 'kube-controller': 'kube-controller-manager' };
 
 export function processNewsIn({ message, level }: LogLine): ProcessNews | undefined {
-  if (level !== undefined) return undefined;
+  if (level !== undefined || !/\.service|of memory|^Started /.test(message)) return undefined;
   for (const [what, pattern] of NEWS) {
     const name = pattern.exec(message)?.[1];
     if (name && isOfTheCluster(name))

@@ -42,7 +42,8 @@ export class Writers {
     const node = line.node ?? ansibleHost;
     if (event) return this.named(componentOfObject(event.object ?? this.describedObject ?? 'pod'), node);
     if (program !== undefined) {
-      const isOurs = line.file !== undefined || isOfTheCluster(program);
+      // A name in brackets is systemd's, as it prepares to start that program.
+      const isOurs = line.file !== undefined || (isOfTheCluster(program) && !program.startsWith('('));
       return isOurs ? this.named(componentOfProgram(program), node) : undefined;
     }
     if (line.level === undefined) this.readHeading(message, node);

@@ -6,10 +6,13 @@ import { plainText } from './plain-text.ts';
 const OWN_LINE =
   /^[\s>]{0,20}(?:\[[\w/ -]{2,40}\]|(?:panic|fatal error|error|Error|ERROR|E|containerd|dpkg): |error execution|Error from|Unable to|unable to|The connection|FAILED|flag provided|goroutine |(?:\* )?==> |Failed to |Warning |Normal |Name: |Active: |Process: |[●×#$] |\S{1,63} {2,80}\S{1,12} {2,20}(?:Warning|Normal) |\w{1,8} {2,20}(?:Warning|Normal) |\S{1,80}@\S{1,80}(?: \S{1,80})?[#$] )/;
 /** The same, unless the line above ends with the journal's prefix. */
-const OWN_RECORD = /^[\s>]{0,20}(?:[IWEF]\d{4} \d\d:|time="|\{"(?:level|ts)":)/;
+const OWN_RECORD =
+  /^[\s>]{0,20}(?:[IWEF]\d{4} \d\d:|time="|(?:DEBU|INFO|WARN|ERRO|FATA)\[|\{"(?:level|ts)":)/;
 const HEADING = /^\W{0,4}(?:==> .{1,400} <==|[$#] .{1,400})$/;
 /** A shorter line with no time stamp has ended by itself. */
 const NARROWEST_WRAP = 60;
+/** One line of printable ASCII with no escape or colour code, which is its own plain text. */
+const NEEDS_NO_READING = /^[ -Z\]-~]*$/;
 const BREAK = /[\n\u2028]/;
 const JSON_RECORD = /^\s{0,8}\{\s{0,8}"(?:_|log"|[A-Z]{4})/;
 const ANSIBLE_FAILURE = /^\W{0,20}((?:fatal|failed): \[[^\]]{1,300}\])/;
@@ -23,7 +26,7 @@ export function linesOf(entry: string, text: string): string[] {
   if (ansibleHead) return ansibleLines(ansibleHead, text);
   if (!entry.includes('\n')) return text.split(BREAK);
   return partsOf(withoutPrivateKeys(entry)).flatMap((part) =>
-    withoutPrivateKeys(plainText(part)).split(BREAK),
+    NEEDS_NO_READING.test(part) ? part : withoutPrivateKeys(plainText(part)).split(BREAK),
   );
 }
 

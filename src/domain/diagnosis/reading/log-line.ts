@@ -33,8 +33,9 @@ const MARGIN = /^[\s>`'|*]{0,60}/;
 const ISO = String.raw`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.,]{0,10}(?:Z|[+-][\d:]{4,5}| [A-Z]{3,4})?`;
 const STAMP = String.raw`(?:\w{3} )?${ISO}|\S{2,5} [ \d]?\d \d\d:\d\d:\d\d[\d.]{0,7}|\[ {0,8}\d{1,9}\.\d{6}\]`;
 const PROGRAM = String.raw`[A-Za-z(][\w.()/@-]{0,60}`;
+/** Its second form is for a prefix whose time or host somebody has cut or replaced. */
 const JOURNAL = new RegExp(
-  String.raw`^(?:(${STAMP}) (?!(?:INFO|WARN|WARNING|ERROR|FATAL|DEBUG|std(?:out|err)|[IWEF]) )([A-Za-z0-9][\w.-]{0,252}) (${PROGRAM})(?:\[(\d{1,10})\])?|(${PROGRAM})\[(\d{1,10})\]): {0,40}`,
+  String.raw`^(?:(${STAMP}) (?!(?:INFO|WARN|WARNING|ERROR|FATAL|DEBUG|std(?:out|err)|[IWEF]) )([A-Za-z0-9][\w.-]{0,252}) (${PROGRAM})(?:\[(\d{1,10})\])?|(?:[^\s\]]{1,60} ){0,5}(${PROGRAM})\[(\d{1,10})\]): {0,40}`,
 );
 /** The runtime's prefix in /var/log/pods, and that of `--timestamps`. */
 const CONTAINER_LOG = /^(\d{4}-\d\d-\d\dT[\d:.]{8,18}(?:Z|[+-][\d:]{5})) (?:std(?:out|err) [FP] )?/;

@@ -1,4 +1,5 @@
 import type { Rule } from '../rule.ts';
+import { UPGRADED } from './kubeadm.ts';
 
 export const HOST_RULES = [
   {
@@ -28,6 +29,7 @@ export const HOST_RULES = [
           /\[ERROR SystemVerification\]: (?:kernel release (?<subject>[\w.+-]{1,80}?) is unsupported|unsupported kernel release)/,
       },
     ],
+    endedBy: [UPGRADED],
   },
   {
     id: 'read-only-destination',

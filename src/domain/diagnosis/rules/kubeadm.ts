@@ -1,6 +1,6 @@
 import type { Rule, Sign } from '../rule.ts';
 
-const UPGRADED: Sign = { keyword: 'SUCCESS!', pattern: /\[upgrade(?:\/successful)?\] SUCCESS!/ };
+export const UPGRADED: Sign = { keyword: 'SUCCESS!', pattern: /\[upgrade(?:\/successful)?\] SUCCESS!/ };
 
 export const KUBEADM_RULES = [
   {
@@ -40,7 +40,7 @@ export const KUBEADM_RULES = [
       { keyword: 'that are too old', pattern: /kubelets in this cluster that are too old/ },
     ],
     // With --force, kubeadm prints some of these and goes on.
-    endedBy: [UPGRADED],
+    endedBy: [UPGRADED, { keyword: '[upgrade/staticpods]', pattern: /\[upgrade\/staticpods\]/ }],
   },
   {
     id: 'kubeadm-config-api-removed',

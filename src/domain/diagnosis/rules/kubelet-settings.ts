@@ -19,7 +19,7 @@ export const KUBELET_SETTING_RULES = [
         pattern: /[Rr]unning with swap on is not supported(?<!WARNING Swap.{0,60})/,
       },
     ],
-    endedBy: [KUBELET_STARTED],
+    endedBy: [KUBELET_STARTED, { keyword: '[kubelet-start]', pattern: /\[kubelet-start\]/ }],
   },
   {
     id: 'kernel-defaults-refused',
