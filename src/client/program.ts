@@ -179,7 +179,7 @@ const COMMANDS: Record<string, CommandEntry[]> = {
     },
     {
       name: 'diagnose',
-      summary: 'name the known failures in a log',
+      summary: 'name the known failures in a log, or what failed first',
       operands: [new Argument('[file]', 'default: standard input')],
       options: [outputOption],
       load: () => import('./commands/diagnose.ts'),

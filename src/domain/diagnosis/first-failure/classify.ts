@@ -52,10 +52,10 @@ export function complaintIn(line: LogLine): Complaint | undefined {
   const hasCause = down === undefined && !NO_CAUSE.test(message);
   const about = down ?? quotedIn(message);
   if (isExit) return { weight: 'exit', hasCause, about };
-  if (isOfAWorkload(line) || TIDYING.test(message) || isOnlyLevelled(line))
-    return { weight: 'hint', hasCause, about };
+  if (isOfAWorkload(line) || TIDYING.test(message)) return { weight: 'hint', hasCause, about };
   if (down !== undefined) return { weight: 'passing', hasCause, about };
   if (WHILE_STARTING.test(message)) return { weight: 'passing', hasCause: false, about };
+  if (isOnlyLevelled(line)) return { weight: 'hint', hasCause, about };
   const isError = level === 'error' || (level === undefined && line.program !== undefined);
   return { weight: isError ? 'error' : 'hint', hasCause, about };
 }

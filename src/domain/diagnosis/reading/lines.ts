@@ -4,7 +4,7 @@ import { plainText } from './plain-text.ts';
 
 /** Output with no time stamp continues the entry above it, but a line that begins like this is not its wrapped rest. */
 const OWN_LINE =
-  /^[\s>]{0,20}(?:\[[\w/ -]{2,40}\]|(?:panic|fatal error|error|Error|ERROR|E|containerd|dpkg): |error execution|Error from|Unable to|unable to|The connection|FAILED|flag provided|goroutine |(?:\* )?==> |Failed to |Warning |Normal |Name: |Active: |Process: |[●×#$] |\S{1,63} {2,80}\S{1,12} {2,20}(?:Warning|Normal) |\w{1,8} {2,20}(?:Warning|Normal) |\S{1,80}@\S{1,80}(?: \S{1,80})?[#$] )/;
+  /^[\s>]{0,20}(?:\[[A-Za-z][\w/ -]{1,40}\]|(?:panic|fatal error|error|Error|ERROR|E|containerd|dpkg): |error execution|Error from|Unable to|unable to|The connection|FAILED|flag provided|goroutine |(?:\* )?==> |Failed to |Warning |Normal |Name: |Active: |Process: |[●×#$] |\S{1,63} {2,80}\S{1,12} {2,20}(?:Warning|Normal) |\w{1,8} {2,20}(?:Warning|Normal) |\S{1,80}@\S{1,80}(?: \S{1,80})?[#$] )/;
 /** The same, unless the line above ends with the journal's prefix. */
 const OWN_RECORD =
   /^[\s>]{0,20}(?:[IWEF]\d{4} \d\d:|time="|(?:DEBU|INFO|WARN|ERRO|FATA)\[|\{"(?:level|ts)":)/;
@@ -24,10 +24,16 @@ export function linesOf(entry: string, text: string): string[] {
   if (unpacked !== undefined) return withoutPrivateKeys(plainText(unpacked)).split(BREAK);
   const ansibleHead = ANSIBLE_FAILURE.exec(text)?.[1];
   if (ansibleHead) return ansibleLines(ansibleHead, text);
-  if (!entry.includes('\n')) return text.split(BREAK);
+  if (!entry.includes('\n') || isHardWrapped(entry)) return text.split(BREAK);
   return partsOf(withoutPrivateKeys(entry)).flatMap((part) =>
     NEEDS_NO_READING.test(part) ? part : withoutPrivateKeys(plainText(part)).split(BREAK),
   );
+}
+
+/** To split such an entry could cut a secret in two, and neither half would be recognised. */
+function isHardWrapped(entry: string): boolean {
+  const [first = '', second = ''] = entry.split('\n', 2);
+  return first.length === second.length && /\d\d:\d\d/.test(first) && !OWN_RECORD.test(second);
 }
 
 function partsOf(entry: string): string[] {
