@@ -1,4 +1,5 @@
 import type { Rule } from '../rule.ts';
+import { UPGRADED } from './kubeadm.ts';
 
 export const HOST_RULES = [
   {
@@ -11,6 +12,24 @@ export const HOST_RULES = [
         "Install the release's static build (for containerd, runtime.static: true in belay.yaml) or the distribution's own package, or upgrade the host first.",
     }),
     signs: [{ keyword: 'version `GLIBC', pattern: /version `(?<subject>GLIBC_[\d.]{1,10})'{1,2} not found/ }],
+  },
+  {
+    id: 'kernel-too-old',
+    severity: 'blocker',
+    message: 'kubeadm refuses the kernel',
+    explain: (release = 'this kernel') => ({
+      cause: `This kubeadm does not support ${release}.`,
+      remedy:
+        'Upgrade the kernel. If its vendor supports this Kubernetes on it, pass --ignore-preflight-errors=SystemVerification.',
+    }),
+    signs: [
+      {
+        keyword: 'kernel release',
+        pattern:
+          /\[ERROR SystemVerification\]: (?:kernel release (?<subject>[\w.+-]{1,80}?) is unsupported|unsupported kernel release)/,
+      },
+    ],
+    endedBy: [UPGRADED],
   },
   {
     id: 'read-only-destination',
