@@ -42,9 +42,16 @@ function mergeMappings(
   next: Config,
   conflicts: Difference[],
 ): Config {
+  // Some releases print an unset field as null.
   const entries = [...new Set([...Object.keys(live), ...Object.keys(next)])].map((key): [string, unknown] => [
     key,
-    merge(path ? `${path}.${key}` : key, base[key], live[key], next[key], conflicts),
+    merge(
+      path ? `${path}.${key}` : key,
+      base[key] ?? undefined,
+      live[key],
+      next[key] ?? undefined,
+      conflicts,
+    ),
   ]);
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }

@@ -53,6 +53,14 @@ describe('a merge', () => {
     expect(merged).toEqual({ ports: [] });
   });
 
+  it('takes a null for a field that is not set', () => {
+    const live = { metadata: { creationTimestamp: '2026-01-01T00:00:00Z' } };
+    expect(mergeThreeWay({ metadata: { creationTimestamp: null } }, live, { metadata: {} })).toEqual({
+      merged: live,
+      conflicts: [],
+    });
+  });
+
   it('reports a field that both have changed, and takes the new value', () => {
     expect(mergeThreeWay(pod({ port: 1 }), pod({ port: 2 }), pod({ port: 3 }))).toEqual({
       merged: pod({ port: 3 }),

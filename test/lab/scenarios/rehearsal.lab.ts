@@ -1,9 +1,12 @@
 // Conditions for which belay has no rule. The real programs find them, on a copy of the control plane.
 import { randomBytes } from 'node:crypto';
+import type { V1Deployment } from '@kubernetes/client-node';
 import { expect, it } from 'vitest';
 import { COREFILE } from '../addons.ts';
+import { coreDnsTag } from '../cache/addons.ts';
 import { waitFor } from '../lab.ts';
-import { expectNoMark } from './support/checks.ts';
+import { REGISTRY } from '../shape.ts';
+import { expectNoMark, expectStatus } from './support/checks.ts';
 import { editConfigMap } from './support/planted.ts';
 import { TO, useCluster } from './support/scenario.ts';
 
@@ -108,9 +111,9 @@ it('blocks on an API server that would refuse its own probes', async () => {
 });
 
 it('blocks on a controller manager that exits', async () => {
-  const extraArgs = [{ name: 'controllers', value: '*,no-such-controller' }];
+  const extraArgs = [{ name: 'tls-min-version', value: 'VersionTLS99' }];
   expect(failureIn(await planWith({ controllerManager: { extraArgs } }))).toMatch(
-    /kube-controller-manager exits[^]*no-such-controller/,
+    /kube-controller-manager exits[^]*VersionTLS99/,
   );
 });
 
@@ -185,10 +188,50 @@ it('blocks on an encryption key that was replaced under a running API server, an
   await waitFor('a Secret', () =>
     lab.kubectl('create', 'secret', 'generic', 'precious', '--from-literal=key=marker-of-a-secret'),
   );
-  await lab.waitUntilReady();
+  await waitFor('a healthy control plane', async () => (await plan('--no-rehearsal')).blockers.length === 0, {
+    timeoutMs: 180_000,
+  });
   await writeKey('second');
 
   const { blockers, stdout } = await plan();
-  expect(blockers).toMatchObject([{ id: 'objects-unreadable', subject: 'secrets' }]);
+  expect(blockers).toMatchObject([{ id: 'objects-unreadable', message: expect.stringContaining('secrets') }]);
+  await lab.kubectl('delete', 'secret', 'precious');
   expect(stdout).not.toMatch(new RegExp(`marker-of-a-secret|${btoa('marker-of-a-secret')}`));
+});
+
+it("upgrades the addons in one write each, with the site's edits in place", async () => {
+  const { belay, lab } = scenario;
+  await inKubeSystem('set', 'resources', 'deployment/coredns', '--limits=memory=1Gi');
+  await inKubeSystem('set', 'env', 'daemonset/kube-proxy', 'SITE=yes');
+  await inKubeSystem('annotate', '--overwrite', 'service/kube-dns', 'site=yes');
+  await inKubeSystem('patch', 'configmap/coredns', '--patch={"data":{"site.db":"zone"}}');
+  const workloads = async () =>
+    (await lab.get<{ items: V1Deployment[] }>('deployment/coredns', 'daemonset/kube-proxy', '-n=kube-system'))
+      .items;
+  const others = () =>
+    inKubeSystem(
+      'get',
+      'service/kube-dns',
+      'configmap/coredns',
+      'configmap/kube-proxy',
+      '--output=jsonpath={..resourceVersion}',
+    );
+  const [before, othersBefore] = [await workloads(), await others()];
+
+  expectStatus(await belay.upgrade('--to', TO), 0);
+
+  const after = await workloads();
+  expect(after.map(({ metadata }) => metadata.generation)).toEqual(
+    before.map(({ metadata }) => metadata.generation + 1),
+  );
+  expect(after.map(({ spec }) => spec.template.spec.containers[0])).toMatchObject([
+    {
+      image: `${REGISTRY}/coredns:${await coreDnsTag(TO)}`,
+      resources: { limits: { memory: '1Gi' } },
+      readinessProbe: { httpGet: { port: 'readiness-probe' } },
+    },
+    { image: `${REGISTRY}/kube-proxy:v${TO}`, env: expect.arrayContaining([{ name: 'SITE', value: 'yes' }]) },
+  ]);
+  expect(await others()).toBe(othersBefore);
+  await expectNoMark(lab);
 });

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { asEvidence, relevantLines } from '../../../domain/diagnosis/evidence.ts';
+import { firstFailureIn } from '../../../domain/diagnosis/first-failure/index.ts';
 import { BelayError } from '../../../domain/errors.ts';
 import type { ProgramFailure } from '../../../domain/facts/copy.ts';
 import { formatDuration } from '../../../domain/format.ts';
@@ -76,7 +77,13 @@ export async function startComponent(
     what: `does not pass its probes in ${formatDuration(START_MS)}`,
     seen: last,
   };
-  return { program: component, what, seen: [...seen, ...relevantLines(await logOf(remote, component))] };
+  const log = await logOf(remote, component);
+  const decisive = firstFailureIn(log)?.line;
+  return {
+    program: component,
+    what,
+    seen: [...seen, ...(decisive === undefined ? relevantLines(log) : [decisive])],
+  };
 }
 
 async function failingProbes(

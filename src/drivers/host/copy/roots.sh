@@ -98,6 +98,7 @@ inspect_root() {
   [ ! -f "$SCRATCH/roots/$1.status" ] || echo "status=$(cat "$SCRATCH/roots/$1.status")"
 }
 
+# A program that rejects a flag says so first, and then prints all its help.
 root_log() {
-  as_log_lines <"$SCRATCH/roots/$1.log"
+  { head -n 20 && tail -n 180; } <"$SCRATCH/roots/$1.log" | as_log_lines
 }
