@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import { downloadsFor, kubernetesDownload, type Piece } from '../../domain/artifacts/downloads.ts';
 import { isCramped } from '../../domain/checks/disks.ts';
 import { plannedNodesOf } from '../../domain/checks/planned-node.ts';
+import { addonUpgradeOf } from '../../domain/drivers/addon-upgrade.ts';
 import type { Host } from '../../domain/drivers/host.ts';
 import type { Drivers } from '../../domain/drivers/index.ts';
 import { BelayError, expected } from '../../domain/errors.ts';
@@ -183,13 +184,10 @@ class Run {
     const cluster = clusterConfigurationOf(this.state);
     if (!stepOf(nodePlan, 'kubeadm')?.keepsAddons || !cluster) return;
     const patches = spec.kubeadm.patches ?? nodePlan.patches;
-    const upgrade = {
-      cluster,
-      node,
-      version: this.version,
+    const upgrade = addonUpgradeOf(node, nodePlan, cluster, {
       patches,
-      addons: { ...this.state.kubeadm?.addons },
-    };
+      scope: { ...this.state.kubeadm?.addons },
+    });
     this.rehearsal.addonConflicts.push(...(await host.controlPlane.addonConflicts(upgrade)));
   }
 

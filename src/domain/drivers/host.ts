@@ -30,6 +30,7 @@ import type { NetworkTarget } from '../proof/network.ts';
 import type { RuntimeChange, RuntimeProcess, RuntimeSetup } from '../runtime/runtime.ts';
 import type { KubeadmOptions } from '../spec.ts';
 import type { Edit } from '../visit/remedies.ts';
+import type { AddonUpgrade } from './addon-upgrade.ts';
 import type { ControlPlaneCopy, StageImageProgram } from './copy.ts';
 import type { FileSet } from './file-set.ts';
 import type { Job, JobState } from './job.ts';
@@ -189,13 +190,6 @@ export interface KubeadmRun
     Pick<StepOf<'kubeadm'>, 'command' | 'kubespray' | 'keepsAddons'> {
   version: string;
   scope: Staged;
-}
-
-export interface AddonUpgrade extends Pick<KubeadmRun, 'version' | 'patches'> {
-  /** kubeadm's ClusterConfiguration. */
-  cluster: Config;
-  node: string;
-  addons: Partial<KubeadmSettings['addons']>;
 }
 
 export interface ControlPlane {

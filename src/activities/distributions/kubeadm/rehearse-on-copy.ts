@@ -1,8 +1,9 @@
 /** Runs each hop of the upgrade on a copy of the control plane, on one control-plane node. */
 import { downloadsFor, etcdDownload, kubernetesDownload } from '../../../domain/artifacts/downloads.ts';
 import { hopsForCopy } from '../../../domain/distributions/kubeadm/copy.ts';
+import { addonUpgradeOf, type AddonUpgrade } from '../../../domain/drivers/addon-upgrade.ts';
 import type { ControlPlaneCopy } from '../../../domain/drivers/copy.ts';
-import type { AddonUpgrade, Host, KubeadmRun } from '../../../domain/drivers/host.ts';
+import type { Host, KubeadmRun } from '../../../domain/drivers/host.ts';
 import type { Drivers } from '../../../domain/drivers/index.ts';
 import { BelayError, expected } from '../../../domain/errors.ts';
 import { clusterConfigurationOf, type ClusterState } from '../../../domain/facts/cluster-state.ts';
@@ -13,7 +14,7 @@ import type { Plan } from '../../../domain/plan/plan.ts';
 import { versionOfImage } from '../../../domain/version.ts';
 import { settleAll } from '../../execution/settle-all.ts';
 import { placeAll } from '../../visit/staged-files.ts';
-import { addonUpgradeOf, kubeadmRunOf } from './run-kubeadm.ts';
+import { kubeadmRunOf } from './run-kubeadm.ts';
 
 export async function rehearseOnCopy(
   drivers: Drivers,
@@ -76,7 +77,7 @@ class Run {
       const cluster = clusterConfigurationOf(this.state);
       hop.keepsEdits = run.keepsAddons;
       if (run.keepsAddons && cluster)
-        await copy.upgradeAddons(addonUpgradeOf(run, cluster, this.rehearsal.node));
+        await copy.upgradeAddons(addonUpgradeOf(this.rehearsal.node, nodePlan, cluster, run));
       hop.unreadable = await copy.unreadable();
       hop.changes = await copy.changes();
     }

@@ -1,7 +1,7 @@
 import type { Staged } from '../../../domain/distributions/steps.ts';
-import type { AddonUpgrade, Host, KubeadmRun } from '../../../domain/drivers/host.ts';
+import { addonUpgradeOf } from '../../../domain/drivers/addon-upgrade.ts';
+import type { Host, KubeadmRun } from '../../../domain/drivers/host.ts';
 import { BelayError, isOutage } from '../../../domain/errors.ts';
-import type { Config } from '../../../domain/facts/flags-and-config.ts';
 import { requireStep, stepOf } from '../../../domain/plan/node-plan.ts';
 import type { Assignment, NodeTask } from '../../../domain/visit/visit.ts';
 import { disrupt } from '../../etcd/disruption.ts';
@@ -36,15 +36,9 @@ export async function runKubeadm(attempt: Attempt, assignment: Assignment, scope
   if (!run.keepsAddons) return;
   const { cluster } = await attempt.drivers.cluster.preflight.kubeadmConfigs();
   if (!cluster) throw new BelayError('blocked', 'the kubeadm-config ConfigMap is gone');
-  await host.controlPlane.upgradeAddons(addonUpgradeOf(run, cluster, assignment.node.name));
-}
-
-export function addonUpgradeOf(
-  { version, patches, scope }: KubeadmRun,
-  cluster: Config,
-  node: string,
-): AddonUpgrade {
-  return { version, patches, addons: scope, cluster, node };
+  await host.controlPlane.upgradeAddons(
+    addonUpgradeOf(assignment.node.name, assignment.nodePlan, cluster, run),
+  );
 }
 
 export async function kubeadmRunOf(

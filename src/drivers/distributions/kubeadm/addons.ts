@@ -3,7 +3,7 @@
  * the new kubeadm for their manifests, and applies only the difference. So the site's edits never lapse.
  */
 import { z } from 'zod';
-import type { AddonUpgrade } from '../../../domain/drivers/host.ts';
+import type { AddonUpgrade } from '../../../domain/drivers/addon-upgrade.ts';
 import { BelayError } from '../../../domain/errors.ts';
 import { isSame } from '../../../domain/facts/differences.ts';
 import { mergeThreeWay, type AddonConflict, type Merge } from '../../../domain/facts/merge.ts';
@@ -82,7 +82,7 @@ async function mergeWithLive(
 
 async function changesOf(remote: Remote, upgrade: AddonUpgrade): Promise<Change[]> {
   const [before, after] = await Promise.all([
-    manifestsOf(remote, 'installed', upgrade, undefined),
+    manifestsOf(remote, 'installed', upgrade, upgrade.from),
     manifestsOf(remote, 'staged', upgrade, upgrade.version),
   ]);
   return after.map((next) => ({ base: before.find((each) => nameOf(each) === nameOf(next)), next }));
@@ -92,7 +92,7 @@ async function manifestsOf(
   remote: Remote,
   kubeadm: 'installed' | 'staged',
   { cluster, node, patches, addons }: AddonUpgrade,
-  version: string | undefined,
+  version: string,
 ): Promise<KubernetesObject[]> {
   const names = [...(addons.coreDns ? ['coredns'] : []), ...(addons.kubeProxy ? ['kube-proxy'] : [])];
   const input = await initConfiguration(remote, cluster, node, version, patches);

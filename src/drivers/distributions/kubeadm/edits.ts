@@ -63,7 +63,7 @@ export async function initConfiguration(
   remote: Remote,
   cluster: Config,
   node: string,
-  version: string | undefined,
+  version: string,
   patches: string | undefined,
 ): Promise<string> {
   const pods = podsIn((await remote.ask(['read_edited_files'], EDITED)).manifest);
