@@ -1,6 +1,7 @@
 import type { Cluster, Eviction } from '../domain/drivers/cluster.ts';
 import { BelayError } from '../domain/errors.ts';
 import type { ClusterNode, Pod, UpgradeLease } from '../domain/facts/cluster.ts';
+import type { SeenFeature } from '../domain/proof/features.ts';
 import { answering } from './answering.ts';
 import type { Machine } from './machine.ts';
 import type { Site } from './site.ts';
@@ -34,6 +35,7 @@ export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
       get: call((name) => nodeOf(site.machine(name))),
       exists: call((name) => site.machines.has(name)),
       leaseRenewedAtMs: call((name) => site.machine(name).posted.atMs),
+      features: call((name) => featuresOf(site, site.machine(name))),
       cordon: call((name, upgradeId) => cordon(site.machine(name), upgradeId)),
       uncordon: call((name, upgradeId) => uncordon(site.machine(name), upgradeId)),
       restoreScaleDown: call(
@@ -109,6 +111,11 @@ function nodeOf(machine: Machine): ClusterNode {
     isKeptFromScaleDown: machine.isKeptFromScaleDown,
     createdAtMs: machine.createdAtMs,
   };
+}
+
+function featuresOf({ shape }: Site, { faults, posted }: Machine): SeenFeature[] {
+  const isLost = faults.has('device-lost') && posted.version !== shape.version;
+  return [{ kind: 'resource', name: 'example.com/device', amount: isLost ? 0 : 1 }];
 }
 
 function asAdmitted({ faults }: Machine, pod: Pod): Pod {

@@ -47,6 +47,8 @@ const TABLE = {
   'drain-blocked': { byHand: 'An operator adds the replica that the disruption budget asks for.' },
   /** Pods lose their network under any runtime version but the node's original one. */
   'pod-network-lost': { byHand: 'An operator updates the CNI agent.' },
+  /** The device plugin registers only with the kubelet that the node began with. */
+  'device-lost': { byHand: 'An operator updates the device plugin.' },
   /** SSH drops once, in the middle of a step. */
   'ssh-drops': {},
 } satisfies Record<string, Trait>;

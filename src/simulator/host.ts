@@ -126,6 +126,7 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
           : targets,
       ),
     },
+    staticPods: { running: call(() => []), declared: call(() => []) },
     controlPlane: {
       upgrade: job((_, run) => runKubeadm(site, machine, run), machine.role === 'worker' ? 1 : 6),
       makePatches: call(() => '/patches'),

@@ -28,6 +28,7 @@ import type { Attempt } from '../execution/attempt.ts';
 import { diagnosed, FailFast } from '../execution/fail-fast.ts';
 import { examine } from '../facts/examine.ts';
 import { storedBaseline } from '../visit/baseline.ts';
+import { lostFeatureProblem } from './features.ts';
 import { NetworkProof } from './network.ts';
 import { NODE_FULL, ProbePodRun } from './probe-pod-run.ts';
 import { ReadinessWait } from './readiness.ts';
@@ -67,7 +68,7 @@ class Proof {
   private steady?: { containers: string; since: number };
 
   constructor(
-    attempt: Attempt,
+    private readonly attempt: Attempt,
     private readonly host: Host,
     private readonly assignment: Assignment,
     private readonly files: FileSet,
@@ -160,11 +161,23 @@ class Proof {
         this.assignment.node.name,
         runtime,
         baseline.sandboxImage,
-        (containerId) => this.network.look(containerId),
+        async (containerId) => (await this.network.look(containerId)) ?? this.featureProblem(containerId),
       );
       this.probePods = { kubeletInstance: instance, run };
     }
     return this.probePods.run;
+  }
+
+  /** The kubelet's log often says why, as when it refuses a static pod's manifest. */
+  private async featureProblem(containerId: string): Promise<Problem | undefined> {
+    const problem = await lostFeatureProblem(
+      this.attempt.drivers,
+      this.assignment,
+      this.baseline,
+      containerId,
+    );
+    if (!problem || problem.seen?.length) return problem;
+    return { ...problem, seen: relevantLines(await this.host.kubelet.recentLog()) };
   }
 
   private async nodeBoundPodsProblem(pods: Pod[]): Promise<Problem | undefined> {

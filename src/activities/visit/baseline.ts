@@ -2,7 +2,7 @@ import type { Host } from '../../domain/drivers/host.ts';
 import { BelayError } from '../../domain/errors.ts';
 import type { Baseline } from '../../domain/facts/host.ts';
 import { stepOf } from '../../domain/plan/node-plan.ts';
-import { hasKind, type NetworkTarget } from '../../domain/proof/network.ts';
+import { hasKind } from '../../domain/proof/network.ts';
 import { nodeBoundPodOf, runtimeProblem } from '../../domain/proof/proof.ts';
 import { isCordonedByBelay } from '../../domain/rollout/max-unavailable.ts';
 import type { RuntimeName } from '../../domain/runtime/runtime.ts';
@@ -13,6 +13,7 @@ import { FailFast } from '../execution/fail-fast.ts';
 import { finish, jobFor } from '../execution/jobs.ts';
 import { settleAll } from '../execution/settle-all.ts';
 import { admitProbePods } from '../proof/admission.ts';
+import { workingFeatures } from '../proof/features.ts';
 import { isDown, likelyTargets, reachTwice } from '../proof/network-targets.ts';
 import { NODE_FULL, ProbePodRun } from '../proof/probe-pod-run.ts';
 import { confirmMachine } from './identity.ts';
@@ -27,6 +28,8 @@ export interface StartingPoint {
   isFull?: boolean;
   versions?: Versions;
 }
+
+type Probed = Pick<Baseline, 'network' | 'features'>;
 
 const REPAIR_FIRST =
   'repair the node first, as a rollback would have no working state to return to; to have belay repair it, which ends this upgrade: belay doctor --fix --take-over';
@@ -95,9 +98,12 @@ async function observe(
     .flatMap((pod) => nodeBoundPodOf(pod) ?? []);
   // A running runtime cannot always start pods with on-disk helpers of another version.
   const startsPods = nodePlan.course !== 'broken' && runtime.version === runtime.versionOnDisk;
-  const network = startsPods
-    ? await reachedByProbePod(attempt, assignment, runtime.name, sandboxImage, checks, onFull)
+  const probed = startsPods
+    ? await seenByProbePod(attempt, assignment, runtime.name, sandboxImage, checks, onFull)
     : undefined;
+  const { network } = probed ?? {};
+  const isWhole = nodePlan.course !== 'broken';
+  const features = probed?.features ?? (isWhole ? await workingFeatures(attempt.drivers, node) : undefined);
   const isNetworkUnknown = !network || (!hasKind(network, 'dns') && isDown(await cluster.pods.ofDns()));
   return {
     node: node.name,
@@ -107,26 +113,31 @@ async function observe(
     sandboxImage,
     residents,
     network: network ?? [],
+    features,
     ...(isNetworkUnknown && { isNetworkUnknown }),
   };
 }
 
-/** The targets that a probe pod on the node reaches. Undefined if no probe pod could run. */
-async function reachedByProbePod(
+/** The targets that a probe pod reaches, and the node's features meanwhile. Undefined if no probe pod could run. */
+async function seenByProbePod(
   attempt: Attempt,
   { node, spec }: Assignment,
   runtime: RuntimeName,
   image: string,
   checks: Promise<void>,
   onFull: () => void,
-): Promise<NetworkTarget[] | undefined> {
+): Promise<Probed | undefined> {
   const { cluster } = attempt.drivers;
   const { machine } = attempt.drivers.host(node);
   const targets = await likelyTargets(cluster, node.name);
   const failFast = new FailFast(spec);
-  let reached: NetworkTarget[] | undefined;
+  let probed: Probed | undefined;
   const run = new ProbePodRun(cluster, node.name, runtime, image, async (containerId) => {
-    reached = await reachTwice(machine, containerId, targets);
+    const [network, features] = await Promise.all([
+      reachTwice(machine, containerId, targets),
+      workingFeatures(attempt.drivers, node, containerId),
+    ]);
+    probed = { network, features };
     return undefined;
   });
   try {
@@ -143,7 +154,7 @@ async function reachedByProbePod(
   } finally {
     await run.discard();
   }
-  return reached;
+  return probed;
 }
 
 export async function storedBaseline(host: Host, upgradeId: string): Promise<Baseline> {

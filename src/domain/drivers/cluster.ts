@@ -11,6 +11,7 @@ import type {
 } from '../facts/cluster.ts';
 import type { PreflightQueries } from '../facts/preflight-queries.ts';
 import type { Addon, AddonRollout } from '../proof/addons.ts';
+import type { SeenFeature } from '../proof/features.ts';
 
 /**
  * A cluster as its API shows it. Every call is bounded in time, and none retries an outage: it throws a
@@ -38,6 +39,8 @@ export interface Nodes {
   exists(name: string): Promise<boolean>;
   /** When the node's kubelet last renewed its lease, by the node's clock. */
   leaseRenewedAtMs(name: string): Promise<number | undefined>;
+  /** What the API shows of the node's features. Logs are tried on the probe pod, if one is given. */
+  features(name: string, probePod: Pod | undefined): Promise<SeenFeature[]>;
   /** In one write: cordons the Node, marks it for this upgrade and disables scale-down. Records any prior cordon. */
   cordon(name: string, upgradeId: string): Promise<void>;
   /** Removes this upgrade's mark, and the cordon unless it was there before. Ignores a Node without that mark. */

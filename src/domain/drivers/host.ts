@@ -49,6 +49,7 @@ export interface Host extends DistributionHost {
   preUpgradeBackups: PreUpgradeBackups;
   kubelet: Kubelet;
   runtime: Runtime;
+  staticPods: StaticPods;
   controlPlane: ControlPlane;
   etcd: Etcd;
   etcdUnit: EtcdUnit;
@@ -150,6 +151,13 @@ export interface Runtime {
   isSwapped(upgradeId: string): Promise<boolean>;
   /** The runtime's log since its latest start. */
   recentLog(): Promise<string[]>;
+}
+
+export interface StaticPods {
+  /** One entry for each running container. `pod` is `NAMESPACE/NAME-NODE`. */
+  running(): Promise<{ pod: string; createdAtMs: number }[]>;
+  /** `NAMESPACE/NAME` for each manifest. */
+  declared(): Promise<string[]>;
 }
 
 export interface Swap {

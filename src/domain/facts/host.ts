@@ -1,5 +1,6 @@
 /** What a host says of itself. */
 import type { DistributionLayout } from '../distributions/layouts.ts';
+import type { Feature } from '../proof/features.ts';
 import type { NetworkTarget } from '../proof/network.ts';
 import type { RuntimeName } from '../runtime/runtime.ts';
 import type { ComponentSettings } from './cluster.ts';
@@ -52,6 +53,8 @@ export interface Baseline {
   network: NetworkTarget[];
   /** No probe pod could test every target, so `network` may omit some that worked. */
   isNetworkUnknown?: boolean;
+  /** Absent in the backups of release 0.1.0, and for a node that is being repaired. */
+  features?: Feature[];
 }
 
 export interface NodeBoundPod {

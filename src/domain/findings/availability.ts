@@ -35,6 +35,11 @@ export const AVAILABILITY = {
       overridable: true,
       when: 'A pod of CoreDNS or kube-proxy keeps failing on a node that is in service. belay waits for both after kubeadm, and halts if they are not ready.',
     },
+    'feature-lost': {
+      severities: ['blocker'],
+      overridable: true,
+      when: 'In the proof: a static pod, condition, label, resource, CSI driver or runtime handler that the node had is gone, or its logs cannot be read.',
+    },
     'ipvs-deprecated': {
       severities: ['warning'],
       when: 'kube-proxy runs in IPVS mode, and the target is 1.35 or later.',

@@ -92,6 +92,7 @@ export const SHELL_FUNCTIONS = [
   'read_etcd_snapshot',
   'read_manifests',
   'read_only_among',
+  'read_static_pods',
   'reassure_guard',
   'reboot_node',
   'registry_serves',

@@ -14,6 +14,7 @@ import { preUpgradeBackups } from './backups/pre-upgrade.ts';
 import { preflight } from './preflight/preflight.ts';
 import { Remote } from './remote.ts';
 import { runtime } from './runtimes/runtime.ts';
+import { staticPodsOn } from './static-pods/running.ts';
 
 /** The Host driver for a real machine. `facts` works on any layout, and the plan refuses those that have no driver. */
 export function hostOver(
@@ -36,6 +37,7 @@ function hostOn(remote: Remote, etcdSnapshotsFolder: string): Host {
     preUpgradeBackups: preUpgradeBackups(remote),
     kubelet: kubelet(remote),
     runtime: runtime(remote),
+    staticPods: staticPodsOn(remote),
     machine: machine(remote, runtime(remote)),
     ...distributionHost(remote, runtime(remote)),
     etcd: etcd(remote, etcdSnapshotsFolder),

@@ -6,6 +6,7 @@ import { type Api, MERGE_PATCH } from './api.ts';
 import { avoiding, cordoning, type NodeChange, restoringScaleDown, uncordoning } from './cordon.ts';
 import { createNodeEvent } from './events.ts';
 import { metadataOf, timeMs } from './metadata.ts';
+import { readFeatures } from './node-features.ts';
 import { toClusterNode } from './node-view.ts';
 import { lingeringVolumes } from './volumes.ts';
 import { isConflict, unlessMissing } from './wire/failures.ts';
@@ -37,6 +38,8 @@ export function nodesOf(api: Api): Omit<Nodes, 'list'> {
       );
       return timeMs(lease?.spec?.renewTime);
     },
+
+    features: (name, probePod) => readFeatures(api, name, probePod),
 
     cordon: (name, upgradeId) => updateNode(api, 'cordon', name, (node) => cordoning(node, upgradeId)),
 

@@ -1,7 +1,7 @@
 // Conditions for which belay has no rule. The real programs find them, on a copy of the control plane.
 import { randomBytes } from 'node:crypto';
 import type { V1Deployment } from '@kubernetes/client-node';
-import { expect, it } from 'vitest';
+import { beforeAll, expect, it } from 'vitest';
 import { COREFILE } from '../addons.ts';
 import { coreDnsTag } from '../cache/addons.ts';
 import { waitFor } from '../lab.ts';
@@ -12,9 +12,25 @@ import { TO, useCluster } from './support/scenario.ts';
 
 const API_SERVER = '/etc/kubernetes/manifests/kube-apiserver.yaml';
 const ENCRYPTION = '/etc/kubernetes/pki/encryption.yaml';
+const SITE_AGENT = '/etc/kubernetes/manifests/site-agent.yaml';
 const COPY_UNITS = "systemctl list-units --all --no-legend 'belay-copy-*'";
 
 const scenario = useCluster('rehearsal', { workers: 1 });
+
+beforeAll(async () => {
+  const { lab } = scenario;
+  // 1.33 runs such a pod, with no mirror pod.
+  await lab.node('w1').write({
+    [SITE_AGENT]: [
+      'apiVersion: v1',
+      'kind: Pod',
+      'metadata: {name: site-agent, namespace: kube-system}',
+      'spec:',
+      '  imagePullSecrets: [{name: login}]',
+      `  containers: [{name: agent, image: "${lab.pauseImage}"}]`,
+    ],
+  });
+});
 
 const plan = (...flags: string[]) => scenario.belay.plan('--to', TO, ...flags);
 const inKubeSystem = (...words: string[]) => scenario.lab.kubectl('--namespace=kube-system', ...words);
@@ -218,7 +234,8 @@ it("upgrades the addons in one write each, with the site's edits in place", asyn
     );
   const [before, othersBefore] = [await workloads(), await others()];
 
-  expectStatus(await belay.upgrade('--to', TO), 0);
+  // The worker node halts the upgrade, for the next test.
+  expectStatus(await belay.upgrade('--to', TO, ...belay.settings({ deadlines: { prove: '60s' } })), 3);
 
   const after = await workloads();
   expect(after.map(({ metadata }) => metadata.generation)).toEqual(
@@ -233,5 +250,18 @@ it("upgrades the addons in one write each, with the site's edits in place", asyn
     { image: `${REGISTRY}/kube-proxy:v${TO}`, env: expect.arrayContaining([{ name: 'SITE', value: 'yes' }]) },
   ]);
   expect(await others()).toBe(othersBefore);
+});
+
+it('has put back a node whose new kubelet dropped a static pod that the API never showed', async () => {
+  const { belay, lab } = scenario;
+  const { nodes } = await belay.status();
+  expect(JSON.stringify(nodes.find(({ name }) => name === 'w1'))).toMatch(
+    /static pod kube-system\/site-agent-w1 does not run/,
+  );
+  expect(await belay.statesOfNodes()).toEqual({ cp1: 'done', w1: 'rolled-back' });
+
+  await lab.node('w1').run(`sed -i /imagePullSecrets/d ${SITE_AGENT}`);
+  await belay.succeed('retry', 'w1');
+  await belay.until('the end', ({ state }) => state === 'done');
   await expectNoMark(lab);
 });

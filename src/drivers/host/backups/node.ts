@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { NodeBackups } from '../../../domain/drivers/host.ts';
 import { BelayError } from '../../../domain/errors.ts';
 import type { Baseline } from '../../../domain/facts/host.ts';
+import { FEATURE_KINDS } from '../../../domain/proof/features.ts';
 import { runJob, safeId } from '../jobs/jobs.ts';
 import type { Remote } from '../remote.ts';
 import { json, text } from '../shapes.ts';
@@ -30,6 +31,9 @@ export const BASELINE: z.ZodType<Baseline> = z.object({
     ]),
   ),
   isNetworkUnknown: z.boolean().optional(),
+  features: z
+    .array(z.object({ kind: z.enum(FEATURE_KINDS), name: z.string(), amount: z.number().optional() }))
+    .optional(),
 });
 
 const STORED = z.union([

@@ -10,7 +10,7 @@ message VersionResponse { string runtime_name = 2; string runtime_version = 3; }
 message StateValue { int32 state = 1; }
 message ContainerFilter { StateValue state = 2; map<string, string> label_selector = 4; }
 message Container {
-  string id = 1; string pod_sandbox_id = 2; int32 state = 6;
+  string id = 1; string pod_sandbox_id = 2; int32 state = 6; int64 created_at = 7;
   map<string, string> labels = 8; map<string, string> annotations = 9;
 }
 message ListContainersRequest { ContainerFilter filter = 1; }
@@ -21,7 +21,7 @@ message ContainerStatusResponse { map<string, string> info = 2; }
 
 message StopContainerRequest { string container_id = 1; int64 timeout = 2; }
 
-message PodSandbox { string id = 1; int32 state = 3; }
+message PodSandbox { string id = 1; int32 state = 3; map<string, string> annotations = 6; }
 message ListPodSandboxRequest {}
 message ListPodSandboxResponse { repeated PodSandbox items = 1; }
 
@@ -60,12 +60,19 @@ export interface Methods {
   'RuntimeService/ListContainers': [
     { filter: { state?: { state: number }; labelSelector?: Labels } },
     {
-      containers: { id: string; podSandboxId: string; state: number; labels: Labels; annotations: Labels }[];
+      containers: {
+        id: string;
+        podSandboxId: string;
+        state: number;
+        createdAt: number;
+        labels: Labels;
+        annotations: Labels;
+      }[];
     },
   ];
   'RuntimeService/ContainerStatus': [{ containerId: string; verbose: boolean }, { info: Labels }];
   'RuntimeService/StopContainer': [{ containerId: string; timeout: number }, object];
-  'RuntimeService/ListPodSandbox': [object, { items: { id: string; state: number }[] }];
+  'RuntimeService/ListPodSandbox': [object, { items: { id: string; state: number; annotations: Labels }[] }];
   'RuntimeService/PodSandboxStatus': [
     { podSandboxId: string },
     { status?: { linux?: { namespaces?: { options?: { network: number } } } } },
@@ -92,7 +99,7 @@ export function decodeResponse<Method extends keyof Methods>(
   bytes: Uint8Array,
 ): Methods[Method][1] {
   const type = typeOf(method, 'Response');
-  return type.toObject(type.decode(bytes), { defaults: true });
+  return type.toObject(type.decode(bytes), { defaults: true, longs: Number });
 }
 
 function typeOf(method: keyof Methods, side: 'Request' | 'Response'): protobuf.Type {

@@ -99,12 +99,24 @@ describe_kubelet_files() {
   config=$(kubelet_flag config) root=$(kubelet_root)
   show_file config "${config:-$CONFIG_IN_USE}"
   drop_ins=$(kubelet_flag config-dir)
-  for file in "${drop_ins:-/nonexistent}"/*.conf; do show_file dropIn "$file"; done
+  [ ! -d "$drop_ins" ] || show_drop_ins "$drop_ins"
   for file in "${patches:-/nonexistent}"/*; do show_file patch "$file"; done
   for name in cpu memory; do show_file checkpoint "$root/${name}_manager_state"; done
   for file in "$(kubelet_flag kubeconfig)" "$ADMIN_CONF" "$KUBERNETES/controller-manager.conf" "$KUBERNETES/scheduler.conf"; do
     # Keys and tokens stay on the node.
     show_file kubeconfig "$file" grep -E '^[ -]*(client-certificate(-data)?|client-key|certificate-authority(-data)?):'
+  done
+}
+
+# show_drop_ins FOLDER walks it as the kubelet does: in the order of names, and into each folder at its turn.
+show_drop_ins() {
+  local entry
+  for entry in "$1"/*; do
+    if [ -d "$entry" ] && [ ! -L "$entry" ]; then
+      show_drop_ins "$entry"
+    else
+      case $entry in *.conf) show_file dropIn "$entry" ;; esac
+    fi
   done
 }
 

@@ -13,13 +13,7 @@ import { isCordonedByBelay } from '../../../domain/rollout/max-unavailable.ts';
 import type { Api } from '../api.ts';
 import { metadataOf } from '../metadata.ts';
 import { toClusterNode } from '../node-view.ts';
-
-const SUFFIXES = new Map([
-  ...['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'].map(
-    (suffix, index) => [suffix, 1000 ** (index - 3)] as const,
-  ),
-  ...['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'].map((suffix, index) => [suffix, 1024 ** (index + 1)] as const),
-]);
+import { amountOf } from '../quantity.ts';
 
 /** Pods with the same needs share one object, which saves memory in a large cluster. */
 export function sharedPlacements(): (pod: V1Pod) => Placement {
@@ -72,12 +66,7 @@ function requestsOf({ containers = [], initContainers = [], overhead }: Partial<
 }
 
 function amountsOf(quantities: Record<string, string> = {}): Resources {
-  return Object.fromEntries(
-    Object.entries(quantities).map(([name, quantity]) => {
-      const [, number = '0', suffix = ''] = /^([\d.]+(?:[eE][-+]?\d+)?)([a-zA-Z]*)$/.exec(quantity) ?? [];
-      return [name, Number(number) * (SUFFIXES.get(suffix) ?? 0)];
-    }),
-  );
+  return Object.fromEntries(Object.entries(quantities).map(([name, quantity]) => [name, amountOf(quantity)]));
 }
 
 function termsOf({ nodeSelectorTerms }: V1NodeSelector): NodeTerms {

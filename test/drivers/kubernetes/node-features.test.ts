@@ -1,0 +1,85 @@
+import { expect, it } from 'vitest';
+import { lostOf, workingOf } from '../../../src/domain/proof/features.ts';
+import { status } from './fake-api.ts';
+import { putNode, start } from './harness.ts';
+
+const PROBE_POD = { namespace: 'kube-system', name: 'probe' } as never;
+const owning = (manager: string, label: string) => ({
+  manager,
+  fieldsV1: { 'f:metadata': { 'f:labels': { [`f:${label}`]: {} } } },
+});
+const HEALTHY = {
+  metadata: {
+    labels: { gpu: 'yes', team: 'a' },
+    managedFields: [owning('kubelet', 'gpu'), owning('kubectl-label', 'team')],
+  },
+  status: {
+    conditions: [
+      { type: 'NetworkUnavailable', status: 'False' },
+      { type: 'StorageReady', status: 'True' },
+      { type: 'ReadonlyFilesystem', status: 'True' },
+    ],
+    capacity: { cpu: '4', memory: '1000Ki', pods: '110', 'example.com/gpu': '2' },
+    allocatable: { 'example.com/gpu': '2' },
+    runtimeHandlers: [{ name: '' }, { name: 'kata' }],
+  },
+};
+
+/** The features that are lost once the node is as `change` leaves it. */
+async function lostAfter(change: (node, api) => unknown) {
+  const { api, cluster } = await start();
+  api.intercept = ({ path }) =>
+    path.endsWith('/log') ? { code: 200, type: 'text/plain', body: '' } : undefined;
+  api.put('/apis/storage.k8s.io/v1/csinodes', {
+    metadata: { name: 'w1' },
+    spec: { drivers: [{ name: 'disks' }] },
+  });
+  putNode(api, 'w1', HEALTHY);
+  const before = workingOf(await cluster.nodes.features('w1', PROBE_POD));
+  const node = structuredClone(HEALTHY);
+  change(node, api);
+  putNode(api, 'w1', node);
+  return lostOf(before, await cluster.nodes.features('w1', PROBE_POD)).map(({ kind, name }) =>
+    `${kind} ${name}`.trim(),
+  );
+}
+
+it.each([
+  ['label gpu', ({ metadata }) => delete metadata.labels.gpu],
+  ['condition NetworkUnavailable', ({ status }) => (status.conditions[0].status = 'True')],
+  ['condition StorageReady', ({ status }) => (status.conditions[1].status = 'Unknown')],
+  ['resource cpu', ({ status }) => (status.capacity.cpu = '3')],
+  ['resource memory', ({ status }) => (status.capacity.memory = '500Ki')],
+  ['resource example.com/gpu', ({ status }) => (status.allocatable['example.com/gpu'] = '1')],
+  ['runtime handler kata', ({ status }) => status.runtimeHandlers.pop()],
+  [
+    'CSI driver disks',
+    (_, api) =>
+      api.put('/apis/storage.k8s.io/v1/csinodes', { metadata: { name: 'w1' }, spec: { drivers: null } }),
+  ],
+  [
+    'logs',
+    (_, api) =>
+      (api.intercept = ({ path }) =>
+        path.endsWith('/log') ? status(500, 'InternalError', 'tls: internal error') : undefined),
+  ],
+])('misses %s', async (feature, change) => {
+  expect(await lostAfter(change)).toEqual([feature]);
+});
+
+it.each([
+  ["an operator's label", ({ metadata }) => delete metadata.labels.team],
+  ["a label's manager", ({ metadata }) => metadata.managedFields.shift()],
+  ['a problem that has gone', ({ status }) => (status.conditions[2].status = 'False')],
+  ['a little memory', ({ status }) => (status.capacity.memory = '990Ki')],
+  ['the most pods', ({ status }) => (status.capacity.pods = '50')],
+])('does not miss %s', async (_, change) => {
+  expect(await lostAfter(change)).toEqual([]);
+});
+
+it('records no CSI driver and no logs for credentials that may not read them', async () => {
+  const { api, cluster } = await start();
+  putNode(api, 'w1', { status: {} });
+  api.intercept = ({ path }) => (/csinodes|log$/.test(path) ? status(403, 'Forbidden', 'no') : undefined);
+  expect(workingOf(await cluster.nodes.features('w1', PROBE_POD))).toEqual([]);
+});
