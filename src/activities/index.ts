@@ -12,6 +12,7 @@ import { snapshotEtcd } from './operations/restore/restore-point.ts';
 import { adoptKubelet, startRestored, stopForRestore } from './operations/restore/restore.ts';
 import { findNewNodes } from './operations/upgrade/new-nodes.ts';
 import { awaitAddons } from './proof/addons.ts';
+import { compareCluster, recordCluster } from './proof/cluster-features.ts';
 import { proveDns } from './proof/network.ts';
 import { prove } from './proof/prove.ts';
 import { soak } from './proof/soak.ts';
@@ -52,6 +53,8 @@ export function createActivities(open: OpenDrivers) {
     findWindow: plainActivity(findWindow),
     chooseCompany: activity(open, 'cleanup', chooseNextNode),
     findNewcomers: activity(open, 'stage', findNewNodes),
+    recordCluster: activity(open, 'prove', recordCluster),
+    compareCluster: activity(open, 'prove', compareCluster),
     notify: activity(open, 'cleanup', notify),
     cleanHosts: batchActivity(open, 'cleanup', cleanHost),
     releaseCluster: activity(open, 'cleanup', releaseCluster),

@@ -24,6 +24,7 @@ export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
       imageConfig: {},
     })),
     apiService: call(() => ({ address: 'kubernetes.invalid', port: 443 })),
+    features: call(() => structuredClone(site.features)),
     nodes: {
       list: call(() => [...site.machines.values()].map(nodeOf)),
       someUncordoned: call((most) =>

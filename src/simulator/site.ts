@@ -4,6 +4,7 @@ import { BelayError } from '../domain/errors.ts';
 import type { Pod, Role } from '../domain/facts/cluster.ts';
 import type { ListedBudget } from '../domain/facts/preflight-queries.ts';
 import type { RuntimeName } from '../domain/runtime/runtime.ts';
+import type { ClusterFeature } from '../domain/proof/cluster-features.ts';
 import { Machine } from './machine.ts';
 
 export const COMPONENTS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
@@ -43,6 +44,10 @@ export class Site {
 
   private readonly podsByNode = new Map<string, Map<string, Pod>>();
   private podsMade = 0;
+  readonly features: ClusterFeature[] = [
+    { name: 'APIService v1beta1.metrics.k8s.io' },
+    { name: 'reading pods' },
+  ];
   private nodesMade = 0;
 
   constructor(readonly shape: SiteShape) {

@@ -106,6 +106,7 @@ export function upgradeDocument(view: UpgradeView): object {
     nodes: status.nodes.map((node) => nodeFields(node, view)),
     remains: status.remains,
     untested: status.untested,
+    comparison: status.comparison,
     betweenHops: view.open ? view.rollout.betweenHops : undefined,
     inventoryLines: status.inventoryLines,
     ...sideFields(view),

@@ -41,7 +41,9 @@ export function conclusionLines(view: UpgradeView, width: number, nowMs: number)
   return blocks(
     webhookLines(view, width),
     failureLines(view, width),
-    view.open ? hopLines(view, width) : inventoryBlock(view.status.inventoryLines, width),
+    view.open
+      ? [...hopLines(view, width), ...lossLines(view, width)]
+      : inventoryBlock(view.status.inventoryLines, width),
     view.open ? approvalLines(view, width) : [],
     view.open ? silenceLines(view, width, nowMs) : endingLines(view, width),
   );
@@ -51,6 +53,17 @@ function untestedLines({ status }: UpgradeView, width: number): Line[] {
   return (status.untested ?? []).flatMap((what) =>
     paragraph([toned('warn', '! ')], `Not tested: ${what}.`, width),
   );
+}
+
+function lossLines(view: UpgradeView, width: number): Line[] {
+  const { status, rollout } = view;
+  if (status.state !== 'paused' || !rollout.awaitsReview) return [];
+  const advice = 'The control plane is upgraded. Repair these, or go on without them.';
+  return [
+    ...paragraph([toned('warn', '! ')], `The upgrade is ${status.reason}.`, width),
+    ...labelled('seen', status.comparison ?? [], width),
+    ...labelled('next', [advice, bold(advised('belay resume --watch', view))], width),
+  ];
 }
 
 function hopLines(view: UpgradeView, width: number): Line[] {
@@ -134,6 +147,7 @@ function endingLines(view: UpgradeView, width: number): Line[] {
     ...headline,
     ...labelled('ignored', header.ignored ? [header.ignored.join(', ')] : [], width),
     ...labelled('remains', status.remains, width),
+    ...labelled('cluster', status.comparison ?? [], width),
     ...untestedLines(view, width),
     ...snapshotLines(view, width),
     ...labelled('next', afterEnd(view), width),

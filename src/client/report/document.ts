@@ -34,6 +34,7 @@ export function reportDocument({ view, toMs, nodes, failedVisits, orders }: Acco
     })),
     remains: status.remains,
     untested: status.untested,
+    comparison: status.comparison,
     ...sideFields(view),
   };
 }

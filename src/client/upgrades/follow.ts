@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isOutage } from '../../domain/errors.ts';
+import { hasPausedItself } from '../../domain/rollout/rollout.ts';
 import { EXIT } from '../exit.ts';
 import { catchInterruption, interruptedStatus, isPipeClosed } from '../interruption.ts';
 import { upgradeDocument } from '../render/documents.ts';
@@ -89,7 +90,7 @@ function wasRefused({ rollout, cutShort }: UpgradeView): boolean {
 }
 
 function hasStopped({ open, status, rollout }: UpgradeView): boolean {
-  if (status.state === 'paused') return !open || rollout.betweenHops === true || rollout.window === 'none';
+  if (status.state === 'paused') return !open || hasPausedItself(rollout);
   return !open || status.state === 'halted' || status.state === 'awaiting-approval';
 }
 

@@ -11,6 +11,7 @@ import type {
 } from '../facts/cluster.ts';
 import type { PreflightQueries } from '../facts/preflight-queries.ts';
 import type { Addon, AddonRollout } from '../proof/addons.ts';
+import type { ClusterFeature } from '../proof/cluster-features.ts';
 import type { SeenFeature } from '../proof/features.ts';
 
 /**
@@ -23,6 +24,8 @@ export interface Cluster {
   kubeadmSettings(): Promise<KubeadmSettings | undefined>;
   /** The Service `kubernetes`, which every cluster has. */
   apiService(): Promise<{ address: string; port: number } | undefined>;
+  /** It leaves out what the credentials may not read. */
+  features(): Promise<ClusterFeature[]>;
   nodes: Nodes;
   pods: Pods;
   probePods: ProbePods;

@@ -1,7 +1,7 @@
 /** Which notices belay sends to webhooks, and when. docs/reference/json.md describes the bodies. */
 import { describePlanTarget, type Plan, type Visit } from '../plan/plan.ts';
 import { approvalsWanted } from '../rollout/approval.ts';
-import { halts, isEnding, type Rollout } from '../rollout/rollout.ts';
+import { halts, hasPausedItself, isEnding, type Rollout } from '../rollout/rollout.ts';
 import { reasonOf, stateOf, countNodes, untestedIn, type UpgradeState } from '../rollout/status.ts';
 import { STEP_TITLES } from '../visit/step-keys.ts';
 import { describeOutcome, failureIn } from '../visit/visit.ts';
@@ -103,7 +103,7 @@ function topicsOf(id: string, visits: Visit[], rollout: Rollout): Topic[] {
   const halted = visits.filter(({ index }) => halts(rollout.states[index])).slice(0, MOST_NODES_NAMED);
   const causes = halted.flatMap((visit) => causeOf(visit, rollout));
   if (halted.length > 0) topics.push(topic('halted', 'halted', [...causes, `belay status ${id}`], halted));
-  if (stateOf(rollout) === 'paused' && (rollout.betweenHops ?? rollout.window === 'none'))
+  if (stateOf(rollout) === 'paused' && hasPausedItself(rollout))
     topics.push(topic('resume', 'approval-needed', [reasonOf(visits, rollout), `belay resume ${id}`]));
   for (const [index, act] of approvalsWanted(rollout)) {
     const about = visits.slice(index, index + 1);

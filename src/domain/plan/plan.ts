@@ -52,6 +52,8 @@ export interface VisitPhase {
 export type ClusterPhase =
   /** Waits for `belay resume` before the staging group `leg`, which starts another hop. */
   | { kind: 'await-resume'; leg: number }
+  /** Looks at what works in the whole cluster. The look with number 0 is the baseline of the others. */
+  | { kind: 'compare-cluster'; number: number }
   /** Adds visits for the nodes that were created after the newest node in the plan. */
   | { kind: 'add-new-nodes'; newestNodeAtMs: number };
 

@@ -13,6 +13,7 @@ const CLUSTER_STEP_TYPES: {
   [Kind in ClusterPhase['kind']]: ClusterStepType<Extract<ClusterPhase, { kind: Kind }>>;
 } = {
   'await-resume': { isDone: ({ leg }, rollout) => (rollout.leg ?? 0) >= leg, waitsFor: 'belay resume' },
+  'compare-cluster': { isDone: ({ number }, { comparing }) => (comparing?.looks ?? 0) > number },
   'add-new-nodes': { isDone: (_, { hasAllNodes }) => hasAllNodes === true },
 };
 

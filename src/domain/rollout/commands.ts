@@ -176,7 +176,10 @@ export function applyCommand(
   if (command.verb === 'resume' && rollout.window === 'none')
     Object.assign(rollout, { window: undefined, pace: {} });
   if (command.verb === 'pause' || command.verb === 'resume') rollout.paused = command.verb === 'pause';
-  if (command.verb === 'resume') delete rollout.betweenHops;
+  if (command.verb === 'resume') {
+    delete rollout.betweenHops;
+    delete rollout.awaitsReview;
+  }
   // Once the clean-up has begun, the upgrade's result stands.
   if (command.verb === 'abort' && rollout.stage !== 'cleaning') rollout.aborted = true;
 

@@ -1,6 +1,7 @@
 import { groupedBy } from '../group-by.ts';
 import type { Goal } from '../operations/index.ts';
 import type { Visit } from '../plan/plan.ts';
+import type { Comparing } from '../proof/cluster-features.ts';
 import { UNTESTED, type Untested } from '../proof/untested.ts';
 import type { StepKey } from '../visit/step-keys.ts';
 import {
@@ -23,6 +24,9 @@ export interface Rollout {
   paused: boolean;
   /** The plan itself paused, before another hop. */
   betweenHops?: boolean;
+  /** The rollout paused itself, as the cluster has lost something that worked. */
+  awaitsReview?: boolean;
+  comparing?: Comparing;
   /** The current staging group, 0 by default. */
   leg?: number;
   aborted: boolean;
@@ -146,6 +150,11 @@ export function visitsToStage(visits: Visit[], { states, leg = 0 }: Rollout): Vi
 export function pauseBeforeHop(rollout: Rollout, leg: number): void {
   rollout.paused = rollout.betweenHops = true;
   rollout.leg = leg;
+}
+
+/** Whether the pause is the rollout's own, so that nobody may know of it. */
+export function hasPausedItself({ betweenHops, awaitsReview, window }: Rollout): boolean {
+  return betweenHops === true || awaitsReview === true || window === 'none';
 }
 
 /** For each host, the visit that shows its state: a halted one, else the first unfinished one, else the last. */

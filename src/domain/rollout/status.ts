@@ -2,6 +2,7 @@ import { count, listSome } from '../format.ts';
 import { OPERATIONS, type Goal } from '../operations/index.ts';
 import type { Visit } from '../plan/plan.ts';
 import type { VisitRole } from '../plan/step-type.ts';
+import { describeComparison, describeLoss } from '../proof/cluster-features.ts';
 import { describeUntested, UNTESTED } from '../proof/untested.ts';
 import type { Outcome } from '../visit/visit.ts';
 import { approvalsWanted } from './approval.ts';
@@ -19,7 +20,7 @@ import {
 } from './rollout.ts';
 import { expectedMs } from './schedule.ts';
 
-/** `pausing`, `halting` and `aborting` wait for the nodes in flight. `incomplete` ended with nodes skipped or missed. */
+/** `pausing`, `halting` and `aborting` wait for the nodes in flight. `incomplete` left a node out, or lost something. */
 export type UpgradeState =
   | 'starting'
   | 'running'
@@ -47,6 +48,8 @@ export interface Status {
   remains: string[];
   /** What the proofs so far could not test. Undefined rather than empty. */
   untested?: string[];
+  /** The result of the latest comparison of the cluster with its start. */
+  comparison?: string[];
   /** What the distribution's own inventory must say, after what has been done so far. */
   inventoryLines?: string[];
 }
@@ -72,7 +75,9 @@ export function stateOf(rollout: Rollout): UpgradeState {
   if (rollout.stage === 'ended') {
     if (rollout.lost !== undefined) return 'failed';
     if (rollout.aborted) return 'aborted';
-    return rollout.states.includes('skipped') || rollout.missed ? 'incomplete' : 'done';
+    return rollout.states.includes('skipped') || rollout.missed || describeLoss(rollout.comparing)
+      ? 'incomplete'
+      : 'done';
   }
   if (isEnding(rollout)) return 'aborting';
   if (rollout.stage === 'claiming') return 'starting';
@@ -110,6 +115,7 @@ export function reasonOf(visits: Visit[], rollout: Rollout): string {
     case 'aborting':
       return rollout.states.includes('active') ? `waiting for ${active} to finish or go back` : 'ending';
     case 'paused': {
+      if (rollout.awaitsReview) return `waiting for resume, as ${describeLoss(rollout.comparing) ?? ''}`;
       if (rollout.window === 'none')
         return 'waiting for resume, as nodes have taken longer than any window lasts';
       const next = rollout.betweenHops && visits.find(({ leg }) => leg === rollout.leg);
@@ -121,7 +127,11 @@ export function reasonOf(visits: Visit[], rollout: Rollout): string {
       return `${count(countNodes(visits, rollout).total, 'node')} ${done} and proved`;
     case 'incomplete': {
       const [skipped, missed] = [named((state) => state === 'skipped'), listSome(rollout.missed ?? [])];
-      return [skipped && `skipped ${skipped}`, missed && `left ${missed}, which joined meanwhile`]
+      return [
+        skipped && `skipped ${skipped}`,
+        missed && `left ${missed}, which joined meanwhile`,
+        describeLoss(rollout.comparing),
+      ]
         .filter(Boolean)
         .join('; ');
     }
@@ -234,6 +244,7 @@ export function statusOf(visits: Visit[], rollout: Rollout, maxUnavailable: numb
     nodes,
     remains: rollout.remains,
     untested: untestedIn(visits, rollout),
+    comparison: describeComparison(rollout.comparing),
     inventoryLines: visits.findLast(({ index }) => hasBegun(rollout, index))?.inventoryLines,
   };
 }

@@ -82,8 +82,8 @@ export class Api {
   }
 
   /** For a kind that client-node has no model of. */
-  async readAsSent(operation: string, path: string): Promise<unknown> {
-    const object = await this.#getJson(operation, path, this.timeouts.requestMs);
+  async readAsSent(operation: string, path: string, accept?: string): Promise<unknown> {
+    const object = await this.#getJson(operation, path, this.timeouts.requestMs, accept);
     if (object === undefined) throw this.#notKubernetes(operation);
     return object;
   }
@@ -192,8 +192,13 @@ export class Api {
     return { operation, timeoutMs, method: 'GET', url: this.transport.target.url + path, headers };
   }
 
-  async #getJson(operation: string, path: string, timeoutMs: number): Promise<unknown> {
-    const request = await this.#getRequest(operation, path, timeoutMs, { accept: 'application/json' });
+  async #getJson(
+    operation: string,
+    path: string,
+    timeoutMs: number,
+    accept = 'application/json',
+  ): Promise<unknown> {
+    const request = await this.#getRequest(operation, path, timeoutMs, { accept });
     return parseJson((await this.#askForObject(request)).body.toString());
   }
 

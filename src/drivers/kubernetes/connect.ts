@@ -5,6 +5,7 @@ import { distributionCluster } from '../distributions/cluster.ts';
 import type { Gateway } from '../gateway.ts';
 import { sharedRead } from '../shared-read.ts';
 import { Api, type Timeouts } from './api.ts';
+import { readClusterFeatures } from './cluster-features.ts';
 import { identityOf, pinnedTo, readClusterUid } from './identity.ts';
 import { loadTarget } from './kubeconfig/load.ts';
 import { accessBy, type ScriptAccess } from './kubeconfig/sole-context.ts';
@@ -91,6 +92,7 @@ function connectTo(
         identify: async () => identityOf(await readClusterUid(api), clusterName()),
         ...distributionCluster(api),
         apiService: () => readApiService(api),
+        features: () => readClusterFeatures(api),
         nodes: { ...nodesOf(api), list: async () => [...(await abortable(signal, listForAll()))] },
         pods: podsOf(api),
         probePods: probePodsOf(api),

@@ -3,6 +3,7 @@ import type { ClusterPhase, Plan } from '../../domain/plan/plan.ts';
 import type { ClusterStepContext } from '../../domain/rollout/cluster-steps.ts';
 import { pauseBeforeHop } from '../../domain/rollout/rollout.ts';
 import { addNewNodes } from '../operations/upgrade/new-nodes.ts';
+import { compareCluster } from '../proof/compare-cluster.ts';
 
 /** If a runner returns a plan, the rollout continues with that plan. */
 type ClusterStepRunner<Own> = (
@@ -17,6 +18,7 @@ const CLUSTER_STEP_RUNNERS: {
     pauseBeforeHop(rollout, leg);
     return undefined;
   },
+  'compare-cluster': (_, context) => compareCluster(context),
   'add-new-nodes': ({ newestNodeAtMs }, context) => addNewNodes(context, newestNodeAtMs),
 };
 

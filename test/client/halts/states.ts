@@ -68,6 +68,8 @@ export function stopsOf(plan: Plan, spec: Spec): Stop[] {
       pauseBeforeHop(rollout, move.phase.leg);
       add(`before hop ${move.phase.leg}`, undefined, () => undefined);
       applyCommand({ verb: 'resume' }, visits, rollout, spec);
+    } else if (move.kind === 'cluster-step' && move.phase.kind === 'compare-cluster') {
+      rollout.comparing = { looks: move.phase.number + 1 };
     } else if (move.kind === 'cluster-step') {
       rollout.hasAllNodes = true;
     } else if (move.kind === 'stage') {

@@ -235,7 +235,7 @@ it("upgrades the addons in one write each, with the site's edits in place", asyn
   const [before, othersBefore] = [await workloads(), await others()];
 
   // The worker node halts the upgrade, for the next test.
-  expectStatus(await belay.upgrade('--to', TO, ...belay.settings({ deadlines: { prove: '60s' } })), 3);
+  expectStatus(await belay.upgrade('--to', TO, ...belay.settings({ deadlines: { prove: '60s' } })), 4);
 
   const after = await workloads();
   expect(after.map(({ metadata }) => metadata.generation)).toEqual(
@@ -262,6 +262,7 @@ it('has put back a node whose new kubelet dropped a static pod that the API neve
 
   await lab.node('w1').run(`sed -i /imagePullSecrets/d ${SITE_AGENT}`);
   await belay.succeed('retry', 'w1');
-  await belay.until('the end', ({ state }) => state === 'done');
+  const { comparison } = await belay.until('the end', ({ state }) => state === 'done');
+  expect(comparison).toEqual([expect.stringMatching(/all [4-9]\d work as before/)]);
   await expectNoMark(lab);
 });

@@ -25,6 +25,7 @@ import type { PlanReport } from '../../plan/report.ts';
 import { byName, PlanRows, type DraftVisit } from '../../plan/rows.ts';
 import type { Step } from '../../plan/steps.ts';
 import { chainsAmong } from '../../rollout/budgets.ts';
+import { FEATURE_LOST } from '../../proof/features.ts';
 import { isCordonedByBelay } from '../../rollout/max-unavailable.ts';
 import { canariesAmong, inRolloutOrder, kindOf, limitsAmong, poolsOf } from '../../rollout/pools.ts';
 import { isOlder, oldest, seriesOf } from '../../version.ts';
@@ -132,7 +133,25 @@ function draftsFor(state: ClusterState): (Draft | ClusterPhase)[] {
       drafts.push(groups.length > 1 ? { ...phase, leg, name: `${phase.name}-${series}` } : phase);
     }
   }
-  return [...drafts, { kind: 'add-new-nodes', newestNodeAtMs: newestOf(state.nodes) }];
+  drafts.push({ kind: 'add-new-nodes', newestNodeAtMs: newestOf(state.nodes) });
+  return state.spec.ignore?.includes(FEATURE_LOST) ? drafts : withComparisons(drafts);
+}
+
+/** The cluster is looked at before any visit, after each hop's control plane if visits follow, and at the end. */
+function withComparisons(drafts: (Draft | ClusterPhase)[]): (Draft | ClusterPhase)[] {
+  const phases = drafts.filter((draft) => 'visits' in draft);
+  if (phases.length === 0) return drafts;
+  const isOfControlPlane = (phase?: Draft): boolean => phase?.visits[0]?.nodePlan.role === 'control-plane';
+  const endsControlPlane = (phase: Draft, at: number): boolean => {
+    const next = phases[at + 1];
+    return (
+      isOfControlPlane(phase) && next !== undefined && (!isOfControlPlane(next) || next.leg !== phase.leg)
+    );
+  };
+  const followed = new Set<Draft | ClusterPhase>(phases.filter(endsControlPlane));
+  let looks = 0;
+  const look = (): ClusterPhase => ({ kind: 'compare-cluster', number: looks++ });
+  return [look(), ...drafts.flatMap((draft) => (followed.has(draft) ? [draft, look()] : [draft])), look()];
 }
 
 function snapshotStepFor(state: ClusterState): Step | undefined {

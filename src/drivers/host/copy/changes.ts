@@ -6,7 +6,7 @@ import type { Config } from '../../../domain/facts/flags-and-config.ts';
 import type { Remote } from '../remote.ts';
 import { flag, lines } from '../shapes.ts';
 import { parsed, type NodeApi } from '../node-api.ts';
-import { pathOf, type Kind } from './kinds.ts';
+import { pathOf, type Kind } from '../../kubernetes/kinds.ts';
 import { MARKER } from './markers.ts';
 
 /** These change all the time, or follow from a change to their owner. Secrets must stay on the node. */

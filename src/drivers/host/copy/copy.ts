@@ -10,6 +10,7 @@ import {
   type UnreadableKind,
 } from '../../../domain/facts/copy.ts';
 import { isOlder, versionOfImage } from '../../../domain/version.ts';
+import { nameOf, type Kind } from '../../kubernetes/kinds.ts';
 import { quote } from '../../ssh/quote.ts';
 import { processOf } from '../cri/cri.ts';
 import type { Remote } from '../remote.ts';
@@ -17,7 +18,7 @@ import { decoded, flag, text } from '../shapes.ts';
 import { runningContainers } from '../static-pods/static-pods.ts';
 import { NodeApi } from '../node-api.ts';
 import { changesSince, revisionOf } from './changes.ts';
-import { listKinds, nameOf, readAll, unstableKindsInUse, type Kind } from './kinds.ts';
+import { listKinds, readAll, unstableKindsInUse } from './kinds.ts';
 import { launchOf, type Launch } from './manifest.ts';
 import { addMarkers } from './markers.ts';
 import { logOf, poll, startComponent, statusOf } from './programs.ts';

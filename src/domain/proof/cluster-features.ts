@@ -1,0 +1,68 @@
+/** What works in the whole cluster, compared with the start of the upgrade after each control plane and at the end. */
+import { listSome } from '../format.ts';
+
+export interface ClusterFeature {
+  /** Such as `APIService v1beta1.metrics.k8s.io`. */
+  name: string;
+  createdAtMs?: number;
+  /** Set if it does not work. */
+  whyNot?: string;
+}
+
+/** It lists what did not work, which is far less than what did. */
+export interface ClusterBaseline {
+  /** When the newest feature was created, by the API server's clock. */
+  newestAtMs: number;
+  broken: string[];
+}
+
+export interface Comparison {
+  /** How many features worked before, and were looked at again. */
+  compared: number;
+  lost: { name: string; whyNot: string }[];
+}
+
+/** All that a rollout keeps of its comparisons. */
+export interface Comparing {
+  /** How many of the plan's `compare-cluster` phases have run. */
+  looks: number;
+  baseline?: ClusterBaseline;
+  latest?: Comparison;
+  /** Why the latest look could not be taken. */
+  whyNotRun?: string;
+}
+
+const MOST_LOST = 20;
+
+export function baselineOf(features: ClusterFeature[]): ClusterBaseline {
+  return {
+    newestAtMs: Math.max(0, ...features.map(({ createdAtMs = 0 }) => createdAtMs)),
+    broken: features.filter(({ whyNot }) => whyNot !== undefined).map(({ name }) => name),
+  };
+}
+
+/** What was broken before, or its owner has added or removed since, does not count. */
+export function compare({ newestAtMs, broken }: ClusterBaseline, now: ClusterFeature[]): Comparison {
+  const worked = now.filter(
+    ({ name, createdAtMs = 0 }) => createdAtMs <= newestAtMs && !broken.includes(name),
+  );
+  const lost = worked.flatMap(({ name, whyNot }) => (whyNot === undefined ? [] : { name, whyNot }));
+  return { compared: worked.length, lost: lost.slice(0, MOST_LOST) };
+}
+
+/** Undefined if the latest comparison found no loss. */
+export function describeLoss(comparing: Comparing | undefined): string | undefined {
+  const { lost = [] } = comparing?.latest ?? {};
+  if (lost.length === 0) return undefined;
+  return `${listSome(lost.map(({ name }) => name))} worked before the upgrade, and not now`;
+}
+
+/** For the status and the report. Undefined until there is a result. */
+export function describeComparison(comparing: Comparing | undefined): string[] | undefined {
+  const { latest, whyNotRun } = comparing ?? {};
+  if (whyNotRun !== undefined) return [`the cluster was not compared with its start: ${whyNotRun}`];
+  if (!latest) return undefined;
+  if (latest.lost.length > 0)
+    return latest.lost.map(({ name, whyNot }) => `${name} no longer works: ${whyNot}`);
+  return [`APIServices, webhooks and kinds of object: all ${latest.compared} work as before`];
+}
