@@ -29,6 +29,8 @@ export interface ErrorDetails {
   subject?: string;
   /** The most relevant lines of evidence. */
   seen?: string[];
+  /** The node's programs, files and settings that differ from its backup. */
+  changed?: string[];
   /** What a person can do about it. */
   remedy?: string;
 }

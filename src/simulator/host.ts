@@ -59,6 +59,7 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
     },
     packages: { inspect: call(() => ({})), stage: call(() => undefined), lockHolder: call(() => undefined) },
     backups: {
+      changes: call(() => []),
       take: job(({ upgradeId }, baseline) => {
         machine.backups.set(upgradeId, baseline);
         const backup = machine.preUpgradeBackupOf(upgradeId);

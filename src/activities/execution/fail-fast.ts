@@ -1,4 +1,5 @@
 import { relevantLines } from '../../domain/diagnosis/evidence.ts';
+import { firstFailureIn } from '../../domain/diagnosis/first-failure/index.ts';
 import { diagnoseLines } from '../../domain/diagnosis/index.ts';
 import type { Diagnosis } from '../../domain/diagnosis/verdict.ts';
 import { BelayError } from '../../domain/errors.ts';
@@ -27,11 +28,14 @@ const PERMANENT_FAILURES = new Set([
 /** A known failure must last this many polls, so a single stray log line does not fail a node. */
 const POLLS_TO_BE_SURE = 10;
 
-/** Adds to a problem the known failure that the log lines show, or else the most relevant lines. */
+/** Adds to a problem the known failure that the log lines show, or else who failed first, and the relevant lines. */
 export function diagnosed(problem: Problem, evidence: string[]): Problem {
   const diagnoses = diagnoseLines(evidence).filter(({ severity }) => severity === 'blocker');
   const known: Diagnosis | undefined = diagnoses.find(({ id }) => PERMANENT_FAILURES.has(id)) ?? diagnoses[0];
-  if (!known) return { ...problem, seen: relevantLines(evidence) };
+  if (!known) {
+    const first = firstFailureIn(evidence)?.component;
+    return { ...problem, ...(first && { cause: `${first} failed first` }), seen: relevantLines(evidence) };
+  }
   const { id, cause, remedy, subject, seen } = known;
   return { ...problem, id, cause, remedy, subject, seen };
 }

@@ -8,6 +8,7 @@ import { migrateTask } from '../../domain/plan/format-1.ts';
 import { HEARTBEAT_TIMEOUT_MS, type Deadline } from '../../domain/spec.ts';
 import { fitForHistory, type WithStepLog } from '../../domain/visit/step-log.ts';
 import type { ErrorRecord, NodeTask, StepNote, UpgradeTask } from '../../domain/visit/visit.ts';
+import { namingChanges } from '../visit/changes.ts';
 import { unlessGone } from '../visit/identity.ts';
 import { namingPressure } from '../visit/pressure.ts';
 import { Attempt } from './attempt.ts';
@@ -103,7 +104,7 @@ export function plainActivity<Inputs extends unknown[], Result>(
 }
 
 function withCause<Result>({ drivers }: Attempt, task: UpgradeTask, work: Promise<Result>): Promise<Result> {
-  return unlessGone(drivers, task, namingPressure(drivers, task, work));
+  return unlessGone(drivers, task, namingPressure(drivers, task, namingChanges(drivers, task, work)));
 }
 
 async function heartbeating<Result>(

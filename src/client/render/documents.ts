@@ -187,8 +187,8 @@ function nodeFields(node: NodeStatus, view: UpgradeView): object {
 
 export function failureFields(failure: Failure | undefined): object | undefined {
   if (!failure) return undefined;
-  const { step, kind, id, message, cause, seen = [], remedy } = failure;
-  return { step, kind, id, message, cause, seen, remedy };
+  const { step, kind, id, message, cause, seen = [], changed, remedy } = failure;
+  return { step, kind, id, message, cause, seen, changed, remedy };
 }
 
 export function timestamp(ms: number | undefined): string | undefined {

@@ -40,8 +40,13 @@ function nodeFailureLines(node: NodeStatus, view: UpgradeView, width: number): L
 
   return [
     ...paragraph([], toned(failure ? 'bad' : 'warn', headline), width),
-    ...labelled('cause', failure?.cause ? [`${failure.cause} (${failure.id ?? ''})`] : [], width),
+    ...labelled(
+      'cause',
+      failure?.cause ? [failure.cause + (failure.id ? ` (${failure.id})` : '')] : [],
+      width,
+    ),
     ...labelled('seen', [...(failure?.seen ?? []), ...(recovery?.seen ?? [])], width),
+    ...labelled('changed', failure?.changed ?? [], width),
     ...labelled('done', [done.join('; ')], width),
     ...labelled('next', [...remedies, ...choices.map(bold)], width),
   ];

@@ -102,6 +102,7 @@ export function describeFailedVisit({ node, atMs, failure, recoveryFailure, done
     facts: [
       ['When', momentOf(atMs)],
       ...known('Cause', [failure.id, failure.cause].filter(Boolean).join(': ')),
+      ...known('Changed', failure.changed?.join('; ')),
       ...known('Done', done),
       ...known('Remedy', failure.remedy),
     ],

@@ -92,6 +92,8 @@ export interface NodeBackups {
   adopt(job: Job, fromUpgradeId: string): Promise<JobState>;
   /** Undefined if the node has no complete node backup for this upgrade. */
   baseline(upgradeId: string): Promise<Baseline | undefined>;
+  /** Each program and file that differs from this upgrade's node backup, with the names of its changed settings. */
+  changes(upgradeId: string): Promise<string[]>;
 }
 
 /** A host's pre-upgrade backups, and the calls that restore from them. */

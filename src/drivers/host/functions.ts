@@ -9,6 +9,7 @@ export const SHELL_FUNCTIONS = [
   'ask_as_admin',
   'ask_copy',
   'change_nothing',
+  'changes_since_backup',
   'choose_runtime_packages',
   'claim_node',
   'close_copy',

@@ -126,6 +126,19 @@ it('blocks on an API server that would refuse its own probes', async () => {
   );
 });
 
+it("blocks on a version in kubeadm's configuration that the last upgrade left behind", async () => {
+  expect(failureIn(await planWith({ kubernetesVersion: 'v1.32.5' }))).toMatch(/kubeadm refuses[^]*1\.32\.5/);
+});
+
+it('warns of serving certificates that someone would have to approve', async () => {
+  const undo = await editConfigMap(scenario.lab, 'kubelet-config', 'kubelet', { serverTLSBootstrap: true });
+  const { findings } = await plan('--no-rehearsal').finally(undo);
+  expect(findings.filter(({ id }) => id === 'kubelet-serving-csr-pending').map(({ node }) => node)).toEqual([
+    'cp1',
+    'w1',
+  ]);
+});
+
 it('blocks on a controller manager that exits', async () => {
   const extraArgs = [{ name: 'tls-min-version', value: 'VersionTLS99' }];
   expect(failureIn(await planWith({ controllerManager: { extraArgs } }))).toMatch(
@@ -258,6 +271,7 @@ it('has put back a node whose new kubelet dropped a static pod that the API neve
   expect(JSON.stringify(nodes.find(({ name }) => name === 'w1'))).toMatch(
     /static pod kube-system\/site-agent-w1 does not run/,
   );
+  expect(JSON.stringify(nodes)).toContain('"/usr/local/bin/kubelet"');
   expect(await belay.statesOfNodes()).toEqual({ cp1: 'done', w1: 'rolled-back' });
 
   await lab.node('w1').run(`sed -i /imagePullSecrets/d ${SITE_AGENT}`);

@@ -5,7 +5,7 @@ import type { Baseline } from '../../../domain/facts/host.ts';
 import { FEATURE_KINDS } from '../../../domain/proof/features.ts';
 import { runJob, safeId } from '../jobs/jobs.ts';
 import type { Remote } from '../remote.ts';
-import { json, text } from '../shapes.ts';
+import { json, lines, text } from '../shapes.ts';
 
 const BACKUP_FORMAT = '1';
 
@@ -46,6 +46,8 @@ export function nodeBackups(remote: Remote): NodeBackups {
   return {
     take: (job, baseline) => runJob(remote, job, ['take_snapshot', job.upgradeId, JSON.stringify(baseline)]),
     adopt: (job, from) => runJob(remote, job, ['adopt_snapshot', job.upgradeId, safeId(from)]),
+    changes: async (upgradeId) =>
+      (await remote.ask(['changes_since_backup', safeId(upgradeId)], z.object({ changed: lines }))).changed,
     async baseline(upgradeId) {
       const stored = await remote.ask(['read_baseline', safeId(upgradeId)], STORED);
       if (!stored || 'baseline' in stored) return stored?.baseline;

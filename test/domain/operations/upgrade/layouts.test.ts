@@ -136,7 +136,7 @@ describe("Kubespray's layout", () => {
       [url('amd64'), 'aa'],
       [url('arm64'), 'bb'],
     ]);
-    const lines = reportOn({ ...kubespray(), checksums }).plan.phases[0]?.inventoryLines ?? [];
+    const lines = visitPhasesOf(reportOn({ ...kubespray(), checksums }).plan)[0]?.inventoryLines ?? [];
     expect(parse(lines.join('\n'))).toEqual({
       kube_version: TO,
       kubelet_checksums: { amd64: { [TO]: 'sha256:aa' }, arm64: { [TO]: 'sha256:bb' } },

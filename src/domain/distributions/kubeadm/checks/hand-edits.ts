@@ -68,7 +68,12 @@ export function checkHandEdits(planned: PlannedNode): Finding[] {
       'values changed by hand in its manifests: not checked, as its kubeadm and its manifests are of different minor versions',
     remedy: 'compare them yourself: kubeadm upgrade diff',
   };
-  return [...ofUnits, ...ofKubeadm(planned), ...(intended?.isExact === false ? [inexact] : [])];
+  return [
+    ...ofUnits,
+    ...ofKubeadm(planned),
+    ...ofServingCertificate(planned),
+    ...(intended?.isExact === false ? [inexact] : []),
+  ];
 }
 
 function ofKubeadm(planned: PlannedNode): Finding[] {
@@ -87,6 +92,18 @@ function ofKubeadm(planned: PlannedNode): Finding[] {
       remedy: remedy(component === KUBELET ? 'kubelet-config' : 'kubeadm-config'),
     };
   });
+}
+
+/** No program refuses this setting: the kubelet waits for someone to approve its request. */
+function ofServingCertificate(planned: PlannedNode): Finding[] {
+  const arrives = handEditsOf(planned).some(
+    ({ key, live, intended }) => key === 'serverTLSBootstrap' && live === undefined && intended === 'true',
+  );
+  if (!arrives) return [];
+  const message =
+    "with serverTLSBootstrap from kubeadm's configuration, its pods' logs cannot be read until its request for a certificate is approved";
+  const remedy = 'run an approver, or approve each request during the visit: the proof waits for the logs';
+  return [{ id: 'kubelet-serving-csr-pending', severity: 'warning', node: planned.name, message, remedy }];
 }
 
 function linesOf({ key, live, intended }: HandEdit): string[] {
