@@ -9,7 +9,8 @@ import { editConfigMap, plantOnHosts } from './support/planted.ts';
 import { useCluster } from './support/scenario.ts';
 import { podsOf } from './support/workloads.ts';
 
-const TO = ['--to', '1.32.3'];
+// These are the checks that need no copy of the control plane. rehearsal.lab.ts has the others.
+const TO = ['--to', '1.32.3', '--no-rehearsal'];
 const FLOW_CONTROL = 'flowcontrol.apiserver.k8s.io/v1beta3';
 const namespace = 'planted';
 const labels = { planted: 'yes' };

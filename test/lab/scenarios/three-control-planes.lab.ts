@@ -18,7 +18,10 @@ it('upgrades three control planes with quorum throughout, the leader last', asyn
   healKubelet = await breakKubelet(lab.node('w1'), TO);
   const quorum = watchQuorum(lab);
   const settings = belay.settings({ deadlines: { prove: '90s' } });
-  expectStatus(await belay.upgrade('--to', TO, ...settings), 4);
+  const outcome = await belay.upgrade('--to', TO, ...settings);
+  expectStatus(outcome, 4);
+  // Only the copy of the control plane can tell.
+  expect(outcome.stdout).toContain('replaces the pods of');
 
   const { fewestVoters, leader } = await quorum.stop();
   const controlPlanes = (await belay.status()).nodes.slice(0, 3);
@@ -38,5 +41,8 @@ it('finishes on a retry, once the cause is gone', async () => {
   await healKubelet();
   expectStatus(await belay.run('retry', 'w1', '--watch'), 0);
   await expectVersionEverywhere(lab, TO);
+  expect(
+    await lab.kubectl('get', 'daemonset/kube-proxy', '-n=kube-system', '-o=jsonpath={..image}'),
+  ).toContain(`:v${TO}`);
   await expectNoMark(lab);
 });

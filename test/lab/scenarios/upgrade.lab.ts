@@ -77,7 +77,7 @@ describe('bad input', () => {
     const { blockers } = await scenario.belay.plan('--to', TO, '--ssh-user', 'nosudo');
     expect(blockers.map(({ node }) => node)).toEqual(['cp1', 'w1', 'w2']);
     expect(blockers[0]?.message).toContain('sudo');
-    expectStatus(await scenario.belay.plan('--to', TO, '--ssh-user', 'ops'), 0);
+    expectStatus(await scenario.belay.plan('--to', TO, '--ssh-user', 'ops', '--no-rehearsal'), 0);
   });
 
   it('an unknown host key is refused with its fingerprint', async () => {
@@ -87,14 +87,14 @@ describe('bad input', () => {
     writeFileSync(knownHosts, known.filter((line) => !line.includes(lab.node('w2').address)).join('\n'));
     const fingerprint = await lab.node('w2').run('ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key.pub');
 
-    const { blockers } = await belay.plan('--to', TO, '--known-hosts', knownHosts);
+    const { blockers } = await belay.plan('--to', TO, '--known-hosts', knownHosts, '--no-rehearsal');
     expect(blockers).toMatchObject([{ node: 'w2' }]);
     expect(JSON.stringify(blockers)).toContain(fingerprint.split(' ')[1]);
   });
 
   it('an unreachable node is a blocker', async () => {
     const heal = await cutSsh(scenario.lab.node('w1'));
-    const { blockers } = await scenario.belay.plan('--to', TO).finally(heal);
+    const { blockers } = await scenario.belay.plan('--to', TO, '--no-rehearsal').finally(heal);
     expect(blockers).toMatchObject([{ node: 'w1' }]);
   });
 
@@ -152,7 +152,9 @@ describe('an upgrade under load', () => {
     certificatesBefore = await certificates();
     await watchEtcd();
     const saved = join(belay.home, 'plan.json');
-    expectStatus(await belay.plan('--to', TO, '--out', saved), 0);
+    const plan = await belay.plan('--to', TO, '--out', saved);
+    expectStatus(plan, 0);
+    expect(plan.findings.map(({ id }) => id)).toContain('workloads-restart');
     expectStatus(await belay.upgrade('--plan', saved), 0);
 
     await expectVersionEverywhere(lab, TO);
