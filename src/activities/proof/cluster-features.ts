@@ -11,7 +11,7 @@ import type { Attempt } from '../execution/attempt.ts';
 const POLLS_BETWEEN_LOOKS = 10;
 
 export async function recordCluster({ drivers }: Attempt, _task: UpgradeTask): Promise<ClusterBaseline> {
-  return baselineOf(await drivers.cluster.features());
+  return baselineOf(await drivers.cluster.features(), Date.now());
 }
 
 /** Waits until the deadline for what is lost to come back, since its pods may have just been moved. */

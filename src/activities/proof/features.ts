@@ -1,4 +1,5 @@
 /** Records what works on a node, and fails its proof if any of that is lost. */
+import type { FileSet } from '../../domain/drivers/file-set.ts';
 import type { Drivers } from '../../domain/drivers/index.ts';
 import type { NodeRef } from '../../domain/facts/cluster.ts';
 import type { Baseline } from '../../domain/facts/host.ts';
@@ -30,15 +31,18 @@ export async function lostFeatureProblem(
   drivers: Drivers,
   { node, nodePlan, spec }: Assignment,
   { features, residents }: Baseline,
+  files: FileSet,
   containerId: string,
 ): Promise<Problem | undefined> {
   // A restore returns to a baseline that may be weeks old.
   if (!features || restoringOf(nodePlan) || spec.ignore?.includes(FEATURE_LOST)) return undefined;
   const runtime = plannedRuntimeOf(nodePlan);
-  const isPlanned = ({ kind, name }: Feature): boolean =>
-    kind === 'runtime handler' && name === runtime?.ociFrom && runtime.ociTo !== name;
+  // A condition can outlast its cause, which must not keep a node that was put back out of service.
+  const isExpected = ({ kind, name }: Feature): boolean =>
+    (kind === 'condition' && files !== 'target') ||
+    (kind === 'runtime handler' && name === runtime?.ociFrom && runtime.ociTo !== name);
   const lost = lostOf(features, await look(drivers, node, containerId, Infinity)).filter(
-    (each) => !isPlanned(each),
+    (each) => !isExpected(each),
   );
   if (lost.length === 0) return undefined;
 

@@ -174,6 +174,7 @@ class Proof {
       this.attempt.drivers,
       this.assignment,
       this.baseline,
+      this.files,
       containerId,
     );
     if (!problem || problem.seen?.length) return problem;

@@ -84,6 +84,8 @@ export interface Intended {
   manifests: Record<string, Manifest | undefined>;
   /** Whether the kubeadm that wrote these is of the live manifests' minor. Another minor may write other flags. */
   isExact: boolean;
+  /** The installed kubeadm's. */
+  version?: string;
 }
 
 export interface NamedFile {

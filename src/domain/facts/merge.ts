@@ -22,16 +22,15 @@ export function mergeThreeWay(base: Config, live: Config, next: Config): Merge {
 }
 
 function merge(path: string, base: unknown, live: unknown, next: unknown, conflicts: Difference[]): unknown {
-  if (isSame(base, next) || isSame(live, next)) return live;
-  if (isSame(base, live)) return next;
+  if (isSame(live, next) || isSame(live, base) || (path.endsWith('.image') && isEarlierImage(live, next)))
+    return next;
   if (isConfig(live) && (base === undefined || isConfig(base)) && (next === undefined || isConfig(next)))
-    return unlessEmptied(mergeMappings(path, base ?? {}, live, next ?? {}, conflicts), next);
+    return unlessEmptied(mergeMappings(path, base ?? {}, live, next ?? {}, conflicts), base, next);
   if (Array.isArray(live) && Array.isArray(next) && (base === undefined || Array.isArray(base)))
     return mergeLists(path, base ?? [], live, next, conflicts);
   // A ConfigMap's value is a whole file, which belay does not take apart. The site's file stays.
-  if (/^(data\.|metadata\.annotations\.)/.test(path)) return live;
-  if (!(path.endsWith('.image') && isEarlierImage(live, next)))
-    conflicts.push({ path, before: live, after: next });
+  if (isSame(base, next) || /^(data\.|metadata\.annotations\.)/.test(path)) return live;
+  conflicts.push({ path, before: live, after: next });
   return next;
 }
 
@@ -56,8 +55,8 @@ function mergeMappings(
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
 
-function unlessEmptied(merged: Config, next: unknown): Config | undefined {
-  return next === undefined && Object.keys(merged).length === 0 ? undefined : merged;
+function unlessEmptied(merged: Config, base: unknown, next: unknown): Config | undefined {
+  return base !== undefined && next === undefined && Object.keys(merged).length === 0 ? undefined : merged;
 }
 
 /** Items are matched by their names. Where they have none, as tolerations and arguments, by their whole values. */

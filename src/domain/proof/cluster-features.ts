@@ -11,8 +11,7 @@ export interface ClusterFeature {
 
 /** It lists what did not work, which is far less than what did. */
 export interface ClusterBaseline {
-  /** When the newest feature was created, by the API server's clock. */
-  newestAtMs: number;
+  atMs: number;
   broken: string[];
 }
 
@@ -34,18 +33,16 @@ export interface Comparing {
 
 const MOST_LOST = 20;
 
-export function baselineOf(features: ClusterFeature[]): ClusterBaseline {
+export function baselineOf(features: ClusterFeature[], atMs: number): ClusterBaseline {
   return {
-    newestAtMs: Math.max(0, ...features.map(({ createdAtMs = 0 }) => createdAtMs)),
+    atMs,
     broken: features.filter(({ whyNot }) => whyNot !== undefined).map(({ name }) => name),
   };
 }
 
 /** What was broken before, or its owner has added or removed since, does not count. */
-export function compare({ newestAtMs, broken }: ClusterBaseline, now: ClusterFeature[]): Comparison {
-  const worked = now.filter(
-    ({ name, createdAtMs = 0 }) => createdAtMs <= newestAtMs && !broken.includes(name),
-  );
+export function compare({ atMs, broken }: ClusterBaseline, now: ClusterFeature[]): Comparison {
+  const worked = now.filter(({ name, createdAtMs = 0 }) => createdAtMs <= atMs && !broken.includes(name));
   const lost = worked.flatMap(({ name, whyNot }) => (whyNot === undefined ? [] : { name, whyNot }));
   return { compared: worked.length, lost: lost.slice(0, MOST_LOST) };
 }

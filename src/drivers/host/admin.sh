@@ -29,8 +29,9 @@ admin_field() {
 
 # Makes the requests of the curl configuration in INPUT. Each prints its own status, also if it fails.
 ask_as_admin() {
-  ADMIN_FOLDER=$(mktemp -d)
+  ADMIN_FOLDER=$(mktemp -d /run/belay-admin.XXXXXX)
   trap 'rm -rf "$ADMIN_FOLDER"' EXIT
+  trap 'exit 1' HUP INT TERM PIPE
   write_admin_files "$ADMIN_FOLDER"
   cd "$ADMIN_FOLDER" || return
   printf '%s\n' "$INPUT" | curl -q --no-buffer --config - || true

@@ -98,6 +98,6 @@ export function parsed<Answer>(shape: z.ZodType<Answer>, response: Response, wha
   if (answer !== undefined) return answer;
   const seen = [messageIn(response) ?? []].flat().map(asEvidence);
   // An API server that has just started may still refuse its administrator.
-  const kind = [0, 401, 429, 502, 503, 504].includes(status) ? 'unreachable' : 'undecided';
+  const kind = [0, 401, 403, 429].includes(status) || status >= 500 ? 'unreachable' : 'undecided';
   throw new BelayError(kind, `the API server answers ${status || 'nothing'} for ${what}`, { seen });
 }

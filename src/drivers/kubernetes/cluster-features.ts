@@ -6,7 +6,16 @@ import { asEvidence } from '../../domain/diagnosis/evidence.ts';
 import { expected } from '../../domain/errors.ts';
 import type { ClusterFeature } from '../../domain/proof/cluster-features.ts';
 import type { Api } from './api.ts';
-import { AS_DISCOVERY, AS_TABLE, DISCOVERY, DISCOVERY_PATHS, kindsIn, nameOf, pagePathOf } from './kinds.ts';
+import {
+  AS_DISCOVERY,
+  AS_TABLE,
+  DISCOVERY,
+  DISCOVERY_PATHS,
+  kindsIn,
+  nameOf,
+  pagePathOf,
+  type Kind,
+} from './kinds.ts';
 import { refusalOf } from './wire/failures.ts';
 
 const READS_AT_ONCE = 8;
@@ -99,9 +108,23 @@ async function kinds(api: Api): Promise<ClusterFeature[]> {
     const error = await api.readAsSent(name, pagePathOf(kind, 1), AS_TABLE).then(() => undefined, expected);
     // Its owner has just removed the kind, or belay may not read it.
     if ([403, 404].includes(refusalOf(error)?.code ?? 0)) return [];
-    return [{ name, whyNot: error && asEvidence(refusalOf(error)?.message ?? error.message) }];
+    if (!error) return [{ name }];
+    return [
+      {
+        name,
+        createdAtMs: await definedAtMs(api, kind),
+        whyNot: asEvidence(refusalOf(error)?.message ?? error.message),
+      },
+    ];
   });
   return features.flat();
+}
+
+/** Undefined for a kind that no CustomResourceDefinition defines, or whose definition cannot be read. */
+async function definedAtMs(api: Api, kind: Kind): Promise<number | undefined> {
+  const path = `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${nameOf(kind)}`;
+  const definition = await api.readAsSent(`read the definition of ${nameOf(kind)}`, path).catch(expected);
+  return z.object({ metadata: METADATA }).safeParse(definition).data?.metadata.creationTimestamp;
 }
 
 async function unlessForbidden(features: Promise<ClusterFeature[]>): Promise<ClusterFeature[]> {

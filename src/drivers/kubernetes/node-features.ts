@@ -41,6 +41,8 @@ type SentNode = z.infer<typeof NODE>;
 
 /** These have checks of their own, which tell a full disk from a failed node. */
 const OWN_CONDITIONS = /^(Ready|\w+Pressure)$/;
+/** An upgrade's own restarts can set the first kind, and a cloud's calendar sets the second. */
+const PASSING_CONDITIONS = /^Frequent|Scheduled$/;
 /** By Kubernetes' convention a condition names a problem, unless its name says otherwise. */
 const TRUE_IF_HEALTHY = /(Ready|Healthy|(?<!Un)Available)$/;
 /** These labels describe the machine. Any other has an owner who may remove it at any time. */
@@ -88,7 +90,7 @@ async function readCsiDrivers(api: Api, name: string): Promise<string[]> {
 
 function conditionsOf({ status: { conditions } }: SentNode): SeenFeature[] {
   return conditions
-    .filter(({ type }) => !OWN_CONDITIONS.test(type))
+    .filter(({ type }) => !OWN_CONDITIONS.test(type) && !PASSING_CONDITIONS.test(type))
     .map(({ type, status, message }) => {
       const isHealthy = status === (TRUE_IF_HEALTHY.test(type) ? 'True' : 'False');
       return {

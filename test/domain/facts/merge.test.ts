@@ -53,6 +53,16 @@ describe('a merge', () => {
     expect(merged).toEqual({ ports: [] });
   });
 
+  it('brings an image up to date that has missed an upgrade', () => {
+    const manifest = pod({ image: 'r/dns:v1.1.0' }, { volumes: [{ name: 'a' }] });
+    const live = (image: string) =>
+      pod({ image, security: {} }, { volumes: [{ name: 'a' }, { name: 'own' }] });
+    expect(mergeThreeWay(manifest, live('r/dns:v1.0.0'), manifest)).toEqual({
+      merged: live('r/dns:v1.1.0'),
+      conflicts: [],
+    });
+  });
+
   it('takes a null for a field that is not set', () => {
     const live = { metadata: { creationTimestamp: '2026-01-01T00:00:00Z' } };
     expect(mergeThreeWay({ metadata: { creationTimestamp: null } }, live, { metadata: {} })).toEqual({

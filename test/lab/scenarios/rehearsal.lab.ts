@@ -247,8 +247,11 @@ it("upgrades the addons in one write each, with the site's edits in place", asyn
     );
   const [before, othersBefore] = [await workloads(), await others()];
 
+  // With patches, kubeadm prints its manifests in another way.
+  await Promise.all(lab.nodes.map((node) => node.run('mkdir /root/patches')));
   // The worker node halts the upgrade, for the next test.
-  expectStatus(await belay.upgrade('--to', TO, ...belay.settings({ deadlines: { prove: '60s' } })), 4);
+  const settings = belay.settings({ deadlines: { prove: '60s' }, kubeadm: { patches: '/root/patches' } });
+  expectStatus(await belay.upgrade('--to', TO, ...settings), 4);
 
   const after = await workloads();
   expect(after.map(({ metadata }) => metadata.generation)).toEqual(

@@ -45,7 +45,7 @@ it('ends as incomplete for what the last node has cost, and not for what was bro
   const upgrade = await stage.start({ deadlinesMs: { prove: 1000 } });
   await stage.until('w1 start-kubelet');
   features[0].whyNot = 'no response';
-  features.push({ name: 'webhook new', createdAtMs: 1, whyNot: 'not ready yet' });
+  features.push({ name: 'webhook new', createdAtMs: Date.now(), whyNot: 'not ready yet' });
   stage.node('w1').heldSteps.clear();
 
   expect(await upgrade.ending()).toBe('incomplete');

@@ -11,11 +11,15 @@ import { minorOf } from '../../version.ts';
 /** From this minor, `kubeadm upgrade apply` has phases, which can be skipped or run alone. */
 export const PHASES_FROM_MINOR = 32;
 
-/** Only the kubeadm of the running minor can say what it has written. */
 export function canKeepAddons({ nodePlan, intended }: PlannedNode): boolean {
   const kubeadm = stepOf(nodePlan, 'kubeadm');
-  const hasPhases = kubeadm !== undefined && minorOf(nodePlan.kubeletTo) >= PHASES_FROM_MINOR;
-  return hasPhases && !kubeadm.kubespray && nodePlan.role === 'control-plane' && intended?.isExact === true;
+  if (!kubeadm || kubeadm.kubespray || nodePlan.role !== 'control-plane' || !intended) return false;
+  // A kubeadm that was installed ahead of the upgrade cannot say what the old one has written. After a take-over the
+  // manifests may be new, while kubeadm is still as old as the kubelet.
+  const isOld =
+    intended.isExact ||
+    (intended.version !== undefined && minorOf(intended.version) <= minorOf(nodePlan.kubeletFrom));
+  return isOld && minorOf(nodePlan.kubeletTo) >= PHASES_FROM_MINOR;
 }
 
 export function checkAddonEdits({ rehearsal }: ClusterState): Finding[] {

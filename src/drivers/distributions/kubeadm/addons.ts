@@ -82,7 +82,8 @@ async function mergeWithLive(
 
 async function changesOf(remote: Remote, upgrade: AddonUpgrade): Promise<Change[]> {
   const [before, after] = await Promise.all([
-    manifestsOf(remote, 'installed', upgrade, upgrade.from),
+    // With no patches in the base, one that is new counts as a change.
+    manifestsOf(remote, 'installed', { ...upgrade, patches: undefined }, upgrade.from),
     manifestsOf(remote, 'staged', upgrade, upgrade.version),
   ]);
   return after.map((next) => ({ base: before.find((each) => nameOf(each) === nameOf(next)), next }));

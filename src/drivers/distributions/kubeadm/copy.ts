@@ -18,6 +18,10 @@ import { kubeadmArguments } from './arguments.ts';
 
 const KUBEADM_MS = 15 * 60_000;
 const LATER_PHASES = 'control-plane,upload-config,kubelet-config,bootstrap-token,addon,post-upgrade';
+/** The copy has no runtime to ask. belay's own checks judge the runtime's version. */
+const WITHOUT_RUNTIME = '--ignore-preflight-errors=ContainerRuntimeVersion';
+/** kubeadm gives a component five minutes, and an upload of etcd's release may take most of that. */
+const SLOW_RESTART_MS = 4 * 60_000;
 const MOST_LINES = 12;
 
 interface CopiedManifest {
@@ -60,6 +64,8 @@ class KubeadmCopy implements ControlPlaneCopy<KubeadmRun, AddonUpgrade> {
     const words = [...kubeadmArguments(run), ...(this.hops++ > 0 ? ['--force'] : [])];
     // Only in a dry run does preflight pull no images, and need no kubelet for its Job.
     const preflight = [...words, '--dry-run', `--skip-phases=${LATER_PHASES}`];
+    // kubeadm refuses any other name beside `all`.
+    if (!run.ignorePreflightErrors.some((name) => /^all$/i.test(name))) preflight.push(WITHOUT_RUNTIME);
     return (await this.kubeadm(preflight, run)) ?? this.kubeadm([...words, '--skip-phases=preflight'], run);
   }
 
@@ -87,8 +93,14 @@ class KubeadmCopy implements ControlPlaneCopy<KubeadmRun, AddonUpgrade> {
       for (const [component, manifest] of manifests) {
         if (manifest.stamp === known.get(component)?.stamp) continue;
         known.set(component, manifest);
+        const began = performance.now();
         const failure = await copy.replace(component, manifest.content);
         if (failure) return failure;
+        if (performance.now() - began > SLOW_RESTART_MS)
+          throw new BelayError(
+            'undecided',
+            `${component} took longer to start on the copy than kubeadm waits`,
+          );
         await this.reportRestart(component);
       }
       return undefined;

@@ -33,8 +33,8 @@ addon_manifests() {
   for addon; do
     all=$all$NL---$NL$(printf '%s\n' "$INPUT" | bounded "$kubeadm" init phase addon "$addon" --config /proc/self/fd/0 --print-manifest)
   done
-  # kubeadm reports each patch that it applies among the manifests.
-  printf '%s\n' "$all" | sed '/^\[[a-z/-]*\] /d' | encoded manifests
+  # With a folder of patches, kubeadm reports each among the manifests, and ends no line after a separator.
+  printf '%s\n' "$all" | sed 's/^---\([^-]\)/---\n\1/' | sed '/^\[[a-z/-]*\] /d' | encoded manifests
 }
 
 # make_patches UPGRADE VERSION USERS_FOLDER, with a line NAME CONTENT in INPUT for each of belay's own patches. The

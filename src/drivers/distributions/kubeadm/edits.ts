@@ -34,6 +34,7 @@ export async function readIntended(
   if (!manifests['kube-apiserver']) throw new BelayError('undecided', "kubeadm's dry run wrote no manifests");
   return {
     manifests,
+    version,
     isExact: running !== undefined && version !== undefined && sameMinor(running, version),
   };
 }

@@ -121,6 +121,10 @@ export class Copy {
 
   async changes(): Promise<ObjectChange[]> {
     const { remote, api } = this;
+    // Its manifest has not changed if the node was already upgraded.
+    const failure =
+      !this.started.has('kube-controller-manager') && (await this.startReal('kube-controller-manager'));
+    if (failure) throw failsToday(failure);
     const haveCaughtUp = await addMarkers(api);
     if (!(await poll(remote, CONTROLLERS_MS, async () => (await haveCaughtUp()) || undefined))) {
       const seen = relevantLines(await logOf(remote, 'kube-controller-manager'));

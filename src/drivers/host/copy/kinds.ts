@@ -21,7 +21,8 @@ const PAGE = z.object({
 
 /** Each of these may have a megabyte. */
 const LARGE = ['secrets', 'configmaps', 'customresourcedefinitions'];
-const NEEDS_OUTSIDE = /conversion webhook|\bkms\b|rpc error|dial (unix|tcp)/i;
+const NEEDS_OUTSIDE = /conversion webhook|\bkms\b|dial unix/i;
+const IS_UNREADABLE = /transform|decrypt|decod|unmarshal|no kind|no matching (key|prefix)|corrupt|convert/i;
 
 export async function listKinds(api: NodeApi): Promise<Kind[]> {
   const answers = await api.askEach(DISCOVERY_PATHS, (url) => ({ url, accept: AS_DISCOVERY }));
@@ -47,7 +48,8 @@ export async function readAll(api: NodeApi, kinds: Kind[]): Promise<UnreadableKi
     pages = [];
     for (const [[kind], response] of answers) {
       const said = response.status === 500 ? messageIn(response) : undefined;
-      if (said !== undefined) {
+      // Any other error, such as a timeout, says nothing about the objects.
+      if (said !== undefined && (NEEDS_OUTSIDE.test(said) || IS_UNREADABLE.test(said))) {
         const why = NEEDS_OUTSIDE.test(said) ? 'outside' : 'error';
         unreadable.push({ resource: nameOf(kind), why, said: asEvidence(said) });
         continue;

@@ -3,7 +3,7 @@
 # system's programs and libraries read-only. So it can change nothing on the node, and reaches no socket there.
 # needs: host/copy/network.sh host/preflight/scratch.sh host/shell/fapolicyd.sh host/shell/output.sh
 
-SYSTEM_FOLDERS='/bin /sbin /lib /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /boot'
+SYSTEM_FOLDERS='/bin /sbin /lib /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/local/bin /opt/bin /boot'
 
 # new_root NAME ends the program of that name, if one runs, and gives it an empty root.
 new_root() {
@@ -74,7 +74,8 @@ enter_root() {
     [ ! -d "$folder" ] || mount_in_root "$name" "$folder" --bind -o ro "$folder"
   done
   mount_in_root "$name" /proc -t proc -o ro proc
-  mount_in_root "$name" /sys --rbind /sys
+  # kubeadm reads the cgroups there.
+  [ "$name" != node ] || mount_in_root "$name" /sys --rbind /sys
   [ ! -f "$root.data" ] || mount_in_root "$name" "$(cat "$root.data")" --bind "$SCRATCH/data"
   folder=$(place_in_root "$name" /dev/null)
   touch "$folder"
