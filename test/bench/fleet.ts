@@ -40,7 +40,7 @@ async function createNodes() {
 
 async function timePlan(limit: string) {
   const beganMs = performance.now();
-  const { findings, stdout } = await belay.plan('--to', '1.34.3', '--limit', limit);
+  const { findings, stdout } = await belay.plan('--to', '1.34.3', '--limit', limit, '--no-rehearsal');
   const kinds = [...groupedBy(findings, ({ severity, id }) => `${severity} ${id}`)];
   console.log(`--limit ${limit}: ${((performance.now() - beganMs) / 1000).toFixed(1)} s`);
   for (const [kind, same] of kinds) console.log(`  ${same.length} ${kind}: ${same[0].message}`);

@@ -93,7 +93,11 @@ describe("an upgrade's series", () => {
 });
 
 describe('a step', () => {
-  const open = () => ({ cluster: { nodes: { get: async () => undefined } } }) as Drivers;
+  const open = () =>
+    ({
+      cluster: { nodes: { get: async () => undefined } },
+      host: () => ({ backups: { changes: async () => [] } }),
+    }) as unknown as Drivers;
   const task = { upgradeId: 'u1', spec: DEFAULT_SPEC };
   const on = (name: string) => ({ node: { name, address: `${name}.invalid` } });
 
