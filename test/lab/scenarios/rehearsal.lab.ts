@@ -243,7 +243,7 @@ it("upgrades the addons in one write each, with the site's edits in place", asyn
       'service/kube-dns',
       'configmap/coredns',
       'configmap/kube-proxy',
-      '--output=jsonpath={..resourceVersion}',
+      '--output=jsonpath={.items[*].metadata.resourceVersion}',
     );
   const [before, othersBefore] = [await workloads(), await others()];
 
