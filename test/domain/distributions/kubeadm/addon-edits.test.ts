@@ -28,6 +28,12 @@ it.each([
   ['a worker node', { role: 'worker' }, false],
 ])('decides who upgrades the addons for %s', (_, differences, isBelay) => {
   const { role, from, to, installed, isExact, step } = { ...USUAL, ...differences };
-  const nodePlan = { role, kubeletFrom: from, kubeletTo: to, steps: [{ kind: 'kubeadm', ...step }] };
+  const nodePlan = {
+    role,
+    kubeletFrom: from,
+    kubeletTo: to,
+    steps: [{ kind: 'kubeadm', ...step }],
+    rollback: [],
+  };
   expect(canKeepAddons({ nodePlan, intended: { isExact, version: installed } } as never)).toBe(isBelay);
 });
