@@ -12,6 +12,9 @@ import { passClusterGates, runClusterHook } from './integrations/cluster-hooks.t
 import { awaitHealth, passHealthGates } from './integrations/health-gates.ts';
 import { runHook } from './integrations/hooks.ts';
 import { notify } from './integrations/notify.ts';
+import { installCertificates, proveCertificates, restartPods } from './operations/certificates/install.ts';
+import { findOpenRequests, issueCertificates } from './operations/certificates/issue.ts';
+import { createCa, findCaHolders, publishCa, removeRotation } from './operations/certificates/rotation.ts';
 import { installUpdates, needsReboot, runCommand } from './operations/maintenance/steps.ts';
 import { snapshotEtcd } from './operations/restore/restore-point.ts';
 import { adoptKubelet, startRestored, stopForRestore } from './operations/restore/restore.ts';
@@ -112,6 +115,16 @@ export function createActivities(open: OpenDrivers) {
     installUpdates: activity(open, 'updates', installUpdates),
     runCommand: activity(open, 'command', runCommand),
     needsReboot: activity(open, 'reboot', needsReboot),
+
+    issueCertificates: activity(open, 'certificates', issueCertificates),
+    installCertificates: activity(open, 'certificates', installCertificates),
+    proveCertificates: activity(open, 'prove', proveCertificates),
+    restartPods: activity(open, 'drain', restartPods),
+    findOpenRequests: activity(open, 'certificates', findOpenRequests),
+    createCa: activity(open, 'certificates', createCa),
+    publishCa: activity(open, 'certificates', publishCa),
+    findCaHolders: activity(open, 'certificates', findCaHolders),
+    removeRotation: activity(open, 'certificates', removeRotation),
 
     passEtcdGate: activity(open, 'gate', acquireEtcdSlot),
     swapEtcd: activity(open, 'etcd', swapEtcd),

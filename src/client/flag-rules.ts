@@ -31,6 +31,14 @@ export function enforceFlagRules(command: Command): void {
     });
   }
 
+  // The subcommand would not see them, and might act on another cluster.
+  command.hook('preSubcommand', (_, subcommand) => {
+    const early = command.options.find(
+      (option) => command.getOptionValueSource(option.attributeName()) === 'cli',
+    );
+    if (early) refuse(`--${early.name()} must come after ${subcommand.name()}.`);
+  });
+
   command.hook('preAction', () => {
     const empty = command.registeredArguments.find((_, index) => command.args[index]?.trim() === '');
     if (empty) refuse(`the ${empty.name()} is empty.`);

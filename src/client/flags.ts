@@ -277,6 +277,12 @@ export const runOptions = maintenanceOptions(
   new Option('--reboot <when>', 'after the command: never (the default), if-needed, or always'),
 );
 
+export const renewalOptions = maintenanceOptions();
+
+export const rotationOptions = maintenanceOptions(
+  new Option('--back', 'return to the old CA, from a rotation that has not ended'),
+);
+
 export const operatorCommandOptions = [
   new Option('-w, --watch', 'follow the upgrade afterwards'),
   outputOption,

@@ -9,7 +9,7 @@ import { showPlan } from './show-plan.ts';
 import { startPlan } from './start-plan.ts';
 import { requireConfirmer } from './upgrades/launch.ts';
 
-/** What `patch`, `reboot` and `run` share. Returns the exit status. */
+/** What the commands of maintenance share. Returns the exit status. */
 export async function maintain(
   maintenance: Maintenance,
   reboot: Spec['reboot'],

@@ -16,7 +16,7 @@ import type { Drivers } from '../domain/drivers/index.ts';
 import { BelayError, isOutage } from '../domain/errors.ts';
 import type { ClusterIdentity } from '../domain/facts/cluster.ts';
 import type { Finding } from '../domain/findings/finding.ts';
-import type { Purpose } from '../domain/operations/index.ts';
+import { commandOf, type Purpose } from '../domain/operations/index.ts';
 import type { Maintenance } from '../domain/operations/maintenance/maintenance.ts';
 import type { RepairReport } from '../domain/operations/repair/planner.ts';
 import type { RestoreReport } from '../domain/operations/restore/planner.ts';
@@ -91,7 +91,7 @@ export async function prepareUpgrade(
 }
 
 /** `reboot` is the command's own default, for when neither a flag nor belay.yaml says. */
-export function prepareMaintenance(
+export async function prepareMaintenance(
   maintenance: Maintenance,
   reboot: Spec['reboot'],
   flags: UpgradeFlags,
@@ -109,9 +109,15 @@ export function prepareMaintenance(
     ...NO_VERSIONS,
     runtime: DEFAULT_SPEC.runtime,
     maintenance,
-    reboot: maintenance.kind === 'reboot' ? reboot : (asked ?? reboot),
+    reboot: ['patch', 'run'].includes(maintenance.kind) ? (asked ?? reboot) : reboot,
   };
-  return connectAndLook({ spec, access }, planMaintenance, flags, progress);
+  return withoutPolicyIfDown(await connectAndLook({ spec, access }, planMaintenance, flags, progress));
+}
+
+/** A cluster whose certificates have expired must not wait for a window, or for a gate that needs it. */
+function withoutPolicyIfDown(planning: Planning | PlanningBlocked): Planning | PlanningBlocked {
+  const isDown = 'report' in planning && planning.report.findings.some(({ id }) => id === 'renewal-over-ssh');
+  return isDown ? { ...planning, spec: { ...planning.spec, ...NO_TARGET } } : planning;
 }
 
 /** Plans again from the saved settings, so a node's address never comes from the file. */
@@ -126,8 +132,8 @@ async function prepareSavedPlan(
   const { maintenance } = saved.spec;
   const own = maintenance?.kind ?? 'upgrade';
   if (own !== purpose) {
-    const cause = `is a plan of belay ${own}`;
-    throw badInput([{ where: path, cause, remedy: `Run it with belay ${own} --plan.` }]);
+    const cause = `is a plan of belay ${commandOf(own)}`;
+    throw badInput([{ where: path, cause, remedy: `Run it with belay ${commandOf(own)} --plan.` }]);
   }
   const { spec: given, access } = loadSettings(flags, 'saved', sources);
   // By default, leave out nodes that join later: nobody reviewed them.
@@ -149,7 +155,7 @@ async function prepareSavedPlan(
   if (!('report' in planning)) return planning;
   const report = withReviewedJumps(withReviewedLoss(saved, planning.report));
   report.findings.unshift(...driftFrom(saved, report));
-  return { ...planning, report };
+  return withoutPolicyIfDown({ ...planning, report });
 }
 
 export function prepareRepair(

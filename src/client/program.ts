@@ -19,8 +19,10 @@ import {
   planOutputOptions,
   rebootOptions,
   rehearsalOption,
+  renewalOptions,
   reportOption,
   restoreOptions,
+  rotationOptions,
   runOptions,
   savedPlanOption,
   upgradeOptions,
@@ -32,6 +34,7 @@ interface CommandEntry {
   summary: string;
   operands?: Argument[];
   options: Option[];
+  subcommands?: CommandEntry[];
   /** Loaded lazily, so help is fast and a command loads only its own libraries. */
   load(): Promise<{
     /** Takes the operands, then the flags, and returns the exit status. */
@@ -90,6 +93,26 @@ const COMMANDS: Record<string, CommandEntry[]> = {
       operands: [new Argument('[command...]', 'its words, after --; no shell reads them')],
       options: runOptions,
       load: () => import('./commands/run.ts'),
+    },
+    {
+      name: 'certs',
+      summary: 'list the certificates; with renew or rotate-ca, replace them',
+      options: [outputOption, ...accessOptions],
+      load: () => import('./commands/certs.ts'),
+      subcommands: [
+        {
+          name: 'renew',
+          summary: 'renew the certificates node by node, also after they have expired',
+          options: renewalOptions,
+          load: () => import('./commands/certs-renew.ts'),
+        },
+        {
+          name: 'rotate-ca',
+          summary: "replace the cluster's CA in stages, with no outage",
+          options: rotationOptions,
+          load: () => import('./commands/certs-rotate-ca.ts'),
+        },
+      ],
     },
   ],
   'See how it goes:': [
@@ -217,12 +240,6 @@ const COMMANDS: Record<string, CommandEntry[]> = {
       load: () => import('./commands/doctor.ts'),
     },
     {
-      name: 'certs',
-      summary: 'list the certificates, when they end and what renews them',
-      options: [outputOption, ...accessOptions],
-      load: () => import('./commands/certs.ts'),
-    },
-    {
       name: 'restore',
       summary: 'take the cluster back to the snapshot from before an upgrade',
       operands: [new Argument('[id]', "the upgrade's id; default: the latest")],
@@ -311,10 +328,11 @@ function addCommand(program: Command, entry: CommandEntry, onStatus: (status: nu
   const command = program
     .command(entry.name)
     .description(entry.summary)
-    .showHelpAfterError(`See belay ${entry.name} --help`);
+    .showHelpAfterError(`See ${program.parent ? `belay ${program.name()}` : 'belay'} ${entry.name} --help`);
   for (const operand of entry.operands ?? []) command.addArgument(operand);
   for (const option of entry.options) command.addOption(option);
   enforceFlagRules(command);
+  for (const subcommand of entry.subcommands ?? []) addCommand(command, subcommand, onStatus);
   command.action(async (...inputs: unknown[]) => {
     const { run } = await entry.load();
     onStatus(await run(...(inputs as never[])));

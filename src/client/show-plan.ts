@@ -11,6 +11,7 @@ import { findingsDocument, planDocument } from './render/documents.ts';
 import { blockerMarkdown, planMarkdown } from './render/markdown.ts';
 import { blockerLines, planLines } from './render/plan.ts';
 import type { Output } from './render/screen.ts';
+import { commandOf } from '../domain/operations/index.ts';
 
 /** Prints the plan and starts nothing. With --out, it also saves the plan. Returns the exit status. */
 export function showPlan(
@@ -39,7 +40,7 @@ export function showPlan(
     asMarkdown ? planMarkdown(report, spec, server) : planLines(report, spec, server, width),
   );
   if (flags.out !== undefined) {
-    const saved = `Saved. To run it, with the same flags for reaching the cluster: belay ${report.plan.purpose} --plan ${flags.out}${report.openUpgradeId ? ' --take-over' : ''}`;
+    const saved = `Saved. To run it, with the same flags for reaching the cluster: belay ${commandOf(report.plan.purpose)} --plan ${flags.out}${report.openUpgradeId ? ' --take-over' : ''}`;
     output.progress.say(isBlocked ? 'The plan was not saved, because it has blockers.' : saved);
   }
   return isBlocked ? EXIT.blocked : EXIT.done;

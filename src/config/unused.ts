@@ -8,6 +8,7 @@ import { badInput, type InputProblem } from './problems.ts';
 import { type SavedPlan, settingsOf } from './saved-plan.ts';
 import { checkSettings, type Given } from './schema.ts';
 import type { Source, Sources } from './sources.ts';
+import { commandOf } from '../domain/operations/index.ts';
 
 /** Every command takes these from the file. */
 const ALWAYS_READ: string[] = [
@@ -110,7 +111,7 @@ export function checkAgainstSaved({ file }: Sources, { spec, fileDigests }: Save
     .map(({ path }) => ({
       where: file.where(path),
       cause: 'the saved plan was made without this value, and would not follow it',
-      remedy: `Make the plan again with belay ${spec.maintenance?.kind ?? 'plan'} --out, or take the value out of the file.`,
+      remedy: `Make the plan again with belay ${commandOf(spec.maintenance?.kind ?? 'plan')} --out, or take the value out of the file.`,
     }));
   if (fileDigests && problems.length > 0) throw badInput(problems);
   return problems;

@@ -19,7 +19,7 @@ export interface Spec extends RolloutPolicy, DistributionRelease {
   name?: string;
   /** The target Kubernetes version, with no leading `v`. Without one, Kubernetes stays as it is. */
   to?: string;
-  /** Set by `belay patch`, `reboot` and `run`, which have no target. It is no key of belay.yaml. */
+  /** Set by the commands that have no target, such as `belay patch`. It is no key of belay.yaml. */
   maintenance?: Maintenance;
   /** For immutable nodes. */
   image?: ImageCommands;
@@ -175,6 +175,7 @@ export const DEFAULT_SPEC: Spec = {
     packages: 15 * MINUTE,
     updates: 60 * MINUTE,
     command: 60 * MINUTE,
+    certificates: 10 * MINUTE,
     containers: 5 * MINUTE,
     image: 30 * MINUTE,
     etcd: 3 * MINUTE,

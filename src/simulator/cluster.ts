@@ -6,6 +6,7 @@ import { NO_OBJECTS, simulatedRevisions } from './addons.ts';
 import { answering } from './answering.ts';
 import type { Machine } from './machine.ts';
 import type { Site } from './site.ts';
+import { simulatedPublishedCa } from './pki.ts';
 
 export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
   const call = answering(signal, () => {
@@ -85,6 +86,7 @@ export function simulatedCluster(site: Site, signal: AbortSignal): Cluster {
       kubeadmConfigs: call(() => ({})),
     },
     objects: NO_OBJECTS,
+    publishedCa: simulatedPublishedCa(site, call),
     helmRevisions: simulatedRevisions(site.addons, call),
     lease: {
       read: call(() => site.lease),

@@ -49,6 +49,8 @@ const TABLE = {
   'pod-network-lost': { byHand: 'An operator updates the CNI agent.' },
   /** The device plugin registers only with the kubelet that the node began with. */
   'device-lost': { byHand: 'An operator updates the device plugin.' },
+  /** The API refuses the node's new certificates. */
+  'certificate-refused': { byHand: "An operator corrects the node's clock." },
   /** SSH drops once, in the middle of a step. */
   'ssh-drops': {},
 } satisfies Record<string, Trait>;

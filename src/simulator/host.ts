@@ -14,6 +14,7 @@ import { FAULTS } from './faults.ts';
 import type { Machine } from './machine.ts';
 import { simulatedRuntime } from './runtime.ts';
 import type { Site } from './site.ts';
+import { simulatedPki } from './pki.ts';
 
 const STRIKE_AT_START = ['oci-runtime-missing', 'kubepods-slice-missing', 'kubelet-before-runtime'] as const;
 
@@ -36,6 +37,7 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
       verifiesKubelets: false,
       unread: [],
     })),
+    pki: simulatedPki(site, machine, call, job),
     preflight: {
       conditions: call(() => conditionsOf(machine)),
       intended: call(() => ({ manifests: {}, isExact: true })),

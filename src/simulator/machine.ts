@@ -7,6 +7,7 @@ import type { PreUpgradeBackup } from '../domain/operations/restore/restore-poin
 import type { RuntimeChange, RuntimeName } from '../domain/runtime/runtime.ts';
 import { FAULTS, type Fault } from './faults.ts';
 import type { Update } from '../domain/operations/maintenance/maintenance.ts';
+import { firstCertificates, type Certificates } from './certificates.ts';
 
 export interface Kubelet {
   version: string;
@@ -56,6 +57,7 @@ export class Machine {
   /** `NAMESPACE/NAME` for each static pod's manifest. */
   manifests: string[] = [];
   rebootReasons: string[] = [];
+  readonly certificates: Certificates;
   controlPlaneVersion: string | undefined;
   /** Set while its control plane emulates the old minor: the version that it had before. */
   soakedFrom: string | undefined;
@@ -102,6 +104,7 @@ export class Machine {
   ) {
     this.runtime = { ...runtime, versionOnDisk: runtime.version, oci: 'runc', answers: true };
     this.posted = { version, atMs: 0 };
+    this.certificates = firstCertificates(name, role);
     this.etcdVersion = hostEtcd ?? '3.5.21';
     this.controlPlaneVersion = role === 'control-plane' ? version : undefined;
     this.startKubelet(version, true);

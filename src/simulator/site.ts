@@ -8,6 +8,7 @@ import type { ClusterFeature } from '../domain/proof/cluster-features.ts';
 import { SimulatedAddon } from './addons.ts';
 import type { LAYOUTS } from './distributions/layouts.ts';
 import { Machine } from './machine.ts';
+import { KUBELET_CONF, SERVING, type Certificates } from './certificates.ts';
 
 export const COMPONENTS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
 
@@ -44,6 +45,10 @@ export class Site {
   etcdLeader: string;
   /** While set, no pod that replaces an evicted one becomes ready. */
   holdsReplacements = false;
+  /** What lies beside each request for an external CA. */
+  externalAnswer: string | undefined;
+  /** The CA that has signed the certificate in belay's kubeconfig, if it has one. */
+  operatorsCa: string | undefined;
 
   private readonly podsByNode = new Map<string, Map<string, Pod>>();
   private podsMade = 0;
@@ -93,6 +98,10 @@ export class Site {
   /** Replaces the pod on the worker node with the fewest pods, preferring nodes that belay does not avoid. */
   replace(pod: Pod): void {
     this.removePod(pod);
+    if (pod.controller?.kind === 'DaemonSet') {
+      this.addPod(pod.node, pod.labels.app ?? '', { controller: pod.controller });
+      return;
+    }
     const load = ({ name, isAvoided }: Machine): number =>
       (this.podsByNode.get(name)?.size ?? 0) + (isAvoided ? Number.MAX_SAFE_INTEGER / 2 : 0);
     const open = [...this.machines.values()].filter(
@@ -101,6 +110,19 @@ export class Site {
     const best = open.reduce<Machine | undefined>((a, b) => (a && load(a) <= load(b) ? a : b), undefined);
     const fields = { controller: pod.controller, usesEmptyDir: pod.usesEmptyDir, createdAtMs: Date.now() };
     if (best) this.addPod(best.name, pod.labels.app ?? '', fields);
+  }
+
+  /** Whether the machine's kubelet and every API server accept each other's certificates. */
+  accepts({ certificates: client }: Machine): boolean {
+    const servers = [...this.machines.values()].filter(({ role }) => role === 'control-plane');
+    const isTrustedBy = ({ trusts }: Certificates, path: string, { leaves }: Certificates): boolean =>
+      leaves.some(
+        (leaf) => leaf.path === path && leaf.validToMs > Date.now() && trusts.includes(leaf.issuer ?? ''),
+      );
+    return servers.every(
+      ({ certificates: server }) =>
+        isTrustedBy(server, KUBELET_CONF, client) && isTrustedBy(client, SERVING, server),
+    );
   }
 
   machine(name: string): Machine {

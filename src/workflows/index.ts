@@ -3,9 +3,11 @@ export { clusterUpgrade } from './rollout/cluster-upgrade.ts';
 export {
   nodePatch,
   nodeReboot,
+  nodeRenewal,
   nodeRepair,
   nodeRestore,
   nodeRollback,
+  nodeRotation,
   nodeRun,
   nodeUpgrade,
 } from './visit/run-visit.ts';

@@ -10,7 +10,10 @@ export function commandParts(): Record<string, string> {
   const { commands } = buildProgram(() => undefined);
   const groups = [...new Set(commands.map((command) => command.helpGroup()))].map((heading) => {
     const members = commands.filter((command) => command.helpGroup() === heading);
-    return paragraphs(`## ${heading.replace(/:$/, '')}`, ...members.map(sectionOf));
+    return paragraphs(
+      `## ${heading.replace(/:$/, '')}`,
+      ...members.flatMap((each) => [each, ...each.commands]).map(sectionOf),
+    );
   });
   return {
     commands: paragraphs(...groups),
@@ -19,7 +22,10 @@ export function commandParts(): Record<string, string> {
 }
 
 function sectionOf(command: Command): string {
-  const usage = `belay ${command.name()}${command.usage().replace('[options]', '')}`;
+  const usage = `belay ${command.parent?.parent ? `${command.parent.name()} ` : ''}${command.name()}${command
+    .usage()
+    .replace('[options]', '')
+    .replace(command.commands.length > 0 ? ' [command]' : '', '')}`;
   const ownOptions = command.options.filter((option) => !accessOptions.includes(option));
   const rows = [
     ...command.registeredArguments.map((operand) => [

@@ -98,6 +98,7 @@ const MEANINGS: Record<string, [meaning: string, byDefault?: string]> = {
   'deadlines.reboot': ['Waiting for a node to come back from a reboot.'],
   'deadlines.mend': ['Proving a node after a remedy that stopped no container.'],
   'deadlines.packages': ["Waiting for the package manager's lock, or installing packages and starting the kubelet."],
+  'deadlines.certificates': ["Issuing a node's certificates, or installing them with their restarts."],
   'deadlines.updates': ["Installing a node's updates, in `belay patch`."],
   'deadlines.command': ['Running the command of `belay run` on one node.'],
   'deadlines.containers': ["Replacing the containers of RKE1's control plane, until they are healthy."],

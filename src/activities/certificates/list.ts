@@ -31,7 +31,7 @@ export async function readCertificates(drivers: Drivers): Promise<CertificateLis
   return listCertificates(seen);
 }
 
-async function findMachines(drivers: Drivers): Promise<Machines> {
+export async function findMachines(drivers: Drivers): Promise<Machines> {
   const { listedHosts } = drivers;
   const nodes = await drivers.cluster.nodes
     .list()

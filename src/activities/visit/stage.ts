@@ -14,6 +14,7 @@ import { placeAll, requireVersion } from './staged-files.ts';
 /** Operations that stage differently, because their hosts may have no Node object. */
 const OWN_STAGING: Partial<Record<OperationName, typeof stageNode>> = {
   'etcd-upgrade': stageMember,
+  'renewal-over-ssh': (attempt, task) => placeDownloads(attempt, task).then(() => ({})),
   restore: (attempt, task) => stageRestore(attempt, task).then(() => ({})),
 };
 

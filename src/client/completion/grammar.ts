@@ -37,8 +37,17 @@ export function grammarOf(program: Command): Grammar {
     commands: commands.map((command) => ({
       name: command.name(),
       summary: command.description(),
-      flags: help.visibleOptions(command).map(flagOf),
-      operands: command.registeredArguments.map(operandOf),
+      flags: [
+        ...new Map(
+          [command, ...command.commands]
+            .flatMap((each) => help.visibleOptions(each))
+            .map((option) => [option.long, option]),
+        ).values(),
+      ].map(flagOf),
+      operands:
+        command.commands.length > 0
+          ? [{ kind: 'choice', choices: command.commands.map((each) => each.name()) }]
+          : command.registeredArguments.map(operandOf),
     })),
   };
 }

@@ -11,16 +11,21 @@ import { blocks, dim, paragraph, table, toned, type Line, type Span } from './te
 const RENEWERS: Record<Renewer, { name: string; remedy: string }> = {
   kubeadm: {
     name: 'kubeadm',
-    remedy:
-      'an upgrade renews it. So does kubeadm certs renew all, with a restart of the control plane on that node.',
+    remedy: 'run belay certs renew. An upgrade renews it too.',
   },
   kubelet: {
     name: 'the kubelet',
-    remedy: 'the kubelet should have rotated it. See its log, and kubectl get csr.',
+    remedy: 'it should have rotated it: see its log, and kubectl get csr. belay certs renew replaces it.',
   },
   restart: { name: 'a restart', remedy: 'restart that server.' },
-  issuer: { name: 'its issuer', remedy: 'get a new one from whoever issued it.' },
-  'new-ca': { name: 'a new CA', remedy: 'replace the CA, and all that it has signed.' },
+  issuer: {
+    name: 'its issuer',
+    remedy: "run belay certs renew if one of the cluster's CAs has signed it, or else ask who has.",
+  },
+  'new-ca': {
+    name: 'a new CA',
+    remedy: "belay certs rotate-ca replaces the cluster's CA. Replace any other by hand.",
+  },
   removal: { name: 'removing it', remedy: 'remove it and its key, and restart the kubelet.' },
 };
 

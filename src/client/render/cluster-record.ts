@@ -6,6 +6,7 @@ import { isCordonedByBelay } from '../../domain/rollout/max-unavailable.ts';
 import type { ClusterRecord } from '../cluster-record.ts';
 import { timestamp } from './documents.ts';
 import { blocks, bold, clip, dim, labelled, paragraph, table, toned, type Line } from './text.ts';
+import { commandOf } from '../../domain/operations/index.ts';
 
 type RecordState = 'half-done' | 'waiting' | 'on-target' | 'untouched';
 
@@ -44,7 +45,7 @@ export function clusterRecordLines(record: ClusterRecord, width: number, nowMs: 
   });
   const heads = ['NODES', 'ROLE', 'KUBELET', 'RUNTIME', 'STATE'].map(dim);
   const headline = lease
-    ? `held by ${lease.maintenance ? `belay ${lease.maintenance}` : `an upgrade to ${lease.to}`}`
+    ? `held by ${lease.maintenance ? `belay ${commandOf(lease.maintenance)}` : `an upgrade to ${lease.to}`}`
     : 'no upgrade is open';
   return blocks(
     paragraph([bold(cluster.name), '  '], headline, width),
@@ -61,7 +62,7 @@ function adviceLines({ lease, nodes }: ClusterRecord, width: number, nowMs: numb
   }
   const { upgradeId, startedBy, startedAtMs } = lease;
   const when = startedAtMs === undefined ? '' : `${formatDuration(nowMs - startedAtMs)} ago `;
-  const takeOver = `belay ${lease.maintenance ?? `upgrade --to ${lease.to}`} --take-over`;
+  const takeOver = `belay ${commandOf(lease.maintenance ?? `upgrade --to ${lease.to}`)} --take-over`;
   return [
     ...labelled('id', [bold(upgradeId)], width),
     ...labelled('started', [`${when}by ${startedBy}`], width),

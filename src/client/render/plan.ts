@@ -147,6 +147,8 @@ export function questionOn(plan: Plan): string {
 
 function wordsFor(purpose: Plan['purpose'] | undefined): { verb: string; need: string } {
   if (purpose === 'run') return { verb: 'run the command on', need: 'the command' };
+  if (purpose === 'renewal') return { verb: 'renew the certificates on', need: 'new certificates' };
+  if (purpose === 'rotation') return { verb: 'replace the CA on', need: 'another CA' };
   if (purpose === 'patch' || purpose === 'reboot') return { verb: purpose, need: `a ${purpose}` };
   return { verb: 'upgrade', need: 'upgrading' };
 }

@@ -73,13 +73,23 @@ function lossLines(view: UpgradeView, width: number): Line[] {
 
 /** For an addon, or for a hook or a gate of the whole cluster. */
 function changeLines(view: UpgradeView, width: number): Line[] {
-  const { failure, awaits } = view.rollout.changes ?? {};
+  const { failure, awaits, asks } = view.rollout.changes ?? {};
   if (awaits !== undefined)
     return paragraph(
       [toned('warn', '! ')],
       `The upgrade waits for ${awaits}. It then goes on by itself.`,
       width,
     );
+  if (!failure && asks && view.status.state === 'paused')
+    return [
+      ...paragraph([toned('warn', '! ')], `The ${view.header.purpose} waits, as ${asks.message}.`, width),
+      ...labelled('seen', asks.seen ?? [], width),
+      ...labelled(
+        'next',
+        [asks.remedy ?? '', 'To go on: belay resume --watch'].map((each) => advised(each, view)),
+        width,
+      ),
+    ];
   if (!failure) return [];
   const next = [failure.remedy, 'To try it again: belay resume --watch', 'To end the upgrade: belay abort'];
   return [

@@ -16,7 +16,9 @@ type NodeAction = 'kubeadm' | 'restart' | 'untouched' | 'no-upgrade';
 
 /** Runs again just before the node's visit, so belay never restarts services onto an expired certificate. */
 export function checkOwnCertificates({ name, conditions, nodePlan }: PlannedNode): Finding[] {
-  return findingsOn(name, conditions, runsKubeadm(nodePlan) ? 'kubeadm' : 'restart');
+  const findings = findingsOn(name, conditions, runsKubeadm(nodePlan) ? 'kubeadm' : 'restart');
+  const isRenewal = ['renewal', 'rotation'].includes(nodePlan.operation);
+  return isRenewal ? findings.filter(({ id }) => id !== 'certificate-expiring') : findings;
 }
 
 /** Covers the nodes that checkOwnCertificates skips: unvisited and half-upgraded ones. These only get warnings. */
@@ -72,8 +74,10 @@ function renewerOf({ isRenewed }: Certificate, action: NodeAction): string {
   return `this upgrade ${isRenewed && action === 'kubeadm' ? 'renews' : 'does not renew'} it`;
 }
 
-function renewalOf({ path, isRenewed }: Certificate): string {
-  if (isRenewed) return 'kubeadm certs renew all, and then restart the control plane on that node';
-  if (!/kubelet(\.conf|-client)/.test(path)) return 'replace it';
-  return 'on a control-plane node: kubeadm kubeconfig user --org system:nodes --client-name system:node:NODE > kubelet.conf; put that into /etc/kubernetes on the node, remove /var/lib/kubelet/pki/kubelet-client-*, and restart its kubelet';
+function renewalOf({ path, isRenewed, isCa }: Certificate): string {
+  if (isCa) return 'belay certs lists what replaces it';
+  const isOfKubelet = /kubelet(\.conf|-client)/.test(path);
+  return isRenewed || isOfKubelet
+    ? 'belay certs renew'
+    : "belay certs renew, if one of the cluster's CAs has signed it; or else replace it";
 }

@@ -63,7 +63,7 @@ const CHECKS: Check[] = [
   checkAddonUpgrades,
 ];
 
-/** For a patch, a reboot or a run: what a drain and a restart need, and nothing about versions. */
+/** For maintenance: what a drain and a restart need, and nothing about versions. */
 const MAINTENANCE_CHECKS: Check[] = [
   checkOpenUpgrade,
   checkReachability,
@@ -81,9 +81,12 @@ const MAINTENANCE_CHECKS: Check[] = [
 
 const SEVERITIES: Finding['severity'][] = ['blocker', 'warning', 'info'];
 
-export function findingsOf(state: ClusterState, plan: Plan): Finding[] {
+export function findingsOf(state: ClusterState, plan: Plan, more: Finding[] = []): Finding[] {
   const findings = withOverrides(
-    (state.spec.maintenance ? MAINTENANCE_CHECKS : CHECKS).flatMap((check) => check(state, plan)),
+    [
+      ...(state.spec.maintenance ? MAINTENANCE_CHECKS : CHECKS).flatMap((check) => check(state, plan)),
+      ...more,
+    ],
     state.spec.ignore,
   );
   return SEVERITIES.flatMap((severity) => findings.filter((finding) => finding.severity === severity));

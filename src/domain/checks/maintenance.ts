@@ -50,8 +50,11 @@ function checkHostEtcd(state: ClusterState): Finding[] {
   return unwell ? [blocker('etcd-unhealthy', unwell.message, unwell.remedy ?? '')] : [];
 }
 
-function checkNotVisited({ nodes, etcdMachines = [] }: ClusterState): Finding[] {
-  const names = [...nodes.filter(({ os }) => os !== 'linux'), ...etcdMachines].map(({ name }) => name);
+function checkNotVisited({ spec, nodes, etcdMachines = [] }: ClusterState): Finding[] {
+  const isOfCertificates = nodes.some(({ host }) => host?.pending?.certificates) && !spec.limit;
+  const names = [...nodes.filter(({ os }) => os !== 'linux'), ...(isOfCertificates ? [] : etcdMachines)].map(
+    ({ name }) => name,
+  );
   if (names.length === 0) return [];
   const message = `belay visits only Linux Nodes, and so not ${listSome(names)}`;
   return [{ id: 'hosts-not-visited', severity: 'warning', message, remedy: 'do the same there by hand' }];

@@ -14,6 +14,7 @@ import type { Addon, AddonRollout } from '../proof/addons.ts';
 import type { ClusterFeature } from '../proof/cluster-features.ts';
 import type { SeenFeature } from '../proof/features.ts';
 import type { HelmRevisions, Objects } from './addons.ts';
+import type { PublishedCa } from './pki.ts';
 
 /**
  * A cluster as its API shows it. Every call is bounded in time, and none retries an outage: it throws a
@@ -33,6 +34,7 @@ export interface Cluster {
   lease: UpgradeLeases;
   preflight: PreflightQueries;
   objects: Objects;
+  publishedCa: PublishedCa;
   helmRevisions: HelmRevisions;
 }
 

@@ -44,6 +44,7 @@ import type { ControlPlaneCopy, StageImageProgram } from './copy.ts';
 import type { FileSet } from './file-set.ts';
 import type { Job, JobState } from './job.ts';
 import type { AvailableUpdates, Updates } from '../operations/maintenance/maintenance.ts';
+import type { Pki } from './pki.ts';
 
 /**
  * One machine. Calls are bounded in time and throw a BelayError of kind `unreachable` or `denied` when they
@@ -53,6 +54,7 @@ export interface Host extends DistributionHost {
   facts(): Promise<HostFacts>;
   /** Works while the API and the kubelet are down. */
   certificates(): Promise<HostCertificates>;
+  pki: Pki;
   preflight: Preflight;
   workspace: Workspace;
   staging: Staging;

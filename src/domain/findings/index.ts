@@ -2,6 +2,7 @@
 import { DISTRIBUTION_TOPICS } from '../distributions/findings.ts';
 import { ADDONS } from './addons.ts';
 import { AVAILABILITY } from './availability.ts';
+import { CERTIFICATES } from './certificates.ts';
 import { DOCTOR } from './doctor.ts';
 import { DOWNLOADS } from './downloads.ts';
 import { DRAINS } from './drains.ts';
@@ -41,6 +42,7 @@ const OWN_TOPICS = [
   ...DISTRIBUTION_TOPICS,
   DOWNLOADS,
   MAINTENANCE,
+  CERTIFICATES,
   PLANS,
   DOCTOR,
   RESTORE,

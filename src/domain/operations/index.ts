@@ -2,19 +2,31 @@
 import type { FileSet } from '../drivers/file-set.ts';
 
 /** Chooses a visit's workflow type, and is what `status` and reports call the visit. */
-export const GOALS = ['upgrade', 'repair', 'rollback', 'restore', 'patch', 'reboot', 'run'] as const;
+export const GOALS = [
+  'upgrade',
+  'repair',
+  'rollback',
+  'restore',
+  'patch',
+  'reboot',
+  'run',
+  'renewal',
+  'rotation',
+] as const;
 
 export type Goal = (typeof GOALS)[number];
 
 /** What a whole plan can be for. A rollback is always part of another plan. */
 export type Purpose = Exclude<Goal, 'rollback'>;
 
-export type OperationName = Goal | 'etcd-upgrade';
+export type OperationName = Goal | 'etcd-upgrade' | 'renewal-over-ssh';
 
 export interface Operation {
   goal: Goal;
   /** The word for a finished node in messages, such as `upgraded`. */
   done: string;
+  /** The words after `belay` that start it, if they are not its name. */
+  command?: string;
   /** The files that the operation's steps leave a node running. */
   files: FileSet;
   /** The files that a node runs until its visit has changed it. */
@@ -44,6 +56,14 @@ const MAINTENANCE = {
   maySkipControlPlane: true,
   taintsNodes: true,
   prunes: 'own',
+} as const;
+
+const RENEWAL = {
+  ...MAINTENANCE,
+  goal: 'renewal',
+  command: 'certs renew',
+  done: 'renewed',
+  noRollback: 'a renewed certificate is not taken back',
 } as const;
 
 export const OPERATIONS: Record<OperationName, Operation> = {
@@ -85,4 +105,18 @@ export const OPERATIONS: Record<OperationName, Operation> = {
   patch: { ...MAINTENANCE, goal: 'patch', done: 'patched', noRollback: 'updates cannot be rolled back' },
   reboot: { ...MAINTENANCE, goal: 'reboot', done: 'rebooted', noRollback: 'a reboot cannot be rolled back' },
   run: { ...MAINTENANCE, goal: 'run', done: 'visited', noRollback: 'belay cannot undo your command' },
+  renewal: RENEWAL,
+  'renewal-over-ssh': { ...RENEWAL, worksWithoutApi: true },
+  rotation: {
+    ...MAINTENANCE,
+    goal: 'rotation',
+    command: 'certs rotate-ca',
+    done: 'moved to the CA',
+    noRollback: 'all nodes go back together, with belay certs rotate-ca --back --take-over',
+    maySkipControlPlane: undefined,
+  },
 };
+
+export function commandOf(purpose: string): string {
+  return (Object.hasOwn(OPERATIONS, purpose) ? OPERATIONS[purpose as Purpose].command : undefined) ?? purpose;
+}

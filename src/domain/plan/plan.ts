@@ -3,6 +3,7 @@ import type { ClusterIdentity, NodeRef } from '../facts/cluster.ts';
 import type { ClusterPoint } from '../integrations/integrations.ts';
 import type { Purpose } from '../operations/index.ts';
 import { requireStep, stepOf, type NodePlan, type Scheduling } from './node-plan.ts';
+import type { CertificatePhase } from '../operations/certificates/steps.ts';
 
 /** What a plan is for. */
 export interface PlanTarget {
@@ -35,6 +36,8 @@ export interface Plan extends PlanTarget {
   inherited?: [node: string, address: string][];
   /** The workloads whose emptyDir data the drains may delete. Absent from a plan that an older belay made. */
   emptyDirs?: string[];
+  /** The rollout then takes no Lease, and relies on each host's claim. */
+  isApiDown?: boolean;
 }
 
 export type Phase = VisitPhase | ClusterPhase;
@@ -66,7 +69,8 @@ export type ClusterPhase =
 export type ClusterChange =
   | { kind: 'upgrade-addon'; addon: AddonUpgrade }
   /** Runs the hooks and the health gates of one point. The versions are those of the hop, or of the whole upgrade. */
-  | { kind: 'run-hooks'; point: ClusterPoint; from: string; to: string };
+  | { kind: 'run-hooks'; point: ClusterPoint; from: string; to: string }
+  | CertificatePhase;
 
 /** A tuple, as a plan of 5,000 rows has to fit into one payload. The numbers are indexes into the plan's lists. */
 export type PlanRow = [node: string, address: string, nodePlan: number, scheduling: number];
@@ -142,7 +146,7 @@ export function snapshotSourceOf({ node, nodePlan }: Pick<Visit, 'node' | 'nodeP
 /** `1.33.4 → 1.34.3`, with the runtime if that changes too. */
 export function describePlanTarget({ purpose, from, to, runtime, etcd, image }: PlanTarget): string {
   if (purpose === 'restore') return `restore to ${to}`;
-  if (purpose !== 'upgrade') return `${from}, ${purpose}`;
+  if (purpose !== 'upgrade') return [from, purpose].filter(Boolean).join(', ');
   return [from === to ? to : `${from} → ${to}`, runtime, etcd && `etcd ${etcd}`, image && 'new image']
     .filter(Boolean)
     .join(', ');

@@ -14,6 +14,7 @@ import { visitsOf, addonUpgradesOf } from './plan.ts';
 import type { PlanReport } from './report.ts';
 import type { Words } from './step-type.ts';
 import { typeOf } from './step-types.ts';
+import { commandOf } from '../operations/index.ts';
 
 /** What a visit does, stored as values because a later release of belay may change the printed wording. */
 export type Effects = Record<string, string>;
@@ -123,7 +124,7 @@ export function withReviewedJumps(report: PlanReport): PlanReport {
 /** One blocker for each significant difference between the saved plan and the current one. */
 export function driftFrom(saved: Reviewed & { spec?: Spec }, report: PlanReport): Finding[] {
   const now = reviewedOf(report);
-  const remedy = `make the plan again with belay ${saved.spec?.maintenance?.kind ?? 'plan'} --out, and review that`;
+  const remedy = `make the plan again with belay ${commandOf(saved.spec?.maintenance?.kind ?? 'plan')} --out, and review that`;
   const drift = (message: string, node?: string): Finding => ({
     id: 'plan-outdated',
     severity: 'blocker',

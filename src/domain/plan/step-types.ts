@@ -5,6 +5,7 @@ import { RESTORE_STEP_TYPES } from '../operations/restore/steps.ts';
 import { needsDrain, REMEDIES, type Remedy } from '../visit/remedies.ts';
 import { describeKubelet, type StepType, type StepTypes, type VisitedNode, type Words } from './step-type.ts';
 import type { RuntimeSwap, Step } from './steps.ts';
+import { CERTIFICATE_STEP_TYPES } from '../operations/certificates/steps.ts';
 
 const STEP_TYPES: StepTypes<Step> = {
   stage: { effects: ({ kubernetes }) => ({ packages: kubernetes?.packages?.manager }) },
@@ -57,6 +58,7 @@ const STEP_TYPES: StepTypes<Step> = {
   'prove-member': {},
 
   ...MAINTENANCE_STEP_TYPES,
+  ...CERTIFICATE_STEP_TYPES,
   ...RESTORE_STEP_TYPES,
   ...DISTRIBUTION_STEP_TYPES,
 };

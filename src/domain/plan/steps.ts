@@ -9,9 +9,17 @@ import type { RestoreStep } from '../operations/restore/steps.ts';
 import type { Addon } from '../proof/addons.ts';
 import type { RuntimeChange } from '../runtime/runtime.ts';
 import type { Remedy } from '../visit/remedies.ts';
+import type { CertificateStep } from '../operations/certificates/steps.ts';
 
 export type Step =
-  PreparingStep | ChangingStep | ProvingStep | EtcdStep | MaintenanceStep | RestoreStep | DistributionStep;
+  | PreparingStep
+  | ChangingStep
+  | ProvingStep
+  | EtcdStep
+  | MaintenanceStep
+  | CertificateStep
+  | RestoreStep
+  | DistributionStep;
 
 export type StepOf<Kind extends Step['kind']> = Extract<Step, { kind: Kind }>;
 

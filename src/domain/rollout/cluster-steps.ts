@@ -33,6 +33,11 @@ const CLUSTER_STEP_TYPES: {
   'add-new-nodes': { isDone: (_, { hasAllNodes }) => hasAllNodes === true },
   'upgrade-addon': CLUSTER_CHANGE,
   'run-hooks': CLUSTER_CHANGE,
+  'await-certificates': { ...CLUSTER_CHANGE, waitsFor: () => 'the answers of the external CA' },
+  'create-ca': CLUSTER_CHANGE,
+  'publish-ca': CLUSTER_CHANGE,
+  'confirm-drop': { ...CLUSTER_CHANGE, waitsFor: () => 'belay resume' },
+  'remove-rotation': CLUSTER_CHANGE,
 };
 
 export interface ClusterStep {

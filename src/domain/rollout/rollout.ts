@@ -94,6 +94,8 @@ export interface ClusterChanges {
   awaits?: string;
   /** Why it has paused the rollout, and what belay did about it. `resume` tries it again. */
   failure?: ErrorRecord & { done?: string };
+  /** What it has paused the rollout for a person to do. `resume` looks again. */
+  asks?: Pick<ErrorRecord, 'message' | 'seen' | 'remedy'>;
   /** How many hooks of the point in progress have succeeded. */
   hooksDone?: number;
   /** What worked before the addon in progress was changed. */
@@ -192,7 +194,8 @@ export function pauseBeforeHop(rollout: Rollout, leg: number): void {
 
 /** Whether the pause is the rollout's own, so that nobody may know of it. */
 export function hasPausedItself({ betweenHops, awaitsReview, window, changes }: Rollout): boolean {
-  return betweenHops === true || awaitsReview === true || window === 'none' || changes?.failure !== undefined;
+  const isForChange = (changes?.failure ?? changes?.asks) !== undefined;
+  return betweenHops === true || awaitsReview === true || window === 'none' || isForChange;
 }
 
 /** For each host, the visit that shows its state: a halted one, else the first unfinished one, else the last. */

@@ -114,7 +114,7 @@ export function reasonOf(visits: Visit[], rollout: Rollout): string {
     : '';
   if (rollout.stage === 'cleaning') return 'cleaning up';
   if (rollout.rollsBackControlPlane) return `rolling the control plane back${soakFailure}`;
-  const { doing, awaits, failure } = rollout.changes ?? {};
+  const { doing, awaits, asks, failure } = rollout.changes ?? {};
   if (doing !== undefined) return doing;
   switch (stateOf(rollout)) {
     case 'starting':
@@ -135,7 +135,8 @@ export function reasonOf(visits: Visit[], rollout: Rollout): string {
     case 'aborting':
       return rollout.states.includes('active') ? `waiting for ${active} to finish or go back` : 'ending';
     case 'paused': {
-      if (failure) return `waiting for resume, as ${failure.message}`;
+      const cause = failure ?? asks;
+      if (cause) return `waiting for resume, as ${cause.message}`;
       if (rollout.awaitsReview) return `waiting for resume, as ${describeLoss(rollout.comparing) ?? ''}`;
       if (rollout.window === 'none')
         return 'waiting for resume, as nodes have taken longer than any window lasts';

@@ -21,6 +21,8 @@ export const WORKFLOW_TYPES = {
   patch: 'nodePatch',
   reboot: 'nodeReboot',
   run: 'nodeRun',
+  renewal: 'nodeRenewal',
+  rotation: 'nodeRotation',
   notification: 'notification',
 } as const;
 

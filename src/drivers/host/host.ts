@@ -17,6 +17,7 @@ import { Remote } from './remote.ts';
 import { runtime } from './runtimes/runtime.ts';
 import { staticPodsOn } from './static-pods/running.ts';
 import { systemUpdates } from './updates/updates.ts';
+import { pki } from './certificates/pki.ts';
 
 /** The Host driver for a real machine. `facts` works on any layout, and the plan refuses those that have no driver. */
 export function hostOver(
@@ -32,6 +33,7 @@ function hostOn(remote: Remote, etcdSnapshotsFolder: string): Host {
   return {
     facts: () => readFacts(remote),
     certificates: () => readCertificates(remote),
+    pki: pki(remote),
     preflight: preflight(remote, (inside) => hostOn(inside, etcdSnapshotsFolder)),
     workspace: workspace(remote),
     staging: staging(remote),

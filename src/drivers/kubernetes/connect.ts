@@ -21,6 +21,7 @@ import { Pool } from './wire/pool.ts';
 import { accessThrough } from './wire/script-proxy.ts';
 import { type Destination, Transport } from './wire/transport.ts';
 import { API_NAME, Tunnels } from './wire/tunnels.ts';
+import { publishedCaOf } from './published-ca.ts';
 
 export interface KubernetesOptions {
   /** One path, or several joined as in KUBECONFIG. By default KUBECONFIG, ~/.kube/config, or our own pod's. */
@@ -71,7 +72,7 @@ export function connectThrough(
 }
 
 function connectTo(
-  destination: Destination,
+  destination: Destination & { ca?: string },
   clusterName: () => string,
   pinnedUid: string | undefined,
   timeouts: Timeouts,
@@ -101,6 +102,7 @@ function connectTo(
         lease: leasesOf(api),
         preflight: preflightQueriesOf(api),
         objects: objectsOf(api),
+        publishedCa: publishedCaOf(api, (destination.ca ?? '') + (destination.user.certificate?.cert ?? '')),
         helmRevisions: helmRevisionsOf(api),
       };
     },

@@ -39,6 +39,10 @@ export async function cleanUp(
     return cleanBatch(task, own.slice(rollout.cleaned), prunes, rollout);
   }
 
+  if (plan.isApiDown) {
+    rollout.stage = 'ended';
+    return;
+  }
   const inherited = (plan.inherited ?? []).slice(rollout.cleaned - own.length);
   if (takeOverFrom === undefined || inherited.length === 0) return releaseCluster(task, rollout);
   const hosts = inherited.map(([name, address]) => ({

@@ -16,6 +16,11 @@ export function finishChange(context: ClusterStepContext): void {
   context.rollout.changes = { done: done + 1, addons };
 }
 
+export function askPerson(context: ClusterStepContext, asks: ClusterChanges['asks']): void {
+  context.rollout.changes = { ...changesOf(context), doing: undefined, asks };
+  context.rollout.paused = true;
+}
+
 export function failChange(
   context: ClusterStepContext,
   failure: NonNullable<ClusterChanges['failure']>,

@@ -7,6 +7,7 @@ import { runClusterHooks } from '../integrations/cluster-hooks.ts';
 import { addNewNodes } from '../operations/upgrade/new-nodes.ts';
 import { compareCluster } from '../proof/compare-cluster.ts';
 import { soakControlPlane } from '../proof/soak-control-plane.ts';
+import { CERTIFICATE_PHASE_RUNNERS } from '../operations/certificates/phases.ts';
 
 /** If a runner returns a plan, the rollout continues with that plan. */
 type ClusterStepRunner<Own> = (
@@ -26,6 +27,7 @@ const CLUSTER_STEP_RUNNERS: {
   'add-new-nodes': ({ newestNodeAtMs }, context) => addNewNodes(context, newestNodeAtMs),
   'upgrade-addon': ({ addon }, context) => upgradeAddon(addon, context),
   'run-hooks': runClusterHooks,
+  ...CERTIFICATE_PHASE_RUNNERS,
 };
 
 export async function runClusterStep(

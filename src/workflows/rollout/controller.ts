@@ -138,9 +138,8 @@ export class RolloutController {
     const activities = activitiesFor(spec, 'gate', "Take the cluster's Lease");
     try {
       const claim = { ...this.task, to: plan.to, startedBy, takeOverFrom };
-      await (OPERATIONS[plan.purpose].worksWithoutApi
-        ? activities.claimIfAble(claim)
-        : activities.claimCluster(claim));
+      if (OPERATIONS[plan.purpose].worksWithoutApi) await activities.claimIfAble(claim);
+      else if (!plan.isApiDown) await activities.claimCluster(claim);
       this.rollout.stage = 'rolling';
     } catch (error) {
       this.rollout.lost = errorRecordOf(error).message;

@@ -20,6 +20,7 @@ import { Hooks } from '../integrations/hooks.ts';
 import { asText } from '../web-ui.ts';
 import { VisitControl } from './control.ts';
 import { VisitDisplay } from './display.ts';
+import type { Drafted } from '../../domain/operations/certificates/steps.ts';
 
 /** The state of one visit: what its steps have done to the node so far. The steps are in steps.ts. */
 export class NodeVisit {
@@ -44,6 +45,7 @@ export class NodeVisit {
 
   // What steps have found, for later steps and for the outcome.
   staged: Staged = {};
+  drafted: Drafted = { leaves: {}, bundles: {}, kubeconfigs: [] };
   start?: StartingPoint;
   /** The workloads that the node ran at its first cordon. */
   departure?: EvictedWorkloads;

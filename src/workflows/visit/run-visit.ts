@@ -20,6 +20,8 @@ export const nodeRestore = (assignment: Assignment): Promise<Outcome> => runVisi
 export const nodePatch = (assignment: Assignment): Promise<Outcome> => runVisit('patch', assignment);
 export const nodeReboot = (assignment: Assignment): Promise<Outcome> => runVisit('reboot', assignment);
 export const nodeRun = (assignment: Assignment): Promise<Outcome> => runVisit('run', assignment);
+export const nodeRenewal = (assignment: Assignment): Promise<Outcome> => runVisit('renewal', assignment);
+export const nodeRotation = (assignment: Assignment): Promise<Outcome> => runVisit('rotation', assignment);
 
 /** Runs the visit to its end even if it is cancelled, and reports the outcome to the upgrade workflow. */
 async function runVisit(goal: Goal, stored: Assignment): Promise<Outcome> {

@@ -22,6 +22,7 @@ import {
 } from './proof.ts';
 import { awaitRuntime, reboot, startKubelet, stopKubelet, swapRuntime } from './restart.ts';
 import { acquireRollbackSlot, acquireSlot, awaitHealthGates } from './slot.ts';
+import { CERTIFICATE_STEP_RUNNERS } from '../operations/certificates/steps.ts';
 
 const STEP_RUNNERS: StepRunners<Step> = {
   stage,
@@ -70,6 +71,7 @@ const STEP_RUNNERS: StepRunners<Step> = {
   'start-restored': startRestored,
   'prove-restored': proveRestored,
 
+  ...CERTIFICATE_STEP_RUNNERS,
   ...DISTRIBUTION_STEP_RUNNERS,
 };
 

@@ -14,7 +14,7 @@ const COMMANDS = wordsIn(`
   unset wait
   awk base64 basename cat chmod chown cmp cp cut date df dirname du env find grep head ln ls md5sum mkdir mktemp mv
   readlink rm rmdir sed seq sh sha256sum sleep sort stat sync tail tar timeout touch tr uname uniq wc xargs
-  chcon curl flock getconf ip journalctl mkfifo mount nsenter pidof restorecon selinuxenabled setpriv setsid systemctl systemd-run unshare
+  chcon curl flock getconf ip journalctl mkfifo mount nsenter openssl pidof restorecon selinuxenabled setpriv setsid systemctl systemd-run unshare
   /usr/lib/apt/apt-helper apt-mark cpio dpkg dpkg-deb dpkg-query rpm rpm2archive rpm2cpio rpmkeys
   docker kubectl`);
 
@@ -31,7 +31,7 @@ const OUTER_VARIABLES = wordsIn(`
  * name another function or TypeScript has written out. None may run a name that it reads from the node.
  */
 const RUN_GIVEN_COMMANDS = wordsIn(`
-  apt_here build_once by_format by_manager by_runtime containerd_trial dnf_here dnf_versionlock docker_units in_scratch
+  apt_here build_once by_format by_manager by_runtime containerd_trial dnf_here dnf_versionlock docker_units holds_within in_scratch
   install_packages intended_manifests
   keep_open_files keeping_config logged make_requests or_unknown seed_member show_file with_etcd_client
   with_kubernetes_packages with_longer_retry with_renewed_keyrings with_runtime_packages yes_if yes_or_no`);

@@ -8,8 +8,9 @@ import type { PlanReport } from '../../../domain/plan/report.ts';
 import type { Spec } from '../../../domain/spec.ts';
 import { HOSTS_AT_ONCE, inspectCluster, type InspectOptions } from '../../facts/cluster-state.ts';
 import { withPreflight } from '../../facts/preflight-queries.ts';
+import { planRenewal, planRotation } from '../certificates/plan.ts';
 
-/** Looks at the cluster and its nodes, and plans a patch, a reboot or a run. */
+/** Looks at the cluster and its nodes, and plans the maintenance that the settings name. */
 export async function planMaintenance(
   drivers: Drivers,
   spec: Spec,
@@ -17,6 +18,8 @@ export async function planMaintenance(
 ): Promise<PlanReport> {
   const { maintenance } = spec;
   if (!maintenance) throw new Error('the settings name no maintenance');
+  if (maintenance.kind === 'renewal') return planRenewal(drivers, { ...spec, maintenance }, options);
+  if (maintenance.kind === 'rotation') return planRotation(drivers, { ...spec, maintenance }, options);
   const seen = await inspectCluster(drivers, spec, options, maintenance.kind);
   if (maintenance.kind === 'patch') options.onProgress("reading the nodes' repositories");
   const nodes = await pLimit(HOSTS_AT_ONCE).map(seen.nodes, (node) =>

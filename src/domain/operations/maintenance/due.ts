@@ -1,4 +1,4 @@
-/** Which nodes a patch, a reboot or a run has work for. */
+/** Which nodes maintenance has work for. */
 import type { InspectedNode } from '../../facts/cluster-state.ts';
 import type { Spec } from '../../spec.ts';
 import type { Update } from './maintenance.ts';
@@ -14,6 +14,8 @@ export function updatesOf({ host }: InspectedNode): Update[] {
 }
 
 export function needsMaintenance(node: InspectedNode, { maintenance, reboot }: Spec): boolean {
+  const { certificates } = node.host?.pending ?? {};
+  if (certificates) return certificates !== 'none';
   const needsReboot = reboot !== 'never' && rebootReasonsOf(node).length > 0;
   if (maintenance?.kind === 'patch') return needsReboot || updatesOf(node).length > 0;
   return maintenance?.kind === 'run' || reboot === 'always' || needsReboot;

@@ -1,10 +1,12 @@
-/** The operations that change a node's system and leave Kubernetes as it is: patch, reboot and run. */
+/** The operations that change a node's system or its certificates, and leave Kubernetes' version as it is. */
 
 export type Maintenance =
   | { kind: 'patch'; securityOnly?: boolean }
   | { kind: 'reboot' }
   /** The command's words. No shell reads them. */
-  | { kind: 'run'; command: string[] };
+  | { kind: 'run'; command: string[] }
+  | { kind: 'renewal' }
+  | { kind: 'rotation'; back?: boolean };
 
 /** A package, and the version to install. dnf's names end in their architecture. */
 export type Update = [name: string, version: string];
@@ -26,4 +28,6 @@ export interface Pending {
   rebootReasons: string[];
   /** Only for a patch. Absent on a node whose system neither apt nor dnf can change. */
   available?: AvailableUpdates;
+  /** Only for a renewal or a rotation: whether the node is visited, and whether it is drained. */
+  certificates?: 'none' | 'undrained' | 'drained';
 }

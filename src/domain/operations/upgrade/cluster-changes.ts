@@ -6,6 +6,8 @@ import type { ClusterChange, ClusterPhase } from '../../plan/plan.ts';
 import type { Spec } from '../../spec.ts';
 import { isOlder, sameMinor } from '../../version.ts';
 
+const UNNUMBERED = -1;
+
 /** Hands out each of the addons' upgrades once. The planner asks before the first hop, and after each. */
 export function addonsDue(state: ClusterState): (kubernetes?: string) => ClusterPhase[] {
   const stops = kubernetesStopsOf(state);
@@ -29,13 +31,13 @@ export function hooksAt(point: ClusterPoint, spec: Spec, from: string, to: strin
   return isUsed ? [unnumbered({ kind: 'run-hooks', point, from, to })] : [];
 }
 
-function unnumbered(change: ClusterChange): ClusterPhase {
-  return { ...change, number: -1 };
+export function unnumbered(change: ClusterChange): ClusterPhase {
+  return { ...change, number: UNNUMBERED };
 }
 
 export function numbered<Other extends object>(phases: (Other | ClusterPhase)[]): (Other | ClusterPhase)[] {
   let number = 0;
   return phases.map((phase) =>
-    'addon' in phase || 'point' in phase ? { ...phase, number: number++ } : phase,
+    'number' in phase && phase.number === UNNUMBERED ? { ...phase, number: number++ } : phase,
   );
 }

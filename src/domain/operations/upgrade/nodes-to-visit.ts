@@ -47,6 +47,7 @@ export function nodesToVisit(state: TargetSettings & Pick<ClusterState, 'nodes'>
 /** With `drain.skipForPatch`, a kubelet patch upgrade alone needs no drain, since it restarts no container. */
 export function skipsDrain(node: InspectedNode, spec: Spec): boolean {
   const { host, kubeletVersion } = node;
+  if (host?.pending?.certificates === 'undrained') return true;
   if (!spec.drain.skipForPatch || !host || !spec.to || !sameMinor(kubeletVersion, spec.to)) return false;
   const restartsMore = spec.reboot === 'always' || getsNewSystem(node, spec) || host.runtime.stale;
   return !restartsMore && !isCordonedByBelay(node) && !runtimeChangeOf(node, spec);

@@ -11,10 +11,11 @@ inspect_certificates() {
   describe_settings ''
   show_kubeconfig "$KUBERNETES/super-admin.conf"
   if has_api_server; then
-    for name in bind-address secure-port tls-cert-file kubelet-certificate-authority; do
+    for name in bind-address secure-port tls-cert-file kubelet-certificate-authority client-ca-file; do
       echo "apiServer=$name=$(api_server_flag "$name")"
     done
   fi
+  sed -n "s/^ *- [\"']\{0,1\}--\(cluster-signing-[a-z-]*-file=[^\"']*\).*/signing=\1/p" "$MANIFESTS/kube-controller-manager.yaml" 2>/dev/null || true
   layout=$(etcd_kind)
   case $layout in none | external) return 0 ;; esac
   for name in advertise-client-urls initial-advertise-peer-urls cert-file peer-cert-file trusted-ca-file peer-trusted-ca-file; do

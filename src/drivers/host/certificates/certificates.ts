@@ -7,7 +7,7 @@ import {
   type KubeletSettings,
   type NamedFile,
 } from '../../../domain/facts/host-conditions.ts';
-import { followFiles } from '../preflight/named-files.ts';
+import { certificateIn, readPems, type NamedPem } from '../preflight/named-files.ts';
 import { SETTINGS, settingsIn } from '../preflight/settings.ts';
 import type { Remote } from '../remote.ts';
 import { lines, text } from '../shapes.ts';
@@ -26,6 +26,7 @@ const SEEN = SETTINGS.extend({
   now: text.transform(Number),
   supervisor: text,
   apiServer: FLAGS,
+  signing: FLAGS,
   etcd: FLAGS,
   etcdLayout: text.optional(),
   etcdClient: text.optional(),
@@ -34,7 +35,20 @@ const SEEN = SETTINGS.extend({
 const NO_KUBELET_UNIT: KubeletSettings = { flags: [], config: {}, dropIns: {} };
 const ETCD_FILES = ['cert-file', 'peer-cert-file', 'trusted-ca-file', 'peer-trusted-ca-file'];
 
+export interface SeenCertificates extends Omit<HostCertificates, 'files'> {
+  pems: NamedPem[];
+  /** The kubeconfigs that have a client certificate. */
+  kubeconfigs: string[];
+  flags: Record<'apiServer' | 'signing' | 'etcd', Flags>;
+}
+
 export async function readCertificates(remote: Remote): Promise<HostCertificates> {
+  const { pems, nowMs, served, rotated, verifiesKubelets, unread } = await lookAtCertificates(remote);
+  const files = pems.flatMap(({ pem, isRenewed, ...file }) => certificateIn(pem, file, isRenewed));
+  return { nowMs, files, served, rotated, verifiesKubelets, unread };
+}
+
+export async function lookAtCertificates(remote: Remote): Promise<SeenCertificates> {
   const seen = await remote.ask(['inspect_certificates'], SEEN);
   const { kubelet, named, kubeconfigs } = settingsIn(seen);
   const isInContainer = ['container', 'task'].includes(seen.supervisor);
@@ -55,8 +69,8 @@ export async function readCertificates(remote: Remote): Promise<HostCertificates
     ...etcdListener('etcd-peer', seen.etcd['initial-advertise-peer-urls'], seen.etcd['peer-cert-file']),
     ...(kubelet || isInContainer ? [kubeletListener(kubelet ?? NO_KUBELET_UNIT, serving)] : []),
   ];
-  const [{ certificates }, served] = await Promise.all([
-    followFiles(remote, [...named, ...more], kubeconfigs),
+  const [{ pems }, served] = await Promise.all([
+    readPems(remote, [...named, ...more], kubeconfigs),
     Promise.all(
       asked.map(async ({ server, path, ...listener }) => ({
         server,
@@ -67,7 +81,11 @@ export async function readCertificates(remote: Remote): Promise<HostCertificates
   ]);
   return {
     nowMs: seen.now * 1000,
-    files: certificates,
+    pems,
+    kubeconfigs: kubeconfigs.flatMap(({ path, content }) =>
+      content.includes('client-certificate') ? path : [],
+    ),
+    flags: { apiServer: seen.apiServer, signing: seen.signing, etcd: seen.etcd },
     served,
     rotated,
     verifiesKubelets: seen.apiServer['kubelet-certificate-authority'] !== undefined,

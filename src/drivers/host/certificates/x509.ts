@@ -1,5 +1,6 @@
-import { X509Certificate } from 'node:crypto';
+import type { X509Certificate } from 'node:crypto';
 import type { Issued } from '../../../domain/certificates/certificate.ts';
+import { certificatesIn } from '../../pem.ts';
 
 /** A kubelet or an API server that has no certificate signs its own, with a CA of this name that it then forgets. */
 const THROWAWAY_CA = /^CN=.*-ca@\d+$/;
@@ -20,14 +21,6 @@ export function issuedOf(certificate: X509Certificate): Issued {
 
 /** Picks the certificate whose expiry counts: the first of a chain, or the last to expire in a CA bundle. */
 export function issuedIn(pem: string): Issued | undefined {
-  const all = (pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).flatMap(
-    (block) => {
-      try {
-        return [issuedOf(new X509Certificate(block))];
-      } catch {
-        return [];
-      }
-    },
-  );
+  const all = certificatesIn(pem).map(issuedOf);
   return (all[0]?.isCa ? all.sort((a, b) => b.validToMs - a.validToMs) : all)[0];
 }

@@ -82,6 +82,22 @@ export async function followFiles(
   named: NamedFile[],
   kubeconfigs: ShownFile[],
 ): Promise<Pick<Conditions, 'certificates' | 'missingFiles'>> {
+  const { pems, missingFiles } = await readPems(remote, named, kubeconfigs);
+  const certificates = pems.flatMap(({ pem, isRenewed, ...file }) => certificateIn(pem, file, isRenewed));
+  return { certificates, missingFiles };
+}
+
+/** The certificates in a file, or in one field of a kubeconfig. */
+export interface NamedPem extends NamedFile {
+  pem: string;
+  isRenewed: boolean;
+}
+
+export async function readPems(
+  remote: Remote,
+  named: NamedFile[],
+  kubeconfigs: ShownFile[],
+): Promise<{ pems: NamedPem[]; missingFiles: NamedFile[] }> {
   const entries = kubeconfigs.flatMap(({ path: namedBy, content }) =>
     [...content.matchAll(/^[ -]*([\w-]+): *["']?([^"'\s]+)/gm)].map(([, key = '', value = '']) => ({
       namedBy,
@@ -104,19 +120,20 @@ export async function followFiles(
   };
   const embedded = entries.flatMap(({ namedBy: path, key, value }) =>
     key.endsWith('-data')
-      ? certificateIn(
-          Buffer.from(value, 'base64').toString(),
-          { path, namedBy: `its ${key}` },
-          isRenewed(path),
-        )
+      ? {
+          path,
+          namedBy: `its ${key}`,
+          pem: Buffer.from(value, 'base64').toString(),
+          isRenewed: isRenewed(path),
+        }
       : [],
   );
   const ofFiles = pem.flatMap(({ path, content }) => {
     const file = files.get(path);
-    return file ? certificateIn(content, file, isRenewed(path)) : [];
+    return file ? { ...file, pem: content, isRenewed: isRenewed(path) } : [];
   });
   return {
-    certificates: [...embedded, ...ofFiles],
+    pems: [...embedded, ...ofFiles],
     missingFiles: missing.flatMap((path) => files.get(path) ?? []),
   };
 }

@@ -1,5 +1,4 @@
 /** Reaches the API through the control-plane machines, for an operator who has SSH and no kubeconfig. */
-import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { Agent } from 'node:https';
 import type { Duplex } from 'node:stream';
@@ -12,6 +11,7 @@ import type { ApiAccess, Gateway } from '../../gateway.ts';
 import { type Administrator, administratorIn } from '../kubeconfig/admin.ts';
 import { connectionFailure } from './failures.ts';
 import { type Agents, IDLE_TIMEOUT_MS, retire } from './pool.ts';
+import { certificatesIn, keyIdOf } from '../../pem.ts';
 
 /** Every API server's certificate has this name, for the Service through which pods reach it. */
 export const API_NAME = 'kubernetes.default.svc';
@@ -33,8 +33,8 @@ export class Tunnels implements Agents {
   /** The gateway that answered most recently comes first. */
   #gateways: Gateway[];
   #agent: Agent;
-  /** The fingerprint of the first CA that worked. The cluster's UID is checked only once, so the CA must not change. */
-  #authority: string | undefined;
+  /** The CAs that have worked. The cluster's UID is checked only once, so a new CA must come beside one of these. */
+  readonly #authorities = new Set<string>();
   #firstLogin: Promise<unknown> | undefined;
   readonly #logins = new Map<Gateway, Login>();
   readonly #closing = new AbortController();
@@ -152,9 +152,11 @@ export class Tunnels implements Agents {
   }
 
   #requireSameCluster(ca: string): void {
-    const { fingerprint256 } = new X509Certificate(ca);
-    this.#authority ??= fingerprint256;
-    if (fingerprint256 === this.#authority) return;
+    const ids = certificatesIn(ca).map(keyIdOf);
+    if (this.#authorities.size === 0 || ids.some((id) => this.#authorities.has(id))) {
+      for (const id of ids) this.#authorities.add(id);
+      return;
+    }
     throw new BelayError('denied', 'it belongs to another cluster, with another CA', {
       id: 'api-denied',
       remedy: "List only this cluster's machines in the inventory.",

@@ -34,10 +34,11 @@ async function startBalancer(lab: Lab) {
   const balancer = lab.spawn(join(libraries, 'ld-linux-x86-64.so.2'), nginx, { stdio: 'ignore' });
   onTestFinished(() => void balancer.kill());
   await waitFor('the balancer', () => lab.kubectl('get', 'nodes', ...THROUGH_IT));
+  return balancer;
 }
 
 export async function startSteadyClient(lab: Lab) {
-  await startBalancer(lab);
+  const balancer = await startBalancer(lab);
   const child = lab.spawn(process.execPath, [
     '--import=tsx',
     join(import.meta.dirname, 'steady-client.ts'),
@@ -47,7 +48,9 @@ export async function startSteadyClient(lab: Lab) {
   return {
     async stop() {
       child.stdin.end();
-      return JSON.parse(await text(child.stdout)) as SteadyRecord;
+      const record = JSON.parse(await text(child.stdout)) as SteadyRecord;
+      balancer.kill();
+      return record;
     },
   };
 }

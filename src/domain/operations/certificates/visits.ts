@@ -1,0 +1,35 @@
+/** What the plans of a renewal and a rotation share. */
+import { authoritiesOf, type HostPki } from '../../certificates/pki.ts';
+import type { NodeRef } from '../../facts/cluster.ts';
+import type { NodePlan } from '../../plan/node-plan.ts';
+import type { Step } from '../../plan/steps.ts';
+
+export interface PkiHost extends NodeRef {
+  pki: HostPki;
+}
+
+/** The node is only cordoned, since no restart here stops a pod. */
+export const CORDON: Step = { kind: 'drain', keepsPods: true };
+
+export function refOf({ name, address }: NodeRef): NodeRef {
+  return { name, address };
+}
+
+/** A machine that has the key of this CA. */
+export function signerOf(authorityId: string | undefined, hosts: PkiHost[]): PkiHost | undefined {
+  return hosts.find(({ pki }) => authoritiesOf(pki).some(({ id, hasKey }) => hasKey && id === authorityId));
+}
+
+/** The visit of a host that has no Node, or whose Node cannot be asked. */
+export function planOverSsh({ pki }: PkiHost, steps: Step[]): NodePlan {
+  return {
+    operation: 'renewal-over-ssh',
+    course: 'one-way',
+    role: pki.hasControlPlane ? 'control-plane' : pki.etcdAuthorities.length > 0 ? 'etcd' : 'worker',
+    arch: '',
+    kubeletFrom: '',
+    kubeletTo: '',
+    steps: [{ kind: 'stage', steers: false }, ...steps],
+    rollback: [],
+  };
+}

@@ -1,0 +1,114 @@
+// belay certs rotate-ca and its way back, and a renewal under a steady client.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { describe, expect, it } from 'vitest';
+import { certs, killDuring, listed, ofControlPlane, PKI, useInventory } from './support/certificates.ts';
+import { expectNoMark, expectStatus } from './support/checks.ts';
+import { useCluster, type Scenario } from './support/scenario.ts';
+import { startSteadyClient } from './support/writer.ts';
+
+const MANIFEST = '/etc/kubernetes/manifests/kube-controller-manager.yaml';
+
+const onEach = ({ lab }: Scenario, script: string) => Promise.all(lab.nodes.map((node) => node.run(script)));
+
+async function underSteadyClient({ lab }: Scenario, work: () => Promise<void>) {
+  const client = await startSteadyClient(lab);
+  await work();
+  const { answered, failures, slowestMs } = await client.stop();
+  console.log(`${answered} requests were answered, the slowest in ${slowestMs} ms.`);
+  expect.soft(failures).toEqual([]);
+}
+
+describe('one control plane, reached through SSH', () => {
+  const scenario = useCluster('rotation-back', { workers: 1 });
+
+  it('goes back from before the last stage, to the very files that it had', async () => {
+    const { lab, belay } = scenario;
+    const files = () => onEach(scenario, `cat ${PKI}/ca.* ${MANIFEST} 2>&1; ls -A ${PKI}`);
+    const before = await files();
+    useInventory(scenario);
+    const waiting = await certs(scenario, 'rotate-ca', '--yes');
+    console.log(waiting.stdout);
+    expectStatus(waiting, 4);
+    expect(waiting.stdout).toContain('the last stage drops the old CA');
+
+    const back = await certs(scenario, 'rotate-ca', '--back', '--take-over', '--yes');
+    expectStatus(back, 4);
+    expect(back.stdout).toContain('the last stage drops the new CA');
+    expectStatus(await belay.run('resume', '--watch'), 0);
+    expect(await files()).toEqual(before);
+    await expectNoMark(lab);
+  });
+});
+
+describe('three control planes under a steady client', () => {
+  const scenario = useCluster('rotation', { controlPlanes: 3, workers: 0 });
+
+  it('renew across a kill', async () => {
+    const before = ofControlPlane(await listed(scenario)).map(({ fingerprint }) => fingerprint);
+    await underSteadyClient(scenario, async () => {
+      expectStatus(await certs(scenario, 'renew', '--yes', '--detach'), 0);
+      await killDuring(scenario, 'renewal');
+      expectStatus(await scenario.belay.run('watch'), 0);
+    });
+    expect(
+      ofControlPlane(await listed(scenario)).filter(({ fingerprint }) => before.includes(fingerprint)),
+    ).toEqual([]);
+  });
+
+  it('get a new CA, with a kill in every stage', async () => {
+    const { lab, belay } = scenario;
+    const cp1 = lab.node('cp1');
+    const [oldCa, manifest, oldKubeconfig] = [
+      await cp1.run(`cat ${PKI}/ca.crt`),
+      await cp1.run(`cat ${MANIFEST}`),
+      readFileSync(lab.kubeconfig, 'utf8'),
+    ];
+    await lab.kubectl('create', 'secret', 'generic', 'pipeline', `--from-file=config=${lab.kubeconfig}`);
+
+    // This client knows only the old CA.
+    await underSteadyClient(scenario, async () => {
+      expectStatus(await certs(scenario, 'rotate-ca', '--yes', '--detach'), 0);
+      await killDuring(scenario, 'trust');
+      await killDuring(scenario, 'reissue');
+      const waiting = await belay.run('watch');
+      console.log(waiting.stdout);
+      expectStatus(waiting, 4);
+      expect(waiting.stdout).toContain('Secret default/pipeline');
+      const again = await belay.run('resume', '--watch');
+      expectStatus(again, 4);
+      expect(again.stdout).toContain("belay's own kubeconfig");
+    });
+
+    const server = /server: .*/.exec(oldKubeconfig)[0];
+    writeFileSync(
+      lab.kubeconfig,
+      `${(await cp1.run('cat /etc/kubernetes/admin.conf')).replace(/server: .*/, server)}\n`,
+    );
+    await underSteadyClient(scenario, async () => {
+      await belay.succeed('resume');
+      await killDuring(scenario, 'drop');
+      expectStatus(await belay.run('watch'), 0);
+    });
+
+    const newCa = await cp1.run(`cat ${PKI}/ca.crt`);
+    expect([newCa.match(/BEGIN/g).length, newCa === oldCa]).toEqual([1, false]);
+    expect(new Set(await onEach(scenario, `cat ${PKI}/ca.crt; ls ${PKI} | grep belay || true`))).toEqual(
+      new Set([newCa]),
+    );
+    expect(await cp1.run(`cat ${MANIFEST}`)).toBe(manifest);
+    expect(await lab.kubectl('get', 'configmaps', '--all-namespaces', '--output=json')).not.toContain(
+      oldCa.split('\n')[1],
+    );
+    writeFileSync(`${belay.home}/old`, oldKubeconfig);
+    const refused = await lab.exec('kubectl', [
+      'get',
+      'nodes',
+      `--kubeconfig=${belay.home}/old`,
+      '--insecure-skip-tls-verify',
+    ]);
+    expect(refused.stderr).toMatch(/must be logged in|credentials/);
+    expect(await cp1.run('kubeadm certs check-expiration')).toContain('kubernetes-20');
+    expect((await belay.histories()).join()).not.toContain('PRIVATE KEY');
+    await expectNoMark(lab);
+  });
+});
