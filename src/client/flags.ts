@@ -7,6 +7,7 @@ import {
   OTHER_SSH_USERS,
   PROGRAM_KEYS,
 } from '../domain/distributions/settings.ts';
+import { DEMO_OPERATIONS, type DemoOperation } from '../domain/operations/index.ts';
 import { RUNTIME_NAMES, type RuntimeName } from '../domain/runtime/runtime.ts';
 import { ListOption } from './flag-rules.ts';
 
@@ -87,6 +88,7 @@ export interface DemoFlags extends OutputFlags {
   nodes: number;
   seed: number;
   faults: 'none' | 'one' | 'all';
+  operation: DemoOperation;
 }
 
 export const outputOption = new Option('-o, --output <format>', 'with json, progress goes to standard error')
@@ -307,6 +309,7 @@ export const hostKeysOption = new Option(
 );
 
 export const demoOptions = [
+  new Option('--operation <name>', 'what to show').choices(DEMO_OPERATIONS).default('upgrade'),
   new Option('--nodes <count>', 'the size of the simulated cluster').argParser(integerIn(2, 5000)).default(6),
   new Option('--seed <number>', 'the same seed gives the same faults')
     .argParser(integerIn(0, 2 ** 32 - 1))

@@ -1,4 +1,5 @@
 import type { OpenDrivers } from '../domain/drivers/index.ts';
+import type { DemoOperation } from '../domain/operations/index.ts';
 import { DEFAULT_SPEC, type Spec } from '../domain/spec.ts';
 import { simulatedDrivers } from '../simulator/drivers.ts';
 import { dealFaults, FAULTS, type FaultChoice } from '../simulator/faults.ts';
@@ -23,13 +24,23 @@ const SPEC: Spec = {
 const CONTAINERD = { name: 'containerd', version: '1.7.24' } as const;
 const CRIO = { name: 'cri-o', version: '1.33.2' } as const;
 
+/** By the word that `belay demo` takes. */
+const MAINTENANCE: Record<Exclude<DemoOperation, 'upgrade'>, Pick<Spec, 'maintenance' | 'reboot'>> = {
+  patch: { maintenance: { kind: 'patch' }, reboot: 'if-needed' },
+  reboot: { maintenance: { kind: 'reboot' }, reboot: 'always' },
+  run: { maintenance: { kind: 'run', command: ['fwupdmgr', 'update'] }, reboot: 'never' },
+  renew: { maintenance: { kind: 'renewal' }, reboot: 'never' },
+  'rotate-ca': { maintenance: { kind: 'rotation' }, reboot: 'never' },
+};
+
 /** A small cluster is slowed down so that a viewer can follow it. */
 const VISIBLE_BEAT_MS = 250;
 const MOST_NODES_TO_WATCH = 20;
 
 /** The demo's cluster. */
-export function simulate(options: { nodes: number; seed: number; faults: FaultChoice }): Simulation {
-  const { nodes, seed, faults } = options;
+export function simulate(options: {
+ nodes: number; seed: number; faults: FaultChoice; operation?: DemoOperation }): Simulation {
+  const { nodes, seed, faults, operation = 'upgrade' } = options;
   const isSmall = nodes <= MOST_NODES_TO_WATCH;
   const controlPlanes = isSmall ? 1 : 3;
   const beatMs = isSmall ? VISIBLE_BEAT_MS : 0;
@@ -43,11 +54,20 @@ export function simulate(options: { nodes: number; seed: number; faults: FaultCh
     beatMs,
   });
   const workers = [...site.machines.values()].filter(({ role }) => role === 'worker');
-  for (const [machine, fault] of dealFaults(faults, workers, seed)) machine.plant(fault);
+  if (operation === 'upgrade') {
+    for (const [machine, fault] of dealFaults(faults, workers, seed)) machine.plant(fault);
+  } else if (faults !== 'none') {
+    if (operation === 'renew') site.machine('cp1').plant('certificate-refused');
+    else workers[seed % workers.length]?.plant('drain-blocked');
+  }
+  [...site.machines.values()].forEach((machine, at) => {
+    machine.updates = at % 2 === 0 ? [['openssl', '3.5.4-1']] : [['linux-image', '6.12.57-1']];
+  });
+  const target = operation === 'upgrade' ? {} : { to: undefined, ...MAINTENANCE[operation] };
 
   return {
     open: simulatedDrivers(site),
-    spec: { ...SPEC, maxUnavailable: Math.ceil(nodes / MOST_NODES_TO_WATCH) },
+    spec: { ...SPEC, ...target, maxUnavailable: Math.ceil(nodes / MOST_NODES_TO_WATCH) },
     clearFaults(node) {
       const planted = site.machine(node).faults;
       const fixed = [...planted].flatMap((fault) =>

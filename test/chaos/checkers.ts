@@ -1,6 +1,7 @@
 // The promises, judged by what is true of the simulated cluster. This uses none of belay's own rules.
 import type { Swap } from '../../src/domain/drivers/host.ts';
 import type { Site } from '../../src/simulator/site.ts';
+import type { Story } from './faults.ts';
 import type { Question } from './wire.ts';
 import type { Workload } from './workload.ts';
 
@@ -15,6 +16,7 @@ export type Promised =
   | 'kubelet runs'
   | 'drain first'
   | 'skew'
+  | 'trust'
   | 'one change at a time'
   | 'one upgrade at a time'
   | 'clean end';
@@ -28,7 +30,7 @@ export class Broken extends Error {
   }
 }
 
-const RESTARTS = ['stop-kubelet', 'swap-runtime', 'start-kubelet', 'reboot'];
+const RESTARTS = ['stop-kubelet', 'swap-runtime', 'start-kubelet', 'reboot', 'install-updates', 'run-command'];
 
 /** What was true just before a call. */
 export interface Before {
@@ -41,6 +43,7 @@ export interface Before {
 export class Checkers {
   /** The most that has been allowed at any time. */
   maxUnavailable: number;
+  operation?: Story['operation'];
   /** While set, the upgrade has been seen halted, and nobody has told it anything since. */
   isHalted = false;
   /** Those that chaos has ever taken down, of which belay may rightly have evicted nothing. */
@@ -68,7 +71,7 @@ export class Checkers {
 
   atBegin({ asker }: Question) {
     this.noteSilent(asker);
-    const disrupts = /^(runKubeadm|stopKubelet|swapRuntime|startKubelet)$/.test(asker.activityType);
+    const disrupts = /^(runKubeadm|stopKubelet|swapRuntime|startKubelet|installUpdates|runCommand|reboot)$/.test(asker.activityType);
     if (disrupts && this.wouldCostQuorum(asker.workflowId.split('/')[2], asker)) this.wasQuorumAtStake = true;
   }
 
@@ -98,12 +101,14 @@ export class Checkers {
       if (what === 'cordon' && !wereOut.includes(name)) this.onCordon(name, wereOut);
       if (what === 'uncordon') this.onUncordon(name);
       if (RESTARTS.includes(what)) this.onRestart(name, change);
-      if (what === 'kubeadm' || what === 'revive-kubelet') this.unproved.add(name);
+      if (['kubeadm', 'revive-kubelet', 'install-certificates'].includes(what)) this.unproved.add(name);
       if (this.disrupts(name, what, inputs) && this.wouldCostQuorum(name, asker))
         throw new Broken('quorum', `${change} while another member of etcd was down`);
     }
     this.trackJobs(question, result, changes);
     this.checkSkew();
+    const lockedOut = this.machines.find((machine) => !this.site.accepts(machine));
+    if (lockedOut) throw new Broken('trust', `${lockedOut.name} and an API server refuse each other`);
     for (const { name, kubelet } of this.machines) if (kubelet) this.saidStopped.delete(name);
     this.checkBudget(method, wereReady);
   }
@@ -142,9 +147,24 @@ export class Checkers {
         if (!isNamed('any marks')) fail(`${name} is still marked`);
       if (owner && !isNamed(`files on ${name}`)) fail(`its files are still on ${name}`);
       const isUpgraded = installedKubelet === this.target && controlPlaneVersion === this.target && !mark;
-      if (state === 'done' && (!isUpgraded || this.unproved.has(name)))
+      if (state === 'done' && (!isUpgraded || !this.isMaintained(name) || this.unproved.has(name)))
         fail(`${name} is not upgraded, proved and in service`);
     }
+  }
+
+  private isMaintained(name: string) {
+    const { updates, rebootReasons, role, certificates } = this.site.machine(name);
+    const has = (change: string) => this.site.changes.includes(`${name} ${change}`);
+    const authorities = [...certificates.trusts, ...certificates.leaves.map(({ issuer }) => issuer)];
+    return (
+      {
+        patch: updates.length + rebootReasons.length === 0,
+        reboot: has('reboot'),
+        run: has('run-command'),
+        renew: role === 'worker' || has('install-certificates'),
+        'rotate-ca': !authorities.includes('ca'),
+      }[this.operation] ?? true
+    );
   }
 
   private get machines() {
@@ -196,7 +216,7 @@ export class Checkers {
     if (what === 'start-kubelet') return files !== 'current';
     if (what === 'swap-runtime' && (files as Swap).files === 'snapshot')
       return this.site.machine(name).swappedBy.size > 0;
-    return ['kubeadm', 'swap-runtime', 'reboot'].includes(what);
+    return ['kubeadm', 'swap-runtime', 'reboot', 'install-updates', 'run-command'].includes(what);
   }
 
   /** Whether a quorum hangs on this host's member, because another is down. */

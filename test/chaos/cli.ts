@@ -2,11 +2,11 @@
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { program } from 'commander';
+import { Option, program } from 'commander';
 import pLimit from 'p-limit';
 import { integerIn } from '../../src/client/flags.ts';
 import { Arena } from './arena.ts';
-import { CALM, storyOf } from './faults.ts';
+import { CALM, MAINTENANCE, storyOf } from './faults.ts';
 import { SABOTAGES } from './sabotage.ts';
 import { Trial } from './trial.ts';
 
@@ -14,6 +14,7 @@ const flags = program
   .option('--seed <number>', 'the first seed', integerIn(0, 2 ** 31), 1)
   .option('--runs <count>', 'how many seeds, counting up', integerIn(1, 100_000), 1)
   .option('--at-once <count>', 'how many share the server and the workers', integerIn(1, 100), 8)
+  .addOption(new Option('--operation <name>', 'in place of an upgrade').choices(Object.keys(MAINTENANCE)))
   .option(
     '--boundaries',
     'in place of seeds: kill the worker at the end of every step, a rollback among them',
@@ -59,7 +60,7 @@ if (flags.sabotage) {
 } else {
   const seeds = Array.from({ length: flags.runs }, (_, index) => flags.seed + index);
   await inArena(undefined, (arena) =>
-    pLimit(flags.atOnce).map(seeds, (seed) => judge(new Trial(arena, `seed-${seed}`, storyOf(seed)))),
+    pLimit(flags.atOnce).map(seeds, (seed) => judge(new Trial(arena, `seed-${seed}`, storyOf(seed, flags.operation)))),
   );
 }
 console.log([...struck].map(([kind, times]) => `${kind}: ${times}`).join(', '));

@@ -1,7 +1,7 @@
 // A few of the trials that `npm run chaos` runs by the thousand.
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { Arena } from './arena.ts';
-import { CALM, storyOf } from './faults.ts';
+import { CALM, MAINTENANCE, storyOf } from './faults.ts';
 import { SABOTAGES } from './sabotage.ts';
 import { Trial } from './trial.ts';
 
@@ -21,6 +21,10 @@ describe('under chaos', () => {
       );
     },
   );
+
+  it.concurrent.each(Object.keys(MAINTENANCE))('%s keeps them too', { timeout: TRIAL_MS }, async (operation) => {
+    expect(await new Trial(arena, operation, storyOf(2, operation)).run()).toMatch(/^(done|aborted|incomplete)$/);
+  });
 });
 
 it.each(['skip-the-proof', 'trust-the-gate', 'delete-for-evict'])(

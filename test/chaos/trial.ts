@@ -1,6 +1,7 @@
 // One upgrade of one simulated cluster, with its faults and an operator who answers every halt.
 import type { ChildProcess } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { planMaintenance } from '../../src/activities/operations/maintenance/plan.ts';
 import { planUpgrade } from '../../src/activities/operations/upgrade/plan.ts';
 import { BelayError } from '../../src/domain/errors.ts';
 import { visitsOf } from '../../src/domain/plan/plan.ts';
@@ -13,11 +14,11 @@ import { Site } from '../../src/simulator/site.ts';
 import type { Arena } from './arena.ts';
 import { Broken, Checkers } from './checkers.ts';
 import { FaultInjector } from './fault-injector.ts';
-import type { InjectedFault, Story } from './faults.ts';
+import { MAINTENANCE, type InjectedFault, type Story } from './faults.ts';
 import { TASK_QUEUE, type Question } from './wire.ts';
 import { Workload } from './workload.ts';
 
-const TO = '1.34.3';
+const [FROM, TO] = ['1.33.4', '1.34.3'];
 /** With no harm and no news for this long, it is stuck. */
 const STUCK_MS = 150_000;
 const MOST_HALTS = 25;
@@ -32,6 +33,8 @@ const SHORT_DEADLINES = {
   workloads: 3000,
   unreachable: 5000,
   cleanup: 5000,
+  certificates: 5000,
+  reboot: 10_000,
 };
 
 export class Trial {
@@ -64,28 +67,31 @@ export class Trial {
   ) {
     const { controlPlanes, workers, maxUnavailable, faults } = story;
     const runtime = { name: 'containerd', version: '1.7.24' } as const;
-    this.site = new Site({ controlPlanes, workers, version: '1.33.4', runtime, beatMs: 30 });
+    this.site = new Site({ controlPlanes, workers, version: FROM, runtime, beatMs: 30 });
+    for (const machine of this.site.machines.values()) machine.updates = [['linux-image', '2']];
     this.drivers = simulatedDrivers(this.site)(new AbortController().signal);
     this.workload = new Workload(this.site);
     this.workload.serve(this.drivers.cluster);
-    this.checkers = Object.assign(new Checkers(this.site, this.workload, TO), { maxUnavailable });
+    this.checkers = Object.assign(new Checkers(this.site, this.workload, story.operation ? FROM : TO), { maxUnavailable, operation: story.operation });
     this.injector = new FaultInjector(this);
     this.waiting = [...faults];
   }
 
   /** Returns the state in which the upgrade ended. Throws where a promise is broken. */
   async run() {
-    const { maxUnavailable, changesRuntime } = this.story;
+    const { maxUnavailable, changesRuntime, operation } = this.story;
     const spec = {
       ...DEFAULT_SPEC,
       to: TO,
       runtime: changesRuntime ? { version: '2.3.5' } : {},
+      ...(operation && { to: undefined, runtime: {}, ...MAINTENANCE[operation] }),
       maxUnavailable,
       pollIntervalMs: 100,
       settleMs: 0,
       deadlinesMs: { ...DEFAULT_SPEC.deadlinesMs, ...SHORT_DEADLINES },
     };
-    const { plan } = await planUpgrade(this.drivers, spec, { takeOver: false, onProgress: () => undefined });
+    const look = operation ? planMaintenance : planUpgrade;
+    const { plan } = await look(this.drivers, spec, { takeOver: false, onProgress: () => undefined });
     this.request = { format: HISTORY_FORMAT, plan, spec, startedBy: 'chaos' };
     await this.start(this.id);
     try {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { planMaintenance } from '../../activities/operations/maintenance/plan.ts';
 import { planUpgrade } from '../../activities/operations/upgrade/plan.ts';
 import { hasBlockers } from '../../domain/plan/report.ts';
 import { halts } from '../../domain/rollout/rollout.ts';
@@ -11,7 +12,7 @@ import { planDocument, upgradeDocument } from '../render/documents.ts';
 import { failureLines } from '../render/failure.ts';
 import { planLines } from '../render/plan.ts';
 import { Output, type Screen } from '../render/screen.ts';
-import { referenceLines } from '../render/status.ts';
+import { changeLines, referenceLines } from '../render/status.ts';
 import { bold, labelled } from '../render/text.ts';
 import { discardDemo } from '../upgrades/discard.ts';
 import { exitStatusOf, follow, printConclusion } from '../upgrades/follow.ts';
@@ -33,10 +34,11 @@ export async function run(flags: DemoFlags): Promise<number> {
   screen.say(bold('This cluster is simulated: no real machine is touched.'));
   screen.say('The plan, the workflows and the Temporal server are the real ones.');
 
-  const simulation = simulate({ nodes: flags.nodes, seed: flags.seed, faults: flags.faults });
+  const simulation = simulate(flags);
   const { open, spec } = simulation;
   const drivers = open(abortAfter(INSPECT_TIMEOUT_MS));
-  const report = await planUpgrade(drivers, spec, { takeOver: false, onProgress: () => undefined });
+  const plan = spec.maintenance ? planMaintenance : planUpgrade;
+  const report = await plan(drivers, spec, { takeOver: false, onProgress: () => undefined });
   screen.print([[], ...planLines(report, spec, 'simulated', screen.width), []]);
   if (hasBlockers(report)) {
     output.result(planDocument(report, spec));
@@ -73,8 +75,9 @@ async function perform(
     // The loop ends: each halt clears a fault, and the faults are finite.
     do view = await follow(reader, screen, interruption);
     while (
-      view.status.state === 'halted' &&
-      (await fixAndRetry(reader, view, simulation, interruption, screen))
+      view.status.state === 'halted'
+        ? await fixAndRetry(reader, view, simulation, interruption, screen)
+        : await confirmStage(reader, view, interruption, screen)
     );
   } finally {
     // The simulated cluster ends with this process, so no Temporal worker could finish an upgrade left open.
@@ -93,6 +96,22 @@ async function perform(
   screen.say('That cluster was simulated. To check a real one without upgrading it: belay plan --to VERSION');
   output.result(upgradeDocument(view));
   return exitStatusOf(view);
+}
+
+/** Acts as the operator before the last stage of a rotation. */
+async function confirmStage(
+  reader: UpgradeReader,
+  view: UpgradeView,
+  interruption: AbortSignal,
+  screen: Screen,
+): Promise<boolean> {
+  if (view.status.state !== 'paused' || !view.rollout.changes?.asks) return false;
+  screen.print([...(screen.live ? [] : [[]]), ...changeLines(view, screen.width), []]);
+  if (screen.live) await sleep(READING_TIME_MS, undefined, { signal: interruption }).catch(() => undefined);
+  if (interruption.aborted) return false;
+  screen.print([...labelled('demo', ['The demo now does what belay resume does.'], screen.width), []]);
+  await deliver(reader, { verb: 'resume' });
+  return true;
 }
 
 /** Acts as the operator. False if there is nothing to fix, since a retry would only fail again. */

@@ -72,7 +72,7 @@ function lossLines(view: UpgradeView, width: number): Line[] {
 }
 
 /** For an addon, or for a hook or a gate of the whole cluster. */
-function changeLines(view: UpgradeView, width: number): Line[] {
+export function changeLines(view: UpgradeView, width: number): Line[] {
   const { failure, awaits, asks } = view.rollout.changes ?? {};
   if (awaits !== undefined)
     return paragraph(

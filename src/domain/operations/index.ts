@@ -19,6 +19,11 @@ export type Goal = (typeof GOALS)[number];
 /** What a whole plan can be for. A rollback is always part of another plan. */
 export type Purpose = Exclude<Goal, 'rollback'>;
 
+/** What `belay demo` can show, by the last word of each command. */
+export const DEMO_OPERATIONS = ['upgrade', 'patch', 'reboot', 'run', 'renew', 'rotate-ca'] as const;
+
+export type DemoOperation = (typeof DEMO_OPERATIONS)[number];
+
 export type OperationName = Goal | 'etcd-upgrade' | 'renewal-over-ssh';
 
 export interface Operation {
@@ -33,6 +38,8 @@ export interface Operation {
   filesBefore: FileSet;
   /** Why a person cannot ask for one of its nodes to be rolled back. */
   noRollback?: string;
+  /** Why none of its nodes can be skipped. */
+  noSkip?: string;
   /** The operation's nodes may be unhealthy, so its steps cannot wait for a healthy cluster. */
   isRecovering?: true;
   /** The API may be down, and its hosts may have no Node. */
@@ -113,7 +120,7 @@ export const OPERATIONS: Record<OperationName, Operation> = {
     command: 'certs rotate-ca',
     done: 'moved to the CA',
     noRollback: 'all nodes go back together, with belay certs rotate-ca --back --take-over',
-    maySkipControlPlane: undefined,
+    noSkip: 'a node that misses a stage would lose the API; repair it, or delete its Node',
   },
 };
 

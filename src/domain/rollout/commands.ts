@@ -101,13 +101,12 @@ export function refusalOf(
       return halts(state) || state === 'skipped'
         ? undefined
         : `${command.node} has not failed: it is ${state}`;
-    case 'skip':
+    case 'skip': {
+      const { noSkip, maySkipControlPlane } = OPERATIONS[visit.nodePlan.operation];
+      if (noSkip) return noSkip;
       if (visit.nodePlan.role === 'etcd')
         return `${command.node} is a member of etcd: the others must not go on without it`;
-      if (
-        visit.nodePlan.role === 'control-plane' &&
-        !OPERATIONS[visit.nodePlan.operation].maySkipControlPlane
-      ) {
+      if (visit.nodePlan.role === 'control-plane' && !maySkipControlPlane) {
         return `${command.node} is a control-plane node: workers must not get ahead of it`;
       }
       if (visit.leg !== visits.at(-1)?.leg) {
@@ -116,6 +115,7 @@ export function refusalOf(
       return state === 'active' || state === 'done' || state === 'gone'
         ? `${command.node} is ${state} already`
         : undefined;
+    }
     case 'rollback':
       if (visit.nodePlan.holdsBack && mayHaveNewControlPlane(rollout, visit.index))
         return whyControlPlaneStays(visits, rollout);

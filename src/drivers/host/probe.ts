@@ -26,7 +26,7 @@ export async function passesProbe(remote: Remote, address: string): Promise<bool
     'denied',
     `${address} answers neither an anonymous request nor the node's admin.conf`,
     {
-      remedy: 'give /etc/kubernetes/admin.conf a valid client certificate: kubeadm certs renew admin.conf',
+      remedy: 'give /etc/kubernetes/admin.conf a valid client certificate: belay certs renew',
     },
   );
 }

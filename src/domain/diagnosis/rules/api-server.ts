@@ -79,7 +79,7 @@ export const API_SERVER_RULES = [
     explain: () => ({
       cause: "A certificate is past its end date, or a node's clock is wrong.",
       remedy:
-        'Check the clocks, and run kubeadm certs check-expiration on each control-plane node. Renew with kubeadm certs renew all, and restart the static pods.',
+        'Check the clocks. belay certs lists what has expired, and belay certs renew renews it. While the API is down, give both an inventory with -i.',
     }),
     signs: [
       {

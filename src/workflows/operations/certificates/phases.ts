@@ -83,18 +83,15 @@ async function confirmDrop(
   activities: Activities,
   context: ClusterStepContext,
 ): Promise<ClusterChanges['asks']> {
-  const { task, visits, rollout } = context;
+  const { task, visits } = context;
   const going = `the ${otherSide(phase.to)} CA`;
   const { holders, nodes, isOwnAccessAffected } = await activities.findCaHolders(task, phase);
-  const skipped = new Set(
-    visits.flatMap(({ index, node }) => (rollout.states[index] === 'skipped' ? node.name : [])),
-  );
   const planned = new Set(visits.map(({ node }) => node.name));
-  const missed = nodes.filter((name) => skipped.has(name) || !planned.has(name));
+  const missed = nodes.filter((name) => !planned.has(name));
   if (missed.length > 0) {
     const again = `belay certs rotate-ca ${phase.to === 'old' ? '--back ' : ''}--take-over`;
     return {
-      message: `${listSome(missed)} joined or was skipped, and may need ${going}`,
+      message: `${listSome(missed)} joined meanwhile, and may need ${going}`,
       remedy: `Plan the rest again: ${again}`,
     };
   }
