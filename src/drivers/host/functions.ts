@@ -9,6 +9,7 @@ export const SHELL_FUNCTIONS = [
   'ask_as_admin',
   'ask_copy',
   'ask_externally',
+  'beside_new_etcd',
   'beside_new_kubelet',
   'beside_new_manifests',
   'change_nothing',

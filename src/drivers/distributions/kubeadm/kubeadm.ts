@@ -29,7 +29,8 @@ export function kubeadm(remote: Remote): Omit<ControlPlane, 'components' | 'decl
       if (run.role !== 'control-plane') return runJob(remote, { ...job, timeoutMs }, call);
       const { reversibleTo: old } = run;
       const keeper: ShellCall = old ? ['keeping_manifests', job.upgradeId, old] : ['dropping_manifests'];
-      return runJob(remote, { ...job, timeoutMs }, watched(run.version, [...keeper, ...call]));
+      const restartsEtcd = run.etcdLayout === 'static-pod' && !run.scope.keepsEtcd;
+      return runJob(remote, { ...job, timeoutMs }, watched(run.version, [...keeper, ...call], restartsEtcd));
     },
     ...keptManifests(remote),
     dryRun: (run) => dryRun(remote, run),

@@ -27,8 +27,6 @@ beside_new_manifests() {
 beside_new_kubelet() {
   local component leaders etcd_pid
   begin_watching
-  # An earlier run of this job may have been killed while it held the kubelet.
-  signal_kubelet CONT
   leaders='' etcd_pid=''
   for component in kube-controller-manager kube-scheduler; do
     if find_static_pod $component; then leaders="$leaders $POD_PID"; fi
@@ -42,6 +40,8 @@ begin_watching() {
   # shellcheck disable=SC2034 # look.sh reads it
   UNATTENDED=yes
   : >"$WATCHING"
+  # An earlier run of this job may have been killed while it held the kubelet.
+  signal_kubelet CONT
 }
 
 run_watched() {
@@ -63,7 +63,8 @@ watch_manifest() {
   cgroup=$(find /sys/fs/cgroup -maxdepth 6 -type d -name "*pod$POD_UID*" -print -quit 2>/dev/null) || true
   while [ -e "$WATCHING" ] && is_same_file "$manifest" /proc/self/fd/3; do tick; done
   if is_same_file "$manifest" /proc/self/fd/3; then return; fi
-  [ -z "$seconds" ] || end_server_after "$seconds"
+  # The server may have been restarted since, with etcd.
+  [ -z "$seconds" ] || (find_static_pod "$1" && end_server_after "$seconds") || true
   # The kubelet removes the pod's cgroup as the last step of ending it.
   while [ -d "$cgroup" ]; do tick; done
   if [ -z "$cgroup" ] || cmp -s "$manifest" /proc/self/fd/3; then return 0; fi
@@ -73,7 +74,7 @@ watch_manifest() {
     show_manifest "$1"
   fi
   case $1 in
-  kube-apiserver) drop_mirror_pod "$pod" ;;
+  etcd | kube-apiserver) drop_mirror_pod "$pod" ;;
   kube-controller-manager) release_lease "$1" ;;
   esac
 }
@@ -141,10 +142,14 @@ signal_kubelet() {
 # end_server_after SECONDS. After SIGTERM an API server stops listening, and then waits for its watches until it is
 # killed. One with an audit webhook is left alone, as it may still have events to send.
 end_server_after() {
-  [ -z "$(flag_of "$POD_PID" audit-webhook-config-file)" ] || return 0
+  if has_audit_webhook; then return; fi
   until has_ended "$POD_PID" || has_stopped_listening; do tick; done
   sleep "$1"
   has_ended "$POD_PID" || logged kill -KILL "$POD_PID"
+}
+
+has_audit_webhook() {
+  [ -n "$(flag_of "$POD_PID" audit-webhook-config-file)" ]
 }
 
 # seconds_for_requests NOW reads an API server's metrics, and prints how long its requests in flight need to finish: the

@@ -5,6 +5,7 @@ import type { ShellCall } from '../functions.ts';
 const WATCHED_FROM_MINOR = 30;
 
 /** Has restarts.sh shorten the restarts that this call causes, in an upgrade to this version. */
-export function watched(version: string, call: ShellCall): ShellCall {
-  return minorOf(version) >= WATCHED_FROM_MINOR ? ['beside_new_manifests', ...call] : call;
+export function watched(version: string, call: ShellCall, restartsEtcd = false): ShellCall {
+  if (minorOf(version) < WATCHED_FROM_MINOR) return call;
+  return [restartsEtcd ? 'beside_new_etcd' : 'beside_new_manifests', ...call];
 }
