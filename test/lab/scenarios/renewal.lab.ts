@@ -73,6 +73,7 @@ describe('one control plane', () => {
     const started = await certs(scenario, 'renew', '--yes', '--detach', '--window', 'Mon 03:00-03:30 UTC');
     console.log(started.stdout);
     expectStatus(started, 0);
+    expect(started.stdout).toMatch(/w1 +renew \S+kubelet-client/);
     await killDuring(scenario, 'renewal');
     expectStatus(await belay.run('watch'), 0);
     await lab.waitUntilReady();

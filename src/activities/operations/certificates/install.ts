@@ -56,8 +56,8 @@ export async function proveCertificates(
   await attempt.until('node-failed', async () => {
     const pki = await host.pki.read();
     const problem =
-      certificatesProblem(pki, drafted, files === 'snapshot') ??
-      (await servicesProblem(pki.etcdAuthorities.length > 0));
+      (await servicesProblem(pki.etcdAuthorities.length > 0)) ??
+      certificatesProblem(pki, drafted, files === 'snapshot');
     if (problem) return problem;
     const [refused] = await host.pki.tryKubeconfigs(drafted.kubeconfigs);
     if (refused?.isUnanswered)

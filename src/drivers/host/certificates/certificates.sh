@@ -1,7 +1,7 @@
 # shellcheck shell=dash
 # The settings that name a host's certificates, and the addresses at which it serves them.
-# needs: host/etcd/access.sh host/etcd/etcd.sh host/paths.sh host/preflight/conditions.sh
-# needs: host/runtimes/runtime.sh host/supervisors/supervisor.sh
+# needs: host/etcd/access.sh host/etcd/etcd.sh host/kubelet/process.sh host/paths.sh
+# needs: host/preflight/conditions.sh host/runtimes/runtime.sh host/supervisors/supervisor.sh
 
 inspect_certificates() {
   local name layout
@@ -10,6 +10,8 @@ inspect_certificates() {
   echo "supervisor=$SUPERVISOR"
   describe_settings ''
   show_kubeconfig "$KUBERNETES/super-admin.conf"
+  # A kubelet whose certificate has expired does not start.
+  [ -n "$(kubelet_flag kubeconfig)" ] || show_kubeconfig "$KUBERNETES/kubelet.conf"
   if has_api_server; then
     for name in bind-address secure-port tls-cert-file kubelet-certificate-authority client-ca-file; do
       echo "apiServer=$name=$(api_server_flag "$name")"

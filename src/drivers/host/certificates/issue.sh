@@ -77,8 +77,8 @@ sign_request() (
   printf '%s\n' '[ca]' 'default_ca = own' '[own]' 'database = index' 'serial = serial' 'new_certs_dir = .' 'policy = any' \
     'x509_extensions = extensions' '[any]' 'commonName = optional' '[extensions]' 'authorityKeyIdentifier = keyid' "$4" >config
   openssl ca -batch -notext -preserveDN -utf8 -md sha256 -config config -cert "$1" -keyfile "$key" -subj "$2" -days "$3" \
-    -startdate "$(date -u -d "@$(($(date +%s) - 300))" +%y%m%d%H%M%SZ)" -in request -out certificate
-  encoded certificate <certificate
+    -startdate "$(date -u -d "@$(($(date +%s) - 300))" +%y%m%d%H%M%SZ)" -in request -out signed
+  encoded certificate <signed
 )
 
 # ask_externally NAME, with the request in INPUT.

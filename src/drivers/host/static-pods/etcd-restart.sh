@@ -32,7 +32,7 @@ watch_etcd() {
   done
   if cmp -s "$MANIFESTS/etcd.yaml" /proc/self/fd/3; then return; fi
   logged kill -TERM "$POD_PID"
-  for _ in $(seq $MOST_TICKS_HELD); do
+  for _ in $(seq "$MOST_TICKS_HELD"); do
     if has_stopped_listening; then break; fi
     sleep 0.1
   done
