@@ -14,7 +14,13 @@ import { runHook } from './integrations/hooks.ts';
 import { notify } from './integrations/notify.ts';
 import { installCertificates, proveCertificates, restartPods } from './operations/certificates/install.ts';
 import { findOpenRequests, issueCertificates } from './operations/certificates/issue.ts';
-import { createCa, findCaHolders, publishCa, removeRotation } from './operations/certificates/rotation.ts';
+import {
+  createCa,
+  findCaHolders,
+  markTrust,
+  publishCa,
+  removeRotation,
+} from './operations/certificates/rotation.ts';
 import { installUpdates, needsReboot, runCommand } from './operations/maintenance/steps.ts';
 import { snapshotEtcd } from './operations/restore/restore-point.ts';
 import { adoptKubelet, startRestored, stopForRestore } from './operations/restore/restore.ts';
@@ -124,6 +130,7 @@ export function createActivities(open: OpenDrivers) {
     createCa: activity(open, 'certificates', createCa),
     publishCa: activity(open, 'certificates', publishCa),
     findCaHolders: activity(open, 'certificates', findCaHolders),
+    markTrust: activity(open, 'certificates', markTrust),
     removeRotation: activity(open, 'certificates', removeRotation),
 
     passEtcdGate: activity(open, 'gate', acquireEtcdSlot),

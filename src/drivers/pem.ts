@@ -34,3 +34,19 @@ export function issuerOf(
     (isLinked ? issuerOf(chain.slice(1), authorities) : undefined)
   );
 }
+
+/** `-----BEGIN` in base64, as a kubeconfig and a caBundle have it. */
+const ENCODED_PEM = /LS0tLS1CRUdJT[\w+/=]+/g;
+
+/** Whether these texts have the previous CA without the next, or a certificate that the previous one has signed. */
+export function dependsOn(texts: string[], previousPem: string, nextPem: string): boolean {
+  const decoded = texts
+    .flatMap((text) => text.match(ENCODED_PEM) ?? [])
+    .map((each) => Buffer.from(each, 'base64').toString());
+  const held = [...texts, ...decoded].flatMap(certificatesIn);
+  if (held.length === 0) return false;
+  const [previous, next] = certificatesIn(previousPem + nextPem) as [X509Certificate, X509Certificate];
+  const holds = (authority: X509Certificate): boolean =>
+    held.some((each) => keyIdOf(each) === keyIdOf(authority));
+  return (holds(previous) && !holds(next)) || held.some((each) => !each.ca && hasSigned(previous, each));
+}

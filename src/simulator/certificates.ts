@@ -42,6 +42,7 @@ export function firstCertificates(node: string, role: Role): Certificates {
     path,
     issuer: FIRST_CA,
     chain: '',
+    days: 365,
     profile: { subject: [['CN', name]], altNames: [], usages: [usage], key: { type: 'rsa', bits: 2048 } },
     isRotated: path === KUBELET_CONF,
   });

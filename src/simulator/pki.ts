@@ -61,7 +61,7 @@ export function simulatedPki(site: Site, machine: Machine, call: Answering, job:
           void (own.rotation ??= JSON.parse(sealed) as Certificates['rotation']),
       ),
       draftSigner: call(() => undefined),
-      markTrusted: call(() => void (own.rotation &&= { ...own.rotation, isTrusted: true })),
+      markTrusted: call((_, isTrusted) => void (own.rotation &&= { ...own.rotation, isTrusted })),
       holders: call(() => []),
       remove: call(() => void (own.rotation = undefined)),
     },
@@ -77,7 +77,7 @@ export function simulatedPublishedCa(site: Site, call: Answering): PublishedCa {
   };
 }
 
-function read({ role, certificates }: Machine): HostPki {
+function read({ role, certificates, owner }: Machine): HostPki {
   const { leaves, trusts, rotation, hasKey } = certificates;
   const hasControlPlane = role === 'control-plane';
   const authority = (id: string): Authority => ({
@@ -98,6 +98,7 @@ function read({ role, certificates }: Machine): HostPki {
     served: serving ? [{ server: 'kube-apiserver', path: SERVING, certificate: serving }] : [],
     kubeconfigs: [KUBELET_CONF],
     hasControlPlane,
+    owner,
     etcdAuthorities: [],
     clusterCa: hasControlPlane ? CA_PATH : undefined,
     rotation: rotation && {

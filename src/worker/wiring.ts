@@ -104,6 +104,7 @@ function listedHostsOf({ hosts, groups, staticContainerd }: Inventory): ListedHo
     name,
     address,
     groups: groups?.get(name),
+    runsControlPlane: roles.includes('control-plane'),
     runsEtcd: roles.includes('etcd'),
     isEtcdOnly: roles.every((role) => role === 'etcd'),
     wantsStaticContainerd: staticContainerd?.has(name),

@@ -29,6 +29,8 @@ export interface Leaf extends Issued {
   chain: string;
   /** Undefined if belay cannot make its like, or does not find its key. */
   profile?: Profile;
+  /** How long its replacement is to last. */
+  days: number;
   /** The kubelet replaces it by itself. */
   isRotated: boolean;
 }
@@ -63,6 +65,8 @@ export interface HostPki {
   /** The file of the cluster's CA, if the controller manager signs with that CA alone and in the usual way. */
   clusterCa?: string;
   rotation?: Rotation;
+  /** The operation whose jobs it accepts, if one has not cleaned up. */
+  owner?: string;
   /** Why belay can change no certificate here. */
   obstacle?: string;
 }
@@ -70,6 +74,13 @@ export interface HostPki {
 const DAY_MS = 86_400_000;
 const SERVER_AUTH = '1.3.6.1.5.5.7.3.1';
 const NODE_USER = 'system:node:';
+
+/** Takes no machine's word for its role, which decides what may be signed for it, and whether it gets the CA's key. */
+export function withinRoles(pki: HostPki, roles: { controlPlane: boolean; etcd: boolean }): HostPki {
+  if (roles.controlPlane) return pki;
+  const etcdAuthorities = roles.etcd ? pki.etcdAuthorities : [];
+  return { ...pki, hasControlPlane: false, clusterCa: undefined, rotation: undefined, etcdAuthorities };
+}
 
 export function authoritiesOf({ bundles, rotation }: HostPki): Authority[] {
   const ofRotation = rotation ? SIDES.map((side) => rotation[side]) : [];
@@ -113,7 +124,9 @@ export function leavesToRenew(pki: HostPki, node: string): Leaf[] {
 }
 
 /** A certificate keeps the length of its life, unless it would be due for renewal at once. */
-export function daysFor({ validFromMs, validToMs }: Issued): number {
-  const days = Math.round((validToMs - validFromMs) / DAY_MS);
-  return days > 30 ? days : 365;
+export function daysFor(leaf: Issued, issuer: Issued | undefined, nowMs: number): number {
+  // kubeadm lets a certificate begin with its CA, however late it is issued.
+  const isBackdated = leaf.validFromMs === issuer?.validFromMs;
+  const days = Math.round((leaf.validToMs - (isBackdated ? nowMs : leaf.validFromMs)) / DAY_MS);
+  return days > (isBackdated ? 365 : 30) ? days : 365;
 }

@@ -75,9 +75,23 @@ export function whyNotIssued({ issuer, profile }: Pick<Leaf, 'issuer' | 'profile
     : 'its key is not beside it, or belay makes no such key or name';
 }
 
-export function checkExpired(visited: PkiHost[], all: PkiHost[], { limit }: Spec): Finding[] {
+export function checkExpired(
+  visited: PkiHost[],
+  all: PkiHost[],
+  { limit }: Spec,
+  heedsOwners: boolean,
+): Finding[] {
+  // With no API there is no Lease to read.
+  const owners = new Set(heedsOwners ? all.flatMap(({ pki }) => pki.owner ?? []) : []);
   const twice = [...groupedBy(all, ({ name }) => name).values()].filter((same) => same.length > 1);
   return [
+    ...[...owners].map((owner) =>
+      blocker(
+        'upgrade-open',
+        `${owner} has begun on these machines, and has not ended`,
+        'make sure that it is not at work, and add --take-over',
+      ),
+    ),
     ...twice.map((same) =>
       blocker(
         'certificates-unsupported',

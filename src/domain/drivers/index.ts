@@ -12,6 +12,7 @@ export interface ListedHost {
   address: string;
   groups?: string[];
   runsEtcd: boolean;
+  runsControlPlane?: boolean;
   /** An etcd-only host need not be a Node. */
   isEtcdOnly: boolean;
   /** The inventory's `containerd_static_binary`. */

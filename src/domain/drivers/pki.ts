@@ -54,9 +54,9 @@ export interface RotationFiles {
   open(upgradeId: string, caPath: string, sealed: string): Promise<void>;
   /** Drafts the CA's key, and the controller manager's flags: it cannot sign with a file of two CAs. */
   draftSigner(draft: Draft, caPath: string, signer: { side: Side; isAlone: boolean }): Promise<void>;
-  markTrusted(caPath: string): Promise<void>;
-  /** The node's kubeconfigs that trust this CA alone. */
-  holders(caPath: string, side: Side): Promise<string[]>;
+  markTrusted(caPath: string, isTrusted: boolean): Promise<void>;
+  /** Like `PublishedCa.holders`, for the node's kubeconfigs. */
+  holders(previous: string, next: string): Promise<string[]>;
   remove(caPath: string): Promise<void>;
 }
 

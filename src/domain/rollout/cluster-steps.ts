@@ -37,6 +37,7 @@ const CLUSTER_STEP_TYPES: {
   'create-ca': CLUSTER_CHANGE,
   'publish-ca': CLUSTER_CHANGE,
   'confirm-drop': { ...CLUSTER_CHANGE, waitsFor: () => 'belay resume' },
+  'mark-trust': CLUSTER_CHANGE,
   'remove-rotation': CLUSTER_CHANGE,
 };
 

@@ -49,7 +49,7 @@ export const SHELL_FUNCTIONS = [
   'existing_programs',
   'facts',
   'fetch_release_keys',
-  'find_holders',
+  'find_kubeconfigs',
   'find_programs',
   'grpc_call',
   'http_call',

@@ -1,7 +1,6 @@
-import type { X509Certificate } from 'node:crypto';
 import type { V1ConfigMap, V1ObjectMeta } from '@kubernetes/client-node';
 import type { PublishedCa } from '../../domain/drivers/pki.ts';
-import { certificatesIn, hasSigned, keyIdOf } from '../pem.ts';
+import { dependsOn } from '../pem.ts';
 import { KUBE_SYSTEM, MERGE_PATCH, type Api } from './api.ts';
 import { refusalOf, unlessMissing } from './wire/failures.ts';
 
@@ -14,9 +13,6 @@ const KINDS = {
   ValidatingWebhookConfiguration: '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations',
   CustomResourceDefinition: '/apis/apiextensions.k8s.io/v1/customresourcedefinitions',
 };
-
-/** `-----BEGIN` in base64, as a kubeconfig and a caBundle have it. */
-const ENCODED_PEM = /LS0tLS1CRUdJT[\w+/=]+/g;
 
 /** `ownCertificates` is the PEM of the CA and of the client certificate that belay's kubeconfig has. */
 export function publishedCaOf(api: Api, ownCertificates: string): PublishedCa {
@@ -94,16 +90,4 @@ function textsIn(kind: string, object: object): string[] {
     return value;
   });
   return texts;
-}
-
-function dependsOn(texts: string[], previousPem: string, nextPem: string): boolean {
-  const decoded = texts
-    .flatMap((text) => text.match(ENCODED_PEM) ?? [])
-    .map((each) => Buffer.from(each, 'base64').toString());
-  const held = [...texts, ...decoded].flatMap(certificatesIn);
-  if (held.length === 0) return false;
-  const [previous, next] = certificatesIn(previousPem + nextPem) as [X509Certificate, X509Certificate];
-  const holds = (authority: X509Certificate): boolean =>
-    held.some((each) => keyIdOf(each) === keyIdOf(authority));
-  return (holds(previous) && !holds(next)) || held.some((each) => !each.ca && hasSigned(previous, each));
 }

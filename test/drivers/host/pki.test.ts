@@ -11,6 +11,7 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { leavesToRenew } from '../../../src/domain/certificates/pki.ts';
 import { pki } from '../../../src/drivers/host/certificates/pki.ts';
@@ -20,7 +21,7 @@ import { localNode } from './local-node.ts';
 const DRAFT = { upgradeId: 'up', name: 'renewal' };
 const NEW_KEY = '-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes';
 
-async function controlPlane() {
+async function controlPlane(caOptions = '') {
   const { folder, remote } = await localNode(
     (
       own,
@@ -38,7 +39,9 @@ async function controlPlane() {
     sh(`openssl req -new ${NEW_KEY} -keyout ${name}.key -subj '${subject}' -addext '${extension}' |
         openssl x509 -req -CA ${ca}.crt -CAkey ${ca}.key -days 90 -copy_extensions copy -out ${name}.crt`);
   for (const ca of ['ca', 'other'])
-    sh(`openssl req -x509 ${NEW_KEY} -keyout ${ca}.key -subj /CN=${ca} -out ${ca}.crt`);
+    sh(`openssl req -x509 ${NEW_KEY} -keyout ${ca}.key -subj /CN=${ca} ${caOptions} -out ${ca}.crt`);
+  // A certificate that begins in the same second as its CA counts as backdated.
+  await sleep(1001 - (Date.now() % 1000));
   issue('real', '/CN=kube-apiserver', 'subjectAltName=DNS:*.example,IP:10.0.0.1,IP:::1');
   symlinkSync('real.crt', `${folder}/apiserver.crt`);
   issue('admin', '/O=a+O=b\\/c/CN=the admin', 'extendedKeyUsage=clientAuth');
@@ -155,19 +158,26 @@ describe('a rotation', () => {
     expect(statSync(`${other.folder}/belay-rotation`).mode & 0o777).toBe(0o700);
   });
 
+  const NO_ID = '-addext subjectKeyIdentifier=none -addext authorityKeyIdentifier=none';
+
   it.each([
-    ['new', 'old'],
-    ['old', 'new'],
-  ])('lets a server of the %s CA be verified by a client that has only the %s one', async (side, known) => {
-    const { folder, driver, seen, sh } = await controlPlane();
-    await driver.rotation.create(seen.clusterCa);
-    const { rotation } = await driver.read();
-    const [, leaf] = leavesToRenew(seen, 'cp1');
-    writeFileSync(
-      `${folder}/leaf`,
-      await driver.sign(await driver.request(DRAFT, leaf), leaf, rotation[side]),
-    );
-    writeFileSync(`${folder}/chain`, rotation[side].crossSigned);
-    expect(sh(`openssl verify -CAfile ${rotation[known].path} -untrusted chain leaf`)).toBe('leaf: OK\n');
-  });
+    ['new', 'old', ''],
+    ['old', 'new', ''],
+    ['new', 'old', NO_ID],
+    ['old', 'new', NO_ID],
+  ])(
+    'lets a server of the %s CA be verified by a client that has only the %s one %s',
+    async (side, known, caOptions) => {
+      const { folder, driver, seen, sh } = await controlPlane(caOptions);
+      await driver.rotation.create(seen.clusterCa);
+      const { rotation } = await driver.read();
+      const [, leaf] = leavesToRenew(seen, 'cp1');
+      writeFileSync(
+        `${folder}/leaf`,
+        await driver.sign(await driver.request(DRAFT, leaf), leaf, rotation[side]),
+      );
+      writeFileSync(`${folder}/chain`, rotation[side].crossSigned);
+      expect(sh(`openssl verify -CAfile ${rotation[known].path} -untrusted chain leaf`)).toBe('leaf: OK\n');
+    },
+  );
 });

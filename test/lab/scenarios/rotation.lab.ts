@@ -25,6 +25,16 @@ describe('one control plane, reached through SSH', () => {
     const { lab, belay } = scenario;
     const files = () => onEach(scenario, `cat ${PKI}/ca.* ${MANIFEST} 2>&1; ls -A ${PKI}`);
     const before = await files();
+    // As kube-vip does.
+    const spec = {
+      hostNetwork: true,
+      containers: [
+        { name: 'vip', image: lab.pauseImage, volumeMounts: [{ name: 'admin', mountPath: '/admin.conf' }] },
+      ],
+      volumes: [{ name: 'admin', hostPath: { path: '/etc/kubernetes/admin.conf' } }],
+    };
+    const stdin = JSON.stringify({ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'vip' }, spec });
+    await lab.node('cp1').run('cat >/etc/kubernetes/manifests/vip.yaml', { stdin });
     useInventory(scenario);
     const waiting = await certs(scenario, 'rotate-ca', '--yes');
     console.log(waiting.stdout);
@@ -36,6 +46,7 @@ describe('one control plane, reached through SSH', () => {
     expect(back.stdout).toContain('the last stage drops the new CA');
     expectStatus(await belay.run('resume', '--watch'), 0);
     expect(await files()).toEqual(before);
+    await lab.node('cp1').run('cmp /proc/[0-9]*/root/admin.conf /etc/kubernetes/admin.conf');
     await expectNoMark(lab);
   });
 });

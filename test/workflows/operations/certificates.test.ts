@@ -57,7 +57,11 @@ describe('belay certs renew', () => {
     for (const name of ['cp1', 'cp2', 'cp3', 'w2'])
       for (const leaf of stage.node(name).certificates.leaves) leaf.validToMs = 1;
     stage.site.apiDownUntilMs = Infinity;
-    const listedHosts = machinesOf(stage).map(({ name, address }) => ({ name, address }));
+    const listedHosts = machinesOf(stage).map(({ name, address, role }) => ({
+      name,
+      address,
+      runsControlPlane: role === 'control-plane',
+    }));
     const renewal = await start(stage, { kind: 'renewal' }, undefined, (_, spec, options) =>
       planMaintenance(
         { ...simulatedDrivers(stage.site)(new AbortController().signal), listedHosts },

@@ -1,5 +1,11 @@
 /** Drafts a machine's new certificates. Only requests and certificates pass through the Temporal worker. */
-import { authoritiesOf, mayBeIssued, type HostPki, type Leaf } from '../../../domain/certificates/pki.ts';
+import {
+  authoritiesOf,
+  mayBeIssued,
+  withinRoles,
+  type HostPki,
+  type Leaf,
+} from '../../../domain/certificates/pki.ts';
 import { signingSideOf, workFor, type RotationStage } from '../../../domain/certificates/rotation.ts';
 import type { Draft, Pki } from '../../../domain/drivers/pki.ts';
 import { BelayError } from '../../../domain/errors.ts';
@@ -63,7 +69,11 @@ class Issuing {
       read(task.node),
       Promise.all(step.signers.map(async (node) => ({ node, pki: await read(node) }))),
     ]);
-    const issuing = new Issuing(attempt, task, seen, signers);
+    const roles = {
+      controlPlane: task.nodePlan.role === 'control-plane',
+      etcd: 'paths' in step && step.isEtcdHost,
+    };
+    const issuing = new Issuing(attempt, task, withinRoles(seen, roles), signers);
     await ('paths' in step ? issuing.renew(step.paths) : issuing.rotate(step));
     return issuing;
   }
@@ -100,7 +110,6 @@ class Issuing {
       side: signingSideOf(at),
       isAlone: at.stage === 'drop',
     });
-    if (at.stage === 'reissue') await this.own.rotation.markTrusted(caPath);
   }
 
   private async issue(leaf: Leaf, issuerId: string | undefined, chain: string): Promise<void> {

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { nodeNameIn } from '../../../domain/certificates/pki.ts';
+import { nodeNameIn, withinRoles } from '../../../domain/certificates/pki.ts';
 import type { Drivers } from '../../../domain/drivers/index.ts';
 import { BelayError, expected, isOutage } from '../../../domain/errors.ts';
 import type { InspectedNode } from '../../../domain/facts/cluster-state.ts';
@@ -79,10 +79,26 @@ export async function planRotation(
 async function readHosts(drivers: Drivers, { onProgress }: InspectOptions): Promise<Reading> {
   onProgress('reading the certificates');
   const unread = new Map<string, BelayError>();
+  const nodes = await drivers.cluster.nodes.list().catch(expected);
+  const servers = new Set(
+    Array.isArray(nodes) ? nodes.flatMap(({ name, role }) => (role === 'control-plane' ? name : [])) : [],
+  );
+  const listed = new Map(drivers.listedHosts?.map((host) => [host.name, host]));
   const hosts = await pLimit(HOSTS_AT_ONCE).map(await findMachines(drivers), async ([name, address]) => {
     try {
       if (address instanceof BelayError) throw address;
-      return { name, address, pki: await drivers.host({ name, address }).pki.read() };
+      const { pki } = drivers.host({ name, address });
+      const { runsControlPlane = false, runsEtcd: etcd = false } = listed.get(address) ?? {};
+      const seen = withinRoles(await pki.read(), {
+        controlPlane: runsControlPlane || servers.has(name),
+        etcd,
+      });
+      return {
+        name,
+        address,
+        pki: seen,
+        isStale: seen.hasControlPlane && (await pki.staleComponents()).length > 0,
+      };
     } catch (error) {
       unread.set(name, expected(error));
       return [];

@@ -80,11 +80,11 @@ export async function findCaHolders(
   { keepers, to }: Keepers & { to: Side },
 ): Promise<{ holders: string[]; nodes: string[]; isOwnAccessAffected: boolean }> {
   const { cluster } = attempt.drivers;
-  const { caPath, rotation } = await readRotation(attempt, keepers[0]);
+  const { rotation } = await readRotation(attempt, keepers[0]);
   const [going, staying] = [rotation[otherSide(to)].pem, rotation[to].pem];
   const inFiles = await Promise.all(
     keepers.map(async (node) =>
-      (await attempt.drivers.host(node).pki.rotation.holders(caPath, otherSide(to))).map(
+      (await attempt.drivers.host(node).pki.rotation.holders(going, staying)).map(
         (path) => `${node.name}:${path}`,
       ),
     ),
@@ -99,6 +99,18 @@ export async function findCaHolders(
     nodes: nodes.flatMap(({ name, os }) => (os === 'linux' ? name : [])),
     isOwnAccessAffected: await cluster.publishedCa.isOwnAccessAffected(going, staying),
   };
+}
+
+export async function markTrust(
+  attempt: Attempt,
+  { upgradeId }: UpgradeTask,
+  { keepers, isTrusted }: Keepers & { isTrusted: boolean },
+): Promise<void> {
+  await ourLease(attempt.drivers.cluster, upgradeId);
+  for (const node of keepers)
+    await attempt.drivers
+      .host(node)
+      .pki.rotation.markTrusted((await readRotation(attempt, node)).caPath, isTrusted);
 }
 
 export async function removeRotation(

@@ -48,6 +48,7 @@ class Renewal {
     return {
       kind: 'issue-certificates',
       signers: this.signers,
+      isEtcdHost: pki.etcdAuthorities.length > 0,
       paths: leavesToRenew(pki, name)
         .map(({ path }) => path)
         .sort(),
@@ -59,7 +60,7 @@ function restartsOf(host: PkiHost): Restart[] {
   const { name, pki } = host;
   const leaves = leavesToRenew(pki, name);
   // After an outage the kubelet would wait up to 5 minutes before it starts a failed pod again.
-  const restartsKubelet = leaves.some(nodeNameIn) || (pki.hasControlPlane && isOverdue(host));
+  const restartsKubelet = leaves.some(nodeNameIn) || (pki.hasControlPlane && isOverdue(host)) || host.isStale;
   const isOnlyOfEtcd = leaves.every((leaf) => isOfEtcd(leaf, pki) || nodeNameIn(leaf));
   return [
     ...(restartsKubelet ? ['kubelet' as const] : []),
@@ -113,7 +114,7 @@ export interface ExpiredCluster extends Pick<ClusterState, 'cluster' | 'lease' |
 
 /** All files are replaced before any restart, since no API server is healthy until etcd's members accept each other. */
 export function expiredReportOn(state: ExpiredCluster): PlanReport {
-  const visited = state.hosts.filter(isOverdue).sort(byName);
+  const visited = state.hosts.filter((host) => isOverdue(host) || host.isStale).sort(byName);
   const renewal = new Renewal(visited, state.hosts);
   const servers = visited.filter(({ pki }) => pki.hasControlPlane || pki.etcdAuthorities.length > 0);
   const phase = (name: string, some: PkiHost[], isLast: boolean): DraftPhase => ({
@@ -144,7 +145,7 @@ export function expiredReportOn(state: ExpiredCluster): PlanReport {
     plan: { cluster, purpose: 'renewal', from: '', to: '', ...rows.shared, phases, isApiDown },
     findings: [
       ...checkOpenUpgrade(state),
-      ...checkExpired(visited, hosts, state.spec),
+      ...checkExpired(visited, hosts, state.spec, isApiDown && !state.takeOver),
       ...checkRenewal(visited, hosts),
       ...ofUnread,
     ],

@@ -80,9 +80,14 @@ function phasesOf(
       ...workers('trust'),
     ],
     // The controller managers go first, so that a kubelet which rotates its certificate meanwhile gets the right CA.
-    reissue: [servers('reissue-control-plane', replace('reissue')), ...workers('reissue')],
+    reissue: [
+      unnumbered({ kind: 'mark-trust', keepers, isTrusted: true }),
+      servers('reissue-control-plane', replace('reissue')),
+      ...workers('reissue'),
+    ],
     drop: [
       unnumbered({ kind: 'confirm-drop', keepers, to }),
+      unnumbered({ kind: 'mark-trust', keepers, isTrusted: false }),
       ...workers('drop'),
       servers('drop-control-plane', replace('drop')),
       unnumbered({ kind: 'publish-ca', keepers, stage: 'drop', to }),

@@ -6,7 +6,9 @@ import type { StepTypes } from '../../plan/step-type.ts';
 
 export type CertificateStep =
   /** `signers` have the CAs' keys. The first also takes the requests for a CA whose key no machine has. */
-  | ({ kind: 'issue-certificates'; signers: NodeRef[] } & ({ paths: string[] } | RotationStage))
+  | ({ kind: 'issue-certificates'; signers: NodeRef[] } & (
+      { paths: string[]; isEtcdHost: boolean } | RotationStage
+    ))
   | { kind: 'install-certificates'; restarts: Restart[] }
   | { kind: 'prove-certificates' }
   /** A pod reads the cluster's CA only as it starts, and a drain leaves those of DaemonSets. */
@@ -19,6 +21,8 @@ export type CertificatePhase =
   | ({ kind: 'publish-ca' } & Keepers & RotationStage)
   /** Names who still needs the CA that is to go, and pauses. */
   | ({ kind: 'confirm-drop'; to: Side } & Keepers)
+  /** Records whether every pod trusts both CAs, which a later plan cannot see. */
+  | ({ kind: 'mark-trust'; isTrusted: boolean } & Keepers)
   | ({ kind: 'remove-rotation' } & Keepers);
 
 export interface Keepers {
@@ -38,7 +42,7 @@ export interface Drafted {
 
 const RESTARTS: Record<Restart, string> = {
   kubelet: 'restart the kubelet',
-  'control-plane': 'restart the API server, the scheduler and the controller manager',
+  'control-plane': 'restart the static pods that use them, except etcd',
 };
 
 export const CERTIFICATE_STEP_TYPES: StepTypes<CertificateStep> = {

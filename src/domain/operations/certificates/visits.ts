@@ -6,6 +6,8 @@ import type { Step } from '../../plan/steps.ts';
 
 export interface PkiHost extends NodeRef {
   pki: HostPki;
+  /** A part of its control plane is down, or has not restarted since its kubeconfig was replaced. */
+  isStale?: boolean;
 }
 
 /** The node is only cordoned, since no restart here stops a pod. */

@@ -56,6 +56,8 @@ export async function lookAtCertificates(remote: Remote): Promise<SeenCertificat
 
   const unnamed: [path: string | false | undefined, namedBy: string][] = [
     [kubelet && serving, "the kubelet's --cert-dir"],
+    // The kubelet prefers these to a certificate in its kubeconfig.
+    ...rotated.map((path): [string, string] => [path, "the kubelet's --cert-dir"]),
     [seen.etcdClient, 'etcdctl'],
     ...ETCD_FILES.map((name): [string | false | undefined, string] => [
       seen.etcdLayout === 'host-service' && seen.etcd[name],

@@ -23,7 +23,7 @@ install_certificates() {
   [ ! -f "$draft.root" ] || replace_content "$ADMIN_CONF" "$ROOT_KUBECONFIG"
 
   for restart; do
-    if [ "$restart" = kubelet ]; then restart_kubelet; else restart_control_plane; fi
+    if [ "$restart" = kubelet ]; then restart_kubelet; else restart_control_plane "$draft.files"; fi
   done
 }
 
@@ -79,7 +79,7 @@ restart_kubelet() {
   holds_within 20 url_answers http://127.0.0.1:10248/healthz || true
 }
 
-# The kubelet starts each container again. The proof judges a component that does not come back.
+# restart_control_plane FILES. The kubelet starts each container again. The proof judges a component that does not come back.
 restart_control_plane() {
   local seconds component
   # shellcheck disable=SC2034 # look.sh reads it
@@ -97,6 +97,21 @@ restart_control_plane() {
     await_end
   done
   release_lease kube-controller-manager
+  restart_mounting_pods <"$1"
+}
+
+# restart_mounting_pods, with the replaced files on standard input. kube-vip, for one, mounts admin.conf.
+restart_mounting_pods() {
+  local file mounts
+  while IFS= read -r file; do
+    for mounts in $(grep -lsF "/${file##*/}//deleted " /proc/[0-9]*/mountinfo || true); do
+      mounts=${mounts%/*}
+      POD_PID=${mounts#/proc/}
+      grep -qs 'pod[0-9a-f]\{32\}[./]' "/proc/$POD_PID/cgroup" || continue
+      logged kill -TERM "$POD_PID" || true
+      await_end
+    done
+  done
 }
 
 await_end() {

@@ -1,6 +1,6 @@
 # shellcheck shell=dash
 # Makes and signs requests for certificates. A draft has a folder for each file that it changes, at that file's own path.
-# needs: host/shell/files.sh host/shell/output.sh
+# needs: host/jobs/owner.sh host/shell/files.sh host/shell/output.sh
 
 REQUESTS=$RUN/requests
 
@@ -12,6 +12,8 @@ draft_of() {
 # inspect_keys FILE... says which have a key for their certificate, and what each file really is.
 inspect_keys() {
   local file
+  read_owner
+  echo "owner=$OWNER"
   for file in openssl curl; do have $file || echo "lacks=$file"; done
   for file; do
     echo "real=$(readlink -f "$file")"
@@ -75,11 +77,20 @@ sign_request() (
   openssl rand -hex 15 | sed 's/^/01/' >serial
   printf '%s\n' "$INPUT" >request
   printf '%s\n' '[ca]' 'default_ca = own' '[own]' 'database = index' 'serial = serial' 'new_certs_dir = .' 'policy = any' \
-    'x509_extensions = extensions' '[any]' 'commonName = optional' '[extensions]' 'authorityKeyIdentifier = keyid' "$4" >config
+    'x509_extensions = extensions' '[any]' 'commonName = optional' '[extensions]' "$(authority_extension "$1")" "$4" >config
   openssl ca -batch -notext -preserveDN -utf8 -md sha256 -config config -cert "$1" -keyfile "$key" -subj "$2" -days "$3" \
     -startdate "$(date -u -d "@$(($(date +%s) - 300))" +%y%m%d%H%M%SZ)" -in request -out signed
   encoded certificate <signed
 )
+
+key_id_of() {
+  openssl x509 -noout -text -in "$1" | sed -n '/Subject Key Identifier/{n; s/ //g; p;}'
+}
+
+# authority_extension CA. An old CA has no id to name.
+authority_extension() {
+  [ -z "$(key_id_of "$1")" ] || echo 'authorityKeyIdentifier = keyid'
+}
 
 # ask_externally NAME, with the request in INPUT.
 ask_externally() {

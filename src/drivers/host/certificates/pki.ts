@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { daysFor, type Leaf, type Profile } from '../../../domain/certificates/pki.ts';
+import type { Leaf, Profile } from '../../../domain/certificates/pki.ts';
 import { pemOf } from '../../../domain/certificates/rotation.ts';
 import type { Draft, Pki, RotationFiles } from '../../../domain/drivers/pki.ts';
 import { BelayError } from '../../../domain/errors.ts';
-import { certificatesIn } from '../../pem.ts';
+import { certificatesIn, dependsOn } from '../../pem.ts';
 import { runJob, safeId } from '../jobs/jobs.ts';
 import { shownFiles } from '../preflight/files.ts';
 import type { Remote } from '../remote.ts';
@@ -36,7 +36,7 @@ export function pki(remote: Remote): Pki {
     async sign({ request }, leaf, { path }) {
       const profile = requireProfile(leaf);
       const { certificate } = await remote.ask(
-        ['sign_request', path, subjectOption(profile), String(daysFor(leaf)), extensionsOf(profile)],
+        ['sign_request', path, subjectOption(profile), String(leaf.days), extensionsOf(profile)],
         CERTIFICATE,
         { ...BLOCKS, input: request },
       );
@@ -113,11 +113,13 @@ function rotationFiles(remote: Remote): RotationFiles {
         BLOCKS,
       );
     },
-    async markTrusted(caPath) {
-      await remote.call(['mark_trusted', caPath], BLOCKS);
+    async markTrusted(caPath, isTrusted) {
+      await remote.call(['mark_trusted', caPath, isTrusted ? 'yes' : 'no'], BLOCKS);
     },
-    holders: async (caPath, side) =>
-      (await remote.ask(['find_holders', caPath, side], z.object({ holder: lines }))).holder,
+    async holders(previous, next) {
+      const { kubeconfig } = await remote.ask(['find_kubeconfigs'], z.object({ kubeconfig: shownFiles }));
+      return kubeconfig.flatMap(({ path, content }) => (dependsOn([content], previous, next) ? path : []));
+    },
     async remove(caPath) {
       await remote.call(['remove_rotation', caPath], BLOCKS);
     },

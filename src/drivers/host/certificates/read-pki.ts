@@ -2,16 +2,23 @@
 import type { X509Certificate } from 'node:crypto';
 import { posix } from 'node:path';
 import { z } from 'zod';
-import type { Authority, HostPki, Leaf, Rotation, Side } from '../../../domain/certificates/pki.ts';
+import {
+  daysFor,
+  type Authority,
+  type HostPki,
+  type Leaf,
+  type Rotation,
+  type Side,
+} from '../../../domain/certificates/pki.ts';
 import { certificatesIn, hasSigned, issuerOf, keyIdOf } from '../../pem.ts';
 import { shownFiles } from '../preflight/files.ts';
 import type { Remote } from '../remote.ts';
-import { flag, lines } from '../shapes.ts';
+import { flag, lines, text } from '../shapes.ts';
 import { lookAtCertificates, type SeenCertificates } from './certificates.ts';
 import { profileOf } from './profile.ts';
 import { issuedOf } from './x509.ts';
 
-const KEYS = z.object({ lacks: lines, real: lines, keyed: lines });
+const KEYS = z.object({ lacks: lines, real: lines, keyed: lines, owner: text });
 const ROTATION = z.object({ pem: shownFiles, isTrusted: flag });
 const ROTATION_FOLDER = 'belay-rotation';
 
@@ -25,7 +32,7 @@ export async function readPki(remote: Remote): Promise<HostPki> {
       return first ? { path, first, rest } : [];
     });
   const clusterCa = clusterCaOf(seen);
-  const [{ lacks, real, keyed }, rotation] = await Promise.all([
+  const [{ lacks, real, keyed, owner }, rotation] = await Promise.all([
     remote.ask(['inspect_keys', ...files.map(({ path }) => path)], KEYS),
     clusterCa === undefined ? undefined : readRotation(remote, clusterCa),
   ]);
@@ -47,6 +54,7 @@ export async function readPki(remote: Remote): Promise<HostPki> {
         issuer: issuer && keyIdOf(issuer),
         chain: issuer && hasSigned(issuer, first) ? rest.join('') : '',
         profile: keyed.includes(path) ? profileOf(first) : undefined,
+        days: daysFor(issuedOf(first), issuer && issuedOf(issuer), seen.nowMs),
         isRotated: seen.rotated.includes(path),
       };
     });
@@ -70,6 +78,7 @@ export async function readPki(remote: Remote): Promise<HostPki> {
       .flatMap(({ first, rest }) => [first, ...rest].map(keyIdOf)),
     clusterCa,
     rotation,
+    owner: owner || undefined,
     obstacle: seen.unread[0] ?? (lacks.length > 0 ? `it lacks ${lacks.join(' and ')}` : undefined),
   };
 }

@@ -1,6 +1,7 @@
 # shellcheck shell=dash
 # The two CAs of a rotation. They lie beside the cluster's CA, in a folder that the controller manager has mounted.
-# needs: host/certificates/issue.sh host/paths.sh host/shell/files.sh host/shell/output.sh
+# needs: host/certificates/issue.sh host/paths.sh host/preflight/conditions.sh host/shell/files.sh
+# needs: host/shell/output.sh
 
 # rotation_of CA
 rotation_of() {
@@ -37,9 +38,9 @@ make_authorities() {
 # cross_sign SIDE SIGNER. It copies the key's id, since Go and OpenSSL may compute different ones.
 cross_sign() {
   local id
-  id=$(openssl x509 -noout -text -in "$1.crt" | sed -n '/Subject Key Identifier/{n; s/ //g; p;}')
+  id=$(key_id_of "$1.crt")
   printf '%s\n' 'basicConstraints = critical, CA:TRUE' 'keyUsage = critical, digitalSignature, keyCertSign' \
-    "subjectKeyIdentifier = ${id:-hash}" 'authorityKeyIdentifier = keyid' >extensions
+    "subjectKeyIdentifier = ${id:-hash}" "$(authority_extension "$2.crt")" >extensions
   openssl x509 -in "$1.crt" -CA "$2.crt" -CAkey "$2.key" -set_serial "0x01$(openssl rand -hex 15)" -sha256 -days 3650 \
     -clrext -extfile extensions -out "$1.cross.crt"
   rm extensions
@@ -88,16 +89,16 @@ draft_signer() {
   write_file "$draft$manifest/whole" <"$draft.manifest"
 }
 
+# mark_trusted CA yes|no
 mark_trusted() {
-  write_file "$(rotation_of "$1")/trusted" </dev/null
+  if [ "$2" = yes ]; then write_file "$(rotation_of "$1")/trusted" </dev/null; else rm -f "$(rotation_of "$1")/trusted"; fi
 }
 
-# find_holders CA old|new
-find_holders() {
-  local data
-  data=$(base64 -w 0 "$(rotation_of "$1")/$2.crt")
-  find /etc /root/.kube /home/*/.kube -xdev -path "$KUBERNETES/tmp" -prune -o -type f -size -1000 \
-    -exec grep -lF -e "$data" {} + 2>/dev/null | sed 's/^/holder=/'
+find_kubeconfigs() {
+  local file
+  find /etc /root/.kube /home/*/.kube -xdev -path "$KUBERNETES/tmp" -prune -o -type f -size -500 \
+    -exec grep -lE '(certificate-authority|client-certificate)-data:' {} + 2>/dev/null |
+    while IFS= read -r file; do show_kubeconfig "$file"; done
 }
 
 remove_rotation() {

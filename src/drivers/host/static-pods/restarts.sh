@@ -50,6 +50,7 @@ run_watched() {
   sh "$0" "$@" || status=$?
   rm -f "$WATCHING"
   wait
+  signal_kubelet CONT
   return $status
 }
 

@@ -31,6 +31,9 @@ export const CERTIFICATE_PHASE_RUNNERS = {
     (phase: PhaseOf<'publish-ca'>, { publishCa }, { task }) => publishCa(task, phase),
   ),
   'confirm-drop': change('looking for who needs the CA that is to go', confirmDrop),
+  'mark-trust': change('recording the stage', (phase: PhaseOf<'mark-trust'>, { markTrust }, { task }) =>
+    markTrust(task, phase),
+  ),
   'remove-rotation': change(
     'removing the CA that has gone',
     (phase: PhaseOf<'remove-rotation'>, { removeRotation }, { task }) => removeRotation(task, phase),
@@ -95,7 +98,8 @@ async function confirmDrop(
       remedy: `Plan the rest again: ${again}`,
     };
   }
-  if (changesOf(context).asks && !isOwnAccessAffected) return undefined;
+  const hasNamedHolders = changesOf(context).asks?.seen !== undefined;
+  if (hasNamedHolders && !isOwnAccessAffected) return undefined;
   const own = isOwnAccessAffected ? ["belay's own kubeconfig, without which it cannot go on"] : [];
   return {
     message: `the last stage drops ${going}, and all that still needs it will then fail`,
