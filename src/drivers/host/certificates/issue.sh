@@ -87,9 +87,13 @@ key_id_of() {
   openssl x509 -noout -text -in "$1" | sed -n '/Subject Key Identifier/{n; s/ //g; p;}'
 }
 
-# authority_extension CA. An old CA has no id to name.
+# authority_extension CA. An old CA has no id to name. OpenSSL 3 would name its serial, which cross-signing changes.
 authority_extension() {
-  [ -z "$(key_id_of "$1")" ] || echo 'authorityKeyIdentifier = keyid'
+  if [ -n "$(key_id_of "$1")" ]; then
+    echo 'authorityKeyIdentifier = keyid'
+  elif openssl version | grep -q '^OpenSSL [3-9]'; then
+    echo 'authorityKeyIdentifier = none'
+  fi
 }
 
 # ask_externally NAME, with the request in INPUT.

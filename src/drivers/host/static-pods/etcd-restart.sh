@@ -1,7 +1,7 @@
 # shellcheck shell=dash
 # Takes the node's API server out of service while kubeadm restarts its etcd member. With no etcd it would hold every
 # request, the kubelet's too, and the kubelet would then take 35 s to start the new member.
-# needs: host/paths.sh host/shell/processes.sh host/static-pods/restarts.sh
+# needs: host/paths.sh host/static-pods/restarts.sh
 
 # beside_new_etcd FUNCTION [ARGUMENT...] is beside_new_manifests for a kubeadm that may replace etcd's manifest.
 beside_new_etcd() {
@@ -38,7 +38,6 @@ watch_etcd() {
   done
   sleep 0.5
   signal_kubelet CONT
-  trap - EXIT
   until (find_static_pod etcd && [ "$POD_PID" != "$1" ]); do tick; done
   end_server_after 1
 }
