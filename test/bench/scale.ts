@@ -16,6 +16,7 @@ import { findTemporalProgram } from '../../src/worker/temporal/program.ts';
 
 const MAIN = join(import.meta.dirname, '../../dist/client/main.js');
 const STATUS_EVERY_MS = 15_000;
+const IDLE_CALLS = 5;
 const BARE = { children: 300, atOnce: 50 };
 const MOST_PAYLOAD_BYTES = 512 * 1024;
 
@@ -114,6 +115,12 @@ async function measure(nodes: number) {
       TEMPORAL_CONFIG_FILE: '/dev/null',
     };
     const { totalMs, peakKiB, statusMs } = await runDemo(nodes, env);
+    const idleMs: number[] = [];
+    while (idleMs.length < IDLE_CALLS) {
+      const askedMs = performance.now();
+      await askStatus(env);
+      idleMs.push(performance.now() - askedMs);
+    }
     process.env.BELAY_HOME = home;
     const { options } = embeddedEndpoint(server());
     const client = new Client({ connection: await Connection.connect(options) });
@@ -130,9 +137,10 @@ async function measure(nodes: number) {
       'peak MiB': peakKiB >> 10,
       'median status ms': Math.round(statusMs[statusMs.length >> 1]),
       'slowest status ms': Math.round(statusMs.at(-1)),
+      'slowest status afterwards ms': Math.round(Math.max(...idleMs)),
     };
   } finally {
-    for (const each of [server().janitor, server()]) if (each) await endProcess(each, 0);
+    for (const each of [server().proxy, server()]) if (each) await endProcess(each, 0);
     rmSync(home, { recursive: true });
   }
 }
