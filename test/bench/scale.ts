@@ -140,7 +140,7 @@ async function measure(nodes: number) {
       'slowest status afterwards ms': Math.round(Math.max(...idleMs)),
     };
   } finally {
-    for (const each of [server().proxy, server()]) if (each) await endProcess(each, 0);
+    for (const each of [server().proxy, server().janitor, server()]) if (each) await endProcess(each, 0);
     rmSync(home, { recursive: true });
   }
 }
