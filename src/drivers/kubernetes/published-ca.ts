@@ -61,7 +61,7 @@ export function publishedCaOf(api: Api, ownCertificates: string): PublishedCa {
     async holders(previous, next) {
       const holders: string[] = [];
       for (const [kind, path] of Object.entries(KINDS)) {
-        const titleIfHolder = (object: { metadata?: V1ObjectMeta }): string[] => {
+        const titleIfHolder = (object: { metadata?: Pick<V1ObjectMeta, 'namespace' | 'name'> }): string[] => {
           const { namespace, name } = object.metadata ?? {};
           return dependsOn(textsIn(kind, object), previous, next)
             ? [`${kind} ${[namespace, name].filter(Boolean).join('/')}`]
