@@ -23,7 +23,7 @@ describe('one control plane, reached through SSH', () => {
 
   it('goes back from before the last stage, to the very files that it had', async () => {
     const { lab, belay } = scenario;
-    const files = () => onEach(scenario, `cat ${PKI}/ca.* ${MANIFEST} 2>&1; ls -A ${PKI}`);
+    const files = () => onEach(scenario, `cat ${PKI}/ca.* ${MANIFEST} 2>&1 || true; ls -A ${PKI}`);
     const before = await files();
     // As kube-vip does.
     const spec = {
