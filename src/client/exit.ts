@@ -7,4 +7,6 @@ export const EXIT = {
   blocked: 3,
   /** Waiting for a person. */
   halted: 4,
+  /** Only with --detailed-exitcode. */
+  changes: 5,
 } as const;

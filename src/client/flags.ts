@@ -8,6 +8,7 @@ import {
   PROGRAM_KEYS,
 } from '../domain/distributions/settings.ts';
 import { DEMO_OPERATIONS, type DemoOperation } from '../domain/operations/index.ts';
+import { LONGEST_REASON } from '../domain/rollout/orders.ts';
 import { RUNTIME_NAMES, type RuntimeName } from '../domain/runtime/runtime.ts';
 import { ListOption } from './flag-rules.ts';
 
@@ -39,7 +40,12 @@ export type AccessFlags = Omit<
   | 'ignore'
 >;
 
-export interface PlanFlags extends SettingFlags, OutputFlags {
+interface ReasonFlag {
+  reason?: string;
+}
+
+export interface PlanFlags extends SettingFlags, OutputFlags, ReasonFlag {
+  detailedExitcode?: boolean;
   takeOver?: boolean;
   rehearsal?: boolean;
   out?: string;
@@ -76,7 +82,7 @@ export interface ReportFlags {
   output: 'markdown' | 'json' | 'html';
 }
 
-export interface OperatorCommandFlags extends OutputFlags {
+export interface OperatorCommandFlags extends OutputFlags, ReasonFlag {
   watch?: boolean;
 }
 
@@ -140,6 +146,10 @@ const rebootOption = new Option(
   '--reboot <when>',
   'never (the default), if-needed as a last remedy, or always',
 );
+const reasonOption = new Option(
+  '--reason <text>',
+  'why, for the report, the Events and the webhooks',
+).argParser(reasonIn);
 const detachOption = new Option('-d, --detach', 'return once it is under way');
 
 const targetOptions = [
@@ -202,7 +212,13 @@ const planFormatOption = new Option('-o, --output <format>', 'markdown suits a c
   .choices(['text', 'json', 'markdown'])
   .default('text');
 
+const exitCodeOption = new Option(
+  '--detailed-exitcode',
+  'exit with 5 in place of 0 if the plan changes something',
+);
+
 export const planOutputOptions = [
+  exitCodeOption,
   new Option('--out <file>', 'save the plan for review, and for belay upgrade --plan'),
   planFormatOption,
 ];
@@ -220,6 +236,7 @@ export const restoreOptions = [
   new Option('--dry-run', 'show what it would discard and do, and stop there'),
   new Option('--confirm <name>', "the cluster's name, in place of typing it"),
   detachOption,
+  reasonOption,
   ...clusterOptions,
 ];
 
@@ -250,7 +267,11 @@ export const doctorOptions = [
   ...clusterOptions,
 ];
 
-export const upgradeOptions = [new Option('-y, --yes', 'do not ask before starting'), detachOption];
+export const upgradeOptions = [
+  new Option('-y, --yes', 'do not ask before starting'),
+  detachOption,
+  reasonOption,
+];
 
 function maintenanceOptions(...own: Option[]): Option[] {
   const out = new Option('--out <file>', 'save the plan for review and for --plan, and stop there');
@@ -259,6 +280,7 @@ function maintenanceOptions(...own: Option[]): Option[] {
     ...policyOptions,
     new Option('--dry-run', 'show the plan, and stop there'),
     out,
+    exitCodeOption,
     savedPlanOption([...own, ...policyOptions, out]),
     ...upgradeOptions,
     planFormatOption,
@@ -287,6 +309,7 @@ export const rotationOptions = maintenanceOptions(
 
 export const operatorCommandOptions = [
   new Option('-w, --watch', 'follow the upgrade afterwards'),
+  reasonOption,
   outputOption,
 ];
 
@@ -316,6 +339,11 @@ export const demoOptions = [
     .default(1),
   new Option('--faults <which>', 'what goes wrong').choices(['none', 'one', 'all']).default('one'),
 ];
+
+function reasonIn(text: string): string {
+  if (text.length <= LONGEST_REASON) return text.trim().replace(/\s+/g, ' ');
+  throw new InvalidArgumentError(`It may have at most ${LONGEST_REASON} characters.`);
+}
 
 function commaList(words: string): string[] {
   return words.split(',');

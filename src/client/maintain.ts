@@ -8,6 +8,7 @@ import { Output } from './render/screen.ts';
 import { showPlan } from './show-plan.ts';
 import { startPlan } from './start-plan.ts';
 import { requireConfirmer } from './upgrades/launch.ts';
+import { attachToPlan } from './upgrades/attach.ts';
 
 /** What the commands of maintenance share. Returns the exit status. */
 export async function maintain(
@@ -18,8 +19,12 @@ export async function maintain(
   const onlyPlans = flags.dryRun === true || flags.out !== undefined;
   if (!onlyPlans && flags.output === 'markdown')
     throw badInput([{ where: '-o markdown', cause: 'prints only a plan', remedy: 'Add --dry-run.' }]);
+  if (!onlyPlans && flags.detailedExitcode)
+    throw badInput([{ where: '--detailed-exitcode', cause: 'is only for a plan', remedy: 'Add --dry-run.' }]);
   if (!onlyPlans) requireConfirmer(flags, '--dry-run');
   const output = new Output(flags);
+  const attached = onlyPlans ? undefined : await attachToPlan(maintenance.kind, flags, output);
+  if (attached !== undefined) return attached;
   const sources = readSources(flags);
   const planning = await prepareMaintenance(maintenance, reboot, flags, output.progress, sources);
   return onlyPlans ? showPlan(planning, flags, sources, output) : startPlan(planning, flags, output);

@@ -67,6 +67,8 @@ export interface Planning<Report = PlanReport> {
   access: Access;
   /** The API's address. */
   server: string;
+  /** Set if it comes from a saved plan. */
+  planDigest?: string;
 }
 
 /** The result when no plan can be made: the API server does not answer, or the target version is not found. */
@@ -155,7 +157,7 @@ async function prepareSavedPlan(
   if (!('report' in planning)) return planning;
   const report = withReviewedJumps(withReviewedLoss(saved, planning.report));
   report.findings.unshift(...driftFrom(saved, report));
-  return withoutPolicyIfDown({ ...planning, report });
+  return withoutPolicyIfDown({ ...planning, report, planDigest: saved.digest });
 }
 
 export function prepareRepair(

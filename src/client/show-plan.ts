@@ -9,7 +9,7 @@ import { operator } from './operator.ts';
 import type { Planning, PlanningBlocked } from './planning.ts';
 import { findingsDocument, planDocument } from './render/documents.ts';
 import { blockerMarkdown, planMarkdown } from './render/markdown.ts';
-import { blockerLines, planLines } from './render/plan.ts';
+import { blockerLines, describeWork, planLines } from './render/plan.ts';
 import type { Output } from './render/screen.ts';
 import { commandOf } from '../domain/operations/index.ts';
 
@@ -43,7 +43,8 @@ export function showPlan(
     const saved = `Saved. To run it, with the same flags for reaching the cluster: belay ${commandOf(report.plan.purpose)} --plan ${flags.out}${report.openUpgradeId ? ' --take-over' : ''}`;
     output.progress.say(isBlocked ? 'The plan was not saved, because it has blockers.' : saved);
   }
-  return isBlocked ? EXIT.blocked : EXIT.done;
+  if (isBlocked) return EXIT.blocked;
+  return flags.detailedExitcode && describeWork(report.plan) !== '' ? EXIT.changes : EXIT.done;
 }
 
 function save(path: string, { report, spec }: Planning, fileDigests: Record<string, string>): void {

@@ -1,5 +1,5 @@
 /** The file of `belay plan --out`. docs/reference/plans.md describes it. */
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { z } from 'zod';
 
@@ -72,7 +72,8 @@ export function writeSavedPlan(path: string, { spec, ...reviewed }: SavedPlan, n
   }
 }
 
-export function readSavedPlan(path: string): SavedPlan {
+/** `digest` is the same for each copy of the file, and differs for a plan that was saved at another time. */
+export function readSavedPlan(path: string): SavedPlan & { digest: string } {
   const refuse = (cause: string, remedy = REMEDY): never => {
     throw badInput([{ where: path, cause, remedy }]);
   };
@@ -104,6 +105,7 @@ export function readSavedPlan(path: string): SavedPlan {
   const spec = specOf({ ...given, runtime: { source: 'archive', ...given.runtime } });
   return {
     ...reviewed,
+    digest: createHash('sha256').update(JSON.stringify(document)).digest('hex'),
     ...(emptyDirWarning && { emptyDirWarning }),
     spec: { ...spec, ...(maintenance && { maintenance }) },
   };

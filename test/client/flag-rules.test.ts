@@ -79,6 +79,8 @@ it('refuses with --plan every flag that the saved plan would override', () => {
       return typeof parsed('upgrade', '--plan', 'p', ...words) !== 'string';
     });
   expect(taken?.map(({ long }) => long)).toEqual(
-    ['rke', 'take-over', 'no-rehearsal', 'plan', 'yes', 'detach', 'output'].map((name) => `--${name}`),
+    ['rke', 'take-over', 'no-rehearsal', 'plan', 'yes', 'detach', 'reason', 'output'].map(
+      (name) => `--${name}`,
+    ),
   );
 });

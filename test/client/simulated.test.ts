@@ -22,11 +22,14 @@ vi.mock('../../src/client/upgrades/launch.ts', () => ({
   launch: vi.fn(async () => 0),
 }));
 
+vi.mock('../../src/client/upgrades/attach.ts', () => ({ attachToPlan: async () => undefined }));
+
 const TO = ['--to', '1.34.3'];
 
 function cluster(version = '1.33.4') {
   const runtime = { name: 'containerd', version: '1.7.24' } as const;
-  const open = simulatedDrivers(new Site({ controlPlanes: 1, workers: 2, version, runtime, beatMs: 0 }));
+  const site = new Site({ controlPlanes: 1, workers: 2, version, runtime, beatMs: 0 });
+  const open = simulatedDrivers(site);
   vi.mocked(connectDrivers).mockResolvedValue({
     open,
     server: 'api',
@@ -50,6 +53,7 @@ function cluster(version = '1.33.4') {
   }
 
   return {
+    site,
     belay,
     /** Puts belay.yaml in another folder, and returns that. */
     move() {
@@ -77,6 +81,33 @@ it("starts a saved plan under belay.yaml's name, which begins its id and is kept
   expect(
     started.nodePlans.flatMap((nodePlan) => stepOf(nodePlan, 'snapshot-etcd')?.cluster.name ?? []),
   ).toEqual(['Prod EU']);
+});
+
+it('tells nothing to do from changes from blockers, if asked', async () => {
+  const statusOf = async (version: string, ...flags: string[]) =>
+    (await cluster(version).belay('', 'plan', ...TO, ...flags)).status;
+  const detailed = [];
+  for (const version of ['1.34.3', '1.33.4', '1.35.0'])
+    detailed.push(await statusOf(version, '--detailed-exitcode'));
+  expect([detailed, await statusOf('1.33.4')]).toEqual([[0, 5, 3], 0]);
+});
+
+it('takes a saved plan for done only if no node needs anything', async () => {
+  const { site, save, runSaved } = cluster();
+  await save('');
+  const upgrade = (name: string) => site.machine(name).startKubelet('1.34.3', true);
+  site.machine('cp1').controlPlaneVersion = site.kubeadmVersion = '1.34.3';
+  for (const name of ['cp1', 'w1']) upgrade(name);
+  expect(await runSaved('')).toMatchObject({ status: 3, started: undefined });
+  upgrade('w2');
+  expect(await runSaved('')).toMatchObject({ status: 0, started: undefined });
+});
+
+it.each([
+  [['certs', '--context', 'prod', 'renew'], '--context must come after renew'],
+  [['pause', '--reason', 'x'.repeat(251)], 'at most 250 characters'],
+])('refuses %j', async (words, cause) => {
+  await expect(cluster().belay('', ...words)).rejects.toThrow(cause);
 });
 
 it('finds no drift in a plan that was saved under a stock name', async () => {

@@ -58,7 +58,7 @@ describe('a saved plan', () => {
     const file = written(yaml);
     const saved = { ...reviewedOf(reportOf()), spec: loadSettings({ file }).spec };
     writeSavedPlan(file, saved, { savedBy: 'test' });
-    expect(readSavedPlan(file)).toEqual(saved);
+    expect(readSavedPlan(file)).toEqual({ ...saved, digest: expect.stringMatching(/^\w{64}$/) });
     expect(readdirSync(dirname(file))).toEqual(['hosts']);
   });
 

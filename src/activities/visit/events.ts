@@ -44,11 +44,15 @@ function reasonsFor({ spec }: Assignment): { done: string; failed: string } {
 /** Best effort: a failure to write an Event does not delay or fail the visit. */
 async function report(
   { drivers }: Attempt,
-  { upgradeId, round, node }: Assignment,
+  { upgradeId, round, node, origin }: Assignment,
   event: Omit<NodeEvent, 'key'>,
 ): Promise<void> {
   const key = `${upgradeId} ${round} ${event.reason}`;
   await drivers.cluster.nodes
-    .report(node.name, { ...event, key, message: `${upgradeId}: ${event.message}` })
+    .report(node.name, {
+      ...event,
+      key,
+      message: `${upgradeId}: ${event.message}${origin ? `; ${origin}` : ''}`,
+    })
     .catch(expected);
 }

@@ -19,7 +19,7 @@ export function run(id: string | undefined, flags: OperatorCommandFlags): Promis
   const output = new Output(flags);
   return withUpgrade({ id }, async (reader) => {
     if (isDeadDemo(await reader.read())) return clearAway(reader, output);
-    const delivery = await deliver(reader, { verb: 'abort' });
+    const delivery = await deliver(reader, { verb: 'abort', reason: flags.reason });
     announce(delivery, () => CONSEQUENCE, output);
     if (delivery.acknowledged && !flags.watch) await awaitEnd(reader, output);
     return conclude(reader, delivery, flags, output);

@@ -40,7 +40,7 @@ export async function run(
         'On this Temporal service, other credentials are given to belay worker, not to resume.',
       );
     }
-    const delivery = await deliver(reader, { verb: 'resume' });
+    const delivery = await deliver(reader, { verb: 'resume', reason: flags.reason });
     announce(delivery, consequence, output);
     return conclude(reader, delivery, flags, output);
   });

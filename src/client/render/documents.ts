@@ -168,6 +168,7 @@ export function headerFields(header: UpgradeHeader): object {
     ignored,
     simulated: access === undefined,
     startedBy,
+    startReason: header.startReason,
     startedAt: timestamp(startedAtMs),
   };
 }

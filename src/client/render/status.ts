@@ -8,14 +8,15 @@ import { inventoryBlock } from './plan.ts';
 import { snapshotLines, webhookLines } from './side-notes.ts';
 import { blocks, bold, labelled, paragraph, toned, type Line } from './text.ts';
 import { describeTarget } from './vocabulary.ts';
+import { withReason } from '../../domain/rollout/orders.ts';
 
 /** A board that is printed once may be taller than the window, but must not list 5,000 nodes. */
 export const TALLEST_BOARD = 30;
 const MOST_APPROVALS_SHOWN = 5;
 
 export function statusLines(view: UpgradeView, width: number, nowMs: number): Line[] {
-  const { startedAtMs, startedBy } = view.header;
-  const started = `${formatDuration(nowMs - startedAtMs)} ago by ${startedBy}`;
+  const { startedAtMs, startedBy, startReason } = view.header;
+  const started = `${formatDuration(nowMs - startedAtMs)} ago by ${withReason(startedBy, startReason)}`;
   return blocks(
     stillBoardLines(view, width, nowMs),
     [

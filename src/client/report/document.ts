@@ -22,7 +22,7 @@ export function reportDocument({ view, toMs, nodes, failedVisits, orders }: Acco
       rollbackFailure: failureFields(recoveryFailure),
       outcome: done,
     })),
-    orders: orders.map(({ atMs, by, verb, node, all, maxUnavailable, workloads, refusal }) => ({
+    orders: orders.map(({ atMs, by, verb, node, all, maxUnavailable, workloads, reason, refusal }) => ({
       at: timestamp(atMs),
       by,
       verb,
@@ -30,6 +30,7 @@ export function reportDocument({ view, toMs, nodes, failedVisits, orders }: Acco
       all,
       maxUnavailable,
       workloads,
+      reason,
       refusal,
     })),
     remains: status.remains,

@@ -4,8 +4,8 @@ import { describePlanTarget } from '../../domain/plan/plan.ts';
 import type { Failure, Versions } from '../../domain/visit/visit.ts';
 import { describeWebhookFailure, snapshotWords } from '../render/side-notes.ts';
 import { describeFailure } from '../render/vocabulary.ts';
-import { wordsOf } from '../upgrades/send-command.ts';
 import { lengthOf, type Account, type FailedVisit } from './account.ts';
+import { withReason, wordsOf } from '../../domain/rollout/orders.ts';
 
 export interface Table {
   heads: string[];
@@ -29,7 +29,7 @@ export function factsOf({ view, fromMs, toMs, nodes }: Account): [label: string,
     ['Nodes', `${status.done} of ${status.total} done, with ${count(evicted, 'pod')} evicted`],
     [
       'Started',
-      `${momentOf(fromMs)} by ${header.startedBy}${header.access ? '' : ', on a simulated cluster'}`,
+      `${momentOf(fromMs)} by ${withReason(header.startedBy, header.startReason)}${header.access ? '' : ', on a simulated cluster'}`,
     ],
     [open ? 'As of' : 'Ended', `${momentOf(toMs)}, after ${formatDuration(toMs - fromMs)}`],
     ['Id', id],
@@ -81,7 +81,7 @@ export function decisionsTable({ view, fromMs, orders, nodes }: Account): Table 
     ...orders.map((command): [number, string, string] => [
       command.atMs,
       command.by,
-      `${wordsOf(command)}${command.refusal ? `, which was refused: ${command.refusal}` : ''}`,
+      `${withReason(wordsOf(command), command.reason)}${command.refusal ? `, which was refused: ${command.refusal}` : ''}`,
     ]),
   ];
   return {

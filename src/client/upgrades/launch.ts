@@ -64,7 +64,7 @@ export async function launch(
   flags: UpgradeFlags,
   output: Output,
 ): Promise<number> {
-  const { report, spec, access } = planning;
+  const { report, spec, access, planDigest } = planning;
   const { plan } = report;
   const { screen, progress } = output;
   const { service } = temporal;
@@ -83,7 +83,14 @@ export async function launch(
   // From here on an upgrade may be running, so Ctrl-C must say so before the command exits.
   const interruption = catchInterruption();
   const takeOverFrom = flags.takeOver ? report.openUpgradeId : undefined;
-  const reader = await startUpgrade(temporal, { plan, spec, access, takeOverFrom });
+  const reader = await startUpgrade(temporal, {
+    plan,
+    spec,
+    access,
+    takeOverFrom,
+    planDigest,
+    startReason: flags.reason,
+  });
   screen.print([[], ...referenceLines({ id: reader.id, uiUrl: service.uiUrl(reader.id) }, screen.width), []]);
 
   const fields = findingsDocument(report.findings);

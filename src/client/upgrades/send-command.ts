@@ -17,6 +17,7 @@ import { followAndReport } from './follow.ts';
 import type { UpgradeReader } from './reader.ts';
 import { pollUntil, type Temporal } from './temporal.ts';
 import type { UpgradeView } from './view.ts';
+import { wordsOf } from '../../domain/rollout/orders.ts';
 
 /** Longer than Temporal takes to give a dead Temporal worker's task to a new one. */
 const RECEIPT_TIMEOUT_MS = 30_000;
@@ -37,7 +38,7 @@ export function runOperatorCommand(
 ): Promise<number> {
   const output = new Output(flags);
   return withUpgrade({ id, node: command.node }, async (reader) => {
-    const delivery = await deliver(reader, command);
+    const delivery = await deliver(reader, { ...command, reason: flags.reason });
     announce(delivery, consequence, output);
     return conclude(reader, delivery, flags, output);
   });
@@ -112,7 +113,9 @@ export async function conclude(
   flags: OperatorCommandFlags,
   output: Output,
 ): Promise<number> {
-  const fields = { order: { verb: command.verb, node: command.node, by: command.by, acknowledged } };
+  const fields = {
+    order: { verb: command.verb, node: command.node, by: command.by, reason: command.reason, acknowledged },
+  };
   if (flags.watch) return followAndReport(reader, output, { fields });
   if (output.json) output.result({ ...upgradeDocument(await reader.read(Infinity)), ...fields });
   return EXIT.done;
@@ -148,24 +151,4 @@ function refused(
   remedy = 'belay status shows where it stands.',
 ): BelayError {
   return new BelayError('bad-input', `cannot ${wordsOf(command)}: ${reason}`, { remedy });
-}
-
-export function wordsOf({
-  verb,
-  node,
-  all,
-  controlPlane,
-  maxUnavailable,
-  workloads,
-}: Omit<CommandReceipt, 'number'>): string {
-  return [
-    verb,
-    node,
-    workloads?.join(','),
-    all && '--all',
-    controlPlane && '--control-plane',
-    maxUnavailable && `max-unavailable ${maxUnavailable}`,
-  ]
-    .filter(Boolean)
-    .join(' ');
 }

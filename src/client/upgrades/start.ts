@@ -30,15 +30,24 @@ export interface Launch {
   /** Absent for a simulated cluster. */
   access?: Access;
   takeOverFrom?: string;
+  startReason?: string;
+  planDigest?: string;
 }
 
 export async function startUpgrade(temporal: Temporal, launch: Launch): Promise<UpgradeReader> {
-  const { plan, spec, access, takeOverFrom } = launch;
+  const { plan, spec, access, takeOverFrom, startReason, planDigest } = launch;
   const { cluster, purpose, from, to, runtime, etcd, image, ignored } = plan;
   const now = new Date();
   const id = upgradeIdFor(plan, now, randomBytes(3).toString('hex'));
   const startedBy = operator();
-  const request: UpgradeRequest = { format: HISTORY_FORMAT, plan, spec, startedBy, takeOverFrom };
+  const request: UpgradeRequest = {
+    format: HISTORY_FORMAT,
+    plan,
+    spec,
+    startedBy,
+    startReason,
+    takeOverFrom,
+  };
   const memo: UpgradeMemo = {
     upgrade: {
       format: HISTORY_FORMAT,
@@ -51,6 +60,8 @@ export async function startUpgrade(temporal: Temporal, launch: Launch): Promise<
       image,
       ignored,
       startedBy,
+      startReason,
+      planDigest,
       startedAtMs: now.getTime(),
       access,
     },

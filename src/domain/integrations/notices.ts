@@ -1,17 +1,18 @@
 /** Which notices belay sends to webhooks, and when. docs/reference/json.md describes the bodies. */
 import { describePlanTarget, type Plan, type Visit } from '../plan/plan.ts';
 import { approvalsWanted } from '../rollout/approval.ts';
-import { halts, hasPausedItself, isEnding, type Rollout } from '../rollout/rollout.ts';
+import { halts, hasPausedItself, isEnding, type CommandReceipt, type Rollout } from '../rollout/rollout.ts';
 import { soakOf } from '../rollout/soak.ts';
 import { reasonOf, stateOf, countNodes, untestedIn, type UpgradeState } from '../rollout/status.ts';
 import { STEP_TITLES } from '../visit/step-keys.ts';
 import { describeOutcome, failureIn } from '../visit/visit.ts';
 import type { NoticeEvent, Webhook } from './integrations.ts';
+import { acceptedOrders, describeOrder, describeStart, type Start } from '../rollout/orders.ts';
 
 const MOST_NODES_NAMED = 10;
 
 /** Users' programs read this: fields may be added, but never renamed or removed. */
-export interface Notice extends Pick<Plan, 'cluster' | 'purpose' | 'from' | 'to'> {
+export interface Notice extends Pick<Plan, 'cluster' | 'purpose' | 'from' | 'to'>, Partial<Start> {
   format: 1;
   /** Counts up from 1, so that a receiver can detect a repeated or late notice. */
   number: number;
@@ -25,6 +26,8 @@ export interface Notice extends Pick<Plan, 'cluster' | 'purpose' | 'from' | 'to'
   nodes: string[];
   summary: string;
   details: string[];
+  /** The latest operator commands that were accepted. Absent from a notice that an older belay queued. */
+  orders?: CommandReceipt[];
 }
 
 interface Topic {
@@ -41,6 +44,7 @@ export function takeNotices(
   visits: Visit[],
   rollout: Rollout,
   nowMs: number,
+  { startedBy, startReason }: Start,
 ): Notice[] {
   const { count, topics: told } = rollout.notified ?? { count: 0, topics: [] };
   const topics = topicsOf(upgradeId, visits, rollout);
@@ -79,6 +83,9 @@ export function takeNotices(
     nodes: about.map(({ node }) => node.name),
     summary: `The ${purpose} of ${cluster.name} (${describePlanTarget(plan)}) ${words[event]}, with ${done} of ${total} nodes done.`,
     details,
+    startedBy,
+    startReason,
+    orders: acceptedOrders(rollout),
   }));
 }
 
@@ -143,7 +150,12 @@ function causeOf({ index, node: { name } }: Visit, { records }: Rollout): string
 export function bodyFor({ format }: Webhook, notice: Notice): object {
   if (format === 'json') return notice;
   // Escape the only three characters that can form a link or a mention in Slack.
-  const text = [notice.summary, ...notice.details]
+  const { startedBy, startReason, orders = [] } = notice;
+  const origin = [
+    ...(startedBy ? [describeStart({ startedBy, startReason })] : []),
+    ...orders.slice(-1).map(describeOrder),
+  ];
+  const text = [notice.summary, ...notice.details, ...origin]
     .join('\n')
     .replaceAll('&', '&amp;')
     .replaceAll('<', '&lt;')

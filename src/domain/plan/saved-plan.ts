@@ -137,6 +137,9 @@ export function driftFrom(saved: Reviewed & { spec?: Spec }, report: PlanReport)
     return [{ ...drift(message), remedy: 'check --kubeconfig, --context and -i' }];
   }
 
+  // A job that is run again finds its work done.
+  if (now.visits.length === 0 && now.addons?.length === 0 && now.takesOver === undefined) return [];
+
   const [before, after] = [
     groupedBy(saved.visits, ({ node }) => node),
     groupedBy(now.visits, ({ node }) => node),

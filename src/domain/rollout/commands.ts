@@ -35,6 +35,7 @@ export interface OperatorCommand {
   /** For `accept-loss`. */
   workloads?: string[];
   by?: string;
+  reason?: string;
 }
 
 interface CommandPolicy extends RolloutPolicy {
@@ -62,6 +63,7 @@ export function commandFromSignal(verb: Verb, payload: unknown): OperatorCommand
       verb === 'set' && typeof fields.maxUnavailable === 'number' ? fields.maxUnavailable : undefined,
     workloads: verb === 'accept-loss' && areWorkloads(fields.workloads) ? fields.workloads : undefined,
     by: text(fields.by),
+    reason: text(fields.reason),
   };
 }
 

@@ -145,6 +145,7 @@ export interface CommandReceipt {
   maxUnavailable?: number;
   workloads?: string[];
   by?: string;
+  reason?: string;
   /** Why the command was refused. */
   refusal?: string;
 }

@@ -3,6 +3,7 @@ import type { PlanTarget, Plan } from '../plan/plan.ts';
 import type { Access, Spec } from '../spec.ts';
 import type { Journal, VisitProgress } from '../visit/visit.ts';
 import type { PackedRollout } from './packing.ts';
+import type { Start } from './orders.ts';
 
 /** The version of workflow inputs, memos and results. */
 export const HISTORY_FORMAT = 2;
@@ -40,12 +41,10 @@ export const STATUS_QUERY = 'status';
 export const IN_FLIGHT_QUERY = 'internal:in-flight';
 
 /** The cluster workflow's input. Its workflow id is the upgrade's id. */
-export interface UpgradeRequest {
+export interface UpgradeRequest extends Start {
   format: typeof HISTORY_FORMAT;
   plan: Plan;
   spec: Spec;
-  /** `user@machine` */
-  startedBy: string;
   /** The open upgrade whose Lease this one may replace. */
   takeOverFrom?: string;
   /** Set by continue-as-new. */
@@ -60,11 +59,12 @@ export interface UpgradeMemo {
   progress?: { atMs: number; rollout: PackedRollout; nodes?: { done: number; total: number } };
 }
 
-export interface UpgradeHeader extends PlanTarget {
+export interface UpgradeHeader extends PlanTarget, Start {
   format: number;
   cluster: ClusterIdentity;
-  startedBy: string;
   startedAtMs: number;
+  /** Set if it runs a saved plan. */
+  planDigest?: string;
   /** Absent for the demo's simulated cluster, which only the demo's own worker can serve. */
   access?: Access;
 }

@@ -27,6 +27,8 @@ export interface Assignment extends NodeTask {
   index: number;
   /** The node refuses jobs of older rounds. A visit owns this round and the next few, for remedies and a rollback. */
   round: number;
+  /** Who has asked for it and why, for the Node's Events. */
+  origin?: string;
   /** How the last visit left the node. */
   leftAs: Left;
   /** The step repairs the node, rolls it back or finishes a failed visit, so it cannot wait for a healthy cluster. */

@@ -11,6 +11,7 @@ import type { Rollout } from '../../domain/rollout/rollout.ts';
 import { WORKFLOW_TYPES } from '../../domain/rollout/workflow.ts';
 import type { UpgradeTask } from '../../domain/visit/visit.ts';
 import { activitiesFor, ignoreFailure, errorRecordOf } from '../activities.ts';
+import type { Start } from '../../domain/rollout/orders.ts';
 
 /** Sends one notice. It is a separate workflow, so the upgrade can end without waiting for a slow webhook. */
 export async function notification(task: UpgradeTask, notice: Notice): Promise<void> {
@@ -35,12 +36,13 @@ export class Notifier {
   constructor(
     private readonly task: UpgradeTask,
     private readonly plan: Plan,
+    private readonly start: Start,
   ) {}
 
   notify(visits: Visit[], rollout: Rollout): void {
     const { task, plan } = this;
     if (!task.spec.notify) return;
-    for (const notice of takeNotices(task.upgradeId, plan, visits, rollout, Date.now())) {
+    for (const notice of takeNotices(task.upgradeId, plan, visits, rollout, Date.now(), this.start)) {
       this.starting += 1;
       void CancellationScope.nonCancellable(() =>
         startChild(WORKFLOW_TYPES.notification, {

@@ -54,6 +54,7 @@ import { asText, searchAttribute } from '../web-ui.ts';
 import { longestAtWork, MOST_NODES_SHOWN, UpgradeDisplay } from './display.ts';
 import { handleInOrder, type SignalRow } from './signals.ts';
 import { VisitSignaller } from './visit-signaller.ts';
+import { describeOrigin } from '../../domain/rollout/orders.ts';
 
 /** How often the controller checks each running visit: its step, and whether its workflow is still open. */
 const LOOK_EVERY_MS = 10_000;
@@ -92,7 +93,7 @@ export class RolloutController {
       spec.soakMs !== undefined || 'workloads' in spec.deadlinesMs,
     );
     this.display = new UpgradeDisplay(this.visits, this.rollout);
-    this.notifier = new Notifier(this.task, plan);
+    this.notifier = new Notifier(this.task, plan, request);
   }
 
   listen(): void {
@@ -192,6 +193,7 @@ export class RolloutController {
       scheduling,
       index,
       round,
+      origin: describeOrigin(this.request, this.rollout, node.name),
       leftAs: left,
       startByMs,
       mayDefer,

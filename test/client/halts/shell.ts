@@ -16,15 +16,16 @@ const WORD = /(?:'[^']*'|\\.|[^\s'])+/g;
 export function commandsIn(text: string, program: Command, ids: string[]): Pasted[] {
   return [...text.matchAll(/(?:cd ((?:'[^']*'|\\.|[^\s'])+) && )?\bbelay ([a-z-]+)/g)].flatMap((match) => {
     const [whole, folder, name] = match;
-    const command = program.commands.find((each) => each.name() === name);
-    if (!command) return [];
+    const top = program.commands.find((each) => each.name() === name);
+    if (!top) return [];
     const [line = ''] = text.slice(match.index + whole.length).split('\n');
     const rest = /^\S/.test(line) ? [] : (line.match(WORD) ?? []);
 
-    const words = [command.name()];
+    const command = top.commands.find((each) => each.name() === rest[0]?.replace(/\W+$/, '')) ?? top;
+    const words = command === top ? [name] : [name, command.name()];
     let wanted =
       name === 'rollback' ? 1 : command.registeredArguments.filter(({ required }) => required).length;
-    for (const raw of rest) {
+    for (const raw of rest.slice(words.length - 1)) {
       const word = raw.replace(/[;,.):]+$/, '');
       const option = command.options.find(({ long, short }) => word === long || word === short);
       if (wanted === 0 && !word.startsWith('-') && !ids.includes(word)) break;

@@ -68,6 +68,6 @@ it('this commit reports all of it, and opens the saved plan', async () => {
   expect(report).toContain(inHome(`snapshots/${id}`));
 
   const again = await belay.upgrade('--plan', inHome('plan.json'), '-o', 'json');
-  expectStatus(again, 3);
-  expect(JSON.parse(again.stdout).findings).toContainEqual(expect.objectContaining({ id: 'plan-outdated' }));
+  expectStatus(again, 0);
+  expect(again.stderr).toContain('No node needs upgrading');
 });

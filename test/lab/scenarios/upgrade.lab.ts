@@ -152,10 +152,17 @@ describe('an upgrade under load', () => {
     certificatesBefore = await certificates();
     await watchEtcd();
     const saved = join(belay.home, 'plan.json');
-    const plan = await belay.plan('--to', TO, '--out', saved);
-    expectStatus(plan, 0);
+    const plan = await belay.plan('--to', TO, '--out', saved, '--detailed-exitcode');
+    expectStatus(plan, 5);
     expect(plan.findings.map(({ id }) => id)).toContain('workloads-restart');
-    expectStatus(await belay.upgrade('--plan', saved), 0);
+    expectStatus(await belay.upgrade('--plan', saved, '--detach', '--reason', 'CHG-7 <b>'), 0);
+    for (const words of ['is under way', 'is done']) {
+      const again = await belay.upgrade('--plan', saved);
+      expectStatus(again, 0);
+      expect(again.stdout).toContain(`This plan ${words}`);
+    }
+    expect(await lab.kubectl('describe', 'node', 'w1')).toMatch(/Upgraded.*started by \S+ \(CHG-7 <b>\)/);
+    expect(JSON.parse(await belay.succeed('report', '-o', 'json')).startReason).toBe('CHG-7 <b>');
 
     await expectVersionEverywhere(lab, TO);
     expect((await lab.get<V1Deployment>('deployment', 'web')).status?.readyReplicas).toBeGreaterThanOrEqual(

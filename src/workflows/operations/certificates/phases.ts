@@ -92,7 +92,7 @@ async function confirmDrop(
   const planned = new Set(visits.map(({ node }) => node.name));
   const missed = nodes.filter((name) => !planned.has(name));
   if (missed.length > 0) {
-    const again = `belay certs rotate-ca ${phase.to === 'old' ? '--back ' : ''}--take-over`;
+    const again = phase.to === 'old' ? 'belay certs rotate-ca --back' : 'belay certs rotate-ca';
     return {
       message: `${listSome(missed)} joined meanwhile, and may need ${going}`,
       remedy: `Plan the rest again: ${again}`,
