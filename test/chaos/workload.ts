@@ -22,7 +22,7 @@ export class Workload {
   /** Takes the place of the simulator's own calls that know no budget. */
   serve({ pods, preflight }) {
     pods.evict = this.ifReachable(pods, (pod: Pod) => this.evict(pod));
-    pods.delete = this.ifReachable(pods, (pod: Pod) => this.remove(pod, START_MS));
+    pods.delete = this.ifReachable(pods, (pod: Pod) => (this.remove(pod, START_MS), { outcome: 'accepted' }));
     pods.budgetsOf = this.ifReachable(pods, () => [this.budget]);
     preflight.budgets = this.ifReachable(pods, () => [this.budget]);
   }
