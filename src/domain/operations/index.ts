@@ -118,7 +118,7 @@ export const OPERATIONS: Record<OperationName, Operation> = {
     ...MAINTENANCE,
     goal: 'rotation',
     command: 'certs rotate-ca',
-    done: 'moved to the CA',
+    done: 'rotated',
     noRollback: 'all nodes go back together, with belay certs rotate-ca --back --take-over',
     noSkip: 'a node that misses a stage would lose the API; repair it, or delete its Node',
   },

@@ -78,6 +78,7 @@ export type Outcome =
   /** Proved healthy on its node backup, and in service. Without `failure`, a person asked for the rollback. */
   | {
       result: 'rolled-back';
+      certificates?: true;
       kubeletVersion: string;
       runtime?: string;
       etcd?: string;
@@ -172,6 +173,7 @@ function describeResult(node: string, outcome: Outcome): string {
     case 'gone':
       return `${node} has left the cluster`;
     case 'rolled-back':
+      if (outcome.certificates) return `put the old certificates back; ${node} is healthy and in service`;
       if (outcome.etcd) return `rolled back to etcd ${outcome.etcd}; the member on ${node} is healthy`;
       return `rolled back to ${outcome.controlPlane ? `control plane ${outcome.controlPlane}, ` : ''}kubelet ${outcome.kubeletVersion}${outcome.runtime ? ` and ${outcome.runtime}` : ''}; ${node} is healthy and in service`;
     case 'failed':

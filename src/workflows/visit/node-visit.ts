@@ -5,7 +5,12 @@ import type { Staged } from '../../domain/distributions/steps.ts';
 import type { EvictedWorkloads } from '../../domain/drain/workloads.ts';
 import type { FileSet } from '../../domain/drivers/file-set.ts';
 import { OPERATIONS, type Operation } from '../../domain/operations/index.ts';
-import { rollsBackControlPlane, type NodePlan, type VisitSteps } from '../../domain/plan/node-plan.ts';
+import {
+  rollsBackControlPlane,
+  stepOf,
+  type NodePlan,
+  type VisitSteps,
+} from '../../domain/plan/node-plan.ts';
 import { typeOf } from '../../domain/plan/step-types.ts';
 import type { Step } from '../../domain/plan/steps.ts';
 import type { Untested } from '../../domain/proof/untested.ts';
@@ -118,7 +123,8 @@ export class NodeVisit {
   rolledBack(failure?: Failure): Outcome {
     const { proved = { kubeletVersion: this.nodePlan.kubeletFrom }, provedEtcd: etcd } = this;
     const controlPlane = rollsBackControlPlane(this.nodePlan) ? this.nodePlan.controlPlaneFrom : undefined;
-    return { result: 'rolled-back', ...proved, etcd, controlPlane, failure };
+    const certificates = stepOf(this.nodePlan, 'install-certificates') && true;
+    return { result: 'rolled-back', ...proved, etcd, controlPlane, certificates, failure };
   }
 
   listen(): void {

@@ -32,7 +32,11 @@ describe('belay certs renew', () => {
     stage.node('cp1').plant('certificate-refused');
     const tuning = { to: undefined, maintenance: { kind: 'renewal' }, deadlinesMs: { prove: 3000 } };
     const renewal = await stage.start(tuning, undefined, planMaintenance);
-    expect(await renewal.haltsOn('cp1')).toMatchObject({ result: 'rolled-back', failure: { seen: ['401'] } });
+    expect(await renewal.haltsOn('cp1')).toMatchObject({
+      result: 'rolled-back',
+      certificates: true,
+      failure: { seen: ['401'] },
+    });
     expect([fingerprintsOf(stage, 'cp1'), stage.cordoned]).toEqual([before, []]);
   });
 
