@@ -13,8 +13,10 @@ const onEach = ({ lab }: Scenario, script: string) => Promise.all(lab.nodes.map(
 async function underSteadyClient({ lab }: Scenario, work: () => Promise<void>) {
   const client = await startSteadyClient(lab);
   await work();
-  const { answered, failures, slowestMs } = await client.stop();
-  console.log(`${answered} requests were answered, the slowest in ${slowestMs} ms.`);
+  const { answered, retried, failures, slowestMs } = await client.stop();
+  console.log(
+    `${answered} requests were answered, the slowest in ${slowestMs} ms; ${retried} after a Retry-After.`,
+  );
   expect.soft(failures).toEqual([]);
 }
 
@@ -118,7 +120,7 @@ describe('three control planes under a steady client', () => {
       '--insecure-skip-tls-verify',
     ]);
     expect(refused.stderr).toMatch(/must be logged in|credentials/);
-    expect(await cp1.run('kubeadm certs check-expiration')).toContain('kubernetes-20');
+    await cp1.run(`kubeadm certs renew apiserver; openssl verify -CAfile ${PKI}/ca.crt ${PKI}/apiserver.crt`);
     expect((await belay.histories()).join()).not.toContain('PRIVATE KEY');
     await expectNoMark(lab);
   });

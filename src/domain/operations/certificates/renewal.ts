@@ -56,11 +56,10 @@ class Renewal {
   }
 }
 
-function restartsOf(host: PkiHost): Restart[] {
-  const { name, pki } = host;
+function restartsOf({ name, pki }: PkiHost, isAfterOutage = false): Restart[] {
   const leaves = leavesToRenew(pki, name);
   // After an outage the kubelet would wait up to 5 minutes before it starts a failed pod again.
-  const restartsKubelet = leaves.some(nodeNameIn) || (pki.hasControlPlane && isOverdue(host)) || host.isStale;
+  const restartsKubelet = leaves.some(nodeNameIn) || (pki.hasControlPlane && isAfterOutage);
   const isOnlyOfEtcd = leaves.every((leaf) => isOfEtcd(leaf, pki) || nodeNameIn(leaf));
   return [
     ...(restartsKubelet ? ['kubelet' as const] : []),
@@ -121,7 +120,7 @@ export function expiredReportOn(state: ExpiredCluster): PlanReport {
     name,
     serial: name !== 'workers',
     visits: some.map((host) => {
-      const install: Step = { kind: 'install-certificates', restarts: isLast ? restartsOf(host) : [] };
+      const install: Step = { kind: 'install-certificates', restarts: isLast ? restartsOf(host, true) : [] };
       return {
         node: host,
         nodePlan: planOverSsh(host, [renewal.issue(host), install, ...(isLast ? [PROVE] : [])]),

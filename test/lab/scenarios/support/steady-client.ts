@@ -9,6 +9,8 @@ import { KubeConfig } from '@kubernetes/client-node';
 
 export interface SteadyRecord {
   answered: number;
+  /** How often a server that was shutting down sent Retry-After. */
+  retried: number;
   failures: string[];
   slowestMs: number;
 }
@@ -20,7 +22,7 @@ await config.applyToHTTPSOptions(tls);
 const { ca, cert, key } = tls;
 let session: ClientHttp2Session | undefined;
 
-async function ask(method: string, path: string, body?: object): Promise<void> {
+async function ask(method: string, path: string, body?: object, isRepeat = false): Promise<void> {
   if (!session || session.closed || session.destroyed)
     session = connect(`https://${process.argv[2]}`, { ca, cert, key, servername: 'kubernetes' }).on(
       'error',
@@ -31,7 +33,15 @@ async function ask(method: string, path: string, body?: object): Promise<void> {
     .request(headers, { signal: AbortSignal.timeout(30_000) })
     .end(body && JSON.stringify(body));
   try {
-    const [[{ ':status': status }], answer] = await Promise.all([once(stream, 'response'), text(stream)]);
+    const [[{ ':status': status, 'retry-after': retryAfter }], answer] = await Promise.all([
+      once(stream, 'response'),
+      text(stream),
+    ]);
+    if (retryAfter && (status === 429 || status >= 500) && !isRepeat) {
+      record.retried++;
+      await sleep(1000 * Number(retryAfter));
+      return await ask(method, path, body, true);
+    }
     if (status >= 300) throw new Error(`${status} ${answer.slice(0, 200)}`);
   } catch (error) {
     if (!String(error).includes('REFUSED_STREAM')) throw error;
@@ -39,7 +49,7 @@ async function ask(method: string, path: string, body?: object): Promise<void> {
   }
 }
 
-const record: SteadyRecord = { answered: 0, failures: [], slowestMs: 0 };
+const record: SteadyRecord = { answered: 0, retried: 0, failures: [], slowestMs: 0 };
 process.stdin.resume().on('end', () => process.stdout.write(JSON.stringify(record), () => process.exit()));
 
 for (let round = 0; ; round++) {
