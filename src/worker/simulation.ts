@@ -39,7 +39,11 @@ const MOST_NODES_TO_WATCH = 20;
 
 /** The demo's cluster. */
 export function simulate(options: {
- nodes: number; seed: number; faults: FaultChoice; operation?: DemoOperation }): Simulation {
+  nodes: number;
+  seed: number;
+  faults: FaultChoice;
+  operation?: DemoOperation;
+}): Simulation {
   const { nodes, seed, faults, operation = 'upgrade' } = options;
   const isSmall = nodes <= MOST_NODES_TO_WATCH;
   const controlPlanes = isSmall ? 1 : 3;

@@ -30,7 +30,14 @@ export class Broken extends Error {
   }
 }
 
-const RESTARTS = ['stop-kubelet', 'swap-runtime', 'start-kubelet', 'reboot', 'install-updates', 'run-command'];
+const RESTARTS = [
+  'stop-kubelet',
+  'swap-runtime',
+  'start-kubelet',
+  'reboot',
+  'install-updates',
+  'run-command',
+];
 
 /** What was true just before a call. */
 export interface Before {
@@ -71,7 +78,10 @@ export class Checkers {
 
   atBegin({ asker }: Question) {
     this.noteSilent(asker);
-    const disrupts = /^(runKubeadm|stopKubelet|swapRuntime|startKubelet|installUpdates|runCommand|reboot)$/.test(asker.activityType);
+    const disrupts =
+      /^(runKubeadm|stopKubelet|swapRuntime|startKubelet|installUpdates|runCommand|reboot)$/.test(
+        asker.activityType,
+      );
     if (disrupts && this.wouldCostQuorum(asker.workflowId.split('/')[2], asker)) this.wasQuorumAtStake = true;
   }
 

@@ -60,7 +60,9 @@ if (flags.sabotage) {
 } else {
   const seeds = Array.from({ length: flags.runs }, (_, index) => flags.seed + index);
   await inArena(undefined, (arena) =>
-    pLimit(flags.atOnce).map(seeds, (seed) => judge(new Trial(arena, `seed-${seed}`, storyOf(seed, flags.operation)))),
+    pLimit(flags.atOnce).map(seeds, (seed) =>
+      judge(new Trial(arena, `seed-${seed}`, storyOf(seed, flags.operation))),
+    ),
   );
 }
 console.log([...struck].map(([kind, times]) => `${kind}: ${times}`).join(', '));

@@ -77,7 +77,9 @@ export function storyOf(seed: number, operation?: Story['operation']): Story {
   const below = (count: number) => Math.floor(random() * count);
   const pick = <Item>(items: Item[]) => items[below(items.length)];
   const [controlPlanes, workers] = [pick([1, 3]), 2 + below(3)];
-  const visits = { renew: controlPlanes, 'rotate-ca': 4 * controlPlanes + 3 * workers }[operation] ?? controlPlanes + workers;
+  const visits =
+    { renew: controlPlanes, 'rotate-ca': 4 * controlPlanes + 3 * workers }[operation] ??
+    controlPlanes + workers;
   const urn = Object.entries(KINDS).flatMap(([kind, weight]) => Array(weight).fill(kind));
   const faults: InjectedFault[] = Array.from({ length: 2 + below(6) }, () => ({
     kind: pick(urn),
@@ -89,9 +91,21 @@ export function storyOf(seed: number, operation?: Story['operation']): Story {
   // By chance alone, these two would seldom come between a gate and what it has let through.
   const targeted = (kind: InjectedFault['kind'], of: string, activity: number) =>
     faults.push({ kind, of, activity, call: 0, ms: pick([1000, 3000, 8000]) });
-  if (controlPlanes > 1) targeted('member fails', pick(operation ? ['installUpdates', 'runCommand', 'reboot'] : DISRUPTIONS), 1 + below(controlPlanes));
+  if (controlPlanes > 1)
+    targeted(
+      'member fails',
+      pick(operation ? ['installUpdates', 'runCommand', 'reboot'] : DISRUPTIONS),
+      1 + below(controlPlanes),
+    );
   if (below(2) === 0) targeted('replica fails', 'drain', controlPlanes + 1 + below(workers));
   const failedMember = faults.find(({ kind }) => kind === 'member fails');
   if (failedMember && below(2) === 0) faults.push({ ...failedMember, kind: 'listing fails' });
-  return { controlPlanes, workers, maxUnavailable: 1 + below(3), changesRuntime: below(3) === 0, operation, faults };
+  return {
+    controlPlanes,
+    workers,
+    maxUnavailable: 1 + below(3),
+    changesRuntime: below(3) === 0,
+    operation,
+    faults,
+  };
 }

@@ -22,9 +22,15 @@ describe('under chaos', () => {
     },
   );
 
-  it.concurrent.each(Object.keys(MAINTENANCE))('%s keeps them too', { timeout: TRIAL_MS }, async (operation) => {
-    expect(await new Trial(arena, operation, storyOf(2, operation)).run()).toMatch(/^(done|aborted|incomplete)$/);
-  });
+  it.concurrent.each(Object.keys(MAINTENANCE))(
+    '%s keeps them too',
+    { timeout: TRIAL_MS },
+    async (operation) => {
+      expect(await new Trial(arena, operation, storyOf(2, operation)).run()).toMatch(
+        /^(done|aborted|incomplete)$/,
+      );
+    },
+  );
 });
 
 it.each(['skip-the-proof', 'trust-the-gate', 'delete-for-evict'])(

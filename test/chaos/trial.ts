@@ -72,7 +72,10 @@ export class Trial {
     this.drivers = simulatedDrivers(this.site)(new AbortController().signal);
     this.workload = new Workload(this.site);
     this.workload.serve(this.drivers.cluster);
-    this.checkers = Object.assign(new Checkers(this.site, this.workload, story.operation ? FROM : TO), { maxUnavailable, operation: story.operation });
+    this.checkers = Object.assign(new Checkers(this.site, this.workload, story.operation ? FROM : TO), {
+      maxUnavailable,
+      operation: story.operation,
+    });
     this.injector = new FaultInjector(this);
     this.waiting = [...faults];
   }

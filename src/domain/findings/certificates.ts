@@ -2,7 +2,7 @@ import type { Topic } from './topic.ts';
 
 export const CERTIFICATES = {
   title: 'Renewing certificates',
-  note: '[Check and renew the certificates](../guides/certificates.md) and [Replace the cluster\'s CA](../guides/rotate-ca.md) describe these commands.',
+  note: "[Check and renew the certificates](../guides/certificates.md) and [Replace the cluster's CA](../guides/rotate-ca.md) describe these commands.",
   entries: {
     'certificates-unsupported': {
       severities: ['blocker'],
