@@ -48,6 +48,7 @@ import {
 } from './visit/kubelet.ts';
 import { applyEdit, proveBootOrder, reboot } from './visit/machine.ts';
 import { stage, stageForVisit } from './visit/stage.ts';
+import { planTurn } from './fleet/plan-turn.ts';
 
 type Table = ReturnType<typeof createActivities>;
 
@@ -62,6 +63,8 @@ export type Activities = {
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- this table defines the type
 export function createActivities(open: OpenDrivers) {
   return {
+    planTurn: activity(open, 'stage', planTurn),
+
     claimCluster: activity(open, 'gate', claimCluster),
     stageNodes: batchActivity(open, 'stage', stage),
     reportsOfClosedVisits: plainActivity(reportsOfClosedVisits),

@@ -2,7 +2,7 @@ import { writeSavedPlan } from '../config/saved-plan.ts';
 import type { Sources } from '../config/sources.ts';
 import { fileDigestsOf } from '../config/unused.ts';
 import { hasBlockers } from '../domain/plan/report.ts';
-import { reviewedOf } from '../domain/plan/saved-plan.ts';
+import { reviewedOf, withPinnedHops } from '../domain/plan/saved-plan.ts';
 import { EXIT } from './exit.ts';
 import type { PlanFlags } from './flags.ts';
 import { operator } from './operator.ts';
@@ -48,11 +48,6 @@ export function showPlan(
 }
 
 function save(path: string, { report, spec }: Planning, fileDigests: Record<string, string>): void {
-  // Pin each hop's release, so a release that appears before the upgrade runs changes nothing.
-  const hops = report.plan.nodePlans.flatMap(({ controlPlaneFrom, kubeletTo }) =>
-    controlPlaneFrom && kubeletTo !== spec.to ? [kubeletTo] : [],
-  );
-  const via = [...new Set([...(spec.via ?? []), ...hops])];
   const notes = {
     savedAt: new Date().toISOString(),
     savedBy: operator(),
@@ -60,7 +55,7 @@ function save(path: string, { report, spec }: Planning, fileDigests: Record<stri
   };
   writeSavedPlan(
     path,
-    { ...reviewedOf(report), fileDigests, spec: via.length > 0 ? { ...spec, via } : spec },
+    { ...reviewedOf(report), fileDigests, spec: withPinnedHops(spec, report) },
     notes,
   );
 }

@@ -139,10 +139,13 @@ export function jsonSchema(): JsonSchema {
 export function checkSettings(tree: unknown, base: string): { given: Given; problems: KeyProblem[] } {
   const result = schemaFor(base).safeParse(tree);
   if (result.success) return { given: result.data, problems: [] };
-  const problems = result.error.issues.map((issue) => ({
+  return { given: {}, problems: problemsIn(result.error) };
+}
+
+export function problemsIn({ issues }: z.ZodError): KeyProblem[] {
+  return issues.map((issue) => ({
     keys: issue.path,
     cause: issue.message,
     remedy: issue.code === 'custom' ? String(issue.params?.remedy) : 'Correct it.',
   }));
-  return { given: {}, problems };
 }

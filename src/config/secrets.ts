@@ -25,7 +25,7 @@ export function readSecret(source: SecretSource, setting: string): string {
 }
 
 /** Run before an upgrade starts, since a webhook whose URL cannot be read would fail unnoticed. */
-export function requireSecrets({ gates = [], notify = [] }: Spec): void {
+export function requireSecrets({ gates = [], notify = [] }: Pick<Spec, 'gates' | 'notify'>): void {
   for (const gate of gates) if (gate.kind !== 'command' && gate.token) readSecret(gate.token, 'gates.token');
   for (const { url: source } of notify) {
     const url = readSecret(source, 'notify.url').trim();

@@ -35,11 +35,10 @@ export function loadSettings(
   if (problems.length > 0) throw badInput(problems);
 
   // Record KUBECONFIG now: the Temporal worker may be restarted from a shell where it names another cluster.
-  const kubeconfig = kubeconfigOfEnvironment();
-  return {
-    spec: specOf(merge(sources)),
-    access: { ...(kubeconfig && { kubeconfig }), ...accessOf(sources) },
-  };
+  // In a fleet it cannot be every cluster's, so it counts only for a cluster that names its context.
+  const access = accessOf(sources);
+  const kubeconfig = read.ofFleet && access.context === undefined ? undefined : kubeconfigOfEnvironment();
+  return { spec: specOf(merge(sources)), access: { ...(kubeconfig && { kubeconfig }), ...access } };
 }
 
 /** For `fetch`, whose mirror need not exist yet. */
@@ -82,8 +81,8 @@ function namesTarget(source: Source): boolean {
 }
 
 /** A later source overrides an earlier one. */
-function inOrder({ file, flags }: Sources): Source[] {
-  return file ? [file, flags] : [flags];
+function inOrder({ ofFleet = [], file, flags }: Sources): Source[] {
+  return [...ofFleet, ...(file ? [file] : []), flags];
 }
 
 /** Finds settings that are given without another that they need. */
@@ -109,17 +108,14 @@ function halfGiven(sources: Source[]): InputProblem[] {
   return problems;
 }
 
+/** A section is merged key by key. A list is replaced whole. */
 function merge(sources: Source[]): Given {
-  return sources.reduce<Given>(
-    (merged, { given }) => ({
-      ...merged,
-      ...given,
-      runtime: { ...merged.runtime, ...given.runtime },
-      etcd: { ...merged.etcd, ...given.etcd },
-      image: { ...merged.image, ...given.image },
-    }),
-    {},
-  );
+  const merged: Record<string, unknown> = {};
+  for (const [key, value] of sources.flatMap(({ given }) => Object.entries<unknown>({ ...given }))) {
+    const isSection = typeof value === 'object' && !Array.isArray(value);
+    merged[key] = isSection ? { ...(merged[key] as object | undefined), ...value } : value;
+  }
+  return merged;
 }
 
 function problemsOf(sources: Source[]): InputProblem[] {
@@ -258,7 +254,7 @@ function kubeconfigOfEnvironment(): string | undefined {
 }
 
 /** Checks the folders of hooks and health gates on this machine now, so that none fails in the middle of a rollout. */
-export function requireScriptFolders({ hooks, gates = [], clusterHooks, clusterGates }: Spec): void {
+export function requireScriptFolders({ hooks, gates = [], clusterHooks, clusterGates }: RolloutPolicy): void {
   const problems = [
     ...Object.entries({ hooks, clusterHooks, clusterGates }).flatMap(([key, lists = {}]) =>
       Object.entries<(Hook | HealthGate)[]>(lists).map(([point, each]) => [`${key}.${point}`, each] as const),

@@ -58,11 +58,12 @@ export interface Source {
   mirror: string | undefined;
   /** Whether the source sets this key, even to an invalid value. */
   mentions(...keys: [keyof Given, ...string[]]): boolean;
-  where(keys: KeyPath): string;
+  where: (keys: KeyPath) => string;
 }
 
-/** The flags override the file. */
+/** The flags override the file, which overrides what a fleet gives. */
 export interface Sources {
+  ofFleet?: Source[];
   file?: Source;
   flags: Source;
 }
@@ -130,10 +131,16 @@ function fromFlags(flags: SettingFlags): Source {
   return sourceOf(tree, process.cwd(), flagFor);
 }
 
-export function fromFile(file: string): Source {
-  if (file === '') throw badInput([{ where: '-f', cause: 'is empty', remedy: SETTINGS_FILE.remedy }]);
+export function fromFile(file: string, kind = SETTINGS_FILE): Source {
+  const { tree, base, where } = readSettingsFile(file, kind);
+  return sourceOf(tree, base, where);
+}
+
+/** Reads a belay.yaml or a fleet.yaml, and checks only its version. */
+export function readSettingsFile(file: string, kind: FileKind): Pick<Source, 'tree' | 'where'> & { base: string } {
+  if (file === '') throw badInput([{ where: '-f', cause: 'is empty', remedy: kind.remedy }]);
   const path = absolutePath(file, process.cwd());
-  const yaml = parseSettingsYaml(readTextFile(path, SETTINGS_FILE), path);
+  const yaml = parseSettingsYaml(readTextFile(path, kind), path);
   const where = (keys: KeyPath): string =>
     [`${path}:${yaml.lineOf(keys)}`, dotted(keys)].filter((part) => part !== '').join(': ');
 
@@ -143,10 +150,10 @@ export function fromFile(file: string): Source {
     const cause = `format ${version} is newer than this belay, which reads format ${FORMAT_VERSION}`;
     throw badInput([{ where: where(['version']), cause, remedy: 'Update belay.' }]);
   }
-  return sourceOf(yaml.content ?? {}, dirname(path), where);
+  return { tree: yaml.content ?? {}, base: dirname(path), where };
 }
 
-function sourceOf(tree: unknown, base: string, where: Source['where']): Source {
+export function sourceOf(tree: unknown, base: string, where: Source['where']): Source {
   const { given, problems } = checkSettings(tree, base);
   return {
     given,

@@ -221,6 +221,8 @@ export interface Access extends DistributionPrograms {
   mirror?: string;
   /** A folder or https URL, laid out as a mirror is, from which the checksum files come. */
   checksums?: string;
+  /** In a fleet, the environment variables that hold other clusters' secrets. */
+  withheldVariables?: string[];
 }
 
 export interface InventorySources {

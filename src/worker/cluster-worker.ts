@@ -15,6 +15,8 @@ import { servingFolder } from './embedded/layout.ts';
 import { announce } from './local/presence.ts';
 import { appendToWorkerLog, installRuntime } from './sdk-log.ts';
 import type { Endpoint } from './temporal/endpoint.ts';
+import { createFleetActivities } from '../activities/fleet/index.ts';
+import type { FleetDrivers } from '../domain/drivers/fleet.ts';
 
 const STOP_TIMEOUT_MS = 10_000;
 
@@ -48,10 +50,28 @@ export interface ClusterWorker {
 }
 
 /** Creates a Temporal worker for one cluster's task queue. It takes no task until `run` is called. */
-export async function createClusterWorker(
+export function createClusterWorker(
   endpoint: Endpoint,
   cluster: ClusterIdentity,
   open: OpenDrivers,
+  options?: ClusterWorkerOptions,
+): Promise<ClusterWorker> {
+  return createWorker(endpoint, cluster, createActivities(open), options);
+}
+
+/** The same for a fleet rollout's own task queue. */
+export function createFleetWorker(
+  endpoint: Endpoint,
+  owner: ClusterIdentity,
+  drivers: FleetDrivers,
+): Promise<ClusterWorker> {
+  return createWorker(endpoint, owner, createFleetActivities(drivers));
+}
+
+async function createWorker(
+  endpoint: Endpoint,
+  cluster: ClusterIdentity,
+  activities: object,
   { identity = WORKER_IDENTITY, stepWatcher }: ClusterWorkerOptions = {},
 ): Promise<ClusterWorker> {
   installRuntime(appendToWorkerLog);
@@ -63,7 +83,7 @@ export async function createClusterWorker(
     namespace: endpoint.namespace,
     taskQueue: taskQueueOf(cluster),
     workflowBundle: { codePath: WORKFLOW_BUNDLE_PATH },
-    activities: createActivities(open),
+    activities,
     interceptors: { activity: stepWatcher ? [stepWatcher] : [] },
   }).catch(async (error: unknown) => {
     await connection.close();

@@ -12,6 +12,12 @@ import { explain } from './temporal/connection.ts';
 import { configuredEndpoint, uiUrlOf } from './temporal/endpoint.ts';
 import { type OpenUpgrade, openUpgrades, recentPollers } from './temporal/lookups.ts';
 import { registerSearchAttributes } from './temporal/search-attributes.ts';
+import type { FleetDrivers } from '../domain/drivers/fleet.ts';
+import type { ClusterWorker } from './cluster-worker.ts';
+
+export interface Serving {
+  stop(): Promise<void>;
+}
 
 /** Temporal as a command sees it, wherever it runs. */
 export interface TemporalService {
@@ -35,7 +41,8 @@ export interface TemporalService {
   /** The last background worker's credentials, and those of its variables that are unset here. It may be dead. */
   lastWorker(cluster: ClusterIdentity): { access?: Access; missingVariables: string[] };
   /** Runs a worker in this process. `stop` throws if the worker has failed. */
-  serve(cluster: ClusterIdentity, open: OpenDrivers): Promise<{ stop(): Promise<void> }>;
+  serve(cluster: ClusterIdentity, open: OpenDrivers): Promise<Serving>;
+  serveFleet(owner: ClusterIdentity, drivers: FleetDrivers): Promise<Serving>;
   close(): Promise<void>;
 }
 
@@ -80,18 +87,26 @@ export async function connectTemporal(): Promise<TemporalService> {
     async serve(cluster, open) {
       // Loaded late, because the SDK's worker is slow to load and most commands never need it.
       const { createClusterWorker } = await import('./cluster-worker.ts');
-      const worker = await createClusterWorker(endpoint, cluster, open);
-      let failure: Error | undefined;
-      worker.run().catch((error: unknown) => (failure = error as Error));
-      return {
-        async stop() {
-          const earlierFailure = failure;
-          await worker.stop();
-          if (earlierFailure) throw earlierFailure;
-        },
-      };
+      return serving(await createClusterWorker(endpoint, cluster, open));
+    },
+
+    async serveFleet(owner, drivers) {
+      const { createFleetWorker } = await import('./cluster-worker.ts');
+      return serving(await createFleetWorker(endpoint, owner, drivers));
     },
 
     close: () => link.close(),
+  };
+}
+
+function serving(worker: ClusterWorker): Serving {
+  let failure: Error | undefined;
+  worker.run().catch((error: unknown) => (failure = error as Error));
+  return {
+    async stop() {
+      const earlierFailure = failure;
+      await worker.stop();
+      if (earlierFailure) throw earlierFailure;
+    },
   };
 }

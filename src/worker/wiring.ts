@@ -57,6 +57,7 @@ export async function connectDrivers(access: Access, pinnedUid?: string): Promis
       (each) => each ?? [],
     ),
     variables: { BELAY_CONTEXT: kubernetes.context ?? TUNNEL_CONTEXT },
+    withheld: access.withheldVariables,
     accessForScript: (signal) => kubernetes.accessForScript(signal),
   };
 

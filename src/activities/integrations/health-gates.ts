@@ -1,13 +1,16 @@
 /** Health gates: the operator's own checks, which must pass before each node. */
 import { z } from 'zod';
 import { expected, isOutage } from '../../domain/errors.ts';
-import { describeHealthGate, secretsOf, type HealthGate } from '../../domain/integrations/integrations.ts';
+import { describeHealthGate, secretsOf, type HealthGate, type SecretSource } from '../../domain/integrations/integrations.ts';
 import { parseJson } from '../../domain/json.ts';
 import { isOut } from '../../domain/rollout/max-unavailable.ts';
 import type { Spec } from '../../domain/spec.ts';
 import type { NodeTask } from '../../domain/visit/visit.ts';
 import type { Attempt } from '../execution/attempt.ts';
 import { variablesFor } from './hooks.ts';
+import type { Integrations } from '../../domain/drivers/integrations.ts';
+import type { Problem } from '../../domain/proof/problem.ts';
+import type { StepLogEntry } from '../../domain/visit/step-log.ts';
 
 const COMMAND_TIMEOUT_MS = 60_000;
 const POLLS_BETWEEN_TRIES = 9;
@@ -36,35 +39,45 @@ export async function awaitGates(
   let tries = 0;
   await attempt.until('blocked', async () => {
     if (tries++ > 0) await attempt.pause(POLLS_BETWEEN_TRIES * spec.pollIntervalMs);
-    for (const gate of gates) {
-      const what = `the gate "${describeHealthGate(gate)}"`;
-      let remedy = 'retry once it passes';
-      let cause: string | undefined;
-      const why = await whyClosed(attempt, spec, gate, variables).catch((error: unknown) => {
-        if (isOutage(error)) throw error;
-        const { message, details } = expected(error);
-        remedy = details.remedy ?? remedy;
-        cause = 'belay could not ask the gate';
-        return message;
-      });
-      attempt.record({ what, state: why ? 'failed' : 'succeeded', log: why ? [why] : [] });
-      if (why) return { id: 'gate-closed', message: `${what} is closed: ${why}`, cause, remedy };
-    }
-    return undefined;
+    const asking = { integrations: attempt.drivers.integrations, secrets: secretsOf(spec), variables };
+    return firstClosedGate(gates, asking, (entry) => attempt.record(entry));
   });
 }
 
-async function whyClosed(
-  { drivers: { integrations } }: Attempt,
-  spec: Spec,
-  gate: HealthGate,
-  variables: Record<string, string>,
-): Promise<string | undefined> {
+interface Asking {
+  integrations: Integrations;
+  secrets: SecretSource[];
+  variables: Record<string, string>;
+}
+
+export async function firstClosedGate(
+  gates: HealthGate[],
+  asking: Asking,
+  record?: (entry: StepLogEntry) => void,
+): Promise<Problem | undefined> {
+  for (const gate of gates) {
+    const what = `the gate "${describeHealthGate(gate)}"`;
+    let remedy = 'retry once it passes';
+    let cause: string | undefined;
+    const why = await whyClosed(gate, asking).catch((error: unknown) => {
+      if (isOutage(error)) throw error;
+      const { message, details } = expected(error);
+      remedy = details.remedy ?? remedy;
+      cause = 'belay could not ask the gate';
+      return message;
+    });
+    record?.({ what, state: why ? 'failed' : 'succeeded', log: why ? [why] : [] });
+    if (why) return { id: 'gate-closed', message: `${what} is closed: ${why}`, cause, remedy };
+  }
+  return undefined;
+}
+
+async function whyClosed(gate: HealthGate, { integrations, secrets, variables }: Asking): Promise<string | undefined> {
   if (gate.kind === 'command') {
     const { state, output } = await integrations.run({
       ...gate,
       variables,
-      secrets: secretsOf(spec),
+      secrets,
       timeoutMs: COMMAND_TIMEOUT_MS,
     });
     if (state === 'succeeded') return undefined;

@@ -1,11 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { defineSearchAttributeKey } from '@temporalio/common';
-import { describePlanTarget, visitsOf, type Plan } from '../../domain/plan/plan.ts';
+import { describePlanTarget, type Plan } from '../../domain/plan/plan.ts';
 import {
   HISTORY_FORMAT,
   SEARCH_ATTRIBUTES,
   WORKFLOW_TYPES,
   taskQueueOf,
+  taskTimeoutMs,
+  upgradeHeaderOf,
   upgradeIdFor,
   type UpgradeMemo,
   type UpgradeRequest,
@@ -21,8 +23,6 @@ import type { Temporal } from './temporal.ts';
 /** Temporal allows a summary 400 bytes and the details 20 KB. */
 const LONGEST_NAME = 60;
 const MOST_DETAIL_LINES = 40;
-/** The workflow task timeout ranges from Temporal's default to Temporal's maximum. */
-const TASK_TIMEOUT_MS = { least: 10_000, aVisit: 10, most: 120_000 };
 
 export interface Launch {
   plan: Plan;
@@ -36,7 +36,7 @@ export interface Launch {
 
 export async function startUpgrade(temporal: Temporal, launch: Launch): Promise<UpgradeReader> {
   const { plan, spec, access, takeOverFrom, startReason, planDigest } = launch;
-  const { cluster, purpose, from, to, runtime, etcd, image, ignored } = plan;
+  const { cluster } = plan;
   const now = new Date();
   const id = upgradeIdFor(plan, now, randomBytes(3).toString('hex'));
   const startedBy = operator();
@@ -49,22 +49,7 @@ export async function startUpgrade(temporal: Temporal, launch: Launch): Promise<
     takeOverFrom,
   };
   const memo: UpgradeMemo = {
-    upgrade: {
-      format: HISTORY_FORMAT,
-      cluster,
-      purpose,
-      from,
-      to,
-      runtime,
-      etcd,
-      image,
-      ignored,
-      startedBy,
-      startReason,
-      planDigest,
-      startedAtMs: now.getTime(),
-      access,
-    },
+    upgrade: upgradeHeaderOf(plan, { startedBy, startReason, planDigest, startedAtMs: now.getTime(), access }),
   };
   const keywords = [
     [SEARCH_ATTRIBUTES.cluster, cluster.name],
@@ -89,14 +74,6 @@ export async function startUpgrade(temporal: Temporal, launch: Launch): Promise<
     }),
   );
   return new UpgradeReader(temporal, id);
-}
-
-/** A larger plan takes longer to replay. The timeout stays low, since a dead Temporal worker's task waits it out. */
-function taskTimeoutMs(plan: Plan): number {
-  return Math.min(
-    TASK_TIMEOUT_MS.least + TASK_TIMEOUT_MS.aVisit * visitsOf(plan).length,
-    TASK_TIMEOUT_MS.most,
-  );
 }
 
 /** The Markdown that the Web UI shows as the upgrade's details. */

@@ -7,7 +7,7 @@ import { reasonOf, stateOf, countNodes, untestedIn, type UpgradeState } from '..
 import { STEP_TITLES } from '../visit/step-keys.ts';
 import { describeOutcome, failureIn } from '../visit/visit.ts';
 import type { NoticeEvent, Webhook } from './integrations.ts';
-import { acceptedOrders, describeOrder, describeStart, type Start } from '../rollout/orders.ts';
+import { acceptedOrders, describeOrder, describeStart, type Order, type Start } from '../rollout/orders.ts';
 
 const MOST_NODES_NAMED = 10;
 
@@ -147,7 +147,9 @@ function causeOf({ index, node: { name } }: Visit, { records }: Rollout): string
   ];
 }
 
-export function bodyFor({ format }: Webhook, notice: Notice): object {
+type Told = Pick<Notice, 'summary' | 'details' | keyof Start> & { orders?: Order[] };
+
+export function bodyFor({ format }: Webhook, notice: Told): object {
   if (format === 'json') return notice;
   // Escape the only three characters that can form a link or a mention in Slack.
   const { startedBy, startReason, orders = [] } = notice;

@@ -100,6 +100,10 @@ export function addonUpgradesOf({ phases }: Pick<Plan, 'phases'>): AddonUpgrade[
   return phases.flatMap((phase) => ('addon' in phase ? phase.addon : []));
 }
 
+export function hasWork(plan: Plan): boolean {
+  return visitPhasesOf(plan).some(({ rows }) => rows.length > 0) || addonUpgradesOf(plan).length > 0;
+}
+
 export function visitsOf(plan: Plan): Visit[] {
   const rows = visitPhasesOf(plan).flatMap((phase) => phase.rows.map((row) => ({ phase, row })));
   const byHost = new Map<string, number[]>();

@@ -43,6 +43,17 @@ export interface Reviewed {
   };
 }
 
+type ReviewedLoss = Pick<Reviewed, 'emptyDirs' | 'emptyDirWarning'>;
+
+/** Pins each hop's release, so a release that appears before the plan runs changes nothing. */
+export function withPinnedHops(spec: Spec, { plan }: PlanReport): Spec {
+  const hops = plan.nodePlans.flatMap(({ controlPlaneFrom, kubeletTo }) =>
+    controlPlaneFrom && kubeletTo !== spec.to ? [kubeletTo] : [],
+  );
+  const via = [...new Set([...(spec.via ?? []), ...hops])];
+  return via.length > 0 ? { ...spec, via } : spec;
+}
+
 export function reviewedOf({ plan, checksums = {}, findings, openUpgradeId }: PlanReport): Reviewed {
   return {
     cluster: plan.cluster,
@@ -66,7 +77,7 @@ function effectsOfAddon({ name, namespace, from, to, method }: AddonUpgrade): Ef
   return { name, namespace, from, to, by: method.kind, ...(file && { sha256: file.sha256 }) };
 }
 
-function effectsOf(nodePlan: NodePlan): Effects {
+export function effectsOf(nodePlan: NodePlan): Effects {
   const { role, kubeletFrom, kubeletTo, controlPlaneFrom, emulates, patches, steps } = nodePlan;
   const effects: Record<string, Words> = {
     kubelet: role !== 'etcd' && `${kubeletFrom} → ${kubeletTo}`,
@@ -84,7 +95,7 @@ function effectsOf(nodePlan: NodePlan): Effects {
  * Removes from the accepted emptyDir loss what the reviewer could not have seen: later Jobs, which a CronJob names
  * anew, and pods on undrained nodes if the saved plan listed only drained ones. A drain then does not evict them.
  */
-export function withReviewedLoss(saved: Reviewed & { spec?: Spec }, report: PlanReport): PlanReport {
+export function withReviewedLoss(saved: ReviewedLoss & { spec?: Spec }, report: PlanReport): PlanReport {
   if (!report.emptyDirPods || saved.spec?.drain.deleteEmptyDirData) return report;
   const named = workloadsNamed(saved, report);
   const counts = (pod: Pod): boolean => pod.controller?.kind !== 'Job' || named.has(workloadOf(pod));
@@ -177,11 +188,11 @@ export function driftFrom(saved: Reviewed & { spec?: Spec }, report: PlanReport)
   return [...ofNodes, ...ofAddons, ...ofFiles, ...ofOverrides, ...ofLease, ...ofData];
 }
 
-function workloadsNamed(saved: Reviewed, { emptyDirPods }: PlanReport): Set<string> {
+function workloadsNamed(saved: ReviewedLoss, { emptyDirPods }: PlanReport): Set<string> {
   return new Set(saved.emptyDirs ?? workloadsWarnedOf(saved, emptyDirPods?.drained ?? []));
 }
 
-function workloadsWarnedOf({ emptyDirWarning }: Reviewed, pods: Pod[]): string[] {
+function workloadsWarnedOf({ emptyDirWarning }: ReviewedLoss, pods: Pod[]): string[] {
   const { pods: listed = [], countedAtMs = -Infinity } = emptyDirWarning ?? {};
   // A pod's name is its controller's, with one more part.
   const controllers = listed.map((name) => name.replace(/-[^-]+$/, ''));

@@ -9,11 +9,13 @@ export interface Start {
   startReason?: string;
 }
 
-type Order = Omit<CommandReceipt, 'number'>;
+/** `name` is a fleet's cluster or stage. */
+export type Order = Omit<CommandReceipt, 'number'> & { name?: string };
 
-export function wordsOf({ verb, node, all, controlPlane, maxUnavailable, workloads }: Order): string {
+export function wordsOf({ verb, name, node, all, controlPlane, maxUnavailable, workloads }: Order): string {
   return [
     verb,
+    name,
     node,
     workloads?.join(','),
     all && '--all',

@@ -1,5 +1,5 @@
 import type { ClusterIdentity } from '../facts/cluster.ts';
-import type { PlanTarget, Plan } from '../plan/plan.ts';
+import { visitsOf, type PlanTarget, type Plan } from '../plan/plan.ts';
 import type { Access, Spec } from '../spec.ts';
 import type { Journal, VisitProgress } from '../visit/visit.ts';
 import type { PackedRollout } from './packing.ts';
@@ -14,6 +14,8 @@ export function isReadableFormat(format: number): boolean {
 }
 
 export const WORKFLOW_TYPES = {
+  fleet: 'fleetRollout',
+  plan: 'clusterPlan',
   cluster: 'clusterUpgrade',
   upgrade: 'nodeUpgrade',
   repair: 'nodeRepair',
@@ -65,6 +67,8 @@ export interface UpgradeHeader extends PlanTarget, Start {
   startedAtMs: number;
   /** Set if it runs a saved plan. */
   planDigest?: string;
+  /** Set if a fleet rollout has started it. */
+  fleetId?: string;
   /** Absent for the demo's simulated cluster, which only the demo's own worker can serve. */
   access?: Access;
 }
@@ -75,12 +79,28 @@ export interface VisitMemo {
   journal?: Journal;
 }
 
+export function upgradeHeaderOf(
+  { cluster, purpose, from, to, runtime, etcd, image, ignored }: Plan,
+  rest: Omit<UpgradeHeader, keyof PlanTarget | 'format' | 'cluster'>,
+): UpgradeHeader {
+  return { format: HISTORY_FORMAT, cluster, purpose, from, to, runtime, etcd, image, ignored, ...rest };
+}
+
+/** The workflow task timeout ranges from Temporal's default to Temporal's maximum. */
+const TASK_TIMEOUT_MS = { least: 10_000, aVisit: 10, most: 120_000 };
+
+/** A larger plan takes longer to replay. The timeout stays low, since a dead Temporal worker's task waits it out. */
+export function taskTimeoutMs(plan: Plan): number {
+  const { least, aVisit, most } = TASK_TIMEOUT_MS;
+  return Math.min(least + aVisit * visitsOf(plan).length, most);
+}
+
 export function taskQueueOf(cluster: Pick<ClusterIdentity, 'uid'>): string {
   return `belay-${cluster.uid}`;
 }
 
 /** An upgrade's id also names folders on nodes, so it has only characters that are safe in a path and a shell. */
-export function upgradeIdFor(plan: Plan, now: Date, nonce: string): string {
+export function upgradeIdFor(plan: Pick<Plan, 'cluster' | 'purpose' | 'to'>, now: Date, nonce: string): string {
   const name = plan.cluster.name
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, '-')

@@ -18,6 +18,8 @@ export interface IntegrationOptions {
   secrets: SecretSource[];
   /** For every script. */
   variables: Record<string, string>;
+  /** The environment variables that no script inherits. */
+  withheld?: string[];
   /** Without it, scripts get a kubeconfig that leads nowhere. */
   accessForScript?: (signal: AbortSignal) => Promise<ScriptAccess>;
 }
@@ -35,7 +37,8 @@ export function integrationsOf(options: IntegrationOptions, signal: AbortSignal)
       const access = await options.accessForScript?.(signal);
       const secrets = [...[...options.secrets, ...run.secrets].flatMap(readable), ...(access?.secrets ?? [])];
       return withPrivateKubeconfig(access?.context, (scratch, ofCluster) => {
-        const variables = { ...options.variables, ...run.variables, ...ofCluster };
+        const unset = Object.fromEntries((options.withheld ?? []).map((name) => [name, undefined]));
+        const variables = { ...unset, ...options.variables, ...run.variables, ...ofCluster };
         return runScript({ ...run, variables, scratch }, secrets, signal);
       }).finally(() => access?.close());
     },

@@ -10,15 +10,17 @@ import { builtPath } from '../built.ts';
 import { withLock } from '../local/lock.ts';
 import { lastLinesOf, withLog } from '../local/log-file.ts';
 import { type ProcessId, endProcess, identify, isRunning } from '../local/process.ts';
+import { presentIn } from '../local/presence.ts';
 import { RecordFile } from '../local/record.ts';
 import { waitFor } from '../local/wait.ts';
-import { recentPollers } from '../temporal/lookups.ts';
+import { hasOpenWork, recentPollers } from '../temporal/lookups.ts';
 import { environmentOf, requireVariables, variablesIn } from './environment.ts';
 import { type Assignment, GO, type Readiness } from './handshake.ts';
 import { keptEnvironment } from './kept-environments.ts';
 import {
   type ServerRecord,
   type WorkerRecord,
+  servingFolder,
   workerLockFolder,
   workerLogPath,
   workerRecord,
@@ -69,6 +71,16 @@ export function reviveBackgroundWorker(
   });
 }
 
+/** For a fleet's cluster. A Temporal worker that has work is left alone, whoever has started it. */
+export async function serveForFleet(client: Client, assignment: Assignment, isNewTurn: boolean): Promise<void> {
+  const { cluster } = assignment;
+  const isServed = presentIn(servingFolder(cluster)).length > 0;
+  if (isServed && (!isNewTurn || (await hasOpenWork(client, cluster)))) return;
+  // `belay resume` may have given the last worker other credentials.
+  const last = isNewTurn ? undefined : workerRecord(cluster).read();
+  await startBackgroundWorker(client, { ...assignment, access: last?.access ?? assignment.access });
+}
+
 /** A worker that was stopped, with its environment if the OS exposes it. */
 interface EndedWorker extends WorkerRecord {
   environment?: NodeJS.ProcessEnv;
@@ -109,9 +121,12 @@ async function replace(
   client: Client,
   old: ProcessId | undefined,
   assignment: Assignment,
-  environment = process.env,
+  offered = process.env,
 ): Promise<void> {
   const { cluster, access } = assignment;
+  const environment = Object.fromEntries(
+    Object.entries(offered).filter(([name]) => !access.withheldVariables?.includes(name)),
+  );
   const child = launchWorker(environment);
   try {
     const worker = identify(child.pid);

@@ -62,10 +62,10 @@ async function noUpgradeIsOpen(recorded: ServerRecord): Promise<boolean> {
   // Loaded late, so that the idle monitor is small while it waits.
   const { openClient } = await import('../temporal/connection.ts');
   const { embeddedEndpoint } = await import('./endpoint.ts');
-  const { openUpgrades } = await import('../temporal/lookups.ts');
+  const { openFleets, openUpgrades } = await import('../temporal/lookups.ts');
   const client = openClient(embeddedEndpoint(recorded));
   try {
-    return (await openUpgrades(client)).length === 0;
+    return (await openUpgrades(client)).length + (await openFleets(client)).length === 0;
   } catch {
     return false;
   } finally {

@@ -1,11 +1,11 @@
-// The background process that serves one cluster on the embedded server. background.ts starts it.
+// The background process that serves one cluster, or one fleet rollout, on the embedded server. background.ts starts it.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { BelayError, messageOf } from '../../domain/errors.ts';
 import type { ClusterIdentity } from '../../domain/facts/cluster.ts';
 import { explainLocal } from '../../domain/local-errors.ts';
-import { type ClusterWorker, createClusterWorker } from '../cluster-worker.ts';
+import { type ClusterWorker, createClusterWorker, createFleetWorker } from '../cluster-worker.ts';
 import { keepAwake } from '../local/awake.ts';
 import { withLock } from '../local/lock.ts';
 import { announce } from '../local/presence.ts';
@@ -17,6 +17,8 @@ import { embeddedEndpoint } from './endpoint.ts';
 import type { Assignment, Readiness } from './handshake.ts';
 import { workerIdleMs } from './idle.ts';
 import { clientsFolder, workerLockFolder, workerRecord } from './layout.ts';
+import { isFleetQueue } from '../../domain/fleet/workflow.ts';
+import { backgroundFleetDrivers } from '../fleet-drivers.ts';
 
 const SERVER_LOOK_INTERVAL_MS = 250;
 const WORK_LOOK_INTERVAL_MS = 1_000;
@@ -52,8 +54,10 @@ async function main(): Promise<void> {
 async function prepare({ server, cluster, access }: Assignment): Promise<ClusterWorker | undefined> {
   const send = (readiness: Readiness): unknown => process.send?.(readiness);
   try {
-    const { open } = await connectDrivers(access, cluster.uid);
-    const worker = await createClusterWorker(embeddedEndpoint(server), cluster, open);
+    const endpoint = embeddedEndpoint(server);
+    const worker = isFleetQueue(cluster)
+      ? await createFleetWorker(endpoint, cluster, backgroundFleetDrivers(openClient(endpoint), server))
+      : await createClusterWorker(endpoint, cluster, (await connectDrivers(access, cluster.uid)).open);
     send({ ready: true, identity: worker.identity });
     return worker;
   } catch (thrown) {

@@ -1,4 +1,4 @@
-// `belay worker`: serves every open upgrade whose cluster this machine can reach.
+// `belay worker`: serves every open upgrade whose cluster this machine can reach, and the fleet rollouts.
 import { writeFileSync } from 'node:fs';
 import { homePath } from '../../config/home.ts';
 import { asEvidence } from '../../domain/diagnosis/evidence.ts';
@@ -15,9 +15,10 @@ import { type ListenAddress, serveMonitoring } from '../monitoring/server.ts';
 import { installRuntime } from '../sdk-log.ts';
 import { briefly, explain } from '../temporal/connection.ts';
 import { configuredEndpoint } from '../temporal/endpoint.ts';
-import { openUpgrades } from '../temporal/lookups.ts';
+import { openFleets, openPlans, openUpgrades } from '../temporal/lookups.ts';
 import { withoutCredentials } from '../temporal/redact.ts';
 import { withoutRepeats } from './repeats.ts';
+import { serveFleet } from './serve-fleet.ts';
 import { type WorkerContext, serveUpgrade } from './serve-upgrade.ts';
 
 const LOOK_INTERVAL_MS = 2_000;
@@ -90,24 +91,23 @@ async function watch(context: WorkerContext): Promise<void> {
   const signal = AbortSignal.any([context.signal, ending.signal]);
   const servedUpgrades = new Map<string, Promise<unknown>>();
   const report = withoutRepeats(log);
+  const begin = (id: string, serve: () => Promise<void>): void => {
+    if (!servedUpgrades.has(id)) servedUpgrades.set(id, serve().finally(() => servedUpgrades.delete(id)));
+  };
 
   while (!signal.aborted && (!server || isRunning(server))) {
     try {
-      const upgrades = await briefly(client, () => openUpgrades(client));
+      const [upgrades, plans, fleets] = await briefly(client, () =>
+        Promise.all([openUpgrades(client), openPlans(client), openFleets(client)]),
+      );
       health.noteAnswer();
       metrics.noteUpgrades(upgrades);
       // A container's health check can read this file's modification time.
       writeFileSync(homePath('last-contact'), `${new Date().toISOString()}\n`);
       const message = `watching for upgrades at ${endpoint.options.address}, namespace ${endpoint.namespace}`;
       report({ level: 'info', message });
-      for (const upgrade of upgrades) {
-        if (servedUpgrades.has(upgrade.id)) continue;
-        const serving = serveUpgrade({ ...context, signal }, upgrade);
-        servedUpgrades.set(
-          upgrade.id,
-          serving.finally(() => servedUpgrades.delete(upgrade.id)),
-        );
-      }
+      for (const each of [...upgrades, ...plans]) begin(each.id, () => serveUpgrade({ ...context, signal }, each));
+      for (const fleet of fleets) begin(fleet.id, () => serveFleet({ ...context, signal }, fleet));
     } catch (error) {
       const { message } = explain(endpoint, error);
       health.noteFailure(message);

@@ -1,9 +1,9 @@
 import { WorkflowNotFoundError } from '@temporalio/client';
 import { messageOf } from '../../domain/errors.ts';
 import type { ClusterIdentity } from '../../domain/facts/cluster.ts';
-import { isReadableFormat } from '../../domain/rollout/workflow.ts';
+import { isReadableFormat, type UpgradeHeader } from '../../domain/rollout/workflow.ts';
 import type { Access } from '../../domain/spec.ts';
-import { createClusterWorker, WORKER_IDENTITY } from '../cluster-worker.ts';
+import { type ClusterWorker, createClusterWorker, WORKER_IDENTITY } from '../cluster-worker.ts';
 import { backgroundWorkerOf } from '../embedded/background.ts';
 import type { TemporalLink } from '../link.ts';
 import { pause } from '../local/wait.ts';
@@ -12,13 +12,13 @@ import type { Log, LogEntry } from '../monitoring/log.ts';
 import type { Metrics } from '../monitoring/metrics.ts';
 import { stepWatcher } from '../monitoring/steps.ts';
 import { briefly } from '../temporal/connection.ts';
-import { hasOpenWork, openUpgrades, type OpenUpgrade } from '../temporal/lookups.ts';
+import { hasOpenWork, openUpgrades } from '../temporal/lookups.ts';
 import { connectDrivers } from '../wiring.ts';
 import { FALLBACK_IDENTITY, fallbackProblem } from './fallback.ts';
 import { Reach } from './reach.ts';
 import { withoutRepeats } from './repeats.ts';
 
-const LOOK_INTERVAL_MS = 2_000;
+export const LOOK_INTERVAL_MS = 2_000;
 
 export interface WorkerContext {
   link: TemporalLink;
@@ -31,8 +31,14 @@ export interface WorkerContext {
   signal: AbortSignal;
 }
 
+/** An upgrade, or a plan that a fleet rollout waits for. */
+interface OpenWork {
+  id: string;
+  header: Pick<UpgradeHeader, 'format' | 'cluster' | 'access'>;
+}
+
 /** Serves the upgrade's cluster whenever `problem` finds no reason not to, until the upgrade is over. */
-export async function serveUpgrade(context: WorkerContext, upgrade: OpenUpgrade): Promise<void> {
+export async function serveUpgrade(context: WorkerContext, upgrade: OpenWork): Promise<void> {
   const { link, signal, served } = context;
   const { cluster, access: references, format } = upgrade.header;
   const access = { ...references, ...context.overrides };
@@ -42,7 +48,7 @@ export async function serveUpgrade(context: WorkerContext, upgrade: OpenUpgrade)
   const reach = new Reach(cluster, access);
   const noticedAtMs = performance.now();
 
-  const isWanted = async (): Promise<boolean> => !signal.aborted && (await isUnfinished(link, upgrade));
+  const isWanted = async (): Promise<boolean> => !signal.aborted && (await isUnfinished(link, upgrade.id, cluster));
 
   /** Why this worker must not serve the cluster now. */
   async function problem(): Promise<string | undefined> {
@@ -95,29 +101,34 @@ async function serveWhile(
 ): Promise<void> {
   const drivers = await connectDrivers(access, cluster.uid);
   try {
-    const worker = await createClusterWorker(link.endpoint, cluster, drivers.open, {
-      identity,
-      stepWatcher: stepWatcher(log, metrics),
-    });
-    const running = worker.run();
-    try {
-      do await Promise.race([running, pause(LOOK_INTERVAL_MS, signal)]);
-      while (await goesOn());
-    } finally {
-      await worker.stop();
-    }
+    const options = { identity, stepWatcher: stepWatcher(log, metrics) };
+    await runWhile(await createClusterWorker(link.endpoint, cluster, drivers.open, options), goesOn, signal);
   } finally {
     await drivers.close();
   }
 }
 
+export async function runWhile(
+  worker: ClusterWorker,
+  goesOn: () => Promise<boolean>,
+  signal: AbortSignal,
+): Promise<void> {
+  const running = worker.run();
+  try {
+    do await Promise.race([running, pause(LOOK_INTERVAL_MS, signal)]);
+    while (await goesOn());
+  } finally {
+    await worker.stop();
+  }
+}
+
 /** A terminated upgrade is unfinished while its visits still run, unless another upgrade of the cluster is open. */
-async function isUnfinished({ client }: TemporalLink, { id, header }: OpenUpgrade): Promise<boolean> {
+export async function isUnfinished({ client }: TemporalLink, id: string, cluster: ClusterIdentity): Promise<boolean> {
   try {
     return await briefly(client, async () => {
       if ((await client.workflow.getHandle(id).describe()).status.name === 'RUNNING') return true;
-      if (!(await hasOpenWork(client, header.cluster))) return false;
-      return !(await openUpgrades(client)).some((other) => other.header.cluster.uid === header.cluster.uid);
+      if (!(await hasOpenWork(client, cluster))) return false;
+      return !(await openUpgrades(client)).some((other) => other.header.cluster.uid === cluster.uid);
     });
   } catch (error) {
     // If Temporal does not answer, assume unfinished, so the workers keep polling.

@@ -8,6 +8,7 @@ import {
   WORKFLOW_TYPES,
   taskQueueOf,
 } from '../../domain/rollout/workflow.ts';
+import type { FleetHeader, FleetMemo, PlanMemo } from '../../domain/fleet/workflow.ts';
 
 /** An idle worker is seen once for each long poll, which lasts a minute. */
 const POLLER_SILENCE_MS = 75_000;
@@ -19,14 +20,33 @@ export interface OpenUpgrade extends Pick<UpgradeMemo, 'progress'> {
 }
 
 export async function openUpgrades(client: Client): Promise<OpenUpgrade[]> {
-  const query = `WorkflowType = '${WORKFLOW_TYPES.cluster}' AND ExecutionStatus = 'Running'`;
-  // Keyed by id: during a continue-as-new, two runs of one upgrade may be listed. The newer comes first.
-  const upgrades = new Map<string, OpenUpgrade>();
-  for await (const { workflowId: id, memo } of client.workflow.list({ query })) {
-    const { upgrade: header, progress } = (memo ?? {}) as Partial<UpgradeMemo>;
-    if (header && !upgrades.has(id)) upgrades.set(id, { id, header, progress });
-  }
-  return [...upgrades.values()];
+  const upgrades = await openWithMemo<UpgradeMemo>(client, WORKFLOW_TYPES.cluster);
+  return upgrades.flatMap(([id, { upgrade: header, progress }]) => (header ? { id, header, progress } : []));
+}
+
+/** The plans that a fleet rollout waits for. */
+export async function openPlans(client: Client): Promise<{ id: string; header: PlanMemo['plan'] }[]> {
+  const plans = await openWithMemo<PlanMemo>(client, WORKFLOW_TYPES.plan);
+  return plans.flatMap(([id, { plan: header }]) => (header ? { id, header } : []));
+}
+
+export interface OpenFleet {
+  id: string;
+  header: FleetHeader;
+}
+
+export async function openFleets(client: Client): Promise<OpenFleet[]> {
+  const fleets = await openWithMemo<FleetMemo>(client, WORKFLOW_TYPES.fleet);
+  return fleets.flatMap(([id, { fleet: header }]) => (header ? { id, header } : []));
+}
+
+async function openWithMemo<Memo>(client: Client, type: string): Promise<[id: string, memo: Partial<Memo>][]> {
+  const query = `WorkflowType = '${type}' AND ExecutionStatus = 'Running'`;
+  // Keyed by id: during a continue-as-new, two runs of one workflow may be listed. The newer comes first.
+  const memos = new Map<string, Partial<Memo>>();
+  for await (const { workflowId, memo } of client.workflow.list({ query }))
+    if (!memos.has(workflowId)) memos.set(workflowId, (memo ?? {}) as Partial<Memo>);
+  return [...memos];
 }
 
 /** Visit workflows count too, since those of a terminated upgrade must still finish their nodes. */

@@ -1,0 +1,72 @@
+import { getClient, sleep } from '@temporalio/activity';
+import { WorkflowNotFoundError } from '@temporalio/client';
+import pLimit from 'p-limit';
+import { asEvidence } from '../../domain/diagnosis/evidence.ts';
+import type { FleetDrivers } from '../../domain/drivers/fleet.ts';
+import { messageOf } from '../../domain/errors.ts';
+import { is, memberStateOf } from '../../domain/fleet/progress.ts';
+import type { Sighting, Watched } from '../../domain/fleet/workflow.ts';
+import { unpack } from '../../domain/rollout/packing.ts';
+import type { UpgradeMemo } from '../../domain/rollout/workflow.ts';
+
+const CALLS_AT_ONCE = 8;
+const CALL_TIMEOUT_MS = 30_000;
+const SERVE_EVERY_MS = 15_000;
+
+/** Returns why no Temporal worker could be started, or null. */
+export function serveCluster(
+  drivers: FleetDrivers,
+  { cluster, access }: Pick<Watched, 'cluster' | 'access'>,
+  isNewTurn: boolean,
+): Promise<string | null> {
+  return drivers.serve(cluster, access, isNewTurn).then(
+    () => null,
+    (error: unknown) => asEvidence(messageOf(error)),
+  );
+}
+
+/**
+ * Returns once a cluster differs from what is known of it, and keeps their Temporal workers alive meanwhile. With no
+ * interval, it looks once. It reads memos, so it also learns of an upgrade that was terminated.
+ */
+export async function watchClusters(
+  drivers: FleetDrivers,
+  watched: Watched[],
+  intervalMs: number | null,
+): Promise<Sighting[]> {
+  const limit = pLimit(CALLS_AT_ONCE);
+  let servedAtMs = -Infinity;
+  for (;;) {
+    const serves = intervalMs !== null && performance.now() - servedAtMs >= SERVE_EVERY_MS;
+    const seen = await limit.map(watched, async (each): Promise<Sighting> => {
+      const sighting = each.upgradeId === undefined ? each.known : await lookAt(each.upgradeId);
+      const needsWorker = sighting.state === 'planning' || is('isOpen', sighting.state);
+      const unserved = serves && needsWorker ? await serveCluster(drivers, each, false) : each.known.unserved;
+      return { ...sighting, unserved: unserved ?? undefined };
+    });
+    if (serves) servedAtMs = performance.now();
+    if (intervalMs === null || watched.some(({ known }, at) => differ(known, seen[at]))) return seen;
+    await sleep(intervalMs);
+  }
+}
+
+function differ(known: Sighting, seen: Sighting | undefined): boolean {
+  // A reason may quote a log, whose lines differ at each try.
+  return known.state !== seen?.state || known.isPaused !== seen.isPaused || !known.unserved !== !seen.unserved;
+}
+
+async function lookAt(upgradeId: string): Promise<Sighting> {
+  const client = getClient();
+  try {
+    const { status, memo } = await client.withDeadline(Date.now() + CALL_TIMEOUT_MS, () =>
+      client.workflow.getHandle(upgradeId).describe(),
+    );
+    const { progress } = (memo ?? {}) as Partial<UpgradeMemo>;
+    const rollout = progress && unpack(progress.rollout);
+    const isOpen = status.name === 'RUNNING' || status.name === 'CONTINUED_AS_NEW';
+    return { state: memberStateOf(rollout, isOpen), isPaused: (isOpen && rollout?.paused) || undefined };
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return { state: 'failed' };
+    throw error;
+  }
+}
