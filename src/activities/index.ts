@@ -21,7 +21,7 @@ import {
   publishCa,
   removeRotation,
 } from './operations/certificates/rotation.ts';
-import { installUpdates, needsReboot, runCommand } from './operations/maintenance/steps.ts';
+import { installUpdates, needsReboot, runCommand, setCgroups } from './operations/maintenance/steps.ts';
 import { snapshotEtcd } from './operations/restore/restore-point.ts';
 import { adoptKubelet, startRestored, stopForRestore } from './operations/restore/restore.ts';
 import { findNewNodes } from './operations/upgrade/new-nodes.ts';
@@ -120,6 +120,7 @@ export function createActivities(open: OpenDrivers) {
 
     installUpdates: activity(open, 'updates', installUpdates),
     runCommand: activity(open, 'command', runCommand),
+    setCgroups: activity(open, 'reboot', setCgroups),
     needsReboot: activity(open, 'reboot', needsReboot),
 
     issueCertificates: activity(open, 'certificates', issueCertificates),

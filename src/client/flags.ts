@@ -303,6 +303,8 @@ export const runOptions = maintenanceOptions(
 
 export const renewalOptions = maintenanceOptions();
 
+export const migrationOptions = maintenanceOptions();
+
 export const rotationOptions = maintenanceOptions(
   new Option('--back', 'return to the old CA, from a rotation that has not ended'),
 );

@@ -12,6 +12,7 @@ import {
   hostKeysOption,
   integerIn,
   inventoryOption,
+  migrationOptions,
   operatorCommandOptions,
   outputOption,
   patchOptions,
@@ -35,8 +36,8 @@ interface CommandEntry {
   operands?: Argument[];
   options: Option[];
   subcommands?: CommandEntry[];
-  /** Loaded lazily, so help is fast and a command loads only its own libraries. */
-  load(): Promise<{
+  /** Loaded lazily, so help is fast and a command loads only its own libraries. Absent if it has only subcommands. */
+  load?: () => Promise<{
     /** Takes the operands, then the flags, and returns the exit status. */
     run: (...inputs: never[]) => Promise<number>;
   }>;
@@ -111,6 +112,19 @@ const COMMANDS: Record<string, CommandEntry[]> = {
           summary: "replace the cluster's CA in stages, with no outage",
           options: rotationOptions,
           load: () => import('./commands/certs-rotate-ca.ts'),
+        },
+      ],
+    },
+    {
+      name: 'migrate',
+      summary: 'with cgroup-v2, move the nodes from cgroup v1 to v2',
+      options: [],
+      subcommands: [
+        {
+          name: 'cgroup-v2',
+          summary: 'reboot each node into cgroup v2, and back if it then fails its proof',
+          options: migrationOptions,
+          load: () => import('./commands/migrate-cgroup-v2.ts'),
         },
       ],
     },
@@ -333,8 +347,10 @@ function addCommand(program: Command, entry: CommandEntry, onStatus: (status: nu
   for (const option of entry.options) command.addOption(option);
   enforceFlagRules(command);
   for (const subcommand of entry.subcommands ?? []) addCommand(command, subcommand, onStatus);
+  const { load } = entry;
+  if (!load) return;
   command.action(async (...inputs: unknown[]) => {
-    const { run } = await entry.load();
+    const { run } = await load();
     onStatus(await run(...(inputs as never[])));
   });
 }

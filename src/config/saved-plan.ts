@@ -24,7 +24,7 @@ const SAVED = z.object({
   maintenance: z
     .discriminatedUnion('kind', [
       z.object({ kind: z.literal('patch'), securityOnly: z.boolean().optional() }),
-      z.object({ kind: z.literal(['reboot', 'renewal']) }),
+      z.object({ kind: z.literal(['reboot', 'renewal', 'migration']) }),
       z.object({ kind: z.literal('rotation'), back: z.boolean().optional() }),
       z.object({ kind: z.literal('run'), command: z.array(z.string().regex(/^[^\0]*$/)).min(1) }),
     ])

@@ -51,6 +51,8 @@ const TABLE = {
   'device-lost': { byHand: 'An operator updates the device plugin.' },
   /** The API refuses the node's new certificates. */
   'certificate-refused': { byHand: "An operator corrects the node's clock." },
+  /** Its CNI agent gives pods no network under cgroup v2. */
+  'needs-cgroup-v1': { byHand: 'An operator updates the CNI agent to a version that supports cgroup v2.' },
   /** SSH drops once, in the middle of a step. */
   'ssh-drops': {},
 } satisfies Record<string, Trait>;

@@ -129,6 +129,7 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
       rebootReasons: call(() => machine.rebootReasons),
       reboot: job(({ upgradeId, round }) => {
         machine.rebootReasons = [];
+        machine.cgroups.running = machine.cgroups.next;
         machine.rebootedInRounds.add(round);
         if (machine.nextImage === undefined) return startKubelet(machine, upgradeId, 'current');
         // The image's runtime starts late, so the kubelet has exited after the boot.
@@ -136,6 +137,12 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
         machine.kubelet = undefined;
         return undefined;
       }),
+      cgroupVersion: call(() => machine.cgroups.running),
+      bootLoader: call(() => ({ tool: 'grub-mkconfig' as const, running: [], configured: [] })),
+      bootCgroupV2: job(() => void (machine.cgroups.next = 2)),
+      restoreBootSettings: job(
+        ({ upgradeId }) => void (machine.cgroups.next = machine.backups.get(upgradeId)?.cgroupVersion ?? 1),
+      ),
       stageImage: job((_, files, _command, { BELAY_FROM, BELAY_TO }) => {
         machine.nextImage = files === 'target' ? BELAY_TO : BELAY_FROM;
         machine.staged.set('kubelet', BELAY_TO ?? '');
@@ -148,7 +155,8 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
         kubelet: machine.nextImage && !machine.kubelet ? ('ended' as const) : ('after-runtime' as const),
       })),
       reach: call((_, targets) =>
-        machine.faults.has('pod-network-lost') && machine.runtime.version !== site.shape.runtime.version
+        (machine.faults.has('pod-network-lost') && machine.runtime.version !== site.shape.runtime.version) ||
+        (machine.faults.has('needs-cgroup-v1') && machine.cgroups.running === 2)
           ? []
           : targets,
       ),
@@ -160,7 +168,7 @@ export function simulatedHost(site: Site, machine: Machine, signal: AbortSignal)
   };
 }
 
-function factsOf({ shape }: Site, { name, standIn, role, runtime }: Machine): HostFacts {
+function factsOf({ shape }: Site, { name, standIn, role, runtime, cgroups }: Machine): HostFacts {
   return {
     machineId: standIn ?? name,
     bootId: '',
@@ -172,6 +180,7 @@ function factsOf({ shape }: Site, { name, standIn, role, runtime }: Machine): Ho
     },
     hasControlPlane: role === 'control-plane',
     isImmutable: shape.kind === 'immutable',
+    cgroupVersion: cgroups.running,
     packaged: [],
     missingTools: [],
     programs: [...PROGRAMS],

@@ -57,6 +57,8 @@ export class Machine {
   /** `NAMESPACE/NAME` for each static pod's manifest. */
   manifests: string[] = [];
   rebootReasons: string[] = [];
+  /** The cgroup version that it runs, and that of its next boot. */
+  readonly cgroups: Record<'running' | 'next', 1 | 2> = { running: 1, next: 1 };
   readonly certificates: Certificates;
   controlPlaneVersion: string | undefined;
   /** Set while its control plane emulates the old minor: the version that it had before. */

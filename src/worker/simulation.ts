@@ -31,6 +31,7 @@ const MAINTENANCE: Record<Exclude<DemoOperation, 'upgrade'>, Pick<Spec, 'mainten
   run: { maintenance: { kind: 'run', command: ['fwupdmgr', 'update'] }, reboot: 'never' },
   renew: { maintenance: { kind: 'renewal' }, reboot: 'never' },
   'rotate-ca': { maintenance: { kind: 'rotation' }, reboot: 'never' },
+  'cgroup-v2': { maintenance: { kind: 'migration' }, reboot: 'always' },
 };
 
 /** A small cluster is slowed down so that a viewer can follow it. */
@@ -62,7 +63,8 @@ export function simulate(options: {
     for (const [machine, fault] of dealFaults(faults, workers, seed)) machine.plant(fault);
   } else if (faults !== 'none') {
     if (operation === 'renew') site.machine('cp1').plant('certificate-refused');
-    else workers[seed % workers.length]?.plant('drain-blocked');
+    else
+      workers[seed % workers.length]?.plant(operation === 'cgroup-v2' ? 'needs-cgroup-v1' : 'drain-blocked');
   }
   [...site.machines.values()].forEach((machine, at) => {
     machine.updates = at % 2 === 0 ? [['openssl', '3.5.4-1']] : [['linux-image', '6.12.57-1']];

@@ -1,6 +1,7 @@
 export { notification } from './integrations/notification.ts';
 export { clusterUpgrade } from './rollout/cluster-upgrade.ts';
 export {
+  nodeMigration,
   nodePatch,
   nodeReboot,
   nodeRenewal,

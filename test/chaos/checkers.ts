@@ -37,6 +37,7 @@ const RESTARTS = [
   'reboot',
   'install-updates',
   'run-command',
+  'set-cgroups',
 ];
 
 /** What was true just before a call. */
@@ -163,7 +164,7 @@ export class Checkers {
   }
 
   private isMaintained(name: string) {
-    const { updates, rebootReasons, role, certificates } = this.site.machine(name);
+    const { updates, rebootReasons, role, certificates, cgroups } = this.site.machine(name);
     const has = (change: string) => this.site.changes.includes(`${name} ${change}`);
     const authorities = [...certificates.trusts, ...certificates.leaves.map(({ issuer }) => issuer)];
     return (
@@ -173,6 +174,7 @@ export class Checkers {
         run: has('run-command'),
         renew: role === 'worker' || has('install-certificates'),
         'rotate-ca': !authorities.includes('ca'),
+        'cgroup-v2': cgroups.running === 2 && cgroups.next === 2,
       }[this.operation] ?? true
     );
   }

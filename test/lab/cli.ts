@@ -39,6 +39,7 @@ program
       'swap',
       'selinux',
       'fapolicyd',
+      'cgroupV1',
     ] satisfies (keyof VmOptions)[]),
   )
   .action(async ({ vm, ...shape }: Omit<Partial<Shape>, 'vm'> & { vm?: true | string[] }) => {

@@ -176,7 +176,7 @@ export class Lab {
     const { nodes, machines, shape } = this;
     const boot = async (node: LabNode) => {
       await prepareDisk(node, { debian, version: shape.version, nodes: machines });
-      if (node instanceof VmNode) await node.buildDisk(await vmSystem(debian));
+      if (node instanceof VmNode) await node.buildDisk(await vmSystem(debian, shape.vm));
       await node.powerOn();
       await installRuntime(node);
       if (node instanceof VmNode) await node.harden();

@@ -33,6 +33,8 @@ export interface VmOptions {
   /** Enforcing. */
   selinux?: boolean;
   fapolicyd?: boolean;
+  /** It boots Debian 12's kernel with cgroup v1. Not with SELinux or fapolicyd, which do not know that kernel's files. */
+  cgroupV1?: boolean;
 }
 
 export interface NodeSpec {

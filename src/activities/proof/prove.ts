@@ -35,6 +35,7 @@ import type { Attempt } from '../execution/attempt.ts';
 import { diagnosed, FailFast } from '../execution/fail-fast.ts';
 import { examine } from '../facts/examine.ts';
 import { storedBaseline } from '../visit/baseline.ts';
+import { proveCgroups } from './cgroups.ts';
 import { lostFeatureProblem } from './features.ts';
 import { NetworkProof } from './network.ts';
 import { NODE_FULL, ProbePodRun } from './probe-pod-run.ts';
@@ -47,7 +48,9 @@ const NO_VERDICT: unknown[] = [NODE_FULL, ADDON_NOT_READY];
 /** Proves that the node works on these files. */
 export async function prove(attempt: Attempt, assignment: Assignment, files: FileSet): Promise<Proved> {
   const host = attempt.drivers.host(assignment.node);
-  const proof = new Proof(attempt, host, assignment, files, await storedBaseline(host, assignment.upgradeId));
+  const baseline = await storedBaseline(host, assignment.upgradeId);
+  const cgroups = await proveCgroups(host, assignment.nodePlan, files, baseline);
+  const proof = new Proof(attempt, host, assignment, files, baseline);
   const failFast = new FailFast(assignment.spec);
   try {
     await attempt.until('node-failed', async () => failFast.watch(await proof.look()));
@@ -56,7 +59,7 @@ export async function prove(attempt: Attempt, assignment: Assignment, files: Fil
     const isNoVerdict = error instanceof BelayError && NO_VERDICT.includes(error.details.id);
     throw isNoVerdict ? new BelayError('undecided', error.message, error.details) : error;
   }
-  return { ...proof.proved, ...proof.network.result };
+  return { ...proof.proved, ...proof.network.result, ...cgroups };
 }
 
 /** Every look repeats all checks, most basic first, so a pass means that they all held at the same time. */

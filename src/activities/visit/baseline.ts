@@ -119,6 +119,7 @@ async function observe(
     network: network ?? [],
     features,
     ...(isNetworkUnknown && { isNetworkUnknown }),
+    ...(stepOf(nodePlan, 'set-cgroups') && { cgroupVersion: await host.machine.cgroupVersion() }),
   };
 }
 

@@ -23,7 +23,7 @@ const ON_THE_UPGRADE =
   /\bbelay (?:(retry|skip|rollback|approve|logs|accept-loss|set max-unavailable) ([^\s;]*[^\s;,.)])|(pause|resume|abort|commit|status|watch|report)\b)/g;
 /** Matches a command that connects to the cluster and does not have its access flags yet. */
 const ON_THE_CLUSTER =
-  /\bbelay (doctor|upgrade|restore|certs|host-keys(?! -))\b( --fix| --to [\w.-]*\w| renew\b| rotate-ca(?: --back)?)?( --take-over)?/g;
+  /\bbelay (doctor|upgrade|restore|certs|migrate cgroup-v2|host-keys(?! -))\b( --fix| --to [\w.-]*\w| renew\b| rotate-ca(?: --back)?)?( --take-over)?/g;
 
 /** Drops each clause whose command would be refused, and adds ids and flags to the rest. May return ''. */
 export function advised(advice: string, view: UpgradeView): string {

@@ -149,6 +149,7 @@ function wordsFor(purpose: Plan['purpose'] | undefined): { verb: string; need: s
   if (purpose === 'run') return { verb: 'run the command on', need: 'the command' };
   if (purpose === 'renewal') return { verb: 'renew the certificates on', need: 'new certificates' };
   if (purpose === 'rotation') return { verb: 'replace the CA on', need: 'another CA' };
+  if (purpose === 'migration') return { verb: 'migrate', need: 'a move to cgroup v2' };
   if (purpose === 'patch' || purpose === 'reboot') return { verb: purpose, need: `a ${purpose}` };
   return { verb: 'upgrade', need: 'upgrading' };
 }

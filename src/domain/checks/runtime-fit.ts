@@ -52,7 +52,7 @@ export function checkRuntimeFit(
     findings.push({
       id: 'cgroup-driver-mismatch',
       // Only a warning under cgroup v1, where many nodes work despite the mismatch.
-      severity: facts.cgroupVersion === 2 ? 'blocker' : 'warning',
+      severity: facts.cgroupVersion === 2 || nodePlan.operation === 'migration' ? 'blocker' : 'warning',
       node,
       message: `the kubelet's cgroup driver is ${kubelets} and that of ${name} is ${onDisk.cgroupDriver}, so pods may be killed minutes after they start`,
       remedy: `set ${setting} in ${files ?? ''}`,

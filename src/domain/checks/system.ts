@@ -52,7 +52,7 @@ function checkCgroups(planned: PlannedNode): Finding[] {
   const fails = isOn(kubeletSetting(kubelet, 'fail-cgroupv1', 'failCgroupV1'), isNew);
   if (!fails && !(isNew && verifiesSystem(planned))) return [];
   const message = `it has cgroup v1, which ${fails ? 'the kubelet' : 'kubeadm'} ${nodePlan.kubeletTo} refuses`;
-  const remedy = `boot it with systemd.unified_cgroup_hierarchy=1; or set failCgroupV1: false for the kubelet, and ${PASS_OVER}`;
+  const remedy = `move it to cgroup v2 first, with belay migrate cgroup-v2; or set failCgroupV1: false for the kubelet, and ${PASS_OVER}`;
   return [blocker('cgroup-v1-refused', message, remedy, name)];
 }
 

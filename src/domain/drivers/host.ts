@@ -1,3 +1,4 @@
+import type { BootLoader, BootTool } from '../facts/boot-loader.ts';
 import type { Artifact, Piece } from '../artifacts/downloads.ts';
 import type { HostCertificates } from '../certificates/certificate.ts';
 import type { AddonConflict } from '../facts/merge.ts';
@@ -210,6 +211,12 @@ export interface Machine {
   reboot(job: Job): Promise<JobState>;
   /** Whether the machine has rebooted since the `reboot` job of this round, and how its kubelet started. */
   boot(job: Job): Promise<{ isNew: boolean; kubelet: KubeletAtBoot }>;
+  cgroupVersion(): Promise<1 | 2>;
+  /** Undefined if belay cannot edit the kernel's arguments. */
+  bootLoader(): Promise<BootLoader | undefined>;
+  /** Makes the next boot use cgroup v2. It first adds the old settings to the node backup. */
+  bootCgroupV2(job: Job, tool: BootTool): Promise<JobState>;
+  restoreBootSettings(job: Job): Promise<JobState>;
   /** Runs the user's command that chooses the image to boot, and installs the kubelet configuration of these files. */
   stageImage(
     job: Job,

@@ -71,7 +71,7 @@ export interface HostState extends Examination, DistributionHostFacts {
   intended?: Intended | BelayError;
   /** Only for an upgrade. */
   supply?: RuntimeSupply;
-  /** Only for a patch, a reboot or a run. */
+  /** Only for maintenance. */
   pending?: Pending;
 }
 

@@ -113,6 +113,8 @@ export interface Pod {
   placement?: Placement;
   /** Only in the list of all pods, and only if the pod has something to report. */
   runtimeUse?: RuntimeUse;
+  /** Only in the list of all pods: its hostPath volumes in /sys/fs/cgroup, if it has any. */
+  cgroupMounts?: string[];
 }
 
 /** The node fills in a user, role or type that is left out. */

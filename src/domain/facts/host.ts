@@ -55,6 +55,8 @@ export interface Baseline {
   isNetworkUnknown?: boolean;
   /** Absent in the backups of release 0.1.0, and for a node that is being repaired. */
   features?: Feature[];
+  /** Only in a migration. */
+  cgroupVersion?: 1 | 2;
 }
 
 export interface NodeBoundPod {

@@ -12,6 +12,7 @@ import { HOSTS } from './hosts.ts';
 import { LAYOUT } from './layout.ts';
 import { logsBeside } from './logs.ts';
 import { MAINTENANCE } from './maintenance.ts';
+import { MIGRATION } from './migration.ts';
 import { PLANS } from './plans.ts';
 import { POLICY } from './policy.ts';
 import { REACHING } from './reaching.ts';
@@ -42,6 +43,7 @@ const OWN_TOPICS = [
   ...DISTRIBUTION_TOPICS,
   DOWNLOADS,
   MAINTENANCE,
+  MIGRATION,
   CERTIFICATES,
   PLANS,
   DOCTOR,

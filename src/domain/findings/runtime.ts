@@ -48,7 +48,7 @@ export const RUNTIME = {
     'cgroup-driver-mismatch': {
       severities: ['blocker', 'warning'],
       overridable: true,
-      when: "The kubelet's cgroup driver differs from its runtime's, and the kubelet does not take the driver from the runtime. A blocker under cgroup v2.",
+      when: "The kubelet's cgroup driver differs from its runtime's, and the kubelet does not take the driver from the runtime. A blocker under cgroup v2, and for a move to it.",
     },
     'runtime-too-old': {
       severities: ['blocker', 'warning'],

@@ -12,6 +12,7 @@ export const GOALS = [
   'run',
   'renewal',
   'rotation',
+  'migration',
 ] as const;
 
 export type Goal = (typeof GOALS)[number];
@@ -20,7 +21,15 @@ export type Goal = (typeof GOALS)[number];
 export type Purpose = Exclude<Goal, 'rollback'>;
 
 /** What `belay demo` can show, by the last word of each command. */
-export const DEMO_OPERATIONS = ['upgrade', 'patch', 'reboot', 'run', 'renew', 'rotate-ca'] as const;
+export const DEMO_OPERATIONS = [
+  'upgrade',
+  'patch',
+  'reboot',
+  'run',
+  'renew',
+  'rotate-ca',
+  'cgroup-v2',
+] as const;
 
 export type DemoOperation = (typeof DEMO_OPERATIONS)[number];
 
@@ -122,6 +131,7 @@ export const OPERATIONS: Record<OperationName, Operation> = {
     noRollback: 'all nodes go back together, with belay certs rotate-ca --back --take-over',
     noSkip: 'a node that misses a stage would lose the API; repair it, or delete its Node',
   },
+  migration: { ...MAINTENANCE, goal: 'migration', command: 'migrate cgroup-v2', done: 'migrated' },
 };
 
 export function commandOf(purpose: string): string {

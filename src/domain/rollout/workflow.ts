@@ -24,6 +24,7 @@ export const WORKFLOW_TYPES = {
   run: 'nodeRun',
   renewal: 'nodeRenewal',
   rotation: 'nodeRotation',
+  migration: 'nodeMigration',
   notification: 'notification',
 } as const;
 

@@ -79,6 +79,7 @@ export type Outcome =
   | {
       result: 'rolled-back';
       certificates?: true;
+      cgroupVersion?: 1 | 2;
       kubeletVersion: string;
       runtime?: string;
       etcd?: string;
@@ -126,6 +127,8 @@ export interface Versions {
 }
 
 export interface Proved extends Versions {
+  /** Only in a migration. */
+  cgroupVersion?: 1 | 2;
   untested?: Untested[];
   /** The node's drain kept cluster DNS down, so belay tests DNS again after the uncordon. */
   awaitsDns?: boolean;
@@ -174,6 +177,8 @@ function describeResult(node: string, outcome: Outcome): string {
       return `${node} has left the cluster`;
     case 'rolled-back':
       if (outcome.certificates) return `put the old certificates back; ${node} is healthy and in service`;
+      if (outcome.cgroupVersion)
+        return `went back to cgroup v${outcome.cgroupVersion}; ${node} is healthy and in service`;
       if (outcome.etcd) return `rolled back to etcd ${outcome.etcd}; the member on ${node} is healthy`;
       return `rolled back to ${outcome.controlPlane ? `control plane ${outcome.controlPlane}, ` : ''}kubelet ${outcome.kubeletVersion}${outcome.runtime ? ` and ${outcome.runtime}` : ''}; ${node} is healthy and in service`;
     case 'failed':

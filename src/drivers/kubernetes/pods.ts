@@ -7,6 +7,7 @@ import type { Api } from './api.ts';
 import { budgetsOf } from './budgets.ts';
 import { deletePod, evict } from './eviction.ts';
 import { toPod } from './pod-view.ts';
+import { cgroupMountsOf } from './preflight/cgroup-mounts.ts';
 import { sharedPlacements } from './preflight/placement.ts';
 import { runtimeUseOf } from './preflight/runtime-use.ts';
 import { readinessProbesOf } from './readiness.ts';
@@ -19,7 +20,11 @@ export function podsOf(api: Api): Pods {
       const placementOf = sharedPlacements();
       // A spread would give each pod a hidden class of its own in V8, which slows every later pass over them.
       return listPods(api, 'list pods', 'spec.nodeName!=', (pod) =>
-        Object.assign(toPod(pod), { placement: placementOf(pod), runtimeUse: runtimeUseOf(pod) }),
+        Object.assign(toPod(pod), {
+          placement: placementOf(pod),
+          runtimeUse: runtimeUseOf(pod),
+          cgroupMounts: cgroupMountsOf(pod),
+        }),
       );
     },
     onNode: (name) =>

@@ -22,6 +22,7 @@ export const nodeReboot = (assignment: Assignment): Promise<Outcome> => runVisit
 export const nodeRun = (assignment: Assignment): Promise<Outcome> => runVisit('run', assignment);
 export const nodeRenewal = (assignment: Assignment): Promise<Outcome> => runVisit('renewal', assignment);
 export const nodeRotation = (assignment: Assignment): Promise<Outcome> => runVisit('rotation', assignment);
+export const nodeMigration = (assignment: Assignment): Promise<Outcome> => runVisit('migration', assignment);
 
 /** Runs the visit to its end even if it is cancelled, and reports the outcome to the upgrade workflow. */
 async function runVisit(goal: Goal, stored: Assignment): Promise<Outcome> {

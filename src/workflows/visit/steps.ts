@@ -5,7 +5,7 @@ import type { Step, StepOf } from '../../domain/plan/steps.ts';
 import type { Outcome } from '../../domain/visit/visit.ts';
 import { DISTRIBUTION_STEP_RUNNERS } from '../distributions/index.ts';
 import { acquireEtcdSlot, proveMember, restartEtcd, snapshotEtcd } from '../etcd/steps.ts';
-import { installUpdates, rebootIfNeeded, runCommand } from '../operations/maintenance/steps.ts';
+import { installUpdates, rebootIfNeeded, runCommand, setCgroups } from '../operations/maintenance/steps.ts';
 import { adoptKubelet, proveRestored, startRestored, stopForRestore } from '../operations/restore/steps.ts';
 import { watchInService } from './after-uncordon.ts';
 import { adoptCordon, drain, drainIfFull, drainUnlessApiDown, uncordon } from './drain.ts';
@@ -64,6 +64,7 @@ const STEP_RUNNERS: StepRunners<Step> = {
 
   'install-updates': installUpdates,
   'run-command': runCommand,
+  'set-cgroups': (node, _, files) => setCgroups(node, newOrOld(files)),
   'reboot-if-needed': rebootIfNeeded,
 
   'restore-kubelet': restoreKubelet,

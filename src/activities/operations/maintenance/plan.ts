@@ -4,6 +4,7 @@ import { expected } from '../../../domain/errors.ts';
 import type { InspectedNode } from '../../../domain/facts/cluster-state.ts';
 import type { Maintenance } from '../../../domain/operations/maintenance/maintenance.ts';
 import { maintenanceReportOn } from '../../../domain/operations/maintenance/planner.ts';
+import { migrationReportOn } from '../../../domain/operations/migration/planner.ts';
 import type { PlanReport } from '../../../domain/plan/report.ts';
 import type { Spec } from '../../../domain/spec.ts';
 import { HOSTS_AT_ONCE, inspectCluster, type InspectOptions } from '../../facts/cluster-state.ts';
@@ -26,7 +27,8 @@ export async function planMaintenance(
     withPending(drivers, node, maintenance),
   );
   const state = await withPreflight(drivers, { ...seen, nodes });
-  return maintenanceReportOn({ ...state, spec: { ...spec, maintenance } });
+  const reportOn = maintenance.kind === 'migration' ? migrationReportOn : maintenanceReportOn;
+  return reportOn({ ...state, spec: { ...spec, maintenance } });
 }
 
 /** A node that cannot be asked gets an error, so that it never counts as having nothing to do. */
@@ -43,7 +45,11 @@ async function withPending(
       maintenance.kind === 'patch' && !node.host.facts.isImmutable
         ? await preflight.inScratch(({ updates }) => updates.available(maintenance.securityOnly === true))
         : undefined;
-    return { ...node, host: { ...node.host, pending: { rebootReasons, available } } };
+    const bootLoader =
+      maintenance.kind === 'migration' && !node.host.facts.isImmutable
+        ? await machine.bootLoader()
+        : undefined;
+    return { ...node, host: { ...node.host, pending: { rebootReasons, available, bootLoader } } };
   } catch (error) {
     return { ...node, error: expected(error) };
   }

@@ -2,7 +2,7 @@ import { requireStep } from '../../../domain/plan/node-plan.ts';
 import type { Assignment } from '../../../domain/visit/visit.ts';
 import { disrupt } from '../../etcd/disruption.ts';
 import type { Attempt } from '../../execution/attempt.ts';
-import { jobFor } from '../../execution/jobs.ts';
+import { finish, jobFor } from '../../execution/jobs.ts';
 import { variablesFor } from '../../integrations/hooks.ts';
 
 /** A package's scripts, like the operator's command, may restart anything, so both first check etcd's quorum. */
@@ -24,6 +24,21 @@ export async function runCommand(attempt: Attempt, assignment: Assignment): Prom
     job: jobFor(assignment, 'run-command', 'command'),
     ask: (job) => machine.runCommand(job, command, variablesFor(assignment)),
   });
+}
+
+export async function setCgroups(
+  attempt: Attempt,
+  assignment: Assignment,
+  files: 'target' | 'snapshot',
+): Promise<void> {
+  const { machine } = attempt.drivers.host(assignment.node);
+  const { tool } = requireStep(assignment.nodePlan, 'set-cgroups');
+  await finish(
+    attempt,
+    `setting the kernel's arguments with ${tool}`,
+    jobFor(assignment, 'set-cgroups', 'reboot'),
+    (job) => (files === 'target' ? machine.bootCgroupV2(job, tool) : machine.restoreBootSettings(job)),
+  );
 }
 
 export async function needsReboot(attempt: Attempt, { node }: Assignment): Promise<boolean> {

@@ -16,6 +16,7 @@ export function updatesOf({ host }: InspectedNode): Update[] {
 export function needsMaintenance(node: InspectedNode, { maintenance, reboot }: Spec): boolean {
   const { certificates } = node.host?.pending ?? {};
   if (certificates) return certificates !== 'none';
+  if (maintenance?.kind === 'migration') return node.host?.facts.cgroupVersion !== 2;
   const needsReboot = reboot !== 'never' && rebootReasonsOf(node).length > 0;
   if (maintenance?.kind === 'patch') return needsReboot || updatesOf(node).length > 0;
   return maintenance?.kind === 'run' || reboot === 'always' || needsReboot;

@@ -22,6 +22,9 @@ import type { Maintenance } from './maintenance.ts';
 
 export type MaintenanceState = ClusterState & { spec: { maintenance: Maintenance } };
 
+/** An unattended upgrade may begin at any time, and a reboot must not cut it off. */
+export const PACKAGE_LOCK: Step = { kind: 'await-package-lock' };
+
 export interface NodeChange {
   /** These run before the node has a disruption slot. */
   prepare?: Step[];

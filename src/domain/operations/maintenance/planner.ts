@@ -7,10 +7,13 @@ import { orderOf } from '../../rollout/order.ts';
 import type { Spec } from '../../spec.ts';
 import { nodesToVisit } from '../upgrade/nodes-to-visit.ts';
 import { rebootReasonsOf } from './due.ts';
-import { planVisit, reportOnPhases, type MaintenanceState, type NodeChange } from './plan-shape.ts';
-
-/** An unattended upgrade may begin at any time, and a reboot must not cut it off. */
-const PACKAGE_LOCK: Step = { kind: 'await-package-lock' };
+import {
+  PACKAGE_LOCK,
+  planVisit,
+  reportOnPhases,
+  type MaintenanceState,
+  type NodeChange,
+} from './plan-shape.ts';
 
 function changeOf(node: InspectedNode, { maintenance, reboot }: Spec): NodeChange {
   const { manager, updates = [] } = node.host?.pending?.available ?? {};

@@ -1,3 +1,4 @@
+import type { BootTool } from '../../facts/boot-loader.ts';
 import { pasteable } from '../../facts/flags-and-config.ts';
 import { count, listSome } from '../../format.ts';
 import type { StepTypes } from '../../plan/step-type.ts';
@@ -6,6 +7,8 @@ import type { Updates } from './maintenance.ts';
 export type MaintenanceStep =
   | ({ kind: 'install-updates' } & Updates)
   | { kind: 'run-command'; command: string[] }
+  /** Makes the next boot use cgroup v2, or in a rollback what it used before. */
+  | { kind: 'set-cgroups'; tool: BootTool }
   /** Asks the node, since only the change before it decides that. */
   | { kind: 'reboot-if-needed' };
 
@@ -21,5 +24,6 @@ export const MAINTENANCE_STEP_TYPES: StepTypes<MaintenanceStep> = {
     describe: ({ command }) => [`run ${command.map(pasteable).join(' ')}`],
     irreversible: 'what the command does',
   },
+  'set-cgroups': { describe: ({ tool }) => [`cgroup v1 → v2, by ${tool}`] },
   'reboot-if-needed': { describe: () => ['reboot if needed'] },
 };

@@ -32,6 +32,7 @@ export const BASELINE: z.ZodType<Baseline> = z.object({
     ]),
   ),
   isNetworkUnknown: z.boolean().optional(),
+  cgroupVersion: z.literal([1, 2]).optional(),
   features: z
     .array(z.object({ kind: z.enum(FEATURE_KINDS), name: z.string(), amount: z.number().optional() }))
     .optional(),

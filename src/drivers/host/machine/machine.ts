@@ -2,6 +2,7 @@ import { isIPv6 } from 'node:net';
 import { z } from 'zod';
 import type { Machine, Runtime } from '../../../domain/drivers/host.ts';
 import { BelayError } from '../../../domain/errors.ts';
+import { BOOT_TOOLS } from '../../../domain/facts/boot-loader.ts';
 import { KUBELET_AT_BOOT } from '../../../domain/facts/host.ts';
 import type { NetworkTarget } from '../../../domain/proof/network.ts';
 import { quote } from '../../ssh/quote.ts';
@@ -9,10 +10,17 @@ import { processOf } from '../cri/cri.ts';
 import { runJob, safeId } from '../jobs/jobs.ts';
 import type { Remote } from '../remote.ts';
 import { EDITS } from '../repairs.ts';
-import { flag, lines, once } from '../shapes.ts';
+import { flag, lines, once, text } from '../shapes.ts';
 
 /** The port on which belay probes other pods. Nothing listens there, so no workload is disturbed. */
 const DISCARD_PORT = 9;
+
+const words = text.transform((line) => line.split(/\s+/).filter(Boolean)).default([]);
+const BOOT_LOADER = z.object({
+  tool: once(z.enum(BOOT_TOOLS)).optional(),
+  running: words,
+  configured: words,
+});
 
 export function machine(remote: Remote, runtime: Runtime): Machine {
   return {
@@ -33,6 +41,14 @@ export function machine(remote: Remote, runtime: Runtime): Machine {
         ['inspect_boot', safeId(upgradeId), String(round)],
         z.object({ isNew: flag, kubelet: once(z.enum(KUBELET_AT_BOOT)) }),
       ),
+    cgroupVersion: async () =>
+      (await remote.ask(['inspect_cgroups'], z.object({ hasCgroupV2: flag }))).hasCgroupV2 ? 2 : 1,
+    async bootLoader() {
+      const { tool, running, configured } = await remote.ask(['inspect_boot_loader'], BOOT_LOADER);
+      return tool && { tool, running, configured };
+    },
+    bootCgroupV2: (job, tool) => runJob(remote, job, ['boot_cgroup_v2', job.upgradeId, tool]),
+    restoreBootSettings: (job) => runJob(remote, job, ['restore_boot_settings', job.upgradeId]),
     stageImage: (job, files, command, variables) =>
       runJob(remote, job, ['stage_image', job.upgradeId, files, command, ...assignmentsOf(variables)]),
     // The script is sent in base64, since a job's argument cannot hold a line break.

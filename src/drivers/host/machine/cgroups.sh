@@ -1,0 +1,120 @@
+# shellcheck shell=dash
+# Chooses the cgroup version of the next boot, with grub-mkconfig or grubby. The node backup keeps what the way back needs.
+# needs: host/backups/folders.sh host/shell/files.sh host/shell/look.sh host/shell/replace.sh
+
+CMDLINE=/proc/cmdline
+GRUB_DEFAULTS=/etc/default/grub
+GRUB_CONFIG=/boot/grub/grub.cfg
+# grub-mkconfig reads these files in order, and cloud images have some that override the main one.
+GRUB_DROP_IN=grub.d/zz-belay-cgroup-v2.cfg
+HIERARCHY=systemd.unified_cgroup_hierarchy
+
+inspect_cgroups() {
+  yes_if hasCgroupV2 test -f /sys/fs/cgroup/cgroup.controllers
+}
+
+# Prints nothing for a kernel that came from the network or a hypervisor, or a grub.cfg that was written by hand.
+# Only Debian's family, which has update-grub, has a grub-mkconfig that reads drop-ins.
+boot_tool() {
+  yes_or_no grep -q BOOT_IMAGE= $CMDLINE || return 0
+  if have grubby; then
+    echo grubby
+  elif have update-grub && [ -w $GRUB_CONFIG ] && yes_or_no grep -q '^### BEGIN /etc/grub.d/' $GRUB_CONFIG; then
+    echo grub-mkconfig
+  fi
+}
+
+inspect_boot_loader() {
+  local tool
+  tool=$(boot_tool)
+  [ -n "$tool" ] || return 0
+  echo "tool=$tool"
+  echo "running=$(or_unknown cat $CMDLINE)"
+  if [ "$tool" = grubby ]; then echo "configured=$(grubby_arguments)"; else echo "configured=$(grub_arguments)"; fi
+}
+
+# The arguments that grub-mkconfig would write. Like that program, this runs the site's files as shell.
+# shellcheck disable=SC1090
+grub_arguments() (
+  set +eu
+  for defaults in $GRUB_DEFAULTS "$GRUB_DEFAULTS".d/*.cfg; do
+    [ ! -f "$defaults" ] || . "$defaults" >/dev/null </dev/null
+  done
+  echo "${GRUB_CMDLINE_LINUX:-} ${GRUB_CMDLINE_LINUX_DEFAULT:-}" | tr '\n' ' '
+)
+
+grubby_arguments() {
+  or_unknown grubby --info=DEFAULT | sed -n 's/^args="\(.*\)"$/\1/p'
+}
+
+# Prints the argument that decides, which is the last, from the kernel's command line on standard input.
+hierarchy_argument() {
+  tr -s ' \t' '\n' | sed -n "/^$HIERARCHY\(=.*\)\{0,1\}$/p" | tail -n 1
+}
+
+# boot_cgroup_v2 UPGRADE grubby|grub-mkconfig
+boot_cgroup_v2() {
+  local kept
+  kept=$(snapshot_of "$1")/boot
+  build_once "$kept" keep_boot_settings "$2"
+  if [ "$2" = grubby ]; then
+    logged grubby --update-kernel=ALL --args=$HIERARCHY=1
+    require_cgroup_v2 "$(grubby_arguments)"
+  else
+    write_grub_drop_in
+    generate_grub_config "$kept/generated"
+    require_cgroup_v2 "$(sed -nE '/^[[:space:]]*linux(efi|16)?[[:space:]]/{p;q;}' "$kept/generated")"
+    install_grub_config "$kept/generated"
+  fi
+  sync -f /boot/ /etc/
+}
+
+require_cgroup_v2() {
+  [ "$(echo "$1" | hierarchy_argument)" = $HIERARCHY=1 ] ||
+    die "error: the boot entry would not ask for cgroup v2, as another setting overrides $HIERARCHY=1"
+}
+
+# Unlike update-grub, this does not write in place, where a power cut would leave a node that cannot boot.
+generate_grub_config() {
+  rm -f "$1"
+  logged grub-mkconfig -o "$1" </dev/null
+  chmod --reference $GRUB_CONFIG "$1"
+}
+
+install_grub_config() {
+  replace_file "$1" "$(readlink -f $GRUB_CONFIG)"
+}
+
+# keep_boot_settings FOLDER grubby|grub-mkconfig
+keep_boot_settings() {
+  if [ "$2" = grubby ]; then hierarchy_argument <$CMDLINE >"$1/argument"; else cp -p $GRUB_CONFIG "$1/grub.cfg"; fi
+}
+
+write_grub_drop_in() {
+  mkdir -p $GRUB_DEFAULTS.d
+  printf '%s\n' '# Written by belay migrate cgroup-v2. To go back, delete this file, run update-grub and reboot.' \
+    "GRUB_CMDLINE_LINUX=\"\$(printf %s \"\$GRUB_CMDLINE_LINUX\" | sed 's/ *${HIERARCHY}[^ ]*//g') $HIERARCHY=1\"" \
+    "GRUB_CMDLINE_LINUX_DEFAULT=\"\$(printf %s \"\$GRUB_CMDLINE_LINUX_DEFAULT\" | sed 's/ *${HIERARCHY}[^ ]*//g')\"" |
+    write_file "${GRUB_DEFAULTS%/*}/$GRUB_DROP_IN"
+}
+
+# restore_boot_settings UPGRADE
+restore_boot_settings() {
+  local kept
+  kept=$(snapshot_of "$1")/boot
+  if [ -s "$kept/argument" ]; then
+    logged grubby --update-kernel=ALL --args="$(cat "$kept/argument")"
+  elif [ -f "$kept/argument" ]; then
+    logged grubby --update-kernel=ALL --remove-args=$HIERARCHY
+  elif [ -f "$kept/grub.cfg" ]; then
+    logged rm -f "${GRUB_DEFAULTS%/*}/$GRUB_DROP_IN"
+    # If something else has rewritten grub.cfg, as a kernel's package does, the old one may name a kernel that is gone.
+    if cmp -s "$kept/generated" $GRUB_CONFIG; then
+      install_grub_config "$kept/grub.cfg"
+    elif ! cmp -s "$kept/grub.cfg" $GRUB_CONFIG; then
+      generate_grub_config "$kept/regenerated"
+      install_grub_config "$kept/regenerated"
+    fi
+  fi
+  sync -f /boot/ /etc/
+}
