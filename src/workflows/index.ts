@@ -3,6 +3,7 @@ export { fleetRollout } from './fleet/fleet-rollout.ts';
 export { notification } from './integrations/notification.ts';
 export { clusterUpgrade } from './rollout/cluster-upgrade.ts';
 export {
+  nodeMigration,
   nodePatch,
   nodeReboot,
   nodeRenewal,

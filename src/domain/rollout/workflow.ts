@@ -26,6 +26,7 @@ export const WORKFLOW_TYPES = {
   run: 'nodeRun',
   renewal: 'nodeRenewal',
   rotation: 'nodeRotation',
+  migration: 'nodeMigration',
   notification: 'notification',
 } as const;
 
