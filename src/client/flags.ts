@@ -7,6 +7,7 @@ import {
   OTHER_SSH_USERS,
   PROGRAM_KEYS,
 } from '../domain/distributions/settings.ts';
+import { MOST_CLUSTERS } from '../domain/fleet/fleet.ts';
 import { DEMO_OPERATIONS, type DemoOperation } from '../domain/operations/index.ts';
 import { LONGEST_REASON } from '../domain/rollout/orders.ts';
 import { RUNTIME_NAMES, type RuntimeName } from '../domain/runtime/runtime.ts';
@@ -92,6 +93,7 @@ export interface InventoryFlags extends OutputFlags {
 
 export interface DemoFlags extends OutputFlags {
   nodes: number;
+  clusters?: number;
   seed: number;
   faults: 'none' | 'one' | 'all';
   operation: DemoOperation;
@@ -208,11 +210,11 @@ export const rehearsalOption = new Option(
   'do not try the upgrade on a copy of the control plane',
 );
 
-const planFormatOption = new Option('-o, --output <format>', 'markdown suits a change ticket')
+export const planFormatOption = new Option('-o, --output <format>', 'markdown suits a change ticket')
   .choices(['text', 'json', 'markdown'])
   .default('text');
 
-const exitCodeOption = new Option(
+export const exitCodeOption = new Option(
   '--detailed-exitcode',
   'exit with 5 in place of 0 if the plan changes something',
 );
@@ -273,12 +275,14 @@ export const upgradeOptions = [
   reasonOption,
 ];
 
+export const dryRunOption = new Option('--dry-run', 'show the plan, and stop there');
+
 function maintenanceOptions(...own: Option[]): Option[] {
   const out = new Option('--out <file>', 'save the plan for review and for --plan, and stop there');
   return [
     ...own,
     ...policyOptions,
-    new Option('--dry-run', 'show the plan, and stop there'),
+    dryRunOption,
     out,
     exitCodeOption,
     savedPlanOption([...own, ...policyOptions, out]),
@@ -288,14 +292,19 @@ function maintenanceOptions(...own: Option[]): Option[] {
   ];
 }
 
-export const patchOptions = maintenanceOptions(
+export const patchChoices = [
   new Option('--security-only', 'install only security updates, and what they need'),
   new Option('--reboot <when>', 'never, if-needed (the default), or always'),
+];
+
+export const patchOptions = maintenanceOptions(...patchChoices);
+
+export const ifNeededOption = new Option(
+  '--if-needed',
+  'only the nodes that have a new kernel or library, or that ask for a reboot',
 );
 
-export const rebootOptions = maintenanceOptions(
-  new Option('--if-needed', 'only the nodes that have a new kernel or library, or that ask for a reboot'),
-);
+export const rebootOptions = maintenanceOptions(ifNeededOption);
 
 export const runOptions = maintenanceOptions(
   new Option('--reboot <when>', 'after the command: never (the default), if-needed, or always'),
@@ -336,6 +345,9 @@ export const hostKeysOption = new Option(
 export const demoOptions = [
   new Option('--operation <name>', 'what to show').choices(DEMO_OPERATIONS).default('upgrade'),
   new Option('--nodes <count>', 'the size of the simulated cluster').argParser(integerIn(2, 5000)).default(6),
+  new Option('--clusters <count>', 'show a fleet of this many such clusters').argParser(
+    integerIn(3, MOST_CLUSTERS),
+  ),
   new Option('--seed <number>', 'the same seed gives the same faults')
     .argParser(integerIn(0, 2 ** 32 - 1))
     .default(1),
@@ -347,7 +359,7 @@ function reasonIn(text: string): string {
   throw new InvalidArgumentError(`It may have at most ${LONGEST_REASON} characters.`);
 }
 
-function commaList(words: string): string[] {
+export function commaList(words: string): string[] {
   return words.split(',');
 }
 

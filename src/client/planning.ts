@@ -7,7 +7,7 @@ import { withMaxUnavailable, withFullTarget } from '../activities/plan/target.ts
 import { badInput, type InputProblem } from '../config/problems.ts';
 import { readSavedPlan, type SavedPlan } from '../config/saved-plan.ts';
 import { loadSettings } from '../config/settings.ts';
-import { readSources, type Sources } from '../config/sources.ts';
+import { inOrder, readSources, type Sources } from '../config/sources.ts';
 import { checkAgainstSaved, replacedLists, upgradeOnly, withPathsOfFile } from '../config/unused.ts';
 import type { Artifacts } from '../domain/artifacts/downloads.ts';
 import { requireSomeReboot } from '../domain/checks/unused-settings.ts';
@@ -105,7 +105,7 @@ export async function prepareMaintenance(
 
   const { spec: given, access } = loadSettings(flags, maintenance.kind, sources);
   warn(replacedLists(sources), progress);
-  const asked = sources.flags.given.reboot ?? sources.file?.given.reboot;
+  const asked = inOrder(sources).findLast(({ given }) => given.reboot)?.given.reboot;
   const spec = {
     ...given,
     ...NO_VERSIONS,

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
-import { Argument, Command, type Option } from 'commander';
+import { Argument, Command } from 'commander';
 import { MOST_UNAVAILABLE } from '../domain/rollout/commands.ts';
+import type { CommandEntry } from './command-entry.ts';
 import { enforceFlagRules } from './flag-rules.ts';
 import {
   accessOptions,
@@ -28,20 +29,8 @@ import {
   savedPlanOption,
   upgradeOptions,
 } from './flags.ts';
+import { FLEET_COMMAND } from './fleet/program.ts';
 import { workerOptions } from './worker-flags.ts';
-
-interface CommandEntry {
-  name: string;
-  summary: string;
-  operands?: Argument[];
-  options: Option[];
-  subcommands?: CommandEntry[];
-  /** Loaded lazily, so help is fast and a command loads only its own libraries. Absent if it has only subcommands. */
-  load?: () => Promise<{
-    /** Takes the operands, then the flags, and returns the exit status. */
-    run: (...inputs: never[]) => Promise<number>;
-  }>;
-}
 
 const node = new Argument('<node>', "the node's name");
 const openId = new Argument('[id]', 'default: the one open upgrade');
@@ -129,6 +118,7 @@ const COMMANDS: Record<string, CommandEntry[]> = {
       ],
     },
   ],
+  'Several clusters:': [FLEET_COMMAND],
   'See how it goes:': [
     {
       name: 'status',
@@ -338,11 +328,14 @@ export function buildProgram(onStatus: (status: number) => void): Command {
   return program.helpCommand('help [command]', "show a command's flags");
 }
 
+/** `belay certs renew` */
+export function wordsOf(command: Command): string {
+  return command.parent ? `${wordsOf(command.parent)} ${command.name()}` : command.name();
+}
+
 function addCommand(program: Command, entry: CommandEntry, onStatus: (status: number) => void): void {
-  const command = program
-    .command(entry.name)
-    .description(entry.summary)
-    .showHelpAfterError(`See ${program.parent ? `belay ${program.name()}` : 'belay'} ${entry.name} --help`);
+  const command = program.command(entry.name).description(entry.summary);
+  command.showHelpAfterError(`See ${wordsOf(command)} --help`);
   for (const operand of entry.operands ?? []) command.addArgument(operand);
   for (const option of entry.options) command.addOption(option);
   enforceFlagRules(command);

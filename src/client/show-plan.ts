@@ -53,9 +53,5 @@ function save(path: string, { report, spec }: Planning, fileDigests: Record<stri
     savedBy: operator(),
     ...findingsDocument(report.findings),
   };
-  writeSavedPlan(
-    path,
-    { ...reviewedOf(report), fileDigests, spec: withPinnedHops(spec, report) },
-    notes,
-  );
+  writeSavedPlan(path, { ...reviewedOf(report), fileDigests, spec: withPinnedHops(spec, report) }, notes);
 }

@@ -9,11 +9,24 @@ import { badInput, quote, type InputProblem } from './problems.ts';
 import { problemsIn } from './schema.ts';
 import { specOf } from './settings.ts';
 import { entryOf, oneOrMore, section } from './shapes.ts';
-import { fromFile, readSettingsFile, readSources, sourceOf, type SettingFlags, type Source, type Sources } from './sources.ts';
+import {
+  fromFile,
+  readSettingsFile,
+  readSources,
+  sourceOf,
+  type SettingFlags,
+  type Source,
+  type Sources,
+} from './sources.ts';
 import type { FileKind } from './text-file.ts';
 import * as values from './values.ts';
+import { variablesAmong } from '../domain/fleet/secrets.ts';
+import { secretsOf } from '../domain/integrations/integrations.ts';
 
-export interface FleetFile extends Pick<Fleet, 'name' | 'stages' | 'notify' | 'gateDeadlineMs' | 'pollIntervalMs'> {
+export interface FleetFile extends Pick<
+  Fleet,
+  'name' | 'stages' | 'notify' | 'gateDeadlineMs' | 'pollIntervalMs' | 'secretVariables'
+> {
   clusters: ListedCluster[];
 }
 
@@ -81,18 +94,50 @@ export function readFleet(file: string, flags: Omit<SettingFlags, 'file'> = {}):
     if (!own) return [];
     const clusterName = own.given.name ?? nameFrom(path);
     if (!values.nameInFleet.safeParse(clusterName).success) {
-      const remedy = 'Set "name" in its belay.yaml to one word of letters, digits, dots, dashes and underscores.';
+      const remedy =
+        'Set "name" in its belay.yaml to one word of letters, digits, dots, dashes and underscores.';
       problems.push({ where: place, cause: `${quote(clusterName)} cannot be a name in a fleet`, remedy });
     }
     const ofStage = sourceOf({ name: clusterName, windows: rules.windows }, base, () => place);
-    return { name: clusterName, stage, place, sources: { ofFleet: [defaults, ofStage], file: own, flags: given } };
+    return {
+      name: clusterName,
+      stage,
+      place,
+      sources: { ofFleet: [defaults, ofStage], file: own, flags: given },
+    };
   });
   const rules = stages.map((each) => each.rules);
   problems.push(...namesGivenTwice(rules, clusters, where));
   if (problems.length > 0) throw badInput(problems);
 
   const { deadlinesMs, pollIntervalMs } = specOf(defaults.given);
-  return { name, stages: rules, clusters, notify, gateDeadlineMs: deadlinesMs.health, pollIntervalMs };
+  const secrets = [
+    ...variablesAmong(secretsOf({ notify, gates: rules.flatMap(({ gates = [] }) => gates) })),
+    ...[defaults, ...clusters.map(({ sources }) => sources.file)].flatMap(secretVariablesIn),
+  ];
+  const timing = { gateDeadlineMs: deadlinesMs.health, pollIntervalMs };
+  return { name, stages: rules, clusters, notify, ...timing, secretVariables: [...new Set(secrets)] };
+}
+
+function secretVariablesIn({ given }: Source): string[] {
+  const { ssh, sudo } = given;
+  return [ssh?.passphraseEnv ?? [], sudo?.passwordEnv ?? [], variablesAmong(secretsOf(given))].flat();
+}
+
+/** Leaves out these clusters, and all of these stages. */
+export function without(names: string[], fleet: FleetFile): FleetFile {
+  const isNamed = ({ name, stage }: ListedCluster, word: string): boolean =>
+    word === name || word === fleet.stages[stage]?.name;
+  const unknown = names.filter((word) => !fleet.clusters.some((cluster) => isNamed(cluster, word)));
+  const remedy = 'Name a cluster or a stage of fleet.yaml.';
+  if (unknown.length > 0)
+    throw badInput(
+      unknown.map((word) => ({ where: '--skip', cause: `nothing is named ${quote(word)}`, remedy })),
+    );
+  return {
+    ...fleet,
+    clusters: fleet.clusters.filter((cluster) => !names.some((word) => isNamed(cluster, word))),
+  };
 }
 
 function readCluster(path: string, place: string, problems: InputProblem[]): Source | undefined {
@@ -144,7 +189,9 @@ function namesGivenTwice(
     const isTaken =
       stages.slice(0, at).some((other) => other.name === name) ||
       (!isItsOnlyCluster && clusters.some((cluster) => cluster.name === name));
-    return isTaken ? { where: where(['stages', at, 'name']), cause: `${name} names something else too`, remedy } : [];
+    return isTaken
+      ? { where: where(['stages', at, 'name']), cause: `${name} names something else too`, remedy }
+      : [];
   });
   return [...ofClusters, ...ofStages];
 }

@@ -11,7 +11,7 @@ import { secretSource } from './integrations.ts';
 import { absolutePaths } from './paths.ts';
 import { badInput, type InputProblem } from './problems.ts';
 import type { Given } from './schema.ts';
-import { readSources, type SettingFlags, type Source, type Sources } from './sources.ts';
+import { inOrder, readSources, type SettingFlags, type Source } from './sources.ts';
 
 export type { SettingFlags };
 
@@ -78,11 +78,6 @@ function namesTarget(source: Source): boolean {
   const movesAddons =
     source.problems.length > 0 ? source.mentions('addons') : addonsToUpgrade(source.given).length > 0;
   return movesAddons || keys.some(([key, ...below]) => source.mentions(key, ...below));
-}
-
-/** A later source overrides an earlier one. */
-function inOrder({ ofFleet = [], file, flags }: Sources): Source[] {
-  return [...ofFleet, ...(file ? [file] : []), flags];
 }
 
 /** Finds settings that are given without another that they need. */

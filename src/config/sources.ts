@@ -83,6 +83,11 @@ export function readSources(flags: SettingFlags): Sources {
   return { file: flags.file === undefined ? undefined : fromFile(flags.file), flags: fromFlags(flags) };
 }
 
+/** A later source overrides an earlier one. */
+export function inOrder({ ofFleet = [], file, flags }: Sources): Source[] {
+  return [...ofFleet, ...(file ? [file] : []), flags];
+}
+
 function fromFlags(flags: SettingFlags): Source {
   const { to, betweenHops, reboot, maxUnavailable, kubeconfig, context, inventory, mirror } = flags;
   const ssh = {
@@ -137,7 +142,10 @@ export function fromFile(file: string, kind = SETTINGS_FILE): Source {
 }
 
 /** Reads a belay.yaml or a fleet.yaml, and checks only its version. */
-export function readSettingsFile(file: string, kind: FileKind): Pick<Source, 'tree' | 'where'> & { base: string } {
+export function readSettingsFile(
+  file: string,
+  kind: FileKind,
+): Pick<Source, 'tree' | 'where'> & { base: string } {
   if (file === '') throw badInput([{ where: '-f', cause: 'is empty', remedy: kind.remedy }]);
   const path = absolutePath(file, process.cwd());
   const yaml = parseSettingsYaml(readTextFile(path, kind), path);

@@ -92,8 +92,10 @@ export const clusterName = value('a name for the cluster, such as prod-eu', (tex
 );
 
 /** Commands and signals take it as one word. */
-export const nameInFleet = value('a name of up to 63 letters, digits, dots, dashes and underscores', (text, refuse) =>
-  /^[\p{L}\d][\p{L}\d._-]{0,62}$/u.test(text) ? text : refuse(`${quote(text)} cannot be a name in a fleet`),
+export const nameInFleet = value(
+  'a name of up to 63 letters, digits, dots, dashes and underscores',
+  (text, refuse) =>
+    /^[\p{L}\d][\p{L}\d._-]{0,62}$/u.test(text) ? text : refuse(`${quote(text)} cannot be a name in a fleet`),
 );
 
 export const window = value(

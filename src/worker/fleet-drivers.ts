@@ -9,7 +9,10 @@ import type { ServerRecord } from './embedded/layout.ts';
 export function fleetDrivers(serve: FleetDrivers['serve'] = () => Promise.resolve()): FleetDrivers {
   return {
     integrations: (withheld, signal) =>
-      integrationsOf({ readSecret, secrets: [{ variable: 'TEMPORAL_API_KEY' }], variables: {}, withheld }, signal),
+      integrationsOf(
+        { readSecret, secrets: [{ variable: 'TEMPORAL_API_KEY' }], variables: {}, withheld },
+        signal,
+      ),
     serve,
   };
 }

@@ -44,11 +44,13 @@ export function simulate(options: {
   seed: number;
   faults: FaultChoice;
   operation?: DemoOperation;
+  /** Whether not to slow a small cluster down. */
+  isQuick?: boolean;
 }): Simulation {
   const { nodes, seed, faults, operation = 'upgrade' } = options;
   const isSmall = nodes <= MOST_NODES_TO_WATCH;
   const controlPlanes = isSmall ? 1 : 3;
-  const beatMs = isSmall ? VISIBLE_BEAT_MS : 0;
+  const beatMs = isSmall && !options.isQuick ? VISIBLE_BEAT_MS : 0;
   // Only CRI-O can have its OCI runtime switched under its containers.
   const runtime = faults === 'all' ? CRIO : CONTAINERD;
   const site = new Site({

@@ -1,7 +1,7 @@
 import { type Command, Help, type Option } from 'commander';
 
 import { accessOptions } from '../../src/client/flags.ts';
-import { buildProgram } from '../../src/client/program.ts';
+import { buildProgram, wordsOf } from '../../src/client/program.ts';
 import { capitalized, code, fromTerminal, paragraphs, table } from './markdown.ts';
 
 const help = new Help();
@@ -10,10 +10,7 @@ export function commandParts(): Record<string, string> {
   const { commands } = buildProgram(() => undefined);
   const groups = [...new Set(commands.map((command) => command.helpGroup()))].map((heading) => {
     const members = commands.filter((command) => command.helpGroup() === heading);
-    return paragraphs(
-      `## ${heading.replace(/:$/, '')}`,
-      ...members.flatMap((each) => [each, ...each.commands]).map(sectionOf),
-    );
+    return paragraphs(`## ${heading.replace(/:$/, '')}`, ...members.flatMap(withSubcommands).map(sectionOf));
   });
   return {
     commands: paragraphs(...groups),
@@ -21,8 +18,12 @@ export function commandParts(): Record<string, string> {
   };
 }
 
+function withSubcommands(command: Command): Command[] {
+  return [command, ...command.commands.flatMap(withSubcommands)];
+}
+
 function sectionOf(command: Command): string {
-  const usage = `belay ${command.parent?.parent ? `${command.parent.name()} ` : ''}${command.name()}${command
+  const usage = `${wordsOf(command)}${command
     .usage()
     .replace('[options]', '')
     .replace(command.commands.length > 0 ? ' [command]' : '', '')}`;

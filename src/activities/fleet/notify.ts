@@ -6,7 +6,11 @@ import type { Webhook } from '../../domain/integrations/integrations.ts';
 import { bodyFor } from '../../domain/integrations/notices.ts';
 import { post } from '../integrations/notify.ts';
 
-export async function notifyOfFleet(drivers: FleetDrivers, webhook: Webhook, notice: FleetNotice): Promise<void> {
+export async function notifyOfFleet(
+  drivers: FleetDrivers,
+  webhook: Webhook,
+  notice: FleetNotice,
+): Promise<void> {
   const integrations = drivers.integrations([], cancellationSignal());
   const problem = await post(integrations, webhook, bodyFor(webhook, notice)).catch((error: unknown) => {
     throw ApplicationFailure.nonRetryable(expected(error).message);

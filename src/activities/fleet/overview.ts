@@ -26,8 +26,15 @@ export async function lookAtApi({ cluster }: Drivers): Promise<Overview> {
   };
 }
 
-export async function lookAtAddons({ cluster: { preflight } }: Drivers, spec: Spec, kubernetes: string): Promise<Overview> {
-  const [workloads, releases] = await Promise.all([preflight.workloads(), preflight.helmReleases().catch(expected)]);
+export async function lookAtAddons(
+  { cluster: { preflight } }: Drivers,
+  spec: Spec,
+  kubernetes: string,
+): Promise<Overview> {
+  const [workloads, releases] = await Promise.all([
+    preflight.workloads(),
+    preflight.helmReleases().catch(expected),
+  ]);
   // Many who may list workloads may not list Secrets, and the images name most addons.
   const addons = findAddons(workloads, Array.isArray(releases) ? releases : [], spec.addons);
   return { addonsOutOfRange: addonsOutOfRange(addons, kubernetes), unread: {} };

@@ -52,7 +52,9 @@ export async function watchClusters(
 
 function differ(known: Sighting, seen: Sighting | undefined): boolean {
   // A reason may quote a log, whose lines differ at each try.
-  return known.state !== seen?.state || known.isPaused !== seen.isPaused || !known.unserved !== !seen.unserved;
+  return (
+    known.state !== seen?.state || known.isPaused !== seen.isPaused || !known.unserved !== !seen.unserved
+  );
 }
 
 async function lookAt(upgradeId: string): Promise<Sighting> {

@@ -1,7 +1,12 @@
 /** Health gates: the operator's own checks, which must pass before each node. */
 import { z } from 'zod';
 import { expected, isOutage } from '../../domain/errors.ts';
-import { describeHealthGate, secretsOf, type HealthGate, type SecretSource } from '../../domain/integrations/integrations.ts';
+import {
+  describeHealthGate,
+  secretsOf,
+  type HealthGate,
+  type SecretSource,
+} from '../../domain/integrations/integrations.ts';
 import { parseJson } from '../../domain/json.ts';
 import { isOut } from '../../domain/rollout/max-unavailable.ts';
 import type { Spec } from '../../domain/spec.ts';
@@ -72,7 +77,10 @@ export async function firstClosedGate(
   return undefined;
 }
 
-async function whyClosed(gate: HealthGate, { integrations, secrets, variables }: Asking): Promise<string | undefined> {
+async function whyClosed(
+  gate: HealthGate,
+  { integrations, secrets, variables }: Asking,
+): Promise<string | undefined> {
   if (gate.kind === 'command') {
     const { state, output } = await integrations.run({
       ...gate,

@@ -23,7 +23,11 @@ export async function notify(
 }
 
 /** Returns a problem that another try may end, and throws one that it will not. */
-export async function post(integrations: Integrations, { url }: Webhook, body: object): Promise<Problem | undefined> {
+export async function post(
+  integrations: Integrations,
+  { url }: Webhook,
+  body: object,
+): Promise<Problem | undefined> {
   const answer = await integrations.post(url, body).catch((error: unknown) => {
     if (error instanceof BelayError && error.kind === 'blocked') return error;
     throw error;

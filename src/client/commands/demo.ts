@@ -1,34 +1,28 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { planMaintenance } from '../../activities/operations/maintenance/plan.ts';
 import { planUpgrade } from '../../activities/operations/upgrade/plan.ts';
 import { hasBlockers } from '../../domain/plan/report.ts';
-import { halts } from '../../domain/rollout/rollout.ts';
 import { abortAfter } from '../../files/timeout.ts';
-import { simulate } from '../../worker/simulation.ts';
+import { simulate, type Simulation } from '../../worker/simulation.ts';
+import { confirmStage, fixAndRetry } from '../demo-operator.ts';
 import { EXIT } from '../exit.ts';
 import type { DemoFlags } from '../flags.ts';
 import { catchInterruption, interruptedStatus, isPipeClosed } from '../interruption.ts';
 import { planDocument, upgradeDocument } from '../render/documents.ts';
-import { failureLines } from '../render/failure.ts';
 import { planLines } from '../render/plan.ts';
-import { Output, type Screen } from '../render/screen.ts';
-import { changeLines, referenceLines } from '../render/status.ts';
-import { bold, labelled } from '../render/text.ts';
+import { Output } from '../render/screen.ts';
+import { referenceLines } from '../render/status.ts';
+import { bold } from '../render/text.ts';
 import { discardDemo } from '../upgrades/discard.ts';
 import { exitStatusOf, follow, printConclusion } from '../upgrades/follow.ts';
 import type { UpgradeReader } from '../upgrades/reader.ts';
-import { deliver } from '../upgrades/send-command.ts';
 import { startUpgrade } from '../upgrades/start.ts';
 import { withTemporal } from '../upgrades/temporal.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
 
-type Simulation = ReturnType<typeof simulate>;
-
 const INSPECT_TIMEOUT_MS = 60_000;
-/** Gives the viewer time to read a failure before the demo goes on. */
-const READING_TIME_MS = 3000;
 
 export async function run(flags: DemoFlags): Promise<number> {
+  if (flags.clusters !== undefined) return (await import('../fleet/demo.ts')).run(flags, flags.clusters);
   const output = new Output(flags);
   const { screen, progress } = output;
   screen.say(bold('This cluster is simulated: no real machine is touched.'));
@@ -96,47 +90,4 @@ async function perform(
   screen.say('That cluster was simulated. To check a real one without upgrading it: belay plan --to VERSION');
   output.result(upgradeDocument(view));
   return exitStatusOf(view);
-}
-
-/** Acts as the operator before the last stage of a rotation. */
-async function confirmStage(
-  reader: UpgradeReader,
-  view: UpgradeView,
-  interruption: AbortSignal,
-  screen: Screen,
-): Promise<boolean> {
-  if (view.status.state !== 'paused' || !view.rollout.changes?.asks) return false;
-  screen.print([...(screen.live ? [] : [[]]), ...changeLines(view, screen.width), []]);
-  if (screen.live) await sleep(READING_TIME_MS, undefined, { signal: interruption }).catch(() => undefined);
-  if (interruption.aborted) return false;
-  screen.print([...labelled('demo', ['The demo now does what belay resume does.'], screen.width), []]);
-  await deliver(reader, { verb: 'resume' });
-  return true;
-}
-
-/** Acts as the operator. False if there is nothing to fix, since a retry would only fail again. */
-async function fixAndRetry(
-  reader: UpgradeReader,
-  view: UpgradeView,
-  simulation: Simulation,
-  interruption: AbortSignal,
-  screen: Screen,
-): Promise<boolean> {
-  screen.print([...(screen.live ? [] : [[]]), ...failureLines(view, screen.width), []]);
-  if (screen.live) await sleep(READING_TIME_MS, undefined, { signal: interruption }).catch(() => undefined);
-  if (interruption.aborted) return false;
-
-  // Someone at another terminal may have answered the halt meanwhile.
-  const { status } = await reader.read();
-  let goesOn = status.state !== 'halted';
-  for (const node of goesOn ? [] : status.nodes.filter(({ state }) => halts(state))) {
-    const fixed = simulation.clearFaults(node.name);
-    const wasAskedFor = node.outcome?.result === 'rolled-back' && !node.outcome.failure;
-    if (fixed === undefined && !wasAskedFor) continue;
-    const retry = `The demo now does what belay retry ${node.name} does.`;
-    screen.print([...labelled('demo', [...(fixed ? [fixed] : []), retry], screen.width), []]);
-    await deliver(reader, { verb: 'retry', node: node.name });
-    goesOn = true;
-  }
-  return goesOn;
 }

@@ -169,6 +169,7 @@ export function headerFields(header: UpgradeHeader): object {
     simulated: access === undefined,
     startedBy,
     startReason: header.startReason,
+    fleetId: header.fleetId,
     startedAt: timestamp(startedAtMs),
   };
 }

@@ -15,13 +15,14 @@ export const TALLEST_BOARD = 30;
 const MOST_APPROVALS_SHOWN = 5;
 
 export function statusLines(view: UpgradeView, width: number, nowMs: number): Line[] {
-  const { startedAtMs, startedBy, startReason } = view.header;
+  const { startedAtMs, startedBy, startReason, fleetId } = view.header;
   const started = `${formatDuration(nowMs - startedAtMs)} ago by ${withReason(startedBy, startReason)}`;
   return blocks(
     stillBoardLines(view, width, nowMs),
     [
       ...referenceLines(view, width),
       ...labelled('started', [started], width),
+      ...labelled('fleet', fleetId === undefined ? [] : [fleetId], width),
       ...(view.open ? [...untestedLines(view, width), ...snapshotLines(view, width)] : []),
     ],
     conclusionLines(view, width, nowMs),

@@ -24,11 +24,11 @@ export function reportMarkdown(account: Account): Line[] {
   ]);
 }
 
-function listOf(facts: [string, string][]): string[] {
+export function listOf(facts: [string, string][]): string[] {
   return facts.map(([label, words]) => `- **${label}:** ${text(words)}`);
 }
 
-function failedVisitLines(failedVisit: FailedVisit): string[] {
+export function failedVisitLines(failedVisit: FailedVisit): string[] {
   const { headline, facts, evidence } = describeFailedVisit(failedVisit);
   // An indented code block, which no content can close. It goes before the list, which would otherwise absorb it.
   const seen = evidence.length > 0 ? [...evidence.map((line) => `    ${printable(line)}`), ''] : [];

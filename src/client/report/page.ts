@@ -5,33 +5,41 @@ import { html, type Markup } from './html.ts';
 import { STYLE } from './style.ts';
 import { decisionsTable, factsOf, nodesTable, describeFailedVisit, titleOf, type Table } from './tables.ts';
 import { timelineOf } from './timeline.ts';
+import type { UpgradeState } from '../../domain/rollout/status.ts';
 
 export function reportPage(account: Account): string {
-  const { state } = account.view.status;
   const decisions = decisionsTable(account);
+  return pageOf(titleOf(account), account.view.status.state, [
+    listOf(factsOf(account)),
+    ...section('Failures', account.failedVisits.map(failedVisitOf)),
+    ...section('Decisions', decisions.rows.length > 0 ? [tableOf(decisions)] : []),
+    ...section('Timeline', [timelineOf(account)]),
+    ...section('Nodes', [tableOf(nodesTable(account))]),
+  ]);
+}
+
+export function pageOf(title: string, state: UpgradeState, body: Markup[]): string {
   return html`<!doctype html>
     <html lang="en">
       <head>
         <meta charset="utf-8" />
         <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'" />
         <meta name="viewport" content="width=device-width, initial-scale=1" />
-        <title>${titleOf(account)}</title>
+        <title>${title}</title>
         ${STYLE}
       </head>
       <body>
-        <h1>${titleOf(account)} <span class="state ${STATE_TONES[state]}">${state}</span></h1>
-        ${listOf(factsOf(account))} ${section('Failures', account.failedVisits.map(failedVisitOf))}
-        ${section('Decisions', decisions.rows.length > 0 ? [tableOf(decisions)] : [])}
-        ${section('Timeline', [timelineOf(account)])} ${section('Nodes', [tableOf(nodesTable(account))])}
+        <h1>${title} <span class="state ${STATE_TONES[state]}">${state}</span></h1>
+        ${body}
       </body>
     </html>`.source;
 }
 
-function section(heading: string, body: Markup[]): Markup[] {
+export function section(heading: string, body: Markup[]): Markup[] {
   return body.length > 0 ? [html`<h2>${heading}</h2>`, ...body] : [];
 }
 
-function listOf(facts: [string, string][]): Markup {
+export function listOf(facts: [string, string][]): Markup {
   return html`<dl>
     ${facts.map(
       ([label, words]) =>
@@ -41,7 +49,7 @@ function listOf(facts: [string, string][]): Markup {
   </dl>`;
 }
 
-function tableOf({ heads, rows }: Table): Markup {
+export function tableOf({ heads, rows }: Table): Markup {
   return html`<div class="wide">
     <table>
       <tr>
@@ -57,7 +65,7 @@ function tableOf({ heads, rows }: Table): Markup {
   </div>`;
 }
 
-function failedVisitOf(failedVisit: FailedVisit): Markup {
+export function failedVisitOf(failedVisit: FailedVisit): Markup {
   const { headline, facts, evidence } = describeFailedVisit(failedVisit);
   return html`<article>
     <h3>${headline}</h3>

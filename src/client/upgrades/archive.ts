@@ -1,5 +1,9 @@
 /** Reads what Temporal stores of an upgrade's past. None of it needs a Temporal worker. */
-import type { WorkflowExecutionInfo } from '@temporalio/client';
+import {
+  WorkflowNotFoundError,
+  type WorkflowExecutionDescription,
+  type WorkflowExecutionInfo,
+} from '@temporalio/client';
 import type { Payload } from '@temporalio/common';
 import type { temporal as proto } from '@temporalio/proto';
 import pLimit from 'p-limit';
@@ -66,6 +70,33 @@ export async function eventsOf(
     LONG_CALL_MS,
   );
   return history.events ?? [];
+}
+
+/** Undefined if there is no such workflow. */
+export async function describe(
+  temporal: Temporal,
+  workflowId: string,
+): Promise<WorkflowExecutionDescription | undefined> {
+  try {
+    return await temporal.call((client) => client.workflow.getHandle(workflowId).describe());
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return undefined;
+    throw error;
+  }
+}
+
+/** The input of the workflow's latest run. */
+export async function inputOf(temporal: Temporal, workflowId: string): Promise<unknown> {
+  const { history } = await temporal.call((client) =>
+    client.workflowService.getWorkflowExecutionHistory({
+      namespace: client.options.namespace,
+      execution: { workflowId },
+      maximumPageSize: 1,
+    }),
+  );
+  const input = history?.events?.[0]?.workflowExecutionStartedEventAttributes?.input?.payloads?.[0];
+  if (!input) throw new Error(`the history of ${workflowId} does not begin with its plan`);
+  return decode(temporal, input);
 }
 
 export function decode({ service }: Temporal, payload: Payload | null | undefined): unknown {

@@ -18,7 +18,7 @@ const LOOK_INTERVAL_MS = 400;
 /** Each read costs one call for each visit, so space the reads out to keep watchers from slowing Temporal down. */
 const LEAST_MS_A_CALL = 40;
 /** How long to keep following while no Temporal worker is alive or Temporal does not answer. */
-const OUTAGE_TIMEOUT_MS = 60_000;
+export const OUTAGE_TIMEOUT_MS = 60_000;
 const WEBHOOKS_INTERVAL_MS = 5000;
 const MOST_VISITS_SHOWN = 50;
 
@@ -118,7 +118,7 @@ function unlessOutage(error: unknown): undefined {
   return undefined;
 }
 
-function unlessInterrupted<T>(work: Promise<T>, interruption: AbortSignal): Promise<T | undefined> {
+export function unlessInterrupted<T>(work: Promise<T>, interruption: AbortSignal): Promise<T | undefined> {
   return new Promise((resolve, reject) => {
     const giveUp = (): void => {
       resolve(undefined);

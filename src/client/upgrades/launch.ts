@@ -23,7 +23,7 @@ import type { UpgradeView } from './view.ts';
 const LEASE_TIMEOUT_MS = 30_000;
 const LISTING_TIMEOUT_MS = 10_000;
 
-export function requireConfirmer({ yes }: UpgradeFlags, readOnlyCommand: string): void {
+export function requireConfirmer({ yes }: Pick<UpgradeFlags, 'yes'>, readOnlyCommand: string): void {
   if (yes === true || process.stdin.isTTY) return;
   throw new BelayError('bad-input', 'there is no terminal to confirm the plan on', {
     remedy: `Read the plan with ${readOnlyCommand}, then add --yes.`,
@@ -31,7 +31,7 @@ export function requireConfirmer({ yes }: UpgradeFlags, readOnlyCommand: string)
 }
 
 /** Refuses a pipe, because the Temporal worker reads the inventory again, later and in another process. */
-function requireLastingInventory({ inventory }: Access): void {
+export function requireLastingInventory({ inventory }: Access): void {
   const pipe = inventory && inventoryPaths(inventory).find((path) => !isLasting(statSync(path)));
   if (pipe === undefined) return;
   throw new BelayError('bad-input', `the inventory ${pipe} is a pipe, which the worker cannot read again`, {

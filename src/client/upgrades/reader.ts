@@ -1,4 +1,4 @@
-import { WorkflowNotFoundError, type WorkflowExecutionDescription } from '@temporalio/client';
+import type { WorkflowExecutionDescription } from '@temporalio/client';
 import pLimit from 'p-limit';
 import { BelayError } from '../../domain/errors.ts';
 import { migratePlan } from '../../domain/plan/format-1.ts';
@@ -15,7 +15,7 @@ import {
   type VisitMemo,
 } from '../../domain/rollout/workflow.ts';
 import type { StepNote } from '../../domain/visit/visit.ts';
-import { decode, millisecondsOf } from './archive.ts';
+import { decode, describe, inputOf, millisecondsOf } from './archive.ts';
 import type { Temporal } from './temporal.ts';
 import type { Note, UpgradeView, VisitView } from './view.ts';
 
@@ -43,7 +43,7 @@ export class UpgradeReader {
 
   /** Each running visit costs one call, so `mostVisits` limits how many are read. */
   async read(mostVisits = 0): Promise<UpgradeView> {
-    const description = await this.describe(this.id);
+    const description = await describe(this.temporal, this.id);
     const { upgrade: header, progress } = this.memoOf(description);
     const visitCount = progress?.rollout.states.reduce((sum, [, length]) => sum + length, 0) ?? 0;
     if (visitCount > (this.start?.plannedVisits.length ?? 0)) this.start = undefined;
@@ -108,15 +108,6 @@ export class UpgradeReader {
     return this.others.areOpen;
   }
 
-  private async describe(workflowId: string): Promise<WorkflowExecutionDescription | undefined> {
-    try {
-      return await this.temporal.call((client) => client.workflow.getHandle(workflowId).describe());
-    } catch (error) {
-      if (error instanceof WorkflowNotFoundError) return undefined;
-      throw error;
-    }
-  }
-
   private memoOf(description: WorkflowExecutionDescription | undefined): UpgradeMemo {
     const { upgrade, progress } = (description?.memo ?? {}) as Partial<UpgradeMemo>;
     if (description?.type !== WORKFLOW_TYPES.cluster || !upgrade) {
@@ -137,16 +128,7 @@ export class UpgradeReader {
 
   /** Reads the plan from the workflow's input. It is too large for a memo, and changes only when nodes join. */
   private async readStart(): Promise<{ request: UpgradeRequest; plannedVisits: Visit[] }> {
-    const { history } = await this.temporal.call((client) =>
-      client.workflowService.getWorkflowExecutionHistory({
-        namespace: client.options.namespace,
-        execution: { workflowId: this.id },
-        maximumPageSize: 1,
-      }),
-    );
-    const input = history?.events?.[0]?.workflowExecutionStartedEventAttributes?.input?.payloads?.[0];
-    if (!input) throw new Error(`the history of ${this.id} does not begin with its plan`);
-    const request = decode(this.temporal, input) as UpgradeRequest;
+    const request = (await inputOf(this.temporal, this.id)) as UpgradeRequest;
     return { request, plannedVisits: visitsOf(migratePlan(request.plan)) };
   }
 
@@ -154,7 +136,7 @@ export class UpgradeReader {
     const inFlight = nodes.flatMap(({ name, visit }) => (visit ? [{ name, ...visit }] : [])).slice(0, most);
     const limit = pLimit(CALLS_AT_ONCE);
     const entries = inFlight.map(async ({ name, workflowId }) => {
-      const description = await limit(() => this.describe(workflowId));
+      const description = await limit(() => describe(this.temporal, workflowId));
       const { progress, journal } = (description?.memo ?? {}) as VisitMemo;
       return [name, { progress, steps: journal?.steps, note: this.noteOf(description) }] as const;
     });

@@ -20,7 +20,7 @@ import type { UpgradeView } from './view.ts';
 import { wordsOf } from '../../domain/rollout/orders.ts';
 
 /** Longer than Temporal takes to give a dead Temporal worker's task to a new one. */
-const RECEIPT_TIMEOUT_MS = 30_000;
+export const RECEIPT_TIMEOUT_MS = 30_000;
 
 export interface Delivery {
   command: OperatorCommand;

@@ -49,7 +49,13 @@ export async function startUpgrade(temporal: Temporal, launch: Launch): Promise<
     takeOverFrom,
   };
   const memo: UpgradeMemo = {
-    upgrade: upgradeHeaderOf(plan, { startedBy, startReason, planDigest, startedAtMs: now.getTime(), access }),
+    upgrade: upgradeHeaderOf(plan, {
+      startedBy,
+      startReason,
+      planDigest,
+      startedAtMs: now.getTime(),
+      access,
+    }),
   };
   const keywords = [
     [SEARCH_ATTRIBUTES.cluster, cluster.name],

@@ -31,7 +31,10 @@ export interface Forward extends Pick<FleetCommand, 'by' | 'reason'> {
 /** Anyone may send a signal with any payload. It should be nothing, a name, or `{name, by, reason}`. */
 export function fleetCommandFrom(verb: FleetVerb, payload: unknown): FleetCommand {
   const isObject = typeof payload === 'object' && payload !== null && !Array.isArray(payload);
-  const { name, by, reason, ...unknown } = (isObject ? payload : { name: payload }) as Record<string, unknown>;
+  const { name, by, reason, ...unknown } = (isObject ? payload : { name: payload }) as Record<
+    string,
+    unknown
+  >;
   const text = (value: unknown): string | undefined =>
     value === undefined || value === null
       ? undefined
@@ -65,7 +68,12 @@ export function fleetRefusalOf(
   return problems.includes(undefined) ? undefined : problems[0];
 }
 
-function problemWith(verb: FleetVerb, index: number, fleet: Fleet, progress: FleetProgress): string | undefined {
+function problemWith(
+  verb: FleetVerb,
+  index: number,
+  fleet: Fleet,
+  progress: FleetProgress,
+): string | undefined {
   const { cluster, stage = 0 } = fleet.members[index] ?? {};
   const state = progress.states[index];
   const standing = `${cluster?.name ?? ''} is ${state ?? ''}`;
@@ -150,5 +158,7 @@ export function applyFleetCommand(
 function membersToTell(verb: FleetVerb, progress: FleetProgress): number[] {
   const { states, notes } = progress;
   if (verb !== 'resume') return indexesThat('isOpen', progress);
-  return states.flatMap((state, index) => (state === 'blocked' || notes[index]?.pausedFor === 'fleet' ? index : []));
+  return states.flatMap((state, index) =>
+    state === 'blocked' || notes[index]?.pausedFor === 'fleet' ? index : [],
+  );
 }

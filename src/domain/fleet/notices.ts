@@ -50,24 +50,29 @@ export function takeFleetNotices(
       summary: `${title} needs a person: ${hold.words}.`,
       details: [...hold.details, ...commandsFor(hold, id)],
     })),
-    ...(progress.ended ? [{ event: 'ended' as const, summary: `${title} ${ending}.`, details: [reason] }] : []),
+    ...(progress.ended
+      ? [{ event: 'ended' as const, summary: `${title} ${ending}.`, details: [reason] }]
+      : []),
   ];
   const news = topics.filter(({ summary }) => !notified.topics.includes(summary));
   notified.topics = topics.map(({ summary }) => summary);
   const orders = journal.orders.filter(({ refusal }) => refusal === undefined).slice(-ORDERS_SENT);
-  return news.map(({ hold, ...topic }) => ({ hold, notice: {
-    format: 1,
-    number: ++notified.count,
-    at: new Date(nowMs).toISOString(),
-    fleetId: id,
-    fleet: name,
-    purpose,
-    state,
-    done,
-    total,
-    ...topic,
-    startedBy,
-    startReason,
-    orders,
-  }}));
+  return news.map(({ hold, ...topic }) => ({
+    hold,
+    notice: {
+      format: 1,
+      number: ++notified.count,
+      at: new Date(nowMs).toISOString(),
+      fleetId: id,
+      fleet: name,
+      purpose,
+      state,
+      done,
+      total,
+      ...topic,
+      startedBy,
+      startReason,
+      orders,
+    },
+  }));
 }

@@ -23,7 +23,9 @@ interface CertificatesOverview {
   needRenewal: boolean;
 }
 
-export function certificatesOverviewOf({ certificates }: CertificateListing): CertificatesOverview | undefined {
+export function certificatesOverviewOf({
+  certificates,
+}: CertificateListing): CertificatesOverview | undefined {
   // A kubelet renews its own certificate late in its life, which says nothing unless it has failed to.
   const counted = certificates.filter(
     (each) => needsRenewal(each) || (each.state !== 'unverified' && each.renewedBy !== 'kubelet'),
@@ -39,7 +41,8 @@ export function addonsOutOfRange(addons: InstalledAddon[], kubernetes: string): 
   return addons
     .filter(({ known, version, owner }) => {
       const fit = fitOfRange(rangeOf(known, version), kubernetes);
-      const isOut = fit === 'too-old' || fit === 'too-new' || breakOf(known, version, kubernetes) !== undefined;
+      const isOut =
+        fit === 'too-old' || fit === 'too-new' || breakOf(known, version, kubernetes) !== undefined;
       return isOut && !owner.movesWithKubernetes;
     })
     .map(({ name, version = '' }) => `${name} ${version}`);

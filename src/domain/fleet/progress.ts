@@ -90,7 +90,12 @@ export function triesOf({ notes, states }: FleetProgress, index: number): number
   return notes[index]?.tries ?? (states[index] === 'done' ? 1 : 0);
 }
 
-export function setState(progress: FleetProgress, index: number, state: MemberState, reasons?: string[]): void {
+export function setState(
+  progress: FleetProgress,
+  index: number,
+  state: MemberState,
+  reasons?: string[],
+): void {
   const notes = notesOn(progress, index);
   progress.states[index] = state;
   notes.reasons = reasons;

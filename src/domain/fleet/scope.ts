@@ -36,7 +36,9 @@ export function scopeOf(report: PlanReport): Scope {
     others: [
       ...addons.map((addon) => `the addon ${Object.values(addon).join(' ')}`),
       ...Object.entries(checksums).map(([url, sha256]) => `the download ${url} with SHA-256 ${sha256}`),
-      ...ignored.map(({ id, node, subject }) => ['an override of', id, node, subject].filter(Boolean).join(' ')),
+      ...ignored.map(({ id, node, subject }) =>
+        ['an override of', id, node, subject].filter(Boolean).join(' '),
+      ),
       ...(report.plan.isApiDown ? ['work over SSH alone, as the API is down'] : []),
     ],
     emptyDirs,

@@ -31,7 +31,13 @@ export function fleetStatusOf(fleet: Fleet, progress: FleetProgress, nowMs: numb
   const holds = progress.ended || progress.aborted ? [] : holdsOf(fleet, progress);
   const state = fleetStateOf(progress, holds, move);
   const done = progress.states.filter((each) => each === 'done' || each === 'unchanged').length;
-  return { state, reason: reasonOf({ state, holds }, move, fleet, progress), done, total: fleet.members.length, holds };
+  return {
+    state,
+    reason: reasonOf({ state, holds }, move, fleet, progress),
+    done,
+    total: fleet.members.length,
+    holds,
+  };
 }
 
 function fleetStateOf(progress: FleetProgress, holds: Hold[], move: FleetMove): UpgradeState {
@@ -45,10 +51,17 @@ function fleetStateOf(progress: FleetProgress, holds: Hold[], move: FleetMove): 
   return holds.length > 0 && isStuck ? 'awaiting-approval' : 'running';
 }
 
-function reasonOf({ state, holds }: Pick<FleetStatus, 'state' | 'holds'>, move: FleetMove, fleet: Fleet, progress: FleetProgress): string {
+function reasonOf(
+  { state, holds }: Pick<FleetStatus, 'state' | 'holds'>,
+  move: FleetMove,
+  fleet: Fleet,
+  progress: FleetProgress,
+): string {
   const { states, notes, window, soakUntilMs = 0 } = progress;
   const named = (test: (each: MemberState, index: number) => boolean): string =>
-    listSome(fleet.members.filter((_, at) => states[at] && test(states[at], at)).map((each) => each.cluster.name));
+    listSome(
+      fleet.members.filter((_, at) => states[at] && test(states[at], at)).map((each) => each.cluster.name),
+    );
   const stage = fleet.stages[progress.stage]?.name ?? '';
   const atWork = named((each) => is('isAtWork', each));
   const waits = holds.slice(0, 3).map(({ words }) => words);
@@ -113,7 +126,13 @@ function holdOn(index: number, { members, purpose }: Fleet, progress: FleetProgr
     case 'blocked':
       return hold('halted', `${name} cannot start`, 'retry', 'skip');
     case 'unconfirmed':
-      return hold('approval-needed', `${name} would now do more than was confirmed`, 'approve', 'retry', 'skip');
+      return hold(
+        'approval-needed',
+        `${name} would now do more than was confirmed`,
+        'approve',
+        'retry',
+        'skip',
+      );
     case 'halted':
       return { ...hold('halted', `the ${purpose} of ${name} has halted`, 'abort'), upgradeId };
     case 'awaiting-approval':
@@ -121,7 +140,10 @@ function holdOn(index: number, { members, purpose }: Fleet, progress: FleetProgr
     case 'incomplete':
     case 'aborted':
     case 'failed':
-      return { ...hold('halted', `the ${purpose} of ${name} has ended as ${state}`, 'retry', 'skip'), upgradeId };
+      return {
+        ...hold('halted', `the ${purpose} of ${name} has ended as ${state}`, 'retry', 'skip'),
+        upgradeId,
+      };
     default:
       return undefined;
   }

@@ -9,7 +9,8 @@ import type { Fleet, Work } from './fleet.ts';
 import type { FleetProgress, MemberNotes, MemberState } from './progress.ts';
 import type { Scope } from './scope.ts';
 
-const QUEUE_PREFIX = 'fleet-';
+/** No cluster's UID begins with it. */
+export const FLEET_ID_PREFIX = 'fleet-';
 
 /** Orders and holds are each kept up to this number, newest last. */
 export const MOST_JOURNAL_ENTRIES = 500;
@@ -79,11 +80,15 @@ export interface Watched {
   known: Sighting;
 }
 
+export function planIdOf(fleetId: string, number: number): string {
+  return `${fleetId}/plan-${number}`;
+}
+
 /** A fleet rollout has a task queue and a Temporal worker of its own, which are named and kept as a cluster's are. */
 export function queueOwnerOf(id: string, name: string): ClusterIdentity {
-  return { uid: QUEUE_PREFIX + id, name };
+  return { uid: id, name };
 }
 
 export function isFleetQueue({ uid }: ClusterIdentity): boolean {
-  return uid.startsWith(QUEUE_PREFIX);
+  return uid.startsWith(FLEET_ID_PREFIX);
 }

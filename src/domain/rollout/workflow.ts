@@ -101,7 +101,11 @@ export function taskQueueOf(cluster: Pick<ClusterIdentity, 'uid'>): string {
 }
 
 /** An upgrade's id also names folders on nodes, so it has only characters that are safe in a path and a shell. */
-export function upgradeIdFor(plan: Pick<Plan, 'cluster' | 'purpose' | 'to'>, now: Date, nonce: string): string {
+export function upgradeIdFor(
+  plan: Pick<Plan, 'cluster' | 'purpose' | 'to'>,
+  now: Date,
+  nonce: string,
+): string {
   const name = plan.cluster.name
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, '-')

@@ -72,7 +72,11 @@ export function reviveBackgroundWorker(
 }
 
 /** For a fleet's cluster. A Temporal worker that has work is left alone, whoever has started it. */
-export async function serveForFleet(client: Client, assignment: Assignment, isNewTurn: boolean): Promise<void> {
+export async function serveForFleet(
+  client: Client,
+  assignment: Assignment,
+  isNewTurn: boolean,
+): Promise<void> {
   const { cluster } = assignment;
   const isServed = presentIn(servingFolder(cluster)).length > 0;
   if (isServed && (!isNewTurn || (await hasOpenWork(client, cluster)))) return;

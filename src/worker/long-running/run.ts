@@ -92,7 +92,11 @@ async function watch(context: WorkerContext): Promise<void> {
   const servedUpgrades = new Map<string, Promise<unknown>>();
   const report = withoutRepeats(log);
   const begin = (id: string, serve: () => Promise<void>): void => {
-    if (!servedUpgrades.has(id)) servedUpgrades.set(id, serve().finally(() => servedUpgrades.delete(id)));
+    if (!servedUpgrades.has(id))
+      servedUpgrades.set(
+        id,
+        serve().finally(() => servedUpgrades.delete(id)),
+      );
   };
 
   while (!signal.aborted && (!server || isRunning(server))) {
@@ -106,7 +110,8 @@ async function watch(context: WorkerContext): Promise<void> {
       writeFileSync(homePath('last-contact'), `${new Date().toISOString()}\n`);
       const message = `watching for upgrades at ${endpoint.options.address}, namespace ${endpoint.namespace}`;
       report({ level: 'info', message });
-      for (const each of [...upgrades, ...plans]) begin(each.id, () => serveUpgrade({ ...context, signal }, each));
+      for (const each of [...upgrades, ...plans])
+        begin(each.id, () => serveUpgrade({ ...context, signal }, each));
       for (const fleet of fleets) begin(fleet.id, () => serveFleet({ ...context, signal }, fleet));
     } catch (error) {
       const { message } = explain(endpoint, error);

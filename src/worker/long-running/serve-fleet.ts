@@ -12,7 +12,10 @@ import { withoutRepeats } from './repeats.ts';
 import { isUnfinished, LOOK_INTERVAL_MS, runWhile, type WorkerContext } from './serve-upgrade.ts';
 
 /** Serves a fleet rollout's own task queue, if this machine has what its gates and webhooks need. */
-export async function serveFleet({ link, signal, ...context }: WorkerContext, { id, header }: OpenFleet): Promise<void> {
+export async function serveFleet(
+  { link, signal, ...context }: WorkerContext,
+  { id, header }: OpenFleet,
+): Promise<void> {
   const owner = queueOwnerOf(id, header.name);
   const log = withoutRepeats(context.log);
   const isWanted = async (): Promise<boolean> => !signal.aborted && (await isUnfinished(link, id, owner));
@@ -40,7 +43,11 @@ export async function serveFleet({ link, signal, ...context }: WorkerContext, { 
         await runWhile(worker, async () => (await isWanted()) && !problem(), signal);
       }
     } catch (error) {
-      log({ level: 'error', message: `its worker failed, and will be started again: ${messageOf(error)}`, upgrade: id });
+      log({
+        level: 'error',
+        message: `its worker failed, and will be started again: ${messageOf(error)}`,
+        upgrade: id,
+      });
     }
     await pause(LOOK_INTERVAL_MS, signal);
   }

@@ -48,7 +48,8 @@ export async function serveUpgrade(context: WorkerContext, upgrade: OpenWork): P
   const reach = new Reach(cluster, access);
   const noticedAtMs = performance.now();
 
-  const isWanted = async (): Promise<boolean> => !signal.aborted && (await isUnfinished(link, upgrade.id, cluster));
+  const isWanted = async (): Promise<boolean> =>
+    !signal.aborted && (await isUnfinished(link, upgrade.id, cluster));
 
   /** Why this worker must not serve the cluster now. */
   async function problem(): Promise<string | undefined> {
@@ -123,7 +124,11 @@ export async function runWhile(
 }
 
 /** A terminated upgrade is unfinished while its visits still run, unless another upgrade of the cluster is open. */
-export async function isUnfinished({ client }: TemporalLink, id: string, cluster: ClusterIdentity): Promise<boolean> {
+export async function isUnfinished(
+  { client }: TemporalLink,
+  id: string,
+  cluster: ClusterIdentity,
+): Promise<boolean> {
   try {
     return await briefly(client, async () => {
       if ((await client.workflow.getHandle(id).describe()).status.name === 'RUNNING') return true;

@@ -40,7 +40,10 @@ export async function openFleets(client: Client): Promise<OpenFleet[]> {
   return fleets.flatMap(([id, { fleet: header }]) => (header ? { id, header } : []));
 }
 
-async function openWithMemo<Memo>(client: Client, type: string): Promise<[id: string, memo: Partial<Memo>][]> {
+async function openWithMemo<Memo>(
+  client: Client,
+  type: string,
+): Promise<[id: string, memo: Partial<Memo>][]> {
   const query = `WorkflowType = '${type}' AND ExecutionStatus = 'Running'`;
   // Keyed by id: during a continue-as-new, two runs of one workflow may be listed. The newer comes first.
   const memos = new Map<string, Partial<Memo>>();

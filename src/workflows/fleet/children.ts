@@ -1,9 +1,15 @@
 /** A fleet rollout's child workflows. They run on their cluster's task queue, and outlive the fleet's run. */
-import { executeChild, ParentClosePolicy, startChild, TemporalFailure, workflowInfo } from '@temporalio/workflow';
+import {
+  executeChild,
+  ParentClosePolicy,
+  startChild,
+  TemporalFailure,
+  workflowInfo,
+} from '@temporalio/workflow';
 import type { ClusterIdentity } from '../../domain/facts/cluster.ts';
 import type { Fleet, Work } from '../../domain/fleet/fleet.ts';
 import { isolatedAccess } from '../../domain/fleet/secrets.ts';
-import type { PlanMemo, Verdict } from '../../domain/fleet/workflow.ts';
+import { planIdOf, type PlanMemo, type Verdict } from '../../domain/fleet/workflow.ts';
 import { describePlanTarget, type Plan } from '../../domain/plan/plan.ts';
 import {
   HISTORY_FORMAT,
@@ -30,7 +36,7 @@ export async function planCluster(
   const memo: PlanMemo = { plan: { format: HISTORY_FORMAT, cluster, access: isolatedAccess(work, fleet) } };
   try {
     return await executeChild<typeof clusterPlan>(WORKFLOW_TYPES.plan, {
-      workflowId: `${workflowInfo().workflowId}/plan-${number}`,
+      workflowId: planIdOf(workflowInfo().workflowId, number),
       taskQueue: taskQueueOf(cluster),
       args: [{ spec: work.spec, confirmed: work.confirmed, rehearsesOnCopy: fleet.rehearsesOnCopy }],
       memo: { ...memo },

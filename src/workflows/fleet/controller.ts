@@ -1,4 +1,10 @@
-import { CancellationScope, condition, getExternalWorkflowHandle, sleep, workflowInfo } from '@temporalio/workflow';
+import {
+  CancellationScope,
+  condition,
+  getExternalWorkflowHandle,
+  sleep,
+  workflowInfo,
+} from '@temporalio/workflow';
 import {
   applyFleetCommand,
   FLEET_VERBS,
@@ -8,7 +14,14 @@ import {
   type Forward,
 } from '../../domain/fleet/commands.ts';
 import { upgradeIdOf, type Fleet, type StageRules } from '../../domain/fleet/fleet.ts';
-import { is, newProgress, notesOn, setState, triesOf, type FleetProgress } from '../../domain/fleet/progress.ts';
+import {
+  is,
+  newProgress,
+  notesOn,
+  setState,
+  triesOf,
+  type FleetProgress,
+} from '../../domain/fleet/progress.ts';
 import { mayStart } from '../../domain/fleet/schedule.ts';
 import { isolatedAccess, variablesAmong, withheldFrom } from '../../domain/fleet/secrets.ts';
 import { fleetStatusOf, type FleetStatus } from '../../domain/fleet/status.ts';
@@ -62,7 +75,10 @@ export class FleetController {
 
   listen(): void {
     handleInOrder(
-      FLEET_VERBS.map((verb): SignalRow => [verb, (payload) => this.takeCommand(fleetCommandFrom(verb, payload))]),
+      FLEET_VERBS.map((verb): SignalRow => [
+        verb,
+        (payload) => this.takeCommand(fleetCommandFrom(verb, payload)),
+      ]),
     );
     CancellationScope.current().cancelRequested.catch(() =>
       this.takeCommand({ verb: 'abort', by: 'cancellation' }),
@@ -241,7 +257,12 @@ export class FleetController {
     const { fleet } = this;
     const { progress, journal, offers } = this.carried;
     const refusal = fleetRefusalOf(command, fleet, progress);
-    const receipt = { number: (journal.orders.at(-1)?.number ?? 0) + 1, atMs: Date.now(), ...command, refusal };
+    const receipt = {
+      number: (journal.orders.at(-1)?.number ?? 0) + 1,
+      atMs: Date.now(),
+      ...command,
+      refusal,
+    };
     journal.orders = [...journal.orders, receipt].slice(-MOST_JOURNAL_ENTRIES);
     if (refusal !== undefined) return this.publish();
 

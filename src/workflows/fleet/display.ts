@@ -53,7 +53,9 @@ export class FleetDisplay {
     return fleet.stages.slice(first, first + MOST_SHOWN.stages).flatMap(({ name }, at) => {
       const indexes = indexesIn(fleet, first + at);
       const settled = indexes.filter((index) => is('isSettled', progress.states[index]));
-      const busy = indexes.filter((index) => !settled.includes(index) && progress.states[index] !== 'waiting');
+      const busy = indexes.filter(
+        (index) => !settled.includes(index) && progress.states[index] !== 'waiting',
+      );
       return [
         `- ${asText(name)}: ${settled.length} of ${indexes.length}`,
         ...busy.slice(0, MOST_SHOWN.clusters).map((index) => `  - ${this.cluster(index)}`),
@@ -77,7 +79,9 @@ function linkTo(workflowId: string, words: string): string {
 
 function holdAsMarkdown({ words, details, next, upgradeId }: Hold): string {
   // JSON.stringify and fleet.yaml's rule for names leave nothing that could end the code span.
-  const signals = next.map(({ verb, name }) => `\`${verb}\`${name ? ` with \`${JSON.stringify(name)}\`` : ''}`);
+  const signals = next.map(
+    ({ verb, name }) => `\`${verb}\`${name ? ` with \`${JSON.stringify(name)}\`` : ''}`,
+  );
   return [
     `**${asText(words)}**`,
     '',

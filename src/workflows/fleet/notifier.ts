@@ -25,7 +25,13 @@ export class FleetNotifier {
 
   notify(status: FleetStatus): void {
     const { fleet, carried } = this;
-    for (const { notice, hold } of takeFleetNotices(workflowInfo().workflowId, fleet, status, carried, Date.now())) {
+    for (const { notice, hold } of takeFleetNotices(
+      workflowInfo().workflowId,
+      fleet,
+      status,
+      carried,
+      Date.now(),
+    )) {
       if (hold) this.record(hold.words, hold.details);
       fleet.notify?.forEach((webhook, place) => {
         if (webhook.events?.includes(notice.event) !== false) void this.send(webhook, place + 1, notice);
