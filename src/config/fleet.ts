@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { expected } from '../domain/errors.ts';
 import { MOST_CLUSTERS, WIDEST_STAGE, type Fleet, type StageRules } from '../domain/fleet/fleet.ts';
 import { integrationKeys } from './integrations.ts';
+import { described } from './json-schema.ts';
 import { badInput, quote, type InputProblem } from './problems.ts';
 import { problemsIn } from './schema.ts';
 import { specOf } from './settings.ts';
@@ -63,7 +64,8 @@ function schemaFor(base: string) {
   return section({
     version: values.formatVersion,
     name: values.nameInFleet,
-    defaults: z.unknown(),
+    // It is read as a belay.yaml is, below.
+    defaults: described(z.unknown(), { type: 'object' }),
     notify,
     stages: oneOrMore(stage, 'List the stages, each with a name and clusters.'),
   });

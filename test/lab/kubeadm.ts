@@ -17,6 +17,8 @@ export interface Variation {
   configFile: string;
   cluster?: object;
   patches?: string;
+  /** Where to write the administrator's kubeconfig, for a second cluster. */
+  kubeconfig?: string;
   /** The layout installs CoreDNS itself. */
   hasOwnDns?: boolean;
 }
@@ -39,9 +41,13 @@ export async function formCluster(
     await settleAll([first, ...controlPlanes].map((node) => node.run(`cat >${configFile}`, { stdin })));
     const upload = controlPlanes.length > 0 ? '--upload-certs' : '';
     await first.run(`kubeadm init --config ${configFile} ${upload}`, PATIENT);
-    await writeFile(paths.kubeconfig, `${await first.run('cat /etc/kubernetes/admin.conf')}\n`, {
-      mode: 0o600,
-    });
+    await writeFile(
+      variation.kubeconfig ?? paths.kubeconfig,
+      `${await first.run('cat /etc/kubernetes/admin.conf')}\n`,
+      {
+        mode: 0o600,
+      },
+    );
     if (addons.coreDns) await replaceCorefile(first);
   });
   if (others.length > 0) await joinNodes(first, others, shape, certificateKey, variation);
