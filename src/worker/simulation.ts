@@ -31,7 +31,7 @@ const MAINTENANCE: Record<Exclude<DemoOperation, 'upgrade'>, Pick<Spec, 'mainten
   run: { maintenance: { kind: 'run', command: ['fwupdmgr', 'update'] }, reboot: 'never' },
   renew: { maintenance: { kind: 'renewal' }, reboot: 'never' },
   'rotate-ca': { maintenance: { kind: 'rotation' }, reboot: 'never' },
-  'cgroup-v2': { maintenance: { kind: 'migration' }, reboot: 'always' },
+  'cgroup-v2': { maintenance: { kind: 'migration' }, reboot: 'if-needed' },
 };
 
 /** A small cluster is slowed down so that a viewer can follow it. */

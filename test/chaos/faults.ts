@@ -57,7 +57,7 @@ export const MAINTENANCE = {
   run: { maintenance: { kind: 'run', command: ['true'] } },
   renew: { maintenance: { kind: 'renewal' } },
   'rotate-ca': { maintenance: { kind: 'rotation' } },
-  'cgroup-v2': { maintenance: { kind: 'migration' }, reboot: 'always' },
+  'cgroup-v2': { maintenance: { kind: 'migration' }, reboot: 'if-needed' },
 } as const;
 
 export const CALM: Story = {

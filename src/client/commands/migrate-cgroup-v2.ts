@@ -2,5 +2,6 @@ import type { MaintenanceFlags } from '../flags.ts';
 import { maintain } from '../maintain.ts';
 
 export function run(flags: MaintenanceFlags): Promise<number> {
-  return maintain({ kind: 'migration' }, 'always', flags);
+  // The planner adds the migration's own reboot. This setting lets a remedy reboot too.
+  return maintain({ kind: 'migration' }, 'if-needed', flags);
 }

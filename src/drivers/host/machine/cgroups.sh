@@ -34,14 +34,11 @@ inspect_boot_loader() {
 }
 
 # The arguments that grub-mkconfig would write. Like that program, this runs the site's files as shell.
-# shellcheck disable=SC1090
-grub_arguments() (
-  set +eu
-  for defaults in $GRUB_DEFAULTS "$GRUB_DEFAULTS".d/*.cfg; do
-    [ ! -f "$defaults" ] || . "$defaults" >/dev/null </dev/null
-  done
-  echo "${GRUB_CMDLINE_LINUX:-} ${GRUB_CMDLINE_LINUX_DEFAULT:-}" | tr '\n' ' '
-)
+# shellcheck disable=SC2016 # for the inner shell
+grub_arguments() {
+  or_unknown sh -c 'for file; do [ ! -f "$file" ] || . "$file" >/dev/null; done; set -f; echo $GRUB_CMDLINE_LINUX $GRUB_CMDLINE_LINUX_DEFAULT' \
+    sh $GRUB_DEFAULTS "$GRUB_DEFAULTS".d/*.cfg </dev/null
+}
 
 grubby_arguments() {
   or_unknown grubby --info=DEFAULT | sed -n 's/^args="\(.*\)"$/\1/p'
