@@ -348,6 +348,7 @@ function addCommand(program: Command, entry: CommandEntry, onStatus: (status: nu
   enforceFlagRules(command);
   for (const subcommand of entry.subcommands ?? []) addCommand(command, subcommand, onStatus);
   const { load } = entry;
+  command.helpCommand(false);
   if (!load) return;
   command.action(async (...inputs: unknown[]) => {
     const { run } = await load();

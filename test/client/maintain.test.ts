@@ -25,6 +25,7 @@ it.each([
   [['run', '--yes', '--plan', SAVED, '--', 'true'], 'a saved plan has its own command'],
   [['upgrade', '--yes', '--plan', SAVED], 'is a plan of belay run'],
   [['patch', '--yes', '--plan', SAVED], 'is a plan of belay run'],
+  [['migrate', 'cgroup-v2', '--yes', '--plan', SAVED], 'is a plan of belay run'],
   [['reboot', '--yes', '-o', 'markdown'], 'prints only a plan'],
   [['run', '--kubeconfig', join(folder, 'none'), '--dry-run', '--', 'ls', '--', '-y'], 'none'],
 ])('refuses %j', async (words, cause) => {

@@ -37,7 +37,7 @@ function sectionOf(command: Command): string {
   return paragraphs(
     `### ${code(usage)}`,
     `${fromTerminal(capitalized(command.description()))}.`,
-    table(['Argument', 'Meaning'], rows),
+    rows.length > 0 && table(['Argument', 'Meaning'], rows),
     ownOptions.length < command.options.length && 'It also takes the [connection flags](#connection-flags).',
   );
 }

@@ -1,7 +1,21 @@
 // A system that has updates waiting: the packages of cache/updates.sh.
+import { join } from 'node:path';
+import { withExtras } from './cache/extras.ts';
+import { repositoriesOf } from './cache/repositories.ts';
+import { gatherSupplies } from './cache/supplies.ts';
+import { run } from './command.ts';
+import type { Lab } from './lab.ts';
+import { paths } from './layout.ts';
 import { SOURCES } from './packages.ts';
 
 export const OUTDATED = 'cri-tools lab-held lab-kernel lab-monitor lab-needy lab-secure lab-tool';
+
+/** Puts them in the mirror as updates.example, and takes Debian's repositories from the nodes. */
+export async function publishUpdates(lab: Lab): Promise<void> {
+  const served = await repositoriesOf(await withExtras((await gatherSupplies([])).debian), 'updates');
+  await run(['ln', '-sfn', served, join(paths.mirror, 'updates.example')]);
+  for (const node of lab.nodes) await node.run('rm -f /etc/apt/sources.list /etc/apt/sources.list.d/*');
+}
 
 /** A script that adds these repositories, which are served under `url`. */
 export function addRepositories(manager: 'apt' | 'dnf', url: string, ...names: string[]): string {

@@ -1,25 +1,15 @@
 // belay patch, reboot and run on a real cluster. A reboot here restarts a node's user space, and not its kernel.
 import { join } from 'node:path';
 import { beforeAll, expect, it } from 'vitest';
-import { withExtras } from '../cache/extras.ts';
-import { repositoriesOf } from '../cache/repositories.ts';
-import { gatherSupplies } from '../cache/supplies.ts';
-import { run } from '../command.ts';
 import { waitFor } from '../lab.ts';
-import { paths } from '../layout.ts';
 import { MIRROR_URL } from '../shape.ts';
-import { becomeOutdated, listInstalled } from '../updates.ts';
+import { becomeOutdated, listInstalled, publishUpdates } from '../updates.ts';
 import { expectNoMark, expectStatus, expectVersionEverywhere, isCordoned } from './support/checks.ts';
 import { FROM, useCluster } from './support/scenario.ts';
 
 const scenario = useCluster('maintenance', { workers: 1 });
 
-beforeAll(async () => {
-  const served = await repositoriesOf(await withExtras((await gatherSupplies([])).debian), 'updates');
-  await run(['ln', '-sfn', served, join(paths.mirror, 'updates.example')]);
-  for (const node of scenario.lab.nodes)
-    await node.run('rm -f /etc/apt/sources.list /etc/apt/sources.list.d/*');
-});
+beforeAll(() => publishUpdates(scenario.lab));
 
 const belayOn = (command: string, ...words: string[]) =>
   scenario.belay.run(command, ...scenario.belay.target, ...words);

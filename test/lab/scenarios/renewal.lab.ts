@@ -28,8 +28,47 @@ async function expectRenewal(scenario: Scenario, renew: () => Promise<void>) {
   await expectNoMark(scenario.lab);
 }
 
+async function expectRecovery(scenario: Scenario, lifeMs: number) {
+  const { lab, belay } = scenario;
+  const endsAt = await shortenLives(scenario, lifeMs);
+  await sleep(endsAt.getTime() - Date.now() + 1000);
+  await Promise.all(lab.nodes.map((node) => node.reboot()));
+  expect((await lab.exec('kubectl', ['get', 'nodes', '--request-timeout=3s'])).status).not.toBe(0);
+  useInventory(scenario);
+  expectStatus(await certs(scenario, '--output=json'), 3);
+
+  const started = await certs(scenario, 'renew', '--yes', '--detach', '--window', 'Mon 03:00-03:30 UTC');
+  console.log(started.stdout);
+  expectStatus(started, 0);
+  expect(started.stdout).toMatch(/w1 +renew \S+kubelet-client/);
+  await killDuring(scenario, 'renewal');
+  expectStatus(await belay.run('watch'), 0);
+  await lab.waitUntilReady();
+  expectStatus(await certs(scenario, '--output=json'), 0);
+  expect((await belay.doctor()).found).toEqual([]);
+  await expectNoMark(lab);
+}
+
 describe('one control plane', () => {
   const scenario = useCluster('renewal', { workers: 1 });
+
+  it('puts the old certificates back, in the files and in the servers, if the node fails with the new ones', async () => {
+    const { lab, belay } = scenario;
+    const cp1 = lab.node('cp1');
+    const files = () => cp1.run('find /etc/kubernetes -type f -printf "%m " -exec sha256sum {} \\; | sort');
+    const served = async () =>
+      ofControlPlane(await listed(scenario)).map(({ fingerprint, servedBy }) => [fingerprint, servedBy]);
+    const before = [await files(), await served()];
+    const hooks = { afterUpgrade: [{ onNode: `cp ${PKI}/apiserver.crt /root/tried.crt; false` }] };
+    const outcome = await certs(scenario, 'renew', '--yes', ...belay.settings({ hooks }));
+    expectStatus(outcome, 4);
+
+    expect(outcome.stdout).toContain('put the old certificates back');
+    expect(await cp1.run('cat /root/tried.crt')).not.toBe(await cp1.run(`cat ${PKI}/apiserver.crt`));
+    expect([await files(), await served()]).toEqual(before);
+    expectStatus(await belay.run('abort', '--watch'), 1);
+    await expectNoMark(lab);
+  });
 
   it('waits for an external CA, and refuses an answer that lacks its names', async () => {
     const { lab, belay } = scenario;
@@ -61,26 +100,14 @@ describe('one control plane', () => {
     await cp1.run(`cp ${PKI}/signer/ca.key ${PKI}`);
   });
 
-  it('brings back a cluster whose certificates have expired, over SSH alone and across a kill', async () => {
-    const { lab, belay } = scenario;
-    const endsAt = await shortenLives(scenario, 15_000);
-    await sleep(endsAt.getTime() - Date.now() + 1000);
-    await Promise.all(lab.nodes.map((node) => node.reboot()));
-    expect((await lab.exec('kubectl', ['get', 'nodes', '--request-timeout=3s'])).status).not.toBe(0);
-    useInventory(scenario);
-    expectStatus(await certs(scenario, '--output=json'), 3);
+  it('brings back a cluster whose certificates have expired, over SSH alone and across a kill', () =>
+    expectRecovery(scenario, 15_000));
+});
 
-    const started = await certs(scenario, 'renew', '--yes', '--detach', '--window', 'Mon 03:00-03:30 UTC');
-    console.log(started.stdout);
-    expectStatus(started, 0);
-    expect(started.stdout).toMatch(/w1 +renew \S+kubelet-client/);
-    await killDuring(scenario, 'renewal');
-    expectStatus(await belay.run('watch'), 0);
-    await lab.waitUntilReady();
-    expectStatus(await certs(scenario, '--output=json'), 0);
-    expect((await belay.doctor()).found).toEqual([]);
-    await expectNoMark(lab);
-  });
+describe('three control planes', () => {
+  const scenario = useCluster('renewal-three', { controlPlanes: 3, workers: 1 });
+
+  it('come back after all their certificates have expired', () => expectRecovery(scenario, 30_000));
 });
 
 describe("Kubespray's layout, with a machine for etcd", () => {

@@ -1,24 +1,15 @@
 // belay certs rotate-ca and its way back, and a renewal under a steady client.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
+import { ETCD } from '../cache/etcd-releases.ts';
 import { certs, killDuring, listed, ofControlPlane, PKI, useInventory } from './support/certificates.ts';
 import { expectNoMark, expectStatus } from './support/checks.ts';
 import { useCluster, type Scenario } from './support/scenario.ts';
-import { startSteadyClient } from './support/writer.ts';
+import { underSteadyClient } from './support/writer.ts';
 
 const MANIFEST = '/etc/kubernetes/manifests/kube-controller-manager.yaml';
 
 const onEach = ({ lab }: Scenario, script: string) => Promise.all(lab.nodes.map((node) => node.run(script)));
-
-async function underSteadyClient({ lab }: Scenario, work: () => Promise<void>) {
-  const client = await startSteadyClient(lab);
-  await work();
-  const { answered, retried, failures, slowestMs } = await client.stop();
-  console.log(
-    `${answered} requests were answered, the slowest in ${slowestMs} ms; ${retried} after a Retry-After.`,
-  );
-  expect.soft(failures).toEqual([]);
-}
 
 describe('one control plane, reached through SSH', () => {
   const scenario = useCluster('rotation-back', { workers: 1 });
@@ -123,5 +114,32 @@ describe('three control planes under a steady client', () => {
     await cp1.run(`kubeadm certs renew apiserver; openssl verify -CAfile ${PKI}/ca.crt ${PKI}/apiserver.crt`);
     expect((await belay.histories()).join()).not.toContain('PRIVATE KEY');
     await expectNoMark(lab);
+  });
+});
+
+describe("Kubespray's layout", () => {
+  const scenario = useCluster('rotation-kubespray', {
+    controlPlanes: 2,
+    workers: 1,
+    kubespray: { etcd: ETCD.newer, etcdMachines: 1 },
+  });
+
+  it("gets another CA, and keeps etcd's", async () => {
+    const { lab, belay } = scenario;
+    const cp1 = lab.node('cp1');
+    const ofEtcd = () => cp1.run('sha256sum /etc/ssl/etcd/ssl/*');
+    const [oldCa, etcdFiles] = [await cp1.run('cat /etc/kubernetes/ssl/ca.crt'), await ofEtcd()];
+    useInventory(scenario);
+    const waiting = await certs(scenario, 'rotate-ca', '--yes');
+    console.log(waiting.stdout);
+    expectStatus(waiting, 4);
+    expect(waiting.stdout).toContain('the last stage drops the old CA');
+    expectStatus(await belay.run('resume', '--watch'), 0);
+
+    const [newCa, ...others] = new Set(await onEach(scenario, 'cat /etc/kubernetes/ssl/ca.crt'));
+    expect([newCa.match(/BEGIN/g).length, newCa === oldCa, others]).toEqual([1, false, []]);
+    expect(await ofEtcd()).toBe(etcdFiles);
+    expectStatus(await certs(scenario, '--output=json'), 0);
+    expect((await belay.doctor()).found).toEqual([]);
   });
 });

@@ -97,7 +97,8 @@ export async function shortenLives({ lab }: Scenario, lifeMs: number) {
       },
     );
   }
-  await cp1.run(`${prelude}
+  for (const node of lab.nodes.filter(({ role }) => role === 'control-plane'))
+    await node.run(`${prelude}
     cd ${PKI}
     for pair in apiserver:ca apiserver-kubelet-client:ca front-proxy-client:front-proxy-ca apiserver-etcd-client:etcd/ca \\
       etcd/server:etcd/ca etcd/peer:etcd/ca etcd/healthcheck-client:etcd/ca; do
@@ -105,6 +106,7 @@ export async function shortenLives({ lab }: Scenario, lifeMs: number) {
     done
     for name in admin super-admin controller-manager scheduler; do
       file=/etc/kubernetes/$name.conf
+      [ -f $file ] || continue
       sed -n 's/.*client-key-data: //p' $file | base64 -d >/root/key
       new=$(sed -n 's/.*client-certificate-data: //p' $file | base64 -d | shorten ${PKI}/ca /root/key | base64 -w 0)
       sed -i "s|client-certificate-data: .*|client-certificate-data: $new|" $file

@@ -2,13 +2,14 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { balancerConfig } from '../../balancer.ts';
 import { NGINX, withExtras } from '../../cache/extras.ts';
 import { gatherSupplies } from '../../cache/supplies.ts';
 import { textOf } from '../../files.ts';
 import { type Lab, waitFor } from '../../lab.ts';
 import { paths } from '../../layout.ts';
+import type { Scenario } from './scenario.ts';
 import type { SteadyRecord } from './steady-client.ts';
 
 const BALANCER = '127.0.0.1:6443';
@@ -53,6 +54,16 @@ export async function startSteadyClient(lab: Lab) {
       return record;
     },
   };
+}
+
+export async function underSteadyClient({ lab }: Scenario, work: () => Promise<void>) {
+  const client = await startSteadyClient(lab);
+  await work();
+  const { answered, retried, failures, slowestMs } = await client.stop();
+  console.log(
+    `${answered} requests were answered, the slowest in ${slowestMs} ms; ${retried} after a Retry-After.`,
+  );
+  expect.soft(failures).toEqual([]);
 }
 
 /** Creates ConfigMaps through nginx. It knows of no single API server. */
