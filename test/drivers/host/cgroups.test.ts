@@ -21,13 +21,15 @@ const GRUB = {
   'grub.cfg': OLD_CONFIG,
 };
 
-/** Like the real one, --args replaces an argument of the same name. */
+/** Like the real one, --args replaces an argument of the same name, and it damages the defaults. */
 const GRUBBY = {
+  'default/grub': 'GRUB_CMDLINE_LINUX=quiet\nGRUB_CMDLINE_LINUX_DEFAULT="\\$tuned_params"\n',
   'tools/grubby': `#!/bin/sh -e
     entry=\${0%/tools/*}/entry
     [ "$1" != --info=DEFAULT ] || exec printf 'index=0\\nargs="%s"\\n' "$(cat "$entry")"
     [ "$1" = --update-kernel=ALL ]
     word=\${2#*=}
+    sed -i 's/^GRUB_CMDLINE_LINUX.*/GRUB_CMDLINE_LINUX=rewritten/' "\${entry%/*}/default/grub"
     sed -i "s/ \${word%%=*}[^ ]*//g" "$entry"
     case $2 in --args=*) printf ' %s' "$word" >>"$entry" ;; esac`,
 };
@@ -129,6 +131,9 @@ it.each(['ro quiet', `ro quiet ${V1}`])('grubby goes from "%s" to cgroup v2 and 
 
   node.write('cmdline', `BOOT_IMAGE=/vmlinuz ro quiet ${V2}\n`);
   await node.forward('grubby');
+  expect(node.read('default/grub')).toBe(
+    `${GRUBBY['default/grub']}GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX ${V2}" # belay migrate cgroup-v2\n`,
+  );
   await node.back();
-  expect(node.read('entry')).toBe(entry);
+  expect([node.read('entry'), node.read('default/grub')]).toEqual([entry, GRUBBY['default/grub']]);
 });

@@ -8,6 +8,7 @@ GRUB_CONFIG=/boot/grub/grub.cfg
 # grub-mkconfig reads these files in order, and cloud images have some that override the main one.
 GRUB_DROP_IN=grub.d/zz-belay-cgroup-v2.cfg
 HIERARCHY=systemd.unified_cgroup_hierarchy
+GRUB_LINE="GRUB_CMDLINE_LINUX=\"\$GRUB_CMDLINE_LINUX $HIERARCHY=1\" # belay migrate cgroup-v2"
 
 inspect_cgroups() {
   yes_if hasCgroupV2 test -f /sys/fs/cgroup/cgroup.controllers
@@ -55,7 +56,7 @@ boot_cgroup_v2() {
   kept=$(snapshot_of "$1")/boot
   build_once "$kept" keep_boot_settings "$2"
   if [ "$2" = grubby ]; then
-    logged grubby --update-kernel=ALL --args=$HIERARCHY=1
+    run_grubby "$kept" --args=$HIERARCHY=1 "$GRUB_LINE"
     require_cgroup_v2 "$(grubby_arguments)"
   else
     write_grub_drop_in
@@ -64,6 +65,23 @@ boot_cgroup_v2() {
     install_grub_config "$kept/generated"
   fi
   sync -f /boot/ /etc/
+}
+
+# run_grubby FOLDER FLAG [LINE]. grubby overwrites each line of GRUB_DEFAULTS that begins with GRUB_CMDLINE_LINUX, and
+# so loses GRUB_CMDLINE_LINUX_DEFAULT. That file is put back, with this line in place of belay's earlier one.
+run_grubby() {
+  if [ -f $GRUB_DEFAULTS ] && [ ! -f "$1/defaults" ]; then
+    cp -pL $GRUB_DEFAULTS "$1/draft"
+    { yes_or_no grep -vxF "$GRUB_LINE" $GRUB_DEFAULTS || true; } >"$1/draft"
+    flush "$1/draft"
+    mv "$1/draft" "$1/defaults"
+  fi
+  logged grubby --update-kernel=ALL "$2"
+  [ -f "$1/defaults" ] || return 0
+  cp -p "$1/defaults" "$1/draft"
+  [ -z "${3:-}" ] || echo "$3" >>"$1/draft"
+  replace_file "$1/draft" "$(readlink -f $GRUB_DEFAULTS)"
+  rm "$1/defaults"
 }
 
 require_cgroup_v2() {
@@ -100,9 +118,9 @@ restore_boot_settings() {
   local kept
   kept=$(snapshot_of "$1")/boot
   if [ -s "$kept/argument" ]; then
-    logged grubby --update-kernel=ALL --args="$(cat "$kept/argument")"
+    run_grubby "$kept" --args="$(cat "$kept/argument")"
   elif [ -f "$kept/argument" ]; then
-    logged grubby --update-kernel=ALL --remove-args=$HIERARCHY
+    run_grubby "$kept" --remove-args=$HIERARCHY
   elif [ -f "$kept/grub.cfg" ]; then
     logged rm -f "${GRUB_DEFAULTS%/*}/$GRUB_DROP_IN"
     # If something else has rewritten grub.cfg, as a kernel's package does, the old one may name a kernel that is gone.
