@@ -75,6 +75,20 @@ describe('belay migrate cgroup-v2', () => {
     expect(stage.cordoned).toEqual(['w1']);
   });
 
+  it('halts on a node that does not come back, and takes it back once it is up and a person asks', async () => {
+    const stage = new Stage();
+    const w1 = stage.node('w1');
+    w1.rebootedInRounds.has = () => false;
+    const migration = await start(stage, { limit: ['w1'], deadlinesMs: { reboot: 1500 } });
+    expect(await migration.haltsOn('w1')).toMatchObject({ left: 'unproved', failure: { step: 'reboot' } });
+    expect(stage.cordoned).toEqual(['w1']);
+
+    w1.rebootedInRounds.has = Set.prototype.has;
+    await migration.signal('rollback', 'w1');
+    await expect.poll(() => stage.cordoned, { timeout: 20_000 }).toEqual([]);
+    expect(w1.cgroups).toEqual(ON_V1);
+  });
+
   it('drains a finished node and takes it back when a person asks', async () => {
     const stage = new Stage();
     stage.node('w2').plant('needs-cgroup-v1');

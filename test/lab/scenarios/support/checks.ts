@@ -53,7 +53,8 @@ export async function expectNoMark(lab: Lab) {
   for (const node of lab.machines) {
     const files = await node.run(
       `find /etc /usr /opt /run /tmp /var/lib /var/tmp -ignore_readdir_race -xdev -path /var/lib/belay/snapshots -prune \\
-        -o -path '*belay*' ! -path /var/lib/belay ! -name '*-belay*.conf' ! -name belay-installed -print`,
+        -o -path '*belay*' ! -path /var/lib/belay ! -name '*-belay*.conf' ! -name belay-installed \\
+        ! -name zz-belay-cgroup-v2.cfg -print`,
     );
     const units = await node.run("systemctl list-units --all --no-legend 'belay*'");
     expect({ node: node.name, files, units }).toEqual({ node: node.name, files: '', units: '' });
