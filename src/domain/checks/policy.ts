@@ -73,7 +73,7 @@ function checkLimit(state: ClusterState): Finding[] {
       id: 'nodes-left-out',
       severity: 'info',
       message,
-      remedy: 'the same upgrade with no --limit visits those that need it',
+      remedy: 'the same command with no --limit visits those that need it',
     },
   ];
 }
