@@ -34,7 +34,11 @@ async function ask(method: string, path: string, body?: object, isRepeat = false
     .end(body && JSON.stringify(body));
   try {
     const [[{ ':status': status, 'retry-after': retryAfter }], answer] = await Promise.all([
-      once(stream, 'response'),
+      // A stream whose connection is lost closes with no error.
+      Promise.race([
+        once(stream, 'response'),
+        once(stream, 'close').then(() => Promise.reject(new Error(`${method}: the connection was lost`))),
+      ]),
       text(stream),
     ]);
     if (retryAfter && (status === 429 || status >= 500) && !isRepeat) {
@@ -50,9 +54,10 @@ async function ask(method: string, path: string, body?: object, isRepeat = false
 }
 
 const record: SteadyRecord = { answered: 0, retried: 0, failures: [], slowestMs: 0 };
-process.stdin.resume().on('end', () => process.stdout.write(JSON.stringify(record), () => process.exit()));
+process.stdin.resume();
 
-for (let round = 0; ; round++) {
+// The record comes only after the last request has ended, so one that hangs cannot go unnoticed.
+for (let round = 0; !process.stdin.readableEnded; round++) {
   const beganMs = Date.now();
   const asked =
     round % 5 === 0
@@ -65,3 +70,4 @@ for (let round = 0; ; round++) {
   record.slowestMs = Math.max(record.slowestMs, Date.now() - beganMs);
   await sleep(100);
 }
+process.stdout.write(JSON.stringify(record), () => process.exit());

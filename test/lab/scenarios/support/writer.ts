@@ -88,7 +88,10 @@ export function watchQuorum(lab: Lab) {
   const stop = repeat(async () => {
     const states = await Promise.all(
       members.map((node) =>
-        node.attempt('curl -sm 10 127.0.0.1:2381/metrics | grep -E "^etcd_server_(has|is)_leader 1"'),
+        node
+          .attempt('curl -sm 10 127.0.0.1:2381/metrics | grep -E "^etcd_server_(has|is)_leader 1"')
+          // A node that is off has no vote.
+          .catch(() => ({ stdout: '' })),
       ),
     );
     record.looks += 1;
