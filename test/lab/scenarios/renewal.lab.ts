@@ -57,7 +57,10 @@ describe('one control plane', () => {
     const cp1 = lab.node('cp1');
     const files = () => cp1.run('find /etc/kubernetes -type f -printf "%m " -exec sha256sum {} \\; | sort');
     const served = async () =>
-      ofControlPlane(await listed(scenario)).map(({ fingerprint, servedBy }) => [fingerprint, servedBy]);
+      ofControlPlane(await listed(scenario))
+        // An API server makes its loopback certificate anew at each start.
+        .filter(({ servedBy }) => !servedBy.includes('kube-apiserver-loopback'))
+        .map(({ fingerprint, servedBy }) => [fingerprint, servedBy]);
     const before = [await files(), await served()];
     const hooks = { afterUpgrade: [{ onNode: `cp ${PKI}/apiserver.crt /root/tried.crt; false` }] };
     const outcome = await certs(scenario, 'renew', '--yes', ...belay.settings({ hooks }));

@@ -1,7 +1,7 @@
 # shellcheck shell=dash
 # Installs a draft's certificates, and restarts what does not read them again by itself. etcd does.
 # needs: host/certificates/issue.sh host/paths.sh host/shell/curl.sh host/shell/files.sh host/shell/look.sh
-# needs: host/shell/processes.sh host/static-pods/restarts.sh
+# needs: host/static-pods/ending.sh host/static-pods/restarts.sh
 
 # install_certificates UPGRADE NAME target|snapshot [kubelet] [control-plane]
 install_certificates() {
@@ -81,15 +81,10 @@ restart_kubelet() {
 
 # restart_control_plane FILES. The kubelet starts each container again. The proof judges a component that does not come back.
 restart_control_plane() {
-  local seconds component
+  local component
   # shellcheck disable=SC2034 # look.sh reads it
   UNATTENDED=yes
-  if find_static_pod kube-apiserver; then
-    seconds=$(read_server_metrics | seconds_for_requests "$(date +%s)") || true
-    logged kill -TERM "$POD_PID"
-    [ -z "$seconds" ] || (end_server_after "$seconds")
-    await_end
-  fi
+  end_api_server
   holds_within 60 ask_own_server /readyz --output /dev/null || true
   for component in kube-scheduler kube-controller-manager; do
     find_static_pod $component || continue
@@ -111,21 +106,6 @@ restart_mounting_pods() {
       logged kill -TERM "$POD_PID" || true
       await_end
     done
-  done
-}
-
-await_end() {
-  holds_within 90 has_ended "$POD_PID" || logged kill -KILL "$POD_PID"
-}
-
-# holds_within SECONDS COMMAND...
-holds_within() {
-  local end
-  end=$(($(date +%s) + $1))
-  shift
-  until "$@"; do
-    [ "$(date +%s)" -lt $end ] || return 1
-    sleep 0.3
   done
 }
 

@@ -1,7 +1,8 @@
 # shellcheck shell=dash
 # Stages a machine image, and reboots the node.
 # needs: host/backups/folders.sh host/jobs/launcher.sh host/kubelet/config-files.sh host/kubelet/start-order.sh
-# needs: host/runtimes/open-files.sh host/shell/files.sh host/shell/processes.sh host/shell/replace.sh
+# needs: host/paths.sh host/runtimes/open-files.sh host/shell/files.sh host/shell/processes.sh host/shell/replace.sh
+# needs: host/static-pods/ending.sh
 
 # stage_image UPGRADE target|snapshot COMMAND [NAME=VALUE...]. The command gets none of belay's locks.
 stage_image() {
@@ -24,5 +25,16 @@ reboot_node() {
   [ "$(cat "$boot_file")" = "$(cat "$BOOT_ID")" ] || return 0
   order_services
   [ ! -w /etc ] || keep_open_files "$(pods_open_files)" / replace_file
+  # systemd kills containers last, when the network is down, so the server's clients would wait on a dead connection.
+  if has_systemd && [ -f "$MANIFESTS/kube-apiserver.yaml" ]; then at_shutdown end_api_server; fi
   reboot_soon
+}
+
+# at_shutdown FUNCTION runs it after the kubelet has stopped, and before the network does. If this job has run before,
+# the unit exists already.
+at_shutdown() {
+  save_program "$RUN/shutdown"
+  logged systemd-run --quiet --collect --unit belay-shutdown --remain-after-exit \
+    --property Before=kubelet.service --property After=network.target --property "RequiresMountsFor=$RUN /var/log" \
+    --property "ExecStop=/bin/sh $RUN/shutdown $1" /bin/true || true
 }
