@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs on a lab node: fleet.sh COUNT. Starts that many hosts, which only this node can reach. Each has its own
+# Runs on a lab node: real-api.sh COUNT. Starts that many hosts, which only this node can reach. Each has its own
 # network, name, machine id, host key and sshd, and shares the node's programs. Prints their lines for known_hosts.
 set -euo pipefail
 
