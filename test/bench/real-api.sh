@@ -3,22 +3,22 @@
 # network, name, machine id, host key and sshd, and shares the node's programs. Prints their lines for known_hosts.
 set -euo pipefail
 
-ip link add fleet type bridge
-ip address add 10.90.0.1/24 dev fleet
-ip link set fleet up
+ip link add hosts type bridge
+ip address add 10.90.0.1/24 dev hosts
+ip link set hosts up
 echo 'healthzBindAddress: 0.0.0.0' >>/var/lib/kubelet/config.yaml
 sed -i '/^healthzBindAddress: 127/d' /var/lib/kubelet/config.yaml
 systemctl restart kubelet
 
 for number in $(seq "$1"); do
-  name=host-$number address=10.90.0.$((number + 1)) folder=/run/fleet/$number
+  name=host-$number address=10.90.0.$((number + 1)) folder=/run/hosts/$number
   mkdir -p "$folder"
   ssh-keygen -q -t ed25519 -N '' -f "$folder/key"
   echo "$name" >"$folder/machine-id"
   sed "s|^HostKey .*|HostKey $folder/key|" /etc/ssh/sshd_config.d/lab.conf >"$folder/sshd_config"
   ip netns add "$name"
   ip link add "$name" type veth peer name eth0 netns "$name"
-  ip link set "$name" master fleet up
+  ip link set "$name" master hosts up
   ip -n "$name" -batch - <<<"link set lo up
     address add $address/24 dev eth0
     link set eth0 up"

@@ -3,6 +3,7 @@ import { belay } from '../support/belay.ts';
 import { details, keep, newPage, shows, signal } from '../support/browser.ts';
 import { Stage } from '../workflows/harness.ts';
 import { haltedStory, MARKUP } from './story.ts';
+import { TestFleet } from '../workflows/fleet/harness.ts';
 
 /** As someone would who has only the Web UI's address. */
 async function openCold(id: string) {
@@ -88,4 +89,38 @@ it('the Web UI shows a failed addon, a soak and a loss, and steers through each 
   expect(text).toContain('net 1.0.0 → 1.1.0');
   expect(text).toContain(`${metrics.name} no longer works: no response`);
   await keep(report, 'report-of-addon-and-loss');
+});
+
+it('the Web UI shows a fleet, and steers it and its clusters', async () => {
+  const fleet = new TestFleet({
+    test: { clusters: ['staging'], soakMs: 86_400_000 },
+    production: { clusters: ['eu', 'us', 'asia'], width: 2, approval: true },
+  });
+  fleet.clusters.eu.node('w1').plant('kubelet-unhealthy');
+  fleet.clusters.us.node('w1').plant('drain-blocked');
+  await fleet.start();
+  const page = await openCold(fleet.id);
+  await shows(page, /soaking.*test soaks until/s);
+  await signal(page, 'commit');
+  await shows(page, 'the stage production waits for approval');
+  await signal(page, 'pause');
+  await signal(page, 'approve', '"production"');
+  await shows(page, 'paused: waiting for resume');
+  await signal(page, 'resume');
+
+  await shows(page, /halting.*1 of 4 clusters done.*eu: halted.*us: running.*the upgrade of eu has halted/s);
+  await keep(page, 'fleet');
+  const link = await details(page).getByRole('link', { name: 'eu', exact: true }).getAttribute('href');
+  expect(link).toBe(`/namespaces/default/workflows/${(await fleet.upgradeOf('eu')).id}`);
+  await signal(page, 'abort', '"eu"');
+  await shows(page, 'has ended as aborted');
+  await signal(page, 'skip', '"eu"');
+  await fleet.reaches('running', { asia: 'done', us: 'running' });
+  await signal(page, 'abort');
+  expect(await fleet.ending()).toBe('aborted');
+
+  const report = await newPage();
+  await report.setContent(await belay('fleet', 'report', '--id', fleet.id, '-o', 'html'));
+  expect(await report.locator('body').innerText()).toMatch(/eu, w1: prove.*the fleet\sskip eu/s);
+  await keep(report, 'fleet-report');
 });

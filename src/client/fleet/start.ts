@@ -1,7 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { defineSearchAttributeKey } from '@temporalio/common';
 import type { Fleet } from '../../domain/fleet/fleet.ts';
-import { FLEET_ID_PREFIX, queueOwnerOf, type FleetMemo, type FleetRequest } from '../../domain/fleet/workflow.ts';
+import {
+  FLEET_ID_PREFIX,
+  queueOwnerOf,
+  type FleetMemo,
+  type FleetRequest,
+} from '../../domain/fleet/workflow.ts';
 import { count } from '../../domain/format.ts';
 import {
   HISTORY_FORMAT,
@@ -12,6 +17,11 @@ import {
 } from '../../domain/rollout/workflow.ts';
 import type { Temporal } from '../upgrades/temporal.ts';
 import { FleetReader } from './reader.ts';
+import { printable } from '../render/text.ts';
+import { rulesOfStages } from './render/plan.ts';
+
+/** Temporal allows the details 20 KB. */
+const MOST_DETAIL_LINES = 40;
 
 export function newFleetId({ name, purpose }: Fleet): string {
   const named = { cluster: { uid: '', name }, purpose, to: purpose };
@@ -52,6 +62,13 @@ export async function startFleet(
       typedSearchAttributes: [
         { key: defineSearchAttributeKey(SEARCH_ATTRIBUTES.state, 'KEYWORD'), value: 'starting' },
       ],
+      staticDetails: [
+        `Started by \`${startedBy}\`${digest ? '' : ', on **simulated** clusters'}.`,
+        '',
+        ...rulesOfStages(fleet)
+          .slice(0, MOST_DETAIL_LINES)
+          .map((line) => `    ${printable(line).slice(0, 300)}`),
+      ].join('\n'),
       staticSummary: `The ${purpose} of the fleet ${name}: ${count(members.length, 'cluster')}`,
     }),
   );

@@ -1,4 +1,4 @@
-import type { StageRules } from '../../../domain/fleet/fleet.ts';
+import { indexesIn, type Fleet, type StageRules } from '../../../domain/fleet/fleet.ts';
 import { count, formatDuration, listSome } from '../../../domain/format.ts';
 import { describeHealthGate } from '../../../domain/integrations/integrations.ts';
 import { commandOf } from '../../../domain/operations/index.ts';
@@ -61,6 +61,14 @@ export function fleetPlanMarkdown(planning: FleetPlanning): Line[] {
       : planMarkdown(own.report, own.spec, own.server),
   );
   return blocks(head, ...plans);
+}
+
+/** A line for each stage, and one for each of its rules. */
+export function rulesOfStages(fleet: Fleet): string[] {
+  return fleet.stages.flatMap((stage, at) => [
+    `${at + 1}. ${stage.name}  ${paceOf(stage, indexesIn(fleet, at).length)}`,
+    ...rulesOf(stage).map((words) => `   ${words}`),
+  ]);
 }
 
 export function fleetPlanDocument({ name, purpose, stages, clusters }: FleetPlanning): object {
