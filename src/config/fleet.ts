@@ -185,9 +185,9 @@ function namesGivenTwice(
   const ofClusters = clusters
     .filter(({ name }, at) => clusters.findIndex((other) => other.name === name) < at)
     .map(({ name, place }) => ({ where: place, cause: `there is another cluster named ${name}`, remedy }));
-  const ofStages = stages.flatMap(({ name }, at) => {
+  const ofStages = stages.flatMap(({ name, approval }, at) => {
     const own = clusters.filter(({ stage }) => stage === at);
-    const isItsOnlyCluster = own.length === 1 && own[0]?.name === name;
+    const isItsOnlyCluster = own.length === 1 && own[0]?.name === name && !approval;
     const isTaken =
       stages.slice(0, at).some((other) => other.name === name) ||
       (!isItsOnlyCluster && clusters.some((cluster) => cluster.name === name));

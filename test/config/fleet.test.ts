@@ -106,6 +106,7 @@ it.each([
   [staged({ name: 's', clusters: 'none.yaml' }), {}, /fleet.yaml:4: stages.clusters: .*none.yaml/],
   [staged({ name: 's', clusters: ['a.yaml', 'a.yaml'] }), {}, 'there is another cluster named a'],
   [staged({ name: 'a', clusters: ['a.yaml', 'c.yaml'] }), {}, 'a names something else too'],
+  [staged({ name: 'a', clusters: 'a.yaml', approval: true }), {}, 'a names something else too'],
   [staged({ name: 's', clusters: Array(501).fill('a.yaml') }), {}, 'more than 500 clusters'],
   [FLEET, { 'a.yaml': 'to: 1.34.3' }, 'a.yaml: does not say how its cluster is reached'],
   [FLEET, { 'a.yaml': 'name: my a\ncontext: a' }, '"my a" cannot be a name in a fleet'],

@@ -8,11 +8,12 @@ import { planRestore } from '../../src/activities/operations/restore/plan.ts';
 import { HISTORY_FORMAT } from '../../src/domain/rollout/workflow.ts';
 import { workflowBundle } from '../support/temporal.ts';
 import { client, IMAGES, RKE, Stage, type Upgrade } from './harness.ts';
+import { TestFleet } from './fleet/harness.ts';
 
 const HISTORIES = new URL('histories/', import.meta.url);
 
 /** Between them they take every branch of a visit. Each returns the visits whose histories are kept. */
-const STORIES: Record<string, (stage: Stage) => Promise<[Upgrade, string[]]>> = {
+const STORIES: Record<string, (stage: Stage) => Promise<[Pick<Upgrade, 'id' | 'ending'>, string[]]>> = {
   async 'failed-retried-rolled-back'(stage) {
     stage.node('cp1').plant('runtime-not-restarted');
     stage.node('w2').plant('kubepods-slice-missing');
@@ -108,6 +109,22 @@ const STORIES: Record<string, (stage: Stage) => Promise<[Upgrade, string[]]>> = 
     stage.site.join('w4', 'worker');
     stage.site.leave('w2');
     return [upgrade, ['workers/w1', 'workers/w2', 'workers/w2/try-2', 'notice/1-started']];
+  },
+  async fleet() {
+    const gates = [{ kind: 'command', script: 'true' }];
+    const fleet = new TestFleet({
+      first: { clusters: ['a'], gates, soakMs: 200, windows: ['00:00-24:00 UTC'] },
+      second: { clusters: ['b', 'c'], width: 2, approval: true },
+    });
+    fleet.clusters.c.node('w1').plant('kubelet-unhealthy');
+    await fleet.start({}, { notify: [{ url: { variable: 'NOT_SET' }, format: 'json' }] });
+    await fleet.reaches('awaiting-approval');
+    fleet.clusters.b.site.join('w2', 'worker');
+    await fleet.signal('approve', 'second');
+    await fleet.reaches('halted', { b: 'unconfirmed', c: 'halted' });
+    await fleet.signal('approve', 'b');
+    for (const verb of ['pause', 'resume', 'abort']) await fleet.signal(verb);
+    return [fleet, ['plan-1']];
   },
   async 'paused-aborted'(stage) {
     stage.node('w1').plant('drain-blocked');

@@ -25,6 +25,11 @@ export async function planTurn(
     .map(({ id, node, message, remedy }) => `${node ? `${node}: ` : ''}${message} (${id}); ${remedy}`);
   if (blockers.length > 0) return { kind: 'blocked', reasons: fewOf(blockers) };
   if (!hasWork(report.plan)) return { kind: 'unchanged' };
+  // The settings were fixed with the first plan, and those for a cluster that is down have no gates or windows.
+  if (!report.plan.isApiDown !== !confirmed.isApiDown) {
+    const change = `its API has ${confirmed.isApiDown ? 'come back' : 'gone down'} since the fleet was planned`;
+    return { kind: 'blocked', reasons: [`${change}; renew this cluster by itself, and then skip it`] };
+  }
 
   const scope = scopeOf(report);
   const acceptsLoss = spec.drain.deleteEmptyDirData === true;

@@ -7,6 +7,7 @@ import { messageOf } from '../../domain/errors.ts';
 import { is, memberStateOf } from '../../domain/fleet/progress.ts';
 import type { Sighting, Watched } from '../../domain/fleet/workflow.ts';
 import { unpack } from '../../domain/rollout/packing.ts';
+import { hasPausedItself } from '../../domain/rollout/rollout.ts';
 import type { UpgradeMemo } from '../../domain/rollout/workflow.ts';
 
 const CALLS_AT_ONCE = 8;
@@ -52,9 +53,7 @@ export async function watchClusters(
 
 function differ(known: Sighting, seen: Sighting | undefined): boolean {
   // A reason may quote a log, whose lines differ at each try.
-  return (
-    known.state !== seen?.state || known.isPaused !== seen.isPaused || !known.unserved !== !seen.unserved
-  );
+  return known.state !== seen?.state || known.pause !== seen.pause || !known.unserved !== !seen.unserved;
 }
 
 async function lookAt(upgradeId: string): Promise<Sighting> {
@@ -66,7 +65,10 @@ async function lookAt(upgradeId: string): Promise<Sighting> {
     const { progress } = (memo ?? {}) as Partial<UpgradeMemo>;
     const rollout = progress && unpack(progress.rollout);
     const isOpen = status.name === 'RUNNING' || status.name === 'CONTINUED_AS_NEW';
-    return { state: memberStateOf(rollout, isOpen), isPaused: (isOpen && rollout?.paused) || undefined };
+    const state = memberStateOf(rollout, isOpen);
+    return isOpen && rollout?.paused
+      ? { state, pause: hasPausedItself(rollout) ? 'own' : 'ordered' }
+      : { state };
   } catch (error) {
     if (error instanceof WorkflowNotFoundError) return { state: 'failed' };
     throw error;

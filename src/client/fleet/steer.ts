@@ -10,7 +10,7 @@ import type { SteerFlags } from './flags.ts';
 import { followFleetAndReport } from './follow.ts';
 import { withFleet, type FleetReader } from './reader.ts';
 import { fleetDocument } from './render/documents.ts';
-import { holdLines, wayOnForFleet } from './render/status.ts';
+import { fleetConclusionLines, wayOnForFleet } from './render/status.ts';
 import { deliverToFleet } from './send-command.ts';
 
 /** Sends an operator command to a fleet rollout, and prints its result. */
@@ -31,7 +31,7 @@ export function steer(verb: FleetVerb, name: string | undefined, flags: SteerFla
     screen.print(
       blocks(
         paragraph([], said, screen.width),
-        acknowledged && !flags.watch ? holdLines(view, screen.width) : [],
+        acknowledged && !flags.watch ? fleetConclusionLines(view, screen.width) : [],
       ),
     );
     if (flags.watch) return followFleetAndReport(reader, output);

@@ -13,7 +13,7 @@ export class Screen implements Size {
   readonly live: boolean;
   private readonly colour: boolean;
   private readonly update: ReturnType<typeof createLogUpdate>;
-  private drawn = false;
+  private linesDrawn?: number;
 
   constructor(
     private readonly stream: NodeJS.WriteStream,
@@ -46,7 +46,9 @@ export class Screen implements Size {
 
   /** Shows lines in place of the last ones drawn. */
   draw(lines: Line[]): void {
-    this.drawn = true;
+    // log-update rewrites only the lines that differ, and does not move those below them.
+    if (lines.length !== this.linesDrawn) this.update.clear();
+    this.linesDrawn = lines.length;
     this.update(lines.map((line) => paint(clip(line, this.width), this.colour)).join('\n'));
   }
 
@@ -57,8 +59,8 @@ export class Screen implements Size {
   }
 
   erase(): void {
-    if (!this.drawn) return;
-    this.drawn = false;
+    if (this.linesDrawn === undefined) return;
+    this.linesDrawn = undefined;
     this.update.clear();
     this.update.done();
   }

@@ -61,8 +61,15 @@ export function fleetRefusalOf(
   if (verb === 'approve' && awaitsApproval(fleet, progress) && isCurrentStage(name, fleet, progress))
     return undefined;
 
-  const indexes = membersNamed(name, fleet);
-  if (indexes.length === 0) return `the fleet has no cluster or stage named ${name}`;
+  if (verb === 'resume' && progress.closedGate && isCurrentStage(name, fleet, progress)) return undefined;
+
+  const indexes = membersMeant(verb, name, fleet, progress);
+  if (indexes.length === 0) {
+    const isStage = fleet.stages.some((stage) => stage.name === name);
+    return isStage
+      ? `the stage ${name} is not waiting for that`
+      : `the fleet has no cluster or stage named ${name}`;
+  }
   const problems = indexes.map((index) => problemWith(verb, index, fleet, progress));
   // For a stage, a command is carried out on the clusters that it fits.
   return problems.includes(undefined) ? undefined : problems[0];
@@ -101,11 +108,18 @@ function isCurrentStage(name: string | undefined, { stages }: Fleet, { stage }: 
   return name === undefined || stages[stage]?.name === name;
 }
 
-/** fleet.yaml lets a stage have a cluster's name only if that is its one cluster. */
-function membersNamed(name: string, fleet: Fleet): number[] {
+/** fleet.yaml lets a stage have a cluster's name only if that is its one cluster, and it needs no approval. */
+function membersMeant(verb: FleetVerb, name: string, fleet: Fleet, { states }: FleetProgress): number[] {
   const index = fleet.members.findIndex(({ cluster }) => cluster.name === name);
-  const stage = fleet.stages.findIndex((each) => each.name === name);
-  return index >= 0 ? [index] : indexesIn(fleet, stage);
+  if (index >= 0) return [index];
+  // Each larger plan is confirmed by its cluster's name, so that a repeated approval confirms none unseen.
+  if (verb === 'approve') return [];
+  const all = indexesIn(
+    fleet,
+    fleet.stages.findIndex((each) => each.name === name),
+  );
+  const unskipped = all.filter((each) => states[each] !== 'skipped');
+  return unskipped.length > 0 ? unskipped : all;
 }
 
 export interface Consequences {
@@ -122,7 +136,6 @@ export function applyFleetCommand(
   nowMs: number,
 ): Consequences {
   const consequences: Consequences = { forwards: [], confirmed: [] };
-  const { states } = progress;
   if (verb === 'commit') {
     progress.soakUntilMs = nowMs;
     return consequences;
@@ -131,30 +144,55 @@ export function applyFleetCommand(
     progress.isApproved = true;
     return consequences;
   }
-  if (name === undefined) {
-    if (verb === 'abort') progress.aborted = true;
-    else progress.paused = verb === 'pause';
-    if (verb === 'resume') progress.closedGate = undefined;
-  }
+  if (name === undefined && verb === 'abort') progress.aborted = true;
+  else if (name === undefined) progress.paused = verb === 'pause';
+  if (verb === 'resume' && isCurrentStage(name, fleet, progress)) progress.closedGate = undefined;
 
-  for (const index of name === undefined ? membersToTell(verb, progress) : membersNamed(name, fleet)) {
-    if (problemWith(verb, index, fleet, progress) !== undefined) continue;
-    const notes = notesOn(progress, index);
-    if (verb === 'pause' && name !== undefined) notes.pausedFor = 'cluster';
-    if (verb === 'pause' && !notes.isPaused) notes.pausedFor ??= 'fleet';
-    if (verb === 'resume' && (name !== undefined || notes.pausedFor === 'fleet')) notes.pausedFor = undefined;
+  const indexes =
+    name === undefined ? membersToTell(verb, progress) : membersMeant(verb, name, fleet, progress);
+  for (const index of indexes.filter((each) => !problemWith(verb, each, fleet, progress))) {
+    const isForwarded = applyToMember(verb, index, name === undefined, progress);
+    if (isForwarded) consequences.forwards.push({ index, verb: verb as Forward['verb'], by, reason });
     if (verb === 'approve') consequences.confirmed.push(index);
-    if (verb === 'skip') setState(progress, index, 'skipped');
-    else if (verb === 'approve' || verb === 'retry' || (verb === 'resume' && states[index] === 'blocked'))
-      setState(progress, index, 'waiting');
-    else if (is('isOpen', states[index])) consequences.forwards.push({ index, verb, by, reason });
     // The stage has work again, so its soak begins anew.
     if (verb === 'retry' && fleet.members[index]?.stage === progress.stage) progress.soakUntilMs = undefined;
   }
   return consequences;
 }
 
-/** The fleet's resume lifts only the fleet's own pause, and never a wait that an upgrade has for its own reasons. */
+/** Returns whether the cluster's upgrade must get the command too. */
+function applyToMember(
+  verb: FleetVerb,
+  index: number,
+  isForFleet: boolean,
+  progress: FleetProgress,
+): boolean {
+  const notes = notesOn(progress, index);
+  const isOpen = is('isOpen', progress.states[index]);
+  switch (verb) {
+    case 'pause':
+      if (!isForFleet) notes.pausedFor = 'cluster';
+      else if (!notes.pause) notes.pausedFor ??= 'fleet';
+      return isOpen;
+    case 'resume': {
+      if (!isForFleet || notes.pausedFor === 'fleet') notes.pausedFor = undefined;
+      if (progress.states[index] === 'blocked') setState(progress, index, 'waiting');
+      // It has failed or reached a wait of its own since the fleet paused it, and a resume would lift that too.
+      if (!isOpen || (isForFleet && notes.pause === 'own')) return false;
+      notes.pause = undefined;
+      return true;
+    }
+    case 'abort':
+      notes.isAborting = true;
+      return true;
+    default:
+      notes.pausedFor = undefined;
+      setState(progress, index, verb === 'skip' ? 'skipped' : 'waiting');
+      return false;
+  }
+}
+
+/** The fleet's resume lifts only the fleet's own pause. */
 function membersToTell(verb: FleetVerb, progress: FleetProgress): number[] {
   const { states, notes } = progress;
   if (verb !== 'resume') return indexesThat('isOpen', progress);

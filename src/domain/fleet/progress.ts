@@ -1,5 +1,5 @@
 /** How far a fleet rollout has come. */
-import { hasPausedItself, visitsInFlight, type Rollout } from '../rollout/rollout.ts';
+import { hasPausedItself, isEnding, visitsInFlight, type Rollout } from '../rollout/rollout.ts';
 import { stateOf } from '../rollout/status.ts';
 import type { Opening } from '../rollout/windows.ts';
 import type { Fleet } from './fleet.ts';
@@ -51,8 +51,12 @@ export interface MemberNotes {
   reasons?: string[];
   /** Who has paused it: a command for the fleet, or one for this cluster. */
   pausedFor?: 'fleet' | 'cluster';
-  /** Whether its upgrade was paused at the last look, by anyone. */
-  isPaused?: boolean;
+  /** Why its upgrade was paused at the last look: on an order, or by itself, as after a failure or between hops. */
+  pause?: 'ordered' | 'own';
+  /** Its upgrade has been told to abort, and may not have heard that yet. */
+  isAborting?: boolean;
+  /** One of its upgrades has ended as incomplete. */
+  wasIncomplete?: boolean;
   /** Why no Temporal worker could be started for it. */
   unserved?: string;
 }
@@ -99,7 +103,8 @@ export function setState(
   const notes = notesOn(progress, index);
   progress.states[index] = state;
   notes.reasons = reasons;
-  if (!is('isOpen', state)) notes.unserved = notes.isPaused = undefined;
+  if (!is('isOpen', state)) notes.unserved = notes.pause = notes.isAborting = undefined;
+  if (state === 'incomplete' || state === 'done') notes.wasIncomplete = state === 'incomplete' || undefined;
   if (!is('isOpen', state) && notes.pausedFor === 'fleet') notes.pausedFor = undefined;
   // The progress is written at every change, so it must not grow with each cluster.
   if (state === 'done' && notes.tries === 1) progress.notes[index] = undefined;
@@ -109,8 +114,21 @@ export function indexesThat(trait: keyof Traits, { states }: FleetProgress): num
   return states.flatMap((state, index) => (is(trait, state) ? index : []));
 }
 
+export function isAbortingOne({ notes }: FleetProgress): boolean {
+  return Object.values(notes).some((each) => each?.isAborting);
+}
+
 export function isHalted(progress: FleetProgress): boolean {
-  return progress.closedGate !== undefined || indexesThat('halts', progress).length > 0;
+  return (
+    isAbortingOne(progress) || progress.closedGate !== undefined || indexesThat('halts', progress).length > 0
+  );
+}
+
+/** A retry that finds no node to visit has not made up for what an incomplete upgrade lost. */
+export function isLeftIncomplete({ states, notes }: FleetProgress, index: number): boolean {
+  return (
+    states[index] === 'skipped' || (states[index] === 'unchanged' && notes[index]?.wasIncomplete === true)
+  );
 }
 
 /** What a cluster's upgrade means for the fleet. `rollout` is absent until a Temporal worker has first run it. */
@@ -121,7 +139,7 @@ export function memberStateOf(rollout: Rollout | undefined, isOpen: boolean): Me
   if (state === 'halted' || (state === 'paused' && (rollout.changes?.failure ?? rollout.awaitsReview)))
     return 'halted';
   const isFailing = rollout.rollsBackControlPlane ?? visitsInFlight(rollout).some((visit) => visit.isFailing);
-  if (isFailing || rollout.aborted || state === 'halting') return 'failing';
+  if (isFailing || isEnding(rollout) || state === 'halting') return 'failing';
   if (state === 'paused') return hasPausedItself(rollout) ? 'awaiting-approval' : 'paused';
   return state === 'awaiting-approval' ? state : 'running';
 }

@@ -15,6 +15,7 @@ export interface Scope {
   others: string[];
   /** The workloads whose emptyDir data may be lost. */
   emptyDirs: string[];
+  isApiDown?: boolean;
 }
 
 const NO_CHANGE = /^(\S+) → \1$/;
@@ -39,9 +40,9 @@ export function scopeOf(report: PlanReport): Scope {
       ...ignored.map(({ id, node, subject }) =>
         ['an override of', id, node, subject].filter(Boolean).join(' '),
       ),
-      ...(report.plan.isApiDown ? ['work over SSH alone, as the API is down'] : []),
     ],
     emptyDirs,
+    isApiDown: report.plan.isApiDown,
   };
 }
 

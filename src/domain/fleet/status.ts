@@ -4,7 +4,16 @@ import type { NoticeEvent } from '../integrations/integrations.ts';
 import type { UpgradeState } from '../rollout/status.ts';
 import type { FleetCommand } from './commands.ts';
 import { upgradeIdOf, type Fleet } from './fleet.ts';
-import { indexesThat, is, isHalted, triesOf, type FleetProgress, type MemberState } from './progress.ts';
+import {
+  indexesThat,
+  is,
+  isAbortingOne,
+  isHalted,
+  isLeftIncomplete,
+  triesOf,
+  type FleetProgress,
+  type MemberState,
+} from './progress.ts';
 import { awaitsApproval, nextFleetMove, type FleetMove } from './schedule.ts';
 
 /** Something that only a person can end. */
@@ -41,9 +50,10 @@ export function fleetStatusOf(fleet: Fleet, progress: FleetProgress, nowMs: numb
 }
 
 function fleetStateOf(progress: FleetProgress, holds: Hold[], move: FleetMove): UpgradeState {
-  const isBusy = indexesThat('isAtWork', progress).length > 0;
+  const isBusy = indexesThat('isAtWork', progress).length > 0 || isAbortingOne(progress);
   if (progress.aborted) return progress.ended ? 'aborted' : 'aborting';
-  if (progress.ended) return progress.states.includes('skipped') ? 'incomplete' : 'done';
+  if (progress.ended)
+    return progress.states.some((_, at) => isLeftIncomplete(progress, at)) ? 'incomplete' : 'done';
   if (isHalted(progress)) return isBusy ? 'halting' : 'halted';
   if (progress.paused) return isBusy ? 'pausing' : 'paused';
   if (progress.soakUntilMs !== undefined) return 'soaking';
@@ -63,13 +73,13 @@ function reasonOf(
       fleet.members.filter((_, at) => states[at] && test(states[at], at)).map((each) => each.cluster.name),
     );
   const stage = fleet.stages[progress.stage]?.name ?? '';
-  const atWork = named((each) => is('isAtWork', each));
+  const atWork = named((each, at) => is('isAtWork', each) || !!notes[at]?.isAborting);
   const waits = holds.slice(0, 3).map(({ words }) => words);
   switch (state) {
     case 'done':
       return `${count(states.length, 'cluster')} done`;
     case 'incomplete':
-      return `skipped ${named((each) => each === 'skipped')}`;
+      return `skipped or left incomplete: ${named((_, at) => isLeftIncomplete(progress, at))}`;
     case 'aborted':
       return `not done: ${named((each) => each !== 'done' && each !== 'unchanged') || 'a soak'}`;
     case 'aborting':
@@ -77,7 +87,7 @@ function reasonOf(
     case 'paused':
       return 'waiting for resume';
     case 'pausing':
-      return `waiting for the nodes that ${atWork} has begun`;
+      return `starting nothing new; still working on ${atWork}`;
     case 'halting':
       return [`starting no other cluster; still working on ${atWork}`, ...waits].join('; ');
     case 'soaking':

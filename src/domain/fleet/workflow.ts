@@ -67,7 +67,7 @@ export type Verdict =
   | { kind: 'blocked'; reasons: string[] }
   | { kind: 'unconfirmed'; reasons: string[]; scope: Scope };
 
-export interface Sighting extends Pick<MemberNotes, 'isPaused' | 'unserved'> {
+export interface Sighting extends Pick<MemberNotes, 'pause' | 'unserved'> {
   state: MemberState;
 }
 

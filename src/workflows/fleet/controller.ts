@@ -201,7 +201,7 @@ export class FleetController {
       const { state, ...notes } = seen[at] ?? known;
       // A command or a plan may have changed it meanwhile.
       if (progress.states[index] !== known.state) return;
-      Object.assign(notesOn(progress, index), { isPaused: notes.isPaused, unserved: notes.unserved });
+      Object.assign(notesOn(progress, index), { pause: notes.pause, unserved: notes.unserved });
       if (state !== known.state) setState(progress, index, state);
     });
     return undefined;
@@ -213,10 +213,10 @@ export class FleetController {
     fleet.members.forEach((member, index) => {
       const [{ cluster, work }, state = 'waiting'] = [member, progress.states[index]];
       if (!work || (state !== 'planning' && !is('isOpen', state))) return;
-      const { isPaused, unserved } = notesOn(progress, index);
+      const { pause, unserved } = notesOn(progress, index);
       const upgradeId = state === 'planning' ? undefined : upgradeIdOf(member, triesOf(progress, index));
       const access = isolatedAccess(work, fleet);
-      watched.set(index, { cluster, access, upgradeId, known: { state, isPaused, unserved } });
+      watched.set(index, { cluster, access, upgradeId, known: { state, pause, unserved } });
     });
     return watched;
   }

@@ -50,16 +50,14 @@ export class FleetDisplay {
     const { fleet } = this;
     const { progress } = this.carried;
     const first = Math.max(0, Math.min(progress.stage - 1, fleet.stages.length - MOST_SHOWN.stages));
-    return fleet.stages.slice(first, first + MOST_SHOWN.stages).flatMap(({ name }, at) => {
+    return fleet.stages.slice(first, first + MOST_SHOWN.stages).map(({ name }, at) => {
       const indexes = indexesIn(fleet, first + at);
       const settled = indexes.filter((index) => is('isSettled', progress.states[index]));
       const busy = indexes.filter(
         (index) => !settled.includes(index) && progress.states[index] !== 'waiting',
       );
-      return [
-        `- ${asText(name)}: ${settled.length} of ${indexes.length}`,
-        ...busy.slice(0, MOST_SHOWN.clusters).map((index) => `  - ${this.cluster(index)}`),
-      ];
+      const clusters = busy.slice(0, MOST_SHOWN.clusters).map((index) => this.cluster(index));
+      return [`- ${asText(name)}: ${settled.length} of ${indexes.length}`, ...clusters].join('; ');
     });
   }
 

@@ -1,7 +1,8 @@
 import { expect, it } from 'vitest';
 import { applyFleetCommand, fleetCommandFrom, fleetRefusalOf } from '../../../src/domain/fleet/commands.ts';
-import { newProgress } from '../../../src/domain/fleet/progress.ts';
+import { newProgress, setState } from '../../../src/domain/fleet/progress.ts';
 import { mayStart, nextFleetMove } from '../../../src/domain/fleet/schedule.ts';
+import { fleetStatusOf } from '../../../src/domain/fleet/status.ts';
 
 function fleetAt(states: string[], more = {}) {
   const stages = [
@@ -26,6 +27,7 @@ it.each([
   ['retry', 'a', ['done'], 'a is done'],
   ['abort', 'a', ['waiting'], 'a is waiting, and has no open upgrade'],
   ['commit', undefined, ['done', 'running'], 'the stage is not soaking'],
+  ['approve', 'first', ['unconfirmed', 'unconfirmed'], 'the stage first is not waiting for that'],
   ['skip', 'first', ['done', 'blocked'], undefined],
   ['abort', { by: 'ops' }, ['running'], undefined],
 ])('answers %s with the data %j', (verb, payload, states, refusal) => {
@@ -68,4 +70,50 @@ it('holds a cluster that is paused before its turn, also through a resume of the
   };
   const commands = [{ verb: 'pause', name: 'b' }, { verb: 'resume' }, { verb: 'resume', name: 'b' }];
   expect(commands.map(moveAfter)).toEqual(['wait', 'wait', 'turn']);
+});
+
+/** Each command as `VERB NAME`. Returns what is passed on to the upgrades. */
+function order({ fleet, progress }: ReturnType<typeof fleetAt>, ...commands: string[]) {
+  return commands
+    .map((words) => words.split(' '))
+    .flatMap(([verb, name]) => applyFleetCommand({ verb, name }, fleet, progress, 0).forwards)
+    .map(({ verb, index }) => `${verb} ${index}`);
+}
+
+it("leaves a skipped cluster skipped in its stage's retry", () => {
+  const at = fleetAt(['skipped', 'blocked', 'waiting']);
+  order(at, 'retry first');
+  expect(at.progress.states).toEqual(['skipped', 'waiting', 'waiting']);
+});
+
+it("does not pass the fleet's resume to an upgrade that has paused itself meanwhile", () => {
+  const at = fleetAt(['running', 'running', 'waiting']);
+  order(at, 'pause');
+  [at.progress.notes[0].pause, at.progress.notes[1].pause] = ['own', 'ordered'];
+  expect(order(at, 'resume', 'pause', 'resume')).toEqual(['resume 1', 'pause 0', 'pause 1', 'resume 1']);
+});
+
+it('starts no cluster from the moment that another is told to abort, and forgets its pause in a retry', () => {
+  const at = fleetAt(['running', 'planning', 'waiting']);
+  order(at, 'pause a', 'abort a');
+  expect(mayStart(at.progress, 1, 0)).toBe(false);
+  setState(at.progress, 0, 'aborted');
+  order(at, 'retry a');
+  expect(nextFleetMove(at.fleet, at.progress, 0)).toMatchObject({ kind: 'turn', index: 0 });
+});
+
+it('asks a closed gate again on a resume of its stage', () => {
+  const at = fleetAt(['done', 'done', 'waiting'], { closedGate: 'closed' });
+  expect(fleetRefusalOf({ verb: 'resume', name: 'first' }, at.fleet, at.progress)).toBeUndefined();
+  order(at, 'resume first');
+  expect(nextFleetMove(at.fleet, at.progress, 0).kind).toBe('soak');
+});
+
+it.each([
+  ['unchanged', 'incomplete'],
+  ['done', 'done'],
+])('ends, after an incomplete upgrade whose retry is %s, as %s', (retried, ending) => {
+  const { fleet, progress } = fleetAt(['running', 'done', 'done'], { ended: true });
+  for (const state of ['incomplete', 'waiting', retried]) setState(progress, 0, state);
+  expect(fleetStatusOf(fleet, progress, 0).state).toBe(ending);
 });

@@ -28,7 +28,7 @@ describe('a stage', () => {
       await (await fleet.upgradeOf(name)).signal('approve', 'w1');
     }
     const { journal } = await fleet.reaches('awaiting-approval', { c: 'done', d: 'waiting' });
-    expect(journal.orders).toMatchObject([{ refusal: 'd is waiting, and waits for no approval' }]);
+    expect(journal.orders).toMatchObject([{ refusal: 'the stage second is not waiting for that' }]);
     expect(fleet.touched).toEqual(['a', 'b', 'c']);
 
     await fleet.signal('approve', 'second');

@@ -100,7 +100,7 @@ export function wayOnForFleet({ id, contact, embedded, header }: FleetView): str
     return `Temporal does not answer. Once it does: belay fleet watch --id ${id}`;
   if (header.digest === undefined) return 'Its simulated clusters ended with the demo.';
   return embedded
-    ? `No worker serves the rollout. To start one: belay fleet resume --id ${id}`
+    ? `No worker serves the rollout. To start one, and lift any pause of the fleet: belay fleet resume --id ${id}`
     : 'No worker serves the rollout. Start belay worker on a machine that can use its gates and webhooks.';
 }
 
@@ -118,11 +118,21 @@ export function fleetConclusionLines(view: FleetView, width: number): Line[] {
   return blocks(
     holdLines(view, width),
     view.progress.paused ? paragraph([], `To go on: belay fleet resume --id ${id}`, width) : [],
+    view.fleet.members.flatMap(({ cluster: { name } }, index) =>
+      isPausedAlone(view, index)
+        ? paragraph([], `${name} is paused: belay fleet resume ${name} --id ${id}`, width)
+        : [],
+    ),
     contact === 'live' ? [] : paragraph([], toned('warn', wayOnForFleet(view)), width),
   );
 }
 
-export function holdLines(view: FleetView, width: number): Line[] {
+function isPausedAlone({ progress: { states, notes } }: FleetView, index: number): boolean {
+  const { pausedFor, pause } = notes[index] ?? {};
+  return states[index] === 'waiting' ? pausedFor === 'cluster' : pause === 'ordered' && pausedFor !== 'fleet';
+}
+
+function holdLines(view: FleetView, width: number): Line[] {
   const { holds } = view.status;
   const more = holds.length - MOST_HOLDS_SHOWN;
   return blocks(
