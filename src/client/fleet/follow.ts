@@ -72,9 +72,10 @@ export class FleetFollower {
       const hint = view.header.digest
         ? 'Ctrl-C detaches; the rollout goes on.'
         : 'No real machine is touched.';
-      return screen.draw(
+      screen.draw(
         blocks(fleetBoardLines(view, { width: screen.width, height: screen.height - 3 }), [[dim(hint)]]),
       );
+      return;
     }
     const entries = logEntriesOf(view);
     const news = [...entries].filter(([key, entry]) => this.logged.get(key) !== entry);

@@ -7,7 +7,7 @@ export function variablesAmong(secrets: (SecretSource | undefined)[]): string[] 
   return secrets.flatMap((secret) => (secret && 'variable' in secret ? secret.variable : []));
 }
 
-export function secretVariablesOf({ spec, access }: Pick<Work, 'spec' | 'access'>): string[] {
+function secretVariablesOf({ spec, access }: Pick<Work, 'spec' | 'access'>): string[] {
   return variablesAmong([access?.sshPassphrase, access?.sudoPassword, ...secretsOf(spec)]);
 }
 

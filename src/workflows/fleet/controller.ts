@@ -157,7 +157,10 @@ export class FleetController {
   async beginPlan(index: number): Promise<void> {
     const { fleet, progress } = this;
     const { cluster, work } = fleet.members[index] ?? {};
-    if (!cluster || !work) return setState(progress, index, 'unchanged');
+    if (!cluster || !work) {
+      setState(progress, index, 'unchanged');
+      return;
+    }
     const number = ++progress.plans;
     this.latestPlans.set(index, number);
     setState(progress, index, 'planning');
@@ -228,7 +231,10 @@ export class FleetController {
     if (progress.states.some((state) => is('isOpen', state))) await this.look(null);
     const member = fleet.members[index];
     if (!member?.work || progress.states[index] !== 'planning') return;
-    if (!mayStart(progress, index, Date.now())) return setState(progress, index, 'waiting');
+    if (!mayStart(progress, index, Date.now())) {
+      setState(progress, index, 'waiting');
+      return;
+    }
 
     const tries = (notesOn(progress, index).tries = triesOf(progress, index) + 1);
     setState(progress, index, 'running');
@@ -264,7 +270,10 @@ export class FleetController {
       refusal,
     };
     journal.orders = [...journal.orders, receipt].slice(-MOST_JOURNAL_ENTRIES);
-    if (refusal !== undefined) return this.publish();
+    if (refusal !== undefined) {
+      this.publish();
+      return;
+    }
 
     const { forwards, confirmed } = applyFleetCommand(command, fleet, progress, Date.now());
     this.forwards.push(...forwards);

@@ -41,8 +41,10 @@ async function advance(controller: FleetController): Promise<void> {
     case 'soak':
       if (await controller.soak(move.stage)) beginNextStage(progress, Date.now());
       return;
-    case 'next-stage':
-      return beginNextStage(progress, Date.now());
+    case 'next-stage': {
+      beginNextStage(progress, Date.now());
+      return;
+    }
     case 'wait':
       return controller.waitForNews(move.untilMs);
     case 'finish':
