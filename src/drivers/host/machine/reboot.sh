@@ -25,8 +25,8 @@ reboot_node() {
   [ "$(cat "$boot_file")" = "$(cat "$BOOT_ID")" ] || return 0
   order_services
   [ ! -w /etc ] || keep_open_files "$(pods_open_files)" / replace_file
-  # systemd kills containers last, when the network is down, so the server's clients would wait on a dead connection.
-  if has_systemd && [ -f "$MANIFESTS/kube-apiserver.yaml" ]; then at_shutdown end_api_server; fi
+  # systemd kills containers last, when the network is down. Clients and etcd's peers would wait on dead connections.
+  if has_systemd && [ -f "$MANIFESTS/kube-apiserver.yaml" ]; then at_shutdown end_control_plane; fi
   reboot_soon
 }
 
