@@ -7,8 +7,8 @@ import { prepareMaintenance } from './planning.ts';
 import { Output } from './render/screen.ts';
 import { showPlan } from './show-plan.ts';
 import { startPlan } from './start-plan.ts';
-import { requireConfirmer } from './upgrades/launch.ts';
 import { attachToPlan } from './upgrades/attach.ts';
+import { requireConfirmer } from './upgrades/launch.ts';
 
 /** What the commands of maintenance share. Returns the exit status. */
 export async function maintain(

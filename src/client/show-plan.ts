@@ -1,6 +1,7 @@
 import { writeSavedPlan } from '../config/saved-plan.ts';
 import type { Sources } from '../config/sources.ts';
 import { fileDigestsOf } from '../config/unused.ts';
+import { commandOf } from '../domain/operations/index.ts';
 import { hasBlockers } from '../domain/plan/report.ts';
 import { reviewedOf, withPinnedHops } from '../domain/plan/saved-plan.ts';
 import { EXIT } from './exit.ts';
@@ -11,7 +12,6 @@ import { findingsDocument, planDocument } from './render/documents.ts';
 import { blockerMarkdown, planMarkdown } from './render/markdown.ts';
 import { blockerLines, describeWork, planLines } from './render/plan.ts';
 import type { Output } from './render/screen.ts';
-import { commandOf } from '../domain/operations/index.ts';
 
 /** Prints the plan and starts nothing. With --out, it also saves the plan. Returns the exit status. */
 export function showPlan(

@@ -6,7 +6,9 @@ import {
   Worker,
   type WorkerOptions,
 } from '@temporalio/worker';
+import { createFleetActivities } from '../activities/fleet/index.ts';
 import { createActivities } from '../activities/index.ts';
+import type { FleetDrivers } from '../domain/drivers/fleet.ts';
 import type { OpenDrivers } from '../domain/drivers/index.ts';
 import type { ClusterIdentity } from '../domain/facts/cluster.ts';
 import { taskQueueOf } from '../domain/rollout/workflow.ts';
@@ -15,8 +17,6 @@ import { servingFolder } from './embedded/layout.ts';
 import { announce } from './local/presence.ts';
 import { appendToWorkerLog, installRuntime } from './sdk-log.ts';
 import type { Endpoint } from './temporal/endpoint.ts';
-import { createFleetActivities } from '../activities/fleet/index.ts';
-import type { FleetDrivers } from '../domain/drivers/fleet.ts';
 
 const STOP_TIMEOUT_MS = 10_000;
 

@@ -1,7 +1,9 @@
 import type { Client } from '@temporalio/client';
+import type { FleetDrivers } from '../domain/drivers/fleet.ts';
 import type { OpenDrivers } from '../domain/drivers/index.ts';
 import type { ClusterIdentity } from '../domain/facts/cluster.ts';
 import type { Access } from '../domain/spec.ts';
+import type { ClusterWorker } from './cluster-worker.ts';
 import { reviveBackgroundWorker, startBackgroundWorker } from './embedded/background.ts';
 import { hasDatabase } from './embedded/database.ts';
 import { missingHere } from './embedded/environment.ts';
@@ -12,8 +14,6 @@ import { explain } from './temporal/connection.ts';
 import { configuredEndpoint, uiUrlOf } from './temporal/endpoint.ts';
 import { type OpenUpgrade, openUpgrades, recentPollers } from './temporal/lookups.ts';
 import { registerSearchAttributes } from './temporal/search-attributes.ts';
-import type { FleetDrivers } from '../domain/drivers/fleet.ts';
-import type { ClusterWorker } from './cluster-worker.ts';
 
 export interface Serving {
   stop(): Promise<void>;

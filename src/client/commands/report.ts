@@ -4,8 +4,8 @@ import { Screen, toJson } from '../render/screen.ts';
 import { reportDocument } from '../report/document.ts';
 import { reportMarkdown } from '../report/markdown.ts';
 import { reportPage } from '../report/page.ts';
-import { withUpgrade } from '../upgrades/catalogue.ts';
 import { readAccount } from '../report/read.ts';
+import { withUpgrade } from '../upgrades/catalogue.ts';
 
 export async function run(id: string | undefined, { output }: ReportFlags): Promise<number> {
   const account = await withUpgrade({ id, orLatest: true }, readAccount);

@@ -1,12 +1,12 @@
 import type { ClusterNode } from '../../domain/facts/cluster.ts';
 import { count, formatDuration, listSome } from '../../domain/format.ts';
 import { groupedBy } from '../../domain/group-by.ts';
+import { commandOf } from '../../domain/operations/index.ts';
 import { byName } from '../../domain/plan/rows.ts';
 import { isCordonedByBelay } from '../../domain/rollout/max-unavailable.ts';
 import type { ClusterRecord } from '../cluster-record.ts';
 import { timestamp } from './documents.ts';
 import { blocks, bold, clip, dim, labelled, paragraph, table, toned, type Line } from './text.ts';
-import { commandOf } from '../../domain/operations/index.ts';
 
 type RecordState = 'half-done' | 'waiting' | 'on-target' | 'untouched';
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { commandWithAccess } from '../../worker/access-flags.ts';
 import { DEFAULT_SPEC } from '../../domain/spec.ts';
+import { commandWithAccess } from '../../worker/access-flags.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
 import { advised, holdsLease } from './advice.ts';
 

@@ -1,11 +1,11 @@
 import { listSome } from '../../domain/format.ts';
 import { groupedBy } from '../../domain/group-by.ts';
+import { OPERATIONS } from '../../domain/operations/index.ts';
 import { needsApproval } from '../../domain/rollout/approval.ts';
 import { visitsInFlight } from '../../domain/rollout/rollout.ts';
 import type { StepKey } from '../../domain/visit/step-keys.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
 import { advised } from './advice.ts';
-import { OPERATIONS } from '../../domain/operations/index.ts';
 
 const OUTCOMES = {
   stops: 'will stop before any change',

@@ -1,4 +1,5 @@
 import { count, formatDuration } from '../../domain/format.ts';
+import { withReason } from '../../domain/rollout/orders.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
 import { advised } from './advice.ts';
 import { boardLines } from './board.ts';
@@ -8,7 +9,6 @@ import { inventoryBlock } from './plan.ts';
 import { snapshotLines, webhookLines } from './side-notes.ts';
 import { blocks, bold, labelled, paragraph, toned, type Line } from './text.ts';
 import { describeTarget } from './vocabulary.ts';
-import { withReason } from '../../domain/rollout/orders.ts';
 
 /** A board that is printed once may be taller than the window, but must not list 5,000 nodes. */
 export const TALLEST_BOARD = 30;

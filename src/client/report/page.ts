@@ -1,11 +1,11 @@
 /** A self-contained page: no script, no font, no request. */
+import type { UpgradeState } from '../../domain/rollout/status.ts';
 import { STATE_TONES } from '../render/vocabulary.ts';
 import type { Account, FailedVisit } from './account.ts';
 import { html, type Markup } from './html.ts';
 import { STYLE } from './style.ts';
 import { decisionsTable, factsOf, nodesTable, describeFailedVisit, titleOf, type Table } from './tables.ts';
 import { timelineOf } from './timeline.ts';
-import type { UpgradeState } from '../../domain/rollout/status.ts';
 
 export function reportPage(account: Account): string {
   const decisions = decisionsTable(account);

@@ -1,11 +1,11 @@
 /** A report's text, shared by Markdown and HTML. Nothing here is escaped yet. */
 import { count, formatDuration } from '../../domain/format.ts';
 import { describePlanTarget } from '../../domain/plan/plan.ts';
+import { withReason, wordsOf } from '../../domain/rollout/orders.ts';
 import type { Failure, Versions } from '../../domain/visit/visit.ts';
 import { describeWebhookFailure, snapshotWords } from '../render/side-notes.ts';
 import { describeFailure } from '../render/vocabulary.ts';
 import { lengthOf, type Account, type FailedVisit } from './account.ts';
-import { withReason, wordsOf } from '../../domain/rollout/orders.ts';
 
 export interface Table {
   heads: string[];

@@ -3,6 +3,7 @@ import { requireSecrets } from '../../config/secrets.ts';
 import { BelayError, expected } from '../../domain/errors.ts';
 import { listSome } from '../../domain/format.ts';
 import { refusalOf, type OperatorCommand } from '../../domain/rollout/commands.ts';
+import { wordsOf } from '../../domain/rollout/orders.ts';
 import { halts, type CommandReceipt } from '../../domain/rollout/rollout.ts';
 import type { Access } from '../../domain/spec.ts';
 import { EXIT } from '../exit.ts';
@@ -17,7 +18,6 @@ import { followAndReport } from './follow.ts';
 import type { UpgradeReader } from './reader.ts';
 import { pollUntil, type Temporal } from './temporal.ts';
 import type { UpgradeView } from './view.ts';
-import { wordsOf } from '../../domain/rollout/orders.ts';
 
 /** Longer than Temporal takes to give a dead Temporal worker's task to a new one. */
 export const RECEIPT_TIMEOUT_MS = 30_000;

@@ -2,13 +2,13 @@
 import type { Client } from '@temporalio/client';
 import proto from '@temporalio/proto';
 import type { ClusterIdentity } from '../../domain/facts/cluster.ts';
+import type { FleetHeader, FleetMemo, PlanMemo } from '../../domain/fleet/workflow.ts';
 import {
   type UpgradeHeader,
   type UpgradeMemo,
   WORKFLOW_TYPES,
   taskQueueOf,
 } from '../../domain/rollout/workflow.ts';
-import type { FleetHeader, FleetMemo, PlanMemo } from '../../domain/fleet/workflow.ts';
 
 /** An idle worker is seen once for each long poll, which lasts a minute. */
 const POLLER_SILENCE_MS = 75_000;

@@ -1,5 +1,5 @@
 import { describeFileSet } from '../../domain/drivers/file-set.ts';
-import { NodeVisit } from '../visit/node-visit.ts';
+import type { NodeVisit } from '../visit/node-visit.ts';
 
 export async function snapshotEtcd(node: NodeVisit): Promise<void> {
   const activities = node.begin('baseline', 'Save, copy and verify an etcd snapshot', 'etcdSnapshot');

@@ -7,11 +7,11 @@ import {
 } from '@temporalio/workflow';
 import { takeNotices, type Notice } from '../../domain/integrations/notices.ts';
 import type { Plan, Visit } from '../../domain/plan/plan.ts';
+import type { Start } from '../../domain/rollout/orders.ts';
 import type { Rollout } from '../../domain/rollout/rollout.ts';
 import { WORKFLOW_TYPES } from '../../domain/rollout/workflow.ts';
 import type { UpgradeTask } from '../../domain/visit/visit.ts';
 import { activitiesFor, ignoreFailure, errorRecordOf } from '../activities.ts';
-import type { Start } from '../../domain/rollout/orders.ts';
 
 /** Sends one notice. It is a separate workflow, so the upgrade can end without waiting for a slow webhook. */
 export async function notification(task: UpgradeTask, notice: Notice): Promise<void> {

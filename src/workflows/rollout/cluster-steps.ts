@@ -4,10 +4,10 @@ import type { ClusterStepContext } from '../../domain/rollout/cluster-steps.ts';
 import { pauseBeforeHop } from '../../domain/rollout/rollout.ts';
 import { upgradeAddon } from '../addons/upgrade-addon.ts';
 import { runClusterHooks } from '../integrations/cluster-hooks.ts';
+import { CERTIFICATE_PHASE_RUNNERS } from '../operations/certificates/phases.ts';
 import { addNewNodes } from '../operations/upgrade/new-nodes.ts';
 import { compareCluster } from '../proof/compare-cluster.ts';
 import { soakControlPlane } from '../proof/soak-control-plane.ts';
-import { CERTIFICATE_PHASE_RUNNERS } from '../operations/certificates/phases.ts';
 
 /** If a runner returns a plan, the rollout continues with that plan. */
 type ClusterStepRunner<Own> = (

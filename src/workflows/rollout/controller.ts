@@ -24,6 +24,7 @@ import {
   UPGRADE_VERBS,
   type OperatorCommand,
 } from '../../domain/rollout/commands.ts';
+import { describeOrigin } from '../../domain/rollout/orders.ts';
 import { unpack } from '../../domain/rollout/packing.ts';
 import {
   isEnding,
@@ -54,7 +55,6 @@ import { asText, searchAttribute } from '../web-ui.ts';
 import { longestAtWork, MOST_NODES_SHOWN, UpgradeDisplay } from './display.ts';
 import { handleInOrder, type SignalRow } from './signals.ts';
 import { VisitSignaller } from './visit-signaller.ts';
-import { describeOrigin } from '../../domain/rollout/orders.ts';
 
 /** How often the controller checks each running visit: its step, and whether its workflow is still open. */
 const LOOK_EVERY_MS = 10_000;

@@ -2,7 +2,7 @@
 import { patched } from '@temporalio/workflow';
 import type { StepOf } from '../../domain/plan/steps.ts';
 import type { Versions } from '../../domain/visit/visit.ts';
-import { NodeVisit } from './node-visit.ts';
+import type { NodeVisit } from './node-visit.ts';
 import { waitForSlot } from './slot.ts';
 
 export async function drain(node: NodeVisit, { keepsPods }: StepOf<'drain'>): Promise<void> {

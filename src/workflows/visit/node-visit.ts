@@ -4,6 +4,7 @@ import type { StartingPoint } from '../../activities/visit/baseline.ts';
 import type { Staged } from '../../domain/distributions/steps.ts';
 import type { EvictedWorkloads } from '../../domain/drain/workloads.ts';
 import type { FileSet } from '../../domain/drivers/file-set.ts';
+import type { Drafted } from '../../domain/operations/certificates/steps.ts';
 import { OPERATIONS, type Operation } from '../../domain/operations/index.ts';
 import {
   rollsBackControlPlane,
@@ -25,7 +26,6 @@ import { Hooks } from '../integrations/hooks.ts';
 import { asText } from '../web-ui.ts';
 import { VisitControl } from './control.ts';
 import { VisitDisplay } from './display.ts';
-import type { Drafted } from '../../domain/operations/certificates/steps.ts';
 
 /** The state of one visit: what its steps have done to the node so far. The steps are in steps.ts. */
 export class NodeVisit {

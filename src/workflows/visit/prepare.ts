@@ -1,6 +1,6 @@
 /** The steps that run while the node is still in service. */
 import type { StartingPoint } from '../../activities/visit/baseline.ts';
-import { NodeVisit } from './node-visit.ts';
+import type { NodeVisit } from './node-visit.ts';
 
 export async function stage(node: NodeVisit): Promise<void> {
   node.staged = await node.control.unless(['abort'], () =>

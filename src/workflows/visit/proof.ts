@@ -5,7 +5,7 @@ import type { StepOf } from '../../domain/plan/steps.ts';
 import { ignoreFailure } from '../activities.ts';
 import { askSignal } from '../messages.ts';
 import { uncordon } from './drain.ts';
-import { NodeVisit } from './node-visit.ts';
+import type { NodeVisit } from './node-visit.ts';
 import { takeBaseline } from './prepare.ts';
 import { proveOnce, proveOrRemediate, remediesFor } from './remediation.ts';
 import { acquireSlot } from './slot.ts';

@@ -5,7 +5,7 @@ import type { Failure, Outcome } from '../../domain/visit/visit.ts';
 import { ignoreFailure } from '../activities.ts';
 import { proveMember } from '../etcd/steps.ts';
 import { quarantine, uncordon } from './drain.ts';
-import { NodeVisit } from './node-visit.ts';
+import type { NodeVisit } from './node-visit.ts';
 import { proveOnce } from './remediation.ts';
 import { reviveKubelet } from './restart.ts';
 import { releaseSlot } from './slot.ts';

@@ -4,7 +4,7 @@ import { describeFileSet, type FileSet } from '../../domain/drivers/file-set.ts'
 import { kubernetesFilesOf } from '../../domain/plan/node-plan.ts';
 import type { RuntimeSwap } from '../../domain/plan/steps.ts';
 import { deadlineOf, withDeadline } from '../../domain/spec.ts';
-import { NodeVisit } from './node-visit.ts';
+import type { NodeVisit } from './node-visit.ts';
 
 /** If the node is unreachable for this long, belay leaves it to the guard to start the kubelet. */
 const REVIVE_TIMEOUT_MS = 30_000;

@@ -1,6 +1,6 @@
 /** The steps that wait for a disruption slot (a place within maxUnavailable) and for the health gates. */
 import { ignoreFailure } from '../activities.ts';
-import { NodeVisit } from './node-visit.ts';
+import type { NodeVisit } from './node-visit.ts';
 
 export async function acquireSlot(node: NodeVisit): Promise<void> {
   await node.control.unless(['hold', 'abort'], () => waitForSlot(node));

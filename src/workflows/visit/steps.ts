@@ -5,11 +5,12 @@ import type { Step, StepOf } from '../../domain/plan/steps.ts';
 import type { Outcome } from '../../domain/visit/visit.ts';
 import { DISTRIBUTION_STEP_RUNNERS } from '../distributions/index.ts';
 import { acquireEtcdSlot, proveMember, restartEtcd, snapshotEtcd } from '../etcd/steps.ts';
+import { CERTIFICATE_STEP_RUNNERS } from '../operations/certificates/steps.ts';
 import { installUpdates, rebootIfNeeded, runCommand, setCgroups } from '../operations/maintenance/steps.ts';
 import { adoptKubelet, proveRestored, startRestored, stopForRestore } from '../operations/restore/steps.ts';
 import { watchInService } from './after-uncordon.ts';
 import { adoptCordon, drain, drainIfFull, drainUnlessApiDown, uncordon } from './drain.ts';
-import { newOrOld, NodeVisit, type StepRunner, type StepRunners } from './node-visit.ts';
+import { newOrOld, type NodeVisit, type StepRunner, type StepRunners } from './node-visit.ts';
 import { awaitPackageLock, stage, takeBaseline } from './prepare.ts';
 import {
   awaitAddons,
@@ -22,7 +23,6 @@ import {
 } from './proof.ts';
 import { awaitRuntime, reboot, startKubelet, stopKubelet, swapRuntime } from './restart.ts';
 import { acquireRollbackSlot, acquireSlot, awaitHealthGates } from './slot.ts';
-import { CERTIFICATE_STEP_RUNNERS } from '../operations/certificates/steps.ts';
 
 const STEP_RUNNERS: StepRunners<Step> = {
   stage,
