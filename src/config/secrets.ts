@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 
-import type { SecretSource } from '../domain/integrations/integrations.ts';
+import type { HealthGate, SecretSource } from '../domain/integrations/integrations.ts';
 import type { Spec } from '../domain/spec.ts';
 import { badInput } from './problems.ts';
 import { readTextFile } from './text-file.ts';
@@ -25,8 +25,13 @@ export function readSecret(source: SecretSource, setting: string): string {
 }
 
 /** Run before an upgrade starts, since a webhook whose URL cannot be read would fail unnoticed. */
-export function requireSecrets({ gates = [], notify = [] }: Pick<Spec, 'gates' | 'notify'>): void {
-  for (const gate of gates) if (gate.kind !== 'command' && gate.token) readSecret(gate.token, 'gates.token');
+export function requireSecrets({
+  gates = [],
+  clusterGates = {},
+  notify = [],
+}: Pick<Spec, 'gates' | 'clusterGates' | 'notify'>): void {
+  requireTokens(gates, 'gates');
+  for (const [point, each] of Object.entries(clusterGates)) requireTokens(each, `clusterGates.${point}`);
   for (const { url: source } of notify) {
     const url = readSecret(source, 'notify.url').trim();
     if (/^https?:\/\//i.test(url) && URL.canParse(url)) continue;
@@ -38,6 +43,10 @@ export function requireSecrets({ gates = [], notify = [] }: Pick<Spec, 'gates' |
       },
     ]);
   }
+}
+
+function requireTokens(gates: HealthGate[], key: string): void {
+  for (const gate of gates) if (gate.kind !== 'command' && gate.token) readSecret(gate.token, `${key}.token`);
 }
 
 /** Reads only regular files. A pipe can be read only once, and the Temporal worker opens the path again. */

@@ -51,3 +51,14 @@ it("a webhook's URL has to be there, and be one", () => {
   expect(check()).toMatch(/^accepted/);
   vi.unstubAllEnvs();
 });
+
+it.each([
+  ['gates: GATE', 'gates'],
+  ['clusterGates: { afterUpgrade: GATE }', 'clusterGates.afterUpgrade'],
+])('the token of %s has to be there', (yaml, key) => {
+  const spec = specOf(yaml.replace('GATE', '{ http: "https://a.invalid", tokenEnv: CHECK_TOKEN }'));
+  expect(() => requireSecrets(spec)).toThrow(`${key}.tokenEnv: the variable is not set`);
+  vi.stubEnv('CHECK_TOKEN', 'hunter2');
+  expect(() => requireSecrets(spec)).not.toThrow();
+  vi.unstubAllEnvs();
+});
