@@ -1,6 +1,6 @@
 /** Plays the operator's part in a demo. */
-import { setTimeout as sleep } from 'node:timers/promises';
 import { halts } from '../domain/rollout/rollout.ts';
+import { pause } from '../worker/local/wait.ts';
 import type { Simulation } from '../worker/simulation.ts';
 import { failureLines } from './render/failure.ts';
 import type { Screen } from './render/screen.ts';
@@ -22,7 +22,7 @@ export async function confirmStage(
 ): Promise<boolean> {
   if (view.status.state !== 'paused' || !view.rollout.changes?.asks) return false;
   screen.print([...(screen.live ? [] : [[]]), ...changeLines(view, screen.width), []]);
-  if (screen.live) await sleep(READING_TIME_MS, undefined, { signal: interruption }).catch(() => undefined);
+  if (screen.live) await pause(READING_TIME_MS, interruption);
   if (interruption.aborted) return false;
   screen.print([...labelled('demo', ['The demo now does what belay resume does.'], screen.width), []]);
   await deliver(reader, { verb: 'resume' });
@@ -38,7 +38,7 @@ export async function fixAndRetry(
   screen: Screen,
 ): Promise<boolean> {
   screen.print([...(screen.live ? [] : [[]]), ...failureLines(view, screen.width), []]);
-  if (screen.live) await sleep(READING_TIME_MS, undefined, { signal: interruption }).catch(() => undefined);
+  if (screen.live) await pause(READING_TIME_MS, interruption);
   if (interruption.aborted) return false;
 
   // Someone at another terminal may have answered the halt meanwhile.

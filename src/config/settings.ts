@@ -1,5 +1,5 @@
-import { statSync } from 'node:fs';
 import { delimiter, isAbsolute } from 'node:path';
+import { isFolder } from '../files/read.ts';
 
 import { addonsToUpgrade } from '../domain/addons/settings.ts';
 import { byProgram, releasesLike } from '../domain/distributions/settings.ts';
@@ -165,31 +165,21 @@ function maxUnavailableOf({
 
 /** An empty list of health gates or pools counts as not given. */
 function policyOf(given: Given): RolloutPolicy {
-  const { maxUnavailablePer, maxFailures, limit, poolOrder, soak: soakMs, windows, approval } = given;
-  const {
-    controlPlaneSoak: controlPlaneSoakMs,
-    hooks,
-    gates,
-    clusterHooks,
-    clusterGates,
-    addons,
-    newNodes,
-  } = given;
   const policy = {
-    maxUnavailablePer,
-    maxFailures,
-    limit,
-    poolOrder,
-    soakMs,
-    controlPlaneSoakMs,
-    windows,
-    approval,
-    hooks,
-    gates,
-    clusterHooks,
-    clusterGates,
-    addons,
-    newNodes,
+    maxUnavailablePer: given.maxUnavailablePer,
+    maxFailures: given.maxFailures,
+    limit: given.limit,
+    poolOrder: given.poolOrder,
+    soakMs: given.soak,
+    controlPlaneSoakMs: given.controlPlaneSoak,
+    windows: given.windows,
+    approval: given.approval,
+    hooks: given.hooks,
+    gates: given.gates,
+    clusterHooks: given.clusterHooks,
+    clusterGates: given.clusterGates,
+    addons: given.addons,
+    newNodes: given.newNodes,
   };
   return Object.fromEntries(
     Object.entries(policy).filter(([, value]) =>
@@ -268,12 +258,4 @@ export function requireScriptFolders({ hooks, gates = [], clusterHooks, clusterG
     ),
   );
   if (problems.length > 0) throw badInput(problems);
-}
-
-function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
 }

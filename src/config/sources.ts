@@ -108,11 +108,11 @@ function fromFlags(flags: SettingFlags): Source {
     oci: flags.ociRuntime,
     ociSha256: flags.ociSha256,
   };
-  const hops = { via: flags.via, betweenHops };
   const etcd = { version: flags.etcdVersion };
   const tree = {
     to,
-    ...hops,
+    via: flags.via,
+    betweenHops,
     etcd,
     runtime,
     image: { command: flags.imageCommand, backCommand: flags.imageBackCommand },

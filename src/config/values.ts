@@ -163,9 +163,13 @@ export const promQuery = described(
   { type: 'string', description: 'PromQL that matches a series while all is well.' },
 );
 
+function httpUrlIn(text: string): URL | undefined {
+  return /^https?:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
+}
+
 /** No error quotes the value, which may hold a secret. */
 export const openUrl = value('an http or https URL', (text, refuse) => {
-  const url = /^https?:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
+  const url = httpUrlIn(text);
   if (!url) return refuse('is not a valid http or https URL');
   const remedy =
     'Settings are recorded in histories, so they hold no secret. Give a token by tokenEnv or tokenFile, or use a command gate that reads a variable, such as: curl -fsS "$HEALTH_URL".';
@@ -226,11 +230,8 @@ export const kubernetesVersion = value(
 export function oneOf<const Word extends string>(words: Word[]): z.ZodType<Word> {
   return value(
     `one of ${words.join(', ')}`,
-    (text, refuse) => {
-      return (
-        words.find((word) => word === text.toLowerCase()) ?? refuse(`${quote(text)} is none of the choices`)
-      );
-    },
+    (text, refuse) =>
+      words.find((word) => word === text.toLowerCase()) ?? refuse(`${quote(text)} is none of the choices`),
     { enum: words },
   );
 }
@@ -326,7 +327,7 @@ export function localPaths(base: string): z.ZodType<string> {
 export function folderOrUrl(base: string): z.ZodType<string> {
   return value('a folder, or an http or https URL', (text, refuse) => {
     if (!/:\/\/|^https?:|:.*@/i.test(text)) return readPath(text, base, refuse);
-    const url = /^https?:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
+    const url = httpUrlIn(text);
     if (!url) return refuse('is not a valid http or https URL');
     if (url.username || url.password || url.search || url.hash) {
       return refuse(

@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync } from 'node:fs';
+import { accessSync, closeSync, constants, openSync, readSync, statSync } from 'node:fs';
 
 export const MIB = 2 ** 20;
 const CHUNK_BYTES = 64 * 1024;
@@ -42,4 +42,22 @@ export function causeOfReadError(error: unknown): string {
   if (error instanceof TooLargeError) return `is ${error.message}`;
   const { code = 'unknown error' } = error as NodeJS.ErrnoException;
   return CAUSES[code] ?? `cannot be read (${code})`;
+}
+
+/** What cannot be examined counts as a file, so that reading it gives the cause. */
+export function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+export function isExecutableFile(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
 }

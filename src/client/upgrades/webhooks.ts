@@ -1,10 +1,10 @@
 /** Finds notices that have not reached a webhook. Each is a separate workflow that never reports to the upgrade. */
-import { WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
+import { WorkflowFailedError } from '@temporalio/client';
 import { messageOf } from '../../domain/errors.ts';
 import { NOTICE_EVENTS } from '../../domain/integrations/integrations.ts';
 import { WORKFLOW_TYPES } from '../../domain/rollout/workflow.ts';
 import type { StepNote } from '../../domain/visit/visit.ts';
-import { decode } from './archive.ts';
+import { decode, describe } from './archive.ts';
 import { pollUntil, type Temporal } from './temporal.ts';
 import type { UpgradeView, WebhookFailure } from './view.ts';
 
@@ -58,11 +58,7 @@ export class WebhookReader {
   private async deliveryOf(workflowId: string, name: string): Promise<DeliveryState | undefined> {
     const known = this.ended.get(workflowId);
     if (known) return known;
-    const description = await this.temporal
-      .call((client) => client.workflow.getHandle(workflowId).describe())
-      .catch((error: unknown) => {
-        if (!(error instanceof WorkflowNotFoundError)) throw error;
-      });
+    const description = await describe(this.temporal, workflowId);
     if (!description) return undefined;
     const { status, startTime, raw } = description;
     const which = { notice: parseInt(name, 10), event: name.replace(/^\d+-/, ''), atMs: startTime.getTime() };

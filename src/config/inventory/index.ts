@@ -1,10 +1,11 @@
 import { dirname } from 'node:path';
+import { isFolder } from '../../files/read.ts';
 
 import { expected } from '../../domain/errors.ts';
 import { type Access as ClusterAccess, inventoryPaths } from '../../domain/spec.ts';
 import { absolutePath } from '../paths.ts';
 import { readCluster } from './ansible/cluster.ts';
-import { inventoryFilesIn, isFolder } from './ansible/folders.ts';
+import { inventoryFilesIn } from './ansible/folders.ts';
 import { Graph } from './ansible/graph.ts';
 import { addIni } from './ansible/ini.ts';
 import { listWithAnsible, NeedsAnsible, type Sources } from './ansible/installed.ts';

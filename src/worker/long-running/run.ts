@@ -19,9 +19,8 @@ import { openFleets, openPlans, openUpgrades } from '../temporal/lookups.ts';
 import { withoutCredentials } from '../temporal/redact.ts';
 import { withoutRepeats } from './repeats.ts';
 import { serveFleet } from './serve-fleet.ts';
-import { type WorkerContext, serveUpgrade } from './serve-upgrade.ts';
+import { LOOK_INTERVAL_MS, type WorkerContext, serveUpgrade } from './serve-upgrade.ts';
 
-const LOOK_INTERVAL_MS = 2_000;
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
 export interface LongRunningOptions {

@@ -22,7 +22,7 @@ interface LoginFile {
 }
 
 /** The login is stored as a profile that Temporal's own programs can use. */
-export const loginPathIn = (folder: string): string => join(folder, 'login.toml');
+const loginPathIn = (folder: string): string => join(folder, 'login.toml');
 
 export function readLogin(folder: string): Login {
   const { tls } = (parse(readFileSync(loginPathIn(folder), 'utf8')) as unknown as LoginFile).profile.default;

@@ -1,7 +1,7 @@
-import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join, resolve } from 'node:path';
 import { cachePath } from '../../config/home.ts';
 import { BelayError } from '../../domain/errors.ts';
+import { isExecutableFile } from '../../files/read.ts';
 import { CLI_VERSION, install, PINS } from './install.ts';
 
 const CONDA_PROGRAMS = ['micromamba', 'mamba', 'conda'];
@@ -11,7 +11,7 @@ export async function findTemporalProgram(pins = PINS): Promise<string> {
   const chosen = chosenProgram();
   if (chosen) return chosen;
   const cached = cachePath(`temporal-${CLI_VERSION}`, 'temporal');
-  const found = isProgram(cached) ? cached : onPath('temporal');
+  const found = isExecutableFile(cached) ? cached : onPath('temporal');
   if (found) return found;
   const condas = CONDA_PROGRAMS.flatMap((name) => onPath(name) ?? []);
   await install(cached, pins[`${process.platform}-${process.arch}`], condas);
@@ -23,7 +23,7 @@ export function chosenProgram(): string | undefined {
   const chosen = process.env.BELAY_TEMPORAL_CLI;
   if (!chosen) return undefined;
   const path = chosen.includes('/') ? resolve(chosen) : onPath(chosen);
-  if (path && isProgram(path)) return path;
+  if (path && isExecutableFile(path)) return path;
   throw new BelayError('bad-input', `BELAY_TEMPORAL_CLI names ${chosen}, which is not a program`, {
     remedy: "Set it to the path of Temporal's `temporal` program, or unset it.",
   });
@@ -32,14 +32,5 @@ export function chosenProgram(): string | undefined {
 function onPath(name: string): string | undefined {
   // Skip relative PATH entries, which would run a program from the current folder.
   const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
-  return folders.map((folder) => join(folder, name)).find(isProgram);
-}
-
-function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
+  return folders.map((folder) => join(folder, name)).find(isExecutableFile);
 }

@@ -1,6 +1,7 @@
 /** Which files of a folder Ansible reads, and in what order. */
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { extname, join } from 'node:path';
+import { isFolder } from '../../../files/read.ts';
 
 import { Flaw, refuse } from '../flaw.ts';
 import { LIMITS } from '../limits.ts';
@@ -69,14 +70,5 @@ export function namesIn(folder: string): string[] {
   } catch (error) {
     const { code = 'unknown error' } = error as NodeJS.ErrnoException;
     return refuse(() => folder, `cannot be listed (${code})`, "Check the folder's permissions.");
-  }
-}
-
-/** What cannot be examined counts as a file, so that reading it gives the cause. */
-export function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
   }
 }

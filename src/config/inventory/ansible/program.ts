@@ -1,7 +1,6 @@
 /** Dynamic inventories. */
-import { accessSync, constants, statSync } from 'node:fs';
 
-import { readAtMost } from '../../../files/read.ts';
+import { isExecutableFile, readAtMost } from '../../../files/read.ts';
 import { type Run, runQuietly } from '../../../files/run.ts';
 import { abortAfter } from '../../../files/timeout.ts';
 import { refuse } from '../flaw.ts';
@@ -16,8 +15,7 @@ const MAGIC = /^(?:2321|7f454c46|cffaedfe|cafebabe)/;
 /** Checks the magic bytes as well as the mode, since every file on a Windows share is executable. */
 export function isProgram(path: string): boolean {
   try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile() && MAGIC.test(readAtMost(path, 4).toString('hex'));
+    return isExecutableFile(path) && MAGIC.test(readAtMost(path, 4).toString('hex'));
   } catch {
     return false;
   }

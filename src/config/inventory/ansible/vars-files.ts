@@ -1,9 +1,10 @@
 import { join } from 'node:path';
+import { isFolder } from '../../../files/read.ts';
 
 import { readTextFile } from '../../text-file.ts';
 import { INVENTORY_FILE, parseTree } from '../parse.ts';
 import { isVaultText } from '../values.ts';
-import { isFolder, namesIn, VARS_EXTENSIONS, varsFilesAt } from './folders.ts';
+import { namesIn, VARS_EXTENSIONS, varsFilesAt } from './folders.ts';
 import { NeedsAnsible } from './installed.ts';
 import { merged, remembering, type Variables, variablesIn } from './variables.ts';
 
