@@ -4,8 +4,8 @@ import type { Spec } from '../domain/spec.ts';
 import { abortAfter } from '../files/timeout.ts';
 import { connectDrivers } from '../worker/wiring.ts';
 import type { AccessFlags } from './flags.ts';
-import { warningLines } from './render/inventory.ts';
 import type { Screen } from './render/screen.ts';
+import { warningLines } from './render/warnings.ts';
 
 /** For a command that only reads the cluster, and needs no target. */
 export async function lookAtCluster<Seen>(

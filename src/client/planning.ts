@@ -26,8 +26,8 @@ import { DEFAULT_SPEC, type Access, type RolloutPolicy, type Spec } from '../dom
 import { abortAfter } from '../files/timeout.ts';
 import { connectDrivers } from '../worker/wiring.ts';
 import type { PlanFlags, UpgradeFlags } from './flags.ts';
-import { warningLines } from './render/inventory.ts';
 import type { Screen } from './render/screen.ts';
+import { warningLines } from './render/warnings.ts';
 
 /** The limit for the whole inspection, which may cover thousands of nodes. Each call also has its own deadline. */
 const INSPECT_TIMEOUT_MS = 60 * 60_000;

@@ -7,8 +7,8 @@ import { EXIT } from '../exit.ts';
 import type { AccessFlags, OutputFlags } from '../flags.ts';
 import { findingLines } from '../render/findings.ts';
 import { unknownKeyLines } from '../render/host-keys.ts';
-import { warningLines } from '../render/inventory.ts';
 import { Output, type Screen } from '../render/screen.ts';
+import { warningLines } from '../render/warnings.ts';
 
 export interface HostKeysFlags extends AccessFlags, OutputFlags {
   confirm?: string;

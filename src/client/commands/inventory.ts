@@ -1,8 +1,9 @@
 import { Flaw, type Inventory, readInventory } from '../../config/inventory/index.ts';
 import { EXIT } from '../exit.ts';
 import type { InventoryFlags } from '../flags.ts';
-import { inventoryDocument, inventoryLines, warningLines } from '../render/inventory.ts';
+import { inventoryDocument, inventoryLines } from '../render/inventory.ts';
 import { Output } from '../render/screen.ts';
+import { warningLines } from '../render/warnings.ts';
 
 export async function run(flags: InventoryFlags): Promise<number> {
   const output = new Output(flags);

@@ -19,7 +19,7 @@ const BANNER_TIMEOUT_MS = 60_000;
  * Execs the server only after a line on stdin, and exits if the proxy dies first. So a server never runs without a
  * record, which could lead to a second server on the same database.
  */
-const GATE = 'read -r _ && exec "$@"';
+const EXEC_AFTER_LINE = 'read -r _ && exec "$@"';
 
 const [program = '', ...socketTables] = process.argv.slice(2);
 const [banner, folder] = [serverBannerPath(), temporalFolder()];
@@ -35,7 +35,7 @@ async function main(): Promise<void> {
   const command = [program, ...devServerArguments({ port, uiPort, database: DATABASE_IN_HOME })];
   rmSync(banner, { force: true });
   const server = withLog(banner, (output) =>
-    spawn('/bin/sh', ['-c', GATE, 'sh', ...command], { stdio: ['pipe', output, 'inherit'] }),
+    spawn('/bin/sh', ['-c', EXEC_AFTER_LINE, 'sh', ...command], { stdio: ['pipe', output, 'inherit'] }),
   );
   // Exit at once, so the proxy never forwards to another program that takes the server's port.
   server.once('exit', () => process.exit(0));
