@@ -8,7 +8,7 @@ import { badInput, type InputProblem } from '../config/problems.ts';
 import { readSavedPlan, type SavedPlan } from '../config/saved-plan.ts';
 import { loadSettings } from '../config/settings.ts';
 import { inOrder, readSources, type Sources } from '../config/sources.ts';
-import { checkAgainstSaved, replacedLists, upgradeOnly, withPathsOfFile } from '../config/unused.ts';
+import { checkAgainstSaved, replacedLists, unfollowedSafeguards, withPathsOfFile } from '../config/unused.ts';
 import type { Artifacts } from '../domain/artifacts/downloads.ts';
 import { requireSomeReboot } from '../domain/checks/unused-settings.ts';
 import { NO_RELEASE } from '../domain/distributions/settings.ts';
@@ -195,7 +195,7 @@ function settingsFor(
 ): Pick<Planning, 'spec' | 'access'> {
   const sources = readSources(flags);
   const settings = loadSettings(flags, purpose, sources);
-  warn([...replacedLists(sources), ...upgradeOnly(sources, `a ${purpose}`)], progress);
+  warn([...replacedLists(sources), ...unfollowedSafeguards(sources, `a ${purpose}`)], progress);
   return settings;
 }
 

@@ -2,6 +2,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { z } from 'zod';
+import { commandOf } from '../domain/operations/index.ts';
 
 import { DISTRIBUTION_RELEASES, NO_RELEASE } from '../domain/distributions/settings.ts';
 import type { Reviewed } from '../domain/plan/saved-plan.ts';
@@ -98,7 +99,7 @@ export function readSavedPlan(path: string): SavedPlan & { digest: string } {
   if (problem)
     refuse(
       `settings.${problem.keys.join('.')}: ${problem.cause}`,
-      `${problem.remedy} Then make the plan again with belay plan --out.`,
+      `${problem.remedy} Then make the plan again with belay ${commandOf(maintenance?.kind ?? 'plan')} --out.`,
     );
   const emptyDirWarning = reviewed.emptyDirs ? undefined : emptyDirWarningIn(document);
   // A plan with no runtime source comes from an earlier belay, which installed runtimes only from archives.

@@ -45,10 +45,10 @@ export function replacedLists({ file, flags }: Sources): InputProblem[] {
 }
 
 /** For a repair or a restore, which may be given the belay.yaml of an upgrade. */
-export function upgradeOnly({ file }: Sources, what: string): InputProblem[] {
+export function unfollowedSafeguards({ file }: Sources, what: string): InputProblem[] {
   const set = SAFEGUARDS.filter((key) => file?.given[key] !== undefined);
   if (!file || set.length === 0) return [];
-  const cause = `${what} does not follow ${set.join(', ')}: only an upgrade does`;
+  const cause = `${what} does not follow ${set.join(', ')}: only an upgrade and maintenance do`;
   return [
     {
       where: file.where(set.slice(0, 1)),
@@ -61,11 +61,11 @@ export function upgradeOnly({ file }: Sources, what: string): InputProblem[] {
 /** For an open upgrade, which keeps the settings that it started with. */
 export function notInEffect({ file }: Sources, spec: Spec): InputProblem[] {
   if (!file) return [];
+  const purpose = spec.maintenance?.kind ?? 'upgrade';
   return differing(file, spec).map(({ path }) => ({
     where: file.where(path),
-    cause: 'the upgrade keeps the value that it started with',
-    remedy:
-      'To change a setting, run belay upgrade --take-over with this file; for max-unavailable, belay set.',
+    cause: `the ${purpose} keeps the value that it started with`,
+    remedy: `To change a setting, run belay ${commandOf(purpose)} --take-over with this file; for max-unavailable, belay set.`,
   }));
 }
 

@@ -187,3 +187,9 @@ it('finds what belay.yaml has gained since an upgrade began', () => {
   const problems = notInEffect(readSources({ file }), { ...DEFAULT_SPEC, to: '1.34.3' });
   expect(problems.map(({ where }) => where)).toEqual([`${file}:5: deadlines.drain`]);
 });
+
+it('advises the command of the open operation, not an upgrade, for a setting that it has not got', () => {
+  const spec = { ...DEFAULT_SPEC, maintenance: { kind: 'renewal' } } as const;
+  const [problem] = notInEffect(readSources({ file: written('soak: 5m') }), spec);
+  expect(problem.remedy).toContain('belay certs renew --take-over');
+});

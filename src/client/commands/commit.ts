@@ -6,6 +6,6 @@ export function run(id: string | undefined, flags: OperatorCommandFlags): Promis
     { verb: 'commit' },
     id,
     flags,
-    (view) => `The soak is over. ${describeHold(view) ?? 'The upgrade goes on.'}`,
+    (view) => `The soak is over. ${describeHold(view) ?? `The ${view.header.purpose} goes on.`}`,
   );
 }

@@ -47,5 +47,8 @@ export async function run(
 }
 
 function consequence(view: UpgradeView): string {
-  return describeHold(view) ?? `Resumed. The upgrade is ${view.status.state}: ${view.status.reason}.`;
+  return (
+    describeHold(view) ??
+    `Resumed. The ${view.header.purpose} is ${view.status.state}: ${view.status.reason}.`
+  );
 }

@@ -6,6 +6,7 @@ export function run(node: string, id: string | undefined, flags: OperatorCommand
     { verb: 'retry', node },
     id,
     flags,
-    (view) => `${node} will be staged and visited again. ${describeHold(view) ?? 'The upgrade goes on.'}`,
+    (view) =>
+      `${node} will be staged and visited again. ${describeHold(view) ?? `The ${view.header.purpose} goes on.`}`,
   );
 }

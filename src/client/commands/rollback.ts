@@ -1,6 +1,8 @@
 import { BelayError } from '../../domain/errors.ts';
+import { OPERATIONS } from '../../domain/operations/index.ts';
 import type { OperatorCommandFlags } from '../flags.ts';
 import { runOperatorCommand } from '../upgrades/send-command.ts';
+import type { UpgradeView } from '../upgrades/view.ts';
 
 export function run(
   node: string | undefined,
@@ -18,16 +20,17 @@ export function run(
     return runOperatorCommand({ verb: 'rollback', controlPlane: true }, node, flags, () => consequence);
   }
   if (flags.all || node === undefined) {
-    const consequence =
-      'Every upgraded worker will be drained, rolled back and proved. The upgrade then halts for your decision.';
-    return runOperatorCommand({ verb: 'rollback', all: true }, node, flags, () => consequence);
+    const consequence = ({ header: { purpose } }: UpgradeView): string =>
+      `Every ${OPERATIONS[purpose].done} worker will be drained, rolled back and proved. The ${purpose} then halts for your decision.`;
+    return runOperatorCommand({ verb: 'rollback', all: true }, node, flags, consequence);
   }
-  return runOperatorCommand({ verb: 'rollback', node }, id, flags, ({ status }) => {
+  return runOperatorCommand({ verb: 'rollback', node }, id, flags, ({ header: { purpose }, status }) => {
     const role = status.nodes.find(({ name }) => name === node)?.role;
+    const old = purpose === 'migration' ? 'cgroup v1' : 'its old kubelet and runtime';
     return [
-      `${node} will be drained, put back on its old kubelet and runtime, and proved.`,
+      `${node} will be drained, put back on ${old}, and proved.`,
       ...(role === 'control-plane' ? ['Its control plane and etcd stay as they are.'] : []),
-      'The upgrade then halts for your decision.',
+      `The ${purpose} then halts for your decision.`,
     ].join(' ');
   });
 }

@@ -45,7 +45,7 @@ export function remedyLines(remedy: string, view: UpgradeView): string[] {
     }
     if (mentions(prose, planOptions) || prose.includes('belay.yaml'))
       lines.push(
-        'The upgrade keeps the settings that it began with. To change one, start it again with --take-over.',
+        `The ${view.header.purpose} keeps the settings that it began with. To change one, start it again with --take-over.`,
       );
   }
   return lines.filter((line) => line !== '');

@@ -1,4 +1,5 @@
 import { formatDuration } from '../../domain/format.ts';
+import { OPERATIONS } from '../../domain/operations/index.ts';
 import { describePlanTarget } from '../../domain/plan/plan.ts';
 import { halts, isSettled, type VisitState } from '../../domain/rollout/rollout.ts';
 import type { NodeStatus } from '../../domain/rollout/status.ts';
@@ -170,14 +171,14 @@ function stepOf(node: NodeStatus, view: UpgradeView): Span {
   const progress = view.visits.get(node.name)?.progress;
   if (progress) return toned(progress.goingBack ? 'warn' : 'busy', describeStep(progress, node.role));
   const { tone, word } = LOOKS[node.state];
-  return toned(tone, wordFor(node.state, view.open) ?? word);
+  return toned(tone, wordFor(node.state, view) ?? word);
 }
 
 /** The words for unfinished nodes once the upgrade has ended. */
-function wordFor(state: VisitState, open: boolean): string | undefined {
+function wordFor(state: VisitState, { open, header }: UpgradeView): string | undefined {
   if (open) return undefined;
   if (state === 'active') return 'interrupted';
-  return state === 'waiting' || state === 'unstaged' ? 'not upgraded' : undefined;
+  return state === 'waiting' || state === 'unstaged' ? `not ${OPERATIONS[header.purpose].done}` : undefined;
 }
 
 function noteOf(node: NodeStatus, view: UpgradeView): Span {

@@ -68,7 +68,7 @@ function adviceLines({ lease, nodes }: ClusterRecord, width: number, nowMs: numb
     ...labelled('started', [`${when}by ${startedBy}`], width),
     ...labelled(
       'note',
-      ["That upgrade's workflow is not on this machine, so belay cannot tell whether it still runs."],
+      ['Its workflow is not on this machine, so belay cannot tell whether it still runs.'],
       width,
     ),
     ...labelled(

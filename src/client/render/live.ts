@@ -51,5 +51,5 @@ export function frameLines(view: UpgradeView, { width, height }: Size, nowMs: nu
 function hintFor(view: UpgradeView): string {
   const { header, status } = view;
   if (status.state === 'paused') return advised('To go on: belay resume', view);
-  return header.access ? 'Ctrl-C detaches; the upgrade goes on.' : 'No real machine is touched.';
+  return header.access ? `Ctrl-C detaches; the ${header.purpose} goes on.` : 'No real machine is touched.';
 }

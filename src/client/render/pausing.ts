@@ -7,21 +7,22 @@ import type { StepKey } from '../../domain/visit/step-keys.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
 import { advised } from './advice.ts';
 
-const OUTCOMES = {
-  stops: 'will stop before any change',
-  finishes: 'will finish',
-  goesBack: 'will finish rolling back',
-  needsApproval: 'will be upgraded, and then stay cordoned until approved',
-  awaitsApproval: 'will stay cordoned until approved',
-};
+type PauseOutcome = 'stops' | 'finishes' | 'goesBack' | 'needsApproval' | 'awaitsApproval';
 
 const UP_TO_THE_GATES: StepKey[] = ['stage', 'packages', 'gate', 'health'];
 
 /** What a pause means for each node with a running visit. The view must include all running visits. */
 export function describePause(view: UpgradeView): string {
+  const wordings: Record<PauseOutcome, string> = {
+    stops: 'will stop before any change',
+    finishes: 'will finish',
+    goesBack: 'will finish rolling back',
+    needsApproval: `will be ${OPERATIONS[view.header.purpose].done}, and then stay cordoned until approved`,
+    awaitsApproval: 'will stay cordoned until approved',
+  };
   const outcomes = groupedBy(visitsInFlight(view.rollout), (visit) => outcomeOf(visit, view));
-  const clauses = Object.entries(OUTCOMES).flatMap(([outcome, words]) => {
-    const visits = outcomes.get(outcome as keyof typeof OUTCOMES);
+  const clauses = Object.entries(wordings).flatMap(([outcome, words]) => {
+    const visits = outcomes.get(outcome as PauseOutcome);
     return visits
       ? `${listSome(visits.map(({ index }) => view.plannedVisits[index]?.node.name ?? ''))} ${words}`
       : [];
@@ -33,7 +34,7 @@ export function describePause(view: UpgradeView): string {
 function outcomeOf(
   { index, goal, approval, isFailing }: ReturnType<typeof visitsInFlight>[number],
   { plannedVisits, visits, spec, rollout }: UpgradeView,
-): keyof typeof OUTCOMES {
+): PauseOutcome {
   const visit = plannedVisits[index];
   const { progress, steps = progress ? [progress] : [] } = visits.get(visit?.node.name ?? '') ?? {};
   if (goal === 'rollback' || isFailing === true || rollout.rollbacks.includes(index)) return 'goesBack';

@@ -1,4 +1,5 @@
 import { count, formatDuration } from '../../domain/format.ts';
+import { OPERATIONS } from '../../domain/operations/index.ts';
 import { withReason } from '../../domain/rollout/orders.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
 import { advised } from './advice.ts';
@@ -63,11 +64,11 @@ function untestedLines({ status }: UpgradeView, width: number): Line[] {
 }
 
 function lossLines(view: UpgradeView, width: number): Line[] {
-  const { status, rollout } = view;
+  const { header, status, rollout } = view;
   if (status.state !== 'paused' || !rollout.awaitsReview) return [];
-  const advice = 'The control plane is upgraded. Repair these, or go on without them.';
+  const advice = `The control plane is ${OPERATIONS[header.purpose].done}. Repair these, or go on without them.`;
   return [
-    ...paragraph([toned('warn', '! ')], `The upgrade is ${status.reason}.`, width),
+    ...paragraph([toned('warn', '! ')], `The ${header.purpose} is ${status.reason}.`, width),
     ...labelled('seen', status.comparison ?? [], width),
     ...labelled('next', [advice, bold(advised('belay resume --watch', view))], width),
   ];
@@ -93,7 +94,11 @@ export function changeLines(view: UpgradeView, width: number): Line[] {
       ),
     ];
   if (!failure) return [];
-  const next = [failure.remedy, 'To try it again: belay resume --watch', 'To end the upgrade: belay abort'];
+  const next = [
+    failure.remedy,
+    'To try it again: belay resume --watch',
+    `To end the ${view.header.purpose}: belay abort`,
+  ];
   return [
     ...paragraph([toned('bad', '✗ ')], failure.message, width),
     ...labelled('seen', failure.seen ?? [], width),
@@ -143,7 +148,7 @@ function approvalLines(view: UpgradeView, width: number): Line[] {
   return waiting.flatMap(({ name, awaitsApproval }) => {
     const isProved = awaitsApproval === 'uncordon';
     const message = isProved
-      ? `${name} is upgraded and proved, and stays cordoned until it is approved.`
+      ? `${name} is ${OPERATIONS[view.header.purpose].done} and proved, and stays cordoned until it is approved.`
       : `${name} is next, once it is approved.`;
     const choices = [`belay approve ${name} --watch`, ...(isProved ? [`belay rollback ${name}`] : [])]
       .map((choice) => advised(choice, view))
@@ -159,10 +164,10 @@ function approvalLines(view: UpgradeView, width: number): Line[] {
   });
 }
 
-export function detachedLines({ id }: UpgradeView, width: number): Line[] {
+export function detachedLines({ id, header }: UpgradeView, width: number): Line[] {
   return [
     [],
-    ...paragraph([], 'Detached. That does not stop the upgrade.', width),
+    ...paragraph([], `Detached. That does not stop the ${header.purpose}.`, width),
     ...labelled('follow', [bold(`belay watch ${id}`)], width),
     ...labelled('stop', [`belay pause ${id}`, `belay abort ${id}`], width),
   ];

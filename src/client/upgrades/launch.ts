@@ -52,7 +52,7 @@ export async function rivalFindings(report: PlanReport, { takeOver }: UpgradeFla
     .map(({ id, header, status }) => ({
       id: 'upgrade-open',
       severity: 'blocker',
-      message: `the upgrade ${id}, started by ${header.startedBy}, is still open (${status.state})`,
+      message: `the ${header.purpose} ${id}, started by ${header.startedBy}, is still open (${status.state})`,
       remedy: `Go on with belay resume ${id}, end it with belay abort ${id}, or replace it with --take-over.`,
     }));
 }
@@ -124,7 +124,7 @@ async function abortRivals(
       await signalCommand(temporal, id, { verb: 'abort', by: view.header.startedBy });
       screen.say(`Took over from ${id}, and told it to abort.`);
     } else if (view.open) {
-      screen.say(`${id} is still open. Once the new upgrade is running: belay abort ${id}`);
+      screen.say(`${id} is still open. Once the new ${view.header.purpose} is running: belay abort ${id}`);
     }
   }
 }
@@ -156,8 +156,8 @@ async function detach(
   }
   screen.say(
     view.contact === 'live'
-      ? `The upgrade is recorded, but does not hold the cluster's Lease yet. See belay watch ${view.id}`
-      : `The upgrade is recorded, but no worker has picked it up. ${wayOn(view)}`,
+      ? `The ${view.header.purpose} is recorded, but does not hold the cluster's Lease yet. See belay watch ${view.id}`
+      : `The ${view.header.purpose} is recorded, but no worker has picked it up. ${wayOn(view)}`,
   );
   return EXIT.halted;
 }

@@ -126,9 +126,9 @@ export function describeHold(view: UpgradeView): string | undefined {
   const halted = view.status.nodes.filter(({ state }) => halts(state)).map(({ name }) => name);
   const [first] = halted;
   if (first !== undefined)
-    return `The upgrade is still halted on ${listSome(halted)}: ${nextCommands(first, view).join(' | ')}`;
+    return `The ${view.header.purpose} is still halted on ${listSome(halted)}: ${nextCommands(first, view).join(' | ')}`;
   return view.rollout.paused
-    ? advised('The upgrade is still paused: belay resume lets it go on.', view)
+    ? advised(`The ${view.header.purpose} is still paused: belay resume lets it go on.`, view)
     : undefined;
 }
 

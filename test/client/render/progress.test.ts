@@ -39,6 +39,15 @@ describe('the live board', () => {
     expect(textOf(frameLines(view, { width: 130, height: 24 }, NOW_MS))).toMatch(/w1 .*\/10 approval/);
   });
 
+  it('calls a patch a patch, while it runs and once it has ended', () => {
+    for (const stage of ['rolling', 'ended'] as const) {
+      const view = viewOf({ done: 1, rollout: { stage } });
+      view.header.purpose = 'patch';
+      const text = textOf(frameLines(view, { width: 130, height: 24 }, NOW_MS));
+      expect(text).toMatch(stage === 'ended' ? /w1 .*not patched/ : /the patch goes on/);
+    }
+  });
+
   it('keeps failed nodes and those at work in sight, and counts the rest', () => {
     const view = viewOf({ plan: planOf(4999), done: 2500, draining: 2, outcomes: { 7: rolledBack } });
     const text = textOf(frameLines(view, { width: 100, height: 14 }, NOW_MS));
