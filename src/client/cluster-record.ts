@@ -1,8 +1,8 @@
 /** What a cluster itself records of an upgrade, for a machine that does not have its workflow. */
 import type { ClusterIdentity, ClusterNode, UpgradeLease } from '../domain/facts/cluster.ts';
-import type { Access } from '../domain/spec.ts';
-import { abortAfter } from '../files/timeout.ts';
-import { connectDrivers } from '../worker/wiring.ts';
+import type { AccessFlags } from './flags.ts';
+import { lookAtCluster } from './look.ts';
+import type { Screen } from './render/screen.ts';
 
 export interface ClusterRecord {
   cluster: ClusterIdentity;
@@ -12,13 +12,9 @@ export interface ClusterRecord {
 
 const READ_TIMEOUT_MS = 5 * 60_000;
 
-export async function readClusterRecord(access: Access, name?: string): Promise<ClusterRecord> {
-  const connection = await connectDrivers(access);
-  try {
-    const { cluster: api } = connection.open(abortAfter(READ_TIMEOUT_MS));
+export function readClusterRecord(flags: AccessFlags, progress: Screen): Promise<ClusterRecord> {
+  return lookAtCluster(flags, progress, READ_TIMEOUT_MS, async ({ cluster: api }, { name }) => {
     const [cluster, lease, nodes] = await Promise.all([api.identify(), api.lease.read(), api.nodes.list()]);
     return { cluster: { ...cluster, name: name ?? cluster.name }, lease, nodes };
-  } finally {
-    await connection.close();
-  }
+  });
 }

@@ -26,12 +26,8 @@ export async function run(id: string | undefined, flags: OutputFlags & AccessFla
 
 async function showCluster(flags: OutputFlags & AccessFlags, output: Output): Promise<number> {
   // Loaded late, as the drivers are slow to load and most uses of this command need none.
-  const [{ readClusterRecord }, { loadSettings }] = await Promise.all([
-    import('../cluster-record.ts'),
-    import('../../config/settings.ts'),
-  ]);
-  const { spec, access } = loadSettings(flags, 'saved');
-  const record = await readClusterRecord(access, spec.name);
+  const { readClusterRecord } = await import('../cluster-record.ts');
+  const record = await readClusterRecord(flags, output.progress);
   const view =
     record.lease &&
     (await viewOf(record.lease.upgradeId, flags).catch((error: unknown) => {
