@@ -16,12 +16,12 @@ import { objectsOf } from './objects.ts';
 import { podsOf } from './pods.ts';
 import { preflightQueriesOf } from './preflight/index.ts';
 import { probePodsOf } from './probe-pods.ts';
+import { publishedCaOf } from './published-ca.ts';
 import { readApiService } from './services.ts';
 import { Pool } from './wire/pool.ts';
 import { accessThrough } from './wire/script-proxy.ts';
 import { type Destination, Transport } from './wire/transport.ts';
 import { API_NAME, Tunnels } from './wire/tunnels.ts';
-import { publishedCaOf } from './published-ca.ts';
 
 export interface KubernetesOptions {
   /** One path, or several joined as in KUBECONFIG. By default KUBECONFIG, ~/.kube/config, or our own pod's. */

@@ -3,13 +3,13 @@ import jsYaml from 'js-yaml';
 
 import {
   ANY_TAG,
+  BAD_ALIASES,
   hasMoreValuesThan,
   MERGE_KEY,
+  parseDocuments,
   parseYaml,
   scalarType,
   YamlError,
-  BAD_ALIASES,
-  parseDocuments,
 } from '../../files/yaml.ts';
 
 /** Bounds the values, since a document that contains itself through an alias would be traversed forever. */

@@ -1,9 +1,9 @@
 import { createPrivateKey } from 'node:crypto';
 import ssh2, { type ParsedKey } from 'ssh2';
 import type { KeySource } from '../../domain/ssh/route.ts';
+import { readSmallFile } from '../../files/read.ts';
 import { whyUnreadable } from './file-errors.ts';
 import { parsePublicKey, publicHalfOf, type PublicKey, typeOf } from './public-key.ts';
-import { readSmallFile } from '../../files/read.ts';
 
 export type KeyFile =
   | { state: 'ready'; key: ParsedKey }

@@ -4,10 +4,10 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { BelayError } from '../../domain/errors.ts';
 import type { Route } from '../../domain/ssh/route.ts';
+import { readSmallFile } from '../../files/read.ts';
 import { whyUnreadable } from './file-errors.ts';
 import { KnownHostsFile } from './known-hosts.ts';
 import { labelOf } from './labels.ts';
-import { readSmallFile } from '../../files/read.ts';
 
 const MAX_FILE_MIB = 64;
 const GLOBAL_FILES = ['/etc/ssh/ssh_known_hosts'];

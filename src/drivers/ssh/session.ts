@@ -1,13 +1,13 @@
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BelayError, messageOf } from '../../domain/errors.ts';
-import type { RunOptions, RunResult } from '../shell.ts';
 import { abortable } from '../abortable.ts';
+import type { RunOptions, RunResult } from '../shell.ts';
 import type { Channel, Program } from './client.ts';
+import { labelOf, unreachable } from './labels.ts';
 import { commandLine, lastLines, launchRefused, type Privilege } from './launch.ts';
 import type { Link } from './link.ts';
 import { MarkedOutput } from './output.ts';
-import { labelOf, unreachable } from './labels.ts';
 
 const INPUT_SLICE_BYTES = 64 * 1024;
 const FIRST_REOPEN_DELAY_MS = 20;

@@ -9,11 +9,11 @@ import type {
   Restoring,
 } from '../../../domain/operations/restore/restore-point.ts';
 import { versionIn } from '../../../domain/version.ts';
-import { BASELINE } from './node.ts';
 import { runJob, safeId } from '../jobs/jobs.ts';
 import type { Remote } from '../remote.ts';
 import { listSandboxes, teardownRequests, type Sandbox } from '../runtimes/teardown.ts';
 import { flag, lines, text } from '../shapes.ts';
+import { BASELINE } from './node.ts';
 
 const PRE_UPGRADE_BACKUP_FORMAT = '1';
 const BLOCKS = { failsAs: 'blocked', idleTimeoutMs: 10 * 60_000 } as const;

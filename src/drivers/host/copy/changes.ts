@@ -3,10 +3,10 @@ import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
 import type { ObjectChange } from '../../../domain/facts/copy.ts';
 import type { Config } from '../../../domain/facts/flags-and-config.ts';
+import { pathOf, type Kind } from '../../kubernetes/kinds.ts';
+import { parsed, type NodeApi } from '../node-api.ts';
 import type { Remote } from '../remote.ts';
 import { flag, lines } from '../shapes.ts';
-import { parsed, type NodeApi } from '../node-api.ts';
-import { pathOf, type Kind } from '../../kubernetes/kinds.ts';
 import { MARKER } from './markers.ts';
 
 /** These change all the time, or follow from a change to their owner. Secrets must stay on the node. */

@@ -7,9 +7,9 @@ import { BelayError } from '../../../domain/errors.ts';
 import type { ProgramFailure } from '../../../domain/facts/copy.ts';
 import { formatDuration } from '../../../domain/format.ts';
 import { quote } from '../../ssh/quote.ts';
+import type { NodeApi, Response } from '../node-api.ts';
 import type { Remote } from '../remote.ts';
 import { lines, text } from '../shapes.ts';
-import type { NodeApi, Response } from '../node-api.ts';
 import type { Launch } from './manifest.ts';
 
 const POLL_MS = 250;

@@ -8,10 +8,10 @@ import { connect, type TLSSocket } from 'node:tls';
 import { BelayError } from '../../../domain/errors.ts';
 import { abortable } from '../../abortable.ts';
 import type { ApiAccess, Gateway } from '../../gateway.ts';
+import { certificatesIn, keyIdOf } from '../../pem.ts';
 import { type Administrator, administratorIn } from '../kubeconfig/admin.ts';
 import { connectionFailure } from './failures.ts';
 import { type Agents, IDLE_TIMEOUT_MS, retire } from './pool.ts';
-import { certificatesIn, keyIdOf } from '../../pem.ts';
 
 /** Every API server's certificate has this name, for the Service through which pods reach it. */
 export const API_NAME = 'kubernetes.default.svc';
