@@ -1,14 +1,15 @@
+import type { V1Deployment } from '@kubernetes/client-node';
 import type { Pod } from '../../domain/facts/cluster.ts';
 import { labelOf, type Addon, type AddonRollout } from '../../domain/proof/addons.ts';
 import { type Api, KUBE_SYSTEM } from './api.ts';
-import { toPod } from './pod-view.ts';
 import { unlessMissing } from './wire/failures.ts';
+import { listLabelledPods } from './workloads.ts';
 
 /** The DaemonSet controller copies this annotation to each new pod's label `pod-template-generation`. */
 const TEMPLATE_GENERATION = 'deprecated.daemonset.template.generation';
 
 export function listDnsPods(api: Api): Promise<Pod[]> {
-  return listPods(api, 'coredns', { 'k8s-app': labelOf('coredns') });
+  return listLabelledPods(api, 'coredns', KUBE_SYSTEM, { 'k8s-app': labelOf('coredns') });
 }
 
 /** Undefined where the cluster has no such addon. */
@@ -16,12 +17,16 @@ export function readAddon(api: Api, addon: Addon): Promise<AddonRollout | undefi
   return addon === 'coredns' ? readCoreDns(api) : readKubeProxy(api);
 }
 
-async function readCoreDns(api: Api): Promise<AddonRollout | undefined> {
-  const deployment = await unlessMissing(
+export function readCoreDnsDeployment(api: Api): Promise<V1Deployment | undefined> {
+  return unlessMissing(
     api.call('read Deployment kube-system/coredns', ({ apps }) =>
       apps.readNamespacedDeployment({ namespace: KUBE_SYSTEM, name: 'coredns' }),
     ),
   );
+}
+
+async function readCoreDns(api: Api): Promise<AddonRollout | undefined> {
+  const deployment = await readCoreDnsDeployment(api);
   if (!deployment?.spec) return undefined;
   const { metadata, spec, status } = deployment;
   const [wanted, updated] = [spec.replicas ?? 1, status?.updatedReplicas ?? 0];
@@ -30,7 +35,7 @@ async function readCoreDns(api: Api): Promise<AddonRollout | undefined> {
     isComplete: spec.paused === true || updated >= Math.max(wanted, status?.replicas ?? 0),
     wanted,
     updated,
-    pods: await listPods(api, 'coredns', spec.selector.matchLabels),
+    pods: await listLabelledPods(api, 'coredns', KUBE_SYSTEM, spec.selector.matchLabels),
   };
 }
 
@@ -54,14 +59,6 @@ async function readKubeProxy(api: Api): Promise<AddonRollout | undefined> {
     isComplete,
     wanted,
     updated,
-    pods: await listPods(api, 'kube-proxy', matchLabels),
+    pods: await listLabelledPods(api, 'kube-proxy', KUBE_SYSTEM, matchLabels),
   };
-}
-
-function listPods(api: Api, addon: Addon, matchLabels: Record<string, string> = {}): Promise<Pod[]> {
-  const labelSelector = Object.entries(matchLabels)
-    .map(([key, value]) => `${key}=${value}`)
-    .join(',');
-  const path = `/api/v1/namespaces/${KUBE_SYSTEM}/pods`;
-  return api.listAsSent(`list the pods of ${addon}`, path, { labelSelector }, toPod);
 }

@@ -2,7 +2,8 @@ import type { V1ConfigMap, V1ObjectMeta } from '@kubernetes/client-node';
 import type { PublishedCa } from '../../domain/drivers/pki.ts';
 import { dependsOn } from '../pem.ts';
 import { KUBE_SYSTEM, MERGE_PATCH, type Api } from './api.ts';
-import { refusalOf, unlessMissing } from './wire/failures.ts';
+import { readConfigMap } from './config-maps.ts';
+import { refusalOf } from './wire/failures.ts';
 
 /** The kinds in which Kubernetes, and most programs, keep certificates. */
 const KINDS = {
@@ -22,14 +23,10 @@ export function publishedCaOf(api: Api, ownCertificates: string): PublishedCa {
     key: string,
     change: (text: string) => string,
   ): Promise<void> {
-    const title = `ConfigMap ${namespace}/${name}`;
-    const map = await unlessMissing(
-      api.call(`read ${title}`, ({ core }) => core.readNamespacedConfigMap({ namespace, name })),
-    );
-    const text = map?.data?.[key];
+    const text = (await readConfigMap(api, namespace, name))?.data?.[key];
     if (text === undefined || change(text) === text) return;
     const body = { data: { [key]: change(text) } };
-    await api.call(`write ${title}`, ({ core }) =>
+    await api.call(`write ConfigMap ${namespace}/${name}`, ({ core }) =>
       core.patchNamespacedConfigMap({ namespace, name, body }, MERGE_PATCH),
     );
   }

@@ -1,7 +1,7 @@
 import type { V1LabelSelector, V1ObjectMeta } from '@kubernetes/client-node';
 
 import type { Pods } from '../../domain/drivers/cluster.ts';
-import type { Workload } from '../../domain/facts/cluster.ts';
+import type { Pod, Workload } from '../../domain/facts/cluster.ts';
 import type { Api, Clients } from './api.ts';
 import { timeMs } from './metadata.ts';
 import { toPod } from './pod-view.ts';
@@ -28,14 +28,23 @@ export async function podsOfWorkload(
   const title = `${kind} ${namespace}/${name}`;
   const owner =
     read && (await unlessMissing(api.call(`read ${title}`, (clients) => read(clients, { namespace, name }))));
-  const labelSelector = Object.entries(owner?.spec?.selector.matchLabels ?? {})
-    .map(([key, value]) => `${key}=${value}`)
-    .join(',');
-  const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods`;
-  const listed = await api.listAsSent(`list the pods of ${title}`, path, { labelSelector }, toPod);
+  const listed = await listLabelledPods(api, title, namespace, owner?.spec?.selector.matchLabels);
   return {
     pods: listed.filter(({ controller }) => controller?.kind === kind && controller.name === name),
     wanted: owner?.spec?.replicas,
     createdAtMs: timeMs(owner?.metadata?.creationTimestamp),
   };
+}
+
+export function listLabelledPods(
+  api: Api,
+  owner: string,
+  namespace: string,
+  matchLabels: Record<string, string> = {},
+): Promise<Pod[]> {
+  const labelSelector = Object.entries(matchLabels)
+    .map(([key, value]) => `${key}=${value}`)
+    .join(',');
+  const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods`;
+  return api.listAsSent(`list the pods of ${owner}`, path, { labelSelector }, toPod);
 }

@@ -4,8 +4,8 @@ import { BelayError } from '../../../domain/errors.ts';
 import type { KubeadmSettings } from '../../../domain/facts/cluster.ts';
 import { versionIn } from '../../../domain/version.ts';
 import { type Api, KUBE_SYSTEM } from '../../kubernetes/api.ts';
+import { readConfigMap } from '../../kubernetes/config-maps.ts';
 import { daemonSetExists } from '../../kubernetes/pods.ts';
-import { unlessMissing } from '../../kubernetes/wire/failures.ts';
 import { parseKubernetesYaml } from '../../kubernetes/yaml.ts';
 import { settingsOfConfiguration } from './component-settings.ts';
 
@@ -24,11 +24,7 @@ const configurationSchema = z.object({
 });
 
 export async function readKubeadmSettings(api: Api): Promise<KubeadmSettings | undefined> {
-  const configMap = await unlessMissing(
-    api.call('read ConfigMap kube-system/kubeadm-config', ({ core }) =>
-      core.readNamespacedConfigMap({ namespace: KUBE_SYSTEM, name: 'kubeadm-config' }),
-    ),
-  );
+  const configMap = await readConfigMap(api, KUBE_SYSTEM, 'kubeadm-config');
   if (!configMap) return undefined;
 
   const { kubernetesVersion, etcd, settings, ...images } = parseConfiguration(

@@ -1,8 +1,9 @@
 import { BelayError } from '../../../domain/errors.ts';
 import { isConfig, type Config } from '../../../domain/facts/flags-and-config.ts';
 import type { KubeadmConfigs } from '../../../domain/facts/preflight-queries.ts';
+import { readCoreDnsDeployment } from '../../kubernetes/addons.ts';
 import { type Api, KUBE_SYSTEM } from '../../kubernetes/api.ts';
-import { unlessMissing } from '../../kubernetes/wire/failures.ts';
+import { readConfigMap } from '../../kubernetes/config-maps.ts';
 import { parseKubernetesYaml } from '../../kubernetes/yaml.ts';
 
 export async function readKubeadmConfigs(api: Api): Promise<KubeadmConfigs> {
@@ -11,11 +12,7 @@ export async function readKubeadmConfigs(api: Api): Promise<KubeadmConfigs> {
     readConfig(api, 'kubelet-config', 'kubelet'),
     // A site that deploys kube-proxy itself may keep anything in this ConfigMap.
     readConfig(api, 'kube-proxy', 'config.conf').catch(unlessInvalid),
-    unlessMissing(
-      api.call('read Deployment kube-system/coredns', ({ apps }) =>
-        apps.readNamespacedDeployment({ namespace: KUBE_SYSTEM, name: 'coredns' }),
-      ),
-    ),
+    readCoreDnsDeployment(api),
   ]);
   return {
     cluster,
@@ -30,11 +27,7 @@ function unlessInvalid(error: unknown): undefined {
 }
 
 async function readConfig(api: Api, name: string, key: string): Promise<Config | undefined> {
-  const configMap = await unlessMissing(
-    api.call(`read ConfigMap kube-system/${name}`, ({ core }) =>
-      core.readNamespacedConfigMap({ namespace: KUBE_SYSTEM, name }),
-    ),
-  );
+  const configMap = await readConfigMap(api, KUBE_SYSTEM, name);
   if (!configMap) return undefined;
   const config = parseKubernetesYaml(configMap.data?.[key] ?? '');
   if (isConfig(config)) return config;

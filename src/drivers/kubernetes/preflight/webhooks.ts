@@ -6,6 +6,7 @@ import type { Webhook } from '../../../domain/facts/preflight-queries.ts';
 import { selects, type Selector } from '../../../domain/facts/selectors.ts';
 import type { Api } from '../api.ts';
 import { metadataOf } from '../metadata.ts';
+import { readService } from '../services.ts';
 import { unlessMissing } from '../wire/failures.ts';
 
 const READS_AT_ONCE = 8;
@@ -54,11 +55,7 @@ async function describe(api: Api, hook: V1ValidatingWebhook, object: string): Pr
 
   const { namespace, name } = service;
   const [found, home] = await Promise.all([
-    unlessMissing(
-      api.call(`read Service ${namespace}/${name}`, ({ core }) =>
-        core.readNamespacedService({ namespace, name }),
-      ),
-    ),
+    readService(api, namespace, name),
     unlessMissing(
       api.call(`read namespace ${namespace}`, ({ core }) => core.readNamespace({ name: namespace })),
     ),
