@@ -2,6 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { unescape } from 'node:querystring';
 import { request, type Dispatcher } from 'undici';
 import { messageOf } from '../../domain/errors.ts';
+import { isLoopback } from '../../domain/integrations/integrations.ts';
 import { proxyAwareDispatcher } from './proxy.ts';
 import { DownloadError, mirrorPathOf, type Retryability, type Source } from './source.ts';
 
@@ -11,7 +12,6 @@ const MISSING = [404, 410];
 /** A gateway's ways of saying that it could not reach the source. */
 const UNREACHABLE = [502, 503, 504];
 const PASSING = [408, 429, 500];
-const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
 /** The official sites, or a mirror of them on a web server. */
 export class HttpSource implements Source {
@@ -48,8 +48,8 @@ export class HttpSource implements Source {
   }
 
   addressForNodes(url: string): string | undefined {
-    const { hostname, username } = this.#addressOf(url);
-    return username || LOOPBACK.test(hostname) ? undefined : this.locate(url);
+    const { href, username } = this.#addressOf(url);
+    return username || isLoopback(href) ? undefined : this.locate(url);
   }
 
   list(): Promise<string[]> {

@@ -43,7 +43,7 @@ export class NodeApi {
 
   async ask(request: Request): Promise<Response> {
     const [response] = await this.askEach([request], (each) => each);
-    return response?.[1] ?? responseOf('', '0');
+    return response?.[1] ?? responseOf();
   }
 
   /** Makes one request for each item, in order. */

@@ -13,13 +13,13 @@ import { runJob, safeId } from '../jobs/jobs.ts';
 import type { Remote } from '../remote.ts';
 import { listSandboxes, teardownRequests, type Sandbox } from '../runtimes/teardown.ts';
 import { flag, lines, text } from '../shapes.ts';
+import { COMPONENTS } from '../static-pods/manifests.ts';
 import { BASELINE } from './node.ts';
 
 const PRE_UPGRADE_BACKUP_FORMAT = '1';
 const BLOCKS = { failsAs: 'blocked', idleTimeoutMs: 10 * 60_000 } as const;
 /** The control plane gets little time to stop, since the restore discards whatever it still writes. */
 const STOP_TIMEOUT_MS = 40_000;
-const COMPONENTS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'];
 
 const POINT: z.ZodType<RestorePoint> = z.object({
   upgradeId: z.string(),

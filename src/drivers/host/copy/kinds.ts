@@ -25,8 +25,12 @@ const NEEDS_OUTSIDE = /conversion webhook|\bkms\b|dial unix/i;
 const IS_UNREADABLE = /transform|decrypt|decod|unmarshal|no kind|no matching (key|prefix)|corrupt|convert/i;
 
 export async function listKinds(api: NodeApi): Promise<Kind[]> {
+  return (await readDiscovery(api)).flatMap(kindsIn);
+}
+
+export async function readDiscovery(api: NodeApi): Promise<z.infer<typeof DISCOVERY>[]> {
   const answers = await api.askEach(DISCOVERY_PATHS, (url) => ({ url, accept: AS_DISCOVERY }));
-  return answers.flatMap(([, response]) => kindsIn(parsed(DISCOVERY, response, 'its kinds')));
+  return answers.map(([, response]) => parsed(DISCOVERY, response, 'its kinds'));
 }
 
 /** The kinds that have an object, among those that a later release may stop serving. */

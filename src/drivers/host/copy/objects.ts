@@ -15,9 +15,9 @@ import {
   verdictOn,
   withoutValues,
 } from '../../kubernetes/apply.ts';
-import { AS_DISCOVERY, DISCOVERY, DISCOVERY_PATHS } from '../../kubernetes/kinds.ts';
 import { messageIn, parsed, type NodeApi, type Response } from '../node-api.ts';
 import type { Remote } from '../remote.ts';
+import { readDiscovery } from './kinds.ts';
 import { poll } from './programs.ts';
 
 const AS_METADATA = 'application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata';
@@ -30,9 +30,8 @@ type Placed = [object: KubernetesObject, path: string];
 
 /** As Helm's `.Capabilities.APIVersions` has them: each API version alone, and with each of its kinds. */
 export async function apiVersionsOf(api: NodeApi): Promise<string[]> {
-  const answers = await api.askEach(DISCOVERY_PATHS, (url) => ({ url, accept: AS_DISCOVERY }));
-  return answers
-    .flatMap(([, response]) => parsed(DISCOVERY, response, 'its kinds').items)
+  return (await readDiscovery(api))
+    .flatMap(({ items }) => items)
     .flatMap(({ metadata: { name }, versions }) =>
       versions.flatMap(({ version, resources }) => {
         const apiVersion = name ? `${name}/${version}` : version;

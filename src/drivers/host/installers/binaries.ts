@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { Staging } from '../../../domain/drivers/host.ts';
 import { versionIn } from '../../../domain/version.ts';
+import type { ShellCall } from '../functions.ts';
 import type { Remote } from '../remote.ts';
 import { flag, lines, text } from '../shapes.ts';
 
@@ -18,8 +19,8 @@ export function staging(remote: Remote): Staging {
       // An attempt that has timed out may still be writing its own file.
       const upload = `${staged.path}.${randomUUID()}`;
       if (artifact.url) {
-        const fetch = ['download_staged', piece, upload, artifact.url, artifact.sha256] as const;
-        if ((await remote.ask([...fetch], z.object({ downloaded: flag }), BLOCKS)).downloaded) return;
+        const download: ShellCall = ['download_staged', piece, upload, artifact.url, artifact.sha256];
+        if ((await remote.ask(download, z.object({ downloaded: flag }), BLOCKS)).downloaded) return;
       }
       await remote.upload(artifact.path, upload);
       await remote.call(['accept_upload', piece, upload, artifact.sha256], BLOCKS);

@@ -1,10 +1,8 @@
-import { z } from 'zod';
 import { BelayError } from '../../../domain/errors.ts';
 import { isOlderOci, type RuntimeChange } from '../../../domain/runtime/runtime.ts';
 import type { Remote } from '../remote.ts';
-import { text } from '../shapes.ts';
 import { describeOci } from './oci.ts';
-import { looseVersionIn, type Release } from './release.ts';
+import { versionOfFile, type Release } from './release.ts';
 
 /** Throws if a package that bundles runc, such as containerd.io, would downgrade the OCI runtime at `path`. */
 export async function refuseOlderOci(
@@ -17,10 +15,7 @@ export async function refuseOlderOci(
   const [onNode] = await describeOci(remote, [{ path, root: '' }]);
   const staged = packageRoot + (onNode?.exists ? onNode.found : path);
   if (!programs.includes(staged)) return;
-  const said = await remote.ask(['version_of_file', staged], z.object({ version: text }), {
-    failsAs: 'blocked',
-  });
-  const offered = looseVersionIn(said.version);
+  const offered = await versionOfFile(remote, staged);
   if (offered !== undefined && !isOlderOci(offered, ociAtLeast)) return;
   throw new BelayError(
     'blocked',

@@ -151,7 +151,7 @@ export class Release {
   }
 
   async requireVersion(program: string, expected?: string): Promise<void> {
-    const found = await this.versionOf(program);
+    const found = await versionOfFile(this.remote, program);
     if (expected === undefined || found === expected) return;
     const name = posix.basename(program);
     throw new BelayError('blocked', `the ${name} fetched for ${expected} reports ${found ?? 'no version'}`, {
@@ -159,15 +159,8 @@ export class Release {
     });
   }
 
-  private async versionOf(program: string): Promise<string | undefined> {
-    const { version } = await this.remote.ask(['version_of_file', program], z.object({ version: text }), {
-      failsAs: 'blocked',
-    });
-    return looseVersionIn(version);
-  }
-
   private async ociVersionOf(name: OciName, program: string): Promise<string> {
-    const version = await this.versionOf(program);
+    const version = await versionOfFile(this.remote, program);
     if (version !== undefined) return version;
     throw new BelayError(
       'blocked',
@@ -177,6 +170,13 @@ export class Release {
       },
     );
   }
+}
+
+export async function versionOfFile(remote: Remote, program: string): Promise<string | undefined> {
+  const { version } = await remote.ask(['version_of_file', program], z.object({ version: text }), {
+    failsAs: 'blocked',
+  });
+  return looseVersionIn(version);
 }
 
 function dropInOf(unit: string): string {

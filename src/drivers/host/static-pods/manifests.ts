@@ -11,7 +11,7 @@ import {
 import { versionIn } from '../../../domain/version.ts';
 import { documentsIn } from '../preflight/files.ts';
 
-const COMPONENTS: string[] = ['etcd', ...COMPONENT_PROGRAMS];
+export const COMPONENTS: string[] = ['etcd', ...COMPONENT_PROGRAMS];
 const NAMES_A_FILE = /^(?!log-file$).*(file|config|-client-certificate|-client-key)$/;
 /** The annotation on a manifest to which a soak has added `--emulated-version`. It holds the version before the soak. */
 export const SOAKED_FROM = 'kube-belay/soaked-from';
