@@ -11,14 +11,14 @@ const CLUSTER_FILE = 'kube-system-uid';
 export function snapshotCopiesIn(root: string): EtcdSnapshotCopies {
   return {
     noteCluster: (upgradeId, clusterUid) =>
-      explaining('cannot keep the etcd snapshot on the worker', async () => {
+      explaining('cannot keep the etcd snapshot on the Temporal worker', async () => {
         const folder = join(root, safeId(upgradeId));
         await mkdir(folder, { recursive: true, mode: 0o700 });
         await writeFile(join(folder, CLUSTER_FILE), `${clusterUid}\n`, { flush: true });
       }),
 
     list: () =>
-      explaining('cannot list the etcd snapshots on the worker', async () => {
+      explaining('cannot list the etcd snapshots on the Temporal worker', async () => {
         const entries = await readdir(root, { withFileTypes: true }).catch(unlessMissing);
         const folders = (entries ?? []).filter((entry) => entry.isDirectory());
         return Promise.all(
@@ -30,7 +30,7 @@ export function snapshotCopiesIn(root: string): EtcdSnapshotCopies {
       }),
 
     remove: (upgradeId) =>
-      explaining('cannot remove an old etcd snapshot from the worker', () =>
+      explaining('cannot remove an old etcd snapshot from the Temporal worker', () =>
         rm(join(root, upgradeId), { recursive: true, force: true }),
       ),
   };
@@ -46,7 +46,7 @@ async function explaining<Result>(what: string, work: () => Promise<Result>): Pr
     return await work();
   } catch (error) {
     throw new BelayError('blocked', `${what}: ${messageOf(error)}`, {
-      remedy: 'make room in the state folder, and check that the worker may write there',
+      remedy: 'make room in the state folder, and check that the Temporal worker may write there',
     });
   }
 }

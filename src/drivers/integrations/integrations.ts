@@ -14,7 +14,7 @@ const MOST_BODY_BYTES = 4 * 2 ** 20;
 export interface IntegrationOptions {
   /** Throws `bad-input`, which names the setting. */
   readSecret(source: SecretSource, setting: string): string;
-  /** Secrets that scripts inherit from the worker. They are redacted from a script's output. */
+  /** Secrets that scripts inherit from the Temporal worker. They are redacted from a script's output. */
   secrets: SecretSource[];
   /** For every script. */
   variables: Record<string, string>;

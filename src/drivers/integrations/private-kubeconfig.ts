@@ -37,7 +37,7 @@ export async function withPrivateKubeconfig<Result>(
 }
 
 function explain(error: unknown): never {
-  throw new BelayError('blocked', `cannot write a kubeconfig on the worker: ${messageOf(error)}`, {
-    remedy: `free some space in ${tmpdir()}, and check that the worker may write there`,
+  throw new BelayError('blocked', `cannot write a kubeconfig on the Temporal worker: ${messageOf(error)}`, {
+    remedy: `free some space in ${tmpdir()}, and check that the Temporal worker may write there`,
   });
 }

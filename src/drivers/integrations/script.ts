@@ -24,7 +24,7 @@ const OUTPUT_GRACE_MS = 1000;
 interface Launch extends Omit<ScriptRun, 'variables' | 'secrets'> {
   /** A variable that is undefined here is not inherited either. */
   variables: Record<string, string | undefined>;
-  /** A folder that must not outlast the worker. */
+  /** A folder that must not outlast the Temporal worker. */
   scratch?: string;
   graceSeconds?: number;
 }
@@ -57,7 +57,8 @@ export async function runScript(
     state = status === 0 ? 'succeeded' : 'failed';
   } catch (error) {
     signal.throwIfAborted();
-    if (!overdue.aborted) throw new BelayError('blocked', `cannot run sh on the worker: ${messageOf(error)}`);
+    if (!overdue.aborted)
+      throw new BelayError('blocked', `cannot run sh on the Temporal worker: ${messageOf(error)}`);
   } finally {
     child.stdio[3]?.destroy();
     await Promise.race([closed, sleep(OUTPUT_GRACE_MS, undefined, { ref: false })]);
@@ -73,9 +74,13 @@ async function requireFolder(folder: string): Promise<void> {
     (error: unknown) => (error as NodeJS.ErrnoException).code ?? messageOf(error),
   );
   if (cause === undefined) return;
-  throw new BelayError('blocked', `the worker has no folder ${folder} to run the command in (${cause})`, {
-    remedy: "put that folder on the machine of belay's worker, or a link to where it is now",
-  });
+  throw new BelayError(
+    'blocked',
+    `the Temporal worker has no folder ${folder} to run the command in (${cause})`,
+    {
+      remedy: "put that folder on the Temporal worker's machine, or a link to where it is now",
+    },
+  );
 }
 
 /** Redacts secrets. If the output was truncated, its first line is dropped, as it may hold the end of a secret. */

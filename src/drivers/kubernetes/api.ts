@@ -184,7 +184,7 @@ export class Api {
   ): Promise<T> {
     await this.guard?.();
     const configuration = createConfiguration({
-      baseServer: new ServerConfiguration(this.transport.target.url, {}),
+      baseServer: new ServerConfiguration(this.transport.destination.url, {}),
       httpApi: wrapHttpLibrary({ send: (context) => this.#send(operation, timeoutMs, context) }),
     });
     try {
@@ -217,7 +217,7 @@ export class Api {
 
   async #getRequest(operation: string, path: string, timeoutMs: number, headers = {}): Promise<ApiRequest> {
     await this.guard?.();
-    return { operation, timeoutMs, method: 'GET', url: this.transport.target.url + path, headers };
+    return { operation, timeoutMs, method: 'GET', url: this.transport.destination.url + path, headers };
   }
 
   async #getJson(
@@ -238,6 +238,6 @@ export class Api {
   }
 
   #notKubernetes(operation: string): BelayError {
-    return unreachable(operation, this.transport.target.server, NOT_KUBERNETES);
+    return unreachable(operation, this.transport.destination.server, NOT_KUBERNETES);
   }
 }

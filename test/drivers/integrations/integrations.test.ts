@@ -28,7 +28,7 @@ it('one whose folder is gone does not run', async () => {
   const folder = `${dirname(file)}/moved`;
   await expect(run(`echo ran >${file}`, { folder })).rejects.toMatchObject({
     kind: 'blocked',
-    message: `the worker has no folder ${folder} to run the command in (ENOENT)`,
+    message: `the Temporal worker has no folder ${folder} to run the command in (ENOENT)`,
   });
   expect(readFileSync(file, 'utf8')).toBe('');
 });

@@ -53,7 +53,7 @@ export function nodeBackups(remote: Remote): NodeBackups {
     async baseline(upgradeId) {
       const stored = await remote.ask(['read_baseline', safeId(upgradeId)], STORED);
       if (!stored || 'baseline' in stored) return stored?.baseline;
-      throw new BelayError('undecided', `the snapshot of ${upgradeId} has format ${stored.format}`, {
+      throw new BelayError('undecided', `the node backup of ${upgradeId} has format ${stored.format}`, {
         remedy: 'use the newer belay that took it',
       });
     },

@@ -15,7 +15,7 @@ export function inClusterTarget(): Target | undefined {
   const server = `https://${isIPv6(host) ? `[${host}]` : host}:${port}`;
   return {
     context: IN_CLUSTER,
-    clusterName: 'in-cluster',
+    clusterName: IN_CLUSTER,
     server,
     ca: readFileSync(CA_FILE, 'utf8'),
     skipTlsVerify: false,

@@ -1,4 +1,4 @@
-/** Lets a script's kubectl reach the API through the worker's SSH connections. */
+/** Lets a script's kubectl reach the API through the Temporal worker's SSH connections. */
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';

@@ -52,10 +52,10 @@ export class Transport {
   #closed = false;
 
   constructor(
-    readonly target: Destination,
+    readonly destination: Destination,
     pluginTimeoutMs: number,
   ) {
-    this.#credentials = new Credentials(target.user, pluginTimeoutMs);
+    this.#credentials = new Credentials(destination.user, pluginTimeoutMs);
   }
 
   async send(request: ApiRequest, callerSignal: AbortSignal): Promise<Answer> {
@@ -66,7 +66,7 @@ export class Transport {
 
     const headers = {
       ...request.headers,
-      ...this.target.user.impersonation,
+      ...this.destination.user.impersonation,
       ...(credential.authorization && { authorization: credential.authorization }),
       ...(request.body && { 'content-length': Buffer.byteLength(request.body) }),
       'user-agent': 'belay',
@@ -75,7 +75,7 @@ export class Transport {
       this.#requireOpen(request);
       const agent = await abortable(
         AbortSignal.any([callerSignal]),
-        this.target.agents.agentFor(credential.certificate),
+        this.destination.agents.agentFor(credential.certificate),
       );
       this.#requireOpen(request);
       return { ...(await this.#inTime({ ...request, headers }, agent, callerSignal)), agent };
@@ -88,16 +88,16 @@ export class Transport {
     const refusal = readRefusal(answer, credential.authorization?.replace(/^\w+ /, ''));
     if (!isDenial(refusal)) {
       if (answer.code >= 500 || answer.code === 401 || answer.code === 403)
-        this.target.agents.distrust?.(agent);
+        this.destination.agents.distrust?.(agent);
       if (answer.code === 401) this.#credentials.forget(credential);
     }
-    throw new RefusedError(request.operation, this.target.server, refusal);
+    throw new RefusedError(request.operation, this.destination.server, refusal);
   }
 
   close(): void {
     this.#closed = true;
     this.#credentials.close();
-    this.target.agents.close();
+    this.destination.agents.close();
   }
 
   async #inTime(request: ApiRequest, agent: http.Agent, callerSignal: AbortSignal): Promise<Answer> {
@@ -116,10 +116,10 @@ export class Transport {
       callerSignal.throwIfAborted();
       // The idle connections are probably dead too, and each would cost a later request its whole deadline.
       dropIdleSockets(agent);
-      this.target.agents.distrust?.(agent);
+      this.destination.agents.distrust?.(agent);
       throw deadline.signal.aborted
-        ? unreachable(operation, this.target.server, `timed out after ${formatDuration(timeoutMs)}`)
-        : connectionFailure(operation, this.target.server, error);
+        ? unreachable(operation, this.destination.server, `timed out after ${formatDuration(timeoutMs)}`)
+        : connectionFailure(operation, this.destination.server, error);
     } finally {
       clearTimeout(timer);
     }

@@ -59,7 +59,7 @@ export function cannotStart(route: Route, cause: string): LoginFailure {
     {
       id: 'ssh-login-refused',
       seen: [`the system's ssh, which certificates and FIDO keys need, did not start: ${cause}`],
-      remedy: "install OpenSSH's client where the worker runs, and check that ssh works there",
+      remedy: "install OpenSSH's client where the Temporal worker runs, and check that ssh works there",
     },
   );
   return new LoginFailure('client unfit', failure);
