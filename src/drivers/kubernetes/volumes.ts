@@ -4,6 +4,10 @@ import type { Pod } from '../../domain/facts/cluster.ts';
 import type { Api } from './api.ts';
 import { unlessMissing } from './wire/failures.ts';
 
+export function listVolumes<T>(api: Api, map: (volume: V1PersistentVolume) => T): Promise<T[]> {
+  return api.list('list persistent volumes', ({ core }, paging) => core.listPersistentVolume(paging), map);
+}
+
 export async function lingeringVolumes(api: Api, node: V1Node, staying: Pod[]): Promise<string[]> {
   const attached = (node.status?.volumesAttached ?? []).map(({ name }) => name);
   if (attached.length === 0) return [];
@@ -14,11 +18,7 @@ export async function lingeringVolumes(api: Api, node: V1Node, staying: Pod[]): 
 
   // A pod that stays on the node has a non-CSI volume, whose attachment name belay cannot work out. That volume never
   // detaches, so wait only for attachments that belong to a known CSI volume.
-  const known = await api.list(
-    'list persistent volumes',
-    ({ core }, paging) => core.listPersistentVolume(paging),
-    attachmentOf,
-  );
+  const known = await listVolumes(api, attachmentOf);
   return others.filter((name) => known.includes(name));
 }
 

@@ -14,6 +14,7 @@ import type { Api } from '../api.ts';
 import { metadataOf } from '../metadata.ts';
 import { toClusterNode } from '../node-view.ts';
 import { amountOf } from '../quantity.ts';
+import { listVolumes } from '../volumes.ts';
 
 /** Pods with the same needs share one object, which saves memory in a large cluster. */
 export function sharedPlacements(): (pod: V1Pod) => Placement {
@@ -95,14 +96,10 @@ export async function listSchedulableNodes(api: Api): Promise<SchedulableNode[]>
 }
 
 export async function listPinnedClaims(api: Api): Promise<PinnedClaim[]> {
-  const claims = await api.list(
-    'list persistent volumes',
-    ({ core }, paging) => core.listPersistentVolume(paging),
-    ({ spec }): PinnedClaim[] => {
-      const { namespace, name } = spec?.claimRef ?? {};
-      const required = spec?.nodeAffinity?.required;
-      return namespace && name && required ? [{ namespace, name, terms: termsOf(required) }] : [];
-    },
-  );
+  const claims = await listVolumes(api, ({ spec }): PinnedClaim[] => {
+    const { namespace, name } = spec?.claimRef ?? {};
+    const required = spec?.nodeAffinity?.required;
+    return namespace && name && required ? [{ namespace, name, terms: termsOf(required) }] : [];
+  });
   return claims.flat();
 }
