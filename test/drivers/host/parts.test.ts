@@ -53,6 +53,16 @@ describe('an etcd snapshot', () => {
     await expect(done).rejects.toThrow('does not match its own checksum');
     expect(readdirSync(folder)).toEqual([]);
   });
+
+  it('whose folder cannot be made blocks the step, and says why', async () => {
+    const { folder, done } = receive(Buffer.concat([database, digest]));
+    await done;
+    const belowFile = join(folder, 'etcd.db', 'etcd.db');
+    await expect(receiveSnapshot(belowFile, async () => undefined)).rejects.toMatchObject({
+      kind: 'blocked',
+      message: expect.stringContaining('cannot keep the etcd snapshot'),
+    });
+  });
 });
 
 it('kubeadm is kept from adding an addon that the cluster lacks', () => {

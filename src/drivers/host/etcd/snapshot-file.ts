@@ -36,7 +36,7 @@ export async function receiveSnapshot(
       },
     );
   } finally {
-    await rm(draft, { force: true });
+    await rm(draft, { force: true }).catch(() => undefined);
   }
 }
 
