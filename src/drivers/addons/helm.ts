@@ -3,11 +3,11 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 
 import { BelayError, type ErrorKind } from '../../domain/errors.ts';
+import { pasteable } from '../../domain/facts/flags-and-config.ts';
 import { formatDuration } from '../../domain/format.ts';
 import { withPrivateKubeconfig } from '../integrations/private-kubeconfig.ts';
 import { runScript } from '../integrations/script.ts';
 import type { ScriptAccess } from '../kubernetes/kubeconfig/sole-context.ts';
-import { quote } from '../ssh/quote.ts';
 
 const USUAL_TIMEOUT_MS = 80_000;
 /** On SIGTERM Helm marks its revision as failed. This is less than the time in which Temporal starts another attempt. */
@@ -63,11 +63,11 @@ export class HelmRun {
   private async run(what: string, words: string[], kind: ErrorKind, timeoutMs: number): Promise<Buffer> {
     const printed = join(this.folder, 'printed');
     const said = join(this.folder, 'said');
-    const command = quote([...what.split(' '), ...words]);
+    const command = [...what.split(' '), ...words].map(pasteable).join(' ');
     const { state, output } = await runScript(
       {
         // Helm writes only to files: a pipe to a killed Temporal worker would end it before it handles its SIGTERM.
-        script: `${command} >${quote([printed])} 2>${quote([said])} || { cat ${quote([said])}; exit 1; }`,
+        script: `${command} >${pasteable(printed)} 2>${pasteable(said)} || { cat ${pasteable(said)}; exit 1; }`,
         variables: { ...this.variables, HELM_DRIVER: 'secret', HELM_DEBUG: undefined },
         timeoutMs,
         graceSeconds: kind === 'node-failed' ? GRACE_SECONDS : undefined,

@@ -1,5 +1,3 @@
-import { abortable } from '../abortable.ts';
-
 /** One piece of work that several callers wait for. It is stopped when the last of them gives up. */
 export class SharedWork<T> {
   readonly #stop = new AbortController();
@@ -20,13 +18,17 @@ export class SharedWork<T> {
     await Promise.allSettled([this.#result]);
   }
 
-  async join(signal: AbortSignal): Promise<T> {
+  /** The signal must not have fired yet. */
+  join(signal: AbortSignal): Promise<T> {
     this.#waiting += 1;
-    try {
-      return await abortable(signal, this.#result);
-    } finally {
-      this.#waiting -= 1;
-      if (this.#waiting === 0) this.#stop.abort();
-    }
+    return new Promise((resolve, reject) => {
+      const leave = (): void => {
+        reject(signal.reason as Error);
+        this.#waiting -= 1;
+        if (this.#waiting === 0) this.#stop.abort();
+      };
+      signal.addEventListener('abort', leave);
+      void this.#result.then(resolve, reject).finally(() => signal.removeEventListener('abort', leave));
+    });
   }
 }

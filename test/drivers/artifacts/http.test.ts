@@ -67,7 +67,8 @@ describe('a download', () => {
   it('stops when its last caller aborts, and starts afresh for the next', async () => {
     const site = await TestSite.start();
     const held = holdFile(site);
-    const cache = openCache({ mirror: site.url });
+    // A stall must not be what ends the first transfer.
+    const cache = openCache({ mirror: site.url }, { stallTimeoutMs: 600_000 });
     const controller = new AbortController();
     const first = cache.fetch(undefined, controller.signal);
     const dropped = once(await held, 'close');
