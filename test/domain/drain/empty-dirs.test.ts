@@ -1,12 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { readSavedPlan, writeSavedPlan } from '../../../src/config/saved-plan.ts';
+import { renewalReportOn } from '../../../src/domain/operations/certificates/renewal.ts';
 import { repairReportOn } from '../../../src/domain/operations/repair/planner.ts';
 import { reportOn } from '../../../src/domain/operations/upgrade/planner.ts';
 import { driftFrom, reviewedOf, withReviewedLoss } from '../../../src/domain/plan/saved-plan.ts';
 import { DEFAULT_SPEC } from '../../../src/domain/spec.ts';
 import { written } from '../../config/inventory/support.ts';
-import { node, pod, clusterState } from '../support/cluster-states.ts';
+import { changed, node, pod, clusterState } from '../support/cluster-states.ts';
 
 const SAVED_AT = '2026-03-01T10:00:00.000Z';
 const [EARLIER, LATER] = [Date.parse(SAVED_AT) - 60_000, Date.parse(SAVED_AT) + 60_000];
@@ -81,6 +82,17 @@ describe('a saved plan', () => {
     const report = withReviewedLoss(saved, reportWith(pods));
     expect(report.plan.emptyDirs).toEqual(['shop/Job/export']);
     expect(lossesIn(report)).toEqual(['the drains delete the emptyDir data of 1 pod: shop/Job/export']);
+  });
+
+  it('holds for a renewal, which drains no node, and accepts no loss', () => {
+    const spec = { ...DEFAULT_SPEC, maintenance: { kind: 'renewal' } };
+    const due = (name) => changed(node(name), {}, { pending: { certificates: 'undrained' } });
+    const pods = [ofDeployment('cache', 'aaa', 'x')];
+    const now = renewalReportOn(clusterState('1.33.4', [due('cp1'), due('w1')], { spec, pods }), [], []);
+    const saved = { ...reviewedOf(now), spec };
+    const report = withReviewedLoss(saved, now);
+    expect(driftFrom(saved, report)).toEqual([]);
+    expect(report.plan.emptyDirs).toEqual([]);
   });
 
   it('holds for any workload with drain.deleteEmptyDirData', () => {
