@@ -66,3 +66,8 @@ export function expected(error: unknown): BelayError {
   if (error instanceof BelayError) return error;
   throw error;
 }
+
+/** The result of a query that stores its failure. Use it only if some check reports that failure. */
+export function unlessFailed<Data>(data: Data | BelayError | undefined): Data | undefined {
+  return data instanceof BelayError ? undefined : data;
+}

@@ -3,7 +3,7 @@ import { crossesMinor } from '../../domain/checks/removed-apis.ts';
 import { bringsLabelledMounts } from '../../domain/checks/selinux-mounts.ts';
 import { controlPlaneFlagsOf } from '../../domain/checks/soak.ts';
 import type { Drivers } from '../../domain/drivers/index.ts';
-import { BelayError, expected } from '../../domain/errors.ts';
+import { BelayError, expected, unlessFailed } from '../../domain/errors.ts';
 import { needsKubernetes, type ClusterState, type InspectedNode } from '../../domain/facts/cluster-state.ts';
 import type { QosClass } from '../../domain/facts/cluster.ts';
 import type { Config } from '../../domain/facts/flags-and-config.ts';
@@ -49,7 +49,7 @@ export async function withPreflight(drivers: Drivers, state: ClusterState): Prom
   const dnsPods = await drivers.cluster.pods.ofDns().catch(expected);
   const unplacedDns = Array.isArray(dnsPods) ? dnsPods.filter(({ node }) => node === '') : undefined;
   const seen: PreflightResults = { ...Object.fromEntries(data), missingClasses, unplacedDns };
-  const cluster = seen.kubeadmConfigs instanceof BelayError ? undefined : seen.kubeadmConfigs?.cluster;
+  const cluster = unlessFailed(seen.kubeadmConfigs)?.cluster;
   const nodes = await Promise.all(
     state.nodes.map((node) => withIntended(drivers, node, cluster, state.spec)),
   );

@@ -1,5 +1,6 @@
 import { newestCrio } from '../../domain/artifacts/downloads.ts';
 import type { Drivers } from '../../domain/drivers/index.ts';
+import { unlessFailed } from '../../domain/errors.ts';
 import type { ClusterState, InspectedNode } from '../../domain/facts/cluster-state.ts';
 import { stagingGroupsOf } from '../../domain/operations/upgrade/hops.ts';
 import { crioIsBehind } from '../../domain/runtime/change.ts';
@@ -16,7 +17,7 @@ export async function withRuntimeSupply(drivers: Drivers, state: ClusterState): 
   const nodes = state.nodes.map((node): InspectedNode => {
     const { host, address } = node;
     if (!host) return node;
-    const system = host.conditions instanceof Error ? undefined : host.conditions?.system;
+    const system = unlessFailed(host.conditions)?.system;
     const glibc = /\bglibc (\d+\.\d+)\S*$/.exec(system ?? '')?.[1];
     return {
       ...node,

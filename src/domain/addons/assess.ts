@@ -1,6 +1,6 @@
 /** Judges each addon against the hops of an upgrade, and finds the order of its own upgrades. */
 import semver from 'semver';
-import { BelayError } from '../errors.ts';
+import { unlessFailed } from '../errors.ts';
 import type { ClusterState } from '../facts/cluster-state.ts';
 import { controlPlaneVersions, seriesBetween, stopsOf } from '../operations/upgrade/hops.ts';
 import { isOlder, oldest, sameMinor, seriesOf } from '../version.ts';
@@ -38,7 +38,7 @@ export function kubernetesStopsOf(state: ClusterState): string[] {
 export function installedAddonsOf({ preflight = {}, spec }: ClusterState): InstalledAddon[] {
   const { workloads, helmReleases } = preflight;
   if (!Array.isArray(workloads)) return [];
-  return findAddons(workloads, Array.isArray(helmReleases) ? helmReleases : [], spec.addons);
+  return findAddons(workloads, unlessFailed(helmReleases) ?? [], spec.addons);
 }
 
 /** Whether this is an installation that belay.yaml asks to upgrade. `release` chooses among several. */
@@ -91,8 +91,8 @@ function assess(
       ),
     ),
   });
-  const found = state.addonOffers?.get(name);
-  const offers = found instanceof BelayError ? [] : (found?.offers ?? []);
+  const found = unlessFailed(state.addonOffers?.get(name));
+  const offers = found?.offers ?? [];
   const newer = !asked
     ? releasesOf(known)
         .filter((each) => isOlder(version, firstOf(each)))
@@ -112,7 +112,6 @@ function assess(
   if (!moves) return { addon, asked, moves: [], conflict: conflictOf(demands) };
   if (!asked) return { addon, moves };
 
-  const installedSha256 = found instanceof BelayError ? undefined : found?.installed?.sha256;
   const upgradeOf = ({ from, to }: AddonMove<Candidate>): AddonUpgrade => ({
     name,
     namespace: addon.namespace,
@@ -121,7 +120,7 @@ function assess(
     method: methodOf(
       addon,
       asked,
-      from.offer ?? { listed: version, sha256: installedSha256 ?? '' },
+      from.offer ?? { listed: version, sha256: found?.installed?.sha256 ?? '' },
       to.offer,
     ),
     irreversible: known.irreversible,

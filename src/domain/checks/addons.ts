@@ -1,5 +1,5 @@
 import { podName } from '../drain/drain.ts';
-import { BelayError } from '../errors.ts';
+import { unlessFailed } from '../errors.ts';
 import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
 import { listSome } from '../format.ts';
@@ -53,8 +53,7 @@ function checkPods({ nodes, pods }: ClusterState, addon: Addon): Finding[] {
 }
 
 function checkProxyMode({ preflight, spec, kubeadm }: ClusterState): Finding[] {
-  const configs = preflight?.kubeadmConfigs;
-  if (configs instanceof BelayError || configs?.kubeProxyMode !== 'ipvs' || !kubeadm?.addons.kubeProxy)
+  if (unlessFailed(preflight?.kubeadmConfigs)?.kubeProxyMode !== 'ipvs' || !kubeadm?.addons.kubeProxy)
     return [];
   if (spec.to === undefined || minorOf(spec.to) < IPVS_DEPRECATED_FROM_MINOR) return [];
   return [

@@ -2,7 +2,7 @@ import type { ClusterState } from '../facts/cluster-state.ts';
 import type { QosClass } from '../facts/cluster.ts';
 import type { Finding } from '../findings/finding.ts';
 import { blocker } from './blocker.ts';
-import { unlessNotRun } from './not-run.ts';
+import { ifNotRun, unlessNotRun } from './not-run.ts';
 
 /** Checks whether RBAC or admission would refuse the upgrade's own API requests. */
 export function checkAdmission(state: ClusterState): Finding[] {
@@ -26,7 +26,7 @@ function checkProbePod({ probePodRefusal: refusal }: ClusterState): Finding[] {
   if (refusal?.message.includes('failed calling webhook')) {
     return [blocker('canary-refused', refusal.message, 'bring that webhook back, or have it fail open')];
   }
-  return unlessNotRun(refusal, 'whether probe pods are admitted', () => []);
+  return ifNotRun(refusal, 'whether probe pods are admitted');
 }
 
 function classMissing(qosClass: QosClass): Finding {

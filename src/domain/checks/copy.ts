@@ -5,7 +5,7 @@ import type { HopOnCopy, ProgramFailure, UnreadableKind } from '../facts/copy.ts
 import type { Finding } from '../findings/finding.ts';
 import { blocker } from './blocker.ts';
 import { checkObjectChanges } from './object-changes.ts';
-import { unlessNotRun } from './not-run.ts';
+import { ifNotRun } from './not-run.ts';
 
 export function checkCopy({ copy, rehearsal }: ClusterState): Finding[] {
   if (!copy) return [];
@@ -28,10 +28,7 @@ export function checkCopy({ copy, rehearsal }: ClusterState): Finding[] {
         .map((kind) => unreadableFinding(node, hop, kind)),
       ...checkObjectChanges(hop),
     ]),
-    ...unlessNotRun(notRun, 'the upgrade, on a copy of the control plane', () => []).map((finding) => ({
-      ...finding,
-      node,
-    })),
+    ...ifNotRun(notRun, 'the upgrade, on a copy of the control plane', node),
   ];
 }
 

@@ -7,7 +7,7 @@ import { groupedBy } from '../group-by.ts';
 import { podsToMove } from '../operations/upgrade/nodes-to-visit.ts';
 import { checkAutoscaler } from './autoscaler.ts';
 import { checkBudgets } from './budgets.ts';
-import { orNone, unlessNotRun } from './not-run.ts';
+import { ifNotRun, orNone, unlessNotRun } from './not-run.ts';
 import { checkLabelledMounts } from './selinux-mounts.ts';
 import { checkWebhooks } from './webhooks.ts';
 
@@ -28,7 +28,7 @@ export function checkDrains(state: ClusterState): Finding[] {
       checkBudgets(listed, pods, new Set(leaving), forGood).map((finding) => underPolicy(finding, state)),
     ),
     ...unlessNotRun(schedulableNodes, 'whether evicted pods fit elsewhere', () => withNowhereToGo(stranded)),
-    ...unlessNotRun(pinnedClaims, 'volumes that are tied to a node', () => []),
+    ...ifNotRun(pinnedClaims, 'volumes that are tied to a node'),
     ...unlessNotRun(webhooks, 'admission webhooks', (listed) =>
       checkWebhooks(listed, pods, new Set(leaving), forGood),
     ),

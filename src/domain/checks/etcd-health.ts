@@ -1,4 +1,4 @@
-import { BelayError } from '../errors.ts';
+import { unlessFailed } from '../errors.ts';
 import { membersOf } from '../etcd/hosts.ts';
 import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
@@ -30,7 +30,7 @@ export function checkEtcdHealth(state: ClusterState, plan: Plan): Finding[] {
 
 function checkMembers({ nodes }: ClusterState): Finding[] {
   return nodes.flatMap(({ name: node, host }): Finding[] => {
-    const { etcd } = host?.conditions instanceof BelayError ? {} : (host?.conditions ?? {});
+    const etcd = unlessFailed(host?.conditions)?.etcd;
     const size = host?.etcd?.members.find(({ isOwn }) => isOwn)?.sizeBytes;
     if (!etcd || size === undefined) return [];
     const { quotaBytes = DEFAULT_QUOTA_BYTES, isStale } = etcd;

@@ -2,7 +2,7 @@
 import { diagnoseLines } from '../diagnosis/index.ts';
 import type { Finding } from '../findings/finding.ts';
 import { blocker } from './blocker.ts';
-import { unlessNotRun } from './not-run.ts';
+import { ifNotRun } from './not-run.ts';
 import type { PlannedNode } from './planned-node.ts';
 
 export function checkKubeletStart(planned: PlannedNode, found: Finding[]): Finding[] {
@@ -12,10 +12,7 @@ export function checkKubeletStart(planned: PlannedNode, found: Finding[]): Findi
   return [
     ...refusedManifests(planned),
     ...(isExplained ? [] : failure(planned)),
-    ...unlessNotRun(start?.notRun, 'whether the new kubelet starts', () => []).map((each) => ({
-      ...each,
-      node,
-    })),
+    ...ifNotRun(start?.notRun, 'whether the new kubelet starts', node),
   ];
 }
 

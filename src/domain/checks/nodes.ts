@@ -10,7 +10,7 @@ import { canRehearse } from '../plan/rehearsal.ts';
 import { isCordonedByBelay } from '../rollout/max-unavailable.ts';
 import { checkDisks } from './disks.ts';
 import { checkKubeletStart } from './kubelet-start.ts';
-import { unlessNotRun } from './not-run.ts';
+import { ifNotRun } from './not-run.ts';
 import { plannedNodesOf, type PlannedNode } from './planned-node.ts';
 import { checkRejections } from './rejections.ts';
 import { checkRestart } from './restart.ts';
@@ -37,12 +37,10 @@ export function checkNodes(state: ClusterState, plan: Plan): Finding[] {
   return [
     ...byNode.flatMap(checkVisits),
     ...checkClocks(byNode.map(([[, first]]) => first)),
-    ...nodesToVisit(state).flatMap(({ name: node, host }) =>
-      [
-        ...unlessNotRun(host?.conditions, 'its disks, certificates and settings', () => []),
-        ...unlessNotRun(host?.intended, 'hand edits to its manifests', () => []),
-      ].map((finding) => ({ ...finding, node })),
-    ),
+    ...nodesToVisit(state).flatMap(({ name, host }) => [
+      ...ifNotRun(host?.conditions, 'its disks, certificates and settings', name),
+      ...ifNotRun(host?.intended, 'hand edits to its manifests', name),
+    ]),
   ];
 }
 

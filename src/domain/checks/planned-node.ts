@@ -1,4 +1,4 @@
-import { BelayError } from '../errors.ts';
+import { unlessFailed } from '../errors.ts';
 import type { ClusterState, InspectedNode } from '../facts/cluster-state.ts';
 import type { Conditions, Intended } from '../facts/host-conditions.ts';
 import type { Declared, HostFacts } from '../facts/host.ts';
@@ -61,8 +61,4 @@ export function plannedNodesOf(state: ClusterState, plan: Plan): [InspectedNode,
       return planned ? [[node, { ...planned, followsSnapshot }]] : [];
     }),
   );
-}
-
-function unlessFailed<Data>(data: Data | BelayError | undefined): Data | undefined {
-  return data instanceof BelayError ? undefined : data;
 }

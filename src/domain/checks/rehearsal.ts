@@ -4,7 +4,7 @@ import type { RehearsalFailure } from '../facts/rehearsal.ts';
 import type { Finding } from '../findings/finding.ts';
 import { blocker } from './blocker.ts';
 import { failureFinding } from './copy.ts';
-import { unlessNotRun } from './not-run.ts';
+import { ifNotRun } from './not-run.ts';
 
 /** What went wrong when one node of each kind staged the upgrade in a scratch folder. */
 export function checkRehearsal({ rehearsal }: ClusterState): Finding[] {
@@ -31,7 +31,7 @@ export function checkRehearsal({ rehearsal }: ClusterState): Finding[] {
 function judge({ node, what, error, isVerdict }: RehearsalFailure): Finding[] {
   const { message, details } = error;
   const { seen = [] } = details;
-  if (!isVerdict) return unlessNotRun(error, what, () => []).map((finding) => ({ ...finding, node }));
+  if (!isVerdict) return ifNotRun(error, what, node);
   const [known] = diagnoseLines(seen);
   const remedy = details.remedy ?? known?.remedy ?? 'fix that on every node like this one';
   const id = known?.id === 'glibc-too-old' ? known.id : 'staging-fails';

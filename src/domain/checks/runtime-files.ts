@@ -1,3 +1,4 @@
+import { unlessFailed } from '../errors.ts';
 import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
 import { nodesToVisit, runtimeChangeOf } from '../operations/upgrade/nodes-to-visit.ts';
@@ -17,8 +18,7 @@ export function checkRuntimeFiles(state: ClusterState): Finding[] {
   );
   return nodesToVisit(state).flatMap((node) => {
     const change = runtimeChangeOf(node, state.spec);
-    const conditions = node.host?.conditions;
-    const files = conditions instanceof Error ? undefined : conditions?.runtimeFiles;
+    const files = unlessFailed(node.host?.conditions)?.runtimeFiles;
     if (!change || !files) return [];
     return [
       ...(withToolkit.has(node.name) ? checkDropIn(node.name, change, files) : []),

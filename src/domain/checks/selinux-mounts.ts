@@ -1,5 +1,6 @@
 /** From 1.37 the kubelet mounts a volume with one pod's SELinux label, which locks out pods with another label. */
 import { podName } from '../drain/drain.ts';
+import { unlessFailed } from '../errors.ts';
 import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Pod, SeLinuxLabel } from '../facts/cluster.ts';
 import type { LabelledMounts } from '../facts/labelled-mounts.ts';
@@ -18,10 +19,7 @@ export function bringsLabelledMounts(state: ClusterState): boolean {
   if (to === undefined || minorOf(to) < FIRST_MINOR) return false;
   return nodesToVisit(state).some(
     ({ host, kubeletVersion }) =>
-      host?.conditions !== undefined &&
-      !(host.conditions instanceof Error) &&
-      host.conditions.hasSeLinux === true &&
-      minorOf(kubeletVersion) < FIRST_MINOR,
+      unlessFailed(host?.conditions)?.hasSeLinux === true && minorOf(kubeletVersion) < FIRST_MINOR,
   );
 }
 

@@ -1,4 +1,5 @@
 import { getsNewSystem } from '../distributions/index.ts';
+import { unlessFailed } from '../errors.ts';
 import type { ClusterState, InspectedNode } from '../facts/cluster-state.ts';
 import type { Pod } from '../facts/cluster.ts';
 import type { Finding } from '../findings/finding.ts';
@@ -27,7 +28,7 @@ export function checkShortNames(state: ClusterState): Finding[] {
   const movable = new Map<string, string[]>();
 
   return nodes.flatMap(({ name: node, host }) => {
-    const files = host?.conditions instanceof Error ? undefined : host?.conditions?.runtimeFiles;
+    const files = unlessFailed(host?.conditions)?.runtimeFiles;
     const findings = unlessNotRun(files?.shortNames, 'image names with no registry', (names) => {
       const { searchRegistries, aliases, isEnforced } = names;
       if (!isEnforced || searchRegistries.length < 2) return [];

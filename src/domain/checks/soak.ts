@@ -1,5 +1,5 @@
 /** Whether the control plane can soak: run the new version so that it can be rolled back with every write kept. */
-import { BelayError } from '../errors.ts';
+import { unlessFailed } from '../errors.ts';
 import type { ClusterState, InspectedNode } from '../facts/cluster-state.ts';
 import type { Flag } from '../facts/flags-and-config.ts';
 import type { Finding } from '../findings/finding.ts';
@@ -9,7 +9,7 @@ import { movesControlPlane, runsKubeadm } from '../plan/node-plan.ts';
 import type { Plan } from '../plan/plan.ts';
 import { minorOf, sameMinor, seriesOf } from '../version.ts';
 import { blocker } from './blocker.ts';
-import { orNone, unlessNotRun } from './not-run.ts';
+import { ifNotRun, orNone } from './not-run.ts';
 
 /** 1.31 has the flag, but can emulate only itself. */
 const EMULATES_FROM_MINOR = 32;
@@ -18,7 +18,7 @@ const LEAVE_OUT = 'leave out --control-plane-soak';
 export function checkSoak(state: ClusterState, plan: Plan): Finding[] {
   if (state.spec.controlPlaneSoakMs === undefined) return [];
   const what = 'whether the control plane has alpha feature gates';
-  return [...obstaclesToSoak(state, plan), ...unlessNotRun(state.preflight?.alphaGates, what, () => [])];
+  return [...obstaclesToSoak(state, plan), ...ifNotRun(state.preflight?.alphaGates, what)];
 }
 
 /** What stands in the way of a soak, whether or not one is asked for. */
@@ -71,7 +71,7 @@ function ofNode(node: InspectedNode, { preflight }: ClusterState): Finding[] {
 
 /** The flags of the node's API server, controller manager and scheduler. */
 export function controlPlaneFlagsOf({ host }: InspectedNode): Flag[] {
-  const manifests = host?.conditions instanceof BelayError ? {} : (host?.conditions?.manifests ?? {});
+  const manifests = unlessFailed(host?.conditions)?.manifests ?? {};
   return Object.entries(manifests).flatMap(([name, manifest]) =>
     name === 'etcd' ? [] : (manifest?.flags ?? []),
   );

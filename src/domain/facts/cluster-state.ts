@@ -1,7 +1,7 @@
 import type { Offers } from '../addons/upgrade.ts';
 import type { Examination } from '../diagnosis/symptoms.ts';
 import type { DistributionFacts, DistributionHostFacts } from '../distributions/facts.ts';
-import { BelayError } from '../errors.ts';
+import { unlessFailed, type BelayError } from '../errors.ts';
 import type { EtcdMember, EtcdService, EtcdTool } from '../etcd/members.ts';
 import type { Finding } from '../findings/finding.ts';
 import type { Pending } from '../operations/maintenance/maintenance.ts';
@@ -110,7 +110,7 @@ export function needsKubernetes(node: InspectedNode, to: string | undefined): bo
 
 /** kubeadm's ClusterConfiguration, if it could be read. */
 export function clusterConfigurationOf({ preflight }: ClusterState): Config | undefined {
-  return preflight?.kubeadmConfigs instanceof BelayError ? undefined : preflight?.kubeadmConfigs?.cluster;
+  return unlessFailed(preflight?.kubeadmConfigs)?.cluster;
 }
 
 /** The parts of the cluster state that define the upgrade's target. */

@@ -1,5 +1,5 @@
 /** Choosing nodes by name, label or group, and putting workers in the order in which they go. */
-import { BelayError } from '../errors.ts';
+import { unlessFailed } from '../errors.ts';
 import type { InspectedNode } from '../facts/cluster-state.ts';
 import type { ClusterNode, Pod } from '../facts/cluster.ts';
 import { groupedBy } from '../group-by.ts';
@@ -53,8 +53,7 @@ export function limitsAmong(
 }
 
 export function kindOf({ host }: InspectedNode): string {
-  const system = host?.conditions instanceof BelayError ? undefined : host?.conditions?.system;
-  return [system, host?.facts.arch, host?.runtime.name].join();
+  return [unlessFailed(host?.conditions)?.system, host?.facts.arch, host?.runtime.name].join();
 }
 
 /** How long a node's drain may take beyond the usual, as far as its pods say. */

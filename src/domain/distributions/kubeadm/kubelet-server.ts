@@ -1,18 +1,17 @@
 /** Finds which API servers a control-plane node's kubelet connects to. */
-import { BelayError } from '../../errors.ts';
-import type { ClusterState, InspectedNode } from '../../facts/cluster-state.ts';
-import { valueAt, valueOf, type Config } from '../../facts/flags-and-config.ts';
+import { unlessFailed } from '../../errors.ts';
+import { clusterConfigurationOf, type ClusterState, type InspectedNode } from '../../facts/cluster-state.ts';
+import { valueAt, valueOf } from '../../facts/flags-and-config.ts';
 import { minorOf } from '../../version.ts';
 
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 const DEFAULT_PORT = '6443';
 
 /** Whether the node's kubelet may connect to another node's API server after this version of kubeadm has run. */
-export function asksOthers(node: InspectedNode, version: string, { preflight }: ClusterState): boolean {
+export function asksOthers(node: InspectedNode, version: string, state: ClusterState): boolean {
   const server = node.host?.kubeletServer;
   if (server === undefined) return false;
-  const cluster: Config =
-    (preflight?.kubeadmConfigs instanceof BelayError ? {} : preflight?.kubeadmConfigs?.cluster) ?? {};
+  const cluster = clusterConfigurationOf(state) ?? {};
   const { controlPlaneEndpoint } = cluster;
   const shared =
     typeof controlPlaneEndpoint === 'string' && controlPlaneEndpoint !== ''
@@ -32,8 +31,7 @@ export function asksOthers(node: InspectedNode, version: string, { preflight }: 
 }
 
 function ownServerOf({ name, host }: InspectedNode): { hosts: string[]; port: string } {
-  const conditions = host?.conditions instanceof BelayError ? undefined : host?.conditions;
-  const flags = conditions?.manifests['kube-apiserver']?.flags ?? [];
+  const flags = unlessFailed(host?.conditions)?.manifests['kube-apiserver']?.flags ?? [];
   const address = valueOf(flags, 'advertise-address') ?? name;
   return {
     hosts: [...LOOPBACK, name, address.includes(':') ? `[${address}]` : address],
