@@ -194,6 +194,11 @@ export function deadlineOf({ deadlinesMs }: Spec, deadline: Deadline): number {
   return { ...DEFAULT_SPEC.deadlinesMs, ...deadlinesMs }[deadline];
 }
 
+/** kubeadm compares the names of its checks without regard to case. */
+export function ignoresPreflightCheck({ kubeadm }: Spec, name: string): boolean {
+  return kubeadm.ignorePreflightErrors.some((each) => each.toLowerCase() === name.toLowerCase());
+}
+
 export function withDeadline(spec: Spec, deadline: Deadline, ms = deadlineOf(spec, deadline)): Spec {
   return { ...spec, deadlinesMs: { ...spec.deadlinesMs, [deadline]: ms } };
 }

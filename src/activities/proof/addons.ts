@@ -1,13 +1,8 @@
+import { isLive } from '../../domain/drain/drain.ts';
 import type { Pod } from '../../domain/facts/cluster.ts';
 import { count, formatDuration } from '../../domain/format.ts';
 import { requireStep } from '../../domain/plan/node-plan.ts';
-import {
-  ADDON_NOT_READY,
-  addonProblem,
-  isLive,
-  type Addon,
-  type AddonRollout,
-} from '../../domain/proof/addons.ts';
+import { ADDON_NOT_READY, addonProblem, type Addon, type AddonRollout } from '../../domain/proof/addons.ts';
 import type { Problem } from '../../domain/proof/problem.ts';
 import { isOut } from '../../domain/rollout/max-unavailable.ts';
 import type { Assignment } from '../../domain/visit/visit.ts';

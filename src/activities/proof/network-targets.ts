@@ -1,7 +1,7 @@
+import { isLive } from '../../domain/drain/drain.ts';
 import type { Cluster } from '../../domain/drivers/cluster.ts';
 import type { Machine } from '../../domain/drivers/host.ts';
 import type { ClusterNode, Pod } from '../../domain/facts/cluster.ts';
-import { isLive } from '../../domain/proof/addons.ts';
 import { missedOf, podTarget, type NetworkTarget } from '../../domain/proof/network.ts';
 import { isOut } from '../../domain/rollout/max-unavailable.ts';
 

@@ -1,8 +1,9 @@
+import { isLive } from '../../domain/drain/drain.ts';
 import type { FileSet } from '../../domain/drivers/file-set.ts';
 import { expected, isOutage, type BelayError } from '../../domain/errors.ts';
 import type { Pod } from '../../domain/facts/cluster.ts';
 import type { Baseline } from '../../domain/facts/host.ts';
-import { addonProblem, isLive } from '../../domain/proof/addons.ts';
+import { addonProblem } from '../../domain/proof/addons.ts';
 import {
   hasKind,
   lostProblem,

@@ -1,11 +1,11 @@
-import { podName } from '../drain/drain.ts';
+import { isLive, podName } from '../drain/drain.ts';
 import { unlessFailed } from '../errors.ts';
 import type { ClusterState } from '../facts/cluster-state.ts';
 import type { Finding } from '../findings/finding.ts';
 import { listSome } from '../format.ts';
 import { stepOf } from '../plan/node-plan.ts';
 import type { Plan } from '../plan/plan.ts';
-import { ADDON_NOT_READY, isLive, labelOf, type Addon } from '../proof/addons.ts';
+import { ADDON_NOT_READY, labelOf, type Addon } from '../proof/addons.ts';
 import { isCordonedByBelay, isOut } from '../rollout/max-unavailable.ts';
 import { minorOf } from '../version.ts';
 import { blocker } from './blocker.ts';

@@ -7,6 +7,7 @@ import {
   memberHostsOf,
   membersOf,
   membersWithoutRestorer,
+  memberVersionsOf,
 } from '../etcd/hosts.ts';
 import { membersProblem } from '../etcd/members.ts';
 import { knowsExperimentalFlags, patchNeededBefore, skipsMinor } from '../etcd/versions.ts';
@@ -83,7 +84,7 @@ function checkRestorers(state: ClusterState): Finding[] {
 
 function checkAge(state: ClusterState): Finding[] {
   const { to } = state.spec;
-  const running = oldest(membersOf(state).flatMap(({ version }) => version ?? []));
+  const running = oldest(memberVersionsOf(state));
   if (!to || !running || isStacked(state) || bundledEtcdOf(state)) return [];
   const advised = minorOf(to) >= 34 ? ADVISED_FROM_1_34 : leastEtcdFor(to);
   if (!isOlder(running, advised)) return [];
@@ -92,7 +93,7 @@ function checkAge(state: ClusterState): Finding[] {
 }
 
 function checkMove(state: ClusterState, to: string): Finding[] {
-  const versions = membersOf(state).flatMap(({ version }) => version ?? []);
+  const versions = memberVersionsOf(state);
   const [from = to, latest = to] = [oldest(versions), newest(versions)];
   const away = membersAway(state);
   const reachesSix = minorOf(from) === 5 && minorOf(to) === 6;

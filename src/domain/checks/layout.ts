@@ -6,6 +6,7 @@ import { PACKAGE_MANAGERS } from '../facts/packages.ts';
 import type { Finding } from '../findings/finding.ts';
 import { nodesToVisit } from '../operations/upgrade/nodes-to-visit.ts';
 import { RUNTIME_NAMES } from '../runtime/runtime.ts';
+import { blocker } from './blocker.ts';
 import { checkPackages } from './packages.ts';
 
 /** For each part of a host's layout, the values that belay has a driver for. */
@@ -32,16 +33,11 @@ export function checkLayout(state: ClusterState): Finding[] {
     !distributionsIn(state).some((each) => each.needsNoKubeadm)
   ) {
     const message = 'the cluster has no kubeadm-config ConfigMap, so kubeadm cannot upgrade it';
-    findings.push({ id: 'layout-unsupported', severity: 'blocker', message, remedy: WHAT_IS_SUPPORTED });
+    findings.push(blocker('layout-unsupported', message, WHAT_IS_SUPPORTED));
   }
   if (!state.nodes.some(({ role }) => role === 'control-plane')) {
     const remedy = 'label them: kubectl label node NAME node-role.kubernetes.io/control-plane=';
-    findings.push({
-      id: 'no-control-plane',
-      severity: 'blocker',
-      message: 'no Node is labelled as a control plane',
-      remedy,
-    });
+    findings.push(blocker('no-control-plane', 'no Node is labelled as a control plane', remedy));
   }
   for (const { name, os } of state.nodes.filter((node) => node.os !== 'linux')) {
     const message = `a ${os} node is left alone`;
@@ -69,23 +65,11 @@ export function checkLayoutOf(
     if (axis === 'installer' && work !== 'kubernetes') continue;
     if ((values as string[]).includes(layout[axis])) continue;
     const message = `its ${title} is ${layout[axis]}, for which belay has no driver`;
-    findings.push({
-      id: 'layout-unsupported',
-      severity: 'blocker',
-      node,
-      message,
-      remedy: WHAT_IS_SUPPORTED,
-    });
+    findings.push(blocker('layout-unsupported', message, WHAT_IS_SUPPORTED, node));
   }
   if (missingTools.length > 0) {
     const message = `it lacks ${missingTools.join(', ')}`;
-    findings.push({
-      id: 'tools-missing',
-      severity: 'blocker',
-      node,
-      message,
-      remedy: 'install them on the node',
-    });
+    findings.push(blocker('tools-missing', message, 'install them on the node', node));
   }
   return findings;
 }

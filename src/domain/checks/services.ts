@@ -6,6 +6,7 @@ import type { Finding } from '../findings/finding.ts';
 import { nodesToVisit } from '../operations/upgrade/nodes-to-visit.ts';
 import { componentsProblem, runtimeProblem } from '../proof/proof.ts';
 import { isCordonedByBelay } from '../rollout/max-unavailable.ts';
+import { blocker } from './blocker.ts';
 
 const REPAIR_FIRST = 'repair the node first (belay doctor --fix), or remove it from the cluster';
 
@@ -19,10 +20,7 @@ export function checkServices(state: ClusterState): Finding[] {
       judge(symptom, node, replacesKubelet, !state.spec.maintenance),
     );
     const failure = findings.some(({ severity }) => severity === 'blocker') ? undefined : failureOf(node);
-    if (!failure) return findings;
-    return [
-      { id: 'node-unhealthy', severity: 'blocker', node: node.name, message: failure, remedy: REPAIR_FIRST },
-    ];
+    return failure ? [blocker('node-unhealthy', failure, REPAIR_FIRST, node.name)] : findings;
   });
 }
 

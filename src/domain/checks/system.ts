@@ -3,6 +3,7 @@ import { isOn, kubeletSetting } from '../facts/host-conditions.ts';
 import type { Finding } from '../findings/finding.ts';
 import { formatDuration } from '../format.ts';
 import { kubernetesFilesOf, plannedRuntimeOf, replacesSystem, runsKubeadm } from '../plan/node-plan.ts';
+import { ignoresPreflightCheck } from '../spec.ts';
 import { isOlder, minorOf } from '../version.ts';
 import { blocker } from './blocker.ts';
 import type { PlannedNode } from './planned-node.ts';
@@ -20,8 +21,7 @@ export function checkSystem(planned: PlannedNode): Finding[] {
 }
 
 function verifiesSystem({ nodePlan, spec }: PlannedNode): boolean {
-  const ignored = spec.kubeadm.ignorePreflightErrors.map((name) => name.toLowerCase());
-  return runsKubeadm(nodePlan) && !ignored.includes('systemverification');
+  return runsKubeadm(nodePlan) && !ignoresPreflightCheck(spec, 'SystemVerification');
 }
 
 function checkKernel(planned: PlannedNode): Finding[] {

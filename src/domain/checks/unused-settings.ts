@@ -32,12 +32,8 @@ function checkReboot(state: ClusterState): Finding[] {
 export function requireSomeReboot({ plan, findings }: PlanReport): void {
   if (plan.nodePlans.some((nodePlan) => stepOf(nodePlan, 'reboot') ?? replacesSystem(nodePlan))) return;
   const index = findings.findIndex(({ id }) => id === 'reboot-unused');
-  findings.unshift(
-    ...(index < 0 ? [] : findings.splice(index, 1)).map((each): Finding => ({
-      ...each,
-      severity: 'blocker',
-    })),
-  );
+  const [warning] = index < 0 ? [] : findings.splice(index, 1);
+  if (warning) findings.unshift({ ...warning, severity: 'blocker' });
 }
 
 function checkVia(state: ClusterState): Finding[] {

@@ -1,7 +1,7 @@
 import { firstFailureIn } from './first-failure/index.ts';
 import { asEvidence, withoutPrivateKeys } from './redaction.ts';
 
-export { asEvidence, withoutPrivateKeys };
+export { asEvidence };
 
 const MOST_LINES = 8;
 const COMPARED_LENGTH = 70;

@@ -12,8 +12,21 @@ export function drainVerdict(pod: Pod, ownerIsGone = false): DrainVerdict {
   return pod.controller.kind === 'DaemonSet' ? 'stays' : 'evict';
 }
 
+/** Whether a drain would end the pod while it still has work. */
+export function isMovedByDrain(pod: Pod): boolean {
+  return !pod.finished && drainVerdict(pod) !== 'stays';
+}
+
+export function isLive({ finished, terminating }: Pod): boolean {
+  return !finished && !terminating;
+}
+
 export function podName(pod: Pod): string {
   return `${pod.namespace}/${pod.name}`;
+}
+
+export function describeUnready(pod: Pod): string {
+  return `${podName(pod)} on ${pod.node || 'no node'}: ${pod.notReadyReason ?? 'not ready'}`;
 }
 
 export function unmanagedProblem(pods: Pod[]): { message: string; remedy: string } {

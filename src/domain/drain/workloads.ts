@@ -3,7 +3,7 @@ import type { Pod, Workload } from '../facts/cluster.ts';
 import { count } from '../format.ts';
 import { groupedBy } from '../group-by.ts';
 import type { Problem } from '../proof/problem.ts';
-import { drainVerdict, podName } from './drain.ts';
+import { describeUnready, drainVerdict, isLive } from './drain.ts';
 
 /** What a node served just before its drain. */
 export interface EvictedWorkloads {
@@ -36,7 +36,7 @@ export function workloadProblem(
   { namespace, kind, name, apiVersion, readyPods }: EvictedWorkloads['workloads'][number],
   { pods, wanted }: { pods: Pod[]; wanted?: number },
 ): Problem | undefined {
-  const live = pods.filter(({ finished, terminating }) => !finished && !terminating);
+  const live = pods.filter(isLive);
   const ready = live.filter((pod) => pod.ready);
   const sinceMs = Math.floor(atMs / 1000) * 1000;
   const back = ready.filter((pod) => pod.node === node || (pod.createdAtMs ?? 0) >= sinceMs).length;
@@ -48,7 +48,7 @@ export function workloadProblem(
     seen: live
       .filter((pod) => !pod.ready)
       .slice(0, 3)
-      .map((pod) => `${podName(pod)} on ${pod.node || 'no node'}: ${pod.notReadyReason ?? 'not ready'}`),
+      .map(describeUnready),
     remedy: `see why: kubectl -n ${namespace} describe ${resource} ${name}`,
   };
 }

@@ -27,6 +27,11 @@ export function membersOf({ nodes }: ClusterState): EtcdMember[] {
   return views.find(({ members }) => members.some(({ id }) => id !== ''))?.members ?? views[0]?.members ?? [];
 }
 
+/** Of the members that have answered. */
+export function memberVersionsOf(state: ClusterState): string[] {
+  return membersOf(state).flatMap(({ version }) => version ?? []);
+}
+
 export function memberHostsOf(state: ClusterState): MemberHost[] {
   const members = membersOf(state);
   const machines = [

@@ -1,5 +1,5 @@
 /** CoreDNS and kube-proxy, which kubeadm replaces with the last control-plane node and does not wait for. */
-import { podName } from '../drain/drain.ts';
+import { describeUnready } from '../drain/drain.ts';
 import type { Pod } from '../facts/cluster.ts';
 import type { Problem } from './problem.ts';
 
@@ -24,17 +24,11 @@ export function labelOf(addon: Addon): string {
   return addon === 'coredns' ? 'kube-dns' : addon;
 }
 
-export function isLive({ finished, terminating }: Pod): boolean {
-  return !finished && !terminating;
-}
-
 export function addonProblem(addon: Addon, message: string, unready: Pod[] = []): Problem {
   return {
     id: ADDON_NOT_READY,
     message,
-    seen: unready
-      .slice(0, MOST_PODS_SHOWN)
-      .map((pod) => `${podName(pod)} on ${pod.node || 'no node'}: ${pod.notReadyReason ?? 'not ready'}`),
+    seen: unready.slice(0, MOST_PODS_SHOWN).map(describeUnready),
     remedy: `see why: kubectl -n kube-system describe pods -l k8s-app=${labelOf(addon)}`,
   };
 }

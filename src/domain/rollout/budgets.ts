@@ -1,5 +1,5 @@
 /** Which nodes the disruption budgets let be drained together. */
-import { drainVerdict } from '../drain/drain.ts';
+import { drainVerdict, isMovedByDrain } from '../drain/drain.ts';
 import type { Pod } from '../facts/cluster.ts';
 import { finderOf } from '../facts/label-index.ts';
 import type { ListedBudget } from '../facts/preflight-queries.ts';
@@ -9,7 +9,7 @@ import type { ListedBudget } from '../facts/preflight-queries.ts';
  * those nodes. Pods that have already left are reflected in `disruptionsAllowed`.
  */
 export function budgetInTheWay(own: Pod[], theirs: Pod[], budgets: ListedBudget[]): ListedBudget | undefined {
-  const evicted = (pod: Pod): boolean => drainVerdict(pod) !== 'stays' && !pod.finished && !pod.terminating;
+  const evicted = (pod: Pod): boolean => isMovedByDrain(pod) && !pod.terminating;
   const [inOwn, inTheirs] = [finderOf(own.filter(evicted)), finderOf(theirs.filter(evicted))];
   return budgets.find(({ namespace, selector, disruptionsAllowed }) => {
     const needed = inOwn(namespace, selector).length;

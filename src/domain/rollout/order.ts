@@ -1,6 +1,6 @@
 /** The order in which a plan visits nodes, whatever it does to them. */
 import { orNone } from '../checks/not-run.ts';
-import { drainVerdict } from '../drain/drain.ts';
+import { isMovedByDrain } from '../drain/drain.ts';
 import { memberHostsOf } from '../etcd/hosts.ts';
 import type { ClusterState, InspectedNode } from '../facts/cluster-state.ts';
 import type { Scheduling } from '../plan/node-plan.ts';
@@ -37,10 +37,7 @@ export function orderOf(toVisit: InspectedNode[], state: ClusterState): Order {
     workers.filter((node) => !hasMember(node)),
     spec,
   );
-  const drainOf = expectedDrains(
-    state.pods.filter((pod) => !pod.finished && drainVerdict(pod) !== 'stays'),
-    spec,
-  );
+  const drainOf = expectedDrains(state.pods.filter(isMovedByDrain), spec);
   const canaries = canariesAmong(pools, drainOf);
   const limitsOf = limitsAmong(state.nodes, spec);
   const chains = chainsAmong(

@@ -1,6 +1,12 @@
 /** The upgrade of etcd members that systemd or Docker runs. Their hosts are not drained, and need not be Nodes. */
 import { bundledEtcdOf } from '../../distributions/index.ts';
-import { isStacked, leastEtcdFor, memberHostsOf, membersOf, type MemberHost } from '../../etcd/hosts.ts';
+import {
+  isStacked,
+  leastEtcdFor,
+  memberHostsOf,
+  memberVersionsOf,
+  type MemberHost,
+} from '../../etcd/hosts.ts';
 import type { ClusterState } from '../../facts/cluster-state.ts';
 import type { NodePlan } from '../../plan/node-plan.ts';
 import { byName, type DraftVisit } from '../../plan/rows.ts';
@@ -16,7 +22,7 @@ export function etcdTargetOf(state: ClusterState): string | undefined {
   if (isStacked(state)) return undefined;
   const bundled = bundledEtcdOf(state);
   if (bundled) return bundled.targetOf(state).version;
-  const running = oldest(membersOf(state).flatMap(({ version }) => version ?? []));
+  const running = oldest(memberVersionsOf(state));
   return etcd?.version ?? (to && running && isOlder(running, leastEtcdFor(to)) ? FALLBACK_ETCD : undefined);
 }
 

@@ -1,12 +1,12 @@
-import { DISTRIBUTIONS } from '../../distributions/index.ts';
+import { blocker } from '../../checks/blocker.ts';
 import { checkOpenUpgrade } from '../../checks/open-upgrade.ts';
+import { DISTRIBUTIONS } from '../../distributions/index.ts';
 import { lossFindings, podsWithDataOn, workloadsOf } from '../../drain/empty-dirs.ts';
 import { BelayError } from '../../errors.ts';
 import type { ClusterIdentity, NodeRef, Pod, UpgradeLease } from '../../facts/cluster.ts';
-import { warningOf } from '../../facts/pairing.ts';
 import type { Layout } from '../../facts/host.ts';
+import { warningOf } from '../../facts/pairing.ts';
 import type { Finding } from '../../findings/finding.ts';
-import type { FindingId } from '../../findings/index.ts';
 import { listSome } from '../../format.ts';
 import type { NodePlan } from '../../plan/node-plan.ts';
 import type { VisitPhase } from '../../plan/plan.ts';
@@ -202,28 +202,24 @@ function planHost(
 /** Every such host must take part: a member or API server left running would serve data that the others discard. */
 function checkBackupHosts(point: RestorePoint, hosts: Restorable[], nowMs: number): Finding[] {
   const findings: Finding[] = [];
-  const block = (id: FindingId, node: string, message: string, remedy: string): number =>
-    findings.push({ id, severity: 'blocker', node, message, remedy });
 
   const needed = [...point.keepers, ...point.members.map(({ host, name }) => host ?? `member ${name}`)];
   for (const name of new Set(needed)) {
     if (hosts.some((host) => host.name === name && host.backup)) continue;
     const message = 'it was part of etcd or the control plane, and belay finds no host that has its files';
-    block('restore-host-missing', name, message, 'bring it back, and give -i an inventory that lists it');
+    const remedy = 'bring it back, and give -i an inventory that lists it';
+    findings.push(blocker('restore-host-missing', message, remedy, name));
   }
   for (const { name, backup, hasControlPlane } of hosts) {
     if (hasControlPlane && !backup?.controlPlane) {
       const message = 'it has joined the control plane since the snapshot';
-      block('restore-host-new', name, message, 'run kubeadm reset on it, and join it again afterwards');
+      const remedy = 'run kubeadm reset on it, and join it again afterwards';
+      findings.push(blocker('restore-host-new', message, remedy, name));
     }
     if ((backup?.controlPlane?.certificateExpiresAtMs ?? Infinity) < nowMs) {
+      const message = "its API server's certificate in the pre-upgrade backup has expired";
       const remedy = `renew the certificates kept in /var/lib/belay/snapshots/${point.upgradeId}/origin/control-plane`;
-      block(
-        'restore-certificate-expired',
-        name,
-        "its API server's certificate in the pre-upgrade backup has expired",
-        remedy,
-      );
+      findings.push(blocker('restore-certificate-expired', message, remedy, name));
     }
   }
   return findings;

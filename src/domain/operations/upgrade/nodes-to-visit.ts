@@ -1,6 +1,6 @@
 /** Decides which nodes a plan visits. */
 import { DISTRIBUTIONS, distributionsOf, getsNewSystem } from '../../distributions/index.ts';
-import { drainVerdict } from '../../drain/drain.ts';
+import { isMovedByDrain } from '../../drain/drain.ts';
 import {
   askedRuntimeChange,
   needsKubernetes,
@@ -60,5 +60,5 @@ export function namesToDrain(state: ClusterState): Set<string> {
 /** The pods that the drains will evict. */
 export function podsToMove(state: ClusterState): Pod[] {
   const drained = namesToDrain(state);
-  return state.pods.filter((pod) => drained.has(pod.node) && !pod.finished && drainVerdict(pod) !== 'stays');
+  return state.pods.filter((pod) => drained.has(pod.node) && isMovedByDrain(pod));
 }

@@ -1,7 +1,7 @@
 /** Checks the upgrade that kubeadm always gives a stacked etcd in each hop. */
 import { blocker } from '../../../checks/blocker.ts';
 import { plannedNodesOf, type PlannedNode } from '../../../checks/planned-node.ts';
-import { membersOf } from '../../../etcd/hosts.ts';
+import { memberVersionsOf } from '../../../etcd/hosts.ts';
 import { knowsExperimentalFlags, patchNeededBefore, skipsMinor } from '../../../etcd/versions.ts';
 import type { ClusterState } from '../../../facts/cluster-state.ts';
 import { flagsIn, valueAt, valueOf } from '../../../facts/flags-and-config.ts';
@@ -58,8 +58,7 @@ function hopsOf(state: ClusterState, plan: Plan): Hop[] {
   const hops: Hop[] = [];
   for (const kubernetes of new Set(visits.map(({ kubeletTo }) => kubeletTo))) {
     const chosen = pin ?? versionOfImage(state.rehearsal?.etcdImages?.get(kubernetes));
-    const from =
-      hops.at(-1)?.to ?? oldest(membersOf(state).flatMap(({ version }) => version ?? [])) ?? chosen;
+    const from = hops.at(-1)?.to ?? oldest(memberVersionsOf(state)) ?? chosen;
     // kubeadm leaves a member alone that is newer than its own choice.
     if (!chosen || !from || isOlder(chosen, from)) continue;
     const minor = minorOf(kubernetes);

@@ -5,20 +5,20 @@ import type { KubeadmConfigs } from '../../../facts/preflight-queries.ts';
 import type { Finding } from '../../../findings/finding.ts';
 import { stepOf } from '../../../plan/node-plan.ts';
 import type { Plan } from '../../../plan/plan.ts';
+import { ignoresPreflightCheck } from '../../../spec.ts';
 
 /** Predicts what kubeadm's own preflight would refuse. belay does not run that preflight, as it creates a Job. */
 export function checkKubeadm(state: ClusterState, { nodePlans }: Plan): Finding[] {
   const applying = nodePlans
     .map((nodePlan) => stepOf(nodePlan, 'kubeadm'))
     .find((step) => step?.command === 'apply');
-  const ignores = (name: string): boolean =>
-    state.spec.kubeadm.ignorePreflightErrors.some((each) => each.toLowerCase() === name.toLowerCase());
-  const migratesDns = applying !== undefined && !applying.wrapper && !ignores('CoreDNSMigration');
+  const migratesDns =
+    applying !== undefined && !applying.wrapper && !ignoresPreflightCheck(state.spec, 'CoreDNSMigration');
   return [
     ...unlessNotRun(state.preflight?.kubeadmConfigs, "hand edits, and kubeadm's ConfigMaps", (configs) =>
       migratesDns ? checkCoreDns(configs) : [],
     ),
-    ...(applying && !ignores('CreateJob') ? checkHealthJob(state) : []),
+    ...(applying && !ignoresPreflightCheck(state.spec, 'CreateJob') ? checkHealthJob(state) : []),
   ];
 }
 
