@@ -204,8 +204,8 @@ export function withDeadline(spec: Spec, deadline: Deadline, ms = deadlineOf(spe
 }
 
 /**
- * How to reach a cluster. References only (absolute paths and names), never their content: the worker
- * resolves them. Whatever is left out falls back to the worker's environment.
+ * How to reach a cluster. References only (absolute paths and names), never their content: the Temporal worker
+ * resolves them. Whatever is left out falls back to its environment.
  */
 export interface Access extends DistributionPrograms {
   /** One path, or several joined as in KUBECONFIG. */

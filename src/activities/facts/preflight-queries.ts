@@ -34,7 +34,7 @@ const IS_NEEDED: Record<keyof PreflightData, (state: ClusterState) => boolean> =
   workloads: concernsAddons,
 };
 
-/** Adds the API reads that only an upgrade's plan needs. A read that fails is stored as its error. */
+/** Adds the API reads that the plan of an upgrade or of maintenance needs. A read that fails is stored as its error. */
 export async function withPreflight(drivers: Drivers, state: ClusterState): Promise<ClusterState> {
   if (nodesToVisit(state).length === 0 && !upgradesAddons(state)) return state;
   const names = (Object.keys(IS_NEEDED) as (keyof PreflightData)[]).filter((name) => IS_NEEDED[name](state));

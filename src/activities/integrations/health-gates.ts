@@ -1,5 +1,6 @@
 /** Health gates: the operator's own checks, which must pass before each node. */
 import { z } from 'zod';
+import type { Integrations } from '../../domain/drivers/integrations.ts';
 import { expected, isOutage } from '../../domain/errors.ts';
 import {
   describeHealthGate,
@@ -8,14 +9,13 @@ import {
   type SecretSource,
 } from '../../domain/integrations/integrations.ts';
 import { parseJson } from '../../domain/json.ts';
+import type { Problem } from '../../domain/proof/problem.ts';
 import { isOut } from '../../domain/rollout/max-unavailable.ts';
 import type { Spec } from '../../domain/spec.ts';
+import type { StepLogEntry } from '../../domain/visit/step-log.ts';
 import type { NodeTask } from '../../domain/visit/visit.ts';
 import type { Attempt } from '../execution/attempt.ts';
 import { variablesFor } from './hooks.ts';
-import type { Integrations } from '../../domain/drivers/integrations.ts';
-import type { Problem } from '../../domain/proof/problem.ts';
-import type { StepLogEntry } from '../../domain/visit/step-log.ts';
 
 const COMMAND_TIMEOUT_MS = 60_000;
 const POLLS_BETWEEN_TRIES = 9;

@@ -1,10 +1,10 @@
+import type { Integrations } from '../../domain/drivers/integrations.ts';
 import { BelayError } from '../../domain/errors.ts';
 import type { Webhook } from '../../domain/integrations/integrations.ts';
 import { bodyFor, type Notice } from '../../domain/integrations/notices.ts';
+import type { Problem } from '../../domain/proof/problem.ts';
 import type { UpgradeTask } from '../../domain/visit/visit.ts';
 import type { Attempt } from '../execution/attempt.ts';
-import type { Integrations } from '../../domain/drivers/integrations.ts';
-import type { Problem } from '../../domain/proof/problem.ts';
 
 const POLLS_BETWEEN_TRIES = 9;
 

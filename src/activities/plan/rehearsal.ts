@@ -75,7 +75,7 @@ class Run {
   constructor(
     private readonly drivers: Drivers,
     private readonly state: ClusterState,
-    private readonly cast: RehearsalGroup,
+    private readonly group: RehearsalGroup,
     private readonly rehearsal: Required<Rehearsal>,
   ) {}
 
@@ -85,11 +85,11 @@ class Run {
   }
 
   checking(what: string, work: () => Promise<void>, isVerdict = false): Promise<boolean> {
-    return checking(this.rehearsal, { node: this.cast[0][0].name, what, isVerdict }, work);
+    return checking(this.rehearsal, { node: this.group[0][0].name, what, isVerdict }, work);
   }
 
   private async tryRuntime(host: Host): Promise<void> {
-    const [[node, { nodePlan, spec }]] = this.cast;
+    const [[node, { nodePlan, spec }]] = this.group;
     const runtime = plannedRuntimeOf(nodePlan);
     if (!runtime) {
       const image = node.host?.setup.onDisk?.sandboxImage;
@@ -106,11 +106,11 @@ class Run {
 
   private async tryKubernetes(host: Host): Promise<void> {
     const { drivers, state, rehearsal } = this;
-    const [[, planned]] = this.cast;
+    const [[, planned]] = this.group;
     const first = new NodeRun(drivers, state, planned, rehearsal);
     if (!(await first.stage(host))) return;
     const settings = this.trySettings(host);
-    const variants = variantsOf(this.cast).slice(0, MOST_VARIANTS_A_KIND);
+    const variants = variantsOf(this.group).slice(0, MOST_VARIANTS_A_KIND);
     await settleAll([
       settings,
       this.checking('whether its images can be pulled', () => this.tryImages(host)),
@@ -124,11 +124,11 @@ class Run {
   }
 
   private get version(): string {
-    return this.cast[0][1].nodePlan.kubeletTo;
+    return this.group[0][1].nodePlan.kubeletTo;
   }
 
   private async trySettings(host: Host): Promise<void> {
-    const wanted = this.cast.flatMap(([{ name }, planned]) =>
+    const wanted = this.group.flatMap(([{ name }, planned]) =>
       trialsOf(planned).map((trial) => ({ name, trial })),
     );
     const distinct = [...groupedBy(wanted, ({ trial }) => JSON.stringify(trial)).values()];
@@ -147,7 +147,7 @@ class Run {
   }
 
   private async ask(host: Host, trial: Trial, note: (rejections: Rejection[]) => void): Promise<void> {
-    const [[, { nodePlan, spec }]] = this.cast;
+    const [[, { nodePlan, spec }]] = this.group;
     const { program, flags } = trial;
     // A worker node rehearses for the control plane only when no control-plane node has disk space.
     if (program !== 'kubelet' && nodePlan.role === 'worker') throw NO_ROOM;
@@ -171,7 +171,7 @@ class Run {
   }
 
   private async tryAddons(host: Host): Promise<void> {
-    const [[{ name: node }, { nodePlan, spec }]] = this.cast;
+    const [[{ name: node }, { nodePlan, spec }]] = this.group;
     const cluster = clusterConfigurationOf(this.state);
     if (!stepOf(nodePlan, 'kubeadm')?.keepsAddons || !cluster) return;
     const patches = spec.kubeadm.patches ?? nodePlan.patches;
@@ -183,13 +183,13 @@ class Run {
   }
 
   private async tryImages(host: Host): Promise<void> {
-    const [[, { nodePlan }]] = this.cast;
+    const [[, { nodePlan }]] = this.group;
     const { kubeadm: settings } = this.state;
     if (!runsKubeadm(nodePlan) || !settings) return;
     const images = await host.staging.images(settings, nodePlan.kubeletTo);
     const etcd = images.find(({ component }) => component === 'etcd');
     if (etcd) this.rehearsal.etcdImages.set(this.version, etcd.image);
-    const roomy = this.cast.filter(([, planned]) => !isCramped(planned));
+    const roomy = this.group.filter(([, planned]) => !isCramped(planned));
     const byRole = groupedBy(roomy, ([{ role }]) => role);
     const pulls = [...byRole.values()].flatMap(([[node, planned]]) =>
       images
@@ -197,7 +197,7 @@ class Run {
         .map(({ image }) => this.tryImage(node, image)),
     );
     await settleAll(pulls);
-    if (this.cast.some(([{ role }]) => !byRole.has(role))) throw NO_ROOM;
+    if (this.group.some(([{ role }]) => !byRole.has(role))) throw NO_ROOM;
   }
 
   private async tryImage(node: RehearsalGroup[0][0], image: string): Promise<void> {

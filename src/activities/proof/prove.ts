@@ -38,9 +38,9 @@ import { storedBaseline } from '../visit/baseline.ts';
 import { proveCgroups } from './cgroups.ts';
 import { lostFeatureProblem } from './features.ts';
 import { NetworkProof } from './network.ts';
+import { isRemovedByOwner } from './node-bound-pods.ts';
 import { NODE_FULL, ProbePodRun } from './probe-pod-run.ts';
 import { ReadinessWait } from './readiness.ts';
-import { isRemovedByOwner } from './node-bound-pods.ts';
 
 /** These problems are not the node's fault, so they do not cause a rollback. */
 const NO_VERDICT: unknown[] = [NODE_FULL, ADDON_NOT_READY];

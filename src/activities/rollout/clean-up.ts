@@ -1,11 +1,11 @@
 import pLimit from 'p-limit';
+import { OPERATIONS } from '../../domain/operations/index.ts';
 import { stepOf } from '../../domain/plan/node-plan.ts';
 import { isCordonedByBelay } from '../../domain/rollout/max-unavailable.ts';
 import type { NodeTask, UpgradeTask } from '../../domain/visit/visit.ts';
 import { pruneSnapshotCopies } from '../etcd/prune-snapshots.ts';
 import type { Attempt } from '../execution/attempt.ts';
 import { LOST_RACE } from './lease.ts';
-import { OPERATIONS } from '../../domain/operations/index.ts';
 
 const WRITES_AT_ONCE = 20;
 

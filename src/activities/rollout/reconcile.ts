@@ -34,8 +34,8 @@ async function lookAt(
     if (status.name !== 'RUNNING') return { outcome: cutShort(status.name.toLowerCase(), memo) };
     const heartbeat = raw.pendingActivities?.[0]?.heartbeatDetails?.payloads?.[0];
     const { payloadConverter } = client.options.loadedDataConverter;
-    const said = heartbeat && payloadConverter.fromPayload<StepNote | undefined>(heartbeat);
-    return { progress: (memo as VisitMemo | undefined)?.progress, note: said?.note };
+    const stepNote = heartbeat && payloadConverter.fromPayload<StepNote | undefined>(heartbeat);
+    return { progress: (memo as VisitMemo | undefined)?.progress, note: stepNote?.note };
   } catch (error) {
     if (error instanceof WorkflowNotFoundError) return { outcome: cutShort('deleted') };
     throw error;

@@ -1,7 +1,7 @@
 /** Checks the upgrades of addons that belay.yaml asks for, and shows what each would change. */
 import { assessAddons, sourceKeyOf, versionsAhead, type Assessment } from '../addons/assess.ts';
-import { describeOwner } from '../addons/owner.ts';
 import { UNTYPED } from '../addons/objects.ts';
+import { describeOwner } from '../addons/owner.ts';
 import { addonsToUpgrade } from '../addons/settings.ts';
 import { describeAddonUpgrade, type ObjectChange, type Offers } from '../addons/upgrade.ts';
 import { BelayError } from '../errors.ts';

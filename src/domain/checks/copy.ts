@@ -4,8 +4,8 @@ import type { ClusterState } from '../facts/cluster-state.ts';
 import type { HopOnCopy, ProgramFailure, UnreadableKind } from '../facts/copy.ts';
 import type { Finding } from '../findings/finding.ts';
 import { blocker } from './blocker.ts';
-import { checkObjectChanges } from './object-changes.ts';
 import { ifNotRun } from './not-run.ts';
+import { checkObjectChanges } from './object-changes.ts';
 
 export function checkCopy({ copy, rehearsal }: ClusterState): Finding[] {
   if (!copy) return [];

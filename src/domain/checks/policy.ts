@@ -17,7 +17,7 @@ const SOME_MONDAY_MS = Date.UTC(2024, 0, 1);
 /** Checks that the rollout settings, such as --limit, windows and health gates, can be met. */
 export function checkPolicy(state: ClusterState, plan: Plan): Finding[] {
   return [
-    ...checkWords(state),
+    ...checkSelectors(state),
     ...checkLimit(state),
     ...checkWindows(state, plan),
     ...checkHealthGates(state),
@@ -26,7 +26,7 @@ export function checkPolicy(state: ClusterState, plan: Plan): Finding[] {
 }
 
 /** Blocks a selector that matches no node: a typo could make belay drain nodes that the user meant to exclude. */
-function checkWords({ spec, nodes }: ClusterState): Finding[] {
+function checkSelectors({ spec, nodes }: ClusterState): Finding[] {
   const settings = {
     '--limit': spec.limit ?? [],
     poolOrder: spec.poolOrder ?? [],

@@ -12,7 +12,7 @@ export class KeywordIndex<T> {
 
   add(keyword: string, item: T): void {
     const characters = keyword.replaceAll(' ', '').split('');
-    if (characters.length < KEYWORD_LENGTH) throw new Error(`the cue "${keyword}" is too short`);
+    if (characters.length < KEYWORD_LENGTH) throw new Error(`the keyword "${keyword}" is too short`);
     const hash = characters.reduce((sum, character) => rolled(sum, character.charCodeAt(0)), 0);
     this.byHash.set(hash, [...(this.byHash.get(hash) ?? []), item]);
     this.filter[slotOf(hash)] = 1;

@@ -43,13 +43,13 @@ export function symptomsOf(node: Examination): Symptom[] {
   return RULES.flatMap((rule) => rule(node));
 }
 
-function oneOfTheFive(id: FailureId, stage: Symptom['stage'], message: string, subject?: string): Symptom {
+function explained(id: FailureId, stage: Symptom['stage'], message: string, subject?: string): Symptom {
   return { id, stage, message, subject, ...explain(id, subject) };
 }
 
 function ociRuntimeMissing({ setup }: Examination): Symptom[] {
   return missingOciRuntimes(setup).map(({ path }) =>
-    oneOfTheFive('oci-runtime-missing', 'broken', `containers are run through ${path}, which is gone`, path),
+    explained('oci-runtime-missing', 'broken', `containers are run through ${path}, which is gone`, path),
   );
 }
 
@@ -60,11 +60,11 @@ function ociRuntimeSwitched({ runtime, setup }: Examination): Symptom[] {
   const made = `containers made by ${maker.name} are still running`;
   if (runtime.version === undefined) {
     return [
-      oneOfTheFive('oci-runtime-switched', 'broken', `${made}, and CRI-O now asks ${name} about them`, root),
+      explained('oci-runtime-switched', 'broken', `${made}, and CRI-O now asks ${name} about them`, root),
     ];
   }
   const message = `${made}, and after its next restart CRI-O would ask ${name} about them`;
-  return [oneOfTheFive('oci-runtime-switched', 'armed', message, root)];
+  return [explained('oci-runtime-switched', 'armed', message, root)];
 }
 
 function runtimeNotRestarted({ runtime, setup }: Examination): Symptom[] {
@@ -73,11 +73,11 @@ function runtimeNotRestarted({ runtime, setup }: Examination): Symptom[] {
   const subject = `${name}://${version}`;
   if (stale) {
     const message = `${name} ${version} is running, but its file has been replaced by ${versionOnDisk}`;
-    return [oneOfTheFive('runtime-not-restarted', 'armed', message, subject)];
+    return [explained('runtime-not-restarted', 'armed', message, subject)];
   }
   if (setup.changedConfig.length === 0) return [];
   const message = `${name} has not been restarted since ${listSome(setup.changedConfig)} changed`;
-  return [oneOfTheFive('runtime-not-restarted', 'fragile', message, subject)];
+  return [explained('runtime-not-restarted', 'fragile', message, subject)];
 }
 
 function kubeletNotRestarted({ kubelet }: Examination): Symptom[] {
@@ -103,7 +103,7 @@ function kubeletNotRestarted({ kubelet }: Examination): Symptom[] {
 function kubepodsSliceMissing({ machine }: Examination): Symptom[] {
   const [slice] = machine.missingSlices;
   const message = `systemd has no ${listSome(machine.missingSlices)} to start pods in`;
-  return slice ? [oneOfTheFive('kubepods-slice-missing', 'broken', message, slice)] : [];
+  return slice ? [explained('kubepods-slice-missing', 'broken', message, slice)] : [];
 }
 
 /** Reports only the risk. The log rule of the same id finds a kubelet that has actually exited this way. */
@@ -111,7 +111,7 @@ function kubeletBeforeRuntime({ machine }: Examination): Symptom[] {
   if (machine.kubeletOutlastsRuntime !== false) return [];
   const message = 'the kubelet does not wait for its runtime, and is not restarted if it exits';
   const cause = 'A kubelet that finds no runtime exits, so this node may not come back from a reboot.';
-  return [{ ...oneOfTheFive('kubelet-before-runtime', 'fragile', message), cause }];
+  return [{ ...explained('kubelet-before-runtime', 'fragile', message), cause }];
 }
 
 function containersOrphaned({ runtime, setup }: Examination): Symptom[] {

@@ -1,6 +1,6 @@
 import type { Finding } from '../findings/finding.ts';
-import { asEvidence } from './redaction.ts';
 import { MOST_SEEN, type Case, type OpenFailures } from './open-failures.ts';
+import { asEvidence } from './redaction.ts';
 import type { Explanation, Rule } from './rule.ts';
 import { RULES, type RuleId } from './rules/index.ts';
 

@@ -18,7 +18,7 @@ export interface AcceptedLoss {
   olderThanMs?: number;
 }
 
-/** The pods with emptyDir data on the nodes that an upgrade visits. */
+/** The pods with emptyDir data on the nodes that a plan visits. */
 export interface EmptyDirPods {
   drained: Pod[];
   /** Pods on nodes that skip the drain. Such a node is still drained if it needs a repair. */

@@ -28,7 +28,7 @@ export interface ClusterState extends DistributionFacts {
   /** The inventory's etcd hosts that are no Nodes. */
   etcdMachines?: EtcdMachine[];
   pods: Pod[];
-  /** Only for an upgrade. */
+  /** Only for an upgrade or maintenance. */
   preflight?: PreflightResults;
   /** Why the API would not take a probe pod, or could not be asked. */
   probePodRefusal?: BelayError;

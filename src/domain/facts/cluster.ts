@@ -143,7 +143,7 @@ export interface ProbePod {
 export interface UpgradeLease {
   upgradeId: string;
   to: string;
-  /** Set if a patch, a reboot or a run holds it, and not an upgrade. */
+  /** Set if maintenance holds it: its kind, such as `patch`. */
   maintenance?: string;
   /** `user@machine` */
   startedBy: string;

@@ -1,13 +1,13 @@
 /** Which notices belay sends to webhooks, and when. docs/reference/json.md describes the bodies. */
 import { describePlanTarget, type Plan, type Visit } from '../plan/plan.ts';
 import { approvalsWanted } from '../rollout/approval.ts';
+import { acceptedOrders, describeOrder, describeStart, type Order, type Start } from '../rollout/orders.ts';
 import { halts, hasPausedItself, isEnding, type CommandReceipt, type Rollout } from '../rollout/rollout.ts';
 import { soakOf } from '../rollout/soak.ts';
 import { reasonOf, stateOf, countNodes, untestedIn, type UpgradeState } from '../rollout/status.ts';
 import { STEP_TITLES } from '../visit/step-keys.ts';
 import { describeOutcome, failureIn } from '../visit/visit.ts';
 import type { NoticeEvent, Webhook } from './integrations.ts';
-import { acceptedOrders, describeOrder, describeStart, type Order, type Start } from '../rollout/orders.ts';
 
 const MOST_NODES_NAMED = 10;
 

@@ -1,9 +1,9 @@
 import type { AddonUpgrade } from '../addons/upgrade.ts';
 import type { ClusterIdentity, NodeRef } from '../facts/cluster.ts';
 import type { ClusterPoint } from '../integrations/integrations.ts';
+import type { CertificatePhase } from '../operations/certificates/steps.ts';
 import type { Purpose } from '../operations/index.ts';
 import { requireStep, stepOf, type NodePlan, type Scheduling } from './node-plan.ts';
-import type { CertificatePhase } from '../operations/certificates/steps.ts';
 
 /** What a plan is for. */
 export interface PlanTarget {

@@ -22,9 +22,9 @@ export interface PlanReport {
   finished: string[];
   /** The upgrade that holds the cluster's Lease. */
   openUpgradeId?: string;
-  /** Only for an upgrade. */
+  /** Only for an upgrade or maintenance. */
   forecast?: Forecast;
-  /** Only for an upgrade: the pods of `plan.emptyDirs`. */
+  /** Only for an upgrade or maintenance: the pods with emptyDir data on the visited nodes. */
   emptyDirPods?: EmptyDirPods;
   addons?: AddonReport;
   /** The downloads' checksums, by URL. */

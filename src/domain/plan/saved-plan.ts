@@ -7,6 +7,7 @@ import { isSame } from '../facts/differences.ts';
 import type { Finding } from '../findings/finding.ts';
 import { listSome } from '../format.ts';
 import { groupedBy } from '../group-by.ts';
+import { commandOf } from '../operations/index.ts';
 import { KUBELETS_PHASE } from '../operations/upgrade/servers-first.ts';
 import type { Spec } from '../spec.ts';
 import type { NodePlan } from './node-plan.ts';
@@ -14,7 +15,6 @@ import { visitsOf, addonUpgradesOf } from './plan.ts';
 import type { PlanReport } from './report.ts';
 import type { Words } from './step-type.ts';
 import { typeOf } from './step-types.ts';
-import { commandOf } from '../operations/index.ts';
 
 /** What a visit does, stored as values because a later release of belay may change the printed wording. */
 export type Effects = Record<string, string>;
@@ -175,8 +175,8 @@ export function driftFrom(saved: Reviewed & { spec?: Spec }, report: PlanReport)
     .map(({ id, node, subject = 'this one' }) =>
       drift(`the saved plan overrides ${id}, but not for ${subject}`, node),
     );
-  const isOtherRival = now.takesOver !== undefined && now.takesOver !== saved.takesOver;
-  const ofLease = isOtherRival
+  const takesOverAnother = now.takesOver !== undefined && now.takesOver !== saved.takesOver;
+  const ofLease = takesOverAnother
     ? [drift(`the saved plan does not take over from ${now.takesOver ?? ''}`)]
     : [];
   const named = workloadsNamed(saved, report);

@@ -1,11 +1,11 @@
 import { DISTRIBUTION_STEP_TYPES } from '../distributions/steps.ts';
 import type { PackageManager } from '../facts/packages.ts';
+import { CERTIFICATE_STEP_TYPES } from '../operations/certificates/steps.ts';
 import { MAINTENANCE_STEP_TYPES } from '../operations/maintenance/step-types.ts';
 import { RESTORE_STEP_TYPES } from '../operations/restore/steps.ts';
 import { needsDrain, REMEDIES, type Remedy } from '../visit/remedies.ts';
 import { describeKubelet, type StepType, type StepTypes, type VisitedNode, type Words } from './step-type.ts';
 import type { RuntimeSwap, Step } from './steps.ts';
-import { CERTIFICATE_STEP_TYPES } from '../operations/certificates/steps.ts';
 
 const STEP_TYPES: StepTypes<Step> = {
   stage: { effects: ({ kubernetes }) => ({ packages: kubernetes?.packages?.manager }) },

@@ -4,12 +4,12 @@ import type { BackupHost, EtcdChange } from '../etcd/members.ts';
 import type { ClusterIdentity } from '../facts/cluster.ts';
 import type { PackageManager } from '../facts/packages.ts';
 import type { Program } from '../facts/programs.ts';
+import type { CertificateStep } from '../operations/certificates/steps.ts';
 import type { MaintenanceStep } from '../operations/maintenance/step-types.ts';
 import type { RestoreStep } from '../operations/restore/steps.ts';
 import type { Addon } from '../proof/addons.ts';
 import type { RuntimeChange } from '../runtime/runtime.ts';
 import type { Remedy } from '../visit/remedies.ts';
-import type { CertificateStep } from '../operations/certificates/steps.ts';
 
 export type Step =
   | PreparingStep

@@ -19,7 +19,7 @@ import type { Opening } from './windows.ts';
 export type VisitState =
   'unstaged' | 'waiting' | 'active' | 'done' | 'failed' | 'rolled-back' | 'skipped' | 'gone';
 
-/** All that the cluster workflow remembers. Plain JSON, as it crosses continue-as-new and fills the memo. */
+/** All that the upgrade workflow remembers. Plain JSON, as it crosses continue-as-new and fills the memo. */
 export interface Rollout {
   stage: 'claiming' | 'rolling' | 'cleaning' | 'ended';
   paused: boolean;

@@ -2,8 +2,8 @@ import type { ClusterIdentity } from '../facts/cluster.ts';
 import { visitsOf, type PlanTarget, type Plan } from '../plan/plan.ts';
 import type { Access, Spec } from '../spec.ts';
 import type { Journal, VisitProgress } from '../visit/visit.ts';
-import type { PackedRollout } from './packing.ts';
 import type { Start } from './orders.ts';
+import type { PackedRollout } from './packing.ts';
 
 /** The version of workflow inputs, memos and results. */
 export const HISTORY_FORMAT = 2;
@@ -43,7 +43,7 @@ export const LEASE_DELETED = "someone has deleted the upgrade's Lease";
 export const STATUS_QUERY = 'status';
 export const IN_FLIGHT_QUERY = 'internal:in-flight';
 
-/** The cluster workflow's input. Its workflow id is the upgrade's id. */
+/** The upgrade workflow's input. Its workflow id is the upgrade's id. */
 export interface UpgradeRequest extends Start {
   format: typeof HISTORY_FORMAT;
   plan: Plan;
@@ -54,11 +54,11 @@ export interface UpgradeRequest extends Start {
   rollout?: PackedRollout;
 }
 
-/** The cluster workflow's memo: enough to list, serve and show an upgrade with no worker alive. */
+/** The upgrade workflow's memo: enough to list, serve and show an upgrade with no Temporal worker alive. */
 export interface UpgradeMemo {
   /** Written by whoever starts the workflow. */
   upgrade: UpgradeHeader;
-  /** Written by the workflow whenever something changes; absent until a worker has first run it. */
+  /** Written by the workflow whenever something changes; absent until a Temporal worker has first run it. */
   progress?: { atMs: number; rollout: PackedRollout; nodes?: { done: number; total: number } };
 }
 
@@ -70,11 +70,11 @@ export interface UpgradeHeader extends PlanTarget, Start {
   planDigest?: string;
   /** Set if a fleet rollout has started it. */
   fleetId?: string;
-  /** Absent for the demo's simulated cluster, which only the demo's own worker can serve. */
+  /** Absent for the demo's simulated cluster, which only the demo's own Temporal worker can serve. */
   access?: Access;
 }
 
-/** A node workflow's memo. */
+/** The memo of a visit's workflow. */
 export interface VisitMemo {
   progress?: VisitProgress;
   journal?: Journal;

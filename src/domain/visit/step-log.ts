@@ -1,4 +1,4 @@
-/** What one activity did, for `belay logs`. It stays in the history of the node's workflow. */
+/** What one activity did, for `belay logs`. It stays in the history of the visit's workflow. */
 import { asEvidence } from '../diagnosis/evidence.ts';
 import type { JobState } from '../drivers/job.ts';
 

@@ -47,10 +47,10 @@ export interface Assignment extends NodeTask {
   warnsEarly?: boolean;
 }
 
-/** The cluster workflow's request to a visit: `hold` stops it at the gate, `abort` also ends a drain. */
+/** The upgrade workflow's request to a visit: `hold` stops it at the gate, `abort` also ends a drain. */
 export type StopRequest = 'hold' | 'abort';
 
-/** The cluster workflow's other messages to a visit: the answer to an approval request, or a new maxUnavailable. */
+/** The upgrade workflow's other messages to a visit: the answer to an approval request, or a new maxUnavailable. */
 export type VisitMessage = { approved: boolean } | { maxUnavailable: number };
 
 export const ROUNDS_PER_VISIT = 100;
@@ -101,7 +101,7 @@ export type Outcome =
       isOneWay?: true;
     };
 
-/** A visit's workflow sends this to the cluster workflow when it ends. */
+/** A visit's workflow sends this to the upgrade workflow when it ends. */
 export interface Report {
   index: number;
   round: number;
@@ -110,7 +110,7 @@ export interface Report {
   idleMs?: number;
 }
 
-/** Where a visit is. Kept in its workflow's memo, so that it can be read with no worker alive. */
+/** Where a visit is. Kept in its workflow's memo, so that it can be read with no Temporal worker alive. */
 export interface VisitProgress {
   step: StepKey;
   /** Whether this step is part of a rollback. */
@@ -147,7 +147,7 @@ export interface Journal {
   outcome?: Outcome;
 }
 
-/** A visit in flight, as the cluster's workflow last saw it. */
+/** A visit in flight, as the upgrade workflow last saw it. */
 export interface LiveProgress extends Pick<Report, 'index' | 'round'> {
   progress?: VisitProgress;
   note?: string;

@@ -1,5 +1,5 @@
-import type { Staged } from '../../../domain/distributions/steps.ts';
 import { EDIT_LOST } from '../../../domain/distributions/kubeadm/addon-edits.ts';
+import type { Staged } from '../../../domain/distributions/steps.ts';
 import { addonUpgradeOf } from '../../../domain/drivers/addon-upgrade.ts';
 import type { Host, KubeadmRun } from '../../../domain/drivers/host.ts';
 import { BelayError, isOutage } from '../../../domain/errors.ts';
