@@ -59,8 +59,9 @@ export async function ourLease(cluster: Cluster, upgradeId: string): Promise<Sto
   return held;
 }
 
-function heldBy({ upgradeId, startedBy }: StoredLease): BelayError {
-  return new BelayError('superseded', `the cluster is held by upgrade ${upgradeId}, started by ${startedBy}`);
+function heldBy({ upgradeId, maintenance, startedBy }: StoredLease): BelayError {
+  const holder = `${maintenance ? `the ${maintenance}` : 'upgrade'} ${upgradeId}`;
+  return new BelayError('superseded', `the cluster is held by ${holder}, started by ${startedBy}`);
 }
 
 export async function confirmLease({ drivers }: Attempt, { upgradeId }: UpgradeTask): Promise<void> {

@@ -33,7 +33,7 @@ export interface StartingPoint {
 type Probed = Pick<Baseline, 'network' | 'features'>;
 
 const REPAIR_FIRST =
-  'repair the node first, as a rollback would have no working state to return to; to have belay repair it, which ends this upgrade: belay doctor --fix --take-over';
+  'repair the node first, as a rollback would have no working state to return to; to have belay repair it, which ends this rollout: belay doctor --fix --take-over';
 
 /** Records the baseline and takes the node backup. A half-done node keeps its earlier backup. */
 export async function takeBaseline(attempt: Attempt, assignment: Assignment): Promise<StartingPoint> {
@@ -164,6 +164,6 @@ async function seenByProbePod(
 
 export async function storedBaseline(host: Host, upgradeId: string): Promise<Baseline> {
   const baseline = await host.backups.baseline(upgradeId);
-  if (!baseline) throw new BelayError('undecided', "the node has lost this upgrade's backup");
+  if (!baseline) throw new BelayError('undecided', 'the node has lost the backup of this visit');
   return baseline;
 }

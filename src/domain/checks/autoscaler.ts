@@ -8,8 +8,7 @@ export function checkAutoscaler(namespaces: string[], to: string | undefined): F
     {
       id: 'autoscaler-adds-old-nodes',
       severity: 'warning',
-      message:
-        "cluster-autoscaler makes new nodes from its node groups' images, which this upgrade does not change",
+      message: "cluster-autoscaler makes new nodes from its node groups' images, which belay does not change",
       seen: [`ConfigMap ${namespace}/cluster-autoscaler-status`],
       remedy: to
         ? `once the control plane is upgraded, give those images Kubernetes ${to}, and cluster-autoscaler its release for that minor`

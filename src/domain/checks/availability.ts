@@ -45,7 +45,7 @@ export function checkAvailability(state: ClusterState): Finding[] {
 
   for (const node of [...toVisit].filter(({ unschedulable }) => unschedulable)) {
     const [id, message]: [FindingId, string] = isCordonedByBelay(node)
-      ? ['node-unfinished', `upgrade ${node.markedBy ?? ''} left it half done, so it goes first in its phase`]
+      ? ['node-unfinished', `${node.markedBy ?? 'belay'} left it half done, so it goes first in its phase`]
       : ['node-cordoned', 'it is cordoned already, and stays cordoned'];
     findings.push({ id, severity: 'info', node: node.name, message, remedy: 'none needed' });
   }

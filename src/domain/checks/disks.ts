@@ -88,7 +88,7 @@ function checkRoom(
   const remedy = `free some space; this shows what fills it: ${du('-h')}`;
   const seen = [`${formatBytes(freeBytes)} free of ${formatBytes(totalBytes)}`];
   if (freeBytes < bytes) {
-    const message = `${mount} lacks the ${formatBytes(bytes)} that the upgrade writes there`;
+    const message = `${mount} lacks the ${formatBytes(bytes)} that belay writes there`;
     return [{ ...blocker('disk-too-full', message, remedy, node), seen }];
   }
   if (freeInodes < LEAST_INODES) {
@@ -107,7 +107,7 @@ function checkRoom(
   );
   const crossed = limits.find((limit) => freeBytes - bytes < bytesIn(limit, totalBytes));
   if (crossed === undefined) return [];
-  const message = `the upgrade would leave ${mount} with less than ${crossed} free, at which the kubelet evicts pods`;
+  const message = `belay would leave ${mount} with less than ${crossed} free, at which the kubelet evicts pods`;
   return [{ id: 'disk-pressure-ahead', severity: 'warning', node, message, seen, remedy }];
 }
 

@@ -87,7 +87,7 @@ function checkChanges(
     ...(configModifiedMs > host.kubelet.startedAtMs + 1000 ? [configPath] : []),
   ];
   if (changed.length === 0) return [];
-  const message = `${listSome(changed)} changed after its kubelet started, and will take effect with the upgrade`;
+  const message = `${listSome(changed)} changed after its kubelet started, and will take effect at its next start`;
   const remedy = 'test that change first, on its own: systemctl daemon-reload; systemctl restart kubelet';
   return [{ id: 'kubelet-settings-changed', severity: 'warning', node, message, remedy }];
 }

@@ -15,13 +15,13 @@ export function checkOpenUpgrade({
           id: 'upgrade-taken-over',
           severity: 'warning',
           message: `this takes the cluster over from ${open}`,
-          remedy: 'tell whoever runs that upgrade: it ends at its next step',
+          remedy: 'tell whoever runs that: it ends at its next step',
         }
       : {
           id: 'upgrade-open',
           severity: 'blocker',
           message: `the cluster is held by ${open}`,
-          remedy: `where that upgrade runs, see how to go on (belay status ${lease.upgradeId}) or end it (belay abort ${lease.upgradeId}); to replace it, add --take-over`,
+          remedy: `where that runs, see how to go on (belay status ${lease.upgradeId}) or end it (belay abort ${lease.upgradeId}); to replace it, add --take-over`,
         },
   ];
 }

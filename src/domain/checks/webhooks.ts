@@ -23,7 +23,7 @@ export function checkWebhooks(
         node: first?.node,
         subject: name,
         message: `the webhook ${name}, which fails closed on ${guards.join(', ')}, ${words}`,
-        remedy: `${remedy}, or set its failurePolicy to Ignore for the upgrade: kubectl edit ${object}`,
+        remedy: `${remedy}, or set its failurePolicy to Ignore until belay has finished: kubectl edit ${object}`,
       });
       if (!first) return [about('webhook-down', unavoidable.length > 0, 'has no ready pod', 'bring it back')];
       if (pods.some((pod) => pod.node !== first.node || !leaving.has(pod))) return [];

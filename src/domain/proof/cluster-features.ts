@@ -58,7 +58,7 @@ export function compare({ atMs, broken }: ClusterBaseline, now: ClusterFeature[]
 export function describeLoss(comparing: Comparing | undefined): string | undefined {
   const { lost = [] } = comparing?.latest ?? {};
   if (lost.length === 0) return undefined;
-  return `${listSome(lost.map(({ name }) => name))} worked before the upgrade, and not now`;
+  return `${listSome(lost.map(({ name }) => name))} worked before the rollout, and not now`;
 }
 
 /** For the status and the report. Undefined until there is a result. */

@@ -78,6 +78,6 @@ export function featureProblem(lost: SeenFeature[]): Problem | undefined {
     id: FEATURE_LOST,
     message: `unlike before the change, ${listSome(lost.map(({ kind, name }) => WORDS[kind](name)))}`,
     seen: lost.flatMap(({ whyNot }) => whyNot ?? []),
-    remedy: `make it work with the new version; if the loss is meant, upgrade with --ignore ${FEATURE_LOST}`,
+    remedy: `make it work after the change; if the loss is meant, start again with --ignore ${FEATURE_LOST}`,
   };
 }

@@ -172,7 +172,7 @@ function describeResult(node: string, outcome: Outcome): string {
     case 'upgraded':
       return `${outcome.mending ? `repaired ${describeRemediation(outcome.mending)}; ` : ''}${node} is proved and in service`;
     case 'deferred':
-      return `${node} ${outcome.isPostponed ? 'was postponed, because a PodDisruptionBudget blocked its drain,' : 'was not upgraded'} and is in service`;
+      return `${node} ${outcome.isPostponed ? 'was postponed, because a PodDisruptionBudget blocked its drain,' : 'was left for later'} and is in service`;
     case 'gone':
       return `${node} has left the cluster`;
     case 'rolled-back':
@@ -182,7 +182,7 @@ function describeResult(node: string, outcome: Outcome): string {
       if (outcome.etcd) return `rolled back to etcd ${outcome.etcd}; the member on ${node} is healthy`;
       return `rolled back to ${outcome.controlPlane ? `control plane ${outcome.controlPlane}, ` : ''}kubelet ${outcome.kubeletVersion}${outcome.runtime ? ` and ${outcome.runtime}` : ''}; ${node} is healthy and in service`;
     case 'failed':
-      if (outcome.left === 'upgraded') return `${node} stays upgraded and in service`;
+      if (outcome.left === 'upgraded') return `${node} keeps its change and is in service`;
       if (outcome.left === 'serving')
         return outcome.hasNewControlPlane
           ? `${node} is in service on its old kubelet, and its control plane stays upgraded`
