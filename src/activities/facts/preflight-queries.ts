@@ -3,7 +3,7 @@ import { crossesMinor } from '../../domain/checks/removed-apis.ts';
 import { bringsLabelledMounts } from '../../domain/checks/selinux-mounts.ts';
 import { controlPlaneFlagsOf } from '../../domain/checks/soak.ts';
 import type { Drivers } from '../../domain/drivers/index.ts';
-import { BelayError, expected } from '../../domain/errors.ts';
+import { BelayError, expected, unlessFailed } from '../../domain/errors.ts';
 import { needsKubernetes, type ClusterState, type InspectedNode } from '../../domain/facts/cluster-state.ts';
 import type { QosClass } from '../../domain/facts/cluster.ts';
 import type { Config } from '../../domain/facts/flags-and-config.ts';
@@ -34,7 +34,7 @@ const IS_NEEDED: Record<keyof PreflightData, (state: ClusterState) => boolean> =
   workloads: concernsAddons,
 };
 
-/** Adds the API reads that only an upgrade's plan needs. A read that fails is stored as its error. */
+/** Adds the API reads that the plan of an upgrade or of maintenance needs. A read that fails is stored as its error. */
 export async function withPreflight(drivers: Drivers, state: ClusterState): Promise<ClusterState> {
   if (nodesToVisit(state).length === 0 && !upgradesAddons(state)) return state;
   const names = (Object.keys(IS_NEEDED) as (keyof PreflightData)[]).filter((name) => IS_NEEDED[name](state));
@@ -49,7 +49,7 @@ export async function withPreflight(drivers: Drivers, state: ClusterState): Prom
   const dnsPods = await drivers.cluster.pods.ofDns().catch(expected);
   const unplacedDns = Array.isArray(dnsPods) ? dnsPods.filter(({ node }) => node === '') : undefined;
   const seen: PreflightResults = { ...Object.fromEntries(data), missingClasses, unplacedDns };
-  const cluster = seen.kubeadmConfigs instanceof BelayError ? undefined : seen.kubeadmConfigs?.cluster;
+  const cluster = unlessFailed(seen.kubeadmConfigs)?.cluster;
   const nodes = await Promise.all(
     state.nodes.map((node) => withIntended(drivers, node, cluster, state.spec)),
   );
