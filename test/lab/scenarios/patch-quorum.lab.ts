@@ -14,6 +14,7 @@ const bootIds = () => onEach('cat /proc/sys/kernel/random/boot_id');
 async function expectRebootsInTurn(command: string) {
   const { belay, lab } = scenario;
   const before = await bootIds();
+  const beganMs = Date.now();
   const quorum = watchQuorum(lab);
   await underSteadyClient(scenario, async () => {
     const outcome = await belay.run(command, ...belay.target, '--max-unavailable', '3', '--yes');
@@ -21,6 +22,8 @@ async function expectRebootsInTurn(command: string) {
     expectStatus(outcome, 0);
   });
   expect((await quorum.stop()).fewestVoters).toBe(2);
+  // An API server that is left to wait for its watches takes a minute to end.
+  expect(Date.now() - beganMs).toBeLessThan(4 * 60_000);
   for (const id of await bootIds()) expect(before).not.toContain(id);
   await expectNoMark(lab);
 }

@@ -30,11 +30,11 @@ reboot_node() {
   reboot_soon
 }
 
-# at_shutdown FUNCTION runs it after the kubelet has stopped, and before the network does. If this job has run before,
-# the unit exists already.
+# at_shutdown FUNCTION runs it after the kubelet has stopped, and before the network does, or the runtime, which
+# writes the pods' logs. If this job has run before, the unit exists already.
 at_shutdown() {
   save_program "$RUN/shutdown"
   logged systemd-run --quiet --collect --unit belay-shutdown --remain-after-exit \
-    --property Before=kubelet.service --property After=network.target --property "RequiresMountsFor=$RUN /var/log" \
-    --property "ExecStop=/bin/sh $RUN/shutdown $1" /bin/true || true
+    --property Before=kubelet.service --property 'After=network.target containerd.service crio.service docker.service' \
+    --property "RequiresMountsFor=$RUN /var/log" --property "ExecStop=/bin/sh $RUN/shutdown $1" /bin/true || true
 }
