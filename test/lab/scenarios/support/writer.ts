@@ -89,7 +89,10 @@ export function watchQuorum(lab: Lab) {
     const states = await Promise.all(
       members.map((node) =>
         node
-          .attempt('curl -sm 10 127.0.0.1:2381/metrics | grep -E "^etcd_server_(has|is)_leader 1"')
+          .attempt('curl -sm 10 127.0.0.1:2381/metrics | grep -E "^etcd_server_(has|is)_leader 1"', {
+            // A shutdown can leave nsenter stopped, and the node cannot end until that is gone.
+            timeoutMs: 12_000,
+          })
           // A node that is off has no vote.
           .catch(() => ({ stdout: '' })),
       ),
