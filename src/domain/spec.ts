@@ -194,13 +194,18 @@ export function deadlineOf({ deadlinesMs }: Spec, deadline: Deadline): number {
   return { ...DEFAULT_SPEC.deadlinesMs, ...deadlinesMs }[deadline];
 }
 
+/** kubeadm compares the names of its checks without regard to case. */
+export function ignoresPreflightCheck({ kubeadm }: Spec, name: string): boolean {
+  return kubeadm.ignorePreflightErrors.some((each) => each.toLowerCase() === name.toLowerCase());
+}
+
 export function withDeadline(spec: Spec, deadline: Deadline, ms = deadlineOf(spec, deadline)): Spec {
   return { ...spec, deadlinesMs: { ...spec.deadlinesMs, [deadline]: ms } };
 }
 
 /**
- * How to reach a cluster. References only (absolute paths and names), never their content: the worker
- * resolves them. Whatever is left out falls back to the worker's environment.
+ * How to reach a cluster. References only (absolute paths and names), never their content: the Temporal worker
+ * resolves them. Whatever is left out falls back to its environment.
  */
 export interface Access extends DistributionPrograms {
   /** One path, or several joined as in KUBECONFIG. */
