@@ -5,9 +5,12 @@ import ts from 'typescript';
 
 const SOURCE = join(import.meta.dirname, '../../../src');
 const ROOTS = ['activities/index.ts', 'workflows/index.ts', 'worker/wiring.ts'];
-/** The planner's findings halt no node, the table of findings is for the docs, and notices are for webhooks. */
+/**
+ * The planners' findings halt no node, a fleet's advice is for `belay fleet status`, the table of findings is for the
+ * docs, and notices are for webhooks.
+ */
 const NOT_FOR_HALTS =
-  /^(activities\/(facts\/cluster-state|operations\/upgrade\/plan)\.ts|domain\/findings\/|domain\/integrations\/notices\.ts)/;
+  /^(activities\/(facts\/cluster-state|operations\/(upgrade|maintenance)\/plan)\.ts|workflows\/fleet\/|domain\/findings\/|domain\/integrations\/notices\.ts)/;
 
 /** A value for each expression that such a text holds. NODE and ID are filled in for each halt. */
 const EXAMPLES: [RegExp, string][] = [
