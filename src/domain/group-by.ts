@@ -14,3 +14,7 @@ export function groupedBy<Item, Key>(
   }
   return groups;
 }
+
+export function groupsOf<Item>(items: readonly Item[], keyOf: (item: Item) => unknown): Group<Item>[] {
+  return [...groupedBy(items, keyOf).values()];
+}

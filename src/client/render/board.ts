@@ -1,10 +1,10 @@
 import { formatDuration } from '../../domain/format.ts';
+import { groupsOf } from '../../domain/group-by.ts';
 import { OPERATIONS } from '../../domain/operations/index.ts';
 import { describePlanTarget } from '../../domain/plan/plan.ts';
 import { halts, isSettled, type VisitState } from '../../domain/rollout/rollout.ts';
 import type { NodeStatus } from '../../domain/rollout/status.ts';
 import type { UpgradeView } from '../upgrades/view.ts';
-import { groupBy } from './findings.ts';
 import type { Size } from './screen.ts';
 import { bold, clip, dim, fit, toned, type Line, type Span, type Tone } from './text.ts';
 import {
@@ -206,7 +206,7 @@ function mostRelevant(nodes: NodeStatus[], most: number): NodeStatus[] {
 }
 
 function summaryOf(hidden: NodeStatus[]): Line {
-  const counts = groupBy(hidden, ({ state }) => state).map(
+  const counts = groupsOf(hidden, ({ state }) => state).map(
     (same) => `${same.length} ${LOOKS[same[0].state].word}`,
   );
   return [dim(`  and ${hidden.length} more: ${counts.join(', ')}`)];

@@ -1,7 +1,7 @@
 import type { FirstFailure, LogReport } from '../../domain/diagnosis/index.ts';
 import type { Diagnosis } from '../../domain/diagnosis/verdict.ts';
 import { count, listSome } from '../../domain/format.ts';
-import { groupBy } from './findings.ts';
+import { groupsOf } from '../../domain/group-by.ts';
 import { blocks, dim, labelled, paragraph, toned, type Line } from './text.ts';
 
 const NODES_NAMED = 5;
@@ -12,7 +12,7 @@ export function diagnosisLines({ findings, firstFailure, truncated }: LogReport,
   return blocks(
     findings.length === 0 && !firstFailure ? [['No known failure in this log.']] : [],
     firstFailure ? firstFailureLines(firstFailure, width) : [],
-    ...groupBy(findings, ({ id }) => id).map((kind) => kindLines(kind, width)),
+    ...groupsOf(findings, ({ id }) => id).map((kind) => kindLines(kind, width)),
     truncated ? paragraph([], dim(note), width) : [],
   );
 }
@@ -30,7 +30,7 @@ function firstFailureLines(failure: FirstFailure, width: number): Line[] {
 
 /** Nodes with the same failure and subject share a block. */
 function kindLines(kind: Diagnosis[], width: number): Line[] {
-  const subjects = groupBy(kind, ({ subject }) => subject);
+  const subjects = groupsOf(kind, ({ subject }) => subject);
   const hidden = subjects.slice(SUBJECTS_SHOWN).flat().length;
   return blocks(
     ...subjects.slice(0, SUBJECTS_SHOWN).map((same) => findingLines(same, width)),

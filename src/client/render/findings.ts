@@ -1,6 +1,6 @@
 import type { Finding } from '../../domain/findings/finding.ts';
 import { listSome } from '../../domain/format.ts';
-import { groupedBy, type Group } from '../../domain/group-by.ts';
+import { groupsOf, type Group } from '../../domain/group-by.ts';
 import { dim, fit, paragraph, toned, type Line, type Tone } from './text.ts';
 
 /** Most severe first. */
@@ -13,14 +13,16 @@ const WORDINGS_SHOWN = 5;
 /** Findings of one kind share a block, and nodes with the same message share a line. */
 export function findingLines(findings: Finding[], width: number): Line[] {
   const sorted = findings.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
-  return groupBy(sorted, ({ severity, id }) => `${severity} ${id}`).flatMap((kind) => kindLines(kind, width));
+  return groupsOf(sorted, ({ severity, id }) => `${severity} ${id}`).flatMap((kind) =>
+    kindLines(kind, width),
+  );
 }
 
 function kindLines(kind: Group<Finding>, width: number): Line[] {
   const { severity } = kind[0];
   const label = ['  ', ...fit([toned(SEVERITY_TONES[severity], severity)], SEVERITY_WIDTH)];
   const indent = [' '.repeat(2 + SEVERITY_WIDTH)];
-  const wordings = groupBy(kind, ({ message, remedy, diff }) => [message, remedy, diff].join('\n'));
+  const wordings = groupsOf(kind, ({ message, remedy, diff }) => [message, remedy, diff].join('\n'));
   const shown = wordings.slice(0, WORDINGS_SHOWN);
   const hidden = wordings.slice(WORDINGS_SHOWN).flat();
 
@@ -46,8 +48,4 @@ function kindLines(kind: Group<Finding>, width: number): Line[] {
 
 function nodesOf(findings: Finding[]): string[] {
   return [...new Set(findings.flatMap(({ node }) => node ?? []))];
-}
-
-export function groupBy<T>(items: T[], keyOf: (item: T) => unknown): Group<T>[] {
-  return [...groupedBy(items, keyOf).values()];
 }

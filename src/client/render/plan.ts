@@ -1,6 +1,7 @@
 import { askDistributions } from '../../domain/distributions/index.ts';
 import type { Finding } from '../../domain/findings/finding.ts';
 import { count, formatDuration, listSome } from '../../domain/format.ts';
+import { groupsOf } from '../../domain/group-by.ts';
 import { describeChanges } from '../../domain/plan/node-plan.ts';
 import {
   describePlanTarget,
@@ -13,7 +14,7 @@ import type { Forecast, PlanReport } from '../../domain/plan/report.ts';
 import { waitBefore } from '../../domain/rollout/cluster-steps.ts';
 import type { Spec } from '../../domain/spec.ts';
 import { addonsBlock } from './addons.ts';
-import { findingLines, groupBy } from './findings.ts';
+import { findingLines } from './findings.ts';
 import { rulesBlock } from './rules.ts';
 import { blocks, bold, dim, fit, labelled, paragraph, printable, toned, widthOf, type Line } from './text.ts';
 import { updatesBlock } from './updates.ts';
@@ -94,13 +95,15 @@ export function paceOf({ serial, rows }: VisitPhase, { maxUnavailable }: Spec): 
 
 function phaseLines(plan: Plan, phase: VisitPhase, number: number, spec: Spec, width: number): Line[] {
   const changesByNodePlan = plan.nodePlans.map(describeChanges);
-  const groups = groupBy(phase.rows, ([, , nodePlan]) => changesByNodePlan[nodePlan]?.join()).map((rows) => ({
-    names: listSome(
-      rows.map(([name]) => name),
-      NODES_NAMED,
-    ),
-    changes: changesByNodePlan[rows[0][2]] ?? [],
-  }));
+  const groups = groupsOf(phase.rows, ([, , nodePlan]) => changesByNodePlan[nodePlan]?.join()).map(
+    (rows) => ({
+      names: listSome(
+        rows.map(([name]) => name),
+        NODES_NAMED,
+      ),
+      changes: changesByNodePlan[rows[0][2]] ?? [],
+    }),
+  );
   const namesWidth = Math.max(...groups.map(({ names }) => widthOf([names]))) + 2;
   const wait = waitBefore(phase, plan);
   const sideBySide = 3 + namesWidth + NARROWEST_CHANGES <= width;
