@@ -18,6 +18,7 @@ export function checkMaintenance(state: ClusterState, plan: Plan): Finding[] {
   return [
     ...nodesToVisit(state).flatMap((node) => checkLayoutOf(node, 'repair')),
     ...(maintenance?.kind === 'patch' ? chosen.flatMap((node) => checkUpdates(node, maintenance)) : []),
+    ...chosen.flatMap(checkKeptBack),
     ...checkHostEtcd(state),
     ...checkNotVisited(state),
     ...checkSize(plan),
@@ -41,6 +42,15 @@ function checkUpdates(
   if (!securityOnly || knowsSecurity) return [];
   const message = `no repository of its ${manager} tells security updates from others`;
   return [blocker('security-updates-unknown', message, 'add one, or leave --security-only out', name)];
+}
+
+function checkKeptBack({ name: node, host }: InspectedNode): Finding[] {
+  const keptBack = host?.pending?.available?.keptBack ?? [];
+  if (keptBack.length === 0) return [];
+  const message = `apt keeps back the update of ${listSome(keptBack)}, so belay does not install it`;
+  const remedy =
+    'see what it would remove or needs, with apt-get --simulate install PACKAGE, and install it with belay run';
+  return [{ id: 'updates-kept-back', severity: 'warning', node, message, remedy }];
 }
 
 /** An unhealthy stacked member is reported by the checks of its node. */

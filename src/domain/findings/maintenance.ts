@@ -19,6 +19,10 @@ export const MAINTENANCE = {
       overridable: false,
       when: 'With `--security-only`, apt has no suite that ends in `-security`, or dnf has no advisories.',
     },
+    'updates-kept-back': {
+      severities: ['warning'],
+      when: 'apt leaves an update out, as it would remove a package, or needs one that it may not install.',
+    },
     'hosts-not-visited': {
       severities: ['warning'],
       when: 'A Node does not run Linux, or an etcd host is no Node.',

@@ -98,6 +98,9 @@ it('a retry with a newer agent moves it to cgroup v2, across a kill of the worke
 it("patch installs Debian 13's kernel and boots it, still with cgroup v2", async () => {
   const { lab } = scenario;
   expect(await onVm('uname -r')).toMatch(/^6\.1\./);
+  // So that this test also runs alone: the new kernel has no cgroup v1.
+  await onVm('update-grub');
+  expectStatus(await migrate('--yes'), 0);
   await onVm(`echo 'deb [trusted=yes] ${MIRROR_URL}/${KERNEL_UPDATES}/ ./' >/etc/apt/sources.list`);
   const outcome = await belayOn('patch', '--yes');
   console.log(outcome.stdout);

@@ -53,6 +53,7 @@ describe.each(['apt', 'dnf', 'dnf5'])('%s', (kind) => {
     expect(available).toMatchObject({ manager: node.manager, unread: [], knowsSecurity: true });
     const needed = kind === 'apt' ? ['lab-helper'] : [];
     expect(namesIn(available)).toEqual([...needed, 'lab-kernel', 'lab-secure', 'lab-tool']);
+    expect(available.keptBack).toEqual(kind === 'apt' ? ['lab-needy'] : []);
     await node.download(available);
     expect(await node.installed()).toBe(BEFORE);
 

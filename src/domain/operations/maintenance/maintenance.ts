@@ -22,6 +22,8 @@ export interface Updates {
 export interface AvailableUpdates extends Updates {
   /** The package manager's words on each repository that it could not read. */
   unread: string[];
+  /** The packages whose update apt leaves out, though the site does not hold them. */
+  keptBack?: string[];
   /** False if no repository tells security updates from others. */
   knowsSecurity: boolean;
 }

@@ -3,11 +3,12 @@
 # holds, and the marks by which apt later removes old kernels.
 # needs: host/installers/apt.sh host/installers/selection.sh host/shell/look.sh
 
-# apt_here PROGRAM ARGUMENT... runs apt on belay's own lists, downloads and pins.
+# apt_here PROGRAM ARGUMENT... runs apt on belay's own lists, downloads and pins. With recommends, apt would
+# keep back an update whose new package recommends one that it cannot have, as Debian's kernel does AppArmor.
 apt_here() (
   tool=$1
   shift
-  "$tool" -q -o "Dir::State::Lists=$WORK/lists" -o "Dir::Cache=$WORK" -o "Dir::Etc::Preferences=$WORK/pins" "$@"
+  "$tool" -q -o APT::Install-Recommends=false -o "Dir::State::Lists=$WORK/lists" -o "Dir::Cache=$WORK" -o "Dir::Etc::Preferences=$WORK/pins" "$@"
 )
 
 # apt_pin PACKAGE PIN PRIORITY. The first pin that matches counts.
@@ -48,8 +49,15 @@ apt_list_updates() {
   apt_here apt-cache policy >"$WORK/policy"
   yes_if knowsSecurity grep -q '[ ,]a=[^,]*-security' "$WORK/policy"
   apt_would_install >"$WORK/found"
-  [ "$1" = all ] || apt_keep_security
+  if [ "$1" = all ]; then apt_kept_back; else apt_keep_security; fi
   sed 's/^/update=/' "$WORK/found"
+}
+
+# Prints the updates that the last simulation has left out, except those that the site holds.
+apt_kept_back() {
+  or_unknown apt-mark showhold >"$WORK/held"
+  sed -n '/^The following packages have been kept back:/,/^[^ ]/s/^ //p' "$WORK/log" | tr -s ' ' '\n' |
+    { yes_or_no grep -vxFf "$WORK/held" || true; } | sed -n 's/^./keptBack=&/p'
 }
 
 # Narrows the found updates to the packages that a security suite updates too. The site's pins still choose the versions.
@@ -62,6 +70,7 @@ apt_keep_security() {
     apt_pin '*' 'release *' 1
   } >>"$WORK/pins"
   apt_would_install >"$WORK/secure"
+  apt_kept_back
   names=$(cut -d ' ' -f 1 "$WORK/found" "$WORK/secure" | sort | uniq -d)
   apt_site_pins >"$WORK/pins"
   # shellcheck disable=SC2086 # several words

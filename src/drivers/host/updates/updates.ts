@@ -19,6 +19,7 @@ const AVAILABLE = z.object({
   manager: once(z.enum(['apt', 'dnf'])).optional(),
   update: z.array(UPDATE).default([]),
   unread: lines,
+  keptBack: lines,
   knowsSecurity: flag.default(false),
 });
 

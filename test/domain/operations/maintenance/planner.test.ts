@@ -75,3 +75,10 @@ it('holds a saved patch to the versions that were reviewed', () => {
     { id: 'plan-outdated', message: 'the package curl was to be 2, and would now be 3' },
   ]);
 });
+
+it('warns of an update that apt keeps back, also on a node that it leaves alone', () => {
+  const { findings } = reportOn(PATCH, 'never', [
+    waiting('cp1', [], [], { keptBack: ['linux-image-amd64'] }),
+  ]);
+  expect(findings).toMatchObject([{ id: 'updates-kept-back', node: 'cp1' }]);
+});
