@@ -30,7 +30,7 @@ it('patches from a saved plan, across a kill in a package script, and reboots fo
   const w1 = lab.node('w1');
   await w1.run(`${becomeOutdated('apt', `${MIRROR_URL}/updates.example`)}; touch /hold`);
   await w1.reboot();
-  await lab.kubectl('wait', 'node', 'w1', '--for=condition=Ready', '--timeout=120s');
+  await lab.waitUntilReady();
   const [cp1Boot, w1Boot] = await bootIds();
 
   const saved = join(belay.home, 'patch.json');
