@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, it, onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
-import { breakKubelet } from '../faults.ts';
+import { addDropIn } from '../faults/drop-in.ts';
 import { formCluster } from '../kubeadm.ts';
 import { waitFor } from '../lab.ts';
 import { expectStatus, runningVersion } from './support/checks.ts';
@@ -64,7 +64,7 @@ beforeAll(async () => {
         to: TO,
         mirror: lab.mirror,
         ssh: { user: 'root', key: lab.sshKey, knownHosts: lab.knownHosts },
-        deadlines: { startKubelet: '30s', prove: '90s' },
+        deadlines: { startKubelet: '30s', prove: '75s' },
       },
       stages: [
         { name: 'first', clusters: ['staging.yaml'], soak: '5s', gates: { command: 'true' } },
@@ -87,7 +87,9 @@ it('shows both clusters, and plans them', async () => {
 
 it("goes on after Temporal is killed, and the first cluster's failure holds back the second", async () => {
   const { lab, belay } = scenario;
-  const heal = await breakKubelet(lab.node('cp1'), TO);
+  const heal = await addDropIn(lab.node('cp1'), 'kubelet', 'broken', [
+    `ExecStartPre=/bin/sh -c '! kubelet --version | grep -q ${TO}'`,
+  ]);
   expectStatus(await fleet('upgrade', '--yes', '--detach', '--reason', 'CHG-1'), 0);
   await untilKubeadmRuns(0);
   belay.killServer();
