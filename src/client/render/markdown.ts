@@ -39,7 +39,7 @@ export function planMarkdown(
   const inventory = visitPhasesOf(plan).at(-1)?.inventoryLines ?? [];
   return linesOf([
     [`# ${text(`${plan.cluster.name}: ${describePlanTarget(plan)}`)}`],
-    [text(`${verdictOf(findings, plan)} The API is ${server}.`)],
+    [text(`${verdictOf(findings, plan)} Reached through ${server}.`)],
     section('Order', table(['Phase', 'Nodes', 'Changes'], visits)),
     finished.length > 0 ? [text(`Left alone: ${listSome(finished, NAMES_SHOWN)}.`)] : [],
     section('Updates', table(['Nodes', 'Packages'], updateRows(plan))),

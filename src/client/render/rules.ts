@@ -44,7 +44,9 @@ export function rulesOf(plan: Plan, spec: Spec): [label: string, rules: string[]
       'hooks',
       [
         ...HOOK_POINTS.flatMap((point) =>
-          (spec.hooks?.[point] ?? []).map((hook) => `${point}, on the ${hook.on}: ${titleOf(hook)}`),
+          (spec.hooks?.[point] ?? []).map(
+            (hook) => `${point}, on the ${hook.on === 'node' ? 'node' : 'Temporal worker'}: ${titleOf(hook)}`,
+          ),
         ),
         ...forCluster(spec.clusterHooks, titleOf),
       ],

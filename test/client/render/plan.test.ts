@@ -69,7 +69,7 @@ describe('a plan', () => {
       .toMatchInlineSnapshot(`
       "# prod: 1.33.4 → 1.34.3
 
-      Ready to upgrade 3 nodes, with 1 warning. The API is the lab.
+      Ready to upgrade 3 nodes, with 1 warning. Reached through the lab.
 
       ## Order
 

@@ -1,5 +1,5 @@
 // Jobs as they run with no systemd. The lab proves them under BusyBox.
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, it } from 'vitest';
 import { runJob, workspace } from '../../../src/drivers/host/jobs/jobs.ts';
@@ -56,4 +56,13 @@ it('has begun while it runs and once it has ended, and not where it was interrup
   expect(await hasBegun()).toBe(true);
   rmSync(join(folder, 'belay/run/jobs/up/1-step/exit'));
   await expect.poll(hasBegun, { timeout: 30_000 }).toBe(false);
+});
+
+it('takes no other folder for a round, and refuses a job of an earlier one', async () => {
+  mkdirSync(join(folder, 'belay/run/jobs/up/patches-1'), { recursive: true });
+  await ends('echo said').toBe('succeeded');
+  expect((await ask('')).output).toEqual(['said']);
+
+  mkdirSync(join(folder, 'belay/run/jobs/up/2-step'));
+  await expect(ask('true', 60_000, 'other')).rejects.toThrow('round 2 has begun');
 });

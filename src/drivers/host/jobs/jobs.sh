@@ -36,9 +36,9 @@ why_refused() {
     echo "the node belongs to ${OWNER:-no upgrade} now"
     return
   fi
-  for other in "$RUN/jobs/$1"/*-*; do
+  for other in "$RUN/jobs/$1"/[0-9]*-*; do
     other=${other##*/}
-    if [ "$other" != '*-*' ] && [ "${other%%-*}" -gt "$2" ]; then
+    if [ "$other" != '[0-9]*-*' ] && [ "${other%%-*}" -gt "$2" ]; then
       echo "round ${other%%-*} has begun on the node"
       return
     fi

@@ -24,7 +24,7 @@ apt_refresh() {
   mkdir -p "$WORK/lists/partial"
   echo '#clear APT::Update;' >"$WORK/no-hooks.conf"
   apt_here apt-get -c "$WORK/no-hooks.conf" -o Acquire::Retries=2 -o APT::Update::Error-Mode=any update >"$WORK/update" 2>&1 ||
-    grep -E '^[EW]: ' "$WORK/update" | grep -v 'Some index files' | sed 's/^/unread=/'
+    grep -E '^[EW]: ' "$WORK/update" | grep -v -e 'Some index files' -e 'performed unsandboxed' | sed 's/^/unread=/'
 }
 
 # apt_would_install [install ARGUMENT...] prints `NAME VERSION` for each package that an upgrade, or else that
