@@ -13,8 +13,9 @@ export async function lookAtCluster<Seen>(
   progress: Screen,
   timeoutMs: number,
   look: (drivers: Drivers, spec: Spec) => Promise<Seen>,
+  purpose: 'saved' | 'certs' = 'saved',
 ): Promise<Seen> {
-  const { spec, access } = loadSettings(flags, 'saved');
+  const { spec, access } = loadSettings(flags, purpose);
   const connection = await connectDrivers(access);
   progress.print(warningLines(connection.warnings, progress.width));
   try {

@@ -137,7 +137,7 @@ async function prepareSavedPlan(
     const cause = `is a plan of belay ${commandOf(own)}`;
     throw badInput([{ where: path, cause, remedy: `Run it with belay ${commandOf(own)} --plan.` }]);
   }
-  const { spec: given, access } = loadSettings(flags, 'saved', sources);
+  const { spec: given, access } = loadSettings(flags, maintenance?.kind ?? 'saved', sources);
   // By default, leave out nodes that join later: nobody reviewed them.
   const spec: Spec = {
     newNodes: 'leave',

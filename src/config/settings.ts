@@ -25,7 +25,7 @@ const NO_TARGET: InputProblem = {
 /** Everything that an upgrade needs. Flags override the file, which overrides the defaults. */
 export function loadSettings(
   flags: SettingFlags,
-  purpose: PlanTarget['purpose'] | 'saved' = 'upgrade',
+  purpose: PlanTarget['purpose'] | 'saved' | 'certs' = 'upgrade',
   read = readSources(flags),
 ): { spec: Spec; access: Access } {
   const sources = inOrder(read);
@@ -38,7 +38,15 @@ export function loadSettings(
   // In a fleet it cannot be every cluster's, so it counts only for a cluster that names its context.
   const access = accessOf(sources);
   const kubeconfig = read.ofFleet && access.context === undefined ? undefined : kubeconfigOfEnvironment();
-  return { spec: specOf(merge(sources)), access: { ...(kubeconfig && { kubeconfig }), ...access } };
+  const isOfCertificates = purpose === 'certs' || purpose === 'renewal' || purpose === 'rotation';
+  return {
+    spec: specOf(merge(sources)),
+    access: {
+      ...(kubeconfig && { kubeconfig }),
+      ...(isOfCertificates && { keysStayOnNodes: true }),
+      ...access,
+    },
+  };
 }
 
 /** For `fetch`, whose mirror need not exist yet. */

@@ -228,6 +228,8 @@ export interface Access extends DistributionPrograms {
   checksums?: string;
   /** In a fleet, the environment variables that hold other clusters' secrets. */
   withheldVariables?: string[];
+  /** For `belay certs`: it does without the API rather than read the key in a node's admin.conf. */
+  keysStayOnNodes?: true;
 }
 
 export interface InventorySources {

@@ -9,9 +9,12 @@ export interface Gateway extends Tunnel {
 }
 
 export interface ApiAccess {
-  /** The text of the administrator's kubeconfig: a secret. */
-  kubeconfig: string;
-  /** Where its own API server listens, as seen from the machine. The kubeconfig may name a balancer. */
+  clusterName: string;
+  /** In PEM. The certificate is an administrator's, and may last for as little as a day. */
+  ca: string;
+  cert: string;
+  key: string;
+  /** Where its own API server listens, as seen from the machine. admin.conf may name a balancer. */
   host: string;
   port: number;
 }

@@ -45,7 +45,7 @@ export async function connectDrivers(access: Access, pinnedUid?: string): Promis
 
   const kubernetes =
     inventory && (kubeconfig ?? context) === undefined
-      ? connectThrough(gatewaysOf(inventory, shellOf), pinnedUid)
+      ? connectThrough(gatewaysOf(inventory, shellOf, access), pinnedUid)
       : connectKubernetes({ kubeconfig, context, pinnedUid });
   const downloads = new ArtifactCache({ directory: homePath('cache', 'downloads'), mirror, checksums });
   const files = new AddonFiles();
@@ -90,14 +90,20 @@ export async function connectDrivers(access: Access, pinnedUid?: string): Promis
   };
 }
 
-function gatewaysOf({ hosts }: Inventory, shellOf: (node: NodeRef) => Shell & Tunnel): Gateway[] {
+function gatewaysOf(
+  { hosts }: Inventory,
+  shellOf: (node: NodeRef) => Shell & Tunnel,
+  { keysStayOnNodes }: Access,
+): Gateway[] {
   const controlPlanes = hosts.filter(({ roles }) => roles.includes('control-plane'));
   if (controlPlanes.length === 0) {
     throw new BelayError('bad-input', 'the inventory has no control-plane host to reach the API through', {
       remedy: 'List the control-plane machines too, or pass --kubeconfig as well.',
     });
   }
-  return controlPlanes.map(({ name }) => gatewayOver(name, shellOf({ name, address: name })));
+  return controlPlanes.map(({ name }) =>
+    gatewayOver(name, shellOf({ name, address: name }), keysStayOnNodes),
+  );
 }
 
 function listedHostsOf({ hosts, groups, staticContainerd }: Inventory): ListedHost[] {

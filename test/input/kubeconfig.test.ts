@@ -1,8 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
-import { administratorIn } from '../../src/drivers/kubernetes/kubeconfig/admin.ts';
 import { loadTarget } from '../../src/drivers/kubernetes/kubeconfig/load.ts';
-import { base64, selfSigned } from '../drivers/kubernetes/certificates.ts';
 import { commented, damaged, refusalIfAny, saved, scratch } from './support/files.ts';
 import { type Dice, forAll } from './support/property.ts';
 
@@ -56,20 +54,6 @@ describe('a kubeconfig', () => {
         const kubeconfig = write('config', text);
         expect((await refusalIfAny(() => loadTarget({ kubeconfig }))) ?? kubeconfig).toContain(kubeconfig);
       },
-    );
-  });
-
-  it('from a node is read or refused with no word of its key once it is damaged', () => {
-    const { cert, key } = selfSigned('admin');
-    const text = stringify({
-      clusters: [{ name: 'prod', cluster: { 'certificate-authority-data': base64(cert) } }],
-      users: [{ user: { 'client-certificate-data': base64(cert), 'client-key-data': base64(key) } }],
-    });
-    expect(administratorIn(text)).toEqual({ clusterName: 'prod', ca: cert, cert, key });
-    return forAll(
-      30,
-      (dice) => damaged(dice, text),
-      async (given) => expect((await refusalIfAny(() => administratorIn(given))) ?? '').not.toMatch(/\w{20}/),
     );
   });
 });

@@ -10,7 +10,7 @@ const TIMEOUT_MS = 60 * 60_000;
 
 export async function run(flags: AccessFlags & OutputFlags): Promise<number> {
   const output = new Output(flags);
-  const listing = await lookAtCluster(flags, output.progress, TIMEOUT_MS, readCertificates);
+  const listing = await lookAtCluster(flags, output.progress, TIMEOUT_MS, readCertificates, 'certs');
   output.result(certificatesDocument(listing), certificateLines(listing, output.screen.width));
   if (listing.certificates.some(needsRenewal)) return EXIT.blocked;
   return listing.unread.length > 0 ? EXIT.failed : EXIT.done;

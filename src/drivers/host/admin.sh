@@ -1,6 +1,6 @@
 # shellcheck shell=dash
 # Calls the Kubernetes API from a control-plane node, with the credentials that kubeadm uses there.
-# needs: host/node-api.sh host/paths.sh
+# needs: host/admin-conf.sh host/node-api.sh
 
 unset ADMIN_FOLDER
 
@@ -13,18 +13,6 @@ write_admin_files() {
   admin_pem certificate-authority >"$1/ca.crt"
   admin_pem client-certificate >"$1/admin.crt"
   admin_pem client-key >"$1/admin.key"
-}
-
-# admin_pem FIELD. A kubeconfig has it in base64, or names a file.
-admin_pem() {
-  local data file
-  data=$(admin_field "$1-data") file=$(admin_field "$1")
-  [ -n "$data$file" ] || die "error: $ADMIN_CONF has no $1"
-  if [ -n "$data" ]; then echo "$data" | base64 -d; else (cd "$KUBERNETES" && cat "$file"); fi
-}
-
-admin_field() {
-  sed -n "s/^[ -]*$1: *[\"']\{0,1\}\([^\"']*\).*/\1/p" "$ADMIN_CONF" | head -n 1
 }
 
 ask_as_admin() {

@@ -55,6 +55,7 @@ export const SHELL_FUNCTIONS = [
   'grpc_call',
   'http_call',
   'in_scratch',
+  'inspect_admin_conf',
   'inspect_boot',
   'inspect_boot_loader',
   'inspect_certificates',

@@ -55,7 +55,7 @@ export function connectKubernetes(options: KubernetesOptions, timeouts = TIMEOUT
   };
 }
 
-/** Connects through SSH to whichever control-plane machine answers, with that machine's admin.conf. */
+/** Connects through SSH to whichever control-plane machine answers, as the administrator. */
 export function connectThrough(
   gateways: Gateway[],
   pinnedUid?: string,

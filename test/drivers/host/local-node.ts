@@ -14,16 +14,19 @@ export async function localNode(
 ) {
   const folder = mkdtempSync(join(tmpdir(), 'belay-jobs-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
+  /** All that has left the node. */
+  const printed: string[] = [];
   const run = ([program, ...words]: string[], { stdin }) =>
     new Promise((resolve) => {
-      const child = execFile(program, words, (error, stdout, stderr) =>
-        resolve({ exitCode: error ? (error.code ?? 128) : 0, stdout, stderr }),
-      );
+      const child = execFile(program, words, (error, stdout, stderr) => {
+        printed.push(stdout, stderr);
+        resolve({ exitCode: error ? (error.code ?? 128) : 0, stdout, stderr });
+      });
       child.stdin?.end(
         `${stdin.replace('STATE=/var/lib', `STATE=${folder}`)}\nhas_systemd() { false; }; kubelet_pid() { :; }\n${standIns(folder)}`,
       );
     });
   const remote = new Remote({ run, dial }, new AbortController().signal);
   await remote.call(['claim_node', 'up']);
-  return { folder, remote };
+  return { folder, remote, shell: { run, dial }, printed };
 }

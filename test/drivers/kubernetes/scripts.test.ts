@@ -99,12 +99,13 @@ describe.runIf(isInstalled('kubectl'))('with an inventory and no kubeconfig, a s
   async function throughSsh() {
     const identity = selfSigned('api', 'DNS:kubernetes.default.svc');
     const machines = [await serving(identity), await serving(identity)];
-    const user = { 'client-certificate-data': base64(ADMIN.cert), 'client-key-data': base64(ADMIN.key) };
     const connection = connectThrough(
-      machines.map(({ server, cluster }, place) => ({
+      machines.map(({ server }, place) => ({
         name: `cp${place + 1}`,
         readApiAccess: async () => ({
-          kubeconfig: stringify(kubeconfigOf('ours', { ...cluster, server: other.server }, user)),
+          ...ADMIN,
+          ca: identity.cert,
+          clusterName: 'ours',
           host: '127.0.0.1',
           port: Number(new URL(server).port),
         }),

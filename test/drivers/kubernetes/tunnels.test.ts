@@ -1,30 +1,23 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { expect, it, onTestFinished } from 'vitest';
-import { stringify } from 'yaml';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { BelayError } from '../../../src/domain/errors.ts';
 import type { Gateway } from '../../../src/drivers/gateway.ts';
 import { connectThrough } from '../../../src/drivers/kubernetes/connect.ts';
-import { base64, selfSigned } from './certificates.ts';
-import { FakeApi, type Json, status } from './fake-api.ts';
-import { failureOf, kubeconfigOf } from './harness.ts';
+import { selfSigned } from './certificates.ts';
+import { FakeApi, status } from './fake-api.ts';
+import { failureOf } from './harness.ts';
 
 const SERVER = selfSigned('api', 'DNS:kubernetes.default.svc');
 const ADMIN = selfSigned('kubernetes-admin');
-const INLINE = { 'client-certificate-data': base64(ADMIN.cert), 'client-key-data': base64(ADMIN.key) };
 
-async function controlPlane(
-  name: string,
-  { identity = SERVER, ca = SERVER, user = INLINE as Json, called = 'prod' } = {},
-) {
+async function controlPlane(name: string, { identity = SERVER, ca = SERVER, called = 'prod' } = {}) {
   const api = new FakeApi(identity);
   const port = Number(new URL(await api.listen()).port);
   onTestFinished(() => api.close());
-  const cluster = { server: 'https://balancer.invalid', 'certificate-authority-data': base64(ca.cert) };
-  const kubeconfig = stringify(kubeconfigOf(called, cluster, user));
   const gateway: Gateway = {
     name,
-    readApiAccess: async () => ({ kubeconfig, host: '127.0.0.1', port }),
+    readApiAccess: async () => ({ ...ADMIN, ca: ca.cert, clusterName: called, host: '127.0.0.1', port }),
     async connect(host, port) {
       const socket = connect(port, host);
       await once(socket, 'connect');
@@ -109,10 +102,28 @@ it("never moves to another cluster's machine", async () => {
   expect(stranger.api.requests).toEqual([]);
 });
 
-it("follows no plugin or path in a machine's kubeconfig", async () => {
-  const user = { exec: { apiVersion: 'v1', command: 'true' }, 'client-key': '/etc/hostname' };
-  const error = await failureOf(clusterBehind(await controlPlane('cp1', { user })).identify());
-  expect(error.message).toContain('cp1: its admin.conf does not hold a CA, a certificate and its key inline');
+it('logs in again, on a new connection, long before a certificate of one day ends', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const cp1 = await controlPlane('cp1');
+  const logIn = vi.spyOn(cp1.gateway, 'readApiAccess');
+  const cluster = clusterBehind(cp1);
+  const counts = [];
+  for (let hour = 0; hour < 15; hour += 3) {
+    await cluster.identify();
+    counts.push([logIn.mock.calls.length, cp1.api.connections].join());
+    vi.setSystemTime(Date.now() + 3 * 3_600_000);
+  }
+  expect(counts).toEqual(['1,1', '1,1', '2,2', '2,2', '3,3']);
+});
+
+it('logs in again once the server shows a certificate that the last login does not trust', async () => {
+  const cp1 = await controlPlane('cp1');
+  const access = await cp1.gateway.readApiAccess(new AbortController().signal);
+  vi.spyOn(cp1.gateway, 'readApiAccess').mockResolvedValueOnce({ ...access, ca: ADMIN.cert });
+  const cluster = clusterBehind(cp1);
+  await failureOf(cluster.identify());
+  expect((await cluster.identify()).uid).toBe('cluster-uid');
 });
 
 it('with no way in, leads with a refusal and lists the rest', async () => {

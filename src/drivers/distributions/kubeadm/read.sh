@@ -18,12 +18,3 @@ read_edited_files() {
 kubelet_server() {
   [ ! -f "$KUBERNETES/kubelet.conf" ] || sed -n "s/^[ -]*server: *[\"']\{0,1\}\([^\"' ]*\).*/server=\1/p" "$KUBERNETES/kubelet.conf"
 }
-
-read_api_access() {
-  local file
-  for file in "$ADMIN_CONF" "$MANIFESTS/kube-apiserver.yaml"; do
-    [ -f "$file" ] || die "cannot find $file"
-  done
-  encoded kubeconfig <"$ADMIN_CONF"
-  encoded manifest <"$MANIFESTS/kube-apiserver.yaml"
-}

@@ -1,6 +1,6 @@
 # shellcheck shell=dash
 # Asks the API as each of the node's own clients would.
-# needs: host/admin.sh host/paths.sh host/probe.sh host/shell/look.sh
+# needs: host/admin-conf.sh host/paths.sh host/shell/look.sh
 
 # try_kubeconfigs FILE... prints tried=CURL_STATUS|WORDS for each. Only a client that the API knows may read /api.
 # shellcheck disable=SC2034 # the functions that it calls read these variables

@@ -3,8 +3,7 @@ import { z } from 'zod';
 import { grpcThroughSsh, grpcWithCurl, replyOf, type Reply } from '../grpc.ts';
 import { withLongerRetry, type Outcome } from '../longer-retry.ts';
 import type { Remote } from '../remote.ts';
-import { decoded, text } from '../shapes.ts';
-import { eitherWay } from '../tunnelled.ts';
+import { decoded, flag, text } from '../shapes.ts';
 
 /** The few fields of etcd's API that belay reads or sends. */
 const SCHEMA = `
@@ -72,6 +71,7 @@ const ACCESS = z.object({
   caFile: text,
   certFile: text,
   keyFile: text,
+  hasCurl: flag,
   ca: decoded.optional(),
   cert: decoded.optional(),
   key: decoded.optional(),
@@ -85,9 +85,9 @@ export async function callEtcd<Method extends keyof Methods>(
   return (await etcdClient(remote))(call, timeoutMs);
 }
 
-/** Returns a client that calls any etcd member with this node's certificate. The key is kept only in memory. */
+/** Returns a client that calls any etcd member with this node's certificate. The node's curl calls, so that the key stays there. */
 export async function etcdClient(remote: Remote): Promise<CallEtcd> {
-  const { caFile, certFile, keyFile, ...pems } = await remote.ask(['read_etcd_access'], ACCESS);
+  const { caFile, certFile, keyFile, hasCurl, ...pems } = await remote.ask(['read_etcd_access'], ACCESS);
   const curlOptions = [
     ...(caFile ? ['--cacert', caFile] : []),
     ...(certFile ? ['--cert', certFile, '--key', keyFile] : []),
@@ -101,12 +101,9 @@ export async function etcdClient(remote: Remote): Promise<CallEtcd> {
     const [asked, answered] = [typeOf(method, 'Request'), typeOf(method, 'Response')];
     const message = asked.encode(asked.fromObject(request)).finish();
     const ask = (waitMs: number): Promise<Outcome<Reply<Buffer>>> =>
-      eitherWay(
-        remote,
-        url.host,
-        () => grpcThroughSsh(remote, { url, tls: pems }, message, waitMs),
-        () => grpcWithCurl(remote, url, message, waitMs, curlOptions),
-      );
+      hasCurl
+        ? grpcWithCurl(remote, url, message, waitMs, curlOptions)
+        : grpcThroughSsh(remote, { url, tls: pems }, message, waitMs);
     const reply = replyOf(await (timeoutMs === undefined ? withLongerRetry(remote, ask) : ask(timeoutMs)));
     if (!reply.response) return reply;
     return {

@@ -1,7 +1,7 @@
 # shellcheck shell=dash
 # Shortens the restarts of the control plane's static pods. The kubelet still makes each restart, so if a watcher here
 # fails or finds no pod, that restart only takes longer. docs/reference/steps.md gives the reasons.
-# needs: host/paths.sh host/probe.sh host/shell/look.sh host/shell/processes.sh
+# needs: host/admin-conf.sh host/paths.sh host/shell/look.sh host/shell/processes.sh
 
 POD_LOGS=/var/log/pods
 # This file exists while the watched function runs. After that, the watchers have this many ticks left.

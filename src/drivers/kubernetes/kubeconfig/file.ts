@@ -28,7 +28,7 @@ export const MAX_MIB = 16;
 /** One context, with its cluster and user, takes about 20 values. */
 const MAX_VALUES = 200_000;
 
-export const KUBECONFIG_YAML = {
+const KUBECONFIG_YAML = {
   schema: jsYaml.CORE_SCHEMA.extend({ implicit: [MERGE_KEY], explicit: ANY_TAG }),
 };
 

@@ -9,7 +9,6 @@ import { BelayError } from '../../../domain/errors.ts';
 import { abortable } from '../../abortable.ts';
 import type { ApiAccess, Gateway } from '../../gateway.ts';
 import { certificatesIn, keyIdOf } from '../../pem.ts';
-import { type Administrator, administratorIn } from '../kubeconfig/admin.ts';
 import { connectionFailure } from './failures.ts';
 import { type Agents, IDLE_TIMEOUT_MS, retire } from './pool.ts';
 
@@ -19,12 +18,12 @@ export const API_NAME = 'kubernetes.default.svc';
 /** A machine that is down gives no error, so after this long the next one is tried in parallel. */
 const HEAD_START_MS = 2_000;
 const DIAL_TIMEOUT_MS = 60_000;
-
-type Login = Omit<ApiAccess, 'kubeconfig'> & Administrator;
+/** A login lasts a day. A hook that starts with one this old still has 18 hours. */
+const RENEW_AFTER_MS = 6 * 3_600_000;
 
 interface GatewayLogin {
   gateway: Gateway;
-  login: Login;
+  login: ApiAccess;
 }
 
 export class Tunnels implements Agents {
@@ -36,7 +35,8 @@ export class Tunnels implements Agents {
   /** The CAs that have worked. The cluster's UID is checked only once, so a new CA must come beside one of these. */
   readonly #authorities = new Set<string>();
   #firstLogin: Promise<unknown> | undefined;
-  readonly #logins = new Map<Gateway, Login>();
+  readonly #logins = new Map<Gateway, ApiAccess>();
+  #renewedAt = Date.now();
   readonly #closing = new AbortController();
 
   constructor(gateways: Gateway[]) {
@@ -47,6 +47,7 @@ export class Tunnels implements Agents {
   /** The first request waits for an SSH login, which has a longer deadline than a request. `#dial` reports a failure. */
   async agentFor(): Promise<Agent> {
     const { signal } = this.#closing;
+    this.#renewIfDue();
     this.#firstLogin ??= Promise.any(this.#gateways.map(async (gateway) => gateway.logIn?.(signal))).catch(
       () => undefined,
     );
@@ -58,14 +59,14 @@ export class Tunnels implements Agents {
   distrust(agent: unknown): void {
     const [current, ...others] = this.#gateways;
     if (agent !== this.#agent || !current) return;
-    retire(this.#agent);
-    this.#agent = this.#createAgent();
+    this.#replaceAgent();
     this.#gateways = [...others, current];
     this.#logins.delete(current);
   }
 
-  /** The admin.conf of a machine whose API server has just answered. */
-  async administrator(signal: AbortSignal): Promise<Administrator> {
+  /** The login from a machine whose API server has just answered. */
+  async administrator(signal: AbortSignal): Promise<ApiAccess> {
+    this.#renewIfDue();
     return (await this.#findLogin(signal)).login;
   }
 
@@ -78,6 +79,19 @@ export class Tunnels implements Agents {
   close(): void {
     this.#closing.abort();
     this.#agent.destroy();
+  }
+
+  /** The API server checks the certificate at each request, so an open connection must not outlast it. */
+  #renewIfDue(): void {
+    if (Date.now() - this.#renewedAt < RENEW_AFTER_MS) return;
+    this.#renewedAt = Date.now();
+    this.#logins.clear();
+    this.#replaceAgent();
+  }
+
+  #replaceAgent(): void {
+    retire(this.#agent);
+    this.#agent = this.#createAgent();
   }
 
   #createAgent(): Agent {
@@ -129,7 +143,8 @@ export class Tunnels implements Agents {
     let stream: Duplex | undefined;
     try {
       signal.throwIfAborted();
-      const login = this.#logins.get(gateway) ?? (await this.#logIn(gateway, signal));
+      const login = this.#logins.get(gateway) ?? (await gateway.readApiAccess(signal));
+      this.#logins.set(gateway, login);
       const { host, port, clusterName, ...pems } = login;
       stream = await gateway.connect(host, port, signal);
       const socket = connect({ ...pems, socket: stream, servername: API_NAME, rejectUnauthorized: true });
@@ -143,6 +158,8 @@ export class Tunnels implements Agents {
       this.clusterName ??= clusterName;
       return { gateway, login, socket };
     } catch (error) {
+      // Its CA may have been replaced. An API server that is merely down needs no new login.
+      if (stream) this.#logins.delete(gateway);
       stream?.destroy();
       const { kind, message, details } =
         error instanceof BelayError ? error : connectionFailure('connect', 'its API server', error);
@@ -161,13 +178,6 @@ export class Tunnels implements Agents {
       id: 'api-denied',
       remedy: "List only this cluster's machines in the inventory.",
     });
-  }
-
-  async #logIn(gateway: Gateway, signal: AbortSignal): Promise<Login> {
-    const { kubeconfig, ...address } = await gateway.readApiAccess(signal);
-    const login = { ...address, ...administratorIn(kubeconfig) };
-    this.#logins.set(gateway, login);
-    return login;
   }
 }
 

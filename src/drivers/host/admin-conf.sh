@@ -1,0 +1,35 @@
+# shellcheck shell=dash
+# Reads the administrator's kubeconfig on a control-plane node.
+# needs: host/paths.sh host/shell/curl.sh host/shell/look.sh host/shell/output.sh
+
+# admin_field FIELD [SECTION] prints the first value, from that section on.
+admin_field() {
+  first_line "$(or_unknown sed -n "/^${2:-}/,\$ s/^[ -]*$1: *[\"']\{0,1\}\([^\"'[:cntrl:]]*\).*/\1/p" "$ADMIN_CONF")"
+}
+
+# admin_pem FIELD. A kubeconfig has it in base64, or names a file.
+admin_pem() {
+  local data file
+  data=$(admin_field "$1-data")
+  if [ -n "$data" ]; then
+    echo "$data" | base64 -d
+  else
+    file=$(admin_field "$1")
+    [ -n "$file" ] || die "error: $ADMIN_CONF has no $1"
+    (cd "${ADMIN_CONF%/*}" && cat "$file")
+  fi
+}
+
+# admin_curl OPTION... Keys go through pipes, so that they are in no file and on no command line.
+admin_curl() {
+  admin_pem client-certificate | { admin_pem client-key | timed_curl "$@" --cert /proc/self/fd/4 --key /proc/self/fd/0; } 4<&0
+}
+
+inspect_admin_conf() {
+  yes_if isComplete grep -Eqs '^[ -]*client-key(-data)?:' "$ADMIN_CONF"
+}
+
+read_admin_credentials() {
+  admin_pem client-certificate | encoded cert
+  admin_pem client-key | encoded key
+}
