@@ -56,7 +56,7 @@ export function writeSavedPlan(path: string, { spec, ...reviewed }: SavedPlan, n
   const { maintenance } = spec;
   const document = {
     belayPlan: SAVED_PLAN_FORMAT,
-    maintenance,
+    maintenance: maintenance satisfies z.input<typeof SAVED>['maintenance'],
     settings: settingsOf(spec),
     ...reviewed,
     ...notes,

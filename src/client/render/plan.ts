@@ -2,6 +2,7 @@ import { askDistributions } from '../../domain/distributions/index.ts';
 import type { Finding } from '../../domain/findings/finding.ts';
 import { count, formatDuration, listSome } from '../../domain/format.ts';
 import { groupsOf } from '../../domain/group-by.ts';
+import type { Maintenance } from '../../domain/operations/maintenance/maintenance.ts';
 import { describeChanges } from '../../domain/plan/node-plan.ts';
 import {
   describePlanTarget,
@@ -148,13 +149,23 @@ export function questionOn(plan: Plan): string {
   return `Go on, and ${wordsFor(plan.purpose).verb} ${describeWork(plan)} of ${name}?`;
 }
 
-function wordsFor(purpose: Plan['purpose'] | undefined): { verb: string; need: string } {
-  if (purpose === 'run') return { verb: 'run the command on', need: 'the command' };
-  if (purpose === 'renewal') return { verb: 'renew the certificates on', need: 'new certificates' };
-  if (purpose === 'rotation') return { verb: 'replace the CA on', need: 'another CA' };
-  if (purpose === 'migration') return { verb: 'migrate', need: 'a move to cgroup v2' };
-  if (purpose === 'patch' || purpose === 'reboot') return { verb: purpose, need: `a ${purpose}` };
-  return { verb: 'upgrade', need: 'upgrading' };
+interface Words {
+  verb: string;
+  need: string;
+}
+
+const MAINTENANCE_WORDS: Record<Maintenance['kind'], Words> = {
+  patch: { verb: 'patch', need: 'a patch' },
+  reboot: { verb: 'reboot', need: 'a reboot' },
+  run: { verb: 'run the command on', need: 'the command' },
+  renewal: { verb: 'renew the certificates on', need: 'new certificates' },
+  rotation: { verb: 'replace the CA on', need: 'another CA' },
+  migration: { verb: 'migrate', need: 'a move to cgroup v2' },
+};
+
+function wordsFor(purpose: Plan['purpose'] = 'upgrade'): Words {
+  const words: Partial<Record<Plan['purpose'], Words>> = MAINTENANCE_WORDS;
+  return words[purpose] ?? { verb: 'upgrade', need: 'upgrading' };
 }
 
 /** `3 nodes and 1 addon`. Empty if the plan changes nothing. */

@@ -14,10 +14,19 @@ export function updatesOf({ host }: InspectedNode): Update[] {
 }
 
 export function needsMaintenance(node: InspectedNode, { maintenance, reboot }: Spec): boolean {
-  const { certificates } = node.host?.pending ?? {};
-  if (certificates) return certificates !== 'none';
-  if (maintenance?.kind === 'migration') return node.host?.facts.cgroupVersion !== 2;
   const needsReboot = reboot !== 'never' && rebootReasonsOf(node).length > 0;
-  if (maintenance?.kind === 'patch') return needsReboot || updatesOf(node).length > 0;
-  return maintenance?.kind === 'run' || reboot === 'always' || needsReboot;
+  switch (maintenance?.kind) {
+    case 'renewal':
+    case 'rotation':
+      return (node.host?.pending?.certificates ?? 'none') !== 'none';
+    case 'migration':
+      return node.host?.facts.cgroupVersion !== 2;
+    case 'patch':
+      return needsReboot || updatesOf(node).length > 0;
+    case 'run':
+      return true;
+    case 'reboot':
+    case undefined:
+      return reboot === 'always' || needsReboot;
+  }
 }
