@@ -8,12 +8,13 @@ import type { ClusterRecord } from '../cluster-record.ts';
 import { timestamp } from './documents.ts';
 import { blocks, bold, clip, dim, labelled, paragraph, table, toned, type Line } from './text.ts';
 
-type RecordState = 'half-done' | 'waiting' | 'on-target' | 'untouched';
+type RecordState = 'half-done' | 'waiting' | 'on-target' | 'unknown' | 'untouched';
 
 const WORDS: Record<RecordState, string> = {
   'half-done': 'half done: cordoned by belay',
   waiting: 'waiting',
   'on-target': 'on the target',
+  unknown: 'done or not begun',
   untouched: '',
 };
 
@@ -21,7 +22,10 @@ const WORDS: Record<RecordState, string> = {
 function recordStateOf(node: ClusterNode, { lease }: ClusterRecord): RecordState {
   if (isCordonedByBelay(node)) return 'half-done';
   if (!lease) return 'untouched';
-  return node.isAvoided || node.kubeletVersion !== lease.to ? 'waiting' : 'on-target';
+  if (node.isAvoided) return 'waiting';
+  // Maintenance changes no version, and not every node that waits for it has the taint.
+  if (lease.maintenance) return 'unknown';
+  return node.kubeletVersion === lease.to ? 'on-target' : 'waiting';
 }
 
 export function clusterRecordLines(record: ClusterRecord, width: number, nowMs: number): Line[] {
