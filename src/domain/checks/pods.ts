@@ -33,7 +33,8 @@ export function podsLosingData(state: ClusterState): EmptyDirPods {
   const drained = namesToDrain(state);
   return {
     drained: pods.filter(({ node }) => drained.has(node)),
-    undrained: pods.filter(({ node }) => !drained.has(node)),
+    // Maintenance accepts no loss on a node that it plans no drain for. If one needs a drain after all, that halts.
+    undrained: state.spec.maintenance ? [] : pods.filter(({ node }) => !drained.has(node)),
   };
 }
 

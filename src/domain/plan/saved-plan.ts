@@ -101,9 +101,7 @@ export function withReviewedLoss(saved: ReviewedLoss & { spec?: Spec }, report: 
   const counts = (pod: Pod): boolean => pod.controller?.kind !== 'Job' || named.has(workloadOf(pod));
   const drained = report.emptyDirPods.drained.filter(counts);
   const undrained = saved.emptyDirs ? report.emptyDirPods.undrained.filter(counts) : [];
-  // Maintenance accepts no loss on a node that it does not drain, and this must not add any.
-  const accepted = new Set(report.plan.emptyDirs);
-  const emptyDirs = workloadsOf([...drained, ...undrained]).filter((workload) => accepted.has(workload));
+  const emptyDirs = workloadsOf([...drained, ...undrained]);
   const isOfLoss = ({ id }: Finding): boolean => id === 'emptydir-data-lost';
   const firstWarning = report.findings.find(isOfLoss);
   return {

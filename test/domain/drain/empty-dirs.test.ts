@@ -84,7 +84,7 @@ describe('a saved plan', () => {
     expect(lossesIn(report)).toEqual(['the drains delete the emptyDir data of 1 pod: shop/Job/export']);
   });
 
-  it('holds for a renewal, which drains no node, and accepts no loss', () => {
+  it('holds for a renewal, which drains no node, and neither warns of a loss nor accepts one', () => {
     const spec = { ...DEFAULT_SPEC, maintenance: { kind: 'renewal' } };
     const due = (name) => changed(node(name), {}, { pending: { certificates: 'undrained' } });
     const pods = [ofDeployment('cache', 'aaa', 'x')];
@@ -93,6 +93,7 @@ describe('a saved plan', () => {
     const report = withReviewedLoss(saved, now);
     expect(driftFrom(saved, report)).toEqual([]);
     expect(report.plan.emptyDirs).toEqual([]);
+    expect(lossesIn(now)).toEqual([]);
   });
 
   it('holds for any workload with drain.deleteEmptyDirData', () => {
