@@ -1,5 +1,5 @@
 import { firstFailureIn } from './first-failure/index.ts';
-import { asEvidence, withoutPrivateKeys } from './redaction.ts';
+import { asEvidence, linesWithoutPrivateKeys } from './redaction.ts';
 
 export { asEvidence };
 
@@ -12,9 +12,7 @@ const LOOKS_LIKE_ERROR = /error|fail|fatal|panic|refus|denied|unknown flag|timed
  * If the first failure's line is not among them, it comes first, since its consequences often push it out.
  */
 export function relevantLines(log: string[]): string[] {
-  const lines = withoutPrivateKeys(log.join('\n'))
-    .split('\n')
-    .filter((line) => line.trim() !== '');
+  const lines = linesWithoutPrivateKeys(log).filter((line) => line.trim() !== '');
   const errorLines = lines.filter((line) => LOOKS_LIKE_ERROR.test(line));
   const byWording = new Map<string, string>();
   for (const line of errorLines.length > 0 ? errorLines : lines) {

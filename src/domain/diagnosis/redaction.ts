@@ -1,6 +1,11 @@
 const LONGEST_LINE = 400;
+
+/** Matches up to the END marker or, without one, the rest of the line and the base64 lines below it, even a cut one. */
+const PRIVATE_KEY =
+  /-----BEGIN [A-Z ]*PRIVATE KEY-----(?:(?:(?!-----)[^]){0,32768}-----END [A-Z ]*-----|.*(?:\r?\n.*[A-Za-z0-9+/]{60}$){0,200}(?:\r?\n *[A-Za-z0-9+/=]+$)?)/gm;
+
 const SECRETS = [
-  /-----BEGIN [A-Z ]*PRIVATE KEY-----.*/gs,
+  PRIVATE_KEY,
   /\beyJ[\w-]{8}[\w.-]*/g, // a JSON web token, even one that is cut short
   /\b[a-z0-9]{6}\.[a-z0-9]{16}\b/g, // a bootstrap token
   /(?<=:\/\/)[^\s/:]*:[^\s/]+(?=@)/g, // a password in a URL
@@ -35,13 +40,13 @@ const INTRODUCED = [
   /(\bcurl .{0,500}?(?:-u|--user) ["']?[^\s:]{1,100}:)[^\s"']+/g,
 ];
 
-/** Matches up to the END marker or, without one, the rest of the line and the base64 lines below it. */
-const PRIVATE_KEY =
-  /-----BEGIN [A-Z ]*PRIVATE KEY-----(?:(?:(?!-----)[^]){0,32768}-----END [A-Z ]*-----|.*(?:\r?\n.*[A-Za-z0-9+/]{60}$){0,200})/gm;
-
 /** Call this before cutting text into lines or excerpts: afterwards, the middle of a key cannot be recognised. */
 export function withoutPrivateKeys(text: string): string {
   return text.replace(PRIVATE_KEY, '[redacted]');
+}
+
+export function linesWithoutPrivateKeys(lines: string[]): string[] {
+  return lines.length > 0 ? withoutPrivateKeys(lines.join('\n')).split('\n') : [];
 }
 
 export function redacted(line: string): string {

@@ -1,5 +1,5 @@
 /** What one activity did, for `belay logs`. It stays in the history of the visit's workflow. */
-import { asEvidence } from '../diagnosis/evidence.ts';
+import { asEvidence, linesWithoutPrivateKeys } from '../diagnosis/redaction.ts';
 import type { JobState } from '../drivers/job.ts';
 
 export interface StepLog {
@@ -39,15 +39,8 @@ export function fitForHistory({ entries, ...counts }: StepLog): StepLog {
   return { entries: entries.slice(-MOST_ENTRIES).map(fit), ...counts };
 }
 
-/** A private key spans many lines, and only the first identifies it, so this is matched on the joined lines. */
-const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*-----|$)/gs;
-
-export function withoutKeys(lines: string[]): string[] {
-  return lines.length > 0 ? lines.join('\n').replace(PRIVATE_KEY, '[redacted]').split('\n') : [];
-}
-
 function endOf(log: string[]): string[] {
-  const lines = withoutKeys(log).map(
+  const lines = linesWithoutPrivateKeys(log).map(
     (line) => (/^\s*/.exec(line)?.[0] ?? '').slice(0, 40) + asEvidence(line),
   );
   let room = MOST_LOG_CHARACTERS;

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ScriptRun } from '../../domain/drivers/integrations.ts';
 import type { JobState } from '../../domain/drivers/job.ts';
 import { BelayError, messageOf } from '../../domain/errors.ts';
-import { withoutKeys } from '../../domain/visit/step-log.ts';
+import { linesWithoutPrivateKeys } from '../../domain/diagnosis/redaction.ts';
 import { abortAfter } from '../../files/timeout.ts';
 
 /**
@@ -87,5 +87,5 @@ async function requireFolder(folder: string): Promise<void> {
 function linesOf(said: string, isCut: boolean, secrets: string[]): string[] {
   const clean = secrets.reduce((text, secret) => text.replaceAll(secret, '[redacted]'), said).trimEnd();
   const lines = clean === '' ? [] : clean.split('\n').slice(isCut ? 1 : 0);
-  return withoutKeys(lines).map((line) => line.slice(0, LONGEST_LINE));
+  return linesWithoutPrivateKeys(lines).map((line) => line.slice(0, LONGEST_LINE));
 }

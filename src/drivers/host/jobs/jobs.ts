@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Workspace } from '../../../domain/drivers/host.ts';
 import type { Job, JobState } from '../../../domain/drivers/job.ts';
 import { BelayError } from '../../../domain/errors.ts';
-import { withoutKeys } from '../../../domain/visit/step-log.ts';
+import { linesWithoutPrivateKeys } from '../../../domain/diagnosis/redaction.ts';
 import type { ShellCall } from '../functions.ts';
 import { seconds, type Remote } from '../remote.ts';
 import { flag, lines, once } from '../shapes.ts';
@@ -27,7 +27,7 @@ export async function runJob(remote: Remote, job: Job, argv: ShellCall): Promise
   const reason = line.at(-1) ?? 'no reason given';
   if (state === 'refused') throw new BelayError('superseded', `the node refused ${step}: ${reason}`);
   if (state === 'unsettled') throw new BelayError('undecided', `${step} could not run: ${reason}`);
-  const log = withoutKeys(line);
+  const log = linesWithoutPrivateKeys(line);
   return { state, log, output: log.filter((each) => !each.startsWith('$ ')).slice(-MOST_OUTPUT_LINES) };
 }
 
