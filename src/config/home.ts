@@ -14,8 +14,8 @@ import {
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { BelayError, messageOf } from '../domain/errors.ts';
-import { pasteable } from '../domain/facts/flags-and-config.ts';
 import { explainLocal, noHome } from '../domain/local-errors.ts';
+import { pasteable } from '../domain/pasteable.ts';
 import { absolutePath } from './paths.ts';
 
 /** The version of the state folder's layout. In format 1, the database is not encrypted. */

@@ -1,6 +1,6 @@
 import { DISTRIBUTION_PROGRAMS } from '../domain/distributions/settings.ts';
-import { pasteable } from '../domain/facts/flags-and-config.ts';
 import type { SecretSource } from '../domain/integrations/integrations.ts';
+import { pasteable } from '../domain/pasteable.ts';
 import { inventoryPaths, type Access } from '../domain/spec.ts';
 
 type Flag = [name: string, value: string | number | undefined];

@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { dirname } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { pasteable } from '../../src/domain/facts/flags-and-config.ts';
+import { pasteable } from '../../src/domain/pasteable.ts';
 import { batched } from '../../src/drivers/host/batch.ts';
 import { programFor } from '../../src/drivers/host/program.ts';
 import { commandLine, START_MARK } from '../../src/drivers/ssh/launch.ts';

@@ -3,7 +3,7 @@
  * commands in the advice to the current state. Every `next` line of an upgrade passes through here.
  */
 import type { Option } from 'commander';
-import { pasteable } from '../../domain/facts/flags-and-config.ts';
+import { pasteable } from '../../domain/pasteable.ts';
 import { restoringOf } from '../../domain/plan/node-plan.ts';
 import {
   commandFromSignal,

@@ -1,8 +1,9 @@
-import { pasteable, valueAt, valueOf } from '../facts/flags-and-config.ts';
+import { valueAt, valueOf } from '../facts/flags-and-config.ts';
 import { kubeletSetting, type KubeletSetup, type Place } from '../facts/host-conditions.ts';
 import type { Finding } from '../findings/finding.ts';
 import { formatBytes } from '../format.ts';
 import { groupedBy } from '../group-by.ts';
+import { pasteable } from '../pasteable.ts';
 import {
   kubernetesFilesOf,
   movesKubernetes,

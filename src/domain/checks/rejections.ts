@@ -1,8 +1,9 @@
 import { diagnoseLines } from '../diagnosis/index.ts';
 import { askDistributions } from '../distributions/index.ts';
-import { pasteable, valueAt, valueOf } from '../facts/flags-and-config.ts';
+import { valueAt, valueOf } from '../facts/flags-and-config.ts';
 import { fieldPathOf, type Rejection, type Trial } from '../facts/host-conditions.ts';
 import type { Finding } from '../findings/finding.ts';
+import { pasteable } from '../pasteable.ts';
 import type { PlannedNode } from './planned-node.ts';
 
 const IDS = {

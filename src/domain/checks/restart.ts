@@ -1,10 +1,11 @@
 /** Checks for what would stop a running kubelet or static pod from starting again. A rollback cannot fix these. */
 import { plannedKubeletOf } from '../distributions/index.ts';
-import { pasteable, valueOf } from '../facts/flags-and-config.ts';
+import { valueOf } from '../facts/flags-and-config.ts';
 import { isOn, kubeletSetting, type KubeletSetup } from '../facts/host-conditions.ts';
 import type { Finding } from '../findings/finding.ts';
 import { listSome } from '../format.ts';
 import { groupedBy } from '../group-by.ts';
+import { pasteable } from '../pasteable.ts';
 import { blocker } from './blocker.ts';
 import { checkOwnCertificates } from './certificates.ts';
 import type { PlannedNode } from './planned-node.ts';

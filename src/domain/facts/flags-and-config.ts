@@ -63,8 +63,3 @@ export function configOf(leaves: Leaf[]): Config {
 export function valueAt(config: Config, ...path: string[]): unknown {
   return path.reduce<unknown>((above, key) => (isConfig(above) ? above[key] : undefined), config);
 }
-
-/** Quotes a word for a remedy that the user will paste into a shell. */
-export function pasteable(word: string): string {
-  return /^[\w@%+:,./=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}

@@ -3,8 +3,8 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 
 import { BelayError, type ErrorKind } from '../../domain/errors.ts';
-import { pasteable } from '../../domain/facts/flags-and-config.ts';
 import { formatDuration } from '../../domain/format.ts';
+import { pasteable } from '../../domain/pasteable.ts';
 import { withPrivateKubeconfig } from '../integrations/private-kubeconfig.ts';
 import { runScript } from '../integrations/script.ts';
 import type { ScriptAccess } from '../kubernetes/kubeconfig/sole-context.ts';

@@ -1,6 +1,6 @@
 import type { BootTool } from '../../facts/boot-loader.ts';
-import { pasteable } from '../../facts/flags-and-config.ts';
 import { count, listSome } from '../../format.ts';
+import { pasteable } from '../../pasteable.ts';
 import type { StepTypes } from '../../plan/step-type.ts';
 import type { Updates } from './maintenance.ts';
 
