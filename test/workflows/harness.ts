@@ -45,6 +45,23 @@ export function eventually<Result>(check: () => Result | Promise<Result>) {
   return vi.waitFor(check, { timeout: 80_000, interval: 50 });
 }
 
+/** Runs a Temporal worker on the owner's task queue. Returns the function that stops it. */
+export async function runWorker(owner: { uid: string }, activities: object) {
+  const worker = await Worker.create({
+    connection: nativeConnection,
+    taskQueue: taskQueueOf(owner),
+    workflowBundle,
+    activities,
+    maxHeartbeatThrottleInterval: '100ms',
+    stickyQueueScheduleToStartTimeout: '1s',
+  });
+  const running = worker.run();
+  return () => {
+    worker.shutdown();
+    return running;
+  };
+}
+
 export class Stage {
   readonly site: Site;
   private stopWorker?: () => Promise<void>;
@@ -83,19 +100,7 @@ export class Stage {
   }
 
   async serve(open = simulatedDrivers(this.site, integrations)) {
-    const worker = await Worker.create({
-      connection: nativeConnection,
-      taskQueue: taskQueueOf(this.site),
-      workflowBundle,
-      activities: createActivities(open),
-      maxHeartbeatThrottleInterval: '100ms',
-      stickyQueueScheduleToStartTimeout: '1s',
-    });
-    const running = worker.run();
-    this.stopWorker = () => {
-      worker.shutdown();
-      return running;
-    };
+    this.stopWorker = await runWorker(this.site, createActivities(open));
   }
 
   async stop() {

@@ -1,5 +1,4 @@
 // A fleet of simulated clusters, each with a Temporal worker of its own, started and read as the command line does.
-import { Worker } from '@temporalio/worker';
 import { expect, onTestFinished, vi } from 'vitest';
 import { createFleetActivities } from '../../../src/activities/fleet/index.ts';
 import { planMaintenance } from '../../../src/activities/operations/maintenance/plan.ts';
@@ -8,13 +7,11 @@ import { fleetOf } from '../../../src/client/fleet/planning.ts';
 import type { FleetReader } from '../../../src/client/fleet/reader.ts';
 import { newFleetId, startFleet } from '../../../src/client/fleet/start.ts';
 import type { Fleet, StageRules } from '../../../src/domain/fleet/fleet.ts';
-import { taskQueueOf } from '../../../src/domain/rollout/workflow.ts';
 import { DEFAULT_SPEC, type Access, type Spec } from '../../../src/domain/spec.ts';
 import { simulatedDrivers } from '../../../src/simulator/drivers.ts';
 import { fleetDrivers } from '../../../src/worker/fleet-drivers.ts';
-import { workflowBundle } from '../../support/temporal.ts';
 import { connect } from '../../worker/upgrades.ts';
-import { address, client, eventually, nativeConnection, Stage, TO, Upgrade } from '../harness.ts';
+import { address, client, eventually, runWorker, Stage, TO, Upgrade } from '../harness.ts';
 
 /** By stage name: its rules, and its clusters' names. */
 type Stages = Record<string, Partial<StageRules> & { clusters: string[] }>;
@@ -74,19 +71,7 @@ export class TestFleet {
       if (this.unservable[name]) throw new Error(this.unservable[name]);
       this.served[name] = access;
     });
-    const worker = await Worker.create({
-      connection: nativeConnection,
-      taskQueue: taskQueueOf({ uid: this.id }),
-      workflowBundle,
-      activities: createFleetActivities(drivers),
-      maxHeartbeatThrottleInterval: '100ms',
-      stickyQueueScheduleToStartTimeout: '1s',
-    });
-    const running = worker.run();
-    this.stopWorker = () => {
-      worker.shutdown();
-      return running;
-    };
+    this.stopWorker = await runWorker({ uid: this.id }, createFleetActivities(drivers));
   }
 
   async stop() {
