@@ -1,10 +1,9 @@
 /** The parts of a cluster's row in `belay fleet status`. They change nothing. */
-import { findAddons } from '../../domain/addons/find.ts';
 import type { Drivers } from '../../domain/drivers/index.ts';
-import { expected } from '../../domain/errors.ts';
 import { addonsOutOfRange, certificatesOverviewOf, type Overview } from '../../domain/fleet/overview.ts';
 import type { Spec } from '../../domain/spec.ts';
 import { compareVersions, versionIn } from '../../domain/version.ts';
+import { listAddons } from '../addons/list.ts';
 import { readCertificates } from '../certificates/list.ts';
 
 export async function lookAtApi({ cluster }: Drivers): Promise<Overview> {
@@ -26,18 +25,12 @@ export async function lookAtApi({ cluster }: Drivers): Promise<Overview> {
   };
 }
 
-export async function lookAtAddons(
-  { cluster: { preflight } }: Drivers,
-  spec: Spec,
-  kubernetes: string,
-): Promise<Overview> {
-  const [workloads, releases] = await Promise.all([
-    preflight.workloads(),
-    preflight.helmReleases().catch(expected),
-  ]);
-  // Many who may list workloads may not list Secrets, and the images name most addons.
-  const addons = findAddons(workloads, Array.isArray(releases) ? releases : [], spec.addons);
-  return { addonsOutOfRange: addonsOutOfRange(addons, kubernetes), unread: {} };
+export async function lookAtAddons(drivers: Drivers, spec: Spec, kubernetes: string): Promise<Overview> {
+  const { addons, unread } = await listAddons(drivers, spec);
+  return {
+    addonsOutOfRange: addonsOutOfRange(addons, kubernetes),
+    unread: unread === undefined ? {} : { addons: `Helm's releases: ${unread}` },
+  };
 }
 
 /** Logs in only to the control plane and etcd, so the time does not grow with the cluster. */

@@ -13,7 +13,7 @@ export interface Overview {
   /** Each as `NAME VERSION`. */
   addonsOutOfRange?: string[];
   lease?: UpgradeLease;
-  /** Why a part is missing. Without `api`, the cluster has not answered. */
+  /** Why a part is missing or incomplete. Without `api`, the cluster has not answered. */
   unread: Partial<Record<'api' | 'certificates' | 'addons', string>>;
 }
 

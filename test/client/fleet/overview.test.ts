@@ -2,6 +2,7 @@ import { expect, it } from 'vitest';
 import { lookAtAddons, lookAtApi, lookAtCertificates } from '../../../src/activities/fleet/overview.ts';
 import { overviewLines } from '../../../src/client/fleet/render/overview.ts';
 import { paint } from '../../../src/client/render/text.ts';
+import { BelayError } from '../../../src/domain/errors.ts';
 import { written } from '../../config/inventory/support.ts';
 import { belay } from '../../support/belay.ts';
 import { silentAddress } from '../../worker/silent.ts';
@@ -43,6 +44,28 @@ it("shows a cluster's versions, the end of their support, and its addons that ar
   );
   expect(asked).toEqual(['cp1']);
   expect(note).toBe('! eu: out of range: cert-manager 1.12.3');
+});
+
+it.each([
+  [
+    'may not list',
+    () => Promise.reject(new BelayError('denied', 'secrets is forbidden')),
+    'secrets is forbidden',
+  ],
+  ['cannot decode', async () => [{ namespace: 'shop', name: 'torn' }], 'cannot decode shop/torn'],
+])('calls no addons in range if it %s the Helm releases', async (_, helmReleases, why) => {
+  const { open, spec } = await simulatedUpgrade();
+  const drivers = open(new AbortController().signal);
+  drivers.cluster.preflight.helmReleases = helmReleases;
+  const row = {
+    name: 'eu',
+    stage: 'prod',
+    ...(await lookAtApi(drivers)),
+    ...(await lookAtAddons(drivers, spec, '1.33.4')),
+  };
+  const [, line, , note] = overviewLines([row], Infinity, 0).map((each) => paint(each, false));
+  expect(line).toMatch(/ partly read +-$/);
+  expect(note).toBe(`! eu: addons not read: Helm's releases: ${why}`);
 });
 
 it('gives a row to each cluster that does not answer, with its own cause', async () => {

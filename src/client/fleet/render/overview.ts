@@ -24,13 +24,7 @@ export function overviewLines(rows: OverviewRow[], width: number, nowMs: number)
       nodes ? toned(nodes.ready < nodes.total ? 'warn' : 'good', `${nodes.ready}/${nodes.total}`) : '',
       versions?.[0] ? supportOf(versions[0], nowMs) : '',
       certificatesOf(certificates, unread, nowMs),
-      addonsOutOfRange?.length
-        ? toned('warn', `${addonsOutOfRange.length} out of range`)
-        : addonsOutOfRange
-          ? 'in range'
-          : versions
-            ? dim('unread')
-            : '',
+      versions ? addonsOf(addonsOutOfRange, unread) : '',
       lease?.upgradeId ?? (versions ? dim('-') : ''),
     ],
   );
@@ -62,6 +56,12 @@ function certificatesOf(
   const day = new Date(certificates.firstEndMs).toISOString().slice(0, 10);
   if (certificates.firstEndMs <= nowMs) return toned('bad', `expired ${day}`);
   return certificates.needRenewal ? toned('warn', `renew by ${day}`) : `until ${day}`;
+}
+
+function addonsOf(outOfRange: Overview['addonsOutOfRange'], unread: Overview['unread']): Span {
+  if (!outOfRange) return dim('unread');
+  if (outOfRange.length === 0) return unread.addons ? dim('partly read') : 'in range';
+  return toned('warn', `${outOfRange.length} out of range${unread.addons ? ', partly read' : ''}`);
 }
 
 /** docs/reference/json.md describes it. */
