@@ -141,7 +141,7 @@ const checksumOption = new Option(
 
 const clusterOptions = [
   new Option('--max-unavailable <count>', 'how many nodes may be out at once, such as 3 or 10% (default: 1)'),
-  new Option('--take-over', "replace the upgrade that holds the cluster's Lease"),
+  new Option('--take-over', "replace the operation that holds the cluster's Lease"),
 ];
 
 const rebootOption = new Option(
@@ -319,7 +319,7 @@ export const rotationOptions = maintenanceOptions(
 );
 
 export const operatorCommandOptions = [
-  new Option('-w, --watch', 'follow the upgrade afterwards'),
+  new Option('-w, --watch', 'follow the operation afterwards'),
   reasonOption,
   outputOption,
 ];
@@ -328,7 +328,7 @@ export const reportOption = new Option('-o, --output <format>', 'html is one sel
   .choices(['markdown', 'json', 'html'])
   .default('markdown');
 
-export const allOption = new Option('--all', 'every upgraded worker node, within maxUnavailable');
+export const allOption = new Option('--all', 'every finished worker node, within maxUnavailable');
 
 export const controlPlaneOption = new Option(
   '--control-plane',

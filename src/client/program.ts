@@ -33,8 +33,8 @@ import { FLEET_COMMAND } from './fleet/program.ts';
 import { workerOptions } from './worker-flags.ts';
 
 const node = new Argument('<node>', "the node's name");
-const openId = new Argument('[id]', 'default: the one open upgrade');
-const anyId = new Argument('[id]', 'default: the open upgrade, or else the latest');
+const openId = new Argument('[id]', 'default: the one open operation');
+const anyId = new Argument('[id]', 'default: the open operation, or else the latest');
 
 const COMMANDS: Record<string, CommandEntry[]> = {
   'Upgrade a cluster:': [
@@ -122,21 +122,21 @@ const COMMANDS: Record<string, CommandEntry[]> = {
   'See how it goes:': [
     {
       name: 'status',
-      summary: 'show where an upgrade stands; with --kubeconfig or -i, for that cluster',
+      summary: 'show where an operation stands; with --kubeconfig or -i, for that cluster',
       operands: [anyId],
       options: [outputOption, ...accessOptions],
       load: () => import('./commands/status.ts'),
     },
     {
       name: 'watch',
-      summary: 'follow an upgrade until it ends or halts',
+      summary: 'follow an operation until it ends or halts',
       operands: [anyId],
       options: [outputOption],
       load: () => import('./commands/watch.ts'),
     },
     {
       name: 'list',
-      summary: 'list upgrades, newest first',
+      summary: 'list operations, newest first',
       options: [outputOption],
       load: () => import('./commands/list.ts'),
     },
@@ -312,7 +312,7 @@ Exit status:
 export function buildProgram(onStatus: (status: number) => void): Command {
   const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
   const program = new Command('belay')
-    .description('Upgrades a self-managed Kubernetes cluster in place, node by node.')
+    .description('Upgrades and maintains a self-managed Kubernetes cluster in place, node by node.')
     .version(version, '-V, --version', "show belay's version")
     .helpOption('-h, --help', 'show this help')
     .configureHelp({ subcommandTerm: (command) => command.name() + command.usage().replace('[options]', '') })

@@ -48,7 +48,7 @@ async function askUpgrade(upgradeId: string): Promise<AcceptedLoss> {
   } catch (error) {
     throw new BelayError(
       'unreachable',
-      "cannot ask the upgrade's workflow which emptyDir data may be deleted",
+      "cannot ask the operation's workflow which emptyDir data may be deleted",
       {
         seen: [messageOf(error)],
       },

@@ -125,9 +125,9 @@ export const FLEET_COMMAND: CommandEntry = {
     steering('pause', '[name]', 'start no new cluster and no new node'),
     steering('resume', '[name]', 'undo a pause, ask a closed gate again, and restart the worker'),
     steering('approve', '<name>', "let a stage begin, or confirm a cluster's larger plan"),
-    steering('retry', '<name>', 'plan a cluster again that is blocked, or whose upgrade has ended badly'),
+    steering('retry', '<name>', 'plan a cluster again that is blocked, or whose operation has ended badly'),
     steering('skip', '<name>', 'go on without a cluster or a stage'),
     steering('commit', '[stage]', "end a stage's soak now, and go on"),
-    steering('abort', '[name]', 'abort the open upgrades; for the whole fleet, then end'),
+    steering('abort', '[name]', 'abort the open operations; for the whole fleet, then end'),
   ],
 };

@@ -55,7 +55,7 @@ export class FleetReader {
     const status = fleetStatusOf(fleet, progress, Date.now());
     const cutShort = {
       state: 'failed',
-      reason: 'its workflow was terminated; belay list shows whether its upgrades are still open',
+      reason: 'its workflow was terminated; belay list shows whether its operations are still open',
       holds: [],
     } satisfies Partial<FleetStatus>;
     const served =

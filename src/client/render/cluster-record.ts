@@ -50,7 +50,7 @@ export function clusterRecordLines(record: ClusterRecord, width: number, nowMs: 
   const heads = ['NODES', 'ROLE', 'KUBELET', 'RUNTIME', 'STATE'].map(dim);
   const headline = lease
     ? `held by ${lease.maintenance ? `belay ${commandOf(lease.maintenance)}` : `an upgrade to ${lease.to}`}`
-    : 'no upgrade is open';
+    : 'no operation is open';
   return blocks(
     paragraph([bold(cluster.name), '  '], headline, width),
     table([heads, ...rows]).map((line) => clip(line, width)),

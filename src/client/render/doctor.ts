@@ -35,7 +35,7 @@ function verdictOf({ plan, findings, finished, obstacles }: RepairReport, mode: 
   if (findings.length === 0)
     return `Nothing found: ${count(finished.length, 'node')} started and stopped pods.`;
   if (obstacles.length > 0)
-    return 'Nothing is repaired while an upgrade is open, unless you end it by adding --take-over to --fix.';
+    return 'Nothing is repaired while another operation is open, unless you end it by adding --take-over to --fix.';
   if (visits === 0) return 'belay cannot repair this itself. No node has been changed.';
   return mode === 'fix'
     ? `${count(visits, 'node')} to repair. Each remedy is tried once, and proved.`

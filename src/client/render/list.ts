@@ -8,7 +8,7 @@ import { STATE_TONES } from './vocabulary.ts';
 const EXPENDABLE = ['BY', 'VERSION', 'CLUSTER', 'STARTED'];
 
 export function listLines(upgrades: UpgradeSummary[], width: number, nowMs: number): Line[] {
-  if (upgrades.length === 0) return [['No upgrades yet. To see one: belay demo']];
+  if (upgrades.length === 0) return [['No operations yet. To see one: belay demo']];
   const columns: Record<string, (upgrade: UpgradeSummary) => Span> = {
     ID: ({ id }) => id,
     CLUSTER: ({ header }) => header.cluster.name,

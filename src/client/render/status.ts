@@ -80,7 +80,7 @@ export function changeLines(view: UpgradeView, width: number): Line[] {
   if (awaits !== undefined)
     return paragraph(
       [toned('warn', '! ')],
-      `The upgrade waits for ${awaits}. It then goes on by itself.`,
+      `The ${view.header.purpose} waits for ${awaits}. It then goes on by itself.`,
       width,
     );
   if (!failure && asks && view.status.state === 'paused')

@@ -79,7 +79,7 @@ async function choose(temporal: Temporal, wanted: Wanted): Promise<UpgradeReader
   const withNode = open.filter(({ status }) => status.nodes.some(({ name }) => name === wanted.node));
   const candidates = withNode.length > 0 ? withNode : open;
   if (candidates.length > 1) {
-    throw new BelayError('bad-input', `${candidates.length} upgrades are open`, {
+    throw new BelayError('bad-input', `${candidates.length} operations are open`, {
       seen: candidates.map(({ id, header, status }) => `${id} (${header.cluster.name}, ${status.state})`),
       remedy: 'Add the id of the one that you mean to the command.',
     });
@@ -91,8 +91,8 @@ async function choose(temporal: Temporal, wanted: Wanted): Promise<UpgradeReader
 }
 
 function noneFound({ id, orLatest }: Wanted): BelayError {
-  const none = orLatest ? 'there is no upgrade yet' : 'no upgrade is open';
-  return new NoSuchUpgrade(id === undefined ? none : `there is no upgrade with the id ${id}`);
+  const none = orLatest ? 'there is no operation yet' : 'no operation is open';
+  return new NoSuchUpgrade(id === undefined ? none : `there is no operation with the id ${id}`);
 }
 
 function summaryOf(run: WorkflowExecutionInfo): UpgradeSummary | undefined {

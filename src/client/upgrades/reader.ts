@@ -25,7 +25,7 @@ export class NoSuchUpgrade extends BelayError {
   constructor(message: string) {
     super('bad-input', message, {
       remedy:
-        "belay list shows the upgrades of this BELAY_HOME or Temporal service. belay status --kubeconfig FILE shows a cluster's upgrade.",
+        "belay list shows the operations of this BELAY_HOME or Temporal service. belay status --kubeconfig FILE shows a cluster's operation.",
     });
   }
 }
@@ -111,7 +111,7 @@ export class UpgradeReader {
   private memoOf(description: WorkflowExecutionDescription | undefined): UpgradeMemo {
     const { upgrade, progress } = (description?.memo ?? {}) as Partial<UpgradeMemo>;
     if (description?.type !== WORKFLOW_TYPES.cluster || !upgrade) {
-      throw new NoSuchUpgrade(`there is no upgrade with the id ${this.id}`);
+      throw new NoSuchUpgrade(`there is no operation with the id ${this.id}`);
     }
     const { format } = upgrade;
     if (!isReadableFormat(format)) {

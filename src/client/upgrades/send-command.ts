@@ -70,7 +70,7 @@ export async function deliver(reader: UpgradeReader, unsigned: OperatorCommand):
   );
   const receipt = receiptIn(view);
   if (receipt?.refusal) throw refused(command, receipt.refusal);
-  if (!receipt && !view.open) throw refused(command, 'the upgrade has ended');
+  if (!receipt && !view.open) throw refused(command, 'the operation has ended');
   return { command, acknowledged: receipt !== undefined, view };
 }
 

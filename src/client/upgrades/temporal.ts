@@ -19,7 +19,7 @@ export class Temporal {
       if (!(error instanceof ServiceError) && !isGrpcServiceError(error)) throw error;
       throw new BelayError('unreachable', `a call to Temporal at ${address} failed`, {
         seen: [messageOf(error.cause ?? error)],
-        remedy: 'This does not harm an upgrade that has begun. See where it stands with belay status.',
+        remedy: 'This does not harm an operation that has begun. See where it stands with belay status.',
       });
     }
   }

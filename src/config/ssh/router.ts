@@ -40,7 +40,7 @@ export class Router {
     if (route) return route;
     throw new BelayError('denied', `the inventory has no host named ${address}`, {
       id: 'host-not-in-inventory',
-      remedy: 'Name the inventory that the upgrade began with, with --inventory.',
+      remedy: 'Name the inventory that the operation began with, with --inventory.',
     });
   }
 

@@ -1,16 +1,16 @@
 import type { Topic } from './topic.ts';
 
 export const PLANS = {
-  title: 'Plans and open upgrades',
+  title: 'Plans and open operations',
   entries: {
     'upgrade-open': {
       severities: ['blocker'],
       overridable: false,
-      when: "Another upgrade holds the cluster's Lease.",
+      when: "Another operation holds the cluster's Lease.",
     },
     'upgrade-taken-over': {
       severities: ['warning'],
-      when: '`--take-over` takes the cluster from another upgrade.',
+      when: '`--take-over` takes the cluster from another operation.',
     },
     'plan-outdated': {
       severities: ['blocker'],

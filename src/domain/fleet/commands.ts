@@ -88,17 +88,19 @@ function problemWith(
   switch (verb) {
     case 'approve':
       return state === 'awaiting-approval'
-        ? `it is the upgrade of ${cluster?.name ?? ''} that waits, and belay fleet status has its command`
+        ? `it is the ${fleet.purpose} of ${cluster?.name ?? ''} that waits, and belay fleet status has its command`
         : unless(state === 'unconfirmed', `${standing}, and waits for no approval`);
     case 'retry':
       if (state === 'skipped') return unless(stage >= progress.stage, `${standing}, and its stage is over`);
-      if (is('isOpen', state)) return `${standing}, and its upgrade is open: retry its node with belay retry`;
+      if (is('isOpen', state))
+        return `${standing}, and its ${fleet.purpose} is open: retry its node with belay retry`;
       return unless(is('halts', state) || state === 'unconfirmed');
     case 'skip':
-      if (is('isOpen', state)) return `${standing}, and its upgrade is open: abort that cluster first`;
+      if (is('isOpen', state))
+        return `${standing}, and its ${fleet.purpose} is open: abort that cluster first`;
       return unless(!is('isSettled', state));
     case 'abort':
-      return unless(is('isOpen', state), `${standing}, and has no open upgrade`);
+      return unless(is('isOpen', state), `${standing}, and has no open ${fleet.purpose}`);
     default:
       return unless(!is('isSettled', state));
   }

@@ -74,9 +74,9 @@ export function refusalOf(
   rollout: Rollout,
   policy: CommandPolicy = {},
 ): string | undefined {
-  if (rollout.stage === 'ended') return 'the upgrade has ended';
+  if (rollout.stage === 'ended') return 'the operation has ended';
   if (command.verb === 'resume' || command.verb === 'abort') return undefined;
-  if (rollout.stage === 'cleaning' || isEnding(rollout)) return 'the upgrade is ending';
+  if (rollout.stage === 'cleaning' || isEnding(rollout)) return 'the operation is ending';
   if (command.verb === 'set') {
     const { maxUnavailable: most = 0 } = command;
     const isValid = Number.isInteger(most) && most >= 1 && most <= MOST_UNAVAILABLE;

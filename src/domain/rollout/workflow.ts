@@ -38,6 +38,7 @@ export const SEARCH_ATTRIBUTES = {
   state: 'BelayState',
 } as const;
 
+/** The workflow compares stored failures with this text, so it must not change. */
 export const LEASE_DELETED = "someone has deleted the upgrade's Lease";
 
 export const STATUS_QUERY = 'status';

@@ -46,7 +46,7 @@ export function integrationsOf(options: IntegrationOptions, signal: AbortSignal)
     async get(url, source) {
       const problem = source && tokenProblem(url);
       if (problem) {
-        const remedy = `${problem.remedy}; then replace this upgrade by running it again with --take-over`;
+        const remedy = `${problem.remedy}; then replace this operation by running it again with --take-over`;
         throw new BelayError('blocked', problem.message, { remedy });
       }
       const token = source && options.readSecret(source, 'gates.token');

@@ -29,7 +29,7 @@ export function pinnedTo(pinnedUid: string | undefined, server: string): (api: A
     const uid = await readClusterUid(api);
     if (uid !== pinnedUid) {
       const message = `${server} is another cluster: its kube-system has the UID ${uid}, not ${pinnedUid}`;
-      const remedy = 'Give the --kubeconfig and --context of the cluster that this upgrade began on.';
+      const remedy = 'Give the --kubeconfig and --context of the cluster that this operation began on.';
       throw new BelayError('denied', message, { id: 'api-denied', remedy });
     }
     passed = true;

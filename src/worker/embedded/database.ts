@@ -50,7 +50,7 @@ export function prepareDatabase(): void {
   } else if (serverRecord().read()?.proxy && !existsSync(keysPathIn(folder))) {
     throw new BelayError(
       'bad-input',
-      `${keysPathIn(folder)} is missing, and the upgrades cannot be read without it`,
+      `${keysPathIn(folder)} is missing, and the operations cannot be read without it`,
       {
         remedy:
           'Put it back from your backup. Or set BELAY_HOME to a new folder, and run belay upgrade --take-over.',

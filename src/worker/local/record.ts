@@ -16,7 +16,7 @@ export class RecordFile<T> {
       const local = explainLocal(error, { name: this.path });
       if (local !== error) throw local;
       throw new BelayError('bad-input', `cannot read ${this.path}: ${messageOf(error)}`, {
-        remedy: "End belay's background processes, and remove the file. It holds no upgrade's state.",
+        remedy: "End belay's background processes, and remove the file. It holds no operation's state.",
       });
     }
   }

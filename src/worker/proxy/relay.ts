@@ -22,7 +22,8 @@ export const REFUSALS: Record<string, string | undefined> = {
     'A reset would repeat steps on nodes. Use belay retry, or belay upgrade --take-over.',
   RespondActivityTaskCompletedById:
     "Only belay's worker may complete a step. To leave a node out, use belay skip.",
-  RespondActivityTaskFailedById: "Only belay's worker may fail a step. To stop the upgrade, use belay abort.",
+  RespondActivityTaskFailedById:
+    "Only belay's worker may fail a step. To stop the operation, use belay abort.",
 };
 
 export class Relay {

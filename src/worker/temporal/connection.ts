@@ -83,7 +83,7 @@ export function explain(endpoint: Endpoint, error: unknown): BelayError {
       return new BelayError('unreachable', `cannot reach ${service}`, {
         seen,
         remedy: embedded
-          ? '`belay resume` starts it again, and the upgrade goes on.'
+          ? '`belay resume` starts it again, and the operation goes on.'
           : 'Check TEMPORAL_ADDRESS or your Temporal profile. With neither, belay runs its own server. ' +
             (options.tls
               ? `A service may also hang up on a client certificate: see TEMPORAL_TLS_CLIENT_CERT_PATH.`

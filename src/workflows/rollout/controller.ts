@@ -98,7 +98,7 @@ export class RolloutController {
 
   listen(): void {
     setHandler(statusQuery, () => this.status(), {
-      description: 'The state of the upgrade and of each node',
+      description: 'The state of the operation and of each node',
     });
     const { upgrade: header } = (workflowInfo().memo ?? {}) as Partial<UpgradeMemo>;
     const accepted = (): AcceptedLoss => acceptedLoss(this.request.plan, this.rollout.acceptedLosses, header);

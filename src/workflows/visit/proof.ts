@@ -57,7 +57,7 @@ export async function awaitAddons(node: NodeVisit): Promise<void> {
 /** Waits for the operator's approval. False if the operator asks for a rollback instead. */
 export async function isApproved(node: NodeVisit): Promise<boolean> {
   const { upgradeId, index } = node.assignment;
-  node.show('approval', "The node is proved, and waits for the approve signal on the upgrade's workflow");
+  node.show('approval', "The node is proved, and waits for the approve signal on the operation's workflow");
   await getExternalWorkflowHandle(upgradeId)
     .signal(askSignal, { index, round: node.firstRound })
     .catch(ignoreFailure);
@@ -65,7 +65,7 @@ export async function isApproved(node: NodeVisit): Promise<boolean> {
   // The wait may have ended because a take-over aborted this upgrade, so check the Lease.
   const activities = node.begin(
     'approval',
-    'Check that this upgrade still holds the Lease',
+    'Check that this operation still holds the Lease',
     'uncordon',
     node.assignment.spec,
   );

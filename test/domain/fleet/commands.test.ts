@@ -14,7 +14,7 @@ function fleetAt(states: string[], more = {}) {
     stage: name === 'c' ? 1 : 0,
     work: {},
   }));
-  const fleet = { stages, members };
+  const fleet = { purpose: 'upgrade', stages, members };
   return { fleet, progress: { ...newProgress(fleet, 0), states, ...more } };
 }
 
@@ -33,6 +33,12 @@ it.each([
 ])('answers %s with the data %j', (verb, payload, states, refusal) => {
   const { fleet, progress } = fleetAt(states);
   expect(fleetRefusalOf(fleetCommandFrom(verb, payload), fleet, progress)).toBe(refusal);
+});
+
+it("names the fleet's own operation in a refusal", () => {
+  const { fleet, progress } = fleetAt(['waiting']);
+  const refusal = fleetRefusalOf(fleetCommandFrom('abort', 'a'), { ...fleet, purpose: 'patch' }, progress);
+  expect(refusal).toBe('a is waiting, and has no open patch');
 });
 
 it.each(['failing', 'halted', 'blocked', 'incomplete', 'aborted', 'failed'])(
