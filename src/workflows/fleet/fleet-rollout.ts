@@ -2,10 +2,8 @@ import { CancellationScope, makeContinueAsNewFunc, workflowInfo } from '@tempora
 import { beginNextStage, nextFleetMove } from '../../domain/fleet/schedule.ts';
 import type { FleetStatus } from '../../domain/fleet/status.ts';
 import type { FleetRequest } from '../../domain/fleet/workflow.ts';
+import { historyIsLong } from '../history.ts';
 import { FleetController } from './controller.ts';
-
-/** Far below Temporal's limits, so a new Temporal worker replays a run quickly. */
-const EVENTS_PER_RUN = 1000;
 
 /** Takes a fleet through its stages. Each cluster's upgrade is a child workflow, on that cluster's task queue. */
 export async function fleetRollout(request: FleetRequest): Promise<Pick<FleetStatus, 'state' | 'reason'>> {
@@ -51,11 +49,6 @@ async function advance(controller: FleetController): Promise<void> {
       progress.states = progress.states.map((state) => (state === 'planning' ? 'waiting' : state));
       progress.ended = true;
   }
-}
-
-function historyIsLong(): boolean {
-  const { historyLength, continueAsNewSuggested } = workflowInfo();
-  return continueAsNewSuggested || historyLength > EVENTS_PER_RUN;
 }
 
 /** The upgrades keep running, and the next run finds them by their ids. */

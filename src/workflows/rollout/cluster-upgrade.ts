@@ -18,12 +18,10 @@ import {
   type UpgradeMemo,
   type UpgradeRequest,
 } from '../../domain/rollout/workflow.ts';
+import { historyIsLong } from '../history.ts';
 import { cleanUp, releaseCluster } from './clean-up.ts';
 import { runClusterStep } from './cluster-steps.ts';
 import { RolloutController } from './controller.ts';
-
-/** Far below Temporal's limits, so a new Temporal worker replays a run quickly. */
-const EVENTS_PER_RUN = 1000;
 
 type Ending = Pick<Status, 'state' | 'reason' | 'remains'>;
 
@@ -91,11 +89,6 @@ async function finish({ task, visits, rollout }: RolloutController, plan: Plan):
     return releaseCluster(task, rollout);
   // After a lost Lease, skip the clean-up: the nodes may belong to another upgrade now.
   rollout.stage = rollout.lost === undefined ? 'cleaning' : 'ended';
-}
-
-function historyIsLong(): boolean {
-  const { historyLength, continueAsNewSuggested } = workflowInfo();
-  return continueAsNewSuggested || historyLength > EVENTS_PER_RUN;
 }
 
 /** No signal is lost, since handlers write into the rollout. Visits keep running, and report by workflow id. */
