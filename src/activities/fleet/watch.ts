@@ -1,5 +1,4 @@
-import { getClient, sleep } from '@temporalio/activity';
-import { WorkflowNotFoundError } from '@temporalio/client';
+import { sleep } from '@temporalio/activity';
 import pLimit from 'p-limit';
 import { asEvidence } from '../../domain/diagnosis/evidence.ts';
 import type { FleetDrivers } from '../../domain/drivers/fleet.ts';
@@ -8,7 +7,7 @@ import { is, memberStateOf } from '../../domain/fleet/progress.ts';
 import type { Sighting, Watched } from '../../domain/fleet/workflow.ts';
 import { unpack } from '../../domain/rollout/packing.ts';
 import { hasPausedItself } from '../../domain/rollout/rollout.ts';
-import type { UpgradeMemo } from '../../domain/rollout/workflow.ts';
+import { lookUpUpgrade } from '../rollout/look-up.ts';
 
 const CALLS_AT_ONCE = 8;
 const CALL_TIMEOUT_MS = 30_000;
@@ -57,20 +56,12 @@ function differ(known: Sighting, seen: Sighting | undefined): boolean {
 }
 
 async function lookAt(upgradeId: string): Promise<Sighting> {
-  const client = getClient();
-  try {
-    const { status, memo } = await client.withDeadline(Date.now() + CALL_TIMEOUT_MS, () =>
-      client.workflow.getHandle(upgradeId).describe(),
-    );
-    const { progress } = (memo ?? {}) as Partial<UpgradeMemo>;
-    const rollout = progress && unpack(progress.rollout);
-    const isOpen = status.name === 'RUNNING' || status.name === 'CONTINUED_AS_NEW';
-    const state = memberStateOf(rollout, isOpen);
-    return isOpen && rollout?.paused
-      ? { state, pause: hasPausedItself(rollout) ? 'own' : 'ordered' }
-      : { state };
-  } catch (error) {
-    if (error instanceof WorkflowNotFoundError) return { state: 'failed' };
-    throw error;
-  }
+  const upgrade = await lookUpUpgrade(upgradeId, CALL_TIMEOUT_MS);
+  if (!upgrade) return { state: 'failed' };
+  const { memo, isOpen } = upgrade;
+  const rollout = memo.progress && unpack(memo.progress.rollout);
+  const state = memberStateOf(rollout, isOpen);
+  return isOpen && rollout?.paused
+    ? { state, pause: hasPausedItself(rollout) ? 'own' : 'ordered' }
+    : { state };
 }
