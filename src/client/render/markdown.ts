@@ -84,10 +84,7 @@ function findingsTable(findings: Finding[]): string[] {
   );
   const rows = [...alike.values()].map((same) => {
     const { id, severity, ignored, message, seen = [], remedy } = same[0];
-    const nodes = listSome(
-      same.flatMap(({ node }) => node ?? []),
-      NAMES_SHOWN,
-    );
+    const nodes = nodesOf(same);
     return [
       ignored ? 'blocker, overridden' : severity,
       id,
@@ -99,6 +96,13 @@ function findingsTable(findings: Finding[]): string[] {
   return table(['Severity', 'Id', 'Nodes', 'Finding', 'Remedy'], rows);
 }
 
+function nodesOf(findings: Finding[]): string {
+  return listSome(
+    findings.flatMap(({ node }) => node ?? []),
+    NAMES_SHOWN,
+  );
+}
+
 function diffs(findings: Finding[]): string[] {
   const alike = groupedBy(
     findings.filter(({ diff }) => diff),
@@ -106,10 +110,7 @@ function diffs(findings: Finding[]): string[] {
   );
   return [...alike.values()].flatMap((same, index) => {
     const [{ message, diff = [] }] = same;
-    const nodes = listSome(
-      same.flatMap(({ node }) => node ?? []),
-      NAMES_SHOWN,
-    );
+    const nodes = nodesOf(same);
     // An indented code block, because no content can close it, unlike a fenced one.
     return [
       ...(index > 0 ? [''] : []),

@@ -1,5 +1,6 @@
 /** Turns YAML or JSON into a Tree. */
 import { OTHER_INVENTORIES } from '../../domain/distributions/settings.ts';
+import { parseJson } from '../../domain/json.ts';
 import { parseYaml, REPEATED_KEY, YamlError, type YamlOptions } from '../../files/yaml.ts';
 import type { FileKind } from '../text-file.ts';
 import { lineOf, outlining, type YamlNode } from '../yaml-outline.ts';
@@ -32,7 +33,7 @@ const OPTIONS: YamlOptions = {
 /** An outline takes many times the memory of the content, so it is made only when an error needs a line. */
 export function parseTree(given: string, path: string): Tree {
   const text = expandTabs(given);
-  const json = parseJson(text, path);
+  const json = parseJsonObject(text, path);
   const content = json && !hasLostKeys(text, json) ? json : contentOf(text, path);
   let outline: { root?: YamlNode } | undefined;
   return new Tree(content, (keys) => {
@@ -42,14 +43,10 @@ export function parseTree(given: string, path: string): Tree {
   });
 }
 
-export function parseJson(text: string, where: string): Record<string, unknown> | undefined {
+export function parseJsonObject(text: string, where: string): Record<string, unknown> | undefined {
   if (!looksLikeJson(text)) return undefined;
   if (isNestedDeeperThan(text, LIMITS.nesting)) refuse(() => where, TOO_DEEP, SIMPLIFY);
-  try {
-    return JSON.parse(text) as Record<string, unknown>;
-  } catch {
-    return undefined;
-  }
+  return parseJson(text) as Record<string, unknown> | undefined;
 }
 
 export function looksLikeJson(text: string): boolean {

@@ -7,7 +7,7 @@ import { type Outcome, runQuietly } from '../../../files/run.ts';
 import { type Place, refuse } from '../flaw.ts';
 import type { Replaced } from '../hosts.ts';
 import { LIMITS } from '../limits.ts';
-import { parseJson } from '../parse.ts';
+import { parseJsonObject } from '../parse.ts';
 import { Tree } from '../tree.ts';
 import { type FolderRules, ignoredByAnsible } from './folders.ts';
 
@@ -56,7 +56,8 @@ const UNSET = '__belay_unset__';
 /** What `ansible-inventory --list` prints. It has applied group_vars and host_vars, but evaluates no template. */
 export async function listWithAnsible(sources: Sources, { place, message }: NeedsAnsible): Promise<Tree> {
   const outcome = await ask('ansible-inventory', () => ['--list'], sources, LIMITS.programTimeoutMs);
-  const listing = outcome.failure === undefined ? parseJson(outcome.stdout, 'ansible-inventory') : undefined;
+  const listing =
+    outcome.failure === undefined ? parseJsonObject(outcome.stdout, 'ansible-inventory') : undefined;
   if (listing) return new Tree(listing, (keys) => `ansible-inventory --list: ${keys.map(String).join('.')}`);
   const { cause, remedy } = noAnswer(outcome, 'ansible-inventory -i FILE --list');
   return refuse(place, `${message}, and Ansible ${cause}`, remedy);

@@ -5,7 +5,7 @@ import { type Run, runQuietly } from '../../../files/run.ts';
 import { abortAfter } from '../../../files/timeout.ts';
 import { refuse } from '../flaw.ts';
 import { LIMITS } from '../limits.ts';
-import { parseJson } from '../parse.ts';
+import { parseJsonObject } from '../parse.ts';
 import { Tree } from '../tree.ts';
 import { hostNamesIn } from './listing.ts';
 
@@ -47,5 +47,5 @@ async function ask(path: string, words: string[], run: Run): Promise<Record<stri
     refuse(() => where, 'could not run: its first line names a missing interpreter, or ends in CRLF', remedy);
   }
   if (failure) refuse(() => where, failure, remedy);
-  return parseJson(stdout.trim(), where) ?? refuse(() => where, 'printed no JSON object', remedy);
+  return parseJsonObject(stdout.trim(), where) ?? refuse(() => where, 'printed no JSON object', remedy);
 }

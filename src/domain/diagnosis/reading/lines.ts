@@ -1,3 +1,4 @@
+import { parseJson } from '../../json.ts';
 import { withoutPrivateKeys } from '../redaction.ts';
 
 import { plainText } from './plain-text.ts';
@@ -94,10 +95,6 @@ function exportedFields(entry: string): Record<string, unknown> {
 
 function jsonFields(entry: string): Record<string, unknown> | undefined {
   if (!JSON_RECORD.test(entry)) return undefined;
-  try {
-    return JSON.parse(entry) as Record<string, unknown>;
-  } catch {
-    // A record that was cut or wrapped is read as plain text.
-    return undefined;
-  }
+  // A record that was cut or wrapped is read as plain text.
+  return parseJson(entry) as Record<string, unknown> | undefined;
 }
