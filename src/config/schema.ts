@@ -58,7 +58,7 @@ export interface Given extends Omit<RolloutPolicy, 'soakMs' | 'controlPlaneSoakM
   settle?: number;
 }
 
-export type KeyProblem = Omit<InputProblem, 'where'> & { keys: KeyPath };
+type KeyProblem = Omit<InputProblem, 'where'> & { keys: KeyPath };
 
 /** Every key of belay.yaml. Relative paths start from `base`. */
 function schemaFor(base: string): z.ZodType<Given> {

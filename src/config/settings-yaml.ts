@@ -4,7 +4,7 @@ import { type Fault, misreadings } from './misreadings.ts';
 import { badInput } from './problems.ts';
 import { type KeyPath, lineOf, outlining, type YamlNode } from './yaml-outline.ts';
 
-export interface SettingsYaml {
+interface SettingsYaml {
   /** Null if the file is empty. */
   content: unknown;
   lineOf(keys: KeyPath): number;

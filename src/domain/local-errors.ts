@@ -33,7 +33,7 @@ const BY_CODE: Partial<Record<string, Wording>> = {
   EPERM: NO_PERMISSION,
 };
 
-export interface Place {
+interface Place {
   /** Such as `the state folder /var/lib/belay`. A failed write does not carry its path. */
   name?: string;
   /** How to make belay use another place. Not suggested for temporary trouble, such as a full disk. */

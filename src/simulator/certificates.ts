@@ -3,7 +3,7 @@ import type { Issued } from '../domain/certificates/certificate.ts';
 import type { Leaf } from '../domain/certificates/pki.ts';
 import type { Role } from '../domain/facts/cluster.ts';
 
-export const FIRST_CA = 'ca';
+const FIRST_CA = 'ca';
 export const CA_PATH = '/etc/kubernetes/pki/ca.crt';
 export const SERVING = '/etc/kubernetes/pki/apiserver.crt';
 export const KUBELET_CONF = '/etc/kubernetes/kubelet.conf';

@@ -35,7 +35,7 @@ export const TUNING = {
 
 export const WORKER_IDENTITY = `belay-${process.pid}@${hostname()}`;
 
-export interface ClusterWorkerOptions {
+interface ClusterWorkerOptions {
   identity?: string;
   stepWatcher?: ActivityInterceptorsFactory;
 }

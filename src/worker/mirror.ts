@@ -11,7 +11,7 @@ import { ArtifactCache } from '../drivers/artifacts/cache.ts';
 import { listImages, type ImageList } from '../drivers/artifacts/image-list.ts';
 import { MirrorWriter, place } from '../drivers/artifacts/mirror-writer.ts';
 
-export interface MirrorRequest extends Omit<MirrorSettings, 'versions'> {
+interface MirrorRequest extends Omit<MirrorSettings, 'versions'> {
   mirror: string;
   /** Another mirror, in place of the official sites. */
   source?: string;
@@ -22,7 +22,7 @@ export interface MirrorRequest extends Omit<MirrorSettings, 'versions'> {
   onProgress: (line: string) => void;
 }
 
-export interface FilledMirror extends ImageList {
+interface FilledMirror extends ImageList {
   versions: string[];
   files: { url: string; path: string; sha256: string }[];
 }

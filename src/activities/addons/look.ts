@@ -5,7 +5,7 @@ import type { Drivers } from '../../domain/drivers/index.ts';
 import { titleOfWorkload, type ListedWorkload } from '../../domain/facts/workloads.ts';
 import type { Spec } from '../../domain/spec.ts';
 
-export interface AddonLook {
+interface AddonLook {
   /** Undefined if it is no longer installed. */
   addon?: InstalledAddon;
   /** The workloads of the addon, of its release or else its namespace, and of kube-system, where DNS runs. */

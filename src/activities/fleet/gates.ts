@@ -5,7 +5,7 @@ import { formatDuration } from '../../domain/format.ts';
 import { secretsOf, type HealthGate } from '../../domain/integrations/integrations.ts';
 import { firstClosedGate } from '../integrations/health-gates.ts';
 
-export interface GateWatch {
+interface GateWatch {
   gates: HealthGate[];
   variables: Record<string, string>;
   withheldVariables: string[];

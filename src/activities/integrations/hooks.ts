@@ -8,7 +8,7 @@ import type { Attempt } from '../execution/attempt.ts';
 import { finish, jobFor } from '../execution/jobs.ts';
 import { ourLease } from '../rollout/lease.ts';
 
-export interface HookCall {
+interface HookCall {
   point: HookPoint;
   /** The hook's index among the hooks of that `point`. */
   place: number;

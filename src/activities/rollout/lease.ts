@@ -7,7 +7,7 @@ import type { Attempt } from '../execution/attempt.ts';
 
 export const LOST_RACE = { message: "someone else keeps writing to the cluster's Lease" };
 
-export interface Claim extends UpgradeTask {
+interface Claim extends UpgradeTask {
   to: string;
   startedBy: string;
   takeOverFrom?: string;

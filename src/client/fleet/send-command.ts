@@ -9,7 +9,7 @@ import { RECEIPT_TIMEOUT_MS } from '../upgrades/send-command.ts';
 import { pollUntil, type Temporal } from '../upgrades/temporal.ts';
 import type { FleetReader, FleetView } from './reader.ts';
 
-export interface FleetDelivery {
+interface FleetDelivery {
   command: FleetCommand;
   /** Whether the workflow has received the command. If not, Temporal keeps it for the next Temporal worker. */
   acknowledged: boolean;

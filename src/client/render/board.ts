@@ -40,7 +40,7 @@ const ROOMY_NOTE = 40;
 const LINES_ABOVE_ROWS = 5;
 
 /** The time for which a board is drawn. */
-export interface Moment {
+interface Moment {
   nowMs: number;
   /** The mark for active nodes, on a board that is redrawn. */
   spinner?: string;

@@ -7,7 +7,7 @@ import { timestamp } from './documents.ts';
 import { stamped } from './journal.ts';
 import { blocks, bold, dim, toned, type Line } from './text.ts';
 
-export type LoggedVisit = PastVisit & { acts: Act[] };
+type LoggedVisit = PastVisit & { acts: Act[] };
 
 /** `note` is the latest progress note of the running step. */
 export function logLines(visits: LoggedVisit[], note: string | undefined): Line[] {

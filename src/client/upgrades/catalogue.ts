@@ -14,7 +14,7 @@ const MOST_LISTED = 1000;
 const LAST_RUNS = `WorkflowType = '${WORKFLOW_TYPES.cluster}' AND ExecutionStatus != 'ContinuedAsNew'`;
 
 /** Which upgrade a command is about. */
-export interface Wanted {
+interface Wanted {
   id: string | undefined;
   /** Whether to take the latest upgrade if none is open. */
   orLatest?: boolean;

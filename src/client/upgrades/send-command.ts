@@ -22,7 +22,7 @@ import type { UpgradeView } from './view.ts';
 /** Longer than Temporal takes to give a dead Temporal worker's task to a new one. */
 export const RECEIPT_TIMEOUT_MS = 30_000;
 
-export interface Delivery {
+interface Delivery {
   command: OperatorCommand;
   /** Whether the workflow has received the command. If not, Temporal keeps it for the next Temporal worker. */
   acknowledged: boolean;

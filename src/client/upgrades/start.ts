@@ -24,7 +24,7 @@ import type { Temporal } from './temporal.ts';
 const LONGEST_NAME = 60;
 const MOST_DETAIL_LINES = 40;
 
-export interface Launch {
+interface Launch {
   plan: Plan;
   spec: Spec;
   /** Absent for a simulated cluster. */

@@ -19,7 +19,7 @@ import { INVENTORY_FILE } from './parse.ts';
 import { openSource } from './source.ts';
 
 export { Flaw } from './flaw.ts';
-export type { Access, Deferred, Inventory, InventoryHost, Role } from './inventory.ts';
+export type { Access, Deferred, Inventory, InventoryHost } from './inventory.ts';
 
 /** Reads a distribution's own file, or Ansible inventories (files, folders or programs), which it merges in order. */
 export async function readInventory(

@@ -8,7 +8,7 @@ import { INVENTORY_FILE, looksLikeJson, parseTree } from './parse.ts';
 import { isMapping, type Tree } from './tree.ts';
 import { isVaultText } from './values.ts';
 
-export type Source =
+type Source =
   | { format: 'ini'; text: string }
   | { format: 'yaml' | 'list'; tree: Tree }
   | { format: 'cluster-file'; tree: Tree; kind: ClusterFile };

@@ -22,7 +22,7 @@ export interface MirrorSettings {
   spec: Spec;
 }
 
-export interface MirrorFile extends Download {
+interface MirrorFile extends Download {
   /** Few nodes need this file, so it is no error if the download source lacks it. */
   isOptional?: boolean;
 }

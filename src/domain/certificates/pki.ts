@@ -87,7 +87,7 @@ export function authoritiesOf({ bundles, rotation }: HostPki): Authority[] {
   return [...ofRotation, ...bundles.flatMap(({ authorities }) => authorities)];
 }
 
-export function attributeOf({ profile }: Leaf, attribute: string): string[] {
+function attributeOf({ profile }: Leaf, attribute: string): string[] {
   return (profile?.subject ?? []).flatMap(([name, value]) => (name === attribute ? value : []));
 }
 

@@ -17,7 +17,7 @@ export interface RotationStage {
 }
 
 /** What a machine's files lack for a stage. */
-export interface RotationWork {
+interface RotationWork {
   issuer: Authority;
   /** Each with what is to follow it in its file. */
   leaves: { leaf: Leaf; chain: string }[];

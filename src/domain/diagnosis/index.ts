@@ -5,7 +5,6 @@ import type { Diagnosis } from './verdict.ts';
 
 export { LogReader, type LogReport } from './log-reader.ts';
 export { firstFailureIn, type FirstFailure } from './first-failure/index.ts';
-export type { Diagnosis, Explanation };
 
 export type FailureId = keyof typeof RULES_WITHOUT_LOG;
 

@@ -9,7 +9,7 @@ import type { MachineIds } from './machine-ids.ts';
 
 export type SeenHost = ListedHost & ({ ids: MachineIds; error?: never } | { ids?: never; error: BelayError });
 
-export interface Pairing {
+interface Pairing {
   /** For each Node, by name: the name of its host, or why it has none. */
   partners: Map<string, string | BelayError>;
   /** Findings about the hosts that match no Node. */

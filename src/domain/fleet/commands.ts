@@ -124,7 +124,7 @@ function membersMeant(verb: FleetVerb, name: string, fleet: Fleet, { states }: F
   return unskipped.length > 0 ? unskipped : all;
 }
 
-export interface Consequences {
+interface Consequences {
   forwards: Forward[];
   /** The members whose new plan now counts as confirmed. */
   confirmed: number[];

@@ -57,7 +57,7 @@ export function kindOf({ host }: InspectedNode): string {
 }
 
 /** How long a node's drain may take beyond the usual, as far as its pods say. */
-export type ExpectedDrain = (node: ClusterNode) => number;
+type ExpectedDrain = (node: ClusterNode) => number;
 
 /** The order matters only if nodes go side by side. A grace period of the user's is the same on every node. */
 export function expectedDrains(moving: Pod[], { maxUnavailable, drain }: Spec): ExpectedDrain {

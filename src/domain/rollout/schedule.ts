@@ -16,7 +16,7 @@ import {
   type Rollout,
 } from './rollout.ts';
 
-export type Move =
+type Move =
   /** Go on to this staging group. A retry can lead back to an earlier one. */
   | { kind: 'leg'; leg: number }
   | { kind: 'cluster-step'; phase: ClusterPhase }
@@ -35,7 +35,7 @@ export const BATCH_SIZE = 25;
 /** How much of a maintenance window an addon's upgrade is expected to take. */
 const CLUSTER_CHANGE_MS = 5 * 60_000;
 
-export interface Policy extends Pick<Spec, 'maxUnavailable' | 'windows' | 'approval'> {
+interface Policy extends Pick<Spec, 'maxUnavailable' | 'windows' | 'approval'> {
   mindsBudgets?: boolean;
   clusterSteps?: ClusterStep[];
 }

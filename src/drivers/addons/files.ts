@@ -18,7 +18,7 @@ const LARGEST_MIB = 64;
 
 export type AddonFile = (Chart | { location: string }) & { sha256?: string };
 
-export interface Fetched {
+interface Fetched {
   bytes: Buffer;
   sha256: string;
 }

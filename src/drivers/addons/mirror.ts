@@ -13,7 +13,7 @@ import { withHelm } from './helm.ts';
 import { objectsIn } from './manifests.ts';
 import { addonToolsOf } from './tools.ts';
 
-export interface MirroredAddons {
+interface MirroredAddons {
   files: { url: string; path: string; sha256: string }[];
   /** For a chart, those of its default values. */
   images: string[];

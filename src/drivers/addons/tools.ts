@@ -21,7 +21,7 @@ const KEEP_VALUES = '--reset-then-reuse-values';
 
 const DRY_RUN = z.object({ manifest: z.string().default('') });
 
-export interface AddonToolOptions {
+interface AddonToolOptions {
   files: AddonFiles;
   mirror?: Artifacts;
   accessForScript?: (signal: AbortSignal) => Promise<ScriptAccess>;

@@ -32,7 +32,7 @@ const SLOWNESS = z.object({
 
 type Traits = z.infer<typeof TRAITS>;
 
-export interface CallOptions {
+interface CallOptions {
   /** The kind of error if the function fails. The default is `undecided`. */
   failsAs?: ErrorKind;
   /** Names the call in an error, in place of the function's name. */
@@ -43,7 +43,7 @@ export interface CallOptions {
   input?: string;
 }
 
-export interface RemoteOptions {
+interface RemoteOptions {
   /** Whether calls that are made together share a round trip, and so wait for each other. */
   batches?: boolean;
   /** The words before each call, from `within`. */

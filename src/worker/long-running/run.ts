@@ -23,7 +23,7 @@ import { LOOK_INTERVAL_MS, type WorkerContext, serveUpgrade } from './serve-upgr
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
-export interface LongRunningOptions {
+interface LongRunningOptions {
   overrides: Access;
   /** Where to serve /metrics and /healthz. */
   listen?: ListenAddress;

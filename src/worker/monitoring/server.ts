@@ -11,7 +11,7 @@ export interface ListenAddress {
   port: number;
 }
 
-export interface MonitoringServer {
+interface MonitoringServer {
   url: string;
   close(): void;
 }

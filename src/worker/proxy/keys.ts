@@ -5,7 +5,7 @@ import { writePrivateFile } from '../local/private-file.ts';
 import type { Unsealed } from './unsealed.ts';
 
 /** The proxy's permanent keys for one database, which cannot be read without them. */
-export interface Keys {
+interface Keys {
   /** In base64. */
   sealingKey: string;
   /** Absent until the proxy has first read the database. */

@@ -18,7 +18,7 @@ export const TYPES = {
 const NEVER_SEALED = new Set(['SearchAttributes', 'AggregationGroup']);
 
 /** Keyed by message type. Each visitor returns the message's replacement, or undefined to drop it. */
-export type Visitors = Record<
+type Visitors = Record<
   string,
   ((message: never, visitFields: () => void) => Message | undefined) | undefined
 >;

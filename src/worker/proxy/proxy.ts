@@ -24,7 +24,7 @@ export interface Proxy {
   webUi: (socket: Socket) => void;
 }
 
-export interface ProxyOptions {
+interface ProxyOptions {
   /** The descriptors from openSocketTables in peers.ts. */
   socketTables?: number[];
   /** For gRPC calls that the proxy answers itself. */

@@ -21,7 +21,7 @@ const REFUSED_PATHS = [
 /** Longer than the Web UI's long polls. */
 const IDLE_TIMEOUT_MS = 90_000;
 
-export interface WebUiOptions {
+interface WebUiOptions {
   login: Login;
   relay: Relay;
   opener: Opener;

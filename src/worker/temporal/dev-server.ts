@@ -15,7 +15,7 @@ const SETTINGS = {
 // WAL needs one sync for each commit, where a rollback journal needs several, and is as safe in a power cut.
 const PRAGMAS = ['journal_mode=WAL', 'synchronous=FULL'];
 
-export interface DevServerOptions {
+interface DevServerOptions {
   port: number;
   /** Omit it to run without the Web UI. */
   uiPort?: number;

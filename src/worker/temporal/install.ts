@@ -12,7 +12,7 @@ import { abortAfter } from '../../files/timeout.ts';
 export const CLI_VERSION = '1.7.0';
 const INSTALL_TIMEOUT_MS = 10 * 60_000;
 
-export interface Pin {
+interface Pin {
   /** The release's archive, and its SHA-256. */
   release: { url: string; sha256: string };
   /** conda-forge's own build, and the SHA-256 of the program in it. */

@@ -29,7 +29,7 @@ export class NeedsAnsible extends Error {
 }
 
 /** Why Ansible gave no answer. `cause` completes a sentence that starts with "Ansible". */
-export interface NoAnswer {
+interface NoAnswer {
   cause: string;
   remedy: string;
 }
@@ -63,7 +63,7 @@ export async function listWithAnsible(sources: Sources, { place, message }: Need
   return refuse(place, `${message}, and Ansible ${cause}`, remedy);
 }
 
-export interface Evaluated {
+interface Evaluated {
   /** Undefined if Ansible returned no value. */
   valueOf: (host: string, name: string) => unknown;
   whyNot: (name: string) => NoAnswer;

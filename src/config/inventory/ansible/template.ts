@@ -8,7 +8,7 @@ import { SPELLINGS, type Variables } from './variables.ts';
 /** Undefined for a host that the inventory does not have. */
 export type VariablesOf = (host: string) => Variables | undefined;
 
-export type Evaluation = { text: string } | { unset: string } | 'needs Ansible';
+type Evaluation = { text: string } | { unset: string } | 'needs Ansible';
 
 const NAME = String.raw`[A-Za-z_]\w*`;
 const STRING = String.raw`'[^'\\{}]*'|"[^"\\{}]*"`;

@@ -4,7 +4,7 @@ import { isEssential } from './components.ts';
 import type { Suspect } from './suspects.ts';
 
 /** What is known of a log as a whole. */
-export interface Overview {
+interface Overview {
   end: Place;
   lines: number;
   /** Lines of a component's ordinary work, and lines that complain. */

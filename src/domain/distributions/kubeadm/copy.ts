@@ -14,12 +14,12 @@ import { PHASES_FROM_MINOR } from './addon-edits.ts';
 
 const MOST_WORKERS = 20;
 
-export interface WorkerForCopy extends WorkerFiles {
+interface WorkerForCopy extends WorkerFiles {
   node: string;
   nodePlan: NodePlan;
 }
 
-export interface HopsForCopy {
+interface HopsForCopy {
   node: InspectedNode;
   nodePlans: [NodePlan, ...NodePlan[]];
   whyNot?: BelayError;

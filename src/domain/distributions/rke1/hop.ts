@@ -3,7 +3,7 @@ import { minorOf } from '../../version.ts';
 import type { RkeImages } from './release.ts';
 
 /** The parts of a container that a new version may change. */
-export interface Wiring {
+interface Wiring {
   /** The program and its flags, which RKE writes as `--name=value`. */
   words: string[];
   env: string[];

@@ -105,7 +105,7 @@ export function renewalReportOn(state: MaintenanceState, hosts: PkiHost[], ofUnr
 }
 
 /** What is known of a cluster in which a certificate has expired. */
-export interface ExpiredCluster extends Pick<ClusterState, 'cluster' | 'lease' | 'takeOver' | 'spec'> {
+interface ExpiredCluster extends Pick<ClusterState, 'cluster' | 'lease' | 'takeOver' | 'spec'> {
   isApiDown: boolean;
   hosts: PkiHost[];
   ofUnread: Finding[];

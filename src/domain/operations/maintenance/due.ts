@@ -9,7 +9,7 @@ export function rebootReasonsOf({ host }: InspectedNode): string[] {
   return [...(host?.pending?.rebootReasons ?? []), ...stale];
 }
 
-export function updatesOf({ host }: InspectedNode): Update[] {
+function updatesOf({ host }: InspectedNode): Update[] {
   return host?.pending?.available?.updates ?? [];
 }
 

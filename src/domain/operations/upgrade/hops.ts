@@ -18,7 +18,7 @@ export function seriesBetween(from: string, to: string): string[] {
   return Array.from({ length }, (_, step) => `${majorOf(from)}.${minorOf(from) + step + 1}`);
 }
 
-export interface Stop {
+interface Stop {
   series: string;
   /** Undefined if no node runs this minor and `--via` names no release of it, so the mirror must supply one. */
   version: string | undefined;

@@ -25,7 +25,7 @@ const LIST = z.object({
   items: z.array(z.record(z.string(), z.unknown())),
 });
 
-export interface Store {
+interface Store {
   /** Where the copy's etcd listens. */
   endpoint: string;
   /** The API server's --etcd-prefix. */

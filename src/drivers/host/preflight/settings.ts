@@ -21,7 +21,7 @@ export const SETTINGS = z.object({
   manifest: shownFiles,
 });
 
-export interface Settings {
+interface Settings {
   pods: StaticPod[];
   /** Set only if systemd runs the kubelet. */
   kubelet?: KubeletSetup;

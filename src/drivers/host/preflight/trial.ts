@@ -19,7 +19,7 @@ interface Outcome {
   said: string;
 }
 
-export type Run = (words: string[], config?: string) => Promise<Outcome>;
+type Run = (words: string[], config?: string) => Promise<Outcome>;
 
 export function runnerOn(remote: Remote, files: string, program: string): Run {
   return (words, input) =>

@@ -14,7 +14,7 @@ interface Sourced {
   source: string;
 }
 
-export interface UnitStart {
+interface UnitStart {
   flags: Flag[];
   /** The required `EnvironmentFile`s that do not exist. The unit does not start without them. */
   missing: NamedFile[];
