@@ -7,7 +7,7 @@ import {
   OTHER_SSH_USERS,
   PROGRAM_KEYS,
 } from '../domain/distributions/settings.ts';
-import { MOST_CLUSTERS } from '../domain/fleet/fleet.ts';
+import { MAX_CLUSTERS } from '../domain/fleet/fleet.ts';
 import { DEMO_OPERATIONS, type DemoOperation } from '../domain/operations/index.ts';
 import { LONGEST_REASON } from '../domain/rollout/orders.ts';
 import { RUNTIME_NAMES, type RuntimeName } from '../domain/runtime/runtime.ts';
@@ -346,7 +346,7 @@ export const demoOptions = [
   new Option('--operation <name>', 'what to show').choices(DEMO_OPERATIONS).default('upgrade'),
   new Option('--nodes <count>', 'the size of the simulated cluster').argParser(integerIn(2, 5000)).default(6),
   new Option('--clusters <count>', 'show a fleet of this many such clusters').argParser(
-    integerIn(2, MOST_CLUSTERS),
+    integerIn(2, MAX_CLUSTERS),
   ),
   new Option('--seed <number>', 'the same seed gives the same faults')
     .argParser(integerIn(0, 2 ** 32 - 1))

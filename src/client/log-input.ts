@@ -7,7 +7,7 @@ import { decoderFor, decodeText } from '../files/text.ts';
 const USAGE = 'Name a log file, or pipe one in: journalctl -u kubelet | belay diagnose';
 const SAMPLE_BYTES = 4096;
 /** A text log may hold a few control bytes: the lengths in `journalctl -o export`, or zeros left by a crash. */
-const MOST_CONTROL_SHARE = 0.05;
+const MAX_CONTROL_SHARE = 0.05;
 
 /** Files that hold a log but are not text, by their first bytes in hexadecimal. */
 const PACKED: [magic: string, what: string, command: string][] = [
@@ -58,7 +58,7 @@ function requireText(head: Buffer, name: string): void {
   const sample = decodeText(head.subarray(0, SAMPLE_BYTES));
   // eslint-disable-next-line no-control-regex -- control characters are what it counts
   const controls = sample.match(/[\0-\x06\x0e-\x1a\x1c-\x1f]/g)?.length ?? 0;
-  if (controls > sample.length * MOST_CONTROL_SHARE) {
+  if (controls > sample.length * MAX_CONTROL_SHARE) {
     throw new BelayError('bad-input', `${name}: is not UTF-8 or UTF-16 text`, { remedy: USAGE });
   }
 }

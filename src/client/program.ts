@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { Argument, Command } from 'commander';
-import { MOST_UNAVAILABLE } from '../domain/rollout/commands.ts';
+import { MAX_UNAVAILABLE } from '../domain/rollout/commands.ts';
 import type { CommandEntry } from './command-entry.ts';
 import { enforceFlagRules } from './flag-rules.ts';
 import {
@@ -199,9 +199,7 @@ const COMMANDS: Record<string, CommandEntry[]> = {
       summary: 'change max-unavailable while it runs',
       operands: [
         new Argument('<setting>').choices(['max-unavailable']),
-        new Argument('<count>', 'how many nodes may be out at once').argParser(
-          integerIn(1, MOST_UNAVAILABLE),
-        ),
+        new Argument('<count>', 'how many nodes may be out at once').argParser(integerIn(1, MAX_UNAVAILABLE)),
         openId,
       ],
       options: operatorCommandOptions,

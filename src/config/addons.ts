@@ -7,11 +7,11 @@ import { byLabel, entryOf, fewOf, listOf } from './shapes.ts';
 import * as values from './values.ts';
 
 /** The plan fetches and tries each. */
-const MOST_VERSIONS = 20;
+const MAX_VERSIONS = 20;
 
 export function addonsIn(base: string): z.ZodType<AddonsSettings> {
   const keys = {
-    versions: fewOf(MOST_VERSIONS, values.addonVersion),
+    versions: fewOf(MAX_VERSIONS, values.addonVersion),
     chart: values.chart,
     repository: values.chartRepository,
     manifests: values.manifests(base),

@@ -3,7 +3,7 @@ import { basename, dirname, parse } from 'node:path';
 import { z } from 'zod';
 
 import { expected } from '../domain/errors.ts';
-import { MOST_CLUSTERS, WIDEST_STAGE, type Fleet, type StageRules } from '../domain/fleet/fleet.ts';
+import { MAX_CLUSTERS, WIDEST_STAGE, type Fleet, type StageRules } from '../domain/fleet/fleet.ts';
 import { integrationKeys } from './integrations.ts';
 import { described } from './json-schema.ts';
 import { badInput, quote, type InputProblem } from './problems.ts';
@@ -83,8 +83,8 @@ export function readFleet(file: string, flags: Omit<SettingFlags, 'file'> = {}):
   const entries = stages.flatMap(({ paths, rules }, stage) =>
     paths.map((path, at) => ({ path, rules, stage, place: where(['stages', stage, 'clusters', at]) })),
   );
-  if (entries.length > MOST_CLUSTERS) {
-    const cause = `list more than ${MOST_CLUSTERS} clusters`;
+  if (entries.length > MAX_CLUSTERS) {
+    const cause = `list more than ${MAX_CLUSTERS} clusters`;
     throw badInput([{ where: where(['stages']), cause, remedy: 'Split the fleet.' }]);
   }
 

@@ -16,7 +16,7 @@ import { entryOf, fewOf, listOf, section } from './shapes.ts';
 import * as values from './values.ts';
 
 /** The most entries in one list of hooks, health gates or webhooks, since every activity's input carries them all. */
-const MOST_OF_A_KIND = 10;
+const MAX_OF_A_KIND = 10;
 
 export function integrationKeys(base: string): {
   hooks: z.ZodType<Hooks>;
@@ -25,18 +25,18 @@ export function integrationKeys(base: string): {
   clusterGates: z.ZodType<ByClusterPoint<HealthGate>>;
   notify: z.ZodType<Webhook[]>;
 } {
-  const hooks = fewOf(MOST_OF_A_KIND, hookIn(base));
+  const hooks = fewOf(MAX_OF_A_KIND, hookIn(base));
   return {
     hooks: section({ beforeDrain: hooks, afterDrain: hooks, afterUpgrade: hooks, afterUncordon: hooks }),
-    gates: fewOf(MOST_OF_A_KIND, gateIn(base)),
+    gates: fewOf(MAX_OF_A_KIND, gateIn(base)),
     clusterHooks: byClusterPoint(clusterHookIn(base)),
     clusterGates: byClusterPoint(gateIn(base)),
-    notify: fewOf(MOST_OF_A_KIND, webhookIn(base)),
+    notify: fewOf(MAX_OF_A_KIND, webhookIn(base)),
   };
 }
 
 function byClusterPoint<Entry>(entry: z.ZodType<Entry>): z.ZodType<ByClusterPoint<Entry>> {
-  return section(Object.fromEntries(CLUSTER_POINTS.map((point) => [point, fewOf(MOST_OF_A_KIND, entry)])));
+  return section(Object.fromEntries(CLUSTER_POINTS.map((point) => [point, fewOf(MAX_OF_A_KIND, entry)])));
 }
 
 function clusterHookIn(base: string): z.ZodType<Hook> {

@@ -8,11 +8,11 @@ export interface InputProblem {
   remedy: string;
 }
 
-const MOST_SHOWN = 20;
+const MAX_SHOWN = 20;
 
 /** One error for all of them, so that one round of editing is enough. */
 export function badInput(problems: InputProblem[]): BelayError {
-  const shown = problems.slice(0, MOST_SHOWN);
+  const shown = problems.slice(0, MAX_SHOWN);
   const lines = shown.map(({ where, cause }) => `${where}: ${cause}`);
   if (problems.length > shown.length) lines.push(`and ${problems.length - shown.length} more`);
   const remedies = new Set(shown.map(({ remedy }) => remedy));

@@ -8,7 +8,7 @@ import { z } from 'zod';
 import { VERSION_MARK } from '../domain/addons/settings.ts';
 import { releasesLike } from '../domain/distributions/settings.ts';
 import { isLoopback } from '../domain/integrations/integrations.ts';
-import { MOST_UNAVAILABLE } from '../domain/rollout/commands.ts';
+import { MAX_UNAVAILABLE } from '../domain/rollout/commands.ts';
 import { windowProblem } from '../domain/rollout/windows.ts';
 import { OCI_NAMES } from '../domain/runtime/runtime.ts';
 import { described, type JsonSchema } from './json-schema.ts';
@@ -53,17 +53,17 @@ export function wholeNumber(min: number, max: number): z.ZodType<number> {
 
 /** As `2` or `10%`. */
 export const share = value(
-  `a whole number from 1 to ${MOST_UNAVAILABLE}, or a percentage such as 10%`,
+  `a whole number from 1 to ${MAX_UNAVAILABLE}, or a percentage such as 10%`,
   (text, refuse) => {
     const [, amount, percent = ''] = /^(\d+) ?(%)?$/.exec(text) ?? [];
-    const isInRange = Number(amount) >= 1 && Number(amount) <= (percent ? 100 : MOST_UNAVAILABLE);
+    const isInRange = Number(amount) >= 1 && Number(amount) <= (percent ? 100 : MAX_UNAVAILABLE);
     return isInRange
       ? `${Number(amount)}${percent}`
-      : refuse(`${quote(text)} is not a whole number from 1 to ${MOST_UNAVAILABLE}, or from 1% to 100%`);
+      : refuse(`${quote(text)} is not a whole number from 1 to ${MAX_UNAVAILABLE}, or from 1% to 100%`);
   },
   {
     anyOf: [
-      { type: 'integer', minimum: 1, maximum: MOST_UNAVAILABLE },
+      { type: 'integer', minimum: 1, maximum: MAX_UNAVAILABLE },
       { type: 'string', pattern: '^\\d+ ?%$' },
     ],
   },

@@ -137,7 +137,7 @@ export type Deadline =
   | 'guard';
 
 /** A wait that shows progress is extended, up to this many times its deadline. */
-export const MOST_EXTENSIONS = 10;
+export const MAX_EXTENSIONS = 10;
 
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;

@@ -36,7 +36,7 @@ const MAINTENANCE: Record<Exclude<DemoOperation, 'upgrade'>, Pick<Spec, 'mainten
 
 /** A small cluster is slowed down so that a viewer can follow it. */
 const VISIBLE_BEAT_MS = 250;
-const MOST_NODES_TO_WATCH = 20;
+const MAX_NODES_TO_WATCH = 20;
 
 /** The demo's cluster. */
 export function simulate(options: {
@@ -48,7 +48,7 @@ export function simulate(options: {
   isQuick?: boolean;
 }): Simulation {
   const { nodes, seed, faults, operation = 'upgrade' } = options;
-  const isSmall = nodes <= MOST_NODES_TO_WATCH;
+  const isSmall = nodes <= MAX_NODES_TO_WATCH;
   const controlPlanes = isSmall ? 1 : 3;
   const beatMs = isSmall && !options.isQuick ? VISIBLE_BEAT_MS : 0;
   // Only CRI-O can have its OCI runtime switched under its containers.
@@ -75,7 +75,7 @@ export function simulate(options: {
 
   return {
     open: simulatedDrivers(site),
-    spec: { ...SPEC, ...target, maxUnavailable: Math.ceil(nodes / MOST_NODES_TO_WATCH) },
+    spec: { ...SPEC, ...target, maxUnavailable: Math.ceil(nodes / MAX_NODES_TO_WATCH) },
     clearFaults(node) {
       const planted = site.machine(node).faults;
       const fixed = [...planted].flatMap((fault) =>

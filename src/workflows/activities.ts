@@ -14,7 +14,7 @@ import { listSome } from '../domain/format.ts';
 import {
   deadlineOf,
   HEARTBEAT_TIMEOUT_MS,
-  MOST_EXTENSIONS,
+  MAX_EXTENSIONS,
   type Deadline,
   type Spec,
 } from '../domain/spec.ts';
@@ -35,8 +35,8 @@ export function activitiesFor(
   summary: string,
   onStepLog?: (stepLog: StepLog) => void,
 ): Activities {
-  // Any step may extend its deadline, up to MOST_EXTENSIONS times its length.
-  const longestMs = deadlineOf(spec, deadline) * MOST_EXTENSIONS;
+  // Any step may extend its deadline, up to MAX_EXTENSIONS times its length.
+  const longestMs = deadlineOf(spec, deadline) * MAX_EXTENSIONS;
   const activities = proxyActivities({
     summary,
     heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,

@@ -21,7 +21,7 @@ import { Workload } from './workload.ts';
 const [FROM, TO] = ['1.33.4', '1.34.3'];
 /** With no harm and no news for this long, it is stuck. */
 const STUCK_MS = 150_000;
-const MOST_HALTS = 25;
+const MAX_HALTS = 25;
 const SHORT_DEADLINES = {
   gate: 5000,
   stopKubelet: 5000,
@@ -150,7 +150,7 @@ export class Trial {
       if (!['RUNNING', 'CONTINUED_AS_NEW'].includes(run.name)) return this.conclude(status);
       const hasTakenAll = (rollout.orders.at(-1)?.number ?? 0) >= this.commandsSent;
       if (!hasTakenAll || !['halted', 'paused'].includes(status.state)) continue;
-      if (++halts > MOST_HALTS) throw new Broken('an end', `it keeps halting: ${status.reason}`);
+      if (++halts > MAX_HALTS) throw new Broken('an end', `it keeps halting: ${status.reason}`);
       await this.answerHalt(status);
     }
   }

@@ -4,7 +4,7 @@ import { BelayError, isOutage, type ErrorKind } from '../../domain/errors.ts';
 import type { NodeRef } from '../../domain/facts/cluster.ts';
 import { formatDuration } from '../../domain/format.ts';
 import type { Problem } from '../../domain/proof/problem.ts';
-import { deadlineOf, MOST_EXTENSIONS, type Deadline, type Spec } from '../../domain/spec.ts';
+import { deadlineOf, MAX_EXTENSIONS, type Deadline, type Spec } from '../../domain/spec.ts';
 import type { StepLogEntry, StepLog } from '../../domain/visit/step-log.ts';
 import type { StepNote } from '../../domain/visit/visit.ts';
 
@@ -98,7 +98,7 @@ export class Attempt {
     this.stepLog.entries = [...this.stepLog.entries.filter(({ what }) => what !== entry.what), entry];
   }
 
-  /** Restarts the deadline of a wait that is making progress. MOST_EXTENSIONS caps the total. */
+  /** Restarts the deadline of a wait that is making progress. MAX_EXTENSIONS caps the total. */
   restartClock(): void {
     this.endAt(performance.now() + this.slowness * this.limitMs);
   }
@@ -113,7 +113,7 @@ export class Attempt {
   }
 
   private endAt(time: number): void {
-    this.endsAt = Math.min(time, this.startedAt + this.outageMs + MOST_EXTENSIONS * this.limitMs);
+    this.endsAt = Math.min(time, this.startedAt + this.outageMs + MAX_EXTENSIONS * this.limitMs);
   }
 
   /** Multiplies a slow node's deadline before it fails the node. A node too slow to check counts as an outage. */

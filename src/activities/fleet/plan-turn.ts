@@ -8,7 +8,7 @@ import type { Attempt } from '../execution/attempt.ts';
 import { planMaintenance } from '../operations/maintenance/plan.ts';
 import { planUpgrade } from '../operations/upgrade/plan.ts';
 
-const MOST_REASONS = 20;
+const MAX_REASONS = 20;
 
 /** Plans a cluster again when its turn has come, and compares that with what was confirmed. */
 export async function planTurn(
@@ -40,6 +40,6 @@ export async function planTurn(
 }
 
 function fewOf(reasons: string[]): string[] {
-  const more = reasons.length - MOST_REASONS;
-  return [...reasons.slice(0, MOST_REASONS).map(asEvidence), ...(more > 0 ? [`and ${more} more`] : [])];
+  const more = reasons.length - MAX_REASONS;
+  return [...reasons.slice(0, MAX_REASONS).map(asEvidence), ...(more > 0 ? [`and ${more} more`] : [])];
 }

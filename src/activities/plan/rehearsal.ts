@@ -24,11 +24,11 @@ import { settleAll } from '../execution/settle-all.ts';
 import { placeAll, runsOn } from '../visit/staged-files.ts';
 import { checking, NodeRun } from './node-run.ts';
 
-const MOST_KINDS = 20;
+const MAX_KINDS = 20;
 const KINDS_AT_ONCE = 5;
-const MOST_TRIALS_A_KIND = 200;
+const MAX_TRIALS_A_KIND = 200;
 /** Each gets the new programs sent to it. */
-const MOST_VARIANTS_A_KIND = 6;
+const MAX_VARIANTS_A_KIND = 6;
 const TRIALS_AT_ONCE = 4;
 const AT_ITS_VISIT = "none needed: each node's kubelet is tried again before its turn";
 
@@ -55,8 +55,8 @@ export async function rehearse(drivers: Drivers, state: ClusterState, plan: Plan
     for (const group of own) {
       const run = new Run(drivers, state, group, rehearsal);
       await run.checking('what the new version rejects', async () => {
-        if (groups.indexOf(group) >= MOST_KINDS)
-          throw tooMany(`${MOST_KINDS} kinds of node, counted once for each hop`);
+        if (groups.indexOf(group) >= MAX_KINDS)
+          throw tooMany(`${MAX_KINDS} kinds of node, counted once for each hop`);
         if (isCramped(group[0][1])) throw NO_ROOM;
         await drivers.host(group[0][0]).preflight.inScratch((host) => run.on(host));
       });
@@ -110,7 +110,7 @@ class Run {
     const first = new NodeRun(drivers, state, planned, rehearsal);
     if (!(await first.stage(host))) return;
     const settings = this.trySettings(host);
-    const variants = variantsOf(this.group).slice(0, MOST_VARIANTS_A_KIND);
+    const variants = variantsOf(this.group).slice(0, MAX_VARIANTS_A_KIND);
     await settleAll([
       settings,
       this.checking('whether its images can be pulled', () => this.tryImages(host)),
@@ -132,7 +132,7 @@ class Run {
       trialsOf(planned).map((trial) => ({ name, trial })),
     );
     const distinct = [...groupedBy(wanted, ({ trial }) => JSON.stringify(trial)).values()];
-    await pLimit(TRIALS_AT_ONCE).map(distinct.slice(0, MOST_TRIALS_A_KIND + 1), (alike, index) => {
+    await pLimit(TRIALS_AT_ONCE).map(distinct.slice(0, MAX_TRIALS_A_KIND + 1), (alike, index) => {
       const [{ trial }] = alike;
       const note = (rejections: Rejection[]): void => {
         const { verdicts } = this.rehearsal;
@@ -140,7 +140,7 @@ class Run {
           verdicts.set(name, [...(verdicts.get(name) ?? []), { trial, rejections, version: this.version }]);
       };
       return this.checking(`what the new ${trial.program} rejects`, async () => {
-        if (index === MOST_TRIALS_A_KIND) throw tooMany(`${MOST_TRIALS_A_KIND} different settings`);
+        if (index === MAX_TRIALS_A_KIND) throw tooMany(`${MAX_TRIALS_A_KIND} different settings`);
         await this.ask(host, trial, note);
       });
     });

@@ -1,7 +1,7 @@
 import type { Artifacts } from '../../domain/artifacts/downloads.ts';
 import type { Cluster } from '../../domain/drivers/cluster.ts';
 import { isOutage } from '../../domain/errors.ts';
-import { MOST_UNAVAILABLE } from '../../domain/rollout/commands.ts';
+import { MAX_UNAVAILABLE } from '../../domain/rollout/commands.ts';
 import { shareOf } from '../../domain/rollout/max-unavailable.ts';
 import type { Spec } from '../../domain/spec.ts';
 
@@ -21,5 +21,5 @@ export async function withMaxUnavailable(
     if (spec.to === undefined && isOutage(error)) return [];
     throw error;
   });
-  return { ...spec, maxUnavailable: Math.min(MOST_UNAVAILABLE, shareOf(`${percent}%`, nodes.length)) };
+  return { ...spec, maxUnavailable: Math.min(MAX_UNAVAILABLE, shareOf(`${percent}%`, nodes.length)) };
 }

@@ -6,8 +6,8 @@ import { missedOf, podTarget, type NetworkTarget } from '../../domain/proof/netw
 import { isOut } from '../../domain/rollout/max-unavailable.ts';
 
 const NODES_TO_CHOOSE_FROM = 20;
-const MOST_PEER_NODES = 3;
-const MOST_PODS_OF_A_PEER = 4;
+const MAX_PEER_NODES = 3;
+const MAX_PODS_OF_A_PEER = 4;
 
 /** A few other nodes in service. Worker nodes come first: a control-plane node may have no pod on the pod network. */
 export async function servingPeers({ nodes }: Cluster, node: string): Promise<ClusterNode[]> {
@@ -22,8 +22,8 @@ export async function likelyTargets(cluster: Cluster, node: string): Promise<Net
   const [peers, service] = await Promise.all([servingPeers(cluster, node), cluster.apiService()]);
   let pods: NetworkTarget[] = [];
   while (pods.length === 0 && peers.length > 0) {
-    const ofPeers = peers.splice(0, MOST_PEER_NODES).map(({ name }) => podTargetsOn(cluster, name));
-    pods = (await Promise.all(ofPeers)).flatMap((targets) => targets.slice(0, MOST_PODS_OF_A_PEER));
+    const ofPeers = peers.splice(0, MAX_PEER_NODES).map(({ name }) => podTargetsOn(cluster, name));
+    pods = (await Promise.all(ofPeers)).flatMap((targets) => targets.slice(0, MAX_PODS_OF_A_PEER));
   }
   return [...pods, ...(service ? [{ kind: 'service', ...service } as const] : []), { kind: 'dns' }];
 }

@@ -19,7 +19,7 @@ import type { Attempt } from '../execution/attempt.ts';
 import { isDown, likelyTargets, presentTargets, reachTwice, servingPeers } from './network-targets.ts';
 import { withSingleProbePod } from './single-probe-pod.ts';
 
-const MOST_PEERS_ASKED = 2;
+const MAX_PEERS_ASKED = 2;
 
 interface PeerReach {
   peer: string;
@@ -101,7 +101,7 @@ export class NetworkProof {
     const { node, spec } = this.assignment;
     const peers = (await servingPeers(attempt.drivers.cluster, node.name)).filter(({ os }) => os === 'linux');
     let failure: BelayError | undefined;
-    for (const { name, address } of peers.slice(0, MOST_PEERS_ASKED)) {
+    for (const { name, address } of peers.slice(0, MAX_PEERS_ASKED)) {
       attempt.note(`checking what a probe pod on ${name} reaches`);
       const { machine } = attempt.drivers.host({ name, address });
       const reached = await withSingleProbePod(attempt, spec, { name, address }, (containerId) =>

@@ -2,7 +2,7 @@ import type { Drivers } from '../../domain/drivers/index.ts';
 import { BelayError } from '../../domain/errors.ts';
 import type { NodeTask, UpgradeTask } from '../../domain/visit/visit.ts';
 
-const MOST_CHANGES = 10;
+const MAX_CHANGES = 10;
 
 /** Adds to a node's failure what has changed there since its backup, before a rollback puts that back. */
 export async function namingChanges<Result>(
@@ -21,7 +21,7 @@ export async function namingChanges<Result>(
     if (changed.length === 0) throw error;
     throw new BelayError(error.kind, error.message, {
       ...error.details,
-      changed: changed.slice(0, MOST_CHANGES),
+      changed: changed.slice(0, MAX_CHANGES),
     });
   }
 }

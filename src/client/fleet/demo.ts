@@ -34,7 +34,7 @@ const STAGES: StageRules[] = [
   { name: 'production', width: 5, approval: true },
 ];
 const OPERATIONS = ['upgrade', 'patch', 'reboot', 'renew'];
-const MOST_CLUSTERS_LISTED = 5;
+const MAX_CLUSTERS_LISTED = 5;
 const INSPECT_TIMEOUT_MS = 60_000;
 
 type Simulations = Map<string, Simulation>;
@@ -50,7 +50,7 @@ export async function run(flags: DemoFlags, size: number): Promise<number> {
   screen.say('The plans, the workflows and the Temporal server are the real ones.');
   const simulations: Simulations = new Map();
   const planning = await planDemo(flags, size, simulations);
-  screen.print([[], ...stagesLines(planning, screen.width, MOST_CLUSTERS_LISTED), []]);
+  screen.print([[], ...stagesLines(planning, screen.width, MAX_CLUSTERS_LISTED), []]);
 
   return withTemporal(async (temporal) => {
     const fleet = fleetOf(planning, {});

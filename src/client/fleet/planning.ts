@@ -21,7 +21,7 @@ import type { Line } from '../render/text.ts';
 
 const PLANS_AT_ONCE = 4;
 /** Temporal takes a payload of 2 MiB, and a continue-as-new adds the progress to this. */
-const MOST_INPUT_BYTES = 1.25 * 2 ** 20;
+const MAX_INPUT_BYTES = 1.25 * 2 ** 20;
 
 export interface PlannedCluster {
   name: string;
@@ -119,10 +119,10 @@ export function fleetOf(planning: FleetPlanning, flags: { rehearsal?: boolean; r
     startReason: flags.reason,
   };
   const bytes = Buffer.byteLength(JSON.stringify(fleet));
-  if (bytes <= MOST_INPUT_BYTES) return fleet;
+  if (bytes <= MAX_INPUT_BYTES) return fleet;
   throw new BelayError(
     'bad-input',
-    `the fleet's plans take ${bytes} bytes, and one rollout holds ${MOST_INPUT_BYTES}`,
+    `the fleet's plans take ${bytes} bytes, and one rollout holds ${MAX_INPUT_BYTES}`,
     {
       remedy: 'Leave some clusters for a later rollout with --skip. No node has been changed.',
     },

@@ -21,7 +21,7 @@ import { printable } from '../render/text.ts';
 import { rulesOfStages } from './render/plan.ts';
 
 /** Temporal allows the details 20 KB. */
-const MOST_DETAIL_LINES = 40;
+const MAX_DETAIL_LINES = 40;
 
 export function newFleetId({ name, purpose }: Fleet): string {
   const named = { cluster: { uid: '', name }, purpose, to: purpose };
@@ -66,7 +66,7 @@ export async function startFleet(
         `Started by \`${startedBy}\`${digest ? '' : ', on **simulated** clusters'}.`,
         '',
         ...rulesOfStages(fleet)
-          .slice(0, MOST_DETAIL_LINES)
+          .slice(0, MAX_DETAIL_LINES)
           .map((line) => `    ${printable(line).slice(0, 300)}`),
       ].join('\n'),
       staticSummary: `The ${purpose} of the fleet ${name}: ${count(members.length, 'cluster')}`,

@@ -2,7 +2,7 @@
 import type { EtcdSnapshot, UpgradeView, WebhookFailure } from '../upgrades/view.ts';
 import { labelled, paragraph, toned, type Line } from './text.ts';
 
-const MOST_FAILURES_SHOWN = 3;
+const MAX_FAILURES_SHOWN = 3;
 
 export function snapshotWords({ etcdSnapshots = [] }: UpgradeView): string[] {
   if (etcdSnapshots.length === 0) return [];
@@ -32,7 +32,7 @@ export function describeWebhookFailure({ notice, event, stillTrying, message }: 
 export function webhookLines(
   { webhookFailures = [] }: UpgradeView,
   width: number,
-  most = MOST_FAILURES_SHOWN,
+  most = MAX_FAILURES_SHOWN,
 ): Line[] {
   const earlier = webhookFailures.length - most;
   return webhookFailures.slice(-most).flatMap((failure, place) => {

@@ -13,7 +13,7 @@ import { describeTarget } from './vocabulary.ts';
 
 /** A board that is printed once may be taller than the window, but must not list 5,000 nodes. */
 export const TALLEST_BOARD = 30;
-const MOST_APPROVALS_SHOWN = 5;
+const MAX_APPROVALS_SHOWN = 5;
 
 export function statusLines(view: UpgradeView, width: number, nowMs: number): Line[] {
   const { startedAtMs, startedBy, startReason, fleetId } = view.header;
@@ -144,7 +144,7 @@ function hopLines(view: UpgradeView, width: number): Line[] {
 function approvalLines(view: UpgradeView, width: number): Line[] {
   const waiting = view.status.nodes
     .filter(({ awaitsApproval }) => awaitsApproval)
-    .slice(0, MOST_APPROVALS_SHOWN);
+    .slice(0, MAX_APPROVALS_SHOWN);
   return waiting.flatMap(({ name, awaitsApproval }) => {
     const isProved = awaitsApproval === 'uncordon';
     const message = isProved

@@ -9,7 +9,7 @@ import { isOpen, NoSuchUpgrade, UpgradeReader } from './reader.ts';
 import { withTemporal, type Temporal } from './temporal.ts';
 import type { UpgradeSummary, UpgradeView } from './view.ts';
 
-const MOST_LISTED = 1000;
+const MAX_LISTED = 1000;
 /** Matches the last run of each upgrade. All earlier runs have continued as new. */
 const LAST_RUNS = `WorkflowType = '${WORKFLOW_TYPES.cluster}' AND ExecutionStatus != 'ContinuedAsNew'`;
 
@@ -41,7 +41,7 @@ export async function listUpgrades(temporal: Temporal): Promise<UpgradeSummary[]
       // The listing lags, and may show two runs of one upgrade. Keep the first, which is the newer.
       const summary = upgrades.has(run.workflowId) ? undefined : summaryOf(run);
       if (summary) upgrades.set(summary.id, summary);
-      if (upgrades.size >= MOST_LISTED) break;
+      if (upgrades.size >= MAX_LISTED) break;
     }
   });
   for (const upgrade of upgrades.values()) {

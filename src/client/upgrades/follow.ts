@@ -20,7 +20,7 @@ const LEAST_MS_A_CALL = 40;
 /** How long to keep following while no Temporal worker is alive or Temporal does not answer. */
 export const OUTAGE_TIMEOUT_MS = 60_000;
 const WEBHOOKS_INTERVAL_MS = 5000;
-const MOST_VISITS_SHOWN = 50;
+const MAX_VISITS_SHOWN = 50;
 
 /** Follows an upgrade until it ends or needs a person, prints its state, and returns the exit status. */
 export async function followAndReport(
@@ -48,7 +48,7 @@ export async function follow(
   interruption: AbortSignal,
   timeoutMs = OUTAGE_TIMEOUT_MS,
 ): Promise<UpgradeView> {
-  let view = await reader.read(MOST_VISITS_SHOWN);
+  let view = await reader.read(MAX_VISITS_SHOWN);
   let inTouchAtMs = performance.now();
   const webhooks = new WebhookReader(reader.temporal);
   let webhooksReadAtMs = -Infinity;
@@ -103,7 +103,7 @@ async function lookAgain(
   // A failed reconnect is ignored: the read below then fails too, and reports the outage.
   if (last.contact === 'no-temporal') await reader.temporal.reconnect().catch(() => undefined);
   try {
-    const view = await reader.read(MOST_VISITS_SHOWN);
+    const view = await reader.read(MAX_VISITS_SHOWN);
     const webhookFailures = await webhooks?.failuresOf(view).catch(unlessOutage);
     return { ...view, webhookFailures: webhookFailures ?? last.webhookFailures };
   } catch (error) {

@@ -22,7 +22,7 @@ import type { Temporal } from './temporal.ts';
 
 /** Temporal allows a summary 400 bytes and the details 20 KB. */
 const LONGEST_NAME = 60;
-const MOST_DETAIL_LINES = 40;
+const MAX_DETAIL_LINES = 40;
 
 interface Launch {
   plan: Plan;
@@ -93,7 +93,7 @@ function detailsOf({ plan, spec, access }: Launch, startedBy: string): string {
     `Started by \`${startedBy}\`${access ? '' : ', on a **simulated** cluster'}.`,
     ...(plan.ignored ? [`Blockers that were overridden: \`${plan.ignored.join(', ')}\`.`] : []),
     '',
-    ...lines.slice(0, MOST_DETAIL_LINES).map((line) => `    ${paint(line, false)}`),
+    ...lines.slice(0, MAX_DETAIL_LINES).map((line) => `    ${paint(line, false)}`),
     '',
     'Signals: `pause`, `resume` and `abort` take no payload; `approve`, `retry`, `skip` and `rollback` take `"NODE"`.',
   ].join('\n');

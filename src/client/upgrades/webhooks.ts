@@ -9,7 +9,7 @@ import { pollUntil, type Temporal } from './temporal.ts';
 import type { UpgradeView, WebhookFailure } from './view.ts';
 
 /** A cap, because an upgrade that asks for approvals sends thousands of notices. */
-const MOST_READ = 50;
+const MAX_READ = 50;
 /** An undelivered notice younger than this does not count as failing yet. */
 const USUAL_DELIVERY_MS = 3000;
 
@@ -39,7 +39,7 @@ export class WebhookReader {
       client.workflowService.listWorkflowExecutions({
         namespace: client.options.namespace,
         query,
-        pageSize: MOST_READ,
+        pageSize: MAX_READ,
       }),
     );
     const listed = executions.map(({ execution }) => execution?.workflowId ?? '');

@@ -13,8 +13,8 @@ import { count, listSome } from '../format.ts';
 import { blocker } from './blocker.ts';
 import { unlessNotRun } from './not-run.ts';
 
-const MOST_DIFF_LINES = 40;
-const MOST_REFUSALS = 5;
+const MAX_DIFF_LINES = 40;
+const MAX_REFUSALS = 5;
 
 export function checkAddonUpgrades(state: ClusterState): Finding[] {
   const { preflight, spec } = state;
@@ -106,7 +106,7 @@ function refusedOnCopy({ upgrade, kubernetes, refusals }: AddonOnCopy, state: Cl
         id: 'addon-refused',
         severity: isWhole && !helmMayPass ? 'blocker' : 'warning',
         message: `on a copy of the control plane, Kubernetes ${kubernetes} refuses ${count(seen.length, 'object')} of ${title}`,
-        seen: seen.slice(0, MOST_REFUSALS),
+        seen: seen.slice(0, MAX_REFUSALS),
         remedy: 'remove the cause, or list another version',
       },
     ];
@@ -163,6 +163,6 @@ function linesOf(changes: ObjectChange[]): string[] {
     const others = fields.filter((field) => !images.includes(field)).map(shortPath);
     return [`  ${object}${others.length > 0 ? `: ${listSome(others)}` : ''}`, ...diffLines(images)];
   });
-  const more = lines.length - MOST_DIFF_LINES;
-  return more > 0 ? [...lines.slice(0, MOST_DIFF_LINES), `  and ${count(more, 'more line')}`] : lines;
+  const more = lines.length - MAX_DIFF_LINES;
+  return more > 0 ? [...lines.slice(0, MAX_DIFF_LINES), `  and ${count(more, 'more line')}`] : lines;
 }

@@ -3,7 +3,7 @@ import { asEvidence, linesWithoutPrivateKeys } from './redaction.ts';
 
 export { asEvidence };
 
-const MOST_LINES = 8;
+const MAX_LINES = 8;
 const COMPARED_LENGTH = 70;
 const LOOKS_LIKE_ERROR = /error|fail|fatal|panic|refus|denied|unknown flag|timed out|\bE\d{4} /i;
 
@@ -20,10 +20,10 @@ export function relevantLines(log: string[]): string[] {
     byWording.delete(wording);
     byWording.set(wording, line);
   }
-  const last = [...byWording.values()].slice(-MOST_LINES).map(asEvidence);
+  const last = [...byWording.values()].slice(-MAX_LINES).map(asEvidence);
   const decisive = lines.length > last.length ? firstFailureIn(lines)?.line : undefined;
   if (decisive === undefined || last.some((line) => startOf(line) === startOf(decisive))) return last;
-  return [decisive, ...last.slice(1 - MOST_LINES)];
+  return [decisive, ...last.slice(1 - MAX_LINES)];
 }
 
 /** Enough of a line to tell it from others, and little enough to be the same however the line was shortened. */

@@ -13,16 +13,16 @@ export interface Case {
   seen: string[];
 }
 
-export const MOST_SEEN = 2;
+export const MAX_SEEN = 2;
 /** Enough for every node of the largest cluster. Beyond it, only rules with under FEW_CASES cases can add more. */
-const MOST_CASES = 5000;
+const MAX_CASES = 5000;
 const FEW_CASES = 50;
 
 /** Tracks the failures that a log has shown and not yet resolved, in bounded memory. */
 export class OpenFailures {
   private readonly open = new Map<Rule, Map<string, Case>>();
   private size = 0;
-  /** Whether a case was dropped because of MOST_CASES. */
+  /** Whether a case was dropped because of MAX_CASES. */
   overflowed = false;
 
   readonly isOpen = (rule: Rule): boolean => (this.open.get(rule)?.size ?? 0) > 0;
@@ -42,7 +42,7 @@ export class OpenFailures {
     const name = [node, subject, key].join(' ');
     let known = cases.get(name);
     if (!known) {
-      if (this.size >= MOST_CASES && cases.size >= FEW_CASES) {
+      if (this.size >= MAX_CASES && cases.size >= FEW_CASES) {
         this.overflowed = true;
         return;
       }
@@ -52,7 +52,7 @@ export class OpenFailures {
     }
     known.count += 1;
     known.times = Math.min(known.times, times);
-    if (known.count <= MOST_SEEN) known.seen.push(detached(line()));
+    if (known.count <= MAX_SEEN) known.seen.push(detached(line()));
   }
 
   private close(cases: Map<string, Case>, { node, key }: LogMatch): void {

@@ -1,5 +1,5 @@
 import type { Finding } from '../findings/finding.ts';
-import { MOST_SEEN, type Case, type OpenFailures } from './open-failures.ts';
+import { MAX_SEEN, type Case, type OpenFailures } from './open-failures.ts';
 import { asEvidence } from './redaction.ts';
 import type { Explanation, Rule } from './rule.ts';
 import { RULES, type RuleId } from './rules/index.ts';
@@ -40,7 +40,7 @@ function merged(cases: Case[]): Case[] {
       ...known,
       subject,
       count: count + known.count,
-      seen: [...new Set([...seen, ...known.seen])].slice(0, MOST_SEEN),
+      seen: [...new Set([...seen, ...known.seen])].slice(0, MAX_SEEN),
     });
   }
   return [...byName.values()];

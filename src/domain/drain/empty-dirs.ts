@@ -10,7 +10,7 @@ import { drainVerdict } from './drain.ts';
 export const ACCEPTED_LOSS_QUERY = 'internal:accepted-loss';
 
 /** Bounds the size of `accept-loss`, which the memo stores. A node has at most a few hundred pods. */
-export const MOST_WORKLOADS_IN_A_COMMAND = 250;
+export const MAX_WORKLOADS_IN_A_COMMAND = 250;
 
 export interface AcceptedLoss {
   workloads: string[];

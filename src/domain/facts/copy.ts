@@ -85,11 +85,11 @@ export function snapshotError(log: string[]): BelayError {
 }
 
 /** A new version may need several times as long as today's, as when it migrates the data. */
-const MOST_SLOWER = 4;
+const MAX_SLOWER = 4;
 
 /** The copy has little CPU, so a late start shows a fault only if today's version is far quicker there. */
 export function requireFairWait({ program, what, seen, waitedMs }: ProgramFailure, todayMs: number): void {
-  if (waitedMs === undefined || waitedMs >= MOST_SLOWER * todayMs) return;
+  if (waitedMs === undefined || waitedMs >= MAX_SLOWER * todayMs) return;
   const message = `${program} ${what} on the copy, where today's is slow too`;
   throw new BelayError('undecided', message, { seen, remedy: 'plan again when the node is less busy' });
 }

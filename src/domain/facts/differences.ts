@@ -14,7 +14,7 @@ const BOOKKEEPING =
   /^(status|metadata\.(resourceVersion|generation|managedFields|uid|creationTimestamp|annotations\.(deployment\.kubernetes\.io\/revision|deprecated\.daemonset\.template\.generation|kubectl\.kubernetes\.io\/last-applied-configuration)))$/;
 
 const MAY_BE_SECRET = /\b(env|args|command|data)\b/;
-const MOST_FIELDS = 20;
+const MAX_FIELDS = 20;
 
 export function differencesOf(before: Config, after: Config): Difference[] {
   return compare('', before, after);
@@ -65,6 +65,6 @@ export function diffLines(fields: Difference[]): string[] {
     ];
   };
   return fields
-    .slice(0, MOST_FIELDS)
+    .slice(0, MAX_FIELDS)
     .flatMap((field) => [...line('-', field, field.before), ...line('+', field, field.after)]);
 }

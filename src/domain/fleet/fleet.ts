@@ -6,7 +6,7 @@ import type { Start } from '../rollout/orders.ts';
 import type { Access, Spec } from '../spec.ts';
 import type { Scope } from './scope.ts';
 
-export const MOST_CLUSTERS = 500;
+export const MAX_CLUSTERS = 500;
 export const WIDEST_STAGE = 50;
 
 export interface StageRules {

@@ -13,7 +13,7 @@ import type { Scope } from './scope.ts';
 export const FLEET_ID_PREFIX = 'fleet-';
 
 /** Orders and holds are each kept up to this number, newest last. */
-export const MOST_JOURNAL_ENTRIES = 500;
+export const MAX_JOURNAL_ENTRIES = 500;
 
 export interface FleetJournal {
   orders: FleetReceipt[];

@@ -9,7 +9,7 @@ import { STEP_TITLES } from '../visit/step-keys.ts';
 import { describeOutcome, failureIn } from '../visit/visit.ts';
 import type { NoticeEvent, Webhook } from './integrations.ts';
 
-const MOST_NODES_NAMED = 10;
+const MAX_NODES_NAMED = 10;
 
 /** Users' programs read this: fields may be added, but never renamed or removed. */
 export interface Notice extends Pick<Plan, 'cluster' | 'purpose' | 'from' | 'to'>, Partial<Start> {
@@ -108,7 +108,7 @@ function topicsOf(id: string, visits: Visit[], rollout: Rollout): Topic[] {
   const topics = [topic('started', 'started', [`belay watch ${id}`])];
   if (isEnding(rollout)) return topics;
 
-  const halted = visits.filter(({ index }) => halts(rollout.states[index])).slice(0, MOST_NODES_NAMED);
+  const halted = visits.filter(({ index }) => halts(rollout.states[index])).slice(0, MAX_NODES_NAMED);
   const causes = halted.flatMap((visit) => causeOf(visit, rollout));
   const { failure, whyUnwatched } = rollout.soak ?? {};
   if (failure) causes.unshift(`the soak has failed: ${failure.message}`);

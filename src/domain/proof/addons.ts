@@ -7,7 +7,7 @@ export type Addon = 'coredns' | 'kube-proxy';
 
 export const ADDON_NOT_READY = 'addon-not-ready';
 
-const MOST_PODS_SHOWN = 3;
+const MAX_PODS_SHOWN = 3;
 
 export interface AddonRollout {
   /** Whether the controller has seen the latest spec. Until then, the other fields are out of date. */
@@ -28,7 +28,7 @@ export function addonProblem(addon: Addon, message: string, unready: Pod[] = [])
   return {
     id: ADDON_NOT_READY,
     message,
-    seen: unready.slice(0, MOST_PODS_SHOWN).map(describeUnready),
+    seen: unready.slice(0, MAX_PODS_SHOWN).map(describeUnready),
     remedy: `see why: kubectl -n kube-system describe pods -l k8s-app=${labelOf(addon)}`,
   };
 }

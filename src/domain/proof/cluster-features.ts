@@ -36,7 +36,7 @@ export interface Comparing {
   whyNotRun?: string;
 }
 
-const MOST_LOST = 20;
+const MAX_LOST = 20;
 
 export function baselineOf(features: ClusterFeature[], atMs: number): ClusterBaseline {
   return {
@@ -51,7 +51,7 @@ export function compare({ atMs, broken }: ClusterBaseline, now: ClusterFeature[]
   const known = worked.filter(({ isUnknown }) => !isUnknown);
   const lost = known.flatMap(({ name, whyNot }) => (whyNot === undefined ? [] : { name, whyNot }));
   const unknown = worked.filter(({ isUnknown }) => isUnknown).map(({ name }) => name);
-  return { compared: known.length, lost: lost.slice(0, MOST_LOST), unknown: unknown.slice(0, MOST_LOST) };
+  return { compared: known.length, lost: lost.slice(0, MAX_LOST), unknown: unknown.slice(0, MAX_LOST) };
 }
 
 /** Undefined if the latest comparison found no loss. */

@@ -1,4 +1,4 @@
-import { isWorkloadName, MOST_WORKLOADS_IN_A_COMMAND } from '../drain/empty-dirs.ts';
+import { isWorkloadName, MAX_WORKLOADS_IN_A_COMMAND } from '../drain/empty-dirs.ts';
 import { OPERATIONS } from '../operations/index.ts';
 import type { Visit } from '../plan/plan.ts';
 import { typeOf } from '../plan/step-types.ts';
@@ -43,7 +43,7 @@ interface CommandPolicy extends RolloutPolicy {
   retriesOneVisit?: boolean;
 }
 
-export const MOST_UNAVAILABLE = 1000;
+export const MAX_UNAVAILABLE = 1000;
 
 const RECEIPTS_KEPT = 10;
 const LONGEST_NAME = 253;
@@ -79,11 +79,11 @@ export function refusalOf(
   if (rollout.stage === 'cleaning' || isEnding(rollout)) return 'the operation is ending';
   if (command.verb === 'set') {
     const { maxUnavailable: most = 0 } = command;
-    const isValid = Number.isInteger(most) && most >= 1 && most <= MOST_UNAVAILABLE;
-    return isValid ? undefined : `set needs {"maxUnavailable": N}, from 1 to ${MOST_UNAVAILABLE}`;
+    const isValid = Number.isInteger(most) && most >= 1 && most <= MAX_UNAVAILABLE;
+    return isValid ? undefined : `set needs {"maxUnavailable": N}, from 1 to ${MAX_UNAVAILABLE}`;
   }
   if (command.verb === 'accept-loss' && !areWorkloads(command.workloads))
-    return `accept-loss needs 1 to ${MOST_WORKLOADS_IN_A_COMMAND} workloads, each as NAMESPACE/KIND/NAME, such as shop/Deployment/cache`;
+    return `accept-loss needs 1 to ${MAX_WORKLOADS_IN_A_COMMAND} workloads, each as NAMESPACE/KIND/NAME, such as shop/Deployment/cache`;
   if (command.verb === 'commit') return soakOf(rollout) ? undefined : 'the control plane is not soaking';
   if (!isNodeVerb(command.verb)) return undefined;
   if (command.controlPlane) return whyControlPlaneStays(visits, rollout);
@@ -253,6 +253,6 @@ function visitMeant({ verb, node }: OperatorCommand, visits: Visit[], rollout: R
 }
 
 function areWorkloads(list: unknown): list is string[] {
-  const fits = Array.isArray(list) && list.length > 0 && list.length <= MOST_WORKLOADS_IN_A_COMMAND;
+  const fits = Array.isArray(list) && list.length > 0 && list.length <= MAX_WORKLOADS_IN_A_COMMAND;
   return fits && list.every(isWorkloadName);
 }

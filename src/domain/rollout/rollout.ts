@@ -386,11 +386,11 @@ function hasBegunChange(outcome: Outcome, before: VisitRecord): true | undefined
   return isUntouched ? before.hasBegunChange : true;
 }
 
-const MOST_REMAINS = 50;
+const MAX_REMAINS = 50;
 
 export function recordRemains(rollout: Rollout, remnant: string): void {
-  if (rollout.remains.length < MOST_REMAINS) rollout.remains.push(remnant);
-  else rollout.remains[MOST_REMAINS] = 'and more, which the history of the workflow lists';
+  if (rollout.remains.length < MAX_REMAINS) rollout.remains.push(remnant);
+  else rollout.remains[MAX_REMAINS] = 'and more, which the history of the workflow lists';
 }
 
 function noteLostCluster(rollout: Rollout, failure: Failure): void {

@@ -26,8 +26,8 @@ export function hasStepLog(value: unknown): value is WithStepLog<unknown> {
   return typeof value === 'object' && value !== null && 'minutes' in value;
 }
 
-const MOST_ENTRIES = 300;
-const MOST_LOG_CHARACTERS = 24_000;
+const MAX_ENTRIES = 300;
+const MAX_LOG_CHARACTERS = 24_000;
 
 /** Trims the log to fit a Temporal payload, and redacts every secret that a pattern can recognise. */
 export function fitForHistory({ entries, ...counts }: StepLog): StepLog {
@@ -36,14 +36,14 @@ export function fitForHistory({ entries, ...counts }: StepLog): StepLog {
     state,
     log: log && endOf(log),
   });
-  return { entries: entries.slice(-MOST_ENTRIES).map(fit), ...counts };
+  return { entries: entries.slice(-MAX_ENTRIES).map(fit), ...counts };
 }
 
 function endOf(log: string[]): string[] {
   const lines = linesWithoutPrivateKeys(log).map(
     (line) => (/^\s*/.exec(line)?.[0] ?? '').slice(0, 40) + asEvidence(line),
   );
-  let room = MOST_LOG_CHARACTERS;
+  let room = MAX_LOG_CHARACTERS;
   const firstLost = lines.findLastIndex((line) => (room -= line.length + 1) < 0);
   return firstLost < 0 ? lines : ['…', ...lines.slice(firstLost + 1)];
 }

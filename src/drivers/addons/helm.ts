@@ -13,7 +13,7 @@ const USUAL_TIMEOUT_MS = 80_000;
 /** On SIGTERM Helm marks its revision as failed. This is less than the time in which Temporal starts another attempt. */
 const GRACE_SECONDS = 5;
 const SHORTEST_SECRET = 4;
-const MOST_LINES = 5;
+const MAX_LINES = 5;
 
 /** Longer than any run of Helm. */
 const FOLDER_LIFETIME_SECONDS = 7 * 24 * 60 * 60;
@@ -80,7 +80,7 @@ export class HelmRun {
     const unredacted = await readFile(said, 'utf8').catch(() => '');
     const seen = output
       .filter((line) => line.trim() !== '')
-      .slice(-MOST_LINES)
+      .slice(-MAX_LINES)
       .map((line) => line.replace(QUOTED, '[redacted]'));
     if (/helm: (command )?not found/.test(unredacted))
       throw new BelayError('blocked', 'helm is not on the PATH', {

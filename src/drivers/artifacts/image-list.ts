@@ -12,7 +12,7 @@ import { sourceFor } from './mirror.ts';
 import { Transfer } from './transfer.ts';
 
 const TIMEOUT_MS = 30_000;
-const MOST_SOURCE_BYTES = 2 ** 20;
+const MAX_SOURCE_BYTES = 2 ** 20;
 const REGISTRY = 'registry.k8s.io';
 const TAG = String.raw`"(v?\d[\w.-]{0,40})"`;
 const COMPONENTS = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler', 'kube-proxy'];
@@ -73,7 +73,7 @@ async function readKubeadmSource(mirror: string | undefined, version: string): P
   const source = sourceFor(mirror);
   try {
     const transfer = new Transfer(source, DEFAULT_LIMITS, new AbortController().signal);
-    const images = imagesInSource(await transfer.read(url, MOST_SOURCE_BYTES, text), version);
+    const images = imagesInSource(await transfer.read(url, MAX_SOURCE_BYTES, text), version);
     if (images) return images;
     throw new BelayError(
       'undecided',

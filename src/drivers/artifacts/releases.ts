@@ -5,7 +5,7 @@ import { decodeText } from '../../files/text.ts';
 import { DownloadError, type Source } from './source.ts';
 import type { Transfer } from './transfer.ts';
 
-const MOST_MARKER_BYTES = 2 ** 20;
+const MAX_MARKER_BYTES = 2 ** 20;
 
 interface Site {
   /** What the name of a minor's marker begins with. */
@@ -57,7 +57,7 @@ export async function newestPatch(
   const listed = await newestListed(source, series, product);
   if (listed) return listed;
   const url = markerOf(series, product);
-  const marker = await transfer.read(url, MOST_MARKER_BYTES, buffer);
+  const marker = await transfer.read(url, MAX_MARKER_BYTES, buffer);
   const version = releaseIn(decodeText(marker).trim(), series);
   if (version) return version;
   const message = `${source.locate(url)} names no release of ${series}`;

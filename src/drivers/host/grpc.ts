@@ -16,7 +16,7 @@ import { curled, tunnelled, type Service } from './tunnelled.ts';
 /** One byte that says "not compressed", and four for the length. */
 const PREFIX_BYTES = 5;
 /** The kubelet's own limit on the size of a CRI reply. */
-const MOST_REPLY_BYTES = 16 * 2 ** 20;
+const MAX_REPLY_BYTES = 16 * 2 ** 20;
 
 /** A service's error or timeout says something about the node, so it is returned as a value and not thrown. */
 export type Reply<Response> =
@@ -76,7 +76,7 @@ async function callAt(
     'grpc.default_authority': url.host,
     'grpc.enable_http_proxy': 0,
     'grpc.enable_retries': 0,
-    'grpc.max_receive_message_length': MOST_REPLY_BYTES,
+    'grpc.max_receive_message_length': MAX_REPLY_BYTES,
   });
   const asIs = (bytes: Buffer): Buffer => bytes;
   const reply = new Promise<Reply<Buffer>>((resolve) => {

@@ -1,6 +1,6 @@
 import type { Shell } from '../shell.ts';
 
-const MOST_VERSIONS = 32;
+const MAX_VERSIONS = 32;
 /** How long belay uses curl after SSH forwarding failed. sshd logs each failure, but forwarding may work later. */
 const UNFORWARDED_MS = 5 * 60_000;
 const VERSION_LINE = /belay-version: ([\d:]+) (.{0,300}).*\n/gm;
@@ -25,7 +25,7 @@ export class NodeMemory {
   /** Remembers the lines that `running_version` printed, and returns the other lines. */
   takeVersions(stderr: string): string {
     return stderr.replace(VERSION_LINE, (_, file: string, version: string) => {
-      if (this.versionByFile.size >= MOST_VERSIONS) this.versionByFile.clear();
+      if (this.versionByFile.size >= MAX_VERSIONS) this.versionByFile.clear();
       this.versionByFile.set(file, version.replaceAll('\0', ''));
       return '';
     });

@@ -9,7 +9,7 @@ import { withPrivateKubeconfig } from './private-kubeconfig.ts';
 import { runScript } from './script.ts';
 
 const REQUEST_TIMEOUT_MS = 10_000;
-const MOST_BODY_BYTES = 4 * 2 ** 20;
+const MAX_BODY_BYTES = 4 * 2 ** 20;
 
 export interface IntegrationOptions {
   /** Throws `bad-input`, which names the setting. */
@@ -78,7 +78,7 @@ async function send(
     const chunks: Buffer[] = [];
     let size = 0;
     for await (const chunk of response.body as AsyncIterable<Buffer>) {
-      if ((size += chunk.length) > MOST_BODY_BYTES) break;
+      if ((size += chunk.length) > MAX_BODY_BYTES) break;
       chunks.push(chunk);
     }
     return { status: response.statusCode, body: Buffer.concat(chunks).toString() };

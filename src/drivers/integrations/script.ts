@@ -16,7 +16,7 @@ const WRAPPER = [
   '(trap "" TERM; read -r _ <&3; rm -rf -- "$2"; [ -z "$3" ] || { kill -TERM 0; sleep "$3"; }; kill -KILL 0) >/dev/null 2>&1',
   'exec sh -ec "$1" 2>&1 3<&-',
 ].join(' & ');
-const MOST_CHARACTERS = 100_000;
+const MAX_CHARACTERS = 100_000;
 const LONGEST_LINE = 1000;
 /** A process that has left the group may hold the output open for ever. */
 const OUTPUT_GRACE_MS = 1000;
@@ -45,8 +45,8 @@ export async function runScript(
   let said = '';
   let isCut = false;
   child.stdout?.setEncoding('utf8').on('data', (chunk: string) => {
-    isCut ||= said.length + chunk.length > MOST_CHARACTERS;
-    said = (said + chunk).slice(-MOST_CHARACTERS);
+    isCut ||= said.length + chunk.length > MAX_CHARACTERS;
+    said = (said + chunk).slice(-MAX_CHARACTERS);
   });
   const closed = new Promise((resolve) => child.once('close', resolve));
 

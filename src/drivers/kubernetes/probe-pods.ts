@@ -13,7 +13,7 @@ import { isConflict, isNotFound, oneLine, type Refusal, refusalOf } from './wire
 
 const MAX_WARNINGS = 5;
 /** Each refusal names the demands of only one LimitRange, so it may take several tries to meet them all. */
-const MOST_REFUSALS = 4;
+const MAX_REFUSALS = 4;
 
 // An API server that has just started answers 403 too, until its RBAC and admission caches have filled.
 const NOT_ABOUT_THE_POD = /User ".*" cannot |not yet ready to handle request/;
@@ -68,7 +68,7 @@ async function create(api: Api, probePod: ProbePod, dryRun?: 'All'): Promise<V1P
       const refusal = refusalOf(error);
       if (!refusal || !isAboutThePod(refusal)) throw error;
       const asked = resourcesAskedFor(refusal.message, resources);
-      if (!asked || refusals === MOST_REFUSALS) {
+      if (!asked || refusals === MAX_REFUSALS) {
         throw new BelayError('blocked', `the API refuses ${what}: ${refusal.message}`, {
           remedy: `Exempt pods labelled ${PROBE_POD_LABEL}=true in ${KUBE_SYSTEM} from that policy or quota.`,
         });

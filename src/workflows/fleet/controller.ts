@@ -26,7 +26,7 @@ import { mayStart } from '../../domain/fleet/schedule.ts';
 import { isolatedAccess, variablesAmong, withheldFrom } from '../../domain/fleet/secrets.ts';
 import { fleetStatusOf, type FleetStatus } from '../../domain/fleet/status.ts';
 import {
-  MOST_JOURNAL_ENTRIES,
+  MAX_JOURNAL_ENTRIES,
   type Carried,
   type FleetRequest,
   type Verdict,
@@ -269,7 +269,7 @@ export class FleetController {
       ...command,
       refusal,
     };
-    journal.orders = [...journal.orders, receipt].slice(-MOST_JOURNAL_ENTRIES);
+    journal.orders = [...journal.orders, receipt].slice(-MAX_JOURNAL_ENTRIES);
     if (refusal !== undefined) {
       this.publish();
       return;

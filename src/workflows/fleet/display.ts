@@ -6,7 +6,7 @@ import type { Carried } from '../../domain/fleet/workflow.ts';
 import { asText, searchAttribute } from '../web-ui.ts';
 
 /** The Web UI limits a workflow's details to 20,000 bytes. */
-const MOST_SHOWN = { stages: 12, clusters: 12, holds: 3, details: 3 };
+const MAX_SHOWN = { stages: 12, clusters: 12, holds: 3, details: 3 };
 
 /** Publishes a fleet rollout: for the CLI, for lists, and for the Web UI. */
 export class FleetDisplay {
@@ -37,7 +37,7 @@ export class FleetDisplay {
       `**${state}**: ${asText(reason)}`,
       `${done} of ${total} clusters done`,
       this.stages().join('\n'),
-      ...holds.slice(0, MOST_SHOWN.holds).map(holdAsMarkdown),
+      ...holds.slice(0, MAX_SHOWN.holds).map(holdAsMarkdown),
       progress.ended
         ? ''
         : `To steer it, choose More Actions, then Send a Signal: ${whole} with no data for the fleet, or with the data \`"NAME"\` for one cluster${state === 'soaking' ? '; `commit` ends the soak' : ''}.`,
@@ -49,14 +49,14 @@ export class FleetDisplay {
   private stages(): string[] {
     const { fleet } = this;
     const { progress } = this.carried;
-    const first = Math.max(0, Math.min(progress.stage - 1, fleet.stages.length - MOST_SHOWN.stages));
-    return fleet.stages.slice(first, first + MOST_SHOWN.stages).map(({ name }, at) => {
+    const first = Math.max(0, Math.min(progress.stage - 1, fleet.stages.length - MAX_SHOWN.stages));
+    return fleet.stages.slice(first, first + MAX_SHOWN.stages).map(({ name }, at) => {
       const indexes = indexesIn(fleet, first + at);
       const settled = indexes.filter((index) => is('isSettled', progress.states[index]));
       const busy = indexes.filter(
         (index) => !settled.includes(index) && progress.states[index] !== 'waiting',
       );
-      const clusters = busy.slice(0, MOST_SHOWN.clusters).map((index) => this.cluster(index));
+      const clusters = busy.slice(0, MAX_SHOWN.clusters).map((index) => this.cluster(index));
       return [`- ${asText(name)}: ${settled.length} of ${indexes.length}`, ...clusters].join('; ');
     });
   }
@@ -83,7 +83,7 @@ function holdAsMarkdown({ words, details, next, upgradeId }: Hold): string {
   return [
     `**${asText(words)}**`,
     '',
-    ...details.slice(0, MOST_SHOWN.details).map((line) => `- ${asText(line)}`),
+    ...details.slice(0, MAX_SHOWN.details).map((line) => `- ${asText(line)}`),
     ...(upgradeId === undefined ? [] : [`- see ${linkTo(upgradeId, asText(upgradeId))}`]),
     ...(signals.length > 0 ? [`- signals for the fleet: ${signals.join('; ')}`] : []),
   ].join('\n');

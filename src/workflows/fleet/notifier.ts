@@ -2,7 +2,7 @@ import { CancellationScope, rootCause, TemporalFailure, workflowInfo } from '@te
 import type { Fleet } from '../../domain/fleet/fleet.ts';
 import { takeFleetNotices, type FleetNotice } from '../../domain/fleet/notices.ts';
 import type { FleetStatus } from '../../domain/fleet/status.ts';
-import { MOST_JOURNAL_ENTRIES, type Carried } from '../../domain/fleet/workflow.ts';
+import { MAX_JOURNAL_ENTRIES, type Carried } from '../../domain/fleet/workflow.ts';
 import type { Webhook } from '../../domain/integrations/integrations.ts';
 import { fleetActivities } from './activities.ts';
 
@@ -56,7 +56,7 @@ export class FleetNotifier {
   private record(words: string, details: string[]): void {
     const { journal } = this.carried;
     journal.holds = [...journal.holds, { atMs: Date.now(), words, details: details.slice(0, 3) }].slice(
-      -MOST_JOURNAL_ENTRIES,
+      -MAX_JOURNAL_ENTRIES,
     );
   }
 }

@@ -52,7 +52,7 @@ import { activitiesFor, errorRecordOf, forEach, ignoreFailure } from '../activit
 import { Notifier } from '../integrations/notification.ts';
 import { acceptedLossQuery, askSignal, reportSignal, statusQuery, warnSignal } from '../messages.ts';
 import { asText, searchAttribute } from '../web-ui.ts';
-import { longestAtWork, MOST_NODES_SHOWN, UpgradeDisplay } from './display.ts';
+import { longestAtWork, MAX_NODES_SHOWN, UpgradeDisplay } from './display.ts';
 import { handleInOrder, type SignalRow } from './signals.ts';
 import { VisitSignaller } from './visit-signaller.ts';
 
@@ -292,7 +292,7 @@ export class RolloutController {
     // A PodDisruptionBudget can recover without any visit reporting, so ask again.
     rollout.cleared = undefined;
     const news = await activitiesFor(this.task.spec, 'cleanup', 'Check the nodes in progress')
-      .reportsOfClosedVisits(isSilent ? [...oldest, ...others] : oldest, MOST_NODES_SHOWN)
+      .reportsOfClosedVisits(isSilent ? [...oldest, ...others] : oldest, MAX_NODES_SHOWN)
       .catch(ignoreFailure);
     this.lookedAtMs = Date.now();
     this.display.showLiveProgress((news ?? []).filter((each) => !('outcome' in each)));

@@ -12,8 +12,8 @@ import type { LiveProgress } from '../../domain/visit/visit.ts';
 import { asText, outcomeAsMarkdown, searchAttribute, stepInWords } from '../web-ui.ts';
 
 /** The Web UI limits a workflow's details to 20,000 bytes. */
-export const MOST_NODES_SHOWN = 12;
-const MOST_FAILURES_SHOWN = 3;
+export const MAX_NODES_SHOWN = 12;
+const MAX_FAILURES_SHOWN = 3;
 const BAR_WIDTH = 20;
 
 /** Publishes the rollout: for the CLI, for lists, and for the Web UI. */
@@ -64,13 +64,13 @@ export class UpgradeDisplay {
       `**${stateOf(rollout)}**: ${asText(reasonOf(visits, rollout))}`,
       `${'█'.repeat(filled)}${'░'.repeat(BAR_WIDTH - filled)} ${done} of ${total} nodes done`,
       this.nodesAtWork().join('\n'),
-      ...failures.slice(0, MOST_FAILURES_SHOWN),
+      ...failures.slice(0, MAX_FAILURES_SHOWN),
       asText(rollout.changes?.failure?.done ?? ''),
       next.length > 0 && rollout.stage === 'rolling' ? `Still to go: ${asText(listSome(next, 5))}` : '',
       adviceOn(visits, rollout, halted),
       refused?.refusal ? `The last signal, ${refused.verb}, was refused: ${asText(refused.refusal)}.` : '',
       rollout.remains
-        .slice(0, MOST_NODES_SHOWN)
+        .slice(0, MAX_NODES_SHOWN)
         .map((remnant) => `- remains: ${asText(remnant)}`)
         .join('\n'),
     ];
@@ -93,13 +93,13 @@ export class UpgradeDisplay {
 export function longestAtWork(rollout: Rollout): ReturnType<typeof visitsInFlight> {
   return visitsInFlight(rollout)
     .sort((a, b) => a.round - b.round)
-    .slice(0, MOST_NODES_SHOWN);
+    .slice(0, MAX_NODES_SHOWN);
 }
 
 function adviceOn(visits: Visit[], rollout: Rollout, halted: Visit[]): string {
   if (rollout.stage !== 'rolling' || isEnding(rollout)) return '';
   const maySkip = halted
-    .slice(0, MOST_FAILURES_SHOWN)
+    .slice(0, MAX_FAILURES_SHOWN)
     .every(({ node }) => refusalOf({ verb: 'skip', node: node.name }, visits, rollout) === undefined);
   const signals = [
     halted.length > 0 && `\`retry\`${maySkip ? ' or `skip`' : ''} with the data \`"NODE"\``,

@@ -4,7 +4,7 @@ import type { StepLog } from '../../domain/visit/step-log.ts';
 import type { Assignment, Journal, Outcome, VisitProgress } from '../../domain/visit/visit.ts';
 import { asText, outcomeAsMarkdown, searchAttribute, stepInWords } from '../web-ui.ts';
 
-const MOST_DELETED_NAMED = 100;
+const MAX_DELETED_NAMED = 100;
 
 /** Publishes a visit: for the CLI, for reports, and for the Web UI. */
 export class VisitDisplay {
@@ -34,6 +34,6 @@ export class VisitDisplay {
 
   noteStepLog({ evicted = 0, deleted = [] }: StepLog): void {
     this.journal.evicted += evicted;
-    this.journal.deleted = [...this.journal.deleted, ...deleted].slice(0, MOST_DELETED_NAMED);
+    this.journal.deleted = [...this.journal.deleted, ...deleted].slice(0, MAX_DELETED_NAMED);
   }
 }

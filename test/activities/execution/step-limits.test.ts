@@ -1,7 +1,7 @@
 import { MockActivityEnvironment } from '@temporalio/testing';
 import { expect, it } from 'vitest';
 import { activity } from '../../../src/activities/execution/wrapper.ts';
-import { DEFAULT_SPEC, MOST_EXTENSIONS } from '../../../src/domain/spec.ts';
+import { DEFAULT_SPEC, MAX_EXTENSIONS } from '../../../src/domain/spec.ts';
 import { client, Stage } from '../../workflows/harness.ts';
 
 it.each(['EMFILE', 'ENOSPC', 'EIO'])("%s on the operator's machine is no verdict on a node", async (code) => {
@@ -24,6 +24,6 @@ it('Temporal gives a drain the time that restarting its clock may take', async (
     .map((event) => event.activityTaskScheduledEventAttributes)
     .find((scheduled) => scheduled?.activityType.name === 'drain');
   expect(Number(drain.startToCloseTimeout.seconds) * 1000).toBeGreaterThan(
-    MOST_EXTENSIONS * DEFAULT_SPEC.deadlinesMs.drain,
+    MAX_EXTENSIONS * DEFAULT_SPEC.deadlinesMs.drain,
   );
 });

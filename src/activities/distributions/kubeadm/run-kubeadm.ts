@@ -13,7 +13,7 @@ import { jobFor } from '../../execution/jobs.ts';
  * kubeadm begins with a health-check Job, which it gives 15 s. After an API server has restarted, as in the hop before,
  * a kubelet can take a minute to see that Job's pod.
  */
-const MOST_RUNS = 6;
+const MAX_RUNS = 6;
 
 /** Makes no API call until kubeadm has ended, so a new attempt can attach to a running kubeadm while the API server is down. */
 export async function runKubeadm(attempt: Attempt, assignment: Assignment, scope: Staged): Promise<void> {
@@ -30,7 +30,7 @@ export async function runKubeadm(attempt: Attempt, assignment: Assignment, scope
     } catch (error) {
       const hasChangedNothing =
         error instanceof BelayError && error.details.id === 'kubeadm-health-check-stuck';
-      if (!hasChangedNothing || runs === MOST_RUNS) throw error;
+      if (!hasChangedNothing || runs === MAX_RUNS) throw error;
       attempt.restartClock();
     }
   }

@@ -11,7 +11,7 @@ import { ourLease } from '../../rollout/lease.ts';
 import { confirmMachine } from '../../visit/identity.ts';
 
 /** Keeps an activity's result small. */
-const MOST_HOLDERS = 1000;
+const MAX_HOLDERS = 1000;
 
 export function rotationOn(
   node: NodeRef,
@@ -94,7 +94,7 @@ export async function findCaHolders(
   return {
     holders: [...unvisited, ...inFiles.flat(), ...(await cluster.publishedCa.holders(going, staying))].slice(
       0,
-      MOST_HOLDERS,
+      MAX_HOLDERS,
     ),
     nodes: nodes.flatMap(({ name, os }) => (os === 'linux' ? name : [])),
     isOwnAccessAffected: await cluster.publishedCa.isOwnAccessAffected(going, staying),

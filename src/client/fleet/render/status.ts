@@ -22,7 +22,7 @@ import type { FleetView } from '../reader.ts';
 
 /** A larger stage shows only the clusters that are under way or need something. */
 const LARGEST_STAGE_LISTED = 8;
-const MOST_HOLDS_SHOWN = 5;
+const MAX_HOLDS_SHOWN = 5;
 
 export function fleetBoardLines(view: FleetView, { width, height }: Size): Line[] {
   const { header, status, fleet, progress, contact } = view;
@@ -134,9 +134,9 @@ function isPausedAlone({ progress: { states, notes } }: FleetView, index: number
 
 function holdLines(view: FleetView, width: number): Line[] {
   const { holds } = view.status;
-  const more = holds.length - MOST_HOLDS_SHOWN;
+  const more = holds.length - MAX_HOLDS_SHOWN;
   return blocks(
-    ...holds.slice(0, MOST_HOLDS_SHOWN).map((hold) => linesOfHold(hold, view, width)),
+    ...holds.slice(0, MAX_HOLDS_SHOWN).map((hold) => linesOfHold(hold, view, width)),
     more > 0 ? [[dim(`${count(more, 'more cluster')} like this; -o json has them all`)]] : [],
   );
 }

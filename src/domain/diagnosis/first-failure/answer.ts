@@ -21,7 +21,7 @@ export interface FirstFailure {
   remedy: string;
 }
 
-const MOST_CONSEQUENCES = 4;
+const MAX_CONSEQUENCES = 4;
 
 export function answerOf(root: Suspect, others: Suspect[]): FirstFailure {
   const failed = failedIn(root);
@@ -34,7 +34,7 @@ export function answerOf(root: Suspect, others: Suspect[]): FirstFailure {
     !CRASHING.test(firstText);
   const node = isElsewhere ? undefined : writer.node;
   const line = bothEnds(firstText);
-  const lines = new Set(others.slice(0, MOST_CONSEQUENCES).map(({ lastText }) => bothEnds(lastText)));
+  const lines = new Set(others.slice(0, MAX_CONSEQUENCES).map(({ lastText }) => bothEnds(lastText)));
   lines.delete(line);
   return {
     ...(component && { component }),

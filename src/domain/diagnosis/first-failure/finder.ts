@@ -22,7 +22,7 @@ interface LastWords {
 /** A shorter line, such as a closing bracket, tells nothing. */
 const SHORTEST_LINE = 6;
 const LAST_WORDS_SECONDS = 5;
-const MOST_LAST_WORDS = 64;
+const MAX_LAST_WORDS = 64;
 const PLAY_PASSED = /^([\w.-]{1,253}) {1,80}: ok=\d.{0,60}unreachable=0 {1,8}failed=0/;
 
 /** Follows every component through a log, to find the failures that still stand at its end. */
@@ -165,7 +165,7 @@ export class FailureFinder {
   }
 
   private remember(writer: Writer, words: LastWords): void {
-    if (this.lastWords.size >= MOST_LAST_WORDS && !this.lastWords.has(writer)) this.lastWords.clear();
+    if (this.lastWords.size >= MAX_LAST_WORDS && !this.lastWords.has(writer)) this.lastWords.clear();
     this.lastWords.set(writer, words);
   }
 

@@ -21,8 +21,8 @@ export interface Suspect extends Complaint {
   event?: LogLine['event'];
 }
 
-const MOST_EXITS = 200;
-const MOST_OTHERS = 400;
+const MAX_EXITS = 200;
+const MAX_OTHERS = 400;
 const WORDING_LENGTH = 120;
 /** Far more than is shown, so that a secret at the end of what is shown is still recognised. */
 const KEPT_LENGTH = 4000;
@@ -45,7 +45,7 @@ export class Suspects {
     const lastText = line.text.slice(0, KEPT_LENGTH);
     let suspect = held.get(key);
     if (!suspect) {
-      if (held.size >= (isExit ? MOST_EXITS : MOST_OTHERS)) held.delete(leastNeeded(held, isExit));
+      if (held.size >= (isExit ? MAX_EXITS : MAX_OTHERS)) held.delete(leastNeeded(held, isExit));
       const texts = { firstText: lastText, lastText };
       suspect = {
         ...complaint,

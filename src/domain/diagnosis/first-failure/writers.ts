@@ -22,7 +22,7 @@ export interface Writer {
   process?: { pid: string; since: Place };
 }
 
-const MOST_WRITERS = 20_000;
+const MAX_WRITERS = 20_000;
 
 /** Tells whose each line is. A line that names nobody belongs to the writer of the line above it. */
 export class Writers {
@@ -58,7 +58,7 @@ export class Writers {
     const name = `${component} ${node ?? ''}`;
     const known = this.byName.get(name);
     if (known) return known;
-    this.overflowed ||= this.byName.size >= MOST_WRITERS;
+    this.overflowed ||= this.byName.size >= MAX_WRITERS;
     if (this.overflowed) return undefined;
     const writer = this.make(component, node);
     this.byName.set(detached(name), writer);
@@ -80,7 +80,7 @@ export class Writers {
     const name = `${component ?? ''} ${node ?? ''}`;
     const isUnnamed = current.component === undefined && current.node === node;
     // A program often shows who it is only after its first lines, as a panic does in its stack.
-    if (isUnnamed && component !== undefined && !this.byName.has(name) && this.byName.size < MOST_WRITERS) {
+    if (isUnnamed && component !== undefined && !this.byName.has(name) && this.byName.size < MAX_WRITERS) {
       current.component = component;
       this.byName.set(detached(name), current);
     }

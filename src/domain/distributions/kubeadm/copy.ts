@@ -12,7 +12,7 @@ import { canRehearse } from '../../plan/rehearsal.ts';
 import { minorOf } from '../../version.ts';
 import { PHASES_FROM_MINOR } from './addon-edits.ts';
 
-const MOST_WORKERS = 20;
+const MAX_WORKERS = 20;
 
 interface WorkerForCopy extends WorkerFiles {
   node: string;
@@ -73,5 +73,5 @@ export function workersForCopy(state: ClusterState, plan: Plan, version: string)
   });
   const shapeOf = ({ criSocket, files }: WorkerForCopy): string =>
     JSON.stringify([criSocket, files]).replace(/(--[\w-]+)=[^\s\\]*/g, '$1');
-  return [...groupedBy(workers, shapeOf).values()].map(([first]) => first).slice(0, MOST_WORKERS);
+  return [...groupedBy(workers, shapeOf).values()].map(([first]) => first).slice(0, MAX_WORKERS);
 }

@@ -5,7 +5,7 @@ import { hasVisits, visitPhasesOf, type Phase, type Plan, type VisitPhase } from
 import type { PlanReport } from '../../plan/report.ts';
 
 /** Bounded, since an autoscaler can keep adding old nodes forever. */
-export const MOST_NEW_NODE_ROUNDS = 3;
+export const MAX_NEW_NODE_ROUNDS = 3;
 
 /** The result of one search for new nodes. */
 export interface NewNodes extends Pick<Plan, 'nodePlans' | 'schedulings'> {

@@ -23,7 +23,7 @@ const PODS = z.object({
   items: z.array(z.object({ spec: z.object({ containers: z.array(z.object({ image: z.string() })) }) })),
 });
 /** Another writer, such as a controller that sets the status, may come between the read and the write. */
-const MOST_TRIES = 5;
+const MAX_TRIES = 5;
 
 type KubernetesObject = z.infer<typeof OBJECT>;
 
@@ -68,7 +68,7 @@ async function apply(api: NodeApi, change: Change, { version, overwrites }: Addo
         ? { url: `${folderOf(next)}/${next.metadata.name}`, method: 'PUT', body: merge.merged }
         : { url: folderOf(next), method: 'POST', body: next },
     );
-    if (response.status === 409 && tries < MOST_TRIES) continue;
+    if (response.status === 409 && tries < MAX_TRIES) continue;
     parsed(OBJECT, response, `a change to ${nameOf(next)}`);
     return;
   }

@@ -15,7 +15,7 @@ const AS_READER = ['IsPrivilegedUser', 'ContainerRuntimeVersion'];
 const NO_VERDICT =
   /^(mount|unshare|mkdir|ln): |connection refused|i\/o timeout|deadline exceeded|handshake timeout/;
 const IDLE_TIMEOUT_MS = 120_000;
-const MOST_LINES = 12;
+const MAX_LINES = 12;
 
 export async function dryRun(remote: Remote, run: KubeadmRun): Promise<ProgramFailure | undefined> {
   const { status, line } = await remote.ask(
@@ -42,5 +42,5 @@ export function complaintIn(log: string[]): string[] {
     (line) => line.trim() !== '' && !/--v=5|make a check non-fatal|Some fatal errors/.test(line),
   );
   const first = said.findIndex((line) => /^\s*(\[ERROR |error|\[[\w/-]+\] FATAL)/.test(line));
-  return (first < 0 ? said.slice(-MOST_LINES) : said.slice(first, first + MOST_LINES)).map(asEvidence);
+  return (first < 0 ? said.slice(-MAX_LINES) : said.slice(first, first + MAX_LINES)).map(asEvidence);
 }

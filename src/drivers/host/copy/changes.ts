@@ -18,7 +18,7 @@ const FOLDERS: Record<string, string | undefined> = {
   replicationcontrollers: 'controllers',
   ingresses: 'ingress',
 };
-const MOST_CHANGES = 1000;
+const MAX_CHANGES = 1000;
 
 const LIST = z.object({
   metadata: z.object({ resourceVersion: z.string() }),
@@ -48,10 +48,10 @@ export async function changesSince(
   const objects = [...new Set(keys)]
     .flatMap((key) => objectAt(key.slice(store.prefix.length + 1), kinds) ?? [])
     .filter(({ kind, name }) => !LEFT_OUT.includes(kind.plural) && !name.startsWith(MARKER));
-  if (objects.length > MOST_CHANGES)
+  if (objects.length > MAX_CHANGES)
     throw new BelayError(
       'undecided',
-      `more than ${MOST_CHANGES} objects changed in the copy, too many to compare`,
+      `more than ${MAX_CHANGES} objects changed in the copy, too many to compare`,
     );
 
   const readAt = async (when: Record<string, string>): Promise<(Config | undefined)[]> => {

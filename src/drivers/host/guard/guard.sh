@@ -70,7 +70,7 @@ finish_install() {
 
 # retry_while_unknown FUNCTION [ARGUMENT...] runs the function in its own shell, and repeats it if it calls `unknown`.
 retry_while_unknown() {
-  for _ in $(seq "$MOST_STARTS"); do
+  for _ in $(seq "$MAX_STARTS"); do
     sh "$0" "$@" && return
     ended_unknown $? || return 1
   done

@@ -58,9 +58,9 @@ launch_job() {
   shift 2
   private_folder "$folder"
   echo >>"$folder/starts"
-  if [ "$(wc -l <"$folder/starts")" -gt "$MOST_STARTS" ]; then
+  if [ "$(wc -l <"$folder/starts")" -gt "$MAX_STARTS" ]; then
     cause=$(sed -n 's/^belay-unknown: /: /p' "$folder/log" 2>/dev/null | tail -n 1)
-    echo "interrupted $MOST_STARTS times$cause" >>"$folder/log"
+    echo "interrupted $MAX_STARTS times$cause" >>"$folder/log"
     echo unsettled | write_file "$folder/exit"
     return
   fi

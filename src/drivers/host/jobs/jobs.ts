@@ -7,7 +7,7 @@ import type { ShellCall } from '../functions.ts';
 import { seconds, type Remote } from '../remote.ts';
 import { flag, lines, once } from '../shapes.ts';
 
-const MOST_OUTPUT_LINES = 40;
+const MAX_OUTPUT_LINES = 40;
 
 const JOB = z.object({
   state: once(z.enum(['running', 'succeeded', 'failed', 'timed-out', 'unsettled', 'refused'])),
@@ -28,7 +28,7 @@ export async function runJob(remote: Remote, job: Job, argv: ShellCall): Promise
   if (state === 'refused') throw new BelayError('superseded', `the node refused ${step}: ${reason}`);
   if (state === 'unsettled') throw new BelayError('undecided', `${step} could not run: ${reason}`);
   const log = linesWithoutPrivateKeys(line);
-  return { state, log, output: log.filter((each) => !each.startsWith('$ ')).slice(-MOST_OUTPUT_LINES) };
+  return { state, log, output: log.filter((each) => !each.startsWith('$ ')).slice(-MAX_OUTPUT_LINES) };
 }
 
 export function workspace(remote: Remote): Workspace {

@@ -3,7 +3,7 @@
 # needs: host/jobs/setsid.sh host/jobs/systemd-run.sh host/shell/files.sh
 
 # How many times belay starts a job, or a step of the guard, before it gives up.
-MOST_STARTS=3
+MAX_STARTS=3
 
 # take_lock DESCRIPTOR ownership|node SECONDS. The kernel frees the lock when the last process that has it ends.
 take_lock() {

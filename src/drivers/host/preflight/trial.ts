@@ -11,7 +11,7 @@ const CONFIG = '--config=/proc/self/fd/4';
 const INVALID_FLAG = '--healthz-port=-1';
 const INVALID_FLAG_ERROR = /invalid configuration: healthzPort \(--healthz-port\) -1 [^,]*, inclusive(, )?/i;
 /** A program reports only one rejected setting per run, so belay removes that setting and runs it again. */
-const MOST_RUNS = 20;
+const MAX_RUNS = 20;
 const PLUGIN_FLAGS = ['enable-admission-plugins', 'disable-admission-plugins', 'admission-control'];
 
 interface Outcome {
@@ -29,7 +29,7 @@ export function runnerOn(remote: Remote, files: string, program: string): Run {
 export async function tryOut(run: Run, trial: Trial): Promise<Rejection[]> {
   const rejections = await unknownPlugins(run, trial);
   let rest = trial;
-  for (let runs = 0; runs < MOST_RUNS; runs++) {
+  for (let runs = 0; runs < MAX_RUNS; runs++) {
     const outcome = await run(wordsFor(rest), JSON.stringify(rest.config));
     const rejection = rejectionIn(trial.program, outcome);
     if (!rejection) return [...rejections, ...ignoredFieldsIn(outcome.said)];

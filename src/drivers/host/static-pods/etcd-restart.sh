@@ -26,13 +26,13 @@ watch_etcd() {
   trap 'signal_kubelet CONT' EXIT
   trap exit TERM
   signal_kubelet STOP
-  for _ in $(seq $((3 * MOST_TICKS_HELD))); do
+  for _ in $(seq $((3 * MAX_TICKS_HELD))); do
     has_old_manifests || break
     sleep 0.1
   done
   if cmp -s "$MANIFESTS/etcd.yaml" /proc/self/fd/3; then return; fi
   logged kill -TERM "$POD_PID"
-  for _ in $(seq "$MOST_TICKS_HELD"); do
+  for _ in $(seq "$MAX_TICKS_HELD"); do
     if has_stopped_listening; then break; fi
     sleep 0.1
   done

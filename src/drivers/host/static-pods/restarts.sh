@@ -7,7 +7,7 @@ POD_LOGS=/var/log/pods
 # This file exists while the watched function runs. After that, the watchers have this many ticks left.
 WATCHING=$RUN/watching
 TICKS_LEFT=150
-MOST_TICKS_HELD=50
+MAX_TICKS_HELD=50
 unset POD_PID POD_UID POD_LOG_FOLDERS
 
 # beside_new_manifests FUNCTION [ARGUMENT...] runs a function that replaces manifests of the control plane.
@@ -129,7 +129,7 @@ watch_kubelet() {
   end_server_after 0.8
   # etcd stops quickly only with no API server connected.
   has_ended "$2" || logged kill -TERM "$2"
-  for _ in $(seq $MOST_TICKS_HELD); do
+  for _ in $(seq $MAX_TICKS_HELD); do
     for pid in $1 $2; do has_ended "$pid" || { sleep 0.1 && continue 2; }; done
     break
   done

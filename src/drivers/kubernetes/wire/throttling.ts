@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 import type { Answer } from './failures.ts';
 
-const MOST_REPEATS = 10;
+const MAX_REPEATS = 10;
 /** The total of all waits. A step allows one call 90 s beyond its deadline. */
 const LONGEST_WAIT_MS = 60_000;
 
@@ -18,7 +18,7 @@ export async function waitingOutThrottling<Given extends Answer>(
     if (answer.code !== 429 || !/^\d+$/.test(answer.retryAfter ?? '')) return answer;
     const waitMs = Number(answer.retryAfter) * 1000;
     waitedMs += waitMs;
-    if (repeats === MOST_REPEATS || waitedMs > LONGEST_WAIT_MS) return answer;
+    if (repeats === MAX_REPEATS || waitedMs > LONGEST_WAIT_MS) return answer;
     await sleep(waitMs, undefined, { signal }).catch(() => signal.throwIfAborted());
   }
 }

@@ -18,7 +18,7 @@ type Work<Phase> = (
   context: ClusterStepContext,
 ) => Promise<ClusterChanges['asks']> | Promise<void>;
 
-const MOST_NAMED = 30;
+const MAX_NAMED = 30;
 
 export const CERTIFICATE_PHASE_RUNNERS = {
   'await-certificates': change('looking for the answers of the external CA', awaitAnswers),
@@ -110,7 +110,7 @@ async function confirmDrop(
 }
 
 function shortened(lines: string[]): string[] {
-  return lines.length > MOST_NAMED
-    ? [...lines.slice(0, MOST_NAMED), `and ${lines.length - MOST_NAMED} more`]
+  return lines.length > MAX_NAMED
+    ? [...lines.slice(0, MAX_NAMED), `and ${lines.length - MAX_NAMED} more`]
     : lines;
 }

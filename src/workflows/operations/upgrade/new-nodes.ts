@@ -1,4 +1,4 @@
-import { extended, MOST_NEW_NODE_ROUNDS } from '../../../domain/operations/upgrade/new-nodes.ts';
+import { extended, MAX_NEW_NODE_ROUNDS } from '../../../domain/operations/upgrade/new-nodes.ts';
 import { migrateNewNodes } from '../../../domain/plan/format-1.ts';
 import type { Plan } from '../../../domain/plan/plan.ts';
 import type { ClusterStepContext } from '../../../domain/rollout/cluster-steps.ts';
@@ -12,7 +12,7 @@ export async function addNewNodes(
 ): Promise<Plan | undefined> {
   const { welcomes = 0 } = rollout;
   const isWanted = task.spec.newNodes !== 'leave';
-  const tooMany = welcomes < MOST_NEW_NODE_ROUNDS ? null : 'nodes keep joining on the old version';
+  const tooMany = welcomes < MAX_NEW_NODE_ROUNDS ? null : 'nodes keep joining on the old version';
   const activities = activitiesFor(task.spec, 'stage', 'Look for nodes that have joined');
   const newNodes = await activities
     .findNewcomers(task, sinceMs, isWanted ? tooMany : 'it was not in the plan')
