@@ -2,7 +2,7 @@ const LONGEST_LINE = 400;
 
 /** Matches up to the END marker or, without one, the rest of the line and the base64 lines below it, even a cut one. */
 const PRIVATE_KEY =
-  /-----BEGIN [A-Z ]*PRIVATE KEY-----(?:(?:(?!-----)[^]){0,32768}-----END [A-Z ]*-----|.*(?:\r?\n.*[A-Za-z0-9+/]{60}$){0,200}(?:\r?\n *[A-Za-z0-9+/=]+$)?)/gm;
+  /-----BEGIN [A-Z ]*PRIVATE KEY-----(?:(?:(?!-----)[^]){0,32768}-----END [A-Z ]*-----|.*(?:\r?\n.*Proc-Type:.*\r?\n.*\r?\n.*)?(?:\r?\n.*[A-Za-z0-9+/]{60}$){0,200}(?:\r?\n *[A-Za-z0-9+/=]+$)?)/gm;
 
 const SECRETS = [
   PRIVATE_KEY,

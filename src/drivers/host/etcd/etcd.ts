@@ -13,7 +13,7 @@ import { hasSnapshot, receiveSnapshot } from './snapshot-file.ts';
 
 /** To filter by revision, etcd reads every object into memory. */
 const LARGEST_TO_SEARCH_BYTES = 512 * 2 ** 20;
-const MOST_KEYS = 5000;
+const MAX_KEYS = 5000;
 /** Left out of the count of changes: these resources change constantly, and losing them does no harm. */
 const SHORT_LIVED = ['events', 'leases', 'masterleases', 'peerserverleases'];
 /** Resources that have another name in etcd than in the API. */
@@ -66,7 +66,7 @@ async function changesSince(remote: Remote, revision: number): Promise<EtcdChang
     rangeEnd: '/registry0',
     keysOnly: true,
     minModRevision: revision + 1,
-    limit: MOST_KEYS,
+    limit: MAX_KEYS,
   };
   const { response } = await callEtcd(remote, [member.endpoint, 'KV/Range', range], 30_000);
   if (!response || response.more) return { writes };
