@@ -34,7 +34,7 @@ export interface ConnectedDrivers {
 
 /** Builds the real drivers from the access settings. It reads local files and the inventory, and makes no request. */
 export async function connectDrivers(access: Access, pinnedUid?: string): Promise<ConnectedDrivers> {
-  const { context, mirror, checksums } = access;
+  const { context, mirror, checksums, keysStayOnNodes } = access;
   const inventory = await inventoryOf(access);
   const kubeconfig = access.kubeconfig ?? inventory?.kubeconfig;
   const router = new Router(access, inventory);
@@ -45,7 +45,7 @@ export async function connectDrivers(access: Access, pinnedUid?: string): Promis
 
   const kubernetes =
     inventory && (kubeconfig ?? context) === undefined
-      ? connectThrough(gatewaysOf(inventory, shellOf, access), pinnedUid)
+      ? connectThrough(gatewaysOf(inventory, shellOf, keysStayOnNodes), pinnedUid)
       : connectKubernetes({ kubeconfig, context, pinnedUid });
   const downloads = new ArtifactCache({ directory: homePath('cache', 'downloads'), mirror, checksums });
   const files = new AddonFiles();
@@ -77,7 +77,8 @@ export async function connectDrivers(access: Access, pinnedUid?: string): Promis
       snapshotCopies: snapshotCopiesIn(snapshots),
       listedHosts,
       ...distributionDrivers(access, inventory),
-      host: (node, use) => hostOver(shellOf(node), signal, snapshots, use === 'inspect'),
+      host: (node, use) =>
+        hostOver(shellOf(node), signal, snapshots, { batches: use === 'inspect', keysStayOnNodes }),
     }),
     server: kubernetes.server,
     context: kubernetes.context,
@@ -93,7 +94,7 @@ export async function connectDrivers(access: Access, pinnedUid?: string): Promis
 function gatewaysOf(
   { hosts }: Inventory,
   shellOf: (node: NodeRef) => Shell & Tunnel,
-  { keysStayOnNodes }: Access,
+  keysStayOnNodes?: boolean,
 ): Gateway[] {
   const controlPlanes = hosts.filter(({ roles }) => roles.includes('control-plane'));
   if (controlPlanes.length === 0) {

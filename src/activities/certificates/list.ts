@@ -15,7 +15,11 @@ type Machines = Map<string, string | BelayError>;
 
 /** Changes nothing. With an inventory it works while the API server is down. */
 export async function readCertificates(drivers: Drivers): Promise<CertificateListing> {
-  const machines = await findMachines(drivers);
+  const nodes = await listNodes(drivers);
+  const machines = await findMachines(drivers, nodes);
+  // A Node that the inventory lacks would go unnoticed.
+  if (needsKubeconfig(nodes))
+    machines.set('the API', new BelayError('denied', `${nodes.message}. Pass --kubeconfig`));
   const seen: SeenHosts = new Map(
     await pLimit(HOSTS_AT_ONCE).map(
       machines,
@@ -31,11 +35,16 @@ export async function readCertificates(drivers: Drivers): Promise<CertificateLis
   return listCertificates(seen);
 }
 
-export async function findMachines(drivers: Drivers): Promise<Machines> {
+export function needsKubeconfig(error: unknown): error is BelayError {
+  return error instanceof BelayError && error.details.id === 'kubeconfig-needed';
+}
+
+export function listNodes({ cluster }: Drivers): Promise<ClusterNode[] | BelayError> {
+  return cluster.nodes.list().then((all) => all.filter(({ os }) => os === 'linux'), expected);
+}
+
+export async function findMachines(drivers: Drivers, nodes: ClusterNode[] | BelayError): Promise<Machines> {
   const { listedHosts } = drivers;
-  const nodes = await drivers.cluster.nodes
-    .list()
-    .then((all) => all.filter(({ os }) => os === 'linux'), expected);
   if (listedHosts) return machinesOf(drivers, listedHosts, nodes instanceof BelayError ? [] : nodes);
   if (!(nodes instanceof BelayError)) return new Map(nodes.map(({ name, address }) => [name, address]));
   const remedy = 'Without the API, belay cannot find the machines. Give -i an inventory that lists them.';

@@ -6,6 +6,9 @@ import type { Labels } from './selectors.ts';
 /** The Node's annotation from which kubeadm takes the runtime's socket. */
 export const CRI_SOCKET = 'kubeadm.alpha.kubernetes.io/cri-socket';
 
+/** Begins the UID that belay gives a cluster whose API is down, and so cannot tell its own. */
+export const UID_BY_CA = 'ca-';
+
 export interface ClusterIdentity {
   /** The UID of kube-system. It pins the cluster and names its task queue. */
   uid: string;

@@ -9,6 +9,11 @@ export const REACHING = {
       overridable: false,
       when: 'The API gives no answer, or what answers is not Kubernetes.',
     },
+    'kubeconfig-needed': {
+      severities: ['blocker'],
+      overridable: false,
+      when: '`belay certs` has no kubeconfig, and no control-plane host can sign a certificate for it.',
+    },
     'api-denied': {
       severities: ['blocker'],
       overridable: false,

@@ -2,9 +2,13 @@
 # Reads the administrator's kubeconfig on a control-plane node.
 # needs: host/paths.sh host/shell/curl.sh host/shell/look.sh host/shell/output.sh
 
-# admin_field FIELD [SECTION] prints the first value, from that section on.
+# admin_field FIELD [SECTION] prints the first value, from that section on. The file may be YAML or JSON.
+# shellcheck disable=SC2020 # each of the three becomes a line break
 admin_field() {
-  first_line "$(or_unknown sed -n "/^${2:-}/,\$ s/^[ -]*$1: *[\"']\{0,1\}\([^\"'[:cntrl:]]*\).*/\1/p" "$ADMIN_CONF")"
+  first_line "$(or_unknown tr '{},' '\n\n\n' <"$ADMIN_CONF" | sed -n "
+    s/[\"'[:cntrl:]]//g; s/ #.*//; s/ *\$//
+    /: *[>|]-\{0,1\}\$/{N; s/[>|]-\{0,1\}\n//; s/[[:cntrl:]]//g;}
+    /^ *${2:-}/,\$ s/^[ -]*$1: *//p")"
 }
 
 # admin_pem FIELD. A kubeconfig has it in base64, or names a file.
@@ -30,6 +34,9 @@ inspect_admin_conf() {
 }
 
 read_admin_credentials() {
-  admin_pem client-certificate | encoded cert
-  admin_pem client-key | encoded key
+  local cert key
+  cert=$(admin_pem client-certificate)
+  key=$(admin_pem client-key)
+  echo "$cert" | encoded cert
+  echo "$key" | encoded key
 }

@@ -2,6 +2,8 @@
 # Calls the Kubernetes API from a control-plane node, with the credentials that kubeadm uses there.
 # needs: host/admin-conf.sh host/node-api.sh
 
+# A key that is written here reaches no disk.
+MEMORY=/run
 unset ADMIN_FOLDER
 
 admin_server() {
@@ -16,7 +18,7 @@ write_admin_files() {
 }
 
 ask_as_admin() {
-  ADMIN_FOLDER=$(mktemp -d /run/belay-admin.XXXXXX)
+  ADMIN_FOLDER=$(mktemp -d "$MEMORY/belay-admin.XXXXXX")
   trap 'rm -rf "$ADMIN_FOLDER"' EXIT
   trap 'exit 1' HUP INT TERM PIPE
   write_admin_files "$ADMIN_FOLDER"

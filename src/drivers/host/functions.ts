@@ -119,6 +119,7 @@ export const SHELL_FUNCTIONS = [
   'read_declared',
   'read_edited_files',
   'read_etcd_access',
+  'read_etcd_credentials',
   'read_etcd_snapshot',
   'read_kept_manifests',
   'read_manifests',

@@ -10,15 +10,21 @@ read_api_access() {
   done
   encoded manifest <"$MANIFESTS/kube-apiserver.yaml"
   echo "clusterName=$(admin_field name clusters:)"
-  admin_pem certificate-authority | encoded ca
+  authority=$(admin_pem certificate-authority)
+  echo "$authority" | only_certificates | encoded ca
   authority=$(manifest_flag kube-apiserver client-ca-file)
-  key=$(key_beside "$authority")
-  [ -z "$key" ] || certify_as_admin "$authority" "$key"
+  # The flag may name a bundle that begins with another CA.
+  for file in "$authority" "${authority%/*}/ca.crt"; do
+    key=$(key_beside "$file")
+    [ -n "$key" ] || continue
+    certify_as_admin "$file" "$key"
+    return
+  done
 }
 
 # certify_as_admin CA CA_KEY gives the public key in INPUT the subject of admin.conf, for one day.
 certify_as_admin() (
-  folder=$(mktemp -d)
+  folder=$(mktemp -d "$MEMORY/belay-admin.XXXXXX")
   trap 'rm -rf "$folder"' EXIT
   trap 'exit 1' HUP INT TERM PIPE
   cd "$folder" || exit

@@ -19,12 +19,12 @@ export function gatewayOver(name: string, node: Shell & Tunnel, keysStayOnNodes 
     name,
     connect: (host, port, signal) => node.connect(host, port, signal),
     logIn: (signal) => node.run(['true'], { signal, idleTimeoutMs: LOGIN_PROOF_TIMEOUT_MS }),
-    readApiAccess: (signal) => readApiAccess(new Remote(node, signal), keysStayOnNodes),
+    readApiAccess: (signal) => readApiAccess(new Remote(node, signal, { keysStayOnNodes })).catch(withRemedy),
   };
 }
 
 /** The key is made here and the node only signs it, so no private key travels in either direction. */
-async function readApiAccess(remote: Remote, keysStayOnNodes: boolean): Promise<ApiAccess> {
+async function readApiAccess(remote: Remote): Promise<ApiAccess> {
   const { publicKey, privateKey } = generateKeyPairSync('ec', {
     namedCurve: 'P-256',
     publicKeyEncoding: { type: 'spki', format: 'pem' },
@@ -35,14 +35,28 @@ async function readApiAccess(remote: Remote, keysStayOnNodes: boolean): Promise<
   });
   const { hostname, port } = new URL(probeUrl('kube-apiserver', manifest));
   const server = { ...cluster, host: hostname.replace(/^\[|\]$/g, ''), port: Number(port || 443) };
-  if (cert) return { ...server, cert, key: privateKey };
-  if (!keysStayOnNodes) return { ...server, ...(await readAdminCredentials(remote)) };
-  throw new BelayError(
+  return {
+    ...server,
+    ...(cert ? { cert, key: privateKey } : await readAdminCredentials(remote, cannotSign())),
+  };
+}
+
+function cannotSign(): BelayError {
+  return new BelayError(
     'denied',
     "it cannot sign a certificate for belay, as it lacks the CA's key or openssl",
     {
-      id: 'api-denied',
+      id: 'kubeconfig-needed',
       remedy: 'Pass --kubeconfig as well. belay certs takes no private key from a node.',
     },
   );
+}
+
+/** A function that has failed has no remedy of its own. */
+function withRemedy(error: unknown): never {
+  if (!(error instanceof BelayError) || error.kind !== 'undecided') throw error;
+  throw new BelayError(error.kind, error.message, {
+    ...error.details,
+    remedy: "Check that host's admin.conf, or pass --kubeconfig as well.",
+  });
 }

@@ -13,7 +13,7 @@ import { kubelet } from './kubelet/kubelet.ts';
 import { machine } from './machine/machine.ts';
 import { preUpgradeBackups } from './backups/pre-upgrade.ts';
 import { preflight } from './preflight/preflight.ts';
-import { Remote } from './remote.ts';
+import { Remote, type RemoteOptions } from './remote.ts';
 import { runtime } from './runtimes/runtime.ts';
 import { staticPodsOn } from './static-pods/running.ts';
 import { systemUpdates } from './updates/updates.ts';
@@ -24,9 +24,9 @@ export function hostOver(
   shell: Shell,
   signal: AbortSignal,
   etcdSnapshotsFolder: string,
-  batches = false,
+  options: RemoteOptions = {},
 ): Host {
-  return hostOn(new Remote(shell, signal, { batches }), etcdSnapshotsFolder);
+  return hostOn(new Remote(shell, signal, options), etcdSnapshotsFolder);
 }
 
 function hostOn(remote: Remote, etcdSnapshotsFolder: string): Host {

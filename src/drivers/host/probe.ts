@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { BelayError } from '../../domain/errors.ts';
 import { readAdminCredentials, type AdminCredentials } from './admin-conf.ts';
 import { withLongerRetry, type Outcome } from './longer-retry.ts';
-import { seconds, type Remote } from './remote.ts';
+import { lacksCurl, seconds, type Remote } from './remote.ts';
 import { flag } from './shapes.ts';
 import { curled, eitherWay, tunnelled } from './tunnelled.ts';
 
@@ -48,7 +48,7 @@ async function statusAsAdmin(remote: Remote, url: URL, refusal: number): Promise
   if (!isComplete) return refusal;
   if ((await remote.askTraits()).hasCurl)
     return statusOf(remote, (waitMs) => withCurl(remote, url, waitMs, 'admin'));
-  const admin = await readAdminCredentials(remote);
+  const admin = await readAdminCredentials(remote, lacksCurl());
   return statusOf(remote, (waitMs) => throughSsh(remote, url, waitMs, admin));
 }
 

@@ -43,9 +43,11 @@ interface CallOptions {
   input?: string;
 }
 
-interface RemoteOptions {
+export interface RemoteOptions {
   /** Whether calls that are made together share a round trip, and so wait for each other. */
   batches?: boolean;
+  /** Whether `askForKey` refuses. */
+  keysStayOnNodes?: boolean;
   /** The words before each call, from `within`. */
   prefix?: string[];
 }
@@ -79,7 +81,8 @@ export class Remote {
 
   /** Returns a Remote for the same node that passes every call to the shell function `wrapper`. */
   within(wrapper: ShellCall): Remote {
-    return new Remote(this.shell, this.signal, { prefix: [...(this.options.prefix ?? []), ...wrapper] });
+    const { keysStayOnNodes, prefix = [] } = this.options;
+    return new Remote(this.shell, this.signal, { keysStayOnNodes, prefix: [...prefix, ...wrapper] });
   }
 
   async call(argv: ShellCall, options: CallOptions = {}): Promise<RunResult> {
@@ -106,6 +109,12 @@ export class Remote {
       if (error instanceof BelayError && error.kind === 'undecided') return askOnce();
       throw error;
     });
+  }
+
+  /** The only way by which a private key leaves a node. It is for a node that cannot use the key itself. */
+  async askForKey<Answer>(argv: ShellCall, shape: z.ZodType<Answer>, refusal: BelayError): Promise<Answer> {
+    if (this.options.keysStayOnNodes) throw refusal;
+    return this.ask(argv, shape);
   }
 
   askTraits(): Promise<Traits> {
@@ -172,6 +181,12 @@ export class Remote {
 export function lookFailed(reason: string): BelayError {
   return new BelayError('unreachable', `a look at the node failed: ${reason}`, {
     remedy: 'the node may still be healthy: check its load, then try again',
+  });
+}
+
+export function lacksCurl(): BelayError {
+  return new BelayError('blocked', 'the node lacks curl, and belay certs takes no private key from a node', {
+    remedy: 'install curl on it',
   });
 }
 

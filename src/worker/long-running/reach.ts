@@ -1,5 +1,5 @@
 import { isOutage, messageOf } from '../../domain/errors.ts';
-import type { ClusterIdentity } from '../../domain/facts/cluster.ts';
+import { UID_BY_CA, type ClusterIdentity } from '../../domain/facts/cluster.ts';
 import type { Access } from '../../domain/spec.ts';
 import { abortAfter } from '../../files/timeout.ts';
 import { type ConnectedDrivers, connectDrivers } from '../wiring.ts';
@@ -29,6 +29,8 @@ export class Reach {
     let timeout: AbortSignal | undefined;
     try {
       const drivers = (this.#drivers ??= await connectDrivers(this.access));
+      // Such an operation asks no API, and goes on after it has brought the API back.
+      if (this.cluster.uid.startsWith(UID_BY_CA)) return undefined;
       timeout = abortAfter(IDENTIFY_TIMEOUT_MS);
       const { uid } = await drivers.open(timeout).cluster.identify();
       this.#confirmed = uid === this.cluster.uid;

@@ -4,15 +4,18 @@ import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createSecureServer } from 'node:http2';
+import { createServer } from 'node:https';
 import { connect } from 'node:net';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { stringify } from 'yaml';
+import { parse, stringify } from 'yaml';
 import { loadSettings } from '../../../src/config/settings.ts';
 import { callEtcd } from '../../../src/drivers/host/etcd/calls.ts';
 import { gatewayOver } from '../../../src/drivers/host/gateway.ts';
 import { bodyOf } from '../../../src/drivers/host/grpc.ts';
 import { passesProbe } from '../../../src/drivers/host/probe.ts';
-import { base64 } from '../kubernetes/certificates.ts';
+import { connectThrough } from '../../../src/drivers/kubernetes/connect.ts';
+import { Remote } from '../../../src/drivers/host/remote.ts';
+import { base64, selfSigned } from '../kubernetes/certificates.ts';
 import { localNode } from './local-node.ts';
 
 const NO_CURL = 'have() { [ "$1" != curl ] && command -v "$1" >/dev/null; }';
@@ -36,7 +39,7 @@ async function forwards({ host, port }) {
 async function controlPlane(standIns = '') {
   const node = await localNode(
     (folder) =>
-      `ADMIN_CONF=${folder}/admin.conf MANIFESTS=${folder}/manifests; export TMPDIR=${folder}/tmp\n${standIns}`,
+      `ADMIN_CONF=${folder}/admin.conf MANIFESTS=${folder}/manifests KUBERNETES=${folder} MEMORY=${folder}/tmp\n${standIns}`,
     forwards,
   );
   const { folder, printed } = node;
@@ -79,15 +82,15 @@ async function controlPlane(standIns = '') {
     return `https://127.0.0.1:${server.address().port}`;
   }
 
-  const hasKeyLeft = () =>
-    printed.some((text) =>
-      [text, ...text.split(/[=|\n]/).map((each) => String(Buffer.from(each, 'base64')))]
-        .join()
-        .includes('PRIVATE KEY'),
-    );
+  const unwrapped = (text: string) => text.split(/[=|\s]/).map((each) => String(Buffer.from(each, 'base64')));
+  const hasKeyLeft = () => {
+    const files = printed.flatMap(unwrapped);
+    return [...printed, ...files, ...files.flatMap(unwrapped)].join().includes('PRIVATE KEY');
+  };
+  const write = (name: string, text: string) => writeFileSync(`${folder}/${name}`, text);
   const logIn = (keysStayOnNodes?: boolean) =>
     gatewayOver('cp1', node.shell, keysStayOnNodes).readApiAccess(signal);
-  return { ...node, read, serve, hasKeyLeft, logIn };
+  return { ...node, read, write, serve, hasKeyLeft, logIn };
 }
 
 describe.each([
@@ -106,7 +109,70 @@ describe.each([
   });
 });
 
+it('belay certs refuses a node with no curl before any key has left it', async () => {
+  const { shell, serve, hasKeyLeft } = await controlPlane(NO_CURL);
+  const [remote, url] = [new Remote(shell, signal, { keysStayOnNodes: true }), await serve()];
+  await expect(callEtcd(remote, [url, 'Maintenance/Status', {}])).rejects.toThrow('lacks curl');
+  await expect(passesProbe(remote, url)).rejects.toThrow('lacks curl');
+  expect(hasKeyLeft()).toBe(false);
+});
+
+it('a key that shares a PEM with a certificate stays on the node', async () => {
+  const { remote, read, write, logIn, hasKeyLeft, printed } = await controlPlane();
+  const both = base64(read('ca.key') + read('ca.crt'));
+  write('admin.conf', read('admin.conf').replace(base64(read('ca.crt')), both));
+  write('super-admin.conf', `users:\n- user:\n    client-certificate-data: "${both}"\r\n`);
+  expect((await logIn(true)).ca).toBe(read('ca.crt'));
+  await remote.call(['inspect_certificates']);
+  expect(atob(/^kubeconfig=\d+\|(.*)\|.*super-admin/m.exec(printed.join('\n'))[1])).toContain(
+    base64(read('ca.crt')),
+  );
+  expect(hasKeyLeft()).toBe(false);
+});
+
 describe('with no kubeconfig', () => {
+  it.each([
+    ['with CRLF', (text) => text.replaceAll('\n', '\r\n')],
+    ['with comments and blanks after its values', (text) => text.replace(/(-data: .*)/g, '$1  # new ')],
+    ['with folded values', (text) => text.replace(/-data: /g, '-data: >-\n          ')],
+    ['as JSON', (text) => JSON.stringify(parse(text), null, 2)],
+    ['as JSON on one line', (text) => JSON.stringify(parse(text))],
+    [
+      'with a key in a file',
+      (text) => text.replace(/client-key-data: .*/, 'client-key: healthcheck-client.key'),
+    ],
+  ])('admin.conf may be saved %s', async (_, saved) => {
+    const { read, write, logIn } = await controlPlane();
+    write('admin.conf', saved(read('admin.conf')));
+    const { clusterName, ca, cert } = await logIn(true);
+    expect([clusterName, ca, new X509Certificate(cert).subject]).toEqual(['2024', read('ca.crt'), SUBJECT]);
+  });
+
+  it.each(['ca.key', 'server.key'])(
+    'an admin.conf with a token is refused with a remedy, with no %s',
+    async (missing) => {
+      const { folder, read, write, logIn } = await controlPlane();
+      write('admin.conf', read('admin.conf').replace(/client-certificate-data.*\n.*/, 'token: abc'));
+      rmSync(`${folder}/${missing}`);
+      await expect(logIn()).rejects.toMatchObject({
+        details: {
+          remedy: expect.stringContaining('--kubeconfig'),
+          seen: [expect.stringContaining('has no client-certificate')],
+        },
+      });
+    },
+  );
+
+  it("the cluster's CA signs where the API server trusts a bundle that begins with another", async () => {
+    const { read, write, logIn } = await controlPlane();
+    write('bundle.crt', selfSigned('other').cert + read('ca.crt'));
+    write(
+      'manifests/kube-apiserver.yaml',
+      read('manifests/kube-apiserver.yaml').replace('ca.crt', 'bundle.crt'),
+    );
+    expect(new X509Certificate((await logIn(true)).cert).issuer).toBe('CN=kubernetes');
+  });
+
   it("the node signs the Temporal worker's own key, as the administrator and for one day", async () => {
     const { folder, read, logIn, hasKeyLeft } = await controlPlane();
     const { cert, key, ...server } = await logIn();
@@ -134,6 +200,44 @@ describe('with no kubeconfig', () => {
       expect(hasKeyLeft()).toBe(false);
       expect((await logIn()).key).toBe(read('healthcheck-client.key'));
     });
+  });
+
+  it('one connection follows a rotation of the CA, with no new login until the old CA is dropped', async () => {
+    const { folder, remote, shell, read, write } = await controlPlane();
+    await remote.call(['create_rotation', `${folder}/ca.crt`, 'RSA', 'rsa_keygen_bits:2048']);
+    const server = createServer({ requestCert: true }, (_, response) =>
+      response
+        .writeHead(200, { connection: 'close', 'content-type': 'application/json' })
+        .end(JSON.stringify({ metadata: { name: 'kube-system', resourceVersion: '1', uid: 'uid' } })),
+    );
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const connect = () => forwards({ host: '127.0.0.1', port: server.address().port });
+    const connection = connectThrough([gatewayOver('cp1', { ...shell, connect }, true)]);
+    onTestFinished(() => (connection.close(), void server.close()));
+
+    async function enterStage(trusted: string[], chain = '') {
+      const [ca, own] = [
+        trusted.map((name) => read(`belay-rotation/${name}.crt`)).join(''),
+        `belay-rotation/${trusted[0]}`,
+      ];
+      write('ca.crt', ca);
+      write('ca.key', read(`${own}.key`));
+      write('admin.conf', read('admin.conf').replace(/(?<=authority-data: ).*/, base64(ca)));
+      const sign = `req -x509 -key server.key -CA ${own}.crt -CAkey ${own}.key -subj /CN=kubernetes.default.svc`;
+      const cert = execFileSync('openssl', sign.split(' '), { cwd: folder }) + chain;
+      server.setSecureContext({ cert, key: read('server.key'), ca });
+    }
+    const ask = () =>
+      connection
+        .cluster(signal)
+        .identify()
+        .then(({ uid }) => uid, String);
+    await enterStage(['old']);
+    expect(await ask()).toBe('uid');
+    await enterStage(['new', 'old'], read('belay-rotation/new.cross.crt'));
+    expect(await ask()).toBe('uid');
+    await enterStage(['new']);
+    expect([await ask(), await ask()]).toEqual([expect.stringContaining('TLS'), 'uid']);
   });
 
   it('each command of belay certs asks that keys stay on the nodes', () => {

@@ -146,10 +146,8 @@ describe('an upgrade from the inventory alone', () => {
 
   it("puts no password, passphrase or administrator's key into a history or a log", async () => {
     const { belay, lab } = scenario;
-    const histories = await belay.histories();
-    const payloads = [...histories.join().matchAll(/"data": ?"([^"]*)"/g)].map(([, data = '']) => atob(data));
     const journal = await lab.node('w1').run('journalctl -t sudo');
-    const everything = [...payloads, journal, readFileSync(fileAt('logs/worker.log'))].join();
+    const everything = [await belay.historyText(), journal, readFileSync(fileAt('logs/worker.log'))].join();
     expect(everything).toContain('KEY_PASSPHRASE');
     expect(everything).not.toMatch(/\$word|correct horse|PRIVATE KEY|client-key-data/);
   });

@@ -5,6 +5,7 @@ import { ETCD } from '../cache/etcd-releases.ts';
 import { waitFor } from '../lab.ts';
 import {
   certs,
+  expectNoKeyInHistories,
   killDuring,
   listed,
   ofControlPlane,
@@ -24,7 +25,7 @@ async function expectRenewal(scenario: Scenario, renew: () => Promise<void>) {
   expect(after.filter(({ fingerprint }) => before.some((old) => old.fingerprint === fingerprint))).toEqual(
     [],
   );
-  expect((await scenario.belay.histories()).join()).not.toContain('PRIVATE KEY');
+  await expectNoKeyInHistories(scenario);
   await expectNoMark(scenario.lab);
 }
 
@@ -117,6 +118,23 @@ describe("Kubespray's layout, with a machine for etcd", () => {
   const scenario = useCluster('renewal-kubespray', {
     workers: 0,
     kubespray: { etcd: ETCD.newer, etcdMachines: 2 },
+  });
+
+  it("puts that machine's old certificates back if its member does not serve the new ones", async () => {
+    const machine = scenario.lab.machines.find(({ role }) => role === 'etcd');
+    const dropIn = '/etc/systemd/system/etcd.service.d/copy.conf';
+    const restart = 'systemctl daemon-reload; systemctl restart etcd';
+    await machine.run(`cp -a /etc/ssl/etcd/ssl /etc/ssl/etcd/copy; mkdir -p $(dirname ${dropIn})
+      printf '[Service]\\nBindReadOnlyPaths=/etc/ssl/etcd/copy:/etc/ssl/etcd/ssl\\n' >${dropIn}; ${restart}`);
+    useInventory(scenario);
+    const settings = scenario.belay.settings({ deadlines: { prove: '15s' } });
+    const outcome = await certs(scenario, 'renew', '--yes', ...settings);
+    console.log(outcome.stdout);
+    expectStatus(outcome, 4);
+
+    expect(outcome.stdout).toContain('put the old certificates back');
+    await machine.run(`diff -r /etc/ssl/etcd/ssl /etc/ssl/etcd/copy; rm ${dropIn}; ${restart}`);
+    expectStatus(await scenario.belay.run('abort', '--watch'), 1);
   });
 
   it("renews etcd's certificates too, and restarts no member", async () => {

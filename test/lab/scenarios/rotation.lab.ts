@@ -2,7 +2,15 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { ETCD } from '../cache/etcd-releases.ts';
-import { certs, killDuring, listed, ofControlPlane, PKI, useInventory } from './support/certificates.ts';
+import {
+  certs,
+  expectNoKeyInHistories,
+  killDuring,
+  listed,
+  ofControlPlane,
+  PKI,
+  useInventory,
+} from './support/certificates.ts';
 import { expectNoMark, expectStatus } from './support/checks.ts';
 import { useCluster, type Scenario } from './support/scenario.ts';
 import { underSteadyClient } from './support/writer.ts';
@@ -112,7 +120,7 @@ describe('three control planes under a steady client', () => {
     ]);
     expect(refused.stderr).toMatch(/must be logged in|credentials/);
     await cp1.run(`kubeadm certs renew apiserver; openssl verify -CAfile ${PKI}/ca.crt ${PKI}/apiserver.crt`);
-    expect((await belay.histories()).join()).not.toContain('PRIVATE KEY');
+    await expectNoKeyInHistories(scenario);
     await expectNoMark(lab);
   });
 });

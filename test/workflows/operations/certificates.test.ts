@@ -1,5 +1,8 @@
 import { describe, expect, it } from 'vitest';
+import { readCertificates } from '../../../src/activities/certificates/list.ts';
 import { planMaintenance } from '../../../src/activities/operations/maintenance/plan.ts';
+import { BelayError } from '../../../src/domain/errors.ts';
+import { DEFAULT_SPEC } from '../../../src/domain/spec.ts';
 import { simulatedDrivers } from '../../../src/simulator/drivers.ts';
 import { Stage } from '../harness.ts';
 
@@ -8,6 +11,12 @@ function start(stage: Stage, maintenance, takeOverFrom?: string, look = planMain
 }
 
 const machinesOf = (stage: Stage) => [...stage.site.machines.values()];
+const listedHostsOf = (stage: Stage) =>
+  machinesOf(stage).map(({ name, address, role }) => ({
+    name,
+    address,
+    runsControlPlane: role === 'control-plane',
+  }));
 const fingerprintsOf = (stage: Stage, name: string) =>
   stage.node(name).certificates.leaves.map(({ fingerprint }) => fingerprint);
 /** Every CA that any machine trusts, and every one that has signed a certificate. */
@@ -56,16 +65,34 @@ describe('belay certs renew', () => {
     expect(await renewal.ending()).toBe('done');
   });
 
+  it('asks for a kubeconfig where only a kubelet has expired, and does not take the API for down', async () => {
+    const stage = new Stage();
+    stage.node('w1').certificates.leaves[0].validToMs = 1;
+    const refuse = () => Promise.reject(new BelayError('denied', 'cannot sign', { id: 'kubeconfig-needed' }));
+    const own = simulatedDrivers(stage.site)(new AbortController().signal);
+    const drivers = {
+      ...own,
+      cluster: { ...own.cluster, identify: refuse, nodes: { ...own.cluster.nodes, list: refuse } },
+      listedHosts: listedHostsOf(stage),
+    };
+    const plan = () =>
+      planMaintenance(drivers, { ...DEFAULT_SPEC, maintenance: { kind: 'renewal' } }, { onProgress() {} });
+    await expect(plan()).rejects.toThrow('cannot sign');
+    expect((await readCertificates(drivers)).unread).toContainEqual({
+      node: 'the API',
+      message: 'cannot sign. Pass --kubeconfig',
+    });
+
+    for (const leaf of stage.node('cp1').certificates.leaves) leaf.validToMs = 1;
+    expect((await plan()).plan.isApiDown).toBe(true);
+  });
+
   it('needs no API where certificates have expired, and visits only those machines', async () => {
     const stage = new Stage({ controlPlanes: 3 });
     for (const name of ['cp1', 'cp2', 'cp3', 'w2'])
       for (const leaf of stage.node(name).certificates.leaves) leaf.validToMs = 1;
     stage.site.apiDownUntilMs = Infinity;
-    const listedHosts = machinesOf(stage).map(({ name, address, role }) => ({
-      name,
-      address,
-      runsControlPlane: role === 'control-plane',
-    }));
+    const listedHosts = listedHostsOf(stage);
     const renewal = await start(stage, { kind: 'renewal' }, undefined, (_, spec, options) =>
       planMaintenance(
         { ...simulatedDrivers(stage.site)(new AbortController().signal), listedHosts },

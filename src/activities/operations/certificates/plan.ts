@@ -3,7 +3,7 @@ import { nodeNameIn, withinRoles } from '../../../domain/certificates/pki.ts';
 import type { Drivers } from '../../../domain/drivers/index.ts';
 import { BelayError, expected, isOutage } from '../../../domain/errors.ts';
 import type { InspectedNode } from '../../../domain/facts/cluster-state.ts';
-import type { ClusterIdentity } from '../../../domain/facts/cluster.ts';
+import { UID_BY_CA, type ClusterIdentity } from '../../../domain/facts/cluster.ts';
 import { warningOf } from '../../../domain/facts/pairing.ts';
 import {
   expiredReportOn,
@@ -12,12 +12,12 @@ import {
   renewalReportOn,
 } from '../../../domain/operations/certificates/renewal.ts';
 import { rotationReportOn, stagesFor } from '../../../domain/operations/certificates/rotation.ts';
-import type { PkiHost } from '../../../domain/operations/certificates/visits.ts';
+import { isServer, type PkiHost } from '../../../domain/operations/certificates/visits.ts';
 import type { Maintenance, Pending } from '../../../domain/operations/maintenance/maintenance.ts';
 import type { MaintenanceState } from '../../../domain/operations/maintenance/plan-shape.ts';
 import type { PlanReport } from '../../../domain/plan/report.ts';
 import type { Spec } from '../../../domain/spec.ts';
-import { findMachines } from '../../certificates/list.ts';
+import { findMachines, listNodes, needsKubeconfig } from '../../certificates/list.ts';
 import { HOSTS_AT_ONCE, inspectCluster, type InspectOptions } from '../../facts/cluster-state.ts';
 import { withPreflight } from '../../facts/preflight-queries.ts';
 
@@ -36,7 +36,9 @@ export async function planRenewal(
   const reading = await readHosts(drivers, options);
   const api = await Promise.all([drivers.cluster.identify(), drivers.cluster.lease.read()]).catch(
     (error: unknown) => {
-      if (!isOutage(error)) throw error;
+      // A server whose certificate has expired is down, whatever kubeconfig belay is given.
+      const isDown = reading.hosts.some((host) => isServer(host) && isOverdue(host));
+      if (!isOutage(error) || (needsKubeconfig(error) && !isDown)) throw error;
     },
   );
   const hosts = api ? reading.hosts : reading.hosts.map(underItsKubeletsName);
@@ -79,31 +81,34 @@ export async function planRotation(
 async function readHosts(drivers: Drivers, { onProgress }: InspectOptions): Promise<Reading> {
   onProgress('reading the certificates');
   const unread = new Map<string, BelayError>();
-  const nodes = await drivers.cluster.nodes.list().catch(expected);
+  const nodes = await listNodes(drivers);
   const servers = new Set(
     Array.isArray(nodes) ? nodes.flatMap(({ name, role }) => (role === 'control-plane' ? name : [])) : [],
   );
   const listed = new Map(drivers.listedHosts?.map((host) => [host.name, host]));
-  const hosts = await pLimit(HOSTS_AT_ONCE).map(await findMachines(drivers), async ([name, address]) => {
-    try {
-      if (address instanceof BelayError) throw address;
-      const { pki } = drivers.host({ name, address });
-      const { runsControlPlane = false, runsEtcd: etcd = false } = listed.get(address) ?? {};
-      const seen = withinRoles(await pki.read(), {
-        controlPlane: runsControlPlane || servers.has(name),
-        etcd,
-      });
-      return {
-        name,
-        address,
-        pki: seen,
-        isStale: seen.hasControlPlane && (await pki.staleComponents()).length > 0,
-      };
-    } catch (error) {
-      unread.set(name, expected(error));
-      return [];
-    }
-  });
+  const hosts = await pLimit(HOSTS_AT_ONCE).map(
+    await findMachines(drivers, nodes),
+    async ([name, address]) => {
+      try {
+        if (address instanceof BelayError) throw address;
+        const { pki } = drivers.host({ name, address });
+        const { runsControlPlane = false, runsEtcd: etcd = false } = listed.get(address) ?? {};
+        const seen = withinRoles(await pki.read(), {
+          controlPlane: runsControlPlane || servers.has(name),
+          etcd,
+        });
+        return {
+          name,
+          address,
+          pki: seen,
+          isStale: seen.hasControlPlane && (await pki.staleComponents()).length > 0,
+        };
+      } catch (error) {
+        unread.set(name, expected(error));
+        return [];
+      }
+    },
+  );
   return { hosts: hosts.flat(), unread };
 }
 
@@ -137,5 +142,5 @@ function underItsKubeletsName(host: PkiHost): PkiHost {
 function identityByCa(hosts: PkiHost[], { name }: Spec): ClusterIdentity {
   const ids = hosts.flatMap(({ pki }) => pki.leaves.filter(nodeNameIn).flatMap(({ issuer }) => issuer ?? []));
   const [id = ''] = ids.length > 0 ? ids.sort() : hosts.flatMap(({ pki }) => pki.etcdAuthorities).sort();
-  return { uid: `ca-${id.slice(0, 32)}`, name: name ?? `cluster-${id.slice(0, 6)}` };
+  return { uid: UID_BY_CA + id.slice(0, 32), name: name ?? `cluster-${id.slice(0, 6)}` };
 }

@@ -14,7 +14,7 @@ import { orderOf } from '../../rollout/order.ts';
 import { planVisit, reportOnPhases, type MaintenanceState } from '../maintenance/plan-shape.ts';
 import { numbered, unnumbered } from '../upgrade/cluster-changes.ts';
 import { nodesToVisit } from '../upgrade/nodes-to-visit.ts';
-import { CORDON, planOverSsh, refOf, signerOf, type PkiHost } from './visits.ts';
+import { CORDON, isServer, planOverSsh, refOf, signerOf, type PkiHost } from './visits.ts';
 
 const PROVE: Step = { kind: 'prove-certificates' };
 
@@ -81,17 +81,14 @@ export function renewalReportOn(state: MaintenanceState, hosts: PkiHost[], ofUnr
     const prepare = host ? [renewal.issue(host)] : [];
     return planVisit(node, state, order, { prepare, drain: CORDON, change: install, undo: install });
   };
+  const onEtcdHost: Step[] = [{ kind: 'install-certificates', restarts: [] }, PROVE];
   const phases = [
     {
       name: 'etcd',
       serial: true,
       visits: etcdHosts.map((host) => ({
         node: host,
-        nodePlan: planOverSsh(host, [
-          renewal.issue(host),
-          { kind: 'install-certificates', restarts: [] },
-          PROVE,
-        ]),
+        nodePlan: planOverSsh(host, [renewal.issue(host), ...onEtcdHost], onEtcdHost),
       })),
     },
     { name: 'control-plane', serial: true, visits: order.controlPlanes.map(visit) },
@@ -115,7 +112,7 @@ interface ExpiredCluster extends Pick<ClusterState, 'cluster' | 'lease' | 'takeO
 export function expiredReportOn(state: ExpiredCluster): PlanReport {
   const visited = state.hosts.filter((host) => isOverdue(host) || host.isStale).sort(byName);
   const renewal = new Renewal(visited, state.hosts);
-  const servers = visited.filter(({ pki }) => pki.hasControlPlane || pki.etcdAuthorities.length > 0);
+  const servers = visited.filter(isServer);
   const phase = (name: string, some: PkiHost[], isLast: boolean): DraftPhase => ({
     name,
     serial: name !== 'workers',

@@ -17,21 +17,25 @@ export function refOf({ name, address }: NodeRef): NodeRef {
   return { name, address };
 }
 
+export function isServer({ pki }: PkiHost): boolean {
+  return pki.hasControlPlane || pki.etcdAuthorities.length > 0;
+}
+
 /** A machine that has the key of this CA. */
 export function signerOf(authorityId: string | undefined, hosts: PkiHost[]): PkiHost | undefined {
   return hosts.find(({ pki }) => authoritiesOf(pki).some(({ id, hasKey }) => hasKey && id === authorityId));
 }
 
 /** The visit of a host that has no Node, or whose Node cannot be asked. */
-export function planOverSsh({ pki }: PkiHost, steps: Step[]): NodePlan {
+export function planOverSsh({ pki }: PkiHost, steps: Step[], rollback: Step[] = []): NodePlan {
   return {
     operation: 'renewal-over-ssh',
-    course: 'one-way',
+    course: rollback.length > 0 ? 'etcd-member' : 'one-way',
     role: pki.hasControlPlane ? 'control-plane' : pki.etcdAuthorities.length > 0 ? 'etcd' : 'worker',
     arch: '',
     kubeletFrom: '',
     kubeletTo: '',
     steps: [{ kind: 'stage', steers: false }, ...steps],
-    rollback: [],
+    rollback,
   };
 }

@@ -2,6 +2,7 @@
 # Takes and lists pre-upgrade backups: what a host had before an upgrade's first change to it.
 # needs: distributions/files.sh host/backups/folders.sh host/etcd/etcd.sh host/etcd/programs.sh host/paths.sh
 # needs: host/shell/files.sh
+# needs: host/shell/output.sh
 
 # keep_origin UPGRADE NAME
 keep_origin() {
@@ -36,6 +37,6 @@ list_origins() {
     for file in name point.json node/baseline.json; do printf ' %s' "$(base64 "$origin/$file" 2>/dev/null | tr -d '\n')"; done
     printf ' %s' "$(cat "$kept$MANIFESTS"/*.yaml 2>/dev/null | sed -n 's/^[ -]*image: *//p' | base64 | tr -d '\n')"
     certificate=$(MANIFESTS=$kept$MANIFESTS && manifest_flag kube-apiserver tls-cert-file)
-    printf ' %s\n' "$(sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' "$kept$certificate" 2>/dev/null | base64 | tr -d '\n')"
+    printf ' %s\n' "$(only_certificates 2>/dev/null <"$kept$certificate" | base64 | tr -d '\n')"
   done
 }

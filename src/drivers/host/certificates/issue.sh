@@ -101,7 +101,7 @@ ask_externally() {
   private_folder "$REQUESTS/${1%/*}"
   printf %s "$INPUT" | write_file "$REQUESTS/$1.csr"
   echo "path=$REQUESTS/$1.csr"
-  show_file answer "$REQUESTS/$1.crt" sed -n '/-----BEGIN CERTIFICATE/,/-----END CERTIFICATE/p'
+  show_file answer "$REQUESTS/$1.crt" only_certificates
 }
 
 # draft_part UPGRADE NAME FILE certificate|authorities, with the content in INPUT.

@@ -12,7 +12,7 @@ rotation_of() {
 inspect_rotation() {
   local folder name
   folder=$(rotation_of "$1")
-  for name in old new old.cross new.cross; do show_file pem "$folder/$name.crt"; done
+  for name in old new old.cross new.cross; do show_file pem "$folder/$name.crt" only_certificates; done
   yes_if isTrusted test -f "$folder/trusted"
 }
 

@@ -40,12 +40,15 @@ with_etcd_client() {
   "$@" ${CLIENT_CA:+--cacert "$CLIENT_CA"} ${CLIENT_CERT:+--cert "$CLIENT_CERT" --key "$CLIENT_KEY"}
 }
 
-# Prints the paths of etcd's CA, client certificate and key. Only a node with no curl to use them prints their content.
+# Prints the paths of etcd's CA, client certificate and key.
 read_etcd_access() {
   find_etcd_client
   printf '%s\n' "caFile=$CLIENT_CA" "certFile=$CLIENT_CERT" "keyFile=$CLIENT_KEY"
   yes_if hasCurl have curl
-  if have curl; then return; fi
+}
+
+read_etcd_credentials() {
+  find_etcd_client
   [ ! -f "$CLIENT_CA" ] || encoded ca <"$CLIENT_CA"
   [ ! -f "$CLIENT_CERT" ] || encoded cert <"$CLIENT_CERT"
   [ ! -f "$CLIENT_KEY" ] || encoded key <"$CLIENT_KEY"

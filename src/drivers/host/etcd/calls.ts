@@ -2,7 +2,7 @@ import protobuf from 'protobufjs';
 import { z } from 'zod';
 import { grpcThroughSsh, grpcWithCurl, replyOf, type Reply } from '../grpc.ts';
 import { withLongerRetry, type Outcome } from '../longer-retry.ts';
-import type { Remote } from '../remote.ts';
+import { lacksCurl, type Remote } from '../remote.ts';
 import { decoded, flag, text } from '../shapes.ts';
 
 /** The few fields of etcd's API that belay reads or sends. */
@@ -67,15 +67,8 @@ export type CallEtcd = <Method extends keyof Methods>(
   timeoutMs?: number,
 ) => Promise<Reply<Methods[Method][1]>>;
 
-const ACCESS = z.object({
-  caFile: text,
-  certFile: text,
-  keyFile: text,
-  hasCurl: flag,
-  ca: decoded.optional(),
-  cert: decoded.optional(),
-  key: decoded.optional(),
-});
+const ACCESS = z.object({ caFile: text, certFile: text, keyFile: text, hasCurl: flag });
+const CREDENTIALS = z.object({ ca: decoded, cert: decoded, key: decoded }).partial();
 
 export async function callEtcd<Method extends keyof Methods>(
   remote: Remote,
@@ -87,7 +80,10 @@ export async function callEtcd<Method extends keyof Methods>(
 
 /** Returns a client that calls any etcd member with this node's certificate. The node's curl calls, so that the key stays there. */
 export async function etcdClient(remote: Remote): Promise<CallEtcd> {
-  const { caFile, certFile, keyFile, hasCurl, ...pems } = await remote.ask(['read_etcd_access'], ACCESS);
+  const { caFile, certFile, keyFile, hasCurl } = await remote.ask(['read_etcd_access'], ACCESS);
+  const tls = hasCurl
+    ? undefined
+    : await remote.askForKey(['read_etcd_credentials'], CREDENTIALS, lacksCurl());
   const curlOptions = [
     ...(caFile ? ['--cacert', caFile] : []),
     ...(certFile ? ['--cert', certFile, '--key', keyFile] : []),
@@ -103,7 +99,7 @@ export async function etcdClient(remote: Remote): Promise<CallEtcd> {
     const ask = (waitMs: number): Promise<Outcome<Reply<Buffer>>> =>
       hasCurl
         ? grpcWithCurl(remote, url, message, waitMs, curlOptions)
-        : grpcThroughSsh(remote, { url, tls: pems }, message, waitMs);
+        : grpcThroughSsh(remote, { url, tls }, message, waitMs);
     const reply = replyOf(await (timeoutMs === undefined ? withLongerRetry(remote, ask) : ask(timeoutMs)));
     if (!reply.response) return reply;
     return {

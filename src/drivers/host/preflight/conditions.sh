@@ -117,7 +117,17 @@ describe_kubelet_files() {
 
 # Keys and tokens stay on the node.
 show_kubeconfig() {
-  show_file kubeconfig "$1" grep -E '^[ -]*(client-certificate(-data)?|client-key|certificate-authority(-data)?):'
+  show_file kubeconfig "$1" public_fields
+}
+
+public_fields() {
+  local line
+  grep -E '^[ -]*(client-certificate(-data)?|client-key|certificate-authority(-data)?):' | while IFS= read -r line; do
+    case ${line%%:*} in
+    *-data) line="${line%%:*}: $(echo "${line#*:}" | tr -d " \"'\\r" | base64 -d 2>/dev/null | only_certificates | base64 | tr -d '\n')" ;;
+    esac
+    printf '%s\n' "$line"
+  done
 }
 
 # show_drop_ins FOLDER walks it as the kubelet does: in the order of names, and into each folder at its turn.

@@ -7,7 +7,7 @@ inspect_files() {
   local file
   for file; do
     [ -e "$file" ] || echo "missing=$file"
-    show_file pem "$file" sed -n '/^-----BEGIN CERTIFICATE/,/^-----END CERTIFICATE/p'
+    show_file pem "$file" only_certificates
   done
 }
 

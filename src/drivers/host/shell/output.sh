@@ -30,6 +30,11 @@ show_file() {
   printf %s "$kind=${stat% *}|" $lines "|$path$NL"
 }
 
+# A PEM file may hold a private key too, which must stay on the node.
+only_certificates() {
+  sed -n '/-----BEGIN CERTIFICATE/,/-----END CERTIFICATE/p'
+}
+
 as_log_lines() {
   tail -n 200 | cut -c 1-2000 | sed 's/^/line=/'
 }

@@ -1,4 +1,5 @@
 /** Reaches the API through the control-plane machines, for an operator who has SSH and no kubeconfig. */
+import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { Agent } from 'node:https';
 import type { Duplex } from 'node:stream';
@@ -155,6 +156,9 @@ export class Tunnels implements Agents {
         { signal },
       );
       this.#requireSameCluster(pems.ca);
+      // During a rotation, the old CA vouches for the new one. A login from before knows only the old.
+      const issuer = socket.getPeerCertificate(true).issuerCertificate as { raw: Buffer } | undefined;
+      if (issuer) this.#authorities.add(keyIdOf(new X509Certificate(issuer.raw)));
       this.clusterName ??= clusterName;
       return { gateway, login, socket };
     } catch (error) {

@@ -165,6 +165,15 @@ export class Belay {
     return histories;
   }
 
+  /** The histories, and their payloads out of base64. */
+  async historyText() {
+    const histories = (await this.histories()).join();
+    return [
+      histories,
+      ...[...histories.matchAll(/"data": ?"([^"]*)"/g)].map(([, data]) => atob(data)),
+    ].join();
+  }
+
   get workerPid() {
     const [file] = readdirSync(join(this.home, 'workers'));
     return this.record(`workers/${file}`).pid;

@@ -113,3 +113,10 @@ export async function shortenLives({ lab }: Scenario, lifeMs: number) {
     done`);
   return endsAt;
 }
+
+/** A key would be there as PEM, or in base64 as a kubeconfig has it. */
+export async function expectNoKeyInHistories({ belay }: Scenario) {
+  const text = await belay.historyText();
+  expect(text).toContain('install-certificates');
+  expect(text).not.toMatch(/PRIVATE KEY|UFJJVkFURSBLRV|BSSVZBVEUgS0VZ|QUklWQVRFIEtFW/);
+}

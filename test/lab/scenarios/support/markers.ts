@@ -68,13 +68,9 @@ export async function plantMarkers({ lab, belay }: Scenario) {
   return {
     /** By place, all that belay has written or shown. */
     async gather(): Promise<Record<string, string>> {
-      const histories = (await belay.histories()).join();
       const all = async (texts: Promise<string>[]) => (await Promise.all(texts)).join('\n');
       return {
-        histories: [
-          histories,
-          ...[...histories.matchAll(/"data": ?"([^"]*)"/g)].map(([, data]) => atob(data)),
-        ].join(),
+        histories: await belay.historyText(),
         "the worker's log": readFileSync(inHome('logs/worker.log'), 'utf8'),
         reports: await all(
           ['markdown', 'json', 'html'].map((format) => belay.succeed('report', '-o', format)),
