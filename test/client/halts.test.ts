@@ -32,7 +32,8 @@ vi.mock('../../src/worker/service.ts', () => ({
 }));
 vi.mock('../../src/worker/wiring.ts', () => ({
   async connectDrivers(access: Access) {
-    if (!isDeepStrictEqual(access, ACCESS))
+    // The command itself sets that key, and no flag does.
+    if (!isDeepStrictEqual({ ...access, keysStayOnNodes: true }, { ...ACCESS, keysStayOnNodes: true }))
       throw new Error('it would reach the cluster in another way, or another cluster');
     return { open: simulatedDrivers(now.site), server: '', warnings: [], close: async () => undefined };
   },

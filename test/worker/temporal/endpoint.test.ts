@@ -44,7 +44,7 @@ describe('credentials', () => {
     [{ TLS_SERVER_CA_CERT_DATA: 'ca.pem' }, /CA certificate is not in PEM form$/],
     [
       { TLS_CLIENT_CERT_DATA: ours.cert, TLS_CLIENT_KEY_PATH: ours.key.replaceAll('\n', ' ') },
-      /'\[redacted]$/,
+      /open '\[redacted] '$/,
     ],
   ])('that cannot work are refused before any connection: %#', (variables, reason) => {
     expect(() => endpointFrom(variables)).toThrow(reason);
