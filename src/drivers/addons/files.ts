@@ -5,7 +5,7 @@ import { isAbsolute, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 
 import type { Chart } from '../../domain/addons/settings.ts';
-import type { Artifacts, Download } from '../../domain/artifacts/downloads.ts';
+import { type Artifacts, type Download, isMissing } from '../../domain/artifacts/downloads.ts';
 import { BelayError, expected } from '../../domain/errors.ts';
 import { isLoopback } from '../../domain/integrations/integrations.ts';
 import { causeOfReadError, MIB, readSmallFile } from '../../files/read.ts';
@@ -61,13 +61,24 @@ export class AddonFiles {
 
 async function bytesOf(file: AddonFile, mirror: Artifacts | undefined, signal: AbortSignal): Promise<Buffer> {
   const download = downloadOf(file);
-  if (mirror && download) return readFile((await mirror.fetch(download)).path);
+  if (mirror && download) return readMirrored(mirror, download);
   if (!('location' in file)) return pull(file, signal);
   if (!download) return readLocal(file.location);
   const source = new HttpSource();
   return new Transfer(source, DEFAULT_LIMITS, signal)
     .read(download.url, LARGEST_MIB * MIB, buffer)
     .finally(() => source.close());
+}
+
+/** The mirror's own remedy is to copy the URL. But a chart's is only a name in the mirror, and no maker publishes its checksum. */
+async function readMirrored(mirror: Artifacts, download: Download): Promise<Buffer> {
+  const { path } = await mirror.fetch(download).catch((error: unknown) => {
+    if (!isMissing(error)) throw error;
+    const { message, details } = expected(error);
+    const remedy = "add it to the mirror's folder with: belay fetch -f belay.yaml --mirror DIR";
+    throw new BelayError('blocked', message, { ...details, remedy });
+  });
+  return readFile(path);
 }
 
 function readLocal(path: string): Buffer {

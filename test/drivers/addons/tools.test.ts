@@ -7,6 +7,7 @@ import { crdsIn } from '../../../src/drivers/addons/chart.ts';
 import { AddonFiles } from '../../../src/drivers/addons/files.ts';
 import { withHelm } from '../../../src/drivers/addons/helm.ts';
 import { addonToolsOf } from '../../../src/drivers/addons/tools.ts';
+import { ArtifactCache } from '../../../src/drivers/artifacts/cache.ts';
 import { written } from '../../config/inventory/support.ts';
 import { isInstalled } from '../../input/support/files.ts';
 import { chartServer, packChart } from '../../support/charts.ts';
@@ -38,6 +39,17 @@ describe('manifests', () => {
       .catch((error) => error);
     expect(message).toContain(cause);
     expect(message).not.toContain('hunter2');
+  });
+});
+
+it('sends the operator to belay fetch for a chart that the mirror lacks', async () => {
+  const folder = dirname(written(''));
+  const cache = new ArtifactCache({ directory: folder, mirror: folder });
+  onTestFinished(() => cache.close());
+  const chart = { repository: 'https://charts.invalid', chart: 'net', version: '1.0.0' };
+  await expect(new AddonFiles().fetch(chart, cache.artifacts(signal), signal)).rejects.toMatchObject({
+    message: expect.stringContaining('the mirror has no file'),
+    details: { remedy: expect.stringContaining('belay fetch -f belay.yaml --mirror DIR') },
   });
 });
 
