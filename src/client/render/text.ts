@@ -66,11 +66,16 @@ export function fit(line: Line, width: number, align: 'left' | 'right' = 'left')
   return align === 'left' ? [...clipped, padding] : [padding, ...clipped];
 }
 
-/** Wraps text after a lead, with a hanging indent. Words stay whole, so a path or a URL can be copied. */
+/** A command that follows a colon or a bar, up to the end of its clause. Prose such as "belay restarts it" is none. */
+const COMMAND =
+  /(?<=[:|] )(?:kubectl|belay (?:abort|accept-loss|approve|certs|commit|doctor|fetch|fleet|host-keys|logs|plan|restore|resume|retry|rollback|set|skip|status|upgrade|watch))(?= |$).*?(?=[;,.] | \| |$)\S*/;
+const UNBROKEN = new RegExp(`(?<=^| )(?:${COMMAND.source}|[^ ]*)`, 'g');
+
+/** Wraps text after a lead, with a hanging indent. Words and commands stay whole, so that they can be copied. */
 export function paragraph(lead: Line, body: Span, width: number): Line[] {
   const indent = widthOf(lead);
   const rows: string[] = [];
-  for (const word of textOf(body).split(' ')) {
+  for (const [word] of textOf(body).matchAll(UNBROKEN)) {
     const row = rows.at(-1);
     if (row === undefined || indent + stringWidth(`${row} ${word}`) > width) rows.push(word);
     else rows[rows.length - 1] = `${row} ${word}`;

@@ -34,6 +34,34 @@ describe('text from a cluster', () => {
   });
 });
 
+describe('wrapped advice', () => {
+  const rowsOf = (text: string) =>
+    textOf(labelled('next', [text], 40))
+      .split('\n')
+      .map((row) => row.slice(10));
+
+  it('keeps each command on one line, so that it can be pasted', () => {
+    expect(
+      rowsOf('accept the loss: belay accept-loss shop/Deployment/uploads prod-1.34.3; then retry'),
+    ).toEqual(['accept the loss:', 'belay accept-loss shop/Deployment/uploads prod-1.34.3;', 'then retry']);
+    expect(rowsOf('halted on w1: belay retry w1 | belay skip w1')).toEqual([
+      'halted on w1: belay retry w1 |',
+      'belay skip w1',
+    ]);
+    expect(rowsOf('loosen the budget: kubectl -n shop describe pdb web')).toEqual([
+      'loosen the budget:',
+      'kubectl -n shop describe pdb web',
+    ]);
+  });
+
+  it('breaks a sentence about belay like any other', () => {
+    expect(rowsOf('none needed: belay restores it during the visit')).toEqual([
+      'none needed: belay restores it',
+      'during the visit',
+    ]);
+  });
+});
+
 describe('a screen', () => {
   const terminal = { isTTY: true, columns: 80, rows: 24 };
 
