@@ -76,9 +76,18 @@ unit_files() {
 
 # unit_log UNIT prints the log of its latest start only, so that an old failure is not taken for the present one.
 unit_log() {
-  local invocation
+  local invocation lines
   invocation=$(unit_property "$1" InvocationID)
-  if [ -n "$invocation" ]; then set -- "_SYSTEMD_INVOCATION_ID=$invocation"; else set -- --unit "$1"; fi
+  if [ -z "$invocation" ]; then
+    journal_lines --unit "$1"
+    return
+  fi
+  lines=$(journal_lines "_SYSTEMD_INVOCATION_ID=$invocation")
+  # A unit that fails before its program runs prints nothing, so only systemd's messages about it say why.
+  if [ -n "$lines" ]; then printf '%s\n' "$lines"; else journal_lines --priority notice "INVOCATION_ID=$invocation"; fi
+}
+
+journal_lines() {
   journalctl --quiet --no-pager --output cat --lines 200 "$@" | as_log_lines
 }
 
