@@ -25,7 +25,7 @@ const NARROWEST_CHANGES = 32;
 
 export function planLines(report: PlanReport, spec: Spec, server: string, width: number): Line[] {
   const { plan, findings, finished, forecast } = report;
-  const isOfVersion = plan.purpose === 'upgrade' && !(plan.runtime ?? spec.image);
+  const isOfVersion = plan.purpose === 'upgrade' && spec.to !== undefined && !(plan.runtime ?? spec.image);
   const leftAlone = `Already ${isOfVersion ? `on ${plan.to}` : 'as wanted'} and left alone: ${listSome(finished, NODES_NAMED)}`;
   return blocks(
     [titleLine(plan, describePlanTarget(plan), server)],

@@ -195,6 +195,7 @@ export function wayOn(view: UpgradeView): string {
 function endingLines(view: UpgradeView, width: number): Line[] {
   const { status, header } = view;
   const took = formatDuration(view.asOfMs - header.startedAtMs);
+  const progress = status.total > 0 ? ` with ${status.done} of ${count(status.total, 'node')} done` : '';
   const headline =
     status.state === 'done'
       ? paragraph(
@@ -204,7 +205,7 @@ function endingLines(view: UpgradeView, width: number): Line[] {
         )
       : paragraph(
           [toned('bad', '✗ ')],
-          `The ${header.purpose} ${ENDINGS[status.state] ?? 'failed'} with ${status.done} of ${count(status.total, 'node')} done: ${status.reason}`,
+          `The ${header.purpose} ${ENDINGS[status.state] ?? 'failed'}${progress}: ${status.reason}`,
           width,
         );
   return [

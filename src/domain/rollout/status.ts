@@ -160,7 +160,8 @@ export function reasonOf(visits: Visit[], rollout: Rollout): string {
     }
     case 'aborted': {
       const left = named((state) => state !== 'done' && state !== 'gone');
-      const nodes = left ? `not ${done}: ${left}` : `every node had been ${done}`;
+      const noneLeft = visits.length > 0 ? `every node had been ${done}` : 'its plan changed no node';
+      const nodes = left ? `not ${done}: ${left}` : noneLeft;
       return [nodes, failure?.message, failure?.done].filter(Boolean).join('; ');
     }
     case 'failed':

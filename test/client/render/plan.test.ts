@@ -57,6 +57,11 @@ describe('a plan', () => {
     `);
   });
 
+  it('names no version for the nodes that it leaves alone if none was asked for, since theirs may differ', () => {
+    const text = textOf(planLines(reportOf([]), DEFAULT_SPEC, 'https://api:6443', 80));
+    expect(text).toContain('Already as wanted and left alone: w0');
+  });
+
   it('suits a ticket as Markdown, in which words from the cluster stay words', () => {
     const hostile = { ...gap, node: 'w1', message: '<b>|[x](http://x.invalid) @all\n# h', ignored: true };
     const forecast = {
