@@ -67,10 +67,11 @@ export function describeComparison(comparing: Comparing | undefined): string[] |
   if (whyNotRun !== undefined) return [`the cluster was not compared with its start: ${whyNotRun}`];
   if (!latest) return undefined;
   const { compared, lost, unknown = [] } = latest;
+  const kept = compared > 0 ? `all ${compared} work as before` : 'none was compared';
   return [
     ...(lost.length > 0
       ? lost.map(({ name, whyNot }) => `${name} no longer works: ${whyNot}`)
-      : [`APIServices, webhooks and kinds of object: all ${compared} work as before`]),
+      : [`APIServices, webhooks and kinds of object: ${kept}`]),
     ...(unknown.length > 0 ? [`not compared, since the API gave no answer: ${listSome(unknown)}`] : []),
   ];
 }
