@@ -75,7 +75,7 @@ async function readMirrored(mirror: Artifacts, download: Download): Promise<Buff
   const { path } = await mirror.fetch(download).catch((error: unknown) => {
     if (!isMissing(error)) throw error;
     const { message, details } = expected(error);
-    const remedy = "add it to the mirror's folder with: belay fetch -f belay.yaml --mirror DIR";
+    const remedy = 'fetch the listed addons into the mirror (belay fetch --help shows how)';
     throw new BelayError('blocked', message, { ...details, remedy });
   });
   return readFile(path);

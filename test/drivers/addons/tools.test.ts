@@ -49,7 +49,7 @@ it('sends the operator to belay fetch for a chart that the mirror lacks', async 
   const chart = { repository: 'https://charts.invalid', chart: 'net', version: '1.0.0' };
   await expect(new AddonFiles().fetch(chart, cache.artifacts(signal), signal)).rejects.toMatchObject({
     message: expect.stringContaining('the mirror has no file'),
-    details: { remedy: expect.stringContaining('belay fetch -f belay.yaml --mirror DIR') },
+    details: { remedy: expect.stringContaining('belay fetch') },
   });
 });
 
