@@ -1,5 +1,6 @@
+import { requireSecrets } from '../config/secrets.ts';
 import { requireScriptFolders } from '../config/settings.ts';
-import { hasBlockers, type PlanReport } from '../domain/plan/report.ts';
+import { hasBlockers } from '../domain/plan/report.ts';
 import { configuredEndpoint } from '../worker/temporal/endpoint.ts';
 import { confirm } from './confirm.ts';
 import { EXIT } from './exit.ts';
@@ -29,7 +30,7 @@ export async function startPlan(
   report.findings.push(...(await rivalFindings(report, flags)));
   screen.print(planLines(report, spec, server, screen.width));
 
-  const status = await reasonNotToStart(report, flags, output);
+  const status = await reasonNotToStart(planning, flags, output);
   if (status === undefined) return withTemporal((temporal) => launch(temporal, planning, flags, output));
   output.result(planDocument(report, spec));
   return status;
@@ -37,7 +38,7 @@ export async function startPlan(
 
 /** The exit status if the command ends after the plan, or undefined if the upgrade should start. */
 async function reasonNotToStart(
-  report: PlanReport,
+  { report, spec }: Planning,
   flags: UpgradeFlags,
   { screen }: Output,
 ): Promise<number | undefined> {
@@ -45,6 +46,8 @@ async function reasonNotToStart(
   if (hasBlockers(report)) return EXIT.blocked;
   // Even with no node to visit, --take-over runs, because that is how a stale Lease is freed.
   if (describeWork(plan) === '' && !(flags.takeOver && openUpgradeId)) return EXIT.done;
+  // Before the question, so that nobody confirms a plan that cannot start.
+  if (!configuredEndpoint()) requireSecrets(spec);
   if (flags.yes || (await confirm(questionOn(plan)))) return undefined;
   screen.say('Not started. No node has been changed.');
   return EXIT.failed;

@@ -92,6 +92,12 @@ it('tells nothing to do from changes from blockers, if asked', async () => {
   expect([detailed, await statusOf('1.33.4')]).toEqual([[0, 5, 3], 0]);
 });
 
+it("refuses a webhook's unset variable before it asks", async () => {
+  const asked = cluster().belay('notify: [{ urlEnv: UNSET_WEBHOOK }]', 'upgrade', ...TO, '--yes');
+  await expect(asked).rejects.toThrow('notify.urlEnv: the variable is not set');
+  expect(launch).not.toHaveBeenCalled();
+});
+
 it('takes a saved plan for done only if no node needs anything', async () => {
   const { site, save, runSaved } = cluster();
   await save('');
@@ -142,6 +148,8 @@ notify: { urlFile: url }`;
   await save(yaml);
   if (isOld) asReleased();
   const folder = move();
+  writeFileSync(join(folder, 'token'), 'token');
+  writeFileSync(join(folder, 'url'), 'https://hooks.invalid/');
   expect(await runSaved(yaml)).toMatchObject({
     said: expect.not.stringContaining('saved plan'),
     spec: {

@@ -6,6 +6,7 @@ import type { Finding } from '../findings/finding.ts';
 import { listSome } from '../format.ts';
 import { groupedBy } from '../group-by.ts';
 import { pasteable } from '../pasteable.ts';
+import { runsKubeadm } from '../plan/node-plan.ts';
 import { blocker } from './blocker.ts';
 import { checkOwnCertificates } from './certificates.ts';
 import type { PlannedNode } from './planned-node.ts';
@@ -37,6 +38,7 @@ export function checkRestart(planned: PlannedNode): Finding[] {
       ),
       subject: path,
     })),
+    ...checkPatchesFolder(planned),
     ...strayManifests.map((path) => ({
       ...blocker(
         'manifest-duplicate',
@@ -96,3 +98,11 @@ const KUBELET_CHECKS: ((planned: PlannedNode, kubelet: KubeletSetup) => Finding[
     return [blocker('node-name-mismatch', `its kubelet would come back as the Node ${next}`, remedy, name)];
   },
 ];
+
+/** kubeadm's dry run finds this too, but a worker node that skips a hop has none. */
+function checkPatchesFolder({ name, conditions: { missingPatches }, nodePlan }: PlannedNode): Finding[] {
+  if (missingPatches === undefined || !runsKubeadm(nodePlan)) return [];
+  const message = `${missingPatches} is not there, and kubeadm.patches names it`;
+  const remedy = `make that folder, which may be empty: mkdir -p ${pasteable(missingPatches)}`;
+  return [{ ...blocker('file-missing', message, remedy, name), subject: missingPatches }];
+}

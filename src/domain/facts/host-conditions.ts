@@ -35,6 +35,8 @@ export interface Conditions {
   kubeadmFiles?: Record<string, string>;
   /** The text of the patches that kubeadm will be given, by their target. */
   patches: Record<string, string | undefined>;
+  /** The folder that `kubeadm.patches` names, if the node lacks it. */
+  missingPatches?: string;
   /** The kubelet's unit files that a Kubernetes package owns, and that have been edited since it installed them. */
   editedUnits: string[];
   certificates: Certificate[];

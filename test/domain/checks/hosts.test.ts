@@ -75,6 +75,7 @@ describe.each([
   ['warning certificate-expiring', certificate(5, 6), certificate(5, 6, false, ROTATED)],
   ['warning certificate-expiring', certificate(0.05, 1, false, ROTATED), certificate(0.2, 1, false, ROTATED)],
   ['blocker file-missing', { missingFiles: [{ path: '/a', namedBy: 'b' }] }, {}],
+  ['blocker file-missing', { missingPatches: '/etc/patches' }, {}],
   ['blocker manifest-duplicate', { strayManifests: ['/etcd.yaml.bak'] }, {}],
   ['blocker kubelet-config-broken', { kubelet: kubelet([], {}, { configFlaw: 'no YAML' }) }, {}],
   [

@@ -26,7 +26,7 @@ it('installs only the security update, and leaves a kubelet that nothing pins', 
   await lab.waitUntilReady();
   const before = await bootId();
 
-  expectStatus(await patch('--security-only', '--yes'), 0);
+  expectStatus(await patch('--security-only', '--limit', 'w1', '--yes'), 0);
   expect(await onWorker(listInstalled('dnf'))).toBe(
     'cri-tools 1,lab-held 1,lab-kernel 1,lab-monitor 1,lab-needy 1,lab-secure 3,lab-tool 1',
   );

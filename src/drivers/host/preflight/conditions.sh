@@ -102,6 +102,7 @@ describe_kubelet_files() {
   has_ended "$pid" || encoded commandLine <"/proc/$pid/cmdline"
   find_kubelet_files
   patches=${1:-$USUAL_PATCHES}
+  [ -z "$1" ] || [ -d "$1" ] || echo "missingPatches=$1"
   config=$(kubelet_flag config) root=$(kubelet_root)
   show_file config "${config:-$CONFIG_IN_USE}"
   drop_ins=$(kubelet_flag config-dir)
