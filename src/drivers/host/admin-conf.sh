@@ -30,7 +30,10 @@ admin_curl() {
 }
 
 inspect_admin_conf() {
-  yes_if isComplete grep -Eqs '^[ -]*client-key(-data)?:' "$ADMIN_CONF"
+  local key
+  key=
+  [ ! -f "$ADMIN_CONF" ] || key=$(admin_field client-key-data)$(admin_field client-key)
+  yes_if isComplete test -n "$key"
 }
 
 read_admin_credentials() {

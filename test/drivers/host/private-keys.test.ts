@@ -142,8 +142,9 @@ describe('with no kubeconfig', () => {
       (text) => text.replace(/client-key-data: .*/, 'client-key: healthcheck-client.key'),
     ],
   ])('admin.conf may be saved %s', async (_, saved) => {
-    const { read, write, logIn } = await controlPlane();
+    const { remote, read, write, serve, logIn } = await controlPlane();
     write('admin.conf', saved(read('admin.conf')));
+    expect(await passesProbe(remote, await serve())).toBe(true);
     const { clusterName, ca, cert } = await logIn(true);
     expect([clusterName, ca, new X509Certificate(cert).subject]).toEqual(['2024', read('ca.crt'), SUBJECT]);
   });
